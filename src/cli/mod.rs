@@ -1,0 +1,196 @@
+//! The command line: one definition, from which help, completions and the manual also come.
+
+mod about;
+mod journal;
+mod output;
+mod review;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::output::Output;
+use crate::system::context::Options;
+use crate::system::{Code, Context, Error, Result};
+
+const EXAMPLES: &str = "\
+Examples:
+  ca-tui                                       open the cockpit
+  ca-tui demo                                  try it on a scratch project
+  ca-tui review refuse job-queue robustness    stop one dimension of a review
+  ca-tui review gate job-queue --run --dry-run show the command that would start cross-cutting
+
+Exit status:
+  0 done, 1 failed or refused, 2 usage, 3 a wait timed out, 4 and 5 from `report check`";
+
+/// A cockpit for the reviews, reports and questions that coding agents leave for you.
+///
+/// With no command it opens in the terminal. Everything it shows or decides is also a command.
+#[derive(Debug, Parser)]
+#[command(name = "ca-tui", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(flatten)]
+    before: Places,
+    #[command(subcommand)]
+    command: Option<Top>,
+    /// Print one JSON object
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Use neither gh nor git fetch
+    #[arg(long, global = true, help_heading = "Global options")]
+    offline: bool,
+    /// Show what would happen, and change nothing
+    #[arg(long, global = true, help_heading = "Global options")]
+    dry_run: bool,
+}
+
+#[derive(Debug, Default, clap::Args)]
+struct Places {
+    /// A project; may repeat [default: the one around here, those in the config, and those an agent asked from]
+    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Global options")]
+    projects: Vec<PathBuf>,
+    /// A folder of review workspaces; may repeat [default: ~/reviews and ~/adr]
+    #[arg(long = "reviews", value_name = "DIR", global = true, help_heading = "Global options")]
+    review_roots: Vec<PathBuf>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Top {
+    /// Follow given workspaces, logs or JSONL files
+    Watch {
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    #[command(flatten)]
+    Command(Command),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Follow and decide design reviews
+    #[command(subcommand)]
+    Review(review::Command),
+    /// Show who decided what, when, on which evidence, and the outcome
+    Journal,
+    #[command(flatten)]
+    About(about::Command),
+}
+
+pub enum FrontEnd<'a> {
+    Cockpit,
+    Watch(&'a [PathBuf]),
+    Command(&'a Command),
+}
+
+impl Cli {
+    /// On `Err`, help or a usage error has been printed.
+    pub fn from_arguments() -> std::result::Result<Self, ExitCode> {
+        let arguments: Vec<_> = std::env::args_os().collect();
+        let mut cli = Self::try_parse_from(&arguments).map_err(|error| {
+            if error.use_stderr() && arguments.iter().any(|word| word == "--json") {
+                let rendered = error.render().to_string();
+                let message = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+                Output::new(true, false).fail(&Error::new(Code::Usage, message, "Run it with --help."));
+            } else {
+                let _ = error.print();
+            }
+            ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+        })?;
+        cli.before = Places::from_every_level(&arguments, cli.before);
+        Ok(cli)
+    }
+
+    pub fn options(&self) -> Options {
+        Options {
+            projects: self.before.projects.clone(),
+            review_roots: self.before.review_roots.clone(),
+            offline: self.offline,
+        }
+    }
+
+    pub fn front_end(&self) -> FrontEnd<'_> {
+        match &self.command {
+            None => FrontEnd::Cockpit,
+            Some(Top::Watch { paths }) => FrontEnd::Watch(paths),
+            Some(Top::Command(command)) => FrontEnd::Command(command),
+        }
+    }
+
+    pub fn run(&self, command: &Command) -> Result<ExitCode> {
+        let out = &self.output();
+        let cx = || Context::from_environment(self.options());
+        match command {
+            Command::Review(command) => review::run(&cx()?, out, command)?,
+            Command::Journal => journal::run(&cx()?, out)?,
+            Command::About(command) => about::run(out, command)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    pub fn fail(&self, error: &Error) -> ExitCode {
+        self.output().fail(error);
+        ExitCode::from(match error.code {
+            Code::Usage => 2,
+            Code::TimedOut => 3,
+            _ => 1,
+        })
+    }
+
+    fn output(&self) -> Output {
+        Output::new(self.json, self.dry_run)
+    }
+}
+
+impl Places {
+    /// clap lets a repeated option after a subcommand replace its uses before it, so they are gathered again here.
+    fn from_every_level(arguments: &[std::ffi::OsString], parsed: Self) -> Self {
+        let values = |name: &str| {
+            let words: Vec<_> = arguments.iter().take_while(|word| *word != "--").collect();
+            let value =
+                |(index, word): (usize, &&std::ffi::OsString)| match word.to_str()?.strip_prefix(name)? {
+                    "" => words.get(index + 1).map(PathBuf::from),
+                    joined => Some(joined.strip_prefix('=').unwrap_or(joined).into()),
+                };
+            words.iter().enumerate().filter_map(value).collect::<Vec<_>>()
+        };
+        let longer = |gathered: Vec<PathBuf>, parsed: Vec<PathBuf>| {
+            if gathered.len() > parsed.len() && !parsed.is_empty() { gathered } else { parsed }
+        };
+        Self {
+            projects: longer(values("-C"), parsed.projects),
+            review_roots: longer(values("--reviews"), parsed.review_roots),
+        }
+    }
+}
+
+/// The text given, or standard input for `-`.
+fn text_or_stdin(given: &str) -> Result<String> {
+    use std::io::Read;
+    if given != "-" {
+        return Ok(given.into());
+    }
+    let mut bytes = Vec::new();
+    let read = std::io::stdin().take(crate::system::file::MAX_DOCUMENT_BYTES).read_to_end(&mut bytes);
+    read.map_err(|cause| Error::io("read", "standard input".as_ref(), cause))?;
+    Ok(crate::system::text::decode(&bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_definition_is_consistent() {
+        Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn repeats_on_both_sides_of_a_subcommand_all_count() {
+        let arguments = ["ca-tui", "-C", "a", "review", "-Cb", "list", "--reviews=r"].map(Into::into);
+        let places = Places::from_every_level(&arguments, Cli::parse_from(&arguments).before);
+        assert_eq!((places.projects, places.review_roots), (vec!["a".into(), "b".into()], vec!["r".into()]));
+    }
+}

@@ -1,0 +1,149 @@
+//! Printing: aligned and coloured on a terminal, plain in a pipe, quiet on a closed one.
+
+use std::io::{ErrorKind, Write};
+
+use clap::builder::styling::{AnsiColor, Style};
+use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
+
+use crate::system::{Context, Error, Plan, Receipt, Result, text};
+
+pub const PLAIN: Style = Style::new();
+pub const STRONG: Style = Style::new().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+
+/// Text for a person. Whatever is put in is cleaned, so only our own styles reach the terminal.
+#[derive(Default)]
+pub struct Page(String);
+
+pub type Cell = (Style, String);
+
+pub fn cell(text: impl ToString) -> Cell {
+    (PLAIN, text.to_string())
+}
+
+impl Page {
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        self.styled(PLAIN, line);
+    }
+
+    pub fn styled(&mut self, style: Style, line: impl AsRef<str>) {
+        self.0.push_str(&format!("{style}{}{style:#}\n", text::clean(line.as_ref())));
+    }
+
+    /// A bold line, set off from what came before.
+    pub fn heading(&mut self, heading: impl AsRef<str>) {
+        if !self.0.is_empty() {
+            self.0.push('\n');
+        }
+        self.styled(STRONG, heading);
+    }
+
+    pub fn table(&mut self, indent: usize, rows: impl IntoIterator<Item = Vec<Cell>>) {
+        let flatten =
+            |row: Vec<Cell>| row.into_iter().map(|(style, words)| (style, text::one_line(&words))).collect();
+        let rows: Vec<Vec<Cell>> = rows.into_iter().map(flatten).collect();
+        let width = |column| {
+            rows.iter().filter_map(|row| row.get(column)).map(|(_, words): &Cell| words.width()).max()
+        };
+        let widths: Vec<usize> = (0..).map_while(width).collect();
+        for row in &rows {
+            let mut line = " ".repeat(indent);
+            for ((style, words), width) in row.iter().zip(&widths).filter(|(_, width)| **width > 0) {
+                let style = if words.is_empty() { PLAIN } else { *style };
+                line.push_str(&format!("{style}{words}{style:#}{}", " ".repeat(width - words.width() + 2)));
+            }
+            self.0.extend([line.trim_end(), "\n"]);
+        }
+    }
+
+    pub fn receipt(&mut self, receipt: &Receipt) {
+        self.line(&receipt.outcome);
+        receipt.notes.iter().for_each(|note| self.line(note));
+        if let Some(line) = &receipt.paste {
+            self.heading("To paste to your agent:");
+            self.line(line);
+        }
+    }
+}
+
+pub struct Output {
+    pub json: bool,
+    pub dry_run: bool,
+}
+
+impl Output {
+    pub fn new(json: bool, dry_run: bool) -> Self {
+        Self { json, dry_run }
+    }
+
+    pub fn show(&self, json: impl FnOnce() -> Value, for_people: impl FnOnce(&mut Page)) -> Result<()> {
+        if self.json {
+            return write(&pretty(&json()));
+        }
+        let mut page = Page::default();
+        for_people(&mut page);
+        write(&page.0)
+    }
+
+    /// A document, as it is or as the one field of an object.
+    pub fn document(&self, field: &str, document: &str) -> Result<()> {
+        self.show(|| json!({field: document}), |page| page.line(document.trim_end()))
+    }
+
+    /// Typing the command was the confirmation.
+    pub fn act(&self, cx: &Context, plan: Plan) -> Result<()> {
+        if self.dry_run {
+            let preview = &plan.preview;
+            return self.show(
+                || json!({"dry_run": true, "plan": preview}),
+                |page| {
+                    page.heading(&preview.title);
+                    preview
+                        .steps
+                        .iter()
+                        .flat_map(|step| step.lines())
+                        .for_each(|step| page.line(format!("  {step}")));
+                    preview.warnings.iter().for_each(|warning| page.styled(WARNING, format!("  {warning}")));
+                    page.line("Dry run: nothing was done.");
+                },
+            );
+        }
+        let receipt = plan.apply(cx)?;
+        self.show(|| json!(receipt), |page| page.receipt(&receipt))
+    }
+
+    pub fn fail(&self, error: &Error) {
+        // There is nowhere left to report a failure to report.
+        if self.json {
+            let _ = write(&pretty(&json!({"error": error})));
+        } else {
+            let (message, hint) = (text::clean(&error.message), text::clean(&error.hint));
+            let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {message}\n{hint}");
+        }
+    }
+}
+
+/// JSON escapes the C0 controls but not the C1 ones, which terminals obey too.
+fn pretty(value: &Value) -> String {
+    let mut escaped = String::new();
+    for c in format!("{value:#}\n").chars() {
+        match c {
+            '\u{7f}'..='\u{9f}' => escaped.push_str(&format!("\\u{:04x}", u32::from(c))),
+            c => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+fn write(text: &str) -> Result<()> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::io("write", "standard output".as_ref(), cause))
+        }
+        _ => Ok(()),
+    }
+}

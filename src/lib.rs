@@ -1,0 +1,39 @@
+//! A terminal cockpit for the reviews, reports and questions that coding agents leave for you.
+//!
+//! The public interface is the `ca-tui` command, its JSON, its MCP tools and its config. A module uses only what
+//! is to its right, and modules in one column do not use each other:
+//!
+//! ```text
+//! tui | cli | mcp | hook  →  workflow  →  review | report | question | memory | agent  →  system
+//! ```
+
+mod cli;
+mod review;
+mod system;
+#[cfg(test)]
+mod testing;
+mod tui;
+mod workflow;
+
+use std::process::ExitCode;
+
+use cli::{Cli, FrontEnd};
+use system::{Context, Result};
+
+/// Runs whatever the process's arguments ask for.
+pub fn run() -> ExitCode {
+    match Cli::from_arguments() {
+        Ok(cli) => start(&cli).unwrap_or_else(|error| cli.fail(&error)),
+        Err(code) => code,
+    }
+}
+
+fn start(cli: &Cli) -> Result<ExitCode> {
+    let context = |front_end| Ok(Context { front_end, ..Context::from_environment(cli.options())? });
+    match cli.front_end() {
+        FrontEnd::Command(command) => return cli.run(command),
+        FrontEnd::Cockpit => tui::run(context("tui")?, tui::Mode::Everything)?,
+        FrontEnd::Watch(paths) => tui::run(context("tui")?, tui::Mode::Watch(paths.to_vec()))?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

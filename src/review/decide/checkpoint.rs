@@ -1,0 +1,218 @@
+//! Accepting round 1, and refusing dimensions by stopping them.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::Signal;
+
+use super::{Locked, changed, line_for_launcher, lock_subject, not_now};
+use crate::review::history::{Decision, Refusal};
+use crate::review::{Dimension, Review, Stage, State};
+use crate::system::journal::{self, Entry, Phase};
+use crate::system::lock::Lock;
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, stop, words};
+
+pub fn require_open(review: &Review) -> Result<()> {
+    if review.stage == Stage::RoundOneCheckpoint {
+        Ok(())
+    } else if review.recalls(|past| past.checkpoint_decided) {
+        let message = format!("the round-1 checkpoint of {} has already been decided", review.title);
+        Err(Error::new(Code::AlreadyDone, message, "`ca-tui journal` shows how."))
+    } else {
+        let why = format!("is {}, not at the round-1 checkpoint", review.stage.words());
+        Err(not_now(review, &why, "The checkpoint opens once every dimension has finished round 1 or ended."))
+    }
+}
+
+pub fn accept(review: &Arc<Review>) -> Result<Plan> {
+    require_open(review)?;
+    let running = words::list(review.live().map(|dimension| &dimension.name));
+    let preview = Preview::new(format!("Accept round 1 of {}", review.title))
+        .step(format!("Let {running} run on, and go on spending."))
+        .step("Record the decision. No process is signalled and no workspace changes.");
+    let planned = review.clone();
+    Ok(preview.then(move |cx| {
+        let locked = Locked::look_again(cx, &planned)?;
+        let review = &locked.review;
+        require_open(review)?;
+        let entry = locked.begin(cx, "accept", &Decision::Accept { workspace: review.anchor.clone() })?;
+        let news =
+            "I accepted round 1 of every dimension. Let them run, and do not ask me about that checkpoint.";
+        entry.finish(
+            cx,
+            Ok(Receipt::new(format!("Accepted round 1; {running} will run on."))
+                .paste(line_for_launcher(review, news))),
+        )
+    }))
+}
+
+/// What refusing would do to one dimension.
+pub fn refusal_step(dimension: &Dimension) -> String {
+    let name = &dimension.name;
+    match dimension.process {
+        Some(process) => format!("Stop {name} (process {}) and the agent it started.", process.pid),
+        None if dimension.is_live() => format!("Leave {name} running: {}.", why_uncertain(dimension)),
+        None => format!("Leave {name} out of cross-cutting; it has already ended."),
+    }
+}
+
+pub fn refusal_warnings(review: &Review) -> Vec<String> {
+    let edits = if review.is_native() {
+        "A refused dimension's changes to its own copy of the spec are discarded."
+    } else {
+        "Spec edits that are already committed remain. Refusing undoes nothing."
+    };
+    vec![edits.into()]
+}
+
+fn why_uncertain(dimension: &Dimension) -> String {
+    let why = dimension
+        .doubt
+        .as_deref()
+        .unwrap_or("no review.py of yours is tied to its workspace; it may be in a container");
+    format!("its process cannot be identified for certain ({why})")
+}
+
+fn uncertain(dimensions: &[&Dimension], done: &str) -> Error {
+    let each: Vec<_> =
+        dimensions.iter().map(|d| format!("{} was not signalled: {}", d.name, why_uncertain(d))).collect();
+    Error::new(Code::UncertainProcess, format!("{done}{}", each.join("; ")), "Stop it where it was launched.")
+}
+
+fn is_unidentified(dimension: &&Dimension) -> bool {
+    dimension.is_live() && dimension.process.is_none()
+}
+
+fn choose<'a>(review: &'a Review, names: &[String]) -> Result<Vec<&'a Dimension>> {
+    let named =
+        names.iter().map(|name| review.dimension(name).map(|d| &d.name)).collect::<Result<Vec<_>>>()?;
+    let can_be_refused =
+        |d: &Dimension| d.is_live() || (review.stage == Stage::RoundOneCheckpoint && d.state == State::Done);
+    let is_named = |d: &Dimension| names.is_empty() || named.contains(&&d.name);
+    let chosen: Vec<_> = review.dimensions.iter().filter(|d| is_named(d) && can_be_refused(d)).collect();
+    if chosen.is_empty() {
+        return Err(not_now(
+            review,
+            &format!("has nothing there to stop ({})", review.summary()),
+            "Nothing was signalled.",
+        ));
+    }
+    if chosen.iter().all(is_unidentified) { Err(uncertain(&chosen, "")) } else { Ok(chosen) }
+}
+
+pub fn refuse(review: &Arc<Review>, names: &[String]) -> Result<Plan> {
+    let chosen = choose(review, names)?;
+    let names: Vec<String> = chosen.iter().map(|dimension| dimension.name.clone()).collect();
+    let others =
+        words::list(review.live().map(|dimension| &dimension.name).filter(|name| !names.contains(name)));
+    let preview = Preview::new(format!("Refuse {} of {}", words::list(&names), review.title))
+        .steps(chosen.iter().map(|dimension| refusal_step(dimension)))
+        .steps((!others.is_empty()).then(|| format!("Let {others} run on.")))
+        .warnings(refusal_warnings(review));
+    let planned = review.clone();
+    Ok(preview.then(move |cx| apply_refusal(cx, &planned, &names)))
+}
+
+fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Receipt> {
+    let locked = Locked::look_again(cx, planned)?;
+    let review = &locked.review;
+    let ends_checkpoint = planned.stage == Stage::RoundOneCheckpoint;
+    if ends_checkpoint {
+        require_open(review)?;
+    }
+    let (unidentified, chosen): (Vec<_>, Vec<_>) =
+        choose(review, names)?.into_iter().partition(is_unidentified);
+    let was_shown = |d: &&Dimension| {
+        d.process.is_none() || planned.dimension(&d.name).is_ok_and(|shown| shown.process == d.process)
+    };
+    if !chosen.iter().all(was_shown) {
+        return Err(changed(review));
+    }
+    let decision = |dimensions: &[&Dimension]| {
+        let refusal = |d: &&Dimension| Refusal {
+            workspace: d.setup.dir.clone(),
+            resumes: d.progress.resumes,
+            process: d.process,
+        };
+        Decision::Refuse { ends_checkpoint, refusals: dimensions.iter().map(refusal).collect() }
+    };
+    let entry = locked.begin(cx, "refuse", &decision(&chosen))?;
+
+    let results: Vec<_> = thread::scope(|scope| {
+        let stops: Vec<_> = chosen
+            .iter()
+            .map(|d| scope.spawn(|| d.process.map_or(Ok(Vec::new()), stop::stop_tree)))
+            .collect();
+        stops
+            .into_iter()
+            .map(|stop| stop.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    let refused: Vec<_> =
+        chosen.iter().zip(&results).filter(|(_, result)| result.is_ok()).map(|(d, _)| *d).collect();
+    let result = results.into_iter().collect::<Result<Vec<_>>>().and_then(|families| {
+        let receipt = refusal_receipt(review, &refused, families.iter().map(Vec::len).sum());
+        if unidentified.is_empty() {
+            Ok(receipt)
+        } else {
+            Err(uncertain(&unidentified, &format!("{} But ", receipt.outcome)))
+        }
+    });
+    entry.with_data(decision(&refused)).finish(cx, result)
+}
+
+fn refusal_receipt(review: &Review, refused: &[&Dimension], processes: usize) -> Receipt {
+    let names: Vec<_> = refused.iter().map(|dimension| &dimension.name).collect();
+    let listed = words::list(&names);
+    let outcome = match processes {
+        0 => format!("Refused {listed}, which had already ended."),
+        1 => format!("Stopped {listed}: its process is gone."),
+        _ => format!("Stopped {listed}: all {processes} processes are gone."),
+    };
+    let news = format!(
+        "I refused {listed}, which it has stopped. Do not resume that, wait for it or give it to cross-cutting, \
+         and do not ask me about the round-1 checkpoint."
+    );
+    Receipt::new(outcome)
+        .notes(refusal_warnings(review))
+        .paste(line_for_launcher(review, &news))
+        .fact("refused", names)
+}
+
+/// Finishes refusals whose ca-tui died midway, so that no process stays suspended. Says whether there were any.
+pub fn release_abandoned(cx: &Context, unfinished: &[Entry]) -> Result<bool> {
+    let mut released = false;
+    for entry in unfinished {
+        // Whoever holds the lock is still at work.
+        let Some(_lock) = Lock::if_free(&cx.lock_path(&lock_subject(&entry.subject)))? else { continue };
+        let mut journal = journal::open(cx);
+        journal.refresh()?;
+        released = true;
+        let has_finished =
+            journal.records().iter().any(|later| later.id == entry.id && later.phase != Phase::Intent);
+        let Some(Decision::Refuse { ends_checkpoint, mut refusals }) = entry.data().filter(|_| !has_finished)
+        else {
+            continue;
+        };
+
+        let roots: Vec<_> = refusals.iter().filter_map(|refusal| refusal.process).collect();
+        stop::send(&roots, Signal::CONT);
+        // One that already had its SIGTERM dies now.
+        let all_gone =
+            stop::wait_until(Duration::from_millis(500), || roots.iter().all(|root| !root.is_alive()));
+        refusals.retain(|refusal| refusal.process.map_or(all_gone, |root| !root.is_alive()));
+        let result = if all_gone {
+            Ok(Receipt::new("Stopped, although ca-tui was interrupted before it could say so."))
+        } else {
+            let message = "ca-tui was interrupted while refusing; what it had suspended is running again";
+            Err(Error::new(Code::StopFailed, message, "Refuse it again."))
+        };
+        let decision = Decision::Refuse { ends_checkpoint: ends_checkpoint && all_gone, refusals };
+        match entry.clone().with_data(decision).finish(cx, result) {
+            Err(error) if error.code != Code::StopFailed => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(released)
+}

@@ -1,0 +1,172 @@
+//! Building the review script's command line, and seeing it start.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::review::history::Sighting;
+use crate::review::log::{Message, Record};
+use crate::review::producer::Invocation;
+use crate::review::setup::Setup;
+use crate::review::{Dimension, Review};
+use crate::system::launch::{Run, Slot};
+use crate::system::{Code, Context, Error, Preview, Result, file, stop, words};
+
+const USUAL_SCRIPT: &str = ".claude/skills/design-review/review.py";
+/// How long a start is watched before it is left to itself.
+const START_PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Command {
+    pub argv: Vec<String>,
+    cwd: PathBuf,
+    invocation: Invocation,
+    origin: &'static str,
+}
+
+impl Command {
+    /// A new dimension, given the trackers of those that finished.
+    pub fn fresh(cx: &Context, review: &Review, mode: &str) -> Result<Self> {
+        let model = review.survivors().chain(review.primaries()).find(|d| d.setup.spec.is_some());
+        let (setup, spec) =
+            model.and_then(|d| Some((&d.setup, d.setup.spec.as_deref()?))).ok_or_else(|| {
+                let message = format!("no workspace of {} records its spec in .spec-path", review.title);
+                Error::new(Code::NotFound, message, "Start the pass where the review was launched.")
+            })?;
+        let mut command = Self::base(cx, review, setup)?;
+        command.option("--spec", [spec.display()])?;
+        command.option("--title", [format!("{}-{mode}", review.title)])?;
+        command.shared_options(review, setup, mode)?;
+        command.option(
+            "--arch-files",
+            review.survivors().map(|survivor| survivor.setup.tracker().display().to_string()),
+        )?;
+        Ok(command)
+    }
+
+    pub fn resume(cx: &Context, review: &Review, dimension: &Dimension) -> Result<Self> {
+        let mut command = Self::base(cx, review, &dimension.setup)?;
+        command.option("--workspace", [dimension.setup.dir.display()])?;
+        // Without --type, a resumed run calls itself "structure".
+        command.shared_options(review, &dimension.setup, &dimension.setup.mode)?;
+        Ok(command)
+    }
+
+    fn base(cx: &Context, review: &Review, setup: &Setup) -> Result<Self> {
+        let (invocation, origin) = invocation(cx, review).ok_or_else(|| {
+            let message = format!("the review script was never seen running and is not at ~/{USUAL_SCRIPT}");
+            Error::new(
+                Code::NotFound,
+                message,
+                format!("Set `review.command` in {}.", cx.abbreviate(&cx.config_path)),
+            )
+        })?;
+        // Source folders are stored as they were typed, so relative ones need the launcher's folder.
+        let beside_spec = || {
+            let folders = || setup.spec.iter().flat_map(|spec| spec.ancestors().skip(1));
+            folders()
+                .find(|dir| dir.join(".git").exists())
+                .or_else(|| folders().find(|dir| dir.is_dir()))
+                .map(Path::to_owned)
+        };
+        let cwd = invocation
+            .cwd
+            .clone()
+            .filter(|cwd| cwd.is_dir())
+            .or_else(beside_spec)
+            .unwrap_or_else(|| cx.home.clone());
+        Ok(Self { argv: invocation.command.clone(), cwd, invocation, origin })
+    }
+
+    fn shared_options(&mut self, review: &Review, setup: &Setup, mode: &str) -> Result<()> {
+        self.option("--type", [mode])?;
+        self.option("--degree", setup.degree.or(review.degree).map(|degree| degree.name()))?;
+        self.option("--stage", self.invocation.stage.clone())?;
+        self.option("--model", self.invocation.model.clone())?;
+        self.option("--source-dirs", &setup.source_dirs)
+    }
+
+    /// Values come from files that an agent can write, so none may pass for an option.
+    fn option(&mut self, name: &str, values: impl IntoIterator<Item = impl ToString>) -> Result<()> {
+        let values: Vec<_> = values.into_iter().map(|value| value.to_string()).collect();
+        if let Some(value) = values.iter().find(|value| value.starts_with('-')) {
+            let message = format!("the value {value} for {name} would be read as an option");
+            return Err(Error::new(Code::Damaged, message, "Correct it in the workspace's dot files."));
+        }
+        self.argv.extend((!values.is_empty()).then(|| name.to_owned()).into_iter().chain(values));
+        Ok(())
+    }
+
+    pub fn describe(&self, cx: &Context, preview: Preview) -> Preview {
+        preview
+            .step(format!("Run, detached, in {} (the script is {}):", cx.abbreviate(&self.cwd), self.origin))
+            .step(words::command_line(&self.argv))
+    }
+
+    /// Starts the script and waits until it names its workspace. A failure before that shows only in its output.
+    pub fn start(
+        &self,
+        cx: &Context,
+        slot: Slot,
+        resumed: Option<&Dimension>,
+    ) -> Result<(Run, Option<PathBuf>)> {
+        let mut run = slot.start(cx, &self.argv, &self.cwd)?;
+        let (mut workspace, mut status) = (None, None);
+        stop::wait_until(START_PATIENCE, || {
+            status = run.exit_status();
+            workspace = run.first_lines(64).iter().find_map(|line| match Record::parse(line).message() {
+                Message::Opened { workspace } => Some(file::resolve(&self.cwd.join(workspace))),
+                Message::Resumed => resumed.map(|dimension| dimension.setup.dir.clone()),
+                _ => None,
+            });
+            workspace.is_some() || status.is_some()
+        });
+        if let Some(status) = status.filter(|status| !status.success() && workspace.is_none()) {
+            let said = run.last_words().unwrap_or_else(|| "it printed nothing".into());
+            let message = format!("the review script ended at once ({status}): {said}");
+            return Err(Error::new(
+                Code::LaunchFailed,
+                message,
+                format!("See {}, then try again.", cx.abbreviate(&run.output)),
+            ));
+        }
+        if let Some((workspace, process)) = workspace.clone().zip(run.id) {
+            let resumes = resumed.map_or(0, |dimension| dimension.progress.resumes + 1);
+            // The run is real whether or not this is written, and the process table will still show it.
+            let _ =
+                Sighting::Process { workspace, process, resumes, invocation: Some(self.invocation.clone()) }
+                    .record(cx);
+        }
+        Ok((run, workspace))
+    }
+}
+
+/// How to run the script, and where that knowledge came from.
+fn invocation(cx: &Context, review: &Review) -> Option<(Invocation, &'static str)> {
+    let config = &cx.config.review;
+    let seen = || review.dimensions.iter().filter_map(|dimension| dimension.past.invocation.as_ref());
+    let still_there =
+        seen().find(|seen| seen.command.last().is_some_and(|script| Path::new(script).is_file()));
+    let usual = cx.home.join(USUAL_SCRIPT);
+    let (command, origin) = if let Some(seen) = still_there {
+        (seen.command.clone(), "the one this review ran")
+    } else if !config.command.is_empty() {
+        (cx.expand_command(&config.command), "the one in your config")
+    } else if usual.is_file() {
+        (vec!["python3".into(), usual.display().to_string()], "the usual install")
+    } else {
+        return None;
+    };
+    let was_seen = seen().next().is_some();
+    let invocation = Invocation {
+        command,
+        cwd: seen().find_map(|seen| seen.cwd.clone()),
+        stage: seen()
+            .find_map(|seen| seen.stage.clone())
+            .or_else(|| config.stage.clone().filter(|_| !was_seen)),
+        model: seen()
+            .find_map(|seen| seen.model.clone())
+            .or_else(|| config.model.clone().filter(|_| !was_seen)),
+        max_rounds: None,
+    };
+    Some((invocation, origin))
+}

@@ -1,0 +1,153 @@
+//! What follows finished dimensions: the cross-cutting pass, an ordered review's next dimension, or nothing.
+
+use std::sync::Arc;
+
+use super::command::Command;
+use super::{Locked, changed, line_for_launcher, not_now};
+use crate::review::history::Decision;
+use crate::review::setup::CROSSCUTTING;
+use crate::review::{Estimate, Review, Stage, producer};
+use crate::system::launch::Slot;
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, process, words};
+
+fn already(review: &Review, what: &str) -> Error {
+    Error::new(
+        Code::AlreadyDone,
+        format!("{what} of {} has already been started", review.title),
+        "Nothing more was started.",
+    )
+}
+
+fn require_gate(review: &Review) -> Result<()> {
+    if review.can_run_pass() {
+        Ok(())
+    } else if review.passes().next().is_some() || review.recalls(|past| past.pass_started) {
+        Err(already(review, "the cross-cutting pass"))
+    } else if review.recalls(|past| past.finished) {
+        Err(Error::new(
+            Code::AlreadyDone,
+            format!("the gate of {} was already closed", review.title),
+            "`ca-tui journal` shows when.",
+        ))
+    } else if review.stage == Stage::Finished {
+        Err(not_now(
+            review,
+            "has fewer than two finished dimensions, so it has no gate",
+            "Resume one, or review again.",
+        ))
+    } else {
+        let why = format!("is {}, not at the gate", review.stage.words());
+        Err(not_now(review, &why, "The gate opens when every surviving dimension is done."))
+    }
+}
+
+fn require_pause(review: &Review) -> Result<()> {
+    if review.next_dimension().is_none() {
+        require_gate(review)
+    } else if review.stage == Stage::BetweenDimensions || review.never_decided {
+        Ok(())
+    } else {
+        Err(not_now(
+            review,
+            &format!("is {}, not between dimensions", review.stage.words()),
+            "Nothing was done.",
+        ))
+    }
+}
+
+pub fn run_pass(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
+    require_gate(review)?;
+    let preview = Preview::new(format!("Run cross-cutting on {}", review.title))
+        .warnings([format!("This spends money. Estimate: {}.", Estimate::words(review.estimate.as_ref()))]);
+    launch(cx, review, CROSSCUTTING, preview)
+}
+
+pub fn continue_ordered(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
+    require_pause(review)?;
+    let mode = review.next_dimension().unwrap_or(CROSSCUTTING);
+    let preview =
+        Preview::new(format!("Continue {} with {mode}", review.title)).warnings(["This spends money."]);
+    launch(cx, review, mode, preview)
+}
+
+fn launch(cx: &Context, review: &Arc<Review>, mode: &'static str, preview: Preview) -> Result<Plan> {
+    let survivors = |review: &Review| words::list(review.survivors().map(|survivor| &survivor.name));
+    let command = Command::fresh(cx, review, mode)?;
+    let preview =
+        command.describe(cx, preview.step(format!("Give it the findings of {}.", survivors(review))));
+    let planned = review.clone();
+    Ok(preview.then(move |cx| {
+        let locked = Locked::look_again(cx, &planned)?;
+        let review = &locked.review;
+        require_pause(review)?;
+        if survivors(review) != survivors(&planned) || review.next_dimension() != planned.next_dimension() {
+            return Err(changed(review));
+        }
+        let slot = claim(cx, &locked, mode)?;
+        let decision = |process| match (mode, review.anchor.clone()) {
+            (CROSSCUTTING, workspace) => Decision::RunPass { workspace, process },
+            (_, workspace) => Decision::Steer { workspace },
+        };
+        let entry = locked.begin(
+            cx,
+            if mode == CROSSCUTTING { "gate --run" } else { "next --continue" },
+            &decision(None),
+        )?;
+        let (run, workspace) = match command.start(cx, slot, None) {
+            Ok(started) => started,
+            Err(error) => return entry.finish(cx, Err(error)),
+        };
+        let place = match &workspace {
+            Some(workspace) => format!("in {}", workspace.display()),
+            None => format!("but it has named no workspace yet; its output is in {}", run.output.display()),
+        };
+        let news = format!("I started {mode} myself, {place}. Do not start another.");
+        let receipt = Receipt::new(format!("Started {mode} as process {}, {place}.", run.pid))
+            .paste(line_for_launcher(review, &news))
+            .fact("pid", run.pid)
+            .fact("workspace", workspace);
+        entry.with_data(decision(run.id)).finish(cx, Ok(receipt))
+    }))
+}
+
+/// A run that has only just been started, by us or by the launching agent, has no workspace to show for it yet.
+fn claim(cx: &Context, locked: &Locked, mode: &str) -> Result<Slot> {
+    let review = &locked.review;
+    let label = format!("{}-{mode}", review.title);
+    let (table, known) = (process::table(), locked.board.setups());
+    let is_starting = review
+        .primaries()
+        .take(1)
+        .any(|d| producer::starting(&table, &label, &d.setup, &known, &cx.zone).is_some());
+    let slot = Slot::claim(cx, &format!("{} {mode}", review.anchor.display()))?;
+    slot.filter(|_| !is_starting).ok_or_else(|| already(review, &format!("the {mode} run")))
+}
+
+pub fn finish(review: &Arc<Review>) -> Result<Plan> {
+    require_pause(review)?;
+    let (action, title, outcome) = match review.next_dimension() {
+        Some(next) => {
+            ("next --stop", format!("Stop {} before {next}", review.title), format!("Stopped before {next}"))
+        }
+        None => {
+            ("gate --skip", format!("Skip cross-cutting on {}", review.title), "Skipped cross-cutting".into())
+        }
+    };
+    let preview =
+        Preview::new(title).step("Record the review as finished. Nothing more is started or spent.");
+    let planned = review.clone();
+    Ok(preview.then(move |cx| {
+        let locked = Locked::look_again(cx, &planned)?;
+        let review = &locked.review;
+        require_pause(review)?;
+        claim(cx, &locked, review.next_dimension().unwrap_or(CROSSCUTTING))?;
+        let entry = locked.begin(cx, action, &Decision::Finish { workspace: review.anchor.clone() })?;
+        let news =
+            format!("I {}. The review is finished; start nothing more for it.", outcome.to_lowercase());
+        entry.finish(
+            cx,
+            Ok(Receipt::new(format!("{outcome}; the review is finished."))
+                .paste(line_for_launcher(review, &news))),
+        )
+    }))
+}

@@ -1,0 +1,114 @@
+//! Every decision about a review, as a plan and the act that follows it.
+
+mod checkpoint;
+mod command;
+mod finding;
+mod gate;
+mod steer;
+
+use std::sync::Arc;
+
+pub use checkpoint::{refusal_step, refusal_warnings, release_abandoned};
+
+use super::history::{Decision, Verdict};
+use super::{Board, Review};
+use crate::system::journal::Entry;
+use crate::system::lock::Lock;
+use crate::system::{Code, Context, Error, Plan, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Request {
+    Accept,
+    /// These dimensions, or every one if none is named.
+    Refuse(Vec<String>),
+    /// Refusing as the answer to the checkpoint, which must then still be open.
+    RefuseAtCheckpoint(Vec<String>),
+    Discuss {
+        dimension: String,
+        finding: String,
+        text: String,
+    },
+    RunPass,
+    SkipPass,
+    Continue,
+    Stop,
+    Resume(String),
+    Timeout {
+        dimension: String,
+        extend: bool,
+    },
+    Triage {
+        dimension: String,
+        finding: String,
+        verdict: Verdict,
+    },
+}
+
+/// `wanted` is a review's id or title.
+pub fn plan(cx: &Context, wanted: &str, request: Request) -> Result<Plan> {
+    let board = Board::survey(cx)?;
+    let review = board.find(wanted)?;
+    match request {
+        Request::Accept => checkpoint::accept(review),
+        Request::Refuse(names) => checkpoint::refuse(review, &names),
+        Request::RefuseAtCheckpoint(names) => {
+            checkpoint::require_open(review).and_then(|()| checkpoint::refuse(review, &names))
+        }
+        Request::Discuss { dimension, finding, text } => {
+            finding::discuss(cx, review, &dimension, &finding, &text)
+        }
+        Request::Triage { dimension, finding, verdict } => {
+            finding::triage(cx, review, &dimension, &finding, verdict)
+        }
+        Request::Continue if review.next_dimension().is_some() => gate::continue_ordered(cx, review),
+        Request::Continue | Request::Stop if !review.ordered => Err(not_now(
+            review,
+            "is not an ordered review",
+            "Use `ca-tui review gate` for its cross-cutting pass.",
+        )),
+        Request::RunPass | Request::Continue => gate::run_pass(cx, review),
+        Request::SkipPass | Request::Stop => gate::finish(review),
+        Request::Resume(dimension) => steer::resume(cx, review, &dimension),
+        Request::Timeout { dimension, extend } => steer::answer_timeout(cx, review, &dimension, extend),
+    }
+}
+
+/// A review seen afresh while no other ca-tui can act on it.
+struct Locked {
+    board: Board,
+    review: Arc<Review>,
+    _lock: Lock,
+}
+
+impl Locked {
+    fn look_again(cx: &Context, planned: &Review) -> Result<Self> {
+        // Upkeep comes before the lock, which it needs in order to finish what a crash left.
+        Board::survey_and_keep(cx)?;
+        let lock = cx.lock(&lock_subject(&planned.id))?;
+        let board = Board::survey(cx)?;
+        let review = board.find(&planned.anchor.to_string_lossy())?.clone();
+        Ok(Self { board, review, _lock: lock })
+    }
+
+    fn begin(&self, cx: &Context, action: &str, decision: &Decision) -> Result<Entry> {
+        Entry::begin(cx, &format!("review {action}"), &self.review.id, self.review.summary(), decision)
+    }
+}
+
+fn lock_subject(review_id: &str) -> String {
+    format!("review {review_id}")
+}
+
+fn not_now(review: &Review, why: &str, hint: &str) -> Error {
+    Error::new(Code::NotNow, format!("{} {why}", review.title), hint)
+}
+
+fn changed(review: &Review) -> Error {
+    let message = format!("{} changed after this was planned ({})", review.title, review.summary());
+    Error::new(Code::Changed, message, "Nothing was done. Look again, and decide again.")
+}
+
+/// The agent that launched the review cannot see our decisions, and would ask again.
+fn line_for_launcher(review: &Review, news: &str) -> String {
+    format!("About the design review \"{}\": in ca-tui {news}", review.title)
+}

@@ -1,0 +1,118 @@
+//! Helping one dimension along: resuming it, or answering its soft timeout.
+
+use std::sync::Arc;
+
+use super::command::Command;
+use super::{Locked, line_for_launcher, not_now};
+use crate::review::history::Decision;
+use crate::review::producer::{self, Search};
+use crate::review::{Dimension, Review, State};
+use crate::system::launch::Slot;
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, process};
+
+fn require_resumable(review: &Review, dimension: &Dimension) -> Result<()> {
+    let name = &dimension.name;
+    match dimension.state {
+        State::Running => {
+            Err(not_now(review, &format!("is still running {name}"), "There is nothing to resume."))
+        }
+        State::Done => Err(not_now(
+            review,
+            &format!("has finished {name}"),
+            "Resuming it would only spend another call.",
+        )),
+        _ if !dimension.setup.dir.join("context.md").exists() => Err(not_now(
+            review,
+            &format!("has no context.md for {name}, and a resume needs one"),
+            "Review again instead.",
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub fn resume(cx: &Context, review: &Arc<Review>, name: &str) -> Result<Plan> {
+    let dimension = review.dimension(name)?;
+    require_resumable(review, dimension)?;
+    let command = Command::resume(cx, review, dimension)?;
+    let forgets =
+        !dimension.round_one_finished() && dimension.counts().total > 0 && !dimension.setup.is_native;
+    let preview = Preview::new(format!("Resume {} of {}", dimension.name, review.title))
+        .warnings(["This spends money."])
+        .warnings(forgets.then_some(
+            "Resumed in round 1, the script forgets that round's findings. ca-tui will still show them.",
+        ));
+    let preview = command.describe(cx, preview);
+    let (planned, name) = (review.clone(), dimension.name.clone());
+    Ok(preview.then(move |cx| {
+        let locked = Locked::look_again(cx, &planned)?;
+        let dimension = locked.review.dimension(&name)?;
+        require_resumable(&locked.review, dimension)?;
+        // The script has no lock of its own, and one that is just resuming has not logged that yet.
+        let is_free = producer::search(&process::table(), &dimension.setup, &[], &cx.zone) == Search::Absent;
+        let slot = Slot::claim(cx, &dimension.setup.dir.to_string_lossy())?.filter(|_| is_free).ok_or_else(
+            || {
+                Error::new(
+                    Code::AlreadyDone,
+                    format!("a process is already working on {name}"),
+                    "Nothing more was started.",
+                )
+            },
+        )?;
+        let entry =
+            locked.begin(cx, "resume", &Decision::Steer { workspace: dimension.setup.dir.clone() })?;
+        let receipt = command.start(cx, slot, Some(dimension)).map(|(run, workspace)| {
+            let outcome = match workspace {
+                Some(_) => format!("Resumed {name} as process {}.", run.pid),
+                None => {
+                    format!("Started process {} for {name}, but it has not logged a resume yet.", run.pid)
+                }
+            };
+            let news = format!("I resumed {name}. Do not resume it again.");
+            Receipt::new(outcome).paste(line_for_launcher(&locked.review, &news)).fact("pid", run.pid)
+        });
+        entry.finish(cx, receipt)
+    }))
+}
+
+fn require_timeout(review: &Review, dimension: &Dimension) -> Result<()> {
+    let why = format!("has no unanswered soft timeout in {}", dimension.name);
+    if dimension.soft_timeout {
+        Ok(())
+    } else {
+        Err(not_now(review, &why, "The call may have ended by itself."))
+    }
+}
+
+pub fn answer_timeout(cx: &Context, review: &Arc<Review>, name: &str, extend: bool) -> Result<Plan> {
+    let dimension = review.dimension(name)?;
+    require_timeout(review, dimension)?;
+    let (word, effect) = match extend {
+        true => ("extend", "The call gets its full time again."),
+        false => (
+            "kill",
+            "That ends the agent, not the review: its output is used if it has any, or else the call starts again.",
+        ),
+    };
+    let (planned, name, path) = (review.clone(), dimension.name.clone(), dimension.setup.timeout_file());
+    let preview = Preview::new(format!("Ask {name} to {word} its slow call"))
+        .step(format!("Write \"{word}\" to {}.", cx.abbreviate(&path)))
+        .step(effect);
+    Ok(preview.then(move |cx| {
+        let locked = Locked::look_again(cx, &planned)?;
+        let dimension = locked.review.dimension(&name)?;
+        require_timeout(&locked.review, dimension)?;
+        let entry = locked.begin(
+            cx,
+            &format!("timeout --{word}"),
+            &Decision::Steer { workspace: dimension.setup.dir.clone() },
+        )?;
+        let news = format!("I answered the soft timeout of {name} with \"{word}\".");
+        let receipt =
+            Receipt::new(format!("Asked {name} to {word} the call. It reads that within 30 seconds."));
+        entry.finish(
+            cx,
+            file::replace(&path, word.as_bytes())
+                .map(|()| receipt.paste(line_for_launcher(&locked.review, &news))),
+        )
+    }))
+}

@@ -1,0 +1,246 @@
+//! A design finding, its life, and the debate about it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::log::Role;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Priority {
+    High,
+    Medium,
+    #[default]
+    Low,
+}
+
+impl Priority {
+    /// As for the producer, whatever is not high or medium is low.
+    pub fn parse(word: &str) -> Self {
+        [Self::High, Self::Medium]
+            .into_iter()
+            .find(|p| word.trim().eq_ignore_ascii_case(p.word()))
+            .unwrap_or_default()
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Status {
+    #[default]
+    Open,
+    Contested,
+    Rejected,
+    Addressed,
+    Deferred,
+    Verified,
+    Accepted,
+    /// The tracker holds a word that the producer does not write.
+    Unknown,
+}
+
+impl Status {
+    pub fn parse(word: &str) -> Self {
+        let word = word.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
+        serde_json::from_value(word.to_uppercase().into()).unwrap_or(Self::Unknown)
+    }
+
+    /// The producer's own words mislead: its REJECTED is still open, and its ACCEPTED was dropped.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Contested => "contested",
+            Self::Rejected => "disputed",
+            Self::Addressed => "fix claimed",
+            Self::Deferred => "deferred",
+            Self::Verified => "fixed",
+            Self::Accepted => "dropped",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Open => "raised, and not answered",
+            Self::Contested => "the reviewer was not convinced",
+            Self::Rejected => "the implementor disagrees, and the reviewer has not ruled",
+            Self::Addressed => "the implementor changed the spec, and the reviewer has not checked",
+            Self::Deferred => "not resolved; left for a person",
+            Self::Verified => "the reviewer confirmed the change",
+            Self::Accepted => "the reviewer accepted the rebuttal, and the spec is unchanged",
+            Self::Unknown => "the tracker gives no status that is known",
+        }
+    }
+
+    /// The agents have finished with it.
+    pub fn is_closed(self) -> bool {
+        matches!(self, Self::Verified | Self::Accepted | Self::Deferred)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Move {
+    Fixed,
+    Rejected,
+    Escalated,
+    Resolved,
+    Accepted,
+    Contested,
+}
+
+impl Move {
+    pub fn role(self) -> Role {
+        match self {
+            Self::Fixed | Self::Rejected | Self::Escalated => Role::Implementor,
+            Self::Resolved | Self::Accepted | Self::Contested => Role::Reviewer,
+        }
+    }
+
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Fixed => "changed the spec",
+            Self::Rejected => "disagreed",
+            Self::Escalated => "left it for a person",
+            Self::Resolved => "considered it resolved",
+            Self::Accepted => "accepted the rebuttal",
+            Self::Contested => "was not convinced",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    pub round: u32,
+    #[serde(rename = "move")]
+    pub made: Move,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub id: String,
+    pub title: String,
+    pub body: String,
+    pub location: Option<String>,
+    pub priority: Priority,
+    pub status: Status,
+    pub debate: Vec<Turn>,
+}
+
+impl Finding {
+    /// The round that raised it.
+    pub fn round(&self) -> u32 {
+        self.position().0
+    }
+
+    /// Round and number, which order ids as their text does not.
+    pub fn position(&self) -> (u32, u32) {
+        let (round, number) = self.id.trim_start_matches('R').split_once('-').unwrap_or_default();
+        (round.parse().unwrap_or(0), number.parse().unwrap_or(0))
+    }
+
+    /// The producer mistakes the reviewer's advice on how deep to review for a finding.
+    pub fn is_advice(&self) -> bool {
+        self.title.trim_end_matches(':').eq_ignore_ascii_case("Escalation Assessment")
+    }
+
+    /// Its priority, unless it is only advice.
+    pub fn label(&self) -> &'static str {
+        if self.is_advice() { "advice" } else { self.priority.word() }
+    }
+
+    /// Still a person's to judge once the agents have stopped.
+    pub fn remains(&self) -> bool {
+        !matches!(self.status, Status::Verified | Status::Accepted) && !self.is_advice()
+    }
+
+    /// Adds a turn to the debate, and moves the status if the lifecycle allows that move.
+    pub fn take_turn(&mut self, turn: Turn) {
+        use Status::{Accepted, Addressed, Contested, Deferred, Open, Rejected, Verified};
+        let contested_before =
+            self.debate.iter().any(|earlier| earlier.made == Move::Contested && earlier.round > self.round());
+        self.status = match (self.status, turn.made) {
+            (Open | Contested, Move::Fixed) => Addressed,
+            (Open, Move::Rejected) => Rejected,
+            (Open | Contested, Move::Escalated) => Deferred,
+            (Addressed, Move::Resolved) => Verified,
+            (Rejected, Move::Accepted | Move::Resolved) => Accepted,
+            (Addressed | Rejected, Move::Contested) if contested_before => Deferred,
+            (Addressed | Rejected, Move::Contested) => Contested,
+            (unchanged, _) => unchanged,
+        };
+        self.debate.push(turn);
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub total: usize,
+    pub by_priority: BTreeMap<Priority, usize>,
+    pub by_status: BTreeMap<Status, usize>,
+}
+
+impl Counts {
+    pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
+        let mut counts = Self::default();
+        findings.into_iter().for_each(|finding| counts.add(finding.priority, Some(finding.status), 1));
+        counts
+    }
+
+    pub fn add(&mut self, priority: Priority, status: Option<Status>, count: usize) {
+        self.total += count;
+        *self.by_priority.entry(priority).or_default() += count;
+        if let Some(status) = status {
+            *self.by_status.entry(status).or_default() += count;
+        }
+    }
+
+    /// "2 open, 1 fixed".
+    pub fn statuses(&self) -> String {
+        self.by_status
+            .iter()
+            .map(|(status, n)| format!("{n} {}", status.word()))
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(moves: &[Move]) -> Status {
+        let mut finding = Finding { id: "R1-01".into(), ..Finding::default() };
+        moves.iter().for_each(|&made| finding.take_turn(Turn { round: 2, made, text: String::new() }));
+        finding.status
+    }
+
+    #[test]
+    fn the_lifecycle_follows_the_producer() {
+        use Move::*;
+        assert_eq!(after(&[Fixed, Resolved]), Status::Verified);
+        assert_eq!(after(&[Rejected, Resolved]), Status::Accepted);
+        assert_eq!(after(&[Fixed, Accepted]), Status::Addressed);
+        assert_eq!(after(&[Fixed, Contested, Rejected]), Status::Contested);
+        assert_eq!(after(&[Fixed, Contested, Fixed, Contested]), Status::Deferred);
+        assert_eq!(after(&[Escalated, Fixed]), Status::Deferred);
+    }
+
+    #[test]
+    fn an_unknown_status_is_not_taken_for_a_known_one() {
+        assert_eq!(
+            ["verified", "`OPEN` (again)", "WONTFIX"].map(Status::parse),
+            [Status::Verified, Status::Open, Status::Unknown]
+        );
+    }
+}

@@ -1,0 +1,22 @@
+//! Dimensional design reviews: reading what their producers write, and steering them.
+
+pub mod activity;
+mod board;
+pub mod decide;
+pub mod finding;
+mod group;
+pub mod history;
+pub mod json;
+pub mod log;
+mod model;
+pub mod producer;
+pub mod progress;
+mod responses;
+pub mod setup;
+mod stage;
+mod stream;
+pub mod tracker;
+mod workspace;
+
+pub use board::{Board, Effort};
+pub use model::{Dimension, Estimate, LogSource, Need, Review, Stage, State};

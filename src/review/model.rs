@@ -1,0 +1,428 @@
+//! A review as it stands at one moment.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::finding::{Counts, Finding};
+use super::history::{Note, Past};
+use super::log::Ending;
+use super::progress::Progress;
+use super::responses::Findings;
+use super::setup::{CROSSCUTTING, Degree, Setup};
+use crate::system::process::ProcessId;
+use crate::system::text::pattern;
+use crate::system::{Code, Error, Result, file, words};
+
+/// The order in which an ordered review runs.
+const ORDERED: [&str; 3] = ["structure", "coherence", "robustness"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    #[default]
+    Running,
+    Done,
+    Refused,
+    Failed,
+    Crashed,
+    Paused,
+    Aborted,
+    Interrupted,
+    Lost,
+}
+
+impl State {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Done => "done",
+            Self::Refused => "refused",
+            Self::Failed => "failed",
+            Self::Crashed => "crashed",
+            Self::Paused => "paused",
+            Self::Aborted => "aborted",
+            Self::Interrupted => "interrupted",
+            Self::Lost => "lost",
+        }
+    }
+
+    /// It ended without finishing, and not because the person refused it.
+    pub fn is_broken(self) -> bool {
+        !matches!(self, Self::Running | Self::Done | Self::Refused)
+    }
+}
+
+impl From<Ending> for State {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Done => Self::Done,
+            Ending::Failed => Self::Failed,
+            Ending::Crashed => Self::Crashed,
+            Ending::Aborted => Self::Aborted,
+            Ending::Paused => Self::Paused,
+            Ending::Interrupted => Self::Interrupted,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    #[default]
+    Running,
+    RoundOneCheckpoint,
+    BetweenDimensions,
+    Gate,
+    Crosscutting,
+    Finished,
+}
+
+impl Stage {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::RoundOneCheckpoint => "at the round-1 checkpoint",
+            Self::BetweenDimensions => "between dimensions",
+            Self::Gate => "at the gate",
+            Self::Crosscutting => "cross-cutting",
+            Self::Finished => "finished",
+        }
+    }
+}
+
+/// Where a pane's lines come from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LogSource {
+    pub path: PathBuf,
+    /// In a JSONL file that dimensions share, the one whose events these are.
+    pub lane: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Dimension {
+    /// The mode, with a number after it if the review has that mode twice.
+    pub name: String,
+    pub setup: Arc<Setup>,
+    pub log: LogSource,
+    pub state: State,
+    pub process: Option<ProcessId>,
+    /// Why a process that may be this one's cannot be signalled.
+    pub doubt: Option<String>,
+    pub progress: Progress,
+    /// The log has not been read to its end, so `progress` is not the whole story.
+    pub catching_up: bool,
+    pub findings: Arc<Findings>,
+    pub has_log: bool,
+    pub last_activity: Option<Timestamp>,
+    pub is_silent: bool,
+    pub soft_timeout: bool,
+    pub past: Past,
+    pub problems: Vec<String>,
+}
+
+impl Dimension {
+    pub fn is_live(&self) -> bool {
+        self.state == State::Running
+    }
+
+    pub fn round_one_finished(&self) -> bool {
+        self.progress.rounds_finished > 0
+    }
+
+    pub fn cost(&self) -> Option<f64> {
+        self.progress.cost().filter(|_| !self.catching_up)
+    }
+
+    /// "$2.85", with a plus if some call was never priced.
+    pub fn cost_words(&self) -> String {
+        let plus = self.cost().is_some() && (self.progress.unpriced_calls > 0 || self.state == State::Lost);
+        format!("{}{}", words::dollars(self.cost()), if plus { "+" } else { "" })
+    }
+
+    pub fn counts(&self) -> Counts {
+        if self.findings.list.is_empty() {
+            self.progress.announced.clone()
+        } else {
+            Counts::of(&self.findings.list)
+        }
+    }
+
+    pub fn round_cap(&self) -> Option<u32> {
+        let given = self.past.invocation.as_ref().and_then(|invocation| invocation.max_rounds);
+        let by_degree = self.progress.degree.or(self.setup.degree).map(Degree::round_cap);
+        given.or(by_degree).filter(|&cap| cap >= self.progress.round)
+    }
+
+    /// "round 2/3", "done in 2 rounds", "refused after round 1".
+    pub fn outcome(&self) -> String {
+        let Progress { round, rounds_finished, reached_cap, .. } = self.progress;
+        match self.state {
+            _ if self.catching_up => "reading the log".into(),
+            State::Running if self.past.being_stopped => "stopping".into(),
+            State::Running if round == 0 => "running".into(),
+            State::Running => {
+                format!("round {round}{}", self.round_cap().map_or(String::new(), |cap| format!("/{cap}")))
+            }
+            State::Done if reached_cap => format!("done at the cap of {rounds_finished}"),
+            State::Done => format!("done in {}", words::count(rounds_finished as usize, "round")),
+            state if rounds_finished > 0 => format!("{} after round {rounds_finished}", state.word()),
+            state if round > 0 => format!("{} in round 1", state.word()),
+            state => format!("{} at the start", state.word()),
+        }
+    }
+
+    /// Why it ended without finishing.
+    pub fn reason(&self) -> Option<&str> {
+        match &self.progress.end {
+            _ if !self.state.is_broken() => None,
+            Some(end) => Some(end.reason.as_str()).filter(|reason| !reason.is_empty()),
+            None if self.has_log => Some("its process is gone and the log has no end line"),
+            None => Some("its set-up never got as far as a log"),
+        }
+    }
+
+    /// Whatever is amiss or was passed over.
+    pub fn remarks(&self) -> Vec<String> {
+        let Progress { at_prompt, unreadable_lines, questions, .. } = &self.progress;
+        let is_unseen = self.is_live() && self.process.is_none();
+        let flags = [
+            (is_unseen && self.log.lane.is_none() && !self.catching_up, "process not visible"),
+            (self.is_live() && *at_prompt, "waiting for an answer on its own terminal"),
+            (self.is_live() && !self.has_log, "no log yet"),
+        ];
+        let flags = flags.into_iter().filter(|(is_so, _)| *is_so).map(|(_, remark)| remark);
+        let mut remarks: Vec<String> = self.reason().into_iter().chain(flags).map(String::from).collect();
+        remarks
+            .extend(questions.iter().filter(|q| q.skipped).map(|q| format!("skipped question: {}", q.text)));
+        remarks.extend(
+            (*unreadable_lines > 0).then(|| words::count(*unreadable_lines as usize, "unreadable line")),
+        );
+        remarks.extend(self.problems.iter().cloned());
+        remarks
+    }
+
+    /// A finding's status, with what the person has said about it.
+    pub fn standing_of(&self, finding: &Finding) -> String {
+        let note = self.past.notes.iter().rfind(|note| note.finding == finding.id);
+        match (self.past.verdicts.get(&finding.id), note) {
+            (Some(verdict), _) => format!("you {}", verdict.word()),
+            (None, Some(note)) => format!("{}, note {}", finding.status.word(), self.delivery(note)),
+            (None, None) => finding.status.word().into(),
+        }
+    }
+
+    pub fn delivery(&self, note: &Note) -> &'static str {
+        match self.state {
+            _ if self.progress.calls_started > note.calls_before => "delivered",
+            State::Running => "queued",
+            _ => "missed",
+        }
+    }
+
+    /// The spec, and the line of the section that a finding names.
+    pub fn place_in_spec(&self, finding: Option<&Finding>) -> (PathBuf, Option<usize>) {
+        let spec = file::resolve(&self.setup.dir.join("spec.md"));
+        let line = || {
+            let section = pattern!(r"[0-9]+(\.[0-9]+)*").find(finding?.location.as_deref()?)?.as_str();
+            let is_heading = |line: &str| {
+                pattern!(r"^#+ +§?([0-9]+(\.[0-9]+)*)")
+                    .captures(line)
+                    .is_some_and(|found| &found[1] == section)
+            };
+            Some(file::read_text(&spec).ok()??.lines().position(is_heading)? + 1)
+        };
+        (spec.clone(), line())
+    }
+
+    pub fn finding(&self, id: &str) -> Result<&Finding> {
+        self.findings.list.iter().find(|finding| finding.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
+            Error::new(
+                Code::NotFound,
+                format!("{} has no finding {id}", self.name),
+                "`ca-tui review show` lists them.",
+            )
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Estimate {
+    pub cost_usd: f64,
+    pub basis: String,
+}
+
+impl Estimate {
+    pub fn words(estimate: Option<&Self>) -> String {
+        estimate.map_or_else(
+            || "unknown, since no comparable cost was logged".into(),
+            |estimate| format!("about ${:.2}, {}", estimate.cost_usd, estimate.basis),
+        )
+    }
+}
+
+/// Something about a review that waits for the person.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", content = "dimension", rename_all = "snake_case")]
+pub enum Need {
+    Checkpoint,
+    DuplicatePass(String),
+    Timeout(String),
+    Stalled(String),
+    Gate,
+    NextDimension(String),
+    Failed(String),
+}
+
+impl Need {
+    pub fn dimension(&self) -> Option<&str> {
+        match self {
+            Self::Checkpoint | Self::Gate | Self::NextDimension(_) => None,
+            Self::DuplicatePass(name) | Self::Timeout(name) | Self::Stalled(name) | Self::Failed(name) => {
+                Some(name)
+            }
+        }
+    }
+
+    pub fn words(&self, review: &Review) -> String {
+        match self {
+            Self::Checkpoint => {
+                format!("round-1 checkpoint, {}", words::count(review.round_one_findings(), "finding"))
+            }
+            Self::Gate => "run or skip cross-cutting".into(),
+            Self::NextDimension(next) => format!("continue with {next}, or stop"),
+            Self::DuplicatePass(name) => format!("{name} is a duplicate cross-cutting pass, and is spending"),
+            Self::Timeout(name) => format!("{name} has a call past its soft timeout"),
+            Self::Stalled(name) => format!("{name} has been silent for over 10 minutes"),
+            Self::Failed(name) => {
+                format!("{name} {}", review.dimension(name).map(Dimension::outcome).unwrap_or_default())
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Review {
+    pub id: String,
+    pub project: Option<String>,
+    pub title: String,
+    pub degree: Option<Degree>,
+    pub ordered: bool,
+    /// A plain event file or a lone log, with no workspace to act on.
+    pub watch_only: bool,
+    pub started: Option<Timestamp>,
+    /// The oldest workspace, under which decisions about the whole review are recorded.
+    pub anchor: PathBuf,
+    pub dimensions: Vec<Dimension>,
+    pub stage: Stage,
+    /// The gate lapsed long ago without ca-tui having shown it.
+    pub never_decided: bool,
+    /// Why the checkpoint looks to have been answered outside ca-tui.
+    pub decided_elsewhere: Option<String>,
+    pub needs: Vec<Need>,
+    pub estimate: Option<Estimate>,
+}
+
+impl Review {
+    pub fn primaries(&self) -> impl Iterator<Item = &Dimension> + Clone {
+        self.dimensions.iter().filter(|dimension| !dimension.setup.is_crosscutting())
+    }
+
+    /// The cross-cutting passes that got going.
+    pub fn passes(&self) -> impl Iterator<Item = &Dimension> + Clone {
+        self.dimensions.iter().filter(|d| d.setup.is_crosscutting() && (d.has_log || d.process.is_some()))
+    }
+
+    pub fn survivors(&self) -> impl Iterator<Item = &Dimension> + Clone {
+        self.primaries().filter(|dimension| dimension.state == State::Done)
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &Dimension> + Clone {
+        self.dimensions.iter().filter(|dimension| dimension.is_live())
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.live().next().is_some()
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.primaries().any(|dimension| dimension.setup.is_native)
+    }
+
+    pub fn has_checkpoint(&self) -> bool {
+        self.primaries().count() > 1 && !self.ordered && self.degree != Some(Degree::Light)
+    }
+
+    /// Whether any dimension's past says so.
+    pub fn recalls(&self, fact: impl Fn(&Past) -> bool) -> bool {
+        self.dimensions.iter().any(|dimension| fact(&dimension.past))
+    }
+
+    /// The pass can be run, if need be long after the gate has lapsed.
+    pub fn can_run_pass(&self) -> bool {
+        self.stage == Stage::Gate || (self.never_decided && self.next_dimension().is_none())
+    }
+
+    /// What an ordered review has still to run before its gate.
+    pub fn next_dimension(&self) -> Option<&'static str> {
+        let has_run = |mode: &&str| self.primaries().any(|dimension| dimension.setup.mode == *mode);
+        ORDERED.into_iter().find(|mode| self.ordered && !has_run(mode))
+    }
+
+    pub fn spec(&self) -> Option<&PathBuf> {
+        self.dimensions.iter().find_map(|dimension| dimension.setup.spec.as_ref())
+    }
+
+    pub fn cost(&self) -> Option<f64> {
+        let total = self.dimensions.iter().filter_map(Dimension::cost).reduce(|a, b| a + b);
+        total.map(|total| (total * 100.0).round() / 100.0)
+    }
+
+    pub fn last_activity(&self) -> Option<Timestamp> {
+        self.dimensions.iter().filter_map(|dimension| dimension.last_activity).max()
+    }
+
+    pub fn round_one_findings(&self) -> usize {
+        let in_round_one =
+            |d: &Dimension| d.findings.list.iter().filter(|finding| finding.round() == 1).count();
+        self.primaries().map(in_round_one).sum()
+    }
+
+    /// The stage, with how it came about.
+    pub fn standing(&self) -> &'static str {
+        match self.stage {
+            Stage::Finished if self.never_decided => "finished, never decided",
+            Stage::Finished if self.dimensions.iter().any(|d| d.state.is_broken()) => "ended incomplete",
+            Stage::Finished if self.dimensions.iter().all(|d| d.state == State::Refused) => "refused",
+            stage => stage.words(),
+        }
+    }
+
+    /// One line on every dimension, as the evidence for a decision.
+    pub fn summary(&self) -> String {
+        let line = |d: &Dimension| {
+            format!(
+                "{}: {}, {}, {}",
+                d.name,
+                d.outcome(),
+                words::count(d.counts().total, "finding"),
+                d.cost_words()
+            )
+        };
+        self.dimensions.iter().map(line).collect::<Vec<_>>().join("; ")
+    }
+
+    pub fn dimension(&self, name: &str) -> Result<&Dimension> {
+        let wanted = name.to_lowercase().replace("cross-cutting", CROSSCUTTING);
+        self.dimensions.iter().find(|dimension| dimension.name.to_lowercase() == wanted).ok_or_else(|| {
+            let names = words::list(self.dimensions.iter().map(|dimension| &dimension.name));
+            Error::new(
+                Code::NotFound,
+                format!("{} has no dimension {name}", self.title),
+                format!("It has {names}."),
+            )
+        })
+    }
+}

@@ -1,0 +1,273 @@
+//! What a log adds up to: rounds, cost, questions and how it ended.
+
+use super::finding::Counts;
+use super::log::{Ending, Event, Message, Record, Role};
+use super::setup::Degree;
+use crate::system::text;
+
+/// These bound what a flooded log can make us keep.
+const MAX_QUESTIONS: usize = 50;
+const MAX_TEXT_CHARS: usize = 2_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct End {
+    pub ending: Ending,
+    pub reason: String,
+    pub second_of_day: Option<u32>,
+}
+
+/// A decision that an agent asked for.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Question {
+    pub round: u32,
+    pub finding: Option<String>,
+    pub text: String,
+    /// There was no terminal to ask on, so the run went on without an answer.
+    pub skipped: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Progress {
+    pub degree: Option<Degree>,
+    pub round: u32,
+    pub rounds_finished: u32,
+    pub round_one_finished_at: Option<u32>,
+    pub resumes: u32,
+    pub calls_started: u32,
+    pub calling: Option<Role>,
+    pub unpriced_calls: u32,
+    /// Findings as the events count them, for a producer that keeps no tracker.
+    pub announced: Counts,
+    pub questions: Vec<Question>,
+    /// The last thing logged is a prompt on the producer's own terminal.
+    pub at_prompt: bool,
+    pub reached_cap: bool,
+    pub end: Option<End>,
+    pub unreadable_lines: u32,
+    dollars: Option<f64>,
+    expecting: Expecting,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Expecting {
+    #[default]
+    Record,
+    /// A stamp stood alone, so the next line is the producer's although it has none.
+    TextOfRecord,
+    QuestionText,
+}
+
+impl Progress {
+    /// A lower bound, since killed calls are never priced. `None` until a call has been.
+    pub fn cost(&self) -> Option<f64> {
+        self.dollars.map(|dollars| (dollars * 100.0).round() / 100.0)
+    }
+
+    pub fn read_log_line(&mut self, line: &str) {
+        let record = Record::parse(line);
+        let expecting = std::mem::take(&mut self.expecting);
+        if expecting == Expecting::QuestionText && self.read_question_line(&record) {
+            self.expecting = expecting;
+        } else if record.stamp.is_some() || expecting == Expecting::TextOfRecord {
+            self.read_message(&record);
+        }
+    }
+
+    /// A line of plain JSONL, where events are all there is.
+    pub fn read_bare_event(&mut self, event: &Event) {
+        self.read_event(event, None);
+        let round = event.number("round_number").unwrap_or(0);
+        self.round = self.round.max(round);
+        match event.kind() {
+            "dimension_start" => self.end = None,
+            // Its cost is the average over the rounds so far.
+            "round_end" => {
+                self.dollars = event.dollars().map(|cost| cost * f64::from(round.max(1))).or(self.dollars)
+            }
+            "dimension_done" => {
+                self.dollars = event.dollars().or(self.dollars);
+                self.end = Some(End { ending: Ending::Done, reason: String::new(), second_of_day: None });
+            }
+            _ => {}
+        }
+    }
+
+    fn read_message(&mut self, record: &Record<'_>) {
+        let message = record.message();
+        if !matches!(message, Message::Blank | Message::Rule) {
+            self.at_prompt = false;
+        }
+        match message {
+            Message::Blank if record.stamp.is_some() => self.expecting = Expecting::TextOfRecord,
+            Message::Resumed => {
+                self.resumes = self.resumes.saturating_add(1);
+                self.abandon_call();
+                (self.end, self.reached_cap) = (None, false);
+            }
+            Message::RoundStart(round) => {
+                self.round = round;
+                self.finish_rounds(round.saturating_sub(1), record.second_of_day());
+            }
+            Message::RoundEnd(round) | Message::TotalRounds(round) => {
+                self.finish_rounds(round, record.second_of_day())
+            }
+            Message::CallStart(role) => {
+                self.calls_started = self.calls_started.saturating_add(1);
+                self.calling = Some(role);
+            }
+            Message::CallEnd { dollars, .. } => {
+                self.calling = None;
+                match dollars {
+                    Some(dollars) => *self.dollars.get_or_insert(0.0) += dollars,
+                    None => self.unpriced_calls = self.unpriced_calls.saturating_add(1),
+                }
+            }
+            Message::Question { round } => {
+                if self.questions.len() == MAX_QUESTIONS {
+                    self.questions.remove(0);
+                }
+                self.questions.push(Question { round, ..Question::default() });
+                self.expecting = Expecting::QuestionText;
+            }
+            Message::CapReached => self.reached_cap = true,
+            Message::Other(text) if text.starts_with("Options:") => self.at_prompt = true,
+            Message::Event(event) => self.read_event(&event, record.second_of_day()),
+            Message::BrokenEvent => self.unreadable_lines = self.unreadable_lines.saturating_add(1),
+            Message::End(ending, reason) => {
+                self.abandon_call();
+                if ending == Ending::Done && self.rounds_finished == 0 {
+                    self.finish_rounds(self.round, record.second_of_day());
+                }
+                self.end =
+                    Some(End { ending, reason: bounded(reason), second_of_day: record.second_of_day() });
+            }
+            _ => {}
+        }
+    }
+
+    fn read_event(&mut self, event: &Event, at: Option<u32>) {
+        match event.kind() {
+            "dimension_start" => self.degree = event.text("degree").and_then(Degree::parse).or(self.degree),
+            "round_findings" => {
+                event.findings().for_each(|(priority, n)| self.announced.add(priority, None, n as usize))
+            }
+            "round_end" => self.finish_rounds(event.number("round_number").unwrap_or(1), at),
+            "dimension_done" => {
+                self.finish_rounds(event.number("total_rounds").unwrap_or(self.round).max(1), at)
+            }
+            _ => {}
+        }
+    }
+
+    /// Says whether the line belonged to the question.
+    fn read_question_line(&mut self, record: &Record<'_>) -> bool {
+        let Some(question) = self.questions.last_mut() else { return false };
+        let line = record.text.trim();
+        if self.at_prompt {
+            question.skipped = record.message() == Message::PromptSkipped;
+            return false;
+        }
+        match (record.stamp, record.message()) {
+            (Some(_), Message::Rule) => self.at_prompt = true,
+            (Some(_), _) if line.starts_with("Tracker: ") => {}
+            (Some(_), _) if question.text.is_empty() && line.starts_with("Issue: ") => {
+                question.finding = line.strip_prefix("Issue: ").map(bounded);
+            }
+            (Some(_), Message::End(..) | Message::Resumed) => return false,
+            (Some(_), _) if !question.text.is_empty() => return false,
+            _ => question.text = bounded(&format!("{} {line}", question.text)),
+        }
+        true
+    }
+
+    fn finish_rounds(&mut self, rounds: u32, at: Option<u32>) {
+        if rounds > 0 {
+            self.round_one_finished_at = self.round_one_finished_at.or(at);
+        }
+        self.rounds_finished = self.rounds_finished.max(rounds);
+    }
+
+    fn abandon_call(&mut self) {
+        self.unpriced_calls = self.unpriced_calls.saturating_add(self.calling.take().is_some().into());
+    }
+}
+
+fn bounded(words: &str) -> String {
+    text::one_line(&text::shorten(words, MAX_TEXT_CHARS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A line that starts with `|` has no stamp.
+    fn progress(messages: &[&str]) -> Progress {
+        let mut progress = Progress::default();
+        for message in messages {
+            let line =
+                message.strip_prefix('|').map_or_else(|| format!("[10:00:00] {message}"), String::from);
+            progress.read_log_line(&line);
+        }
+        progress
+    }
+
+    #[test]
+    fn cost_is_the_sum_of_calls_across_resumes() {
+        let progress = progress(&[
+            "  Reviewer done ($1.10)",
+            r#"EVENT: {"type": "round_end", "round_number": 1, "cost": 99}"#,
+            "  Reviewer (fresh session)...",
+            "REVIEW PAUSED: received SIGTERM",
+            "Resuming review: /ws",
+            "  Catch-up done ($2.20)",
+        ]);
+        assert_eq!((progress.cost(), progress.unpriced_calls), (Some(3.3), 1));
+        assert_eq!((progress.resumes, progress.end), (1, None));
+    }
+
+    #[test]
+    fn a_cost_that_was_never_logged_is_unknown() {
+        assert_eq!(progress(&["  Reviewer done ($0.00)"]).cost(), None);
+    }
+
+    #[test]
+    fn a_log_without_events_still_counts_rounds() {
+        let progress =
+            progress(&["  ROUND 1", "  Round 1 complete", "  ROUND 2", "", "|  Rounds:  2", "REVIEW DONE"]);
+        assert_eq!(progress.rounds_finished, 2);
+    }
+
+    #[test]
+    fn an_error_that_spans_lines_forges_nothing() {
+        let progress =
+            progress(&["  Session failed (exit 1): x", "|", "|REVIEW DONE", "|  Reviewer done ($5.00)"]);
+        assert_eq!((progress.cost(), progress.end), (None, None));
+    }
+
+    #[test]
+    fn a_broken_event_is_counted_and_the_next_one_is_read() {
+        let progress =
+            progress(&[r#"EVENT: {"type": "rou"#, r#"EVENT: {"type": "round_end", "round_number": 1}"#]);
+        assert_eq!((progress.unreadable_lines, progress.rounds_finished), (1, 1));
+    }
+
+    #[test]
+    fn a_question_is_waiting_until_it_is_skipped() {
+        let asked = [
+            "  DECISION NEEDED (round 2)",
+            "  Issue: R1-01",
+            "  Keep it?",
+            "|Or not?",
+            "  Tracker: t",
+            "  ───",
+        ];
+        assert!(progress(&asked).at_prompt);
+        let after = progress(&[&asked[..], &["  Non-interactive mode — deferring decision."]].concat());
+        let text = "Keep it? Or not?".into();
+        assert_eq!(
+            after.questions,
+            [Question { round: 2, finding: Some("R1-01".into()), text, skipped: true }]
+        );
+        assert!(!after.at_prompt);
+    }
+}

@@ -1,0 +1,79 @@
+//! The user's own settings. No file inside a project is ever read as configuration.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::{Code, Error, Result, file};
+
+/// Every setting with its default and its explanation.
+pub const DEFAULTS: &str = include_str!("../../assets/config.toml");
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub projects: Vec<PathBuf>,
+    pub reviews: Vec<PathBuf>,
+    pub review: Producer,
+    pub ui: Ui,
+    /// Keys by the name of their action.
+    pub keys: BTreeMap<String, toml::Spanned<Vec<String>>>,
+}
+
+/// How to start the review script when no process of the review was seen.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Producer {
+    pub command: Vec<String>,
+    pub stage: Option<String>,
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ui {
+    pub ascii: bool,
+    pub mouse: bool,
+    pub file_events: bool,
+}
+
+impl Default for Ui {
+    fn default() -> Self {
+        Self { ascii: false, mouse: true, file_events: true }
+    }
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        let text = file::read_text(path)?.unwrap_or_default();
+        toml::from_str(&text)
+            .map_err(|cause| mistake(path, cause.span().map_or(0, |span| span.start), cause.message()))
+    }
+}
+
+/// An error that names the line holding byte `offset` of the config.
+pub fn mistake(path: &Path, offset: usize, what: &str) -> Error {
+    let text = file::read_text(path).ok().flatten().unwrap_or_default();
+    let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+    let message = format!("{}:{line}: {}", path.display(), what.trim());
+    Error::new(Code::Config, message, "Correct that line. `ca-tui config` prints every setting.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_documented_defaults_are_the_defaults() {
+        assert_eq!(toml::from_str::<Config>(DEFAULTS).unwrap(), Config::default());
+    }
+
+    #[test]
+    fn a_mistake_names_its_line() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "projects = []\n\n[ui]\nmose = false\n").unwrap();
+        let error = Config::load(file.path()).unwrap_err();
+        assert!(error.message.contains(":4: unknown field `mose`"), "{error}");
+    }
+}

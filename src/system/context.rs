@@ -1,0 +1,131 @@
+//! Paths, settings and the clock, gathered once so that nothing else reads the environment.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::config::Config;
+use super::lock::Lock;
+use super::{Code, Error, Result, file, text};
+
+const PROJECT_MARKS: [&str; 4] = [".codearbiter", "active.md", "orchestrator", ".git"];
+
+/// What the command line can change.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub projects: Vec<PathBuf>,
+    pub review_roots: Vec<PathBuf>,
+    pub offline: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Context {
+    pub home: PathBuf,
+    pub state_dir: PathBuf,
+    pub config_path: PathBuf,
+    pub config: Config,
+    /// The current project comes first.
+    pub projects: Vec<PathBuf>,
+    pub review_roots: Vec<PathBuf>,
+    pub offline: bool,
+    pub user: String,
+    /// Named in the journal as the way a decision came.
+    pub front_end: &'static str,
+    pub zone: TimeZone,
+    pub clock: fn() -> Timestamp,
+}
+
+impl Context {
+    pub fn from_environment(options: Options) -> Result<Self> {
+        let home = env::home_dir().filter(|home| home.is_absolute());
+        let home = home.ok_or_else(|| Error::new(Code::Config, "no home folder is known", "Set HOME."))?;
+        let mut cx = Self::at_home(&home);
+        let xdg = |name| env::var_os(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
+        cx.state_dir = xdg("XDG_STATE_HOME").map_or(cx.state_dir, |dir| dir.join("ca-tui"));
+        cx.config_path = xdg("XDG_CONFIG_HOME").map_or(cx.config_path, |dir| dir.join("ca-tui/config.toml"));
+        cx.config = Config::load(&cx.config_path)?;
+        cx.offline = options.offline;
+
+        if let Some(missing) = options.projects.iter().find(|dir| !dir.is_dir()) {
+            let message = format!("the project {} is not a folder", missing.display());
+            return Err(Error::new(Code::NotFound, message, "Check the path after -C."));
+        }
+        let configured = |paths: &[PathBuf]| paths.iter().map(|path| cx.expand(path)).collect::<Vec<_>>();
+        let projects = [Vec::from_iter(enclosing_project()), configured(&cx.config.projects)].concat();
+        let roots = configured(&cx.config.reviews);
+        cx.projects = first_given([options.projects, projects]);
+        cx.review_roots = first_given([options.review_roots, roots, cx.review_roots]);
+        Ok(cx)
+    }
+
+    /// The defaults for a home folder, with no project and nothing read from it.
+    pub fn at_home(home: &Path) -> Self {
+        let home = file::resolve(home);
+        let user = ["USER", "LOGNAME"].iter().find_map(|name| env::var(name).ok());
+        Self {
+            state_dir: home.join(".local/state/ca-tui"),
+            config_path: home.join(".config/ca-tui/config.toml"),
+            config: Config::default(),
+            projects: Vec::new(),
+            review_roots: vec![home.join("reviews"), home.join("adr")],
+            offline: false,
+            user: user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw())),
+            front_end: "cli",
+            zone: TimeZone::system(),
+            clock: Timestamp::now,
+            home,
+        }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
+    /// Keeps every other ca-tui from acting on `subject` until the lock is dropped.
+    pub fn lock(&self, subject: &str) -> Result<Lock> {
+        Lock::acquire(&self.lock_path(subject))
+    }
+
+    pub fn lock_path(&self, subject: &str) -> PathBuf {
+        self.state_dir.join("locks").join(text::fingerprint(&[subject]))
+    }
+
+    /// A path from the config. It is never relative to the working directory, which may be a stranger's.
+    pub fn expand(&self, path: &Path) -> PathBuf {
+        self.home.join(path.strip_prefix("~").unwrap_or(path))
+    }
+
+    /// A command from the config, where any word may start with `~/`.
+    pub fn expand_command(&self, command: &[String]) -> Vec<String> {
+        let expand = |word: &String| {
+            word.strip_prefix("~/").map_or(word.clone(), |rest| self.home.join(rest).display().to_string())
+        };
+        command.iter().map(expand).collect()
+    }
+
+    /// A path as a person would write it.
+    pub fn abbreviate(&self, path: &Path) -> String {
+        let short =
+            path.strip_prefix(&self.home).map_or_else(|_| path.into(), |rest| Path::new("~").join(rest));
+        text::clean(&short.to_string_lossy()).replace('\n', " ")
+    }
+}
+
+fn enclosing_project() -> Option<PathBuf> {
+    let here = env::current_dir().ok()?;
+    here.ancestors().find(|dir| PROJECT_MARKS.iter().any(|mark| dir.join(mark).exists())).map(Path::to_owned)
+}
+
+/// The first list that has anything in it, resolved and without repeats.
+fn first_given(choices: impl IntoIterator<Item = Vec<PathBuf>>) -> Vec<PathBuf> {
+    let mut distinct = Vec::new();
+    for path in choices.into_iter().find(|paths| !paths.is_empty()).unwrap_or_default() {
+        let path = file::resolve(&path);
+        if !distinct.contains(&path) {
+            distinct.push(path);
+        }
+    }
+    distinct
+}

@@ -1,0 +1,198 @@
+//! Reading files that may be anything, and writing them whole or not at all.
+
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use jiff::Timestamp;
+use rustix::fs::OFlags;
+
+use super::{Code, Error, Result, text};
+
+pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
+
+/// Enough of a file's metadata to tell that it has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub len: u64,
+    pub inode: u64,
+    modified: SystemTime,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Option<Self> {
+        fs::metadata(path).ok().as_ref().map(Self::from)
+    }
+
+    pub fn modified(&self) -> Timestamp {
+        Timestamp::try_from(self.modified).unwrap_or(Timestamp::UNIX_EPOCH)
+    }
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(metadata: &Metadata) -> Self {
+        Self {
+            len: metadata.len(),
+            inode: metadata.ino(),
+            modified: metadata.modified().unwrap_or(SystemTime::UNIX_EPOCH),
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        }
+    }
+}
+
+/// Opens a regular file, or gives `None` if nothing is there. A FIFO or a device is refused without waiting.
+pub fn open(path: &Path) -> Result<Option<(File, Stamp)>> {
+    match open_regular(OpenOptions::new().read(true), path) {
+        Ok(opened) => Ok(Some(opened)),
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(cause) => Err(Error::io("read", path, cause)),
+    }
+}
+
+/// Opens one of our own files for appending, making it and its folders private to the user if they are new.
+pub fn open_private(path: &Path) -> Result<File> {
+    create_private_parent(path)?;
+    let opened = open_regular(OpenOptions::new().read(true).append(true).create(true).mode(0o600), path);
+    opened.map(|(file, _)| file).map_err(|cause| Error::io("write", path, cause))
+}
+
+fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<(File, Stamp)> {
+    let file = options.custom_flags((OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed()).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    Ok((file, Stamp::from(&metadata)))
+}
+
+pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    let Some((file, stamp)) = open(path)? else { return Ok(None) };
+    let mut bytes = Vec::new();
+    if stamp.len <= MAX_DOCUMENT_BYTES {
+        bytes.reserve(stamp.len as usize + 1);
+        let limited = file.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes);
+        limited.map_err(|cause| Error::io("read", path, cause))?;
+    }
+    if stamp.len.max(bytes.len() as u64) > MAX_DOCUMENT_BYTES {
+        let message = format!("{} is larger than the limit of 16 MiB", path.display());
+        return Err(Error::new(Code::TooLarge, message, "Split it, or read it in a pager."));
+    }
+    Ok(Some(bytes))
+}
+
+/// Reads a file as clean text, for showing or parsing but never for writing back.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    Ok(read(path)?.map(|bytes| text::decode(&bytes)))
+}
+
+/// The entries of a folder in name order; none if it cannot be listed.
+pub fn list(dir: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> =
+        fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    paths
+}
+
+/// The last component of a path, fit to show.
+pub fn name(path: &Path) -> String {
+    text::clean(&path.file_name().unwrap_or_default().to_string_lossy()).replace('\n', " ")
+}
+
+/// An absolute path with links resolved as far as it exists, so that one place has one name.
+pub fn resolve(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    fs::canonicalize(&absolute).unwrap_or_else(|_| match (absolute.parent(), absolute.file_name()) {
+        (Some(parent), Some(name)) => resolve(parent).join(name),
+        _ => absolute,
+    })
+}
+
+/// Replaces someone else's file atomically, keeping its permissions and any link that leads to it.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = resolve(path);
+    let permissions = fs::metadata(&target).ok().map(|metadata| metadata.permissions());
+    if permissions.as_ref().is_some_and(Permissions::readonly) {
+        return Err(Error::io("write", path, ErrorKind::PermissionDenied));
+    }
+    write_and_rename(&target, bytes, permissions).map_err(|cause| Error::io("write", path, cause))
+}
+
+/// Replaces one of our own files atomically.
+pub fn replace_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    create_private_parent(path)?;
+    let private = Permissions::from_mode(0o600);
+    write_and_rename(path, bytes, Some(private)).map_err(|cause| Error::io("write", path, cause))
+}
+
+fn write_and_rename(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
+    let dir = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    // A new file gets 0o666 less the umask, as it would from any editor.
+    let initial = permissions.clone().unwrap_or(Permissions::from_mode(0o666));
+    let mut temporary = tempfile::Builder::new().prefix(".ca-tui-").permissions(initial).tempfile_in(dir)?;
+    if let Some(permissions) = permissions {
+        temporary.as_file().set_permissions(permissions)?;
+    }
+    temporary.as_file_mut().write_all(bytes)?;
+    temporary.as_file().sync_data()?;
+    temporary.persist(path)?;
+    Ok(())
+}
+
+pub fn create_private_parent(path: &Path) -> Result<()> {
+    let Some(dir) = path.parent() else { return Ok(()) };
+    DirBuilder::new().recursive(true).mode(0o700).create(dir).map_err(|cause| Error::io("create", dir, cause))
+}
+
+pub fn create_dir(dir: &Path) -> Result<()> {
+    fs::create_dir_all(dir).map_err(|cause| Error::io("create", dir, cause))
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::io("remove", path, cause)),
+        _ => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn what_is_not_a_file_is_refused_at_once() {
+        let dir = tempfile::tempdir().unwrap();
+        let (fifo, circle) = (dir.path().join("fifo"), dir.path().join("circle"));
+        assert!(std::process::Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+        symlink(&circle, &circle).unwrap();
+        for path in [&fifo, &circle, Path::new("/dev/zero"), dir.path()] {
+            assert_eq!(read(path).unwrap_err().code, Code::Io, "{path:?}");
+        }
+        assert_eq!(read(&dir.path().join("absent")), Ok(None));
+    }
+
+    #[test]
+    fn an_oversized_file_is_refused_unread() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(1 << 36).unwrap();
+        assert_eq!(read(file.path()).unwrap_err().code, Code::TooLarge);
+    }
+
+    #[test]
+    fn replacing_keeps_the_link_and_the_permissions() {
+        let dir = tempfile::tempdir().unwrap();
+        let (real, link) = (dir.path().join("real"), dir.path().join("link"));
+        fs::write(&real, "old").unwrap();
+        fs::set_permissions(&real, Permissions::from_mode(0o775)).unwrap();
+        symlink(&real, &link).unwrap();
+        replace(&link, b"new").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read(&real).unwrap(), b"new");
+        assert_eq!(fs::metadata(&real).unwrap().mode() & 0o777, 0o775);
+        assert_eq!(list(dir.path()).len(), 2);
+    }
+}

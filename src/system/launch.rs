@@ -1,0 +1,89 @@
+//! Starting a program that outlives us.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread;
+
+use super::page::Pages;
+use super::process::ProcessId;
+use super::{Code, Context, Error, Result, file, lock, text};
+
+/// The right to start one particular run, of which only one may be alive.
+///
+/// It is a lock on the file that takes the run's output. The run inherits it with that file, so it holds from
+/// the moment of the start until the run's end, even if we are killed in between.
+pub struct Slot {
+    output: std::fs::File,
+    path: PathBuf,
+}
+
+impl Slot {
+    /// Gives `None` while an earlier run in this slot is alive.
+    pub fn claim(cx: &Context, name: &str) -> Result<Option<Self>> {
+        let path = cx.state_dir.join("launches").join(text::fingerprint(&[name])).with_extension("log");
+        let output = file::open_private(&path)?;
+        Ok(lock::try_lock(&output, &path)?.then_some(Self { output, path }))
+    }
+
+    /// Starts `argv` in a session of its own. With a terminal it might prompt, and with a pipe it would die with us.
+    pub fn start(self, cx: &Context, argv: &[String], cwd: &Path) -> Result<Run> {
+        let (program, arguments) = argv.split_first().map_or(("", argv), |(first, rest)| (first, rest));
+        let spawn = || {
+            self.output.set_len(0)?;
+            let mut command = Command::new(program);
+            command.args(arguments).current_dir(cwd).env("HOME", &cx.home).env("PYTHONUNBUFFERED", "1");
+            command.stdin(Stdio::null()).stdout(self.output.try_clone()?).stderr(self.output.try_clone()?);
+            in_new_session(&mut command).spawn()
+        };
+        let child = spawn().map_err(|cause: io::Error| {
+            let message = format!("cannot start {program} in {}: {cause}", cwd.display());
+            Error::new(
+                Code::LaunchFailed,
+                message,
+                "Check that both exist, or set `review.command` in the config.",
+            )
+        })?;
+        Ok(Run { id: ProcessId::of(child.id()), pid: child.id(), child: Some(child), output: self.path })
+    }
+}
+
+/// Cuts the program off from our terminal, so that it can neither prompt there nor be hung up with it.
+#[expect(unsafe_code, reason = "the standard library has no stable way to call setsid in the child")]
+pub fn in_new_session(command: &mut Command) -> &mut Command {
+    // SAFETY: setsid is async-signal-safe, and the closure neither allocates nor takes a lock.
+    unsafe { command.pre_exec(|| rustix::process::setsid().map(drop).map_err(io::Error::from)) }
+}
+
+pub struct Run {
+    pub pid: u32,
+    pub id: Option<ProcessId>,
+    pub output: PathBuf,
+    child: Option<Child>,
+}
+
+impl Run {
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.child.as_mut()?.try_wait().ok()?
+    }
+
+    pub fn first_lines(&self, count: usize) -> Vec<String> {
+        let Ok(Some(mut pages)) = Pages::open(&self.output) else { return Vec::new() };
+        pages.after(0).take(count).filter(|line| !line.unfinished).map(|line| line.text).collect()
+    }
+
+    pub fn last_words(&self) -> Option<String> {
+        let mut pages = Pages::open(&self.output).ok()??;
+        pages.before(u64::MAX).map(|line| text::one_line(&line.text)).find(|line| !line.is_empty())
+    }
+}
+
+impl Drop for Run {
+    /// Reaps the run whenever it ends, so that a cockpit left open gathers no zombies.
+    fn drop(&mut self) {
+        if let Some(mut child) = self.child.take() {
+            thread::spawn(move || child.wait());
+        }
+    }
+}

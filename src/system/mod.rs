@@ -1,0 +1,25 @@
+//! The machine: files, processes, time and settings. Nothing here knows what a review or a report is.
+
+pub mod action;
+pub mod config;
+pub mod context;
+pub mod drafts;
+pub mod edit;
+pub mod error;
+pub mod file;
+pub mod journal;
+pub mod launch;
+pub mod ledger;
+pub mod lock;
+pub mod page;
+pub mod process;
+pub mod stop;
+pub mod store;
+pub mod tail;
+pub mod text;
+pub mod watch;
+pub mod words;
+
+pub use action::{Plan, Preview, Receipt};
+pub use context::Context;
+pub use error::{Code, Error, Result};

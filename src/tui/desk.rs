@@ -1,0 +1,87 @@
+//! What every tab shares: the picture of the world, the dialogs, and the way to ask for things.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use jiff::Timestamp;
+
+use super::dialog::{Confirm, Dialog};
+use super::event::{Effect, Event, Planner};
+use crate::system::{Context, Plan, Receipt, Result};
+use crate::workflow::observer::World;
+
+/// The wall clock is for showing, and the monotonic one for guards, which a clock that jumps must not defeat.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    pub wall: Timestamp,
+    pub instant: Instant,
+}
+
+pub struct Desk {
+    pub cx: Arc<Context>,
+    pub world: Arc<World>,
+    pub now: Moment,
+    /// The last one takes all keys.
+    pub dialogs: Vec<Box<dyn Dialog>>,
+    /// How the last action ended, and when that was first shown.
+    pub outcome: Option<(Result<Receipt>, Instant)>,
+    /// A remark in the footer, until the next key.
+    pub remark: Option<String>,
+    pub acts_under_way: usize,
+    pub effects: Vec<Effect>,
+    tickets: u64,
+}
+
+impl Desk {
+    pub fn new(cx: Arc<Context>, now: Moment) -> Self {
+        let world = Arc::default();
+        Self {
+            cx,
+            world,
+            now,
+            dialogs: Vec::new(),
+            outcome: None,
+            remark: None,
+            acts_under_way: 0,
+            effects: Vec::new(),
+            tickets: 0,
+        }
+    }
+
+    pub fn open(&mut self, dialog: impl Dialog + 'static) {
+        self.effects.extend(dialog.on_open());
+        self.dialogs.push(Box::new(dialog));
+    }
+
+    pub fn remark(&mut self, remark: impl Into<String>) {
+        self.remark = Some(remark.into());
+    }
+
+    pub fn report(&mut self, outcome: Result<Receipt>) {
+        self.outcome = Some((outcome, self.now.instant));
+    }
+
+    pub fn work(&mut self, job: impl FnOnce(&Context) -> Event + Send + 'static) {
+        self.effects.push(Effect::Work(Box::new(job)));
+    }
+
+    /// Opens the confirmation at once, so that keys typed while the plan is being made go nowhere else.
+    pub fn propose(&mut self, planner: impl FnOnce(&Context) -> Result<Plan> + Send + 'static) {
+        self.tickets += 1;
+        let ticket = self.tickets;
+        self.outcome = None;
+        self.open(Confirm::awaiting(ticket));
+        self.work(move |cx| Event::Planned { ticket, plan: planner(cx) });
+    }
+
+    pub fn perform(&mut self, planner: Planner) {
+        self.dialogs.clear();
+        self.outcome = None;
+        self.acts_under_way += 1;
+        self.effects.push(Effect::Act(Box::new(|cx| planner(cx)?.apply(cx))));
+    }
+
+    pub fn copy(&mut self, text: String) {
+        self.effects.push(Effect::Copy(text));
+    }
+}

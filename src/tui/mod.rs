@@ -1,0 +1,29 @@
+//! The cockpit. `App` decides and draws, and touches no file, process or clock; `runtime` does, on its behalf.
+
+mod app;
+mod canvas;
+mod chrome;
+mod desk;
+mod dialog;
+mod event;
+mod feed;
+mod input;
+mod keymap;
+mod keys;
+mod outside;
+mod runtime;
+mod tabs;
+mod terminal;
+mod theme;
+mod widgets;
+
+use std::path::PathBuf;
+
+pub use runtime::run;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Everything,
+    /// Only the Review tab, on these paths.
+    Watch(Vec<PathBuf>),
+}

@@ -1,0 +1,201 @@
+//! The event loop, and everything that the app asks to have done.
+
+use std::collections::VecDeque;
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::Instant;
+
+use rustix::process::{self, Signal};
+use tokio::signal::unix::{self, SignalKind};
+use tokio::sync::mpsc::{self, Receiver, Sender};
+
+use super::app::App;
+use super::desk::Moment;
+use super::event::{Effect, Event};
+use super::feed::Follower;
+use super::input::{self, Keyboard};
+use super::keymap::Keymap;
+use super::terminal::Screen;
+use super::theme::Look;
+use super::{Mode, outside};
+use crate::system::watch::{Doorbell, Ringer};
+use crate::system::{Code, Context, Error, Result, drafts};
+use crate::workflow::observer::Observer;
+
+/// Workers wait when this many events are unread, which is what keeps memory flat under a flood.
+const BACKLOG: usize = 32;
+
+pub fn run(cx: Context, mode: Mode) -> Result<()> {
+    if !io::stdout().is_terminal() {
+        let hint = "Run it in one, or use a command such as `ca-tui review list`.";
+        return Err(Error::new(Code::NotNow, "the cockpit needs a terminal", hint));
+    }
+    if let Mode::Watch(paths) = &mode
+        && let Some(lost) = paths.iter().find(|path| {
+            !path.exists() && !crate::system::file::resolve(path).parent().is_some_and(|dir| dir.is_dir())
+        })
+    {
+        return Err(Error::io("watch", lost, io::ErrorKind::NotFound));
+    }
+    let keymap = Keymap::configured(&cx)?;
+    let serve = || {
+        let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        executor.block_on(async { Runtime::start(Arc::new(cx), keymap, mode)?.serve().await })
+    };
+    serve().map_err(|cause| Error::io("use", "the terminal".as_ref(), cause))
+}
+
+struct Runtime {
+    cx: Arc<Context>,
+    app: App,
+    look: Look,
+    /// Caught from before the terminal is taken, so that no signal can leave it raw.
+    signals: [unix::Signal; 4],
+    screen: Screen,
+    keyboard: Option<Keyboard>,
+    follower: Follower,
+    observer: Ringer,
+    sender: Sender<Event>,
+    events: Receiver<Event>,
+    pending: VecDeque<Event>,
+    acts: Vec<JoinHandle<()>>,
+    is_quitting: bool,
+}
+
+impl Runtime {
+    fn start(cx: Arc<Context>, keymap: Keymap, mode: Mode) -> io::Result<Self> {
+        let (sender, events) = mpsc::channel(BACKLOG);
+        let send = || {
+            let sender = sender.clone();
+            move |event| sender.blocking_send(event).is_ok()
+        };
+        let doorbell = Doorbell::new(cx.config.ui.file_events);
+        let ringer = doorbell.ringer();
+        let only = if let Mode::Watch(paths) = &mode { Some(paths.as_slice()) } else { None };
+        let (observer, publish) = (Observer::new(cx.clone(), only, doorbell), send());
+        thread::spawn(move || observer.run(|world| publish(Event::World(world))));
+        input::watch_for_hangup(sender.clone());
+
+        let [terminate, hangup, interrupt, quit] =
+            [SignalKind::terminate(), SignalKind::hangup(), SignalKind::interrupt(), SignalKind::quit()]
+                .map(unix::signal);
+        Ok(Self {
+            app: App::new(cx.clone(), keymap, mode, moment(&cx)),
+            look: Look::new(&cx),
+            signals: [terminate?, hangup?, interrupt?, quit?],
+            follower: Follower::start(Doorbell::new(cx.config.ui.file_events), send()),
+            observer: ringer,
+            screen: Screen::take(cx.config.ui.mouse)?,
+            keyboard: Some(Keyboard::start(sender.clone())),
+            cx,
+            sender,
+            events,
+            pending: VecDeque::new(),
+            acts: Vec::new(),
+            is_quitting: false,
+        })
+    }
+
+    async fn serve(mut self) -> io::Result<()> {
+        let outcome = self.turn_until_quit().await;
+        let Self { screen, events, acts, .. } = self;
+        drop((screen, events));
+        // An action cut short could leave a process suspended until the next start.
+        acts.into_iter().for_each(|act| drop(act.join()));
+        outcome
+    }
+
+    async fn turn_until_quit(&mut self) -> io::Result<()> {
+        loop {
+            for _ in 0..BACKLOG {
+                self.pending.extend(self.events.try_recv());
+            }
+            while let Some(event) = self.pending.pop_front() {
+                for effect in self.app.update(event, moment(&self.cx)) {
+                    self.perform(effect)?;
+                }
+                if self.is_quitting {
+                    return Ok(());
+                }
+            }
+            self.screen.draw(|buffer| {
+                let cursor = self.app.draw(buffer);
+                self.look.apply(buffer);
+                cursor
+            })?;
+            let [terminate, hangup, interrupt, quit] = &mut self.signals;
+            self.pending.push_back(tokio::select! {
+                biased;
+                _ = terminate.recv() => Event::Hangup,
+                _ = hangup.recv() => Event::Hangup,
+                _ = interrupt.recv() => Event::Hangup,
+                _ = quit.recv() => Event::Hangup,
+                Some(event) = self.events.recv() => event,
+                () = tokio::time::sleep(self.app.next_tick()) => Event::Redraw,
+            });
+        }
+    }
+
+    fn perform(&mut self, effect: Effect) -> io::Result<()> {
+        let (cx, sender) = (self.cx.clone(), self.sender.clone());
+        let outcome = match effect {
+            Effect::Work(job) => {
+                thread::spawn(move || sender.blocking_send(job(&cx)).is_ok());
+                Ok(())
+            }
+            Effect::Act(job) => {
+                let observer = self.observer.clone();
+                self.acts.retain(|act| !act.is_finished());
+                self.acts.push(thread::spawn(move || {
+                    let _ = sender.blocking_send(Event::Finished(job(&cx)));
+                    observer.ring();
+                }));
+                Ok(())
+            }
+            Effect::Follow(sources) => {
+                self.follower.follow(sources);
+                Ok(())
+            }
+            // Drafts are read and written here and now: what is on the screen is then always on the disk.
+            Effect::LoadDraft(key) => {
+                drafts::load(&cx, &key).map(|text| self.pending.push_front(Event::Text(text)))
+            }
+            Effect::SaveDraft { key, text } => drafts::save(&cx, &key, &text),
+            Effect::OpenEditor { path, line } => self.lend(|| outside::open_editor(&path, line))?,
+            Effect::EditText(text) => self
+                .lend(|| outside::edit_text(&cx, &text))?
+                .map(|text| self.pending.push_front(Event::Text(text))),
+            Effect::Copy(text) => {
+                outside::copy(&text)?;
+                self.app.desk.remark("Sent to the clipboard.");
+                Ok(())
+            }
+            Effect::Repaint => Ok(self.screen.forget()?),
+            Effect::Suspend => Ok(self.lend(|| process::kill_current_process_group(Signal::TSTP))??),
+            Effect::Quit => {
+                self.is_quitting = true;
+                Ok(())
+            }
+        };
+        if let Err(error) = outcome {
+            self.app.desk.report(Err(error));
+        }
+        Ok(())
+    }
+
+    fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
+        if let Some(keyboard) = self.keyboard.take() {
+            keyboard.stop(|| {
+                self.pending.extend(std::iter::from_fn(|| self.events.try_recv().ok()).take(BACKLOG))
+            });
+        }
+        let outcome = self.screen.lend(borrower)?;
+        self.keyboard = Some(Keyboard::start(self.sender.clone()));
+        Ok(outcome)
+    }
+}
+
+fn moment(cx: &Context) -> Moment {
+    Moment { wall: cx.now(), instant: Instant::now() }
+}

@@ -1,0 +1,125 @@
+//! Which decisions a review allows just now, and the request that each key makes.
+
+use crate::review::decide::{self, Request};
+use crate::review::finding::Finding;
+use crate::review::history::Verdict;
+use crate::review::{Dimension, Need, Review, Stage, State};
+use crate::system::Preview;
+use crate::tui::desk::Desk;
+use crate::tui::dialog::{Checklist, Compose, Menu};
+use crate::tui::event::{Event, Planner};
+use crate::tui::keys::{Action, Scope};
+
+/// The dimension that a key is about: the focused one if it fits, or else the first that needs it.
+fn subject<'a>(review: &'a Review, focused: Option<&'a Dimension>, action: Action) -> Option<&'a Dimension> {
+    let fits = |dimension: &&Dimension| match action {
+        Action::Extend | Action::KillCall => dimension.soft_timeout,
+        Action::Resume => !matches!(dimension.state, State::Running | State::Done),
+        _ => dimension.is_live(),
+    };
+    let needy =
+        || review.needs.iter().filter_map(Need::dimension).filter_map(|name| review.dimension(name).ok());
+    let is_duplicate =
+        |dimension: &&Dimension| review.needs.contains(&Need::DuplicatePass(dimension.name.clone()));
+    let duplicate = needy().find(is_duplicate).filter(|_| action == Action::StopDimension);
+    duplicate.into_iter().chain(focused).chain(needy()).find(fits)
+}
+
+pub fn scopes(review: &Review, dimension: Option<&Dimension>, finding: Option<&Finding>) -> Vec<Scope> {
+    let has_subject = |action| subject(review, dimension, action).is_some();
+    let is_live = dimension.is_some_and(Dimension::is_live);
+    let scopes = [
+        (Scope::Checkpoint, review.stage == Stage::RoundOneCheckpoint),
+        (Scope::Gate, review.can_run_pass()),
+        (
+            Scope::Ordered,
+            review.next_dimension().is_some()
+                && (review.stage == Stage::BetweenDimensions || review.never_decided),
+        ),
+        (Scope::Timeout, has_subject(Action::Extend)),
+        (Scope::Finding, finding.is_some()),
+        (Scope::Triage, !is_live && finding.is_some_and(Finding::remains)),
+        (Scope::Resumable, has_subject(Action::Resume)),
+        (Scope::Stoppable, has_subject(Action::StopDimension)),
+    ];
+    scopes.into_iter().filter_map(|(scope, applies)| applies.then_some(scope)).collect()
+}
+
+fn planner(review_id: &str, request: Request) -> Planner {
+    let id = review_id.to_owned();
+    Box::new(move |cx| decide::plan(cx, &id, request))
+}
+
+/// Says whether the action was a decision.
+pub fn act(
+    action: Action,
+    review: &Review,
+    dimension: Option<&Dimension>,
+    finding: Option<&Finding>,
+    desk: &mut Desk,
+) -> bool {
+    let subject = subject(review, dimension, action).map(|dimension| dimension.name.clone());
+    let request = match (action, subject, dimension.zip(finding)) {
+        (Action::AcceptAll, ..) => Request::Accept,
+        (Action::RefuseAll, ..) => Request::RefuseAtCheckpoint(Vec::new()),
+        (Action::RunPass, ..) => Request::RunPass,
+        (Action::SkipPass, ..) => Request::SkipPass,
+        (Action::Continue, ..) => Request::Continue,
+        (Action::StopOrdered, ..) => Request::Stop,
+        (Action::Extend | Action::KillCall, Some(dimension), _) => {
+            Request::Timeout { dimension, extend: action == Action::Extend }
+        }
+        (Action::Resume, Some(dimension), _) => Request::Resume(dimension),
+        (Action::StopDimension, Some(dimension), _) => Request::Refuse(vec![dimension]),
+        (Action::RefuseSome, ..) => {
+            desk.open(refusal_list(review, desk));
+            return true;
+        }
+        (Action::Discuss, _, Some((dimension, finding))) => {
+            desk.open(note(review, dimension, finding));
+            return true;
+        }
+        (Action::Triage, _, Some((dimension, finding))) => {
+            desk.open(triage_menu(review, dimension, finding));
+            return true;
+        }
+        _ => return false,
+    };
+    desk.propose(planner(&review.id, request));
+    true
+}
+
+fn refusal_list(review: &Review, desk: &Desk) -> Checklist {
+    let preview = Preview::new(format!("Refuse which dimensions of {}?", review.title))
+        .steps(review.primaries().map(decide::refusal_step))
+        .warnings(decide::refusal_warnings(review));
+    let (id, names): (_, Vec<_>) =
+        (review.id.clone(), review.primaries().map(|dimension| dimension.name.clone()).collect());
+    Checklist::new(preview, desk, move |ticked| {
+        planner(
+            &id,
+            Request::RefuseAtCheckpoint(ticked.into_iter().map(|index| names[index].clone()).collect()),
+        )
+    })
+}
+
+fn note(review: &Review, dimension: &Dimension, finding: &Finding) -> Compose {
+    let (id, name, finding_id) = (review.id.clone(), dimension.name.clone(), finding.id.clone());
+    let draft_key = format!("note {} {finding_id}", dimension.setup.dir.display());
+    Compose::new(format!("Note on {name}/{finding_id}"), finding.title.clone(), draft_key, move |cx, text| {
+        decide::plan(cx, &id, Request::Discuss { dimension: name.clone(), finding: finding_id.clone(), text })
+    })
+}
+
+fn triage_menu(review: &Review, dimension: &Dimension, finding: &Finding) -> Menu {
+    let verdict = |verdict| {
+        Event::Propose(planner(
+            &review.id,
+            Request::Triage { dimension: dimension.name.clone(), finding: finding.id.clone(), verdict },
+        ))
+    };
+    Menu::new(format!("{} {}", finding.id, finding.title))
+        .item('a', "accept: the finding is right", verdict(Verdict::Accept))
+        .item('r', "reject: it is not", verdict(Verdict::Reject))
+        .item('d', "defer: decide later", verdict(Verdict::Defer))
+}

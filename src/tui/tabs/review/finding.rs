@@ -1,0 +1,81 @@
+//! One finding in full, with its debate round by round.
+
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use crate::review::Dimension;
+use crate::review::finding::{Finding, Priority};
+use crate::tui::theme;
+use crate::tui::widgets::lines;
+use crate::tui::widgets::pager::Parts;
+
+pub fn priority_style(priority: Priority) -> Style {
+    match priority {
+        Priority::High => theme::BAD.bold(),
+        Priority::Medium => theme::WARNING,
+        Priority::Low => theme::PLAIN,
+    }
+}
+
+pub fn badge(finding: &Finding) -> Span<'static> {
+    let word = match finding.priority {
+        _ if finding.is_advice() => return Span::styled("ADV ", theme::QUIET),
+        Priority::High => "HIGH",
+        Priority::Medium => "MED ",
+        Priority::Low => "LOW ",
+    };
+    Span::styled(word, priority_style(finding.priority))
+}
+
+pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
+    let mut parts = Parts::default();
+    parts.line(Line::styled(finding.title.clone(), theme::STRONG));
+    let priority = Span::styled(finding.label(), priority_style(finding.priority));
+    let status = format!("{}: {}", finding.status.word(), finding.status.meaning());
+    parts.line(lines::join(
+        [priority, finding.location.clone().unwrap_or_default().into(), status.into()],
+        " · ",
+    ));
+    if finding.is_advice() {
+        let why = "This is the reviewer's advice on how deep to review, not a fault. The producer counts it as a finding.";
+        parts.line(Line::styled(why, theme::WARNING));
+    }
+    parts.heading(format!("Round {}: the reviewer raised it", finding.round()));
+    parts.markdown(if finding.body.is_empty() {
+        "*Its text is not in responses/.*"
+    } else {
+        finding.body.as_str()
+    });
+    for turn in &finding.debate {
+        parts.heading(format!("Round {}: the {} {}", turn.round, turn.made.role().name(), turn.made.words()));
+        parts.markdown(turn.text.as_str());
+    }
+    for question in
+        dimension.progress.questions.iter().filter(|question| question.finding.as_ref() == Some(&finding.id))
+    {
+        parts.heading(format!(
+            "Round {}: a decision was asked for{}",
+            question.round,
+            if question.skipped { ", and skipped" } else { "" }
+        ));
+        parts.line(question.text.clone());
+    }
+    for note in dimension.past.notes.iter().filter(|note| note.finding == finding.id) {
+        parts.heading(format!("Your note, {}", dimension.delivery(note)));
+        parts.markdown(note.text.as_str());
+    }
+    if let Some(verdict) = dimension.past.verdicts.get(&finding.id) {
+        parts.heading(format!("You {} it", verdict.word()));
+    }
+    parts
+}
+
+pub fn for_pasting(dimension: &Dimension, finding: &Finding) -> String {
+    let spec = dimension.setup.spec.iter().map(|spec| spec.display().to_string());
+    let place = spec.chain(finding.location.clone()).collect::<Vec<_>>().join(" ");
+    let (label, status) = (finding.label(), finding.status.word());
+    format!(
+        "{}/{} ({label}, {status}) {}\n{place}\n\n{}\n",
+        dimension.name, finding.id, finding.title, finding.body
+    )
+}

@@ -1,0 +1,277 @@
+//! The Review tab: one review at a time, with a live pane for each dimension.
+
+mod decisions;
+mod finding;
+mod overview;
+mod pane;
+
+use std::sync::Arc;
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use self::pane::Pane;
+use super::Tab;
+use crate::review::finding::Finding;
+use crate::review::{Dimension, Review, Stage};
+use crate::system::words;
+use crate::tui::canvas::{Canvas, Hit};
+use crate::tui::desk::Desk;
+use crate::tui::dialog::{Choice, Picker, Prompt};
+use crate::tui::event::{Effect, Event, Target};
+use crate::tui::keys::{Action, Scope};
+use crate::tui::theme;
+use crate::tui::widgets::list::Place;
+use crate::tui::widgets::pager::Pager;
+use crate::workflow::observer::World;
+
+#[derive(Default)]
+pub struct ReviewTab {
+    review: Option<Arc<Review>>,
+    /// The person picked or has touched this review, so a newer one does not replace it.
+    is_chosen: bool,
+    /// One for each dimension, in order.
+    panes: Vec<Pane>,
+    focus: usize,
+    is_zoomed: bool,
+    /// The selected finding, opened.
+    reader: Option<Pager>,
+}
+
+impl ReviewTab {
+    pub fn is_live(&self) -> bool {
+        self.review.as_ref().is_some_and(|review| review.is_live())
+    }
+
+    pub fn show(&mut self, id: &str, dimension: Option<&str>, desk: &mut Desk) {
+        let Some(review) = desk.world.reviews.iter().find(|review| review.id == id).cloned() else { return };
+        self.set(Some(review.clone()), desk);
+        (self.is_chosen, self.reader) = (true, None);
+        self.focus =
+            review.dimensions.iter().position(|d| Some(d.name.as_str()) == dimension).unwrap_or(self.focus);
+    }
+
+    fn set(&mut self, review: Option<Arc<Review>>, desk: &mut Desk) {
+        let focused = self.panes.get(self.focus).map(|pane| pane.source.clone());
+        let sources = |panes: &[Pane]| panes.iter().map(|pane| pane.source.clone()).collect::<Vec<_>>();
+        let mut old = std::mem::take(&mut self.panes);
+        let followed = sources(&old);
+        for (review, dimension) in
+            review.iter().flat_map(|review| review.dimensions.iter().map(move |d| (review, d)))
+        {
+            let mut pane = old
+                .extract_if(.., |pane| pane.source == dimension.log)
+                .next()
+                .unwrap_or_else(|| Pane::new(dimension.log.clone()));
+            pane.sync(review, dimension);
+            self.panes.push(pane);
+        }
+        if sources(&self.panes) != followed {
+            desk.effects.push(Effect::Follow(sources(&self.panes)));
+        }
+        self.focus = self.panes.iter().position(|pane| Some(&pane.source) == focused.as_ref()).unwrap_or(0);
+        self.review = review;
+        let text = self.selected().map(|(dimension, finding)| finding::document(dimension, finding));
+        match (&mut self.reader, text) {
+            (Some(reader), Some(text)) => reader.update(text),
+            _ => self.reader = None,
+        }
+    }
+
+    fn dimension(&self) -> Option<&Dimension> {
+        self.review.as_ref()?.dimensions.get(self.focus)
+    }
+
+    fn selected(&self) -> Option<(&Dimension, &Finding)> {
+        let dimension = self.dimension()?;
+        Some((dimension, dimension.finding(self.panes.get(self.focus)?.selection.key()?).ok()?))
+    }
+
+    fn open_picker(desk: &mut Desk) {
+        let choice = |review: &Arc<Review>| {
+            let when = review
+                .started
+                .map(|at| desk.cx.zone.to_datetime(at).strftime("%Y-%m-%d %H:%M  ").to_string());
+            let name = review.project.iter().chain([&review.title]).cloned().collect::<Vec<_>>().join("/");
+            Choice {
+                text: Line::from(vec![Span::styled(when.unwrap_or_default(), theme::QUIET), Span::raw(name)]),
+                aside: Line::styled(
+                    review.standing(),
+                    if review.needs.is_empty() { theme::PLAIN } else { theme::ATTENTION },
+                ),
+                event: Event::Go(Target::Review { id: review.id.clone(), dimension: None }),
+            }
+        };
+        let picker = Picker::new("Reviews", desk.world.reviews.iter().map(choice));
+        desk.open(picker);
+    }
+
+    fn navigate(&mut self, action: Action, desk: &mut Desk) {
+        let count = self.panes.len().max(1);
+        match action {
+            Action::Left | Action::Right if self.reader.is_none() => {
+                self.focus = (self.focus + if action == Action::Left { count - 1 } else { 1 }) % count;
+            }
+            Action::Open => {
+                self.reader = self
+                    .selected()
+                    .map(|(dimension, finding)| Pager::new(finding::document(dimension, finding)))
+            }
+            Action::Close => self.reader = None,
+            Action::Zoom => self.is_zoomed = !self.is_zoomed,
+            Action::Search => desk.open(Prompt::search()),
+            Action::Copy => self
+                .selected()
+                .into_iter()
+                .for_each(|(dimension, finding)| desk.copy(finding::for_pasting(dimension, finding))),
+            Action::Edit => {
+                let finding = self.selected().map(|(_, finding)| finding.clone());
+                if let Some(dimension) =
+                    self.dimension().cloned().filter(|dimension| dimension.setup.spec.is_some())
+                {
+                    desk.work(move |_| {
+                        let (path, line) = dimension.place_in_spec(finding.as_ref());
+                        Event::Effect(Effect::OpenEditor { path, line })
+                    });
+                }
+            }
+            _ => match (&mut self.reader, self.panes.get_mut(self.focus)) {
+                (Some(reader), _) => drop(reader.act(action)),
+                (None, Some(pane)) if action == Action::Back => self.is_zoomed &= pane.log.clear(),
+                (None, Some(pane)) => pane.act(action, desk),
+                (None, None) => {}
+            },
+        }
+    }
+
+    fn draw_reader(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        let title = self.selected().map(|(dimension, finding)| format!("{}/{}", dimension.name, finding.id));
+        let inside = canvas.frame(
+            area,
+            theme::ACCENT,
+            Line::styled(title.unwrap_or_default(), theme::STRONG),
+            Line::default(),
+        );
+        let position = self
+            .reader
+            .as_mut()
+            .map(|reader| reader.draw(canvas, Rect { width: inside.width.min(110), ..inside }));
+        canvas.footnote(area, Line::default(), position.unwrap_or_default());
+    }
+}
+
+impl Tab for ReviewTab {
+    fn sync(&mut self, desk: &mut Desk) {
+        let reviews = &desk.world.reviews;
+        let shown = self.review.as_ref().and_then(|shown| {
+            reviews.iter().find(|review| {
+                review
+                    .dimensions
+                    .iter()
+                    .any(|d| shown.dimensions.iter().any(|old| old.log.path == d.log.path))
+            })
+        });
+        let is_active = |review: &&Arc<Review>| review.stage != Stage::Finished;
+        // A new review takes the place of nothing but old history that the person never touched.
+        let kept = shown.filter(|review| self.is_chosen || is_active(review) || !desk.dialogs.is_empty());
+        let review = kept
+            .or_else(|| reviews.iter().find(|review| review.is_live()))
+            .or_else(|| reviews.iter().find(is_active));
+        self.set(review.or(shown).or(reviews.first()).cloned(), desk);
+    }
+
+    fn scopes(&self, _: &World) -> Vec<Scope> {
+        let mut scopes = Vec::new();
+        if let Some(review) = self.review.as_ref().filter(|review| !review.watch_only) {
+            scopes = decisions::scopes(review, self.dimension(), self.selected().map(|(_, finding)| finding));
+        }
+        scopes.extend(
+            self.review.as_ref().map(|_| if self.reader.is_some() { Scope::Reading } else { Scope::Panes }),
+        );
+        scopes.push(Scope::Review);
+        scopes
+    }
+
+    fn common_hints(&self) -> &'static [Action] {
+        match (&self.review, &self.reader) {
+            (None, _) => &[],
+            (_, None) => &[Action::Right, Action::Open, Action::Search],
+            (_, Some(_)) => &[Action::Edit, Action::Copy],
+        }
+    }
+
+    fn act(&mut self, action: Action, desk: &mut Desk) {
+        if action == Action::PickReview {
+            return Self::open_picker(desk);
+        }
+        self.is_chosen =
+            self.review.as_ref().is_some_and(|review| self.is_chosen || review.stage == Stage::Finished);
+        let finding = self.selected().map(|(_, finding)| finding);
+        if !self
+            .review
+            .as_ref()
+            .is_some_and(|review| decisions::act(action, review, self.dimension(), finding, desk))
+        {
+            self.navigate(action, desk);
+        }
+    }
+
+    fn click(&mut self, hit: Hit, _: &mut Desk) {
+        if let Hit::Pane(pane) | Hit::Row { pane, .. } = hit {
+            self.focus = pane.min(self.panes.len().saturating_sub(1));
+        }
+        if let (Hit::Row { row, .. }, Some(pane)) = (hit, self.panes.get_mut(self.focus)) {
+            pane.choose(row);
+        }
+    }
+
+    fn receive(&mut self, event: Event, desk: &mut Desk) {
+        match event {
+            Event::Tail(source, window) => {
+                if let Some(pane) = self.panes.iter_mut().find(|pane| pane.source == source) {
+                    pane.log.set_tail(window);
+                }
+            }
+            Event::Fetched(source, fetched) => {
+                if let Some(pane) = self.panes.iter_mut().find(|pane| pane.source == source) {
+                    pane.log.receive(fetched, desk);
+                }
+            }
+            Event::Search(text) => match (&mut self.reader, self.panes.get_mut(self.focus)) {
+                (Some(reader), _) => reader.search_or_say(&text, desk),
+                (None, Some(pane)) => pane.log.search(&text, desk),
+                (None, None) => {}
+            },
+            _ => {}
+        }
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        let Some(review) = self.review.clone() else {
+            let roots = words::list(canvas.cx.review_roots.iter().map(|root| canvas.cx.abbreviate(root)));
+            let headline = if canvas.world.is_complete { "No reviews yet" } else { "Looking for reviews…" };
+            return canvas.empty(
+                area,
+                headline,
+                &[format!("Watching {roots}. One that starts there will appear here.")],
+                &[],
+            );
+        };
+        let area = canvas.take_lines(area, overview::header(canvas, &review, area.width));
+        let area = overview::banner(canvas, area, &review, self.dimension());
+        if self.reader.is_some() {
+            return self.draw_reader(canvas, area);
+        }
+        let areas = pane::lay_out(area, self.panes.len(), self.focus, self.is_zoomed);
+        for (index, ((pane, dimension), area)) in
+            self.panes.iter_mut().zip(&review.dimensions).zip(areas).enumerate()
+        {
+            pane.draw(
+                canvas,
+                Place { area, pane: index, is_focused: index == self.focus },
+                &review,
+                dimension,
+            );
+        }
+    }
+}

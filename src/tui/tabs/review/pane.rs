@@ -1,0 +1,210 @@
+//! One dimension's pane: its state, its findings and its log.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::finding::{badge, priority_style};
+use crate::review::finding::{Counts, Finding};
+use crate::review::{Dimension, LogSource, Review, Stage, State};
+use crate::system::words;
+use crate::tui::canvas::{Canvas, Hit};
+use crate::tui::desk::Desk;
+use crate::tui::keys::Action;
+use crate::tui::theme;
+use crate::tui::widgets::lines;
+use crate::tui::widgets::list::{Place, Selection};
+use crate::tui::widgets::log_view::LogView;
+
+const NARROWEST: u16 = 34;
+/// A border, one line of log, and a border.
+const FOLDED: u16 = 3;
+
+/// Side by side where they fit, else stacked with the most room for the focused one. A hidden pane's area is empty.
+pub fn lay_out(area: Rect, count: usize, focus: usize, is_zoomed: bool) -> Vec<Rect> {
+    let across = usize::from(area.width / NARROWEST);
+    let evenly = |count| vec![Constraint::Fill(1); count];
+    let stacked = |others| {
+        let heights = (0..count)
+            .map(|index| if index == focus { Constraint::Fill(1) } else { Constraint::Length(others) });
+        Layout::vertical(heights).split(area).to_vec()
+    };
+    let spare = usize::from(area.height).saturating_sub(7) / count.saturating_sub(1).max(1);
+    if is_zoomed {
+        stacked(0)
+    } else if count <= across {
+        Layout::horizontal(evenly(count)).split(area).to_vec()
+    } else if across >= 2 && count >= 4 && count.div_ceil(across) * 9 <= area.height.into() {
+        let rows = Layout::vertical(evenly(count.div_ceil(across))).split(area);
+        rows.iter()
+            .flat_map(|row| Layout::horizontal(evenly(count.div_ceil(rows.len()))).split(*row).to_vec())
+            .collect()
+    } else if count * 10 <= area.height.into() {
+        Layout::vertical(evenly(count)).split(area).to_vec()
+    } else {
+        stacked(if spare >= FOLDED.into() { FOLDED } else { u16::from(spare > 0) })
+    }
+}
+
+pub fn state_mark(dimension: &Dimension) -> Span<'static> {
+    let (glyph, style) = match dimension.state {
+        State::Running if dimension.is_silent || dimension.soft_timeout => ('▲', theme::WARNING),
+        State::Running => ('●', theme::ACCENT),
+        State::Done => ('✓', theme::GOOD),
+        State::Refused => ('■', theme::PLAIN),
+        _ => ('▲', theme::BAD.bold()),
+    };
+    Span::styled(format!("{glyph} {}", dimension.outcome()), style)
+}
+
+/// Nothing found yet, nothing found before it broke, and nothing found are different things.
+pub fn priorities(dimension: &Dimension, counts: &Counts) -> Line<'static> {
+    let each = counts
+        .by_priority
+        .iter()
+        .map(|(priority, n)| Span::styled(format!("{n} {}", priority.word()), priority_style(*priority)));
+    match dimension.state {
+        _ if counts.total > 0 => lines::join(each, "  "),
+        State::Running => "no findings yet".into(),
+        State::Done => "no findings".into(),
+        _ => Line::styled("unfinished, nothing reported", theme::WARNING),
+    }
+}
+
+/// At the checkpoint the question is about round 1, although round 2 has begun.
+fn listed<'a>(review: &Review, dimension: &'a Dimension) -> Vec<&'a Finding> {
+    let is_listed = |finding: &&Finding| review.stage != Stage::RoundOneCheckpoint || finding.round() <= 1;
+    dimension.findings.list.iter().filter(is_listed).collect()
+}
+
+pub struct Pane {
+    pub source: LogSource,
+    pub log: LogView,
+    pub selection: Selection<String>,
+    ids: Vec<String>,
+}
+
+impl Pane {
+    pub fn new(source: LogSource) -> Self {
+        Self { log: LogView::new(source.clone()), source, selection: Selection::default(), ids: Vec::new() }
+    }
+
+    pub fn sync(&mut self, review: &Review, dimension: &Dimension) {
+        self.ids = listed(review, dimension).iter().map(|finding| finding.id.clone()).collect();
+        self.selection.sync(&self.ids);
+    }
+
+    pub fn choose(&mut self, row: usize) {
+        self.selection.choose(row, &self.ids);
+    }
+
+    pub fn act(&mut self, action: Action, desk: &mut Desk) {
+        if matches!(action, Action::Up | Action::Down) && !self.ids.is_empty() {
+            self.selection.act(action, &self.ids);
+        } else {
+            self.log.act(action, desk);
+        }
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas<'_>, place: Place, review: &Review, dimension: &Dimension) {
+        let Place { area, is_focused, .. } = place;
+        let findings = listed(review, dimension);
+        let counts =
+            if findings.is_empty() { dimension.counts() } else { Counts::of(findings.iter().copied()) };
+        let title = lines::join([Span::styled(&dimension.name, theme::STRONG), state_mark(dimension)], " ");
+        let border = if is_focused { theme::ACCENT } else { theme::QUIET };
+        canvas.hit(area, Hit::Pane(place.pane));
+        if area.height < FOLDED {
+            let area = Rect { x: area.x + 2.min(area.width), width: area.width.saturating_sub(4), ..area };
+            return canvas.spread(
+                area,
+                lines::join([title, priorities(dimension, &counts)], "  "),
+                dimension.cost_words().into(),
+            );
+        }
+        let mut inside = canvas.frame(area, border, title, dimension.cost_words().into());
+        let quiet_for =
+            dimension.last_activity.map(|at| format!("active {} ago", words::age(at, canvas.now)));
+        let quiet_for = Line::styled(
+            quiet_for.unwrap_or_default(),
+            if dimension.is_silent { theme::WARNING } else { theme::QUIET },
+        );
+        if inside.height < 4 {
+            canvas.footnote(area, priorities(dimension, &counts), quiet_for);
+        } else {
+            canvas.footnote(area, self.log.caption(), quiet_for);
+            inside = self.draw_findings(
+                canvas,
+                Place { area: inside, ..place },
+                dimension,
+                &findings,
+                &counts,
+                border,
+            );
+        }
+        self.log.draw(canvas, inside);
+    }
+
+    /// Returns the room left for the log.
+    fn draw_findings(
+        &mut self,
+        canvas: &mut Canvas<'_>,
+        place: Place,
+        dimension: &Dimension,
+        findings: &[&Finding],
+        counts: &Counts,
+        border: Style,
+    ) -> Rect {
+        let inside = place.area;
+        let later = dimension.findings.list.len() - findings.len();
+        let statuses = Line::styled(
+            counts.statuses() + &if later > 0 { format!(", {later} more since") } else { String::new() },
+            theme::QUIET,
+        );
+        let together = lines::join([priorities(dimension, counts), statuses.clone()], " · ");
+        let is_roomy = inside.height >= 12;
+        let mut summary = if together.width() > inside.width.into() && is_roomy {
+            vec![priorities(dimension, counts), statuses]
+        } else {
+            vec![together]
+        };
+        let remarks = dimension
+            .remarks()
+            .into_iter()
+            .filter(|remark| canvas.world.is_complete || !remark.starts_with("process"));
+        let remarks = remarks.flat_map(|remark| {
+            let rows = lines::hang(
+                Span::styled("▲ ", theme::WARNING),
+                &Line::styled(remark, theme::WARNING),
+                if is_roomy { inside.width.into() } else { usize::MAX },
+            );
+            rows.into_iter().take(3)
+        });
+        summary.extend(remarks.take(usize::from(inside.height / 4)));
+        let rest = canvas.take_lines(inside, summary);
+
+        let height = u16::try_from(findings.len())
+            .unwrap_or(u16::MAX)
+            .min((rest.height.saturating_sub(1) * 3).div_ceil(5).min(rest.height.saturating_sub(2)));
+        self.selection.draw_items(
+            canvas,
+            Place { area: Rect { height, ..rest }, ..place },
+            findings.len(),
+            |row| {
+                let finding = findings[row];
+                let standing = dimension.standing_of(finding);
+                let is_shown = inside.width >= 46 || standing != finding.status.word();
+                let words = Line::from(vec![
+                    badge(finding),
+                    Span::styled(format!(" {} ", finding.id), theme::QUIET),
+                    Span::raw(&finding.title),
+                ]);
+                (words, Line::styled(if is_shown { standing } else { String::new() }, theme::QUIET))
+            },
+        );
+        let hidden = findings.len() - usize::from(height);
+        let more =
+            Line::styled(if hidden > 0 { format!("↑↓ {hidden} more") } else { String::new() }, theme::QUIET);
+        canvas.divider(Rect { y: rest.y + height, height: rest.height - height, ..rest }, border, more)
+    }
+}

@@ -1,0 +1,163 @@
+//! A selection that follows its item, not its row, as the list changes underneath.
+
+use ratatui::layout::Rect;
+use ratatui::style::Color;
+use ratatui::text::Line;
+
+use crate::tui::canvas::{Canvas, Hit};
+use crate::tui::keys::Action;
+use crate::tui::theme;
+
+#[derive(Clone, Debug)]
+pub struct Selection<K> {
+    key: Option<K>,
+    /// Where the item last was, for when it has gone.
+    index: usize,
+    top: usize,
+    height: usize,
+}
+
+impl<K> Default for Selection<K> {
+    fn default() -> Self {
+        Self { key: None, index: 0, top: 0, height: 1 }
+    }
+}
+
+pub enum Row<'a> {
+    Heading(Line<'a>),
+    /// Text against the left edge, and against the right.
+    Item(Line<'a>, Line<'a>),
+}
+
+impl<K: Clone + PartialEq> Selection<K> {
+    pub fn key(&self) -> Option<&K> {
+        self.key.as_ref()
+    }
+
+    pub fn index(&self) -> Option<usize> {
+        self.key.as_ref().map(|_| self.index)
+    }
+
+    /// Finds the selected item among `keys`, or else settles on what took its place.
+    pub fn sync(&mut self, keys: &[K]) {
+        let found = keys.iter().position(|key| Some(key) == self.key.as_ref());
+        self.choose(found.unwrap_or(self.index), keys);
+    }
+
+    pub fn choose(&mut self, index: usize, keys: &[K]) {
+        self.index = index.min(keys.len().saturating_sub(1));
+        self.key = keys.get(self.index).cloned();
+    }
+
+    /// The next `sync` will find it.
+    pub fn want(&mut self, key: K) {
+        self.key = Some(key);
+    }
+
+    /// Says whether the action was a movement.
+    pub fn act(&mut self, action: Action, keys: &[K]) -> bool {
+        let moved = moved(action, self.index, self.height);
+        moved.inspect(|&index| self.choose(index, keys)).is_some()
+    }
+
+    /// Draws items only, building just the rows that are visible.
+    pub fn draw_items<'a>(
+        &mut self,
+        canvas: &mut Canvas<'_>,
+        place: Place,
+        count: usize,
+        item: impl Fn(usize) -> (Line<'a>, Line<'a>),
+    ) {
+        self.scroll_to(self.index, count, place.area.height);
+        for (area, index) in place.area.rows().zip(self.top..count) {
+            self.draw_item(canvas, Place { area, ..place }, index, item(index));
+        }
+    }
+
+    pub fn draw_rows(&mut self, canvas: &mut Canvas<'_>, place: Place, rows: Vec<Row<'_>>) {
+        let items: Vec<_> = (0..rows.len()).filter(|&row| matches!(rows[row], Row::Item(..))).collect();
+        // The first item brings its heading into view with it.
+        self.top = if self.index == 0 { 0 } else { self.top };
+        self.scroll_to(items.get(self.index).copied().unwrap_or(0), rows.len(), place.area.height);
+        for (area, (position, row)) in place.area.rows().zip(rows.into_iter().enumerate().skip(self.top)) {
+            match (row, items.binary_search(&position)) {
+                (Row::Item(left, right), Ok(index)) => {
+                    self.draw_item(canvas, Place { area, ..place }, index, (left, right))
+                }
+                (Row::Heading(line) | Row::Item(line, _), _) => canvas.line(area, line),
+            }
+        }
+    }
+
+    fn scroll_to(&mut self, row: usize, count: usize, height: u16) {
+        self.height = usize::from(height).max(1);
+        self.top =
+            self.top.clamp((row + 1).saturating_sub(self.height), row).min(count.saturating_sub(self.height));
+    }
+
+    fn draw_item(
+        &self,
+        canvas: &mut Canvas<'_>,
+        place: Place,
+        index: usize,
+        (left, right): (Line<'_>, Line<'_>),
+    ) {
+        let Place { area, pane, is_focused } = place;
+        canvas.spread(area, left, right);
+        canvas.hit(area, Hit::Row { pane, row: index });
+        if index == self.index && is_focused {
+            canvas.buffer.set_style(area, theme::SELECTED.fg(Color::Reset).not_dim());
+        }
+        if index == self.index && area.x > 0 {
+            canvas.line(
+                Rect { x: area.x - 1, width: 1, ..area },
+                Line::styled("›", if is_focused { theme::KEY } else { theme::QUIET }),
+            );
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub area: Rect,
+    pub pane: usize,
+    pub is_focused: bool,
+}
+
+/// Where a movement leads from `position`, which the caller bounds from above.
+pub fn moved(action: Action, position: usize, page: usize) -> Option<usize> {
+    let page = page.saturating_sub(1).max(1);
+    Some(match action {
+        Action::Down => position.saturating_add(1),
+        Action::Up => position.saturating_sub(1),
+        Action::PageDown => position.saturating_add(page),
+        Action::PageUp => position.saturating_sub(page),
+        Action::Top => 0,
+        Action::Bottom => usize::MAX,
+        _ => return None,
+    })
+}
+
+/// Like `moved`, for text, which the wheel also scrolls.
+pub fn scrolled(action: Action, position: usize, page: usize) -> Option<usize> {
+    match action {
+        Action::ScrollDown => Some(position.saturating_add(3)),
+        Action::ScrollUp => Some(position.saturating_sub(3)),
+        _ => moved(action, position, page),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_row_above_does_not_move_the_selection() {
+        let mut selection = Selection::default();
+        selection.choose(1, &["a", "b"]);
+        selection.sync(&["new", "a", "b"]);
+        assert_eq!((selection.key(), selection.index()), (Some(&"b"), Some(2)));
+        selection.sync(&["new", "a"]);
+        assert_eq!(selection.key(), Some(&"a"));
+    }
+}

@@ -1,0 +1,9 @@
+//! Pieces that more than one screen uses.
+
+pub mod lines;
+pub mod list;
+pub mod log_view;
+mod markdown;
+pub mod pager;
+mod table;
+pub mod text_box;

@@ -1,0 +1,103 @@
+//! Text being written, saved as a draft at every change.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use ratatui::layout::{Position, Rect};
+use ratatui::style::Style;
+use ratatui::widgets::Widget;
+use ratatui_textarea::{CursorMove, TextArea, WrapMode};
+
+use crate::system::text;
+use crate::tui::canvas::Canvas;
+use crate::tui::desk::Desk;
+use crate::tui::event::{Effect, Event};
+use crate::tui::keymap::Keymap;
+use crate::tui::keys::Action;
+
+pub struct TextBox {
+    area: TextArea<'static>,
+    draft_key: String,
+}
+
+/// What a key asked of the box's owner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wish {
+    Nothing,
+    Send,
+    Leave,
+}
+
+impl TextBox {
+    pub fn new(draft_key: String) -> Self {
+        let mut area = TextArea::default();
+        area.set_wrap_mode(WrapMode::WordOrGlyph);
+        area.set_cursor_line_style(Style::new());
+        // The terminal's own cursor is used, since input methods draw beside that one.
+        area.set_cursor_style(Style::new());
+        area.set_max_histories(1_000);
+        Self { area, draft_key }
+    }
+
+    pub fn draft_key(&self) -> &str {
+        &self.draft_key
+    }
+
+    pub fn text(&self) -> String {
+        self.area.lines().join("\n")
+    }
+
+    pub fn update(&mut self, event: Event, keymap: &Keymap, desk: &mut Desk) -> Wish {
+        let before = self.text();
+        match event {
+            Event::Key(key) => match keymap.action(&[crate::tui::keys::Scope::Writing], key) {
+                Some(Action::Send) => return Wish::Send,
+                Some(Action::Keep) => return Wish::Leave,
+                Some(Action::WriteInEditor) => desk.effects.push(Effect::EditText(before.clone())),
+                Some(Action::Undo) => drop(self.area.undo()),
+                Some(Action::Redo) => drop(self.area.redo()),
+                _ => self.type_key(key),
+            },
+            Event::Paste(pasted) => self.insert(&pasted),
+            Event::Text(whole) if whole != before => {
+                self.area.select_all();
+                self.area.cut();
+                self.insert(&whole);
+                self.area.move_cursor(CursorMove::End);
+            }
+            _ => {}
+        }
+        if self.text() != before {
+            desk.effects.push(Effect::SaveDraft { key: self.draft_key.clone(), text: self.text() });
+        }
+        Wish::Nothing
+    }
+
+    fn type_key(&mut self, key: KeyEvent) {
+        match (key.code, key.modifiers) {
+            // This is how a line feed arrives, and the text area would take it as "delete to the start".
+            (KeyCode::Char('j'), KeyModifiers::CONTROL) => self.area.insert_newline(),
+            _ => drop(self.area.input(key)),
+        }
+    }
+
+    fn insert(&mut self, words: &str) {
+        self.area.insert_str(text::clean(&words.replace("\r\n", "\n").replace('\r', "\n")));
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, is_focused: bool) {
+        if area.width < 2 || area.height == 0 {
+            return;
+        }
+        // The last column is kept for the cursor after a full row.
+        self.area.render(Rect { width: area.width - 1, ..area }, canvas.buffer);
+        if is_focused {
+            let (cursor, (top, left)) = (self.area.screen_cursor(), self.area.scroll_offset());
+            let within = |cells: usize, scrolled: u16, size: u16| {
+                u16::try_from(cells).unwrap_or(u16::MAX).saturating_sub(scrolled).min(size - 1)
+            };
+            canvas.cursor = Some(Position::new(
+                area.x + within(cursor.col, left, area.width),
+                area.y + within(cursor.row, top, area.height),
+            ));
+        }
+    }
+}

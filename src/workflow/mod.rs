@@ -1,0 +1,3 @@
+//! What spans domains or calls agents.
+
+pub mod observer;
