@@ -7,6 +7,7 @@
 //! tui | cli | mcp | hook  →  workflow  →  review | report | question | memory | agent  →  system
 //! ```
 
+mod agent;
 mod cli;
 mod review;
 mod system;
@@ -32,6 +33,10 @@ fn start(cli: &Cli) -> Result<ExitCode> {
     let context = |front_end| Ok(Context { front_end, ..Context::from_environment(cli.options())? });
     match cli.front_end() {
         FrontEnd::Command(command) => return cli.run(command),
+        FrontEnd::Demo => {
+            let demo = workflow::demo::Demo::prepare()?;
+            tui::run(demo.context.clone(), tui::Mode::Demo)?;
+        }
         FrontEnd::Cockpit => tui::run(context("tui")?, tui::Mode::Everything)?,
         FrontEnd::Watch(paths) => tui::run(context("tui")?, tui::Mode::Watch(paths.to_vec()))?,
     }

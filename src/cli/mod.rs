@@ -57,6 +57,8 @@ struct Places {
 
 #[derive(Debug, Subcommand)]
 enum Top {
+    /// Open the cockpit on a scratch project, with a scripted agent
+    Demo,
     /// Follow given workspaces, logs or JSONL files
     Watch {
         #[arg(required = true, value_name = "PATH")]
@@ -75,10 +77,17 @@ pub enum Command {
     Journal,
     #[command(flatten)]
     About(about::Command),
+    /// The demo's agent
+    #[command(hide = true)]
+    ScriptedAgent {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        ignored: Vec<String>,
+    },
 }
 
 pub enum FrontEnd<'a> {
     Cockpit,
+    Demo,
     Watch(&'a [PathBuf]),
     Command(&'a Command),
 }
@@ -112,6 +121,7 @@ impl Cli {
     pub fn front_end(&self) -> FrontEnd<'_> {
         match &self.command {
             None => FrontEnd::Cockpit,
+            Some(Top::Demo) => FrontEnd::Demo,
             Some(Top::Watch { paths }) => FrontEnd::Watch(paths),
             Some(Top::Command(command)) => FrontEnd::Command(command),
         }
@@ -123,6 +133,7 @@ impl Cli {
         match command {
             Command::Review(command) => review::run(&cx()?, out, command)?,
             Command::Journal => journal::run(&cx()?, out)?,
+            Command::ScriptedAgent { .. } => crate::workflow::demo::play_agent()?,
             Command::About(command) => about::run(out, command)?,
         }
         Ok(ExitCode::SUCCESS)
@@ -162,6 +173,14 @@ impl Places {
             review_roots: longer(values("--reviews"), parsed.review_roots),
         }
     }
+}
+
+fn dollars(text: &str) -> std::result::Result<f64, &'static str> {
+    text.trim_start_matches('$')
+        .parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite() && *amount > 0.0)
+        .ok_or("expected an amount above 0")
 }
 
 /// The text given, or standard input for `-`.

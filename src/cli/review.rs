@@ -1,15 +1,21 @@
 //! `ca-tui review`.
 
+use std::path::PathBuf;
+
 use clap::{ArgGroup, Args, Subcommand};
 use serde_json::json;
 
 use super::output::{BAD, Cell, GOOD, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
-use crate::review::decide::{self, Request};
+use crate::review::decide::{Request, Start};
 use crate::review::history::Verdict;
 use crate::review::json::{self, Detail};
+use crate::review::native::merge::{self, Choice};
+use crate::review::overlap;
+use crate::review::setup::Degree;
 use crate::review::{Board, Dimension, Estimate, Review, State};
-use crate::system::{Context, Result, words};
+use crate::system::{Context, Result, cancel, words};
+use crate::workflow::{reviews, runner};
 
 #[derive(Debug, Args)]
 pub struct Which {
@@ -35,6 +41,52 @@ pub enum Command {
     List,
     /// Show one review and its findings
     Show(Which),
+    /// Review a spec with ca-tui's own runner
+    Start {
+        spec: PathBuf,
+        #[arg(long, default_value = "standard")]
+        degree: Degree,
+        /// The review's name [default: the spec's]
+        #[arg(long)]
+        title: Option<String>,
+        /// Start no call once this many dollars are spent
+        #[arg(long, value_name = "DOLLARS", value_parser = super::dollars)]
+        budget: Option<f64>,
+    },
+    /// List the conflicts between the dimensions' edits, or settle them
+    Merge {
+        #[command(flatten)]
+        which: Which,
+        /// Take this side, or `both`, for every open conflict
+        #[arg(long, value_name = "SIDE", conflicts_with = "text")]
+        take: Option<String>,
+        /// Put this text, or standard input for -, in place of one conflict
+        #[arg(long, requires = "hunk")]
+        text: Option<String>,
+        /// Only the conflict with this number
+        #[arg(long, value_name = "N")]
+        hunk: Option<usize>,
+        /// Forget the choices made so far
+        #[arg(long, conflicts_with_all = ["take", "text"])]
+        reset: bool,
+    },
+    /// Write a finished review's changes to the real spec
+    Apply(Which),
+    /// Ask the agent about a finding (a paid call)
+    Ask {
+        #[command(flatten)]
+        which: Which,
+        #[arg(value_name = "DIMENSION/FINDING", value_parser = finding_ref)]
+        finding: FindingRef,
+        /// The question, or - to read it from standard input
+        text: String,
+    },
+    /// Work in one workspace until it is done; `start` and `resume` run this
+    #[command(hide = true)]
+    Run {
+        #[arg(long)]
+        workspace: PathBuf,
+    },
     /// Accept round 1 of every dimension
     Accept(Which),
     /// Stop dimensions, with the agents they started
@@ -118,6 +170,35 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
             let review = board.find(&which.review)?;
             return out.show(|| json::review(review, Detail::EveryFinding), |page| show(page, review));
         }
+        Command::Start { spec, degree, title, budget } => {
+            let start = Start { spec: spec.clone(), degree: *degree, title: title.clone(), budget: *budget };
+            return out.act(cx, reviews::start(cx, start)?);
+        }
+        Command::Merge { which, take, text, hunk, reset } => {
+            let review = Board::survey(cx)?.find(&which.review)?.clone();
+            let choice = match (take, text) {
+                (Some(side), _) => Choice::Side(side.clone()),
+                (_, Some(text)) => Choice::Text(text_or_stdin(text)?),
+                _ if *reset => Choice::Reset,
+                _ => return conflicts(cx, out, &review),
+            };
+            return out.act(cx, merge::plan(cx, review, choice, *hunk)?);
+        }
+        Command::Ask { which, finding, text } => {
+            cancel::on_signals();
+            return out.act(
+                cx,
+                reviews::consult(
+                    cx,
+                    &which.review,
+                    &finding.dimension,
+                    &finding.finding,
+                    &text_or_stdin(text)?,
+                )?,
+            );
+        }
+        Command::Run { workspace } => return runner::run(cx, workspace),
+        Command::Apply(which) => (which, Request::Apply),
         Command::Accept(which) => (which, Request::Accept),
         Command::Refuse { which, dimensions, .. } => (which, Request::Refuse(dimensions.clone())),
         Command::Discuss { which, finding, text } => {
@@ -140,7 +221,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     if !out.dry_run {
         Board::survey_and_keep(cx)?;
     }
-    out.act(cx, decide::plan(cx, &which.review, request)?)
+    out.act(cx, reviews::plan(cx, &which.review, request)?)
 }
 
 fn list(cx: &Context, out: &Output) -> Result<()> {
@@ -155,6 +236,31 @@ fn list(cx: &Context, out: &Output) -> Result<()> {
             }
             if reviews.is_empty() {
                 page.line(format!("No reviews in {}.", words::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)))));
+            }
+        },
+    )
+}
+
+fn conflicts(cx: &Context, out: &Output, review: &Review) -> Result<()> {
+    let conflicts = merge::open_conflicts(cx, review)?;
+    let numbered = || (1..).zip(&conflicts);
+    let as_json = |(hunk, conflict): (usize, &crate::system::diff::Conflict)| {
+        let sides: Vec<_> =
+            conflict.sides.iter().map(|(side, text)| json!({"side": side, "text": text})).collect();
+        json!({"hunk": hunk, "line": conflict.line, "base": conflict.base, "sides": sides})
+    };
+    out.show(
+        || json!({"conflicts": numbered().map(as_json).collect::<Vec<_>>()}),
+        |page| {
+            for (hunk, conflict) in numbered() {
+                page.heading(format!("Conflict {hunk}, at line {}", conflict.line));
+                for (side, text) in [("before".into(), conflict.base.clone())].iter().chain(&conflict.sides) {
+                    page.styled(WARNING, format!("  {side}:"));
+                    text.lines().for_each(|line| page.line(format!("    {line}")));
+                }
+            }
+            if conflicts.is_empty() {
+                page.line("No conflict is open.");
             }
         },
     )
@@ -196,6 +302,9 @@ fn show(page: &mut Page, review: &Review) {
     if review.can_run_pass() {
         page.line(format!("Estimate for cross-cutting: {}.", Estimate::words(review.estimate.as_ref())));
     }
+    overlap::find(review)
+        .iter()
+        .for_each(|group| page.line(format!("Raised independently: {}", overlap::words(review, group))));
     for dimension in &review.dimensions {
         page.heading(format!("{}  {}, {}", dimension.name, dimension.outcome(), dimension.cost_words()));
         dimension.remarks().iter().for_each(|remark| page.styled(WARNING, format!("  {remark}")));

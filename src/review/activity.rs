@@ -42,7 +42,10 @@ pub fn retell(line: &Line) -> Option<Activity<'_>> {
         Message::RoundStart(round) => (Tone::Milestone, format!("round {round} began")),
         Message::RoundEnd(round) => (Tone::Milestone, format!("round {round} ended")),
         Message::CallStart(role) => (Tone::Plain, format!("{} called", role.name())),
-        Message::CallEnd { caller, dollars } => {
+        Message::CallEnd { caller, tokens: Some(tokens), .. } => {
+            (Tone::Plain, format!("{} done, {tokens} tokens", caller.to_lowercase()))
+        }
+        Message::CallEnd { caller, dollars, .. } => {
             (Tone::Plain, format!("{} done, {}", caller.to_lowercase(), words::dollars(dollars)))
         }
         Message::Heartbeat(status) => (Tone::Plain, status.into()),

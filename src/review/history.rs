@@ -39,6 +39,13 @@ pub enum Decision {
         finding: String,
         verdict: Verdict,
     },
+    Consult {
+        workspace: PathBuf,
+        consultation: Consultation,
+    },
+    Apply {
+        workspace: PathBuf,
+    },
     /// Its effect shows in the workspace, so nothing is read back.
     Steer {
         workspace: PathBuf,
@@ -59,6 +66,15 @@ pub struct Note {
     pub text: String,
     /// Only a call that starts after these can have read it.
     pub calls_before: u32,
+}
+
+/// A question that the person put to the agent about a finding.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Consultation {
+    pub finding: String,
+    pub question: String,
+    pub answer: String,
+    pub cost: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -107,7 +123,9 @@ pub struct Past {
     /// A cross-cutting pass was started for the review that this workspace begins.
     pub pass_started: bool,
     pub pass_process: Option<ProcessId>,
+    pub applied: bool,
     pub notes: Vec<Note>,
+    pub consultations: Vec<Consultation>,
     pub verdicts: BTreeMap<String, Verdict>,
     pub gate_shown: bool,
     /// The last process seen, with the log's count of resumes while it ran.
@@ -203,6 +221,10 @@ fn recall_decision(pasts: &mut HashMap<PathBuf, Past>, decision: Decision, phase
         Decision::Triage { workspace, finding, verdict } => {
             pasts.entry(workspace).or_default().verdicts.insert(finding, verdict);
         }
+        Decision::Consult { workspace, consultation } => {
+            pasts.entry(workspace).or_default().consultations.push(consultation)
+        }
+        Decision::Apply { workspace } => pasts.entry(workspace).or_default().applied = true,
         Decision::Steer { .. } => {}
     }
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::finding::{Counts, Finding};
 use super::model::{Dimension, Review};
+use super::overlap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -12,7 +13,7 @@ pub enum Detail {
 }
 
 pub fn review(review: &Review, detail: Detail) -> Value {
-    json!({
+    let mut value = json!({
         "id": review.id,
         "project": review.project,
         "title": review.title,
@@ -27,7 +28,14 @@ pub fn review(review: &Review, detail: Detail) -> Value {
         "cost_usd": review.cost(),
         "estimate": review.estimate,
         "dimensions": review.dimensions.iter().map(|d| dimension(d, detail)).collect::<Vec<_>>(),
-    })
+    });
+    if detail == Detail::EveryFinding {
+        let names = |group: Vec<overlap::Member>| {
+            group.into_iter().map(|(name, id)| format!("{name}/{id}")).collect::<Value>()
+        };
+        value["raised_independently"] = overlap::find(review).into_iter().map(names).collect();
+    }
+    value
 }
 
 fn dimension(dimension: &Dimension, detail: Detail) -> Value {
@@ -50,6 +58,7 @@ fn dimension(dimension: &Dimension, detail: Detail) -> Value {
         "rounds_finished": dimension.progress.rounds_finished,
         "round_one_finished": dimension.round_one_finished(),
         "cost_usd": dimension.cost(),
+        "tokens": (dimension.progress.tokens > 0).then_some(dimension.progress.tokens),
         "unpriced_calls": dimension.progress.unpriced_calls,
         "last_activity_at": dimension.last_activity,
         "findings": dimension.counts(),
@@ -71,6 +80,9 @@ fn finding(dimension: &Dimension, finding: &Finding) -> Value {
     value["round"] = finding.round().into();
     value["meaning"] = finding.status.word().into();
     value["advice"] = finding.is_advice().into();
+    value["consultations"] = json!(
+        dimension.past.consultations.iter().filter(|asked| asked.finding == finding.id).collect::<Vec<_>>()
+    );
     value["triage"] = json!(dimension.past.verdicts.get(&finding.id));
     value
 }

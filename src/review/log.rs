@@ -88,6 +88,7 @@ pub enum Message<'a> {
     CallEnd {
         caller: &'a str,
         dollars: Option<f64>,
+        tokens: Option<u64>,
     },
     Heartbeat(&'a str),
     Timeout(&'a str),
@@ -135,10 +136,9 @@ fn call(body: &str) -> Option<Message<'_>> {
     if let Some((caller, price)) = body.split_once(" done (") {
         let amount = price.strip_prefix('$').and_then(|price| price.split(')').next()?.parse::<f64>().ok());
         // A failed or killed call is logged at $0.00, which is not what it cost.
-        return Some(Message::CallEnd {
-            caller,
-            dollars: amount.filter(|&amount| amount > 0.0 && amount < 1e9),
-        });
+        let dollars = amount.filter(|&amount| amount > 0.0 && amount < 1e9);
+        let tokens = price.strip_suffix(" tokens)").and_then(|tokens| tokens.parse().ok());
+        return Some(Message::CallEnd { caller, dollars, tokens });
     }
     rest.starts_with(|c: char| c == '(' || c.is_ascii_digit()).then_some(Message::CallStart(role))
 }
@@ -240,11 +240,11 @@ mod tests {
             ("Chunk HIGH", "[10:00:00]   Chunk HIGH done ($1.25)"),
             ("Catch-up", "[10:00:00]   Catch-up done ($1.25)"),
         ] {
-            assert_eq!(message(line), Message::CallEnd { caller, dollars: Some(1.25) });
+            assert_eq!(message(line), Message::CallEnd { caller, dollars: Some(1.25), tokens: None });
         }
         for price in ["$0.00", "$NaN", "$inf", "cost unknown"] {
             let line = format!("[10:00:00]   Reviewer done ({price})");
-            assert_eq!(message(&line), Message::CallEnd { caller: "Reviewer", dollars: None });
+            assert_eq!(message(&line), Message::CallEnd { caller: "Reviewer", dollars: None, tokens: None });
         }
     }
 

@@ -9,6 +9,8 @@ pub mod history;
 pub mod json;
 pub mod log;
 mod model;
+pub mod native;
+pub mod overlap;
 pub mod producer;
 pub mod progress;
 mod responses;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::finding::{Counts, Finding};
+use super::finding::{Counts, Finding, Move};
 use super::history::{Note, Past};
 use super::log::Ending;
 use super::progress::Progress;
@@ -138,6 +138,9 @@ impl Dimension {
 
     /// "$2.85", with a plus if some call was never priced.
     pub fn cost_words(&self) -> String {
+        if self.cost().is_none() && self.progress.tokens > 0 {
+            return format!("{} tokens", self.progress.tokens);
+        }
         let plus = self.cost().is_some() && (self.progress.unpriced_calls > 0 || self.state == State::Lost);
         format!("{}{}", words::dollars(self.cost()), if plus { "+" } else { "" })
     }
@@ -274,12 +277,13 @@ pub enum Need {
     Gate,
     NextDimension(String),
     Failed(String),
+    Apply,
 }
 
 impl Need {
     pub fn dimension(&self) -> Option<&str> {
         match self {
-            Self::Checkpoint | Self::Gate | Self::NextDimension(_) => None,
+            Self::Checkpoint | Self::Gate | Self::NextDimension(_) | Self::Apply => None,
             Self::DuplicatePass(name) | Self::Timeout(name) | Self::Stalled(name) | Self::Failed(name) => {
                 Some(name)
             }
@@ -291,6 +295,7 @@ impl Need {
             Self::Checkpoint => {
                 format!("round-1 checkpoint, {}", words::count(review.round_one_findings(), "finding"))
             }
+            Self::Apply => "apply its changes to the spec".into(),
             Self::Gate => "run or skip cross-cutting".into(),
             Self::NextDimension(next) => format!("continue with {next}, or stop"),
             Self::DuplicatePass(name) => format!("{name} is a duplicate cross-cutting pass, and is spending"),
@@ -349,6 +354,16 @@ impl Review {
 
     pub fn is_native(&self) -> bool {
         self.primaries().any(|dimension| dimension.setup.is_native)
+    }
+
+    /// Our own runner changed its copies of the spec, and the real one has not been given those changes.
+    pub fn can_apply(&self) -> bool {
+        let fixed = |d: &Dimension| {
+            d.findings.list.iter().flat_map(|finding| &finding.debate).any(|turn| turn.made == Move::Fixed)
+        };
+        let has_changes =
+            self.dimensions.iter().any(|d| d.setup.is_native && d.state == State::Done && fixed(d));
+        self.stage == Stage::Finished && has_changes && !self.recalls(|past| past.applied)
     }
 
     pub fn has_checkpoint(&self) -> bool {

@@ -6,8 +6,8 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::setup::Setup;
-use crate::system::file;
 use crate::system::process::{Process, ProcessId};
+use crate::system::{child, file};
 
 /// A fresh run names its folder at most this long after it starts.
 const SETUP_SECONDS: i64 = 15;
@@ -51,7 +51,9 @@ impl<'a> Producer<'a> {
                 option if option.starts_with('-') && option.contains(['c', 'm']) => return None,
                 option if option.starts_with('-') => script_index += 1,
                 script => {
-                    return Path::new(script).ends_with("review.py").then_some(Self { process, script_index });
+                    return Path::new(script)
+                        .ends_with("review.py")
+                        .then_some(Self { process, script_index });
                 }
             }
         }
@@ -107,11 +109,7 @@ impl<'a> Producer<'a> {
             }
         }
         // A bare name came from the launcher's PATH, which need not be ours.
-        let on_our_path = |name: &str| {
-            std::env::var_os("PATH")
-                .is_some_and(|path| std::env::split_paths(&path).any(|dir| dir.join(name).is_file()))
-        };
-        if !command[0].contains('/') && !on_our_path(&command[0]) {
+        if !command[0].contains('/') && child::find_program(&command[0]).is_none() {
             command[0] = self.process.exe.clone().map_or(command[0].clone(), shown);
         }
         Invocation {

@@ -1,8 +1,11 @@
 //! What a log adds up to: rounds, cost, questions and how it ended.
 
+use std::path::Path;
+
 use super::finding::Counts;
 use super::log::{Ending, Event, Message, Record, Role};
 use super::setup::Degree;
+use crate::system::tail::{Tail, Tailed};
 use crate::system::text;
 
 /// These bound what a flooded log can make us keep.
@@ -36,6 +39,8 @@ pub struct Progress {
     pub calls_started: u32,
     pub calling: Option<Role>,
     pub unpriced_calls: u32,
+    /// For an agent that reports these and no cost.
+    pub tokens: u64,
     /// Findings as the events count them, for a producer that keeps no tracker.
     pub announced: Counts,
     pub questions: Vec<Question>,
@@ -58,6 +63,17 @@ enum Expecting {
 }
 
 impl Progress {
+    /// Reads a whole log. One that cannot be read counts as empty.
+    pub fn of_log(path: &Path) -> Self {
+        let mut progress = Self::default();
+        let _ = Tail::new(path.into()).advance(u64::MAX, |tailed| {
+            if let Tailed::Line(line) = tailed {
+                progress.read_log_line(&String::from_utf8_lossy(line));
+            }
+        });
+        progress
+    }
+
     /// A lower bound, since killed calls are never priced. `None` until a call has been.
     pub fn cost(&self) -> Option<f64> {
         self.dollars.map(|dollars| (dollars * 100.0).round() / 100.0)
@@ -115,7 +131,8 @@ impl Progress {
                 self.calls_started = self.calls_started.saturating_add(1);
                 self.calling = Some(role);
             }
-            Message::CallEnd { dollars, .. } => {
+            Message::CallEnd { dollars, tokens, .. } => {
+                self.tokens = self.tokens.saturating_add(tokens.unwrap_or(0));
                 self.calling = None;
                 match dollars {
                     Some(dollars) => *self.dollars.get_or_insert(0.0) += dollars,

@@ -118,6 +118,13 @@ impl Setup {
         self.mode == CROSSCUTTING
     }
 
+    /// Where an agent that reviews this spec works.
+    pub fn source_dir(&self) -> PathBuf {
+        let stated =
+            self.source_dirs.iter().map(Path::new).chain(self.spec.as_deref().and_then(Path::parent));
+        stated.into_iter().find(|dir| dir.is_absolute() && dir.is_dir()).unwrap_or(&self.dir).into()
+    }
+
     pub fn log(&self) -> PathBuf {
         self.dir.join("progress.log")
     }

@@ -113,6 +113,9 @@ fn needs(review: &Review, is_recent: impl Fn(&Dimension) -> bool) -> Vec<Need> {
         Stage::RoundOneCheckpoint if review.decided_elsewhere.is_none() => Some(Need::Checkpoint),
         Stage::Gate => Some(Need::Gate),
         Stage::BetweenDimensions => review.next_dimension().map(|next| Need::NextDimension(next.into())),
+        Stage::Finished if review.can_apply() && review.dimensions.iter().any(&is_recent) => {
+            Some(Need::Apply)
+        }
         _ => None,
     });
     let extra_passes =

@@ -16,6 +16,7 @@ pub struct Config {
     pub projects: Vec<PathBuf>,
     pub reviews: Vec<PathBuf>,
     pub review: Producer,
+    pub agent: Agent,
     pub ui: Ui,
     /// Keys by the name of their action.
     pub keys: BTreeMap<String, toml::Spanned<Vec<String>>>,
@@ -28,6 +29,37 @@ pub struct Producer {
     pub command: Vec<String>,
     pub stage: Option<String>,
     pub model: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Agent {
+    pub kind: Option<AgentKind>,
+    pub command: Vec<String>,
+    pub model: Option<String>,
+    pub timeout_seconds: u64,
+}
+
+impl Default for Agent {
+    fn default() -> Self {
+        Self { kind: None, command: Vec::new(), model: None, timeout_seconds: 900 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum AgentKind {
+    Claude,
+    Codex,
+}
+
+impl AgentKind {
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]

@@ -29,6 +29,9 @@ pub enum Code {
     UncertainProcess,
     StopFailed,
     LaunchFailed,
+    NoAgent,
+    AgentFailed,
+    Conflict,
     TimedOut,
 }
 

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use jiff::Timestamp;
 use rustix::fs::OFlags;
 
-use super::{Code, Error, Result, text};
+use super::{Code, Error, Result, fault, text};
 
 pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 
@@ -138,6 +138,7 @@ fn write_and_rename(path: &Path, bytes: &[u8], permissions: Option<Permissions>)
     temporary.as_file_mut().write_all(bytes)?;
     temporary.as_file().sync_data()?;
     temporary.persist(path)?;
+    fault::point("file replaced");
     Ok(())
 }
 

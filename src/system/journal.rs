@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::ledger::{self, Ledger};
-use super::{Context, Error, Receipt, Result, text};
+use super::{Context, Error, Receipt, Result, fault, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -66,6 +66,7 @@ impl Entry {
             data: serde_json::to_value(data).map_err(|cause| Error::io("write", &path(cx), cause))?,
         };
         ledger::append(&path(cx), &entry)?;
+        fault::point("intent journalled");
         Ok(entry)
     }
 
@@ -76,6 +77,7 @@ impl Entry {
 
     /// Records the outcome and passes it on.
     pub fn finish(self, cx: &Context, result: Result<Receipt>) -> Result<Receipt> {
+        fault::point("acted");
         let (phase, outcome) = match &result {
             Ok(receipt) => (Phase::Done, receipt.outcome.clone()),
             Err(error) => (Phase::Failed, error.message.clone()),

@@ -8,7 +8,7 @@ use std::thread;
 
 use super::page::Pages;
 use super::process::ProcessId;
-use super::{Code, Context, Error, Result, file, lock, text};
+use super::{Code, Context, Error, Result, fault, file, lock, text};
 
 /// The right to start one particular run, of which only one may be alive.
 ///
@@ -34,7 +34,18 @@ impl Slot {
             self.output.set_len(0)?;
             let mut command = Command::new(program);
             command.args(arguments).current_dir(cwd).env("HOME", &cx.home).env("PYTHONUNBUFFERED", "1");
-            command.stdin(Stdio::null()).stdout(self.output.try_clone()?).stderr(self.output.try_clone()?);
+            // The demo has folders of its own, which what it starts must share.
+            for (name, dir) in [
+                ("XDG_STATE_HOME", cx.state_dir.parent()),
+                ("XDG_CONFIG_HOME", cx.config_path.ancestors().nth(2)),
+            ] {
+                command.envs(dir.map(|dir| (name, dir)));
+            }
+            command
+                .env_remove(fault::SWITCH)
+                .stdin(Stdio::null())
+                .stdout(self.output.try_clone()?)
+                .stderr(self.output.try_clone()?);
             in_new_session(&mut command).spawn()
         };
         let child = spawn().map_err(|cause: io::Error| {
@@ -45,8 +56,15 @@ impl Slot {
                 "Check that both exist, or set `review.command` in the config.",
             )
         })?;
+        fault::point("launched");
         Ok(Run { id: ProcessId::of(child.id()), pid: child.id(), child: Some(child), output: self.path })
     }
+}
+
+pub fn own_program() -> Result<String> {
+    let path = std::env::current_exe().map_err(|cause| Error::io("find", "ca-tui itself".as_ref(), cause))?;
+    // Linux says so when the file has been replaced by an upgrade, and the new one will do.
+    Ok(path.to_string_lossy().trim_end_matches(" (deleted)").into())
 }
 
 /// Cuts the program off from our terminal, so that it can neither prompt there nor be hung up with it.

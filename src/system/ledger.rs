@@ -28,7 +28,7 @@ impl<T: DeserializeOwned> Ledger<T> {
         let changed = self.tail.advance(u64::MAX, |tailed| match tailed {
             Tailed::Restarted => (self.records, self.damaged, self.newer) = (Vec::new(), 0, None),
             Tailed::TooLong => self.damaged += 1,
-            Tailed::Line(line) if line.is_empty() => {}
+            Tailed::Line([]) => {}
             Tailed::Line(line) => match store::decode(line, &path) {
                 Ok(record) => self.records.push(record),
                 Err(error) if error.code == Code::NewerFormat => self.newer = Some(error),

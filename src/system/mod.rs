@@ -1,11 +1,15 @@
 //! The machine: files, processes, time and settings. Nothing here knows what a review or a report is.
 
 pub mod action;
+pub mod cancel;
+pub mod child;
 pub mod config;
 pub mod context;
+pub mod diff;
 pub mod drafts;
 pub mod edit;
 pub mod error;
+pub mod fault;
 pub mod file;
 pub mod journal;
 pub mod launch;
@@ -13,6 +17,7 @@ pub mod ledger;
 pub mod lock;
 pub mod page;
 pub mod process;
+pub mod similar;
 pub mod stop;
 pub mod store;
 pub mod tail;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 
 use super::process::{self, Life, ProcessId};
-use super::{Code, Error, Result, words};
+use super::{Code, Error, Result, fault, words};
 
 const GRACE: Duration = Duration::from_secs(3);
 
@@ -35,10 +35,12 @@ impl Drop for Suspension {
 pub fn stop_tree(root: ProcessId) -> Result<Vec<ProcessId>> {
     // Suspended, it can neither replace an agent that dies nor start one that the list would miss.
     let suspension = Suspension::of(root);
+    fault::point("suspended");
     let mut family = with_descendants(&[root]);
     // The root goes last: after a crash, its death then shows that the others were signalled too.
     family.reverse();
     send(&family, Signal::TERM);
+    fault::point("signalled");
     drop(suspension);
     finish_off(&family)?;
     Ok(family)

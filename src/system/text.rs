@@ -179,7 +179,7 @@ pub fn fingerprint(parts: &[&str]) -> String {
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
     ($source:expr) => {{
-        #[expect(clippy::expect_used, reason = "the pattern is a literal, not input")]
+        #[allow(clippy::expect_used, reason = "the pattern is a literal, not input")]
         static PATTERN: std::sync::LazyLock<regex::Regex> =
             std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid pattern"));
         &*PATTERN

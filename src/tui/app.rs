@@ -58,6 +58,7 @@ impl App {
                 self.tabs.sync(desk);
             }
             Event::Action(action) => self.act(action),
+            Event::Open(dialog) => desk.open_boxed(dialog),
             Event::Go(target) => self.tabs.go(&target, desk),
             Event::Propose(planner) => desk.propose(planner),
             Event::Perform(planner) => desk.perform(planner),
@@ -66,7 +67,7 @@ impl App {
                 desk.report(outcome);
             }
             Event::Effect(effect) => desk.effects.push(effect),
-            Event::Paste(_) | Event::Text(_) | Event::Mouse(_) | Event::Planned { .. }
+            Event::Paste(_) | Event::Text(_) | Event::Mouse(_) | Event::Prepared { .. }
                 if !desk.dialogs.is_empty() =>
             {
                 self.tell_dialog(event)

@@ -6,7 +6,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 
 use super::dialog::{Confirm, Dialog};
-use super::event::{Effect, Event, Planner};
+use super::event::{Effect, Event, Planner, Prepared};
 use crate::system::{Context, Plan, Receipt, Result};
 use crate::workflow::observer::World;
 
@@ -49,8 +49,17 @@ impl Desk {
     }
 
     pub fn open(&mut self, dialog: impl Dialog + 'static) {
+        self.open_boxed(Box::new(dialog));
+    }
+
+    pub fn open_boxed(&mut self, dialog: Box<dyn Dialog>) {
         self.effects.extend(dialog.on_open());
-        self.dialogs.push(Box::new(dialog));
+        self.dialogs.push(dialog);
+    }
+
+    /// The project that the tabs show.
+    pub fn project(&self) -> Option<&std::path::Path> {
+        self.cx.projects.first().map(|p| p.as_path())
     }
 
     pub fn remark(&mut self, remark: impl Into<String>) {
@@ -65,13 +74,17 @@ impl Desk {
         self.effects.push(Effect::Work(Box::new(job)));
     }
 
-    /// Opens the confirmation at once, so that keys typed while the plan is being made go nowhere else.
     pub fn propose(&mut self, planner: impl FnOnce(&Context) -> Result<Plan> + Send + 'static) {
+        self.prepare(|cx| planner(cx).map(Prepared::Plan));
+    }
+
+    /// Opens a dialog at once, so that keys typed while the job runs go nowhere else.
+    pub fn prepare(&mut self, job: impl FnOnce(&Context) -> Result<Prepared> + Send + 'static) {
         self.tickets += 1;
         let ticket = self.tickets;
         self.outcome = None;
         self.open(Confirm::awaiting(ticket));
-        self.work(move |cx| Event::Planned { ticket, plan: planner(cx) });
+        self.work(move |cx| Event::Prepared { ticket, next: job(cx) });
     }
 
     pub fn perform(&mut self, planner: Planner) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crossterm::event::{KeyEvent, MouseEvent};
 
+use super::dialog::Dialog;
 use super::feed::{Fetched, Window};
 use super::keys::Action;
 use crate::review::LogSource;
@@ -33,20 +34,27 @@ pub enum Event {
     Tail(LogSource, Window),
     Fetched(LogSource, Fetched),
     Action(Action),
+    Open(Box<dyn Dialog>),
     Go(Target),
     Search(String),
     /// Plan this and ask the person to confirm.
     Propose(Planner),
     /// Plan and apply this, which the person has confirmed already.
     Perform(Planner),
-    Planned {
+    /// What should take the place of the waiting dialog that holds this ticket.
+    Prepared {
         ticket: u64,
-        plan: Result<Plan>,
+        next: Result<Prepared>,
     },
     Finished(Result<Receipt>),
     /// Text for the open text box, from its draft or the person's editor.
     Text(String),
     Effect(Effect),
+}
+
+pub enum Prepared {
+    Plan(Plan),
+    Dialog(Box<dyn Dialog>),
 }
 
 pub enum Effect {

@@ -12,6 +12,7 @@ pub enum Scope {
     Stoppable,
     Finding,
     Triage,
+    Applicable,
     Panes,
     Review,
     Reading,
@@ -31,6 +32,7 @@ impl Scope {
             Self::Stoppable => "A running dimension",
             Self::Finding => "A design finding",
             Self::Triage => "A finding at the end",
+            Self::Applicable => "A finished review",
             Self::Panes => "Review panes",
             Self::Review => "Review",
             Self::Reading => "Reading",
@@ -92,9 +94,13 @@ bindings! {
     }
     Finding {
         Discuss        "discuss"         ["d"]                   "discuss"           "Write a note for the agents' next call";
+        Consult        "consult"         ["D"]                   "ask the agent"     "Ask the agent about the finding (a paid call)";
     }
     Triage {
         Triage         "triage"          ["t"]                   "triage"            "Accept, reject or defer the finding";
+    }
+    Applicable {
+        Apply          "apply"           ["a"]                   "apply"             "Write the review's changes to the real spec";
     }
     Panes {
         Zoom           "zoom"            ["z"]                   "zoom"              "Give the pane the whole screen, or share it again";
@@ -115,6 +121,7 @@ bindings! {
         Keep           "keep"            ["esc"]                 "keep"              "Leave, keeping the draft";
     }
     Everywhere {
+        StartReview    "start_review"    ["o"]                   "review a spec"     "Choose a spec and start a design review";
         Down           "down"            ["j" "down"]            ""                  "Move down";
         Up             "up"              ["k" "up"]              ""                  "Move up";
         Left           "left"            ["h" "left" "backtab"]  ""                  "Go to the previous pane";

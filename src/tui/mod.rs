@@ -24,6 +24,8 @@ pub use runtime::run;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mode {
     Everything,
+    /// Everything, labelled as scripted.
+    Demo,
     /// Only the Review tab, on these paths.
     Watch(Vec<PathBuf>),
 }

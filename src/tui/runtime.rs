@@ -20,7 +20,7 @@ use super::terminal::Screen;
 use super::theme::Look;
 use super::{Mode, outside};
 use crate::system::watch::{Doorbell, Ringer};
-use crate::system::{Code, Context, Error, Result, drafts};
+use crate::system::{Code, Context, Error, Result, cancel, drafts};
 use crate::workflow::observer::Observer;
 
 /// Workers wait when this many events are unread, which is what keeps memory flat under a flood.
@@ -101,6 +101,7 @@ impl Runtime {
         let outcome = self.turn_until_quit().await;
         let Self { screen, events, acts, .. } = self;
         drop((screen, events));
+        cancel::request();
         // An action cut short could leave a process suspended until the next start.
         acts.into_iter().for_each(|act| drop(act.join()));
         outcome

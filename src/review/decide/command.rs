@@ -8,7 +8,7 @@ use crate::review::log::{Message, Record};
 use crate::review::producer::Invocation;
 use crate::review::setup::Setup;
 use crate::review::{Dimension, Review};
-use crate::system::launch::{Run, Slot};
+use crate::system::launch::{self, Run, Slot};
 use crate::system::{Code, Context, Error, Preview, Result, file, stop, words};
 
 const USUAL_SCRIPT: &str = ".claude/skills/design-review/review.py";
@@ -19,8 +19,8 @@ const START_PATIENCE: Duration = Duration::from_secs(10);
 pub struct Command {
     pub argv: Vec<String>,
     cwd: PathBuf,
-    invocation: Invocation,
-    origin: &'static str,
+    /// For the outside script: how it is run, and how that is known.
+    script: Option<(Invocation, &'static str)>,
 }
 
 impl Command {
@@ -43,7 +43,22 @@ impl Command {
         Ok(command)
     }
 
+    /// Our own runner, which starts or resumes whatever is in the workspace.
+    pub fn own(workspace: &Path) -> Result<Self> {
+        let argv = [&launch::own_program()?, "review", "run", "--workspace", &workspace.to_string_lossy()]
+            .map(String::from)
+            .into();
+        Ok(Self { argv, cwd: workspace.into(), script: None })
+    }
+
+    pub fn script_is_known(cx: &Context, review: &Review) -> bool {
+        invocation(cx, review).is_some()
+    }
+
     pub fn resume(cx: &Context, review: &Review, dimension: &Dimension) -> Result<Self> {
+        if dimension.setup.is_native {
+            return Self::own(&dimension.setup.dir);
+        }
         let mut command = Self::base(cx, review, &dimension.setup)?;
         command.option("--workspace", [dimension.setup.dir.display()])?;
         // Without --type, a resumed run calls itself "structure".
@@ -74,14 +89,15 @@ impl Command {
             .filter(|cwd| cwd.is_dir())
             .or_else(beside_spec)
             .unwrap_or_else(|| cx.home.clone());
-        Ok(Self { argv: invocation.command.clone(), cwd, invocation, origin })
+        Ok(Self { argv: invocation.command.clone(), cwd, script: Some((invocation, origin)) })
     }
 
     fn shared_options(&mut self, review: &Review, setup: &Setup, mode: &str) -> Result<()> {
         self.option("--type", [mode])?;
         self.option("--degree", setup.degree.or(review.degree).map(|degree| degree.name()))?;
-        self.option("--stage", self.invocation.stage.clone())?;
-        self.option("--model", self.invocation.model.clone())?;
+        let invocation = self.script.clone().map(|(invocation, _)| invocation);
+        self.option("--stage", invocation.iter().filter_map(|invocation| invocation.stage.as_ref()))?;
+        self.option("--model", invocation.iter().filter_map(|invocation| invocation.model.as_ref()))?;
         self.option("--source-dirs", &setup.source_dirs)
     }
 
@@ -97,8 +113,10 @@ impl Command {
     }
 
     pub fn describe(&self, cx: &Context, preview: Preview) -> Preview {
+        let origin =
+            self.script.iter().map(|(_, origin)| format!(" (the script is {origin})")).collect::<String>();
         preview
-            .step(format!("Run, detached, in {} (the script is {}):", cx.abbreviate(&self.cwd), self.origin))
+            .step(format!("Run, detached, in {}{origin}:", cx.abbreviate(&self.cwd)))
             .step(words::command_line(&self.argv))
     }
 
@@ -122,19 +140,21 @@ impl Command {
         });
         if let Some(status) = status.filter(|status| !status.success() && workspace.is_none()) {
             let said = run.last_words().unwrap_or_else(|| "it printed nothing".into());
-            let message = format!("the review script ended at once ({status}): {said}");
+            let message = format!("the review process ended at once ({status}): {said}");
             return Err(Error::new(
                 Code::LaunchFailed,
                 message,
                 format!("See {}, then try again.", cx.abbreviate(&run.output)),
             ));
         }
-        if let Some((workspace, process)) = workspace.clone().zip(run.id) {
+        // Our own runner records itself.
+        if let Some(((workspace, process), (invocation, _))) =
+            workspace.clone().zip(run.id).zip(self.script.clone())
+        {
             let resumes = resumed.map_or(0, |dimension| dimension.progress.resumes + 1);
             // The run is real whether or not this is written, and the process table will still show it.
             let _ =
-                Sighting::Process { workspace, process, resumes, invocation: Some(self.invocation.clone()) }
-                    .record(cx);
+                Sighting::Process { workspace, process, resumes, invocation: Some(invocation) }.record(cx);
         }
         Ok((run, workspace))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Locked, line_for_launcher, not_now};
 use crate::review::history::{Decision, Note, Verdict};
-use crate::review::workspace::Workspace;
+use crate::review::progress::Progress;
 use crate::review::{Dimension, Review};
 use crate::system::edit::Edit;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, text};
@@ -39,8 +39,7 @@ pub fn discuss(cx: &Context, review: &Arc<Review>, name: &str, id: &str, words: 
         let entry = locked.begin(cx, "discuss", &decision(dimension.progress.calls_started))?;
         let written = write_note(dimension, &finding.id, &words);
         // Counted after the write, so that a call which began just before it is not taken to have read it.
-        let mut after = Workspace::new(workspace, None);
-        after.refresh(u64::MAX);
+        let after = Progress::of_log(&dimension.setup.log());
         let (state, fate) = match dimension.is_live() {
             true => ("queued", "It reaches the agents with their next call."),
             false => ("missed", "The dimension has ended; resume it for the agents to read it."),
@@ -50,7 +49,7 @@ pub fn discuss(cx: &Context, review: &Arc<Review>, name: &str, id: &str, words: 
         let receipt =
             Receipt::new(format!("Note on {name}/{} {state}. {fate}", finding.id)).fact("state", state);
         let receipt = receipt.paste(line_for_launcher(&locked.review, &news));
-        entry.with_data(decision(after.progress.calls_started)).finish(cx, written.map(|()| receipt))
+        entry.with_data(decision(after.calls_started)).finish(cx, written.map(|()| receipt))
     }))
 }
 

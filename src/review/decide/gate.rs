@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::command::Command;
-use super::{Locked, changed, line_for_launcher, not_now};
+use super::{FindAgent, Locked, changed, line_for_launcher, not_now, own};
 use crate::review::history::Decision;
 use crate::review::setup::CROSSCUTTING;
 use crate::review::{Estimate, Review, Stage, producer};
@@ -55,11 +55,33 @@ fn require_pause(review: &Review) -> Result<()> {
     }
 }
 
-pub fn run_pass(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
+pub fn run_pass(cx: &Context, review: &Arc<Review>, agent: FindAgent<'_>) -> Result<Plan> {
     require_gate(review)?;
     let preview = Preview::new(format!("Run cross-cutting on {}", review.title))
         .warnings([format!("This spends money. Estimate: {}.", Estimate::words(review.estimate.as_ref()))]);
-    launch(cx, review, CROSSCUTTING, preview)
+    if !review.is_native() && Command::script_is_known(cx, review) {
+        return launch_script(cx, review, CROSSCUTTING, preview);
+    }
+    let agent = agent().map_err(|error| match review.is_native() {
+        true => error,
+        false => Error::new(
+            Code::NotFound,
+            format!("the review script is not at its usual path, and {}", error.message),
+            "Set `review.command`, or [agent], in the config.",
+        ),
+    })?;
+    let degree = own::pass_blueprint(cx, review)?.degree;
+    let preview = preview
+        .steps(
+            (!review.is_native())
+                .then_some("The review script cannot be found, so ca-tui will run the pass itself."),
+        )
+        .step(format!(
+            "Start a detached process that calls {agent}, read-only, at most {} times.",
+            own::most_calls(degree, 1)
+        ))
+        .step("It edits a copy of the spec, which you can apply afterwards.");
+    Ok(launch(review, CROSSCUTTING, preview, own::start_pass))
 }
 
 pub fn continue_ordered(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
@@ -67,16 +89,24 @@ pub fn continue_ordered(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
     let mode = review.next_dimension().unwrap_or(CROSSCUTTING);
     let preview =
         Preview::new(format!("Continue {} with {mode}", review.title)).warnings(["This spends money."]);
-    launch(cx, review, mode, preview)
+    launch_script(cx, review, mode, preview)
 }
 
-fn launch(cx: &Context, review: &Arc<Review>, mode: &'static str, preview: Preview) -> Result<Plan> {
-    let survivors = |review: &Review| words::list(review.survivors().map(|survivor| &survivor.name));
+fn launch_script(cx: &Context, review: &Arc<Review>, mode: &'static str, preview: Preview) -> Result<Plan> {
     let command = Command::fresh(cx, review, mode)?;
-    let preview =
-        command.describe(cx, preview.step(format!("Give it the findings of {}.", survivors(review))));
+    Ok(launch(review, mode, command.describe(cx, preview), |_, _| Ok(command)))
+}
+
+fn launch(
+    review: &Arc<Review>,
+    mode: &'static str,
+    preview: Preview,
+    prepare: impl FnOnce(&Context, &Review) -> Result<Command> + Send + 'static,
+) -> Plan {
+    let survivors = |review: &Review| words::list(review.survivors().map(|survivor| &survivor.name));
+    let preview = preview.step(format!("It gets the findings of {}.", survivors(review)));
     let planned = review.clone();
-    Ok(preview.then(move |cx| {
+    preview.then(move |cx| {
         let locked = Locked::look_again(cx, &planned)?;
         let review = &locked.review;
         require_pause(review)?;
@@ -93,7 +123,7 @@ fn launch(cx: &Context, review: &Arc<Review>, mode: &'static str, preview: Previ
             if mode == CROSSCUTTING { "gate --run" } else { "next --continue" },
             &decision(None),
         )?;
-        let (run, workspace) = match command.start(cx, slot, None) {
+        let (run, workspace) = match prepare(cx, review).and_then(|command| command.start(cx, slot, None)) {
             Ok(started) => started,
             Err(error) => return entry.finish(cx, Err(error)),
         };
@@ -107,7 +137,7 @@ fn launch(cx: &Context, review: &Arc<Review>, mode: &'static str, preview: Previ
             .fact("pid", run.pid)
             .fact("workspace", workspace);
         entry.with_data(decision(run.id)).finish(cx, Ok(receipt))
-    }))
+    })
 }
 
 /// A run that has only just been started, by us or by the launching agent, has no workspace to show for it yet.

@@ -4,11 +4,13 @@ mod checkpoint;
 mod command;
 mod finding;
 mod gate;
+mod own;
 mod steer;
 
 use std::sync::Arc;
 
 pub use checkpoint::{refusal_step, refusal_warnings, release_abandoned};
+pub use own::{Start, start};
 
 use super::history::{Decision, Verdict};
 use super::{Board, Review};
@@ -32,6 +34,7 @@ pub enum Request {
     SkipPass,
     Continue,
     Stop,
+    Apply,
     Resume(String),
     Timeout {
         dimension: String,
@@ -44,8 +47,11 @@ pub enum Request {
     },
 }
 
+/// Describes the agent that our own runner would use, or says why there is none.
+pub type FindAgent<'a> = &'a dyn Fn() -> Result<String>;
+
 /// `wanted` is a review's id or title.
-pub fn plan(cx: &Context, wanted: &str, request: Request) -> Result<Plan> {
+pub fn plan(cx: &Context, wanted: &str, request: Request, agent: FindAgent<'_>) -> Result<Plan> {
     let board = Board::survey(cx)?;
     let review = board.find(wanted)?;
     match request {
@@ -66,7 +72,8 @@ pub fn plan(cx: &Context, wanted: &str, request: Request) -> Result<Plan> {
             "is not an ordered review",
             "Use `ca-tui review gate` for its cross-cutting pass.",
         )),
-        Request::RunPass | Request::Continue => gate::run_pass(cx, review),
+        Request::RunPass | Request::Continue => gate::run_pass(cx, review, agent),
+        Request::Apply => own::apply(cx, review),
         Request::SkipPass | Request::Stop => gate::finish(review),
         Request::Resume(dimension) => steer::resume(cx, review, &dimension),
         Request::Timeout { dimension, extend } => steer::answer_timeout(cx, review, &dimension, extend),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::command::Command;
 use super::{Locked, line_for_launcher, not_now};
 use crate::review::history::Decision;
+use crate::review::native::Run;
 use crate::review::producer::{self, Search};
 use crate::review::{Dimension, Review, State};
 use crate::system::launch::Slot;
@@ -41,7 +42,11 @@ pub fn resume(cx: &Context, review: &Arc<Review>, name: &str) -> Result<Plan> {
         .warnings(forgets.then_some(
             "Resumed in round 1, the script forgets that round's findings. ca-tui will still show them.",
         ));
-    let preview = command.describe(cx, preview);
+    let run = dimension.setup.is_native.then(|| Run::load(&dimension.setup.dir)).transpose()?;
+    let spent = run.filter(|run| run.budget.is_some_and(|budget| run.spent() >= budget));
+    let preview = command.describe(cx, preview).warnings(
+        spent.as_ref().map(|_| "The review's budget is spent. Resuming lifts it for this dimension."),
+    );
     let (planned, name) = (review.clone(), dimension.name.clone());
     Ok(preview.then(move |cx| {
         let locked = Locked::look_again(cx, &planned)?;
@@ -60,16 +65,18 @@ pub fn resume(cx: &Context, review: &Arc<Review>, name: &str) -> Result<Plan> {
         )?;
         let entry =
             locked.begin(cx, "resume", &Decision::Steer { workspace: dimension.setup.dir.clone() })?;
-        let receipt = command.start(cx, slot, Some(dimension)).map(|(run, workspace)| {
-            let outcome = match workspace {
-                Some(_) => format!("Resumed {name} as process {}.", run.pid),
-                None => {
-                    format!("Started process {} for {name}, but it has not logged a resume yet.", run.pid)
-                }
-            };
-            let news = format!("I resumed {name}. Do not resume it again.");
-            Receipt::new(outcome).paste(line_for_launcher(&locked.review, &news)).fact("pid", run.pid)
-        });
+        let lifted = spent.map_or(Ok(()), |run| Run { budget: None, ..run }.save(&dimension.setup.dir));
+        let receipt =
+            lifted.and_then(|()| command.start(cx, slot, Some(dimension))).map(|(run, workspace)| {
+                let outcome = match workspace {
+                    Some(_) => format!("Resumed {name} as process {}.", run.pid),
+                    None => {
+                        format!("Started process {} for {name}, but it has not logged a resume yet.", run.pid)
+                    }
+                };
+                let news = format!("I resumed {name}. Do not resume it again.");
+                Receipt::new(outcome).paste(line_for_launcher(&locked.review, &news)).fact("pid", run.pid)
+            });
         entry.finish(cx, receipt)
     }))
 }

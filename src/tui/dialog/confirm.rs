@@ -10,7 +10,7 @@ use super::{Dialog, Reply, inner_width, popup};
 use crate::system::{Plan, Preview};
 use crate::tui::canvas::Canvas;
 use crate::tui::desk::Desk;
-use crate::tui::event::{Event, Planner};
+use crate::tui::event::{Event, Planner, Prepared};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::Scope;
 use crate::tui::theme;
@@ -78,8 +78,9 @@ impl Confirm {
 impl Dialog for Confirm {
     fn update(&mut self, event: Event, keymap: &Keymap, desk: &mut Desk) -> Reply {
         match event {
-            Event::Planned { ticket, plan } if ticket == self.ticket => match plan {
-                Ok(plan) => self.plan = Some((plan, desk.now.instant)),
+            Event::Prepared { ticket, next } if ticket == self.ticket => match next {
+                Ok(Prepared::Dialog(dialog)) => return Reply::CloseAnd(Event::Open(dialog)),
+                Ok(Prepared::Plan(plan)) => self.plan = Some((plan, desk.now.instant)),
                 Err(error) => {
                     desk.report(Err(error));
                     return Reply::Close;
@@ -99,8 +100,8 @@ impl Dialog for Confirm {
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
         let Some((plan, _)) = &self.plan else {
-            let inside = popup(canvas, screen, 1, theme::ATTENTION, "Confirm", &[("esc", "cancel")]);
-            return canvas.line(inside, "Working out what would happen…");
+            let inside = popup(canvas, screen, 1, theme::QUIET, "One moment", &[("esc", "cancel")]);
+            return canvas.line(inside, "Looking…");
         };
         let title = [Line::styled(format!("{}?", plan.preview.title), theme::STRONG), Line::default()];
         let text =
@@ -128,11 +129,11 @@ pub struct Checklist {
     cursor: usize,
     opened: Instant,
     is_legible: bool,
-    plan: Box<dyn Fn(Vec<usize>) -> Planner>,
+    plan: Box<dyn Fn(Vec<usize>) -> Planner + Send>,
 }
 
 impl Checklist {
-    pub fn new(preview: Preview, desk: &Desk, plan: impl Fn(Vec<usize>) -> Planner + 'static) -> Self {
+    pub fn new(preview: Preview, desk: &Desk, plan: impl Fn(Vec<usize>) -> Planner + Send + 'static) -> Self {
         let ticked = vec![false; preview.steps.len()];
         Self { preview, ticked, cursor: 0, opened: desk.now.instant, is_legible: false, plan: Box::new(plan) }
     }

@@ -29,7 +29,7 @@ pub enum Reply {
     CloseAnd(Event),
 }
 
-pub trait Dialog {
+pub trait Dialog: Send {
     fn on_open(&self) -> Option<Effect> {
         None
     }
@@ -39,12 +39,12 @@ pub trait Dialog {
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect);
 }
 
-fn inner_width(screen: Rect) -> u16 {
+pub fn inner_width(screen: Rect) -> u16 {
     screen.width.min(WIDEST).saturating_sub(4)
 }
 
 /// Clears the middle of the screen for `rows` of content, and returns as much room as there is.
-fn popup(
+pub fn popup(
     canvas: &mut Canvas<'_>,
     screen: Rect,
     rows: usize,

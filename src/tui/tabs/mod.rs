@@ -59,7 +59,10 @@ impl Tabs {
     }
 
     pub fn act(&mut self, action: Action, desk: &mut Desk) {
-        self.current().act(action, desk);
+        match action {
+            Action::StartReview => review::start::choose_spec(desk),
+            action => self.current().act(action, desk),
+        }
     }
 
     pub fn go(&mut self, target: &Target, desk: &mut Desk) {

@@ -1,5 +1,6 @@
 //! Which decisions a review allows just now, and the request that each key makes.
 
+use super::conflicts;
 use crate::review::decide::{self, Request};
 use crate::review::finding::Finding;
 use crate::review::history::Verdict;
@@ -9,6 +10,8 @@ use crate::tui::desk::Desk;
 use crate::tui::dialog::{Checklist, Compose, Menu};
 use crate::tui::event::{Event, Planner};
 use crate::tui::keys::{Action, Scope};
+use crate::workflow::reviews;
+use std::sync::Arc;
 
 /// The dimension that a key is about: the focused one if it fits, or else the first that needs it.
 fn subject<'a>(review: &'a Review, focused: Option<&'a Dimension>, action: Action) -> Option<&'a Dimension> {
@@ -36,6 +39,7 @@ pub fn scopes(review: &Review, dimension: Option<&Dimension>, finding: Option<&F
             review.next_dimension().is_some()
                 && (review.stage == Stage::BetweenDimensions || review.never_decided),
         ),
+        (Scope::Applicable, review.can_apply()),
         (Scope::Timeout, has_subject(Action::Extend)),
         (Scope::Finding, finding.is_some()),
         (Scope::Triage, !is_live && finding.is_some_and(Finding::remains)),
@@ -45,15 +49,15 @@ pub fn scopes(review: &Review, dimension: Option<&Dimension>, finding: Option<&F
     scopes.into_iter().filter_map(|(scope, applies)| applies.then_some(scope)).collect()
 }
 
-fn planner(review_id: &str, request: Request) -> Planner {
+pub fn planner(review_id: &str, request: Request) -> Planner {
     let id = review_id.to_owned();
-    Box::new(move |cx| decide::plan(cx, &id, request))
+    Box::new(move |cx| reviews::plan(cx, &id, request))
 }
 
 /// Says whether the action was a decision.
 pub fn act(
     action: Action,
-    review: &Review,
+    review: &Arc<Review>,
     dimension: Option<&Dimension>,
     finding: Option<&Finding>,
     desk: &mut Desk,
@@ -62,6 +66,16 @@ pub fn act(
     let request = match (action, subject, dimension.zip(finding)) {
         (Action::AcceptAll, ..) => Request::Accept,
         (Action::RefuseAll, ..) => Request::RefuseAtCheckpoint(Vec::new()),
+        (Action::RunPass | Action::Apply, ..)
+            if review.dimensions.iter().any(|dimension| dimension.setup.is_native) =>
+        {
+            conflicts::settle_then(
+                review,
+                if action == Action::Apply { Request::Apply } else { Request::RunPass },
+                desk,
+            );
+            return true;
+        }
         (Action::RunPass, ..) => Request::RunPass,
         (Action::SkipPass, ..) => Request::SkipPass,
         (Action::Continue, ..) => Request::Continue,
@@ -77,6 +91,10 @@ pub fn act(
         }
         (Action::Discuss, _, Some((dimension, finding))) => {
             desk.open(note(review, dimension, finding));
+            return true;
+        }
+        (Action::Consult, _, Some((dimension, finding))) => {
+            desk.open(question(review, dimension, finding));
             return true;
         }
         (Action::Triage, _, Some((dimension, finding))) => {
@@ -107,8 +125,23 @@ fn note(review: &Review, dimension: &Dimension, finding: &Finding) -> Compose {
     let (id, name, finding_id) = (review.id.clone(), dimension.name.clone(), finding.id.clone());
     let draft_key = format!("note {} {finding_id}", dimension.setup.dir.display());
     Compose::new(format!("Note on {name}/{finding_id}"), finding.title.clone(), draft_key, move |cx, text| {
-        decide::plan(cx, &id, Request::Discuss { dimension: name.clone(), finding: finding_id.clone(), text })
+        reviews::plan(
+            cx,
+            &id,
+            Request::Discuss { dimension: name.clone(), finding: finding_id.clone(), text },
+        )
     })
+}
+
+fn question(review: &Review, dimension: &Dimension, finding: &Finding) -> Compose {
+    let (id, name, finding_id) = (review.id.clone(), dimension.name.clone(), finding.id.clone());
+    let draft_key = format!("consult {} {finding_id}", dimension.setup.dir.display());
+    Compose::new(
+        format!("Ask the agent about {name}/{finding_id} (a paid call)"),
+        finding.title.clone(),
+        draft_key,
+        move |cx, text| reviews::consult(cx, &id, &name, &finding_id, &text),
+    )
 }
 
 fn triage_menu(review: &Review, dimension: &Dimension, finding: &Finding) -> Menu {

@@ -64,6 +64,12 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
         parts.heading(format!("Your note, {}", dimension.delivery(note)));
         parts.markdown(note.text.as_str());
     }
+    for asked in dimension.past.consultations.iter().filter(|asked| asked.finding == finding.id) {
+        parts.heading("You asked the agent");
+        parts.markdown(asked.question.as_str());
+        parts.heading(format!("It replied ({})", asked.cost));
+        parts.markdown(asked.answer.as_str());
+    }
     if let Some(verdict) = dimension.past.verdicts.get(&finding.id) {
         parts.heading(format!("You {} it", verdict.word()));
     }

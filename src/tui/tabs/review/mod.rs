@@ -1,9 +1,11 @@
 //! The Review tab: one review at a time, with a live pane for each dimension.
 
+mod conflicts;
 mod decisions;
 mod finding;
 mod overview;
 mod pane;
+pub mod start;
 
 use std::sync::Arc;
 
@@ -13,6 +15,7 @@ use ratatui::text::{Line, Span};
 use self::pane::Pane;
 use super::Tab;
 use crate::review::finding::Finding;
+use crate::review::overlap::{self, Member};
 use crate::review::{Dimension, Review, Stage};
 use crate::system::words;
 use crate::tui::canvas::{Canvas, Hit};
@@ -32,6 +35,7 @@ pub struct ReviewTab {
     is_chosen: bool,
     /// One for each dimension, in order.
     panes: Vec<Pane>,
+    overlaps: Vec<Vec<Member>>,
     focus: usize,
     is_zoomed: bool,
     /// The selected finding, opened.
@@ -52,6 +56,12 @@ impl ReviewTab {
     }
 
     fn set(&mut self, review: Option<Arc<Review>>, desk: &mut Desk) {
+        let findings = |review: &Option<Arc<Review>>| {
+            review.iter().flat_map(|r| &r.dimensions).map(|d| Arc::as_ptr(&d.findings)).collect::<Vec<_>>()
+        };
+        if findings(&review) != findings(&self.review) {
+            self.overlaps = review.as_deref().map(overlap::find).unwrap_or_default();
+        }
         let focused = self.panes.get(self.focus).map(|pane| pane.source.clone());
         let sources = |panes: &[Pane]| panes.iter().map(|pane| pane.source.clone()).collect::<Vec<_>>();
         let mut old = std::mem::take(&mut self.panes);
@@ -63,7 +73,7 @@ impl ReviewTab {
                 .extract_if(.., |pane| pane.source == dimension.log)
                 .next()
                 .unwrap_or_else(|| Pane::new(dimension.log.clone()));
-            pane.sync(review, dimension);
+            pane.sync(review, dimension, &self.overlaps);
             self.panes.push(pane);
         }
         if sources(&self.panes) != followed {
@@ -254,11 +264,11 @@ impl Tab for ReviewTab {
                 area,
                 headline,
                 &[format!("Watching {roots}. One that starts there will appear here.")],
-                &[],
+                &[Action::StartReview],
             );
         };
         let area = canvas.take_lines(area, overview::header(canvas, &review, area.width));
-        let area = overview::banner(canvas, area, &review, self.dimension());
+        let area = overview::banner(canvas, area, &review, &self.overlaps);
         if self.reader.is_some() {
             return self.draw_reader(canvas, area);
         }

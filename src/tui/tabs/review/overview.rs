@@ -4,6 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::pane::{priorities, state_mark};
+use crate::review::overlap::{self, Member};
 use crate::review::{Dimension, Estimate, Need, Review, Stage, State};
 use crate::system::words;
 use crate::tui::canvas::Canvas;
@@ -117,7 +118,7 @@ fn phases(review: &Review, separator: &'static str) -> Line<'static> {
 }
 
 /// Draws what the review asks, if anything, and returns the room above it.
-pub fn banner(canvas: &mut Canvas<'_>, area: Rect, review: &Review, focused: Option<&Dimension>) -> Rect {
+pub fn banner(canvas: &mut Canvas<'_>, area: Rect, review: &Review, overlaps: &[Vec<Member>]) -> Rect {
     if review.watch_only {
         return area;
     }
@@ -143,7 +144,13 @@ pub fn banner(canvas: &mut Canvas<'_>, area: Rect, review: &Review, focused: Opt
             );
             (
                 "Round 1 checkpoint",
-                vec![Action::AcceptAll, Action::RefuseAll, Action::RefuseSome, Action::Discuss],
+                vec![
+                    Action::AcceptAll,
+                    Action::RefuseAll,
+                    Action::RefuseSome,
+                    Action::Discuss,
+                    Action::Consult,
+                ],
             )
         }
         Stage::BetweenDimensions => {
@@ -174,9 +181,21 @@ pub fn banner(canvas: &mut Canvas<'_>, area: Rect, review: &Review, focused: Opt
             )
         }
         _ if !troubles.is_empty() => ("Needs you", Vec::new()),
-        Stage::Finished => return closing_note(canvas, area, review, focused),
+        Stage::Finished => return closing_note(canvas, area, review),
         _ => return area,
     };
+    if matches!(review.stage, Stage::RoundOneCheckpoint | Stage::Gate) {
+        let echo = |group: &Vec<Member>| {
+            Line::styled(format!("◆ Raised independently: {}", overlap::words(review, group)), theme::ACCENT)
+        };
+        text.extend(
+            overlaps
+                .iter()
+                .take(usize::from(area.height / 12))
+                .map(|group| lines::fit(echo(group), area.width.saturating_sub(4).into())),
+        );
+    }
+    actions.extend(review.can_apply().then_some(Action::Apply));
     for action in troubles.iter().flat_map(|need| match need {
         Need::Timeout(_) => &[Action::Extend, Action::KillCall][..],
         Need::Failed(_) => &[Action::Resume],
@@ -212,7 +231,7 @@ fn results(review: &Review, area: Rect) -> Vec<Line<'static>> {
     review.primaries().filter(|_| area.height >= 18).map(row).collect()
 }
 
-fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review, focused: Option<&Dimension>) -> Rect {
+fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review) -> Rect {
     let untriaged = |d: &Dimension| {
         d.findings.list.iter().filter(|f| f.remains() && !d.past.verdicts.contains_key(&f.id)).count()
     };
@@ -226,7 +245,15 @@ fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review, focused: O
     if review.primaries().count() > 1 && review.survivors().count() < 2 && review.passes().next().is_none() {
         text.push_str(" With fewer than two finished dimensions there is no cross-cutting pass.");
     }
-    let actions = Vec::from_iter((remaining > 0 && focused.is_some()).then_some(Action::Triage));
+    if review.can_apply() {
+        text.push_str(" Its changes have not been applied to the spec.");
+    }
+    let actions: Vec<_> = review
+        .can_apply()
+        .then_some(Action::Apply)
+        .into_iter()
+        .chain((remaining > 0).then_some(Action::Triage))
+        .collect();
     let style =
         if review.dimensions.iter().any(|d| d.state.is_broken()) { theme::WARNING } else { theme::QUIET };
     canvas.banner(area, style, &format!("Review {}", review.standing()), &[text.into()], &actions)

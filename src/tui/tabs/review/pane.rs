@@ -6,6 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::finding::{badge, priority_style};
 use crate::review::finding::{Counts, Finding};
+use crate::review::overlap::Member;
 use crate::review::{Dimension, LogSource, Review, Stage, State};
 use crate::system::words;
 use crate::tui::canvas::{Canvas, Hit};
@@ -82,14 +83,28 @@ pub struct Pane {
     pub log: LogView,
     pub selection: Selection<String>,
     ids: Vec<String>,
+    /// The findings that another dimension raised too.
+    echoed: Vec<String>,
 }
 
 impl Pane {
     pub fn new(source: LogSource) -> Self {
-        Self { log: LogView::new(source.clone()), source, selection: Selection::default(), ids: Vec::new() }
+        Self {
+            log: LogView::new(source.clone()),
+            source,
+            selection: Selection::default(),
+            ids: Vec::new(),
+            echoed: Vec::new(),
+        }
     }
 
-    pub fn sync(&mut self, review: &Review, dimension: &Dimension) {
+    pub fn sync(&mut self, review: &Review, dimension: &Dimension, overlaps: &[Vec<Member>]) {
+        self.echoed = overlaps
+            .iter()
+            .flatten()
+            .filter(|(name, _)| *name == dimension.name)
+            .map(|(_, id)| id.clone())
+            .collect();
         self.ids = listed(review, dimension).iter().map(|finding| finding.id.clone()).collect();
         self.selection.sync(&self.ids);
     }
@@ -197,6 +212,7 @@ impl Pane {
                 let words = Line::from(vec![
                     badge(finding),
                     Span::styled(format!(" {} ", finding.id), theme::QUIET),
+                    Span::styled(if self.echoed.contains(&finding.id) { "◆ " } else { "" }, theme::ACCENT),
                     Span::raw(&finding.title),
                 ]);
                 (words, Line::styled(if is_shown { standing } else { String::new() }, theme::QUIET))

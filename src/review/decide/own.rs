@@ -1,0 +1,233 @@
+//! Starting our own runner, and applying what it made of the spec.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::command::Command;
+use super::{Locked, changed, not_now};
+use crate::review::history::Decision;
+use crate::review::native::{Blueprint, Run, Spec, merge, write};
+use crate::review::setup::{CROSSCUTTING, Degree, PRIMARY};
+use crate::review::{Board, Dimension, Review, Stage};
+use crate::system::journal::Entry;
+use crate::system::launch::Slot;
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, diff, file, words};
+
+const CONTEXT_TITLE: &str = "# Context\n\nWhat is written here reaches both agents with their next call.\n";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Start {
+    pub spec: PathBuf,
+    pub degree: Degree,
+    pub title: Option<String>,
+    pub budget: Option<f64>,
+}
+
+/// The most calls that `runs` dimensions can make, leaving out second tries.
+pub fn most_calls(degree: Degree, runs: u32) -> u32 {
+    runs * if degree == Degree::Light { 1 } else { 2 * degree.round_cap() }
+}
+
+/// `agent` describes the agent that the runner will find.
+pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
+    let spec = file::resolve(&start.spec);
+    let text = Spec::read(&spec)?.text;
+    if text.trim().is_empty() {
+        return Err(Error::new(
+            Code::Empty,
+            format!("{} is empty", spec.display()),
+            "Write the design first.",
+        ));
+    }
+    let board = Board::survey(cx)?;
+    require_unreviewed(&board, &spec)?;
+    let given = cx.projects.iter().map(PathBuf::as_path).find(|project| spec.starts_with(project));
+    let source = given
+        .or_else(|| spec.ancestors().find(|dir| dir.join(".git").exists()))
+        .or(spec.parent())
+        .unwrap_or(&spec)
+        .to_owned();
+    let title =
+        slug(&start.title.unwrap_or_else(|| spec.file_stem().unwrap_or_default().to_string_lossy().into()));
+    let parent = cx.review_roots.first().unwrap_or(&cx.home).join(slug(&file::name(&source)));
+    let preview = Preview::new(format!("Review {} at {} degree", cx.abbreviate(&spec), start.degree.name()))
+        .step(format!(
+            "Start {} as three detached processes, in {}.",
+            words::list(PRIMARY),
+            cx.abbreviate(&parent)
+        ))
+        .step(format!("Agent: {agent}, read-only, in {}.", cx.abbreviate(&source)))
+        .step(format!(
+            "At most {} calls, each tried again once if its reply is invalid.",
+            most_calls(start.degree, 3)
+        ))
+        .step("Each dimension edits its own copy. The spec changes only when you apply the result.")
+        .steps(start.budget.map(|budget| format!("No call starts once ${budget:.2} is spent.")))
+        .warnings([format!("This spends money. {}", estimate(&board, start.degree))]);
+    let blueprint = Blueprint {
+        parent,
+        title,
+        degree: start.degree,
+        spec,
+        source_dirs: vec![source.display().to_string()],
+        trackers: Vec::new(),
+        base: text.clone(),
+        copy: text,
+        context: CONTEXT_TITLE.into(),
+        run: Run { budget: start.budget, siblings: Vec::new() },
+    };
+    Ok(preview.then(move |cx| launch(cx, blueprint)))
+}
+
+fn launch(cx: &Context, blueprint: Blueprint) -> Result<Receipt> {
+    let (spec, title) = (blueprint.spec.clone(), blueprint.title.clone());
+    let _lock = cx.lock(&format!("start {}", spec.display()))?;
+    require_unreviewed(&Board::survey(cx)?, &spec)?;
+    let evidence = format!("{} at {} degree", spec.display(), blueprint.degree.name());
+    let entry = Entry::begin(cx, "review start", &title, evidence, ())?;
+    let result = blueprint.create(cx, &PRIMARY).and_then(|workspaces| {
+        for workspace in &workspaces {
+            let slot = Slot::claim(cx, &workspace.to_string_lossy())?;
+            slot.map(|slot| Command::own(workspace)?.start(cx, slot, None)).transpose()?;
+        }
+        let id = Board::survey(cx)?.find(&workspaces[0].to_string_lossy())?.id.clone();
+        Ok(Receipt::new(format!("Started {id}: three dimensions are running."))
+            .fact("id", id)
+            .fact("workspaces", workspaces))
+    });
+    entry.finish(cx, result)
+}
+
+fn require_unreviewed(board: &Board, spec: &Path) -> Result<()> {
+    let Some(review) =
+        board.reviews().iter().find(|review| review.is_live() && review.spec().is_some_and(|s| s == spec))
+    else {
+        return Ok(());
+    };
+    Err(Error::new(
+        Code::AlreadyDone,
+        format!("{} is already reviewing that spec", review.id),
+        "Let it end, or refuse it first.",
+    ))
+}
+
+fn estimate(board: &Board, degree: Degree) -> String {
+    let finished = board
+        .reviews()
+        .iter()
+        .filter(|review| review.degree == Some(degree))
+        .flat_map(|review| review.survivors());
+    let costs: Vec<_> = finished.filter_map(Dimension::cost).collect();
+    match costs.len() {
+        0 => "There is no earlier run to estimate from.".into(),
+        n => format!(
+            "About ${:.2}, from {} at this degree.",
+            3.0 * costs.iter().sum::<f64>() / n as f64,
+            words::count(n, "earlier dimension")
+        ),
+    }
+}
+
+/// Fit for a folder name, and unable to pass for an option.
+fn slug(name: &str) -> String {
+    let words: Vec<_> =
+        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+    if words.is_empty() { "spec".into() } else { words.join("-").chars().take(48).collect() }
+}
+
+/// The workspace of a cross-cutting pass that our own runner will make.
+pub fn pass_blueprint(cx: &Context, review: &Review) -> Result<Blueprint> {
+    let copy = merge::of_survivors(cx, review)?.require_clean(review)?;
+    let findings = review.survivors().map(|survivor| {
+        let prefix = format!("{}-", survivor.setup.mode.chars().take(3).collect::<String>().to_uppercase());
+        format!(
+            "\n## What {} found\n\n{}",
+            survivor.name,
+            write::digest(survivor.findings.list.iter().filter(|f| !f.is_advice()), &prefix)
+        )
+    });
+    Ok(Blueprint {
+        parent: review.anchor.parent().unwrap_or(&cx.home).into(),
+        title: review.title.clone(),
+        degree: review.degree.unwrap_or(Degree::Standard),
+        spec: merge::real_spec(review)?.0,
+        source_dirs: review
+            .survivors()
+            .map(|survivor| survivor.setup.source_dirs.clone())
+            .next()
+            .unwrap_or_default(),
+        trackers: review.survivors().map(|survivor| survivor.setup.tracker()).collect(),
+        base: merge::base(review)?,
+        copy,
+        context: [CONTEXT_TITLE.into()].into_iter().chain(findings).collect(),
+        run: if review.is_native() { Run::load(&review.anchor)? } else { Run::default() },
+    })
+}
+
+pub fn start_pass(cx: &Context, review: &Review) -> Result<Command> {
+    let workspaces = pass_blueprint(cx, review)?.create(cx, &[CROSSCUTTING])?;
+    Command::own(&workspaces[0])
+}
+
+struct Application {
+    path: PathBuf,
+    spec: Spec,
+    merged: String,
+}
+
+fn application(cx: &Context, review: &Review) -> Result<Application> {
+    if !review.dimensions.iter().any(|dimension| dimension.setup.is_native) {
+        return Err(not_now(
+            review,
+            "was not run by ca-tui, and its script has edited the spec already",
+            "There is nothing to apply.",
+        ));
+    } else if review.recalls(|past| past.applied) {
+        return Err(Error::new(
+            Code::AlreadyDone,
+            format!("{} has already been applied", review.title),
+            "`ca-tui journal` shows when.",
+        ));
+    } else if review.stage != Stage::Finished {
+        return Err(not_now(
+            review,
+            &format!("is {}", review.stage.words()),
+            "Its result can be applied once it has finished.",
+        ));
+    }
+    let (path, spec) = merge::real_spec(review)?;
+    let merged = merge::with_real_spec(cx, review, &spec.text)?.require_clean(review)?;
+    Ok(Application { path, spec, merged })
+}
+
+pub fn apply(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
+    let Application { path, spec, merged } = application(cx, review)?;
+    let changes = diff::unified(&spec.text, &merged);
+    let left_out = words::list(
+        review.dimensions.iter().filter(|d| d.state != crate::review::State::Done).map(|d| &d.name),
+    );
+    let preview = Preview::new(format!("Apply {} to {}", review.title, cx.abbreviate(&path)))
+        .step(if changes.is_empty() {
+            "Nothing would change."
+        } else {
+            "Write these changes. Your own edits are kept, and nothing is committed."
+        })
+        .step(changes)
+        .warnings((!left_out.is_empty()).then(|| format!("The edits of {left_out} are left out.")));
+    let (planned, shown) = (review.clone(), (spec.text, merged));
+    Ok(preview.then(move |cx| {
+        let locked = Locked::look_again(cx, &planned)?;
+        let Application { path, spec, merged } = application(cx, &locked.review)?;
+        if (&spec.text, &merged) != (&shown.0, &shown.1) {
+            return Err(changed(&locked.review));
+        }
+        let entry =
+            locked.begin(cx, "apply", &Decision::Apply { workspace: locked.review.anchor.clone() })?;
+        let result = match merged == spec.text {
+            true => Ok(Receipt::new("The spec already holds everything that the review changed.")),
+            false => file::replace(&path, &spec.encode(&merged))
+                .map(|()| Receipt::new(format!("Wrote {}. Nothing was committed.", path.display()))),
+        };
+        entry.finish(cx, result.map(|receipt| receipt.fact("path", &path)))
+    }))
+}

@@ -1,0 +1,152 @@
+//! Reviews that ca-tui runs itself. Each dimension edits its own copy of the spec, and nothing touches the real one
+//! until the person applies the result.
+
+pub mod merge;
+pub mod write;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
+
+use super::progress::Progress;
+use super::setup::{Degree, RUN_FILE, STAMP_FORMAT, Setup};
+use crate::system::text::Encoding;
+use crate::system::{Code, Context, Error, Result, file, store};
+
+const COPY: &str = "spec.md";
+const BASE: &str = "spec-base.md";
+
+/// What the runner needs beyond the usual dot files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// Dollars, for this workspace and its siblings together.
+    pub budget: Option<f64>,
+    pub siblings: Vec<PathBuf>,
+}
+
+impl Run {
+    pub fn load(workspace: &Path) -> Result<Self> {
+        store::load(&workspace.join(RUN_FILE))?.ok_or_else(|| {
+            Error::new(
+                Code::NotFound,
+                format!("{} was not made by ca-tui", workspace.display()),
+                "Use `ca-tui review start`.",
+            )
+        })
+    }
+
+    pub fn spent(&self) -> f64 {
+        self.siblings
+            .iter()
+            .filter_map(|sibling| Progress::of_log(&sibling.join("progress.log")).cost())
+            .sum()
+    }
+
+    pub fn save(&self, workspace: &Path) -> Result<()> {
+        store::save(&workspace.join(RUN_FILE), self)
+    }
+}
+
+/// Everything that goes into a new workspace.
+#[derive(Clone, Debug)]
+pub struct Blueprint {
+    pub parent: PathBuf,
+    pub title: String,
+    pub degree: Degree,
+    pub spec: PathBuf,
+    pub source_dirs: Vec<String>,
+    pub trackers: Vec<PathBuf>,
+    /// The real spec when the review began.
+    pub base: String,
+    pub copy: String,
+    pub context: String,
+    pub run: Run,
+}
+
+impl Blueprint {
+    /// Makes one workspace for each mode. Each appears whole, and none reuses a name.
+    pub fn create(mut self, cx: &Context, modes: &[&str]) -> Result<Vec<PathBuf>> {
+        file::create_dir(&self.parent)?;
+        let dirs_at = |delay| {
+            let stamp = cx
+                .zone
+                .to_datetime(cx.now() + SignedDuration::from_secs(delay))
+                .strftime(STAMP_FORMAT)
+                .to_string();
+            modes
+                .iter()
+                .map(|mode| self.parent.join(format!("{}-{mode}-{stamp}", self.title)))
+                .collect::<Vec<_>>()
+        };
+        let dirs = (0..).map(dirs_at).find(|dirs| dirs.iter().all(|dir| !dir.exists())).unwrap_or_default();
+        self.run.siblings.extend(dirs.iter().cloned());
+        for (mode, dir) in modes.iter().zip(&dirs) {
+            let staging = tempfile::Builder::new().prefix(".ca-tui-").tempdir_in(&self.parent);
+            let staging = staging.map_err(|cause| Error::io("create", dir, cause))?;
+            self.fill(staging.path(), mode)?;
+            fs::rename(staging.path(), dir).map_err(|cause| Error::io("create", dir, cause))?;
+        }
+        Ok(dirs)
+    }
+
+    fn fill(&self, dir: &Path, mode: &str) -> Result<()> {
+        let trackers: Vec<_> = self.trackers.iter().map(|tracker| tracker.display().to_string()).collect();
+        let files = [
+            (".mode", mode),
+            (".depth", self.degree.name()),
+            (".spec-path", &self.spec.to_string_lossy()),
+            (".source-dirs", &self.source_dirs.join("\n")),
+            (".arch-files", &trackers.join("\n")),
+            ("context.md", &self.context),
+            (BASE, &self.base),
+            (COPY, &self.copy),
+        ];
+        for (name, content) in
+            files.into_iter().filter(|(name, content)| !name.starts_with('.') || !content.is_empty())
+        {
+            fs::write(dir.join(name), content).map_err(|cause| Error::io("write", &dir.join(name), cause))?;
+        }
+        ["responses", "decisions"].into_iter().try_for_each(|name| file::create_dir(&dir.join(name)))?;
+        self.run.save(dir)
+    }
+}
+
+/// A spec's exact text, with what is needed to write it back as it was saved.
+pub struct Spec {
+    pub text: String,
+    encoding: Encoding,
+}
+
+impl Spec {
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = file::read(path)?.ok_or_else(|| Error::io("read", path, std::io::ErrorKind::NotFound))?;
+        let encoding = Encoding::of(&bytes);
+        let spec = Self { text: encoding.decode(&bytes[encoding.mark_len()..]).into_owned(), encoding };
+        if spec.encode(&spec.text) != bytes {
+            let message =
+                format!("{} is not valid UTF-8 or UTF-16, so editing it would damage it", path.display());
+            return Err(Error::new(Code::Damaged, message, "Save it as UTF-8."));
+        }
+        Ok(spec)
+    }
+
+    pub fn copy_in(setup: &Setup) -> Result<String> {
+        Ok(Self::read(&setup.dir.join(COPY))?.text)
+    }
+
+    pub fn base_of(setup: &Setup) -> Result<String> {
+        Ok(Self::read(&setup.dir.join(BASE))?.text)
+    }
+
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        self.encoding.encode(&format!("{}{text}", if self.encoding.mark_len() > 0 { "\u{feff}" } else { "" }))
+    }
+}
+
+/// Gives `text` the line endings that `document` has.
+pub fn with_endings_of(document: &str, text: &str) -> String {
+    let plain = text.replace("\r\n", "\n");
+    if document.contains("\r\n") { plain.replace('\n', "\r\n") } else { plain }
+}

@@ -1,0 +1,58 @@
+//! Findings that several dimensions raised independently, which is the strongest signal a review gives.
+
+use super::finding::Finding;
+use super::model::Review;
+use crate::system::similar::Words;
+
+/// Comparing is quadratic, and a real dimension raises a few dozen at most.
+const MAX_PER_DIMENSION: usize = 100;
+
+/// A dimension's name and a finding's id.
+pub type Member = (String, String);
+
+struct Profile<'a> {
+    dimension: &'a str,
+    finding: &'a Finding,
+    title: Words,
+    whole: Words,
+}
+
+impl Profile<'_> {
+    fn echoes(&self, other: &Self) -> bool {
+        let same_place = self.finding.location.is_some() && self.finding.location == other.finding.location;
+        let likeness = self.title.likeness(&other.title).max(self.whole.likeness(&other.whole));
+        self.dimension != other.dimension && likeness >= if same_place { 0.4 } else { 0.6 }
+    }
+}
+
+/// Groups of findings that seem to be about the same thing, judged by their words alone.
+pub fn find(review: &Review) -> Vec<Vec<Member>> {
+    let mut groups: Vec<Vec<Profile<'_>>> = Vec::new();
+    // Cross-cutting, and each dimension of an ordered review, has read the others, so is not independent.
+    for dimension in review.primaries().filter(|dimension| dimension.setup.builds_on.is_empty()) {
+        for finding in
+            dimension.findings.list.iter().filter(|finding| !finding.is_advice()).take(MAX_PER_DIMENSION)
+        {
+            let whole = Words::of(&format!("{} {}", finding.title, finding.body));
+            let profile =
+                Profile { dimension: &dimension.name, finding, title: Words::of(&finding.title), whole };
+            match groups.iter_mut().find(|group| group.iter().any(|member| member.echoes(&profile))) {
+                Some(group) => group.push(profile),
+                None => groups.push(vec![profile]),
+            }
+        }
+    }
+    let members = |group: Vec<Profile<'_>>| {
+        group.iter().map(|p| (p.dimension.to_owned(), p.finding.id.clone())).collect()
+    };
+    groups.into_iter().filter(|group| group.len() > 1).map(members).collect()
+}
+
+/// "Leases expire too soon (structure/R1-02, robustness/R1-01)".
+pub fn words(review: &Review, group: &[Member]) -> String {
+    let title = group
+        .first()
+        .and_then(|(name, id)| Some(review.dimension(name).ok()?.finding(id).ok()?.title.as_str()));
+    let members: Vec<_> = group.iter().map(|(name, id)| format!("{name}/{id}")).collect();
+    format!("{} ({})", title.unwrap_or_default(), members.join(", "))
+}

@@ -1,0 +1,207 @@
+//! Running a program to its end, with a deadline, bounded output, and nothing left behind.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
+
+use super::{cancel, launch, text};
+
+const KEPT_STDERR_BYTES: usize = 8 << 10;
+/// How long output is still read after the exit, in case something that left the group holds the pipe.
+const DRAIN: Duration = Duration::from_millis(500);
+
+#[derive(Debug)]
+pub enum Failure {
+    NotStarted(io::Error),
+    TimedOut(Duration),
+    TooMuchOutput,
+    Cancelled,
+}
+
+impl Failure {
+    /// Completes a sentence that starts with the program's name.
+    pub fn words(&self) -> String {
+        match self {
+            Self::NotStarted(cause) => format!("could not be started: {cause}"),
+            Self::TimedOut(limit) => format!("timed out after {} s", limit.as_secs()),
+            Self::TooMuchOutput => "printed more than the limit".into(),
+            Self::Cancelled => "was cancelled".into(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub status: ExitStatus,
+    pub stdout: Vec<u8>,
+    /// Its end, cleaned.
+    pub stderr: String,
+}
+
+impl Finished {
+    pub fn text(&self) -> String {
+        text::decode(&self.stdout)
+    }
+
+    /// What it said went wrong, on one line.
+    pub fn complaint(&self) -> String {
+        match text::one_line(&self.stderr) {
+            silent if silent.is_empty() => self.status.to_string(),
+            said => text::shorten(&said, 600).into_owned(),
+        }
+    }
+}
+
+/// Told what a running program does.
+pub trait Onlooker {
+    fn started(&mut self, _pid: u32) {}
+    fn printed(&mut self, _line: &[u8]) {}
+    /// Called several times a second.
+    fn waiting(&mut self, _elapsed: Duration) {}
+}
+
+impl Onlooker for () {}
+
+enum News {
+    Line(Vec<u8>),
+    Stderr(Vec<u8>),
+    Exited,
+}
+
+pub struct Limits {
+    pub time: Duration,
+    pub output_bytes: usize,
+}
+
+pub fn run(command: &mut Command, input: &[u8], time: Duration) -> Result<Finished, Failure> {
+    watch(command, input, &Limits { time, output_bytes: 32 << 20 }, &mut ())
+}
+
+/// The program gets a session of its own, so it cannot prompt on our terminal and its whole group can be ended.
+pub fn watch(
+    command: &mut Command,
+    input: &[u8],
+    limits: &Limits,
+    onlooker: &mut dyn Onlooker,
+) -> Result<Finished, Failure> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = launch::in_new_session(command).spawn().map_err(Failure::NotStarted)?;
+    onlooker.started(child.id());
+    let group = Pid::from_child(&child);
+    let (sender, news) = mpsc::sync_channel(64);
+    if let Some(((mut stdin, stdout), stderr)) =
+        child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take())
+    {
+        let input = input.to_vec();
+        thread::spawn(move || stdin.write_all(&input));
+        forward(stdout.take(limits.output_bytes as u64 + 1), sender.clone(), News::Line);
+        forward(stderr, sender.clone(), News::Stderr);
+    }
+    thread::spawn(move || {
+        // It is left unreaped, so that its id cannot be reused before its group has been signalled.
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        while process::waitid(WaitId::Pid(group), options)
+            .is_err_and(|cause| cause == rustix::io::Errno::INTR)
+        {}
+        sender.send(News::Exited)
+    });
+    let end_group = || process::kill_process_group(group, Signal::KILL).unwrap_or_default();
+
+    let (start, mut exited_at) = (Instant::now(), None::<Instant>);
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let failure = loop {
+        match news.recv_timeout(Duration::from_millis(50)) {
+            Ok(News::Line(line)) => {
+                onlooker.printed(&line);
+                stdout.extend(line);
+            }
+            Ok(News::Stderr(line)) => {
+                stderr.extend(line);
+                stderr.drain(..stderr.len().saturating_sub(KEPT_STDERR_BYTES));
+            }
+            Ok(News::Exited) => {
+                end_group();
+                exited_at = Some(Instant::now());
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => break None,
+        }
+        onlooker.waiting(start.elapsed());
+        match exited_at {
+            _ if stdout.len() > limits.output_bytes => break Some(Failure::TooMuchOutput),
+            Some(at) if at.elapsed() > DRAIN => break None,
+            None if cancel::is_requested() => break Some(Failure::Cancelled),
+            None if start.elapsed() > limits.time => break Some(Failure::TimedOut(limits.time)),
+            _ => {}
+        }
+    };
+    end_group();
+    let status = child.wait().map_err(Failure::NotStarted)?;
+    let failure =
+        failure.or_else(|| (cancel::is_requested() && !status.success()).then_some(Failure::Cancelled));
+    failure.map_or_else(|| Ok(Finished { status, stdout, stderr: text::decode(&stderr) }), Err)
+}
+
+fn forward(pipe: impl Read + Send + 'static, sender: SyncSender<News>, wrap: fn(Vec<u8>) -> News) {
+    thread::spawn(move || {
+        let mut pipe = BufReader::new(pipe);
+        loop {
+            let mut line = Vec::new();
+            let read = pipe.by_ref().take(4 << 20).read_until(b'\n', &mut line);
+            if !matches!(read, Ok(1..)) || sender.send(wrap(line)).is_err() {
+                return;
+            }
+        }
+    });
+}
+
+/// Looks on the PATH, but not in its relative entries: the working directory may be a stranger's repository.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let is_runnable =
+        |path: &PathBuf| path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
+    if name.contains('/') {
+        return Some(PathBuf::from(name)).filter(|path| path.is_absolute() && is_runnable(path));
+    }
+    let path = std::env::var_os("PATH")?;
+    std::env::split_paths(&path)
+        .filter(|dir| Path::is_absolute(dir))
+        .map(|dir| dir.join(name))
+        .find(is_runnable)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::system::process::ProcessId;
+    use crate::system::stop;
+
+    fn shell(script: &str, time: Duration) -> Result<Finished, Failure> {
+        watch(
+            Command::new("sh").args(["-c", script]),
+            b"in\n",
+            &Limits { time, output_bytes: 1 << 16 },
+            &mut (),
+        )
+    }
+
+    #[test]
+    fn what_a_program_leaves_running_is_ended() {
+        let finished = shell("cat >&2; sleep 600 & echo $!", Duration::MAX).unwrap();
+        let left = finished.text().trim().parse().unwrap();
+        assert_eq!(finished.complaint(), "in");
+        assert!(
+            stop::wait_until(Duration::from_secs(20), || ProcessId::of(left).is_none_or(|id| !id.is_alive()))
+        );
+    }
+
+    #[test]
+    fn endless_programs_are_cut_off() {
+        assert!(matches!(shell("yes", Duration::MAX), Err(Failure::TooMuchOutput)));
+        assert!(matches!(shell("sleep 600", Duration::ZERO), Err(Failure::TimedOut(_))));
+    }
+}

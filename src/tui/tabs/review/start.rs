@@ -1,0 +1,69 @@
+//! Starting a review from the cockpit: a spec, a degree, and the confirmation.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use ratatui::text::Line;
+
+use crate::review::decide::Start;
+use crate::review::setup::Degree;
+use crate::system::file::{self, Stamp};
+use crate::system::{Code, Error, words};
+use crate::tui::desk::Desk;
+use crate::tui::dialog::{Choice, Menu, Picker};
+use crate::tui::event::{Event, Prepared};
+use crate::tui::theme;
+use crate::workflow::reviews;
+
+const MAX_FOLDERS: usize = 2_000;
+
+pub fn choose_spec(desk: &mut Desk) {
+    let project = desk.project().map(Path::to_owned);
+    desk.prepare(move |cx| {
+        let project = project.ok_or_else(|| {
+            Error::new(Code::NotFound, "no project is open", "Start ca-tui in one, or with -C.")
+        })?;
+        let choice = |(spec, stamp): (PathBuf, Stamp)| Choice {
+            text: spec.strip_prefix(&project).unwrap_or(&spec).display().to_string().into(),
+            aside: Line::styled(words::age(stamp.modified(), cx.now()), theme::QUIET),
+            event: Event::Open(Box::new(degrees(&spec))),
+        };
+        Ok(Prepared::Dialog(Box::new(Picker::new(
+            "Review which spec?",
+            documents(&project).into_iter().map(choice),
+        ))))
+    });
+}
+
+/// Markdown files, the most recently changed first.
+fn documents(project: &Path) -> Vec<(PathBuf, Stamp)> {
+    let (mut folders, mut found) = (std::collections::VecDeque::from([project.to_owned()]), Vec::new());
+    for _ in 0..MAX_FOLDERS {
+        for path in folders.pop_front().iter().flat_map(|folder| file::list(folder)) {
+            let name = file::name(&path);
+            if name.to_lowercase().ends_with(".md") {
+                found.extend(Stamp::of(&path).map(|stamp| (path, stamp)));
+            } else if !name.starts_with('.')
+                && !["target", "node_modules"].contains(&name.as_str())
+                && !path.is_symlink()
+                && path.is_dir()
+            {
+                folders.push_back(path);
+            }
+        }
+    }
+    found.sort_by_key(|(_, stamp)| Reverse(stamp.modified()));
+    found
+}
+
+fn degrees(spec: &Path) -> Menu {
+    ('1'..).zip(Degree::ALL).fold(
+        Menu::new(format!("How hard should {} be reviewed?", file::name(spec))),
+        |menu, (key, degree)| {
+            let start = Start { spec: spec.into(), degree, title: None, budget: None };
+            let label =
+                format!("{}: up to {}", degree.name(), words::count(degree.round_cap() as usize, "round"));
+            menu.item(key, label, Event::Propose(Box::new(move |cx| reviews::start(cx, start))))
+        },
+    )
+}

@@ -1,0 +1,265 @@
+//! Our own producer: one dimension's reviewer and implementor, taking turns in a process of their own.
+
+mod record;
+mod replies;
+
+use std::io::Write;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use self::record::{Next, Record};
+use self::replies::{Implementation, Review, awaits_implementor, awaits_reviewer};
+use crate::agent::{Agent, Call, Caller, Failure, News, prompt};
+use crate::review::finding::{Counts, Finding, Status};
+use crate::review::history::Sighting;
+use crate::review::log::Role;
+use crate::review::native::{Run, Spec, write};
+use crate::review::progress::Progress;
+use crate::review::setup::{Degree, Setup};
+use crate::system::lock::Lock;
+use crate::system::process::ProcessId;
+use crate::system::{Code, Context, Error, Result, cancel, file, text};
+
+/// Why a run ends before it is done.
+enum Halt {
+    Paused(String),
+    Failed(String),
+    Crashed(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Crashed(error)
+    }
+}
+
+type Flow<T> = std::result::Result<T, Halt>;
+
+/// Runs or resumes the dimension in `workspace`, to its end.
+pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
+    cancel::on_signals();
+    let setup = Setup::read(&file::resolve(workspace), None);
+    let (run, agent, owner) =
+        (Run::load(&setup.dir)?, Agent::configured(cx)?, format!("runner {}", setup.dir.display()));
+    let _lock = Lock::if_free(&cx.lock_path(&owner))?.ok_or_else(|| {
+        Error::new(
+            Code::Busy,
+            format!("a process is already working in {}", setup.dir.display()),
+            "Let it end.",
+        )
+    })?;
+    let caller = Caller::new(cx, &agent, &owner);
+    let record = Record::open(cx, &setup)?;
+    let degree = setup.degree.unwrap_or(Degree::Standard);
+    let mut runner = Runner { cx, setup: &setup, run, degree, caller, record };
+    runner.announce()?;
+    let ending = match runner.take_turns() {
+        Ok(()) => return Ok(()),
+        Err(Halt::Paused(why)) => format!("REVIEW PAUSED: {why}"),
+        Err(Halt::Failed(why)) => format!("REVIEW FAILED: {why}"),
+        Err(Halt::Crashed(error)) => format!("REVIEW CRASHED: {}", text::one_line(&error.message)),
+    };
+    runner.record.say(std::slice::from_ref(&ending))?;
+    Err(Error::new(Code::AgentFailed, ending, "Resume it with `ca-tui review resume`."))
+}
+
+struct Runner<'a> {
+    cx: &'a Context,
+    setup: &'a Setup,
+    run: Run,
+    degree: Degree,
+    caller: Caller<'a>,
+    record: Record<'a>,
+}
+
+impl Runner<'_> {
+    fn announce(&self) -> Result<()> {
+        let Setup { dir, mode, .. } = self.setup;
+        let is_resume = self.record.log_len()? > 0;
+        let resumes = Progress::of_log(&self.setup.log()).resumes + u32::from(is_resume);
+        if let Some(process) = ProcessId::of(std::process::id()) {
+            Sighting::Process { workspace: dir.clone(), process, resumes, invocation: None }
+                .record(self.cx)?;
+        }
+        let opening = if is_resume {
+            format!("Resuming review: {}", dir.display())
+        } else {
+            format!("Review ({mode}): {}", dir.display())
+        };
+        if self.record.state.next != Next::Done {
+            let start = self
+                .event("dimension_start", json!({"degree": self.degree, "phase": 1 + u8::from(is_resume)}));
+            self.record.say(&[opening.clone(), format!("Mode: {mode}"), start])?;
+        }
+        // Whoever started us waits for this line.
+        let _ = writeln!(std::io::stdout(), "{opening}");
+        Ok(())
+    }
+
+    fn take_turns(&mut self) -> Flow<()> {
+        while let Next::Call { role, round } = self.record.state.next {
+            let mut spec = Spec::copy_in(self.setup)?;
+            let (mut messages, question) = match role {
+                Role::Reviewer => self.review(round, &spec)?,
+                Role::Implementor => self.implement(round, &mut spec)?,
+            };
+            messages.extend(self.put_to_person(role, round, &question));
+            let mut progress = Progress::of_log(&self.setup.log());
+            messages.iter().for_each(|message| progress.read_log_line(&format!("[00:00:00] {message}")));
+            messages.extend(self.advance(role, round, progress.cost()));
+            let findings = &self.record.state.findings;
+            let name = |extension| format!("responses/{}-{round}.{extension}", role.name());
+            let mut files = vec![
+                (name("md"), write::prose(findings, role, round)),
+                (name("jsonl"), write::events(findings, role, round)),
+                ("tracker.md".into(), write::tracker(&self.setup.label, round, findings)),
+            ];
+            files.extend((role == Role::Implementor).then(|| ("spec.md".into(), spec)));
+            self.record.commit(files, &messages)?;
+        }
+        Ok(())
+    }
+
+    fn review(&mut self, round: u32, spec: &str) -> Flow<(Vec<String>, String)> {
+        self.record.say(&["=".repeat(60), format!("  ROUND {round}"), "=".repeat(60)])?;
+        let (review, priced): (Review, _) = self.call(Role::Reviewer, round, spec, awaits_reviewer)?;
+        review.apply(&mut self.record.state.findings, round);
+        let new = Counts::of(self.record.state.findings.iter().filter(|finding| finding.round() == round));
+        let mut messages = vec![priced, format!("  {} new issue(s) raised", new.total)];
+        messages.extend((new.total > 0).then(|| {
+            self.event("round_findings", json!({"round_number": round, "issues": new.by_priority}))
+        }));
+        Ok((messages, review.decision_needed))
+    }
+
+    fn implement(&mut self, round: u32, spec: &mut String) -> Flow<(Vec<String>, String)> {
+        let (implementation, priced): (Implementation, _) =
+            self.call(Role::Implementor, round, spec, awaits_implementor)?;
+        // The person may have edited this copy during the call.
+        *spec = Spec::copy_in(self.setup)?;
+        let warnings = implementation.apply(&mut self.record.state.findings, spec, round);
+        let messages =
+            [priced].into_iter().chain(warnings.iter().map(|warning| format!("  WARNING: {warning}")));
+        Ok((messages.collect(), implementation.decision_needed))
+    }
+
+    /// Returns the reply with the log message that prices it, which is committed with the reply's effects.
+    fn call<T: DeserializeOwned + JsonSchema>(
+        &self,
+        role: Role,
+        round: u32,
+        spec: &str,
+        awaits: fn(&Finding) -> bool,
+    ) -> Flow<(T, String)> {
+        let budget = self.run.budget.map(|budget| budget - self.run.spent());
+        if cancel::is_requested() {
+            return Err(Halt::Paused("received SIGTERM".into()));
+        } else if budget.is_some_and(|left| left <= 0.0) {
+            return Err(Halt::Paused(format!(
+                "the budget of ${:.2} is spent",
+                self.run.budget.unwrap_or_default()
+            )));
+        }
+        let (awaiting, others): (Vec<_>, Vec<_>) =
+            self.record.state.findings.iter().partition(|finding| awaits(finding));
+        let context =
+            file::read_text(&self.setup.dir.join("context.md"))?.unwrap_or_default() + &self.answers();
+        let values = [
+            ("focus", &prompt::render(self.cx, &self.setup.mode, &[])?),
+            ("round", &format!("{round} of at most {}", self.degree.round_cap())),
+            ("degree", &self.degree.name().to_owned()),
+            ("spec", &spec.to_owned()),
+            ("context", &context),
+            ("awaiting", &write::digest(awaiting, "")),
+            ("earlier", &write::digest(others, "")),
+        ];
+        let prompt =
+            prompt::render(self.cx, role.name(), &values.map(|(name, value)| (name, value.as_str())))?;
+        let environment =
+            vec![("CA_TUI_DIMENSION", self.setup.mode.clone()), ("CA_TUI_ROUND", round.to_string())];
+        let caller = if role == Role::Reviewer { "Reviewer" } else { "Implementor" };
+        self.record.say(&[format!("  {caller} (fresh session)...")])?;
+        let call = Call { role: role.name(), prompt, cwd: &self.setup.source_dir(), budget, environment };
+        let (usage, reply) = self.caller.call(call, |news| {
+            // A log that cannot be written fails the next commit, which says why.
+            let _ = self.record.say(&match news {
+                News::Activity { elapsed, words } => {
+                    vec![format!("    [{}s] {}: {words}", elapsed.as_secs(), role.name())]
+                }
+                News::Retrying(usage, fault) => {
+                    vec![
+                        format!("  {caller} done ({})", usage.words()),
+                        format!("  WARNING: invalid reply: {fault}"),
+                        format!("  {caller} (second try)..."),
+                    ]
+                }
+            });
+        });
+        let priced = format!("  {caller} done ({})", usage.words());
+        match reply {
+            Ok(reply) => Ok((reply, priced)),
+            Err(Failure::Cancelled) => Err(Halt::Paused("received SIGTERM".into())),
+            Err(Failure::Failed(why)) => {
+                Err(self.record.say(&[priced]).map_or_else(Halt::Crashed, |()| Halt::Failed(why)))
+            }
+        }
+    }
+
+    /// Chooses the next call, and returns the messages that close the round or the run.
+    fn advance(&mut self, role: Role, round: u32, cost: Option<f64>) -> Vec<String> {
+        let state = &mut self.record.state;
+        let is_light = self.degree == Degree::Light;
+        if role == Role::Reviewer && !is_light && state.findings.iter().any(awaits_implementor) {
+            state.next = Next::Call { role: Role::Implementor, round };
+            return Vec::new();
+        }
+        let is_settled = is_light || state.findings.iter().all(|finding| finding.status.is_closed());
+        let is_capped = !is_settled && round >= self.degree.round_cap();
+        state.next = if is_settled || is_capped {
+            Next::Done
+        } else {
+            Next::Call { role: Role::Reviewer, round: round + 1 }
+        };
+        for finding in state.findings.iter_mut().filter(|finding| is_capped && !finding.status.is_closed()) {
+            finding.status = Status::Deferred;
+        }
+        self.closing_messages(round, is_capped, cost)
+    }
+
+    fn closing_messages(&self, round: u32, is_capped: bool, cost: Option<f64>) -> Vec<String> {
+        let average = cost.map(|cost| (cost / f64::from(round) * 100.0).round() / 100.0);
+        let mut messages = vec![
+            format!("  Round {round} complete"),
+            self.event("round_end", json!({"round_number": round, "cost": average})),
+        ];
+        if self.record.state.next == Next::Done {
+            let findings = &self.record.state.findings;
+            let count = |status| findings.iter().filter(|finding| finding.status == status).count();
+            let totals = json!({
+                "total_rounds": round, "cost": cost, "issues": findings.len(), "verified": count(Status::Verified),
+                "accepted": count(Status::Accepted), "deferred": count(Status::Deferred),
+                "unresolved": findings.iter().filter(|finding| !finding.status.is_closed()).count(),
+            });
+            messages.extend(is_capped.then(|| format!("  CHECKPOINT — Round {round}")));
+            messages.extend([self.event("dimension_done", totals), "REVIEW DONE".into()]);
+        }
+        messages
+    }
+
+    fn event(&self, kind: &str, fields: Value) -> String {
+        let mut event = json!({"type": kind, "dimension": self.setup.mode});
+        fields.as_object().into_iter().flatten().for_each(|(name, value)| event[name] = value.clone());
+        format!("EVENT: {event}")
+    }
+
+    fn put_to_person(&mut self, _role: Role, _round: u32, _question: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn answers(&self) -> String {
+        String::new()
+    }
+}

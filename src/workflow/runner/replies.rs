@@ -1,0 +1,203 @@
+//! What the reviewer and the implementor send back, and what it does to the findings and the spec.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::review::finding::{Finding, Move, Priority, Status, Turn};
+use crate::review::native::with_endings_of;
+use crate::system::text;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Review {
+    /// One for each finding that awaits your verdict.
+    #[serde(default)]
+    verdicts: Vec<Ruling>,
+    /// New findings only. An empty list is a good answer when there are none.
+    findings: Vec<Raised>,
+    /// A question that only the spec's owner can settle, or "".
+    #[serde(default)]
+    pub decision_needed: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Ruling {
+    id: String,
+    verdict: Verdict,
+    reason: String,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    Resolved,
+    Accepted,
+    StillOpen,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Raised {
+    /// The fault itself, in under 70 characters.
+    title: String,
+    /// The words at fault, the case in which they go wrong, and what would settle it. Markdown.
+    body: String,
+    /// The section, such as "§3", or "".
+    #[serde(default)]
+    location: String,
+    priority: Priority,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Implementation {
+    /// One for each finding that awaits your reply.
+    replies: Vec<Reply>,
+    /// A question that only the spec's owner can settle, or "".
+    #[serde(default)]
+    pub decision_needed: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Reply {
+    id: String,
+    action: Action,
+    rationale: String,
+    /// The changes that make a fix. Empty for the other actions.
+    #[serde(default)]
+    edits: Vec<Replacement>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Fixed,
+    Rejected,
+    Escalated,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Replacement {
+    /// Text that occurs exactly once in the spec, copied exactly; or "" to add at the end.
+    find: String,
+    replace: String,
+}
+
+pub fn awaits_implementor(finding: &Finding) -> bool {
+    matches!(finding.status, Status::Open | Status::Contested)
+}
+
+pub fn awaits_reviewer(finding: &Finding) -> bool {
+    matches!(finding.status, Status::Addressed | Status::Rejected)
+}
+
+fn turn(round: u32, made: Move, words: &str) -> Turn {
+    Turn { round, made, text: text::clean(words).trim().into() }
+}
+
+impl Review {
+    pub fn apply(&self, findings: &mut Vec<Finding>, round: u32) {
+        for Ruling { id, verdict, reason } in &self.verdicts {
+            let Some(finding) =
+                findings.iter_mut().find(|finding| finding.id == id.trim() && awaits_reviewer(finding))
+            else {
+                continue;
+            };
+            // Either word of agreement will do: which one applies follows from the implementor's move.
+            let made = match (verdict, finding.status) {
+                (Verdict::StillOpen, _) => Move::Contested,
+                (_, Status::Addressed) => Move::Resolved,
+                _ => Move::Accepted,
+            };
+            finding.take_turn(turn(round, made, reason));
+        }
+        findings.extend(self.findings.iter().enumerate().map(|(index, raised)| {
+            Finding {
+                id: format!("R{round}-{:02}", index + 1),
+                title: text::one_line(&text::shorten(&raised.title, 200)),
+                body: text::clean(&raised.body).trim().into(),
+                location: Some(text::one_line(&text::shorten(&raised.location, 80)))
+                    .filter(|location| !location.is_empty()),
+                priority: raised.priority,
+                ..Finding::default()
+            }
+        }));
+    }
+}
+
+impl Implementation {
+    /// Returns warnings. A fix counts only if all its edits apply; otherwise its finding stays open.
+    pub fn apply(&self, findings: &mut [Finding], spec: &mut String, round: u32) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for Reply { id, action, rationale, edits } in &self.replies {
+            let Some(finding) =
+                findings.iter_mut().find(|finding| finding.id == id.trim() && awaits_implementor(finding))
+            else {
+                continue;
+            };
+            let made = match action {
+                Action::Fixed => Move::Fixed,
+                Action::Rejected => Move::Rejected,
+                Action::Escalated => Move::Escalated,
+            };
+            if made == Move::Fixed {
+                match edits.iter().try_fold(spec.clone(), edited) {
+                    Some(new) if new == *spec => {
+                        warnings.push(format!("{} no evidence provided", finding.id))
+                    }
+                    Some(new) => *spec = new,
+                    None => {
+                        warnings.push(format!(
+                            "{} was not fixed: an edit does not match exactly one place in the spec",
+                            finding.id
+                        ));
+                        continue;
+                    }
+                }
+            }
+            finding.take_turn(turn(round, made, rationale));
+        }
+        warnings
+    }
+}
+
+fn edited(spec: String, edit: &Replacement) -> Option<String> {
+    let is_text = |c: &char| !c.is_control() || matches!(c, '\n' | '\t');
+    let replace = with_endings_of(&spec, &edit.replace.chars().filter(is_text).collect::<String>());
+    if edit.find.is_empty() {
+        let newline_after =
+            |text: &str| if text.ends_with('\n') { String::new() } else { with_endings_of(&spec, "\n") };
+        return Some(format!("{spec}{}{replace}{}", newline_after(&spec), newline_after(&replace)));
+    }
+    let find = [with_endings_of(&spec, &edit.find), edit.find.clone()]
+        .into_iter()
+        .find(|find| spec.matches(find).count() == 1)?;
+    Some(spec.replacen(&find, &replace, 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn fix(spec: &str, edits: &[(&str, &str)]) -> (String, Status) {
+        let edits: Vec<_> =
+            edits.iter().map(|(find, replace)| json!({"find": find, "replace": replace})).collect();
+        let reply = json!({"replies": [{"id": "R1-01", "action": "fixed", "rationale": "", "edits": edits}]});
+        let (mut findings, mut spec) =
+            ([Finding { id: "R1-01".into(), ..Finding::default() }], spec.to_owned());
+        serde_json::from_value::<Implementation>(reply).unwrap().apply(&mut findings, &mut spec, 1);
+        (spec, findings[0].status)
+    }
+
+    #[test]
+    fn edits_follow_the_specs_line_endings() {
+        assert_eq!(
+            fix("a\r\nb\r\n", &[("a\nb", "a\n\tx\nb"), ("", "end")]),
+            ("a\r\n\tx\r\nb\r\nend\r\n".into(), Status::Addressed)
+        );
+    }
+
+    #[test]
+    fn a_fix_that_does_not_wholly_apply_changes_nothing() {
+        assert_eq!(fix("a b b", &[("a", "A"), ("b", "B")]), ("a b b".into(), Status::Open));
+    }
+}
