@@ -9,6 +9,7 @@
 
 mod agent;
 mod cli;
+mod report;
 mod review;
 mod system;
 #[cfg(test)]

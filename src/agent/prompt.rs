@@ -7,8 +7,23 @@ macro_rules! built_in {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../assets/prompts/", $name, ".md")))),*] };
 }
 
-const BUILT_IN: &[(&str, &str)] =
-    built_in!["reviewer", "implementor", "consult", "coherence", "structure", "robustness", "crosscutting",];
+const BUILT_IN: &[(&str, &str)] = built_in![
+    "reviewer",
+    "implementor",
+    "consult",
+    "coherence",
+    "structure",
+    "robustness",
+    "crosscutting",
+    "sweep",
+    "policy",
+    "security-reviewer",
+    "auth-crypto-reviewer",
+    "dependency-reviewer",
+    "migration-reviewer",
+    "coverage-auditor",
+    "architecture-drift-reviewer"
+];
 
 /// Fills each `{{name}}` in one pass, so that nothing in a value is taken for another slot.
 pub fn render(cx: &Context, name: &str, values: &[(&str, &str)]) -> Result<String> {

@@ -3,6 +3,7 @@
 mod about;
 mod journal;
 mod output;
+mod report;
 mod review;
 
 use std::path::PathBuf;
@@ -73,6 +74,9 @@ pub enum Command {
     /// Follow and decide design reviews
     #[command(subcommand)]
     Review(review::Command),
+    /// Read, compare, check and make checkpoint reports
+    #[command(subcommand)]
+    Report(report::Command),
     /// Show who decided what, when, on which evidence, and the outcome
     Journal,
     #[command(flatten)]
@@ -132,6 +136,7 @@ impl Cli {
         let cx = || Context::from_environment(self.options());
         match command {
             Command::Review(command) => review::run(&cx()?, out, command)?,
+            Command::Report(command) => return report::run(&cx()?, out, command),
             Command::Journal => journal::run(&cx()?, out)?,
             Command::ScriptedAgent { .. } => crate::workflow::demo::play_agent()?,
             Command::About(command) => about::run(out, command)?,

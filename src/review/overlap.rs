@@ -20,8 +20,9 @@ struct Profile<'a> {
 impl Profile<'_> {
     fn echoes(&self, other: &Self) -> bool {
         let same_place = self.finding.location.is_some() && self.finding.location == other.finding.location;
-        let likeness = self.title.likeness(&other.title).max(self.whole.likeness(&other.whole));
-        self.dimension != other.dimension && likeness >= if same_place { 0.4 } else { 0.6 }
+        let titles = self.title.likeness(&other.title);
+        let likeness = f64::midpoint(titles, self.whole.likeness(&other.whole));
+        self.dimension != other.dimension && (titles >= 0.8 || likeness >= if same_place { 0.4 } else { 0.5 })
     }
 }
 

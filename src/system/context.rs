@@ -83,6 +83,15 @@ impl Context {
         (self.clock)()
     }
 
+    /// The project for a command that works on one.
+    pub fn project(&self) -> Result<PathBuf> {
+        let hint = "Run it inside a repository, or name one with -C.";
+        self.projects
+            .first()
+            .cloned()
+            .ok_or_else(|| Error::new(Code::NotFound, "there is no project here", hint))
+    }
+
     /// Keeps every other ca-tui from acting on `subject` until the lock is dropped.
     pub fn lock(&self, subject: &str) -> Result<Lock> {
         Lock::acquire(&self.lock_path(subject))

@@ -29,6 +29,7 @@ pub enum Code {
     UncertainProcess,
     StopFailed,
     LaunchFailed,
+    Git,
     NoAgent,
     AgentFailed,
     Conflict,

@@ -11,6 +11,7 @@ pub mod edit;
 pub mod error;
 pub mod fault;
 pub mod file;
+pub mod git;
 pub mod journal;
 pub mod launch;
 pub mod ledger;

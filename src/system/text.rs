@@ -8,6 +8,17 @@ use super::{Code, Error, Result};
 
 const MAX_TYPED_CHARS: usize = 60_000;
 
+/// A regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        #[allow(clippy::expect_used, reason = "the pattern is a literal, not input")]
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid pattern"));
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Utf8,
@@ -157,14 +168,27 @@ pub fn block_quote(text: &str) -> String {
 }
 
 /// One line of Markdown that renders as exactly this text, in a table cell too.
+///
+/// Other programs read our files without rendering them, so what is harmless is left as it is: simple code spans,
+/// the underscores in names, and markers such as `[CONFIRM-02]`.
 pub fn escape_markdown(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in one_line(text).chars() {
-        if matches!(c, '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '~') {
-            escaped.push('\\');
-        }
-        escaped.push(c);
+    let text = one_line(text);
+    let harmless = pattern!(
+        r"`[^`|\\ ]([^`|]*[^`|\\ ])?`|\[(CONFIRM-[0-9]+|NEEDS-TRIAGE)\]( |$)|[A-Za-z0-9]+(_[A-Za-z0-9]+)+"
+    );
+    let has_stray_tick = text.contains("``") || harmless.replace_all(&text, "").contains('`');
+    let escape = |c: char| match c {
+        // Some readers end a cell at any pipe, escaped or not.
+        '|' => "&#124;".into(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' => format!("\\{c}"),
+        c => c.to_string(),
+    };
+    let (mut escaped, mut done) = (String::new(), 0);
+    for kept in harmless.find_iter(&text).filter(|kept| !(has_stray_tick && kept.as_str().starts_with('`'))) {
+        escaped.extend(text[done..kept.start()].chars().map(escape).chain([kept.as_str().into()]));
+        done = kept.end();
     }
+    escaped.extend(text[done..].chars().map(escape));
     escaped
 }
 
@@ -175,17 +199,6 @@ pub fn fingerprint(parts: &[&str]) -> String {
         bytes.fold(0xCBF2_9CE4_8422_2325_u64, |hash, b| (hash ^ u64::from(b)).wrapping_mul(0x0100_0000_01B3));
     format!("{:012x}", (hash ^ (hash >> 48)) & 0xFFFF_FFFF_FFFF)
 }
-
-/// A regular expression that is compiled on first use.
-macro_rules! pattern {
-    ($source:expr) => {{
-        #[allow(clippy::expect_used, reason = "the pattern is a literal, not input")]
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
 
 #[cfg(test)]
 mod tests {

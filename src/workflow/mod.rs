@@ -4,3 +4,4 @@ pub mod demo;
 pub mod observer;
 pub mod reviews;
 pub mod runner;
+pub mod sweep;

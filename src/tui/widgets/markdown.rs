@@ -216,7 +216,23 @@ mod tests {
         let source = format!(
             "# Title\n\n1. one two three four five six\n   - inner\n\n```\n  code\n```\n\n> [q](http://x)\n\n{TABLE}"
         );
-        insta::assert_snapshot!(rendered(&source, 24));
+        insta::assert_snapshot!(rendered(&source, 24), @"
+        Title
+
+        1. one two three four
+           five six
+           • inner
+
+        ▏   code
+
+        │ q (http://x)
+
+        Unit │ What it found
+             │ there
+        ─────┼──────────────────
+        auth │ a token in the
+             │ log
+        ");
     }
 
     #[test]

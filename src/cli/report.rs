@@ -1,0 +1,326 @@
+//! `ca-tui report`.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{Args, Subcommand, ValueEnum};
+use serde_json::json;
+
+use super::output::{BAD, Cell, GOOD, Output, PLAIN, Page, STRONG, WARNING, cell};
+use crate::report::check::Check;
+use crate::report::compare::Comparison;
+use crate::report::marks::{self, Mark};
+use crate::report::opened::Opened;
+use crate::report::overrides::Overrides;
+use crate::report::unit::{self, STANDARD, Status};
+use crate::report::{Finding, Kind, Report, Shelf, export, harvest, json, predecessor};
+use crate::system::{Code, Context, Error, Result, cancel, text};
+use crate::workflow::sweep;
+
+#[derive(Debug, Args)]
+pub struct Which {
+    /// A report's file name, with or without .md [default: the newest]
+    name: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Format {
+    Markdown,
+    Sarif,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// List reports, newest first
+    List,
+    /// Show a report's coverage and findings
+    Show(Which),
+    /// Compare two reports by finding [default: the newest two]
+    Diff {
+        #[arg(requires = "new")]
+        old: Option<String>,
+        new: Option<String>,
+    },
+    /// Exit 5 if a report cannot be relied on, or else 4 if it has blocking findings
+    Check {
+        #[command(flatten)]
+        which: Which,
+        /// Fail if the report is more than this many commits behind HEAD
+        #[arg(long, value_name = "COMMITS")]
+        max_behind: Option<usize>,
+        /// The units that must be complete [default: the standard six]
+        #[arg(long, value_delimiter = ',', value_name = "UNIT")]
+        units: Vec<String>,
+    },
+    /// Print a report as a hand-off or as SARIF
+    Export {
+        #[command(flatten)]
+        which: Which,
+        #[arg(long)]
+        format: Format,
+    },
+    /// Mark a finding; the mark follows it into later reports
+    Mark {
+        /// Its id, or its label or number in the newest report; or REPORT#FINDING
+        finding: String,
+        mark: Mark,
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+    },
+    /// Add DEFERRABLE and [NEEDS-TRIAGE] findings to open-tasks.md
+    Harvest {
+        #[command(flatten)]
+        which: Which,
+        /// Only this finding; may repeat
+        #[arg(long, value_name = "FINDING")]
+        only: Vec<String>,
+    },
+    /// Review the whole repository and write a new report
+    Sweep {
+        /// Only these units; last-checkpoint is then left alone
+        #[arg(long, value_delimiter = ',', value_name = "UNIT", value_parser = standard_unit)]
+        units: Vec<&'static str>,
+        /// Start no call once this many dollars are spent
+        #[arg(long, value_name = "DOLLARS", value_parser = super::dollars)]
+        budget: Option<f64>,
+        /// Stop at the verdict
+        #[arg(long)]
+        no_write: bool,
+        /// Discard the results of an interrupted sweep
+        #[arg(long)]
+        fresh: bool,
+    },
+}
+
+fn standard_unit(name: &str) -> std::result::Result<&'static str, String> {
+    unit::standard(name).ok_or_else(|| format!("expected one of {}", STANDARD.map(unit::short).join(", ")))
+}
+
+pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
+    let project = &cx.project()?;
+    let shelf = Shelf::of(project, if matches!(command, Command::List) { usize::MAX } else { 0 });
+    let open = |name: Option<&str>| {
+        shelf.find(name).map(|entry| Opened::new(cx, project, entry, predecessor(shelf.entries(), entry)))
+    };
+    match command {
+        Command::List => {
+            out.show(|| json::list(project, shelf.entries()), |page| list(page, project, &shelf))?
+        }
+        Command::Show(which) => {
+            let opened = open(which.name.as_deref())?.readable()?;
+            out.show(|| json::show(&opened), |page| show(page, &opened))?;
+        }
+        Command::Diff { old, new } => diff(cx, out, project, &shelf, old.as_deref(), new.as_deref())?,
+        Command::Check { which, max_behind, units } => {
+            return check(out, open(which.name.as_deref()), units, *max_behind);
+        }
+        Command::Export { which, format } => {
+            let opened = open(which.name.as_deref())?.readable()?;
+            match format {
+                Format::Markdown => out.document("markdown", &export::markdown(&opened))?,
+                Format::Sarif => Output::new(true, false).show(|| export::sarif(&opened), |_| {})?,
+            }
+        }
+        Command::Mark { finding, mark, reason } => {
+            let holder = || {
+                shelf
+                    .entries()
+                    .iter()
+                    .find(|entry| entry.report().items().any(|item| item.id == *finding))
+                    .map(|entry| entry.name())
+            };
+            let (name, wanted) = finding
+                .split_once('#')
+                .map_or_else(|| (holder(), finding.as_str()), |(name, wanted)| (Some(name), wanted));
+            let opened = open(name)?;
+            out.act(
+                cx,
+                marks::plan(project, opened.entry.name(), named(&opened, wanted)?, *mark, reason.as_deref()),
+            )?;
+        }
+        Command::Harvest { which, only } => {
+            let opened = open(which.name.as_deref())?.readable()?;
+            let ids = only
+                .iter()
+                .map(|wanted| named(&opened, wanted).map(|finding| &finding.id))
+                .collect::<Result<Vec<_>>>()?;
+            let chosen = harvest::candidates(&opened)
+                .into_iter()
+                .filter(|candidate| ids.is_empty() || ids.contains(&&candidate.id));
+            out.act(cx, harvest::plan(project, chosen.collect())?)?;
+        }
+        Command::Sweep { units, budget, no_write, fresh } => {
+            cancel::on_signals();
+            let units = STANDARD
+                .into_iter()
+                .filter(|unit| units.is_empty() || units.contains(unit))
+                .map(String::from)
+                .collect();
+            let request = sweep::Request { units, budget: *budget, writes: !no_write, is_fresh: *fresh };
+            let progress = |unit: &str, news: &str| {
+                drop(writeln!(std::io::stderr(), "{:<13}{}", unit::short(unit), text::one_line(news)))
+            };
+            let plan = sweep::plan(cx, project, request, progress)?;
+            plan.preview
+                .warnings
+                .iter()
+                .filter(|_| !out.dry_run)
+                .for_each(|warning| progress("note", warning));
+            out.act(cx, plan)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn named<'a>(opened: &'a Opened, wanted: &str) -> Result<&'a Finding> {
+    let missing = || {
+        Error::new(
+            Code::NotFound,
+            format!("{} has no finding {wanted}", opened.entry.file),
+            "`ca-tui report show` lists their ids.",
+        )
+    };
+    opened.finding(wanted).ok_or_else(missing)
+}
+
+fn headline(report: &Report) -> Cell {
+    match report.headline() {
+        words if report.is_incomplete() || report.error.is_some() => (BAD, words.to_uppercase()),
+        words => (if report.blocking() > 0 || !report.is_whole() { WARNING } else { PLAIN }, words),
+    }
+}
+
+fn list(page: &mut Page, project: &Path, shelf: &Shelf) {
+    page.table(
+        0,
+        shelf.entries().iter().map(|entry| {
+            let report = entry.report();
+            let coverage = report.error.clone().or_else(|| {
+                (entry.kind != Kind::Other || !report.units.is_empty()).then(|| report.coverage())
+            });
+            vec![(STRONG, entry.name().into()), headline(&report), cell(coverage.unwrap_or_default())]
+        }),
+    );
+    if shelf.entries().is_empty() {
+        page.line(format!("No reports in {}.", shelf.dirs()[0].display()));
+    }
+    let overrides = Overrides::read(project);
+    page.heading(format!("{} the last checkpoint", overrides.words()));
+    overrides.warnings.iter().for_each(|warning| page.styled(WARNING, warning));
+}
+
+fn finding_row(finding: &Finding) -> Vec<Cell> {
+    let place = finding.location.as_ref().map(ToString::to_string).unwrap_or_default();
+    vec![
+        cell(&finding.id),
+        (if finding.blocks() { BAD } else { STRONG }, finding.severity.word().into()),
+        cell(text::shorten(&finding.title, 90)),
+        cell(place),
+    ]
+}
+
+fn show(page: &mut Page, opened: &Opened) {
+    let report = &opened.report;
+    page.table(0, [vec![(STRONG, opened.entry.name().into()), headline(report), cell(report.coverage())]]);
+    page.line(opened.anchors().join(", "));
+    report.doubts.iter().chain(&report.warnings).for_each(|remark| page.styled(WARNING, remark));
+    let units = report.units.iter().map(|unit| {
+        let style = if unit.has_surely_finished() {
+            GOOD
+        } else if unit.status == Status::Incomplete {
+            BAD
+        } else {
+            WARNING
+        };
+        vec![cell(&unit.name), (style, unit.words())]
+    });
+    page.table(
+        2,
+        units.chain(
+            report.absent_units().into_iter().map(|name| vec![cell(name), (WARNING, "absent".into())]),
+        ),
+    );
+    page.heading(report.tally());
+    page.table(
+        2,
+        report.items().map(|finding| {
+            let flags = [
+                (finding.needs_triage, "[NEEDS-TRIAGE]"),
+                (opened.has_changed(finding) == Some(true), "changed since"),
+            ];
+            let flags = flags
+                .into_iter()
+                .filter_map(|(is_so, flag)| is_so.then_some(flag))
+                .chain(opened.mark(finding).map(|marking| marking.mark.word()));
+            [finding_row(finding), vec![(WARNING, flags.collect::<Vec<_>>().join(", "))]].concat()
+        }),
+    );
+}
+
+fn diff(
+    cx: &Context,
+    out: &Output,
+    project: &Path,
+    shelf: &Shelf,
+    old: Option<&str>,
+    new: Option<&str>,
+) -> Result<()> {
+    let new = shelf.find(new)?;
+    let alone =
+        || Error::new(Code::NotFound, format!("no report comes before {}", new.file), "Comparing takes two.");
+    let old = old
+        .map_or_else(|| predecessor(shelf.entries(), new).ok_or_else(alone), |name| shelf.find(Some(name)))?;
+    let [before, after] = [old, new].map(|entry| Opened::new(cx, project, entry, None).readable());
+    let (before, after) = (before?.report, after?.report);
+    let comparison = Comparison::of(&before, &after);
+    let mut value = json!(comparison);
+    (value["old_file"], value["new_file"], value["recognised"]) =
+        (json!(old.file), json!(new.file), json!(before.recognised && after.recognised));
+    out.show(
+        || value,
+        |page| {
+            page.heading(format!("{} to {}: {}", old.name(), new.name(), comparison.words()));
+            page.styled(
+                if after.is_whole() { PLAIN } else { WARNING },
+                format!("In {}: {}; {}.", new.name(), after.coverage(), after.tally()),
+            );
+            for (name, findings) in
+                comparison.lists().into_iter().filter(|(_, findings)| !findings.is_empty())
+            {
+                page.heading(name);
+                page.table(2, findings.iter().map(finding_row));
+            }
+        },
+    )
+}
+
+fn check(
+    out: &Output,
+    opened: Result<Opened>,
+    units: &[String],
+    max_behind: Option<usize>,
+) -> Result<ExitCode> {
+    let full_name = |name: &String| unit::name_in(name).unwrap_or_else(|| name.clone());
+    let required: Vec<_> = if units.is_empty() {
+        STANDARD.map(String::from).into()
+    } else {
+        units.iter().map(full_name).collect()
+    };
+    let file = opened.as_ref().ok().map(|opened| opened.entry.file.clone());
+    let check = opened.map_or_else(
+        |error| Check { untrusted: vec![error.message], ..Check::default() },
+        |opened| Check::of(&opened, &required, max_behind),
+    );
+    out.show(
+        || json!({"file": file, "ok": check.exit_code() == 0, "untrusted": check.untrusted, "blocking": check.blocking}),
+        |page| {
+            check.untrusted.iter().for_each(|why| page.styled(BAD, format!("Cannot be relied on: {why}")));
+            check.blocking.iter().for_each(|title| page.styled(WARNING, format!("Blocking: {title}")));
+            if check.exit_code() == 0 {
+                page.line(format!("{}: the required units are complete, and no finding blocks.", file.as_deref().unwrap_or_default()));
+            }
+        },
+    )?;
+    Ok(check.exit_code().into())
+}

@@ -1,0 +1,228 @@
+//! A report for someone else: findings to paste, a Markdown hand-off, or SARIF.
+
+use serde_json::{Value, json};
+
+use super::marks::Mark;
+use super::model::{Finding, Severity};
+use super::opened::Opened;
+use super::unit::Status;
+use crate::system::text::{block_quote, escape_markdown};
+use crate::system::words;
+
+fn bullet(opened: &Opened, finding: &Finding) -> String {
+    let place = finding.location.iter().map(|location| format!(" at `{location}`")).collect::<String>();
+    let stale = (opened.has_changed(finding) == Some(true))
+        .then(|| "its file has changed since, so revalidate it".to_owned());
+    let mark = opened.mark(finding).map(|marking| {
+        [marking.mark.word()].into_iter().chain(marking.reason.as_deref()).collect::<Vec<_>>().join(": ")
+    });
+    let facts: Vec<_> = finding
+        .units
+        .iter()
+        .cloned()
+        .chain(finding.disposition.map(|d| d.word().into()))
+        .chain(stale)
+        .chain(mark)
+        .collect();
+    let facts =
+        if facts.is_empty() { String::new() } else { format!(" ({})", escape_markdown(&facts.join("; "))) };
+    format!(
+        "- **{}** {}{place}{facts}\n",
+        finding.severity.word().to_uppercase(),
+        escape_markdown(&finding.title)
+    )
+}
+
+fn revision(opened: &Opened) -> &str {
+    opened.report.anchors.source_commit.as_deref().unwrap_or("unknown")
+}
+
+/// Findings with their places and the revision that they were true of.
+pub fn for_pasting(opened: &Opened, findings: &[&Finding]) -> String {
+    let each = findings
+        .iter()
+        .map(|finding| format!("\n{}\n{}", bullet(opened, finding), block_quote(opened.detail(finding))));
+    format!(
+        "From the checkpoint report {}, at revision {}:\n{}",
+        opened.entry.path.display(),
+        revision(opened),
+        each.collect::<String>()
+    )
+}
+
+pub fn markdown(opened: &Opened) -> String {
+    let report = &opened.report;
+    let section = |title: &str, body: String| {
+        format!("\n## {title}\n\n{}", if body.is_empty() { "None.\n" } else { &body })
+    };
+    let line = |words: String| format!("- {}\n", escape_markdown(&words));
+    let bullets = |wanted: &dyn Fn(&Finding) -> bool| {
+        report
+            .items()
+            .filter(|finding| wanted(finding))
+            .map(|finding| bullet(opened, finding))
+            .collect::<String>()
+    };
+    let mark = |finding: &Finding| opened.mark(finding).map(|marking| marking.mark);
+    let scope = words::list(report.units.iter().map(|unit| &unit.name));
+    let facts = [
+        format!("Path: {}", opened.entry.path.display()),
+        format!("Revision: {} ({})", revision(opened), opened.anchors()[1..].join(", ")),
+        format!("Scope: {}", if scope.is_empty() { "not stated" } else { &scope }),
+        format!("Findings: {}", report.tally()),
+    ];
+    let units = report.units.iter().map(|unit| format!("{}: {}", unit.name, unit.words()));
+    let units = units
+        .chain(report.absent_units().into_iter().map(|name| format!("{name}: absent")))
+        .chain(report.doubts.iter().chain(&report.warnings).cloned());
+    let status = if report.is_incomplete() { "**INCOMPLETE.** " } else { "" };
+    let questions: String = report
+        .confirm_ids
+        .iter()
+        .map(|id| format!("- [{id}] is mentioned; see open-questions.md\n"))
+        .collect();
+    [
+        format!(
+            "# Hand-off: {}\n\nThis is a diagnosis, not a certificate.\n\n{}",
+            escape_markdown(opened.entry.name()),
+            facts.map(line).concat()
+        ),
+        section(
+            "Coverage",
+            format!(
+                "{status}{}.\n\n{}",
+                escape_markdown(&report.coverage()),
+                units.map(line).collect::<String>()
+            ),
+        ),
+        section("Confirmed findings", bullets(&|finding| mark(finding) == Some(Mark::Confirmed))),
+        section(
+            "Findings that nobody has confirmed yet",
+            bullets(&|finding| mark(finding).is_none() && !finding.needs_triage),
+        ),
+        section(
+            "Dismissed or deferred",
+            bullets(&|finding| matches!(mark(finding), Some(Mark::Dismissed | Mark::Deferred))),
+        ),
+        section(
+            "Open decisions",
+            questions + &bullets(&|finding| finding.needs_triage && mark(finding).is_none()),
+        ),
+        section("Next actions", next_actions(opened).into_iter().map(line).collect()),
+    ]
+    .concat()
+}
+
+fn next_actions(opened: &Opened) -> Vec<String> {
+    let report = &opened.report;
+    let unfinished =
+        report.units.iter().filter(|unit| unit.status != Status::Complete).map(|unit| unit.name.as_str());
+    let unfinished = words::list(unfinished.chain(report.absent_units()));
+    let standing = || {
+        report
+            .findings
+            .iter()
+            .filter(|finding| opened.mark(finding).is_none_or(|marking| marking.mark != Mark::Dismissed))
+    };
+    let counted = [
+        (
+            standing().filter(|finding| opened.has_changed(finding) == Some(true)).count(),
+            "Revalidate",
+            "finding",
+        ),
+        (standing().filter(|finding| finding.blocks()).count(), "Resolve", "blocking finding"),
+        (report.confirm_ids.len(), "Check the answer to", "question"),
+        (super::harvest::candidates(opened).len(), "Consider harvesting", "finding"),
+    ];
+    let counted = counted
+        .into_iter()
+        .filter(|(count, ..)| *count > 0)
+        .map(|(count, verb, noun)| format!("{verb} {}.", words::count(count, noun)));
+    let reread = (!report.recognised).then(|| "Read the report itself.".to_owned());
+    reread
+        .into_iter()
+        .chain((!unfinished.is_empty()).then(|| format!("Run {unfinished}.")))
+        .chain(counted)
+        .collect()
+}
+
+pub fn sarif(opened: &Opened) -> Value {
+    let report = &opened.report;
+    let notice = |level, id, text: String| json!({"level": level, "descriptor": {"id": id}, "message": {"text": text}});
+    let mut notices = Vec::new();
+    for unit in report.units.iter().filter(|unit| !unit.has_surely_finished()) {
+        let (level, id) = if unit.status == Status::Incomplete {
+            ("error", "unit-incomplete")
+        } else {
+            ("warning", "unit-not-confirmed")
+        };
+        notices.push(notice(level, id, format!("{}: {}", unit.name, unit.words())));
+        notices.last_mut().into_iter().for_each(|notice| notice["properties"] = json!({"unit": unit.name}));
+    }
+    notices.extend(
+        report
+            .absent_units()
+            .into_iter()
+            .map(|name| notice("warning", "unit-absent", format!("{name} did not run"))),
+    );
+    notices.extend(
+        report
+            .doubts
+            .iter()
+            .cloned()
+            .chain((!report.recognised).then(|| report.tally()))
+            .map(|why| notice("error", "report-incomplete", why)),
+    );
+    let mut rules: Vec<_> = report.findings.iter().map(rule).collect();
+    rules.sort_unstable();
+    rules.dedup();
+    let mut run = json!({
+        "tool": {"driver": {"name": "ca-tui", "version": env!("CARGO_PKG_VERSION"), "rules": rules.iter().map(|id| json!({"id": id})).collect::<Value>()}},
+        "invocations": [{"executionSuccessful": report.recognised && !report.is_incomplete(), "toolExecutionNotifications": notices}],
+        "properties": {"report": opened.entry.file, "anchors": report.anchors},
+    });
+    // An empty list would mean "looked, and found nothing".
+    if report.recognised {
+        run["results"] = report.findings.iter().map(|finding| result(opened, finding)).collect();
+    }
+    json!({"version": "2.1.0", "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "runs": [run]})
+}
+
+fn rule(finding: &Finding) -> &str {
+    finding.units.first().map_or("finding", String::as_str)
+}
+
+fn result(opened: &Opened, finding: &Finding) -> Value {
+    let level = match finding.severity {
+        Severity::Critical | Severity::High => "error",
+        Severity::Medium | Severity::Unrated => "warning",
+        Severity::Low => "note",
+    };
+    let mut result = json!({
+        "ruleId": rule(finding),
+        "level": level,
+        "message": {"text": finding.title},
+        "partialFingerprints": {"caFinding/v1": finding.id},
+        "properties": {"severity": finding.severity, "disposition": finding.disposition, "changedSince": opened.has_changed(finding)},
+    });
+    if let Some(location) = &finding.location {
+        let escaped = |byte: u8| {
+            if byte.is_ascii_alphanumeric() || b"/._-".contains(&byte) {
+                char::from(byte).to_string()
+            } else {
+                format!("%{byte:02X}")
+            }
+        };
+        let mut place =
+            json!({"artifactLocation": {"uri": location.path.bytes().map(escaped).collect::<String>()}});
+        location.line.into_iter().for_each(|line| place["region"] = json!({"startLine": line}));
+        result["locations"] = json!([{"physicalLocation": place}]);
+    }
+    if opened.since.is_some() {
+        result["baselineState"] = if opened.is_new(finding) { "new" } else { "unchanged" }.into();
+    }
+    if let Some(marking) = opened.mark(finding).filter(|marking| marking.mark == Mark::Dismissed) {
+        result["suppressions"] = json!([{"kind": "external", "status": "accepted", "justification": marking.reason.as_deref().unwrap_or("dismissed")}]);
+    }
+    result
+}

@@ -1,0 +1,151 @@
+//! Turning findings that can wait into rows of `open-tasks.md`.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::model::{Disposition, Finding};
+use super::opened::Opened;
+use super::records_dir;
+use crate::system::edit::Edit;
+use crate::system::journal::Entry;
+use crate::system::lock::Lock;
+use crate::system::text::pattern;
+use crate::system::{Code, Error, Plan, Preview, Receipt, Result, file, words};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Candidate {
+    pub id: String,
+    pub title: String,
+    origin: String,
+}
+
+impl Candidate {
+    fn row(&self) -> String {
+        // The origin is how duplicates are told, so a title must not be able to claim one.
+        format!("- [ ] {}  (from {})", self.title.replace("(from ", "(from: "), self.origin)
+    }
+
+    fn is_on(&self, board: &str) -> bool {
+        board.contains(&format!("(from {})", self.origin))
+            || board.contains(&format!("] {}  (from ", self.title))
+    }
+}
+
+fn board_path(project: &Path) -> PathBuf {
+    records_dir(project).join("open-tasks.md")
+}
+
+/// Numbered in the order of the document, as codeArbiter's own harvest numbers them.
+pub fn candidates(opened: &Opened) -> Vec<Candidate> {
+    let mut items: Vec<_> = opened.report.items().collect();
+    items.sort_by_key(|finding| finding.offset);
+    let (deferrable, others): (Vec<_>, Vec<_>) =
+        items.into_iter().partition(|finding| finding.disposition == Some(Disposition::Deferrable));
+    let numbered = |findings: Vec<&Finding>, kind| {
+        let candidate = |(number, finding): (usize, &Finding)| Candidate {
+            id: finding.id.clone(),
+            title: finding.title.clone(),
+            origin: format!("checkpoint-{}#{kind}-{number}", opened.entry.name()),
+        };
+        (1..).zip(findings).map(candidate).collect::<Vec<_>>()
+    };
+    [
+        numbered(deferrable, "deferrable"),
+        numbered(others.into_iter().filter(|finding| finding.needs_triage).collect(), "needs-triage"),
+    ]
+    .concat()
+}
+
+/// Leaves out what is on the board already, or has been done and archived.
+pub fn unharvested(project: &Path, mut candidates: Vec<Candidate>) -> Result<Vec<Candidate>> {
+    for path in [board_path(project), records_dir(project).join("done-tasks.md")] {
+        let board = file::read_text(&path)?.unwrap_or_default();
+        candidates.retain(|candidate| !candidate.is_on(&board));
+    }
+    Ok(candidates)
+}
+
+pub fn plan(project: &Path, chosen: Vec<Candidate>) -> Result<Plan> {
+    let (project, path) = (project.to_owned(), board_path(project));
+    let rows: Vec<_> = unharvested(&project, chosen.clone())?.iter().map(Candidate::row).collect();
+    let destination = if path.exists() {
+        format!("Add under \"In-flight\" in {}:", path.display())
+    } else {
+        "There is no open-tasks.md, so these are only offered to copy:".into()
+    };
+    let preview = Preview::new(format!("Harvest {}", words::count(rows.len(), "finding")))
+        .step(destination)
+        .steps(rows.iter().map(|row| format!("+{row}")));
+    Ok(preview.then(move |cx| {
+        // A project without the file keeps its tasks elsewhere, and codeArbiter refuses to work with both.
+        if !path.exists() {
+            let receipt = Receipt::new(
+                "Nothing was written: this project has no open-tasks.md, and ca-tui never creates one.",
+            );
+            return Ok(Receipt { paste: (!rows.is_empty()).then(|| rows.join("\n")), ..receipt }
+                .fact("added", 0)
+                .fact("rows", rows));
+        }
+        let entry = Entry::begin(cx, "report harvest", &path.to_string_lossy(), rows.join(" "), ())?;
+        entry.finish(cx, add(&project, chosen))
+    }))
+}
+
+fn add(project: &Path, chosen: Vec<Candidate>) -> Result<Receipt> {
+    let path = board_path(project);
+    let _lock = lock_board(&path)?;
+    let mut edit = Edit::open(&path)?;
+    let rows: Vec<_> = unharvested(project, chosen)?.iter().map(Candidate::row).collect();
+    match edit.text().lines().position(|line| line.trim_end().eq_ignore_ascii_case("## In-flight")) {
+        _ if rows.is_empty() => {}
+        Some(heading) => edit.splice(heading + 1..heading + 1, &rows.join("\n")),
+        None => edit.append_paragraph(&format!("## In-flight\n{}", rows.join("\n"))),
+    }
+    let (open, near_misses) = survey(&edit.text());
+    if !rows.is_empty() {
+        edit.save()?;
+    }
+    let added = if rows.is_empty() {
+        "Nothing was new".into()
+    } else {
+        format!("Added {}", words::count(rows.len(), "task"))
+    };
+    Ok(Receipt::new(format!("{added}; open-tasks.md has {open} open."))
+        .notes(near_misses)
+        .fact("added", rows.len())
+        .fact("rows", rows))
+}
+
+/// codeArbiter's own lock. It gives up after 0.2 s, so this is held for the edit and nothing else.
+fn lock_board(board: &Path) -> Result<Lock> {
+    let path = board.with_extension("md.lock");
+    if path.is_symlink() || board.is_symlink() || (path.exists() && !path.is_file()) {
+        return Err(Error::new(
+            Code::Io,
+            format!("{} or its lock is not a plain file", board.display()),
+            "Nothing was written.",
+        ));
+    }
+    let open = || {
+        let mut file = OpenOptions::new().append(true).create(true).open(&path)?;
+        file.write_all(if file.metadata()?.len() == 0 { b"\0" } else { b"" }).map(|()| file)
+    };
+    Lock::wait_for(open().map_err(|cause| Error::io("lock", &path, cause))?, &path, Duration::from_secs(5))
+}
+
+/// How many tasks are open, and a warning for each row that was meant as one and is not.
+pub fn survey(board: &str) -> (usize, Vec<String>) {
+    let is_open = |line: &&str| {
+        line.strip_prefix("- ").is_some_and(|task| !pattern!(r"^(\[[xX]\]|(\[.\])?\s*$)").is_match(task))
+    };
+    let near_misses =
+        (1..).zip(board.lines()).filter(|(_, line)| pattern!(r"^(-\[|\* ?\[)[ ~xX]?\]").is_match(line));
+    (
+        board.lines().filter(is_open).count(),
+        near_misses
+            .map(|(number, line)| format!("open-tasks.md:{number} is not read as a task: {line}"))
+            .collect(),
+    )
+}

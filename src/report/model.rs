@@ -1,0 +1,361 @@
+//! A report as it was read.
+
+use std::ops::Range;
+use std::path::{Component, Path};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::unit::{self, STANDARD, Status, Unit};
+use crate::system::text::pattern;
+use crate::system::{text, words};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Critical,
+    High,
+    Medium,
+    Low,
+    Unrated,
+}
+
+impl Severity {
+    pub const ALL: [Self; 5] = [Self::Critical, Self::High, Self::Medium, Self::Low, Self::Unrated];
+
+    /// From the first word, as in "HIGH, as reported".
+    pub fn of(text: &str) -> Self {
+        let word =
+            text.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or_default();
+        Self::ALL
+            .into_iter()
+            .find(|severity| word.eq_ignore_ascii_case(severity.word()))
+            .unwrap_or(Self::Unrated)
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Critical => "critical",
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+            Self::Unrated => "unrated",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Disposition {
+    Blocks,
+    Deferrable,
+    NonBlocking,
+}
+
+impl Disposition {
+    pub const ALL: [Self; 3] = [Self::Blocks, Self::Deferrable, Self::NonBlocking];
+
+    /// From the first word, including the forms of the first version.
+    pub fn of(text: &str) -> Option<Self> {
+        let found =
+            pattern!(r"(?i)^[^a-z]*(?:(blocks)|(deferrable|deferred_s)|non[_ -]blocking)").captures(text)?;
+        Some(if found.get(1).is_some() {
+            Self::Blocks
+        } else if found.get(2).is_some() {
+            Self::Deferrable
+        } else {
+            Self::NonBlocking
+        })
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Blocks => "BLOCKS",
+            Self::Deferrable => "DEFERRABLE",
+            Self::NonBlocking => "NON_BLOCKING",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Verdict {
+    Pass,
+    BlockingFindings,
+    Incomplete,
+}
+
+impl Verdict {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Pass => "PASS",
+            Self::BlockingFindings => "BLOCKING_FINDINGS",
+            Self::Incomplete => "INCOMPLETE",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    pub path: String,
+    pub line: Option<usize>,
+}
+
+impl Location {
+    /// The first thing in `text` that looks like a file.
+    pub fn first_in(text: &str) -> Option<Self> {
+        text.split(|c: char| c.is_whitespace() || "`;".contains(c)).find_map(Self::parse)
+    }
+
+    /// `path`, `path:12`, `path:12-14` or `path:51,340`.
+    pub fn parse(word: &str) -> Option<Self> {
+        let word = word.trim_start_matches('(').trim_end_matches(['.', ',', ')']);
+        let (path, lines) = word.split_once(':').unwrap_or((word, ""));
+        let line = lines
+            .trim_start_matches('L')
+            .split(|c: char| !c.is_ascii_digit())
+            .next()
+            .and_then(|line| line.parse().ok());
+        let has_extension = path.rsplit_once('.').is_some_and(|(_, end)| {
+            end.starts_with(char::is_alphabetic) && end.chars().all(char::is_alphanumeric)
+        });
+        let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-+@[]".contains(c));
+        let is_numbered_file = line.is_some() && (path.contains('/') || path.ends_with("file"));
+        (is_plain && (has_extension || is_numbered_file) && !lines.starts_with('/') && path != "e.g")
+            .then(|| Self { path: path.trim_start_matches("./").into(), line: line.filter(|&line| line > 0) })
+    }
+
+    /// A report may name any path at all, and only one within the project is followed.
+    pub fn is_within_project(&self) -> bool {
+        Path::new(&self.path).components().all(|part| matches!(part, Component::Normal(_)))
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.path)?;
+        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    /// From its title and file, so the same wherever those are.
+    pub id: String,
+    /// The report's own name for it, such as `SEC-01`.
+    pub label: Option<String>,
+    pub title: String,
+    pub severity: Severity,
+    pub disposition: Option<Disposition>,
+    pub units: Vec<String>,
+    pub location: Option<Location>,
+    pub needs_triage: bool,
+    /// Where the document lists it.
+    #[serde(skip)]
+    pub offset: usize,
+    /// Where the document describes it.
+    #[serde(skip)]
+    pub detail: Option<Range<usize>>,
+}
+
+impl Finding {
+    pub fn new(text: &str, severity: Severity, offset: usize) -> Self {
+        let needs_triage = text.contains("[NEEDS-TRIAGE]");
+        let title = text::one_line(&text.replace("[NEEDS-TRIAGE]", ""));
+        let label = label_of(&title).map(String::from);
+        Self {
+            id: String::new(),
+            label,
+            title,
+            severity,
+            disposition: None,
+            units: Vec::new(),
+            location: None,
+            needs_triage,
+            offset,
+            detail: None,
+        }
+    }
+
+    /// The title without the report's own numbering, which differs from one report to the next.
+    pub fn gist(&self) -> &str {
+        let unlabelled = self.label.as_ref().and_then(|label| self.title.strip_prefix(label));
+        unlabelled.map_or(&self.title, |rest| rest.trim_start_matches([' ', '—', '–', '-', ':', '|']))
+    }
+
+    /// With no disposition to go by, a severe finding is taken to block.
+    pub fn blocks(&self) -> bool {
+        self.disposition
+            .map_or(self.severity <= Severity::High, |disposition| disposition == Disposition::Blocks)
+    }
+}
+
+/// A leading id such as `SEC-M1`, `A3` or `F-001`, when a separator follows it.
+pub fn label_of(text: &str) -> Option<&str> {
+    let (label, rest) = text.split_once([' ', ':']).unwrap_or((text, "|"));
+    let is_id = label.starts_with(|c: char| c.is_ascii_uppercase())
+        && label.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'-')
+        && label.contains(|c: char| c == '-' || c.is_ascii_digit());
+    (is_id && (rest.starts_with(['—', '–', '-', '|', '+']) || text[label.len()..].starts_with(':')))
+        .then_some(label)
+}
+
+/// Unknown is `None`, never "false" and never "now".
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Anchors {
+    pub source_commit: Option<String>,
+    pub recorded_at: Option<Timestamp>,
+    pub worktree_dirty: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Checkpoint,
+    /// Some other document in the checkpoints folder.
+    Other,
+    Tribunal,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    pub kind: Kind,
+    pub anchors: Anchors,
+    /// As the report states it.
+    pub verdict: Option<Verdict>,
+    pub units: Vec<Unit>,
+    /// Severe first.
+    pub findings: Vec<Finding>,
+    /// Listed apart as out of scope; these are not findings.
+    pub triage_items: Vec<Finding>,
+    /// False when the findings could not be made out, which is not the same as there being none.
+    pub recognised: bool,
+    pub stated_total: Option<usize>,
+    pub confirm_ids: Vec<String>,
+    /// Signs of incompleteness that belong to no unit.
+    pub doubts: Vec<String>,
+    pub warnings: Vec<String>,
+    /// Why it could not be read at all.
+    pub error: Option<String>,
+}
+
+impl Report {
+    pub fn unit(&self, name: &str) -> Option<&Unit> {
+        self.units.iter().find(|unit| unit.name == name)
+    }
+
+    pub fn units_with(&self, status: Status) -> impl Iterator<Item = &Unit> {
+        self.units.iter().filter(move |unit| unit.status == status)
+    }
+
+    pub fn has_incomplete_unit(&self) -> bool {
+        self.units_with(Status::Incomplete).next().is_some()
+    }
+
+    pub fn is_incomplete(&self) -> bool {
+        self.has_incomplete_unit() || !self.doubts.is_empty()
+    }
+
+    pub fn completed(&self, name: &str) -> bool {
+        self.unit(name).is_some_and(|unit| unit.status == Status::Complete)
+    }
+
+    /// The standard units that a checkpoint does not so much as name.
+    pub fn absent_units(&self) -> Vec<&'static str> {
+        STANDARD
+            .into_iter()
+            .filter(|name| self.kind == Kind::Checkpoint && self.unit(name).is_none())
+            .collect()
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    pub fn blocking(&self) -> usize {
+        self.findings.iter().filter(|finding| finding.blocks()).count()
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().chain(&self.triage_items)
+    }
+
+    /// Every unit that should have run says that it finished.
+    pub fn is_whole(&self) -> bool {
+        let has_finished = |unit: &Unit| {
+            unit.has_surely_finished() || (self.kind == Kind::Tribunal && unit.status == Status::Skipped)
+        };
+        self.recognised
+            && self.doubts.is_empty()
+            && !self.units.is_empty()
+            && self.units.iter().all(has_finished)
+            && self.absent_units().is_empty()
+    }
+
+    /// A few words for a list. Only a whole report gets a bare count.
+    pub fn headline(&self) -> String {
+        let findings = words::count(self.findings.len(), "finding");
+        match self.blocking() {
+            _ if self.error.is_some() => "unreadable".into(),
+            _ if self.is_incomplete() => "incomplete".into(),
+            _ if !self.recognised && self.kind == Kind::Other => "not a sweep".into(),
+            _ if !self.recognised => "not recognised".into(),
+            blocking @ 1.. => format!("{blocking} blocking"),
+            _ if self.is_whole() => findings,
+            _ if self.absent_units().is_empty() && self.units_with(Status::Skipped).next().is_none() => {
+                format!("{}, unconfirmed", self.findings.len())
+            }
+            _ => format!("{}, partial", self.findings.len()),
+        }
+    }
+
+    /// "5 of 6 units finished; migration did not".
+    pub fn coverage(&self) -> String {
+        let finished = self.units.iter().filter(|unit| unit.has_surely_finished()).count();
+        let mut parts = vec![format!(
+            "{finished} of {} finished",
+            words::count(self.units.len() + self.absent_units().len(), "unit")
+        )];
+        let unstated = self.units_with(Status::Complete).filter(|unit| !unit.stated).count();
+        let incomplete = words::list(self.units_with(Status::Incomplete).map(|unit| unit::short(&unit.name)));
+        parts.extend((!incomplete.is_empty()).then(|| format!("{incomplete} did not")));
+        let others = [
+            (unstated, "gave counts only"),
+            (self.units_with(Status::Skipped).count(), "skipped"),
+            (self.units_with(Status::Unknown).count(), "unknown"),
+            (self.absent_units().len(), "absent"),
+        ];
+        parts.extend(
+            others.iter().filter(|(count, _)| *count > 0).map(|(count, how)| format!("{count} {how}")),
+        );
+        parts.join("; ")
+    }
+
+    /// The count of findings, and the report's own figure too if that differs.
+    pub fn tally(&self) -> String {
+        let stated = self.stated_total.filter(|&stated| stated != self.findings.len() || !self.recognised);
+        let listed = if self.recognised {
+            words::count(self.findings.len(), "finding")
+        } else {
+            "findings could not be recognised".into()
+        };
+        stated.map_or(listed.clone(), |stated| format!("{listed}, but the report states {stated}"))
+    }
+
+    /// Puts findings in order, gives them ids, and notices a verdict that no unit accounts for.
+    pub fn finish(mut self) -> Self {
+        self.findings.sort_by_key(|finding| finding.severity);
+        let mut taken = std::collections::HashMap::<String, usize>::new();
+        for finding in self.findings.iter_mut().chain(&mut self.triage_items) {
+            let path = finding.location.as_ref().map_or("", |location| &location.path);
+            let id = text::fingerprint(&[finding.gist(), path])[..8].to_owned();
+            let twins = taken.entry(id.clone()).and_modify(|twins| *twins += 1).or_insert(1);
+            finding.id = if *twins == 1 { id } else { format!("{id}-{twins}") };
+        }
+        if self.verdict == Some(Verdict::Incomplete) && !self.is_incomplete() {
+            self.doubts.push("its verdict is INCOMPLETE, though it does not say which unit failed".into());
+        }
+        self
+    }
+}

@@ -1,0 +1,82 @@
+//! Overrides since the last checkpoint, counted exactly as codeArbiter counts them, quirks included.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::records_dir;
+use crate::system::text::{self, pattern};
+use crate::system::{file, words};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Overrides {
+    /// `None` if the log cannot be read.
+    pub total: Option<usize>,
+    pub since_checkpoint: Option<usize>,
+    /// The rows since the checkpoint.
+    pub rows: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Overrides {
+    pub fn read(project: &Path) -> Self {
+        let read = |name| file::read(&records_dir(project).join(name));
+        match read("overrides.log") {
+            Ok(log) => {
+                Self::count(&log.unwrap_or_default(), read("last-checkpoint").ok().flatten().as_deref())
+            }
+            Err(error) => Self { warnings: vec![error.message], ..Self::default() },
+        }
+    }
+
+    pub fn count(log: &[u8], marker: Option<&[u8]>) -> Self {
+        let text = String::from_utf8_lossy(log);
+        let rows: Vec<_> = text.split(['\n', '\r']).filter(|line| is_override(line)).collect();
+        let baseline = marker.and_then(baseline).filter(|&baseline| baseline <= rows.len());
+        let warnings = [
+            (
+                log.contains(&0),
+                "overrides.log holds NUL bytes, as after an append in UTF-16; codeArbiter counts them as rows",
+            ),
+            (
+                text.starts_with("\u{feff}#"),
+                "overrides.log starts with a byte-order mark, so codeArbiter counts its first comment",
+            ),
+            (
+                marker.is_some() && baseline.is_none(),
+                "last-checkpoint is not a count within the log, so every override is shown",
+            ),
+        ];
+        let since = &rows[baseline.unwrap_or(0)..];
+        Self {
+            total: Some(rows.len()),
+            since_checkpoint: Some(since.len()),
+            rows: since.iter().map(|row| text::one_line(row)).collect(),
+            warnings: warnings
+                .into_iter()
+                .filter(|(is_so, _)| *is_so)
+                .map(|(_, warning)| warning.into())
+                .collect(),
+        }
+    }
+
+    /// Leads into "the last checkpoint". Zero says only that none was logged, not that anything was approved.
+    pub fn words(&self) -> String {
+        match self.since_checkpoint {
+            None => "overrides unknown since".into(),
+            Some(0) => "no override logged since".into(),
+            Some(count) => format!("{} since", words::count(count, "override")),
+        }
+    }
+}
+
+fn is_override(line: &str) -> bool {
+    let is_mode = |field: &str| pattern!(r"^(DEV:\s*|MODE:\s*\S+\s+)(enter|exit)$").is_match(field.trim());
+    !line.trim().is_empty() && !line.trim_start().starts_with('#') && !line.split('|').skip(1).any(is_mode)
+}
+
+/// As Python's `int` reads it.
+fn baseline(marker: &[u8]) -> Option<usize> {
+    let number = std::str::from_utf8(marker).ok()?.trim();
+    pattern!(r"^\+?[0-9]+(_[0-9]+)*$").is_match(number).then(|| number.replace('_', "").parse().ok())?
+}

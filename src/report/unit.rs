@@ -1,0 +1,166 @@
+//! A sweep's units: their names, and the words for how each ended.
+
+use serde::Serialize;
+
+use crate::system::text::pattern;
+
+pub const STANDARD: [&str; 6] = [
+    "security-reviewer",
+    "auth-crypto-reviewer",
+    "dependency-reviewer",
+    "migration-reviewer",
+    "coverage-auditor",
+    "architecture-drift-reviewer",
+];
+
+/// The words that each standard unit goes by.
+const VOCABULARY: [&[&str]; 6] = [
+    &["security"],
+    &["auth", "crypto"],
+    &["dependency", "dependencies"],
+    &["migration", "migrations"],
+    &["coverage", "test"],
+    &["architecture", "drift"],
+];
+const FILLER: [&str; 7] = ["reviewer", "auditor", "audit", "review", "sub", "and", "findings"];
+
+/// In the order in which one piece of evidence overrules another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// It is only named.
+    Unknown,
+    Complete,
+    Skipped,
+    Incomplete,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Unit {
+    pub name: String,
+    pub status: Status,
+    /// False where "complete" rests on a row of counts alone.
+    pub stated: bool,
+    /// The report's own words.
+    pub reason: Option<String>,
+    /// The sum of its row of counts.
+    pub reported: Option<usize>,
+}
+
+impl Unit {
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), status: Status::Unknown, stated: false, reason: None, reported: None }
+    }
+
+    pub fn has_surely_finished(&self) -> bool {
+        self.status == Status::Complete && self.stated
+    }
+
+    /// Takes in what another part of the report says about it.
+    pub fn learn(&mut self, status: Status, reason: Option<&str>) {
+        let reason = reason.filter(|_| status > Status::Complete).map(String::from);
+        if status > self.status
+            || (status == self.status
+                && reason.as_ref().map(String::len) > self.reason.as_ref().map(String::len))
+        {
+            (self.status, self.reason) = (status, reason);
+        }
+        self.stated |= status != Status::Unknown;
+    }
+
+    pub fn words(&self) -> String {
+        let because = self.reason.iter().map(|reason| format!(": {reason}")).collect::<String>();
+        match self.status {
+            Status::Complete if self.stated => "finished".into(),
+            Status::Complete => format!("{} reported, completion not stated", self.reported.unwrap_or(0)),
+            Status::Incomplete => format!("INCOMPLETE{because}"),
+            Status::Skipped => format!("skipped{because}"),
+            Status::Unknown => "unknown: named, with no result of its own".into(),
+        }
+    }
+}
+
+/// The standard unit that a name or a heading such as "Auth / Crypto" stands for.
+pub fn standard(name: &str) -> Option<&'static str> {
+    if name.len() > 64 {
+        return None;
+    }
+    let lower = name.to_lowercase();
+    let words: Vec<_> = lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty() && !FILLER.contains(word))
+        .collect();
+    let fits = |vocabulary: &&[&str]| !words.is_empty() && words.iter().all(|word| vocabulary.contains(word));
+    VOCABULARY.iter().position(fits).map(|index| STANDARD[index])
+}
+
+/// A standard unit's full name, or a custom one's own. Prose gives `None`.
+pub fn name_in(text: &str) -> Option<String> {
+    let bare = text.split('(').next()?.trim().trim_matches(['`', '.', ' ']);
+    let custom = || {
+        let name = text.split('`').nth(1).unwrap_or(bare).to_lowercase();
+        let is_name = name.starts_with(char::is_alphabetic)
+            && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
+        (is_name && !["none", "all", "total", "unknown"].contains(&name.as_str()))
+            .then(|| standard(&name).map_or(name, String::from))
+    };
+    standard(bare).map(String::from).or_else(custom)
+}
+
+pub fn short(name: &str) -> &str {
+    name.trim_end_matches("-reviewer").trim_end_matches("-auditor").trim_end_matches("-drift")
+}
+
+/// What a state cell means. A word that is not known to mean finished or skipped means incomplete.
+pub fn status_of(cell: &str) -> Status {
+    let words = cell.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    let finished = pattern!(
+        r"^(done|succeeded|success|successful|completed?|finished|ok|pass|passed|blocks?|clean|no findings)(?-u:\b)"
+    );
+    let not_quite = pattern!(r"^[a-z]+[^a-z0-9]+(partial|with errors)");
+    if words.is_empty() {
+        [("✓✔✅", Status::Complete), ("✗✘❌⚠", Status::Incomplete)]
+            .iter()
+            .find(|(marks, _)| cell.contains(|c| marks.contains(c)))
+            .map_or(Status::Unknown, |(_, status)| *status)
+    } else if words == "n/a" {
+        Status::Unknown
+    } else if pattern!(r"^(skip|not[ _-](run|dispatched|applicable))").is_match(&words) {
+        Status::Skipped
+    } else if finished.is_match(&words) && !not_quite.is_match(&words) {
+        Status::Complete
+    } else {
+        Status::Incomplete
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_names_and_headings_expand() {
+        for (name, unit) in
+            [("Auth / Crypto", 1), ("test-audit", 4), ("Dependency (sub-reviewer)", 2), ("drift", 5)]
+        {
+            assert_eq!(standard(name), Some(STANDARD[unit]));
+        }
+        assert_eq!(standard("Security notes for the maintainer"), None);
+        assert_eq!(
+            ["the coordinator `ux-lead`", "n/a", "see below"].map(name_in),
+            [Some("ux-lead".into()), None, None]
+        );
+    }
+
+    #[test]
+    fn only_known_words_mean_finished() {
+        for word in ["DONE", "Succeeded", "PASS (gate)", "BLOCK", "✅"] {
+            assert_eq!(status_of(word), Status::Complete, "{word}");
+        }
+        for word in
+            ["ERRORED", "DEFERRED", "TIMED_OUT", "BLOCKED", "passable", "not done", "DONE (partial)", "❌"]
+        {
+            assert_eq!(status_of(word), Status::Incomplete, "{word}");
+        }
+    }
+}

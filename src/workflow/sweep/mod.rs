@@ -1,0 +1,232 @@
+//! Sweeping a repository with the six reviewers, and writing the checkpoint report.
+
+pub mod run;
+mod unit;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use rustix::process::Signal;
+
+use self::run::{Live, Run};
+use crate::agent::{Agent, Usage};
+use crate::report::unit::STANDARD;
+use crate::report::write::{self, Ending, UnitResult};
+use crate::report::{Shelf, records_dir};
+use crate::system::journal::{self, Entry};
+use crate::system::launch::{self, Slot};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, words};
+
+const AT_ONCE: usize = 4;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    /// Full names, in the standard order.
+    pub units: Vec<String>,
+    pub budget: Option<f64>,
+    pub writes: bool,
+    /// Discards what an interrupted sweep had paid for.
+    pub is_fresh: bool,
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        Self { units: STANDARD.map(String::from).into(), budget: None, writes: true, is_fresh: false }
+    }
+}
+
+/// Told each unit's name with news of it.
+pub type Progress = fn(&str, &str);
+
+pub fn plan(cx: &Context, project: &Path, request: Request, progress: Progress) -> Result<Plan> {
+    let (project, preview) = (project.to_owned(), preview(cx, project, &request)?);
+    Ok(preview.then(move |cx| sweep(cx, &project, &request, progress)))
+}
+
+/// The same, in a process of its own that outlives the cockpit.
+pub fn plan_detached(cx: &Context, project: &Path) -> Result<Plan> {
+    let (project, preview) = (project.to_owned(), preview(cx, project, &Request::default())?);
+    Ok(preview.then(move |cx| {
+        let slot = Slot::claim(cx, &format!("sweep {}", project.display()))?;
+        let slot = slot.ok_or_else(|| {
+            Error::new(Code::AlreadyDone, "this project is being swept already", "Nothing more was started.")
+        })?;
+        let argv =
+            [&launch::own_program()?, "-C", &project.to_string_lossy(), "report", "sweep"].map(String::from);
+        let entry = Entry::begin(cx, "report sweep (start)", &project.to_string_lossy(), String::new(), ())?;
+        entry.finish(
+            cx,
+            slot.start(cx, &argv, &project)
+                .map(|run| Receipt::new(format!("Started the sweep as process {}.", run.pid))),
+        )
+    }))
+}
+
+pub fn plan_cancel(live: &Live) -> Plan {
+    let process = live.process;
+    let preview = Preview::new("Cancel the sweep")
+        .step(format!("Send SIGTERM to process {}, which ends its agents.", process.pid))
+        .step("It still writes its report, with every unit that had not finished marked as incomplete.");
+    preview.then(move |cx| {
+        let entry = Entry::begin(cx, "report sweep (cancel)", &process.pid.to_string(), String::new(), ())?;
+        let gone = || Error::new(Code::NotNow, "the sweep had already ended", "Nothing was signalled.");
+        entry.finish(
+            cx,
+            process.signal(Signal::TERM).then(|| Receipt::new("Asked the sweep to stop.")).ok_or_else(gone),
+        )
+    })
+}
+
+fn preview(cx: &Context, project: &Path, request: &Request) -> Result<Preview> {
+    let agent = Agent::configured(cx)?;
+    agent.require_costs_for(request.budget)?;
+    let abandoned = Run::abandoned(cx, project, &request.units)?.filter(|_| !request.is_fresh);
+    let kept = abandoned.map_or(0, |run| run.state.results.len());
+    let writing = match (request.writes, request.units.len() == STANDARD.len()) {
+        (false, _) => "Stop at the verdict. Nothing in the project changes.",
+        (true, true) => {
+            "Write a new report in .codearbiter/checkpoints, and then last-checkpoint. Nothing else changes."
+        }
+        (true, false) => "Write a new report in .codearbiter/checkpoints. Nothing else changes.",
+    };
+    Ok(Preview::new(format!("Sweep {}", cx.abbreviate(project)))
+        .step(format!(
+            "Run {}, {AT_ONCE} at a time.",
+            words::list(request.units.iter().map(|name| crate::report::unit::short(name)))
+        ))
+        .step(format!("Agent: {}, read-only.", agent.describe()))
+        .steps((kept > 0).then(|| {
+            format!("Keep {} from an interrupted sweep, with its anchors.", words::count(kept, "result"))
+        }))
+        .step(format!(
+            "At most {}, each tried again once if its reply is invalid.",
+            words::count(request.units.len() - kept, "call")
+        ))
+        .steps(request.budget.map(|budget| format!("No call starts once ${budget:.2} is spent.")))
+        .step(writing)
+        .warnings(
+            (run::look_at(cx, project).0.worktree_dirty == Some(true))
+                .then_some("The tree is dirty, so the report will describe no one commit."),
+        )
+        .warnings(
+            (request.writes && !records_dir(project).exists())
+                .then_some("This creates .codearbiter/ in the project."),
+        )
+        .warnings([format!("This spends money. {}", estimate(cx, request.units.len() - kept))]))
+}
+
+fn estimate(cx: &Context, calls: usize) -> String {
+    let mut journal = journal::open(cx);
+    let earlier = journal
+        .refresh()
+        .map_or(&[][..], |_| journal.records())
+        .iter()
+        .filter(|entry| entry.action == "report sweep");
+    let costs: Vec<_> = earlier.filter_map(|entry| entry.data["dollars_per_unit"].as_f64()).collect();
+    match costs.len() {
+        0 => "There is no earlier sweep to estimate from.".into(),
+        n => format!(
+            "About ${:.2}, from {}.",
+            calls as f64 * costs.iter().sum::<f64>() / n as f64,
+            words::count(n, "earlier sweep")
+        ),
+    }
+}
+
+fn sweep(cx: &Context, project: &Path, request: &Request, progress: Progress) -> Result<Receipt> {
+    let agent = Agent::configured(cx)?;
+    let run = Run::begin(cx, project, &request.units, request.is_fresh)?;
+    let evidence = format!(
+        "{} at {}",
+        words::list(&request.units),
+        run.state.anchors.source_commit.as_deref().unwrap_or("no commit")
+    );
+    let entry = Entry::begin(cx, "report sweep", &project.to_string_lossy(), evidence, ())?;
+    let pending = request
+        .units
+        .iter()
+        .filter(|name| run.state.results.iter().all(|result| result.unit != **name))
+        .collect::<Vec<_>>();
+    let (queue, dir, run) = (Mutex::new(pending.into_iter()), run.dir.clone(), Mutex::new(run));
+    let locked = || run.lock().unwrap_or_else(PoisonError::into_inner);
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    thread::scope(|scope| {
+        for _ in 0..AT_ONCE {
+            scope.spawn(|| {
+                while let Some(name) = next() {
+                    let budget =
+                        request.budget.map(|budget| budget - locked().state.usage.dollars.unwrap_or(0.0));
+                    let (usage, result) = unit::review(cx, &agent, project, &dir, name, budget, progress);
+                    // A result that cannot be kept against a crash still goes into the report.
+                    locked().keep(usage, result).unwrap_or_else(|error| progress(name, &error.message));
+                }
+            });
+        }
+    });
+    let run = run.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let per_unit = run.state.usage.dollars.map(|dollars| dollars / request.units.len() as f64);
+    entry
+        .with_data(serde_json::json!({"dollars_per_unit": per_unit}))
+        .finish(cx, conclude(cx, project, request, run))
+}
+
+fn conclude(cx: &Context, project: &Path, request: &Request, mut run: Run) -> Result<Receipt> {
+    run.state.results.sort_by_key(|result| request.units.iter().position(|name| *name == result.unit));
+    let (results, usage) = (run.state.results.clone(), run.state.usage);
+    let path = request.writes.then(|| publish(cx, project, &mut run)).transpose()?;
+    if path.is_some() && request.units.len() == STANDARD.len() {
+        write::mark_checkpoint(project)?;
+    }
+    run.discard();
+    Ok(receipt(&results, usage, path))
+}
+
+fn publish(cx: &Context, project: &Path, run: &mut Run) -> Result<PathBuf> {
+    let date = cx.zone.to_datetime(cx.now()).date();
+    // After a crash between the write and the tidying, the report is there already.
+    if let Some(text) = &run.state.report {
+        let is_it = |path: &PathBuf| file::read_text(path).ok().flatten().as_ref() == Some(text);
+        if let Some(path) = Shelf::of(project, 0).entries().iter().map(|entry| entry.path.clone()).find(is_it)
+        {
+            return Ok(path);
+        }
+    }
+    let mut facts = unit::facts(project, &run.state.results);
+    facts.push(("Cost", run.state.usage.words()));
+    if run::look_at(cx, project).1 != run.state.tree {
+        facts.push((
+            "Warning",
+            "The tree changed during the sweep, so the units may not have seen the same code.".into(),
+        ));
+    }
+    let text = write::render(&run.state.anchors, date, &facts, &run.state.results);
+    run.state.report = Some(text.clone());
+    run.save()?;
+    write::publish(project, date, &text)
+}
+
+fn receipt(results: &[UnitResult], usage: Usage, path: Option<PathBuf>) -> Receipt {
+    let verdict = write::verdict(results);
+    let note = |result: &UnitResult| match &result.ending {
+        Ending::Done => format!("{}: {}", result.unit, words::count(result.findings.len(), "finding")),
+        ending => format!("{}: {}, {}", result.unit, ending.word(), ending.reason().unwrap_or_default()),
+    };
+    // With no report to hold them, the findings are all that the money bought.
+    let unwritten = results.iter().flat_map(|result| &result.findings).filter(|_| path.is_none());
+    let unwritten = unwritten.map(|raised| {
+        format!(
+            "{} {} {}",
+            raised.severity.word(),
+            raised.title,
+            raised.location.as_ref().map(ToString::to_string).unwrap_or_default()
+        )
+    });
+    let place = path.as_ref().map_or("Nothing was written.".into(), |path| path.display().to_string());
+    Receipt::new(format!("{} ({})", verdict.word(), usage.words()))
+        .notes(results.iter().map(note).chain(unwritten).chain([place]))
+        .fact("path", path)
+        .fact("verdict", verdict)
+        .fact("cost_usd", usage.dollars)
+        .fact("units", results)
+}

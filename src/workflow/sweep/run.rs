@@ -1,0 +1,142 @@
+//! A sweep under way, kept in our state folder so that what has been paid for survives a crash.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::Usage;
+use crate::report::write::UnitResult;
+use crate::report::{Anchors, records_dir};
+use crate::system::file::{self, Stamp};
+use crate::system::git::Repo;
+use crate::system::process::ProcessId;
+use crate::system::{Context, Result, store, text};
+
+const STATE_FILE: &str = "run.json";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub process: Option<ProcessId>,
+    pub anchors: Anchors,
+    /// A fingerprint of the tree at the start.
+    pub tree: String,
+    pub units: Vec<String>,
+    pub results: Vec<UnitResult>,
+    pub usage: Usage,
+    /// Set just before it is written.
+    pub report: Option<String>,
+}
+
+pub struct Run {
+    pub dir: PathBuf,
+    pub state: State,
+}
+
+/// A sweep as the cockpit sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Live {
+    pub process: ProcessId,
+    pub state: State,
+    pub dir: PathBuf,
+}
+
+pub fn sweeps_dir(cx: &Context, project: &Path) -> PathBuf {
+    cx.state_dir.join("sweeps").join(text::fingerprint(&[&project.to_string_lossy()]))
+}
+
+pub fn log_path(dir: &Path, unit: &str) -> PathBuf {
+    dir.join(unit).with_extension("log")
+}
+
+impl Live {
+    pub fn find(cx: &Context, project: &Path) -> Option<Self> {
+        Run::all(cx, project).flatten().find_map(|Run { dir, state }| {
+            Some(Self { process: state.process.filter(|process| process.is_alive())?, state, dir })
+        })
+    }
+}
+
+impl Run {
+    fn all(cx: &Context, project: &Path) -> impl Iterator<Item = Result<Self>> {
+        let load = |dir: PathBuf| {
+            store::load(&dir.join(STATE_FILE)).map(|state| state.map(|state| Self { dir, state })).transpose()
+        };
+        file::list(&sweeps_dir(cx, project)).into_iter().filter_map(load)
+    }
+
+    /// An interrupted sweep of the same units.
+    pub fn abandoned(cx: &Context, project: &Path, units: &[String]) -> Result<Option<Self>> {
+        let is_it = |run: &Self| {
+            run.state.units == units && run.state.process.is_none_or(|process| !process.is_alive())
+        };
+        Ok(Self::all(cx, project).collect::<Result<Vec<_>>>()?.into_iter().find(is_it))
+    }
+
+    /// Takes over an abandoned run if there is one. The anchors are taken before anything is spent.
+    pub fn begin(cx: &Context, project: &Path, units: &[String], is_fresh: bool) -> Result<Self> {
+        let _lock = cx.lock(&format!("begin sweep {}", project.display()))?;
+        let (dir, kept) = match Self::abandoned(cx, project, units)? {
+            Some(Self { dir, state }) => {
+                (dir, Some(state).filter(|state| !is_fresh && !state.results.is_empty()))
+            }
+            None => (
+                sweeps_dir(cx, project).join(format!("{}-{}", cx.now().as_second(), std::process::id())),
+                None,
+            ),
+        };
+        let fresh = || {
+            let (anchors, tree) = look_at(cx, project);
+            State {
+                process: None,
+                anchors,
+                tree,
+                units: units.into(),
+                results: Vec::new(),
+                usage: Usage::default(),
+                report: None,
+            }
+        };
+        let run = Self {
+            dir,
+            state: State { process: ProcessId::of(std::process::id()), ..kept.unwrap_or_else(fresh) },
+        };
+        run.save().map(|()| run)
+    }
+
+    pub fn keep(&mut self, usage: Usage, result: UnitResult) -> Result<()> {
+        self.state.usage.add(usage);
+        self.state.results.push(result);
+        self.save()
+    }
+
+    pub fn save(&self) -> Result<()> {
+        store::save(&self.dir.join(STATE_FILE), &self.state)
+    }
+
+    pub fn discard(self) {
+        // If this fails, the next sweep finds the run, sees that its report exists, and tries again.
+        let _ = fs::remove_dir_all(self.dir);
+    }
+}
+
+/// The three anchors, and a fingerprint that changes when any file does.
+pub fn look_at(cx: &Context, project: &Path) -> (Anchors, String) {
+    let repo = Repo::open(project);
+    let (source_commit, dirt) =
+        (repo.as_ref().and_then(|repo| repo.commit("HEAD")), repo.as_ref().and_then(Repo::dirt));
+    // Another sweep's report is no change to the code.
+    let files = dirt.iter().flatten().filter(|path| !path.starts_with(records_dir(project)));
+    let tree = text::fingerprint(&[&format!(
+        "{source_commit:?} {:?}",
+        files.map(|path| (path, Stamp::of(path))).collect::<Vec<_>>()
+    )]);
+    (
+        Anchors {
+            source_commit,
+            recorded_at: Some(cx.now()),
+            worktree_dirty: dirt.map(|dirt| !dirt.is_empty()),
+        },
+        tree,
+    )
+}

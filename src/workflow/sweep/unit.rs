@@ -1,0 +1,215 @@
+//! One reviewer's part in a sweep.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Progress, run};
+use crate::agent::{Agent, Call, Caller, News, Usage, prompt};
+use crate::report::write::{Ending, Raised, UnitResult};
+use crate::report::{Location, Severity, records_dir};
+use crate::system::text::{self, pattern};
+use crate::system::{Context, Result, cancel, file, words};
+
+/// A longer record is named in the prompt for the agent to read, rather than quoted.
+const MAX_QUOTED_BYTES: usize = 100 << 10;
+
+#[derive(Deserialize, JsonSchema)]
+struct Reply {
+    /// "complete" if you reviewed all that there is, even if that is nothing. "deferred" if you had to stop.
+    #[serde(default)]
+    status: Status,
+    /// What you looked at. If deferred, why you stopped, with any [CONFIRM-NN] that it waits for.
+    #[serde(default)]
+    summary: String,
+    findings: Vec<Found>,
+}
+
+#[derive(Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    #[default]
+    Complete,
+    Deferred,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Found {
+    severity: Rating,
+    /// The defect in one sentence that can stand alone as a task.
+    title: String,
+    /// path:line from the top of the repository, or "".
+    #[serde(default)]
+    location: String,
+    /// The evidence, and what goes wrong.
+    #[serde(default)]
+    description: String,
+    #[serde(default)]
+    remediation: String,
+    /// True if it is real but belongs to another reviewer or to the owner.
+    #[serde(default)]
+    out_of_scope: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+enum Rating {
+    Critical,
+    High,
+    Medium,
+    Low,
+}
+
+impl From<Found> for Raised {
+    fn from(found: Found) -> Self {
+        let location = Location::first_in(&text::one_line(&found.location));
+        let elsewhere = if location.is_none() && !found.location.trim().is_empty() {
+            format!("At {}. ", found.location)
+        } else {
+            String::new()
+        };
+        Self {
+            severity: Severity::ALL[found.severity as usize],
+            needs_triage: found.out_of_scope
+                || [&found.title, &found.description].iter().any(|words| words.contains("NEEDS-TRIAGE")),
+            title: text::one_line(&found.title.replace("[NEEDS-TRIAGE]", "")),
+            description: elsewhere + &found.description,
+            remediation: found.remediation,
+            location,
+        }
+    }
+}
+
+/// The project's own records that this unit judges by.
+fn records(project: &Path, unit: &str) -> Vec<PathBuf> {
+    let names: &[&str] = match crate::report::unit::short(unit) {
+        "security" | "auth-crypto" => &["security-controls"],
+        "dependency" | "migration" => &["security-controls", "tech-stack"],
+        "coverage" => &["tech-stack"],
+        _ => &["decisions/decision-log"],
+    };
+    let forms = |name: &&str| {
+        [format!("{name}.md"), format!("context/{name}.html")].map(|form| records_dir(project).join(form))
+    };
+    names.iter().flat_map(forms).filter(|path| path.symlink_metadata().is_ok()).collect()
+}
+
+/// Rows for the report on what the units were judging by.
+pub fn facts(project: &Path, results: &[UnitResult]) -> Vec<(&'static str, String)> {
+    let without = results
+        .iter()
+        .filter(|result| records(project, &result.unit).is_empty())
+        .map(|result| crate::report::unit::short(&result.unit));
+    let policy = match words::list(without) {
+        none if none.is_empty() => "The project's own records".into(),
+        units => format!("ca-tui's built-in policy for {units}, for which the project has no records"),
+    };
+    vec![("Stage", stage(project).unwrap_or_else(|| "unknown".into())), ("Policy", policy)]
+}
+
+fn stage(project: &Path) -> Option<String> {
+    let context = file::read_text(&records_dir(project).join("CONTEXT.md")).ok()??;
+    Some(pattern!(r"(?m)^stage: *([1-4])").captures(&context)?[1].into())
+}
+
+/// A unit that cannot read its policy must not pass, so that is an error.
+fn prompt_for(cx: &Context, project: &Path, unit: &str) -> Result<String> {
+    let quote = |path: PathBuf| -> Result<String> {
+        // A link could lead out of the repository, and what is quoted is sent to a model.
+        let text = if file::resolve(&path).starts_with(project) { file::read_text(&path)? } else { None };
+        let text = text.ok_or_else(|| {
+            crate::system::Error::io(
+                "read",
+                &path,
+                std::io::Error::other("it is a link that leads nowhere in the project"),
+            )
+        })?;
+        let shown =
+            if text.len() > MAX_QUOTED_BYTES { "(too long to quote: read it yourself)" } else { &text };
+        Ok(format!(
+            "<record path=\"{}\">\n{shown}\n</record>\n",
+            path.strip_prefix(project).unwrap_or(&path).display()
+        ))
+    };
+    let own = records(project, unit).into_iter().map(quote).collect::<Result<String>>()?;
+    let policy = if own.is_empty() { prompt::render(cx, "policy", &[])? } else { own };
+    let questions = Some(records_dir(project).join("open-questions.md"))
+        .filter(|path| path.exists())
+        .map(quote)
+        .transpose()?;
+    let (focus, stage) =
+        (prompt::render(cx, unit, &[])?, stage(project).unwrap_or_else(|| "not stated".into()));
+    prompt::render(
+        cx,
+        "sweep",
+        &[
+            ("focus", &focus),
+            ("stage", &stage),
+            ("policy", &policy),
+            ("questions", &questions.unwrap_or_default()),
+        ],
+    )
+}
+
+pub fn review(
+    cx: &Context,
+    agent: &Agent,
+    project: &Path,
+    dir: &Path,
+    unit: &str,
+    budget: Option<f64>,
+    progress: Progress,
+) -> (Usage, UnitResult) {
+    let log = file::open_private(&run::log_path(dir, unit)).ok();
+    let say = |words: &str| {
+        progress(unit, words);
+        // The log only feeds the cockpit's pane.
+        let _ = log.as_ref().map(|mut log| {
+            log.write_all(
+                format!("[{}]   {words}\n", cx.zone.to_datetime(cx.now()).strftime("%H:%M:%S")).as_bytes(),
+            )
+        });
+    };
+    let mut total = Usage::default();
+    let reply = match prompt_for(cx, project, unit) {
+        _ if cancel::is_requested() => Err("cancelled before it started".into()),
+        _ if budget.is_some_and(|left| left <= 0.0) => Err("the budget was spent before it started".into()),
+        Err(error) => Err(error.message),
+        Ok(prompt) => {
+            say("started");
+            let call = Call { role: unit, prompt, cwd: project, budget, environment: Vec::new() };
+            let (usage, reply) =
+                Caller::new(cx, agent, &format!("{} {unit}", dir.display())).call::<Reply>(call, |news| {
+                    match news {
+                        News::Activity { words, elapsed } => {
+                            say(&format!("[{}s] {words}", elapsed.as_secs()))
+                        }
+                        News::Retrying(usage, fault) => {
+                            total.add(usage);
+                            say(&format!("WARNING: invalid reply, trying again: {fault}"));
+                        }
+                    }
+                });
+            total.add(usage);
+            reply.map_err(|failure| failure.words().to_owned())
+        }
+    };
+    let (ending, summary, findings) = match reply {
+        Ok(Reply { status: Status::Complete, summary, findings }) => (Ending::Done, summary, findings),
+        Ok(Reply { summary, findings, .. }) => (Ending::Deferred(summary), String::new(), findings),
+        Err(why) => (Ending::Errored(why), String::new(), Vec::new()),
+    };
+    let outcome = ending.reason().map_or_else(|| words::count(findings.len(), "finding"), text::one_line);
+    say(&format!("{}: {outcome} ({})", ending.word(), total.words()));
+    (
+        total,
+        UnitResult {
+            unit: unit.into(),
+            ending,
+            summary,
+            findings: findings.into_iter().map(Raised::from).collect(),
+        },
+    )
+}
