@@ -9,6 +9,10 @@
 
 mod agent;
 mod cli;
+mod hook;
+mod mcp;
+mod memory;
+mod question;
 mod report;
 mod review;
 mod system;
@@ -20,6 +24,7 @@ mod workflow;
 use std::process::ExitCode;
 
 use cli::{Cli, FrontEnd};
+use system::context::Options;
 use system::{Context, Result};
 
 /// Runs whatever the process's arguments ask for.
@@ -34,6 +39,13 @@ fn start(cli: &Cli) -> Result<ExitCode> {
     let context = |front_end| Ok(Context { front_end, ..Context::from_environment(cli.options())? });
     match cli.front_end() {
         FrontEnd::Command(command) => return cli.run(command),
+        FrontEnd::Hook { rewakes } => return Ok(hook::run(|| context("hook"), rewakes)),
+        FrontEnd::Mcp => {
+            // Claude Code names the project this way, whatever folder it starts the server in.
+            let options =
+                Options { here: std::env::var_os("CLAUDE_PROJECT_DIR").map(Into::into), ..cli.options() };
+            mcp::run(Context { front_end: "mcp", ..Context::from_environment(options)? })?;
+        }
         FrontEnd::Demo => {
             let demo = workflow::demo::Demo::prepare()?;
             tui::run(demo.context.clone(), tui::Mode::Demo)?;

@@ -117,6 +117,21 @@ impl<'a> Caller<'a> {
         (usage, said.and_then(|said| reply::parse(&said).map_err(twice)))
     }
 
+    /// For a caller with no pane to keep up: returns what both tries used.
+    pub fn call_in_full<T: DeserializeOwned + JsonSchema>(
+        &self,
+        call: Call<'_>,
+    ) -> (Usage, Result<T, Failure>) {
+        let mut total = Usage::default();
+        let (last, reply) = self.call(call, |news| {
+            if let News::Retrying(first, _) = news {
+                total.add(first);
+            }
+        });
+        total.add(last);
+        (total, reply)
+    }
+
     fn try_once(
         &self,
         call: &Call<'_>,

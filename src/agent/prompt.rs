@@ -16,6 +16,7 @@ const BUILT_IN: &[(&str, &str)] = built_in![
     "robustness",
     "crosscutting",
     "sweep",
+    "memory",
     "policy",
     "security-reviewer",
     "auth-crypto-reviewer",

@@ -2,16 +2,20 @@
 
 mod about;
 mod journal;
+mod memory;
 mod output;
+mod overview;
+mod question;
 mod report;
 mod review;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::Output;
+use crate::system::config::AgentKind;
 use crate::system::context::Options;
 use crate::system::{Code, Context, Error, Result};
 
@@ -67,16 +71,45 @@ enum Top {
     },
     #[command(flatten)]
     Command(Command),
+    /// Serve the agent's side over MCP, on standard input and output
+    Mcp,
+    /// Handle one hook event from Claude Code or Codex
+    Hook {
+        /// At Stop, wait in the background for an answer, and wake the agent with it
+        #[arg(long)]
+        rewake: bool,
+    },
 }
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Show what is waiting for you
+    Status {
+        /// One short line, for tmux or a prompt; empty if nothing waits
+        #[arg(long)]
+        line: bool,
+    },
     /// Follow and decide design reviews
     #[command(subcommand)]
     Review(review::Command),
     /// Read, compare, check and make checkpoint reports
     #[command(subcommand)]
     Report(report::Command),
+    /// List and answer parked questions, or ask one
+    #[command(subcommand)]
+    Question(question::Command),
+    /// See, checkpoint and search what the agent remembers
+    #[command(subcommand)]
+    Memory(memory::Command),
+    /// Connect an agent to ca-tui, in this project only
+    Setup {
+        agent: AgentKind,
+        /// Take out what setup put in
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Say what was found on this machine, and how to mend what was not
+    Doctor,
     /// Show who decided what, when, on which evidence, and the outcome
     Journal,
     #[command(flatten)]
@@ -92,6 +125,8 @@ pub enum Command {
 pub enum FrontEnd<'a> {
     Cockpit,
     Demo,
+    Mcp,
+    Hook { rewakes: bool },
     Watch(&'a [PathBuf]),
     Command(&'a Command),
 }
@@ -108,7 +143,17 @@ impl Cli {
             } else {
                 let _ = error.print();
             }
-            ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+            // To an agent, 2 from a hook means "block", so a mistake in its flags must not give that.
+            let names = Self::command()
+                .get_subcommands()
+                .map(|command| command.get_name().to_owned())
+                .collect::<Vec<_>>();
+            let is_hook = arguments
+                .iter()
+                .skip(1)
+                .find(|word| names.iter().any(|name| *word == name.as_str()))
+                .is_some_and(|name| name == "hook");
+            ExitCode::from(if error.use_stderr() && !is_hook { 2 } else { 0 })
         })?;
         cli.before = Places::from_every_level(&arguments, cli.before);
         Ok(cli)
@@ -119,12 +164,15 @@ impl Cli {
             projects: self.before.projects.clone(),
             review_roots: self.before.review_roots.clone(),
             offline: self.offline,
+            here: None,
         }
     }
 
     pub fn front_end(&self) -> FrontEnd<'_> {
         match &self.command {
             None => FrontEnd::Cockpit,
+            Some(Top::Mcp) => FrontEnd::Mcp,
+            Some(Top::Hook { rewake }) => FrontEnd::Hook { rewakes: *rewake },
             Some(Top::Demo) => FrontEnd::Demo,
             Some(Top::Watch { paths }) => FrontEnd::Watch(paths),
             Some(Top::Command(command)) => FrontEnd::Command(command),
@@ -137,6 +185,17 @@ impl Cli {
         match command {
             Command::Review(command) => review::run(&cx()?, out, command)?,
             Command::Report(command) => return report::run(&cx()?, out, command),
+            Command::Question(command) => question::run(&cx()?, out, command)?,
+            Command::Memory(command) => memory::run(&cx()?, out, command)?,
+            Command::Status { line } => overview::status(&cx()?, out, *line)?,
+            Command::Doctor => return overview::doctor(&cx()?, out),
+            Command::Setup { agent, remove } => {
+                let cx = cx()?;
+                out.show_and_act(
+                    &cx,
+                    crate::workflow::setup::plan(&cx.project_or_here()?, *agent, *remove)?,
+                )?;
+            }
             Command::Journal => journal::run(&cx()?, out)?,
             Command::ScriptedAgent { .. } => crate::workflow::demo::play_agent()?,
             Command::About(command) => about::run(out, command)?,
@@ -180,6 +239,13 @@ impl Places {
     }
 }
 
+fn seconds(text: &str) -> std::result::Result<std::time::Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("expected a number of seconds")
+}
+
 fn dollars(text: &str) -> std::result::Result<f64, &'static str> {
     text.trim_start_matches('$')
         .parse()
@@ -202,8 +268,6 @@ fn text_or_stdin(given: &str) -> Result<String> {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

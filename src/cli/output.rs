@@ -6,7 +6,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use crate::system::{Context, Error, Plan, Receipt, Result, text};
+use crate::system::{Context, Error, Plan, Preview, Receipt, Result, text};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -59,6 +59,12 @@ impl Page {
         }
     }
 
+    fn preview(&mut self, preview: &Preview) {
+        self.heading(&preview.title);
+        preview.steps.iter().flat_map(|step| step.lines()).for_each(|step| self.line(format!("  {step}")));
+        preview.warnings.iter().for_each(|warning| self.styled(WARNING, format!("  {warning}")));
+    }
+
     pub fn receipt(&mut self, receipt: &Receipt) {
         self.line(&receipt.outcome);
         receipt.notes.iter().for_each(|note| self.line(note));
@@ -100,19 +106,28 @@ impl Output {
             return self.show(
                 || json!({"dry_run": true, "plan": preview}),
                 |page| {
-                    page.heading(&preview.title);
-                    preview
-                        .steps
-                        .iter()
-                        .flat_map(|step| step.lines())
-                        .for_each(|step| page.line(format!("  {step}")));
-                    preview.warnings.iter().for_each(|warning| page.styled(WARNING, format!("  {warning}")));
+                    page.preview(preview);
                     page.line("Dry run: nothing was done.");
                 },
             );
         }
         let receipt = plan.apply(cx)?;
         self.show(|| json!(receipt), |page| page.receipt(&receipt))
+    }
+
+    /// For a change that is worth seeing even when it is made.
+    pub fn show_and_act(&self, cx: &Context, plan: Plan) -> Result<()> {
+        if !self.json && !self.dry_run {
+            self.show(Value::default, |page| page.preview(&plan.preview))?;
+        }
+        self.act(cx, plan)
+    }
+
+    /// Says whether anyone was there to read it.
+    pub fn deliver(&self, json: &Value, words: &str) -> bool {
+        let mut stdout = std::io::stdout();
+        let text = if self.json { pretty(json) } else { format!("{}\n", text::clean(words)) };
+        stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).is_ok()
     }
 
     pub fn fail(&self, error: &Error) {

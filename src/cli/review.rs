@@ -41,6 +41,13 @@ pub enum Command {
     List,
     /// Show one review and its findings
     Show(Which),
+    /// Wait for the person's next decision and print it; exits 3 on a timeout (for agents)
+    Wait {
+        #[command(flatten)]
+        which: Which,
+        #[arg(long, value_name = "SECONDS", value_parser = super::seconds)]
+        timeout: Option<std::time::Duration>,
+    },
     /// Review a spec with ca-tui's own runner
     Start {
         spec: PathBuf,
@@ -196,6 +203,11 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
                     &text_or_stdin(text)?,
                 )?,
             );
+        }
+        Command::Wait { which, timeout } => {
+            return crate::review::wait(cx, &which.review, *timeout, &|| false, &mut |json, words| {
+                out.deliver(&json, &words) && !out.dry_run
+            });
         }
         Command::Run { workspace } => return runner::run(cx, workspace),
         Command::Apply(which) => (which, Request::Apply),

@@ -102,6 +102,8 @@ pub enum Sighting {
     Process { workspace: PathBuf, process: ProcessId, resumes: u32, invocation: Option<Invocation> },
     /// A gate that has been shown as open, and so never lapses.
     OpenGate { workspace: PathBuf },
+    /// A journal entry that `review wait` has reported.
+    Told { workspace: PathBuf, entry: String },
 }
 
 impl Sighting {
@@ -128,6 +130,7 @@ pub struct Past {
     pub consultations: Vec<Consultation>,
     pub verdicts: BTreeMap<String, Verdict>,
     pub gate_shown: bool,
+    pub told: Vec<String>,
     /// The last process seen, with the log's count of resumes while it ran.
     pub process: Option<(ProcessId, u32)>,
     pub invocation: Option<Invocation>,
@@ -242,6 +245,7 @@ fn recall_sighting(pasts: &mut HashMap<PathBuf, Past>, sighting: &Sighting) {
                 (new, old) => new.or(old),
             };
         }
+        Sighting::Told { workspace, entry } => pasts.entry(workspace).or_default().told.push(entry),
         Sighting::OpenGate { workspace } => pasts.entry(workspace).or_default().gate_shown = true,
     }
 }

@@ -18,7 +18,9 @@ pub mod setup;
 mod stage;
 mod stream;
 pub mod tracker;
+mod wait;
 mod workspace;
 
 pub use board::{Board, Effort};
 pub use model::{Dimension, Estimate, LogSource, Need, Review, Stage, State};
+pub use wait::wait;

@@ -399,6 +399,18 @@ impl Review {
         self.dimensions.iter().filter_map(|dimension| dimension.last_activity).max()
     }
 
+    /// When the last dimension finished round 1, from the log's clock and the time that the review began.
+    pub fn checkpoint_opened_at(&self) -> Option<Timestamp> {
+        let began = self.primaries().filter_map(|dimension| dimension.setup.created).min()?.time();
+        let began = began.duration_since(jiff::civil::Time::midnight()).as_secs();
+        let after = self
+            .primaries()
+            .filter_map(|d| d.progress.round_one_finished_at)
+            .map(|at| (i64::from(at) - began).rem_euclid(86_400))
+            .max()?;
+        self.started?.checked_add(jiff::SignedDuration::from_secs(after)).ok()
+    }
+
     pub fn round_one_findings(&self) -> usize {
         let in_round_one =
             |d: &Dimension| d.findings.list.iter().filter(|finding| finding.round() == 1).count();

@@ -15,11 +15,58 @@ pub const DEFAULTS: &str = include_str!("../../assets/config.toml");
 pub struct Config {
     pub projects: Vec<PathBuf>,
     pub reviews: Vec<PathBuf>,
+    pub github_hosts: Vec<String>,
+    pub hook: Hook,
+    pub embedder: Option<Embedder>,
     pub review: Producer,
     pub agent: Agent,
     pub ui: Ui,
     /// Keys by the name of their action.
     pub keys: BTreeMap<String, toml::Spanned<Vec<String>>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Hook {
+    pub hold_seconds: u64,
+}
+
+impl Default for Hook {
+    fn default() -> Self {
+        Self { hold_seconds: 60 }
+    }
+}
+
+/// An OpenAI-compatible server, for recall by meaning.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Embedder {
+    pub url: String,
+    pub model: String,
+    /// The name of the environment variable that holds its key.
+    pub key_variable: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notifications {
+    #[default]
+    Auto,
+    Osc9,
+    Osc99,
+    Osc777,
+    Bell,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Theme {
+    #[default]
+    Terminal,
+    Dark,
+    Light,
+    Mono,
 }
 
 /// How to start the review script when no process of the review was seen.
@@ -68,11 +115,19 @@ pub struct Ui {
     pub ascii: bool,
     pub mouse: bool,
     pub file_events: bool,
+    pub notifications: Notifications,
+    pub theme: Theme,
 }
 
 impl Default for Ui {
     fn default() -> Self {
-        Self { ascii: false, mouse: true, file_events: true }
+        Self {
+            ascii: false,
+            mouse: true,
+            file_events: true,
+            notifications: Notifications::Auto,
+            theme: Theme::Terminal,
+        }
     }
 }
 

@@ -8,9 +8,7 @@ use jiff::tz::TimeZone;
 
 use super::config::Config;
 use super::lock::Lock;
-use super::{Code, Error, Result, file, text};
-
-const PROJECT_MARKS: [&str; 4] = [".codearbiter", "active.md", "orchestrator", ".git"];
+use super::{Code, Error, Result, file, projects, text};
 
 /// What the command line can change.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +16,8 @@ pub struct Options {
     pub projects: Vec<PathBuf>,
     pub review_roots: Vec<PathBuf>,
     pub offline: bool,
+    /// Stands in for the working directory.
+    pub here: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -28,6 +28,9 @@ pub struct Context {
     pub config: Config,
     /// The current project comes first.
     pub projects: Vec<PathBuf>,
+    pub projects_were_given: bool,
+    /// The project around the working directory, or else that directory itself.
+    pub here: Option<PathBuf>,
     pub review_roots: Vec<PathBuf>,
     pub offline: bool,
     pub user: String,
@@ -53,9 +56,15 @@ impl Context {
             return Err(Error::new(Code::NotFound, message, "Check the path after -C."));
         }
         let configured = |paths: &[PathBuf]| paths.iter().map(|path| cx.expand(path)).collect::<Vec<_>>();
-        let projects = [Vec::from_iter(enclosing_project()), configured(&cx.config.projects)].concat();
+        let here = options.here.or_else(|| env::current_dir().ok()).map(|here| file::resolve(&here));
+        let enclosing = here.as_deref().and_then(projects::enclosing);
+        let found =
+            first_given([[Vec::from_iter(enclosing.clone()), configured(&cx.config.projects)].concat()]);
+        let projects = projects::with_remembered(&cx, found);
         let roots = configured(&cx.config.reviews);
+        cx.projects_were_given = !options.projects.is_empty();
         cx.projects = first_given([options.projects, projects]);
+        cx.here = if cx.projects_were_given { cx.projects.first().cloned() } else { enclosing.or(here) };
         cx.review_roots = first_given([options.review_roots, roots, cx.review_roots]);
         Ok(cx)
     }
@@ -69,6 +78,8 @@ impl Context {
             config_path: home.join(".config/ca-tui/config.toml"),
             config: Config::default(),
             projects: Vec::new(),
+            projects_were_given: false,
+            here: None,
             review_roots: vec![home.join("reviews"), home.join("adr")],
             offline: false,
             user: user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw())),
@@ -90,6 +101,11 @@ impl Context {
             .first()
             .cloned()
             .ok_or_else(|| Error::new(Code::NotFound, "there is no project here", hint))
+    }
+
+    /// The project for an agent, which must never be taken for one that it is not working in.
+    pub fn project_or_here(&self) -> Result<PathBuf> {
+        self.here.clone().map_or_else(|| self.project(), Ok)
     }
 
     /// Keeps every other ca-tui from acting on `subject` until the lock is dropped.
@@ -120,11 +136,6 @@ impl Context {
             path.strip_prefix(&self.home).map_or_else(|_| path.into(), |rest| Path::new("~").join(rest));
         text::clean(&short.to_string_lossy()).replace('\n', " ")
     }
-}
-
-fn enclosing_project() -> Option<PathBuf> {
-    let here = env::current_dir().ok()?;
-    here.ancestors().find(|dir| PROJECT_MARKS.iter().any(|mark| dir.join(mark).exists())).map(Path::to_owned)
 }
 
 /// The first list that has anything in it, resolved and without repeats.

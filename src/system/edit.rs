@@ -32,15 +32,50 @@ impl Edit {
         text::decode(&self.bytes())
     }
 
-    pub fn line_count(&self) -> usize {
-        self.lines.len()
+    /// One line as it is written, without its ending.
+    pub fn line(&self, index: usize) -> String {
+        self.lines
+            .get(index)
+            .map(|line| self.encoding.decode(line).trim_end_matches(['\r', '\n']).into())
+            .unwrap_or_default()
+    }
+
+    /// Rewrites just the lines that `change` alters, each keeping its own ending.
+    pub fn replace_in_lines(&mut self, change: impl Fn(&str) -> String) {
+        for line in &mut self.lines {
+            let changed: Vec<u8> = match self.encoding {
+                Encoding::Utf16 { .. } => self.encoding.encode(&change(&self.encoding.decode(line))),
+                // Bytes that are not UTF-8 stay as they are.
+                _ => line
+                    .utf8_chunks()
+                    .flat_map(|chunk| [change(chunk.valid()).as_bytes(), chunk.invalid()].concat())
+                    .collect(),
+            };
+            if self.encoding.decode(&changed) != self.encoding.decode(line) {
+                *line = changed;
+            }
+        }
+    }
+
+    /// Adds a paragraph at the end of a `##` section, which is begun at the end of the file if it is not there.
+    pub fn add_under_heading(&mut self, heading: &str, paragraph: &str) {
+        let text = self.text();
+        let lines: Vec<_> = text.lines().collect();
+        match lines.iter().position(|line| line.trim_end() == heading) {
+            Some(start) => {
+                let next_section = (start + 1..lines.len()).find(|&index| lines[index].starts_with("## "));
+                self.insert_paragraph(next_section.unwrap_or(self.lines.len()), paragraph);
+            }
+            None => self.append_paragraph(&format!("{heading}\n\n{paragraph}")),
+        }
     }
 
     /// Puts the lines of `text` in place of `range`, in the file's own encoding and line ending.
     pub fn splice(&mut self, range: Range<usize>, text: &str) {
         let end = range.end.min(self.lines.len());
         let start = range.start.min(end);
-        if let Some(before) = start.checked_sub(1).map(|index| &mut self.lines[index])
+        if let Some(before) =
+            start.checked_sub(1).filter(|_| !text.is_empty()).map(|index| &mut self.lines[index])
             && !self.encoding.decode(before).ends_with(['\n', '\r'])
         {
             before.extend(self.encoding.encode(self.newline));
@@ -50,7 +85,7 @@ impl Edit {
     }
 
     /// Adds a paragraph before line `at`, with a blank line above it.
-    pub fn insert_paragraph(&mut self, at: usize, text: &str) {
+    fn insert_paragraph(&mut self, at: usize, text: &str) {
         let is_blank =
             |index: usize| self.lines.get(index).is_none_or(|l| self.encoding.decode(l).trim().is_empty());
         let above = if at.checked_sub(1).is_none_or(is_blank) { "" } else { "\n" };
@@ -98,6 +133,36 @@ fn split_after(bytes: &[u8], ending: &[u8]) -> Vec<Vec<u8>> {
     }
     lines.pop_if(|line| line.is_empty());
     lines
+}
+
+/// Gives `text` the line endings that `document` has.
+pub fn with_endings_of(document: &str, text: &str) -> String {
+    let plain = text.replace("\r\n", "\n");
+    if document.contains("\r\n") { plain.replace('\n', "\r\n") } else { plain }
+}
+
+/// Replaces the one occurrence of `find`, or adds at the end if that is empty. `None` unless it occurs exactly once.
+pub fn replace_once(document: &str, find: &str, replacement: &str) -> Option<String> {
+    let is_text = |c: &char| !c.is_control() || matches!(c, '\n' | '\t');
+    let replacement = with_endings_of(document, &replacement.chars().filter(is_text).collect::<String>());
+    if find.is_empty() {
+        let newline_after = |text: &str| {
+            if text.is_empty() || text.ends_with('\n') {
+                String::new()
+            } else {
+                with_endings_of(document, "\n")
+            }
+        };
+        return Some(format!(
+            "{document}{}{replacement}{}",
+            newline_after(document),
+            newline_after(&replacement)
+        ));
+    }
+    let find = [with_endings_of(document, find), find.into()]
+        .into_iter()
+        .find(|find| document.matches(find).count() == 1)?;
+    Some(document.replacen(&find, &replacement, 1))
 }
 
 #[cfg(test)]

@@ -147,6 +147,18 @@ pub fn create_private_parent(path: &Path) -> Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(dir).map_err(|cause| Error::io("create", dir, cause))
 }
 
+/// Fails now for a file that `replace` would fail on later.
+pub fn require_writable(path: &Path) -> Result<()> {
+    let is_read_only =
+        |path: &Path| fs::metadata(path).is_ok_and(|metadata| metadata.permissions().readonly());
+    let folder = path.ancestors().skip(1).find(|dir| dir.exists()).unwrap_or(path);
+    if is_read_only(path) {
+        return Err(Error::io("write", path, ErrorKind::PermissionDenied));
+    }
+    rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)
+        .map_err(|cause| Error::io("write in", folder, cause))
+}
+
 pub fn create_dir(dir: &Path) -> Result<()> {
     fs::create_dir_all(dir).map_err(|cause| Error::io("create", dir, cause))
 }

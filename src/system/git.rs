@@ -97,6 +97,17 @@ impl Repo {
         Some(repo.find_blob(id).ok().filter(|_| size as u64 <= file::MAX_DOCUMENT_BYTES)?.content().into())
     }
 
+    /// `path` is relative to the folder that was opened, and need not exist.
+    pub fn ignores(&self, path: &str) -> bool {
+        match &self.library {
+            Some(repo) => repo
+                .workdir()
+                .and_then(|top| repo.is_path_ignored(self.dir.strip_prefix(top).ok()?.join(path)).ok())
+                .unwrap_or(false),
+            None => self.output(&["check-ignore", "--quiet", "--", path]).is_some(),
+        }
+    }
+
     /// Every changed or untracked file, or `None` if that cannot be told.
     pub fn dirt(&self) -> Option<Vec<PathBuf>> {
         let Some(repo) = &self.library else {
@@ -140,12 +151,7 @@ pub fn run(dir: &Path, arguments: &[&str]) -> Result<Finished> {
     };
     let mut git =
         Command::new(child::find_program("git").ok_or_else(|| failed("needs git on the PATH".into()))?);
-    git.current_dir(dir).args([
-        "--no-optional-locks",
-        
-        "-c",
-        "core.fsmonitor=false",
-    ]);
+    git.current_dir(dir).args(["--no-optional-locks", "-c", "core.fsmonitor=false"]);
     git.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "credential.interactive=false"])
         .args(arguments);
     git.envs([

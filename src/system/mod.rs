@@ -18,6 +18,7 @@ pub mod ledger;
 pub mod lock;
 pub mod page;
 pub mod process;
+pub mod projects;
 pub mod similar;
 pub mod stop;
 pub mod store;

@@ -2,12 +2,17 @@
 
 use std::collections::BTreeSet;
 
-const COMMON: [&str; 48] = [
+const COMMON: &[&str] = &[
     "a", "an", "and", "any", "are", "as", "at", "be", "been", "but", "by", "can", "could", "do", "does",
-    "for", "from", "has", "have", "if", "in", "into", "is", "it", "its", "may", "no", "not", "of", "on",
-    "or", "so", "than", "that", "the", "their", "then", "there", "this", "to", "was", "were", "when",
-    "which", "while", "will", "with", "would",
+    "for", "from", "has", "have", "how", "i", "if", "in", "into", "is", "it", "its", "may", "no", "not",
+    "of", "on", "or", "our", "should", "so", "than", "that", "the", "their", "then", "there", "this", "to",
+    "was", "we", "were", "what", "when", "where", "which", "while", "who", "why", "will", "with", "would",
 ];
+
+/// A word that says nothing about a text's subject. It must be in lower case.
+pub fn is_common(word: &str) -> bool {
+    COMMON.binary_search(&word).is_ok()
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Words(BTreeSet<String>);
@@ -15,9 +20,8 @@ pub struct Words(BTreeSet<String>);
 impl Words {
     pub fn of(text: &str) -> Self {
         let lower = text.to_lowercase();
-        let words = lower
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty() && COMMON.binary_search(word).is_err());
+        let words =
+            lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty() && !is_common(word));
         Self(words.map(stem).collect())
     }
 

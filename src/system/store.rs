@@ -1,6 +1,6 @@
 //! Our own JSON records. Each carries a version, and one from a newer release is refused and left intact.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -61,6 +61,18 @@ fn refuse_newer(path: &Path) -> Result<()> {
         Err(error) if error.code == Code::NewerFormat => Err(error),
         _ => Ok(()),
     }
+}
+
+/// The records in a folder, leaving out those that are still being written.
+pub fn records_in(dir: &Path) -> Vec<PathBuf> {
+    file::list(dir)
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
+        .collect()
+}
+
+pub fn load_all<T: DeserializeOwned>(dir: &Path) -> Result<Vec<T>> {
+    records_in(dir).iter().filter_map(|path| load(path).transpose()).collect()
 }
 
 #[cfg(test)]

@@ -67,6 +67,15 @@ impl Doorbell {
         self.failure = self.rewatch(wanted).err().map(|cause| cause.to_string());
     }
 
+    /// Like `watch`, where a path may be a file. That is watched through its folder, since saving may replace it.
+    pub fn watch_paths(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        self.watch(
+            paths
+                .into_iter()
+                .map(|path| path.parent().filter(|_| path.is_file()).unwrap_or(&path).to_owned()),
+        );
+    }
+
     fn rewatch(&mut self, wanted: HashMap<PathBuf, u64>) -> notify::Result<()> {
         let watcher = match &mut self.watcher {
             Some(watcher) => watcher,

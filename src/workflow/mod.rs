@@ -1,7 +1,13 @@
 //! What spans domains or calls agents.
 
 pub mod demo;
+pub mod doctor;
+pub mod inbox;
+pub mod memory;
 pub mod observer;
+pub mod project;
 pub mod reviews;
 pub mod runner;
+pub mod sessions;
+pub mod setup;
 pub mod sweep;

@@ -1,6 +1,6 @@
 //! The review actions that need to know the agent.
 
-use crate::agent::{Agent, Call, Caller, News, Usage, prompt};
+use crate::agent::{Agent, Call, Caller, prompt};
 use crate::review::decide::{self, Request, Start};
 use crate::review::history::{Consultation, Decision};
 use crate::review::native::write;
@@ -69,13 +69,7 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
             budget: None,
             environment: Vec::new(),
         };
-        let mut total = Usage::default();
-        let (usage, reply) = Caller::new(cx, &agent, &owner).call(call, |news| {
-            if let News::Retrying(usage, _) = news {
-                total.add(usage);
-            }
-        });
-        total.add(usage);
+        let (total, reply) = Caller::new(cx, &agent, &owner).call_in_full(call);
         let answer = match reply {
             Ok(Opinion { answer }) => text::clean(&answer).into_owned(),
             Err(failure) => {

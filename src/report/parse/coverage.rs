@@ -223,7 +223,13 @@ impl Reader<'_> {
                 Shape::Table(table) => {
                     table.rows.iter().for_each(|row| self.incomplete_row(table, &row.cells))
                 }
-                _ if position == 0 && !has_rows && (is_placeholder(&block.text) || says_none(&block.text) && mentioned(&block.text).is_empty()) => return,
+                _ if position == 0
+                    && !has_rows
+                    && (is_placeholder(&block.text)
+                        || says_none(&block.text) && mentioned(&block.text).is_empty()) =>
+                {
+                    return;
+                }
                 Shape::Paragraph
                     if has_rows || position > 0 || blocks.len() > 1 && mentioned(&block.text).is_empty() => {}
                 _ => self.incomplete(mentioned(&block.text), &block.text),

@@ -37,7 +37,10 @@ pub fn attach(outline: &Outline<'_>, report: &mut Report) {
     }
     // The surest signs go first, so that a vague match cannot take another row's passage.
     let signs: [fn(&Finding, &Finding) -> bool; 4] = [
-        |row, passage| (&row.title, &row.location, row.needs_triage) == (&passage.title, &passage.location, passage.needs_triage),
+        |row, passage| {
+            (&row.title, &row.location, row.needs_triage)
+                == (&passage.title, &passage.location, passage.needs_triage)
+        },
         |row, passage| row.label.is_some() && row.label == passage.label,
         |row, passage| row.gist() == passage.gist(),
         |row, passage| row.location.is_some() && row.location == passage.location,

@@ -165,7 +165,8 @@ fn rows(table: &Table) -> Vec<Finding> {
     .map(|names| table.column(names));
     let id = table.header.iter().position(|header| is_id(header));
     let is_listed = |row: &&super::outline::Row| {
-        let is_empty = is_placeholder(row.cell(Some(title))) && Severity::of(row.cell(severity)) == Severity::Unrated;
+        let is_empty =
+            is_placeholder(row.cell(Some(title))) && Severity::of(row.cell(severity)) == Severity::Unrated;
         !is_empty && !is_incomplete_heading(row.cell(disposition))
     };
     let finding = |row: &super::outline::Row| {
@@ -218,7 +219,10 @@ pub fn described(outline: &Outline<'_>, index: usize) -> Finding {
 fn free_form(outline: &Outline<'_>) -> Vec<Finding> {
     let mut findings: Vec<Finding> = Vec::new();
     let is_grouped = outline.blocks.iter().any(|block| matches!(group(block), Some(Group::Severity(_))));
-    let is_count = |title: &str| is_placeholder(title) || pattern!(r"^[0-9]+( *$| *[^a-z ]| findings?| items?| issues?)").is_match(title);
+    let is_count = |title: &str| {
+        is_placeholder(title)
+            || pattern!(r"^[0-9]+( *$| *[^a-z ]| findings?| items?| issues?)").is_match(title)
+    };
     let mut seen = std::collections::HashSet::new();
     let (mut index, mut unit) = (0, None::<(usize, &str)>);
     while let Some(block) = outline.blocks.get(index) {
@@ -255,8 +259,13 @@ fn free_form(outline: &Outline<'_>) -> Vec<Finding> {
             {
                 (vec![described(outline, index)], section.len())
             }
-            // Beside sections by severity, a bullet that starts with one is a summary of them.
-(None, Shape::Item) if !is_grouped && rated(&block.text).is_some_and(|(_, title)| !is_count(title)) => (vec![described(outline, index)], 0),
+            // Beside sections by severity, a bullet that starts with one and names no line is a summary of them.
+            (None, Shape::Item)
+                if (!is_grouped || quoted_location(&block.text, true).is_some())
+                    && rated(&block.text).is_some_and(|(_, title)| !is_count(title)) =>
+            {
+                (vec![described(outline, index)], 0)
+            }
             (None, Shape::Table(table)) if table.column(&["sev"]).is_some() => (rows(table), 0),
             _ => (Vec::new(), 0),
         };

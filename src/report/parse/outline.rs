@@ -166,10 +166,13 @@ impl<'a> Outline<'a> {
     }
 
     fn push_row(&mut self, cells: Vec<String>, offset: usize) {
-        let is_rule = cells.iter().all(|cell| cell.contains('-') && cell.chars().all(|c| matches!(c, '-' | ':')));
+        let is_rule =
+            cells.iter().all(|cell| cell.contains('-') && cell.chars().all(|c| matches!(c, '-' | ':')));
         if is_rule {
             // The row above a rule heads a new table.
-            let header = self.blocks.last_mut().and_then(|block| if let Shape::Table(table) = &mut block.shape { table.rows.pop() } else { None });
+            let header = self.blocks.last_mut().and_then(|block| {
+                if let Shape::Table(table) = &mut block.shape { table.rows.pop() } else { None }
+            });
             let Some(Row { cells, offset }) = header else { return };
             self.blocks.push(Block { shape: Shape::Table(Table::default()), text: String::new(), offset });
             return self.push_cells(cells, offset);

@@ -144,7 +144,7 @@ fn free_form_reports_give_their_findings_and_units() {
         "Fleet: security, coverage. Migration-reviewer skipped (no database). Gates: security PASS.\n\n\
          ## Blocks the release\n\n### HIGH — Keys in logs\n\n`src/log.rs:4`.\n\n- LOW detail of the above\n\n\
          ## MEDIUM (1) — soon\n\n### 1. No limit\n\n**File:line** `api.ts:9`\n\n\
-         ## NEEDS-TRIAGE (1)\n\n### 1. Docs\n\n## Accepted\n\n- LOW `a.sh:2` — piped installer\n- High availability is fine",
+         ## NEEDS-TRIAGE (1)\n\n### 1. Docs\n\n## Accepted\n\n- CRITICAL must be fixed first\n- LOW `a.sh:2` — piped installer\n- High availability is fine",
     );
     assert_eq!(statuses(&report), [("security", Complete), ("coverage", Unknown), ("migration", Skipped)]);
     assert_eq!(

@@ -92,20 +92,11 @@ fn write_note(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
 fn add_under_heading(path: &Path, title: Option<&str>, heading: &str, entry: &str) -> Result<()> {
     let mut edit = Edit::open(path)?;
     let content = edit.text();
-    let lines: Vec<_> = content.lines().collect();
     if format!("{content}\n").contains(&format!("{entry}\n")) {
         return Ok(());
     }
-    match lines.iter().position(|line| line.trim_end() == heading) {
-        Some(start) => {
-            let next_section = (start + 1..lines.len()).find(|&index| lines[index].starts_with("## "));
-            edit.insert_paragraph(next_section.unwrap_or(edit.line_count()), entry);
-        }
-        None => [title.filter(|_| lines.is_empty()), Some(heading), Some(entry)]
-            .into_iter()
-            .flatten()
-            .for_each(|p| edit.append_paragraph(p)),
-    }
+    title.filter(|_| content.is_empty()).into_iter().for_each(|title| edit.append_paragraph(title));
+    edit.add_under_heading(heading, entry);
     edit.save()
 }
 

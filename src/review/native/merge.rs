@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Spec, with_endings_of};
+use super::Spec;
 use crate::review::{Review, Stage, State};
 use crate::system::diff::{self, Conflict, Piece};
+use crate::system::edit::with_endings_of;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, store, text, words};
 
 /// The text chosen for each conflict, by the conflict's content.

@@ -144,9 +144,3 @@ impl Spec {
         self.encoding.encode(&format!("{}{text}", if self.encoding.mark_len() > 0 { "\u{feff}" } else { "" }))
     }
 }
-
-/// Gives `text` the line endings that `document` has.
-pub fn with_endings_of(document: &str, text: &str) -> String {
-    let plain = text.replace("\r\n", "\n");
-    if document.contains("\r\n") { plain.replace('\n', "\r\n") } else { plain }
-}

@@ -1,5 +1,6 @@
 //! Our own producer: one dimension's reviewer and implementor, taking turns in a process of their own.
 
+mod questions;
 mod record;
 mod replies;
 
@@ -57,7 +58,10 @@ pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
     let mut runner = Runner { cx, setup: &setup, run, degree, caller, record };
     runner.announce()?;
     let ending = match runner.take_turns() {
-        Ok(()) => return Ok(()),
+        Ok(()) => {
+            questions::withdraw(cx, &setup, &runner.record.state.questions);
+            return Ok(());
+        }
         Err(Halt::Paused(why)) => format!("REVIEW PAUSED: {why}"),
         Err(Halt::Failed(why)) => format!("REVIEW FAILED: {why}"),
         Err(Halt::Crashed(error)) => format!("REVIEW CRASHED: {}", text::one_line(&error.message)),
@@ -106,7 +110,13 @@ impl Runner<'_> {
                 Role::Reviewer => self.review(round, &spec)?,
                 Role::Implementor => self.implement(round, &mut spec)?,
             };
-            messages.extend(self.put_to_person(role, round, &question));
+            messages.extend(questions::put(
+                self.cx,
+                self.setup,
+                round,
+                &question,
+                &mut self.record.state.questions,
+            ));
             let mut progress = Progress::of_log(&self.setup.log());
             messages.iter().for_each(|message| progress.read_log_line(&format!("[00:00:00] {message}")));
             messages.extend(self.advance(role, round, progress.cost()));
@@ -165,8 +175,8 @@ impl Runner<'_> {
         }
         let (awaiting, others): (Vec<_>, Vec<_>) =
             self.record.state.findings.iter().partition(|finding| awaits(finding));
-        let context =
-            file::read_text(&self.setup.dir.join("context.md"))?.unwrap_or_default() + &self.answers();
+        let context = file::read_text(&self.setup.dir.join("context.md"))?.unwrap_or_default()
+            + &questions::answers(self.cx, self.setup, &self.record.state.questions);
         let values = [
             ("focus", &prompt::render(self.cx, &self.setup.mode, &[])?),
             ("round", &format!("{round} of at most {}", self.degree.round_cap())),
@@ -253,13 +263,5 @@ impl Runner<'_> {
         let mut event = json!({"type": kind, "dimension": self.setup.mode});
         fields.as_object().into_iter().flatten().for_each(|(name, value)| event[name] = value.clone());
         format!("EVENT: {event}")
-    }
-
-    fn put_to_person(&mut self, _role: Role, _round: u32, _question: &str) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn answers(&self) -> String {
-        String::new()
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::review::finding::{Finding, Move, Priority, Status, Turn};
-use crate::review::native::with_endings_of;
+use crate::system::edit::replace_once;
 use crate::system::text;
 
 #[derive(Deserialize, JsonSchema)]
@@ -138,7 +138,10 @@ impl Implementation {
                 Action::Escalated => Move::Escalated,
             };
             if made == Move::Fixed {
-                match edits.iter().try_fold(spec.clone(), edited) {
+                match edits
+                    .iter()
+                    .try_fold(spec.clone(), |spec, edit| replace_once(&spec, &edit.find, &edit.replace))
+                {
                     Some(new) if new == *spec => {
                         warnings.push(format!("{} no evidence provided", finding.id))
                     }
@@ -156,20 +159,6 @@ impl Implementation {
         }
         warnings
     }
-}
-
-fn edited(spec: String, edit: &Replacement) -> Option<String> {
-    let is_text = |c: &char| !c.is_control() || matches!(c, '\n' | '\t');
-    let replace = with_endings_of(&spec, &edit.replace.chars().filter(is_text).collect::<String>());
-    if edit.find.is_empty() {
-        let newline_after =
-            |text: &str| if text.ends_with('\n') { String::new() } else { with_endings_of(&spec, "\n") };
-        return Some(format!("{spec}{}{replace}{}", newline_after(&spec), newline_after(&replace)));
-    }
-    let find = [with_endings_of(&spec, &edit.find), edit.find.clone()]
-        .into_iter()
-        .find(|find| spec.matches(find).count() == 1)?;
-    Some(spec.replacen(&find, &replace, 1))
 }
 
 #[cfg(test)]

@@ -1,0 +1,264 @@
+//! `ca-tui memory`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::output::{Output, Page, STRONG, WARNING, cell};
+use crate::memory::health::Health;
+use crate::memory::note::{self, Note};
+use crate::memory::proposal::{self, Draft, Proposal};
+use crate::memory::{self, Store, apply};
+use crate::system::{Code, Context, Error, Preview, Result, cancel, file, text};
+use crate::workflow::memory::{self as cycle, Indexing};
+
+#[derive(Debug, Args)]
+pub struct Script {
+    /// Also run MindStone's own indexer, which is a script in the repository
+    #[arg(long)]
+    run_script: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// List memories: pinned first, then heaviest
+    List {
+        /// Weigh them as of this date or time
+        #[arg(long, value_name = "TIME", value_parser = time)]
+        as_of: Option<Timestamp>,
+    },
+    /// Show one memory with the arithmetic of its weight, or a proposal by its id
+    Show { file: String },
+    /// Show what is amiss, and the proposals that wait
+    Status,
+    /// Put a proposal in the Inbox; docs/memory.md gives its JSON form
+    Propose {
+        /// A file, or - for standard input
+        file: PathBuf,
+    },
+    /// Apply a proposal, then archive, index and verify
+    Apply {
+        proposal: String,
+        /// Leave out this item, counted from 1; may repeat
+        #[arg(long, value_name = "N")]
+        reject: Vec<usize>,
+        #[command(flatten)]
+        script: Script,
+    },
+    /// Delete a proposal without applying it
+    Discard { proposal: String },
+    /// Reverse the last proposal that was applied
+    Undo,
+    /// Have the agent draft a proposal from the transcripts since the last checkpoint
+    Checkpoint {
+        /// Only new memories and the log entry
+        #[arg(long)]
+        quick: bool,
+        #[command(flatten)]
+        script: Script,
+    },
+    /// Archive this project's transcripts and index what is new
+    Index {
+        /// Make ca-tui's own index again from nothing
+        #[arg(long)]
+        rebuild: bool,
+        #[command(flatten)]
+        script: Script,
+    },
+    /// Search memories and transcripts
+    Recall {
+        #[arg(allow_hyphen_values = true)]
+        query: String,
+        #[arg(long, default_value_t = 8, value_name = "N")]
+        limit: usize,
+    },
+}
+
+fn time(text: &str) -> std::result::Result<Timestamp, String> {
+    text.parse()
+        .or_else(|_| jiff::tz::TimeZone::UTC.to_timestamp(text.parse()?))
+        .map_err(|_: jiff::Error| "expected a date or time such as 2026-01-31T09:00:00Z".into())
+}
+
+pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
+    let project = &cx.project_or_here()?;
+    let store = Store::of(cx, project);
+    if !out.dry_run {
+        apply::recover(cx, &store)?;
+    }
+    let indexing = |script: &Script| {
+        cancel::on_signals();
+        Indexing {
+            runs_script: script.run_script,
+            progress: |news| drop(writeln!(std::io::stderr(), "{news}")),
+        }
+    };
+    let plan = match command {
+        Command::List { as_of } => return list(out, &store, as_of.unwrap_or(cx.now())),
+        Command::Show { file } => {
+            return pending(cx, project, file).map_or_else(
+                |_| show(cx, out, &store, file),
+                |proposal| show_proposal(cx, out, &store, &proposal),
+            );
+        }
+        Command::Status => return status(cx, out, &store),
+        Command::Recall { query, limit } => return recall(cx, out, project, query, *limit),
+        Command::Propose { file } => proposal::plan(cx, project, draft(file)?, None)?,
+        Command::Apply { proposal: id, .. } if apply::was_applied(&store, id)? => {
+            let receipt = apply::already(id);
+            Preview::new(&receipt.outcome).then(|_| Ok(receipt))
+        }
+        Command::Apply { proposal, reject, script } => {
+            let mut proposal = pending(cx, project, proposal)?;
+            if let Some(number) = reject.iter().find(|number| !(1..=proposal.items.len()).contains(number)) {
+                return Err(Error::new(
+                    Code::NotFound,
+                    format!("{} has no item {number}", proposal.id),
+                    "`ca-tui memory show ID` numbers them.",
+                ));
+            }
+            (1..).zip(&mut proposal.items).for_each(|(number, item)| {
+                item.is_accepted = Some(item.is_accepted != Some(false) && !reject.contains(&number))
+            });
+            cycle::apply(cx, project, proposal, indexing(script))?
+        }
+        Command::Discard { proposal } => apply::plan_discard(store, pending(cx, project, proposal)?),
+        Command::Undo => apply::plan_undo(cx, store)?,
+        Command::Checkpoint { quick, script } => cycle::checkpoint(cx, project, *quick, indexing(script))?,
+        Command::Index { rebuild, script } => cycle::index(cx, project, indexing(script), *rebuild)?,
+    };
+    out.act(cx, plan)
+}
+
+fn pending(cx: &Context, project: &Path, id: &str) -> Result<Proposal> {
+    let found = proposal::pending(cx, project)?.into_iter().find(|proposal| proposal.id == id);
+    found.ok_or_else(|| {
+        Error::new(
+            Code::NotFound,
+            format!("no proposal called {id} is waiting"),
+            "`ca-tui memory status` lists them.",
+        )
+    })
+}
+
+fn draft(path: &Path) -> Result<Draft> {
+    let read = || file::read_text(path)?.ok_or_else(|| Error::io("read", path, std::io::ErrorKind::NotFound));
+    let text = if path == Path::new("-") { super::text_or_stdin("-") } else { read() }?;
+    serde_json::from_str(&text).map_err(|cause| {
+        Error::new(
+            Code::Damaged,
+            format!("{} is not a proposal: {cause}", path.display()),
+            "docs/memory.md gives the form.",
+        )
+    })
+}
+
+fn list(out: &Output, store: &Store, now: Timestamp) -> Result<()> {
+    let notes = note::ranked(store, now);
+    let row = |note: &Note| {
+        let weight = note.weight(now).map_or("pinned".into(), |weight| format!("{:6.2}", weight.value()));
+        let warning = note.quirks.first().filter(|_| store.mindstone.is_some() || !note.is_readable);
+        let words = warning
+            .map_or_else(|| cell(text::shorten(&note.description(), 90)), |quirk| (WARNING, quirk.clone()));
+        vec![
+            cell(if store.mindstone.is_some() && note.is_readable { weight } else { String::new() }),
+            (STRONG, note.file.clone()),
+            words,
+        ]
+    };
+    out.show(
+        || json!({"folder": store.memories.to_string_lossy(), "mindstone": store.mindstone.is_some(), "memories": notes.iter().map(|note| note::json(store, note, now)).collect::<Value>()}),
+        |page| if notes.is_empty() { page.line(format!("No memories in {}.", store.memories.display())) } else { page.table(0, notes.iter().map(row)) },
+    )
+}
+
+fn show(cx: &Context, out: &Output, store: &Store, name: &str) -> Result<()> {
+    let is_it = |path: &PathBuf| {
+        path.exists() && file::name(path).trim_end_matches(".md") == name.trim_end_matches(".md")
+    };
+    let path = note::paths(store).into_iter().chain(store.identity()).chain([store.log()]).find(is_it);
+    let note = Note::read(&path.ok_or_else(|| {
+        Error::new(
+            Code::NotFound,
+            format!("there is no memory called {name}"),
+            "`ca-tui memory list` shows them.",
+        )
+    })?);
+    let working = store
+        .mindstone
+        .as_ref()
+        .map(|_| note.weight(cx.now()).map_or("pinned: it never decays".into(), |weight| weight.working()));
+    let mut value = note::json(store, &note, cx.now());
+    (value["fields"], value["body"], value["working"]) =
+        (json!(note.fields.0), json!(note.body), json!(working));
+    out.show(
+        || value,
+        |page| {
+            page.heading(format!("{}  {}", note.file, note.description()));
+            working.iter().for_each(|working| page.line(working));
+            note.quirks.iter().filter(|_| working.is_some()).for_each(|quirk| page.styled(WARNING, quirk));
+            page.line(format!("\n{}", note.body));
+        },
+    )
+}
+
+fn show_proposal(cx: &Context, out: &Output, store: &Store, proposal: &Proposal) -> Result<()> {
+    out.show(
+        || json!(proposal),
+        |page| {
+            for (number, item) in (1..).zip(&proposal.items) {
+                page.heading(format!("{number}. {} {}", item.change.verb(), item.change.file()));
+                page.line(
+                    proposal::effect(cx, store, &item.change)
+                        .unwrap_or_else(|error| error.to_string())
+                        .trim_end(),
+                );
+            }
+        },
+    )
+}
+
+fn status(cx: &Context, out: &Output, store: &Store) -> Result<()> {
+    let (health, proposals) = (
+        Health::of(store, &note::ranked(store, cx.now()), cx.now())?,
+        proposal::pending(cx, &store.project)?,
+    );
+    let mut value = json!(health);
+    value["proposals"] = proposals
+        .iter()
+        .map(|proposal| json!({"id": proposal.id, "title": proposal.title, "items": proposal.items.len()}))
+        .collect();
+    let describe = |page: &mut Page| {
+        page.line(format!("{}.", health.sessions()));
+        proposals
+            .iter()
+            .for_each(|proposal| page.styled(WARNING, format!("{} waits: {}", proposal.id, proposal.title)));
+        for (trouble, files) in health.troubles() {
+            page.heading(trouble);
+            files.iter().for_each(|file| page.line(format!("  {file}")));
+        }
+    };
+    out.show(|| value, describe)
+}
+
+fn recall(cx: &Context, out: &Output, project: &Path, query: &str, limit: usize) -> Result<()> {
+    let recalled = memory::recall(cx, project, query, limit)?;
+    out.show(
+        || json!(recalled),
+        |page| {
+            page.line(format!(
+                "{} by {} search.",
+                crate::system::words::count(recalled.results.len(), "result"),
+                recalled.method
+            ));
+            recalled.warning.iter().for_each(|warning| page.styled(WARNING, warning));
+            for hit in &recalled.results {
+                page.heading(format!("{}:{}", hit.file, hit.line));
+                page.line(text::shorten(&text::one_line(&hit.text), 400));
+            }
+        },
+    )
+}

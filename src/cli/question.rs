@@ -1,0 +1,272 @@
+//! `ca-tui question`.
+
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use serde_json::{Value, json};
+
+use super::output::{BAD, Output, PLAIN, Page, STRONG, WARNING, cell};
+use super::text_or_stdin;
+use crate::question::local::next::{self, Brief};
+use crate::question::local::{Asked, ask};
+use crate::question::thread::Thread;
+use crate::question::{self, Answer, Kind, Question, Reply, State};
+use crate::system::{Code, Context, Error, Result, drafts, file, text, words};
+
+#[derive(Debug, Args)]
+pub struct Which {
+    /// A question's id, or a ref that only one question has
+    question: String,
+    /// Allow a change to questions.md: its editor script, a commit and a push
+    #[arg(long)]
+    push: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct Ask {
+    /// The task that has to wait
+    #[arg(long)]
+    task: String,
+    /// The question, with its first line as a summary; or - to read it from standard input
+    text: String,
+    /// A choice, with what it leads to; may repeat
+    #[arg(long = "option", value_name = "TEXT", allow_hyphen_values = true)]
+    options: Vec<String>,
+    /// Let more than one option be picked
+    #[arg(long)]
+    multiple: bool,
+    /// What someone who has not followed the work needs to know
+    #[arg(long, value_name = "TEXT")]
+    context: Option<String>,
+    /// What you would choose, and why
+    #[arg(long, alias = "recommendation", value_name = "TEXT")]
+    recommend: Option<String>,
+    #[arg(long, default_value = "question")]
+    kind: Kind,
+    /// A step of the task that does not depend on the answer; may repeat
+    #[arg(long, value_name = "STEP")]
+    meanwhile: Vec<String>,
+    /// Also mark the task as parked in active.md
+    #[arg(long)]
+    park: bool,
+    /// Also post the question on this issue, so that any checkout can find the answer
+    #[arg(long, value_name = "URL")]
+    issue: Option<String>,
+    /// Record a hard blocker, which is shown but asks nothing
+    #[arg(long)]
+    blocked: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// List the questions that wait, and the blocked tasks
+    List {
+        /// Also those that are deferred, posted, answered, resumed or dropped
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show a question in full, with its replies
+    Show { question: String },
+    /// Send an answer to where the agent will read it
+    Answer {
+        #[command(flatten)]
+        which: Which,
+        /// The answer, or - to read it from standard input. With none, finish an interrupted one
+        text: Option<String>,
+        /// Pick this option, counted from 1; may repeat
+        #[arg(long = "option", value_name = "N")]
+        options: Vec<usize>,
+        /// Approve a sign-off
+        #[arg(long, conflicts_with = "decline")]
+        approve: bool,
+        /// Decline a sign-off
+        #[arg(long)]
+        decline: bool,
+        /// Take a reply that you already posted on the issue as the answer
+        #[arg(long, value_name = "URL", conflicts_with_all = ["text", "options", "approve", "decline"])]
+        reuse: Option<String>,
+    },
+    /// Put a question off; its task stays parked
+    Defer {
+        #[command(flatten)]
+        which: Which,
+        /// For questions.md, the day on which it is due again
+        #[arg(long, value_name = "YYYY-MM-DD")]
+        until: Option<jiff::civil::Date>,
+    },
+    /// Withdraw a question, or clear a blocker
+    Drop {
+        #[command(flatten)]
+        which: Which,
+        #[arg(long, value_name = "TEXT")]
+        why: Option<String>,
+    },
+    /// Put a question back on the waiting list
+    Reopen(Which),
+    /// Park a task on a question (for agents)
+    Ask(Ask),
+    /// Wait for an answer and collect it; exits 3 on a timeout (for agents)
+    Wait {
+        question: String,
+        #[arg(long, value_name = "SECONDS", value_parser = super::seconds)]
+        timeout: Option<Duration>,
+    },
+    /// Say what to work on now (for agents)
+    Next,
+}
+
+pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
+    let hand = &mut |brief: Brief| out.deliver(&brief.json, &brief.words);
+    let (which, reply) = match command {
+        Command::List { all } => return list(cx, out, *all),
+        Command::Show { question } => return show(cx, out, &question::find(cx, question)?),
+        Command::Ask(arguments) => {
+            return out.act(cx, ask::plan(cx, &cx.project_or_here()?, request(arguments)?)?);
+        }
+        Command::Wait { question, timeout } => {
+            return next::wait(cx, question, *timeout, &|| false, &mut |brief| hand(brief) && !out.dry_run);
+        }
+        Command::Next => return next::next(cx, &cx.project_or_here()?, !out.dry_run, hand),
+        Command::Answer { which, text, options, approve, decline, reuse } => {
+            let text = text.as_deref().map(text_or_stdin).transpose()?.unwrap_or_default();
+            (
+                which,
+                Reply::Answer(Answer {
+                    text,
+                    options: options.clone(),
+                    approval: (approve != decline).then_some(*approve),
+                    reuse: reuse.clone(),
+                }),
+            )
+        }
+        Command::Defer { which, until } => (which, Reply::Defer { until: *until }),
+        Command::Drop { which, why } => (which, Reply::Drop { why: why.clone() }),
+        Command::Reopen(which) => (which, Reply::Reopen),
+    };
+    let question = question::find(cx, &which.question)?;
+    let typed = if let Reply::Answer(answer) = &reply { answer.text.clone() } else { String::new() };
+    let send = || {
+        let plan = question::plan(cx, &question, reply)?;
+        if question.source == "inbox" && !which.push && !out.dry_run {
+            let message = format!(
+                "changing {} runs the repository's scripts/questions_edit.py, commits, and pushes to main",
+                question.reference
+            );
+            return Err(Error::new(
+                Code::NeedsFlag,
+                message,
+                "Nothing was done. Add --push to allow it, or --dry-run to see the steps.",
+            ));
+        }
+        out.act(cx, plan)
+    };
+    // What was piped in exists nowhere else.
+    send().inspect_err(|_| {
+        if !out.dry_run
+            && question.needs_person()
+            && drafts::load(cx, &question.draft_key()).is_ok_and(|draft| draft.is_empty())
+        {
+            let _ = drafts::save(cx, &question.draft_key(), &typed);
+        }
+    })
+}
+
+fn request(ask: &Ask) -> Result<ask::Request> {
+    let asked = Asked {
+        task: ask.task.clone(),
+        kind: ask.kind,
+        text: text_or_stdin(&ask.text)?,
+        options: ask.options.iter().map(|option| option.as_str().into()).collect(),
+        allows_several: ask.multiple,
+        context: ask.context.clone(),
+        recommendation: ask.recommend.clone(),
+        meanwhile: ask.meanwhile.clone(),
+        is_blocker: ask.blocked,
+    };
+    Ok(ask::Request { asked, parks: ask.park, issue: ask.issue.clone(), ..ask::Request::default() })
+}
+
+fn list(cx: &Context, out: &Output, all: bool) -> Result<()> {
+    let mut listing = question::list(cx, &cx.projects);
+    let unfinished: Vec<_> =
+        listing.questions.iter().filter(|question| question.is_unfinished && !all).cloned().collect();
+    listing.questions.retain(|question| all || question.state == State::Waiting);
+    out.show(
+        || json!({"questions": listing.questions.iter().map(question::json::question).collect::<Value>(), "blocked": listing.blocked, "problems": listing.problems}),
+        |page| {
+            page.table(0, listing.questions.iter().chain(&unfinished).map(|question| {
+                let state = if question.is_certain { question.state.word() } else { "possibly waiting" };
+                let age = question.asked_at.map(|at| words::age(at, cx.now())).unwrap_or_default();
+                let project = if cx.projects.len() > 1 { file::name(&question.project) } else { String::new() };
+                let state = (if question.needs_person() { WARNING } else { PLAIN }, state.into());
+                vec![cell(&question.id), cell(project), (STRONG, question.reference.clone()), state, cell(age), cell(text::shorten(&question.title, 80))]
+            }));
+            if listing.questions.is_empty() && unfinished.is_empty() {
+                page.line("No question is waiting.");
+            }
+            if !listing.blocked.is_empty() {
+                page.heading("Blocked, nothing asked");
+                page.table(2, listing.blocked.iter().map(|blocker| vec![cell(&blocker.task), cell(text::shorten(&blocker.reason, 100))]));
+            }
+            listing.problems.iter().for_each(|problem| page.styled(BAD, problem.to_string()));
+        },
+    )
+}
+
+fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
+    let fetched = question
+        .thread
+        .as_ref()
+        .map(|address| Thread::fetch(cx, address).map(|(thread, _)| thread))
+        .transpose();
+    let thread = fetched
+        .clone()
+        .unwrap_or_else(|_| question.thread.as_ref().and_then(|address| Thread::cached(cx, address)));
+    let comments =
+        thread.as_ref().zip(question.thread.as_ref()).map(|(thread, address)| thread.from_question(address));
+    let as_json = || {
+        let mut value = question::json::question(question);
+        (value["comments"], value["thread_error"]) = (json!(comments), json!(fetched.as_ref().err()));
+        value["draft"] =
+            json!(drafts::load(cx, &question.draft_key()).ok().filter(|draft| !draft.is_empty()));
+        value
+    };
+    out.show(as_json, |page| {
+        describe(page, question);
+        for comment in comments.unwrap_or_default() {
+            page.heading(format!(
+                "{} wrote (comment {}):",
+                comment.author.as_deref().unwrap_or("someone"),
+                comment.id
+            ));
+            page.line(&comment.body);
+        }
+        if let Err(error) = &fetched {
+            page.styled(WARNING, format!("\nThe thread could not be fetched: {error}"));
+        }
+    })
+}
+
+fn describe(page: &mut Page, question: &Question) {
+    page.heading(format!("{}  {}, {}", question.reference, question.kind.word(), question.state.word()));
+    page.line(format!("{}\n{}", question.title, question.text).trim_end());
+    page.table(
+        2,
+        (1..).zip(&question.options).map(|(number, choice): (usize, _)| {
+            vec![
+                (STRONG, number.to_string()),
+                cell(&choice.text),
+                cell(choice.detail.as_deref().unwrap_or_default()),
+            ]
+        }),
+    );
+    if question.kind == Kind::SignOff {
+        page.styled(WARNING, "A sign-off does not permit a merge.");
+    }
+    let facts = [("answer", &question.answer), ("next", &question.outlook), ("to paste", &question.relaunch)];
+    let facts = facts
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value.as_ref()?)))
+        .chain(question.context.iter().map(|(name, value)| (name.as_str(), value)));
+    page.table(2, facts.map(|(name, value)| vec![(STRONG, name.into()), cell(value)]));
+}

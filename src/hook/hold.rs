@@ -1,0 +1,105 @@
+//! Holding an agent's own multiple-choice questions while someone at a cockpit answers them.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use jiff::SignedDuration;
+use serde_json::Map;
+
+use super::wire::{AgentQuestion, Payload};
+use crate::question::Choice;
+use crate::question::local::{self, Asked, Record, Status, ask, next};
+use crate::system::process::ProcessId;
+use crate::system::watch::Doorbell;
+use crate::system::{Context, Result, cancel, text};
+use crate::workflow::sessions::Presence;
+
+/// A cockpit unused for longer than this has been forgotten.
+const RECENTLY: SignedDuration = SignedDuration::from_mins(3);
+const MAX_QUESTIONS: usize = 4;
+
+/// Printing nothing leaves the agent to show its own dialog.
+pub fn questions(cx: &Context, project: &Path, payload: &Payload) -> Result<()> {
+    let questions = payload.questions();
+    let is_attended =
+        Presence::last_used(cx, project).is_some_and(|at| cx.now().duration_since(at) < RECENTLY);
+    if !is_attended || !(1..=MAX_QUESTIONS).contains(&questions.len()) {
+        return Ok(());
+    }
+    cancel::on_signals();
+    let request = |question| ask::Request {
+        asked: asked(question),
+        holder: ProcessId::of(std::process::id()),
+        ..ask::Request::default()
+    };
+    let ask = |question| {
+        Ok(ask::plan(cx, project, request(question))?.apply(cx)?.facts["id"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned())
+    };
+    let ids = questions.iter().map(ask).collect::<Result<Vec<_>>>()?;
+
+    if let Some(records) = await_answers(cx, project, &ids)? {
+        let answers = questions
+            .iter()
+            .zip(records)
+            .filter_map(|(question, record)| Some((question.question.clone(), record.answer?.words.into())));
+        if super::print(&payload.answered(answers.collect::<Map<_, _>>())) {
+            return ids.iter().try_for_each(|id| next::collect(cx, project, id, &mut |_| true).map(drop));
+        }
+    }
+    // What was answered already is kept, and reaches the agent with its next prompt.
+    let withdraw = |record: &mut Record| {
+        record.status = if record.answer.is_none() { Status::Dropped } else { record.status };
+        Ok(())
+    };
+    ids.iter().try_for_each(|id| Record::update(cx, project, id, withdraw).map(drop))
+}
+
+fn asked(question: &AgentQuestion) -> Asked {
+    let choice = |option: &super::wire::AgentOption| Choice {
+        detail: option.description.as_deref().map(text::one_line),
+        ..option.label.as_str().into()
+    };
+    Asked {
+        task: question
+            .header
+            .clone()
+            .filter(|header| !header.trim().is_empty())
+            .unwrap_or_else(|| "agent".into()),
+        text: question.question.clone(),
+        options: question.options.iter().map(choice).collect(),
+        allows_several: question.is_multiple,
+        ..Asked::default()
+    }
+}
+
+/// `None` when the questions are handed back: by a key, by neglect, or because the cockpit closed.
+fn await_answers(cx: &Context, project: &Path, ids: &[String]) -> Result<Option<Vec<Record>>> {
+    let patience = Duration::from_secs(cx.config.hook.hold_seconds);
+    let mut doorbell = Doorbell::new(cx.config.ui.file_events);
+    doorbell.watch([local::dir(cx, project)]);
+    let (mut last_used, mut touched) = (Presence::last_used(cx, project), Instant::now());
+    loop {
+        let records = ids
+            .iter()
+            .filter_map(|id| Record::load(cx, project, id).transpose())
+            .collect::<Result<Vec<_>>>()?;
+        if records.len() == ids.len() && records.iter().all(Record::is_ready) {
+            return Ok(Some(records));
+        }
+        let used = Presence::last_used(cx, project);
+        if std::mem::replace(&mut last_used, used) != used {
+            touched = Instant::now();
+        }
+        if used.is_none()
+            || touched.elapsed() > patience
+            || cancel::is_requested()
+            || records.iter().any(|record| record.status != Status::Open)
+        {
+            return Ok(None);
+        }
+        doorbell.wait(Duration::from_millis(250));
+    }
+}

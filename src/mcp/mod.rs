@@ -1,0 +1,248 @@
+//! `ca-tui mcp`: the agent's side of ca-tui for any MCP client.
+//!
+//! No tool answers, approves or decides for the person, and none runs a script from the repository.
+
+mod arguments;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::{CallToolResult, Implementation, ServerCapabilities, ServerConfig};
+use rmcp::transport::async_rw::AsyncRwTransport;
+use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use self::arguments::{Ask, Recall, WaitForAnswer, WaitForDecision, WhichReport, WhichReview};
+use crate::memory::proposal::{self, Draft};
+use crate::question::local::{ask, next};
+use crate::report::opened::Opened;
+use crate::report::{self, Shelf};
+use crate::review::json::Detail;
+use crate::review::{self, Board};
+use crate::system::journal::{self, Phase};
+use crate::system::{self, Code, Context, Error};
+use crate::workflow::observer::World;
+use crate::workflow::{inbox, setup};
+
+const MAX_MESSAGE_BYTES: usize = 4 << 20;
+/// Some clients give up on a call after 60 s.
+const LONGEST_WAIT: f64 = 45.0;
+/// A client's limit on one result is about this many rows.
+const MAX_LISTED: usize = 20;
+
+pub fn run(cx: Context) -> system::Result<()> {
+    let failed = |cause: String| {
+        Error::new(Code::Io, format!("the MCP session failed: {cause}"), "Start it from an MCP client.")
+    };
+    let executor = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|cause| failed(cause.to_string()))?;
+    let served = executor.block_on(async {
+        let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
+            .with_max_line_length(MAX_MESSAGE_BYTES);
+        match (Server { cx: Arc::new(cx) }).serve(transport).await {
+            Ok(session) => session.waiting().await.map(drop).map_err(|cause| failed(cause.to_string())),
+            Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(cause) => Err(failed(cause.to_string())),
+        }
+    });
+    // A wait that is still blocked has no one left to tell.
+    executor.shutdown_background();
+    served
+}
+
+#[derive(Clone)]
+struct Server {
+    cx: Arc<Context>,
+}
+
+impl Server {
+    /// Runs a blocking operation while stdin goes on being read, so that a cancellation is heard.
+    async fn call(
+        &self,
+        operation: impl FnOnce(&Context) -> system::Result<Value> + Send + 'static,
+    ) -> CallToolResult {
+        let cx = self.cx.clone();
+        match tokio::task::spawn_blocking(move || operation(&cx)).await {
+            Ok(Ok(value)) => CallToolResult::structured(value),
+            Ok(Err(error)) if error.code == Code::TimedOut => CallToolResult::structured(
+                json!({"state": "pending", "approved": null, "message": format!("{}. Nothing is approved or decided. Wait again, or call `next`.", error.message)}),
+            ),
+            Ok(Err(error)) => CallToolResult::structured_error(json!({"error": error})),
+            Err(panic) => CallToolResult::structured_error(json!({"error": {"message": panic.to_string()}})),
+        }
+    }
+}
+
+fn patience(seconds: Option<f64>) -> Option<Duration> {
+    Duration::try_from_secs_f64(seconds.unwrap_or(LONGEST_WAIT).clamp(0.0, LONGEST_WAIT))
+        .ok()
+        .or(Some(Duration::ZERO))
+}
+
+/// Keeps a brief for the reply. One that the caller no longer waits for stays uncollected.
+fn keep(reply: &mut Value, brief: next::Brief, cancelled: &CancellationToken) -> bool {
+    *reply = brief.json;
+    reply["summary"] = brief.words.into();
+    !cancelled.is_cancelled()
+}
+
+#[tool_router]
+impl Server {
+    #[tool(
+        description = "Park a task on one question for the user, or record a sign-off request or a blocker. Returns an id at once; nothing is approved by asking. Then call `next`."
+    )]
+    async fn ask(&self, Parameters(ask): Parameters<Ask>) -> CallToolResult {
+        self.call(move |cx| Ok(json!(ask::plan(cx, &cx.project_or_here()?, ask.into())?.apply(cx)?))).await
+    }
+
+    #[tool(
+        description = "Wait up to 45 seconds for the answer to a question, and collect it. `pending` means that nothing is approved."
+    )]
+    async fn wait(
+        &self,
+        Parameters(wait): Parameters<WaitForAnswer>,
+        cancelled: CancellationToken,
+    ) -> CallToolResult {
+        self.call(move |cx| {
+            let mut reply = Value::Null;
+            next::wait(
+                cx,
+                &wait.id,
+                patience(wait.timeout_seconds),
+                &|| cancelled.is_cancelled(),
+                &mut |brief| keep(&mut reply, brief, &cancelled),
+            )?;
+            Ok(reply)
+        })
+        .await
+    }
+
+    #[tool(
+        description = "Say what to work on now: an answered task to resume, a step that needs no answer, another task, or a clean end."
+    )]
+    async fn next(&self, cancelled: CancellationToken) -> CallToolResult {
+        self.call(move |cx| {
+            let mut reply = Value::Null;
+            next::next(cx, &cx.project_or_here()?, true, &mut |brief| keep(&mut reply, brief, &cancelled))?;
+            Ok(reply)
+        })
+        .await
+    }
+
+    #[tool(
+        description = "The newest design reviews; or one review with its findings and the decisions that the user has made.",
+        annotations(read_only_hint = true)
+    )]
+    async fn review_state(&self, Parameters(which): Parameters<WhichReview>) -> CallToolResult {
+        self.call(move |cx| {
+            let board = Board::survey_and_keep(cx)?;
+            let Some(wanted) = which.review else {
+                let newest: Value = board
+                    .reviews()
+                    .iter()
+                    .take(MAX_LISTED)
+                    .map(|review| review::json::review(review, Detail::Counts))
+                    .collect();
+                return Ok(json!({"reviews": newest, "total": board.reviews().len()}));
+            };
+            let (review, mut journal) = (board.find(&wanted)?, journal::open(cx));
+            journal.refresh()?;
+            let mut value = review::json::review(review, Detail::EveryFinding);
+            let made = journal
+                .records()
+                .iter()
+                .filter(|entry| entry.subject == review.id && entry.phase == Phase::Done);
+            value["decisions"] = made
+                .map(|entry| json!({"action": entry.action, "at": entry.at, "outcome": entry.outcome}))
+                .collect();
+            Ok(value)
+        })
+        .await
+    }
+
+    #[tool(
+        description = "Wait up to 45 seconds for the user's next decision on a design review. What it reports has already been done. `pending` means that nothing is decided."
+    )]
+    async fn review_wait(
+        &self,
+        Parameters(wait): Parameters<WaitForDecision>,
+        cancelled: CancellationToken,
+    ) -> CallToolResult {
+        self.call(move |cx| {
+            let mut reply = Value::Null;
+            let hand = &mut |json, words| keep(&mut reply, next::Brief { words, json }, &cancelled);
+            review::wait(
+                cx,
+                &wait.review,
+                patience(wait.timeout_seconds),
+                &|| cancelled.is_cancelled(),
+                hand,
+            )?;
+            Ok(reply)
+        })
+        .await
+    }
+
+    #[tool(
+        description = "The newest checkpoint reports with their coverage; or one report with its findings. A report with an incomplete unit is not clean, whatever its counts.",
+        annotations(read_only_hint = true)
+    )]
+    async fn reports(&self, Parameters(which): Parameters<WhichReport>) -> CallToolResult {
+        self.call(move |cx| {
+            let project = cx.project_or_here()?;
+            let shelf = Shelf::of(&project, 0);
+            match which.name {
+                Some(name) => Ok(report::json::show(
+                    &Opened::new(cx, &project, shelf.find(Some(&name))?, None).readable()?,
+                )),
+                None => Ok(report::json::list(
+                    &project,
+                    &shelf.entries()[..shelf.entries().len().min(MAX_LISTED)],
+                )),
+            }
+        })
+        .await
+    }
+
+    #[tool(description = "Everything that is waiting for the user.", annotations(read_only_hint = true))]
+    async fn status(&self) -> CallToolResult {
+        self.call(|cx| World::survey(cx).map(|world| inbox::json(&world.inbox, &world.problems))).await
+    }
+
+    #[tool(
+        description = "Propose a memory checkpoint. It waits for the user, who accepts, edits or rejects each item; nothing is remembered until then."
+    )]
+    async fn memory_propose(&self, Parameters(draft): Parameters<Draft>) -> CallToolResult {
+        self.call(move |cx| Ok(json!(proposal::plan(cx, &cx.project_or_here()?, draft, None)?.apply(cx)?)))
+            .await
+    }
+
+    #[tool(
+        description = "Search this project's memories and past transcripts.",
+        annotations(read_only_hint = true)
+    )]
+    async fn memory_recall(&self, Parameters(recall): Parameters<Recall>) -> CallToolResult {
+        self.call(move |cx| {
+            Ok(json!(crate::memory::recall(
+                cx,
+                &cx.project_or_here()?,
+                &recall.query,
+                recall.limit.unwrap_or(8).min(MAX_LISTED)
+            )?))
+        })
+        .await
+    }
+}
+
+#[tool_handler]
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("ca-tui", env!("CARGO_PKG_VERSION")))
+            .with_instructions(setup::INSTRUCTIONS)
+    }
+}

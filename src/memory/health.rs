@@ -1,0 +1,97 @@
+//! What is amiss with a project's memory.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use super::note::Note;
+use super::store::{INDEX, Store};
+use super::{apply, index, log, mindstone, transcript};
+use crate::system::text::pattern;
+use crate::system::{Result, file, words};
+
+const STALE: SignedDuration = SignedDuration::from_hours(90 * 24);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Health {
+    pub last_checkpoint: Option<Timestamp>,
+    pub sessions_since_checkpoint: usize,
+    pub unindexed_transcripts: Vec<String>,
+    pub missing_from_index: Vec<String>,
+    pub dead_pointers: Vec<String>,
+    pub stale: Vec<String>,
+    pub critical_without_invariant: Vec<String>,
+    pub misread: Vec<String>,
+}
+
+/// Ours, or else the last that the log shows.
+pub fn last_checkpoint(store: &Store) -> Result<Option<Timestamp>> {
+    Ok(apply::covered(store)?.0.max(log::last_checkpoint(&log::recent(store))))
+}
+
+impl Health {
+    pub fn of(store: &Store, notes: &[Note], now: Timestamp) -> Result<Self> {
+        let index = file::read_text(&store.memories.join(INDEX))?.unwrap_or_default();
+        let pointers = pattern!(r"(?m)^ *[-*] +(?:\[[^\]]*\]\((?:\./)?([^)/:]+\.md)\)|`([^`/]+\.md)`)")
+            .captures_iter(&index);
+        let pointers: std::collections::BTreeSet<_> =
+            pointers.filter_map(|found| found.get(1).or(found.get(2))).map(|name| name.as_str()).collect();
+        let exists =
+            |name: &str| store.mindstone.iter().chain([&store.memories]).any(|dir| dir.join(name).exists());
+        let files = |is_so: &dyn Fn(&Note) -> bool| {
+            notes.iter().filter(|note| is_so(note)).map(|note| note.file.clone()).collect()
+        };
+        let is_old = |note: &Note| {
+            note.fields.date("created").is_some_and(|created| now.duration_since(created) > STALE)
+        };
+        let (last_checkpoint, sessions, is_weighed) =
+            (last_checkpoint(store)?, transcript::sessions(store), store.mindstone.is_some());
+        let is_indexed =
+            |path: &std::path::Path| index::has_read(store, path) || mindstone::has_embedded(store, path);
+        Ok(Self {
+            last_checkpoint,
+            sessions_since_checkpoint: sessions
+                .iter()
+                .filter(|(_, stamp)| Some(stamp.modified()) > last_checkpoint)
+                .count(),
+            unindexed_transcripts: sessions
+                .iter()
+                .filter(|(path, _)| !is_indexed(path))
+                .map(|(path, _)| file::name(path))
+                .collect(),
+            missing_from_index: files(&|note| !pointers.contains(note.file.as_str())),
+            dead_pointers: pointers
+                .iter()
+                .filter(|name| !exists(name))
+                .map(|name| (*name).to_owned())
+                .collect(),
+            stale: files(&|note| {
+                is_weighed && !note.is_pinned() && note.fields.counter("hits") == 0.0 && is_old(note)
+            }),
+            critical_without_invariant: files(&|note| {
+                is_weighed
+                    && note.fields.is_set("critical")
+                    && note.fields.text("invariant").is_none_or(|rule| rule.len() < 3)
+            }),
+            misread: files(&|note| !note.is_readable || (is_weighed && !note.quirks.is_empty())),
+        })
+    }
+
+    pub fn sessions(&self) -> String {
+        format!("{} since the last checkpoint", words::count(self.sessions_since_checkpoint, "session"))
+    }
+
+    /// Each kind of trouble that there is, with the files that have it.
+    pub fn troubles(&self) -> impl Iterator<Item = (&'static str, &[String])> {
+        let all = [
+            ("Transcripts not yet indexed", &self.unindexed_transcripts),
+            ("Missing from MEMORY.md", &self.missing_from_index),
+            ("Dead pointers in MEMORY.md", &self.dead_pointers),
+            ("Stale: over 90 days old, with no hit", &self.stale),
+            ("Critical, without an invariant", &self.critical_without_invariant),
+            ("Not read as their author meant", &self.misread),
+        ];
+        all.into_iter()
+            .filter(|(_, files)| !files.is_empty())
+            .map(|(trouble, files)| (trouble, files.as_slice()))
+    }
+}

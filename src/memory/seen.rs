@@ -1,0 +1,46 @@
+//! What has changed since the person last looked. These files are outside git, so a copy of our own is all there is.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::note;
+use super::store::Store;
+use crate::system::{Result, diff, file, store};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// Without counters, which change at every turn.
+    files: BTreeMap<String, String>,
+}
+
+impl Snapshot {
+    pub fn take(store: &Store) -> Self {
+        let read = |path: std::path::PathBuf| {
+            Some((file::name(&path), note::substance(&file::read_text(&path).ok()??)))
+        };
+        Self { files: note::paths(store).into_iter().chain(store.identity()).filter_map(read).collect() }
+    }
+
+    /// The first look is where changes are counted from.
+    pub fn changes_since_seen(&self, store: &Store) -> Result<Vec<(String, String)>> {
+        let Some(seen) = store::load::<Self>(&store.state.join("seen.json"))? else {
+            return (!self.files.is_empty()).then(|| self.mark_seen(store)).transpose().map(|_| Vec::new());
+        };
+        let names: BTreeSet<_> = seen
+            .files
+            .keys()
+            .chain(self.files.keys())
+            .filter(|name| seen.files.get(*name) != self.files.get(*name))
+            .collect();
+        let text = |snapshot: &Self, name: &String| snapshot.files.get(name).cloned().unwrap_or_default();
+        Ok(names
+            .into_iter()
+            .map(|name| (name.clone(), diff::unified(&text(&seen, name), &text(self, name))))
+            .collect())
+    }
+
+    pub fn mark_seen(&self, store: &Store) -> Result<()> {
+        store::save(&store.state.join("seen.json"), self)
+    }
+}

@@ -1,0 +1,110 @@
+//! Where a project's memory lives: in MindStone's `orchestrator/`, or else in Claude Code's own folder for it.
+
+use std::path::{Path, PathBuf};
+
+use crate::system::text::pattern;
+use crate::system::{Code, Context, Error, Result, file, text};
+
+pub const IDENTITY: &str = "IDENTITY.md";
+pub const INDEX: &str = "MEMORY.md";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Store {
+    pub project: PathBuf,
+    /// `orchestrator/`, if the project has MindStone.
+    pub mindstone: Option<PathBuf>,
+    /// Claude Code's folder for the project, which holds its live transcripts.
+    pub claude: PathBuf,
+    pub memories: PathBuf,
+    /// Our own folder for it.
+    pub state: PathBuf,
+}
+
+impl Store {
+    pub fn of(cx: &Context, project: &Path) -> Self {
+        let mindstone = Some(project.join("orchestrator"))
+            .filter(|dir| ["memory", IDENTITY].iter().any(|part| dir.join(part).exists()));
+        // Claude Code has escaped both just the slashes and all punctuation.
+        let path = project.to_string_lossy();
+        let [usual, strict] =
+            [path.replace('/', "-"), path.replace(|c: char| !c.is_ascii_alphanumeric(), "-")]
+                .map(|name| cx.home.join(".claude/projects").join(name));
+        let claude = if strict.exists() && !usual.exists() { strict } else { usual };
+        let state = cx.state_dir.join("memory").join(text::fingerprint(&[&path]));
+        Self {
+            project: project.into(),
+            memories: mindstone.as_ref().unwrap_or(&claude).join("memory"),
+            mindstone,
+            claude,
+            state,
+        }
+    }
+
+    /// Plain Claude Code loads none.
+    pub fn identity(&self) -> Option<PathBuf> {
+        self.mindstone.as_ref().map(|dir| dir.join(IDENTITY))
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.mindstone.as_ref().unwrap_or(&self.state).join("LOG.md")
+    }
+
+    pub fn watched(&self) -> Vec<PathBuf> {
+        [self.memories.clone(), self.log()].into_iter().chain(self.identity()).collect()
+    }
+
+    /// The path for a name out of a proposal, which can only ever be a memory or IDENTITY.md.
+    pub fn writable(&self, name: &str) -> Result<PathBuf> {
+        let refuse = |why: &str| {
+            Error::new(Code::NotNow, format!("`{}` {why}", text::one_line(name)), "Nothing was changed.")
+        };
+        match name {
+            IDENTITY => self
+                .confined(self.identity().ok_or_else(|| {
+                    refuse("is loaded only by MindStone, which this project does not have")
+                })?),
+            _ if name.len() <= 200 && pattern!(r"^[A-Za-z0-9][A-Za-z0-9_.-]*\.md$").is_match(name) => {
+                self.confined(self.memories.join(name))
+            }
+            _ => Err(refuse("is not a plain file name ending in .md")),
+        }
+    }
+
+    /// Links are followed only as far as the memory folders, since a cloned repository can hold any link at all.
+    pub fn confined(&self, path: PathBuf) -> Result<PathBuf> {
+        let resolved = file::resolve(&path);
+        let homes = [
+            self.mindstone.clone(),
+            Some(file::resolve(&self.claude)),
+            Some(file::resolve(&self.claude.join("memory"))),
+            Some(file::resolve(&self.state)),
+        ];
+        if homes.iter().flatten().any(|home| resolved.starts_with(home)) && !resolved.is_symlink() {
+            return Ok(resolved);
+        }
+        Err(Error::new(
+            Code::NotNow,
+            format!("{} is a link that leads out of the memory folders", path.display()),
+            "Nothing was changed.",
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::folder;
+
+    #[test]
+    fn no_name_or_link_leads_out_of_the_memory_folders() {
+        let dir = folder(&[("orchestrator/memory/a.md", ""), ("README.md", "")]);
+        let project = file::resolve(dir.path());
+        std::os::unix::fs::symlink(project.join("README.md"), project.join("orchestrator/memory/link.md"))
+            .unwrap();
+        let store = Store::of(&Context::at_home(&project), &project);
+        assert!(store.writable("a.md").is_ok());
+        for name in ["../LOG.md", "/etc/x.md", "a/b.md", ".hidden.md", "a.py", "link.md", "a.md\n"] {
+            assert!(store.writable(name).is_err(), "{name}");
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! How far an answer to someone else's question has got, kept so that it is never posted twice and can be finished later.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::github::{Address, Comment};
+use super::model::Question;
+use super::thread::Thread;
+use crate::system::{Code, Context, Error, Result, file, store, text};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Delivery {
+    pub id: String,
+    pub source: String,
+    pub reference: String,
+    pub title: String,
+    pub answer: String,
+    pub comment_url: Option<String>,
+    pub login: Option<String>,
+    /// The person had posted that comment themselves.
+    pub is_reused: bool,
+    /// Only a task that was seen parked can later be said to have resumed.
+    pub task_was_parked: bool,
+    /// An agent has been handed the answer.
+    pub is_collected: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Reopenings {
+    count: u32,
+}
+
+pub fn dir(cx: &Context, project: &Path) -> PathBuf {
+    cx.state_dir.join("answers").join(text::fingerprint(&[&project.to_string_lossy()]))
+}
+
+impl Delivery {
+    pub fn new(question: &Question, answer: String) -> Self {
+        let Question { id, source, reference, title, .. } = question.clone();
+        Self { id, source: source.into(), reference, title, answer, ..Self::default() }
+    }
+
+    pub fn all(cx: &Context, project: &Path, source: &str) -> Result<Vec<Self>> {
+        let all = store::load_all::<Self>(&dir(cx, project))?;
+        Ok(all.into_iter().filter(|delivery| delivery.source == source).collect())
+    }
+
+    pub fn of(cx: &Context, question: &Question) -> Result<Option<Self>> {
+        store::load(&Self::path(cx, &question.project, &question.id))
+    }
+
+    pub fn save(&self, cx: &Context, project: &Path) -> Result<()> {
+        store::save(&Self::path(cx, project, &self.id), self)
+    }
+
+    /// Forgets the answer, and counts that the question has been opened again.
+    pub fn reopen(cx: &Context, question: &Question) -> Result<()> {
+        let path = Self::path(cx, &question.project, &question.id);
+        store::save(
+            &path.with_extension("reopened"),
+            &Reopenings { count: Self::reopenings(cx, question)? + 1 },
+        )?;
+        file::remove(&path)
+    }
+
+    pub fn reopenings(cx: &Context, question: &Question) -> Result<u32> {
+        let path = Self::path(cx, &question.project, &question.id).with_extension("reopened");
+        Ok(store::load(&path)?.map_or(0, |Reopenings { count }| count))
+    }
+
+    fn path(cx: &Context, project: &Path, id: &str) -> PathBuf {
+        dir(cx, project).join(id).with_extension("json")
+    }
+}
+
+/// One comment that must be on an issue exactly once.
+pub struct Post<'a> {
+    pub address: &'a Address,
+    /// The same for this question on every machine, and hidden in the comment.
+    pub key: &'a str,
+    pub body: String,
+    /// The thread as it was when the person confirmed.
+    pub seen: Option<&'a Thread>,
+}
+
+impl Post<'_> {
+    /// Returns the comment's address and the person's login.
+    pub fn deliver(&self, cx: &Context) -> Result<(Address, String)> {
+        let (thread, issue) = Thread::fetch(cx, self.address)?;
+        let marker = format!("<!-- ca-tui:{} -->", text::fingerprint(&[self.key]));
+        let is_ours =
+            |comment: &Comment| thread.is_own(comment) && comment.body.trim_end().ends_with(&marker);
+        let address = match thread.comments.iter().rfind(|comment| is_ours(comment)) {
+            Some(earlier)
+                if text::one_line(&earlier.body) == text::one_line(&format!("{} {marker}", self.body)) =>
+            {
+                Address { comment: Some(earlier.id), ..issue.address }
+            }
+            Some(earlier) => {
+                let (url, words) = (
+                    Address { comment: Some(earlier.id), ..issue.address }.url(),
+                    earlier.body.replace(&marker, ""),
+                );
+                let message = format!(
+                    "it was answered meanwhile, at {url}: {}",
+                    text::one_line(&text::shorten(&words, 300))
+                );
+                return Err(Error::new(
+                    Code::AlreadyDone,
+                    message,
+                    "Nothing more was posted. To go on with that answer, reuse it.",
+                ));
+            }
+            None => {
+                thread.require_as_seen(self.seen, self.address)?;
+                let posted = issue.post(&format!("{}\n\n{marker}", self.body), is_ours)?;
+                // So that our own comment is shown, and is not later taken for news.
+                let _ = Thread::fetch(cx, self.address);
+                posted
+            }
+        };
+        Ok((address, thread.own_login))
+    }
+}
+
+/// The words of a reply that the person posted themselves, from the thread as they last saw it.
+pub fn reused(cx: &Context, question: &Question, url: &str) -> Result<Delivery> {
+    let wanted = Address::parse(url)
+        .filter(|wanted| question.thread.as_ref().is_some_and(|thread| thread.issue() == wanted.issue()));
+    let not_theirs = || {
+        Error::new(
+            Code::NotFound,
+            format!("{url} is not a comment of yours on that question's issue"),
+            "`ca-tui question show` lists the replies.",
+        )
+    };
+    let wanted = wanted.ok_or_else(not_theirs)?;
+    let holds_it = |thread: &Thread| thread.comments.iter().any(|comment| Some(comment.id) == wanted.comment);
+    let thread = Thread::cached(cx, &wanted)
+        .filter(holds_it)
+        .map_or_else(|| Thread::fetch(cx, &wanted).map(|(thread, _)| thread), Ok)?;
+    let comment = thread
+        .comments
+        .iter()
+        .find(|comment| Some(comment.id) == wanted.comment && thread.is_own(comment))
+        .ok_or_else(not_theirs)?;
+    let words = text::typed(comment.body.split("<!-- ca-tui:").next().unwrap_or_default(), "comment")?;
+    Ok(Delivery {
+        comment_url: Some(wanted.url()),
+        login: Some(thread.own_login.clone()),
+        is_reused: true,
+        ..Delivery::new(question, words)
+    })
+}

@@ -1,0 +1,282 @@
+//! GitHub, by way of `gh api`, which holds the credentials so that we never do.
+
+use std::process::Command;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::system::text::{self, pattern};
+use crate::system::{Code, Context, Error, Result, child, fault};
+
+const PATIENCE: Duration = Duration::from_secs(30);
+const MAX_BODY_CHARS: usize = 65_536;
+
+/// The first URL in a value, without the punctuation of the prose around it.
+pub fn first_url(text: &str) -> Option<&str> {
+    let url =
+        text[text.find("https://")?..].split(|c: char| c.is_whitespace() || "<>\"`)".contains(c)).next()?;
+    Some(url.trim_end_matches([',', ';', '.', ':']))
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Address {
+    pub host: String,
+    /// `owner/name`.
+    pub repo: String,
+    pub number: u64,
+    pub comment: Option<u64>,
+}
+
+impl Address {
+    pub fn parse(url: &str) -> Option<Self> {
+        let found = pattern!(r"^https://([A-Za-z0-9.-]+)/([A-Za-z0-9._-]+/[A-Za-z0-9._-]+)/(?:issues|pull)/([0-9]+)(?:[/?][^#]*)?(?:#(?:issuecomment-([0-9]+))?.*)?$").captures(url)?;
+        let climbs = found[2].split('/').any(|part| part.chars().all(|c| c == '.'));
+        let comment = found.get(4).and_then(|id| id.as_str().parse().ok());
+        (!climbs).then_some(Self {
+            host: found[1].to_lowercase(),
+            repo: found[2].into(),
+            number: found[3].parse().ok()?,
+            comment,
+        })
+    }
+
+    pub fn issue(&self) -> Self {
+        Self { comment: None, ..self.clone() }
+    }
+
+    pub fn url(&self) -> String {
+        let comment = self.comment.iter().map(|id| format!("#issuecomment-{id}")).collect::<String>();
+        format!("https://{}/{}/issues/{}{comment}", self.host, self.repo, self.number)
+    }
+
+    /// "widgets#1".
+    pub fn short(&self) -> String {
+        format!("{}#{}", self.repo.rsplit('/').next().unwrap_or_default(), self.number)
+    }
+
+    fn endpoint(&self) -> String {
+        format!("repos/{}/issues/{}", self.repo, self.number)
+    }
+
+    /// Agents write these addresses, and `gh` would send a token to any host that it is given.
+    pub fn require_trusted(&self, cx: &Context) -> Result<()> {
+        if self.host == "github.com"
+            || cx.config.github_hosts.iter().any(|host| host.eq_ignore_ascii_case(&self.host))
+        {
+            return Ok(());
+        }
+        let hint = format!(
+            "If it is your GitHub Enterprise server, add it to `github_hosts` in {}.",
+            cx.abbreviate(&cx.config_path)
+        );
+        Err(Error::new(
+            Code::UntrustedHost,
+            format!("{} is not a host that ca-tui may contact", self.host),
+            hint,
+        ))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Comment {
+    pub id: u64,
+    pub author: Option<String>,
+    pub created_at: Option<Timestamp>,
+    pub body: String,
+}
+
+impl Comment {
+    fn from_json(value: &Value) -> Self {
+        Self {
+            id: value["id"].as_u64().unwrap_or(0),
+            author: value["user"]["login"].as_str().map(text::one_line),
+            created_at: value["created_at"].as_str().and_then(|at| at.parse().ok()),
+            body: text::clean(value["body"].as_str().unwrap_or_default()).into_owned(),
+        }
+    }
+}
+
+/// One issue on a trusted host.
+pub struct Issue {
+    gh: std::path::PathBuf,
+    pub address: Address,
+}
+
+impl Issue {
+    pub fn at(cx: &Context, address: &Address) -> Result<Self> {
+        address.require_trusted(cx)?;
+        if cx.offline {
+            return Err(Error::new(
+                Code::Offline,
+                "GitHub is needed for this, and ca-tui is offline",
+                "Run it without --offline. A draft is kept.",
+            ));
+        }
+        let gh = child::find_program("gh");
+        let gh = gh.ok_or_else(|| {
+            Error::new(
+                Code::NoGh,
+                "gh, the GitHub CLI, is not on the PATH",
+                "Install it and run `gh auth login`. A draft is kept.",
+            )
+        })?;
+        Ok(Self { gh, address: address.issue() })
+    }
+
+    pub fn own_login(&self) -> Result<String> {
+        let login =
+            self.call(&["user"], None)?.first().and_then(|user| user["login"].as_str().map(text::one_line));
+        login.ok_or_else(|| {
+            Error::new(Code::Github, "GitHub did not say who you are", "Check `gh auth status`.")
+        })
+    }
+
+    /// The issue's own text, and whether it is locked. If it has been transferred, `address` becomes its new one.
+    pub fn open(&mut self) -> Result<(Comment, bool)> {
+        let issue = self.call(&[&self.address.endpoint()], None)?.pop().unwrap_or_default();
+        if let Some(moved) = issue["html_url"]
+            .as_str()
+            .and_then(Address::parse)
+            .filter(|moved| moved.host == self.address.host)
+        {
+            self.address = moved.issue();
+        }
+        Ok((Comment { id: 0, ..Comment::from_json(&issue) }, issue["locked"] == true))
+    }
+
+    pub fn comments(&self) -> Result<Vec<Comment>> {
+        // Older releases of gh print each page as an array of its own.
+        let pages =
+            self.call(&["--paginate", &format!("{}/comments?per_page=100", self.address.endpoint())], None)?;
+        Ok(pages.iter().filter_map(Value::as_array).flatten().map(Comment::from_json).collect())
+    }
+
+    /// Posting has no idempotency key, so after a failure `is_it` is used to see whether the comment arrived anyway.
+    pub fn post(&self, body: &str, is_it: impl Fn(&Comment) -> bool) -> Result<Address> {
+        if body.chars().count() > MAX_BODY_CHARS {
+            return Err(Error::new(
+                Code::TooLarge,
+                "that is longer than GitHub allows a comment to be",
+                "Shorten it.",
+            ));
+        }
+        let posted = self.call(
+            &["-X", "POST", &format!("{}/comments", self.address.endpoint()), "--input", "-"],
+            Some(json!({"body": body})),
+        );
+        fault::point("comment posted");
+        let unclear = || {
+            Error::new(
+                Code::Github,
+                "GitHub did not confirm the comment",
+                "Send it again; it will not be posted twice.",
+            )
+        };
+        let id = posted
+            .and_then(|reply| reply.first().and_then(|comment| comment["id"].as_u64()).ok_or_else(unclear))
+            .or_else(|error| {
+                self.comments()
+                    .ok()
+                    .and_then(|comments| comments.into_iter().rfind(&is_it))
+                    .map(|comment| comment.id)
+                    .ok_or(error)
+            })?;
+        Ok(Address { comment: Some(id), ..self.address.clone() })
+    }
+
+    fn call(&self, arguments: &[&str], input: Option<Value>) -> Result<Vec<Value>> {
+        let mut gh = Command::new(&self.gh);
+        gh.args(["api", "--hostname", &self.address.host]).args(arguments).current_dir("/");
+        // Either of these would put colour codes into the JSON.
+        gh.env_remove("CLICOLOR_FORCE")
+            .env_remove("GH_FORCE_TTY")
+            .envs([("GH_PROMPT_DISABLED", "1"), ("GH_NO_UPDATE_NOTIFIER", "1")]);
+        let input = input.map(|input| input.to_string()).unwrap_or_default();
+        let finished = child::run(&mut gh, input.as_bytes(), PATIENCE)
+            .map_err(|failure| self.explain(None, &format!("gh {}", failure.words())))?;
+        if !finished.status.success() {
+            return Err(self.explain(finished.status.code(), &finished.complaint()));
+        }
+        let values = serde_json::Deserializer::from_slice(&finished.stdout)
+            .into_iter()
+            .collect::<serde_json::Result<_>>();
+        values.map_err(|cause| self.explain(None, &format!("its reply was not JSON ({cause})")))
+    }
+
+    fn explain(&self, exit: Option<i32>, said: &str) -> Error {
+        let (issue, lower) = (self.address.short(), said.to_lowercase());
+        let has_status = |status: &str| lower.contains(&format!("http {status}"));
+        let (code, what, hint) = if exit == Some(4) || has_status("401") {
+            (
+                Code::NotLoggedIn,
+                format!("gh is not logged in to {}", self.address.host),
+                "Run `gh auth login`.",
+            )
+        } else if has_status("429") || lower.contains("rate limit") {
+            (
+                Code::RateLimited,
+                "GitHub's rate limit has been reached".into(),
+                "Your agents share it. Wait a minute or more, then try again.",
+            )
+        } else if lower.contains("locked") {
+            (Code::Locked, format!("{issue} is locked"), "Unlock it, or tell the agent directly.")
+        } else if has_status("410") {
+            (Code::Deleted, format!("{issue} has been deleted"), "Tell the agent directly.")
+        } else if has_status("404") {
+            (
+                Code::NotFound,
+                format!("{issue} is missing, or private and not visible to your login"),
+                "Check the address, and `gh auth status`.",
+            )
+        } else if has_status("4") {
+            (
+                Code::Github,
+                format!("GitHub refused the request about {issue}"),
+                "Check that your token may comment there.",
+            )
+        } else {
+            (
+                Code::Offline,
+                format!("GitHub could not be reached about {issue}"),
+                "Check the network, then try again; nothing is posted twice.",
+            )
+        };
+        Error::new(code, format!("{what} ({said})"), format!("{hint} A draft is kept."))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_are_found_in_prose() {
+        let address = |text| first_url(text).and_then(Address::parse).map(|address| address.url());
+        assert_eq!(
+            address("see https://github.com/a/b/pull/3#issuecomment-6000000002; then").unwrap(),
+            "https://github.com/a/b/issues/3#issuecomment-6000000002"
+        );
+        assert_eq!(
+            address("[x](https://github.com/a/b/pull/3#discussion_r1)").unwrap(),
+            "https://github.com/a/b/issues/3"
+        );
+    }
+
+    #[test]
+    fn no_address_leads_to_another_host_or_endpoint() {
+        for url in [
+            "https://github.com@evil.test/a/b/issues/1",
+            "https://github.com/../user/issues/1",
+            "http://github.com/a/b/issues/1",
+        ] {
+            assert_eq!(Address::parse(url), None, "{url}");
+        }
+        let lookalike = Address::parse("https://github.com.evil.test/a/b/issues/1").unwrap();
+        assert_eq!(
+            Issue::at(&Context::at_home("/nowhere".as_ref()), &lookalike).err().unwrap().code,
+            Code::UntrustedHost
+        );
+    }
+}

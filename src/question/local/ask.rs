@@ -1,0 +1,170 @@
+//! Parking a question.
+
+use std::path::{Path, PathBuf};
+
+use super::{Asked, Record, Status, park, remote};
+use crate::question::github::Address;
+use crate::system::journal::Entry;
+use crate::system::process::ProcessId;
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, projects, text};
+
+const MAX_OPTIONS: usize = 9;
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub asked: Asked,
+    /// Also mark the task in `active.md`.
+    pub parks: bool,
+    pub issue: Option<String>,
+    pub is_for_review: bool,
+    pub holder: Option<ProcessId>,
+}
+
+pub fn plan(cx: &Context, project: &Path, mut request: Request) -> Result<Plan> {
+    tidy(&mut request.asked)?;
+    let issue = request.issue.as_deref().map(|url| {
+        let address = Address::parse(url).ok_or_else(|| {
+            Error::new(
+                Code::Usage,
+                format!("{url} is not the address of an issue"),
+                "Give https://HOST/OWNER/REPO/issues/N.",
+            )
+        })?;
+        address.require_trusted(cx).map(|()| address.issue())
+    });
+    let issue = issue.transpose()?;
+    if request.asked.is_blocker && (request.parks || issue.is_some()) {
+        return Err(Error::new(
+            Code::Usage,
+            "a blocker is not a question, so it is neither parked nor posted",
+            "Leave out --park and --issue.",
+        ));
+    }
+    let parking = request.parks.then(|| park::Parking::of(project, &request.asked.task)).transpose()?;
+    let what = if request.asked.is_blocker { "blocker" } else { request.asked.kind.word() };
+    let preview = Preview::new(format!("Record a {what} for {}", request.asked.task))
+        .step("Store it in ca-tui's state folder, where the cockpit will show it.")
+        .steps(issue.iter().map(|issue| {
+            format!("Post it, with the task's present status, as a comment on {}.", issue.url())
+        }))
+        .steps(parking.as_ref().map(|_| "Set the task's `status:` and `question:` in active.md."));
+    let project = project.to_owned();
+    Ok(preview.then(move |cx| {
+        let record = store(cx, project, request, issue, parking)?;
+        let entry = Entry::begin(
+            cx,
+            "question ask",
+            &record.asked.task,
+            record.question().title,
+            serde_json::json!({"id": record.id}),
+        )?;
+        entry.finish(cx, publish(cx, &record).map(|record| receipt(&record)))
+    }))
+}
+
+fn tidy(asked: &mut Asked) -> Result<()> {
+    asked.task = text::shorten(&text::one_line(&text::typed(&asked.task, "task's name")?), 200).into();
+    asked.text = text::typed(&asked.text, "question")?;
+    for optional in [&mut asked.context, &mut asked.recommendation] {
+        *optional = optional
+            .take()
+            .filter(|words| !words.trim().is_empty())
+            .map(|words| text::typed(&words, "context"))
+            .transpose()?;
+    }
+    for words in asked.meanwhile.iter_mut().chain(asked.options.iter_mut().map(|choice| &mut choice.text)) {
+        *words = text::one_line(&text::typed(words, "option or step")?);
+    }
+    if asked.options.len() > MAX_OPTIONS {
+        return Err(Error::new(
+            Code::TooLarge,
+            format!("a question can have {MAX_OPTIONS} options at most"),
+            "Offer the best few.",
+        ));
+    }
+    Ok(())
+}
+
+/// The same question is one record until its answer is collected. Anything else is new, and inherits no answer.
+fn store(
+    cx: &Context,
+    project: PathBuf,
+    request: Request,
+    issue: Option<Address>,
+    parking: Option<park::Parking>,
+) -> Result<Record> {
+    let Request { asked, is_for_review, holder, .. } = request;
+    let identity = |asked: &Asked| {
+        text::fingerprint(&[
+            &asked.task,
+            &format!("{:?}", (asked.kind, asked.is_blocker, &asked.options)),
+            &asked.text,
+        ])
+    };
+    let _lock = cx.lock(&format!("ask {} {}", super::dir(cx, &project).display(), identity(&asked)))?;
+    projects::remember(cx, &project)?;
+    let (open, _) = Record::open_in(cx, &project);
+    // A task that is parked already must still be restored to what it was before that.
+    let earlier =
+        open.iter().find(|record| record.asked.task == asked.task).and_then(|record| record.parking.clone());
+    let parking = parking.map(|parking| earlier.unwrap_or(parking));
+    if let Some(same) =
+        open.iter().find(|record| identity(&record.asked) == identity(&asked) && record.holder == holder)
+    {
+        return Record::update(cx, &project, &same.id, |same| {
+            (same.thread, same.parking) = (same.thread.take().or(issue), same.parking.take().or(parking));
+            Ok(())
+        });
+    }
+    let unique = format!("{} {}", jiff::Timestamp::now(), std::process::id());
+    let id = format!("q-{}", text::fingerprint(&[&identity(&asked), &unique]));
+    let record = Record {
+        id,
+        project,
+        asked,
+        asked_at: cx.now(),
+        status: Status::Open,
+        answer: None,
+        steps_taken: 0,
+        parking,
+        thread: issue,
+        is_for_review,
+        holder,
+    };
+    record.save(cx).map(|()| record)
+}
+
+/// Does what asking again after a crash or a failure has still to do.
+fn publish(cx: &Context, record: &Record) -> Result<Record> {
+    let record = match &record.thread {
+        Some(issue) if issue.comment.is_none() => {
+            Record::update(cx, &record.project, &record.id, |record| remote::post_question(cx, record))?
+        }
+        _ => record.clone(),
+    };
+    if record.parking.is_some() {
+        park::mark(cx, &record)?;
+    }
+    Ok(record)
+}
+
+fn receipt(record: &Record) -> Receipt {
+    let (id, question) = (&record.id, record.question());
+    let outcome = match &record.answer {
+        _ if record.asked.is_blocker => format!(
+            "{id}: {} is recorded as blocked. `ca-tui question drop {id}` clears that.",
+            record.asked.task
+        ),
+        Some(_) => {
+            format!("{id} has been answered already. Collect the answer with `ca-tui question wait {id}`.")
+        }
+        None => format!(
+            "{id}: {} is parked, and nothing is approved. Run `ca-tui question next` to carry on.",
+            record.asked.task
+        ),
+    };
+    Receipt::new(outcome)
+        .fact("id", id)
+        .fact("state", question.state)
+        .fact("question_url", question.question_url)
+}

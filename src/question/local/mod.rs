@@ -1,0 +1,247 @@
+//! Checkpoint and continue, for any agent: asking, waiting, and choosing what to do next.
+//!
+//! Each question is one file in our state folder. It moves to `closed/` when it is over, so that looking for open
+//! ones, which a hook does at every prompt, stays quick.
+
+pub mod ask;
+pub mod next;
+mod park;
+pub mod remote;
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::github::Address;
+use super::model::{Choice, Claim, Kind, Question, State};
+use crate::system::file::{self, Stamp};
+use crate::system::process::ProcessId;
+use crate::system::{Code, Context, Error, Result, projects, store, text};
+
+pub const SOURCE: &str = "local";
+const LATELY_CLOSED: usize = 50;
+
+/// What an agent asks.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Asked {
+    pub task: String,
+    pub kind: Kind,
+    pub text: String,
+    pub options: Vec<Choice>,
+    pub allows_several: bool,
+    pub context: Option<String>,
+    pub recommendation: Option<String>,
+    /// Steps of the task that do not depend on the answer.
+    pub meanwhile: Vec<String>,
+    pub is_blocker: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Given {
+    /// The whole answer, readable alone.
+    pub words: String,
+    pub options: Vec<String>,
+    pub approved: Option<bool>,
+    pub at: Timestamp,
+    pub by: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Open,
+    Deferred,
+    Dropped,
+    Collected,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    pub id: String,
+    /// The checkout that it was asked from.
+    pub project: PathBuf,
+    pub asked: Asked,
+    pub asked_at: Timestamp,
+    pub status: Status,
+    pub answer: Option<Given>,
+    /// How many of the `meanwhile` steps have been handed out.
+    pub steps_taken: usize,
+    pub parking: Option<park::Parking>,
+    /// The issue, and once it is posted the comment.
+    pub thread: Option<Address>,
+    /// Asked by our own review runner, which collects the answer itself.
+    pub is_for_review: bool,
+    /// A hook that is holding its agent until the answer comes.
+    pub holder: Option<ProcessId>,
+}
+
+fn root(cx: &Context) -> PathBuf {
+    cx.state_dir.join("questions")
+}
+
+/// Worktrees of one repository share it.
+pub fn dir(cx: &Context, project: &Path) -> PathBuf {
+    root(cx).join(text::fingerprint(&[&projects::main_checkout(project).to_string_lossy()]))
+}
+
+fn paths(dir: &Path, id: &str) -> [PathBuf; 2] {
+    [dir.into(), dir.join("closed")].map(|dir: PathBuf| dir.join(id).with_extension("json"))
+}
+
+fn is_id(text: &str) -> bool {
+    text.strip_prefix("q-")
+        .is_some_and(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+impl Record {
+    /// Oldest first, with an error for each file that cannot be read.
+    pub fn open_in(cx: &Context, project: &Path) -> (Vec<Self>, Vec<Error>) {
+        let (mut records, mut problems) = (Vec::new(), Vec::new());
+        // Finding a project's folder opens its repository, which someone who has never been asked anything is spared.
+        for path in root(cx).exists().then(|| store::records_in(&dir(cx, project))).into_iter().flatten() {
+            store::load::<Self>(&path)
+                .map_or_else(|problem| problems.push(problem), |record| records.extend(record));
+        }
+        records.sort_by_key(|record| record.asked_at);
+        (records, problems)
+    }
+
+    pub fn lately_closed_in(cx: &Context, project: &Path) -> Vec<Self> {
+        let mut paths = store::records_in(&dir(cx, project).join("closed"));
+        paths.sort_by_cached_key(|path| std::cmp::Reverse(Stamp::of(path).map(|stamp| stamp.modified())));
+        paths.iter().take(LATELY_CLOSED).filter_map(|path| store::load(path).ok()?).collect()
+    }
+
+    pub fn load(cx: &Context, project: &Path, id: &str) -> Result<Option<Self>> {
+        Self::load_from(&dir(cx, project), id)
+    }
+
+    pub fn find_anywhere(cx: &Context, id: &str) -> Result<Option<Self>> {
+        file::list(&root(cx)).iter().find_map(|dir| Self::load_from(dir, id).transpose()).transpose()
+    }
+
+    fn load_from(dir: &Path, id: &str) -> Result<Option<Self>> {
+        // It may move between the two folders while we look, so the first is tried again.
+        let [open, closed] = paths(dir, id);
+        [&open, &closed, &open]
+            .into_iter()
+            .filter(|_| is_id(id))
+            .find_map(|path| store::load(path).transpose())
+            .transpose()
+    }
+
+    /// Changes a record while no one else can.
+    pub fn update(
+        cx: &Context,
+        project: &Path,
+        id: &str,
+        change: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Self> {
+        let _lock = cx.lock(&format!("record {id}"))?;
+        let missing = || {
+            Error::new(
+                Code::NotFound,
+                format!("no question is called {id}"),
+                "`ca-tui question list --all` shows them.",
+            )
+        };
+        let mut record = Self::load(cx, project, id)?
+            .map_or_else(|| Self::find_anywhere(cx, id)?.ok_or_else(missing), Ok)?;
+        change(&mut record)?;
+        record.save(cx).map(|()| record)
+    }
+
+    fn save(&self, cx: &Context) -> Result<()> {
+        let [open, closed] = paths(&dir(cx, &self.project), &self.id);
+        store::save(&open, self)?;
+        if matches!(self.status, Status::Open | Status::Deferred) {
+            return file::remove(&closed);
+        }
+        file::create_private_parent(&closed)?;
+        std::fs::rename(&open, &closed).map_err(|cause| Error::io("move", &open, cause))
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        matches!(self.status, Status::Open | Status::Deferred)
+            && self.answer.is_none()
+            && !self.asked.is_blocker
+            && !self.is_orphaned()
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.status == Status::Open && self.answer.is_some()
+    }
+
+    /// Answered, and not about to be collected by the hook or the review that asked.
+    pub fn is_for_any_agent(&self) -> bool {
+        self.is_ready() && !self.is_for_review && !self.holder.is_some_and(ProcessId::is_alive)
+    }
+
+    /// Its hook has gone without an answer, so the agent has asked in its own window.
+    pub fn is_orphaned(&self) -> bool {
+        self.answer.is_none()
+            && self.holder.is_some_and(|holder| self.status == Status::Dropped || !holder.is_alive())
+    }
+
+    pub fn question(&self) -> Question {
+        let Asked { task, kind, text, options, allows_several, context, recommendation, meanwhile, .. } =
+            self.asked.clone();
+        let (state, outlook) = match (self.status, &self.answer) {
+            (Status::Collected, _) => (State::Resumed, Some("The agent has collected the answer.")),
+            (Status::Dropped, _) => (State::Dropped, None),
+            (_, Some(_)) if self.is_for_review => (
+                State::Answered,
+                Some("It reaches the review's agents with their next call, if there is one."),
+            ),
+            (_, Some(_)) => (
+                State::Answered,
+                Some(
+                    "It is kept until an agent collects it, with `ca-tui question next` or at its next prompt.",
+                ),
+            ),
+            (Status::Deferred, None) => (State::Deferred, None),
+            (Status::Open, None) => {
+                (State::Waiting, self.holder.map(|_| "The agent is held until you answer, or hand it back."))
+            }
+        };
+        let (title, rest) = text.split_once('\n').unwrap_or((&text, ""));
+        let recommendation = recommendation.map(|words| format!("**The agent recommends:** {words}"));
+        Question {
+            id: self.id.clone(),
+            project: self.project.clone(),
+            source: SOURCE,
+            kind,
+            state,
+            is_certain: true,
+            title: title.into(),
+            text: [Some(rest.trim().to_owned()), context, recommendation]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join("\n\n")
+                .trim()
+                .into(),
+            context: meanwhile.into_iter().map(|step| ("meanwhile".into(), step)).collect(),
+            options,
+            allows_several,
+            asked_at: Some(self.asked_at),
+            question_url: self.thread.as_ref().filter(|thread| thread.comment.is_some()).map(Address::url),
+            issue_url: self.thread.as_ref().map(|thread| thread.issue().url()),
+            thread: self.thread.clone().filter(|thread| thread.comment.is_some()),
+            destination: self.thread.as_ref().map_or("the agent".into(), |thread| {
+                format!("the agent, and a comment on {}", thread.short())
+            }),
+            answer: self.answer.as_ref().map(|given| given.words.clone()),
+            outlook: outlook.map(String::from),
+            relaunch: self.is_for_any_agent().then(|| {
+                "I answered your parked question. Run `ca-tui question next` and carry on from there.".into()
+            }),
+            is_held: self.holder.is_some() && state == State::Waiting,
+            claim: (self.parking.is_some() && state <= State::Deferred)
+                .then(|| Claim { task: task.clone(), ..Claim::default() }),
+            reference: task,
+            ..Question::default()
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Marking a task as parked in `active.md`, and putting its entry back. This is all that ca-tui ever writes there.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::Record;
+use crate::question::active::{self, Standing, Task};
+use crate::question::github::Address;
+use crate::system::edit::Edit;
+use crate::system::{Code, Context, Error, Result, text};
+
+const KEYS: [&str; 2] = ["status", "question"];
+
+/// The task's `status:` and `question:` lines as they were.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parking {
+    pub lines: [Option<String>; 2],
+}
+
+impl Parking {
+    pub fn of(project: &Path, name: &str) -> Result<Self> {
+        let edit = Edit::open(&active::path(project))?;
+        let task = find(&edit, name).ok_or_else(|| {
+            Error::new(
+                Code::NotFound,
+                format!("{} has no task called {name}", active::path(project).display()),
+                "Add it there, or ask without --park.",
+            )
+        })?;
+        Ok(Self { lines: KEYS.map(|key| task.field(key).map(|field| edit.line(field.line))) })
+    }
+}
+
+fn find(edit: &Edit, name: &str) -> Option<Task> {
+    active::find(&active::parse(&edit.text()), name).cloned()
+}
+
+fn pointer(record: &Record) -> String {
+    // Another tool takes the first URL of a pointer as where to reply, so the question's own words must hold none.
+    let first_line = text::shorten(&text::one_line(&record.question().title), 160).replace("://", ": //");
+    record.thread.as_ref().map_or_else(|| format!("ca-tui:{} {first_line}", record.id), Address::url)
+}
+
+pub fn mark(cx: &Context, record: &Record) -> Result<()> {
+    rewrite(cx, &record.project, &record.asked.task, |_| {
+        Some([
+            Some(format!("- status: {}", active::PARKED)),
+            Some(format!("- question: {}", pointer(record))),
+        ])
+    })
+}
+
+/// Leaves the entry alone unless it is still parked on this very question.
+pub fn restore(cx: &Context, project: &Path, record: &Record) -> Result<()> {
+    let Some(parking) = &record.parking else { return Ok(()) };
+    let other = Record::open_in(cx, project).0.into_iter().find(|other| {
+        other.id != record.id && other.asked.task == record.asked.task && other.parking.is_some()
+    });
+    rewrite(cx, project, &record.asked.task, |task| {
+        let is_ours =
+            task.standing() == Standing::Parked && task.value("question").starts_with(&pointer(record));
+        let still_parked = |other: Record| {
+            [Some(format!("- status: {}", active::PARKED)), Some(format!("- question: {}", pointer(&other)))]
+        };
+        is_ours.then(|| other.map_or(parking.lines.clone(), still_parked))
+    })
+}
+
+fn rewrite(
+    cx: &Context,
+    project: &Path,
+    name: &str,
+    lines_for: impl FnOnce(&Task) -> Option<[Option<String>; 2]>,
+) -> Result<()> {
+    let path = active::path(project);
+    let _lock = cx.lock(&path.to_string_lossy())?;
+    let mut edit = Edit::open(&path)?;
+    let Some(lines) = find(&edit, name).and_then(|task| lines_for(&task)) else { return Ok(()) };
+    for (key, line) in KEYS.into_iter().zip(lines) {
+        let Some(task) = find(&edit, name) else { break };
+        // A new line goes after the whole of a wrapped status, and a status before everything.
+        let after_status = task.field("status").map(|status| status.line + status.value.split('\n').count());
+        let at = after_status.unwrap_or(task.lines.start + 1);
+        // What is restored may have come from a comment, so it has to be that one field and no more.
+        let is_field = |line: &String| {
+            active::parse(&format!("## t\n{line}"))[0].field(key).is_some() && !line.contains(['\n', '\r'])
+        };
+        edit.splice(
+            task.field(key).map_or(at..at, |field| field.line..field.line + 1),
+            &line.filter(is_field).unwrap_or_default(),
+        );
+    }
+    edit.save()
+}

@@ -1,0 +1,182 @@
+//! A question and its answer as comments on an issue, so that any checkout can pick the work up.
+//!
+//! Anyone may comment on an issue. Only what is marked as this question's, and is from the user's own login, counts.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::park::Parking;
+use super::{Asked, Given, Record, Status};
+use crate::question::github::{Address, Comment};
+use crate::question::model::{Kind, Question};
+use crate::question::thread::Thread;
+use crate::system::{Code, Context, Error, Result, store, text};
+
+const MARK: &str = "<!-- ca-tui question ";
+
+/// Hidden in the question's comment.
+#[derive(Serialize, Deserialize)]
+struct Portable {
+    id: String,
+    asked: Asked,
+    parking: Option<Parking>,
+}
+
+fn answer_opening(id: &str) -> String {
+    format!("Answer ({id}):")
+}
+
+fn portable(thread: &Thread, comment: &Comment) -> Option<Portable> {
+    let (_, hidden) = comment.body.rsplit_once(MARK).filter(|_| thread.is_own(comment))?;
+    store::decode(hidden.trim_end().strip_suffix("-->")?.as_bytes(), "a comment".as_ref())
+        .ok()
+        .filter(|portable: &Portable| super::is_id(&portable.id))
+}
+
+pub fn post_question(cx: &Context, record: &mut Record) -> Result<()> {
+    let Some(address) = record.thread.as_ref().filter(|address| address.comment.is_none()) else {
+        return Ok(());
+    };
+    let (thread, issue) = Thread::fetch(cx, address)?;
+    let is_it =
+        |comment: &Comment| portable(&thread, comment).is_some_and(|portable| portable.id == record.id);
+    let posted = match thread.comments.iter().find(|comment| is_it(comment)) {
+        Some(earlier) => Address { comment: Some(earlier.id), ..issue.address },
+        None => issue.post(&body(record)?, is_it)?,
+    };
+    record.thread = Some(posted);
+    Ok(())
+}
+
+fn body(record: &Record) -> Result<String> {
+    let question = record.question();
+    let options: String = (1..)
+        .zip(&question.options)
+        .map(|(number, choice)| format!("{number}. {}\n", text::escape_markdown(&choice.text)))
+        .collect();
+    let decision = if question.kind == Kind::SignOff { " and then `approved` or `declined`" } else { "" };
+    let portable =
+        Portable { id: record.id.clone(), asked: record.asked.clone(), parking: record.parking.clone() };
+    // Escaped, no text can close the HTML comment early.
+    let hidden = String::from_utf8_lossy(&store::encode(&portable, "a comment".as_ref())?)
+        .trim()
+        .replace('>', "\\u003e")
+        .replace('<', "\\u003c");
+    Ok(format!(
+        "**A {} about {}**\n\n{}\n{options}\nAnswer in ca-tui, or with a comment that starts `{}`{decision}.\n\n{MARK}{hidden} -->",
+        question.kind.word(),
+        text::escape_markdown(&question.reference),
+        text::block_quote(&format!("{}\n\n{}", question.title, question.text)),
+        answer_opening(&record.id),
+    ))
+}
+
+/// The first comment that answers it. A sign-off that says neither word is not answered.
+fn answer_in(thread: &Thread, question: &Question) -> Option<(u64, Given)> {
+    let given = |comment: &Comment| {
+        let words = comment
+            .body
+            .trim()
+            .strip_prefix(&answer_opening(&question.id))
+            .filter(|_| thread.is_own(comment))?
+            .trim();
+        let says = |word| text::strip_prefix_ignoring_case(words, word).is_some();
+        let approved = (question.kind == Kind::SignOff && says("approved") != says("declined"))
+            .then(|| says("approved"));
+        let options = question
+            .options
+            .iter()
+            .filter(|choice| words.lines().any(|line| line == choice.text))
+            .map(|choice| choice.text.clone())
+            .collect();
+        let given = Given {
+            words: words.into(),
+            options,
+            approved,
+            at: comment.created_at.unwrap_or(thread.fetched_at),
+            by: thread.own_login.clone(),
+        };
+        (!words.is_empty() && approved.is_some() == (question.kind == Kind::SignOff))
+            .then_some((comment.id, given))
+    };
+    thread.comments.iter().find_map(given)
+}
+
+fn bring_home(cx: &Context, question: &Question, given: Given) -> Result<Record> {
+    Record::update(cx, &question.project, &question.id, |record| {
+        if record.is_waiting() {
+            (record.answer, record.status) = (Some(given), Status::Open);
+        }
+        Ok(())
+    })
+}
+
+/// Returns the comment's URL.
+pub fn post_answer(cx: &Context, question: &Question, address: &Address, given: &Given) -> Result<String> {
+    let (thread, issue) = Thread::fetch(cx, address)?;
+    let opening = answer_opening(&question.id);
+    match answer_in(&thread, question) {
+        Some((id, earlier)) if earlier.words == given.words => {
+            Ok(Address { comment: Some(id), ..issue.address }.url())
+        }
+        Some((_, earlier)) => {
+            let message = format!(
+                "it was answered on the issue meanwhile: {}",
+                text::one_line(&text::shorten(&earlier.words, 300))
+            );
+            bring_home(cx, question, earlier).and(Err(Error::new(
+                Code::AlreadyDone,
+                message,
+                "The first answer stands.",
+            )))
+        }
+        None => issue
+            .post(&format!("{opening} {}", given.words), |comment| {
+                thread.is_own(comment) && comment.body.starts_with(&opening)
+            })
+            .map(|posted| posted.url()),
+    }
+}
+
+pub fn look_for_answer(cx: &Context, record: &Record) -> Result<()> {
+    let question = record.question();
+    let Some(address) = question.thread.as_ref().filter(|_| record.is_waiting() && !cx.offline) else {
+        return Ok(());
+    };
+    answer_in(&Thread::fetch(cx, address)?.0, &question)
+        .map_or(Ok(()), |(_, given)| bring_home(cx, &question, given).map(drop))
+}
+
+/// Takes on a question that ca-tui parked from another checkout, if that is what `pointer` leads to.
+pub fn adopt(cx: &Context, project: &Path, pointer: &Address) -> Result<Option<Record>> {
+    if pointer.comment.is_none() {
+        return Ok(None);
+    }
+    let (thread, _) = Thread::fetch(cx, pointer)?;
+    let Some(comment) = thread.comments.iter().find(|comment| Some(comment.id) == pointer.comment) else {
+        return Ok(None);
+    };
+    let Some(Portable { id, asked, parking }) = portable(&thread, comment) else { return Ok(None) };
+    let _lock = cx.lock(&format!("record {id}"))?;
+    let asked_at = comment.created_at.unwrap_or(thread.fetched_at);
+    let fresh = Record {
+        id,
+        project: project.into(),
+        asked,
+        asked_at,
+        status: Status::Open,
+        answer: None,
+        steps_taken: 0,
+        parking,
+        thread: Some(pointer.clone()),
+        is_for_review: false,
+        holder: None,
+    };
+    let mut record = Record::load(cx, project, &fresh.id)?.unwrap_or(fresh);
+    // This checkout's entry is still parked, so its agent has yet to be given the answer.
+    record.status = if record.status == Status::Collected { Status::Open } else { record.status };
+    record.answer =
+        record.answer.take().or_else(|| answer_in(&thread, &record.question()).map(|(_, given)| given));
+    record.save(cx).map(|()| Some(record))
+}

@@ -1,0 +1,226 @@
+//! `[CONFIRM-NN]` entries in `.codearbiter/open-questions.md`.
+//!
+//! codeArbiter counts every occurrence of an id as an open question, struck through or not. So an answer takes the id
+//! out of the file altogether, and leaves the question and the answer there in words.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::{Listing, Source, guarded, quoted};
+use crate::question::delivery::Delivery;
+use crate::question::model::{Question, Reply, State};
+use crate::system::edit::Edit;
+use crate::system::file::{self, Stamp};
+use crate::system::git::Repo;
+use crate::system::text::{self, pattern};
+use crate::system::{Context, Plan, Preview, Receipt, Result, words};
+
+const NAME: &str = "confirm";
+
+pub struct Questions;
+
+fn path(project: &Path) -> PathBuf {
+    project.join(".codearbiter/open-questions.md")
+}
+
+fn ids(text: &str) -> impl Iterator<Item = &str> {
+    pattern!("CONFIRM-[0-9]+").find_iter(text).map(|id| id.as_str())
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct Entry {
+    id: String,
+    title: String,
+    body: String,
+    lines: Range<usize>,
+    /// False when the id is only mentioned, inside something else.
+    is_own: bool,
+}
+
+fn parse(text: &str) -> Vec<Entry> {
+    let lines: Vec<_> = text.lines().collect();
+    let opening = |line: &'_ str| pattern!(r"^[#*+ `~-]*(?:[0-9]+\. +)?(?:\[[ xX]\] +)?[*`~]*\[?(CONFIRM-[0-9]+)\]?[*`]*[ :—–-]*(.*)").captures(line).map(|found| (found[1].to_owned(), found[2].to_owned()));
+    let level = |line: &str| Some(line.bytes().take_while(|&byte| byte == b'#').count()).filter(|&level| level > 0);
+    let (mut own, mut mentioned) = (std::collections::BTreeMap::new(), std::collections::BTreeMap::new());
+    for (start, line) in lines.iter().enumerate().filter(|(_, line)| line.contains("CONFIRM-")) {
+        for id in ids(line) {
+            mentioned.entry(id.to_owned()).or_insert_with(|| (start, text::one_line(line)));
+        }
+        let Some((id, rest)) = opening(line).filter(|(id, _)| !own.contains_key(id) && !line.starts_with(' ')) else { continue };
+        let mut end = start + 1;
+        for (index, next) in lines.iter().enumerate().skip(end).filter(|(_, next)| !next.trim().is_empty()) {
+            let continues = match level(line) {
+                Some(own) => level(next).is_none_or(|other| other > own),
+                None => next.starts_with(' ') || (index == end && !next.starts_with(['#', '-', '*', '_'])),
+            };
+            if !continues || (!next.starts_with(' ') && opening(next).is_some_and(|(other, _)| other != id)) {
+                break;
+            }
+            end = index + 1;
+        }
+        let (title, more) = rest.strip_prefix("**").unwrap_or(&rest).split_once("**").unwrap_or((&rest, ""));
+        let body = [more].into_iter().chain(lines[start + 1..end].iter().map(|line| line.strip_prefix("  ").unwrap_or(line))).collect::<Vec<_>>().join("\n");
+        own.insert(id.clone(), Entry { id, title: text::one_line(title), body: body.trim().into(), lines: start..end, is_own: true });
+    }
+    let entry = |(id, (start, line)): (String, (usize, String))| own.remove(&id).unwrap_or(Entry { id, title: line, body: String::new(), lines: start..start, is_own: false });
+    let mut entries: Vec<_> = mentioned.into_iter().map(entry).collect();
+    entries.sort_by_key(|entry| entry.lines.start);
+    entries
+}
+
+impl Source for Questions {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {
+        vec![path(project)]
+    }
+
+    fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
+        let path = path(project);
+        let base = Question { project: project.into(), source: NAME, is_certain: true, ..Question::default() };
+        let open = parse(&file::read_text(&path)?.unwrap_or_default()).into_iter().map(|entry| Question {
+            // Ids get reused, so the words are part of what makes it this question.
+            id: format!("c-{}", text::fingerprint(&[&project.to_string_lossy(), &entry.id, &entry.title])),
+            context: Vec::from_iter((!entry.is_own).then(|| ("note".into(), "This id is only mentioned, but codeArbiter counts that as open.".into()))),
+            reference: entry.id,
+            title: entry.title,
+            text: entry.body,
+            asked_at: Stamp::of(&path).map(|stamp| stamp.modified()),
+            place: Some((path.clone(), entry.lines.start + 1)),
+            destination: "open-questions.md".into(),
+            ..base.clone()
+        });
+        let open: Vec<_> = open.collect();
+        let answered = Delivery::all(cx, project, NAME)?.into_iter().filter(|delivery| open.iter().all(|question| question.id != delivery.id));
+        let answered: Vec<_> = answered
+            .map(|Delivery { id, reference, title, answer, .. }| {
+                let outlook = Some("It is in open-questions.md, which agents consult before they decide.".into());
+                Question { id, reference, title, state: State::Answered, answer: Some(answer), outlook, ..base.clone() }
+            })
+            .collect();
+        listing.questions.extend(open.into_iter().chain(answered));
+        Ok(())
+    }
+
+    fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
+        let Reply::Answer(answer) = reply else { return Err(question.cannot("defer, drop or reopen it")) };
+        question.require_open()?;
+        let (words, id) = (answer.words(&question)?, question.reference.clone());
+        let preview = Preview::new(format!("Answer {id}"))
+            .step(format!("In {}, take out every mention of {id}, and keep the question under \"Resolved\" with:", cx.abbreviate(&path(&question.project))))
+            .step(quoted(&words))
+            .step("Nothing is committed, and old reports stay as they are.");
+        Ok(guarded(preview, question, "answer", move |cx, question| {
+            let who = Repo::open(&question.project).and_then(|repo| repo.email()).unwrap_or_else(|| cx.user.clone());
+            let mut edit = Edit::open(&path(&question.project))?;
+            resolve(&mut edit, &id, &words, &cx.zone.to_datetime(cx.now()).date().to_string(), &who);
+            let left = parse(&edit.text()).len();
+            Delivery::new(question, words).save(cx, &question.project)?;
+            edit.save()?;
+            let elsewhere = other_mentions(&question.project, &id);
+            Ok(Receipt::new(format!("Recorded the answer to {id} in open-questions.md, which has {} left.", words::count(left, "open question")))
+                .notes((!elsewhere.is_empty()).then(|| format!("{id} is still in {}, until someone replaces it there.", words::list(&elsewhere))))
+                .paste(format!("I answered {id}. The question and the answer are under \"Resolved\" in .codearbiter/open-questions.md."))
+                .fact("state", State::Answered))
+        }))
+    }
+}
+
+/// Rewrites ids as words: just `only`, or every one.
+fn disarm(text: &str, only: Option<&str>) -> String {
+    let in_words = |found: &regex::Captures<'_>| match only {
+        Some(id) if found[1] != *id => found[0].to_owned(),
+        _ => found[0].replace("CONFIRM-", "question "),
+    };
+    pattern!("(CONFIRM-[0-9]+)").replace_all(text, in_words).into_owned()
+}
+
+fn resolve(edit: &mut Edit, id: &str, answer: &str, date: &str, who: &str) {
+    let Some(entry) = parse(&edit.text()).into_iter().find(|entry| entry.id == id) else { return };
+    let before = edit.text();
+    let is_blank = |index: usize| before.lines().nth(index).is_some_and(|line| line.trim().is_empty());
+    // An entry set off by blank lines takes one of them with it.
+    let spare = usize::from(entry.is_own && is_blank(entry.lines.end) && entry.lines.start.checked_sub(1).is_none_or(is_blank));
+    edit.splice(entry.lines.start..entry.lines.end + spare, "");
+    edit.replace_in_lines(|line| disarm(line, Some(id)));
+
+    // Another question that this one's text alone mentions stays open, but nothing that the person typed can open one.
+    let question = text::block_quote(&disarm(&entry.body, Some(id)));
+    let title = if entry.is_own { format!(": {}", disarm(&entry.title, Some(id)).replace("**", "").replace("~~", "")) } else { String::new() };
+    let (first, more) = answer.split_once('\n').unwrap_or((answer, ""));
+    let signed = disarm(&format!("{} (BY {who})\n{}", text::escape_markdown(first), text::block_quote(more)), None);
+    let asked = if question.is_empty() { question } else { format!("\nThe question in full:\n\n{question}") };
+    let note = format!("- **Question {}{title}** {}", id.trim_start_matches("CONFIRM-"), format!("{signed}{asked}").trim_end().replace('\n', "\n  ").replace("\n  \n", "\n\n"));
+    edit.add_under_heading(&format!("## Resolved {date}"), &note);
+}
+
+/// The specs, plans and decisions that still carry the marker.
+fn other_mentions(project: &Path, id: &str) -> Vec<String> {
+    let documents = ["specs", "plans", "decisions"].into_iter().flat_map(|folder| file::list(&project.join(".codearbiter").join(folder)));
+    let mentions = |path: &PathBuf| file::read_text(path).ok().flatten().is_some_and(|text| ids(&text).any(|other| other == id));
+    documents.filter(mentions).map(|path| file::name(&path)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{folder, seeded};
+
+    const FILE: &str = "# Open\n\nEach [CONFIRM-NN] waits.\n\n## [CONFIRM-1] Keep exports?\n\nThey are large.\n\n## Others\n\n\
+                        - [CONFIRM-10] **Which region?** It depends\n  on CONFIRM-1.\n- ~~[CONFIRM-3] Old?~~ Resolved, see CONFIRM-3.\n\nCONFIRM-7: Rename?\n";
+
+    fn resolved(id: &str, answer: &str) -> String {
+        let dir = folder(&[("q.md", FILE)]);
+        let mut edit = Edit::open(&dir.path().join("q.md")).unwrap();
+        resolve(&mut edit, id, answer, "2026-02-03", "dev@example.com");
+        edit.text()
+    }
+
+    #[test]
+    fn every_shape_of_entry_is_open_even_a_struck_one() {
+        let entries: Vec<_> = parse(FILE).into_iter().map(|entry| (entry.id, entry.lines.len())).collect();
+        assert_eq!(entries, [("CONFIRM-1".into(), 3), ("CONFIRM-10".into(), 2), ("CONFIRM-3".into(), 1), ("CONFIRM-7".into(), 1)]);
+    }
+
+    #[test]
+    fn an_answer_removes_the_whole_number_and_reads_alone() {
+        insta::assert_snapshot!(resolved("CONFIRM-1", "Thirty days.\n## Not a heading"), @"
+        # Open
+
+        Each [CONFIRM-NN] waits.
+
+        ## Others
+
+        - [CONFIRM-10] **Which region?** It depends
+          on question 1.
+        - ~~[CONFIRM-3] Old?~~ Resolved, see CONFIRM-3.
+
+        CONFIRM-7: Rename?
+
+        ## Resolved 2026-02-03
+
+        - **Question 1: Keep exports?** Thirty days. (BY dev@example.com)
+          > ## Not a heading
+
+          The question in full:
+
+          > They are large.
+        ");
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn an_answer_closes_its_question_and_no_other_and_opens_none(which in 0_usize..4, answer in "(CONFIRM-[0-9]{1,2}|\n## | |x){1,6}") {
+            let mut open: Vec<_> = parse(FILE).into_iter().map(|entry| entry.id).collect();
+            let mut left: Vec<_> = parse(&resolved(&open.remove(which), &answer)).into_iter().map(|entry| entry.id).collect();
+            left.sort();
+            prop_assert_eq!(left, open);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Where questions come from. A new source is a file here and its line in `sources!`.
+
+use std::path::{Path, PathBuf};
+
+use super::active;
+use super::model::{Blocker, Claim, Question, Reply, State};
+use crate::system::journal::Entry;
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, words};
+
+macro_rules! sources {
+    ($($module:ident)*) => {
+        $(mod $module;)*
+        const SOURCES: &[&dyn Source] = &[$(&$module::Questions),*];
+    };
+}
+
+// An earlier source outranks a later one for the same task.
+sources! {
+    local
+    inbox
+    task
+    confirm
+}
+
+trait Source: Sync {
+    fn name(&self) -> &'static str;
+
+    /// The files and folders whose change may change the list.
+    fn watched(&self, cx: &Context, project: &Path) -> Vec<PathBuf>;
+
+    /// Never uses the network.
+    fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()>;
+
+    fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan>;
+
+    /// Catches up over the network.
+    fn refresh(&self, _cx: &Context, _project: &Path) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Listing {
+    pub questions: Vec<Question>,
+    pub blocked: Vec<Blocker>,
+    /// A source that cannot be read costs only its own questions.
+    pub problems: Vec<Error>,
+}
+
+impl Listing {
+    /// Whether a question from a better source stands for this task.
+    fn speaks_for(&self, task: &active::Task) -> bool {
+        let address = task.reply_address();
+        let is_claimed = |claim: &Claim| {
+            let same_issue =
+                claim.issue.is_some() && claim.issue == address.as_ref().map(super::github::Address::issue);
+            let parked_again = claim
+                .answered_by
+                .zip(address.as_ref().and_then(|address| address.comment))
+                .is_some_and(|(answer, asked)| asked > answer);
+            (task.goes_by(&claim.task) || same_issue) && !parked_again
+        };
+        self.questions.iter().filter_map(|question| question.claim.as_ref()).any(is_claimed)
+    }
+}
+
+/// Waiting questions first, and the oldest of those first.
+pub fn list(cx: &Context, projects: &[PathBuf]) -> Listing {
+    let mut all = Listing::default();
+    for project in projects {
+        let mut listing = Listing::default();
+        for source in SOURCES {
+            let problem = source.list(cx, project, &mut listing).err();
+            listing.problems.extend(problem);
+        }
+        // Worktrees of one repository share their local questions.
+        listing.questions.retain(|question| all.questions.iter().all(|known| known.id != question.id));
+        all.questions.extend(listing.questions);
+        all.blocked.extend(listing.blocked);
+        all.problems.extend(listing.problems);
+    }
+    all.questions.sort_by_key(|question| (!question.needs_person(), question.state, question.asked_at));
+    all
+}
+
+pub fn watched(cx: &Context, project: &Path) -> Vec<PathBuf> {
+    SOURCES
+        .iter()
+        .flat_map(|source| source.watched(cx, project))
+        .chain([super::delivery::dir(cx, project)])
+        .collect()
+}
+
+pub fn refresh_from_afar(cx: &Context, project: &Path) -> Result<()> {
+    let outcomes: Vec<_> =
+        SOURCES.iter().filter(|_| !cx.offline).map(|source| source.refresh(cx, project)).collect();
+    outcomes.into_iter().collect()
+}
+
+/// By id, or by a `ref` that only one question has. An open question is preferred to those that are over.
+pub fn find(cx: &Context, wanted: &str) -> Result<Question> {
+    let Listing { mut questions, problems, .. } = list(cx, &cx.projects);
+    let is_open = |question: &Question| question.needs_person() || question.state == State::Deferred;
+    questions.retain(|question| question.id == wanted || question.reference.eq_ignore_ascii_case(wanted));
+    let best = [is_open, |question: &Question| question.state <= State::Answered]
+        .into_iter()
+        .find(|is_best| questions.iter().any(is_best));
+    questions.retain(|question| best.is_none_or(|is_best| is_best(question)));
+    match &questions[..] {
+        [question] => Ok(question.clone()),
+        [] => super::local::Record::find_anywhere(cx, wanted)?.map(|record| record.question()).ok_or_else(
+            || {
+                let missing = || {
+                    Error::new(
+                        Code::NotFound,
+                        format!("no question is called {wanted}"),
+                        "`ca-tui question list --all` shows them.",
+                    )
+                };
+                problems.into_iter().next().unwrap_or_else(missing)
+            },
+        ),
+        several => {
+            let hint = format!(
+                "Use one of their ids: {}.",
+                words::list(several.iter().map(|question| &question.id))
+            );
+            Err(Error::new(Code::Ambiguous, format!("{} questions are called {wanted}", several.len()), hint))
+        }
+    }
+}
+
+pub fn plan(cx: &Context, question: &Question, reply: Reply) -> Result<Plan> {
+    let source = SOURCES.iter().find(|source| source.name() == question.source);
+    source.ok_or_else(|| question.cannot("reply"))?.plan(cx, question.clone(), reply)
+}
+
+/// Wraps an act in what every source needs: the lock, the second look, and the journal.
+fn guarded(
+    preview: Preview,
+    planned: Question,
+    action: &'static str,
+    act: impl FnOnce(&Context, &Question) -> Result<Receipt> + Send + 'static,
+) -> Plan {
+    preview.then(move |cx| {
+        let _lock = cx.lock(&format!("question {}", planned.id))?;
+        let now = list(cx, std::slice::from_ref(&planned.project))
+            .questions
+            .into_iter()
+            .find(|question| question.id == planned.id);
+        let is_same = |now: &Question| {
+            (&now.title, &now.text, &now.options) == (&planned.title, &planned.text, &planned.options)
+        };
+        if let Some(now) = now.as_ref().filter(|now| now.state != planned.state) {
+            now.require_open()?;
+        }
+        let question = now.filter(is_same).ok_or_else(|| {
+            let message = format!("{} has changed, or is no longer waiting", planned.reference);
+            Error::new(Code::Changed, message, "Nothing was sent. Read it again; a draft is kept.")
+        })?;
+        let subject = format!("{} {}", cx.abbreviate(&question.project), question.reference);
+        let entry = Entry::begin(
+            cx,
+            &format!("question {action}"),
+            &subject,
+            question.title.clone(),
+            serde_json::json!({"id": question.id}),
+        )?;
+        entry.finish(cx, act(cx, &question).map(|receipt| receipt.fact("id", &question.id)))
+    })
+}
+
+/// The steps of a confirmation that show the answer itself.
+fn quoted(answer: &str) -> String {
+    crate::system::text::block_quote(&crate::system::text::shorten(answer, 600))
+}

@@ -1,0 +1,64 @@
+//! The projects that agents have asked from, so that a cockpit opened anywhere shows their questions.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Context, Result, file, store};
+
+const MARKS: [&str; 4] = [".codearbiter", "active.md", "orchestrator", ".git"];
+
+#[derive(Default, Serialize, Deserialize)]
+struct Remembered {
+    projects: Vec<PathBuf>,
+}
+
+/// The nearest folder, from `dir` upwards, that looks like a project.
+pub fn enclosing(dir: &Path) -> Option<PathBuf> {
+    dir.ancestors().find(|dir| MARKS.iter().any(|mark| dir.join(mark).exists())).map(file::resolve)
+}
+
+/// The same folder in the repository's main checkout, if `project` is in a linked worktree.
+///
+/// This reads git's two pointer files itself, because a hook has no time to open the repository.
+pub fn main_checkout(project: &Path) -> PathBuf {
+    let linked = || {
+        let top = project.ancestors().find(|dir| dir.join(".git").exists())?;
+        let own = top.join(file::read_text(&top.join(".git")).ok()??.trim().strip_prefix("gitdir: ")?);
+        let common = file::resolve(&own.join(file::read_text(&own.join("commondir")).ok()??.trim()));
+        let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common);
+        Some(main.join(project.strip_prefix(top).ok()?).components().collect())
+    };
+    linked().unwrap_or_else(|| project.into())
+}
+
+pub fn path(cx: &Context) -> PathBuf {
+    cx.state_dir.join("projects.json")
+}
+
+/// `known`, and then those remembered that still exist and are not worktrees of a known one.
+pub fn with_remembered(cx: &Context, mut known: Vec<PathBuf>) -> Vec<PathBuf> {
+    let Remembered { projects } = store::load(&path(cx)).ok().flatten().unwrap_or_default();
+    let mut mains: Vec<_> =
+        known.iter().filter(|_| !projects.is_empty()).map(|project| main_checkout(project)).collect();
+    for project in projects.into_iter().filter(|project| project.is_dir()) {
+        if !mains.contains(&project) {
+            mains.push(project.clone());
+            known.push(project);
+        }
+    }
+    known
+}
+
+pub fn remember(cx: &Context, project: &Path) -> Result<()> {
+    let (path, project) = (path(cx), main_checkout(project));
+    let _lock = cx.lock("projects")?;
+    // A damaged list is begun again: a question is worth more than the list.
+    let mut remembered: Remembered = store::load(&path).ok().flatten().unwrap_or_default();
+    if remembered.projects.contains(&project) {
+        return Ok(());
+    }
+    remembered.projects.retain(|old| old.is_dir());
+    remembered.projects.push(project);
+    store::save(&path, &remembered)
+}

@@ -1,0 +1,122 @@
+//! What ca-tui can find on this machine, and how to mend what it cannot.
+
+use std::process::Command;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::setup;
+use crate::agent::Agent;
+use crate::review::Board;
+use crate::system::config::AgentKind;
+use crate::system::watch::Doorbell;
+use crate::system::{Context, child, file, words};
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    pub ok: bool,
+    /// Without it, nothing can be decided.
+    pub required: bool,
+    pub found: String,
+    pub remedy: Option<String>,
+}
+
+type Outcome = Result<String, (String, String)>;
+
+pub fn examine(cx: &Context) -> Vec<Check> {
+    let from_error = |error: crate::system::Error| (error.message, error.hint);
+    let reviews = Board::survey(cx).map(|board| {
+        format!(
+            "{} in {}",
+            words::count(board.reviews().len(), "review"),
+            words::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)))
+        )
+    });
+    let outcomes = [
+        ("state", true, cx.lock("doctor").map(|_| cx.abbreviate(&cx.state_dir)).map_err(from_error)),
+        ("reviews", true, reviews.map_err(from_error)),
+        ("projects", false, projects(cx)),
+        ("git", false, program("git", "Install git to answer questions in questions.md.")),
+        ("gh", false, gh(cx)),
+        ("agent", false, Agent::configured(cx).map(|agent| agent.describe()).map_err(from_error)),
+        ("hooks", false, hooks(cx)),
+        ("file watching", false, watching(cx)),
+    ];
+    let check = |(name, required, outcome): (_, _, Outcome)| match outcome {
+        Ok(found) => Check { name, ok: true, required, found, remedy: None },
+        Err((found, remedy)) => Check { name, ok: false, required, found, remedy: Some(remedy) },
+    };
+    outcomes.into_iter().map(check).collect()
+}
+
+fn projects(cx: &Context) -> Outcome {
+    let none = || {
+        (
+            "none".into(),
+            "Run ca-tui inside a repository, name one with -C, or list some under `projects` in the config."
+                .into(),
+        )
+    };
+    (!cx.projects.is_empty())
+        .then(|| words::list(cx.projects.iter().map(|project| cx.abbreviate(project))))
+        .ok_or_else(none)
+}
+
+fn program(name: &str, remedy: &str) -> Outcome {
+    child::find_program(name)
+        .map(|path| path.display().to_string())
+        .ok_or_else(|| ("not on the PATH".into(), remedy.into()))
+}
+
+fn gh(cx: &Context) -> Outcome {
+    let path = program(
+        "gh",
+        "Install the GitHub CLI and run `gh auth login` to read and answer questions on issues.",
+    )?;
+    if cx.offline {
+        return Ok(format!("{path} (not tried, being offline)"));
+    }
+    match child::run(
+        Command::new(&path).args(["api", "--hostname", "github.com", "user"]),
+        b"",
+        Duration::from_secs(10),
+    ) {
+        Ok(finished) if finished.status.success() => Ok(format!("{path}, logged in")),
+        failed => Err((
+            failed.map_or_else(|failure| failure.words(), |finished| finished.complaint()),
+            "Check the network, and run `gh auth login`.".into(),
+        )),
+    }
+}
+
+fn hooks(cx: &Context) -> Outcome {
+    let project = cx.projects.first().ok_or((
+        "no project".to_owned(),
+        "Run `ca-tui setup claude` or `ca-tui setup codex` in one.".to_owned(),
+    ))?;
+    let connected = [AgentKind::Claude, AgentKind::Codex]
+        .into_iter()
+        .filter(|&agent| setup::missing(project, agent).is_empty());
+    match words::list(connected.map(AgentKind::program)) {
+        none if none.is_empty() => Err((
+            format!("no agent is connected in {}", file::name(project)),
+            "Run `ca-tui setup claude` or `ca-tui setup codex`.".into(),
+        )),
+        agents => Ok(format!("{agents}, in {}", file::name(project))),
+    }
+}
+
+fn watching(cx: &Context) -> Outcome {
+    let mut doorbell = Doorbell::new(cx.config.ui.file_events);
+    doorbell.watch([cx.state_dir.clone()]);
+    // Setting a watch rings once by itself.
+    doorbell.wait(Duration::ZERO);
+    let probe = cx.state_dir.join(format!("probe-{}", std::process::id()));
+    let rang = file::replace_private(&probe, b"").and_then(|()| file::remove(&probe)).is_ok()
+        && doorbell.wait(Duration::from_secs(1));
+    let remedy =
+        "Changes still show within two seconds. Check `ui.file_events`, and on Linux the fs.inotify limits.";
+    rang.then(|| "events arrive".into())
+        .ok_or_else(|| (doorbell.failure().unwrap_or("no event arrived").into(), remedy.into()))
+}

@@ -1,0 +1,253 @@
+//! Everything that needs the person, across reviews and projects, in the order in which it should have them.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::project::Project;
+use super::sessions::{Session, Wait};
+use crate::question::Question;
+use crate::report::Kind;
+use crate::review::{Need, Review};
+use crate::system::{Context, Result, file, projects, store, words};
+
+/// A thing that the cockpit can show.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Review { id: String, dimension: Option<String> },
+    Report { project: PathBuf, file: String, search: Option<String> },
+    Question(String),
+    Proposal { project: PathBuf, id: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Urgency {
+    Spending,
+    Blocking,
+    Waiting,
+    /// Shown, but neither counted nor rung for.
+    Idle,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Item {
+    /// The same for as long as it is the same thing.
+    pub key: String,
+    pub kind: &'static str,
+    pub urgency: Urgency,
+    pub project: String,
+    pub title: String,
+    pub detail: String,
+    pub since: Option<Timestamp>,
+    pub snoozed_until: Option<Timestamp>,
+    /// `None` for what can be dealt with only in the agent's own window.
+    #[serde(skip)]
+    pub target: Option<Target>,
+}
+
+impl Item {
+    pub fn counts(&self) -> bool {
+        self.urgency != Urgency::Idle && self.snoozed_until.is_none()
+    }
+}
+
+/// What the person has opened or put off.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attention {
+    /// The last report opened as the newest, by project.
+    opened: BTreeMap<PathBuf, String>,
+    snoozed: BTreeMap<String, Timestamp>,
+}
+
+impl Attention {
+    pub fn path(cx: &Context) -> PathBuf {
+        cx.state_dir.join("attention.json")
+    }
+
+    pub fn load(cx: &Context) -> Result<Self> {
+        Ok(store::load(&Self::path(cx))?.unwrap_or_default())
+    }
+
+    pub fn open_report(cx: &Context, project: PathBuf, file: String) -> Result<()> {
+        Self::change(cx, |attention| drop(attention.opened.insert(project, file)))
+    }
+
+    /// A zero length wakes it.
+    pub fn snooze(cx: &Context, key: String, length: SignedDuration) -> Result<()> {
+        Self::change(cx, |attention| {
+            attention.snoozed.insert(key, cx.now() + length);
+            attention.snoozed.retain(|_, until| *until > cx.now());
+        })
+    }
+
+    fn change(cx: &Context, change: impl FnOnce(&mut Self)) -> Result<()> {
+        let _lock = cx.lock("attention")?;
+        let before = Self::load(cx)?;
+        let mut after = before.clone();
+        change(&mut after);
+        if after == before { Ok(()) } else { store::save(&Self::path(cx), &after) }
+    }
+}
+
+pub fn gather<'a>(
+    reviews: impl Iterator<Item = &'a Review>,
+    projects: &[impl AsRef<Project>],
+    sessions: &[Session],
+    attention: &Attention,
+    now: Timestamp,
+) -> Vec<Item> {
+    let mut items: Vec<_> =
+        reviews.flat_map(|review| review.needs.iter().map(move |need| of_review(review, need))).collect();
+    for project in projects.iter().map(AsRef::as_ref) {
+        items.extend(
+            project
+                .questions
+                .questions
+                .iter()
+                .filter(|question| question.needs_person())
+                .map(|question| of_question(project, question)),
+        );
+        items.extend(unopened_report(project, attention));
+        items.extend(project.proposals.iter().map(|proposal| Item {
+            key: format!("proposal {}", proposal.id),
+            kind: "memory",
+            urgency: Urgency::Waiting,
+            project: project.name.clone(),
+            title: "memory checkpoint".into(),
+            detail: format!("{}: {} to review", proposal.title, words::count(proposal.items.len(), "item")),
+            since: Some(proposal.proposed_at),
+            snoozed_until: None,
+            target: Some(Target::Proposal { project: project.dir.clone(), id: proposal.id.clone() }),
+        }));
+        items.extend(
+            sessions
+                .iter()
+                .filter(|session| {
+                    projects::main_checkout(&session.project) == projects::main_checkout(&project.dir)
+                })
+                .map(of_session),
+        );
+    }
+    let mut seen = std::collections::HashSet::new();
+    items.retain(|item| seen.insert(item.key.clone()));
+    for item in &mut items {
+        item.snoozed_until = attention.snoozed.get(&item.key).copied().filter(|until| *until > now);
+    }
+    items.sort_by_key(|item| (item.snoozed_until.is_some(), item.urgency, item.since));
+    items
+}
+
+fn of_review(review: &Review, need: &Need) -> Item {
+    let dimension = need.dimension().and_then(|name| review.dimension(name).ok());
+    let (kind, urgency) = match need {
+        Need::Checkpoint => ("checkpoint", Urgency::Spending),
+        Need::DuplicatePass(_) => ("duplicate", Urgency::Spending),
+        Need::Timeout(_) => ("timeout", Urgency::Spending),
+        Need::Stalled(_) => ("stall", Urgency::Spending),
+        Need::Gate | Need::NextDimension(_) => ("gate", Urgency::Blocking),
+        Need::Failed(_) => ("failure", Urgency::Blocking),
+        Need::Apply => ("result", Urgency::Waiting),
+    };
+    // The log goes on growing at the checkpoint, so its wait is counted from the last round-1 line.
+    let since = if *need == Need::Checkpoint {
+        review.checkpoint_opened_at()
+    } else {
+        dimension.map_or(review.last_activity(), |d| d.last_activity)
+    };
+    Item {
+        key: format!(
+            "review {} {need:?} {}",
+            review.id,
+            dimension.map_or(0, |dimension| dimension.progress.calls_started)
+        ),
+        kind,
+        urgency,
+        project: review.project.clone().unwrap_or_default(),
+        title: review.title.clone(),
+        detail: need.words(review),
+        since,
+        snoozed_until: None,
+        target: Some(Target::Review { id: review.id.clone(), dimension: need.dimension().map(String::from) }),
+    }
+}
+
+fn of_question(project: &Project, question: &Question) -> Item {
+    let prefix = if question.is_unfinished {
+        "posted, not recorded: "
+    } else if question.is_certain {
+        ""
+    } else {
+        "possibly waiting: "
+    };
+    Item {
+        key: format!("question {}", question.id),
+        kind: question.kind.word(),
+        urgency: Urgency::Blocking,
+        project: project.name.clone(),
+        title: question.reference.clone(),
+        detail: format!("{prefix}{}", question.title),
+        since: question.asked_at,
+        snoozed_until: None,
+        target: Some(Target::Question(question.id.clone())),
+    }
+}
+
+fn unopened_report(project: &Project, attention: &Attention) -> Option<Item> {
+    let entry = project.reports.first().filter(|entry| {
+        entry.kind == Kind::Checkpoint && attention.opened.get(&project.dir) != Some(&entry.file)
+    })?;
+    let report = entry.report.as_ref().filter(|report| report.is_incomplete() || report.blocking() > 0)?;
+    Some(Item {
+        key: format!("report {}", entry.path.display()),
+        kind: "report",
+        urgency: Urgency::Waiting,
+        project: project.name.clone(),
+        title: entry.name().into(),
+        detail: format!("{}: {}", report.headline(), report.coverage()),
+        since: entry.stamp.map(|stamp| stamp.modified()),
+        snoozed_until: None,
+        target: Some(Target::Report { project: project.dir.clone(), file: entry.file.clone(), search: None }),
+    })
+}
+
+fn of_session(session: &Session) -> Item {
+    let (kind, urgency, title) = match session.wait {
+        Wait::Permission => ("permission", Urgency::Blocking, "waiting for permission"),
+        Wait::Idle => ("idle", Urgency::Idle, "idle"),
+    };
+    let (project, detail) = (file::name(&session.project), session.detail.clone());
+    Item {
+        key: format!("session {} {kind}", session.id),
+        kind,
+        urgency,
+        project,
+        title: title.into(),
+        detail,
+        since: Some(session.since),
+        snoozed_until: None,
+        target: None,
+    }
+}
+
+/// "1 checkpoint, 2 questions", most urgent first; empty if nothing waits.
+pub fn summary(items: &[Item]) -> String {
+    let mut kinds: Vec<(&str, usize)> = Vec::new();
+    for item in items.iter().filter(|item| item.counts()) {
+        match kinds.iter_mut().find(|(kind, _)| *kind == item.kind) {
+            Some((_, count)) => *count += 1,
+            None => kinds.push((item.kind, 1)),
+        }
+    }
+    kinds
+        .iter()
+        .map(|(kind, count)| words::count(*count, &kind.replace("memory", "memory checkpoint")))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+pub fn json(items: &[Item], problems: &[String]) -> serde_json::Value {
+    serde_json::json!({"waiting": items.iter().filter(|item| item.counts()).count(), "summary": summary(items), "items": items, "problems": problems})
+}

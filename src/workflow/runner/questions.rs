@@ -1,0 +1,68 @@
+//! Decisions that a review's agents need. They go to the Inbox, and the run does not wait for them.
+
+use crate::question::local::{Asked, Record, Status, ask, next};
+use crate::review::setup::Setup;
+use crate::system::{Context, text};
+
+/// Returns the log's messages about it.
+pub fn put(cx: &Context, setup: &Setup, round: u32, question: &str, ids: &mut Vec<String>) -> Vec<String> {
+    if question.trim().is_empty() {
+        return Vec::new();
+    }
+    let context = format!(
+        "Asked in round {round} of the {} review of {}. The review goes on meanwhile.",
+        setup.mode, setup.title
+    );
+    let asked = Asked {
+        task: setup.label.clone(),
+        text: question.into(),
+        context: Some(context),
+        ..Asked::default()
+    };
+    let receipt = ask::plan(
+        cx,
+        &setup.source_dir(),
+        ask::Request { asked, is_for_review: true, ..ask::Request::default() },
+    )
+    .and_then(|plan| plan.apply(cx));
+    let fate = receipt.as_ref().map_or_else(
+        |error| format!("WARNING: it could not be put to you: {}", text::one_line(&error.message)),
+        |_| "It waits in the Inbox.".into(),
+    );
+    let id = receipt.ok().and_then(|receipt| receipt.facts["id"].as_str().map(String::from));
+    ids.extend(id.filter(|id| !ids.contains(id)));
+    // The leading word keeps the agent's text from passing for one of the log's own lines.
+    [
+        format!("DECISION NEEDED (round {round})"),
+        format!("Question: {}", text::one_line(question)),
+        "─".repeat(50),
+        fate,
+    ]
+    .map(|message| format!("  {message}"))
+    .into()
+}
+
+/// Every answer so far, for a prompt. Each is collected the first time that it goes into one.
+pub fn answers(cx: &Context, setup: &Setup, ids: &[String]) -> String {
+    let project = setup.source_dir();
+    let answer = |id: &String| {
+        let record = Record::load(cx, &project, id).ok()??;
+        let words = text::block_quote(&record.answer.as_ref()?.words);
+        let _ = next::collect(cx, &project, id, &mut |_| true);
+        Some(format!(
+            "\n## The person answered a question\n\n{}\nTheir answer:\n\n{words}",
+            text::block_quote(&record.asked.text)
+        ))
+    };
+    ids.iter().filter_map(answer).collect()
+}
+
+/// With no call left to hear an answer, a question would only mislead. It stays in the log, and on its finding.
+pub fn withdraw(cx: &Context, setup: &Setup, ids: &[String]) {
+    for id in ids {
+        let _ = Record::update(cx, &setup.source_dir(), id, |record| {
+            record.status = if record.is_waiting() { Status::Dropped } else { record.status };
+            Ok(())
+        });
+    }
+}
