@@ -17,5 +17,5 @@ mod tribunal;
 pub mod unit;
 pub mod write;
 
-pub use model::{Anchors, Disposition, Finding, Kind, Location, Report, Severity, Verdict};
+pub use model::{Anchors, Disposition, Finding, Kind, Location, Report, Severity};
 pub use shelf::{Entry, Shelf, predecessor, records_dir};

@@ -101,6 +101,9 @@ impl Opened {
     }
 
     pub fn place_in_report(&self, offset: usize) -> (PathBuf, Option<usize>) {
+        if self.entry.kind == super::Kind::Tribunal {
+            return (self.entry.path.join("run.jsonl"), None);
+        }
         (
             self.entry.path.clone(),
             Some(self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1),

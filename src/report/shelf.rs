@@ -89,6 +89,15 @@ impl Entry {
         })
     }
 
+    /// Without parsing it, where that can be avoided.
+    pub fn text(&self) -> String {
+        if self.kind == Kind::Tribunal {
+            self.read().1
+        } else {
+            file::read_text(&self.path).ok().flatten().unwrap_or_default()
+        }
+    }
+
     pub fn report(&self) -> Arc<Report> {
         self.report.clone().unwrap_or_else(|| Arc::new(self.read().0))
     }

@@ -18,6 +18,8 @@ use super::keys::{Action, Scope};
 use super::tabs::Tabs;
 use super::{Mode, chrome};
 use crate::system::Context;
+use crate::workflow::inbox::Item;
+use crate::workflow::observer::World;
 
 /// An outcome stays at least this long, so that a key already on its way does not sweep it off unread.
 const READING_TIME: Duration = Duration::from_millis(1_500);
@@ -38,6 +40,9 @@ impl App {
     pub fn update(&mut self, event: Event, now: Moment) -> Vec<Effect> {
         self.desk.now = now;
         self.handle(event);
+        while let Some(event) = self.desk.follow_ups.pop() {
+            self.handle(event);
+        }
         std::mem::take(&mut self.desk.effects)
     }
 
@@ -54,6 +59,8 @@ impl App {
             Event::Key(_) | Event::Redraw => {}
             Event::Hangup => desk.effects.push(Effect::Quit),
             Event::World(world) => {
+                self.announce_arrivals(&world);
+                let desk = &mut self.desk;
                 desk.world = world;
                 self.tabs.sync(desk);
             }
@@ -64,8 +71,10 @@ impl App {
             Event::Perform(planner) => desk.perform(planner),
             Event::Finished(outcome) => {
                 desk.acts_under_way = desk.acts_under_way.saturating_sub(1);
-                desk.report(outcome);
+                desk.report(outcome.clone());
+                self.tabs.receive(Event::Finished(outcome), desk);
             }
+            Event::Failed(error) => desk.report(Err(error)),
             Event::Effect(effect) => desk.effects.push(effect),
             Event::Paste(_) | Event::Text(_) | Event::Mouse(_) | Event::Prepared { .. }
                 if !desk.dialogs.is_empty() =>
@@ -73,6 +82,23 @@ impl App {
                 self.tell_dialog(event)
             }
             event => self.tabs.receive(event, desk),
+        }
+    }
+
+    /// Rings once for whatever is new since the last complete picture. It never moves the focus.
+    fn announce_arrivals(&mut self, world: &World) {
+        let waiting = |world: &World| world.inbox.iter().filter(|item| item.counts()).count();
+        let before = &self.desk.world;
+        let is_new = |item: &&Item| {
+            item.counts() && !before.inbox.iter().any(|old| old.key == item.key && old.counts())
+        };
+        if let Some(item) = world.inbox.iter().find(is_new).filter(|_| before.is_complete) {
+            self.desk
+                .effects
+                .push(Effect::Notify(format!("{} {}: {}", item.project, item.title, item.detail)));
+        }
+        if waiting(world) != waiting(before) || !before.is_complete {
+            self.desk.effects.push(Effect::Title(waiting(world)));
         }
     }
 
@@ -131,14 +157,15 @@ impl App {
 
     fn scopes(&mut self) -> Vec<Scope> {
         let has_line = matches!(&self.desk.outcome, Some((Ok(receipt), _)) if receipt.paste.is_some());
-        let own = self.tabs.current().scopes(&self.desk.world);
-        has_line.then_some(Scope::Receipt).into_iter().chain(own).chain([Scope::Everywhere]).collect()
+        has_line.then_some(Scope::Receipt).into_iter().chain(self.tabs.scopes(&self.desk.world)).collect()
     }
 
     fn act(&mut self, action: Action) {
         let scopes = self.scopes();
         let desk = &mut self.desk;
         match action {
+            // The wheel scrolls a question even while its answer is being written.
+            Action::ScrollDown | Action::ScrollUp => self.tabs.act(action, desk),
             _ if !scopes.contains(&action.binding().scope) => {
                 desk.remark(format!(
                     "That is not possible here. It belongs to: {}.",

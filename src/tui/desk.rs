@@ -1,5 +1,6 @@
 //! What every tab shares: the picture of the world, the dialogs, and the way to ask for things.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -9,6 +10,7 @@ use super::dialog::{Confirm, Dialog};
 use super::event::{Effect, Event, Planner, Prepared};
 use crate::system::{Context, Plan, Receipt, Result};
 use crate::workflow::observer::World;
+use crate::workflow::project::Project;
 
 /// The wall clock is for showing, and the monotonic one for guards, which a clock that jumps must not defeat.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +31,8 @@ pub struct Desk {
     pub remark: Option<String>,
     pub acts_under_way: usize,
     pub effects: Vec<Effect>,
+    pub follow_ups: Vec<Event>,
+    pub chosen_project: Option<PathBuf>,
     tickets: u64,
 }
 
@@ -44,6 +48,8 @@ impl Desk {
             remark: None,
             acts_under_way: 0,
             effects: Vec::new(),
+            follow_ups: Vec::new(),
+            chosen_project: None,
             tickets: 0,
         }
     }
@@ -58,8 +64,30 @@ impl Desk {
     }
 
     /// The project that the tabs show.
-    pub fn project(&self) -> Option<&std::path::Path> {
-        self.cx.projects.first().map(|p| p.as_path())
+    pub fn project(&self) -> Option<&Arc<Project>> {
+        let projects = &self.world.projects;
+        projects
+            .iter()
+            .find(|project| Some(&project.dir) == self.chosen_project.as_ref())
+            .or(projects.first())
+    }
+
+    pub fn project_or_say(&mut self) -> Option<Arc<Project>> {
+        if self.project().is_none() {
+            self.remark("No project is open. Start ca-tui in one, or with -C.");
+        }
+        self.project().cloned()
+    }
+
+    pub fn propose_in_project(&mut self, planner: fn(&Context, &Path) -> Result<Plan>) {
+        if let Some(project) = self.project_or_say() {
+            self.propose(move |cx| planner(cx, &project.dir));
+        }
+    }
+
+    /// Has the app handle `event` as soon as it has finished with the present one.
+    pub fn send(&mut self, event: Event) {
+        self.follow_ups.push(event);
     }
 
     pub fn remark(&mut self, remark: impl Into<String>) {

@@ -8,19 +8,18 @@ use crossterm::event::{KeyEvent, MouseEvent};
 use super::dialog::Dialog;
 use super::feed::{Fetched, Window};
 use super::keys::Action;
+use super::tabs::{Facet, MemoryView};
+use crate::memory::Recalled;
+use crate::question::thread::Thread;
+use crate::report::opened::Opened;
 use crate::review::LogSource;
 use crate::system::{Context, Plan, Receipt, Result};
+pub use crate::workflow::inbox::Target;
 use crate::workflow::observer::World;
 
 /// Something to do away from the screen.
 pub type Job<T> = Box<dyn FnOnce(&Context) -> T + Send>;
 pub type Planner = Job<Result<Plan>>;
-
-/// A thing that can be shown, from wherever one is.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Target {
-    Review { id: String, dimension: Option<String> },
-}
 
 pub enum Event {
     Key(KeyEvent),
@@ -36,7 +35,18 @@ pub enum Event {
     Action(Action),
     Open(Box<dyn Dialog>),
     Go(Target),
+    Project(PathBuf),
     Search(String),
+    SearchAll(String),
+    Facet(Facet),
+    Opened(Box<Opened>),
+    /// An issue's URL, its comments, and whether they are fresh from GitHub rather than from the cache.
+    Thread(String, Result<Thread>, bool),
+    Memory(Box<MemoryView>),
+    /// With its query.
+    Recalled(Result<Recalled>, String),
+    /// Some bookkeeping went wrong.
+    Failed(crate::system::Error),
     /// Plan this and ask the person to confirm.
     Propose(Planner),
     /// Plan and apply this, which the person has confirmed already.
@@ -73,7 +83,17 @@ pub enum Effect {
     },
     EditText(String),
     Copy(String),
+    Notify(String),
+    /// How many things wait.
+    Title(usize),
     Repaint,
     Suspend,
     Quit,
+}
+
+impl Effect {
+    /// Our own bookkeeping, which needs no confirmation and is heard of only if it fails.
+    pub fn quietly(job: impl FnOnce(&Context) -> Result<()> + Send + 'static) -> Self {
+        Self::Work(Box::new(|cx| job(cx).map_or_else(Event::Failed, |()| Event::Redraw)))
+    }
 }

@@ -15,6 +15,18 @@ pub enum Scope {
     Applicable,
     Panes,
     Review,
+    Inbox,
+    Reports,
+    ReportFinding,
+    Sweep,
+    Sweeping,
+    Question,
+    Held,
+    Replied,
+    Confirm,
+    Proposal,
+    Memory,
+    Tabs,
     Reading,
     Writing,
     Everywhere,
@@ -35,6 +47,18 @@ impl Scope {
             Self::Applicable => "A finished review",
             Self::Panes => "Review panes",
             Self::Review => "Review",
+            Self::Inbox => "Inbox",
+            Self::Reports => "Reports",
+            Self::ReportFinding => "A report's finding",
+            Self::Sweep => "During a sweep",
+            Self::Sweeping => "Inbox and Reports",
+            Self::Question => "A question in questions.md, or asked through ca-tui",
+            Self::Held => "A question that holds its agent",
+            Self::Replied => "A question you replied to on GitHub",
+            Self::Confirm => "A CONFIRM question",
+            Self::Proposal => "A memory proposal",
+            Self::Memory => "Memory",
+            Self::Tabs => "Tabs",
             Self::Reading => "Reading",
             Self::Writing => "Writing",
             Self::Everywhere => "Everywhere",
@@ -110,6 +134,67 @@ bindings! {
     Review {
         PickReview     "pick_review"     ["p"]                   "reviews"           "Choose among present and past reviews";
     }
+    Inbox {
+        Snooze         "snooze"          ["z"]                   "snooze"            "Put the item off for a while";
+    }
+    Reports {
+        Document       "document"        ["v"]                   "document"          "Read the whole document, at the selected finding";
+        Compare        "compare"         ["c"]                   "compare"           "Compare with the report before";
+        Filter         "filter"          ["f"]                   "filter"            "Show only one severity, unit or disposition";
+        History        "history"         ["M"]                   "history"           "Show units and findings by date";
+        Overrides      "overrides"       ["O"]                   "overrides"         "Show the overrides since the last checkpoint";
+        Harvest        "harvest"         ["H"]                   "harvest"           "Add findings that can wait to open-tasks.md";
+        SearchAll      "search_all"      ["F"]                   "search all"        "Search every report";
+        LinkedQuestion "linked_question" ["C"]                   ""                  "Go to a CONFIRM question that the report mentions";
+    }
+    ReportFinding {
+        Mark           "mark"            ["m"]                   "mark"              "Mark the finding confirmed, dismissed or deferred";
+        Tick           "tick"            ["space"]               "tick"              "Tick the finding, to copy several";
+    }
+    Sweep {
+        CancelSweep    "cancel_sweep"    ["S"]                   "cancel sweep"      "Stop the sweep, keeping what has finished";
+    }
+    Sweeping {
+        Sweep          "sweep"           ["s"]                   "sweep this repository" "Review the whole repository and write a report";
+    }
+    Question {
+        Defer          "defer"           ["d"]                   "defer"             "Put the question off";
+        Drop           "drop"            ["x"]                   "drop"              "Withdraw the question";
+        Reopen         "reopen"          ["r"]                   "reopen"            "Put it back on the waiting list";
+    }
+    Held {
+        HandBack       "hand_back"       ["b"]                   "hand back"         "Let the agent ask in its own window";
+    }
+    Replied {
+        UseReply       "use_reply"       ["u"]                   "use my reply"      "Take your reply on the issue as the answer";
+    }
+    Confirm {
+        LinkedReport   "linked_report"   ["C"]                   "report"            "Go to the newest report that mentions it";
+    }
+    Proposal {
+        AcceptItem     "accept_item"     ["a"]                   "accept"            "Accept the item";
+        RejectItem     "reject_item"     ["r"]                   "reject"            "Reject the item";
+        AcceptRest     "accept_rest"     ["A"]                   "accept the rest"   "Accept every undecided item";
+        ApplyProposal  "apply_proposal"  ["p"]                   "apply"             "Apply what you accepted, then index and verify";
+        Discard        "discard"         ["x"]                   "discard"           "Delete the whole proposal";
+    }
+    Memory {
+        DraftCheckpoint "draft_checkpoint" ["c"]                   "checkpoint"        "Have the agent draft a checkpoint (a paid call)";
+        Index          "index"           ["i"]                   "index"             "Archive transcripts and index what is new";
+        UndoProposal   "undo_proposal"   ["u"]                   "undo"              "Reverse the last applied proposal";
+        MarkSeen       "mark_seen"       ["m"]                   "mark seen"         "Count changes from now on";
+    }
+    Tabs {
+        ShowInbox      "show_inbox"      ["1"]                   "Inbox"             "Show the Inbox";
+        ShowReview     "show_review"     ["2"]                   "Review"            "Show the Review tab";
+        ShowReports    "show_reports"    ["3"]                   "Reports"           "Show the Reports tab";
+        ShowQuestions  "show_questions"  ["4"]                   "Questions"         "Show the Questions tab";
+        ShowMemory     "show_memory"     ["5"]                   "Memory"            "Show the Memory tab";
+        NextWaiting    "next_waiting"    ["w"]                   "next waiting"      "Go to the next thing that waits for you";
+        PickProject    "pick_project"    ["P"]                   "projects"          "Choose the project for Reports and Memory";
+        StartReview    "start_review"    ["o"]                   "review a spec"     "Choose a spec and start a design review";
+        Connect        "connect"         ["I"]                   "connect an agent"  "Set up Claude Code or Codex in this project";
+    }
     Reading {
         Close          "close"           ["esc" "backspace"]     "back"              "Go back to the list";
     }
@@ -121,7 +206,6 @@ bindings! {
         Keep           "keep"            ["esc"]                 "keep"              "Leave, keeping the draft";
     }
     Everywhere {
-        StartReview    "start_review"    ["o"]                   "review a spec"     "Choose a spec and start a design review";
         Down           "down"            ["j" "down"]            ""                  "Move down";
         Up             "up"              ["k" "up"]              ""                  "Move up";
         Left           "left"            ["h" "left" "backtab"]  ""                  "Go to the previous pane";

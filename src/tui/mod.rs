@@ -1,5 +1,6 @@
 //! The cockpit. `App` decides and draws, and touches no file, process or clock; `runtime` does, on its behalf.
 
+mod alerts;
 mod app;
 mod canvas;
 mod chrome;

@@ -10,6 +10,7 @@ use rustix::process::{self, Signal};
 use tokio::signal::unix::{self, SignalKind};
 use tokio::sync::mpsc::{self, Receiver, Sender};
 
+use super::alerts::{self, Attendance};
 use super::app::App;
 use super::desk::Moment;
 use super::event::{Effect, Event};
@@ -50,6 +51,7 @@ struct Runtime {
     cx: Arc<Context>,
     app: App,
     look: Look,
+    attendance: Attendance,
     /// Caught from before the terminal is taken, so that no signal can leave it raw.
     signals: [unix::Signal; 4],
     screen: Screen,
@@ -83,6 +85,7 @@ impl Runtime {
         Ok(Self {
             app: App::new(cx.clone(), keymap, mode, moment(&cx)),
             look: Look::new(&cx),
+            attendance: Attendance::new(cx.clone()),
             signals: [terminate?, hangup?, interrupt?, quit?],
             follower: Follower::start(Doorbell::new(cx.config.ui.file_events), send()),
             observer: ringer,
@@ -112,6 +115,10 @@ impl Runtime {
             for _ in 0..BACKLOG {
                 self.pending.extend(self.events.try_recv());
             }
+            let was_used = self
+                .pending
+                .iter()
+                .any(|event| matches!(event, Event::Key(_) | Event::Mouse(_) | Event::Paste(_)));
             while let Some(event) = self.pending.pop_front() {
                 for effect in self.app.update(event, moment(&self.cx)) {
                     self.perform(effect)?;
@@ -125,6 +132,7 @@ impl Runtime {
                 self.look.apply(buffer);
                 cursor
             })?;
+            self.attendance.update(self.app.desk.world.projects.iter().map(|project| &project.dir), was_used);
             let [terminate, hangup, interrupt, quit] = &mut self.signals;
             self.pending.push_back(tokio::select! {
                 biased;
@@ -172,6 +180,8 @@ impl Runtime {
                 self.app.desk.remark("Sent to the clipboard.");
                 Ok(())
             }
+            Effect::Notify(words) => Ok(alerts::notify(cx.config.ui.notifications, &words)?),
+            Effect::Title(waiting) => Ok(alerts::set_title(waiting)?),
             Effect::Repaint => Ok(self.screen.forget()?),
             Effect::Suspend => Ok(self.lend(|| process::kill_current_process_group(Signal::TSTP))??),
             Effect::Quit => {

@@ -5,6 +5,7 @@ use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Style};
 
 use crate::system::Context;
+use crate::system::config::Theme;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -21,29 +22,43 @@ pub const ALARM: Style = BAD.bold().reversed();
 pub const SELECTED: Style = Style::new().reversed();
 pub const MATCH: Style = WARNING.bold().reversed();
 
+/// Each colour's stand-ins from the 256, on a dark background and on a light one.
+const FIXED: [(Color, u8, u8); 5] = [
+    (Color::Red, 203, 160),
+    (Color::Green, 114, 28),
+    (Color::Yellow, 221, 130),
+    (Color::Cyan, 80, 25),
+    (Color::Magenta, 177, 90),
+];
+
 /// The person's preferences, applied to each finished frame so that drawing code need not know of them.
 #[derive(Clone, Debug, Default)]
 pub struct Look {
-    pub colourless: bool,
-    pub ascii: bool,
+    theme: Theme,
+    ascii: bool,
 }
 
 impl Look {
     pub fn new(cx: &Context) -> Self {
+        let wants_no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         Self {
-            colourless: std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()),
+            theme: if wants_no_colour { Theme::Mono } else { cx.config.ui.theme },
             ascii: cx.config.ui.ascii,
         }
     }
 
     pub fn apply(&self, buffer: &mut Buffer) {
-        if !self.colourless && !self.ascii {
+        if self.theme == Theme::Terminal && !self.ascii {
             return;
         }
         for cell in &mut buffer.content {
-            if self.colourless {
-                cell.fg = Color::Reset;
-            }
+            let fixed = FIXED.iter().find(|(colour, ..)| *colour == cell.fg);
+            cell.fg = match (self.theme, fixed) {
+                (Theme::Mono, _) => Color::Reset,
+                (Theme::Dark, Some((_, on_dark, _))) => Color::Indexed(*on_dark),
+                (Theme::Light, Some((.., on_light))) => Color::Indexed(*on_light),
+                _ => cell.fg,
+            };
             if let Some(plain) =
                 self.ascii.then(|| cell.symbol().chars().next().and_then(ascii_for)).flatten()
             {

@@ -43,7 +43,12 @@ impl Reader {
     pub fn new(cx: &Context, dir: &Path) -> Self {
         let records = ["overrides.log", "last-checkpoint"].map(|name| report::records_dir(dir).join(name));
         let head = ["HEAD", "logs/HEAD"].map(|name| dir.join(".git").join(name));
-        let own = [report::marks::path(cx, dir), run::sweeps_dir(cx, dir), proposal::dir(cx, dir)];
+        let own = [
+            report::marks::path(cx, dir),
+            run::sweeps_dir(cx, dir),
+            crate::memory::Store::of(cx, dir).state.join("seen.json"),
+            proposal::dir(cx, dir),
+        ];
         let watched = [
             &question::watched(cx, dir)[..],
             &records,

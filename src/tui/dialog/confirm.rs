@@ -10,7 +10,7 @@ use super::{Dialog, Reply, inner_width, popup};
 use crate::system::{Plan, Preview};
 use crate::tui::canvas::Canvas;
 use crate::tui::desk::Desk;
-use crate::tui::event::{Event, Planner, Prepared};
+use crate::tui::event::{Event, Prepared};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::Scope;
 use crate::tui::theme;
@@ -129,13 +129,17 @@ pub struct Checklist {
     cursor: usize,
     opened: Instant,
     is_legible: bool,
-    plan: Box<dyn Fn(Vec<usize>) -> Planner + Send>,
+    plan: Box<dyn Fn(Vec<usize>) -> Event + Send>,
 }
 
 impl Checklist {
-    pub fn new(preview: Preview, desk: &Desk, plan: impl Fn(Vec<usize>) -> Planner + Send + 'static) -> Self {
+    pub fn new(
+        preview: Preview,
+        opened: Instant,
+        plan: impl Fn(Vec<usize>) -> Event + Send + 'static,
+    ) -> Self {
         let ticked = vec![false; preview.steps.len()];
-        Self { preview, ticked, cursor: 0, opened: desk.now.instant, is_legible: false, plan: Box::new(plan) }
+        Self { preview, ticked, cursor: 0, opened, is_legible: false, plan: Box::new(plan) }
     }
 
     fn toggle(&mut self, index: usize) -> Reply {
@@ -156,7 +160,7 @@ impl Dialog for Checklist {
             (KeyCode::Char(' '), _) => self.toggle(self.cursor),
             (KeyCode::Char(digit @ '1'..='9'), _) => self.toggle(usize::from(digit as u8 - b'1')),
             (KeyCode::Enter, _) if chosen.is_empty() || !self.is_legible => Reply::Stay,
-            (KeyCode::Enter, _) => Reply::CloseAnd(Event::Perform((self.plan)(chosen))),
+            (KeyCode::Enter, _) => Reply::CloseAnd((self.plan)(chosen)),
             (_, Some(cursor)) => {
                 self.cursor = cursor.min(self.ticked.len().saturating_sub(1));
                 Reply::Stay

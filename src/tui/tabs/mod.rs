@@ -1,21 +1,39 @@
 //! The tabs. Each keeps its own state, and reaches the rest of the cockpit through the desk.
 
+mod inbox;
+mod memory;
+mod questions;
+mod reports;
 mod review;
 
 use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;
 
+pub use self::memory::View as MemoryView;
+pub use self::reports::Facet;
 use super::Mode;
 use super::canvas::{Canvas, Hit};
 use super::desk::Desk;
+use super::dialog::{Choice, Menu, Picker};
 use super::event::{Event, Target};
 use super::keymap::Keymap;
 use super::keys::{Action, Scope};
+use crate::system::config::AgentKind;
 use crate::workflow::observer::World;
+use crate::workflow::{setup, sweep};
+
+/// The action that shows each tab, in order.
+pub const TABS: [Action; 5] =
+    [Action::ShowInbox, Action::ShowReview, Action::ShowReports, Action::ShowQuestions, Action::ShowMemory];
 
 pub trait Tab {
     /// Catches up with a new picture of the world.
     fn sync(&mut self, desk: &mut Desk);
+
+    /// Like `sync`, on being shown, when what no watch covers is worth reading again.
+    fn enter(&mut self, desk: &mut Desk) {
+        self.sync(desk);
+    }
 
     /// The scopes whose keys apply now, most particular first.
     fn scopes(&self, world: &World) -> Vec<Scope>;
@@ -38,39 +56,162 @@ pub trait Tab {
 }
 
 pub struct Tabs {
+    pub shown: Action,
+    /// The first picture of the world chooses the tab, unless the person already has.
+    is_settled: bool,
+    is_review_only: bool,
+    /// The key of the item that `w` last went to.
+    last_visited: Option<String>,
+    inbox: inbox::InboxTab,
     review: review::ReviewTab,
+    reports: reports::ReportsTab,
+    questions: questions::QuestionsTab,
+    memory: memory::MemoryTab,
 }
 
 impl Tabs {
-    pub fn new(_mode: &Mode) -> Self {
-        Self { review: review::ReviewTab::default() }
+    pub fn new(mode: &Mode) -> Self {
+        let is_review_only = matches!(mode, Mode::Watch(_));
+        Self {
+            shown: if is_review_only { Action::ShowReview } else { Action::ShowInbox },
+            is_settled: is_review_only,
+            is_review_only,
+            last_visited: None,
+            inbox: inbox::InboxTab::default(),
+            review: review::ReviewTab::default(),
+            reports: reports::ReportsTab::default(),
+            questions: questions::QuestionsTab::default(),
+            memory: memory::MemoryTab::default(),
+        }
     }
 
     pub fn current(&mut self) -> &mut dyn Tab {
-        &mut self.review
+        match self.shown {
+            Action::ShowReview => &mut self.review,
+            Action::ShowReports => &mut self.reports,
+            Action::ShowQuestions => &mut self.questions,
+            Action::ShowMemory => &mut self.memory,
+            _ => &mut self.inbox,
+        }
+    }
+
+    pub fn scopes(&mut self, world: &World) -> Vec<Scope> {
+        let mut scopes = self.current().scopes(world);
+        if scopes != [Scope::Writing] {
+            scopes
+                .extend((!self.is_review_only).then_some(Scope::Tabs).into_iter().chain([Scope::Everywhere]));
+        }
+        scopes
     }
 
     pub fn shows_seconds(&self) -> bool {
-        self.review.is_live()
+        self.shown == Action::ShowReview && self.review.is_live()
     }
 
     pub fn sync(&mut self, desk: &mut Desk) {
-        self.review.sync(desk);
+        if !self.is_settled && desk.world.reviews.iter().any(|review| review.is_live()) {
+            self.shown = Action::ShowReview;
+        }
+        self.is_settled |= desk.world.is_complete;
+        self.current().sync(desk);
+    }
+
+    fn show(&mut self, tab: Action, desk: &mut Desk) {
+        self.shown = tab;
+        self.current().enter(desk);
     }
 
     pub fn act(&mut self, action: Action, desk: &mut Desk) {
+        self.is_settled = true;
         match action {
+            tab if TABS.contains(&tab) => self.show(tab, desk),
+            Action::NextWaiting => self.go_to_next_waiting(desk),
+            Action::PickProject => pick_project(desk),
             Action::StartReview => review::start::choose_spec(desk),
+            Action::Sweep => desk.propose_in_project(sweep::plan_detached),
+            Action::Connect => connect(desk),
             action => self.current().act(action, desk),
         }
     }
 
-    pub fn go(&mut self, target: &Target, desk: &mut Desk) {
-        let Target::Review { id, dimension } = target;
-        self.review.show(id, dimension.as_deref(), desk);
+    /// The most urgent thing; or, if that is where we just went, the one after it.
+    fn go_to_next_waiting(&mut self, desk: &mut Desk) {
+        let world = desk.world.clone();
+        let waiting: Vec<_> = world.inbox.iter().filter(|item| item.counts()).collect();
+        let last = waiting.iter().position(|item| {
+            Some(&item.key) == self.last_visited.as_ref() && tab_of(item.target.as_ref()) == self.shown
+        });
+        let Some(item) = waiting.get(last.map_or(0, |last| (last + 1) % waiting.len())) else {
+            return desk.remark("Nothing is waiting for you.");
+        };
+        self.last_visited = Some(item.key.clone());
+        match &item.target {
+            Some(target) => self.go(target, desk),
+            None => {
+                self.inbox.select(&item.key);
+                self.show(Action::ShowInbox, desk);
+            }
+        }
     }
 
-    pub fn receive(&mut self, event: Event, desk: &mut Desk) {
-        self.review.receive(event, desk);
+    pub fn go(&mut self, target: &Target, desk: &mut Desk) {
+        match target {
+            Target::Review { id, dimension } => self.review.show(id, dimension.as_deref(), desk),
+            Target::Report { file, search, .. } => self.reports.select(file, search.clone()),
+            Target::Question(id) => self.questions.select(id),
+            Target::Proposal { id, .. } => self.memory.select_proposal(id),
+        }
+        if let Target::Report { project, .. } | Target::Proposal { project, .. } = target {
+            desk.chosen_project = Some(project.clone());
+        }
+        self.show(tab_of(Some(target)), desk);
     }
+
+    /// A reply goes to the tab that asked, whichever is shown by now.
+    pub fn receive(&mut self, event: Event, desk: &mut Desk) {
+        match event {
+            Event::Tail(..) | Event::Fetched(..) => self.review.receive(event, desk),
+            Event::Opened(_) => self.reports.receive(event, desk),
+            Event::Thread(..) | Event::Finished(_) => self.questions.receive(event, desk),
+            Event::Memory(_) | Event::Recalled(..) => self.memory.receive(event, desk),
+            Event::Project(project) => {
+                desk.chosen_project = Some(project);
+                self.current().enter(desk);
+            }
+            _ => self.current().receive(event, desk),
+        }
+    }
+}
+
+fn tab_of(target: Option<&Target>) -> Action {
+    match target {
+        Some(Target::Review { .. }) => Action::ShowReview,
+        Some(Target::Report { .. }) => Action::ShowReports,
+        Some(Target::Question(_)) => Action::ShowQuestions,
+        Some(Target::Proposal { .. }) => Action::ShowMemory,
+        None => Action::ShowInbox,
+    }
+}
+
+fn pick_project(desk: &mut Desk) {
+    let choices = desk.world.projects.iter().map(|project| Choice {
+        text: desk.cx.abbreviate(&project.dir).into(),
+        aside: project.branch.clone().unwrap_or_default().into(),
+        event: Event::Project(project.dir.clone()),
+    });
+    let picker = Picker::new("Projects", choices);
+    desk.open(picker);
+}
+
+fn connect(desk: &mut Desk) {
+    let Some(project) = desk.project_or_say() else { return };
+    let plan = |agent| {
+        let dir = project.dir.clone();
+        Event::Propose(Box::new(move |_| setup::plan(&dir, agent, false)))
+    };
+    desk.open(Menu::new("Connect which agent?").item('1', "Claude Code", plan(AgentKind::Claude)).item(
+        '2',
+        "Codex",
+        plan(AgentKind::Codex),
+    ));
 }

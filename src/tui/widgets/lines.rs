@@ -158,6 +158,10 @@ impl Needle {
         (!text.is_empty()).then(|| Self { text: text.into(), pattern })
     }
 
+    pub fn offset_in(&self, text: &str) -> Option<usize> {
+        self.pattern.find(text).map(|found| found.start())
+    }
+
     pub fn is_in(&self, text: &str) -> bool {
         self.pattern.is_match(text)
     }

@@ -5,5 +5,6 @@ pub mod list;
 pub mod log_view;
 mod markdown;
 pub mod pager;
+pub mod split;
 mod table;
 pub mod text_box;

@@ -70,8 +70,8 @@ impl Pager {
         }
     }
 
-    pub fn at_offset(self, offset: usize) -> Self {
-        Self { wanted_offset: Some(offset), ..self }
+    pub fn at_offset(self, offset: usize, needle: Option<Needle>) -> Self {
+        Self { wanted_offset: Some(offset), needle, ..self }
     }
 
     /// Where in its Markdown the top row came from.
@@ -124,7 +124,14 @@ impl Pager {
         let count = self.height_at(area.width);
         self.height = area.height.into();
         if let Some(wanted) = self.wanted_offset.take() {
-            self.top = self.rows.iter().position(|(_, offset)| *offset >= wanted).unwrap_or(count);
+            let block =
+                self.rows.iter().map(|(_, offset)| *offset).filter(|&offset| offset <= wanted + 8).max();
+            self.top = self
+                .rows
+                .iter()
+                .position(|(_, offset)| Some(*offset) == block)
+                .filter(|_| wanted > 0)
+                .unwrap_or(0);
         }
         self.top = self.top.min(count.saturating_sub(self.height));
         let visible = self

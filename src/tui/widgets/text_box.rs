@@ -4,14 +4,14 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::layout::{Position, Rect};
 use ratatui::style::Style;
 use ratatui::widgets::Widget;
-use ratatui_textarea::{CursorMove, TextArea, WrapMode};
+use ratatui_textarea::{TextArea, WrapMode};
 
 use crate::system::text;
 use crate::tui::canvas::Canvas;
 use crate::tui::desk::Desk;
 use crate::tui::event::{Effect, Event};
 use crate::tui::keymap::Keymap;
-use crate::tui::keys::Action;
+use crate::tui::keys::{Action, Scope};
 
 pub struct TextBox {
     area: TextArea<'static>,
@@ -46,29 +46,40 @@ impl TextBox {
     }
 
     pub fn update(&mut self, event: Event, keymap: &Keymap, desk: &mut Desk) -> Wish {
-        let before = self.text();
-        match event {
-            Event::Key(key) => match keymap.action(&[crate::tui::keys::Scope::Writing], key) {
-                Some(Action::Send) => return Wish::Send,
-                Some(Action::Keep) => return Wish::Leave,
-                Some(Action::WriteInEditor) => desk.effects.push(Effect::EditText(before.clone())),
-                Some(Action::Undo) => drop(self.area.undo()),
-                Some(Action::Redo) => drop(self.area.redo()),
-                _ => self.type_key(key),
-            },
-            Event::Paste(pasted) => self.insert(&pasted),
-            Event::Text(whole) if whole != before => {
-                self.area.select_all();
-                self.area.cut();
-                self.insert(&whole);
-                self.area.move_cursor(CursorMove::End);
+        let Event::Key(key) = event else {
+            self.insert_event(event, desk);
+            return Wish::Nothing;
+        };
+        match keymap.action(&[Scope::Writing], key) {
+            Some(Action::Send) => return Wish::Send,
+            Some(Action::Keep) => return Wish::Leave,
+            Some(Action::WriteInEditor) => desk.effects.push(Effect::EditText(self.text())),
+            Some(Action::Undo) => self.change(desk, |this| this.area.undo()),
+            Some(Action::Redo) => self.change(desk, |this| this.area.redo()),
+            _ => self.change(desk, |this| this.type_key(key)),
+        }
+        Wish::Nothing
+    }
+
+    /// Takes a paste, or a whole new text.
+    pub fn insert_event(&mut self, event: Event, desk: &mut Desk) {
+        self.change(desk, |this| match event {
+            Event::Paste(pasted) => this.insert(&pasted),
+            Event::Text(whole) if whole != this.text() => {
+                this.area.select_all();
+                this.area.cut();
+                this.insert(&whole);
             }
             _ => {}
-        }
+        });
+    }
+
+    fn change<T>(&mut self, desk: &mut Desk, change: impl FnOnce(&mut Self) -> T) {
+        let before = self.text();
+        change(self);
         if self.text() != before {
             desk.effects.push(Effect::SaveDraft { key: self.draft_key.clone(), text: self.text() });
         }
-        Wish::Nothing
     }
 
     fn type_key(&mut self, key: KeyEvent) {

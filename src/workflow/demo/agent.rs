@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::system::{Error, Result};
 
-const SCRIPT: &str = include_str!("../../../demo/script.json");
+pub const SCRIPT: &str = include_str!("../../../demo/script.json");
 
 #[derive(Deserialize)]
 struct Turn {

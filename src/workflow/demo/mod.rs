@@ -1,24 +1,18 @@
 //! A scratch project with a real review running on it. Only the agent's words are scripted.
 
 mod agent;
-
-use std::fs;
-use std::path::Path;
+mod samples;
 
 use tempfile::TempDir;
 
 pub use self::agent::play as play_agent;
+#[cfg(test)]
+pub use self::samples::create as create_samples;
 use super::reviews;
 use crate::review::decide::Start;
 use crate::review::setup::Degree;
 use crate::system::config::Config;
-use crate::system::{Context, Error, Result, file, launch, process, stop};
-
-macro_rules! samples {
-    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../../demo/project/", $name)))),*] };
-}
-
-const FILES: &[(&str, &str)] = samples!["docs/seat-holds.md", "src/checkout.rs", "src/waitlist.rs"];
+use crate::system::{Context, Error, Result, launch, process, stop};
 
 /// Dropping it stops everything that it started, and removes every file.
 pub struct Demo {
@@ -33,12 +27,13 @@ impl Demo {
         let mut cx = Context { front_end: "tui", offline: true, ..Context::at_home(home.path()) };
         let project = cx.home.join("boxoffice");
         let program = toml::Value::from(launch::own_program()?);
-        write(
+        samples::write(
             &cx.config_path,
             &format!("[agent]\nkind = 'claude'\ncommand = [{program}, 'scripted-agent']\n"),
         )?;
-        (cx.config, cx.projects) = (Config::load(&cx.config_path)?, vec![project.clone()]);
-        FILES.iter().try_for_each(|(name, content)| write(&project.join(name), content))?;
+        (cx.config, cx.projects, cx.projects_were_given) =
+            (Config::load(&cx.config_path)?, vec![project.clone()], true);
+        samples::create(&cx, &project)?;
 
         let demo = Self { context: cx, _home: home };
         let start = Start {
@@ -60,9 +55,4 @@ impl Drop for Demo {
         };
         process::table().into_iter().filter(is_our_run).for_each(|run| drop(stop::stop_tree(run.id)));
     }
-}
-
-fn write(path: &Path, content: &str) -> Result<()> {
-    path.parent().map_or(Ok(()), file::create_dir)?;
-    fs::write(path, content).map_err(|cause| Error::io("write", path, cause))
 }

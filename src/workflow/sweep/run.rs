@@ -39,6 +39,8 @@ pub struct Live {
     pub process: ProcessId,
     pub state: State,
     pub dir: PathBuf,
+    /// The last lines of each unit's log.
+    pub activity: Vec<Vec<String>>,
 }
 
 pub fn sweeps_dir(cx: &Context, project: &Path) -> PathBuf {
@@ -49,10 +51,23 @@ pub fn log_path(dir: &Path, unit: &str) -> PathBuf {
     dir.join(unit).with_extension("log")
 }
 
+fn last_lines(log: &Path) -> Vec<String> {
+    let Ok(Some(mut pages)) = crate::system::page::Pages::open(log) else { return Vec::new() };
+    let mut lines: Vec<_> = pages
+        .before(u64::MAX)
+        .take(8)
+        .map(|line| text::one_line(line.text.split_once(']').unwrap_or_default().1))
+        .collect();
+    lines.reverse();
+    lines
+}
+
 impl Live {
     pub fn find(cx: &Context, project: &Path) -> Option<Self> {
         Run::all(cx, project).flatten().find_map(|Run { dir, state }| {
-            Some(Self { process: state.process.filter(|process| process.is_alive())?, state, dir })
+            let process = state.process.filter(|process| process.is_alive())?;
+            let activity = state.units.iter().map(|unit| last_lines(&log_path(&dir, unit))).collect();
+            Some(Self { process, state, dir, activity })
         })
     }
 }

@@ -113,11 +113,11 @@ fn refusal_list(review: &Review, desk: &Desk) -> Checklist {
         .warnings(decide::refusal_warnings(review));
     let (id, names): (_, Vec<_>) =
         (review.id.clone(), review.primaries().map(|dimension| dimension.name.clone()).collect());
-    Checklist::new(preview, desk, move |ticked| {
-        planner(
+    Checklist::new(preview, desk.now.instant, move |ticked| {
+        Event::Perform(planner(
             &id,
             Request::RefuseAtCheckpoint(ticked.into_iter().map(|index| names[index].clone()).collect()),
-        )
+        ))
     })
 }
 

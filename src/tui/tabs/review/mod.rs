@@ -26,6 +26,7 @@ use crate::tui::keys::{Action, Scope};
 use crate::tui::theme;
 use crate::tui::widgets::list::Place;
 use crate::tui::widgets::pager::Pager;
+use crate::tui::widgets::split;
 use crate::workflow::observer::World;
 
 #[derive(Default)]
@@ -153,21 +154,6 @@ impl ReviewTab {
             },
         }
     }
-
-    fn draw_reader(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let title = self.selected().map(|(dimension, finding)| format!("{}/{}", dimension.name, finding.id));
-        let inside = canvas.frame(
-            area,
-            theme::ACCENT,
-            Line::styled(title.unwrap_or_default(), theme::STRONG),
-            Line::default(),
-        );
-        let position = self
-            .reader
-            .as_mut()
-            .map(|reader| reader.draw(canvas, Rect { width: inside.width.min(110), ..inside }));
-        canvas.footnote(area, Line::default(), position.unwrap_or_default());
-    }
 }
 
 impl Tab for ReviewTab {
@@ -227,7 +213,7 @@ impl Tab for ReviewTab {
     }
 
     fn click(&mut self, hit: Hit, _: &mut Desk) {
-        if let Hit::Pane(pane) | Hit::Row { pane, .. } = hit {
+        if let (Hit::Pane(pane) | Hit::Row { pane, .. }, None) = (hit, &self.reader) {
             self.focus = pane.min(self.panes.len().saturating_sub(1));
         }
         if let (Hit::Row { row, .. }, Some(pane)) = (hit, self.panes.get_mut(self.focus)) {
@@ -269,8 +255,9 @@ impl Tab for ReviewTab {
         };
         let area = canvas.take_lines(area, overview::header(canvas, &review, area.width));
         let area = overview::banner(canvas, area, &review, &self.overlaps);
-        if self.reader.is_some() {
-            return self.draw_reader(canvas, area);
+        let title = self.selected().map(|(dimension, finding)| format!("{}/{}", dimension.name, finding.id));
+        if let Some((reader, title)) = self.reader.as_mut().zip(title) {
+            return split::text_pane(canvas, area, true, title, reader);
         }
         let areas = pane::lay_out(area, self.panes.len(), self.focus, self.is_zoomed);
         for (index, ((pane, dimension), area)) in

@@ -8,7 +8,7 @@ use ratatui::text::Line;
 use crate::review::decide::Start;
 use crate::review::setup::Degree;
 use crate::system::file::{self, Stamp};
-use crate::system::{Code, Error, words};
+use crate::system::words;
 use crate::tui::desk::Desk;
 use crate::tui::dialog::{Choice, Menu, Picker};
 use crate::tui::event::{Event, Prepared};
@@ -18,11 +18,8 @@ use crate::workflow::reviews;
 const MAX_FOLDERS: usize = 2_000;
 
 pub fn choose_spec(desk: &mut Desk) {
-    let project = desk.project().map(Path::to_owned);
+    let Some(project) = desk.project_or_say().map(|project| project.dir.clone()) else { return };
     desk.prepare(move |cx| {
-        let project = project.ok_or_else(|| {
-            Error::new(Code::NotFound, "no project is open", "Start ca-tui in one, or with -C.")
-        })?;
         let choice = |(spec, stamp): (PathBuf, Stamp)| Choice {
             text: spec.strip_prefix(&project).unwrap_or(&spec).display().to_string().into(),
             aside: Line::styled(words::age(stamp.modified(), cx.now()), theme::QUIET),

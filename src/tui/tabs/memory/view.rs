@@ -1,0 +1,245 @@
+//! Everything that the Memory tab shows, read in one go away from the screen.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use ratatui::text::{Line, Span};
+
+use crate::memory::health::Health;
+use crate::memory::note::{self, Boost, Note, TOP};
+use crate::memory::proposal::{self, Change, Item, Proposal};
+use crate::memory::seen::Snapshot;
+use crate::memory::{Store, apply, log};
+use crate::system::similar::Words;
+use crate::system::{Context, Error, file, words};
+use crate::tui::theme;
+use crate::tui::widgets::lines;
+use crate::tui::widgets::pager::Parts;
+use crate::workflow::project::Project;
+
+const SIMILAR: f64 = 0.3;
+
+/// One row of the list, with its page.
+pub struct Entry {
+    pub key: String,
+    pub group: String,
+    pub label: Line<'static>,
+    pub aside: Line<'static>,
+    pub page: Parts,
+    pub path: Option<PathBuf>,
+    /// Which proposal, and which of its items.
+    pub item: Option<(usize, usize)>,
+}
+
+impl Entry {
+    fn new(group: &str, label: &str, aside: impl Into<Line<'static>>, page: Parts) -> Self {
+        Self {
+            key: label.into(),
+            group: group.into(),
+            label: label.to_owned().into(),
+            aside: aside.into(),
+            page,
+            path: None,
+            item: None,
+        }
+    }
+}
+
+pub struct View {
+    pub store: Store,
+    pub entries: Vec<Entry>,
+    pub proposals: Vec<Proposal>,
+    pub snapshot: Snapshot,
+}
+
+pub fn item_key(proposal: &str, index: usize) -> String {
+    format!("{proposal} {index}")
+}
+
+fn problem(error: &Error) -> Parts {
+    let mut page = Parts::default();
+    page.line(Line::styled(format!("▲ {error}"), theme::BAD));
+    page
+}
+
+fn add_diff(page: &mut Parts, diff: &str) {
+    diff.lines().for_each(|line| page.line(lines::diff_line(line)));
+}
+
+impl View {
+    pub fn load(cx: &Context, project: &Project) -> Self {
+        let (store, now) = (Store::of(cx, &project.dir), cx.now());
+        let health = apply::recover(cx, &store)
+            .map(|()| note::ranked(&store, now))
+            .and_then(|notes| Ok((Health::of(&store, &notes, now)?, notes)));
+        let mut notes = health.as_ref().map(|(_, notes)| notes.clone()).unwrap_or_default();
+        let (boost, snapshot) = (Boost::of(&store), Snapshot::take(&store));
+        let proposals = proposal::pending(cx, &project.dir).unwrap_or_default();
+        let mut entries = Vec::new();
+        for (position, proposal) in proposals.iter().enumerate() {
+            let entry = |(index, item)| Entry {
+                key: item_key(&proposal.id, index),
+                item: Some((position, index)),
+                ..proposed(cx, &store, &proposal.title, item, &notes)
+            };
+            entries.extend(proposal.items.iter().enumerate().map(entry));
+        }
+        if !notes.is_empty() || store.mindstone.is_some() || health.is_err() {
+            entries.push(health.map_or_else(
+                |error| Entry::new("Overview", "Health", "unreadable", problem(&error)),
+                |(health, _)| health_entry(&health),
+            ));
+            entries.push(changes_entry(&store, &snapshot));
+        }
+        let documents = store
+            .identity()
+            .map(|path| (Note::read(&path).body, path))
+            .into_iter()
+            .chain([(log::folded(&log::recent(&store)), store.log())]);
+        for (text, path) in documents.filter(|(_, path)| path.exists()) {
+            let mut page = Parts::default();
+            page.markdown(text);
+            entries.push(Entry {
+                path: Some(path.clone()),
+                ..Entry::new("Overview", &file::name(&path), "", page)
+            });
+        }
+        if store.mindstone.is_some() {
+            boost.rerank(&mut notes, now);
+        }
+        let pinned = notes.iter().filter(|note| note.is_pinned()).count();
+        entries.extend(
+            notes
+                .iter()
+                .enumerate()
+                .map(|(rank, note)| memory(&store, note, rank.saturating_sub(pinned), &boost, now)),
+        );
+        Self { store, entries, proposals, snapshot }
+    }
+}
+
+fn proposed(cx: &Context, store: &Store, title: &str, item: &Item, notes: &[Note]) -> Entry {
+    let mut page = proposal::effect(cx, store, &item.change).map_or_else(
+        |error| problem(&error),
+        |effect| {
+            let mut page = Parts::default();
+            if item.base != proposal::base_of(store, &item.change) {
+                page.line(Line::styled(
+                    "▲ The file has changed since this was proposed or accepted.",
+                    theme::WARNING,
+                ));
+            }
+            add_diff(&mut page, &effect);
+            page
+        },
+    );
+    if let Change::Create { file, content, .. } = &item.change {
+        let words = |note: &Note| Words::of(&format!("{} {}", note.description(), note.body));
+        let new = words(&Note::parse(file.as_ref(), content));
+        let likest = notes
+            .iter()
+            .map(|note| (new.likeness(&words(note)), note))
+            .filter(|(likeness, _)| *likeness >= SIMILAR)
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some((_, note)) = likest {
+            page.heading(format!("A similar memory exists: {}", note.file));
+            page.markdown(format!("{}\n\n{}", note.description(), note.body));
+        }
+    }
+    let aside = match item.is_accepted {
+        Some(true) => Line::styled("✓ accepted", theme::GOOD),
+        Some(false) => Line::styled("✗ rejected", theme::QUIET),
+        None => Line::styled("undecided", theme::ATTENTION),
+    };
+    let label = vec![
+        Span::styled(format!("{} ", item.change.verb()), theme::ACCENT),
+        item.change.file().to_owned().into(),
+    ]
+    .into();
+    Entry { label, ..Entry::new(&format!("Proposed: {title}"), "", aside, page) }
+}
+
+fn health_entry(health: &Health) -> Entry {
+    let mut page = Parts::default();
+    page.line(Line::styled(format!("{}.", health.sessions()), theme::QUIET));
+    for (trouble, files) in health.troubles() {
+        page.heading(trouble);
+        files.iter().for_each(|file| page.line(format!("  {file}")));
+    }
+    let count: usize = health.troubles().map(|(_, files)| files.len()).sum();
+    Entry::new(
+        "Overview",
+        "Health",
+        Line::styled(format!("{count} to look at"), if count > 0 { theme::WARNING } else { theme::QUIET }),
+        page,
+    )
+}
+
+fn changes_entry(store: &Store, snapshot: &Snapshot) -> Entry {
+    let changes = snapshot.changes_since_seen(store);
+    let mut page = changes.as_ref().err().map(problem).unwrap_or_default();
+    let changes = changes.unwrap_or_default();
+    for (name, diff) in &changes {
+        page.heading(name);
+        add_diff(&mut page, diff);
+    }
+    if changes.is_empty() {
+        page.line("Nothing has changed since you last looked, counters aside.");
+    }
+    Entry::new(
+        "Overview",
+        "Changed since you looked",
+        Line::styled(
+            words::count(changes.len(), "file"),
+            if changes.is_empty() { theme::QUIET } else { theme::ATTENTION },
+        ),
+        page,
+    )
+}
+
+/// `rank` counts among the memories that are not pinned. Plain Claude Code has no weights, so none is shown there.
+fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp) -> Entry {
+    let factor = boost.on(note);
+    let (group, aside, why) = match note.weight(now) {
+        _ if !note.is_readable => ("Unreadable", String::new(), String::new()),
+        _ if store.mindstone.is_none() => ("Memories", String::new(), String::new()),
+        None if note.fields.is_set("critical") => {
+            ("Pinned", "critical".into(), "Critical: its rule is loaded at every start.".into())
+        }
+        None => {
+            ("Pinned", "evergreen".into(), "Evergreen: it never decays, and gets a line in the index.".into())
+        }
+        Some(weight) => {
+            let boosted =
+                if factor == 1.0 { String::new() } else { format!(", × {factor} for this project") };
+            let aside =
+                format!("{}{:.2}", if weight.is_fading() { "fading " } else { "" }, weight.value() * factor);
+            (
+                if rank < TOP { "The top ten, named at start-up" } else { "Below the line" },
+                aside,
+                format!("{}{boosted}", weight.working()),
+            )
+        }
+    };
+    let quirks = if store.mindstone.is_some() || !note.is_readable { &note.quirks[..] } else { &[] };
+    let mut page = Parts::default();
+    let head = [
+        Line::styled(note.description(), theme::STRONG),
+        Line::styled(why, theme::ACCENT),
+        Line::raw(note.fields.text("invariant").map(|rule| format!("Rule: {rule}")).unwrap_or_default()),
+    ];
+    head.into_iter()
+        .filter(|line| line.width() > 0)
+        .chain(quirks.iter().map(|quirk| Line::styled(format!("▲ {quirk}"), theme::WARNING)))
+        .for_each(|line| page.line(line));
+    page.blank();
+    page.markdown(note.body.as_str());
+    let aside = lines::join(
+        [
+            Span::styled(if quirks.is_empty() { "" } else { "▲" }, theme::WARNING),
+            Span::styled(aside, theme::QUIET),
+        ],
+        " ",
+    );
+    Entry { path: Some(note.path.clone()), ..Entry::new(group, &note.file, aside, page) }
+}

@@ -1,0 +1,162 @@
+//! An answer being put together: options, of which none starts picked, and text.
+
+use crossterm::event::{KeyCode, KeyEvent};
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use crate::question::{self, Answer, Kind, Question, Reply};
+use crate::system::{Context, drafts};
+use crate::tui::canvas::Canvas;
+use crate::tui::desk::Desk;
+use crate::tui::event::{Effect, Event};
+use crate::tui::keymap::Keymap;
+use crate::tui::keys::{Action, Scope};
+use crate::tui::theme;
+use crate::tui::widgets::text_box::{TextBox, Wish};
+use crate::tui::widgets::{lines, list};
+
+/// A sign-off's own two choices come before the question's options.
+const DECISIONS: [&str; 2] = ["Approve", "Decline"];
+
+pub struct Answering {
+    pub question: Question,
+    labels: Vec<String>,
+    picked: Vec<usize>,
+    /// On an option, or else in the text.
+    cursor: Option<usize>,
+    text: TextBox,
+}
+
+impl Answering {
+    pub fn begin(question: Question, desk: &mut Desk) -> Self {
+        desk.effects.push(Effect::LoadDraft(question.draft_key()));
+        let decisions = DECISIONS[..Self::decisions(&question)].iter().map(|&word| word.to_owned());
+        let labels: Vec<_> =
+            decisions.chain(question.options.iter().map(|choice| choice.text.clone())).collect();
+        Self {
+            text: TextBox::new(question.draft_key()),
+            cursor: (!labels.is_empty()).then_some(0),
+            picked: Vec::new(),
+            labels,
+            question,
+        }
+    }
+
+    /// Another tool's sign-off is only guessed from its words, so it is answered in words.
+    fn decisions(question: &Question) -> usize {
+        if question.kind == Kind::SignOff && question.source == "local" { DECISIONS.len() } else { 0 }
+    }
+
+    /// Says whether the answer is still open.
+    pub fn key(&mut self, key: KeyEvent, keymap: &Keymap, desk: &mut Desk) -> bool {
+        let is_for_text = keymap.action(&[Scope::Writing], key).is_some();
+        let wish = match (self.cursor.filter(|_| !is_for_text), key.code) {
+            (None, KeyCode::BackTab) if !self.labels.is_empty() => self.move_to(Some(0)),
+            (None, _) => self.text.update(Event::Key(key), keymap, desk),
+            (Some(_), KeyCode::Tab) => self.move_to(None),
+            (Some(_), KeyCode::Enter) => Wish::Send,
+            (Some(cursor), KeyCode::Char(' ')) => self.toggle(cursor),
+            (Some(_), KeyCode::Char(digit @ '1'..='9')) => self.toggle(usize::from(digit as u8 - b'1')),
+            (Some(cursor), _) => {
+                let moved = keymap
+                    .action(&[Scope::Everywhere], key)
+                    .and_then(|action| list::moved(action, cursor, 2));
+                self.move_to(Some(moved.unwrap_or(cursor).min(self.labels.len() - 1)))
+            }
+        };
+        if wish == Wish::Send {
+            self.send(desk);
+        }
+        wish != Wish::Leave
+    }
+
+    /// A paste, a draft or what the editor wrote. The cursor goes to it.
+    pub fn insert(&mut self, event: Event, desk: &mut Desk) {
+        self.text.insert_event(event, desk);
+        self.cursor = self.cursor.filter(|_| self.text.text().is_empty());
+    }
+
+    fn move_to(&mut self, cursor: Option<usize>) -> Wish {
+        self.cursor = cursor;
+        Wish::Nothing
+    }
+
+    fn toggle(&mut self, index: usize) -> Wish {
+        let (was_picked, decisions) = (self.picked.contains(&index), Self::decisions(&self.question));
+        if index >= self.labels.len() {
+            return Wish::Nothing;
+        }
+        let may_stay = |other: usize| {
+            (other < decisions) != (index < decisions)
+                || (index >= decisions && self.question.allows_several && self.question.source == "local")
+        };
+        self.picked = self
+            .picked
+            .iter()
+            .copied()
+            .filter(|&other| other != index && may_stay(other))
+            .chain((!was_picked).then_some(index))
+            .collect();
+        self.picked.sort_unstable();
+        self.move_to(Some(index))
+    }
+
+    fn send(&self, desk: &mut Desk) {
+        let decisions = Self::decisions(&self.question);
+        let answer = Answer {
+            text: self.text.text(),
+            options: self
+                .picked
+                .iter()
+                .filter_map(|index| (index + 1).checked_sub(decisions))
+                .filter(|&number| number > 0)
+                .collect(),
+            approval: self.picked.first().filter(|&&index| index < decisions).map(|&index| index == 0),
+            reuse: None,
+        };
+        let question = self.question.clone();
+        desk.propose(move |cx| {
+            let plan = question::plan(cx, &question, Reply::Answer(answer))?;
+            Ok(plan.afterwards(move |cx: &Context| drop(drafts::save(cx, &question.draft_key(), ""))))
+        });
+    }
+
+    /// Takes the bottom of `area`, and returns the rest.
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect) -> Rect {
+        let options = u16::try_from(self.labels.len()).unwrap_or(0);
+        let height = area.height.min(options + u16::from(options > 0) + (area.height / 5).clamp(2, 10) + 2);
+        let frame = Rect { y: area.bottom() - height, height, ..area };
+        let mut inside = canvas.frame(
+            frame,
+            theme::ACCENT,
+            Line::styled("Your answer", theme::STRONG),
+            Line::styled(format!("to {}", self.question.destination), theme::QUIET),
+        );
+        let option = |(index, label): (usize, &String)| {
+            let (pointer, mark) = (
+                if self.cursor == Some(index) { '›' } else { ' ' },
+                if self.picked.contains(&index) { 'x' } else { ' ' },
+            );
+            let style = if self.picked.contains(&index) { theme::STRONG } else { theme::PLAIN };
+            Line::from(vec![
+                Span::styled(format!("{pointer} {} [{mark}] ", index + 1), theme::KEY),
+                Span::styled(label.clone(), style),
+            ])
+        };
+        if options > 0 {
+            let rest = canvas.take_lines(inside, self.labels.iter().enumerate().map(option).collect());
+            inside = canvas.divider(rest, theme::ACCENT, Line::default());
+        }
+        self.text.draw(canvas, inside, self.cursor.is_none());
+        let keys: Vec<_> = match self.cursor {
+            Some(_) => [("digit", "pick"), ("enter", "send"), ("tab", "add words"), ("esc", "keep")]
+                .map(|(key, label)| lines::hint(key, label))
+                .into(),
+            None => {
+                [Action::Send, Action::WriteInEditor, Action::Keep].map(|action| canvas.hint(action)).into()
+            }
+        };
+        canvas.footnote(frame, lines::join(keys, "   "), Line::default());
+        Rect { height: area.height - height, ..area }
+    }
+}

@@ -1,0 +1,169 @@
+//! A question set out so that it can be read cold.
+
+use ratatui::text::{Line, Span};
+
+use super::Fetch;
+use crate::question::{Blocker, Kind, Question, State};
+use crate::system::text::pattern;
+use crate::system::{file, words};
+use crate::tui::canvas::Canvas;
+use crate::tui::desk::Desk;
+use crate::tui::theme;
+use crate::tui::widgets::lines;
+use crate::tui::widgets::pager::Parts;
+use crate::workflow::observer::World;
+
+pub fn title(question: &Question, canvas: &Canvas<'_>) -> String {
+    let waited = question
+        .asked_at
+        .filter(|_| question.state == State::Waiting)
+        .map(|at| format!(" {}", words::age(at, canvas.now)));
+    let state = format!(
+        "{}{}{}",
+        if question.is_certain { "" } else { "possibly " },
+        question.state.word(),
+        waited.unwrap_or_default()
+    );
+    let project = (canvas.world.projects.len() > 1).then(|| file::name(&question.project));
+    project
+        .into_iter()
+        .chain([question.reference.clone(), question.kind.word().into(), state])
+        .collect::<Vec<_>>()
+        .join(" · ")
+}
+
+/// The reports that mention a CONFIRM, newest first.
+pub fn mentioning(question: &Question, world: &World) -> Vec<String> {
+    let entries = world
+        .projects
+        .iter()
+        .filter(|project| project.dir == question.project)
+        .flat_map(|project| project.reports.iter());
+    entries
+        .filter(|entry| {
+            entry.report.as_ref().is_some_and(|report| report.confirm_ids.contains(&question.reference))
+        })
+        .map(|entry| entry.file.clone())
+        .collect()
+}
+
+pub fn of_question(question: &Question, fetch: Option<&Fetch>, desk: &Desk) -> Parts {
+    let mut parts = Parts::default();
+    parts.line(Line::styled(question.title.clone(), theme::STRONG));
+    if question.kind == Kind::SignOff {
+        parts.line(Line::styled(
+            "▲ This is a sign-off. Approving it does not permit a merge.",
+            theme::WARNING,
+        ));
+    }
+    if !question.is_certain {
+        parts.line(Line::styled(
+            "▲ Its status does not begin with awaiting-input, so it may not be waiting.",
+            theme::WARNING,
+        ));
+    }
+    progress(question, &mut parts);
+    // A task's text is its status and pointer, which its context repeats.
+    if !question.text.is_empty() && question.source != "task" {
+        parts.blank();
+        parts.markdown(question.text.as_str());
+    }
+    if !question.options.is_empty() {
+        parts.blank();
+    }
+    for (number, choice) in (1..).zip(&question.options) {
+        parts.line(lines::join(
+            [
+                lines::hint(&number.to_string(), &choice.text),
+                Line::styled(choice.detail.clone().unwrap_or_default(), theme::QUIET),
+            ],
+            ": ",
+        ));
+    }
+    thread(question, fetch, &mut parts, desk);
+    let reports = mentioning(question, &desk.world);
+    let reports =
+        (!reports.is_empty()).then(|| ("in reports".to_owned(), words::list(reports.iter().take(5))));
+    let destination = question
+        .require_open()
+        .is_ok()
+        .then(|| ("an answer goes to".to_owned(), question.destination.clone()));
+    parts.blank();
+    for (name, value) in destination.iter().chain(&reports).chain(&question.context) {
+        parts.line(vec![Span::styled(format!("{name}: "), theme::QUIET), value.clone().into()]);
+    }
+    parts
+}
+
+/// Posted, recorded and resumed are three things.
+fn progress(question: &Question, parts: &mut Parts) {
+    if let Some(answer) = &question.answer {
+        let steps = [
+            (State::Posted, question.thread.is_some()),
+            (State::Answered, question.source != "task"),
+            (State::Resumed, question.source != "confirm"),
+        ];
+        let step =
+            |(state, _): (State, bool)| match question.state >= state && question.state != State::Dropped {
+                true => Span::styled(format!("✓ {}", state.word()), theme::GOOD),
+                false => Span::styled(format!("○ not {}", state.word()), theme::WARNING),
+            };
+        parts.line(lines::join(steps.into_iter().filter(|(_, applies)| *applies).map(step), " → "));
+        parts.line(vec![Span::styled("Your answer: ", theme::QUIET), answer.clone().into()]);
+    }
+    question.outlook.iter().for_each(|outlook| parts.line(Line::styled(outlook.clone(), theme::ACCENT)));
+    question.relaunch.iter().for_each(|line| {
+        parts.line(vec![Span::styled("For your agent: ", theme::QUIET), line.clone().into()])
+    });
+}
+
+fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, desk: &Desk) {
+    let Some(address) = &question.thread else { return };
+    let thread = fetch.and_then(|fetch| fetch.thread.as_ref());
+    let remark = match (fetch.and_then(|fetch| fetch.problem.as_ref()), thread) {
+        (Some(problem), None) => Some(format!(
+            "▲ The thread cannot be shown: {}",
+            problem.to_string().trim_end_matches(" A draft is kept.")
+        )),
+        (Some(problem), Some(thread)) => {
+            Some(format!("▲ As of {} ago: {}", words::age(thread.fetched_at, desk.now.wall), problem.message))
+        }
+        (None, None) => Some(format!("Fetching {}…", address.short())),
+        (None, Some(thread)) if thread.is_locked => {
+            Some(format!("▲ {} is locked, so a comment may be refused.", address.short()))
+        }
+        (None, Some(thread)) => address
+            .comment
+            .filter(|id| thread.comments.iter().all(|comment| comment.id != *id))
+            .map(|_| "▲ The comment that it points at is not there.".into()),
+    };
+    if let Some(remark) = remark {
+        parts.blank();
+        parts.line(Line::styled(remark, theme::WARNING));
+    }
+    // A local question's own comment only repeats it.
+    for comment in thread
+        .iter()
+        .flat_map(|thread| thread.from_question(address))
+        .skip(usize::from(question.source == "local"))
+    {
+        let when = comment
+            .created_at
+            .map(|at| desk.cx.zone.to_datetime(at).strftime(", %Y-%m-%d %H:%M").to_string())
+            .unwrap_or_default();
+        parts.heading(format!("{}{when}", comment.author.as_deref().unwrap_or("someone")));
+        parts.markdown(&*pattern!("<!-- ca-tui.*-->").replace(&comment.body, ""));
+    }
+}
+
+pub fn of_blocker(blocker: &Blocker) -> Parts {
+    let mut parts = Parts::default();
+    parts.line(Line::styled(blocker.task.clone(), theme::STRONG));
+    parts.line(blocker.reason.clone());
+    parts.blank();
+    parts.line("Nothing was asked: something has to be fixed, and a reply would not clear it.");
+    blocker.id.iter().for_each(|id| {
+        parts.line(format!("Once it is fixed, `ca-tui question drop {id}` takes it off this list."))
+    });
+    parts
+}

@@ -1,0 +1,188 @@
+//! What the keys of the Reports tab do.
+
+use ratatui::text::Line;
+
+use super::{Facet, ReportsTab, pages};
+use crate::report::marks::{self, Mark};
+use crate::report::opened::Opened;
+use crate::report::{Disposition, Finding, Severity, export, harvest};
+use crate::system::{Code, Error, Preview, text};
+use crate::tui::desk::Desk;
+use crate::tui::dialog::{Checklist, Choice, Compose, Menu, Picker, Prompt};
+use crate::tui::event::{Effect, Event, Prepared, Target};
+use crate::tui::keys::Action;
+use crate::tui::theme;
+use crate::tui::widgets::lines::Needle;
+use crate::tui::widgets::split::{DETAIL, LIST};
+use crate::workflow::sweep;
+
+const MAX_SEARCH_RESULTS: usize = 500;
+
+impl ReportsTab {
+    /// `None` if the action is not one of these, or has nothing to work on.
+    pub(super) fn perform(&mut self, action: Action, desk: &mut Desk) -> Option<()> {
+        let project = self.project.clone()?;
+        match action {
+            Action::Open if self.reader.is_some() => return None,
+            Action::Open if self.focus == LIST && !self.ids.is_empty() => self.focus = DETAIL,
+            Action::Open if self.finding().is_some() => {
+                self.reader = self.finding().map(|(opened, finding)| pages::finding(opened, finding))
+            }
+            Action::Open | Action::Document => {
+                let offset = self
+                    .finding()
+                    .filter(|_| self.focus == DETAIL)
+                    .map(|(_, finding)| finding.detail.as_ref().map_or(finding.offset, |span| span.start));
+                self.reader = Some(pages::document(self.opened()?, offset.unwrap_or(0), self.needle.clone()));
+            }
+            Action::Compare => self.reader = Some(pages::comparison(self.opened()?)),
+            Action::History => self.reader = Some(pages::history(&project.reports)),
+            Action::Overrides => self.reader = Some(pages::overrides(&project.overrides)),
+            Action::Search => desk.open(Prompt::search()),
+            Action::SearchAll => desk.open(Prompt::new(" Search every report: ", Event::SearchAll)),
+            Action::Filter => desk.open(self.facet_picker()?),
+            Action::Tick => {
+                let id = self.findings.key()?.clone();
+                let _ = self.ticked.remove(&id) || self.ticked.insert(id);
+                self.findings.act(Action::Down, &self.ids);
+                self.focus = DETAIL;
+            }
+            Action::Copy => {
+                let (opened, selected) = self.finding()?;
+                let ticked: Vec<_> =
+                    opened.report.items().filter(|finding| self.ticked.contains(&finding.id)).collect();
+                desk.copy(export::for_pasting(
+                    opened,
+                    &if ticked.is_empty() { vec![selected] } else { ticked },
+                ));
+            }
+            Action::Edit => self.edit(desk)?,
+            Action::Mark => desk.open(self.finding().map(|(opened, finding)| mark_menu(opened, finding))?),
+            Action::Harvest => choose_harvest(self.opened()?, desk),
+            Action::LinkedQuestion => {
+                let ids = &self.opened()?.report.confirm_ids;
+                let mentioned =
+                    project.questions.questions.iter().filter(|question| ids.contains(&question.reference));
+                let choice = |question: &crate::question::Question| Choice {
+                    text: format!("{} {}", question.reference, question.title).into(),
+                    aside: question.state.word().into(),
+                    event: Event::Go(Target::Question(question.id.clone())),
+                };
+                desk.open(Picker::new(
+                    "Questions that this report mentions (ids get reused)",
+                    mentioned.map(choice),
+                ));
+            }
+            Action::CancelSweep => {
+                let live = project.sweep.clone()?;
+                desk.propose(move |_| Ok(sweep::plan_cancel(&live)));
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn edit(&self, desk: &mut Desk) -> Option<()> {
+        let (opened, in_document) = (
+            self.opened()?.clone(),
+            self.reader.as_ref().filter(|reader| reader.is_document).map(|reader| reader.pager.offset()),
+        );
+        let finding = self.finding().map(|(_, finding)| finding.clone()).filter(|_| in_document.is_none());
+        desk.work(move |_| {
+            let (path, line) = finding.map_or_else(
+                || opened.place_in_report(in_document.unwrap_or(0)),
+                |finding| opened.place(&finding),
+            );
+            Event::Effect(Effect::OpenEditor { path, line })
+        });
+        Some(())
+    }
+
+    fn facet_picker(&self) -> Option<Picker> {
+        let report = &self.opened()?.report;
+        let units: std::collections::BTreeSet<_> =
+            report.items().flat_map(|finding| &finding.units).collect();
+        let facets = Severity::ALL
+            .map(Facet::Severity)
+            .into_iter()
+            .chain(Disposition::ALL.map(Facet::Disposition))
+            .chain(units.into_iter().cloned().map(Facet::Unit));
+        let choice = |facet: Facet| {
+            let (count, is_set) =
+                (report.items().filter(|finding| facet.fits(finding)).count(), self.facets.contains(&facet));
+            let aside = Line::styled(
+                if is_set { "on; choose it to lift it".into() } else { count.to_string() },
+                theme::QUIET,
+            );
+            (count > 0 || is_set).then(|| Choice {
+                text: facet.word().to_owned().into(),
+                aside,
+                event: Event::Facet(facet),
+            })
+        };
+        Some(Picker::new("Show only", facets.filter_map(choice)))
+    }
+
+    pub(super) fn search_all(&self, words: String, desk: &mut Desk) {
+        let Some((project, needle)) = self.project.clone().zip(Needle::new(&words)) else { return };
+        desk.prepare(move |_| {
+            let matches = project.reports.iter().flat_map(|entry| {
+                let choice = |line: &str| Choice {
+                    text: text::shorten(line.trim_matches(['#', '|', '-', ' ']), 300).into_owned().into(),
+                    aside: Line::styled(entry.name().to_owned(), theme::QUIET),
+                    event: Event::Go(Target::Report {
+                        project: project.dir.clone(),
+                        file: entry.file.clone(),
+                        search: Some(text::shorten(line, 200).trim_end_matches('…').into()),
+                    }),
+                };
+                entry.text().lines().filter(|line| needle.is_in(line)).map(choice).collect::<Vec<_>>()
+            });
+            Ok(Prepared::Dialog(Box::new(Picker::new(
+                format!("\"{words}\" in every report"),
+                matches.take(MAX_SEARCH_RESULTS),
+            ))))
+        });
+    }
+}
+
+fn mark_menu(opened: &Opened, finding: &Finding) -> Menu {
+    [('c', Mark::Confirmed), ('x', Mark::Dismissed), ('d', Mark::Deferred)].into_iter().fold(
+        Menu::new(&finding.title),
+        |menu, (key, mark)| {
+            let (project, name, finding) =
+                (opened.project.clone(), opened.entry.name().to_owned(), finding.clone());
+            let (title, about, draft) = (
+                format!("Why is it {}?", mark.word()),
+                finding.title.clone(),
+                format!("mark {} {}", project.display(), finding.id),
+            );
+            let reason = Compose::new(title, about, draft, move |_, reason| {
+                Ok(marks::plan(&project, &name, &finding, mark, Some(&reason)))
+            });
+            menu.item(key, mark.word(), Event::Open(Box::new(reason)))
+        },
+    )
+}
+
+fn choose_harvest(opened: &Opened, desk: &mut Desk) {
+    let (project, candidates, opened_at) =
+        (opened.project.clone(), harvest::candidates(opened), desk.now.instant);
+    desk.prepare(move |_| {
+        let candidates = harvest::unharvested(&project, candidates)?;
+        if candidates.is_empty() {
+            return Err(Error::new(
+                Code::Empty,
+                "this report has nothing new to harvest",
+                "Only DEFERRABLE and [NEEDS-TRIAGE] findings are offered.",
+            ));
+        }
+        let preview = Preview::new("Harvest which findings?")
+            .steps(candidates.iter().map(|candidate| &candidate.title));
+        Ok(Prepared::Dialog(Box::new(Checklist::new(preview, opened_at, move |ticked| {
+            let (project, chosen) =
+                (project.clone(), ticked.into_iter().map(|index| candidates[index].clone()).collect());
+            Event::Propose(Box::new(move |_| harvest::plan(&project, chosen)))
+        }))))
+    });
+}

@@ -1,0 +1,174 @@
+//! The Reports tab's longer texts: a finding, the document, the comparison, the history and the overrides.
+
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::Reader;
+use crate::report::opened::Opened;
+use crate::report::overrides::Overrides;
+use crate::report::unit::{self, STANDARD, Status, Unit};
+use crate::report::{Entry, Finding, Kind, Report, Severity};
+use crate::tui::theme;
+use crate::tui::widgets::lines::{self, Needle};
+use crate::tui::widgets::pager::{Pager, Parts};
+
+const HISTORY_ROWS: usize = 200;
+
+fn page(title: impl Into<String>, parts: Parts) -> Reader {
+    Reader { title: title.into(), pager: Pager::new(parts), is_document: false }
+}
+
+pub fn badge(severity: Severity) -> Span<'static> {
+    let (word, style) = match severity {
+        Severity::Critical => ("CRIT", theme::BAD.bold()),
+        Severity::High => ("HIGH", theme::BAD.bold()),
+        Severity::Medium => ("MED ", theme::WARNING),
+        Severity::Low => ("LOW ", theme::PLAIN),
+        Severity::Unrated => ("?   ", theme::QUIET),
+    };
+    Span::styled(word, style)
+}
+
+/// Only a unit that says it finished gets a tick.
+pub fn unit_mark(unit: Option<&Unit>) -> (&'static str, Style) {
+    match unit.map(|unit| (unit.status, unit.stated)) {
+        Some((Status::Complete, true)) => ("✓", theme::GOOD),
+        Some((Status::Complete, false)) => ("~", theme::WARNING),
+        Some((Status::Incomplete, _)) => ("▲", theme::BAD.bold()),
+        Some((Status::Skipped, _)) => ("○", theme::WARNING),
+        Some((Status::Unknown, _)) => ("?", theme::WARNING),
+        None => ("-", theme::WARNING),
+    }
+}
+
+pub fn about(opened: &Opened, finding: &Finding) -> Parts {
+    let mut parts = Parts::default();
+    parts.line(Line::styled(
+        format!("{}{}", finding.title, if finding.needs_triage { " [NEEDS-TRIAGE]" } else { "" }),
+        theme::STRONG,
+    ));
+    let facts = [finding.severity.word().to_owned()]
+        .into_iter()
+        .chain(finding.disposition.map(|disposition| disposition.word().into()));
+    let facts =
+        facts.chain(finding.units.iter().cloned()).chain(finding.location.iter().map(ToString::to_string));
+    parts.line(lines::join(facts, " · "));
+    if opened.has_changed(finding) == Some(true) {
+        parts.line(Line::styled(
+            "▲ Its file has changed since this report, so it needs revalidating.",
+            theme::WARNING,
+        ));
+    }
+    if let Some(marking) = opened.mark(finding) {
+        let reason = marking.reason.iter().map(|reason| format!(": {reason}")).collect::<String>();
+        parts.line(Line::styled(
+            format!("You marked it {} in {}{reason}", marking.mark.word(), marking.report),
+            theme::ACCENT,
+        ));
+    }
+    parts.blank();
+    parts.markdown(opened.detail(finding));
+    parts
+}
+
+pub fn finding(opened: &Opened, finding: &Finding) -> Reader {
+    page(format!("{} · {}", opened.entry.name(), finding.id), about(opened, finding))
+}
+
+pub fn document(opened: &Opened, offset: usize, needle: Option<Needle>) -> Reader {
+    let mut parts = Parts::default();
+    parts.markdown(opened.text.as_str());
+    let title = format!("{} · {}", opened.entry.file, opened.report.headline());
+    Reader { title, pager: Pager::new(parts).at_offset(offset, needle), is_document: true }
+}
+
+pub fn comparison(opened: &Opened) -> Reader {
+    let mut parts = Parts::default();
+    let Some((previous, comparison)) = &opened.since else {
+        parts.line("No report of this kind comes before this one.");
+        return page(opened.entry.name(), parts);
+    };
+    let meanings = [
+        "",
+        "",
+        ": no longer reported, which does not show that it was fixed",
+        ": its unit did not finish, or did not run",
+    ];
+    for ((name, findings), meaning) in comparison.lists().into_iter().zip(meanings) {
+        parts.heading(format!("{} {name}{meaning}", findings.len()));
+        for finding in findings {
+            let place = Span::styled(
+                finding.location.as_ref().map(ToString::to_string).unwrap_or_default(),
+                theme::QUIET,
+            );
+            parts.line(lines::join([badge(finding.severity), finding.title.clone().into(), place], " "));
+        }
+    }
+    page(format!("From {previous} to {}", opened.entry.name()), parts)
+}
+
+/// Units by date, beside each report's findings by severity.
+pub fn history(entries: &[Entry]) -> Reader {
+    let reports: Vec<(&str, &Report)> = entries
+        .iter()
+        .filter(|entry| entry.kind == Kind::Checkpoint)
+        .filter_map(|entry| Some((entry.name(), &**entry.report.as_ref()?)))
+        .collect();
+    let mut parts = Parts::default();
+    parts.heading("When each unit last said that it finished");
+    for name in STANDARD {
+        let last =
+            reports.iter().find(|(_, report)| report.unit(name).is_some_and(Unit::has_surely_finished));
+        let when = last.map_or(Span::styled("never", theme::BAD), |(date, _)| (*date).to_owned().into());
+        parts.line(vec![lines::column(unit::short(name), 15, theme::PLAIN), when]);
+    }
+    parts.heading("Units and findings by date");
+    let initials: String = STANDARD.iter().map(|name| format!("{} ", &name[..3])).collect();
+    parts.line(Line::styled(format!("{:14}{initials}crit high med low", ""), theme::STRONG));
+    for (name, report) in reports.iter().take(HISTORY_ROWS) {
+        let marks = STANDARD
+            .iter()
+            .map(|name| unit_mark(report.unit(name)))
+            .map(|(glyph, style)| Span::styled(format!(" {glyph}  "), style));
+        let count = |(severity, width): (Severity, usize)| {
+            Span::styled(
+                format!(
+                    "{:>width$}",
+                    if report.recognised { report.count(severity).to_string() } else { "?".into() }
+                ),
+                badge(severity).style,
+            )
+        };
+        let counts = Severity::ALL.into_iter().zip([4, 5, 4, 4]).map(count);
+        let bar = Severity::ALL
+            .map(|severity| Span::styled("▄".repeat(report.count(severity).min(12)), badge(severity).style));
+        parts.line(
+            [lines::column(*name, 14, theme::PLAIN)]
+                .into_iter()
+                .chain(marks)
+                .chain(counts)
+                .chain([" ".into()])
+                .chain(bar)
+                .collect::<Vec<_>>(),
+        );
+    }
+    parts.blank();
+    parts.line(Line::styled(
+        "✓ finished  ~ counts only  ▲ incomplete  ○ skipped  ? unknown  - absent",
+        theme::QUIET,
+    ));
+    page("History", parts)
+}
+
+pub fn overrides(overrides: &Overrides) -> Reader {
+    let mut parts = Parts::default();
+    overrides
+        .warnings
+        .iter()
+        .for_each(|warning| parts.line(Line::styled(format!("▲ {warning}"), theme::WARNING)));
+    overrides.rows.iter().for_each(|row| parts.line(row.clone()));
+    if overrides.since_checkpoint == Some(0) {
+        parts.line("None was logged. That says nothing about whether the work was reviewed or approved.");
+    }
+    page(format!("{} the last checkpoint", overrides.words()), parts)
+}
