@@ -10,6 +10,8 @@
 mod agent;
 mod cli;
 mod hook;
+#[cfg(test)]
+mod layers;
 mod mcp;
 mod memory;
 mod question;

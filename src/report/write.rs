@@ -221,12 +221,9 @@ fn details(results: &[UnitResult], merged: &[Merged<'_>]) -> String {
     for result in results {
         let own: Vec<_> = merged.iter().filter(|finding| finding.0[0].0 == result.unit).collect();
         details += &format!("\n### {}\n\n{}.", result.unit, result.ending.word());
-        details.extend(
-            [result.ending.reason().unwrap_or_default(), &result.summary]
-                .iter()
-                .filter(|words| !words.trim().is_empty())
-                .map(|words| format!(" It said: {}", escape_markdown(words))),
-        );
+        if !result.summary.trim().is_empty() {
+            details += &format!(" It said: {}", escape_markdown(&result.summary));
+        }
         details += "\n";
         for finding in own {
             details += &format!(

@@ -174,7 +174,7 @@ bindings! {
     Proposal {
         AcceptItem     "accept_item"     ["a"]                   "accept"            "Accept the item";
         RejectItem     "reject_item"     ["r"]                   "reject"            "Reject the item";
-        AcceptRest     "accept_rest"     ["A"]                   "accept the rest"   "Accept every undecided item";
+        AcceptRest     "accept_rest"     ["A"]                   "accept all"        "Accept every undecided item";
         ApplyProposal  "apply_proposal"  ["p"]                   "apply"             "Apply what you accepted, then index and verify";
         Discard        "discard"         ["x"]                   "discard"           "Delete the whole proposal";
     }

@@ -15,6 +15,8 @@ mod outside;
 mod runtime;
 mod tabs;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod widgets;
 

@@ -136,7 +136,7 @@ pub fn gather<'a>(
     for item in &mut items {
         item.snoozed_until = attention.snoozed.get(&item.key).copied().filter(|until| *until > now);
     }
-    items.sort_by_key(|item| (item.snoozed_until.is_some(), item.urgency, item.since));
+    items.sort_by_key(|item| (item.snoozed_until.is_some(), item.urgency, item.since, item.title.clone()));
     items
 }
 

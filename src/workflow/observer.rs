@@ -32,10 +32,14 @@ pub struct World {
 impl World {
     /// One look, for a command. Only the newest report of each project is read.
     pub fn survey(cx: &Context) -> Result<Self> {
+        Self::survey_with_reports(cx, 1)
+    }
+
+    pub fn survey_with_reports(cx: &Context, reports: usize) -> Result<Self> {
         let reviews = Board::survey_and_keep(cx)?.reviews().to_vec();
         let read = |dir: &PathBuf| {
             let mut reader = Reader::new(cx, dir);
-            reader.refresh(cx, 1);
+            reader.refresh(cx, reports);
             reader.project
         };
         Ok(Self::of(cx, reviews, cx.projects.iter().map(read).collect()))

@@ -56,17 +56,22 @@ impl Table {
         names.iter().find_map(|name| self.header.iter().position(|header| header.starts_with(name)))
     }
 
-    fn push(&mut self, mut cells: Vec<String>, offset: usize) {
+    fn push(&mut self, cells: Vec<String>, offset: usize) {
         if self.header.is_empty() {
             self.header = cells.iter().map(|cell| cell.to_lowercase()).collect();
         } else {
-            // Extra cells come from a bare pipe in the text, and would push every later column along.
-            let column = self.column(&["finding"]).unwrap_or(0);
+            self.rows.push(Row { cells, offset });
+        }
+    }
+
+    /// Extra cells come from a bare pipe in the text, and would push every later column along.
+    fn rejoin_split_cells(&mut self) {
+        let column = self.column(&["finding"]).unwrap_or(0);
+        for Row { cells, .. } in &mut self.rows {
             if let Some(extra @ 1..) = cells.len().checked_sub(self.header.len()) {
                 let text = cells[column..=column + extra].join(" | ");
                 cells.splice(column..=column + extra, [text]);
             }
-            self.rows.push(Row { cells, offset });
         }
     }
 }
@@ -90,6 +95,11 @@ impl<'a> Outline<'a> {
         if let Some(after_fence) = outline.read_from(start) {
             outline.has_unclosed_fence = true;
             outline.read_from(after_fence);
+        }
+        for block in &mut outline.blocks {
+            if let Shape::Table(table) = &mut block.shape {
+                table.rejoin_split_cells();
+            }
         }
         outline
     }

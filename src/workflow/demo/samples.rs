@@ -83,8 +83,9 @@ fn questions() -> [Asked; 2] {
         recommendation: Some("24 hours, since most seats that come back later than that stay unsold.".into()),
         ..Asked::default()
     };
-    let text = "May I push gift cards and open a pull request?\nThe tests pass, and no table changes.".into();
-    [choice, Asked { task: "gift-cards".into(), kind: Kind::SignOff, text, ..Asked::default() }]
+    let text =
+        "May I push gift vouchers and open a pull request?\nThe tests pass, and no table changes.".into();
+    [choice, Asked { task: "vouchers".into(), kind: Kind::SignOff, text, ..Asked::default() }]
 }
 
 fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {

@@ -223,7 +223,11 @@ impl Tab for MemoryTab {
     }
 
     fn common_hints(&self) -> &'static [Action] {
-        &[Action::Edit, Action::Search]
+        if self.entry().is_some_and(|entry| entry.item.is_some()) {
+            &[Action::Edit]
+        } else {
+            &[Action::Edit, Action::Search]
+        }
     }
 
     fn act(&mut self, action: Action, desk: &mut Desk) {

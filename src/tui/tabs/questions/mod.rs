@@ -190,7 +190,9 @@ impl Tab for QuestionsTab {
     fn sync(&mut self, desk: &mut Desk) {
         let listings = || desk.world.projects.iter().map(|project| &project.questions);
         let mut questions: Vec<_> = listings().flat_map(|listing| &listing.questions).collect();
-        questions.sort_by_key(|question| (!question.needs_person(), question.state, question.asked_at));
+        questions.sort_by_key(|question| {
+            (!question.needs_person(), question.state, question.asked_at, &question.reference)
+        });
         let (open, over): (Vec<_>, Vec<_>) =
             questions.into_iter().partition(|question| question.state <= State::Deferred);
         let listed = |question: &Question| Listed::Question(Box::new(question.clone()));

@@ -215,7 +215,11 @@ impl Tab for ReportsTab {
     }
 
     fn common_hints(&self) -> &'static [Action] {
-        if self.files.is_empty() { &[] } else { &[Action::Right, Action::Open, Action::Edit] }
+        match self.reader {
+            Some(_) => &[Action::Search, Action::Edit],
+            None if self.files.is_empty() => &[],
+            None => &[Action::Right, Action::Open, Action::Edit],
+        }
     }
 
     fn act(&mut self, action: Action, desk: &mut Desk) {

@@ -119,7 +119,13 @@ pub fn history(entries: &[Entry]) -> Reader {
     for name in STANDARD {
         let last =
             reports.iter().find(|(_, report)| report.unit(name).is_some_and(Unit::has_surely_finished));
-        let when = last.map_or(Span::styled("never", theme::BAD), |(date, _)| (*date).to_owned().into());
+        let when = last.map_or(
+            Span::styled(
+                if entries.iter().all(|entry| entry.report.is_some()) { "never" } else { "still reading" },
+                theme::BAD,
+            ),
+            |(date, _)| (*date).to_owned().into(),
+        );
         parts.line(vec![lines::column(unit::short(name), 15, theme::PLAIN), when]);
     }
     parts.heading("Units and findings by date");

@@ -44,6 +44,10 @@ pub fn header(canvas: &Canvas<'_>, review: &Review, width: u16) -> Vec<Line<'sta
             if strip.width() >= width.into() {
                 strip = phases(review, "›");
             }
+            // What is furthest behind matters least.
+            while strip.width() >= width.into() && strip.spans.len() > 3 {
+                strip.spans.drain(..2);
+            }
             strip.spans.insert(0, " ".into());
             vec![facts, strip]
         }
@@ -219,12 +223,23 @@ fn results(review: &Review, area: Rect) -> Vec<Line<'static>> {
         let columns = [
             lines::column(&*dimension.name, 11, theme::STRONG),
             lines::column(mark.content, 24, mark.style),
-            lines::column(dimension.cost_words(), 12, theme::PLAIN),
+            lines::column(
+                dimension.cost_words(),
+                if dimension.cost().is_some() { 7 } else { 13 },
+                theme::PLAIN,
+            ),
         ];
         let counts = dimension.counts();
         let parts = columns.into_iter().map(Line::from).chain([
-            priorities(dimension, &counts),
-            Line::styled(format!(" {}", counts.statuses()), theme::QUIET),
+            if area.width < 76 && counts.total > 0 {
+                words::count(counts.total, "finding").into()
+            } else {
+                priorities(dimension, &counts)
+            },
+            Line::styled(
+                if area.width < 96 { String::new() } else { format!(" {}", counts.statuses()) },
+                theme::QUIET,
+            ),
         ]);
         lines::fit(lines::join(parts, " "), area.width.saturating_sub(4).into())
     };

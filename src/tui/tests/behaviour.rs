@@ -1,0 +1,131 @@
+//! That no accident decides, and that the usual tasks take few keys.
+
+use std::time::Duration;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+
+use super::Rig;
+use crate::question::local::{Asked, ask};
+use crate::tui::event::Event;
+use crate::tui::keys::BINDINGS;
+
+fn enter(kind: KeyEventKind) -> Event {
+    Event::Key(KeyEvent::new_with_kind(KeyCode::Enter, KeyModifiers::NONE, kind))
+}
+
+fn ask(rig: &mut Rig, task: &str) {
+    let asked = Asked { task: task.into(), text: "Which?".into(), ..Asked::default() };
+    ask::plan(&rig.cx, &rig.cx.projects[0], ask::Request { asked, ..ask::Request::default() })
+        .unwrap()
+        .apply(&rig.cx)
+        .unwrap();
+    rig.look();
+}
+
+#[test]
+fn a_confirmation_takes_only_a_fresh_enter_after_its_guard() {
+    let mut rig = Rig::new();
+    rig.press("a").screen();
+    rig.instant += Duration::from_millis(199);
+    rig.send(enter(KeyEventKind::Press));
+    rig.instant += Duration::from_millis(1);
+    rig.send(enter(KeyEventKind::Repeat)).send(enter(KeyEventKind::Release));
+    assert!(rig.decided().is_empty());
+    assert_eq!(rig.send(enter(KeyEventKind::Press)).decided(), ["review accept"]);
+}
+
+#[test]
+fn a_stray_key_cancels_and_nothing_is_preselected() {
+    let mut rig = Rig::new();
+    assert!(!rig.press("a y").screen().contains("enter confirm"));
+    assert!(rig.press("s enter enter").screen().contains("Refuse which"));
+    assert!(rig.press("esc 4 enter enter").screen().contains("the answer is empty"));
+    assert!(rig.decided().is_empty());
+}
+
+#[test]
+fn what_cannot_be_shown_cannot_be_confirmed() {
+    let mut rig = Rig::new();
+    rig.size = (15, 3);
+    assert!(rig.press("a enter enter enter enter").decided().is_empty());
+}
+
+#[test]
+fn an_arrival_rings_once_and_takes_neither_the_focus_nor_the_keys() {
+    let mut rig = Rig::new();
+    rig.press("4 enter tab a y");
+    ask(&mut rig, "newcomer");
+    let screen = rig.look().press("a y").screen();
+    assert!(screen.contains("ayay") && screen.contains("How late may a buyer cancel?"), "{screen}");
+    assert_eq!((rig.notified.clone(), rig.decided()), (vec!["boxoffice newcomer: Which?".into()], vec![]));
+}
+
+#[test]
+fn the_usual_tasks_take_few_keys_from_any_tab() {
+    assert_eq!(Rig::new().press("5").press("w a enter").decided(), ["review accept"]);
+    let mut rig = Rig::new();
+    assert_eq!(rig.press("4 enter 2 enter enter").decided(), ["question answer"]);
+    assert!(
+        rig.press("esc").screen().contains("May I push gift vouchers"),
+        "it moves on to the next question"
+    );
+    assert!(
+        Rig::new().press("4 enter tab h m esc 1").press("4 enter").screen().contains("│ hm"),
+        "a draft is picked up"
+    );
+}
+
+#[test]
+fn snoozing_an_item_and_opening_a_report_take_them_out_of_the_count() {
+    let mut rig = Rig::new();
+    let count = |rig: &mut Rig| rig.look().app.desk.world.inbox.iter().filter(|item| item.counts()).count();
+    assert_eq!([count(&mut rig), count(rig.press("1 z 1")), count(rig.press("3"))], [6, 5, 4]);
+}
+
+#[test]
+fn findings_can_be_filtered_ticked_copied_and_marked() {
+    let mut rig = Rig::new();
+    let copied = rig.press("3 space space y").copied.concat();
+    assert!(
+        copied.contains("src/checkout.rs:2") && copied.contains("revalidate") && !copied.contains("declined"),
+        "{copied}"
+    );
+    let screen = rig.press("f h i g h enter m x o k ctrl-s enter esc 3").screen();
+    assert!(
+        screen.contains("only high") && screen.contains("dismissed") && !screen.contains("CRIT"),
+        "{screen}"
+    );
+    assert!(rig.press("esc F A G P L enter enter").screen().contains("AGPL"));
+}
+
+#[test]
+fn a_proposal_is_applied_only_once_every_item_is_decided() {
+    let mut rig = Rig::new();
+    assert!(rig.press("5 a r p").screen().contains("Decide 2 more items first."));
+    let screen = rig.press("A p G enter").screen();
+    assert!(screen.contains("Verified project_cancelled_shows.md"), "{screen}");
+    assert!(
+        !std::fs::read_to_string(rig.cx.projects[0].join("orchestrator/IDENTITY.md"))
+            .unwrap()
+            .contains("pays nothing")
+    );
+}
+
+/// `UPDATE_DOCS=1 cargo test` rewrites the page.
+#[test]
+fn the_page_of_keys_is_the_table_of_keys() {
+    let mut page = "# Keys\n\n`?` searches these in the cockpit and runs the one you choose. The name is for `[keys]` in the [config](config.md).\n\
+                    Dialogs show their own keys. Ctrl-C quits from anywhere, and drafts are kept.\n"
+        .to_owned();
+    for group in BINDINGS.chunk_by(|a, b| a.scope == b.scope).rev() {
+        page += &format!("\n## {}\n\n| Keys | Action | Name |\n|---|---|---|\n", group[0].scope.title());
+        page.extend(group.iter().map(|binding| {
+            format!("| `{}` | {} | `{}` |\n", binding.keys.join("` `"), binding.help, binding.name)
+        }));
+    }
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, &page).unwrap();
+    }
+    assert_eq!(std::fs::read_to_string(path).unwrap(), page);
+}

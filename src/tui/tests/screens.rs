@@ -1,0 +1,68 @@
+//! What each screen looks like, and that each can be drawn at any size.
+
+use super::Rig;
+
+/// Each screen, by the keys that lead to it from the checkpoint.
+const SCREENS: [(&str, &str); 16] = [
+    ("checkpoint", ""),
+    ("finding", "enter"),
+    ("accept", "a"),
+    ("refuse_some", "s 2"),
+    ("note", "d h i"),
+    ("help", "? z o o m"),
+    ("inbox", "1"),
+    ("reports", "3"),
+    ("comparison", "3 c"),
+    ("history", "3 M"),
+    ("document", "3 tab v"),
+    ("harvest", "3 H"),
+    ("questions", "4"),
+    ("answer", "4 enter 1"),
+    ("proposal", "5"),
+    ("memory", "5 G k"),
+];
+
+fn assert_screen(name: &str, rig: &mut Rig) {
+    insta::with_settings!({filters => vec![(r"\b[0-9a-f]{7}\b", "abcdef0")], omit_expression => true, prepend_module_to_snapshot => false}, {
+        insta::assert_snapshot!(name, rig.screen());
+    });
+}
+
+#[test]
+fn each_screen_is_as_it_should_be() {
+    for (name, keys) in SCREENS {
+        assert_screen(name, Rig::new().press(keys));
+    }
+    assert_screen("empty", Rig::empty().look());
+}
+
+#[test]
+fn the_gate_fits_a_side_pane_and_a_full_window() {
+    let mut rig = Rig::new();
+    for (dimension, ending) in
+        [("coherence", "DONE"), ("structure", "PAUSED: no reply"), ("robustness", "DONE")]
+    {
+        rig.write(dimension, "progress.log", &format!("{}[09:01:55] REVIEW {ending}\n", super::ROUND_ONE));
+    }
+    for (name, size) in [("gate_narrow", (60, 24)), ("gate_wide", (130, 28))] {
+        rig.size = size;
+        assert_screen(name, rig.look());
+    }
+}
+
+#[test]
+fn every_screen_draws_at_every_size_and_is_unharmed() {
+    for (_, keys) in SCREENS {
+        let mut rig = Rig::new();
+        let sizes = (0..=12)
+            .chain([19, 20, 33, 60, 68, 96])
+            .flat_map(|width| (0..=9).chain([13, 20]).map(move |height| (width, height)));
+        let before = rig.press(keys).screen();
+        for size in sizes {
+            rig.size = size;
+            rig.screen();
+        }
+        rig.size = (80, 24);
+        assert_eq!(rig.screen().lines().next(), before.lines().next(), "{keys}");
+    }
+}
