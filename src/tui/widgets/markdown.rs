@@ -10,7 +10,10 @@ use crate::tui::theme;
 
 /// Rows with the byte offset of their source.
 pub fn render(source: &str, width: usize) -> Vec<(Line<'static>, usize)> {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let options = Options::ENABLE_TABLES
+        | Options::ENABLE_STRIKETHROUGH
+        | Options::ENABLE_TASKLISTS
+        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     let mut renderer = Renderer { width, ..Renderer::default() };
     for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
         if renderer.line.spans.is_empty() && renderer.table.is_none() {
@@ -99,7 +102,7 @@ impl Renderer {
 
     fn end(&mut self, tag: TagEnd) {
         match tag {
-            TagEnd::Paragraph | TagEnd::HtmlBlock => self.end_block(),
+            TagEnd::Paragraph | TagEnd::HtmlBlock | TagEnd::MetadataBlock(_) => self.end_block(),
             TagEnd::Heading(_) => {
                 self.styles.pop();
                 self.end_block();

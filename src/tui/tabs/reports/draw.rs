@@ -114,7 +114,7 @@ impl ReportsTab {
                     .then(|| Span::styled("changed since", theme::WARNING)),
                 finding.location.as_ref().filter(|_| area.width >= 90).map(|location| {
                     Span::styled(
-                        crate::system::text::shorten(&location.to_string(), 36).into_owned(),
+                        location.to_string().rsplit('/').next().unwrap_or_default().to_owned(),
                         theme::QUIET,
                     )
                 }),
