@@ -28,7 +28,7 @@ const SEARCH_INTERVAL: SignedDuration = SignedDuration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
-    /// Just enough for a first screen: the newest workspaces, the start of each log, and no processes.
+    /// Just enough for a first screen: the newest workspaces, the start of each log, and no search for processes.
     Glance,
     /// A bounded amount, for a caller that will come again.
     Step,
@@ -179,9 +179,7 @@ impl Board {
         let recalled = self.history.refresh();
         self.problem = recalled.as_ref().err().cloned();
         changed |= recalled.unwrap_or(false);
-        if effort != Effort::Glance {
-            changed |= self.locate_processes(cx, effort, now);
-        }
+        changed |= self.locate_processes(cx, effort, now);
         // Time alone can move a review that has not finished.
         if changed
             || self.reviews.iter().any(|review| review.stage != Stage::Finished || !review.needs.is_empty())
@@ -266,7 +264,12 @@ impl Board {
         }
         let searched_lately =
             self.last_search.is_some_and(|at| now.duration_since(at).abs() < SEARCH_INTERVAL);
-        if unplaced.is_empty() || (effort == Effort::Step && (searched_lately || !self.search_is_due)) {
+        let may_search = match effort {
+            Effort::Glance => false,
+            Effort::Step => self.search_is_due && !searched_lately,
+            Effort::Full => true,
+        };
+        if unplaced.is_empty() || !may_search {
             return changed;
         }
         (self.last_search, self.search_is_due) = (Some(now), false);

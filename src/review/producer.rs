@@ -59,6 +59,14 @@ impl<'a> Producer<'a> {
         }
     }
 
+    /// Between a fork and its exec, a producer's child has the producer's command line.
+    fn all_in(table: &'a [Process]) -> impl Iterator<Item = Self> {
+        let is_fork = |child: &Process| {
+            table.iter().any(|parent| child.parent == Some(parent.id.pid) && child.argv == parent.argv)
+        };
+        table.iter().filter_map(Self::recognise).filter(move |producer| !is_fork(producer.process))
+    }
+
     fn option(&self, name: &str) -> Option<&'a str> {
         let arguments = &self.process.argv[self.script_index + 1..];
         arguments.iter().enumerate().rev().find_map(|(index, word)| match word.strip_prefix(name)? {
@@ -124,8 +132,7 @@ impl<'a> Producer<'a> {
 
 /// Looks among the user's own processes. `others` are all known workspaces, which a title might also fit.
 pub fn search(table: &[Process], setup: &Setup, others: &[&Setup], zone: &TimeZone) -> Search {
-    let producers = table.iter().filter_map(Producer::recognise);
-    let (stated, unstated): (Vec<_>, Vec<_>) = producers
+    let (stated, unstated): (Vec<_>, Vec<_>) = Producer::all_in(table)
         .map(|producer| (producer.stated_workspace(table), producer))
         .partition(|(stated, _)| stated.is_some());
     let mut matches: Vec<_> =
@@ -155,8 +162,7 @@ pub fn starting(
     known: &[&Setup],
     zone: &TimeZone,
 ) -> Option<ProcessId> {
-    let mut titled =
-        table.iter().filter_map(Producer::recognise).filter(|producer| producer.is_titled_as(label, sibling));
+    let mut titled = Producer::all_in(table).filter(|producer| producer.is_titled_as(label, sibling));
     let has_workspace = |producer: &Producer<'_>| {
         producer.stated_workspace(table).is_some()
             || known.iter().any(|setup| producer.could_have_made(setup, zone))

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::history::{Decision, Sighting};
 use super::json::{self as view, Detail};
-use super::{Board, Effort, Review, Stage};
+use super::{Board, Effort, Review, Stage, decide};
 use crate::system::journal::{self, Entry, Phase};
 use crate::system::watch::{Doorbell, POLL};
 use crate::system::{Code, Context, Error, Result};
@@ -26,6 +26,11 @@ pub fn wait(
     loop {
         board.upkeep(cx)?;
         let review = board.find(&anchor.to_string_lossy())?;
+        // The board can show an action's effect before the journal has its outcome.
+        let is_over = review.stage == Stage::Finished
+            && !review.never_decided
+            && review.needs.is_empty()
+            && !decide::is_under_way(cx, review)?;
         journal.refresh()?;
         let is_news = |entry: &&Entry| {
             let is_decision = matches!(entry.data(), Some(decision) if !matches!(decision, Decision::Note { .. } | Decision::Consult { .. }));
@@ -35,16 +40,7 @@ pub fn wait(
                 && !review.recalls(|past| past.told.contains(&entry.id))
         };
         let news: Vec<_> = journal.records().iter().filter(is_news).collect();
-        // The board may be a moment ahead of the journal, or behind it.
-        let is_settled = journal::latest(journal.records())
-            .iter()
-            .all(|entry| entry.subject != review.id || entry.phase != Phase::Intent);
-        if !news.is_empty()
-            || (is_settled
-                && review.stage == Stage::Finished
-                && !review.never_decided
-                && review.needs.is_empty())
-        {
+        if !news.is_empty() || is_over {
             let (json, words) = report(Board::survey(cx)?.find(&anchor.to_string_lossy())?, &news);
             let told = news
                 .iter()

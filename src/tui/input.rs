@@ -66,10 +66,15 @@ pub fn watch_for_hangup(events: Sender<Event>) {
 
 fn read_burst() -> std::io::Result<Vec<Input>> {
     let mut burst = vec![event::read()?];
-    while burst.last().and_then(as_text).is_some() && burst.len() < 1 << 16 && event::poll(BURST_GAP)? {
+    while burst.last().and_then(as_text).is_some() && burst.len() < 1 << 16 && is_followed()? {
         burst.push(event::read()?);
     }
     Ok(burst)
+}
+
+/// Asks twice: crossterm ignores the keys that it has already read if we lose the processor until its time is up.
+fn is_followed() -> std::io::Result<bool> {
+    Ok(event::poll(BURST_GAP / 2)? || event::poll(BURST_GAP / 2)?)
 }
 
 fn as_text(input: &Input) -> Option<char> {

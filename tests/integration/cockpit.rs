@@ -1,24 +1,35 @@
 //! The real cockpit in a pseudo-terminal, seen through a terminal emulator.
 
+use std::fs::File;
 use std::io::{Read, Write};
 use std::num::NonZeroU16;
-use std::sync::{Arc, Mutex};
+use std::ops::{Deref, DerefMut};
+use std::os::fd::BorrowedFd;
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
+use rustix::event::{PollFd, PollFlags, Timespec};
 
-use crate::sandbox::{BINARY, PATIENCE, Sandbox};
+use crate::sandbox::{BINARY, PATIENCE, Sandbox, tool, wait_until};
 
 pub const ENTER: &str = "\r";
 pub const ESC: &str = "\x1b";
+pub const CTRL_C: &str = "\x03";
+pub const CTRL_G: &str = "\x07";
 pub const CTRL_S: &str = "\x13";
+pub const CTRL_Z: &str = "\x1a";
+/// A dialog that has only just opened ignores keys for a little less than this.
+const SECOND_THOUGHT: Duration = Duration::from_millis(250);
+
+/// The emulator, and every byte that it has been sent.
+type Terminal = Mutex<(vt100::Parser, Vec<u8>)>;
 
 pub struct Cockpit {
-    pub child: Box<dyn Child + Send + Sync>,
+    pub child: Program,
     pub master: Box<dyn MasterPty + Send>,
-    /// The emulator, and every byte that it has been sent.
-    pub terminal: Arc<Mutex<(vt100::Parser, Vec<u8>)>>,
-    keyboard: Box<dyn Write + Send>,
+    pub terminal: Arc<Terminal>,
+    line: Arc<File>,
 }
 
 impl Cockpit {
@@ -26,28 +37,33 @@ impl Cockpit {
         Self::open_with(sandbox, &[], (120, 40))
     }
 
-    pub fn open_with(sandbox: &Sandbox, arguments: &[&str], (cols, rows): (u16, u16)) -> Self {
+    pub fn open_with(sandbox: &Sandbox, arguments: &[&str], size: (u16, u16)) -> Self {
+        let mut command = CommandBuilder::new(BINARY);
+        command.args([&["-C", sandbox.project.to_str().unwrap()], arguments].concat());
+        Self::spawn(sandbox, command, size)
+    }
+
+    /// Gives the terminal to a shell script, in which `"$@"` is the cockpit.
+    pub fn in_shell(sandbox: &Sandbox, script: &str) -> Self {
+        let mut command = CommandBuilder::new(tool("sh"));
+        command.args(["-c", script, "sh", BINARY, "-C", sandbox.project.to_str().unwrap()]);
+        Self::spawn(sandbox, command, (120, 40))
+    }
+
+    fn spawn(sandbox: &Sandbox, mut command: CommandBuilder, (cols, rows): (u16, u16)) -> Self {
         let pair =
             portable_pty::native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
-        let mut command = CommandBuilder::new(BINARY);
         command.env_clear();
         sandbox.environment.iter().for_each(|(name, value)| command.env(name, value));
         command.env("TERM", "xterm-256color");
         command.cwd(&sandbox.project);
-        command.args([&["-C", sandbox.project.to_str().unwrap()], arguments].concat());
-        let child = pair.slave.spawn_command(command).unwrap();
+        let child = Program(pair.slave.spawn_command(command).unwrap());
         let [rows, cols] = [rows, cols].map(|size| NonZeroU16::new(size).unwrap());
         let terminal = Arc::new(Mutex::new((vt100::Parser::new(rows, cols, 0), Vec::new())));
-        let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), terminal.clone());
-        std::thread::spawn(move || {
-            let mut bytes = [0; 8192];
-            while let Ok(count @ 1..) = output.read(&mut bytes) {
-                let (emulator, received) = &mut *shared.lock().unwrap();
-                emulator.process(&bytes[..count]);
-                received.extend(&bytes[..count]);
-            }
-        });
-        Self { child, keyboard: pair.master.take_writer().unwrap(), master: pair.master, terminal }
+        let line = Arc::new(line_of(&*pair.master));
+        let (output, shared) = (Arc::downgrade(&line), terminal.clone());
+        std::thread::spawn(move || emulate(&output, &shared));
+        Self { child, master: pair.master, terminal, line }
     }
 
     pub fn screen(&self) -> String {
@@ -55,9 +71,20 @@ impl Cockpit {
         terminal.0.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
     }
 
+    /// Everything that was written to the terminal, with its escape sequences.
+    pub fn received(&self) -> String {
+        String::from_utf8_lossy(&self.terminal.lock().unwrap().1).into_owned()
+    }
+
     pub fn press(&mut self, keys: &str) -> &mut Self {
-        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        (&*self.line).write_all(keys.as_bytes()).unwrap();
         self
+    }
+
+    /// For a key that a dialog which is already on the screen must take exactly once.
+    pub fn press_deliberately(&mut self, keys: &str) -> &mut Self {
+        std::thread::sleep(SECOND_THOUGHT);
+        self.press(keys)
     }
 
     pub fn expect(&mut self, text: &str) -> &mut Self {
@@ -68,11 +95,9 @@ impl Cockpit {
         self.until(&format!("\"{text}\" to go"), "", |screen| !screen.contains(text))
     }
 
-    /// Waits for a confirmation that says `text`, and accepts it. It ignores keys at first, so Enter is repeated.
+    /// Waits for a confirmation that says `text`, and accepts it.
     pub fn confirm(&mut self, text: &str) -> &mut Self {
-        self.expect(text)
-            .expect("enter confirm")
-            .until("the confirmation to close", ENTER, |screen| !screen.contains("enter confirm"))
+        self.expect(text).expect("enter confirm").press_deliberately(ENTER).expect_gone("enter confirm")
     }
 
     /// Repeats `keys` at a person's pace until the screen satisfies `condition`.
@@ -80,7 +105,7 @@ impl Cockpit {
         let (start, mut presses) = (Instant::now(), 0);
         while !condition(&self.screen()) {
             assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}:\n{}", self.screen());
-            if start.elapsed() > Duration::from_millis(250 + 2_000 * presses) {
+            if start.elapsed() > SECOND_THOUGHT + Duration::from_secs(2 * presses) {
                 self.press(keys);
                 presses += 1;
             }
@@ -88,12 +113,61 @@ impl Cockpit {
         }
         self
     }
+
+    /// Closes the terminal, as closing its window does.
+    pub fn hang_up(self) -> Program {
+        self.child
+    }
 }
 
-impl Drop for Cockpit {
+/// The library's own writer types a newline when it is dropped, which a hang-up does not.
+#[expect(unsafe_code, reason = "the library lends its descriptor only as a number")]
+fn line_of(master: &dyn MasterPty) -> File {
+    // SAFETY: `master` keeps the descriptor open for as long as it is borrowed here.
+    unsafe { BorrowedFd::borrow_raw(master.as_raw_fd().unwrap()) }.try_clone_to_owned().unwrap().into()
+}
+
+/// Lets go of the line between reads, so that it closes when the cockpit's owner drops it.
+fn emulate(line: &Weak<File>, terminal: &Terminal) {
+    let (mut bytes, moment) = ([0; 8192], Timespec { tv_sec: 0, tv_nsec: 50_000_000 });
+    while let Some(line) = line.upgrade() {
+        if rustix::event::poll(&mut [PollFd::new(&*line, PollFlags::IN)], Some(&moment)) == Ok(1) {
+            let Ok(count @ 1..) = (&*line).read(&mut bytes) else { return };
+            let (emulator, received) = &mut *terminal.lock().unwrap();
+            emulator.process(&bytes[..count]);
+            received.extend(&bytes[..count]);
+        }
+    }
+}
+
+/// What runs in the terminal. It is ended when dropped.
+pub struct Program(Box<dyn Child + Send + Sync>);
+
+impl Program {
+    pub fn expect_exit(&mut self) {
+        wait_until("it has exited", || self.try_wait().unwrap().is_some());
+    }
+}
+
+impl Deref for Program {
+    type Target = dyn Child + Send + Sync;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
+    }
+}
+
+impl DerefMut for Program {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut *self.0
+    }
+}
+
+impl Drop for Program {
     fn drop(&mut self) {
-        // It has usually quit already.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        if let Ok(None) = self.try_wait() {
+            let _ = self.kill();
+            let _ = self.wait();
+        }
     }
 }

@@ -4,3 +4,7 @@
 
 mod cockpit;
 mod sandbox;
+
+mod review;
+mod scene;
+mod terminal;

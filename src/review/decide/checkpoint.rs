@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
-
-use rustix::process::Signal;
 
 use super::{Locked, changed, line_for_launcher, lock_subject, not_now};
 use crate::review::history::{Decision, Refusal};
 use crate::review::{Dimension, Review, Stage, State};
 use crate::system::journal::{self, Entry, Phase};
 use crate::system::lock::Lock;
+use crate::system::process::Life;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, stop, words};
 
 pub fn require_open(review: &Review) -> Result<()> {
@@ -197,15 +195,18 @@ pub fn release_abandoned(cx: &Context, unfinished: &[Entry]) -> Result<bool> {
         };
 
         let roots: Vec<_> = refusals.iter().filter_map(|refusal| refusal.process).collect();
-        stop::send(&roots, Signal::CONT);
-        // One that already had its SIGTERM dies now.
-        let all_gone =
-            stop::wait_until(Duration::from_millis(500), || roots.iter().all(|root| !root.is_alive()));
+        // Merely waking a producer would orphan an agent that has ignored its SIGTERM.
+        let had_begun = roots.is_empty() || roots.iter().any(|root| root.life() != Life::Running);
+        for &root in roots.iter().filter(|_| had_begun) {
+            // A survivor is reported below.
+            let _ = stop::stop_tree(root);
+        }
+        let all_gone = roots.iter().all(|root| !root.is_alive());
         refusals.retain(|refusal| refusal.process.map_or(all_gone, |root| !root.is_alive()));
         let result = if all_gone {
             Ok(Receipt::new("Stopped, although ca-tui was interrupted before it could say so."))
         } else {
-            let message = "ca-tui was interrupted while refusing; what it had suspended is running again";
+            let message = "ca-tui was interrupted while refusing, and something is still running";
             Err(Error::new(Code::StopFailed, message, "Refuse it again."))
         };
         let decision = Decision::Refuse { ends_checkpoint: ends_checkpoint && all_gone, refusals };

@@ -102,6 +102,11 @@ impl Locked {
     }
 }
 
+/// Whether some ca-tui is in the middle of an action on this review. One that crashed there is not.
+pub fn is_under_way(cx: &Context, review: &Review) -> Result<bool> {
+    Ok(Lock::if_free(&cx.lock_path(&lock_subject(&review.id)))?.is_none())
+}
+
 fn lock_subject(review_id: &str) -> String {
     format!("review {review_id}")
 }

@@ -58,10 +58,7 @@ pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
     let mut runner = Runner { cx, setup: &setup, run, degree, caller, record };
     runner.announce()?;
     let ending = match runner.take_turns() {
-        Ok(()) => {
-            questions::withdraw(cx, &setup, &runner.record.state.questions);
-            return Ok(());
-        }
+        Ok(()) => return Ok(()),
         Err(Halt::Paused(why)) => format!("REVIEW PAUSED: {why}"),
         Err(Halt::Failed(why)) => format!("REVIEW FAILED: {why}"),
         Err(Halt::Crashed(error)) => format!("REVIEW CRASHED: {}", text::one_line(&error.message)),
@@ -110,13 +107,10 @@ impl Runner<'_> {
                 Role::Reviewer => self.review(round, &spec)?,
                 Role::Implementor => self.implement(round, &mut spec)?,
             };
-            messages.extend(questions::put(
-                self.cx,
-                self.setup,
-                round,
-                &question,
-                &mut self.record.state.questions,
-            ));
+            if !question.trim().is_empty() {
+                messages.extend(questions::messages(round, &question));
+                self.record.state.unasked = Some((round, question));
+            }
             let mut progress = Progress::of_log(&self.setup.log());
             messages.iter().for_each(|message| progress.read_log_line(&format!("[00:00:00] {message}")));
             messages.extend(self.advance(role, round, progress.cost()));

@@ -2,13 +2,22 @@
 
 use crate::question::local::{Asked, Record, Status, ask, next};
 use crate::review::setup::Setup;
-use crate::system::{Context, text};
+use crate::system::{Context, Result, text};
 
-/// Returns the log's messages about it.
-pub fn put(cx: &Context, setup: &Setup, round: u32, question: &str, ids: &mut Vec<String>) -> Vec<String> {
-    if question.trim().is_empty() {
-        return Vec::new();
-    }
+/// The log's messages about a question.
+pub fn messages(round: u32, question: &str) -> [String; 4] {
+    // The leading word keeps the agent's text from passing for one of the log's own lines.
+    [
+        format!("DECISION NEEDED (round {round})"),
+        format!("Question: {}", text::one_line(question)),
+        "─".repeat(50),
+        "It goes to the Inbox.".into(),
+    ]
+    .map(|message| format!("  {message}"))
+}
+
+/// Returns its id, which is the same if it is put again after a crash.
+pub fn put(cx: &Context, setup: &Setup, round: u32, question: &str) -> Result<String> {
     let context = format!(
         "Asked in round {round} of the {} review of {}. The review goes on meanwhile.",
         setup.mode, setup.title
@@ -19,27 +28,9 @@ pub fn put(cx: &Context, setup: &Setup, round: u32, question: &str, ids: &mut Ve
         context: Some(context),
         ..Asked::default()
     };
-    let receipt = ask::plan(
-        cx,
-        &setup.source_dir(),
-        ask::Request { asked, is_for_review: true, ..ask::Request::default() },
-    )
-    .and_then(|plan| plan.apply(cx));
-    let fate = receipt.as_ref().map_or_else(
-        |error| format!("WARNING: it could not be put to you: {}", text::one_line(&error.message)),
-        |_| "It waits in the Inbox.".into(),
-    );
-    let id = receipt.ok().and_then(|receipt| receipt.facts["id"].as_str().map(String::from));
-    ids.extend(id.filter(|id| !ids.contains(id)));
-    // The leading word keeps the agent's text from passing for one of the log's own lines.
-    [
-        format!("DECISION NEEDED (round {round})"),
-        format!("Question: {}", text::one_line(question)),
-        "─".repeat(50),
-        fate,
-    ]
-    .map(|message| format!("  {message}"))
-    .into()
+    let request = ask::Request { asked, is_for_review: true, ..ask::Request::default() };
+    let receipt = ask::plan(cx, &setup.source_dir(), request)?.apply(cx)?;
+    Ok(receipt.facts["id"].as_str().unwrap_or_default().into())
 }
 
 /// Every answer so far, for a prompt. Each is collected the first time that it goes into one.

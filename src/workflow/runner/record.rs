@@ -1,17 +1,19 @@
 //! A dimension's state and files, kept so that a kill at any point loses nothing and repeats nothing.
 //!
 //! Each step is first saved whole in one atomic file, together with the files and log lines that show it. Those are
-//! then written out, the log last. A resume that finds the log no longer than it was writes them out again.
+//! then written out, after any question and with the log last. A resume that finds the log no longer than it was
+//! does that again.
 
 use std::fs::File;
 use std::io::Write;
 
 use serde::{Deserialize, Serialize};
 
+use super::questions;
 use crate::review::finding::Finding;
 use crate::review::log::Role;
 use crate::review::setup::Setup;
-use crate::system::{Context, Error, Result, fault, file, store};
+use crate::system::{Context, Error, Result, fault, file, store, text};
 
 const STATE_FILE: &str = ".ca-tui-state.json";
 
@@ -28,6 +30,8 @@ pub struct State {
     pub findings: Vec<Finding>,
     /// The ids of the questions that were put to the person.
     pub questions: Vec<String>,
+    /// A question that is still to be put, with its round.
+    pub unasked: Option<(u32, String)>,
     last_step: Step,
 }
 
@@ -51,10 +55,11 @@ impl<'a> Record<'a> {
             next: Next::Call { role: Role::Reviewer, round: 1 },
             findings: Vec::new(),
             questions: Vec::new(),
+            unasked: None,
             last_step: Step::default(),
         };
         let state = store::load(&setup.dir.join(STATE_FILE))?.unwrap_or_else(fresh);
-        let record = Self { cx, setup, log: file::open_private(&setup.log())?, state };
+        let mut record = Self { cx, setup, log: file::open_private(&setup.log())?, state };
         if record.log_len()? <= record.state.last_step.log_len_before {
             record.write_out()?;
         }
@@ -76,12 +81,36 @@ impl<'a> Record<'a> {
     /// Saves `state` as it now is, with the files and messages that go with it.
     pub fn commit(&mut self, files: Vec<(String, String)>, messages: &[String]) -> Result<()> {
         self.state.last_step = Step { files, log: self.stamped(messages), log_len_before: self.log_len()? };
-        store::save(&self.setup.dir.join(STATE_FILE), &self.state)?;
+        self.save()?;
         fault::point("step saved");
         self.write_out()
     }
 
-    fn write_out(&self) -> Result<()> {
+    fn save(&self) -> Result<()> {
+        store::save(&self.setup.dir.join(STATE_FILE), &self.state)
+    }
+
+    fn settle_questions(&mut self) -> Result<()> {
+        if let Some((round, question)) = self.state.unasked.take() {
+            match questions::put(self.cx, self.setup, round, &question) {
+                Ok(id) if self.state.questions.contains(&id) => {}
+                Ok(id) => self.state.questions.push(id),
+                Err(error) => {
+                    let why = text::one_line(&error.message);
+                    let warning = self.stamped(&[format!("  WARNING: a question could not be put: {why}")]);
+                    self.state.last_step.log.insert_str(0, &warning);
+                }
+            }
+            self.save()?;
+        }
+        if self.state.next == Next::Done {
+            questions::withdraw(self.cx, self.setup, &self.state.questions);
+        }
+        Ok(())
+    }
+
+    fn write_out(&mut self) -> Result<()> {
+        self.settle_questions()?;
         for (name, content) in &self.state.last_step.files {
             file::replace(&self.setup.dir.join(name), content.as_bytes())?;
         }
