@@ -47,7 +47,7 @@ pub fn stop_tree(root: ProcessId) -> Result<Vec<ProcessId>> {
 }
 
 /// Waits for processes that were asked to end, and kills those that will not.
-pub fn finish_off(family: &[ProcessId]) -> Result<()> {
+fn finish_off(family: &[ProcessId]) -> Result<()> {
     send(family, Signal::CONT);
     let all_gone = |family: &[ProcessId]| family.iter().all(|process| !process.is_alive());
     if wait_until(GRACE, || all_gone(family)) {
@@ -63,7 +63,7 @@ pub fn finish_off(family: &[ProcessId]) -> Result<()> {
     Err(Error::new(Code::StopFailed, message, "Look at it with `ps`; it may be waiting on a disk."))
 }
 
-pub fn send(processes: &[ProcessId], signal: Signal) {
+fn send(processes: &[ProcessId], signal: Signal) {
     for process in processes {
         process.signal(signal);
     }

@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use crossterm::clipboard::CopyToClipboard;
 
-use crate::system::{Code, Context, Error, Result, file};
+use crate::system::{Code, Context, Error, Result, fault, file};
 
 pub fn open_editor(path: &Path, line: Option<usize>) -> Result<()> {
     let setting = ["VISUAL", "EDITOR"]
@@ -53,6 +53,7 @@ pub fn edit_text(cx: &Context, text: &str) -> Result<String> {
 
 /// By escape sequence, which also works over ssh. No terminal says whether it obeyed.
 pub fn copy(text: &str) -> io::Result<()> {
+    fault::point("copying");
     crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?;
     if env::var_os("TMUX").is_some() {
         // By default tmux drops that sequence, but passes on what is loaded into its own buffer.

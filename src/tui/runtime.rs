@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::process::{self, Signal};
 use tokio::signal::unix::{self, SignalKind};
@@ -62,6 +62,7 @@ struct Runtime {
     events: Receiver<Event>,
     pending: VecDeque<Event>,
     acts: Vec<JoinHandle<()>>,
+    was_lent: bool,
     is_quitting: bool,
 }
 
@@ -96,6 +97,7 @@ impl Runtime {
             events,
             pending: VecDeque::new(),
             acts: Vec::new(),
+            was_lent: false,
             is_quitting: false,
         })
     }
@@ -134,6 +136,12 @@ impl Runtime {
             })?;
             self.attendance.update(self.app.desk.world.projects.iter().map(|project| &project.dir), was_used);
             let [terminate, hangup, interrupt, quit] = &mut self.signals;
+            // Ctrl-C typed at an editor signals us too, and was not meant for us.
+            if std::mem::take(&mut self.was_lent) {
+                for typed in [&mut *interrupt, &mut *quit] {
+                    let _ = tokio::time::timeout(Duration::from_millis(1), typed.recv()).await;
+                }
+            }
             self.pending.push_back(tokio::select! {
                 biased;
                 _ = terminate.recv() => Event::Hangup,
@@ -202,6 +210,7 @@ impl Runtime {
             });
         }
         let outcome = self.screen.lend(borrower)?;
+        self.was_lent = true;
         self.keyboard = Some(Keyboard::start(self.sender.clone()));
         Ok(outcome)
     }

@@ -31,6 +31,8 @@ impl Screen {
     pub fn take(mouse: bool) -> io::Result<Self> {
         let report_panic = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
+            // Held to the end, so that the loop cannot draw over a worker's report.
+            let _stdout = io::stdout().lock();
             give_back();
             report_panic(panic);
             // A cockpit that has lost a worker would go on showing a world that no longer changes.

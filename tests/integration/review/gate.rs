@@ -95,6 +95,21 @@ fn a_script_that_fails_at_once_says_why_and_leaves_the_gate_open() {
 }
 
 #[test]
+fn our_own_runner_serves_the_gate_when_the_script_is_gone() {
+    let scene = Scene::at_gate();
+    std::fs::remove_file(scene.home.join("skill/review.py")).unwrap();
+    assert_eq!(scene.error(&RUN), "not_found");
+
+    let scene = scene.and_agent();
+    scene.will_replace("crosscutting", "Nobody.", "The platform team.");
+    scene.json(&RUN);
+    assert!(scene.prompt("crosscutting-reviewer-1").contains("ROB-R1-01: A gap in robustness"));
+    scene.await_stage("finished");
+    scene.json(&["review", "apply", TITLE]);
+    assert!(scene.read(SPEC).ends_with("The platform team.\n"));
+}
+
+#[test]
 fn an_ordered_review_continues_with_the_earlier_trackers() {
     let scene = between_dimensions();
     let mut cockpit = scene.cockpit("Next is robustness");

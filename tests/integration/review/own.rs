@@ -22,11 +22,14 @@ printf '%s\n' "$reply"
 
 impl Scene {
     pub fn with_agent() -> Self {
-        let scene = Self::new();
-        scene.script("agent", AGENT);
-        std::fs::create_dir(scene.home.join("calls")).unwrap();
-        scene.configure("[agent]\ncommand = ['agent']");
-        scene
+        Self::new().and_agent()
+    }
+
+    pub fn and_agent(self) -> Self {
+        self.script("agent", AGENT);
+        std::fs::create_dir(self.home.join("calls")).unwrap();
+        self.configure("[agent]\ncommand = ['agent']");
+        self
     }
 
     pub fn with_priced_agent() -> Self {
@@ -71,6 +74,10 @@ impl Scene {
     /// Waits for the call to start, and gives its agent.
     pub fn await_call(&self, call: &str) -> Process {
         self.process_in(format!("calls/{call}.pid"))
+    }
+
+    pub fn runner(&self, dimension: &str) -> Process {
+        Process(self.dimension(dimension)["pid"].as_u64().unwrap().try_into().unwrap())
     }
 
     pub fn prompt(&self, call: &str) -> String {

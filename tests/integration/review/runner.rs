@@ -3,8 +3,20 @@
 use rustix::process::Signal;
 use serde_json::json;
 
+use crate::cockpit::ENTER;
 use crate::scene::Life::{Gone, Running};
 use crate::scene::{DIMENSIONS, Process, SPEC, SPEC_TEXT, Scene, TITLE};
+
+#[test]
+fn starting_from_the_cockpit_first_shows_the_agent_and_the_most_calls() {
+    let scene = Scene::with_agent();
+    let mut cockpit = scene.cockpit("No reviews yet");
+    cockpit.press("o").expect("queue.md").press(ENTER).expect("adversarial").press_deliberately("2");
+    cockpit.expect("bin/agent").expect("At most 18 calls");
+    assert!(scene.workspaces("coherence").is_empty());
+    cockpit.confirm("at standard degree").expect("run cross-cutting");
+    assert_eq!(scene.states(), ["done"; 3]);
+}
 
 #[test]
 fn each_dimension_edits_its_own_copy_so_a_refusal_discards_its_changes() {
@@ -175,8 +187,7 @@ fn a_resume_after_sigkill_ends_the_orphaned_agent_and_repeats_only_its_call() {
     scene.start(&[]);
     let orphan = scene.await_call("coherence-implementor-1");
     assert_eq!(scene.error(&["review", "start", "queue.md"]), "already_done");
-    let runner = Process(scene.dimension("coherence")["pid"].as_u64().unwrap().try_into().unwrap());
-    runner.signal(Signal::KILL);
+    scene.runner("coherence").signal(Signal::KILL);
     scene.await_state("coherence", "lost");
     assert_eq!(orphan.life(), Running);
 
@@ -188,6 +199,17 @@ fn a_resume_after_sigkill_ends_the_orphaned_agent_and_repeats_only_its_call() {
     assert_eq!(coherence["findings"]["by_priority"], json!({"HIGH": 1}));
     assert_eq!([&coherence["cost_usd"], &coherence["unpriced_calls"]], [&json!(1.5), &json!(1)]);
     assert_eq!(["coherence-reviewer-1", "coherence-implementor-1"].map(|call| scene.tries(call)), [1, 2]);
+}
+
+#[test]
+fn sigterm_pauses_the_runner_and_takes_its_agent_along() {
+    let scene = Scene::with_agent();
+    scene.mark("coherence-reviewer-1", "hold");
+    scene.start(&[]);
+    scene.await_call("coherence-reviewer-1");
+    scene.runner("coherence").signal(Signal::TERM);
+    scene.await_quiet();
+    assert_eq!(scene.states(), ["paused", "done", "done"]);
 }
 
 #[test]
@@ -203,5 +225,5 @@ fn asking_the_agent_puts_its_reply_beside_the_finding_and_decides_nothing() {
     let prompt = scene.prompt("-consultant-");
     assert!(prompt.contains("Does it matter?") && prompt.contains("A gap in coherence"));
     assert_eq!(scene.error(&ask), "already_done");
-    scene.cockpit("accept all").press(crate::cockpit::ENTER).expect("Only if workers crash.");
+    scene.cockpit("accept all").press(ENTER).expect("Only if workers crash.");
 }

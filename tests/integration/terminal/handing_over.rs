@@ -60,8 +60,8 @@ fn a_panic_on_any_thread_gives_the_terminal_back_and_can_be_read() {
         ended_by(&scene, 101, |cockpit| cockpit.press("a").expect("enter confirm").press_deliberately(ENTER));
     assert!(in_worker.contains("a fault was injected"), "{in_worker}");
 
-    scene.set("CA_TUI_FAULT", "panic:file replaced");
-    let in_loop = ended_by(&scene, 101, |cockpit| open_note(cockpit).press("x"));
+    scene.set("CA_TUI_FAULT", "panic:copying");
+    let in_loop = ended_by(&scene, 101, |cockpit| cockpit.press("y"));
     assert!(in_loop.contains("a fault was injected"), "{in_loop}");
 }
 

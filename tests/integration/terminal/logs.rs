@@ -95,5 +95,5 @@ fn watch_gives_each_dimension_of_a_jsonl_file_its_pane() {
     ];
     scene.append("project/events.jsonl", more.concat());
     cockpit.expect("privacy ●").expect("latency ✓").expect("done, $0.75").expect("1 unreadable line");
-    assert_eq!(cockpit.screen().matches("round 1 found 2").count(), 1);
+    assert_eq!(cockpit.expect("round 1 found 2").screen().matches("round 1 found 2").count(), 1);
 }
