@@ -86,6 +86,11 @@ fn time(text: &str) -> std::result::Result<Timestamp, String> {
 pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     let project = &cx.project_or_here()?;
     let store = Store::of(cx, project);
+    if let Command::Undo = command
+        && let Some(plan) = apply::plan_unfinished_undo(&store)?
+    {
+        return out.act(cx, plan);
+    }
     if !out.dry_run {
         apply::recover(cx, &store)?;
     }
@@ -107,23 +112,16 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         Command::Status => return status(cx, out, &store),
         Command::Recall { query, limit } => return recall(cx, out, project, query, *limit),
         Command::Propose { file } => proposal::plan(cx, project, draft(file)?, None)?,
-        Command::Apply { proposal: id, .. } if apply::was_applied(&store, id)? => {
-            let receipt = apply::already(id);
-            Preview::new(&receipt.outcome).then(|_| Ok(receipt))
-        }
-        Command::Apply { proposal, reject, script } => {
-            let mut proposal = pending(cx, project, proposal)?;
-            if let Some(number) = reject.iter().find(|number| !(1..=proposal.items.len()).contains(number)) {
-                return Err(Error::new(
-                    Code::NotFound,
-                    format!("{} has no item {number}", proposal.id),
-                    "`ca-tui memory show ID` numbers them.",
-                ));
+        Command::Apply { proposal: id, reject, script } => {
+            let planned = decided(cx, project, id, reject)
+                .and_then(|proposal| cycle::apply(cx, project, proposal, indexing(script)));
+            // Looked at last, since planning fails while another process is applying it.
+            if apply::was_applied(&store, id)? {
+                let receipt = apply::already(id);
+                Preview::new(&receipt.outcome).then(|_| Ok(receipt))
+            } else {
+                planned?
             }
-            (1..).zip(&mut proposal.items).for_each(|(number, item)| {
-                item.is_accepted = Some(item.is_accepted != Some(false) && !reject.contains(&number))
-            });
-            cycle::apply(cx, project, proposal, indexing(script))?
         }
         Command::Discard { proposal } => apply::plan_discard(store, pending(cx, project, proposal)?),
         Command::Undo => apply::plan_undo(cx, store)?,
@@ -142,6 +140,19 @@ fn pending(cx: &Context, project: &Path, id: &str) -> Result<Proposal> {
             "`ca-tui memory status` lists them.",
         )
     })
+}
+
+/// Accepts every item that has not been rejected, here or in the cockpit.
+fn decided(cx: &Context, project: &Path, id: &str, rejected: &[usize]) -> Result<Proposal> {
+    let mut proposal = pending(cx, project, id)?;
+    if let Some(number) = rejected.iter().find(|number| !(1..=proposal.items.len()).contains(number)) {
+        let hint = "`ca-tui memory show ID` numbers them.";
+        return Err(Error::new(Code::NotFound, format!("{id} has no item {number}"), hint));
+    }
+    for (number, item) in (1..).zip(&mut proposal.items) {
+        item.is_accepted = Some(item.is_accepted != Some(false) && !rejected.contains(&number));
+    }
+    Ok(proposal)
 }
 
 fn draft(path: &Path) -> Result<Draft> {

@@ -145,6 +145,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     };
     let question = question::find(cx, &which.question)?;
     let typed = if let Reply::Answer(answer) = &reply { answer.text.clone() } else { String::new() };
+    let is_answer = matches!(reply, Reply::Answer(_));
     let send = || {
         let plan = question::plan(cx, &question, reply)?;
         if question.source == "inbox" && !which.push && !out.dry_run {
@@ -158,7 +159,8 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
                 "Nothing was done. Add --push to allow it, or --dry-run to see the steps.",
             ));
         }
-        out.act(cx, plan)
+        let key = question.draft_key();
+        out.act(cx, plan.afterwards(move |cx| drop(is_answer.then(|| drafts::save(cx, &key, "")))))
     };
     // What was piped in exists nowhere else.
     send().inspect_err(|_| {

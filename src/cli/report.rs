@@ -141,14 +141,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
         }
         Command::Harvest { which, only } => {
             let opened = open(which.name.as_deref())?.readable()?;
-            let ids = only
-                .iter()
-                .map(|wanted| named(&opened, wanted).map(|finding| &finding.id))
-                .collect::<Result<Vec<_>>>()?;
-            let chosen = harvest::candidates(&opened)
-                .into_iter()
-                .filter(|candidate| ids.is_empty() || ids.contains(&&candidate.id));
-            out.act(cx, harvest::plan(project, chosen.collect())?)?;
+            out.act(cx, harvest::plan(project, to_harvest(&opened, only)?)?)?;
         }
         Command::Sweep { units, budget, no_write, fresh } => {
             cancel::on_signals();
@@ -182,6 +175,20 @@ fn named<'a>(opened: &'a Opened, wanted: &str) -> Result<&'a Finding> {
         )
     };
     opened.finding(wanted).ok_or_else(missing)
+}
+
+fn to_harvest(opened: &Opened, only: &[String]) -> Result<Vec<harvest::Candidate>> {
+    let mut candidates = harvest::candidates(opened);
+    let id_of = |wanted: &String| {
+        let id = &named(opened, wanted)?.id;
+        candidates.iter().any(|candidate| candidate.id == *id).then_some(id).ok_or_else(|| {
+            let message = format!("{wanted} is neither DEFERRABLE nor [NEEDS-TRIAGE]");
+            Error::new(Code::NotNow, message, "Only those can be harvested. Nothing was written.")
+        })
+    };
+    let ids = only.iter().map(id_of).collect::<Result<Vec<_>>>()?;
+    candidates.retain(|candidate| ids.is_empty() || ids.contains(&&candidate.id));
+    Ok(candidates)
 }
 
 fn headline(report: &Report) -> Cell {

@@ -29,7 +29,7 @@ pub fn run(context: impl FnOnce() -> Result<Context>, rewakes: bool) -> ExitCode
         .take(MAX_MESSAGE_BYTES)
         .read_to_end(&mut message)
         .ok()
-        .and_then(|_| serde_json::from_str::<Payload>(&text::decode(&message)).ok());
+        .and_then(|_| Payload::parse(&text::decode(&message)));
     let woke = payload
         .is_some_and(|payload| context().and_then(|cx| respond(&cx, &payload, rewakes)).unwrap_or(false));
     ExitCode::from(if woke { 2 } else { 0 })
@@ -55,6 +55,8 @@ fn respond(cx: &Context, payload: &Payload, rewakes: bool) -> Result<bool> {
         ("PermissionRequest", _) if payload.tool_name.as_deref() != Some(wire::ASK_TOOL) => {
             waiting(cx, &project, payload, Wait::Permission)?
         }
+        // This follows the request by some seconds, and says less than it did.
+        ("Notification", Some("permission_prompt")) if awaits_permission(cx, payload) => {}
         ("Notification", Some("permission_prompt" | "elicitation_dialog" | "agent_needs_input")) => {
             waiting(cx, &project, payload, Wait::Permission)?
         }
@@ -80,6 +82,12 @@ fn respond(cx: &Context, payload: &Payload, rewakes: bool) -> Result<bool> {
 fn print(reply: &serde_json::Value) -> bool {
     let mut stdout = io::stdout();
     writeln!(stdout, "{reply}").and_then(|()| stdout.flush()).is_ok()
+}
+
+fn awaits_permission(cx: &Context, payload: &Payload) -> bool {
+    Session::waiting(cx)
+        .iter()
+        .any(|session| session.id == payload.session_id && session.wait == Wait::Permission)
 }
 
 fn waiting(cx: &Context, project: &Path, payload: &Payload, wait: Wait) -> Result<()> {

@@ -40,6 +40,12 @@ pub struct AgentOption {
 }
 
 impl Payload {
+    pub fn parse(message: &str) -> Option<Self> {
+        let mut fields: Map<String, Value> = serde_json::from_str(message).ok()?;
+        fields.retain(|_, value| !value.is_null());
+        serde_json::from_value(fields.into()).ok()
+    }
+
     pub fn questions(&self) -> Vec<AgentQuestion> {
         Vec::deserialize(&self.tool_input["questions"]).unwrap_or_default()
     }

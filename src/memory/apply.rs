@@ -64,24 +64,19 @@ pub fn covered(store: &Store) -> Result<(Option<Timestamp>, Offsets)> {
     ))
 }
 
+fn unfinished(store: &Store) -> Result<Option<(Transaction, PathBuf)>> {
+    let Some(path) = store::records_in(&history_dir(store)).pop() else { return Ok(None) };
+    Ok(store::load::<Transaction>(&path)?.filter(|last| !last.is_finished).map(|last| (last, path)))
+}
+
 /// Finishes what a crash left half done. Everything that reads memory for a person or an agent calls this first.
 pub fn recover(cx: &Context, store: &Store) -> Result<()> {
-    let last = store::records_in(&history_dir(store))
-        .pop()
-        .map(|path| store::load::<Transaction>(&path))
-        .transpose()?
-        .flatten();
-    last.filter(|last| !last.is_finished).map_or(Ok(()), |_| lock(cx, store).map(drop))
+    unfinished(store)?.map_or(Ok(()), |_| lock(cx, store).map(drop))
 }
 
 fn lock(cx: &Context, store: &Store) -> Result<Lock> {
     let lock = cx.lock(&format!("memory {}", store.memories.display()))?;
-    if let Some(path) = store::records_in(&history_dir(store)).pop() {
-        store::load::<Transaction>(&path)?
-            .filter(|last| !last.is_finished)
-            .map(|last| last.finish(store, &path))
-            .transpose()?;
-    }
+    unfinished(store)?.map(|(last, path)| last.finish(store, &path)).transpose()?;
     Ok(lock)
 }
 
@@ -297,6 +292,19 @@ fn reversal(cx: &Context, store: &Store) -> Result<Transaction> {
         text::escape_markdown(&last.proposal.title)
     );
     Ok(transaction(cx, store, last.proposal, true, writes, Some(entry)))
+}
+
+/// Whoever repeats an undo that was cut short wants that one finished, and not the checkpoint before it undone too.
+pub fn plan_unfinished_undo(store: &Store) -> Result<Option<Plan>> {
+    let plan = |(Transaction { proposal, .. }, _)| {
+        let store = store.clone();
+        Preview::new(format!("Finish undoing \"{}\"", proposal.title)).then(move |cx| {
+            recover(cx, &store)?;
+            Ok(Receipt::new(format!("Finished undoing {}, which had been cut short.", proposal.id))
+                .fact("id", proposal.id))
+        })
+    };
+    Ok(unfinished(store)?.filter(|(last, _)| last.is_undo).map(plan))
 }
 
 pub fn plan_undo(cx: &Context, store: Store) -> Result<Plan> {

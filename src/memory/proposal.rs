@@ -193,7 +193,9 @@ impl Proposal {
 /// `covers` is given when we drafted it ourselves from the transcripts.
 pub fn plan(cx: &Context, project: &Path, draft: Draft, covers: Option<Offsets>) -> Result<Plan> {
     let store = Store::of(cx, project);
-    let id = format!("m-{}", text::fingerprint(&[&project.to_string_lossy(), &format!("{draft:?}")]));
+    // The same words about later transcripts are another checkpoint.
+    let id =
+        format!("m-{}", text::fingerprint(&[&project.to_string_lossy(), &format!("{draft:?} {covers:?}")]));
     let title = Some(text::one_line(&draft.summary.title))
         .filter(|title| !title.is_empty())
         .unwrap_or_else(|| "Checkpoint".into());

@@ -188,7 +188,11 @@ pub fn since(
     budget: usize,
 ) -> Result<(String, Offsets)> {
     let (mut turns, mut size, mut reached) = (std::collections::VecDeque::new(), 0, Offsets::new());
-    for (path, _) in sessions(store).into_iter().filter(|(_, stamp)| Some(stamp.modified()) > after) {
+    // A session may have grown while its last checkpoint was being drafted, so its offset outranks its time.
+    let may_hold_news = |(path, stamp): &(PathBuf, Stamp)| {
+        covered.get(&file::name(path)).map_or(Some(stamp.modified()) > after, |&offset| stamp.len > offset)
+    };
+    for (path, _) in sessions(store).into_iter().filter(may_hold_news) {
         let mut records = Records::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))?;
         while let Some(record) = records.next_record() {
             turns.extend(

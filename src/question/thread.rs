@@ -65,10 +65,12 @@ impl Thread {
     /// Stops if the question was edited, or gained a reply, after the person last saw the thread.
     pub fn require_as_seen(&self, seen: Option<&Self>, address: &Address) -> Result<()> {
         let Some(seen) = seen else { return Ok(()) };
-        let Some(news) = self.from_question(address).iter().find(|comment| !seen.comments.contains(comment))
-        else {
-            return Ok(());
+        // What was seen may date from an earlier question on the issue, and then this one is not itself news.
+        let is_news = |comment: &&Comment| match seen.comments.iter().find(|old| old.id == comment.id) {
+            Some(old) => old != *comment,
+            None => Some(comment.id) != address.comment,
         };
+        let Some(news) = self.from_question(address).iter().find(is_news) else { return Ok(()) };
         let (author, words) =
             (news.author.as_deref().unwrap_or("someone"), text::one_line(&text::shorten(&news.body, 300)));
         let message = format!("{} has changed since you read it; {author} wrote: {words}", address.short());

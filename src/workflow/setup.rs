@@ -33,10 +33,13 @@ fn files(agent: AgentKind) -> [(&'static str, Editor); 3] {
 
 /// The files that lack what `setup` would add.
 pub fn missing(project: &Path, agent: AgentKind) -> Vec<&'static str> {
-    let lacks = |name: &&str| {
-        !file::read_text(&project.join(name)).ok().flatten().is_some_and(|text| text.contains(SERVER))
+    // A mere mention of us is not enough: there has to be something that `--remove` would take out.
+    let lacks = |(name, edit): &(&str, Editor)| {
+        let text =
+            file::read_text(&project.join(name)).ok().flatten().unwrap_or_default().replace("\r\n", "\n");
+        !edit(&text, None, agent).is_ok_and(|without| without != text)
     };
-    files(agent).map(|(name, _)| name).into_iter().filter(lacks).collect()
+    files(agent).into_iter().filter(lacks).map(|(name, _)| name).collect()
 }
 
 struct Change {

@@ -104,10 +104,7 @@ fn store(
     let _lock = cx.lock(&format!("ask {} {}", super::dir(cx, &project).display(), identity(&asked)))?;
     projects::remember(cx, &project)?;
     let (open, _) = Record::open_in(cx, &project);
-    // A task that is parked already must still be restored to what it was before that.
-    let earlier =
-        open.iter().find(|record| record.asked.task == asked.task).and_then(|record| record.parking.clone());
-    let parking = parking.map(|parking| earlier.unwrap_or(parking));
+    let parking = parking.map(|parking| parking.or_earlier(&open, &asked.task));
     if let Some(same) =
         open.iter().find(|record| identity(&record.asked) == identity(&asked) && record.holder == holder)
     {

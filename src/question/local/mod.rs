@@ -162,6 +162,15 @@ impl Record {
         std::fs::rename(&open, &closed).map_err(|cause| Error::io("move", &open, cause))
     }
 
+    /// A task left parked on a dropped question would wait for ever, so `active.md` follows the status.
+    pub fn move_to(&mut self, cx: &Context, status: Status) -> Result<()> {
+        match (std::mem::replace(&mut self.status, status), status) {
+            (_, Status::Dropped) => park::restore(cx, &self.project, self),
+            (Status::Dropped, _) => park::mark_again(cx, self),
+            _ => Ok(()),
+        }
+    }
+
     pub fn is_waiting(&self) -> bool {
         matches!(self.status, Status::Open | Status::Deferred)
             && self.answer.is_none()

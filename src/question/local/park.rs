@@ -30,6 +30,12 @@ impl Parking {
         })?;
         Ok(Self { lines: KEYS.map(|key| task.field(key).map(|field| edit.line(field.line))) })
     }
+
+    /// A task that is parked already must still be restored to what it was before that.
+    pub fn or_earlier(self, open: &[Record], name: &str) -> Self {
+        let of_task = open.iter().filter(|record| record.asked.task == name);
+        of_task.filter_map(|record| record.parking.clone()).next().unwrap_or(self)
+    }
 }
 
 fn find(edit: &Edit, name: &str) -> Option<Task> {
@@ -49,6 +55,16 @@ pub fn mark(cx: &Context, record: &Record) -> Result<()> {
             Some(format!("- question: {}", pointer(record))),
         ])
     })
+}
+
+/// Parks the task of a reopened question, whose entry may have changed since it was dropped.
+pub fn mark_again(cx: &Context, record: &mut Record) -> Result<()> {
+    let (project, name) = (&record.project, &record.asked.task);
+    let Some(now) = record.parking.as_ref().and_then(|_| Parking::of(project, name).ok()) else {
+        return Ok(());
+    };
+    record.parking = Some(now.or_earlier(&Record::open_in(cx, project).0, name));
+    record.save(cx).and_then(|()| mark(cx, record))
 }
 
 /// Leaves the entry alone unless it is still parked on this very question.

@@ -39,14 +39,23 @@ struct Entry {
 
 fn parse(text: &str) -> Vec<Entry> {
     let lines: Vec<_> = text.lines().collect();
-    let opening = |line: &'_ str| pattern!(r"^[#*+ `~-]*(?:[0-9]+\. +)?(?:\[[ xX]\] +)?[*`~]*\[?(CONFIRM-[0-9]+)\]?[*`]*[ :—–-]*(.*)").captures(line).map(|found| (found[1].to_owned(), found[2].to_owned()));
-    let level = |line: &str| Some(line.bytes().take_while(|&byte| byte == b'#').count()).filter(|&level| level > 0);
+    let opening = |line: &'_ str| {
+        pattern!(r"^[#*+ `~-]*(?:[0-9]+\. +)?(?:\[[ xX]\] +)?[*`~]*\[?(CONFIRM-[0-9]+)\]?[*`]*[ :—–-]*(.*)")
+            .captures(line)
+            .map(|found| (found[1].to_owned(), found[2].to_owned()))
+    };
+    let level =
+        |line: &str| Some(line.bytes().take_while(|&byte| byte == b'#').count()).filter(|&level| level > 0);
     let (mut own, mut mentioned) = (std::collections::BTreeMap::new(), std::collections::BTreeMap::new());
     for (start, line) in lines.iter().enumerate().filter(|(_, line)| line.contains("CONFIRM-")) {
         for id in ids(line) {
             mentioned.entry(id.to_owned()).or_insert_with(|| (start, text::one_line(line)));
         }
-        let Some((id, rest)) = opening(line).filter(|(id, _)| !own.contains_key(id) && !line.starts_with(' ')) else { continue };
+        let Some((id, rest)) =
+            opening(line).filter(|(id, _)| !own.contains_key(id) && !line.starts_with(' '))
+        else {
+            continue;
+        };
         let mut end = start + 1;
         for (index, next) in lines.iter().enumerate().skip(end).filter(|(_, next)| !next.trim().is_empty()) {
             let continues = match level(line) {
@@ -59,10 +68,31 @@ fn parse(text: &str) -> Vec<Entry> {
             end = index + 1;
         }
         let (title, more) = rest.strip_prefix("**").unwrap_or(&rest).split_once("**").unwrap_or((&rest, ""));
-        let body = [more].into_iter().chain(lines[start + 1..end].iter().map(|line| line.strip_prefix("  ").unwrap_or(line))).collect::<Vec<_>>().join("\n");
-        own.insert(id.clone(), Entry { id, title: text::one_line(title), body: body.trim().into(), lines: start..end, is_own: true });
+        let body = [more]
+            .into_iter()
+            .chain(lines[start + 1..end].iter().map(|line| line.strip_prefix("  ").unwrap_or(line)))
+            .collect::<Vec<_>>()
+            .join("\n");
+        own.insert(
+            id.clone(),
+            Entry {
+                id,
+                title: text::one_line(title),
+                body: body.trim().into(),
+                lines: start..end,
+                is_own: true,
+            },
+        );
     }
-    let entry = |(id, (start, line)): (String, (usize, String))| own.remove(&id).unwrap_or(Entry { id, title: line, body: String::new(), lines: start..start, is_own: false });
+    let entry = |(id, (start, line)): (String, (usize, String))| {
+        own.remove(&id).unwrap_or(Entry {
+            id,
+            title: line,
+            body: String::new(),
+            lines: start..start,
+            is_own: false,
+        })
+    };
     let mut entries: Vec<_> = mentioned.into_iter().map(entry).collect();
     entries.sort_by_key(|entry| entry.lines.start);
     entries
@@ -79,11 +109,14 @@ impl Source for Questions {
 
     fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
         let path = path(project);
-        let base = Question { project: project.into(), source: NAME, is_certain: true, ..Question::default() };
+        let base =
+            Question { project: project.into(), source: NAME, is_certain: true, ..Question::default() };
         let open = parse(&file::read_text(&path)?.unwrap_or_default()).into_iter().map(|entry| Question {
             // Ids get reused, so the words are part of what makes it this question.
             id: format!("c-{}", text::fingerprint(&[&project.to_string_lossy(), &entry.id, &entry.title])),
-            context: Vec::from_iter((!entry.is_own).then(|| ("note".into(), "This id is only mentioned, but codeArbiter counts that as open.".into()))),
+            context: Vec::from_iter((!entry.is_own).then(|| {
+                ("note".into(), "This id is only mentioned, but codeArbiter counts that as open.".into())
+            })),
             reference: entry.id,
             title: entry.title,
             text: entry.body,
@@ -93,11 +126,22 @@ impl Source for Questions {
             ..base.clone()
         });
         let open: Vec<_> = open.collect();
-        let answered = Delivery::all(cx, project, NAME)?.into_iter().filter(|delivery| open.iter().all(|question| question.id != delivery.id));
+        let answered = Delivery::all(cx, project, NAME)?
+            .into_iter()
+            .filter(|delivery| open.iter().all(|question| question.id != delivery.id));
         let answered: Vec<_> = answered
             .map(|Delivery { id, reference, title, answer, .. }| {
-                let outlook = Some("It is in open-questions.md, which agents consult before they decide.".into());
-                Question { id, reference, title, state: State::Answered, answer: Some(answer), outlook, ..base.clone() }
+                let outlook =
+                    Some("It is in open-questions.md, which agents consult before they decide.".into());
+                Question {
+                    id,
+                    reference,
+                    title,
+                    state: State::Answered,
+                    answer: Some(answer),
+                    outlook,
+                    ..base.clone()
+                }
             })
             .collect();
         listing.questions.extend(open.into_iter().chain(answered));
@@ -109,11 +153,18 @@ impl Source for Questions {
         question.require_open()?;
         let (words, id) = (answer.words(&question)?, question.reference.clone());
         let preview = Preview::new(format!("Answer {id}"))
-            .step(format!("In {}, take out every mention of {id}, and keep the question under \"Resolved\" with:", cx.abbreviate(&path(&question.project))))
+            .step(format!(
+                "In {}, take out every mention of {id}, and keep the question under \"Resolved\" with:",
+                cx.abbreviate(&path(&question.project))
+            ))
             .step(quoted(&words))
             .step("Nothing is committed, and old reports stay as they are.");
         Ok(guarded(preview, question, "answer", move |cx, question| {
-            let who = Repo::open(&question.project).and_then(|repo| repo.email()).unwrap_or_else(|| cx.user.clone());
+            let who = Repo::open(&question.project)
+                .and_then(|repo| repo.email())
+                .unwrap_or_else(|| cx.user.clone());
+            // The question's own lock does not keep out an answer to its neighbour.
+            let _lock = cx.lock(&path(&question.project).to_string_lossy())?;
             let mut edit = Edit::open(&path(&question.project))?;
             resolve(&mut edit, &id, &words, &cx.zone.to_datetime(cx.now()).date().to_string(), &who);
             let left = parse(&edit.text()).len();
@@ -142,24 +193,39 @@ fn resolve(edit: &mut Edit, id: &str, answer: &str, date: &str, who: &str) {
     let before = edit.text();
     let is_blank = |index: usize| before.lines().nth(index).is_some_and(|line| line.trim().is_empty());
     // An entry set off by blank lines takes one of them with it.
-    let spare = usize::from(entry.is_own && is_blank(entry.lines.end) && entry.lines.start.checked_sub(1).is_none_or(is_blank));
+    let spare = usize::from(
+        entry.is_own && is_blank(entry.lines.end) && entry.lines.start.checked_sub(1).is_none_or(is_blank),
+    );
     edit.splice(entry.lines.start..entry.lines.end + spare, "");
     edit.replace_in_lines(|line| disarm(line, Some(id)));
 
     // Another question that this one's text alone mentions stays open, but nothing that the person typed can open one.
     let question = text::block_quote(&disarm(&entry.body, Some(id)));
-    let title = if entry.is_own { format!(": {}", disarm(&entry.title, Some(id)).replace("**", "").replace("~~", "")) } else { String::new() };
+    let title = if entry.is_own {
+        format!(": {}", disarm(&entry.title, Some(id)).replace("**", "").replace("~~", ""))
+    } else {
+        String::new()
+    };
     let (first, more) = answer.split_once('\n').unwrap_or((answer, ""));
-    let signed = disarm(&format!("{} (BY {who})\n{}", text::escape_markdown(first), text::block_quote(more)), None);
+    let signed =
+        disarm(&format!("{} (BY {who})\n{}", text::escape_markdown(first), text::block_quote(more)), None);
     let asked = if question.is_empty() { question } else { format!("\nThe question in full:\n\n{question}") };
-    let note = format!("- **Question {}{title}** {}", id.trim_start_matches("CONFIRM-"), format!("{signed}{asked}").trim_end().replace('\n', "\n  ").replace("\n  \n", "\n\n"));
+    let note = format!(
+        "- **Question {}{title}** {}",
+        id.trim_start_matches("CONFIRM-"),
+        format!("{signed}{asked}").trim_end().replace('\n', "\n  ").replace("\n  \n", "\n\n")
+    );
     edit.add_under_heading(&format!("## Resolved {date}"), &note);
 }
 
 /// The specs, plans and decisions that still carry the marker.
 fn other_mentions(project: &Path, id: &str) -> Vec<String> {
-    let documents = ["specs", "plans", "decisions"].into_iter().flat_map(|folder| file::list(&project.join(".codearbiter").join(folder)));
-    let mentions = |path: &PathBuf| file::read_text(path).ok().flatten().is_some_and(|text| ids(&text).any(|other| other == id));
+    let documents = ["specs", "plans", "decisions"]
+        .into_iter()
+        .flat_map(|folder| file::list(&project.join(".codearbiter").join(folder)));
+    let mentions = |path: &PathBuf| {
+        file::read_text(path).ok().flatten().is_some_and(|text| ids(&text).any(|other| other == id))
+    };
     documents.filter(mentions).map(|path| file::name(&path)).collect()
 }
 
@@ -183,7 +249,15 @@ mod tests {
     #[test]
     fn every_shape_of_entry_is_open_even_a_struck_one() {
         let entries: Vec<_> = parse(FILE).into_iter().map(|entry| (entry.id, entry.lines.len())).collect();
-        assert_eq!(entries, [("CONFIRM-1".into(), 3), ("CONFIRM-10".into(), 2), ("CONFIRM-3".into(), 1), ("CONFIRM-7".into(), 1)]);
+        assert_eq!(
+            entries,
+            [
+                ("CONFIRM-1".into(), 3),
+                ("CONFIRM-10".into(), 2),
+                ("CONFIRM-3".into(), 1),
+                ("CONFIRM-7".into(), 1)
+            ]
+        );
     }
 
     #[test]

@@ -21,12 +21,19 @@ impl Source for Questions {
     fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
         let (open, problems) = Record::open_in(cx, project);
         listing.problems.extend(problems);
-        for record in open.iter().chain(&Record::lately_closed_in(cx, project)).filter(|record| !record.is_orphaned()) {
+        for record in
+            open.iter().chain(&Record::lately_closed_in(cx, project)).filter(|record| !record.is_orphaned())
+        {
             if !record.asked.is_blocker {
                 listing.questions.push(record.question());
             } else if record.status == Status::Open {
                 let (task, reason) = (record.asked.task.clone(), text::one_line(&record.asked.text));
-                listing.blocked.push(Blocker { task, reason, id: Some(record.id.clone()), project: project.into() });
+                listing.blocked.push(Blocker {
+                    task,
+                    reason,
+                    id: Some(record.id.clone()),
+                    project: project.into(),
+                });
             }
         }
         Ok(())
@@ -39,23 +46,52 @@ impl Source for Questions {
     fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
         let (verb, status, effect) = match reply {
             Reply::Answer(answer) => return plan_answer(cx, question, answer),
-            Reply::Defer { .. } => ("defer", Status::Deferred, "Take it off the waiting list. Its task stays parked."),
-            Reply::Drop { .. } if question.is_held => ("hand back", Status::Dropped, "The agent will ask in its own window instead."),
-            Reply::Drop { .. } => ("drop", Status::Dropped, "Withdraw it. An agent that is waiting is told that nothing was approved."),
+            Reply::Defer { .. } => {
+                ("defer", Status::Deferred, "Take it off the waiting list. Its task stays parked.")
+            }
+            Reply::Drop { .. } if question.is_held => {
+                ("hand back", Status::Dropped, "The agent will ask in its own window instead.")
+            }
+            Reply::Drop { .. } => (
+                "drop",
+                Status::Dropped,
+                "Withdraw it. An agent that is waiting is told that nothing was approved.",
+            ),
             Reply::Reopen => ("reopen", Status::Open, "Put it back on the waiting list."),
         };
         if question.answer.is_some() {
             question.require_open()?;
         }
-        let preview = Preview::new(format!("{}{} the question about {}", verb[..1].to_uppercase(), &verb[1..], question.reference)).step(effect);
+        let preview = Preview::new(format!(
+            "{}{} the question about {}",
+            verb[..1].to_uppercase(),
+            &verb[1..],
+            question.reference
+        ))
+        .step(effect);
+        let preview = preview.steps(
+            (status == Status::Dropped && question.claim.is_some())
+                .then_some("Put its task's entry in active.md back as it was."),
+        );
         Ok(preview.then(move |cx| {
-            let entry = crate::system::journal::Entry::begin(cx, &format!("question {verb}"), &question.reference, question.title.clone(), ())?;
+            let entry = crate::system::journal::Entry::begin(
+                cx,
+                &format!("question {verb}"),
+                &question.reference,
+                question.title.clone(),
+                (),
+            )?;
             let changed = Record::update(cx, &question.project, &question.id, |record| {
                 record.answer.iter().try_for_each(|_| record.question().require_open())?;
-                record.status = status;
-                Ok(())
+                record.move_to(cx, status)
             });
-            entry.finish(cx, changed.map(|record| Receipt::new(format!("{} is now {}.", record.id, record.question().state.word())).fact("state", record.question().state)))
+            entry.finish(
+                cx,
+                changed.map(|record| {
+                    Receipt::new(format!("{} is now {}.", record.id, record.question().state.word()))
+                        .fact("state", record.question().state)
+                }),
+            )
         }))
     }
 }
@@ -65,7 +101,9 @@ fn plan_answer(cx: &Context, question: Question, answer: Answer) -> Result<Plan>
     question.thread.iter().try_for_each(|address| address.require_trusted(cx))?;
     let given = given(cx, &question, &answer)?;
     let preview = Preview::new(format!("Answer {}", question.reference))
-        .step(question.thread.as_ref().map_or("Give the agent this answer:".into(), |address| format!("Post this on {}, and give it to the agent:", address.issue().url())))
+        .step(question.thread.as_ref().map_or("Give the agent this answer:".into(), |address| {
+            format!("Post this on {}, and give it to the agent:", address.issue().url())
+        }))
         .step(quoted(&given.words))
         .step("It is kept until the agent has collected it.")
         .warnings((given.approved == Some(true)).then_some("A sign-off does not permit a merge."));
@@ -74,16 +112,34 @@ fn plan_answer(cx: &Context, question: Question, answer: Answer) -> Result<Plan>
 
 fn given(cx: &Context, question: &Question, answer: &Answer) -> Result<Given> {
     match (question.kind, answer.approval) {
-        (Kind::SignOff, None) => Err(Error::new(Code::NotNow, "a sign-off needs an explicit decision", "Approve or decline it (--approve, --decline).")),
-        (Kind::Question, Some(_)) => Err(Error::new(Code::NotNow, "that is a question, not a sign-off", "Answer in words, or pick an option.")),
-        _ => Ok(Given { words: answer.words(question)?, options: answer.picked(question)?, approved: answer.approval, at: cx.now(), by: cx.user.clone() }),
+        (Kind::SignOff, None) => Err(Error::new(
+            Code::NotNow,
+            "a sign-off needs an explicit decision",
+            "Approve or decline it (--approve, --decline).",
+        )),
+        (Kind::Question, Some(_)) => Err(Error::new(
+            Code::NotNow,
+            "that is a question, not a sign-off",
+            "Answer in words, or pick an option.",
+        )),
+        _ => Ok(Given {
+            words: answer.words(question)?,
+            options: answer.picked(question)?,
+            approved: answer.approval,
+            at: cx.now(),
+            by: cx.user.clone(),
+        }),
     }
 }
 
 /// The first answer wins, here or on the issue.
 pub fn deliver(cx: &Context, question: &Question, answer: &Answer) -> Result<Receipt> {
     let given = given(cx, question, answer)?;
-    let posted = question.thread.as_ref().map(|address| remote::post_answer(cx, question, address, &given)).transpose()?;
+    let posted = question
+        .thread
+        .as_ref()
+        .map(|address| remote::post_answer(cx, question, address, &given))
+        .transpose()?;
     Record::update(cx, &question.project, &question.id, |record| {
         // Whoever polls the issue may have brought our own comment home already.
         if posted.is_none() || record.answer.is_none() {
@@ -93,7 +149,10 @@ pub fn deliver(cx: &Context, question: &Question, answer: &Answer) -> Result<Rec
         Ok(())
     })?;
     let place = posted.iter().map(|url| format!("Posted at {url}. ")).collect::<String>();
-    Ok(Receipt::new(format!("{place}Recorded the answer for {}. It shows as resumed once the agent has collected it.", question.reference))
-        .fact("state", State::Answered)
-        .fact("comment_url", posted))
+    Ok(Receipt::new(format!(
+        "{place}Recorded the answer for {}. It shows as resumed once the agent has collected it.",
+        question.reference
+    ))
+    .fact("state", State::Answered)
+    .fact("comment_url", posted))
 }

@@ -33,27 +33,36 @@ impl Source for Questions {
                 Standing::Parked | Standing::PossiblyParked if !listing.speaks_for(task) => {
                     let question = asked_by(cx, project, task);
                     let delivery = deliveries.extract_if(.., |delivery| delivery.id == question.id).next();
-                    listing.questions.push(delivery.map_or(question.clone(), |delivery| posted(question, delivery)));
+                    listing
+                        .questions
+                        .push(delivery.map_or(question.clone(), |delivery| posted(question, delivery)));
                 }
                 Standing::Blocked => {
-                    listing.blocked.push(Blocker { task: task.name.clone(), reason: text::one_line(task.value("status")), id: None, project: project.into() });
+                    listing.blocked.push(Blocker {
+                        task: task.name.clone(),
+                        reason: text::one_line(task.value("status")),
+                        id: None,
+                        project: project.into(),
+                    });
                 }
                 _ => {}
             }
         }
         // An answer whose task is no longer parked on that question.
-        listing.questions.extend(deliveries.into_iter().map(|Delivery { id, reference, title, answer, .. }| Question {
-            id,
-            reference,
-            title,
-            project: project.into(),
-            source: NAME,
-            state: State::Resumed,
-            is_certain: true,
-            answer: Some(answer),
-            outlook: Some("Its entry in active.md has moved on.".into()),
-            ..Question::default()
-        }));
+        listing.questions.extend(deliveries.into_iter().map(
+            |Delivery { id, reference, title, answer, .. }| Question {
+                id,
+                reference,
+                title,
+                project: project.into(),
+                source: NAME,
+                state: State::Resumed,
+                is_certain: true,
+                answer: Some(answer),
+                outlook: Some("Its entry in active.md has moved on.".into()),
+                ..Question::default()
+            },
+        ));
         Ok(())
     }
 
@@ -61,8 +70,15 @@ impl Source for Questions {
         let Reply::Answer(answer) = reply else { return Err(question.cannot("defer, drop or reopen it")) };
         question.require_open()?;
         let address = question.thread.clone().ok_or_else(|| {
-            let message = format!("{} has no issue URL in `question:` or `issue:`, so there is nowhere to reply", question.reference);
-            Error::new(Code::NotNow, message, "Start an agent on the task and tell it directly. A draft is kept.")
+            let message = format!(
+                "{} has no issue URL in `question:` or `issue:`, so there is nowhere to reply",
+                question.reference
+            );
+            Error::new(
+                Code::NotNow,
+                message,
+                "Start an agent on the task and tell it directly. A draft is kept.",
+            )
         })?;
         address.require_trusted(cx)?;
         let delivery = match &answer.reuse {
@@ -70,12 +86,19 @@ impl Source for Questions {
             None => Delivery::new(&question, answer.words(&question)?),
         };
         let seen = Thread::cached(cx, &address);
-        let first_step = delivery.comment_url.as_ref().map_or(format!("Post one comment on {}:", address.issue().url()), |url| format!("Take your reply at {url} as the answer:"));
+        let first_step = delivery
+            .comment_url
+            .as_ref()
+            .map_or(format!("Post one comment on {}:", address.issue().url()), |url| {
+                format!("Take your reply at {url} as the answer:")
+            });
         let preview = Preview::new(format!("Answer {}", question.reference))
             .step(first_step)
             .step(quoted(&delivery.answer))
             .step(format!("Nothing else changes. {OUTLOOK}"))
-            .warnings((question.kind == Kind::SignOff).then_some("A sign-off lets the agent push and open a pull request. It does not permit a merge."));
+            .warnings((question.kind == Kind::SignOff).then_some(
+                "A sign-off lets the agent push and open a pull request. It does not permit a merge.",
+            ));
         Ok(guarded(preview, question, "answer", move |cx, question| {
             let mut delivery = delivery;
             if delivery.comment_url.is_none() {
@@ -84,7 +107,12 @@ impl Source for Questions {
                     return super::local::deliver(cx, &record.question(), &answer);
                 }
                 // On some issues a first line such as /stop is a command, so the answer never comes first.
-                let post = Post { address: &address, key: &portable_key(question), body: format!("Answer: {}", delivery.answer), seen: seen.as_ref() };
+                let post = Post {
+                    address: &address,
+                    key: &portable_key(question),
+                    body: format!("Answer: {}", delivery.answer),
+                    seen: seen.as_ref(),
+                };
                 delivery.comment_url = Some(post.deliver(cx)?.0.url());
             }
             delivery.save(cx, &question.project)?;
@@ -97,16 +125,21 @@ impl Source for Questions {
 
 /// What makes it this question. Without a comment to point at, only the status tells one parking from the next.
 fn portable_key(question: &Question) -> String {
-    let pointed = question.thread.as_ref().filter(|thread| thread.comment.is_some()).map(github::Address::url);
+    let pointed =
+        question.thread.as_ref().filter(|thread| thread.comment.is_some()).map(github::Address::url);
     format!("{} {}", question.reference, pointed.unwrap_or_else(|| question.text.clone()))
 }
 
 fn asked_by(cx: &Context, project: &Path, task: &Task) -> Question {
     let status = text::one_line(task.parking_field().map_or(task.value("status"), |field| &field.value));
     let text = format!("{}\n\n{}", text::escape_markdown(&status), text::escape_markdown(task.pointer()));
-    let gist = text::strip_prefix_ignoring_case(&status, active::PARKED).unwrap_or(&status).trim_start_matches([' ', '—', '–', '-', ':']);
+    let gist = text::strip_prefix_ignoring_case(&status, active::PARKED)
+        .unwrap_or(&status)
+        .trim_start_matches([' ', '—', '–', '-', ':']);
     let thread = task.reply_address();
-    let asked = thread.as_ref().and_then(|address| Thread::cached(cx, address)?.comments.into_iter().find(|comment| Some(comment.id) == address.comment));
+    let asked = thread.as_ref().and_then(|address| {
+        Thread::cached(cx, address)?.comments.into_iter().find(|comment| Some(comment.id) == address.comment)
+    });
     let question = Question {
         project: project.into(),
         source: NAME,
@@ -119,20 +152,36 @@ fn asked_by(cx: &Context, project: &Path, task: &Task) -> Question {
         question_url: github::first_url(task.pointer()).map(String::from),
         issue_url: github::first_url(task.value("issue")).map(String::from),
         place: Some((active::path(project), task.lines.start + 1)),
-        destination: thread.as_ref().map_or("nowhere to reply: it names no issue".into(), |thread| format!("a comment on {}", thread.short())),
+        destination: thread.as_ref().map_or("nowhere to reply: it names no issue".into(), |thread| {
+            format!("a comment on {}", thread.short())
+        }),
         thread,
         text,
         ..Question::default()
     };
-    Question { id: format!("t-{}", text::fingerprint(&[&project.to_string_lossy(), &portable_key(&question)])), ..question }
+    Question {
+        id: format!("t-{}", text::fingerprint(&[&project.to_string_lossy(), &portable_key(&question)])),
+        ..question
+    }
 }
 
 fn posted(question: Question, delivery: Delivery) -> Question {
     let relaunch = delivery.comment_url.map(|url| relaunch(&question, &url));
-    Question { state: State::Posted, answer: Some(delivery.answer), outlook: Some(OUTLOOK.into()), relaunch, ..question }
+    Question {
+        state: State::Posted,
+        answer: Some(delivery.answer),
+        outlook: Some(OUTLOOK.into()),
+        relaunch,
+        ..question
+    }
 }
 
 fn relaunch(question: &Question, url: &str) -> String {
-    let prompt = question.context.iter().find(|(key, _)| key == "prompt").map(|(_, prompt)| format!(" ({prompt})")).unwrap_or_default();
+    let prompt = question
+        .context
+        .iter()
+        .find(|(key, _)| key == "prompt")
+        .map(|(_, prompt)| format!(" ({prompt})"))
+        .unwrap_or_default();
     format!("Resume the task {}{prompt} in active.md. I answered its question at {url}", question.reference)
 }

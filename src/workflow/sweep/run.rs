@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Usage;
-use crate::report::write::UnitResult;
+use crate::report::write::{Ending, UnitResult};
 use crate::report::{Anchors, records_dir};
 use crate::system::file::{self, Stamp};
 use crate::system::git::Repo;
@@ -85,7 +85,12 @@ impl Run {
         let is_it = |run: &Self| {
             run.state.units == units && run.state.process.is_none_or(|process| !process.is_alive())
         };
-        Ok(Self::all(cx, project).collect::<Result<Vec<_>>>()?.into_iter().find(is_it))
+        let mut found = Self::all(cx, project).collect::<Result<Vec<_>>>()?.into_iter().find(is_it);
+        // What ended the sweep may be what failed a unit, and a failure is nothing to keep.
+        if let Some(run) = found.as_mut().filter(|run| run.state.report.is_none()) {
+            run.state.results.retain(|result| !matches!(result.ending, Ending::Errored(_)));
+        }
+        Ok(found)
     }
 
     /// Takes over an abandoned run if there is one. The anchors are taken before anything is spent.

@@ -21,7 +21,8 @@ use crate::system::{Code, Context, Error, Plan, Preview, Result, file};
 const NAME: &str = "inbox";
 const FILE: &str = "questions.md";
 const MAIN: &str = "refs/remotes/origin/main";
-const NOT_RELEASED: &str = "The comment is up, but the task is not released until this is recorded on main. Send again to finish.";
+const NOT_RELEASED: &str =
+    "The comment is up, but the task is not released until this is recorded on main. Send again to finish.";
 
 pub struct Questions;
 
@@ -32,7 +33,10 @@ impl Source for Questions {
 
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {
         let git = Repo::open(project).and_then(|repo| repo.common_dir());
-        git.iter().flat_map(|git| [MAIN, "packed-refs", "reftable"].map(|name| git.join(name))).chain([project.join(FILE)]).collect()
+        git.iter()
+            .flat_map(|git| [MAIN, "packed-refs", "reftable"].map(|name| git.join(name)))
+            .chain([project.join(FILE)])
+            .collect()
     }
 
     fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
@@ -40,7 +44,10 @@ impl Source for Questions {
         let on_main = |name| repo.as_ref()?.file_at(MAIN, name).map(|bytes| text::decode(&bytes));
         let (text, tasks) = match on_main(FILE) {
             Some(text) => (text, active::parse(&on_main("active.md").unwrap_or_default())),
-            None => (file::read_text(&project.join(FILE))?.unwrap_or_default(), active::read(project).unwrap_or_default()),
+            None => (
+                file::read_text(&project.join(FILE))?.unwrap_or_default(),
+                active::read(project).unwrap_or_default(),
+            ),
         };
         let deliveries = Delivery::all(cx, project, NAME)?;
         for entry in entries::parse(&text) {
@@ -54,44 +61,77 @@ impl Source for Questions {
     fn refresh(&self, _: &Context, project: &Path) -> Result<()> {
         let has_remote = Repo::open(project).is_some_and(|repo| repo.commit(MAIN).is_some());
         // The inbox may first appear on main, in a checkout that so far has only its task list.
-        if has_remote && [project.join(FILE), active::path(project)].iter().any(|path| path.exists()) { record::fetch(project) } else { Ok(()) }
+        if has_remote && [project.join(FILE), active::path(project)].iter().any(|path| path.exists()) {
+            record::fetch(project)
+        } else {
+            Ok(())
+        }
     }
 
     fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
         if record::entry_on_main(&question.project, &question.reference).is_none() {
-            let message = format!("{} is in the working {FILE} but not on origin/main, which is all that the scheduler reads", question.reference);
-            return Err(Error::new(Code::NotNow, message, "Fetch, or push that file, first. A draft is kept."));
+            let message = format!(
+                "{} is in the working {FILE} but not on origin/main, which is all that the scheduler reads",
+                question.reference
+            );
+            return Err(Error::new(
+                Code::NotNow,
+                message,
+                "Fetch, or push that file, first. A draft is kept.",
+            ));
         }
         let change = Change::new(cx, &question, reply)?;
-        let (id, seen) = (&question.reference, question.thread.as_ref().and_then(|address| Thread::cached(cx, address)));
-        let mut preview = Preview::new(format!("{}{} {id}", change.verb[..1].to_uppercase(), &change.verb[1..]));
+        let (id, seen) =
+            (&question.reference, question.thread.as_ref().and_then(|address| Thread::cached(cx, address)));
+        let mut preview =
+            Preview::new(format!("{}{} {id}", change.verb[..1].to_uppercase(), &change.verb[1..]));
         if let Some((address, body)) = change.comment(&question) {
             address.require_trusted(cx)?;
-            preview = preview.step(format!("Post one comment on {}:", address.issue().url())).step(quoted(&body));
+            preview =
+                preview.step(format!("Post one comment on {}:", address.issue().url())).step(quoted(&body));
         } else if let Some(delivery) = &change.delivery {
-            preview = preview.steps(delivery.comment_url.iter().map(|url| format!("Use the comment at {url}:"))).step(quoted(&delivery.answer));
+            preview = preview
+                .steps(delivery.comment_url.iter().map(|url| format!("Use the comment at {url}:")))
+                .step(quoted(&delivery.answer));
         }
         let preview = preview
-            .step(format!("In a throwaway worktree of origin/main, run the repository's own `python3 {} {} {id}`.", record::EDITOR, change.verb))
-            .step(format!("Commit that and push it to origin's main, then run its {}. Your checkout is not touched.", record::CHECKER))
+            .step(format!(
+                "In a throwaway worktree of origin/main, run the repository's own `python3 {} {} {id}`.",
+                record::EDITOR,
+                change.verb
+            ))
+            .step(format!(
+                "Commit that and push it to origin's main, then run its {}. Your checkout is not touched.",
+                record::CHECKER
+            ))
             .warnings((change.verb == "drop").then_some("Dropping the question shelves its task."))
-            .warnings((change.verb == "answer" && question.kind == Kind::SignOff).then_some("A sign-off does not permit a merge."));
-        Ok(guarded(preview, question, change.verb, move |cx, question| change.apply(cx, question, seen.as_ref())))
+            .warnings(
+                (change.verb == "answer" && question.kind == Kind::SignOff)
+                    .then_some("A sign-off does not permit a merge."),
+            );
+        Ok(guarded(preview, question, change.verb, move |cx, question| {
+            change.apply(cx, question, seen.as_ref())
+        }))
     }
 }
 
 fn task_of<'a>(entry: &Entry, tasks: &'a [Task]) -> Option<&'a Task> {
     let issue = entry.get("issue").and_then(github::first_url);
-    active::find(tasks, entry.task()?).or_else(|| tasks.iter().find(|task| issue.is_some() && github::first_url(task.value("issue")) == issue))
+    active::find(tasks, entry.task()?).or_else(|| {
+        tasks.iter().find(|task| issue.is_some() && github::first_url(task.value("issue")) == issue)
+    })
 }
 
 fn asked_by(project: &Path, entry: &Entry, tasks: &[Task]) -> Question {
     let issue_url = entry.get("issue").and_then(github::first_url);
     let (issue, task) = (issue_url.and_then(Address::parse), task_of(entry, tasks));
-    let pointer = task.and_then(Task::reply_address).filter(|pointer| pointer.comment.is_some() && Some(pointer.issue()) == issue);
+    let pointer = task
+        .and_then(Task::reply_address)
+        .filter(|pointer| pointer.comment.is_some() && Some(pointer.issue()) == issue);
     let title = entry.get("ask").unwrap_or(&entry.title).to_owned();
     let answered_by = entry.get("answer-comment").and_then(Address::parse).and_then(|answer| answer.comment);
-    let own = entry.fields.iter().filter(|(key, _)| !["ask", "options", "answer"].contains(&key.as_str())).cloned();
+    let own =
+        entry.fields.iter().filter(|(key, _)| !["ask", "options", "answer"].contains(&key.as_str())).cloned();
     Question {
         id: format!("i-{}", text::fingerprint(&[&project.to_string_lossy(), &entry.id])),
         project: project.into(),
@@ -100,36 +140,68 @@ fn asked_by(project: &Path, entry: &Entry, tasks: &[Task]) -> Question {
         kind: if pattern!("(?i)sign[ -]?off").is_match(&title) { Kind::SignOff } else { Kind::Question },
         is_certain: true,
         title,
-        context: own.chain(task.into_iter().flat_map(Task::context).map(|(key, value)| (format!("task {key}"), value))).collect(),
+        context: own
+            .chain(
+                task.into_iter().flat_map(Task::context).map(|(key, value)| (format!("task {key}"), value)),
+            )
+            .collect(),
         options: entry.options().iter().map(|option| option.as_str().into()).collect(),
         allows_several: true,
         asked_at: entry.asked_at(),
         question_url: pointer.as_ref().map(Address::url),
         issue_url: issue_url.map(String::from),
         place: Some((project.join(FILE), entry.line)),
-        destination: issue.as_ref().map_or("a push to main".into(), |issue| format!("a comment on {} and a push", issue.short())),
+        destination: issue
+            .as_ref()
+            .map_or("a push to main".into(), |issue| format!("a comment on {} and a push", issue.short())),
         thread: pointer.or(issue.clone()),
         answer: entry.get("answer").map(String::from),
-        claim: entry.task().map(|task| Claim { task: task.into(), issue: issue.map(|issue| issue.issue()), answered_by }),
+        claim: entry.task().map(|task| Claim {
+            task: task.into(),
+            issue: issue.map(|issue| issue.issue()),
+            answered_by,
+        }),
         ..Question::default()
     }
 }
 
-fn with_state(cx: &Context, question: Question, entry: &Entry, task: Option<&Task>, delivery: Option<&Delivery>) -> Question {
+fn with_state(
+    cx: &Context,
+    question: Question,
+    entry: &Entry,
+    task: Option<&Task>,
+    delivery: Option<&Delivery>,
+) -> Question {
     let today = cx.zone.to_datetime(cx.now()).date();
     let until = entry.get("until").and_then(|date| date.parse::<jiff::civil::Date>().ok());
-    let has_moved_on = delivery.is_some_and(|delivery| delivery.task_was_parked) && task.is_none_or(|task| task.standing() != Standing::Parked);
+    let has_moved_on = delivery.is_some_and(|delivery| delivery.task_was_parked)
+        && task.is_none_or(|task| task.standing() != Standing::Parked);
     let (state, outlook) = match entry.section {
-        Section::Answered if entry.get("kind") == Some("ruling") => (State::Answered, "A ruling is only recorded; it releases nothing.".into()),
-        Section::Answered if has_moved_on => (State::Resumed, "The task's entry in active.md has moved on.".into()),
-        Section::Answered => (State::Answered, "It is on main. The task resumes when a shift picks it, once all its questions are answered.".into()),
+        Section::Answered if entry.get("kind") == Some("ruling") => {
+            (State::Answered, "A ruling is only recorded; it releases nothing.".into())
+        }
+        Section::Answered if has_moved_on => {
+            (State::Resumed, "The task's entry in active.md has moved on.".into())
+        }
+        Section::Answered => (
+            State::Answered,
+            "It is on main. The task resumes when a shift picks it, once all its questions are answered."
+                .into(),
+        ),
         Section::Dropped => (State::Dropped, "Its task is shelved.".into()),
         _ if delivery.is_some() => (State::Posted, NOT_RELEASED.into()),
-        Section::Deferred if until.is_some_and(|until| until > today) => (State::Deferred, format!("Held until {}.", entry.get("until").unwrap_or_default())),
+        Section::Deferred if until.is_some_and(|until| until > today) => {
+            (State::Deferred, format!("Held until {}.", entry.get("until").unwrap_or_default()))
+        }
         Section::Deferred => (State::Waiting, "It was deferred, and is due.".into()),
         Section::Open => (State::Waiting, String::new()),
     };
     let answer = question.answer.clone().or_else(|| delivery.map(|delivery| delivery.answer.clone()));
-    Question { state, outlook: Some(outlook).filter(|outlook| !outlook.is_empty()), is_unfinished: state == State::Posted, answer, ..question }
+    Question {
+        state,
+        outlook: Some(outlook).filter(|outlook| !outlook.is_empty()),
+        is_unfinished: state == State::Posted,
+        answer,
+        ..question
+    }
 }
-
