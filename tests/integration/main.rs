@@ -2,5 +2,16 @@
 
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a helper that fails should fail its test")]
 
+mod answering;
+mod github;
+mod hooks;
+mod indexing;
+mod mcp;
+mod memory;
+mod reports;
+mod setup;
+mod supervised;
+mod sweep;
+
 mod cockpit;
 mod sandbox;

@@ -3,8 +3,9 @@
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -41,7 +42,10 @@ impl Sandbox {
     /// Puts some of this machine's ordinary tools on the PATH.
     pub fn with_tools(self, names: &[&str]) -> Self {
         for name in names {
-            symlink(tool(name), self.home.join("bin").join(name)).unwrap();
+            let link = self.home.join("bin").join(name);
+            if !link.exists() {
+                symlink(tool(name), link).unwrap();
+            }
         }
         self
     }
@@ -100,16 +104,39 @@ impl Sandbox {
     }
 
     pub fn run_with_input(&self, arguments: &[&str], input: &str) -> Output {
-        let mut child = self
-            .command(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
+        self.start(arguments, input).finish()
+    }
+
+    /// Leaves a command running, with `input` and then the end of its standard input.
+    pub fn start(&self, arguments: &[&str], input: &str) -> Running {
+        let mut running = Running::spawn(self.command(arguments));
         // It may rightly exit without reading.
-        let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-        child.wait_with_output().unwrap()
+        let _ = running.child().stdin.take().unwrap().write_all(input.as_bytes());
+        running
+    }
+
+    /// Runs a command that kills itself at its `point`th fault point. False if it has fewer, and so succeeded.
+    pub fn dies_at(&self, point: u32, arguments: &[&str]) -> bool {
+        let output = self.command(arguments).env("CA_TUI_FAULT", point.to_string()).output().unwrap();
+        let died = output.status.signal() == Some(9);
+        assert!(died || output.status.success(), "{output:?}");
+        died
+    }
+
+    /// The output of a git command that must succeed, run in the project.
+    pub fn git(&self, arguments: &[&str]) -> String {
+        let identity = ["-c", "user.name=Dev", "-c", "user.email=dev@example.com"];
+        let output = self.program(tool("git")).args(identity).args(arguments).output().unwrap();
+        assert!(output.status.success(), "git {arguments:?}: {output:?}");
+        String::from_utf8(output.stdout).unwrap().trim().into()
+    }
+
+    /// Commits everything in the project, which becomes a repository if it is not one.
+    pub fn commit(&self) -> String {
+        self.git(&["init", "--quiet", "--initial-branch=main"]);
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--allow-empty", "--message=Work"]);
+        self.git(&["rev-parse", "HEAD"])
     }
 
     /// The JSON of a command that must succeed.
@@ -129,6 +156,62 @@ impl Sandbox {
     pub fn error(&self, arguments: &[&str]) -> String {
         self.json_exiting(1, arguments)["error"]["code"].as_str().unwrap().into()
     }
+}
+
+/// A process that does not outlive its test.
+pub struct Running(Option<Child>);
+
+impl Running {
+    pub fn spawn(mut command: Command) -> Self {
+        Self(Some(
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
+        ))
+    }
+
+    pub fn child(&mut self) -> &mut Child {
+        self.0.as_mut().unwrap()
+    }
+
+    pub fn finish(mut self) -> Output {
+        self.0.take().unwrap().wait_with_output().unwrap()
+    }
+
+    /// What it printed, once it has succeeded.
+    pub fn json(self) -> Value {
+        let output = self.finish();
+        assert!(output.status.success(), "{output:?}");
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("no JSON in {output:?}"))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.0 {
+            let _ = child.kill();
+            let _ = child.wait();
+        }
+    }
+}
+
+/// Calls `died_at` with 1, 2, 3… until the command that it runs survives. A release build has no fault points.
+pub fn at_each_fault_point(mut died_at: impl FnMut(u32) -> bool) {
+    let deaths = (1..).take_while(|&point| died_at(point)).count();
+    assert!(deaths > 0 || !cfg!(debug_assertions), "no fault point was reached");
+}
+
+/// One field of each object in a list.
+pub fn column(list: &Value, field: &str) -> Value {
+    list.as_array()
+        .unwrap_or_else(|| panic!("{list} is no list"))
+        .iter()
+        .map(|row| row[field].clone())
+        .collect()
+}
+
+#[track_caller]
+pub fn assert_says(what: impl ToString, words: &str) {
+    let what = what.to_string();
+    assert!(what.contains(words), "\"{words}\" is not in:\n{what}");
 }
 
 /// Where this machine keeps a tool.

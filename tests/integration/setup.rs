@@ -1,0 +1,112 @@
+//! `ca-tui setup` and `ca-tui doctor`.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::github::GitHub;
+use crate::sandbox::{Running, Sandbox, assert_says, at_each_fault_point, tool};
+use crate::supervised::{ask, with_tasks};
+
+const SETTINGS: &str = "project/.claude/settings.json";
+const OWN_SETTINGS: &str =
+    "{\n    \"model\": \"opus\",\n    \"env\": {\n        \"Z\": \"1\",\n        \"A\": \"2\"\n    }\n}\n";
+
+fn with_settings() -> Sandbox {
+    let sandbox = with_tasks();
+    sandbox.write(SETTINGS, OWN_SETTINGS);
+    sandbox.write("project/CLAUDE.md", "Be brief.\n");
+    sandbox.commit();
+    sandbox
+}
+
+fn check(sandbox: &Sandbox, name: &str) -> Value {
+    let report = sandbox.json(&["doctor"]);
+    report["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).unwrap().clone()
+}
+
+#[test]
+fn setup_is_shown_then_made_once_and_removed_without_trace() {
+    for agent in ["claude", "codex"] {
+        let sandbox = with_settings();
+        assert_says(&sandbox.json(&["setup", agent, "--dry-run"])["plan"], "review wait");
+        assert_eq!(sandbox.git(&["status", "--short"]), "");
+        assert_eq!(check(&sandbox, "hooks")["ok"], false);
+
+        assert_eq!(sandbox.json(&["setup", agent])["changed"].as_array().unwrap().len(), 3);
+        assert_eq!(sandbox.json(&["setup", agent])["changed"], json!([]));
+        assert_says(sandbox.read(SETTINGS), OWN_SETTINGS.trim_end_matches("\n}\n"));
+        assert_eq!(check(&sandbox, "hooks")["ok"], true);
+        assert!(!sandbox.home.join(format!(".{agent}")).exists());
+
+        sandbox.json(&["setup", agent, "--remove"]);
+        assert_eq!(sandbox.git(&["status", "--short"]), "");
+    }
+}
+
+#[test]
+fn the_installed_hook_finds_its_project_from_the_payload() {
+    let sandbox = with_settings();
+    sandbox.json(&["setup", "claude"]);
+    sandbox.json(&["question", "answer", &ask(&sandbox, "Where?", &[]), "On disk."]);
+    let settings: Value = serde_json::from_str(&sandbox.read(SETTINGS)).unwrap();
+    let mut shell = sandbox.program(tool("sh"));
+    shell.args(["-c", settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].as_str().unwrap()]);
+    shell.current_dir(&sandbox.home);
+    let (mut hook, cwd) = (Running::spawn(shell), sandbox.project.join(".claude"));
+    write!(hook.child().stdin.take().unwrap(), "{}", json!({"hook_event_name": "SessionStart", "cwd": cwd}))
+        .unwrap();
+    assert_says(hook.json(), "On disk.");
+}
+
+#[test]
+fn one_damaged_file_stops_the_whole_setup() {
+    let sandbox = with_settings();
+    sandbox.write(SETTINGS, "{ // a comment\n}");
+    sandbox.commit();
+    assert_eq!(sandbox.error(&["setup", "claude"]), "damaged");
+    assert_eq!(sandbox.git(&["status", "--short"]), "");
+}
+
+#[test]
+fn a_crash_at_any_point_is_mended_by_running_it_again() {
+    at_each_fault_point(|point| {
+        let sandbox = with_settings();
+        let died = sandbox.dies_at(point, &["setup", "claude"]);
+        sandbox.json(&["setup", "claude"]);
+        assert_eq!(sandbox.read(SETTINGS).matches("--rewake").count(), 1, "point {point}");
+        sandbox.dies_at(point, &["setup", "claude", "--remove"]);
+        sandbox.json(&["setup", "claude", "--remove"]);
+        assert_eq!(sandbox.git(&["status", "--short"]), "", "point {point}");
+        died
+    });
+}
+
+#[test]
+fn doctor_passes_without_optional_things_and_says_how_to_get_them() {
+    let sandbox = with_tasks();
+    for name in ["git", "gh", "agent", "hooks"] {
+        let check = check(&sandbox, name);
+        assert!(check["ok"] == false && check["remedy"].is_string(), "{check}");
+    }
+    let github = GitHub::scripted();
+    github.install(&sandbox);
+    assert_eq!(check(&sandbox, "gh")["ok"], true);
+    github.revoke_token();
+    assert_says(&check(&sandbox, "gh")["remedy"], "gh auth login");
+}
+
+#[test]
+fn doctor_fails_when_state_cannot_be_kept() {
+    let sandbox = with_tasks();
+    sandbox.write(".local/state", "a file in the way");
+    assert_eq!(sandbox.json_exiting(1, &["doctor"])["ok"], false);
+}
+
+#[test]
+fn doctor_does_not_take_a_mention_of_ca_tui_for_its_hooks() {
+    let sandbox = with_settings();
+    sandbox.json(&["setup", "claude"]);
+    sandbox.write(SETTINGS, r#"{"permissions": {"allow": ["Bash(ca-tui:*)"]}}"#);
+    assert_eq!(check(&sandbox, "hooks")["ok"], false);
+}

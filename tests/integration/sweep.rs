@@ -1,0 +1,182 @@
+//! `ca-tui report sweep`, with a shell script for an agent.
+
+use rustix::process::{Pid, Signal};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Running, Sandbox, assert_says, at_each_fault_point, column, wait_until};
+
+const SWEEP: &[&str] = &["report", "sweep"];
+const MARKER: &str = "project/.codearbiter/last-checkpoint";
+/// Shell for an agent that says it has started, and then works until it is stopped or its sandbox goes.
+const HANG: &str = r#"echo $$ >"$HOME/hanging"; while [ -e "$HOME/hanging" ]; do sleep 1; done"#;
+
+/// Security finds one thing and the rest nothing, after the first of the `case` arms in `quirks` that fits its unit.
+fn with_agent(quirks: &str) -> Sandbox {
+    let sandbox = Sandbox::new().with_tools(&["cat", "sleep"]);
+    sandbox.configure("[agent]\ncommand = [\"agent\"]");
+    script_agent(&sandbox, quirks);
+    sandbox.write("project/src/search.rs", "");
+    sandbox.commit();
+    sandbox
+}
+
+fn script_agent(sandbox: &Sandbox, quirks: &str) {
+    let finding =
+        json!({"severity": "HIGH", "title": "Query | built\n## by hand", "location": "src/search.rs:4"});
+    let script = format!(
+        r#"cat >"$HOME/$CA_TUI_ROLE.prompt"; echo "$CA_TUI_ROLE" >>"$HOME/calls"
+        case $CA_TUI_ROLE in {quirks} esac
+        case $CA_TUI_ROLE in security*) found='{finding}' ;; esac
+        printf '{{"findings": [%s]}}' "$found""#
+    );
+    sandbox.script("agent", &script);
+}
+
+fn reports(sandbox: &Sandbox) -> Value {
+    sandbox.json(&["report", "list"])["reports"].clone()
+}
+
+fn incomplete_units(sandbox: &Sandbox) -> Vec<String> {
+    let units = reports(sandbox)[0]["units"].as_array().unwrap().clone();
+    assert_eq!(units.len(), 6);
+    units
+        .iter()
+        .filter(|unit| unit["status"] != "complete")
+        .map(|unit| unit["name"].as_str().unwrap().into())
+        .collect()
+}
+
+/// A sweep in which every unit has ended but the one that hangs, and that one's process.
+fn stuck(sandbox: &Sandbox) -> (Running, Pid) {
+    let sweep = sandbox.start(&["--json", "report", "sweep"], "");
+    let entries = |dir| std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+    let kept =
+        |run: std::path::PathBuf| serde_json::from_str::<Value>(&sandbox.read(run.join("run.json"))).ok();
+    wait_until("five units have ended", || {
+        let mut states =
+            entries(sandbox.home.join(".local/state/ca-tui/sweeps")).flat_map(entries).filter_map(kept);
+        states.any(|state| state.to_string().matches("\"ending\"").count() == 5)
+            && sandbox.read("hanging").ends_with('\n')
+    });
+    (sweep, Pid::from_raw(sandbox.read("hanging").trim().parse().unwrap()).unwrap())
+}
+
+#[test]
+fn a_sweep_writes_a_report_that_reads_back_and_the_marker_and_nothing_else() {
+    let sandbox = with_agent("");
+    let receipt = sandbox.json(SWEEP);
+    let report = sandbox.json(&["report", "show"]);
+    assert_eq!((&report["path"], &report["verdict"]), (&receipt["path"], &receipt["verdict"]));
+    assert_eq!(report["source_commit"], sandbox.git(&["rev-parse", "HEAD"]));
+    assert_eq!([&report["worktree_dirty"], &report["incomplete"]], [false, false]);
+    assert_eq!(column(&report["findings"]["items"], "title"), json!(["Query | built ## by hand"]));
+    assert_says(sandbox.read(receipt["path"].as_str().unwrap()), "built-in policy");
+    assert_eq!(sandbox.read(MARKER), "0\n");
+    assert_eq!(sandbox.git(&["status", "--short", "--untracked-files=all"]).lines().count(), 2);
+    sandbox.json_exiting(4, &["report", "check"]);
+}
+
+#[test]
+fn a_unit_that_fails_or_says_nothing_or_nonsense_is_incomplete_with_the_reason() {
+    let sandbox =
+        with_agent("dep*) echo out of credit >&2; exit 1 ;; mig*) exit ;; cov*) echo '{}'; exit ;;");
+    assert_says(sandbox.read(sandbox.json(SWEEP)["path"].as_str().unwrap()), "out of credit");
+    assert_eq!(incomplete_units(&sandbox), ["dependency-reviewer", "migration-reviewer", "coverage-auditor"]);
+    assert_eq!(sandbox.read("calls").matches("coverage").count(), 2);
+    sandbox.json_exiting(5, &["report", "check"]);
+}
+
+#[test]
+fn a_unit_that_runs_out_of_time_is_incomplete() {
+    let sandbox = with_agent(&format!("*) {HANG} ;;"));
+    sandbox.configure("[agent]\ncommand = [\"agent\"]\ntimeout_seconds = 1");
+    sandbox.json(&["report", "sweep", "--units", "migration"]);
+    assert_eq!(column(&reports(&sandbox), "incomplete"), json!([true]));
+}
+
+#[test]
+fn a_cancelled_sweep_ends_its_agents_and_writes_what_it_has() {
+    let sandbox = with_agent(&format!("mig*) {HANG} ;;"));
+    let (mut sweep, agent) = stuck(&sandbox);
+    rustix::process::kill_process(Pid::from_child(sweep.child()), Signal::TERM).unwrap();
+    assert_says(sweep.json(), "cancelled");
+    assert_eq!(incomplete_units(&sandbox), ["migration-reviewer"]);
+    assert!(rustix::process::test_kill_process(agent).is_err());
+}
+
+#[test]
+fn after_a_kill_what_was_paid_for_is_kept_and_what_failed_is_run_again() {
+    let sandbox = with_agent(&format!("mig*) {HANG} ;; dep*) exit 1 ;;"));
+    drop(stuck(&sandbox));
+    script_agent(&sandbox, "");
+    sandbox.write("calls", "");
+    sandbox.json(SWEEP);
+    let mut calls: Vec<_> = sandbox.read("calls").lines().map(String::from).collect();
+    calls.sort();
+    assert_eq!(calls, ["dependency-reviewer", "migration-reviewer"]);
+    assert_eq!(incomplete_units(&sandbox), [""; 0]);
+    assert_eq!(reports(&sandbox)[0]["findings"]["high"], 1);
+}
+
+#[test]
+fn a_sweep_killed_at_any_point_is_finished_by_the_next_without_a_second_report() {
+    at_each_fault_point(|point| {
+        let sandbox = with_agent("");
+        let died = sandbox.dies_at(point, SWEEP);
+        if sandbox.read(MARKER).is_empty() {
+            sandbox.json(SWEEP);
+        }
+        assert_eq!(column(&reports(&sandbox), "incomplete"), json!([false]), "point {point}");
+        assert_eq!(sandbox.read(MARKER), "0\n", "point {point}");
+        died
+    });
+}
+
+#[test]
+fn two_sweeps_at_once_write_two_reports() {
+    let sandbox = with_agent("");
+    let paths = [(); 2]
+        .map(|()| sandbox.start(&["--json", "report", "sweep"], ""))
+        .map(|sweep| sweep.json()["path"].clone());
+    assert_ne!(paths[0], paths[1]);
+    assert_eq!(column(&reports(&sandbox), "incomplete"), json!([false, false]));
+}
+
+#[test]
+fn chosen_units_judge_by_the_projects_records_and_leave_the_marker_alone() {
+    let sandbox = with_agent("");
+    sandbox.write("project/.codearbiter/tech-stack.md", "Postgres only.");
+    sandbox.json(&["report", "sweep", "--units", "migration"]);
+    assert_eq!((sandbox.read("calls"), sandbox.read(MARKER)), ("migration-reviewer\n".into(), String::new()));
+    assert_says(sandbox.read("migration-reviewer.prompt"), "Postgres only.");
+    sandbox.json_exiting(5, &["report", "check"]);
+    sandbox.json(&["report", "check", "--units", "migration"]);
+}
+
+#[test]
+fn nothing_is_spent_by_a_dry_run_or_a_budget_that_cannot_be_kept() {
+    let sandbox = with_agent("");
+    sandbox.write("project/unsaved", "");
+    let plan = &sandbox.json(&["report", "sweep", "--dry-run"])["plan"];
+    ["dirty", "creates .codearbiter/"].into_iter().for_each(|warning| assert_says(plan, warning));
+    sandbox.error(&["report", "sweep", "--budget", "1"]);
+    assert_eq!(sandbox.read("calls"), "");
+}
+
+#[test]
+fn no_write_stops_at_the_verdict() {
+    let sandbox = with_agent("");
+    let receipt = sandbox.json(&["report", "sweep", "--no-write"]);
+    assert_eq!(receipt["path"], Value::Null);
+    assert_says(&receipt["notes"], "src/search.rs:4");
+    assert!(!sandbox.project.join(".codearbiter").exists());
+}
+
+#[test]
+fn the_report_says_if_the_tree_changed_meanwhile() {
+    let sandbox = with_agent("mig*) echo edited >src/search.rs ;;");
+    assert_says(
+        sandbox.read(sandbox.json(SWEEP)["path"].as_str().unwrap()),
+        "The tree changed during the sweep",
+    );
+}
