@@ -225,7 +225,7 @@ fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
         .clone()
         .unwrap_or_else(|_| question.thread.as_ref().and_then(|address| Thread::cached(cx, address)));
     let comments =
-        thread.as_ref().zip(question.thread.as_ref()).map(|(thread, address)| thread.from_question(address));
+        thread.as_ref().zip(question.thread.as_ref()).map(|(thread, address)| thread.since_question(address));
     let as_json = || {
         let mut value = question::json::question(question);
         (value["comments"], value["thread_error"]) = (json!(comments), json!(fetched.as_ref().err()));

@@ -347,3 +347,11 @@ pub fn plan_discard(store: Store, proposal: Proposal) -> Plan {
             )
         })
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Transaction>("version-1/applied-proposal.json");
+    }
+}

@@ -344,3 +344,11 @@ fn log_entry(store: &Store, today: &str, title: &str, draft: &Draft) -> String {
         + &changes::section("Decisions made", decisions.iter().cloned());
     format!("## {today} — {title}\n\n**Project(s):** {project}\n**Scope:** {title}\n{sections}")
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Proposal>("version-1/proposal.json");
+    }
+}

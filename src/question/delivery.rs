@@ -153,3 +153,11 @@ pub fn reused(cx: &Context, question: &Question, url: &str) -> Result<Delivery> 
         ..Delivery::new(question, words)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Delivery>("version-1/answer.json");
+    }
+}

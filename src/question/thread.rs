@@ -45,7 +45,7 @@ impl Thread {
     }
 
     /// The question and the replies after it. Ids are compared, since an edit changes a comment's time.
-    pub fn from_question(&self, address: &Address) -> &[Comment] {
+    pub fn since_question(&self, address: &Address) -> &[Comment] {
         let pointed = address.comment.map(|id| self.comments.partition_point(|comment| comment.id < id));
         &self.comments[pointed.unwrap_or(self.comments.len().saturating_sub(RECENT))..]
     }
@@ -70,7 +70,7 @@ impl Thread {
             Some(old) => old != *comment,
             None => Some(comment.id) != address.comment,
         };
-        let Some(news) = self.from_question(address).iter().find(is_news) else { return Ok(()) };
+        let Some(news) = self.since_question(address).iter().find(is_news) else { return Ok(()) };
         let (author, words) =
             (news.author.as_deref().unwrap_or("someone"), text::one_line(&text::shorten(&news.body, 300)));
         let message = format!("{} has changed since you read it; {author} wrote: {words}", address.short());
@@ -79,5 +79,13 @@ impl Thread {
             message,
             "Nothing was posted. Read it, and send again if your answer stands.",
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Thread>("version-1/thread.json");
     }
 }

@@ -99,3 +99,11 @@ pub fn plan(project: &Path, report: &str, finding: &Finding, mark: Mark, reason:
         entry.finish(cx, store::save(&path, &marks).map(|()| receipt))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Marks>("version-1/marks.json");
+    }
+}

@@ -249,3 +249,11 @@ fn recall_sighting(pasts: &mut HashMap<PathBuf, Past>, sighting: &Sighting) {
         Sighting::OpenGate { workspace } => pasts.entry(workspace).or_default().gate_shown = true,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Sighting>("version-1/sighting.json");
+    }
+}

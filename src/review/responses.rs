@@ -53,7 +53,11 @@ pub fn load(workspace: &Path) -> Findings {
     }
 
     for entry in tracked {
-        debates.entry(entry.id.clone()).and_modify(|finding| finding.status = entry.status).or_insert(entry);
+        let finding = debates.entry(entry.id.clone()).or_insert_with(|| entry.clone());
+        finding.status = entry.status;
+        if finding.title.is_empty() {
+            finding.title = entry.title;
+        }
     }
     let mut list: Vec<_> = debates.into_values().collect();
     list.sort_by_key(|finding| (finding.is_advice(), finding.priority, finding.position()));
@@ -190,6 +194,13 @@ mod tests {
             (finding.status, finding.priority, finding.body.as_str()),
             (Status::Verified, Priority::High, "ab")
         );
+    }
+
+    #[test]
+    fn a_finding_raised_without_a_title_takes_the_trackers() {
+        let raised = r#"{"event":"issue_raised","id":"R1-01"}"#;
+        let dir = folder(&[("tracker.md", TRACKER), ("responses/reviewer-1.jsonl", raised)]);
+        assert_eq!(load(dir.path()).list[0].title, "Leases");
     }
 
     #[test]

@@ -146,6 +146,7 @@ impl Workspace {
     fn problems(&self) -> Vec<String> {
         let flagged = [
             (self.log_restarted, "the log was restarted"),
+            (self.log.has_bare_returns(), "the log's lines end in a carriage return alone; save it with LF"),
             (self.spec_dangles, "spec.md is a dangling link"),
         ];
         let flagged = flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, problem)| problem.to_owned());

@@ -29,3 +29,11 @@ pub fn save(cx: &Context, key: &str, text: &str) -> Result<()> {
         store::save(&path(cx, key), &Draft { key: key.into(), text: text.into() })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Draft>("version-1/draft.json");
+    }
+}

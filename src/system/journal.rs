@@ -109,3 +109,11 @@ pub fn latest(entries: &[Entry]) -> Vec<&Entry> {
     latest.reverse();
     latest
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Entry>("version-1/journal.json");
+    }
+}

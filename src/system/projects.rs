@@ -62,3 +62,11 @@ pub fn remember(cx: &Context, project: &Path) -> Result<()> {
     remembered.projects.push(project);
     store::save(&path, &remembered)
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Remembered>("version-1/projects.json");
+    }
+}

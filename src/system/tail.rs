@@ -55,6 +55,11 @@ impl Tail {
         &self.unfinished
     }
 
+    /// Whether the file so far has several lines that end in CR, and none that ends in LF.
+    pub fn has_bare_returns(&self) -> bool {
+        self.unfinished.len() as u64 == self.offset && self.unfinished.trim_ascii_end().contains(&b'\r')
+    }
+
     /// Reads about `budget` more bytes, and says whether the file had changed.
     pub fn advance(&mut self, budget: u64, mut sink: impl FnMut(Tailed<'_>)) -> Result<bool> {
         if !self.is_behind() && Stamp::of(&self.path) == self.stamp {
@@ -146,7 +151,17 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::testing::seeded;
+    use crate::testing::{folder, seeded};
+
+    #[test]
+    fn lines_that_end_in_a_return_alone_are_noticed() {
+        for (text, noticed) in [("a\rb\r", true), ("a\r", false), ("a\r\nb\rc", false)] {
+            let dir = folder(&[("log", text)]);
+            let mut tail = Tail::new(dir.path().join("log"));
+            tail.advance(u64::MAX, |_| {}).unwrap();
+            assert_eq!(tail.has_bare_returns(), noticed, "{text:?}");
+        }
+    }
 
     fn news(tail: &mut Tail) -> Vec<String> {
         let mut seen = Vec::new();

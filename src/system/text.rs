@@ -69,7 +69,8 @@ impl Encoding {
 /// Decodes a whole file however it was saved, and cleans it.
 pub fn decode(bytes: &[u8]) -> String {
     let encoding = Encoding::of(bytes);
-    let text = encoding.decode(&bytes[encoding.mark_len()..]);
+    // Word processors and web pages leave no-break spaces where a parser expects plain ones.
+    let text = encoding.decode(&bytes[encoding.mark_len()..]).replace('\u{a0}', " ");
     if text.contains('\n') {
         clean(&text).into_owned()
     } else {
@@ -206,6 +207,11 @@ mod tests {
 
     use super::*;
     use crate::testing::seeded;
+
+    #[test]
+    fn a_no_break_space_in_a_file_is_a_space() {
+        assert_eq!(decode("##\u{a0}Open".as_bytes()), "## Open");
+    }
 
     #[test]
     fn escape_sequences_leave_no_debris() {

@@ -251,3 +251,11 @@ pub fn summary(items: &[Item]) -> String {
 pub fn json(items: &[Item], problems: &[String]) -> serde_json::Value {
     serde_json::json!({"waiting": items.iter().filter(|item| item.counts()).count(), "summary": summary(items), "items": items, "problems": problems})
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Attention>("version-1/attention.json");
+    }
+}

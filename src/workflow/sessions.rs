@@ -118,3 +118,11 @@ impl Presence {
             .max()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Session>("version-1/session.json");
+    }
+}

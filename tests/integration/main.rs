@@ -3,19 +3,18 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a helper that fails should fail its test")]
 
 mod answering;
+mod cockpit;
+mod faults;
 mod github;
 mod hooks;
 mod indexing;
 mod mcp;
 mod memory;
 mod reports;
+mod review;
+mod sandbox;
+mod scene;
 mod setup;
 mod supervised;
 mod sweep;
-
-mod cockpit;
-mod sandbox;
-
-mod review;
-mod scene;
 mod terminal;

@@ -254,3 +254,11 @@ impl Record {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Record>("version-1/question.json");
+    }
+}

@@ -186,3 +186,11 @@ pub fn open_conflicts(cx: &Context, review: &Review) -> Result<Vec<Conflict>> {
     };
     Ok(if let Merged::Conflicted(conflicts) = merged { conflicts } else { Vec::new() })
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Choices>("version-1/merge-choices.json");
+    }
+}

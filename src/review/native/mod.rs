@@ -144,3 +144,11 @@ impl Spec {
         self.encoding.encode(&format!("{}{text}", if self.encoding.mark_len() > 0 { "\u{feff}" } else { "" }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::Run>("version-1/review-run.json");
+    }
+}

@@ -127,3 +127,11 @@ impl<'a> Record<'a> {
         (&self.log).write_all(lines.as_bytes()).map_err(|cause| Error::io("write", &self.setup.log(), cause))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::State>("version-1/review-state.json");
+    }
+}

@@ -160,3 +160,11 @@ pub fn look_at(cx: &Context, project: &Path) -> (Anchors, String) {
         tree,
     )
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::State>("version-1/sweep.json");
+    }
+}

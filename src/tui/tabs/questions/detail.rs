@@ -144,7 +144,7 @@ fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, desk: &
     // A local question's own comment only repeats it.
     for comment in thread
         .iter()
-        .flat_map(|thread| thread.from_question(address))
+        .flat_map(|thread| thread.since_question(address))
         .skip(usize::from(question.source == "local"))
     {
         let when = comment
