@@ -69,10 +69,10 @@ fn respond(cx: &Context, payload: &Payload, rewakes: bool) -> Result<bool> {
             hold::questions(cx, &project, payload)?
         }
         "SessionStart" | "UserPromptSubmit" => {
-            drop(hand_over(cx, &project, |news| print(&wire::context(event, news)))?)
+            hand_over(cx, &project, |news| print(&wire::context(event, news)))?;
         }
         "Stop" if !payload.stop_hook_active => {
-            drop(hand_over(cx, &project, |news| print(&wire::carry_on(news)))?)
+            hand_over(cx, &project, |news| print(&wire::carry_on(news)))?;
         }
         _ => {}
     }

@@ -22,6 +22,9 @@ pub struct Delivery {
     pub is_reused: bool,
     /// Only a task that was seen parked can later be said to have resumed.
     pub task_was_parked: bool,
+    /// It reached main, so an entry that is open again has been reopened and is not half answered.
+    #[serde(default)]
+    pub is_recorded: bool,
     /// An agent has been handed the answer.
     pub is_collected: bool,
 }

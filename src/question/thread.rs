@@ -45,6 +45,7 @@ impl Thread {
     }
 
     /// The question and the replies after it. Ids are compared, since an edit changes a comment's time.
+    #[expect(clippy::wrong_self_convention, reason = "it is a place to read from, not a conversion")]
     pub fn from_question(&self, address: &Address) -> &[Comment] {
         let pointed = address.comment.map(|id| self.comments.partition_point(|comment| comment.id < id));
         &self.comments[pointed.unwrap_or(self.comments.len().saturating_sub(RECENT))..]

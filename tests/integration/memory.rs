@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, assert_says, at_each_fault_point, column};
+use crate::cockpit::{Cockpit, ENTER};
+use crate::sandbox::{Sandbox, assert_says, at_each_fault_point, column, wait_until};
 
 const HOLDS: &str = "project/orchestrator/memory/design_holds.md";
 const REFUNDS: &str = "project/orchestrator/memory/feedback_refunds.md";
@@ -245,6 +246,27 @@ fn a_checkpoint_is_drafted_from_what_was_said_since_the_last_one() {
     );
     assert_says(sandbox.read("prompt"), "Now the waitlist.");
     assert!(!sandbox.read("prompt").contains("Round refunds down."));
+}
+
+#[test]
+fn the_whole_cycle_runs_in_the_cockpit() {
+    let sandbox = with_agent(&draft().to_string());
+    let before = files(&sandbox);
+    let mut cockpit = Cockpit::open_with(&sandbox, &[], (140, 80));
+    cockpit.expect("Inbox").press("5").expect("design_holds").press("c").confirm("This is a paid call.");
+    cockpit.expect("waits in the Inbox").press("1").expect("4 items to review").press(ENTER);
+    cockpit.expect("+Use whole cents.").press("a").expect("+I work carefully.").press("rAp");
+    cockpit.confirm("Apply 3 of 4 items?").expect("Verified feedback_refunds.md");
+    assert_says(sandbox.read(IDENTITY), "I work fast.");
+    assert_says(sandbox.read(HOLDS), "prevented: 1");
+
+    cockpit
+        .press("/How are refunds rounded?")
+        .press(ENTER)
+        .expect("feedback_refunds.md:1")
+        .expect("session.jsonl:1");
+    cockpit.press("u").confirm("Undo \"Payment work\"?");
+    wait_until("it is undone", || files(&sandbox) == before);
 }
 
 #[test]

@@ -140,6 +140,17 @@ fn an_entry_is_deferred_dropped_reopened_and_answered() {
 }
 
 #[test]
+fn an_entry_that_was_reopened_elsewhere_takes_a_new_answer() {
+    let (sandbox, github) = inbox_entry(QUESTION);
+    sandbox.json(ANSWER);
+    push_from_elsewhere(&sandbox, "questions.md", &sandbox.read("project/questions.md"));
+    sandbox.git(&["fetch", "--quiet"]);
+    assert_eq!(shown(&sandbox, "Q7")["state"], "waiting");
+    sandbox.json(&["question", "answer", "Q7", "In Redis.", "--push"]);
+    assert_eq!(github.new_comments(1), [COMMENT, "Answer (Q7, from the questions inbox): In Redis."]);
+}
+
+#[test]
 fn a_crash_at_any_point_ends_in_one_comment_and_one_commit() {
     at_each_fault_point(|point| {
         let (sandbox, github) = inbox_entry(QUESTION);

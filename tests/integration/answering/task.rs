@@ -34,6 +34,14 @@ fn an_answer_arrives_as_it_was_typed() {
 }
 
 #[test]
+fn a_relaunched_agent_is_handed_the_answer_once() {
+    let (sandbox, _github) = parked_task(QUESTION);
+    sandbox.json(ANSWER);
+    assert_eq!(sandbox.json(&["question", "next"])["answer"], "On disk.");
+    assert_eq!(sandbox.json(&["question", "next"])["action"], "end");
+}
+
+#[test]
 fn a_dry_run_posts_nothing() {
     let (sandbox, github) = parked_task(QUESTION);
     assert_says(&sandbox.json(&[ANSWER, &["--dry-run"]].concat())["plan"], &github::issue(1));
@@ -142,7 +150,8 @@ fn each_refusal_by_github_is_named() {
 
 #[test]
 fn each_way_of_not_reaching_github_is_named() {
-    let troubles: [(fn(&Sandbox, &mut GitHub), _); 3] = [
+    type Trouble = fn(&Sandbox, &mut GitHub);
+    let troubles: [(Trouble, _); 3] = [
         (|sandbox, _| std::fs::remove_file(sandbox.home.join("bin/gh")).unwrap(), "no_gh"),
         (|_, github| github.revoke_token(), "not_logged_in"),
         (|_, github| github.go_down(), "offline"),

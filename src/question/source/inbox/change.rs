@@ -51,7 +51,7 @@ impl Change {
 
     /// An interrupted answer goes on from its comment.
     fn delivery(cx: &Context, question: &Question, answer: &Answer) -> Result<Delivery> {
-        match (Delivery::of(cx, question)?, &answer.reuse) {
+        match (Delivery::of(cx, question)?.filter(|begun| !begun.is_recorded), &answer.reuse) {
             (Some(begun), _) if answer.is_empty() || answer.words(question)? == begun.answer => Ok(begun),
             (Some(begun), _) => {
                 let message = format!(
@@ -126,7 +126,15 @@ impl Change {
             ));
         }
         record::fetch(&question.project)?;
-        if let Some((address, body)) = self.is_due(question)?.then(|| self.comment(question)).flatten() {
+        let is_due = self.is_due(question)?;
+        // Something else has reopened it since our last answer.
+        if is_due
+            && self.target != Section::Open
+            && Delivery::of(cx, question)?.is_some_and(|old| old.is_recorded)
+        {
+            Delivery::reopen(cx, question)?;
+        }
+        if let Some((address, body)) = is_due.then(|| self.comment(question)).flatten() {
             // A reopened question may be answered anew, so the count of reopenings is part of the key.
             let key = format!("{} {} {}", question.reference, self.verb, Delivery::reopenings(cx, question)?);
             let (posted, login) = Post { address, key: &key, body, seen }.deliver(cx)?;
@@ -165,7 +173,9 @@ impl Change {
                 }
             })?;
         match &self.delivery {
-            Some(delivery) => delivery.save(cx, &question.project)?,
+            Some(delivery) => {
+                Delivery { is_recorded: true, ..delivery.clone() }.save(cx, &question.project)?
+            }
             None if self.target == Section::Open => Delivery::reopen(cx, question)?,
             None => {}
         }

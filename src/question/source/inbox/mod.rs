@@ -172,6 +172,7 @@ fn with_state(
     task: Option<&Task>,
     delivery: Option<&Delivery>,
 ) -> Question {
+    let delivery = delivery.filter(|delivery| !delivery.is_recorded || entry.section == Section::Answered);
     let today = cx.zone.to_datetime(cx.now()).date();
     let until = entry.get("until").and_then(|date| date.parse::<jiff::civil::Date>().ok());
     let has_moved_on = delivery.is_some_and(|delivery| delivery.task_was_parked)
