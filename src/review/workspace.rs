@@ -29,7 +29,7 @@ pub struct Workspace {
     log_restarted: bool,
     folder: Option<Stamp>,
     findings: Arc<Findings>,
-    findings_stamps: [Option<Stamp>; 2],
+    findings_stamps: Option<[Option<Stamp>; 2]>,
     soft_timeout: bool,
     spec_dangles: bool,
 }
@@ -47,7 +47,7 @@ impl Workspace {
             log_restarted: false,
             folder: None,
             findings: Arc::default(),
-            findings_stamps: [None; 2],
+            findings_stamps: None,
             soft_timeout: false,
             spec_dangles: false,
         }
@@ -80,7 +80,7 @@ impl Workspace {
             (self.setup, self.folder, self.spec_dangles) =
                 (Arc::new(setup), folder, spec.is_symlink() && !spec.exists());
         }
-        let stamps = [self.setup.tracker(), dir.join("responses")].map(|path| Stamp::of(&path));
+        let stamps = Some([self.setup.tracker(), dir.join("responses")].map(|path| Stamp::of(&path)));
         if stamps != self.findings_stamps {
             (self.findings, self.findings_stamps) = (Arc::new(responses::load(dir)), stamps);
             changed = true;

@@ -40,9 +40,13 @@ fn group(heading: &Block) -> Option<Group> {
     }
 }
 
+pub fn heads_group(block: &Block) -> bool {
+    group(block).is_some()
+}
+
 /// Whether this is where the report turns from its opening to its findings.
 pub fn opens_list(block: &Block) -> bool {
-    group(block).is_some() || (block.level().is_some() && rated(&block.text).is_some())
+    heads_group(block) || (block.level().is_some() && rated(&block.text).is_some())
 }
 
 /// Splits "HIGH — title", "[HIGH] title" or "3. LOW `a.rs` title".

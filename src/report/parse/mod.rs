@@ -11,7 +11,8 @@ use crate::system::text::pattern;
 
 pub fn parse(text: &str, kind: Kind) -> Report {
     let (anchors, body_start) = front_matter(text);
-    let outline = Outline::of(text, body_start);
+    let mut outline = Outline::of(text, body_start);
+    outline.admit_asides_under(findings::heads_group);
     let mut report = Report {
         kind,
         anchors,

@@ -85,12 +85,14 @@ impl Row {
 pub struct Outline<'a> {
     pub source: &'a str,
     pub blocks: Vec<Block>,
+    /// Quotations and code, which are somebody's words and not the report's structure.
+    asides: Vec<Block>,
     pub has_unclosed_fence: bool,
 }
 
 impl<'a> Outline<'a> {
     pub fn of(source: &'a str, start: usize) -> Self {
-        let mut outline = Self { source, blocks: Vec::new(), has_unclosed_fence: false };
+        let mut outline = Self { source, blocks: Vec::new(), asides: Vec::new(), has_unclosed_fence: false };
         // A fence left open would hide the rest of the report, an incomplete unit included.
         if let Some(after_fence) = outline.read_from(start) {
             outline.has_unclosed_fence = true;
@@ -102,6 +104,18 @@ impl<'a> Outline<'a> {
             }
         }
         outline
+    }
+
+    /// Reads an aside as prose where it is all that such a heading has, so that the section is not taken for empty.
+    pub fn admit_asides_under(&mut self, is_wanted: impl Fn(&Block) -> bool) {
+        let mut asides = std::mem::take(&mut self.asides);
+        asides.retain(|aside| {
+            let (before, after) =
+                self.blocks.split_at(self.blocks.partition_point(|block| block.offset < aside.offset));
+            before.last().is_some_and(&is_wanted) && after.first().is_none_or(|next| next.level().is_some())
+        });
+        self.blocks.extend(asides);
+        self.blocks.sort_by_key(|block| block.offset);
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
@@ -159,7 +173,6 @@ impl<'a> Outline<'a> {
                 Tag::Heading { level, .. } => Some(Shape::Heading(level as usize)),
                 Tag::Paragraph => Some(Shape::Paragraph),
                 Tag::Item => Some(Shape::Item),
-                // Quotations and code are somebody's words, not the report's structure.
                 _ => None,
             };
             let text = inner_text(&mut events.by_ref().map(|(event, _)| event));
@@ -169,7 +182,8 @@ impl<'a> Outline<'a> {
                     raw.lines().for_each(|line| self.push_row(split_row(line), offset))
                 }
                 Some(shape) => self.blocks.push(Block { shape, text, offset }),
-                None => {}
+                None if raw.starts_with("<!--") => {}
+                None => self.asides.push(Block { shape: Shape::Paragraph, text, offset }),
             }
         }
         None

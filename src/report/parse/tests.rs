@@ -170,11 +170,19 @@ fn what_cannot_be_made_out_is_never_zero_findings() {
         "",
         "# Notes\n\nAll sorts of trouble.",
         "### BLOCKS\n\nThe token leaks, see below.",
+        "### BLOCKS\n\n> The token leaks.",
+        "### BLOCKS\n\n```\nThe token leaks.\n```\n\n### DEFERRABLE\n\nNone.",
         "| Severity | Count |\n|-|-|\n| Total | 4 |\n\n### BLOCKS\n\nNone.",
     ] {
         assert!(read(text).tally().starts_with("findings could not be recognised"), "{text}");
     }
     assert_eq!(read("### BLOCKS\n\n- None\n\n### DEFERRABLE\n\nNone.").tally(), "0 findings");
+}
+
+#[test]
+fn a_failure_that_is_only_quoted_still_counts() {
+    let report = read("## Incomplete results\n\n> security-reviewer timed out\n\n### BLOCKS\n\nNone.");
+    assert_eq!(statuses(&report), [("security", Incomplete)]);
 }
 
 proptest! {

@@ -166,13 +166,9 @@ impl ReportsTab {
                 (self.facets, self.needle) = (Vec::new(), None);
                 self.filter();
             }
-            (None, Action::ScrollDown | Action::NextMatch) => {
-                drop(self.findings.act(Action::Down, &self.ids))
-            }
-            (None, Action::ScrollUp | Action::PreviousMatch) => {
-                drop(self.findings.act(Action::Up, &self.ids))
-            }
-            (None, _) if self.focus == DETAIL => drop(self.findings.act(action, &self.ids)),
+            (None, Action::ScrollDown | Action::NextMatch) => _ = self.findings.act(Action::Down, &self.ids),
+            (None, Action::ScrollUp | Action::PreviousMatch) => _ = self.findings.act(Action::Up, &self.ids),
+            (None, _) if self.focus == DETAIL => _ = self.findings.act(action, &self.ids),
             (None, _) => {
                 if self.reports.act(action, &self.files) {
                     self.report_changed(desk);
