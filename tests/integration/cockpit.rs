@@ -27,7 +27,6 @@ type Terminal = Mutex<(vt100::Parser, Vec<u8>)>;
 
 pub struct Cockpit {
     pub child: Program,
-    pub master: Box<dyn MasterPty + Send>,
     pub terminal: Arc<Terminal>,
     line: Arc<File>,
 }
@@ -63,7 +62,7 @@ impl Cockpit {
         let line = Arc::new(line_of(&*pair.master));
         let (output, shared) = (Arc::downgrade(&line), terminal.clone());
         std::thread::spawn(move || emulate(&output, &shared));
-        Self { child, master: pair.master, terminal, line }
+        Self { child, terminal, line }
     }
 
     pub fn screen(&self) -> String {
