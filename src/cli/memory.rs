@@ -12,7 +12,7 @@ use crate::memory::health::Health;
 use crate::memory::note::{self, Note};
 use crate::memory::proposal::{self, Draft, Proposal};
 use crate::memory::{self, Store, apply};
-use crate::system::{Code, Context, Error, Preview, Result, cancel, file, text};
+use crate::system::{Code, Context, Error, Result, cancel, file, text};
 use crate::workflow::memory::{self as cycle, Indexing};
 
 #[derive(Debug, Args)]
@@ -116,11 +116,9 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
             let planned = decided(cx, project, id, reject)
                 .and_then(|proposal| cycle::apply(cx, project, proposal, indexing(script)));
             // Looked at last, since planning fails while another process is applying it.
-            if apply::was_applied(&store, id)? {
-                let receipt = apply::already(id);
-                Preview::new(&receipt.outcome).then(|_| Ok(receipt))
-            } else {
-                planned?
+            match apply::applied(&store, id)? {
+                Some(proposal) => cycle::verify_again(cx, store, &proposal, indexing(script))?,
+                None => planned?,
             }
         }
         Command::Discard { proposal } => apply::plan_discard(store, pending(cx, project, proposal)?),

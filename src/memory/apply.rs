@@ -51,8 +51,12 @@ fn in_force(store: &Store) -> Result<Vec<Transaction>> {
     Ok(applied)
 }
 
+pub fn applied(store: &Store, id: &str) -> Result<Option<Proposal>> {
+    Ok(in_force(store)?.into_iter().map(|applied| applied.proposal).find(|proposal| proposal.id == id))
+}
+
 pub fn was_applied(store: &Store, id: &str) -> Result<bool> {
-    Ok(in_force(store)?.iter().any(|applied| applied.proposal.id == id))
+    Ok(applied(store, id)?.is_some())
 }
 
 /// When a checkpoint was last applied, and how much of each transcript they have accounted for.
@@ -235,7 +239,7 @@ pub fn already(id: &str) -> Receipt {
     Receipt::new(format!("{id} has been applied already, so nothing was changed.")).fact("changed", [""; 0])
 }
 
-fn probes(store: &Store, proposal: &Proposal) -> Vec<Probe> {
+pub fn probes(store: &Store, proposal: &Proposal) -> Vec<Probe> {
     let probe = |change: &Change| {
         let (question, note) = match change {
             Change::Create { file, content, question } => (question, Note::parse(file.as_ref(), content)),

@@ -181,7 +181,7 @@ mod tests {
     fn process(pid: u32, command: &str) -> Process {
         let argv = shlex::split(command).unwrap();
         Process {
-            id: ProcessId { pid, started: TEN_O_CLOCK },
+            id: ProcessId { pid, started: TEN_O_CLOCK, birthmark: None },
             parent: Some(1),
             argv,
             exe: None,
@@ -228,7 +228,10 @@ mod tests {
         let titled = |pid| process(pid, "python3 review.py --title q-structure");
         assert_eq!(found(&[titled(7), titled(8)]), None);
         assert_eq!(
-            found(&[Process { id: ProcessId { pid: 7, started: TEN_O_CLOCK - 600 }, ..titled(7) }]),
+            found(&[Process {
+                id: ProcessId { pid: 7, started: TEN_O_CLOCK - 600, birthmark: None },
+                ..titled(7)
+            }]),
             None
         );
         let agent = Process {

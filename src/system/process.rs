@@ -1,16 +1,24 @@
 //! The user's own processes, each known by id and start time so that a reused id is never mistaken.
 
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+use super::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ProcessId {
     pub pid: u32,
     /// Seconds since the Unix epoch.
     pub started: u64,
+    /// Stands for the boot and the tick at which it started, where the system tells. Setting the clock moves
+    /// `started`, and leaves this alone.
+    #[serde(default)]
+    pub birthmark: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +44,13 @@ impl ProcessId {
         self.life() != Life::Gone
     }
 
-    /// Start times are worked out from the boot time, which can round either way.
     pub fn is(self, other: Self) -> bool {
-        self.pid == other.pid && self.started.abs_diff(other.started) <= 1
+        let has_same_start = match self.birthmark.zip(other.birthmark) {
+            Some((ours, theirs)) => ours == theirs,
+            // Start times are worked out from the boot time, which can round either way.
+            None => self.started.abs_diff(other.started) <= 1,
+        };
+        self.pid == other.pid && has_same_start
     }
 
     /// Sends a signal if this is still the same process, and says whether it did.
@@ -110,7 +122,18 @@ fn snapshot(which: ProcessesToUpdate<'_>, details: ProcessRefreshKind) -> Option
 }
 
 fn id_of(process: &sysinfo::Process) -> ProcessId {
-    ProcessId { pid: process.pid().as_u32(), started: process.start_time() }
+    let pid = process.pid().as_u32();
+    ProcessId { pid, started: process.start_time(), birthmark: birthmark(pid) }
+}
+
+fn birthmark(pid: u32) -> Option<u64> {
+    static BOOT: LazyLock<Option<String>> =
+        LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").ok());
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    // The start tick is field 22, and field 2 is a name in brackets that may hold anything.
+    let tick = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?;
+    u64::from_str_radix(&text::fingerprint(&[BOOT.as_deref()?, tick]), 16).ok()
 }
 
 fn life_of(process: &sysinfo::Process) -> Life {
@@ -131,10 +154,20 @@ mod tests {
     fn a_process_with_another_start_time_is_not_signalled() {
         let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
         let id = ProcessId::of(child.id()).unwrap();
-        assert!(!ProcessId { started: id.started - 60, ..id }.signal(Signal::KILL));
+        for birthmark in [None, Some(0)] {
+            assert!(!ProcessId { started: id.started - 60, birthmark, ..id }.signal(Signal::KILL));
+        }
         assert!(id.is_alive());
         assert!(id.signal(Signal::KILL));
         child.wait().unwrap();
         assert!(!id.is_alive());
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_process_recorded_before_the_clock_was_set_is_still_known() {
+        let id = ProcessId::of(std::process::id()).unwrap();
+        assert!(ProcessId { started: id.started - 3_600, ..id }.is_alive());
+        assert_ne!(id.birthmark, ProcessId::of(1).unwrap().birthmark);
     }
 }

@@ -156,6 +156,13 @@ pub fn apply(cx: &Context, project: &Path, proposal: Proposal, indexing: Indexin
     Ok(plan)
 }
 
+/// For a proposal that is already in force, whose first apply may have been cut short before it proved anything.
+pub fn verify_again(cx: &Context, store: Store, proposal: &Proposal, indexing: Indexing) -> Result<Plan> {
+    let (receipt, probes) = (apply::already(&proposal.id), apply::probes(&store, proposal));
+    let preview = Preview::new(&receipt.outcome).steps(indexing.steps(cx, &store)?);
+    Ok(preview.then(move |cx| Ok(indexing.run(cx, &store, receipt, &probes).0)))
+}
+
 /// Has the agent draft a proposal from what has been said since the last checkpoint.
 pub fn checkpoint(cx: &Context, project: &Path, is_quick: bool, indexing: Indexing) -> Result<Plan> {
     let (store, agent) = (Store::of(cx, project), Agent::configured(cx)?);

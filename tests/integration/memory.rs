@@ -190,7 +190,8 @@ fn apply_killed_at_any_step_is_all_or_nothing() {
         } else {
             assert_eq!(files(&sandbox), before, "point {point}");
         }
-        sandbox.json(&["memory", "apply", &id]);
+        let again = sandbox.json(&["memory", "apply", &id]);
+        assert_eq!(column(&again["verification"], "verified"), json!([true]), "point {point}");
         assert_applied_once(&sandbox);
         sandbox.json(&["memory", "undo"]);
         assert_eq!(files(&sandbox), before, "point {point}");

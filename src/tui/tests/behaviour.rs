@@ -6,7 +6,8 @@ use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 use super::Rig;
 use crate::question::local::{Asked, ask};
-use crate::tui::event::Event;
+use crate::tui::desk::Moment;
+use crate::tui::event::{Effect, Event};
 use crate::tui::keys::BINDINGS;
 
 fn enter(kind: KeyEventKind) -> Event {
@@ -32,6 +33,19 @@ fn a_confirmation_takes_only_a_fresh_enter_after_its_guard() {
     rig.send(enter(KeyEventKind::Repeat)).send(enter(KeyEventKind::Release));
     assert!(rig.decided().is_empty());
     assert_eq!(rig.send(enter(KeyEventKind::Press)).decided(), ["review accept"]);
+}
+
+#[test]
+fn a_clock_that_jumps_neither_lifts_the_guard_nor_loses_the_checkpoint() {
+    for hours in [-1_000, 1_000] {
+        let mut rig = Rig::new();
+        rig.press("a").screen();
+        let wall = rig.cx.now() + jiff::SignedDuration::from_hours(hours);
+        let effects = rig.app.update(enter(KeyEventKind::Press), Moment { wall, instant: rig.instant });
+        assert!(!effects.iter().any(|effect| matches!(effect, Effect::Act(_))));
+        assert!(rig.screen().contains("enter confirm"));
+        assert_eq!(rig.press("enter").decided(), ["review accept"]);
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::fs;
 
 use super::{OPENING, file, in_round_one, log, make_workspace};
 use crate::cockpit::Cockpit;
+use crate::sandbox::wait_until;
 use crate::scene::Scene;
 
 #[test]
@@ -58,6 +59,27 @@ fn changes_are_polled_for_when_the_system_reports_none() {
     cockpit.expect("A gap");
     scene.append(log("coherence"), "[09:02:00]   found by looking\n");
     cockpit.expect("found by looking");
+    scene.write("project/.codearbiter/checkpoints/2026-02-03.md", "### BLOCKS\n\n- [HIGH] The token leaks");
+    cockpit.press("3").expect("The token leaks");
+}
+
+#[test]
+fn a_notification_carries_no_control_sequence_from_its_subject() {
+    let scene = in_round_one();
+    let mut cockpit = scene.cockpit("A gap");
+    scene.append(log("coherence"), "[09:02:00] REVIEW CRASHED: out\x07\x1b]0;pwned\x07 of\x1b[3J memory\n");
+    wait_until("it has notified", || cockpit.received().contains("\x1b]9;ca-tui: "));
+    cockpit.press("1").expect("out of memory");
+    assert!(!cockpit.received().contains("pwned") && !cockpit.received().contains("[3J"));
+}
+
+#[test]
+fn with_the_mouse_off_the_terminal_keeps_its_own_selection() {
+    for mouse in [true, false] {
+        let scene = Scene::new();
+        scene.configure(&format!("[ui]\nmouse = {mouse}"));
+        assert_eq!(scene.cockpit("No reviews yet").received().contains("\x1b[?1000h"), mouse);
+    }
 }
 
 #[test]
