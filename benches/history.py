@@ -44,7 +44,7 @@ def reports(binary: Path, scale: float) -> Iterator[Figure]:
             yield Figure(f"{name}: move to the next", moves, limit=16.7)
 
 
-def crowded(binary: Path, scale: float) -> list[Figure]:
+def crowd(binary: Path, scale: float) -> Iterator[Figure]:
     with sandbox(binary) as box:
         count, projects = max(int(1_000 * scale), 2), max(int(20 * scale), 1)
         folders = [box.project, *(box.home / f"project-{number}" for number in range(1, projects))]
@@ -63,7 +63,7 @@ def crowded(binary: Path, scale: float) -> list[Figure]:
             tabs = {"2": "past-00000", "1": "licence0"}
             keys = [terminal.ms_for_key(key, wanted) for _ in range(12) for key, wanted in tabs.items()]
             name = f"{count:,} reviews, {count:,} reports, {projects} projects"
-            return [
+            yield from [
                 Figure(f"{name}: first screen", first, limit=50),
                 Figure(f"{name}: whole Inbox", whole),
                 Figure(f"{name}: key", keys, limit=5),
@@ -73,8 +73,8 @@ def crowded(binary: Path, scale: float) -> list[Figure]:
             ]
 
 
-def crowd(binary: Path, scale: float) -> Iterator[Figure]:
-    usual = crowded(binary, scale)
+def tenfold(binary: Path, scale: float) -> Iterator[Figure]:
+    usual = list(crowd(binary, scale))
     yield from usual
-    for small, large in zip(usual, crowded(binary, 10 * scale), strict=True):
+    for small, large in zip(usual, crowd(binary, 10 * scale), strict=True):
         yield replace(large, limit=10 * small.value, basis="10 × the above")

@@ -22,13 +22,13 @@ USUAL = [
     agents.runner,
     memory.memory,
 ]
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in [*USUAL, agents.soak]}
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in [*USUAL, history.tenfold, agents.soak]}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
-    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, help="default: all but the 20-minute soak")
+    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, help="default: all but tenfold and soak")
     parser.add_argument(
         "--scale", type=float, default=1, help="multiplies the data; 0.05 gives a quick trial"
     )

@@ -68,7 +68,7 @@ class Terminal:
         self.last_arrival, output = self.arrivals.popleft()
         self.screen.feed(output)
 
-    def ms_until(self, wanted: Wanted, since: float, patience: float = 30) -> float:
+    def ms_until(self, wanted: Wanted, since: float, patience: float = 120) -> float:
         """From `since` to the arrival of the output that put `wanted` on the screen."""
         while True:
             text = self.screen.text()
