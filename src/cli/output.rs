@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 
+use anstream::AutoStream;
 use clap::builder::styling::{AnsiColor, Style};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
@@ -154,8 +155,11 @@ fn pretty(value: &Value) -> String {
 }
 
 fn write(text: &str) -> Result<()> {
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+    let mut stdout = std::io::stdout().lock();
+    // Styles are stripped into a buffer, since stripping straight to the stream costs a write for each line.
+    let mut adapted = AutoStream::new(Vec::new(), AutoStream::choice(&stdout));
+    let written = adapted.write_all(text.as_bytes()).and_then(|()| stdout.write_all(&adapted.into_inner()));
+    match written.and_then(|()| stdout.flush()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
             Err(Error::io("write", "standard output".as_ref(), cause))
         }

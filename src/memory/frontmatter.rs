@@ -18,7 +18,7 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
 }
 
 pub fn with_lf(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
 }
 
 fn key_and_rest(line: &str) -> Option<(&str, &str)> {

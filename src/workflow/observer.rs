@@ -36,13 +36,20 @@ impl World {
     }
 
     pub fn survey_with_reports(cx: &Context, reports: usize) -> Result<Self> {
-        let reviews = Board::survey_and_keep(cx)?.reviews().to_vec();
         let read = |dir: &PathBuf| {
             let mut reader = Reader::new(cx, dir);
             reader.refresh(cx, reports);
             reader.project
         };
-        Ok(Self::of(cx, reviews, cx.projects.iter().map(read).collect()))
+        // Side by side, because a prompt may be waiting for `status --line`.
+        let (board, projects) = thread::scope(|scope| {
+            let projects = scope.spawn(|| cx.projects.iter().map(read).collect());
+            (
+                Board::survey_and_keep(cx),
+                projects.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
+        });
+        Ok(Self::of(cx, board?.reviews().to_vec(), projects))
     }
 
     fn of(cx: &Context, reviews: Vec<Arc<Review>>, projects: Vec<Arc<Project>>) -> Self {
