@@ -11,7 +11,7 @@ use jiff::civil::Date;
 use super::model::{Kind, Report};
 use super::{parse, tribunal};
 use crate::system::file::{self, Stamp};
-use crate::system::{Code, Error, Result};
+use crate::system::{Code, Error, Result, parallel};
 
 /// Reports are rarely edited once written, so beyond the newest few each refresh checks only some, in turn.
 const ALWAYS_CHECKED: usize = 8;
@@ -155,13 +155,7 @@ impl Shelf {
             read(&due)
         } else {
             let share = due.len().div_ceil(thread::available_parallelism().map_or(1, usize::from));
-            thread::scope(|scope| {
-                let workers: Vec<_> = due.chunks(share).map(|batch| scope.spawn(|| read(batch))).collect();
-                workers
-                    .into_iter()
-                    .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                    .collect()
-            })
+            parallel::each(due.chunks(share), read).into_iter().flatten().collect()
         };
         for (index, stamp, report) in read {
             let entry = &mut Arc::make_mut(&mut self.entries)[index];

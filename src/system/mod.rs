@@ -17,6 +17,7 @@ pub mod launch;
 pub mod ledger;
 pub mod lock;
 pub mod page;
+pub mod parallel;
 pub mod process;
 pub mod projects;
 pub mod similar;

@@ -11,7 +11,7 @@ use super::sessions::{self, Session};
 use crate::question;
 use crate::review::{Board, Effort, Review};
 use crate::system::watch::{Doorbell, POLL};
-use crate::system::{Context, Result, projects};
+use crate::system::{Context, Result, parallel, projects};
 
 /// A producer writes several files at once, and a flood rings without pause; both are looked at this often at most.
 const SETTLE: Duration = Duration::from_millis(12);
@@ -42,13 +42,8 @@ impl World {
             reader.project
         };
         // Side by side, because a prompt may be waiting for `status --line`.
-        let (board, projects) = thread::scope(|scope| {
-            let projects = scope.spawn(|| cx.projects.iter().map(read).collect());
-            (
-                Board::survey_and_keep(cx),
-                projects.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            )
-        });
+        let (board, projects) =
+            parallel::both(|| Board::survey_and_keep(cx), || cx.projects.iter().map(read).collect());
         Ok(Self::of(cx, board?.reviews().to_vec(), projects))
     }
 

@@ -1,7 +1,6 @@
 //! Accepting round 1, and refusing dimensions by stopping them.
 
 use std::sync::Arc;
-use std::thread;
 
 use super::{Locked, changed, line_for_launcher, lock_subject, not_now};
 use crate::review::history::{Decision, Refusal};
@@ -9,7 +8,7 @@ use crate::review::{Dimension, Review, Stage, State};
 use crate::system::journal::{self, Entry, Phase};
 use crate::system::lock::Lock;
 use crate::system::process::Life;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, stop, words};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, parallel, stop, words};
 
 pub fn require_open(review: &Review) -> Result<()> {
     if review.stage == Stage::RoundOneCheckpoint {
@@ -137,16 +136,7 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
     };
     let entry = locked.begin(cx, "refuse", &decision(&chosen))?;
 
-    let results: Vec<_> = thread::scope(|scope| {
-        let stops: Vec<_> = chosen
-            .iter()
-            .map(|d| scope.spawn(|| d.process.map_or(Ok(Vec::new()), stop::stop_tree)))
-            .collect();
-        stops
-            .into_iter()
-            .map(|stop| stop.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    });
+    let results = parallel::each(&chosen, |d| d.process.map_or(Ok(Vec::new()), stop::stop_tree));
     let refused: Vec<_> =
         chosen.iter().zip(&results).filter(|(_, result)| result.is_ok()).map(|(d, _)| *d).collect();
     let result = results.into_iter().collect::<Result<Vec<_>>>().and_then(|families| {
