@@ -4,7 +4,7 @@ mod call;
 mod claude;
 mod codex;
 pub mod prompt;
-mod reply;
+pub mod reply;
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::output::{BAD, GOOD, Output, PLAIN, STRONG, WARNING, cell};
 use crate::system::{Context, Result, text, words};
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 use crate::workflow::{doctor, inbox};
 
 pub fn status(cx: &Context, out: &Output, as_line: bool) -> Result<()> {
-    let World { inbox: items, problems, .. } = World::survey(cx)?;
+    let World { inbox: items, problems, .. } = World::survey(cx, 1)?;
     out.show(
         || inbox::json(&items, &problems),
         |page| {

@@ -173,7 +173,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     let (which, request) = match command {
         Command::List => return list(cx, out),
         Command::Show(which) => {
-            let board = Board::survey_and_keep(cx)?;
+            let board = Board::survey_for(cx, &which.review)?.kept(cx);
             let review = board.find(&which.review)?;
             return out.show(|| json::review(review, Detail::EveryFinding), |page| show(page, review));
         }
@@ -231,13 +231,13 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         }
     };
     if !out.dry_run {
-        Board::survey_and_keep(cx)?;
+        Board::survey_current(cx)?.kept(cx);
     }
     out.act(cx, reviews::plan(cx, &which.review, request)?)
 }
 
 fn list(cx: &Context, out: &Output) -> Result<()> {
-    let board = Board::survey_and_keep(cx)?;
+    let board = Board::survey(cx)?.kept(cx);
     let reviews = board.reviews();
     out.show(
         || json!({"reviews": reviews.iter().map(|review| json::review(review, Detail::Counts)).collect::<Vec<_>>()}),

@@ -23,7 +23,7 @@ use crate::review::json::Detail;
 use crate::review::{self, Board};
 use crate::system::journal::{self, Phase};
 use crate::system::{self, Code, Context, Error};
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 use crate::workflow::{inbox, setup};
 
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
@@ -139,7 +139,7 @@ impl Server {
     )]
     async fn review_state(&self, Parameters(which): Parameters<WhichReview>) -> CallToolResult {
         self.call(move |cx| {
-            let board = Board::survey_and_keep(cx)?;
+            let board = Board::survey(cx)?.kept(cx);
             let Some(wanted) = which.review else {
                 let newest: Value = board
                     .reviews()
@@ -210,7 +210,7 @@ impl Server {
 
     #[tool(description = "Everything that is waiting for the user.", annotations(read_only_hint = true))]
     async fn status(&self) -> CallToolResult {
-        self.call(|cx| World::survey(cx).map(|world| inbox::json(&world.inbox, &world.problems))).await
+        self.call(|cx| World::survey(cx, 1).map(|world| inbox::json(&world.inbox, &world.problems))).await
     }
 
     #[tool(

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::frontmatter::{self, Fields};
 use super::store::{INDEX, Store};
-use crate::system::file;
 use crate::system::text::{self, pattern};
+use crate::system::{file, parallel};
 
 /// How many unpinned memories are named at start-up.
 pub const TOP: usize = 10;
@@ -191,9 +191,8 @@ pub fn ranked(store: &Store, now: Timestamp) -> Vec<Note> {
         _ if !note.is_readable => -1.0,
         weight => weight.map_or(f64::INFINITY, |weight| weight.value()),
     };
-    let mut notes: Vec<_> = paths(store)
-        .iter()
-        .map(|path| Note::read(path))
+    let mut notes: Vec<_> = parallel::map(&paths(store), |path| Note::read(path))
+        .into_iter()
         .filter(Note::is_listed)
         .map(|note| (heaviness(&note), note))
         .collect();

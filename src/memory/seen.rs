@@ -24,7 +24,7 @@ impl Snapshot {
 
     /// The first look is where changes are counted from.
     pub fn changes_since_seen(&self, store: &Store) -> Result<Vec<(String, String)>> {
-        let Some(seen) = store::load::<Self>(&store.state.join("seen.json"))? else {
+        let Some(seen) = store::load::<Self>(&store.seen())? else {
             return (!self.files.is_empty()).then(|| self.mark_seen(store)).transpose().map(|_| Vec::new());
         };
         let names: BTreeSet<_> = seen
@@ -41,6 +41,6 @@ impl Snapshot {
     }
 
     pub fn mark_seen(&self, store: &Store) -> Result<()> {
-        store::save(&store.state.join("seen.json"), self)
+        store::save(&store.seen(), self)
     }
 }

@@ -49,8 +49,13 @@ impl Store {
         self.mindstone.as_ref().unwrap_or(&self.state).join("LOG.md")
     }
 
+    /// Our copy of the memories as the person last saw them.
+    pub fn seen(&self) -> PathBuf {
+        self.state.join("seen.json")
+    }
+
     pub fn watched(&self) -> Vec<PathBuf> {
-        [self.memories.clone(), self.log()].into_iter().chain(self.identity()).collect()
+        [self.memories.clone(), self.log(), self.seen()].into_iter().chain(self.identity()).collect()
     }
 
     /// The path for a name out of a proposal, which can only ever be a memory or IDENTITY.md.

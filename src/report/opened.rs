@@ -57,9 +57,9 @@ impl Opened {
     }
 
     pub fn readable(self) -> Result<Self> {
-        self.report.error.clone().map_or(Ok(self), |why| {
-            Err(Error::new(Code::Damaged, why, "The other reports are not affected."))
-        })
+        let Some(why) = &self.report.error else { return Ok(self) };
+        let message = format!("{} cannot be read: {why}", self.entry.file);
+        Err(Error::new(Code::Damaged, message, "The other reports are not affected."))
     }
 
     /// Whether the finding's file differs from the one that was reviewed, if that can be told.

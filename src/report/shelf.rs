@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
 
 use jiff::civil::Date;
 
@@ -14,8 +13,8 @@ use crate::system::file::{self, Stamp};
 use crate::system::{Code, Error, Result, parallel};
 
 /// Reports are rarely edited once written, so beyond the newest few each refresh checks only some, in turn.
-const ALWAYS_CHECKED: usize = 8;
-const CHECKED_IN_TURN: usize = 32;
+const ALWAYS_CHECKED: usize = 2;
+const CHECKED_IN_TURN: usize = 8;
 
 pub fn records_dir(project: &Path) -> PathBuf {
     project.join(".codearbiter")
@@ -145,18 +144,7 @@ impl Shelf {
             entry.report.is_none() || (is_checked && entry.current_stamp() != entry.stamp)
         };
         let due: Vec<_> = self.entries.iter().enumerate().filter(is_due).take(budget).collect();
-        let read = |batch: &[(usize, &Entry)]| {
-            batch
-                .iter()
-                .map(|(index, entry)| (*index, entry.current_stamp(), entry.read().0))
-                .collect::<Vec<_>>()
-        };
-        let read: Vec<_> = if due.len() < 16 {
-            read(&due)
-        } else {
-            let share = due.len().div_ceil(thread::available_parallelism().map_or(1, usize::from));
-            parallel::each(due.chunks(share), read).into_iter().flatten().collect()
-        };
+        let read = parallel::map(&due, |(index, entry)| (*index, entry.current_stamp(), entry.read().0));
         for (index, stamp, report) in read {
             let entry = &mut Arc::make_mut(&mut self.entries)[index];
             (entry.stamp, entry.report) = (stamp, Some(Arc::new(report)));

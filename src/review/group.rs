@@ -18,7 +18,8 @@ pub struct Candidate<'a> {
 pub fn group(candidates: &[Candidate<'_>]) -> Vec<Vec<usize>> {
     let mut oldest_first: Vec<usize> = (0..candidates.len()).collect();
     oldest_first.sort_by_key(|&index| {
-        (candidates[index].setup.created, !candidates[index].setup.builds_on.is_empty())
+        let setup = candidates[index].setup;
+        (setup.created, !setup.builds_on.is_empty(), setup.dir.as_os_str())
     });
 
     let mut groups: Vec<Vec<usize>> = Vec::new();

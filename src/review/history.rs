@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::producer::Invocation;
 use crate::system::journal::{self, Entry, Phase};
 use crate::system::ledger::{self, Ledger};
-use crate::system::process::ProcessId;
+use crate::system::process::{Process, ProcessId};
 use crate::system::{Context, Result};
 
 /// The data of a journal entry. It names workspaces, which last, rather than a review, which is inferred.
@@ -134,6 +134,15 @@ pub struct Past {
     /// The last process seen, with the log's count of resumes while it ran.
     pub process: Option<(ProcessId, u32)>,
     pub invocation: Option<Invocation>,
+}
+
+impl Past {
+    /// Whether its review may need the person, or be running, however long its files have lain still.
+    pub fn is_pending(&self, table: &[Process]) -> bool {
+        let is_undecided = self.gate_shown && !self.finished && !self.pass_started;
+        let mut processes = self.process.map(|(process, _)| process).into_iter().chain(self.pass_process);
+        is_undecided || self.being_stopped || processes.any(|ours| table.iter().any(|live| live.id.is(ours)))
+    }
 }
 
 pub struct History {

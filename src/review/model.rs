@@ -352,6 +352,11 @@ impl Review {
         self.live().next().is_some()
     }
 
+    /// Only a change to its files can move it now.
+    pub fn is_settled(&self) -> bool {
+        self.stage == Stage::Finished && self.needs.is_empty()
+    }
+
     pub fn is_native(&self) -> bool {
         self.primaries().any(|dimension| dimension.setup.is_native)
     }

@@ -130,6 +130,15 @@ impl<'a> Producer<'a> {
     }
 }
 
+/// The label of the workspace that each live producer seems to work in.
+pub fn labels(table: &[Process]) -> Vec<String> {
+    let label = |producer: Producer<'_>| match producer.stated_workspace(table) {
+        Some(dir) => Some(Setup::named(&dir, None).label),
+        None => producer.option("--title").map(String::from),
+    };
+    Producer::all_in(table).filter_map(label).collect()
+}
+
 /// Looks among the user's own processes. `others` are all known workspaces, which a title might also fit.
 pub fn search(table: &[Process], setup: &Setup, others: &[&Setup], zone: &TimeZone) -> Search {
     let (stated, unstated): (Vec<_>, Vec<_>) = Producer::all_in(table)

@@ -12,7 +12,7 @@ use super::setup::{Degree, PRIMARY, STAMP_FORMAT};
 use crate::system::words;
 
 /// After this long untouched, what nobody decided is history.
-const LAPSE: SignedDuration = SignedDuration::from_hours(24);
+pub const LAPSE: SignedDuration = SignedDuration::from_hours(24);
 const DAY_SECONDS: u32 = 86_400;
 
 /// `dimensions` are oldest first. `pass_is_alive` speaks of a pass that we started and whose workspace is not in sight.
@@ -154,7 +154,13 @@ impl PassCosts {
         costs
     }
 
-    pub fn estimate(&self, review: &Review) -> Option<Estimate> {
+    /// Adds an estimate to a review whose pass can be run.
+    pub fn estimated(&self, review: Review) -> Review {
+        let estimate = if review.can_run_pass() { self.estimate(&review) } else { None };
+        Review { estimate, ..review }
+    }
+
+    fn estimate(&self, review: &Review) -> Option<Estimate> {
         let mean = |costs: &[f64], noun, source| {
             let cost_usd = (costs.iter().sum::<f64>() / costs.len() as f64 * 100.0).round() / 100.0;
             let basis = format!("the mean of {} {source}", words::count(costs.len(), noun));

@@ -53,7 +53,7 @@ impl Stream {
         self.tail.is_behind() && self.problem.is_none()
     }
 
-    pub fn refresh(&mut self, budget: u64) -> bool {
+    pub fn refresh(&mut self, budget: u64) {
         let Self { tail, lanes, common, problem } = self;
         let advanced = tail.advance(budget, |tailed| match tailed {
             Tailed::Restarted => {
@@ -63,7 +63,9 @@ impl Stream {
             Tailed::TooLong => common.unreadable_lines += 1,
             Tailed::Line(line) => read_line(&String::from_utf8_lossy(line), lanes, common),
         });
-        advanced.unwrap_or_else(|error| self.problem.replace(error.message).is_none())
+        if let Err(error) = advanced {
+            self.problem = Some(error.message);
+        }
     }
 
     pub fn review(&self, now: Timestamp) -> Review {

@@ -1,6 +1,5 @@
 //! One workspace on disk, read again only where it has changed.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -13,17 +12,31 @@ use super::setup::Setup;
 use crate::system::file::{self, Stamp};
 use crate::system::process::ProcessId;
 use crate::system::tail::{Tail, Tailed};
+use crate::system::text;
 
 /// A producer logs something at least this often.
 pub const SILENCE: SignedDuration = SignedDuration::from_mins(10);
 /// Set-up creates the log well within this.
 const SETUP_TIME: SignedDuration = SignedDuration::from_mins(1);
 
+/// How much has changed in a workspace since its review was last assembled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    Nothing,
+    /// Something that concerns only its own review.
+    Contents,
+    /// Something that bears on other reviews: what it is grouped by, or whether its cost is final.
+    Shape,
+}
+
 pub struct Workspace {
     pub setup: Arc<Setup>,
     pub progress: Progress,
     pub process: Option<ProcessId>,
+    /// The recorded process, once it has been seen to be gone.
+    pub exited: Option<ProcessId>,
     pub doubt: Option<String>,
+    pub change: Change,
     log: Tail,
     log_problem: Option<String>,
     log_restarted: bool,
@@ -35,14 +48,16 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(dir: &Path, project: Option<String>) -> Self {
-        let setup = Arc::new(Setup { project, ..Setup::named(dir, None) });
-        Self {
-            log: Tail::new(setup.log()),
-            setup,
+    /// `named` is what the folder's name says.
+    pub fn read(named: &Setup, log_budget: u64) -> Self {
+        let mut workspace = Self {
+            setup: Arc::new(named.clone()),
             progress: Progress::default(),
             process: None,
+            exited: None,
             doubt: None,
+            change: Change::Shape,
+            log: Tail::new(named.log()),
             log_problem: None,
             log_restarted: false,
             folder: None,
@@ -50,7 +65,9 @@ impl Workspace {
             findings_stamps: None,
             soft_timeout: false,
             spec_dangles: false,
-        }
+        };
+        workspace.refresh(log_budget);
+        workspace
     }
 
     pub fn has_log(&self) -> bool {
@@ -61,42 +78,85 @@ impl Workspace {
         self.log.is_behind() && self.log_problem.is_none()
     }
 
-    pub fn last_activity(&self) -> Option<Timestamp> {
+    /// It has not ended, and no process is known to work in it.
+    pub fn is_unplaced(&self) -> bool {
+        self.progress.end.is_none() && self.process.is_none()
+    }
+
+    /// Only a resume would change it.
+    pub fn is_dormant(&self, now: Timestamp) -> bool {
+        self.quiet_for(now) > SILENCE && self.process.is_none() && !self.is_catching_up()
+    }
+
+    fn last_activity(&self) -> Option<Timestamp> {
         self.log.stamp().or(self.folder).map(|stamp| stamp.modified())
     }
 
-    /// Says whether anything had changed.
-    pub fn refresh(&mut self, log_budget: u64) -> bool {
-        // The log comes first: whatever a line announces as written is then on disk for the reads below.
-        let had_log = self.has_log();
-        let mut changed = self.refresh_log(log_budget);
-        let dir = &self.setup.dir.clone();
-        let folder = Stamp::of(dir);
-        // Until there is a log, set-up may still be filling the dot files.
-        if folder != self.folder || !had_log {
-            let setup = Setup::read(dir, self.setup.project.clone());
-            changed |= folder != self.folder || setup != *self.setup;
-            let spec = dir.join("spec.md");
-            (self.setup, self.folder, self.spec_dangles) =
-                (Arc::new(setup), folder, spec.is_symlink() && !spec.exists());
-        }
-        let stamps = Some([self.setup.tracker(), dir.join("responses")].map(|path| Stamp::of(&path)));
-        if stamps != self.findings_stamps {
-            (self.findings, self.findings_stamps) = (Arc::new(responses::load(dir)), stamps);
-            changed = true;
-        }
-        let soft_timeout = self.progress.end.is_none() && awaits_timeout_answer(&self.setup);
-        changed | (std::mem::replace(&mut self.soft_timeout, soft_timeout) != soft_timeout)
+    fn quiet_for(&self, now: Timestamp) -> SignedDuration {
+        self.last_activity().map_or(SignedDuration::MAX, |at| now.duration_since(at))
     }
 
-    fn refresh_log(&mut self, budget: u64) -> bool {
+    pub fn note(&mut self, change: Change) {
+        self.change = self.change.max(change);
+    }
+
+    pub fn refresh(&mut self, log_budget: u64) {
+        let (had_log, had_ended) = (self.has_log(), self.progress.end.is_some());
+        // The log comes first: whatever a line announces as written is then on disk for the reads below.
+        self.refresh_log(log_budget);
+        if self.has_log() != had_log || self.progress.end.is_some() != had_ended {
+            self.note(Change::Shape);
+        }
+        let folder = Stamp::of(&self.setup.dir);
+        // Until there is a log, set-up may still be filling the dot files.
+        if folder != self.folder || !had_log {
+            self.refresh_setup(folder);
+        }
+        self.refresh_findings();
+        let soft_timeout = self.progress.end.is_none() && awaits_timeout_answer(&self.setup);
+        if soft_timeout != self.soft_timeout {
+            self.soft_timeout = soft_timeout;
+            self.note(Change::Contents);
+        }
+    }
+
+    fn refresh_log(&mut self, budget: u64) {
         let advanced = self.log.advance(budget, |tailed| match tailed {
-            Tailed::Line(line) => self.progress.read_log_line(&String::from_utf8_lossy(line)),
+            Tailed::Line(line) => self.progress.read_log_line(&text::lossy(line)),
             Tailed::TooLong => self.progress.unreadable_lines += 1,
-            Tailed::Restarted => (self.progress, self.log_restarted) = (Progress::default(), true),
+            Tailed::Restarted => {
+                self.progress = Progress::default();
+                self.log_restarted = true;
+            }
         });
-        let problem = advanced.as_ref().err().map(|error| error.message.clone());
-        advanced.unwrap_or(false) | (std::mem::replace(&mut self.log_problem, problem.clone()) != problem)
+        let has_advanced = advanced == Ok(true);
+        let problem = advanced.err().map(|error| error.message);
+        if has_advanced || problem != self.log_problem {
+            self.log_problem = problem;
+            self.note(Change::Contents);
+        }
+    }
+
+    fn refresh_setup(&mut self, folder: Option<Stamp>) {
+        let setup = Setup::read(&self.setup.dir, self.setup.project.clone());
+        if setup != *self.setup {
+            self.setup = Arc::new(setup);
+            self.note(Change::Shape);
+        }
+        if folder != self.folder {
+            let spec = self.setup.dir.join("spec.md");
+            self.spec_dangles = spec.is_symlink() && !spec.exists();
+            self.folder = folder;
+            self.note(Change::Contents);
+        }
+    }
+
+    fn refresh_findings(&mut self) {
+        let stamps = [self.setup.tracker(), self.setup.dir.join("responses")].map(|path| Stamp::of(&path));
+        if self.findings_stamps.replace(stamps) != Some(stamps) {
+            self.findings = Arc::new(responses::load(&self.setup.dir));
+            self.note(Change::Contents);
+        }
     }
 
     pub fn dimension(&self, past: Past, now: Timestamp) -> Dimension {
@@ -107,7 +167,7 @@ impl Workspace {
         {
             progress.read_log_line(last);
         }
-        let quiet_for = self.last_activity().map_or(SignedDuration::MAX, |at| now.duration_since(at));
+        let quiet_for = self.quiet_for(now);
         let state = self.state(&progress, &past, quiet_for);
         let is_running = state == State::Running;
         Dimension {

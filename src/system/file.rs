@@ -1,6 +1,7 @@
 //! Reading files that may be anything, and writing them whole or not at all.
 
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, DirEntry, File, Metadata, OpenOptions, Permissions};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use super::{Code, Error, Result, fault, text};
 pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 
 /// Enough of a file's metadata to tell that it has changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub len: u64,
     pub inode: u64,
@@ -94,6 +95,17 @@ pub fn list(dir: &Path) -> Vec<PathBuf> {
         fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths
+}
+
+/// A number that changes whenever any entry of a folder does. It need not be the same in another release.
+pub fn digest(dir: &Path) -> u64 {
+    let digest = |entry: DirEntry| {
+        // The entry's own metadata spares a walk down the whole path, but does not follow a link.
+        let own = entry.metadata().ok().filter(|metadata| !metadata.is_symlink());
+        let stamp = own.as_ref().map(Stamp::from).or_else(|| Stamp::of(&entry.path()));
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((entry.file_name(), stamp))
+    };
+    fs::read_dir(dir).into_iter().flatten().flatten().map(digest).fold(0, u64::wrapping_add)
 }
 
 /// The last component of a path, fit to show.

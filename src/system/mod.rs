@@ -16,6 +16,7 @@ pub mod journal;
 pub mod launch;
 pub mod ledger;
 pub mod lock;
+pub mod markdown;
 pub mod page;
 pub mod parallel;
 pub mod process;

@@ -49,7 +49,7 @@ impl Encoding {
     /// Decodes bytes that hold no byte-order mark.
     pub fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
         let Self::Utf16 { big_endian, .. } = self else {
-            return String::from_utf8_lossy(bytes);
+            return lossy(bytes);
         };
         let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
         let units = bytes.as_chunks().0.iter().map(|pair| unit(*pair));
@@ -64,6 +64,11 @@ impl Encoding {
             Self::Utf16 { .. } => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         }
     }
+}
+
+/// As `String::from_utf8_lossy`, which is several times slower on valid text than the strict check is.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// Decodes a whole file however it was saved, and cleans it.

@@ -4,13 +4,13 @@
 //! waits on it also looks for themselves every `POLL`.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::Duration;
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
-
-use super::file::Stamp;
 
 pub const POLL: Duration = Duration::from_millis(1_500);
 
@@ -56,24 +56,24 @@ impl Doorbell {
         self.failure.as_deref()
     }
 
-    /// Watches exactly these folders, not recursively. One that is missing is watched through its nearest parent.
-    pub fn watch(&mut self, dirs: impl IntoIterator<Item = PathBuf>) {
+    /// Watches exactly these paths, not recursively. A file is watched through its folder, since saving may replace
+    /// it, and what is missing through its nearest parent.
+    pub fn watch(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
         if !self.use_events {
             return;
         }
-        let existing =
-            |dir: PathBuf| dir.ancestors().find_map(|dir| Some((dir.to_owned(), Stamp::of(dir)?.inode)));
-        let wanted = dirs.into_iter().filter_map(existing).collect();
+        let mut inodes = HashMap::new();
+        let mut inode_of = |dir: &Path| {
+            let look = || fs::metadata(dir).ok().filter(Metadata::is_dir).map(|folder| folder.ino());
+            *inodes.entry(dir.as_os_str().to_owned()).or_insert_with(look)
+        };
+        let nearest = |path: PathBuf| path.ancestors().find_map(|dir| Some((dir.to_owned(), inode_of(dir)?)));
+        let wanted = paths.into_iter().filter_map(nearest).collect();
         self.failure = self.rewatch(wanted).err().map(|cause| cause.to_string());
     }
 
-    /// Like `watch`, where a path may be a file. That is watched through its folder, since saving may replace it.
-    pub fn watch_paths(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
-        self.watch(
-            paths
-                .into_iter()
-                .map(|path| path.parent().filter(|_| path.is_file()).unwrap_or(&path).to_owned()),
-        );
+    pub fn watch_paths(&mut self, paths: Vec<PathBuf>) {
+        self.watch(paths);
     }
 
     fn rewatch(&mut self, wanted: HashMap<PathBuf, u64>) -> notify::Result<()> {

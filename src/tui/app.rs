@@ -19,7 +19,7 @@ use super::tabs::Tabs;
 use super::{Mode, chrome};
 use crate::system::Context;
 use crate::workflow::inbox::Item;
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 
 /// An outcome stays at least this long, so that a key already on its way does not sweep it off unread.
 const READING_TIME: Duration = Duration::from_millis(1_500);
@@ -87,7 +87,7 @@ impl App {
 
     /// Rings once for whatever is new since the last complete picture. It never moves the focus.
     fn announce_arrivals(&mut self, world: &World) {
-        let waiting = |world: &World| world.inbox.iter().filter(|item| item.counts()).count();
+        let waiting = |world: &World| world.waiting().count();
         let before = &self.desk.world;
         let is_new = |item: &&Item| {
             item.counts() && !before.inbox.iter().any(|old| old.key == item.key && old.counts())

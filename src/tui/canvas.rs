@@ -12,7 +12,7 @@ use super::keys::Action;
 use super::theme;
 use super::widgets::lines;
 use crate::system::Context;
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 
 /// What a click lands on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -37,7 +37,7 @@ fn tab_bar(canvas: &mut Canvas<'_>, area: Rect, desk: &Desk, mode: &Mode, tabs: 
     if matches!(mode, Mode::Watch(_)) {
         return canvas.line(area, Span::styled(" Review ", theme::SELECTED.bold()));
     }
-    let waiting = || desk.world.inbox.iter().filter(|item| item.counts());
+    let waiting = || desk.world.waiting();
     let questions = waiting().filter(|item| matches!(item.target, Some(Target::Question(_)))).count();
     let mut rest = area;
     for (tab, count) in TABS.into_iter().zip([waiting().count(), 0, 0, questions, 0]) {

@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use super::dialog::{Confirm, Dialog};
 use super::event::{Effect, Event, Planner, Prepared};
 use crate::system::{Context, Plan, Receipt, Result};
-use crate::workflow::observer::World;
 use crate::workflow::project::Project;
+use crate::workflow::world::World;
 
 /// The wall clock is for showing, and the monotonic one for guards, which a clock that jumps must not defeat.
 #[derive(Clone, Copy, Debug)]

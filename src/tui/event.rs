@@ -15,7 +15,7 @@ use crate::report::opened::Opened;
 use crate::review::LogSource;
 use crate::system::{Context, Plan, Receipt, Result};
 pub use crate::workflow::inbox::Target;
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 
 /// Something to do away from the screen.
 pub type Job<T> = Box<dyn FnOnce(&Context) -> T + Send>;

@@ -1,24 +1,10 @@
-//! Reading logs for the panes: their ends as they grow, and any other part on request.
+//! Reading any part of a log for a pane, on request.
 
-use std::collections::HashMap;
-use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread;
-use std::time::{Duration, Instant};
-
-use super::event::Event;
 use super::widgets::lines::Needle;
 use crate::review::LogSource;
-use crate::system::file::Stamp;
 use crate::system::page::{Line, Pages};
-use crate::system::watch::{Doorbell, POLL, Ringer};
 
-/// Enough to fill a tall pane after the bookkeeping lines are left out.
-const TAIL_LINES: usize = 160;
-pub const PAGE_LINES: usize = 500;
-/// In a file that dimensions share, a quiet one's last lines are looked for this far back.
-const TAIL_REACH: usize = 5_000;
-const FRAME: Duration = Duration::from_millis(16);
+const PAGE_LINES: usize = 500;
 
 /// Consecutive lines of one log.
 #[derive(Clone, Debug, Default)]
@@ -68,63 +54,4 @@ pub fn fetch(source: &LogSource, seek: Seek) -> Fetched {
         Some((centre, Window { lines, len: pages.len() }))
     };
     Fetched { found: read(), seek }
-}
-
-fn tail(source: &LogSource) -> Window {
-    let Ok(Some(mut pages)) = Pages::open(&source.path) else { return Window::default() };
-    let recent = pages.before(u64::MAX).take(TAIL_REACH);
-    let mut lines: Vec<_> = recent.filter(|line| source.includes(&line.text)).take(TAIL_LINES).collect();
-    lines.reverse();
-    Window { lines, len: pages.len() }
-}
-
-/// A thread that sends the end of each followed log whenever it changes.
-pub struct Follower {
-    wanted: Arc<Mutex<Option<Vec<LogSource>>>>,
-    ringer: Ringer,
-}
-
-impl Follower {
-    /// It stops when `send` returns false.
-    pub fn start(mut doorbell: Doorbell, send: impl Fn(Event) -> bool + Send + 'static) -> Self {
-        let follower = Self { wanted: Arc::default(), ringer: doorbell.ringer() };
-        let wanted = follower.wanted.clone();
-        thread::spawn(move || {
-            let mut sent: HashMap<LogSource, Option<Option<Stamp>>> = HashMap::new();
-            let mut last_sends = [None::<Instant>; 3];
-            loop {
-                if let Some(sources) = wanted.lock().unwrap_or_else(PoisonError::into_inner).take() {
-                    sent = sources.into_iter().map(|source| (source, None)).collect();
-                }
-                let mut has_sent = false;
-                for (source, last) in &mut sent {
-                    let stamp = Stamp::of(&source.path);
-                    if last.replace(stamp) != Some(stamp) {
-                        has_sent = true;
-                        if !send(Event::Tail(source.clone(), tail(source))) {
-                            return;
-                        }
-                    }
-                }
-                doorbell.watch(sent.keys().filter_map(|source| source.path.parent().map(Path::to_owned)));
-                // A line or two is shown at once; only sustained output is held to the frame rate.
-                if has_sent {
-                    last_sends.rotate_left(1);
-                    if last_sends[2]
-                        .replace(Instant::now())
-                        .is_some_and(|oldest| oldest.elapsed() < FRAME * 4)
-                    {
-                        thread::sleep(FRAME);
-                    }
-                }
-                doorbell.wait(POLL);
-            }
-        });
-        follower
-    }
-
-    pub fn follow(&self, sources: Vec<LogSource>) {
-        *self.wanted.lock().unwrap_or_else(PoisonError::into_inner) = Some(sources);
-        self.ringer.ring();
-    }
 }

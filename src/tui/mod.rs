@@ -8,6 +8,7 @@ mod desk;
 mod dialog;
 mod event;
 mod feed;
+mod follower;
 mod input;
 mod keymap;
 mod keys;
@@ -18,7 +19,7 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 mod theme;
-mod widgets;
+pub mod widgets;
 
 use std::path::PathBuf;
 

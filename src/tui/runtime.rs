@@ -14,7 +14,7 @@ use super::alerts::{self, Attendance};
 use super::app::App;
 use super::desk::Moment;
 use super::event::{Effect, Event};
-use super::feed::Follower;
+use super::follower::Follower;
 use super::input::{self, Keyboard};
 use super::keymap::Keymap;
 use super::terminal::Screen;

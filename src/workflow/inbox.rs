@@ -1,13 +1,15 @@
 //! Everything that needs the person, across reviews and projects, in the order in which it should have them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::project::Project;
 use super::sessions::{Session, Wait};
+use crate::memory::proposal::Proposal;
 use crate::question::Question;
 use crate::report::Kind;
 use crate::review::{Need, Review};
@@ -92,51 +94,38 @@ impl Attention {
     }
 }
 
-pub fn gather<'a>(
-    reviews: impl Iterator<Item = &'a Review>,
-    projects: &[impl AsRef<Project>],
+pub fn gather(
+    reviews: &[Arc<Review>],
+    projects: &[Arc<Project>],
     sessions: &[Session],
     attention: &Attention,
     now: Timestamp,
 ) -> Vec<Item> {
-    let mut items: Vec<_> =
-        reviews.flat_map(|review| review.needs.iter().map(move |need| of_review(review, need))).collect();
-    for project in projects.iter().map(AsRef::as_ref) {
-        items.extend(
-            project
-                .questions
-                .questions
-                .iter()
-                .filter(|question| question.needs_person())
-                .map(|question| of_question(project, question)),
-        );
-        items.extend(unopened_report(project, attention));
-        items.extend(project.proposals.iter().map(|proposal| Item {
-            key: format!("proposal {}", proposal.id),
-            kind: "memory",
-            urgency: Urgency::Waiting,
-            project: project.name.clone(),
-            title: "memory checkpoint".into(),
-            detail: format!("{}: {} to review", proposal.title, words::count(proposal.items.len(), "item")),
-            since: Some(proposal.proposed_at),
-            snoozed_until: None,
-            target: Some(Target::Proposal { project: project.dir.clone(), id: proposal.id.clone() }),
-        }));
-        items.extend(
-            sessions
-                .iter()
-                .filter(|session| {
-                    projects::main_checkout(&session.project) == projects::main_checkout(&project.dir)
-                })
-                .map(of_session),
-        );
+    let mut items = Vec::new();
+    for review in reviews {
+        items.extend(review.needs.iter().map(|need| of_review(review, need)));
     }
-    let mut seen = std::collections::HashSet::new();
+    for project in projects {
+        let waiting = project.questions.questions.iter().filter(|question| question.needs_person());
+        items.extend(waiting.map(|question| of_question(project, question)));
+        items.extend(unopened_report(project, attention));
+        items.extend(project.proposals.iter().map(|proposal| of_proposal(project, proposal)));
+    }
+    for session in sessions {
+        let checkout = projects::main_checkout(&session.project);
+        if projects.iter().any(|project| project.main_checkout == checkout) {
+            items.push(of_session(session));
+        }
+    }
+
+    // Worktrees of one repository share their local questions.
+    let mut seen = HashSet::new();
     items.retain(|item| seen.insert(item.key.clone()));
     for item in &mut items {
         item.snoozed_until = attention.snoozed.get(&item.key).copied().filter(|until| *until > now);
     }
-    items.sort_by_key(|item| (item.snoozed_until.is_some(), item.urgency, item.since, item.title.clone()));
+    let rank = |item: &Item| (item.snoozed_until.is_some(), item.urgency, item.since);
+    items.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.title.cmp(&b.title)));
     items
 }
 
@@ -211,6 +200,20 @@ fn unopened_report(project: &Project, attention: &Attention) -> Option<Item> {
         snoozed_until: None,
         target: Some(Target::Report { project: project.dir.clone(), file: entry.file.clone(), search: None }),
     })
+}
+
+fn of_proposal(project: &Project, proposal: &Proposal) -> Item {
+    Item {
+        key: format!("proposal {}", proposal.id),
+        kind: "memory",
+        urgency: Urgency::Waiting,
+        project: project.name.clone(),
+        title: "memory checkpoint".into(),
+        detail: format!("{}: {} to review", proposal.title, words::count(proposal.items.len(), "item")),
+        since: Some(proposal.proposed_at),
+        snoozed_until: None,
+        target: Some(Target::Proposal { project: project.dir.clone(), id: proposal.id.clone() }),
+    }
 }
 
 fn of_session(session: &Session) -> Item {

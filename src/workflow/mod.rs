@@ -11,3 +11,4 @@ pub mod runner;
 pub mod sessions;
 pub mod setup;
 pub mod sweep;
+pub mod world;

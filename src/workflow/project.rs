@@ -4,17 +4,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::sweep::run::{self, Live};
+use crate::memory::Store;
 use crate::memory::proposal::{self, Proposal};
 use crate::question::{self, Listing};
 use crate::report::overrides::Overrides;
 use crate::report::{self, Entry, Shelf};
-use crate::system::Context;
 use crate::system::file::{self, Stamp};
 use crate::system::git::Repo;
+use crate::system::{Context, projects};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Project {
     pub dir: PathBuf,
+    /// The same folder, unless this one is a linked worktree.
+    pub main_checkout: PathBuf,
     pub name: String,
     pub branch: Option<String>,
     pub reports: Arc<Vec<Entry>>,
@@ -26,43 +29,31 @@ pub struct Project {
     pub revision: u64,
 }
 
-impl AsRef<Self> for Project {
-    fn as_ref(&self) -> &Self {
-        self
-    }
-}
-
 pub struct Reader {
-    shelf: Shelf,
-    watched: Vec<PathBuf>,
-    seen: Option<(Vec<Option<Stamp>>, i64)>,
     pub project: Arc<Project>,
+    shelf: Shelf,
+    sweeps_dir: PathBuf,
+    watched: Vec<PathBuf>,
+    /// The stamps of `watched`, and the hour: a deferred question falls due without any file changing.
+    seen: Option<(Vec<Option<Stamp>>, i64)>,
 }
 
 impl Reader {
     pub fn new(cx: &Context, dir: &Path) -> Self {
-        let records = ["overrides.log", "last-checkpoint"].map(|name| report::records_dir(dir).join(name));
-        let head = ["HEAD", "logs/HEAD"].map(|name| dir.join(".git").join(name));
-        let own = [
-            report::marks::path(cx, dir),
-            run::sweeps_dir(cx, dir),
-            crate::memory::Store::of(cx, dir).state.join("seen.json"),
-            proposal::dir(cx, dir),
-        ];
-        let watched = [
-            &question::watched(cx, dir)[..],
-            &records,
-            &head,
-            &own,
-            &crate::memory::Store::of(cx, dir).watched(),
-        ]
-        .concat();
-        Self {
-            shelf: Shelf::new(dir),
-            watched,
-            seen: None,
-            project: Arc::new(Project { dir: dir.into(), name: file::name(dir), ..Project::default() }),
-        }
+        let store = Store::of(cx, dir);
+        let sweeps_dir = run::sweeps_dir(cx, dir);
+        let mut watched = question::watched(cx, dir);
+        watched.extend(["overrides.log", "last-checkpoint"].map(|name| report::records_dir(dir).join(name)));
+        watched.extend(["HEAD", "logs/HEAD"].map(|name| dir.join(".git").join(name)));
+        watched.extend([report::marks::path(cx, dir), sweeps_dir.clone(), proposal::dir(cx, dir)]);
+        watched.extend(store.watched());
+        let project = Project {
+            dir: dir.into(),
+            main_checkout: projects::main_checkout(dir),
+            name: file::name(dir),
+            ..Project::default()
+        };
+        Self { project: Arc::new(project), shelf: Shelf::new(dir), sweeps_dir, watched, seen: None }
     }
 
     pub fn has_unread_reports(&self) -> bool {
@@ -70,42 +61,49 @@ impl Reader {
     }
 
     pub fn watched(&self) -> impl Iterator<Item = PathBuf> {
-        self.watched
-            .iter()
-            .cloned()
-            .chain(self.shelf.dirs())
-            .chain(self.project.sweep.iter().map(|live| live.dir.clone()))
+        let sweep = self.project.sweep.iter().map(|live| live.dir.clone());
+        self.watched.iter().cloned().chain(self.shelf.dirs()).chain(sweep)
     }
 
     /// Reads at most `reports` reports.
     pub fn refresh(&mut self, cx: &Context, reports: usize) {
         self.shelf.refresh(reports);
-        let dir = self.project.dir.clone();
-        // A deferred question falls due without any file changing, hence the hour.
-        let seen =
-            Some((self.watched.iter().map(|path| Stamp::of(path)).collect(), cx.now().as_second() / 3_600));
-        let has_live_process = self.project.sweep.is_some()
-            || self.project.questions.questions.iter().any(|question| question.is_held);
+        let stamps = self.watched.iter().map(|path| Stamp::of(path)).collect();
+        let seen = Some((stamps, cx.now().as_second() / 3_600));
         let has_changed = seen != self.seen;
-        let is_starting = || !file::list(&run::sweeps_dir(cx, &dir)).is_empty();
-        if has_changed || has_live_process || is_starting() {
-            let project = Project {
-                branch: Repo::open(&dir).and_then(|repo| repo.branch()),
-                reports: self.shelf.entries().clone(),
-                overrides: Overrides::read(&dir),
-                sweep: Live::find(cx, &dir),
-                questions: question::list(cx, std::slice::from_ref(&dir)),
-                proposals: proposal::pending(cx, &dir).unwrap_or_default(),
-                revision: self.project.revision + u64::from(has_changed),
-                name: self.project.name.clone(),
-                dir,
-            };
+        self.seen = seen;
+
+        if has_changed || self.has_live_process() {
+            let project = self.read(cx, self.project.revision + u64::from(has_changed));
             if project != *self.project {
                 self.project = Arc::new(project);
             }
-            self.seen = seen;
         } else if !Arc::ptr_eq(&self.project.reports, self.shelf.entries()) {
-            Arc::make_mut(&mut self.project).reports = self.shelf.entries().clone();
+            let reports = self.shelf.entries().clone();
+            self.project = Arc::new(Project { reports, ..Project::clone(&self.project) });
+        }
+    }
+
+    /// A sweep or a hook can end without changing any file.
+    fn has_live_process(&self) -> bool {
+        self.project.sweep.is_some()
+            || self.project.questions.questions.iter().any(|question| question.is_held)
+            || !file::list(&self.sweeps_dir).is_empty()
+    }
+
+    fn read(&self, cx: &Context, revision: u64) -> Project {
+        let Project { dir, main_checkout, name, .. } = &*self.project;
+        Project {
+            dir: dir.clone(),
+            main_checkout: main_checkout.clone(),
+            name: name.clone(),
+            branch: Repo::open(dir).and_then(|repo| repo.branch()),
+            reports: self.shelf.entries().clone(),
+            overrides: Overrides::read(dir),
+            sweep: Live::find(cx, dir),
+            questions: question::list(cx, std::slice::from_ref(dir)),
+            proposals: proposal::pending(cx, dir).unwrap_or_default(),
+            revision,
         }
     }
 }

@@ -26,7 +26,7 @@ struct Opinion {
 
 /// Asks the agent about one finding. The review's own agents hear nothing of it.
 pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str) -> Result<Plan> {
-    let review = Board::survey(cx)?.find(review)?.clone();
+    let review = Board::survey_for(cx, review)?.find(review)?.clone();
     let dimension = review.dimension(name)?.clone();
     let finding = dimension.finding(id)?.clone();
     let (agent, question) = (Agent::configured(cx)?, text::typed(question, "question")?);
@@ -48,7 +48,7 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
         let asked_before = |d: &Dimension| {
             d.past.consultations.iter().any(|old| old.finding == finding.id && old.question == question)
         };
-        if asked_before(Board::survey(cx)?.find(&review.id)?.dimension(&dimension.name)?) {
+        if asked_before(Board::survey_for(cx, &review.id)?.find(&review.id)?.dimension(&dimension.name)?) {
             return Err(Error::new(
                 Code::AlreadyDone,
                 "the agent has already answered that",

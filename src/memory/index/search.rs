@@ -6,10 +6,11 @@ use std::path::Path;
 use rusqlite::params;
 use serde::Serialize;
 
-use super::{Index, MEMORY, TRANSCRIPT, packed};
+use super::vectors::packed;
+use super::{Index, MEMORY, TRANSCRIPT};
 use crate::memory::scrub::scrub;
 use crate::memory::{Store, apply};
-use crate::system::{Context, Result, similar, text};
+use crate::system::{Context, Result, file, parallel, similar, text};
 
 const CANDIDATES: i64 = 24;
 /// The constant of reciprocal rank fusion. The larger, the less a first place in one ranking outweighs the other.
@@ -44,8 +45,17 @@ pub fn recall(cx: &Context, project: &Path, query: &str, limit: usize) -> Result
     let store = Store::of(cx, project);
     apply::recover(cx, &store)?;
     let index = Index::open(cx, &store)?;
+    let search = || index.search(query, &[MEMORY, TRANSCRIPT], limit);
+    if index.embedder.is_none() {
+        // The memories have usually not changed, so the search goes ahead while that is being made sure of.
+        let indexed = index.memories_digest()?;
+        let (recalled, current) = parallel::both(search, || file::digest(&store.memories));
+        if indexed == Some(current) {
+            return recalled;
+        }
+    }
     index.update_memories(&store)?;
-    index.search(query, &[MEMORY, TRANSCRIPT], limit)
+    search()
 }
 
 /// `Ok` says how the memory came back, and `Err` why it is not verified.
@@ -59,7 +69,7 @@ pub fn verify(index: &Index, file: &str, question: &str) -> std::result::Result<
 
 impl Index {
     fn search(&self, query: &str, kinds: &[&str], limit: usize) -> Result<Recalled> {
-        let query = scrub(&text::one_line(&text::shorten(query, 2_000)));
+        let query = text::one_line(&text::shorten(query, 2_000));
         let meaning = self.vector_of(&query);
         let mut scores: HashMap<i64, f64> = HashMap::new();
         for &kind in kinds {
@@ -103,8 +113,8 @@ impl Index {
 
     fn vector_of(&self, query: &str) -> std::result::Result<Option<Vec<f32>>, String> {
         let Some(embedder) = self.embedder.as_ref().filter(|_| !query.is_empty()) else { return Ok(None) };
-        self.embed_pending(MEMORY, &|_| {})?;
-        let vector = embedder.embed(&[query])?.pop();
+        self.embed_pending(MEMORY, &|_| {}).map_err(|error| error.message)?;
+        let vector = embedder.embed(&[&scrub(query)])?.pop();
         let fits = |vector: &Vec<f32>| {
             self.model().is_ok_and(|stored| stored == Some((embedder.model().into(), vector.len())))
         };
@@ -141,24 +151,16 @@ impl Index {
         if expression.is_empty() {
             return Ok(Vec::new());
         }
-        self.ids(
+        self.column(
             &format!("SELECT rowid FROM {kind}_words WHERE {kind}_words MATCH ? ORDER BY {order} LIMIT ?"),
             params![expression, CANDIDATES],
         )
     }
 
     fn by_meaning(&self, kind: &str, vector: &[f32]) -> Result<Vec<i64>> {
-        self.ids(
+        self.column(
             &format!("SELECT rowid FROM {kind}_vectors WHERE vector MATCH ? AND k = ? ORDER BY distance"),
             params![packed(vector), CANDIDATES],
         )
-    }
-
-    fn ids(&self, query: &str, parameters: impl rusqlite::Params) -> Result<Vec<i64>> {
-        Ok(self
-            .database
-            .prepare_cached(query)?
-            .query_map(parameters, |row| row.get(0))?
-            .collect::<rusqlite::Result<_>>()?)
     }
 }

@@ -7,9 +7,13 @@ mod outline;
 
 use self::outline::{Block, Outline};
 use super::model::{Anchors, Kind, Report, Verdict};
+use crate::system::markdown;
 use crate::system::text::pattern;
 
 pub fn parse(text: &str, kind: Kind) -> Report {
+    if markdown::is_too_deep(text) {
+        return Report { kind, error: Some(markdown::TOO_DEEP.into()), ..Report::default() };
+    }
     let (anchors, body_start) = front_matter(text);
     let mut outline = Outline::of(text, body_start);
     outline.admit_asides_under(findings::heads_group);

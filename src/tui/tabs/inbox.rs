@@ -15,7 +15,7 @@ use crate::tui::theme;
 use crate::tui::widgets::list::{Place, Row, Selection};
 use crate::tui::widgets::{lines, split};
 use crate::workflow::inbox::{Attention, Item, Urgency};
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 
 const OFFERS: [Action; 3] = [Action::Connect, Action::StartReview, Action::Sweep];
 

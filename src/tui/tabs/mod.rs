@@ -19,7 +19,7 @@ use super::event::{Event, Target};
 use super::keymap::Keymap;
 use super::keys::{Action, Scope};
 use crate::system::config::AgentKind;
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 use crate::workflow::{setup, sweep};
 
 /// The action that shows each tab, in order.
@@ -137,7 +137,7 @@ impl Tabs {
     /// The most urgent thing; or, if that is where we just went, the one after it.
     fn go_to_next_waiting(&mut self, desk: &mut Desk) {
         let world = desk.world.clone();
-        let waiting: Vec<_> = world.inbox.iter().filter(|item| item.counts()).collect();
+        let waiting: Vec<_> = world.waiting().collect();
         let last = waiting.iter().position(|item| {
             Some(&item.key) == self.last_visited.as_ref() && tab_of(item.target.as_ref()) == self.shown
         });

@@ -19,7 +19,7 @@ use super::feed::{self, Seek};
 use super::keymap::{self, Keymap};
 use crate::system::{Context, drafts, journal};
 use crate::workflow::demo;
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 
 const ROUND_ONE: &str = "\
 [09:00:00]   ROUND 1
@@ -82,7 +82,7 @@ impl Rig {
     }
 
     fn look(&mut self) -> &mut Self {
-        self.send(Event::World(Arc::new(World::survey_with_reports(&self.cx, usize::MAX).unwrap())))
+        self.send(Event::World(Arc::new(World::survey(&self.cx, usize::MAX).unwrap())))
     }
 
     fn send(&mut self, event: Event) -> &mut Self {

@@ -5,11 +5,15 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{lines, table};
-use crate::system::text;
+use crate::system::{markdown, text};
 use crate::tui::theme;
 
 /// Rows with the byte offset of their source.
 pub fn render(source: &str, width: usize) -> Vec<(Line<'static>, usize)> {
+    if markdown::is_too_deep(source) {
+        let refusal = Line::styled(format!("▲ This is not shown: {}.", markdown::TOO_DEEP), theme::WARNING);
+        return lines::wrap(&refusal, width).into_iter().map(|row| (row, 0)).collect();
+    }
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
@@ -246,6 +250,7 @@ mod tests {
     #[test]
     fn entities_cannot_smuggle_an_escape_and_depth_costs_nothing() {
         assert_eq!(rendered("a&#27;b", 20), "ab\n");
-        assert_eq!(rendered(&format!("{} deep", ">".repeat(50_000)), 16), "│ │ deep\n");
+        assert_eq!(rendered(&format!("{} deep", ">".repeat(128)), 16), "│ │ deep\n");
+        assert!(rendered(&">".repeat(100_000), 80).contains("limit of 128"));
     }
 }

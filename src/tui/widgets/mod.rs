@@ -3,7 +3,7 @@
 pub mod lines;
 pub mod list;
 pub mod log_view;
-mod markdown;
+pub mod markdown;
 pub mod pager;
 pub mod split;
 mod table;

@@ -24,7 +24,7 @@ use crate::tui::widgets::list::{Place, Row, Selection};
 use crate::tui::widgets::pager::{Pager, Parts};
 use crate::tui::widgets::split::{self, DETAIL, LIST};
 use crate::workflow::memory::{self as cycle, Indexing};
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 
 const RECALLED: usize = 12;
 

@@ -11,7 +11,7 @@ use crate::tui::desk::Desk;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::pager::Parts;
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 
 pub fn title(question: &Question, canvas: &Canvas<'_>) -> String {
     let waited = question

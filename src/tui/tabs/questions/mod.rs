@@ -25,7 +25,7 @@ use crate::tui::theme;
 use crate::tui::widgets::list::{Place, Row, Selection};
 use crate::tui::widgets::pager::Pager;
 use crate::tui::widgets::split::{self, DETAIL, LIST};
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 
 /// The quota is shared with the person's agents.
 const REFETCH_AFTER: Duration = Duration::from_secs(60);

@@ -23,8 +23,8 @@ use crate::tui::widgets::list::Selection;
 use crate::tui::widgets::pager::Pager;
 use crate::tui::widgets::split::{DETAIL, LIST};
 use crate::workflow::inbox::Attention;
-use crate::workflow::observer::World;
 use crate::workflow::project::Project;
+use crate::workflow::world::World;
 
 /// What the person can narrow the findings by. Choosing one again lifts it.
 #[derive(Clone, Debug, PartialEq, Eq)]

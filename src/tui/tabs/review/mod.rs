@@ -27,7 +27,7 @@ use crate::tui::theme;
 use crate::tui::widgets::list::Place;
 use crate::tui::widgets::pager::Pager;
 use crate::tui::widgets::split;
-use crate::workflow::observer::World;
+use crate::workflow::world::World;
 
 #[derive(Default)]
 pub struct ReviewTab {

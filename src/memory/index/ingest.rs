@@ -1,0 +1,176 @@
+//! Cutting memories and transcripts into chunks, and keeping the index up with their files.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use rusqlite::params;
+
+use super::{Index, MEMORY, TRANSCRIPT};
+use crate::memory::Store;
+use crate::memory::note::{self, Note};
+use crate::memory::scrub::scrub;
+use crate::memory::transcript::{self, Records};
+use crate::system::file::{self, Stamp};
+use crate::system::{Result, cancel, text};
+
+const CHUNK_BYTES: usize = 1_400;
+/// Work is committed this often, so that an interrupted run keeps it.
+const CHUNKS_PER_COMMIT: usize = 4_000;
+
+impl Index {
+    /// The memory folder's digest when it was last indexed. It is kept under a name that no file can have.
+    pub(super) fn memories_digest(&self) -> Result<Option<u64>> {
+        Ok(self.column("SELECT offset FROM sources WHERE file = '/'", [])?.pop().map(i64::cast_unsigned))
+    }
+
+    /// Returns how many files had changed.
+    pub(super) fn update_memories(&self, store: &Store) -> Result<usize> {
+        let digest = file::digest(&store.memories);
+        if self.memories_digest()? == Some(digest) {
+            return Ok(0);
+        }
+        let transaction = self.begin()?;
+        let known = self.pairs("SELECT file, stamp FROM sources WHERE kind = 'memory'", [])?;
+        let mut unseen: HashMap<String, String> = known.into_iter().collect();
+        let mut changed = 0;
+        for path in note::paths(store) {
+            let stamp = format!("{:?}", Stamp::of(&path));
+            if unseen.remove(&file::name(&path)).as_ref() != Some(&stamp) {
+                self.update_memory(store, &path, &stamp)?;
+                changed += 1;
+            }
+        }
+        for deleted in unseen.keys() {
+            self.forget(deleted, MEMORY)?;
+        }
+        self.execute(
+            "INSERT OR REPLACE INTO sources VALUES ('/', 'folder', '', ?, 0)",
+            [digest.cast_signed()],
+        )?;
+        transaction.commit()?;
+        Ok(changed + unseen.len())
+    }
+
+    fn update_memory(&self, store: &Store, path: &Path, stamp: &str) -> Result<()> {
+        let note = Note::read(path);
+        // What is indexed may be sent to an embedder, so a link out of the memory folders is not followed.
+        let is_indexed = note.is_listed() && store.confined(path.into()).is_ok();
+        let texts = if is_indexed { passages(&note) } else { Vec::new() };
+        // A routine hit changes the file but not its passages, which then keep their vectors.
+        if texts
+            != self.column::<String>("SELECT text FROM chunks WHERE file = ? ORDER BY id", [&note.file])?
+        {
+            self.forget(&note.file, MEMORY)?;
+            for text in &texts {
+                self.insert(&note.file, MEMORY, 1, text)?;
+            }
+        }
+        self.execute("INSERT OR REPLACE INTO sources VALUES (?, 'memory', ?, 0, 0)", [&note.file, stamp])?;
+        Ok(())
+    }
+
+    /// Returns how many chunks were added.
+    pub(super) fn update_transcript(&self, path: &Path, len: u64, progress: &dyn Fn(&str)) -> Result<usize> {
+        let name = file::name(path);
+        let mut added = 0;
+        while !cancel::is_requested() {
+            // The position is read inside the transaction, so two indexers never add the same lines.
+            let transaction = self.begin()?;
+            let (offset, mut line) = self.position_in(&name, len)?;
+            let mut records = Records::open(path, offset)?;
+            let batch = self.add_turns(&name, &mut records, &mut line)?;
+            let position = params![name, records.offset.cast_signed(), line];
+            self.execute("INSERT OR REPLACE INTO sources VALUES (?, 'transcript', '', ?, ?)", position)?;
+            transaction.commit()?;
+
+            added += batch;
+            if batch < CHUNKS_PER_COMMIT {
+                break;
+            }
+            progress(&format!("{name}: {}%", records.offset * 100 / len.max(1)));
+        }
+        Ok(added)
+    }
+
+    /// The offset and the line that indexing has reached. A transcript that has shrunk is begun again.
+    fn position_in(&self, name: &str, len: u64) -> Result<(u64, i64)> {
+        match self.pairs::<i64, i64>("SELECT offset, lines FROM sources WHERE file = ?", [name])?.pop() {
+            Some((offset, line)) if offset.unsigned_abs() <= len => Ok((offset.unsigned_abs(), line)),
+            _ => self.forget(name, TRANSCRIPT).map(|()| (0, 0)),
+        }
+    }
+
+    /// Packs short turns together, up to the end or to one commit's worth. Returns how many chunks that made.
+    fn add_turns(&self, name: &str, records: &mut Records, line: &mut i64) -> Result<usize> {
+        let mut chunks = 0;
+        while chunks < CHUNKS_PER_COMMIT {
+            let mut packed = String::new();
+            let mut first_line = None;
+            while packed.len() < CHUNK_BYTES
+                && let Some(record) = records.next_record()
+            {
+                *line += 1;
+                if let Some(turn) = transcript::turn(record) {
+                    first_line.get_or_insert(*line);
+                    packed.extend([&turn, "\n"]);
+                }
+            }
+            let Some(first_line) = first_line else { break };
+            for piece in pieces(&packed) {
+                self.insert(name, TRANSCRIPT, first_line, piece)?;
+                chunks += 1;
+            }
+            // Only the end leaves it short, and a half-written line there must not be read on from its middle.
+            if packed.len() < CHUNK_BYTES {
+                break;
+            }
+        }
+        Ok(chunks)
+    }
+
+    fn insert(&self, file: &str, kind: &str, line: i64, text: &str) -> Result<()> {
+        self.execute(
+            "INSERT INTO chunks (file, kind, line, text) VALUES (?, ?, ?, ?)",
+            params![file, kind, line, text],
+        )?;
+        let id = self.database.last_insert_rowid();
+        self.execute(&format!("INSERT INTO {kind}_words (rowid, text) VALUES (?, ?)"), params![id, text])?;
+        Ok(())
+    }
+
+    fn forget(&self, file: &str, kind: &str) -> Result<()> {
+        let of_file = "WHERE rowid IN (SELECT id FROM chunks WHERE file = ?)";
+        self.execute(&format!("DELETE FROM {kind}_words {of_file}"), [file])?;
+        if self.model()?.is_some() {
+            self.execute(&format!("DELETE FROM {kind}_vectors {of_file}"), [file])?;
+        }
+        self.execute("DELETE FROM chunks WHERE file = ?", [file])?;
+        self.execute("DELETE FROM sources WHERE file = ?", [file])?;
+        Ok(())
+    }
+}
+
+/// Each is headed by the memory's name and description, so that it can be found alone.
+fn passages(note: &Note) -> Vec<String> {
+    let name = note.file.trim_end_matches(".md").replace('_', " ");
+    let heading = scrub(&format!("{name}: {}", text::shorten(&note.description(), 300)));
+    let rule = note.fields.text("invariant").unwrap_or_default();
+    let body = scrub(&format!("{rule}\n{}.", note.body.trim_end_matches('.')));
+    pieces(&text::clean(&body)).map(|piece| format!("{heading}\n{piece}")).collect()
+}
+
+/// Cuts at spaces into pieces that an embedder will take.
+fn pieces(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        text = text.trim();
+        let cut = if text.len() < CHUNK_BYTES * 3 / 2 {
+            text.len()
+        } else {
+            let most = text.floor_char_boundary(CHUNK_BYTES);
+            text[..most].rfind(char::is_whitespace).unwrap_or(most)
+        };
+        let (piece, rest) = text.split_at(cut);
+        text = rest;
+        (!piece.is_empty()).then_some(piece)
+    })
+}

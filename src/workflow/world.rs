@@ -1,0 +1,64 @@
+//! One picture of everything: the reviews, the projects, and what waits among them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::inbox::{self, Attention, Item};
+use super::project::{Project, Reader};
+use super::sessions::Session;
+use crate::review::{Board, Review};
+use crate::system::{Context, Result, parallel};
+
+#[derive(Clone, Debug, Default)]
+pub struct World {
+    pub reviews: Vec<Arc<Review>>,
+    pub projects: Vec<Arc<Project>>,
+    pub inbox: Vec<Item>,
+    /// False until all that may need the person has been looked at. Old history may be still to come.
+    pub is_complete: bool,
+    pub problems: Vec<String>,
+}
+
+impl World {
+    /// One look, for a command: the current reviews, and the newest `reports` of each project.
+    pub fn survey(cx: &Context, reports: usize) -> Result<Self> {
+        let read = |dir: &PathBuf| {
+            let mut reader = Reader::new(cx, dir);
+            reader.refresh(cx, reports);
+            reader.project
+        };
+        // Side by side, because a prompt may be waiting for `status --line`.
+        let (board, projects) =
+            parallel::both(|| Board::survey_current(cx), || parallel::map(&cx.projects, read));
+        Ok(Self::of(cx, board?.kept(cx).reviews().to_vec(), projects))
+    }
+
+    pub fn of(cx: &Context, reviews: Vec<Arc<Review>>, projects: Vec<Arc<Project>>) -> Self {
+        let mut problems = Vec::new();
+        let attention = Attention::load(cx).unwrap_or_else(|error| {
+            problems.push(error.to_string());
+            Attention::default()
+        });
+        problems
+            .extend(projects.iter().flat_map(|project| &project.questions.problems).map(ToString::to_string));
+        let inbox = inbox::gather(&reviews, &projects, &Session::waiting(cx), &attention, cx.now());
+        Self { reviews, projects, inbox, is_complete: true, problems }
+    }
+
+    /// What waits, and has not been snoozed.
+    pub fn waiting(&self) -> impl Iterator<Item = &Item> {
+        self.inbox.iter().filter(|item| item.counts())
+    }
+
+    /// Reviews and projects are compared by address, which they keep for as long as they do not change.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        fn are_same<T>(ours: &[Arc<T>], theirs: &[Arc<T>]) -> bool {
+            ours.iter().map(Arc::as_ptr).eq(theirs.iter().map(Arc::as_ptr))
+        }
+        are_same(&self.reviews, &other.reviews)
+            && are_same(&self.projects, &other.projects)
+            && self.inbox == other.inbox
+            && self.is_complete == other.is_complete
+            && self.problems == other.problems
+    }
+}
