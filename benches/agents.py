@@ -3,7 +3,8 @@
 import json
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -57,14 +58,14 @@ def questions(binary: Path, _scale: float) -> Iterator[Figure]:
                 yield Figure(f"{name} to screen", delays, limit=50)
 
 
-def review(box: Sandbox, degree: str) -> None:
-    """Runs one to its end."""
-    box.run("review", "start", "spec.md", "--degree", degree)
-    logs, deadline = list(box.reviews.glob("*/*/progress.log")), time.perf_counter() + 60
-    assert len(logs) == len(fixtures.DIMENSIONS)
-    while not all("REVIEW DONE" in log.read_text() for log in logs):
+def await_end_of_review(box: Sandbox, rest: Callable[[float], None] = time.sleep) -> None:
+    deadline = time.perf_counter() + 60
+    while True:
+        logs = [log.read_text() for log in box.reviews.glob("*/*/progress.log")]
+        if len(logs) == len(fixtures.DIMENSIONS) and all("REVIEW DONE" in log for log in logs):
+            return
         assert time.perf_counter() < deadline, "the review did not finish"
-        time.sleep(0.2)
+        rest(0.2)
 
 
 def prepare_review(box: Sandbox) -> None:
@@ -76,10 +77,28 @@ def prepare_review(box: Sandbox) -> None:
 def runner(binary: Path, _scale: float) -> Iterator[Figure]:
     with sandbox(binary) as box:
         prepare_review(box)
-        review(box, "deep")
+        box.run("review", "start", "spec.md", "--degree", "deep")
+        await_end_of_review(box)
         starts = [map(int, calls.read_text().split()) for calls in box.home.glob("calls-*")]
         gaps = [(later - earlier) / 1e6 for dimension in starts for earlier, later in pairwise(dimension)]
         yield Figure("The runner, from one call to the next", gaps, limit=50)
+
+
+def children(pid: int) -> int:
+    count = 0
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            count += f"\nPPid:\t{pid}\n" in status.read_text()
+    return count
+
+
+def start_from_cockpit(terminal: Terminal) -> None:
+    """So that the runners are the cockpit's own children."""
+    for key, wanted in [("o", "spec.md"), ("\r", "How hard"), ("2", "enter confirm")]:
+        terminal.send(key.encode())
+        terminal.ms_until(wanted, time.perf_counter())
+    terminal.rest(0.3)
+    terminal.send(b"\r")
 
 
 def holdings(pid: int) -> dict[str, float]:
@@ -88,6 +107,7 @@ def holdings(pid: int) -> dict[str, float]:
         "MiB": memory_mib(pid, "VmRSS"),
         "descriptors": len(descriptors),
         "watches": sum(info.count("inotify wd:") for info in descriptors),
+        "children or zombies": children(pid),
         "threads": len(list(Path(f"/proc/{pid}/task").iterdir())),
     }
 
@@ -96,10 +116,12 @@ def soak(binary: Path, scale: float) -> Iterator[Figure]:
     """Each review is deleted once it has ended, so that whatever the cockpit still holds of it is a leak."""
     with sandbox(binary) as box, Terminal(box, box.binary) as terminal:
         prepare_review(box)
+        terminal.ms_until("Nothing is waiting", terminal.started)
         terminal.send(b"2")
         held, end = [], time.perf_counter() + 20 * 60 * scale
         while time.perf_counter() < end:
-            review(box, "standard")
+            start_from_cockpit(terminal)
+            await_end_of_review(box, terminal.rest)
             terminal.rest(2)
             shutil.rmtree(box.reviews / "project")
             terminal.rest(2)
