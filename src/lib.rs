@@ -9,6 +9,8 @@
 
 mod agent;
 mod cli;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod hook;
 #[cfg(test)]
 mod layers;

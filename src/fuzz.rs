@@ -1,0 +1,264 @@
+//! Each parser, with what is done to its result, as something to throw bytes at. None may panic or hang.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a panic is how a fuzzer is told of a fault")]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::memory::health::Health;
+use crate::memory::{Store, note, scrub, transcript};
+use crate::question::github::{self, Address};
+use crate::report::compare::Comparison;
+use crate::report::opened::Opened;
+use crate::report::overrides::Overrides;
+use crate::report::{Shelf, export, harvest};
+use crate::review::json::Detail;
+use crate::review::{Board, Effort, activity};
+use crate::system::edit::Edit;
+use crate::system::page::Pages;
+use crate::system::{Context, diff, text};
+use crate::{agent, question, report, review, tui};
+
+/// The files that the bytes are shared out among, and what reads them.
+struct Parser {
+    name: &'static str,
+    files: &'static [&'static str],
+    read: fn(&Context, &[PathBuf]),
+}
+
+const PARSERS: [Parser; 15] = [
+    Parser { name: "log", files: &["reviews/a-20260101-000000/progress.log"], read: log },
+    Parser { name: "stream", files: &["events.jsonl"], read: stream },
+    Parser {
+        name: "responses",
+        files: &["reviews/a-20260101-000000/responses/reviewer-1.jsonl"],
+        read: reviews,
+    },
+    Parser {
+        name: "tracker",
+        files: &[
+            "reviews/a-20260101-000000/tracker.md",
+            "reviews/a-20260101-000000/responses/reviewer-1.md",
+            "reviews/a-20260101-000000/responses/implementor-1.md",
+        ],
+        read: reviews,
+    },
+    Parser { name: "report", files: &[".codearbiter/checkpoints/2026-01-01.md"], read: report },
+    Parser {
+        name: "tribunal",
+        files: &[
+            ".codearbiter/reports/a/run.jsonl",
+            ".codearbiter/reports/a/triage.jsonl",
+            ".codearbiter/reports/a/findings/a/a.json",
+        ],
+        read: report,
+    },
+    Parser {
+        name: "records",
+        files: &[".codearbiter/open-tasks.md", ".codearbiter/overrides.log", ".codearbiter/last-checkpoint"],
+        read: records,
+    },
+    Parser { name: "active", files: &["active.md"], read: questions },
+    Parser { name: "inbox", files: &["questions.md"], read: questions },
+    Parser { name: "confirm", files: &[".codearbiter/open-questions.md"], read: confirm },
+    Parser {
+        name: "memory",
+        files: &["orchestrator/memory/a.md", "orchestrator/memory/MEMORY.md", "orchestrator/LOG.md"],
+        read: memory,
+    },
+    Parser { name: "transcript", files: &["a.jsonl"], read: turns },
+    Parser { name: "markdown", files: &["a.md"], read: markdown },
+    Parser { name: "text", files: &["a.txt"], read: words },
+    Parser { name: "merge", files: &["base", "ours", "theirs"], read: merge },
+];
+
+/// Where a parser reads several files, a form feed starts the next.
+pub fn feed(name: &str, bytes: &[u8]) {
+    let Some(parser) = PARSERS.iter().find(|parser| parser.name == name) else {
+        panic!("set PARSER to one of {:?}", PARSERS.map(|parser| parser.name));
+    };
+    let home = tempfile::tempdir().unwrap();
+    let mut cx = Context::at_home(home.path());
+    cx.projects = vec![cx.home.clone()];
+    let paths: Vec<_> = parser.files.iter().map(|file| cx.home.join(file)).collect();
+    let mut parts = bytes.splitn(paths.len(), |&byte| byte == b'\x0c');
+    for path in &paths {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, parts.next().unwrap_or_default()).unwrap();
+    }
+    (parser.read)(&cx, &paths);
+}
+
+fn text_of(path: &Path) -> String {
+    text::decode(&fs::read(path).unwrap())
+}
+
+fn describe(cx: &Context, mut board: Board) {
+    board.refresh(cx, Effort::Glance);
+    for review in board.reviews() {
+        review::json::review(review, Detail::EveryFinding);
+        review.summary();
+        review.checkpoint_opened_at();
+    }
+}
+
+fn reviews(cx: &Context, _: &[PathBuf]) {
+    describe(cx, Board::new(cx));
+}
+
+fn stream(cx: &Context, paths: &[PathBuf]) {
+    describe(cx, Board::of_paths(cx, paths));
+}
+
+fn log(cx: &Context, paths: &[PathBuf]) {
+    reviews(cx, paths);
+    let mut pages = Pages::open(&paths[0]).unwrap().unwrap();
+    let mut lines: Vec<_> = pages.before(u64::MAX).collect();
+    lines.reverse();
+    assert_eq!(lines, pages.after(0).collect::<Vec<_>>());
+    for line in &lines {
+        activity::retell(line);
+    }
+}
+
+fn report(cx: &Context, _: &[PathBuf]) {
+    let opened = Opened::new(cx, &cx.home, &Shelf::of(&cx.home, 0).entries()[0], None);
+    assert!(Comparison::of(&opened.report, &opened.report).new.is_empty());
+    report::json::show(&opened);
+    export::markdown(&opened);
+    export::sarif(&opened);
+}
+
+fn records(cx: &Context, paths: &[PathBuf]) {
+    harvest::survey(&text_of(&paths[0]));
+    Overrides::read(&cx.home);
+}
+
+fn questions(cx: &Context, _: &[PathBuf]) {
+    for question in question::list(cx, &cx.projects).questions {
+        question::json::question(&question);
+    }
+}
+
+fn confirm(cx: &Context, _: &[PathBuf]) {
+    let waiting =
+        || question::list(cx, &cx.projects).questions.into_iter().filter(|asked| asked.needs_person());
+    let Some(first) = waiting().next() else { return };
+    let answer = question::Answer { text: "Yes.".into(), ..question::Answer::default() };
+    if question::plan(cx, &first, question::Reply::Answer(answer)).unwrap().apply(cx).is_ok() {
+        assert!(waiting().all(|other| other.reference != first.reference), "it is still open");
+    }
+}
+
+fn memory(cx: &Context, paths: &[PathBuf]) {
+    let store = Store::of(cx, &cx.home);
+    let notes = note::ranked(&store, cx.now());
+    for note in &notes {
+        note::json(&store, note, cx.now());
+    }
+    Health::of(&store, &notes, cx.now()).unwrap();
+    note::substance(&text_of(&paths[0]));
+}
+
+fn turns(_: &Context, paths: &[PathBuf]) {
+    let mut records = transcript::Records::open(&paths[0], 0).unwrap();
+    while let Some(record) = records.next_record() {
+        transcript::turn(record);
+    }
+}
+
+fn markdown(_: &Context, paths: &[PathBuf]) {
+    let source = text_of(&paths[0]);
+    for width in [0, 1, 9, 60] {
+        tui::widgets::markdown::render(&source, width);
+    }
+}
+
+fn words(_: &Context, paths: &[PathBuf]) {
+    let words = text_of(&paths[0]);
+    assert!(words.chars().all(|c| c == '\n' || !c.is_control()));
+    assert!(!text::escape_markdown(&words).contains(['\n', '|']));
+    scrub(&words);
+    github::first_url(&words).and_then(Address::parse);
+    let _ = agent::reply::parse::<Value>(&words);
+
+    let before = fs::read(&paths[0]).unwrap();
+    let mut edit = Edit::open(&paths[0]).unwrap();
+    edit.replace_in_lines(str::to_owned);
+    edit.save().unwrap();
+    assert_eq!(fs::read(&paths[0]).unwrap(), before);
+}
+
+fn merge(_: &Context, paths: &[PathBuf]) {
+    let [base, ours, theirs] = [0, 1, 2].map(|index| text_of(&paths[index]));
+    let agreed = |piece| if let diff::Piece::Agreed(text) = piece { text } else { "conflict".into() };
+    let alone = diff::merge(&base, &[("ours".into(), ours.clone()), ("theirs".into(), base.clone())]);
+    assert_eq!(alone.into_iter().map(agreed).collect::<String>(), ours);
+    diff::merge(&base, &[("ours".into(), ours), ("theirs".into(), theirs)]);
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Pieces of every format, to be put together in orders that their writers never would.
+    const PIECES: &[&str] = &[
+        "\n",
+        "\n\n",
+        "\r\n",
+        "\x0c",
+        " ",
+        "  ",
+        "- ",
+        "## ",
+        "### ",
+        "> ",
+        "|",
+        "|-|\n",
+        "```",
+        "`",
+        "**",
+        "---\n",
+        ": ",
+        "—",
+        "é",
+        "日",
+        "\u{feff}",
+        "\x1b[",
+        "\0",
+        "99999999999999999999",
+        "[09:00:00] ",
+        "ROUND 1",
+        "REVIEW DONE",
+        "EVENT: ",
+        "{",
+        "}",
+        "\"",
+        "R1-01",
+        "Status:",
+        "BLOCKS",
+        "HIGH",
+        "security-reviewer",
+        "[CONFIRM-1]",
+        "status: awaiting-input",
+        "Open",
+        "Q1",
+        "hits: ",
+        "https://github.com/a/b/issues/1",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 48, ..crate::testing::seeded() })]
+
+        #[test]
+        fn no_parser_is_upset_by_a_jumble(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..80)) {
+            for parser in PARSERS {
+                feed(parser.name, pieces.concat().as_bytes());
+            }
+        }
+    }
+}
