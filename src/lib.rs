@@ -41,8 +41,8 @@ pub fn run() -> ExitCode {
 
 fn start(cli: &Cli) -> Result<ExitCode> {
     let context = |front_end| Ok(Context { front_end, ..Context::from_environment(cli.options())? });
-    match cli.front_end() {
-        FrontEnd::Command(command) => return cli.run(command),
+    match cli.front_end()? {
+        FrontEnd::Command(command) => return cli.run(command, tui::check_keys),
         FrontEnd::Hook { rewakes } => return Ok(hook::run(|| context("hook"), rewakes)),
         FrontEnd::Mcp => {
             // Claude Code names the project this way, whatever folder it starts the server in.

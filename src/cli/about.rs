@@ -1,5 +1,7 @@
 //! What ca-tui can say about itself. None of it reads the config, so it works when that is broken.
 
+use std::io::{self, Write};
+
 use clap::{CommandFactory, Subcommand};
 use clap_complete::Shell;
 
@@ -12,71 +14,104 @@ pub enum Command {
     /// Print every setting with its default
     Config,
     /// Print completions for a shell
-    Completions { shell: Shell },
+    Completions {
+        /// The shell whose syntax to print
+        shell: Shell,
+    },
     /// Print the manual page, for `ca-tui man | man -l -`
     Man,
 }
 
 pub fn run(out: &Output, command: &Command) -> Result<()> {
-    let mut bytes = Vec::new();
-    let field = match command {
-        Command::Config => return out.document("config", config::DEFAULTS),
-        Command::Completions { shell } => {
-            clap_complete::generate(*shell, &mut Cli::command(), "ca-tui", &mut bytes);
-            "completions"
-        }
+    match command {
+        Command::Config => out.document("config", config::DEFAULTS),
+        Command::Completions { shell } => out.document("completions", &completions(*shell)),
         Command::Man => {
-            manual(&mut bytes).map_err(|cause| Error::io("write", "the manual".as_ref(), cause))?;
-            "man"
+            let page = manual().map_err(|cause| Error::io("write", "the manual".as_ref(), cause))?;
+            out.document("man", &String::from_utf8_lossy(&page))
         }
-    };
-    out.document(field, &String::from_utf8_lossy(&bytes))
+    }
+}
+
+fn completions(shell: Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "ca-tui", &mut script);
+    // For bash, clap takes the hyphen in our name for a step down to a subcommand in some places and not in others.
+    String::from_utf8_lossy(&script).replace("ca__subcmd__tui", "ca__tui")
 }
 
 /// One page for everything, with a section for each command in place of links to pages that are not installed.
-fn manual(page: &mut Vec<u8>) -> std::io::Result<()> {
-    use std::io::Write;
+fn manual() -> io::Result<Vec<u8>> {
     let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
     let man = clap_mangen::Man::new(root.clone());
-    man.render_title(page)?;
-    man.render_name_section(page)?;
-    man.render_synopsis_section(page)?;
-    man.render_description_section(page)?;
-    man.render_options_section(page)?;
+    let mut page = Vec::new();
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    writeln!(page, ".SH SYNOPSIS\n{}", usage(&root))?;
+    man.render_description_section(&mut page)?;
+    man.render_options_section(&mut page)?;
+
     writeln!(page, ".SH COMMANDS")?;
-    let roff = |text: String| text.replace('\\', "\\e").replace('-', "\\-").replace('\n', " ");
-    let mut pending: Vec<_> = root.get_subcommands().collect();
-    pending.reverse();
-    while let Some(command) =
-        pending.pop().map(|command| (command, command.get_subcommands().collect::<Vec<_>>()))
-    {
-        match command {
-            (command, _) if command.is_hide_set() => {}
-            (command, children) if children.is_empty() => {
-                let usage = roff(command.clone().render_usage().to_string().replace("Usage: ", ""));
-                let about = command.get_long_about().or(command.get_about()).map(ToString::to_string);
-                writeln!(page, ".TP\n\\fB{usage}\\fR\n{}", roff(about.unwrap_or_default()))?;
-                for argument in command
-                    .get_arguments()
-                    .filter(|argument| !argument.is_global_set() && argument.get_id() != "help")
-                {
-                    if let Some(help) = argument.get_help() {
-                        writeln!(
-                            page,
-                            ".br\n\\fI{}\\fR: {}",
-                            roff(argument.to_string()),
-                            roff(help.to_string())
-                        )?;
-                    }
-                }
-            }
-            (_, children) => pending.extend(children.into_iter().rev()),
+    for command in leaves(&root) {
+        let about = command.get_long_about().or(command.get_about()).map(roff);
+        writeln!(page, ".TP\n{}\n{}", usage(command), about.unwrap_or_default())?;
+        for argument in own_arguments(command) {
+            writeln!(
+                page,
+                ".br\n\\fI{}\\fR: {}",
+                roff(argument),
+                argument.get_help().map(roff).unwrap_or_default()
+            )?;
         }
     }
-    writeln!(
-        page,
-        ".SH EXAMPLES\n.nf\n{}\n.fi",
-        super::EXAMPLES.trim_start_matches("Examples:\n").replace('-', "\\-")
-    )
+    let examples = super::EXAMPLES.trim_start_matches("Examples:\n").replace('-', "\\-");
+    writeln!(page, ".SH EXAMPLES\n.nf\n{examples}\n.fi")?;
+    Ok(page)
+}
+
+/// The commands that can be run, in order.
+fn leaves(command: &clap::Command) -> Vec<&clap::Command> {
+    if command.has_subcommands() {
+        command.get_subcommands().filter(|child| !child.is_hide_set()).flat_map(leaves).collect()
+    } else {
+        vec![command]
+    }
+}
+
+fn own_arguments(command: &clap::Command) -> impl Iterator<Item = &clap::Arg> {
+    command.get_arguments().filter(|argument| !argument.is_global_set() && argument.get_id() != "help")
+}
+
+fn usage(command: &clap::Command) -> String {
+    format!("\\fB{}\\fR", roff(command.clone().render_usage()).replace("Usage: ", ""))
+}
+
+fn roff(text: impl ToString) -> String {
+    text.to_string().replace('\\', "\\e").replace('-', "\\-").replace('\n', " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_argument_is_explained() {
+        let root = Cli::command();
+        for command in leaves(&root) {
+            let bare: Vec<_> =
+                own_arguments(command).filter(|argument| argument.get_help().is_none()).collect();
+            assert!(bare.is_empty(), "{command}: {}", bare[0].get_id());
+        }
+    }
+
+    #[test]
+    fn bash_completes_past_the_first_word() {
+        let trial =
+            "COMP_WORDS=(ca-tui review ga); COMP_CWORD=2; _ca__tui ca-tui ga review; echo ${COMPREPLY[@]}";
+        let script = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&script, format!("{}\n{trial}", completions(Shell::Bash))).unwrap();
+        let said = std::process::Command::new("bash").arg(script.path()).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&said.stdout), "gate\n", "{said:?}");
+    }
 }

@@ -31,7 +31,10 @@ pub enum Command {
         as_of: Option<Timestamp>,
     },
     /// Show one memory with the arithmetic of its weight, or a proposal by its id
-    Show { file: String },
+    Show {
+        /// A memory's file name, or a proposal's id
+        file: String,
+    },
     /// Show what is amiss, and the proposals that wait
     Status,
     /// Put a proposal in the Inbox; docs/memory.md gives its JSON form
@@ -41,6 +44,7 @@ pub enum Command {
     },
     /// Apply a proposal, then archive, index and verify
     Apply {
+        /// Its id, from `memory status`
         proposal: String,
         /// Leave out this item, counted from 1; may repeat
         #[arg(long, value_name = "N")]
@@ -49,7 +53,10 @@ pub enum Command {
         script: Script,
     },
     /// Delete a proposal without applying it
-    Discard { proposal: String },
+    Discard {
+        /// Its id, from `memory status`
+        proposal: String,
+    },
     /// Reverse the last proposal that was applied
     Undo,
     /// Have the agent draft a proposal from the transcripts since the last checkpoint
@@ -70,8 +77,10 @@ pub enum Command {
     },
     /// Search memories and transcripts
     Recall {
+        /// A question, or some keywords
         #[arg(allow_hyphen_values = true)]
         query: String,
+        /// How many results to show
         #[arg(long, default_value_t = 8, value_name = "N")]
         limit: usize,
     },

@@ -9,6 +9,7 @@ mod question;
 mod report;
 mod review;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -66,6 +67,7 @@ enum Top {
     Demo,
     /// Follow given workspaces, logs or JSONL files
     Watch {
+        /// A workspace, a folder of them, a log or a JSONL file; a file may be yet to come
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
@@ -103,6 +105,7 @@ pub enum Command {
     Memory(memory::Command),
     /// Connect an agent to ca-tui, in this project only
     Setup {
+        /// Whose settings to add the hooks and the MCP server to
         agent: AgentKind,
         /// Take out what setup put in
         #[arg(long)]
@@ -135,26 +138,7 @@ impl Cli {
     /// On `Err`, help or a usage error has been printed.
     pub fn from_arguments() -> std::result::Result<Self, ExitCode> {
         let arguments: Vec<_> = std::env::args_os().collect();
-        let mut cli = Self::try_parse_from(&arguments).map_err(|error| {
-            if error.use_stderr() && arguments.iter().any(|word| word == "--json") {
-                let rendered = error.render().to_string();
-                let message = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-                Output::new(true, false).fail(&Error::new(Code::Usage, message, "Run it with --help."));
-            } else {
-                let _ = error.print();
-            }
-            // To an agent, 2 from a hook means "block", so a mistake in its flags must not give that.
-            let names = Self::command()
-                .get_subcommands()
-                .map(|command| command.get_name().to_owned())
-                .collect::<Vec<_>>();
-            let is_hook = arguments
-                .iter()
-                .skip(1)
-                .find(|word| names.iter().any(|name| *word == name.as_str()))
-                .is_some_and(|name| name == "hook");
-            ExitCode::from(if error.use_stderr() && !is_hook { 2 } else { 0 })
-        })?;
+        let mut cli = Self::try_parse_from(&arguments).map_err(|error| explain(&error, &arguments))?;
         cli.before = Places::from_every_level(&arguments, cli.before);
         Ok(cli)
     }
@@ -168,18 +152,23 @@ impl Cli {
         }
     }
 
-    pub fn front_end(&self) -> FrontEnd<'_> {
-        match &self.command {
+    pub fn front_end(&self) -> Result<FrontEnd<'_>> {
+        Ok(match &self.command {
+            None | Some(Top::Demo | Top::Watch { .. } | Top::Mcp) if self.dry_run => {
+                let hint = "Leave it out. The cockpit shows what will happen before it does anything.";
+                return Err(Error::new(Code::Usage, "--dry-run is for a single command", hint));
+            }
             None => FrontEnd::Cockpit,
             Some(Top::Mcp) => FrontEnd::Mcp,
             Some(Top::Hook { rewake }) => FrontEnd::Hook { rewakes: *rewake },
             Some(Top::Demo) => FrontEnd::Demo,
             Some(Top::Watch { paths }) => FrontEnd::Watch(paths),
             Some(Top::Command(command)) => FrontEnd::Command(command),
-        }
+        })
     }
 
-    pub fn run(&self, command: &Command) -> Result<ExitCode> {
+    /// Only the cockpit knows which keys the config may name, hence `check_keys`.
+    pub fn run(&self, command: &Command, check_keys: fn(&Context) -> Result<()>) -> Result<ExitCode> {
         let out = &self.output();
         let cx = || Context::from_environment(self.options());
         match command {
@@ -188,7 +177,7 @@ impl Cli {
             Command::Question(command) => question::run(&cx()?, out, command)?,
             Command::Memory(command) => memory::run(&cx()?, out, command)?,
             Command::Status { line } => overview::status(&cx()?, out, *line)?,
-            Command::Doctor => return overview::doctor(&cx()?, out),
+            Command::Doctor => return overview::doctor(&cx()?, out, check_keys),
             Command::Setup { agent, remove } => {
                 let cx = cx()?;
                 out.show_and_act(
@@ -217,16 +206,31 @@ impl Cli {
     }
 }
 
+/// Prints help or a usage error.
+fn explain(error: &clap::Error, arguments: &[OsString]) -> ExitCode {
+    if error.use_stderr() && arguments.iter().any(|word| word == "--json") {
+        let rendered = error.render().to_string();
+        let message = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        Output::new(true, false).fail(&Error::new(Code::Usage, message, "Run it with --help."));
+    } else {
+        let _ = error.print();
+    }
+    // To an agent, 2 from a hook means "block", so a mistake in its flags must not give that.
+    let root = Cli::command();
+    let command = arguments.iter().skip(1).find_map(|word| root.find_subcommand(word));
+    let is_hook = command.is_some_and(|command| command.get_name() == "hook");
+    ExitCode::from(if error.use_stderr() && !is_hook { 2 } else { 0 })
+}
+
 impl Places {
     /// clap lets a repeated option after a subcommand replace its uses before it, so they are gathered again here.
-    fn from_every_level(arguments: &[std::ffi::OsString], parsed: Self) -> Self {
+    fn from_every_level(arguments: &[OsString], parsed: Self) -> Self {
         let values = |name: &str| {
             let words: Vec<_> = arguments.iter().take_while(|word| *word != "--").collect();
-            let value =
-                |(index, word): (usize, &&std::ffi::OsString)| match word.to_str()?.strip_prefix(name)? {
-                    "" => words.get(index + 1).map(PathBuf::from),
-                    joined => Some(joined.strip_prefix('=').unwrap_or(joined).into()),
-                };
+            let value = |(index, word): (usize, &&OsString)| match word.to_str()?.strip_prefix(name)? {
+                "" => words.get(index + 1).map(PathBuf::from),
+                joined => Some(joined.strip_prefix('=').unwrap_or(joined).into()),
+            };
             words.iter().enumerate().filter_map(value).collect::<Vec<_>>()
         };
         let longer = |gathered: Vec<PathBuf>, parsed: Vec<PathBuf>| {

@@ -48,8 +48,8 @@ pub fn status(cx: &Context, out: &Output, as_line: bool) -> Result<()> {
     )
 }
 
-pub fn doctor(cx: &Context, out: &Output) -> Result<ExitCode> {
-    let checks = doctor::examine(cx);
+pub fn doctor(cx: &Context, out: &Output, check_keys: fn(&Context) -> Result<()>) -> Result<ExitCode> {
+    let checks = doctor::examine(cx, check_keys(cx));
     let is_usable = checks.iter().all(|check| check.ok || !check.required);
     let rows = checks.iter().flat_map(|check| {
         let mark = if check.ok {

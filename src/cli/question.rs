@@ -41,6 +41,7 @@ pub struct Ask {
     /// What you would choose, and why
     #[arg(long, alias = "recommendation", value_name = "TEXT")]
     recommend: Option<String>,
+    /// A sign-off is approved or declined, and never permits a merge
     #[arg(long, default_value = "question")]
     kind: Kind,
     /// A step of the task that does not depend on the answer; may repeat
@@ -66,7 +67,10 @@ pub enum Command {
         all: bool,
     },
     /// Show a question in full, with its replies
-    Show { question: String },
+    Show {
+        /// A question's id, or a ref that only one question has
+        question: String,
+    },
     /// Send an answer to where the agent will read it
     Answer {
         #[command(flatten)]
@@ -98,6 +102,7 @@ pub enum Command {
     Drop {
         #[command(flatten)]
         which: Which,
+        /// The reason, which questions.md requires
         #[arg(long, value_name = "TEXT")]
         why: Option<String>,
     },
@@ -107,7 +112,9 @@ pub enum Command {
     Ask(Ask),
     /// Wait for an answer and collect it; exits 3 on a timeout (for agents)
     Wait {
+        /// The id that `ask` gave
         question: String,
+        /// Give up after this long [default: never]
         #[arg(long, value_name = "SECONDS", value_parser = super::seconds)]
         timeout: Option<Duration>,
     },
@@ -148,7 +155,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     let is_answer = matches!(reply, Reply::Answer(_));
     let send = || {
         let plan = question::plan(cx, &question, reply)?;
-        if question.source == "inbox" && !which.push && !out.dry_run {
+        if question.traits().is_pushed && !which.push && !out.dry_run {
             let message = format!(
                 "changing {} runs the repository's scripts/questions_edit.py, commits, and pushes to main",
                 question.reference
@@ -159,8 +166,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
                 "Nothing was done. Add --push to allow it, or --dry-run to see the steps.",
             ));
         }
-        let key = question.draft_key();
-        out.act(cx, plan.afterwards(move |cx| drop(is_answer.then(|| drafts::save(cx, &key, "")))))
+        out.act(cx, if is_answer { drafts::discard_after(plan, question.draft_key()) } else { plan })
     };
     // What was piped in exists nowhere else.
     send().inspect_err(|_| {

@@ -37,9 +37,12 @@ pub enum Command {
     /// Show a report's coverage and findings
     Show(Which),
     /// Compare two reports by finding [default: the newest two]
+    #[command(override_usage = "ca-tui report diff [OPTIONS] [<OLD> <NEW>]")]
     Diff {
+        /// The earlier report; give both or neither
         #[arg(requires = "new")]
         old: Option<String>,
+        /// The later report
         new: Option<String>,
     },
     /// Exit 5 if a report cannot be relied on, or else 4 if it has blocking findings
@@ -57,6 +60,7 @@ pub enum Command {
     Export {
         #[command(flatten)]
         which: Which,
+        /// A hand-off for a person, or SARIF for code scanning
         #[arg(long)]
         format: Format,
     },
@@ -64,7 +68,9 @@ pub enum Command {
     Mark {
         /// Its id, or its label or number in the newest report; or REPORT#FINDING
         finding: String,
+        /// What you make of it; `check` ignores marks
         mark: Mark,
+        /// Why, to be shown with the mark
         #[arg(long, value_name = "TEXT")]
         reason: Option<String>,
     },
@@ -213,7 +219,7 @@ fn list(page: &mut Page, project: &Path, shelf: &Shelf) {
         page.line(format!("No reports in {}.", shelf.dirs()[0].display()));
     }
     let overrides = Overrides::read(project);
-    page.heading(format!("{} the last checkpoint", overrides.words()));
+    page.heading(format!("{} since the last checkpoint", overrides.words()));
     overrides.warnings.iter().for_each(|warning| page.styled(WARNING, warning));
 }
 

@@ -45,12 +45,15 @@ pub enum Command {
     Wait {
         #[command(flatten)]
         which: Which,
+        /// Give up after this long [default: never]
         #[arg(long, value_name = "SECONDS", value_parser = super::seconds)]
         timeout: Option<std::time::Duration>,
     },
     /// Review a spec with ca-tui's own runner
     Start {
+        /// The design document, in Markdown
         spec: PathBuf,
+        /// How many rounds to allow: 1, 3, 6 or 10
         #[arg(long, default_value = "standard")]
         degree: Degree,
         /// The review's name [default: the spec's]
@@ -83,6 +86,7 @@ pub enum Command {
     Ask {
         #[command(flatten)]
         which: Which,
+        /// Such as coherence/R1-02
         #[arg(value_name = "DIMENSION/FINDING", value_parser = finding_ref)]
         finding: FindingRef,
         /// The question, or - to read it from standard input
@@ -98,12 +102,14 @@ pub enum Command {
     Accept(Which),
     /// Stop dimensions, with the agents they started
     #[command(group(ArgGroup::new("whom").required(true)))]
+    #[command(override_usage = "ca-tui review refuse [OPTIONS] <REVIEW> <--all|DIMENSION...>")]
     Refuse {
         #[command(flatten)]
         which: Which,
         /// Every dimension
         #[arg(long, group = "whom")]
         all: bool,
+        /// Each dimension to stop
         #[arg(value_name = "DIMENSION", group = "whom")]
         dimensions: Vec<String>,
     },
@@ -111,6 +117,7 @@ pub enum Command {
     Discuss {
         #[command(flatten)]
         which: Which,
+        /// Such as coherence/R1-02
         #[arg(value_name = "DIMENSION/FINDING", value_parser = finding_ref)]
         finding: FindingRef,
         /// The note, or - to read it from standard input
@@ -132,14 +139,17 @@ pub enum Command {
     Triage {
         #[command(flatten)]
         which: Which,
+        /// Such as coherence/R1-02
         #[arg(value_name = "DIMENSION/FINDING", value_parser = finding_ref)]
         finding: FindingRef,
+        /// What you make of it
         verdict: Verdict,
     },
     /// Start a failed or paused dimension again
     Resume {
         #[command(flatten)]
         which: Which,
+        /// Such as robustness
         dimension: String,
     },
     /// Answer a soft timeout
@@ -147,6 +157,7 @@ pub enum Command {
     Timeout {
         #[command(flatten)]
         which: Which,
+        /// Such as robustness
         dimension: String,
         /// Give the call its full time again
         #[arg(long, group = "choice")]

@@ -119,12 +119,17 @@ impl Question {
 
     /// By `reference`, since a question that is asked again should find what was typed for it.
     pub fn draft_key(&self) -> String {
-        let name = if self.source == "local" { &self.id } else { &self.reference };
+        let name = if self.traits().is_our_own { &self.id } else { &self.reference };
         format!("answer {} {} {name}", self.project.display(), self.source)
     }
 
+    /// It can still be answered.
+    pub fn is_open(&self) -> bool {
+        self.needs_person() || self.state == State::Deferred
+    }
+
     pub fn require_open(&self) -> Result<()> {
-        if self.needs_person() || self.state == State::Deferred {
+        if self.is_open() {
             return Ok(());
         }
         let answer = self

@@ -51,6 +51,9 @@ pub struct Comparison {
     pub gone: Vec<Finding>,
     /// Its unit did not finish, or did not run, in the newer report.
     pub not_rechecked: Vec<Finding>,
+    /// The ids of the new findings whose unit did not finish, or did not run, in the older report.
+    #[serde(skip)]
+    pub perhaps_not_new: Vec<String>,
 }
 
 impl Comparison {
@@ -64,11 +67,21 @@ impl Comparison {
         }
         let mut comparison = Self::default();
         for (finding, is_paired) in new.findings.iter().zip(new_paired) {
-            if is_paired { &mut comparison.still_open } else { &mut comparison.new }.push(finding.clone());
+            if is_paired {
+                comparison.still_open.push(finding.clone());
+                continue;
+            }
+            comparison.new.push(finding.clone());
+            if !was_checked(finding, old) {
+                comparison.perhaps_not_new.push(finding.id.clone());
+            }
         }
         for (finding, _) in old.findings.iter().zip(old_paired).filter(|(_, is_paired)| !is_paired) {
-            if was_rechecked(finding, new) { &mut comparison.gone } else { &mut comparison.not_rechecked }
-                .push(finding.clone());
+            if was_checked(finding, new) {
+                comparison.gone.push(finding.clone());
+            } else {
+                comparison.not_rechecked.push(finding.clone());
+            }
         }
         comparison
     }
@@ -110,17 +123,17 @@ fn candidates(old: &[Finding], new: &[Finding]) -> Vec<(usize, usize)> {
 }
 
 /// A finding of no known unit could be anyone's, so then every unit must have finished.
-fn was_rechecked(finding: &Finding, new: &Report) -> bool {
+fn was_checked(finding: &Finding, report: &Report) -> bool {
     let everyone = || {
-        new.kind == Kind::Checkpoint
-            && !new.is_incomplete()
-            && STANDARD.iter().all(|unit| new.completed(unit))
+        report.kind == Kind::Checkpoint
+            && !report.is_incomplete()
+            && STANDARD.iter().all(|unit| report.completed(unit))
     };
-    new.recognised
+    report.recognised
         && if finding.units.is_empty() {
             everyone()
         } else {
-            finding.units.iter().all(|unit| new.completed(unit))
+            finding.units.iter().all(|unit| report.completed(unit))
         }
 }
 

@@ -304,9 +304,9 @@ impl Report {
             blocking @ 1.. => format!("{blocking} blocking"),
             _ if self.is_whole() => findings,
             _ if self.absent_units().is_empty() && self.units_with(Status::Skipped).next().is_none() => {
-                format!("{}, unconfirmed", self.findings.len())
+                format!("{} found, unconfirmed", self.findings.len())
             }
-            _ => format!("{}, partial", self.findings.len()),
+            _ => format!("{} found, partial", self.findings.len()),
         }
     }
 

@@ -77,6 +77,11 @@ impl Opened {
             .is_some_and(|(_, comparison)| comparison.new.iter().any(|new| new.id == finding.id))
     }
 
+    /// It is new only beside a report that did not finish looking for it.
+    pub fn may_have_been_missed(&self, finding: &Finding) -> bool {
+        self.since.as_ref().is_some_and(|(_, comparison)| comparison.perhaps_not_new.contains(&finding.id))
+    }
+
     /// The passage about a finding, without its heading.
     pub fn detail(&self, finding: &Finding) -> &str {
         let passage = finding.detail.clone().and_then(|span| self.text.get(span)).unwrap_or_default().trim();
@@ -88,16 +93,11 @@ impl Opened {
         body.trim_end_matches("---").trim()
     }
 
-    /// The file to open for a finding: its own if that is in the project, or else the report at its row.
-    pub fn place(&self, finding: &Finding) -> (PathBuf, Option<usize>) {
-        let own = finding
-            .location
-            .iter()
-            .filter(|location| location.is_within_project())
-            .map(|at| (self.project.join(&at.path), at.line))
-            .next();
-        own.filter(|(path, _)| path.is_file() && file::resolve(path).starts_with(&self.project))
-            .unwrap_or_else(|| self.place_in_report(finding.offset))
+    /// The finding's own file and line, if that file is in the project.
+    pub fn place(&self, finding: &Finding) -> Option<(PathBuf, Option<usize>)> {
+        let location = finding.location.as_ref().filter(|location| location.is_within_project())?;
+        let path = self.project.join(&location.path);
+        (path.is_file() && file::resolve(&path).starts_with(&self.project)).then_some((path, location.line))
     }
 
     pub fn place_in_report(&self, offset: usize) -> (PathBuf, Option<usize>) {

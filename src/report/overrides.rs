@@ -60,12 +60,12 @@ impl Overrides {
         }
     }
 
-    /// Leads into "the last checkpoint". Zero says only that none was logged, not that anything was approved.
+    /// Of those since the last checkpoint. Zero says only that none was logged, not that anything was approved.
     pub fn words(&self) -> String {
         match self.since_checkpoint {
-            None => "overrides unknown since".into(),
-            Some(0) => "no override logged since".into(),
-            Some(count) => format!("{} since", words::count(count, "override")),
+            None => "overrides unknown".into(),
+            Some(0) => "no override logged".into(),
+            Some(count) => words::count(count, "override"),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Text that has been typed and not yet sent, kept outside the checkout.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Result, store, text};
+use super::file::{self, Stamp};
+use super::{Context, Plan, Result, store, text};
 
 #[derive(Serialize, Deserialize)]
 struct Draft {
@@ -12,8 +14,34 @@ struct Draft {
     text: String,
 }
 
+/// Which drafts there are, the latest first.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Drafts(Vec<String>);
+
+impl Drafts {
+    pub fn list(cx: &Context) -> Self {
+        let mut paths = store::records_in(&dir(cx));
+        paths.sort_by_cached_key(|path| Reverse(Stamp::of(path).map(|stamp| stamp.modified())));
+        Self(paths.iter().map(|path| file::name(path)).collect())
+    }
+
+    /// How many drafts were written after this one; `None` if there is no such draft.
+    pub fn rank(&self, key: &str) -> Option<usize> {
+        let name = file_name(key);
+        self.0.iter().position(|other| *other == name)
+    }
+}
+
+pub fn dir(cx: &Context) -> PathBuf {
+    cx.state_dir.join("drafts")
+}
+
+fn file_name(key: &str) -> String {
+    format!("{}.json", text::fingerprint(&[key]))
+}
+
 fn path(cx: &Context, key: &str) -> PathBuf {
-    cx.state_dir.join("drafts").join(text::fingerprint(&[key])).with_extension("json")
+    dir(cx).join(file_name(key))
 }
 
 /// Empty if there is none.
@@ -28,6 +56,12 @@ pub fn save(cx: &Context, key: &str, text: &str) -> Result<()> {
     } else {
         store::save(&path(cx, key), &Draft { key: key.into(), text: text.into() })
     }
+}
+
+/// Has a plan remove the draft once its text has been sent.
+pub fn discard_after(plan: Plan, key: String) -> Plan {
+    // One that cannot be removed is only offered again.
+    plan.afterwards(move |cx| _ = save(cx, &key, ""))
 }
 
 #[cfg(test)]

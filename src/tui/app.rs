@@ -76,6 +76,10 @@ impl App {
             }
             Event::Failed(error) => desk.report(Err(error)),
             Event::Effect(effect) => desk.effects.push(effect),
+            Event::Instead(effect, remark) => {
+                desk.effects.push(effect);
+                desk.remark(remark);
+            }
             Event::Paste(_) | Event::Text(_) | Event::Mouse(_) | Event::Prepared { .. }
                 if !desk.dialogs.is_empty() =>
             {
@@ -106,6 +110,10 @@ impl App {
         self.desk.remark = None;
         if key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL {
             return self.desk.effects.push(Effect::Quit);
+        }
+        // Like Ctrl-C, this is the shell's key wherever it is pressed.
+        if key.modifiers == KeyModifiers::CONTROL && self.keymap.binds(Action::Suspend, key) {
+            return self.desk.effects.push(Effect::Suspend);
         }
         if !self.desk.dialogs.is_empty() {
             return self.tell_dialog(Event::Key(key));

@@ -33,47 +33,67 @@ pub fn draw(canvas: &mut Canvas<'_>, desk: &Desk, mode: &Mode, tabs: &mut Tabs, 
     }
 }
 
-fn tab_bar(canvas: &mut Canvas<'_>, area: Rect, desk: &Desk, mode: &Mode, tabs: &Tabs) {
+fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, desk: &Desk, mode: &Mode, tabs: &Tabs) {
     if matches!(mode, Mode::Watch(_)) {
         return canvas.line(area, Span::styled(" Review ", theme::SELECTED.bold()));
     }
     let waiting = || desk.world.waiting();
     let questions = waiting().filter(|item| matches!(item.target, Some(Target::Question(_)))).count();
-    let mut rest = area;
+    // A demo must say so at any width that can be used, which leaves no room for padding or brackets.
+    let is_cramped = area.width < if *mode == Mode::Demo { 76 } else { 68 };
     for (tab, count) in TABS.into_iter().zip([waiting().count(), 0, 0, questions, 0]) {
-        let (key, label) = (canvas.keymap.name(tab).unwrap_or_default(), tab.binding().label);
-        let count = if count > 0 { format!(" ({count})") } else { String::new() };
-        let pad = if area.width >= 66 { " " } else { "" };
-        let label = match tab == tabs.shown {
-            true => Line::styled(format!("{pad}{key} {label}{count}{pad}"), theme::SELECTED.bold()),
-            false => vec![
-                Span::styled(format!("{pad}{key} "), theme::QUIET),
-                label.into(),
-                Span::styled(count, theme::ATTENTION),
-                pad.into(),
-            ]
-            .into(),
-        };
-        let width = rest.width.min(u16::try_from(label.width()).unwrap_or(0) + u16::from(pad.is_empty()));
-        canvas.line(rest, label);
-        canvas.hit(Rect { width, ..rest }, Hit::Action(tab));
-        rest = Rect { x: rest.x + width, width: rest.width - width, ..rest };
+        let label = tab_label(canvas, tab, count, tab == tabs.shown, is_cramped);
+        let width = area.width.min(u16::try_from(label.width()).unwrap_or(0) + u16::from(is_cramped));
+        canvas.line(area, label);
+        canvas.hit(Rect { width, ..area }, Hit::Action(tab));
+        area = Rect { x: area.x + width, width: area.width - width, ..area };
     }
-    let place = desk
-        .project()
-        .into_iter()
-        .flat_map(|project| [Some(&project.name), project.branch.as_ref()])
-        .flatten()
-        .map(Span::raw);
-    let demo = (*mode == Mode::Demo)
-        .then(|| Span::styled(if rest.width < 16 { "DEMO" } else { "SCRIPTED DEMO" }, theme::WARNING.bold()));
-    let label = [lines::join(demo.clone().into_iter().chain(place), " · "), Line::from_iter(demo)];
-    let rest = Rect { width: rest.width.saturating_sub(1), ..rest };
-    canvas.spread(
-        rest,
-        Line::default(),
-        label.into_iter().find(|label| label.width() <= rest.width.into()).unwrap_or_default(),
-    );
+    area.width = area.width.saturating_sub((!is_cramped).into());
+    let fitting = whereabouts(desk, mode, tabs).into_iter().find(|label| label.width() <= area.width.into());
+    canvas.spread(area, Line::default(), fitting.unwrap_or_default());
+}
+
+fn tab_label(
+    canvas: &Canvas<'_>,
+    tab: Action,
+    count: usize,
+    is_shown: bool,
+    is_cramped: bool,
+) -> Line<'static> {
+    let key = canvas.keymap.name(tab).unwrap_or_default();
+    let name = tab.binding().label;
+    let pad = if is_cramped { "" } else { " " };
+    let count = match count {
+        0 => String::new(),
+        _ if is_cramped => format!(":{count}"),
+        _ => format!(" ({count})"),
+    };
+    if is_shown {
+        return Line::styled(format!("{pad}{key} {name}{count}{pad}"), theme::SELECTED.bold());
+    }
+    let key = Span::styled(format!("{pad}{key} "), theme::QUIET);
+    Line::from(vec![key, name.into(), Span::styled(count, theme::ATTENTION), pad.into()])
+}
+
+/// Ways of saying which project this is, the longest first.
+fn whereabouts<'a>(desk: &'a Desk, mode: &Mode, tabs: &'a Tabs) -> Vec<Line<'a>> {
+    let project = match tabs.reviewed_project() {
+        Some(name) => desk.world.projects.iter().find(|project| project.name == name),
+        None => desk.project(),
+    };
+    let name = tabs.reviewed_project().or(project.map(|project| &*project.name)).unwrap_or_default();
+    let branch = project.and_then(|project| project.branch.as_deref()).unwrap_or_default();
+    let place = lines::join([name, branch], " · ");
+    if *mode != Mode::Demo {
+        return vec![place, name.into()];
+    }
+    let demo = |words| Line::styled(words, theme::WARNING.bold());
+    vec![
+        lines::join([demo("SCRIPTED DEMO"), place], " · "),
+        demo("SCRIPTED DEMO"),
+        demo("SCRIPTED"),
+        demo("DEMO"),
+    ]
 }
 
 fn footer(canvas: &mut Canvas<'_>, area: Rect, desk: &Desk, tabs: &mut Tabs, scopes: &[Scope]) {
@@ -86,49 +106,52 @@ fn footer(canvas: &mut Canvas<'_>, area: Rect, desk: &Desk, tabs: &mut Tabs, sco
     if let Some(remark) = &desk.remark {
         return canvas.line(area, Span::styled(remark, theme::STRONG));
     }
-    // Banners show the keys of their own scopes.
-    let has_banner = |scope| {
-        matches!(scope, Scope::Receipt | Scope::Checkpoint | Scope::Gate | Scope::Ordered | Scope::Timeout)
-    };
-    let own = keymap::available(scopes).filter(|action| {
-        let binding = action.binding();
-        !binding.label.is_empty()
-            && !matches!(binding.scope, Scope::Everywhere | Scope::Tabs)
-            && !has_banner(binding.scope)
-    });
-    let mut actions: Vec<_> = tabs
-        .current()
-        .common_hints()
-        .iter()
-        .copied()
-        .chain(own)
-        .chain([Action::Help, Action::Quit])
-        .collect();
+    let mut actions = tabs.current().common_hints().to_vec();
+    actions.extend(keymap::available(scopes).filter(|&action| belongs_in_footer(action)));
+    actions.retain(|&action| canvas.keymap.is_in_force(scopes, action));
+    actions.extend([Action::Help, Action::Quit]);
     while actions.len() > 2 && canvas.hint_rows(&actions, area.width) > 1 {
         actions.remove(actions.len() - 3);
     }
     canvas.hints(area, &actions);
 }
 
+fn belongs_in_footer(action: Action) -> bool {
+    let binding = action.binding();
+    let has_banner = matches!(
+        binding.scope,
+        Scope::Receipt | Scope::Checkpoint | Scope::Gate | Scope::Ordered | Scope::Timeout
+    );
+    !binding.label.is_empty() && !has_banner && !matches!(binding.scope, Scope::Everywhere | Scope::Tabs)
+}
+
 fn outcome_banner(canvas: &mut Canvas<'_>, area: Rect, outcome: &Result<Receipt>) -> Rect {
-    match outcome {
+    let rest = match outcome {
         Ok(receipt) => {
-            let mut text = vec![Line::styled(&receipt.outcome, theme::STRONG)];
-            text.extend(receipt.notes.iter().map(|note| {
-                Line::styled(note, if note.starts_with("NOT ") { theme::BAD.bold() } else { theme::PLAIN })
-            }));
-            text.extend(
-                receipt
-                    .paste
-                    .iter()
-                    .map(|line| Line::styled(format!("For your agent: {line}"), theme::QUIET)),
-            );
-            let actions = Vec::from_iter(receipt.paste.as_ref().map(|_| Action::CopyLine));
-            canvas.banner(area, theme::GOOD, "✓ Done", &text, &actions)
+            let actions = if receipt.paste.is_some() { &[Action::CopyLine][..] } else { &[] };
+            canvas.banner(area, theme::GOOD, "✓ Done", &receipt_lines(receipt, area), actions)
         }
         Err(error) => {
-            let text = [Line::styled(&error.message, theme::STRONG), Line::raw(&error.hint)];
-            canvas.banner(area, theme::BAD, "▲ Not done", &text, &[])
+            let text = [Span::styled(&error.message, theme::STRONG), Span::raw(&error.hint)];
+            canvas.banner(area, theme::BAD, "▲ Not done", &text.map(Line::from), &[])
         }
+    };
+    canvas.footnote(area, Line::default(), lines::hint("esc", "dismiss"));
+    rest
+}
+
+fn receipt_lines(receipt: &Receipt, area: Rect) -> Vec<Line<'_>> {
+    let mut text = vec![Line::from(Span::styled(&receipt.outcome, theme::STRONG))];
+    for note in &receipt.notes {
+        text.push(
+            Span::styled(note, if note.starts_with("NOT ") { theme::BAD.bold() } else { theme::PLAIN })
+                .into(),
+        );
     }
+    if let Some(paste) = &receipt.paste {
+        // It is there to be copied, so on a low screen its start is enough.
+        let room = if area.height < 30 { area.width.saturating_sub(4).into() } else { usize::MAX };
+        text.push(lines::fit(Line::styled(format!("For your agent: {paste}"), theme::QUIET), room));
+    }
+    text
 }

@@ -12,6 +12,8 @@ use crate::system::{Context, Plan, Receipt, Result};
 use crate::workflow::project::Project;
 use crate::workflow::world::World;
 
+pub const NO_PROJECT: &str = "No project is open. Start ca-tui in one, or with -C.";
+
 /// The wall clock is for showing, and the monotonic one for guards, which a clock that jumps must not defeat.
 #[derive(Clone, Copy, Debug)]
 pub struct Moment {
@@ -74,7 +76,7 @@ impl Desk {
 
     pub fn project_or_say(&mut self) -> Option<Arc<Project>> {
         if self.project().is_none() {
-            self.remark("No project is open. Start ca-tui in one, or with -C.");
+            self.remark(NO_PROJECT);
         }
         self.project().cloned()
     }

@@ -40,8 +40,9 @@ pub enum Event {
     SearchAll(String),
     Facet(Facet),
     Opened(Box<Opened>),
-    /// An issue's URL, its comments, and whether they are fresh from GitHub rather than from the cache.
-    Thread(String, Result<Thread>, bool),
+    /// With its issue's URL.
+    Thread(String, Result<Thread>),
+    CachedThread(String, Thread),
     Memory(Box<MemoryView>),
     /// With its query.
     Recalled(Result<Recalled>, String),
@@ -60,6 +61,8 @@ pub enum Event {
     /// Text for the open text box, from its draft or the person's editor.
     Text(String),
     Effect(Effect),
+    /// The next best thing to what was asked for, with a remark that says so.
+    Instead(Effect, &'static str),
 }
 
 pub enum Prepared {

@@ -3,7 +3,7 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::keys::{Action, BINDINGS, Scope};
-use crate::system::{Context, Result, config};
+use crate::system::{Context, Error, Result, config};
 
 const NAMED: [(&str, KeyCode); 15] = [
     ("enter", KeyCode::Enter),
@@ -54,7 +54,8 @@ impl Keymap {
     pub fn configured(cx: &Context) -> Result<Self> {
         let mut keymap = Self::default();
         let mistake = |keys: &toml::Spanned<_>, what: String| {
-            config::mistake(&cx.config_path, keys.span().start, &what)
+            let hint = "Correct that line. docs/keys.md lists the actions and their names.".into();
+            Error { hint, ..config::mistake(&cx.config_path, keys.span().start, &what) }
         };
         let mut changed = Vec::new();
         for (name, keys) in &cx.config.keys {
@@ -94,6 +95,11 @@ impl Keymap {
         available(scopes).find(|&action| self.binds(action, key))
     }
 
+    /// False if its key means something else just now.
+    pub fn is_in_force(&self, scopes: &[Scope], action: Action) -> bool {
+        self.0[action as usize].first().is_some_and(|(_, key)| self.action(scopes, *key) == Some(action))
+    }
+
     pub fn names(&self, action: Action) -> impl Iterator<Item = &str> {
         self.0[action as usize].iter().map(|(name, _)| name.as_str())
     }
@@ -101,6 +107,10 @@ impl Keymap {
     pub fn name(&self, action: Action) -> Option<&str> {
         self.names(action).next()
     }
+}
+
+pub fn check_keys(cx: &Context) -> Result<()> {
+    Keymap::configured(cx).map(drop)
 }
 
 pub fn available(scopes: &[Scope]) -> impl Iterator<Item = Action> {

@@ -21,6 +21,7 @@ pub enum Scope {
     Sweep,
     Sweeping,
     Question,
+    SetAside,
     Held,
     Replied,
     Confirm,
@@ -33,6 +34,11 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// Those whose condition holds.
+    pub fn among<const N: usize>(conditions: [(Self, bool); N]) -> Vec<Self> {
+        conditions.into_iter().filter_map(|(scope, holds)| holds.then_some(scope)).collect()
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Receipt => "After a decision",
@@ -53,6 +59,7 @@ impl Scope {
             Self::Sweep => "During a sweep",
             Self::Sweeping => "Inbox and Reports",
             Self::Question => "A question in questions.md, or asked through ca-tui",
+            Self::SetAside => "A question that was put off or dropped",
             Self::Held => "A question that holds its agent",
             Self::Replied => "A question you replied to on GitHub",
             Self::Confirm => "A CONFIRM question",
@@ -135,7 +142,7 @@ bindings! {
         PickReview     "pick_review"     ["p"]                   "reviews"           "Choose among present and past reviews";
     }
     Inbox {
-        Snooze         "snooze"          ["z"]                   "snooze"            "Put the item off for a while";
+        Snooze         "snooze"          ["d"]                   "snooze"            "Put the item off for a while";
     }
     Reports {
         Document       "document"        ["v"]                   "document"          "Read the whole document, at the selected finding";
@@ -152,7 +159,7 @@ bindings! {
         Tick           "tick"            ["space"]               "tick"              "Tick the finding, to copy several";
     }
     Sweep {
-        CancelSweep    "cancel_sweep"    ["S"]                   "cancel sweep"      "Stop the sweep, keeping what has finished";
+        CancelSweep    "cancel_sweep"    ["S"]                   "stop sweep"        "Stop the sweep, keeping what has finished";
     }
     Sweeping {
         Sweep          "sweep"           ["s"]                   "sweep this repository" "Review the whole repository and write a report";
@@ -160,6 +167,8 @@ bindings! {
     Question {
         Defer          "defer"           ["d"]                   "defer"             "Put the question off";
         Drop           "drop"            ["x"]                   "drop"              "Withdraw the question";
+    }
+    SetAside {
         Reopen         "reopen"          ["r"]                   "reopen"            "Put it back on the waiting list";
     }
     Held {
@@ -185,11 +194,11 @@ bindings! {
         MarkSeen       "mark_seen"       ["m"]                   "mark seen"         "Count changes from now on";
     }
     Tabs {
-        ShowInbox      "show_inbox"      ["1"]                   "Inbox"             "Show the Inbox";
-        ShowReview     "show_review"     ["2"]                   "Review"            "Show the Review tab";
-        ShowReports    "show_reports"    ["3"]                   "Reports"           "Show the Reports tab";
-        ShowQuestions  "show_questions"  ["4"]                   "Questions"         "Show the Questions tab";
-        ShowMemory     "show_memory"     ["5"]                   "Memory"            "Show the Memory tab";
+        ShowInbox      "show_inbox"      ["1"]                   "Inbox"             "Show the Inbox; again for its top";
+        ShowReview     "show_review"     ["2"]                   "Review"            "Show Review, at a decision if one waits";
+        ShowReports    "show_reports"    ["3"]                   "Reports"           "Show Reports; again for the newest report";
+        ShowQuestions  "show_questions"  ["4"]                   "Questions"         "Show Questions; again for your draft or the oldest";
+        ShowMemory     "show_memory"     ["5"]                   "Memory"            "Show Memory; again for its top";
         NextWaiting    "next_waiting"    ["w"]                   "next waiting"      "Go to the next thing that waits for you";
         PickProject    "pick_project"    ["P"]                   "projects"          "Choose the project for Reports and Memory";
         StartReview    "start_review"    ["o"]                   "review a spec"     "Choose a spec and start a design review";
@@ -201,8 +210,8 @@ bindings! {
     Writing {
         Send           "send"            ["ctrl-s"]              "send"              "Show what sending would do, then send";
         WriteInEditor  "write_in_editor" ["ctrl-g"]              "editor"            "Go on writing in your editor";
-        Undo           "undo"            ["ctrl-z"]              ""                  "Undo";
-        Redo           "redo"            ["ctrl-r"]              ""                  "Redo";
+        Undo           "undo"            ["alt-u"]               ""                  "Undo";
+        Redo           "redo"            ["alt-e" "ctrl-r"]      ""                  "Redo";
         Keep           "keep"            ["esc"]                 "keep"              "Leave, keeping the draft";
     }
     Everywhere {
@@ -218,7 +227,7 @@ bindings! {
         Bottom         "bottom"          ["G" "end"]             ""                  "Go to the end";
         Open           "open"            ["enter"]               "open"              "Open what is selected";
         Back           "back"            ["esc"]                 ""                  "Clear the search or the zoom";
-        Search         "search"          ["/"]                   "search"            "Search";
+        Search         "search"          ["/"]                   "search"            "Search the list, log or text that has the focus";
         NextMatch      "next_match"      ["n"]                   ""                  "Go to the next match";
         PreviousMatch  "previous_match"  ["N"]                   ""                  "Go to the previous match";
         Edit           "edit"            ["e"]                   "editor"            "Open your editor at the line";

@@ -12,6 +12,7 @@ mod follower;
 mod input;
 mod keymap;
 mod keys;
+mod latest;
 mod outside;
 mod runtime;
 mod tabs;
@@ -23,6 +24,7 @@ pub mod widgets;
 
 use std::path::PathBuf;
 
+pub use keymap::check_keys;
 pub use runtime::run;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

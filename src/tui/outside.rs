@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use crossterm::clipboard::CopyToClipboard;
 
-use crate::system::{Code, Context, Error, Result, fault, file};
+use crate::system::{Code, Context, Error, Result, drafts, fault, file};
 
 pub fn open_editor(path: &Path, line: Option<usize>) -> Result<()> {
     let setting = ["VISUAL", "EDITOR"]
@@ -43,7 +43,7 @@ fn place_arguments(editor: &str, path: &Path, line: Option<usize>) -> Vec<OsStri
 
 /// The file is in our own state folder, so it outlasts a crash of either program.
 pub fn edit_text(cx: &Context, text: &str) -> Result<String> {
-    let path = cx.state_dir.join("drafts").join(format!("editing-{}.md", std::process::id()));
+    let path = drafts::dir(cx).join(format!("editing-{}.md", std::process::id()));
     file::replace_private(&path, text.as_bytes())?;
     open_editor(&path, None)?;
     let edited = file::read_text(&path)?.unwrap_or_default();

@@ -10,7 +10,7 @@ use crate::agent::Agent;
 use crate::review::Board;
 use crate::system::config::AgentKind;
 use crate::system::watch::Doorbell;
-use crate::system::{Context, child, file, words};
+use crate::system::{Context, Error, child, file, words};
 
 #[derive(Debug, Serialize)]
 pub struct Check {
@@ -24,8 +24,9 @@ pub struct Check {
 
 type Outcome = Result<String, (String, String)>;
 
-pub fn examine(cx: &Context) -> Vec<Check> {
-    let from_error = |error: crate::system::Error| (error.message, error.hint);
+/// `keys` is the cockpit's verdict on those in the config.
+pub fn examine(cx: &Context, keys: Result<(), Error>) -> Vec<Check> {
+    let from_error = |error: Error| (error.message, error.hint);
     let reviews = Board::survey(cx).map(|board| {
         format!(
             "{} in {}",
@@ -33,7 +34,9 @@ pub fn examine(cx: &Context) -> Vec<Check> {
             words::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)))
         )
     });
+    let config = if cx.config_path.exists() { cx.abbreviate(&cx.config_path) } else { "the defaults".into() };
     let outcomes = [
+        ("config", true, keys.map(|()| config).map_err(from_error)),
         ("state", true, cx.lock("doctor").map(|_| cx.abbreviate(&cx.state_dir)).map_err(from_error)),
         ("reviews", true, reviews.map_err(from_error)),
         ("projects", false, projects(cx)),
@@ -51,16 +54,16 @@ pub fn examine(cx: &Context) -> Vec<Check> {
 }
 
 fn projects(cx: &Context) -> Outcome {
-    let none = || {
-        (
-            "none".into(),
-            "Run ca-tui inside a repository, name one with -C, or list some under `projects` in the config."
-                .into(),
-        )
-    };
-    (!cx.projects.is_empty())
-        .then(|| words::list(cx.projects.iter().map(|project| cx.abbreviate(project))))
-        .ok_or_else(none)
+    if let Some(missing) = cx.projects.iter().find(|project| !project.is_dir()) {
+        let found = format!("{} is not a folder", cx.abbreviate(missing));
+        return Err((found, "Correct `projects` in the config.".into()));
+    }
+    if cx.projects.is_empty() {
+        let remedy =
+            "Run ca-tui inside a repository, name one with -C, or list some under `projects` in the config.";
+        return Err(("none".into(), remedy.into()));
+    }
+    Ok(words::list(cx.projects.iter().map(|project| cx.abbreviate(project))))
 }
 
 fn program(name: &str, remedy: &str) -> Outcome {

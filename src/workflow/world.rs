@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::inbox::{self, Attention, Item};
 use super::project::{Project, Reader};
 use super::sessions::Session;
+use crate::question::Question;
 use crate::review::{Board, Review};
+use crate::system::drafts::Drafts;
 use crate::system::{Context, Result, parallel};
 
 #[derive(Clone, Debug, Default)]
@@ -14,6 +16,7 @@ pub struct World {
     pub reviews: Vec<Arc<Review>>,
     pub projects: Vec<Arc<Project>>,
     pub inbox: Vec<Item>,
+    pub drafts: Drafts,
     /// False until all that may need the person has been looked at. Old history may be still to come.
     pub is_complete: bool,
     pub problems: Vec<String>,
@@ -42,12 +45,25 @@ impl World {
         problems
             .extend(projects.iter().flat_map(|project| &project.questions.problems).map(ToString::to_string));
         let inbox = inbox::gather(&reviews, &projects, &Session::waiting(cx), &attention, cx.now());
-        Self { reviews, projects, inbox, is_complete: true, problems }
+        Self { reviews, projects, inbox, drafts: Drafts::list(cx), is_complete: true, problems }
     }
 
     /// What waits, and has not been snoozed.
     pub fn waiting(&self) -> impl Iterator<Item = &Item> {
         self.inbox.iter().filter(|item| item.counts())
+    }
+
+    pub fn questions(&self) -> impl Iterator<Item = &Question> {
+        self.projects.iter().flat_map(|project| &project.questions.questions)
+    }
+
+    /// The open questions that have a half-written answer, the latest first.
+    pub fn half_answered(&self) -> Vec<&Question> {
+        let open = self.questions().filter(|question| question.is_open());
+        let mut ranked: Vec<_> =
+            open.filter_map(|open| Some((self.drafts.rank(&open.draft_key())?, open))).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, question)| question).collect()
     }
 
     /// Reviews and projects are compared by address, which they keep for as long as they do not change.
@@ -58,6 +74,7 @@ impl World {
         are_same(&self.reviews, &other.reviews)
             && are_same(&self.projects, &other.projects)
             && self.inbox == other.inbox
+            && self.drafts == other.drafts
             && self.is_complete == other.is_complete
             && self.problems == other.problems
     }

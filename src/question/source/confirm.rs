@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{Listing, Source, guarded, quoted};
+use super::{Listing, Source, Traits, guarded, quoted};
 use crate::question::delivery::Delivery;
 use crate::question::model::{Question, Reply, State};
 use crate::system::edit::Edit;
@@ -101,6 +101,10 @@ fn parse(text: &str) -> Vec<Entry> {
 impl Source for Questions {
     fn name(&self) -> &'static str {
         NAME
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { is_cited_in_reports: true, ..Traits::default() }
     }
 
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Listing, Source, guarded, quoted};
+use super::{Listing, Source, Traits, guarded, quoted};
 use crate::question::local::{self, Given, Record, Status, remote};
 use crate::question::model::{Answer, Blocker, Kind, Question, Reply, State};
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, text};
@@ -12,6 +12,10 @@ pub struct Questions;
 impl Source for Questions {
     fn name(&self) -> &'static str {
         local::SOURCE
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { can_set_aside: true, is_our_own: true, shows_resumption: true, ..Traits::default() }
     }
 
     fn watched(&self, cx: &Context, project: &Path) -> Vec<PathBuf> {

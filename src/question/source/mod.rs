@@ -22,8 +22,38 @@ sources! {
     confirm
 }
 
+/// What the front ends need to know of a source, so that none of them names one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    /// Its questions can be deferred, dropped and reopened.
+    pub can_set_aside: bool,
+    /// Any change is committed and pushed, so it takes `--push`, and dropping takes a reason.
+    pub is_pushed: bool,
+    /// Asked through ca-tui, so its kind and its options are stated rather than guessed from words.
+    pub is_our_own: bool,
+    /// Its file holds a status and a pointer. The question and the answer are both comments.
+    pub is_only_a_pointer: bool,
+    /// It can be seen when the agent has picked the answer up.
+    pub shows_resumption: bool,
+    pub is_cited_in_reports: bool,
+}
+
+impl Question {
+    pub fn traits(&self) -> Traits {
+        source_of(self).map(Source::traits).unwrap_or_default()
+    }
+}
+
+fn source_of(question: &Question) -> Option<&'static dyn Source> {
+    SOURCES.iter().copied().find(|source| source.name() == question.source)
+}
+
 trait Source: Sync {
     fn name(&self) -> &'static str;
+
+    fn traits(&self) -> Traits {
+        Traits::default()
+    }
 
     /// The files and folders whose change may change the list.
     fn watched(&self, cx: &Context, project: &Path) -> Vec<PathBuf>;
@@ -100,9 +130,9 @@ pub fn refresh_from_afar(cx: &Context, project: &Path) -> Result<()> {
 /// By id, or by a `ref` that only one question has. An open question is preferred to those that are over.
 pub fn find(cx: &Context, wanted: &str) -> Result<Question> {
     let Listing { mut questions, problems, .. } = list(cx, &cx.projects);
-    let is_open = |question: &Question| question.needs_person() || question.state == State::Deferred;
+
     questions.retain(|question| question.id == wanted || question.reference.eq_ignore_ascii_case(wanted));
-    let best = [is_open, |question: &Question| question.state <= State::Answered]
+    let best = [Question::is_open, |question: &Question| question.state <= State::Answered]
         .into_iter()
         .find(|is_best| questions.iter().any(is_best));
     questions.retain(|question| best.is_none_or(|is_best| is_best(question)));
@@ -131,8 +161,7 @@ pub fn find(cx: &Context, wanted: &str) -> Result<Question> {
 }
 
 pub fn plan(cx: &Context, question: &Question, reply: Reply) -> Result<Plan> {
-    let source = SOURCES.iter().find(|source| source.name() == question.source);
-    source.ok_or_else(|| question.cannot("reply"))?.plan(cx, question.clone(), reply)
+    source_of(question).ok_or_else(|| question.cannot("reply"))?.plan(cx, question.clone(), reply)
 }
 
 /// Wraps an act in what every source needs: the lock, the second look, and the journal.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Listing, Source, guarded, quoted};
+use super::{Listing, Source, Traits, guarded, quoted};
 use crate::question::active::{self, Standing, Task};
 use crate::question::delivery::{self, Delivery, Post};
 use crate::question::github;
@@ -20,6 +20,10 @@ pub struct Questions;
 impl Source for Questions {
     fn name(&self) -> &'static str {
         NAME
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { is_only_a_pointer: true, shows_resumption: true, ..Traits::default() }
     }
 
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {
@@ -135,7 +139,7 @@ fn asked_by(cx: &Context, project: &Path, task: &Task) -> Question {
     let text = format!("{}\n\n{}", text::escape_markdown(&status), text::escape_markdown(task.pointer()));
     let gist = text::strip_prefix_ignoring_case(&status, active::PARKED)
         .unwrap_or(&status)
-        .trim_start_matches([' ', '—', '–', '-', ':']);
+        .trim_start_matches([' ', '—', '–', '-', ':', ';', ',']);
     let thread = task.reply_address();
     let asked = thread.as_ref().and_then(|address| {
         Thread::cached(cx, address)?.comments.into_iter().find(|comment| Some(comment.id) == address.comment)

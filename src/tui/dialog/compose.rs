@@ -48,11 +48,11 @@ impl Dialog for Compose {
             Wish::Nothing => Reply::Stay,
             Wish::Leave => Reply::Close,
             Wish::Send => {
-                let (plan, text, key) =
-                    (self.plan.clone(), self.text.text(), self.text.draft_key().to_owned());
-                let discard_draft = move |cx: &Context| drop(drafts::save(cx, &key, ""));
+                let plan = self.plan.clone();
+                let text = self.text.text();
+                let key = self.text.draft_key().to_owned();
                 Reply::StayAnd(Event::Propose(Box::new(move |cx| {
-                    Ok(plan(cx, text)?.afterwards(discard_draft))
+                    Ok(drafts::discard_after(plan(cx, text)?, key))
                 })))
             }
         }

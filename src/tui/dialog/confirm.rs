@@ -25,8 +25,7 @@ fn is_deliberate(key: KeyEvent, opened: Instant, desk: &Desk) -> bool {
 }
 
 fn preview_lines(preview: &Preview) -> Vec<Line<'_>> {
-    let warnings =
-        preview.warnings.iter().map(|warning| Line::styled(format!("▲ {warning}"), theme::WARNING));
+    let warnings = preview.warnings.iter().map(lines::warning);
     let gap = (!preview.warnings.is_empty()).then(Line::default);
     preview
         .steps
@@ -172,16 +171,9 @@ impl Dialog for Checklist {
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
         let width = inner_width(screen);
         let item = |(index, step): (usize, &String)| {
-            let digit = if index < 9 { (index + 1).to_string() } else { " ".into() };
-            let (pointer, tick) =
-                (if index == self.cursor { '›' } else { ' ' }, if self.ticked[index] { 'x' } else { ' ' });
-            let words =
-                Line::from(Span::styled(step, if self.ticked[index] { theme::STRONG } else { theme::PLAIN }));
-            lines::hang(
-                Span::styled(format!("{pointer} {digit} [{tick}] "), theme::KEY),
-                &words,
-                width.into(),
-            )
+            let is_ticked = self.ticked[index];
+            let words = Span::styled(step, if is_ticked { theme::STRONG } else { theme::PLAIN });
+            lines::hang(lines::tick_box(index, is_ticked, index == self.cursor), &words.into(), width.into())
         };
         let items: Vec<_> = self.preview.steps.iter().enumerate().map(item).collect();
         let notes =

@@ -29,21 +29,15 @@ pub struct Picker {
     title: String,
     choices: Vec<Choice>,
     query: Query,
-    /// Indices into `choices`, best first.
-    matches: Vec<usize>,
+    /// Its keys are indices into `choices`, best first.
     selection: Selection<usize>,
 }
 
 impl Picker {
     pub fn new(title: impl Into<String>, choices: impl IntoIterator<Item = Choice>) -> Self {
         let choices = choices.into_iter().collect();
-        let mut picker = Self {
-            title: title.into(),
-            choices,
-            query: Query::default(),
-            matches: Vec::new(),
-            selection: Selection::default(),
-        };
+        let mut picker =
+            Self { title: title.into(), choices, query: Query::default(), selection: Selection::default() };
         picker.filter();
         picker
     }
@@ -57,8 +51,8 @@ impl Picker {
         };
         let mut scored: Vec<_> = self.choices.iter().enumerate().filter_map(score).collect();
         scored.sort_unstable();
-        self.matches = scored.into_iter().map(|(_, index)| index).collect();
-        self.selection.choose(0, &self.matches);
+        self.selection.sync(scored.into_iter().map(|(_, index)| index));
+        self.selection.choose(0);
     }
 }
 
@@ -89,33 +83,23 @@ impl Dialog for Picker {
             Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollUp => Action::Up,
             _ => return Reply::Stay,
         };
-        self.selection.act(movement, &self.matches);
+        self.selection.act(movement);
         Reply::Stay
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
-        let title = format!("{} ({})", self.title, self.matches.len());
+        let title = format!("{} ({})", self.title, self.selection.keys().len());
         let keys = [("type", "to filter"), ("↑↓", "move"), ("enter", "choose"), ("esc", "close")];
         let inside = popup(canvas, screen, self.choices.len().clamp(1, 30) + 2, theme::ACCENT, &title, &keys);
         self.query.draw(canvas, inside, "› ");
         let rest = canvas.take_lines(inside, vec![Line::default()]);
         let area = canvas.divider(rest, theme::ACCENT, Line::default());
-        self.selection.draw_items(
-            canvas,
-            Place { area, pane: 0, is_focused: true },
-            self.matches.len(),
-            |row| {
-                let Choice { text, aside, .. } = &self.choices[self.matches[row]];
-                (
-                    text.clone(),
-                    if aside.width() * 5 > usize::from(area.width) * 2 {
-                        Line::default()
-                    } else {
-                        aside.clone()
-                    },
-                )
-            },
-        );
+        let matches = self.selection.keys().to_vec();
+        self.selection.draw_items(canvas, Place { area, pane: 0, is_focused: true }, |row| {
+            let Choice { text, aside, .. } = &self.choices[matches[row]];
+            let has_room = aside.width() * 5 <= usize::from(area.width) * 2;
+            (text.clone(), if has_room { aside.clone() } else { Line::default() })
+        });
     }
 }
 

@@ -62,8 +62,9 @@ impl Prompt {
         Self { label, query: Query::default(), then }
     }
 
-    pub fn search() -> Self {
-        Self::new(" /", Event::Search)
+    /// `label` says what will be searched.
+    pub fn search(label: &'static str) -> Self {
+        Self::new(label, Event::Search)
     }
 }
 

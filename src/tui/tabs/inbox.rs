@@ -1,19 +1,21 @@
 //! The Inbox tab: everything that waits, across projects.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
 
 use super::Tab;
 use crate::system::words;
 use crate::tui::canvas::{Canvas, Hit};
-use crate::tui::desk::Desk;
+use crate::tui::desk::{Desk, NO_PROJECT};
 use crate::tui::dialog::{Choice, Menu, Picker};
-use crate::tui::event::{Effect, Event};
+use crate::tui::event::{Effect, Event, Target};
 use crate::tui::keys::{Action, Scope};
 use crate::tui::theme;
-use crate::tui::widgets::list::{Place, Row, Selection};
-use crate::tui::widgets::{lines, split};
+use crate::tui::widgets::lines;
+use crate::tui::widgets::list::{Row, Selection};
+use crate::tui::widgets::split::Side;
 use crate::workflow::inbox::{Attention, Item, Urgency};
 use crate::workflow::world::World;
 
@@ -22,7 +24,6 @@ const OFFERS: [Action; 3] = [Action::Connect, Action::StartReview, Action::Sweep
 #[derive(Default)]
 pub struct InboxTab {
     selection: Selection<String>,
-    keys: Vec<String>,
 }
 
 impl InboxTab {
@@ -57,16 +58,21 @@ fn snooze_menu(item: &Item) -> Menu {
 
 impl Tab for InboxTab {
     fn sync(&mut self, desk: &mut Desk) {
-        self.keys = desk.world.inbox.iter().map(|item| item.key.clone()).collect();
-        self.selection.sync(&self.keys);
+        self.selection.sync(desk.world.inbox.iter().map(|item| item.key.clone()));
+    }
+
+    fn summon(&mut self, is_again: bool, _: &mut Desk) {
+        if is_again {
+            self.selection.choose(0);
+        }
     }
 
     fn scopes(&self, world: &World) -> Vec<Scope> {
-        (!world.inbox.is_empty()).then_some(Scope::Inbox).into_iter().chain([Scope::Sweeping]).collect()
+        Scope::among([(Scope::Inbox, !world.inbox.is_empty()), (Scope::Sweeping, !world.projects.is_empty())])
     }
 
     fn common_hints(&self) -> &'static [Action] {
-        if self.keys.is_empty() { &[] } else { &[Action::Open, Action::NextWaiting] }
+        if self.selection.key().is_none() { &[] } else { &[Action::Open, Action::NextWaiting] }
     }
 
     fn act(&mut self, action: Action, desk: &mut Desk) {
@@ -89,14 +95,14 @@ impl Tab for InboxTab {
                 };
                 desk.open(Picker::new("Waiting", world.inbox.iter().filter_map(choice)));
             }
-            _ => drop(self.selection.act(action, &self.keys)),
+            _ => _ = self.selection.act(action),
         }
     }
 
     fn click(&mut self, hit: Hit, desk: &mut Desk) {
         match hit {
             Hit::Row { row, .. } if self.selection.index() == Some(row) => self.act(Action::Open, desk),
-            Hit::Row { row, .. } => self.selection.choose(row, &self.keys),
+            Hit::Row { row, .. } => self.selection.choose(row),
             _ => {}
         }
     }
@@ -104,50 +110,84 @@ impl Tab for InboxTab {
     fn receive(&mut self, _: Event, _: &mut Desk) {}
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let (world, cx) = (canvas.world, canvas.cx);
+        let world = canvas.world;
         if world.inbox.is_empty() {
-            let places = words::list(
-                world
-                    .projects
-                    .iter()
-                    .map(|project| &project.dir)
-                    .chain(&cx.review_roots)
-                    .map(|dir| cx.abbreviate(dir)),
-            );
-            let headline = if world.is_complete { "Nothing is waiting for you" } else { "Looking…" };
-            return canvas.empty(area, headline, &[format!("Watching {places}.")], &OFFERS);
+            return draw_empty(canvas, area);
         }
-        let inside = split::pane(canvas, area, split::LIST, true, "Waiting for you");
-        let widest = |words: fn(&Item) -> &str, most: u16| {
-            world.inbox.iter().map(|item| Span::raw(words(item)).width()).max().unwrap_or(0).min(most.into())
-                + 2
-        };
-        let (project_width, title_width) =
-            (widest(|item| &item.project, inside.width / 6), widest(|item| &item.title, inside.width / 4));
+        let place = Side::List.frame(canvas, area, true, "Waiting for you");
+        let columns = Columns::new(canvas, place.area.width);
         let mut rows = Vec::new();
         for items in world.inbox.chunk_by(|a, b| group(a) == group(b)) {
-            rows.extend((!rows.is_empty() && inside.height > 16).then(|| Row::Heading(Line::default())));
-            rows.push(Row::Heading(Line::styled(
-                group(&items[0]),
-                if items[0].counts() { theme::ATTENTION } else { theme::QUIET },
-            )));
-            rows.extend(items.iter().map(|item| {
-                let kind = lines::column(item.kind, if inside.width < 70 { 0 } else { 12 }, theme::ACCENT);
-                let columns = vec![
-                    kind,
-                    lines::column(&*item.project, project_width, theme::QUIET),
-                    lines::column(&*item.title, title_width, theme::STRONG),
-                    Span::raw(&item.detail),
-                ];
-                Row::Item(
-                    columns.into(),
-                    Line::styled(
-                        item.since.map(|since| words::age(since, canvas.now)).unwrap_or_default(),
-                        theme::QUIET,
-                    ),
-                )
-            }));
+            if !rows.is_empty() && place.area.height > 16 {
+                rows.push(Row::Heading(Line::default()));
+            }
+            let style = if items[0].counts() { theme::ATTENTION } else { theme::QUIET };
+            rows.push(Row::Heading(Line::styled(group(&items[0]), style)));
+            rows.extend(items.iter().map(|item| columns.row(item)));
         }
-        self.selection.draw_rows(canvas, Place { area: inside, pane: split::LIST, is_focused: true }, rows);
+        self.selection.draw_rows(canvas, place, rows);
+        canvas.footnote(area, Line::default(), self.selection.below());
+    }
+}
+
+fn draw_empty(canvas: &mut Canvas<'_>, area: Rect) {
+    let (world, cx) = (canvas.world, canvas.cx);
+    let dirs = world.projects.iter().map(|project| &project.dir).chain(&cx.review_roots);
+    let watching = format!("Watching {}.", words::list(dirs.map(|dir| cx.abbreviate(dir))));
+    if !world.is_complete {
+        canvas.empty(area, "Looking…", &[], &[]);
+    } else if world.projects.is_empty() {
+        canvas.empty(area, "Nothing is waiting for you", &[watching, NO_PROJECT.into()], &[]);
+    } else {
+        canvas.empty(area, "Nothing is waiting for you", &[watching], &OFFERS);
+    }
+}
+
+/// What every row shares. A width of 0 leaves that column out.
+struct Columns {
+    kind: usize,
+    project: usize,
+    title: usize,
+    half_answered: Vec<Target>,
+    now: Timestamp,
+}
+
+impl Columns {
+    fn new(canvas: &Canvas<'_>, width: u16) -> Self {
+        let world = canvas.world;
+        let widest = |words: fn(&Item) -> &str, most: u16| {
+            world.inbox.iter().map(|item| words(item).width()).max().unwrap_or(0).min(most.into())
+        };
+        let is_narrow = width < 70;
+        let has_one_project = world.inbox.windows(2).all(|pair| pair[0].project == pair[1].project);
+        Self {
+            kind: if is_narrow { 0 } else { widest(|item| item.kind, width) },
+            project: if is_narrow && has_one_project { 0 } else { widest(|item| &item.project, width / 6) },
+            title: widest(|item| &item.title, width / 3),
+            half_answered: world
+                .half_answered()
+                .iter()
+                .map(|asked| Target::Question(asked.id.clone()))
+                .collect(),
+            now: canvas.now,
+        }
+    }
+
+    fn row<'a>(&self, item: &'a Item) -> Row<'a> {
+        let columns = [
+            lines::column(item.kind, self.kind, theme::ACCENT),
+            lines::column(&*item.project, self.project, theme::QUIET),
+            lines::column(&*item.title, self.title, theme::STRONG),
+            Span::raw(&item.detail),
+        ];
+        let has_draft = item.target.as_ref().is_some_and(|target| self.half_answered.contains(target));
+        let asides = [
+            Span::styled(if has_draft { "draft" } else { "" }, theme::ATTENTION),
+            Span::styled(
+                item.since.map(|since| words::age(since, self.now)).unwrap_or_default(),
+                theme::QUIET,
+            ),
+        ];
+        Row::Item(lines::join(columns, "  "), lines::join(asides, " "))
     }
 }

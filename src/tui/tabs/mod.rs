@@ -35,6 +35,9 @@ pub trait Tab {
         self.sync(desk);
     }
 
+    /// The tab's own key was pressed: `is_again` if it was shown already, which asks for what matters most in it.
+    fn summon(&mut self, is_again: bool, desk: &mut Desk);
+
     /// The scopes whose keys apply now, most particular first.
     fn scopes(&self, world: &World) -> Vec<Scope>;
 
@@ -104,19 +107,32 @@ impl Tabs {
         scopes
     }
 
+    /// The project of the review on the screen, which need not be the chosen one.
+    pub fn reviewed_project(&self) -> Option<&str> {
+        self.review.project().filter(|_| self.shown == Action::ShowReview)
+    }
+
     pub fn shows_seconds(&self) -> bool {
         self.shown == Action::ShowReview && self.review.is_live()
     }
 
     pub fn sync(&mut self, desk: &mut Desk) {
-        if !self.is_settled && desk.world.reviews.iter().any(|review| review.is_live()) {
-            self.shown = Action::ShowReview;
+        if !self.is_settled {
+            // The first glance may have missed what belongs at the top.
+            self.inbox = inbox::InboxTab::default();
+            if desk.world.reviews.iter().any(|review| review.is_live()) {
+                self.shown = Action::ShowReview;
+            }
         }
         self.is_settled |= desk.world.is_complete;
         self.current().sync(desk);
     }
 
     fn show(&mut self, tab: Action, desk: &mut Desk) {
+        // Good news belongs to where it happened. A failure stays until it has been read.
+        if tab != self.shown {
+            desk.outcome.take_if(|(outcome, _)| outcome.is_ok());
+        }
         self.shown = tab;
         self.current().enter(desk);
     }
@@ -124,7 +140,11 @@ impl Tabs {
     pub fn act(&mut self, action: Action, desk: &mut Desk) {
         self.is_settled = true;
         match action {
-            tab if TABS.contains(&tab) => self.show(tab, desk),
+            tab if TABS.contains(&tab) => {
+                let is_again = tab == self.shown;
+                self.show(tab, desk);
+                self.current().summon(is_again, desk);
+            }
             Action::NextWaiting => self.go_to_next_waiting(desk),
             Action::PickProject => pick_project(desk),
             Action::StartReview => review::start::choose_spec(desk),
@@ -155,16 +175,17 @@ impl Tabs {
     }
 
     pub fn go(&mut self, target: &Target, desk: &mut Desk) {
-        match target {
-            Target::Review { id, dimension } => self.review.show(id, dimension.as_deref(), desk),
-            Target::Report { file, search, .. } => self.reports.select(file, search.clone()),
-            Target::Question(id) => self.questions.select(id),
-            Target::Proposal { id, .. } => self.memory.select_proposal(id),
-        }
         if let Target::Report { project, .. } | Target::Proposal { project, .. } = target {
             desk.chosen_project = Some(project.clone());
         }
+        desk.outcome.take_if(|(outcome, _)| outcome.is_ok());
         self.show(tab_of(Some(target)), desk);
+        match target {
+            Target::Review { id, dimension } => self.review.show(id, dimension.as_deref(), desk),
+            Target::Report { file, search, .. } => self.reports.select(file, search.clone(), desk),
+            Target::Question(id) => self.questions.select(id, desk),
+            Target::Proposal { id, .. } => self.memory.select_proposal(id),
+        }
     }
 
     /// A reply goes to the tab that asked, whichever is shown by now.
@@ -172,7 +193,9 @@ impl Tabs {
         match event {
             Event::Tail(..) | Event::Fetched(..) => self.review.receive(event, desk),
             Event::Opened(_) => self.reports.receive(event, desk),
-            Event::Thread(..) | Event::Finished(_) => self.questions.receive(event, desk),
+            Event::Thread(..) | Event::CachedThread(..) | Event::Finished(_) => {
+                self.questions.receive(event, desk)
+            }
             Event::Memory(_) | Event::Recalled(..) => self.memory.receive(event, desk),
             Event::Project(project) => {
                 desk.chosen_project = Some(project);
@@ -194,6 +217,9 @@ fn tab_of(target: Option<&Target>) -> Action {
 }
 
 fn pick_project(desk: &mut Desk) {
+    if desk.project_or_say().is_none() {
+        return;
+    }
     let choices = desk.world.projects.iter().map(|project| Choice {
         text: desk.cx.abbreviate(&project.dir).into(),
         aside: project.branch.clone().unwrap_or_default().into(),
@@ -209,9 +235,10 @@ fn connect(desk: &mut Desk) {
         let dir = project.dir.clone();
         Event::Propose(Box::new(move |_| setup::plan(&dir, agent, false)))
     };
-    desk.open(Menu::new("Connect which agent?").item('1', "Claude Code", plan(AgentKind::Claude)).item(
+    let menu = Menu::new("Connect which agent?").item('1', "Claude Code", plan(AgentKind::Claude)).item(
         '2',
         "Codex",
         plan(AgentKind::Codex),
-    ));
+    );
+    desk.open(menu);
 }

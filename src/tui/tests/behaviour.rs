@@ -6,9 +6,12 @@ use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 use super::Rig;
 use crate::question::local::{Asked, ask};
+use crate::tui::Mode;
+use crate::tui::app::App;
 use crate::tui::desk::Moment;
 use crate::tui::event::{Effect, Event};
-use crate::tui::keys::BINDINGS;
+use crate::tui::keymap::Keymap;
+use crate::tui::keys::{Action, BINDINGS};
 
 fn enter(kind: KeyEventKind) -> Event {
     Event::Key(KeyEvent::new_with_kind(KeyCode::Enter, KeyModifiers::NONE, kind))
@@ -74,26 +77,75 @@ fn an_arrival_rings_once_and_takes_neither_the_focus_nor_the_keys() {
     assert_eq!((rig.notified.clone(), rig.decided()), (vec!["boxoffice newcomer: Which?".into()], vec![]));
 }
 
+/// Places to start from: another tab, an open document, an old report, a comparison, a zoomed pane.
+const STARTS: [&str; 7] = ["1 G", "5", "3 v", "3 j", "3 c", "2 z", "4 G"];
+
+fn from_every_start(keys: &str, most: usize, check: impl Fn(&mut Rig) -> bool) {
+    assert!(keys.split(' ').count() <= most);
+    for start in STARTS {
+        let mut rig = Rig::new();
+        assert!(check(rig.press(start).press(keys)), "{keys} after {start}:\n{}", rig.screen());
+    }
+}
+
 #[test]
-fn the_usual_tasks_take_few_keys_from_any_tab() {
-    assert_eq!(Rig::new().press("5").press("w a enter").decided(), ["review accept"]);
+fn the_usual_tasks_take_few_keys_from_any_screen() {
+    from_every_start("1", 1, |rig| rig.screen().contains("Waiting for you"));
+    from_every_start("2 a enter", 3, |rig| rig.decided() == ["review accept"]);
+    from_every_start("2 s 3 enter", 4, |rig| {
+        rig.app.desk.outcome.is_some() && rig.app.desk.dialogs.is_empty()
+    });
+    from_every_start("4 enter 2 enter enter", 5, |rig| rig.decided() == ["question answer"]);
+    from_every_start("3 3", 2, |rig| {
+        ["INCOMPLETE", "not re-checked"].iter().all(|words| rig.screen().contains(words))
+    });
+    from_every_start("3 3 e", 3, |rig| rig.edited == [(rig.cx.projects[0].join("src/checkout.rs"), Some(2))]);
+}
+
+#[test]
+fn after_an_answer_the_next_question_is_selected() {
+    let screen = Rig::new().press("4 enter 2 enter enter esc").screen();
+    assert!(screen.contains("May I push gift vouchers"), "{screen}");
+}
+
+#[test]
+fn a_draft_is_marked_and_picked_up_in_two_keys_and_undo_cannot_delete_it() {
     let mut rig = Rig::new();
-    assert_eq!(rig.press("4 enter 2 enter enter").decided(), ["question answer"]);
-    assert!(
-        rig.press("esc").screen().contains("May I push gift vouchers"),
-        "it moves on to the next question"
-    );
-    assert!(
-        Rig::new().press("4 enter tab h m esc 1").press("4 enter").screen().contains("│ hm"),
-        "a draft is picked up"
-    );
+    rig.press("4 j j enter tab h m");
+    rig.restart();
+    assert!(rig.press("1").screen().contains("draft"));
+    assert!(rig.press("4 enter").screen().contains("hm"));
+    assert!(rig.press("alt-u alt-u ctrl-z").screen().contains("hm"));
+}
+
+#[test]
+fn no_key_acts_on_a_finding_that_a_comparison_hides() {
+    let mut rig = Rig::new();
+    assert!(rig.press("3 c m y e").app.desk.dialogs.is_empty() && rig.copied.is_empty());
+    assert!(rig.edited[0].0.starts_with(rig.cx.projects[0].join(".codearbiter/checkpoints")));
+}
+
+#[test]
+fn a_search_of_the_questions_looks_through_the_list() {
+    let screen = Rig::new().press("4 / v o u c h enter").screen();
+    assert!(screen.contains("This is a sign-off"), "{screen}");
+}
+
+#[test]
+fn good_news_stays_behind_and_the_demo_says_what_it_is_in_a_side_pane() {
+    let mut rig = Rig::new();
+    assert!(rig.press("a enter").screen().contains("✓ Done"));
+    assert!(!rig.send(Event::Action(Action::ShowInbox)).screen().contains("✓ Done"));
+    rig.app = App::new(rig.cx.clone(), Keymap::default(), Mode::Demo, rig.moment());
+    rig.size = (60, 24);
+    assert!(rig.look().screen().contains("SCRIPTED"));
 }
 
 #[test]
 fn snoozing_an_item_and_opening_a_report_take_them_out_of_the_count() {
     let mut rig = Rig::new();
     let count = |rig: &mut Rig| rig.look().app.desk.world.inbox.iter().filter(|item| item.counts()).count();
-    assert_eq!([count(&mut rig), count(rig.press("1 z 1")), count(rig.press("3"))], [6, 5, 4]);
+    assert_eq!([count(&mut rig), count(rig.press("1 d 1")), count(rig.press("3"))], [6, 5, 4]);
 }
 
 #[test]
@@ -104,7 +156,7 @@ fn findings_can_be_filtered_ticked_copied_and_marked() {
         copied.contains("src/checkout.rs:2") && copied.contains("revalidate") && !copied.contains("declined"),
         "{copied}"
     );
-    let screen = rig.press("f h i g h enter m x o k ctrl-s enter esc 3").screen();
+    let screen = rig.press("f h i g h enter m x o k ctrl-s enter 1 3").screen();
     assert!(
         screen.contains("only high") && screen.contains("dismissed") && !screen.contains("CRIT"),
         "{screen}"

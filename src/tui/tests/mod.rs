@@ -3,6 +3,7 @@
 mod behaviour;
 mod screens;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -40,6 +41,7 @@ struct Rig {
     /// The effects that would have reached the terminal.
     notified: Vec<String>,
     copied: Vec<String>,
+    edited: Vec<(PathBuf, Option<usize>)>,
     _home: TempDir,
 }
 
@@ -72,7 +74,16 @@ impl Rig {
         let instant = Instant::now();
         let app =
             App::new(cx.clone(), Keymap::default(), Mode::Everything, Moment { wall: cx.now(), instant });
-        Self { app, cx, instant, size: (80, 24), notified: Vec::new(), copied: Vec::new(), _home: home }
+        Self {
+            app,
+            cx,
+            instant,
+            size: (80, 24),
+            notified: Vec::new(),
+            copied: Vec::new(),
+            edited: Vec::new(),
+            _home: home,
+        }
     }
 
     fn write(&self, dimension: &str, name: &str, text: &str) {
@@ -81,12 +92,22 @@ impl Rig {
         std::fs::write(path, text).unwrap();
     }
 
+    fn moment(&self) -> Moment {
+        Moment { wall: self.cx.now(), instant: self.instant }
+    }
+
+    /// As after the terminal has gone: only what is on the disk is left.
+    fn restart(&mut self) {
+        self.app = App::new(self.cx.clone(), Keymap::default(), Mode::Everything, self.moment());
+        self.look();
+    }
+
     fn look(&mut self) -> &mut Self {
         self.send(Event::World(Arc::new(World::survey(&self.cx, usize::MAX).unwrap())))
     }
 
     fn send(&mut self, event: Event) -> &mut Self {
-        for effect in self.app.update(event, Moment { wall: self.cx.now(), instant: self.instant }) {
+        for effect in self.app.update(event, self.moment()) {
             match effect {
                 Effect::Work(job) => _ = self.send(job(&self.cx)),
                 Effect::Act(job) => _ = self.send(Event::Finished(job(&self.cx))).look(),
@@ -100,6 +121,7 @@ impl Rig {
                 }
                 Effect::Notify(words) => self.notified.push(words),
                 Effect::Copy(text) => self.copied.push(text),
+                Effect::OpenEditor { path, line } => self.edited.push((path, line)),
                 _ => {}
             }
         }

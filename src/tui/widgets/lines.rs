@@ -1,6 +1,7 @@
 //! Fitting, wrapping and highlighting styled text, measured in terminal cells.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -131,6 +132,22 @@ pub fn diff_line(line: &str) -> Line<'static> {
 
 pub fn hint(key: &str, label: &str) -> Line<'static> {
     Line::from(vec![Span::styled(key.to_owned(), theme::KEY), Span::raw(format!(" {label}"))])
+}
+
+/// For the foot of a list or a text that goes on out of sight.
+pub fn more(rows: usize) -> Line<'static> {
+    if rows == 0 { Line::default() } else { Line::styled(format!("↓ {rows} more"), theme::QUIET) }
+}
+
+pub fn warning(words: impl Display) -> Line<'static> {
+    Span::styled(format!("▲ {words}"), theme::WARNING).into()
+}
+
+/// What leads a row that is ticked by its digit or by Space.
+pub fn tick_box(index: usize, is_ticked: bool, has_cursor: bool) -> Span<'static> {
+    let pointer = if has_cursor { '›' } else { ' ' };
+    let digit = if index < 9 { (index + 1).to_string() } else { " ".into() };
+    Span::styled(format!("{pointer} {digit} [{}] ", if is_ticked { 'x' } else { ' ' }), theme::KEY)
 }
 
 /// Joins lines into one, with `separator` between those that are not empty.

@@ -4,22 +4,25 @@ use ratatui::layout::Rect;
 use ratatui::style::Color;
 use ratatui::text::Line;
 
+use super::lines;
 use crate::tui::canvas::{Canvas, Hit};
 use crate::tui::keys::Action;
 use crate::tui::theme;
 
 #[derive(Clone, Debug)]
 pub struct Selection<K> {
+    keys: Vec<K>,
     key: Option<K>,
     /// Where the item last was, for when it has gone.
     index: usize,
     top: usize,
     height: usize,
+    rows: usize,
 }
 
 impl<K> Default for Selection<K> {
     fn default() -> Self {
-        Self { key: None, index: 0, top: 0, height: 1 }
+        Self { keys: Vec::new(), key: None, index: 0, top: 0, height: 1, rows: 0 }
     }
 }
 
@@ -34,30 +37,45 @@ impl<K: Clone + PartialEq> Selection<K> {
         self.key.as_ref()
     }
 
+    pub fn keys(&self) -> &[K] {
+        &self.keys
+    }
+
     pub fn index(&self) -> Option<usize> {
-        self.key.as_ref().map(|_| self.index)
+        (self.key.is_some() && self.keys.get(self.index) == self.key.as_ref()).then_some(self.index)
     }
 
-    /// Finds the selected item among `keys`, or else settles on what took its place.
-    pub fn sync(&mut self, keys: &[K]) {
-        let found = keys.iter().position(|key| Some(key) == self.key.as_ref());
-        self.choose(found.unwrap_or(self.index), keys);
+    /// Finds the selected item among the new `keys`, or else settles on what took its place.
+    pub fn sync(&mut self, keys: impl IntoIterator<Item = K>) {
+        self.keys = keys.into_iter().collect();
+        self.choose(self.position().unwrap_or(self.index));
     }
 
-    pub fn choose(&mut self, index: usize, keys: &[K]) {
-        self.index = index.min(keys.len().saturating_sub(1));
-        self.key = keys.get(self.index).cloned();
+    pub fn choose(&mut self, index: usize) {
+        self.index = index.min(self.keys.len().saturating_sub(1));
+        self.key = self.keys.get(self.index).cloned();
     }
 
-    /// The next `sync` will find it.
+    /// If it is not there yet, the next `sync` will look for it.
     pub fn want(&mut self, key: K) {
         self.key = Some(key);
+        self.index = self.position().unwrap_or(self.index);
+    }
+
+    fn position(&self) -> Option<usize> {
+        self.keys.iter().position(|key| Some(key) == self.key.as_ref())
     }
 
     /// Says whether the action was a movement.
-    pub fn act(&mut self, action: Action, keys: &[K]) -> bool {
-        let moved = moved(action, self.index, self.height);
-        moved.inspect(|&index| self.choose(index, keys)).is_some()
+    pub fn act(&mut self, action: Action) -> bool {
+        let Some(index) = moved(action, self.index, self.height) else { return false };
+        self.choose(index);
+        true
+    }
+
+    /// How many rows were out of sight below, when it was last drawn.
+    pub fn below(&self) -> Line<'static> {
+        lines::more(self.rows.saturating_sub(self.top + self.height))
     }
 
     /// Draws items only, building just the rows that are visible.
@@ -65,9 +83,9 @@ impl<K: Clone + PartialEq> Selection<K> {
         &mut self,
         canvas: &mut Canvas<'_>,
         place: Place,
-        count: usize,
         item: impl Fn(usize) -> (Line<'a>, Line<'a>),
     ) {
+        let count = self.keys.len();
         self.scroll_to(self.index, count, place.area.height);
         for (area, index) in place.area.rows().zip(self.top..count) {
             self.draw_item(canvas, Place { area, ..place }, index, item(index));
@@ -90,6 +108,7 @@ impl<K: Clone + PartialEq> Selection<K> {
     }
 
     fn scroll_to(&mut self, row: usize, count: usize, height: u16) {
+        self.rows = count;
         self.height = usize::from(height).max(1);
         self.top =
             self.top.clamp((row + 1).saturating_sub(self.height), row).min(count.saturating_sub(self.height));
@@ -154,10 +173,11 @@ mod tests {
     #[test]
     fn a_new_row_above_does_not_move_the_selection() {
         let mut selection = Selection::default();
-        selection.choose(1, &["a", "b"]);
-        selection.sync(&["new", "a", "b"]);
+        selection.sync(["a", "b"]);
+        selection.choose(1);
+        selection.sync(["new", "a", "b"]);
         assert_eq!((selection.key(), selection.index()), (Some(&"b"), Some(2)));
-        selection.sync(&["new", "a"]);
+        selection.sync(["new", "a"]);
         assert_eq!(selection.key(), Some(&"a"));
     }
 }

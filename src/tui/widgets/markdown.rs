@@ -251,6 +251,6 @@ mod tests {
     fn entities_cannot_smuggle_an_escape_and_depth_costs_nothing() {
         assert_eq!(rendered("a&#27;b", 20), "ab\n");
         assert_eq!(rendered(&format!("{} deep", ">".repeat(128)), 16), "│ │ deep\n");
-        assert!(rendered(&">".repeat(100_000), 80).contains("limit of 128"));
+        assert!(rendered(&">".repeat(100_000), 120).contains("limit of 128"));
     }
 }

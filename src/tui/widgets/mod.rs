@@ -1,5 +1,7 @@
 //! Pieces that more than one screen uses.
 
+pub mod badge;
+pub mod browser;
 pub mod lines;
 pub mod list;
 pub mod log_view;

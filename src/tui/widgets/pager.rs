@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use super::lines::{self, Needle};
 use super::{list, markdown};
@@ -26,6 +26,11 @@ pub struct Parts(Vec<Part>);
 impl Parts {
     pub fn line(&mut self, line: impl Into<Line<'static>>) {
         self.0.push(Part::Line(line.into()));
+    }
+
+    /// Plain text of any number of lines. A `Line` made from it would run them together.
+    pub fn text(&mut self, text: String) {
+        self.line(Span::raw(text));
     }
 
     pub fn blank(&mut self) {
@@ -144,7 +149,7 @@ impl Pager {
         match count.saturating_sub(self.top + self.height) {
             0 if self.top == 0 => Line::default(),
             0 => Line::styled("end", theme::QUIET),
-            below => Line::styled(format!("↓ {below} more"), theme::QUIET),
+            below => lines::more(below),
         }
     }
 }

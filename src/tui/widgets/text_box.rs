@@ -13,6 +13,8 @@ use crate::tui::event::{Effect, Event};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
 
+const UNDO_STEPS: usize = 1_000;
+
 pub struct TextBox {
     area: TextArea<'static>,
     draft_key: String,
@@ -33,7 +35,7 @@ impl TextBox {
         area.set_cursor_line_style(Style::new());
         // The terminal's own cursor is used, since input methods draw beside that one.
         area.set_cursor_style(Style::new());
-        area.set_max_histories(1_000);
+        area.set_max_histories(UNDO_STEPS);
         Self { area, draft_key }
     }
 
@@ -69,6 +71,8 @@ impl TextBox {
                 this.area.select_all();
                 this.area.cut();
                 this.insert(&whole);
+                // This starts the history afresh. Undoing the cut half of it would leave nothing, and delete the draft.
+                this.area.set_max_histories(UNDO_STEPS);
             }
             _ => {}
         });

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use self::change::Change;
 use self::entries::{Entry, Section};
-use super::{Listing, Source, guarded, quoted};
+use super::{Listing, Source, Traits, guarded, quoted};
 use crate::question::active::{self, Standing, Task};
 use crate::question::delivery::Delivery;
 use crate::question::github::{self, Address};
@@ -29,6 +29,10 @@ pub struct Questions;
 impl Source for Questions {
     fn name(&self) -> &'static str {
         NAME
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { can_set_aside: true, is_pushed: true, shows_resumption: true, ..Traits::default() }
     }
 
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {

@@ -119,33 +119,26 @@ impl View {
 }
 
 fn proposed(cx: &Context, store: &Store, title: &str, item: &Item, notes: &[Note]) -> Entry {
-    let mut page = proposal::effect(cx, store, &item.change).map_or_else(
-        |error| problem(&error),
-        |effect| {
-            let mut page = Parts::default();
-            if item.base != proposal::base_of(store, &item.change) {
-                page.line(Line::styled(
-                    "▲ The file has changed since this was proposed or accepted.",
-                    theme::WARNING,
-                ));
-            }
-            add_diff(&mut page, &effect);
-            page
-        },
-    );
+    let mut page = Parts::default();
+    if item.base != proposal::base_of(store, &item.change) {
+        page.line(lines::warning("The file has changed since this was proposed or accepted."));
+    }
     if let Change::Create { file, content, .. } = &item.change {
-        let words = |note: &Note| Words::of(&format!("{} {}", note.description(), note.body));
-        let new = words(&Note::parse(file.as_ref(), content));
-        let likest = notes
-            .iter()
-            .map(|note| (new.likeness(&words(note)), note))
-            .filter(|(likeness, _)| *likeness >= SIMILAR)
-            .max_by(|a, b| a.0.total_cmp(&b.0));
-        if let Some((_, note)) = likest {
+        // What it says comes before its frontmatter, which would fill a small pane.
+        let new = Note::parse(file.as_ref(), content);
+        page.line(Line::styled(new.description(), theme::STRONG));
+        page.markdown(new.body.as_str());
+        if let Some(note) = likest(&new, notes) {
             page.heading(format!("A similar memory exists: {}", note.file));
             page.markdown(format!("{}\n\n{}", note.description(), note.body));
         }
+        page.heading("What will be written");
     }
+    match proposal::effect(cx, store, &item.change) {
+        Ok(effect) => add_diff(&mut page, &effect),
+        Err(error) => page = problem(&error),
+    }
+
     let aside = match item.is_accepted {
         Some(true) => Line::styled("✓ accepted", theme::GOOD),
         Some(false) => Line::styled("✗ rejected", theme::QUIET),
@@ -157,6 +150,14 @@ fn proposed(cx: &Context, store: &Store, title: &str, item: &Item, notes: &[Note
     ]
     .into();
     Entry { label, ..Entry::new(&format!("Proposed: {title}"), "", aside, page) }
+}
+
+fn likest<'a>(new: &Note, notes: &'a [Note]) -> Option<&'a Note> {
+    let words = |note: &Note| Words::of(&format!("{} {}", note.description(), note.body));
+    let new = words(new);
+    let scored = notes.iter().map(|note| (new.likeness(&words(note)), note));
+    let similar = scored.filter(|(likeness, _)| *likeness >= SIMILAR);
+    similar.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, note)| note)
 }
 
 fn health_entry(health: &Health) -> Entry {
@@ -230,7 +231,7 @@ fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp
     ];
     head.into_iter()
         .filter(|line| line.width() > 0)
-        .chain(quirks.iter().map(|quirk| Line::styled(format!("▲ {quirk}"), theme::WARNING)))
+        .chain(quirks.iter().map(|quirk| lines::warning(quirk)))
         .for_each(|line| page.line(line));
     page.blank();
     page.markdown(note.body.as_str());

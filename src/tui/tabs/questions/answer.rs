@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use crate::question::{self, Answer, Kind, Question, Reply};
-use crate::system::{Context, drafts};
+use crate::system::drafts;
 use crate::tui::canvas::Canvas;
 use crate::tui::desk::Desk;
 use crate::tui::event::{Effect, Event};
@@ -44,7 +44,7 @@ impl Answering {
 
     /// Another tool's sign-off is only guessed from its words, so it is answered in words.
     fn decisions(question: &Question) -> usize {
-        if question.kind == Kind::SignOff && question.source == "local" { DECISIONS.len() } else { 0 }
+        if question.kind == Kind::SignOff && question.traits().is_our_own { DECISIONS.len() } else { 0 }
     }
 
     /// Says whether the answer is still open.
@@ -88,7 +88,7 @@ impl Answering {
         }
         let may_stay = |other: usize| {
             (other < decisions) != (index < decisions)
-                || (index >= decisions && self.question.allows_several && self.question.source == "local")
+                || (index >= decisions && self.question.allows_several && self.question.traits().is_our_own)
         };
         self.picked = self
             .picked
@@ -117,7 +117,7 @@ impl Answering {
         let question = self.question.clone();
         desk.propose(move |cx| {
             let plan = question::plan(cx, &question, Reply::Answer(answer))?;
-            Ok(plan.afterwards(move |cx: &Context| drop(drafts::save(cx, &question.draft_key(), ""))))
+            Ok(drafts::discard_after(plan, question.draft_key()))
         });
     }
 
@@ -133,15 +133,9 @@ impl Answering {
             Line::styled(format!("to {}", self.question.destination), theme::QUIET),
         );
         let option = |(index, label): (usize, &String)| {
-            let (pointer, mark) = (
-                if self.cursor == Some(index) { '›' } else { ' ' },
-                if self.picked.contains(&index) { 'x' } else { ' ' },
-            );
-            let style = if self.picked.contains(&index) { theme::STRONG } else { theme::PLAIN };
-            Line::from(vec![
-                Span::styled(format!("{pointer} {} [{mark}] ", index + 1), theme::KEY),
-                Span::styled(label.clone(), style),
-            ])
+            let is_picked = self.picked.contains(&index);
+            let words = Span::styled(label.clone(), if is_picked { theme::STRONG } else { theme::PLAIN });
+            Line::from(vec![lines::tick_box(index, is_picked, self.cursor == Some(index)), words])
         };
         if options > 0 {
             let rest = canvas.take_lines(inside, self.labels.iter().enumerate().map(option).collect());

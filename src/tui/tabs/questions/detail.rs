@@ -2,7 +2,7 @@
 
 use ratatui::text::{Line, Span};
 
-use super::Fetch;
+use super::threads::Fetch;
 use crate::question::{Blocker, Kind, Question, State};
 use crate::system::text::pattern;
 use crate::system::{file, words};
@@ -51,20 +51,15 @@ pub fn of_question(question: &Question, fetch: Option<&Fetch>, desk: &Desk) -> P
     let mut parts = Parts::default();
     parts.line(Line::styled(question.title.clone(), theme::STRONG));
     if question.kind == Kind::SignOff {
-        parts.line(Line::styled(
-            "▲ This is a sign-off. Approving it does not permit a merge.",
-            theme::WARNING,
-        ));
+        parts.line(lines::warning("This is a sign-off. Approving it does not permit a merge."));
     }
     if !question.is_certain {
-        parts.line(Line::styled(
-            "▲ Its status does not begin with awaiting-input, so it may not be waiting.",
-            theme::WARNING,
-        ));
+        parts
+            .line(lines::warning("Its status does not begin with awaiting-input, so it may not be waiting."));
     }
     progress(question, &mut parts);
-    // A task's text is its status and pointer, which its context repeats.
-    if !question.text.is_empty() && question.source != "task" {
+    // A status and a pointer are among the context already.
+    if !question.text.is_empty() && !question.traits().is_only_a_pointer {
         parts.blank();
         parts.markdown(question.text.as_str());
     }
@@ -84,10 +79,8 @@ pub fn of_question(question: &Question, fetch: Option<&Fetch>, desk: &Desk) -> P
     let reports = mentioning(question, &desk.world);
     let reports =
         (!reports.is_empty()).then(|| ("in reports".to_owned(), words::list(reports.iter().take(5))));
-    let destination = question
-        .require_open()
-        .is_ok()
-        .then(|| ("an answer goes to".to_owned(), question.destination.clone()));
+    let destination =
+        question.is_open().then(|| ("an answer goes to".to_owned(), question.destination.clone()));
     parts.blank();
     for (name, value) in destination.iter().chain(&reports).chain(&question.context) {
         parts.line(vec![Span::styled(format!("{name}: "), theme::QUIET), value.clone().into()]);
@@ -100,8 +93,8 @@ fn progress(question: &Question, parts: &mut Parts) {
     if let Some(answer) = &question.answer {
         let steps = [
             (State::Posted, question.thread.is_some()),
-            (State::Answered, question.source != "task"),
-            (State::Resumed, question.source != "confirm"),
+            (State::Answered, !question.traits().is_only_a_pointer),
+            (State::Resumed, question.traits().shows_resumption),
         ];
         let step =
             |(state, _): (State, bool)| match question.state >= state && question.state != State::Dropped {
@@ -145,7 +138,7 @@ fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, desk: &
     for comment in thread
         .iter()
         .flat_map(|thread| thread.since_question(address))
-        .skip(usize::from(question.source == "local"))
+        .skip(usize::from(question.traits().is_our_own))
     {
         let when = comment
             .created_at

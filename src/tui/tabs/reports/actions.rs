@@ -2,7 +2,7 @@
 
 use ratatui::text::Line;
 
-use super::{Facet, ReportsTab, pages};
+use super::{Facet, ReportsTab, Subject, pages};
 use crate::report::marks::{self, Mark};
 use crate::report::opened::Opened;
 use crate::report::{Disposition, Finding, Severity, export, harvest};
@@ -13,7 +13,7 @@ use crate::tui::event::{Effect, Event, Prepared, Target};
 use crate::tui::keys::Action;
 use crate::tui::theme;
 use crate::tui::widgets::lines::Needle;
-use crate::tui::widgets::split::{DETAIL, LIST};
+use crate::tui::widgets::split::Side;
 use crate::workflow::sweep;
 
 const MAX_SEARCH_RESULTS: usize = 500;
@@ -24,31 +24,34 @@ impl ReportsTab {
         let project = self.project.clone()?;
         match action {
             Action::Open if self.reader.is_some() => return None,
-            Action::Open if self.focus == LIST && !self.ids.is_empty() => self.focus = DETAIL,
+            Action::Open if self.focus == Side::List && self.finding().is_some() => self.focus = Side::Detail,
             Action::Open if self.finding().is_some() => {
                 self.reader = self.finding().map(|(opened, finding)| pages::finding(opened, finding))
             }
             Action::Open | Action::Document => {
                 let offset = self
                     .finding()
-                    .filter(|_| self.focus == DETAIL)
+                    .filter(|_| self.focus == Side::Detail)
                     .map(|(_, finding)| finding.detail.as_ref().map_or(finding.offset, |span| span.start));
                 self.reader = Some(pages::document(self.opened()?, offset.unwrap_or(0), self.needle.clone()));
             }
             Action::Compare => self.reader = Some(pages::comparison(self.opened()?)),
             Action::History => self.reader = Some(pages::history(&project.reports)),
             Action::Overrides => self.reader = Some(pages::overrides(&project.overrides)),
-            Action::Search => desk.open(Prompt::search()),
+            Action::Search if self.reader.is_some() => desk.open(Prompt::search(" Search this text: ")),
+            Action::Search => desk.open(Prompt::search(" Search these findings: ")),
             Action::SearchAll => desk.open(Prompt::new(" Search every report: ", Event::SearchAll)),
             Action::Filter => desk.open(self.facet_picker()?),
             Action::Tick => {
                 let id = self.findings.key()?.clone();
-                let _ = self.ticked.remove(&id) || self.ticked.insert(id);
-                self.findings.act(Action::Down, &self.ids);
-                self.focus = DETAIL;
+                if !self.ticked.remove(&id) {
+                    self.ticked.insert(id);
+                }
+                self.findings.act(Action::Down);
+                self.focus = Side::Detail;
             }
             Action::Copy => {
-                let (opened, selected) = self.finding()?;
+                let (opened, selected) = self.finding_in_sight()?;
                 let ticked: Vec<_> =
                     opened.report.items().filter(|finding| self.ticked.contains(&finding.id)).collect();
                 desk.copy(export::for_pasting(
@@ -82,18 +85,22 @@ impl ReportsTab {
         Some(())
     }
 
+    /// A finding opens at its own file if that is in the project, and anything else in the report.
     fn edit(&self, desk: &mut Desk) -> Option<()> {
-        let (opened, in_document) = (
-            self.opened()?.clone(),
-            self.reader.as_ref().filter(|reader| reader.is_document).map(|reader| reader.pager.offset()),
-        );
-        let finding = self.finding().map(|(_, finding)| finding.clone()).filter(|_| in_document.is_none());
+        let opened = self.opened()?.clone();
+        let finding = self.finding_in_sight().map(|(_, finding)| finding.clone());
+        let document = self.reader.as_ref().filter(|reader| reader.subject == Subject::Document);
+        let offset = document.map_or(0, |reader| reader.pager.offset());
         desk.work(move |_| {
-            let (path, line) = finding.map_or_else(
-                || opened.place_in_report(in_document.unwrap_or(0)),
-                |finding| opened.place(&finding),
-            );
-            Event::Effect(Effect::OpenEditor { path, line })
+            let edit = |(path, line)| Effect::OpenEditor { path, line };
+            let Some(finding) = finding else { return Event::Effect(edit(opened.place_in_report(offset))) };
+            match opened.place(&finding) {
+                Some(place) => Event::Effect(edit(place)),
+                None => Event::Instead(
+                    edit(opened.place_in_report(finding.offset)),
+                    "That was the report: the finding names no file that is in this project.",
+                ),
+            }
         });
         Some(())
     }
@@ -168,14 +175,15 @@ fn mark_menu(opened: &Opened, finding: &Finding) -> Menu {
 fn choose_harvest(opened: &Opened, desk: &mut Desk) {
     let (project, candidates, opened_at) =
         (opened.project.clone(), harvest::candidates(opened), desk.now.instant);
+    let why_none = if candidates.is_empty() {
+        "Only DEFERRABLE and [NEEDS-TRIAGE] findings are offered."
+    } else {
+        "Every finding that can wait is in open-tasks.md already."
+    };
     desk.prepare(move |_| {
         let candidates = harvest::unharvested(&project, candidates)?;
         if candidates.is_empty() {
-            return Err(Error::new(
-                Code::Empty,
-                "this report has nothing new to harvest",
-                "Only DEFERRABLE and [NEEDS-TRIAGE] findings are offered.",
-            ));
+            return Err(Error::new(Code::Empty, "this report has nothing new to harvest", why_none));
         }
         let preview = Preview::new("Harvest which findings?")
             .steps(candidates.iter().map(|candidate| &candidate.title));

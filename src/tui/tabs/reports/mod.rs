@@ -3,8 +3,11 @@
 mod actions;
 mod draw;
 mod pages;
+mod sweep;
+mod trust;
 
 use std::collections::HashSet;
+use std::mem::discriminant;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -18,10 +21,11 @@ use crate::tui::canvas::{Canvas, Hit};
 use crate::tui::desk::Desk;
 use crate::tui::event::Event;
 use crate::tui::keys::{Action, Scope};
+use crate::tui::latest::Latest;
 use crate::tui::widgets::lines::Needle;
 use crate::tui::widgets::list::Selection;
 use crate::tui::widgets::pager::Pager;
-use crate::tui::widgets::split::{DETAIL, LIST};
+use crate::tui::widgets::split::Side;
 use crate::workflow::inbox::Attention;
 use crate::workflow::project::Project;
 use crate::workflow::world::World;
@@ -56,34 +60,52 @@ impl Facet {
 struct Reader {
     title: String,
     pager: Pager,
-    is_document: bool,
+    subject: Subject,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Subject {
+    Finding,
+    Document,
+    /// A comparison, the history or the overrides.
+    Several,
 }
 
 #[derive(Default)]
 pub struct ReportsTab {
     project: Option<Arc<Project>>,
+    /// By file name.
     reports: Selection<String>,
-    files: Vec<String>,
     opened: Option<Opened>,
-    /// What `opened` was last asked for, and whether the reply has still to come.
-    requested: Option<(PathBuf, Option<Stamp>, u64)>,
-    is_loading: bool,
+    /// A report as it was stamped, at one of its project's revisions.
+    opening: Latest<(PathBuf, Option<Stamp>, u64)>,
+    /// By id, those that pass the filters.
     findings: Selection<String>,
-    /// The ids of the findings that pass the filters.
-    ids: Vec<String>,
     facets: Vec<Facet>,
     needle: Option<Needle>,
     ticked: HashSet<String>,
-    focus: usize,
+    focus: Side,
     reader: Option<Reader>,
     /// Words to open the document at, once it has been read.
     wanted_text: Option<String>,
+    /// The newest report when a sweep was last seen running.
+    newest_before_sweep: Option<Option<String>>,
 }
 
 impl ReportsTab {
-    pub fn select(&mut self, file: &str, search: Option<String>) {
+    pub fn select(&mut self, file: &str, search: Option<String>, desk: &mut Desk) {
+        self.start_over();
         self.reports.want(file.into());
-        (self.wanted_text, self.reader) = (search, None);
+        self.wanted_text = search;
+        self.opening.expire();
+        self.report_changed(desk);
+    }
+
+    /// Back to the newest report, with nothing opened or filtered.
+    fn start_over(&mut self) {
+        let Self { project, mut reports, opened, opening, .. } = std::mem::take(self);
+        reports.choose(0);
+        *self = Self { project, reports, opened, opening, ..Self::default() };
     }
 
     fn entry(&self) -> Option<&Entry> {
@@ -92,9 +114,8 @@ impl ReportsTab {
 
     /// The opened report, unless the selection has moved on from it.
     fn opened(&self) -> Option<&Opened> {
-        self.opened
-            .as_ref()
-            .filter(|opened| self.entry().is_some_and(|entry| entry.path == opened.entry.path))
+        let entry = self.entry()?;
+        self.opened.as_ref().filter(|opened| opened.entry.path == entry.path)
     }
 
     fn finding(&self) -> Option<(&Opened, &Finding)> {
@@ -102,49 +123,41 @@ impl ReportsTab {
         Some((opened, opened.finding(self.findings.key()?)?))
     }
 
-    /// One request at a time, so that holding a key builds no backlog.
+    /// The selected finding, unless a page about something else hides it.
+    fn finding_in_sight(&self) -> Option<(&Opened, &Finding)> {
+        self.finding()
+            .filter(|_| self.reader.as_ref().is_none_or(|reader| reader.subject == Subject::Finding))
+    }
+
     fn load(&mut self, desk: &mut Desk) {
-        let Some((project, entry)) =
-            self.project.clone().zip(self.entry().cloned()).filter(|_| !self.is_loading)
-        else {
-            return;
-        };
-        let wanted = Some((entry.path.clone(), entry.stamp, project.revision));
-        if std::mem::replace(&mut self.requested, wanted.clone()) == wanted {
+        let Some((project, entry)) = self.project.clone().zip(self.entry().cloned()) else { return };
+        if !self.opening.ask((entry.path.clone(), entry.stamp, project.revision)) {
             return;
         }
-        self.is_loading = true;
         desk.work(move |cx| {
             if project.reports.first() == Some(&entry) {
                 // If this cannot be noted, the report merely stays in the Inbox.
                 let _ = Attention::open_report(cx, project.dir.clone(), entry.file.clone());
             }
-            Event::Opened(Box::new(Opened::new(
-                cx,
-                &project.dir,
-                &entry,
-                report::predecessor(&project.reports, &entry),
-            )))
+            let previous = report::predecessor(&project.reports, &entry);
+            Event::Opened(Box::new(Opened::new(cx, &project.dir, &entry, previous)))
         });
     }
 
+    fn passes(&self, opened: &Opened, finding: &Finding) -> bool {
+        let path = finding.location.as_ref().map_or("", |location| &location.path);
+        let texts = [&finding.title, opened.detail(finding), path];
+        self.facets.iter().all(|facet| facet.fits(finding))
+            && self.needle.as_ref().is_none_or(|needle| texts.iter().any(|text| needle.is_in(text)))
+    }
+
     fn filter(&mut self) {
-        let passes = |opened: &Opened, finding: &Finding| {
-            let texts = [
-                finding.title.as_str(),
-                opened.detail(finding),
-                finding.location.as_ref().map_or("", |location| &location.path),
-            ];
-            self.facets.iter().all(|facet| facet.fits(finding))
-                && self.needle.as_ref().is_none_or(|needle| texts.iter().any(|text| needle.is_in(text)))
-        };
-        self.ids = self
-            .opened()
-            .iter()
-            .flat_map(|opened| opened.report.items().filter(|finding| passes(opened, finding)))
-            .map(|finding| finding.id.clone())
-            .collect();
-        self.findings.sync(&self.ids);
+        let mut ids = Vec::new();
+        if let Some(opened) = self.opened() {
+            let passing = opened.report.items().filter(|finding| self.passes(opened, finding));
+            ids.extend(passing.map(|finding| finding.id.clone()));
+        }
+        self.findings.sync(ids);
     }
 
     fn report_changed(&mut self, desk: &mut Desk) {
@@ -154,66 +167,109 @@ impl ReportsTab {
         self.load(desk);
     }
 
+    /// Someone who has been watching a sweep, and is doing nothing else here, is shown its report.
+    fn follow_sweep(&mut self, desk: &mut Desk) {
+        let newest = self.reports.keys().first().cloned();
+        if let Some(before) = self.newest_before_sweep.take_if(|before| *before != newest)
+            && self.reports.key() == before.as_ref()
+            && self.reader.is_none()
+            && desk.dialogs.is_empty()
+        {
+            self.start_over();
+            desk.outcome.take_if(|(outcome, _)| outcome.is_ok());
+        } else if self.is_sweeping() {
+            self.newest_before_sweep = Some(newest);
+        }
+    }
+
+    fn is_sweeping(&self) -> bool {
+        self.project.as_ref().is_some_and(|project| project.sweep.is_some())
+    }
+
     fn navigate(&mut self, action: Action, desk: &mut Desk) {
         match (&mut self.reader, action) {
             (Some(_), Action::Close) => self.reader = None,
-            (Some(reader), _) => drop(reader.pager.act(action)),
-            (None, Action::Left | Action::Right) => {
-                self.focus = if self.focus == LIST { DETAIL } else { LIST }
+            (Some(reader), _) => _ = reader.pager.act(action),
+            (None, Action::Left | Action::Right) => self.focus = self.focus.other(),
+            (None, Action::Back) if self.facets.is_empty() && self.needle.is_none() => {
+                self.focus = Side::List
             }
-            (None, Action::Back) if self.facets.is_empty() && self.needle.is_none() => self.focus = LIST,
             (None, Action::Back) => {
-                (self.facets, self.needle) = (Vec::new(), None);
+                self.facets.clear();
+                self.needle = None;
                 self.filter();
             }
-            (None, Action::ScrollDown | Action::NextMatch) => _ = self.findings.act(Action::Down, &self.ids),
-            (None, Action::ScrollUp | Action::PreviousMatch) => _ = self.findings.act(Action::Up, &self.ids),
-            (None, _) if self.focus == DETAIL => _ = self.findings.act(action, &self.ids),
-            (None, _) => {
-                if self.reports.act(action, &self.files) {
-                    self.report_changed(desk);
-                }
-            }
+            (None, Action::ScrollDown | Action::NextMatch) => _ = self.findings.act(Action::Down),
+            (None, Action::ScrollUp | Action::PreviousMatch) => _ = self.findings.act(Action::Up),
+            (None, _) if self.focus == Side::Detail => _ = self.findings.act(action),
+            (None, _) if self.reports.act(action) => self.report_changed(desk),
+            (None, _) => {}
+        }
+    }
+
+    fn take_opened(&mut self, opened: Opened, desk: &mut Desk) {
+        self.opening.arrived();
+        self.opened = Some(opened);
+        if let Some((opened, text)) = self.opened().zip(self.wanted_text.as_ref()) {
+            let needle = Needle::new(text);
+            let offset = needle.as_ref().and_then(|needle| needle.offset_in(&opened.text));
+            self.reader = Some(pages::document(opened, offset.unwrap_or(0), needle));
+            self.wanted_text = None;
+        }
+        self.load(desk);
+    }
+
+    fn toggle(&mut self, facet: Facet) {
+        let was_set = self.facets.contains(&facet);
+        self.facets.retain(|other| discriminant(other) != discriminant(&facet));
+        if !was_set {
+            self.facets.push(facet);
         }
     }
 }
 
 impl Tab for ReportsTab {
     fn sync(&mut self, desk: &mut Desk) {
+        let dir_of = |project: &Arc<Project>| project.dir.clone();
+        let is_other_project = self.project.as_ref().map(dir_of) != desk.project().map(dir_of);
         self.project = desk.project().cloned();
-        self.files = self
-            .project
-            .iter()
-            .flat_map(|project| project.reports.iter())
-            .map(|entry| entry.file.clone())
-            .collect();
-        self.reports.sync(&self.files);
+        let entries = self.project.iter().flat_map(|project| project.reports.iter());
+        self.reports.sync(entries.map(|entry| entry.file.clone()));
+        if is_other_project {
+            self.start_over();
+        }
+        self.follow_sweep(desk);
         self.filter();
         self.load(desk);
     }
 
     /// Source files are not watched, and whether they have changed is part of what is shown.
     fn enter(&mut self, desk: &mut Desk) {
-        self.requested = None;
+        self.opening.expire();
         self.sync(desk);
     }
 
+    fn summon(&mut self, is_again: bool, desk: &mut Desk) {
+        if is_again {
+            self.start_over();
+            self.report_changed(desk);
+        }
+    }
+
     fn scopes(&self, _: &World) -> Vec<Scope> {
-        let is_sweeping = self.project.as_ref().is_some_and(|project| project.sweep.is_some());
-        let scopes = [
+        Scope::among([
             (Scope::Reading, self.reader.is_some()),
-            (Scope::Sweep, is_sweeping),
+            (Scope::Sweep, self.is_sweeping()),
             (Scope::Reports, self.entry().is_some()),
-            (Scope::ReportFinding, self.finding().is_some()),
-            (Scope::Sweeping, !is_sweeping),
-        ];
-        scopes.into_iter().filter_map(|(scope, applies)| applies.then_some(scope)).collect()
+            (Scope::ReportFinding, self.finding_in_sight().is_some()),
+            (Scope::Sweeping, self.project.is_some() && !self.is_sweeping()),
+        ])
     }
 
     fn common_hints(&self) -> &'static [Action] {
         match self.reader {
             Some(_) => &[Action::Search, Action::Edit],
-            None if self.files.is_empty() => &[],
+            None if self.entry().is_none() => &[],
             None => &[Action::Right, Action::Open, Action::Edit],
         }
     }
@@ -225,38 +281,27 @@ impl Tab for ReportsTab {
     }
 
     fn click(&mut self, hit: Hit, desk: &mut Desk) {
-        match hit {
-            Hit::Row { pane: LIST, row } => {
-                self.reports.choose(row, &self.files);
+        self.focus = Side::of(hit).unwrap_or(self.focus);
+        match (hit, self.focus) {
+            (Hit::Row { row, .. }, Side::List) => {
+                self.reports.choose(row);
                 self.report_changed(desk);
             }
-            Hit::Row { row, .. } => self.findings.choose(row, &self.ids),
+            (Hit::Row { row, .. }, Side::Detail) => self.findings.choose(row),
             _ => {}
-        }
-        if let Hit::Pane(pane) | Hit::Row { pane, .. } = hit {
-            self.focus = pane;
         }
     }
 
     fn receive(&mut self, event: Event, desk: &mut Desk) {
         match (event, &mut self.reader) {
-            (Event::Opened(opened), _) => {
-                (self.opened, self.is_loading) = (Some(*opened), false);
-                if let Some((opened, text)) = self.opened().zip(self.wanted_text.as_ref()) {
-                    let offset = Needle::new(text).and_then(|needle| needle.offset_in(&opened.text));
-                    (self.reader, self.wanted_text) =
-                        (Some(pages::document(opened, offset.unwrap_or(0), Needle::new(text))), None);
-                }
-                self.load(desk);
-            }
+            (Event::Opened(opened), _) => self.take_opened(*opened, desk),
             (Event::Search(text), Some(reader)) => reader.pager.search_or_say(&text, desk),
-            (Event::Search(text), None) => (self.needle, self.focus) = (Needle::new(&text), DETAIL),
-            (Event::SearchAll(text), _) => self.search_all(text, desk),
-            (Event::Facet(facet), _) => {
-                let was_set = self.facets.contains(&facet);
-                self.facets.retain(|other| std::mem::discriminant(other) != std::mem::discriminant(&facet));
-                self.facets.extend((!was_set).then_some(facet));
+            (Event::Search(text), None) => {
+                self.needle = Needle::new(&text);
+                self.focus = Side::Detail;
             }
+            (Event::SearchAll(text), _) => self.search_all(text, desk),
+            (Event::Facet(facet), _) => self.toggle(facet),
             _ => {}
         }
         self.filter();

@@ -3,30 +3,20 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::Reader;
+use super::{Reader, Subject};
 use crate::report::opened::Opened;
 use crate::report::overrides::Overrides;
 use crate::report::unit::{self, STANDARD, Status, Unit};
 use crate::report::{Entry, Finding, Kind, Report, Severity};
 use crate::tui::theme;
+use crate::tui::widgets::badge;
 use crate::tui::widgets::lines::{self, Needle};
 use crate::tui::widgets::pager::{Pager, Parts};
 
 const HISTORY_ROWS: usize = 200;
 
 fn page(title: impl Into<String>, parts: Parts) -> Reader {
-    Reader { title: title.into(), pager: Pager::new(parts), is_document: false }
-}
-
-pub fn badge(severity: Severity) -> Span<'static> {
-    let (word, style) = match severity {
-        Severity::Critical => ("CRIT", theme::BAD.bold()),
-        Severity::High => ("HIGH", theme::BAD.bold()),
-        Severity::Medium => ("MED ", theme::WARNING),
-        Severity::Low => ("LOW ", theme::PLAIN),
-        Severity::Unrated => ("?   ", theme::QUIET),
-    };
-    Span::styled(word, style)
+    Reader { title: title.into(), pager: Pager::new(parts), subject: Subject::Several }
 }
 
 /// Only a unit that says it finished gets a tick.
@@ -54,10 +44,12 @@ pub fn about(opened: &Opened, finding: &Finding) -> Parts {
         facts.chain(finding.units.iter().cloned()).chain(finding.location.iter().map(ToString::to_string));
     parts.line(lines::join(facts, " · "));
     if opened.has_changed(finding) == Some(true) {
-        parts.line(Line::styled(
-            "▲ Its file has changed since this report, so it needs revalidating.",
-            theme::WARNING,
-        ));
+        parts.line(lines::warning("Its file has changed since this report, so it needs revalidating."));
+    }
+    if let Some((previous, _)) = opened.since.as_ref().filter(|_| opened.may_have_been_missed(finding)) {
+        parts.line(lines::warning(format!(
+            "{previous} did not finish looking for this, so it may not be new."
+        )));
     }
     if let Some(marking) = opened.mark(finding) {
         let reason = marking.reason.iter().map(|reason| format!(": {reason}")).collect::<String>();
@@ -72,14 +64,15 @@ pub fn about(opened: &Opened, finding: &Finding) -> Parts {
 }
 
 pub fn finding(opened: &Opened, finding: &Finding) -> Reader {
-    page(format!("{} · {}", opened.entry.name(), finding.id), about(opened, finding))
+    let title = format!("{} · {}", opened.entry.name(), finding.id);
+    Reader { subject: Subject::Finding, ..page(title, about(opened, finding)) }
 }
 
 pub fn document(opened: &Opened, offset: usize, needle: Option<Needle>) -> Reader {
     let mut parts = Parts::default();
     parts.markdown(opened.text.as_str());
     let title = format!("{} · {}", opened.entry.file, opened.report.headline());
-    Reader { title, pager: Pager::new(parts).at_offset(offset, needle), is_document: true }
+    Reader { title, pager: Pager::new(parts).at_offset(offset, needle), subject: Subject::Document }
 }
 
 pub fn comparison(opened: &Opened) -> Reader {
@@ -101,7 +94,10 @@ pub fn comparison(opened: &Opened) -> Reader {
                 finding.location.as_ref().map(ToString::to_string).unwrap_or_default(),
                 theme::QUIET,
             );
-            parts.line(lines::join([badge(finding.severity), finding.title.clone().into(), place], " "));
+            parts.line(lines::join(
+                [badge::of_severity(finding.severity), finding.title.clone().into(), place],
+                " ",
+            ));
         }
     }
     page(format!("From {previous} to {}", opened.entry.name()), parts)
@@ -142,12 +138,13 @@ pub fn history(entries: &[Entry]) -> Reader {
                     "{:>width$}",
                     if report.recognised { report.count(severity).to_string() } else { "?".into() }
                 ),
-                badge(severity).style,
+                badge::of_severity(severity).style,
             )
         };
         let counts = Severity::ALL.into_iter().zip([4, 5, 4, 4]).map(count);
-        let bar = Severity::ALL
-            .map(|severity| Span::styled("▄".repeat(report.count(severity).min(12)), badge(severity).style));
+        let bar = Severity::ALL.map(|severity| {
+            Span::styled("▄".repeat(report.count(severity).min(12)), badge::of_severity(severity).style)
+        });
         parts.line(
             [lines::column(*name, 14, theme::PLAIN)]
                 .into_iter()
@@ -168,13 +165,10 @@ pub fn history(entries: &[Entry]) -> Reader {
 
 pub fn overrides(overrides: &Overrides) -> Reader {
     let mut parts = Parts::default();
-    overrides
-        .warnings
-        .iter()
-        .for_each(|warning| parts.line(Line::styled(format!("▲ {warning}"), theme::WARNING)));
+    overrides.warnings.iter().for_each(|warning| parts.line(lines::warning(warning)));
     overrides.rows.iter().for_each(|row| parts.line(row.clone()));
     if overrides.since_checkpoint == Some(0) {
         parts.line("None was logged. That says nothing about whether the work was reviewed or approved.");
     }
-    page(format!("{} the last checkpoint", overrides.words()), parts)
+    page(format!("{} since the last checkpoint", overrides.words()), parts)
 }

@@ -31,7 +31,7 @@ fn subject<'a>(review: &'a Review, focused: Option<&'a Dimension>, action: Actio
 pub fn scopes(review: &Review, dimension: Option<&Dimension>, finding: Option<&Finding>) -> Vec<Scope> {
     let has_subject = |action| subject(review, dimension, action).is_some();
     let is_live = dimension.is_some_and(Dimension::is_live);
-    let scopes = [
+    Scope::among([
         (Scope::Checkpoint, review.stage == Stage::RoundOneCheckpoint),
         (Scope::Gate, review.can_run_pass()),
         (
@@ -45,8 +45,7 @@ pub fn scopes(review: &Review, dimension: Option<&Dimension>, finding: Option<&F
         (Scope::Triage, !is_live && finding.is_some_and(Finding::remains)),
         (Scope::Resumable, has_subject(Action::Resume)),
         (Scope::Stoppable, has_subject(Action::StopDimension)),
-    ];
-    scopes.into_iter().filter_map(|(scope, applies)| applies.then_some(scope)).collect()
+    ])
 }
 
 pub fn planner(review_id: &str, request: Request) -> Planner {

@@ -1,36 +1,25 @@
 //! One finding in full, with its debate round by round.
 
-use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::review::Dimension;
-use crate::review::finding::{Finding, Priority};
+use crate::review::finding::Finding;
 use crate::tui::theme;
-use crate::tui::widgets::lines;
 use crate::tui::widgets::pager::Parts;
-
-pub fn priority_style(priority: Priority) -> Style {
-    match priority {
-        Priority::High => theme::BAD.bold(),
-        Priority::Medium => theme::WARNING,
-        Priority::Low => theme::PLAIN,
-    }
-}
+use crate::tui::widgets::{badge, lines};
 
 pub fn badge(finding: &Finding) -> Span<'static> {
-    let word = match finding.priority {
-        _ if finding.is_advice() => return Span::styled("ADV ", theme::QUIET),
-        Priority::High => "HIGH",
-        Priority::Medium => "MED ",
-        Priority::Low => "LOW ",
-    };
-    Span::styled(word, priority_style(finding.priority))
+    if finding.is_advice() {
+        Span::styled("ADV ", theme::QUIET)
+    } else {
+        badge::of_priority(finding.priority)
+    }
 }
 
 pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
     let mut parts = Parts::default();
     parts.line(Line::styled(finding.title.clone(), theme::STRONG));
-    let priority = Span::styled(finding.label(), priority_style(finding.priority));
+    let priority = Span::styled(finding.label(), badge(finding).style);
     let status = format!("{}: {}", finding.status.word(), finding.status.meaning());
     parts.line(lines::join(
         [priority, finding.location.clone().unwrap_or_default().into(), status.into()],
@@ -58,7 +47,7 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
             question.round,
             if question.skipped { ", and skipped" } else { "" }
         ));
-        parts.line(question.text.clone());
+        parts.text(question.text.clone());
     }
     for note in dimension.past.notes.iter().filter(|note| note.finding == finding.id) {
         parts.heading(format!("Your note, {}", dimension.delivery(note)));

@@ -48,6 +48,10 @@ impl ReviewTab {
         self.review.as_ref().is_some_and(|review| review.is_live())
     }
 
+    pub fn project(&self) -> Option<&str> {
+        self.review.as_ref()?.project.as_deref()
+    }
+
     pub fn show(&mut self, id: &str, dimension: Option<&str>, desk: &mut Desk) {
         let Some(review) = desk.world.reviews.iter().find(|review| review.id == id).cloned() else { return };
         self.set(Some(review.clone()), desk);
@@ -130,7 +134,8 @@ impl ReviewTab {
             }
             Action::Close => self.reader = None,
             Action::Zoom => self.is_zoomed = !self.is_zoomed,
-            Action::Search => desk.open(Prompt::search()),
+            Action::Search if self.reader.is_some() => desk.open(Prompt::search(" Search this text: ")),
+            Action::Search => desk.open(Prompt::search(" Search this log: ")),
             Action::Copy => self
                 .selected()
                 .into_iter()
@@ -176,6 +181,18 @@ impl Tab for ReviewTab {
         self.set(review.or(shown).or(reviews.first()).cloned(), desk);
     }
 
+    /// A review that waits for a decision takes the place of one that does not.
+    fn summon(&mut self, _is_again: bool, desk: &mut Desk) {
+        let awaits_decision =
+            |review: &Arc<Review>| review.needs.iter().any(|need| need.dimension().is_none());
+        let waiting = desk.world.reviews.iter().find(|review| awaits_decision(review));
+        if let Some(id) = waiting.map(|review| review.id.clone())
+            && !self.review.as_ref().is_some_and(awaits_decision)
+        {
+            self.show(&id, None, desk);
+        }
+    }
+
     fn scopes(&self, _: &World) -> Vec<Scope> {
         let mut scopes = Vec::new();
         if let Some(review) = self.review.as_ref().filter(|review| !review.watch_only) {
@@ -217,7 +234,7 @@ impl Tab for ReviewTab {
             self.focus = pane.min(self.panes.len().saturating_sub(1));
         }
         if let (Hit::Row { row, .. }, Some(pane)) = (hit, self.panes.get_mut(self.focus)) {
-            pane.choose(row);
+            pane.selection.choose(row);
         }
     }
 
@@ -257,7 +274,7 @@ impl Tab for ReviewTab {
         let area = overview::banner(canvas, area, &review, &self.overlaps);
         let title = self.selected().map(|(dimension, finding)| format!("{}/{}", dimension.name, finding.id));
         if let Some((reader, title)) = self.reader.as_mut().zip(title) {
-            return split::text_pane(canvas, area, true, title, reader);
+            return split::text_pane(canvas, area, true, &title, reader);
         }
         let areas = pane::lay_out(area, self.panes.len(), self.focus, self.is_zoomed);
         for (index, ((pane, dimension), area)) in

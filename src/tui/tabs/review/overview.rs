@@ -34,7 +34,7 @@ pub fn header(canvas: &Canvas<'_>, review: &Review, width: u16) -> Vec<Line<'sta
         ),
     ];
     let mut facts = lines::join(facts, " · ");
-    let mut strip = phases(review, " ─ ");
+    let mut strip = phases(review, if canvas.cx.config.ui.ascii { " › " } else { " ─ " });
     match usize::from(width).checked_sub(facts.width() + strip.width() + 1) {
         Some(gap @ 2..) => {
             facts.extend([Span::raw(" ".repeat(gap))].into_iter().chain(strip.spans));

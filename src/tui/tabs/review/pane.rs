@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::finding::{badge, priority_style};
+use super::finding;
 use crate::review::finding::{Counts, Finding};
 use crate::review::overlap::Member;
 use crate::review::{Dimension, LogSource, Review, Stage, State};
@@ -13,9 +13,9 @@ use crate::tui::canvas::{Canvas, Hit};
 use crate::tui::desk::Desk;
 use crate::tui::keys::Action;
 use crate::tui::theme;
-use crate::tui::widgets::lines;
 use crate::tui::widgets::list::{Place, Selection};
 use crate::tui::widgets::log_view::LogView;
+use crate::tui::widgets::{badge, lines};
 
 const NARROWEST: u16 = 34;
 /// A border, one line of log, and a border.
@@ -60,10 +60,9 @@ pub fn state_mark(dimension: &Dimension) -> Span<'static> {
 
 /// Nothing found yet, nothing found before it broke, and nothing found are different things.
 pub fn priorities(dimension: &Dimension, counts: &Counts) -> Line<'static> {
-    let each = counts
-        .by_priority
-        .iter()
-        .map(|(priority, n)| Span::styled(format!("{n} {}", priority.word()), priority_style(*priority)));
+    let each = counts.by_priority.iter().map(|(priority, n)| {
+        Span::styled(format!("{n} {}", priority.word()), badge::of_priority(*priority).style)
+    });
     match dimension.state {
         _ if counts.total > 0 => lines::join(each, "  "),
         State::Running => "no findings yet".into(),
@@ -82,7 +81,6 @@ pub struct Pane {
     pub source: LogSource,
     pub log: LogView,
     pub selection: Selection<String>,
-    ids: Vec<String>,
     /// The findings that another dimension raised too.
     echoed: Vec<String>,
 }
@@ -93,7 +91,7 @@ impl Pane {
             log: LogView::new(source.clone()),
             source,
             selection: Selection::default(),
-            ids: Vec::new(),
+
             echoed: Vec::new(),
         }
     }
@@ -105,17 +103,12 @@ impl Pane {
             .filter(|(name, _)| *name == dimension.name)
             .map(|(_, id)| id.clone())
             .collect();
-        self.ids = listed(review, dimension).iter().map(|finding| finding.id.clone()).collect();
-        self.selection.sync(&self.ids);
-    }
-
-    pub fn choose(&mut self, row: usize) {
-        self.selection.choose(row, &self.ids);
+        self.selection.sync(listed(review, dimension).iter().map(|finding| finding.id.clone()));
     }
 
     pub fn act(&mut self, action: Action, desk: &mut Desk) {
-        if matches!(action, Action::Up | Action::Down) && !self.ids.is_empty() {
-            self.selection.act(action, &self.ids);
+        if matches!(action, Action::Up | Action::Down) && self.selection.key().is_some() {
+            self.selection.act(action);
         } else {
             self.log.act(action, desk);
         }
@@ -201,23 +194,24 @@ impl Pane {
         let height = u16::try_from(findings.len())
             .unwrap_or(u16::MAX)
             .min((rest.height.saturating_sub(1) * 3).div_ceil(5).min(rest.height.saturating_sub(2)));
-        self.selection.draw_items(
-            canvas,
-            Place { area: Rect { height, ..rest }, ..place },
-            findings.len(),
-            |row| {
-                let finding = findings[row];
-                let standing = dimension.standing_of(finding);
-                let is_shown = inside.width >= 46 || standing != finding.status.word();
-                let words = Line::from(vec![
-                    badge(finding),
-                    Span::styled(format!(" {} ", finding.id), theme::QUIET),
-                    Span::styled(if self.echoed.contains(&finding.id) { "◆ " } else { "" }, theme::ACCENT),
-                    Span::raw(&finding.title),
-                ]);
-                (words, Line::styled(if is_shown { standing } else { String::new() }, theme::QUIET))
-            },
-        );
+        self.selection.draw_items(canvas, Place { area: Rect { height, ..rest }, ..place }, |row| {
+            let finding = findings[row];
+            let standing = dimension.standing_of(finding);
+            // In a narrow pane the title matters more, unless the person has had a say.
+            let is_shown = inside.width >= 46 || standing != finding.status.word();
+            let standing = if inside.width < 46 {
+                standing.rsplit(", ").next().unwrap_or_default().into()
+            } else {
+                standing
+            };
+            let words = Line::from(vec![
+                finding::badge(finding),
+                Span::styled(format!(" {} ", finding.id), theme::QUIET),
+                Span::styled(if self.echoed.contains(&finding.id) { "◆ " } else { "" }, theme::ACCENT),
+                Span::raw(&finding.title),
+            ]);
+            (words, Line::styled(if is_shown { standing } else { String::new() }, theme::QUIET))
+        });
         let hidden = findings.len() - usize::from(height);
         let more =
             Line::styled(if hidden > 0 { format!("↑↓ {hidden} more") } else { String::new() }, theme::QUIET);

@@ -1,0 +1,89 @@
+//! The head of a report: how far it can be trusted, with whatever did not finish the most prominent thing there.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::pages;
+use crate::report::opened::Opened;
+use crate::report::unit::{self, Status};
+use crate::report::{Kind, Report};
+use crate::system::words;
+use crate::tui::theme;
+use crate::tui::widgets::lines;
+use crate::tui::widgets::pager::mark_open_items;
+
+/// `opened` is `None` until the repository and the report before have been looked at.
+pub fn lines(report: &Report, opened: Option<&Opened>, area: Rect) -> Vec<Line<'static>> {
+    if let Some(why) = &report.error {
+        return lines::wrap(&alarm("UNREADABLE", why.clone()), area.width.into());
+    }
+    let coverage = [vec![headline(report)], failures(report), other_units(report)].concat();
+    let mut text = lines::wrap_all(&coverage, area.width);
+    text.truncate(usize::from(area.height / 2).max(2));
+    text.extend(lines::wrap_all(&circumstances(report, opened), area.width));
+    text
+}
+
+fn alarm(word: &str, why: String) -> Line<'static> {
+    lines::join(
+        [Span::styled(format!(" ▲ {word} "), theme::ALARM), Span::styled(why, theme::BAD.bold())],
+        " ",
+    )
+}
+
+fn headline(report: &Report) -> Line<'static> {
+    if report.is_incomplete() {
+        alarm("INCOMPLETE", report.coverage())
+    } else if report.kind == Kind::Other && report.units.is_empty() {
+        Line::styled("This is not a sweep report, and names no units.", theme::WARNING)
+    } else if report.is_whole() {
+        Line::styled(report.coverage(), theme::GOOD)
+    } else {
+        Line::styled(report.coverage(), theme::WARNING.bold())
+    }
+}
+
+fn failures(report: &Report) -> Vec<Line<'static>> {
+    let incomplete = report.units_with(Status::Incomplete);
+    let reasons = incomplete
+        .map(|unit| format!("{}: {}", unit.name, unit.reason.as_deref().unwrap_or("no reason is given")));
+    let line = |why| mark_open_items(Line::styled(format!("▲ {why}"), theme::BAD));
+    reasons.chain(report.doubts.iter().cloned()).map(line).collect()
+}
+
+/// Units that ended alike share a line.
+fn other_units(report: &Report) -> Vec<Line<'static>> {
+    let named = report.units.iter().filter(|unit| unit.status != Status::Incomplete);
+    let named = named.map(|unit| (unit.name.as_str(), pages::unit_mark(Some(unit)), unit.words()));
+    let absent =
+        report.absent_units().into_iter().map(|name| (name, pages::unit_mark(None), "absent".into()));
+    let mut groups: Vec<(_, String, Vec<&str>)> = Vec::new();
+    for (name, mark, words) in named.chain(absent) {
+        match groups.iter_mut().find(|(_, same, _)| *same == words) {
+            Some((.., names)) => names.push(unit::short(name)),
+            None => groups.push((mark, words, vec![unit::short(name)])),
+        }
+    }
+    let line = |((glyph, style), words, names): (_, String, Vec<&str>)| {
+        Line::from(vec![
+            Span::styled(format!("{glyph} {}", names.join(", ")), style),
+            Span::raw(format!(": {words}")),
+        ])
+    };
+    groups.into_iter().map(line).collect()
+}
+
+fn circumstances(report: &Report, opened: Option<&Opened>) -> Vec<Line<'static>> {
+    let mut text = Vec::new();
+    if let Some(opened) = opened {
+        text.push(lines::join(opened.anchors(), " · "));
+        if let Some((previous, comparison)) = opened.since.as_ref().filter(|_| report.recognised) {
+            text.push(Line::raw(format!("Since {previous}: {}", comparison.words())));
+        }
+    }
+    if !report.confirm_ids.is_empty() {
+        text.push(mark_open_items(format!("Mentions {}", words::list(&report.confirm_ids)).into()));
+    }
+    text.extend(report.warnings.iter().take(3).map(lines::warning));
+    text
+}
