@@ -13,7 +13,7 @@ use crate::question::github::{self, Address};
 use crate::report::compare::Comparison;
 use crate::report::opened::Opened;
 use crate::report::overrides::Overrides;
-use crate::report::{Shelf, export, harvest};
+use crate::report::{Shelf, export, harvest, sarif};
 use crate::review::json::Detail;
 use crate::review::{Board, Effort, activity};
 use crate::system::edit::Edit;
@@ -128,7 +128,7 @@ fn report(cx: &Context, _: &[PathBuf]) {
     assert!(Comparison::of(&opened.report, &opened.report).new.is_empty());
     report::json::show(&opened);
     export::markdown(&opened);
-    export::sarif(&opened);
+    sarif::of(&opened);
 }
 
 fn records(cx: &Context, paths: &[PathBuf]) {

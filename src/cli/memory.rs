@@ -176,21 +176,31 @@ fn draft(path: &Path) -> Result<Draft> {
 
 fn list(out: &Output, store: &Store, now: Timestamp) -> Result<()> {
     let notes = note::ranked(store, now);
-    let row = |note: &Note| {
-        let weight = note.weight(now).map_or("pinned".into(), |weight| format!("{:6.2}", weight.value()));
-        let warning = note.quirks.first().filter(|_| store.mindstone.is_some() || !note.is_readable);
-        let words = warning
-            .map_or_else(|| cell(text::shorten(&note.description(), 90)), |quirk| (WARNING, quirk.clone()));
-        vec![
-            cell(if store.mindstone.is_some() && note.is_readable { weight } else { String::new() }),
-            (STRONG, note.file.clone()),
-            words,
-        ]
+    let as_json = || {
+        json!({
+            "folder": store.memories.to_string_lossy(),
+            "mindstone": store.mindstone.is_some(),
+            "memories": notes.iter().map(|note| note::json(store, note, now)).collect::<Value>(),
+        })
     };
-    out.show(
-        || json!({"folder": store.memories.to_string_lossy(), "mindstone": store.mindstone.is_some(), "memories": notes.iter().map(|note| note::json(store, note, now)).collect::<Value>()}),
-        |page| if notes.is_empty() { page.line(format!("No memories in {}.", store.memories.display())) } else { page.table(0, notes.iter().map(row)) },
-    )
+    let row = |note: &Note| {
+        let weight = match note.weight(now) {
+            _ if !note.is_weighed_in(store) => String::new(),
+            Some(weight) => format!("{:6.2}", weight.value()),
+            None => "pinned".into(),
+        };
+        let words = match note.warnings(store).first() {
+            Some(warning) => (WARNING, warning.clone()),
+            None => cell(text::shorten(&note.description(), 90)),
+        };
+        vec![cell(weight), (STRONG, note.file.clone()), words]
+    };
+    out.show(as_json, |page| {
+        if notes.is_empty() {
+            page.line(format!("No memories in {}.", store.memories.display()));
+        }
+        page.table(0, notes.iter().map(row));
+    })
 }
 
 fn show(cx: &Context, out: &Output, store: &Store, name: &str) -> Result<()> {

@@ -2,50 +2,54 @@
 
 use std::process::ExitCode;
 
+use jiff::Timestamp;
 use serde_json::json;
 
-use super::output::{BAD, GOOD, Output, PLAIN, STRONG, WARNING, cell};
+use super::output::{BAD, Cell, GOOD, Output, PLAIN, STRONG, WARNING, cell};
 use crate::system::{Context, Result, text, words};
+use crate::workflow::inbox::Item;
 use crate::workflow::world::World;
 use crate::workflow::{doctor, inbox};
 
 pub fn status(cx: &Context, out: &Output, as_line: bool) -> Result<()> {
     let World { inbox: items, problems, .. } = World::survey(cx, 1)?;
-    out.show(
-        || inbox::json(&items, &problems),
-        |page| {
-            if as_line {
-                // Only our own words go in, since tmux and prompts interpret what they are given.
-                let parts = [
-                    inbox::summary(&items),
-                    if problems.is_empty() { String::new() } else { words::count(problems.len(), "problem") },
-                ];
-                return page
-                    .line(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", "));
-            }
-            page.table(
-                0,
-                items.iter().map(|item| {
-                    let age = item
-                        .snoozed_until
-                        .map(|_| "snoozed".into())
-                        .or_else(|| item.since.map(|since| words::age(since, cx.now())));
-                    let kind = (if item.counts() { WARNING } else { PLAIN }, item.kind.into());
-                    vec![
-                        kind,
-                        cell(&item.project),
-                        (STRONG, item.title.clone()),
-                        cell(age.unwrap_or_default()),
-                        cell(text::shorten(&item.detail, 90)),
-                    ]
-                }),
-            );
-            problems.iter().for_each(|problem| page.styled(BAD, problem));
-            if items.is_empty() && problems.is_empty() {
-                page.line("Nothing is waiting for you.");
-            }
-        },
-    )
+    let as_json = || inbox::json(&items, &problems);
+    if as_line {
+        return out.show(as_json, |page| page.line(line(&items, &problems)));
+    }
+    out.show(as_json, |page| {
+        page.table(0, items.iter().map(|item| row(item, cx.now())));
+        for problem in &problems {
+            page.styled(BAD, problem);
+        }
+        if items.is_empty() && problems.is_empty() {
+            page.line("Nothing is waiting for you.");
+        }
+    })
+}
+
+/// Only our own words go in, since tmux and prompts interpret what they are given.
+fn line(items: &[Item], problems: &[String]) -> String {
+    let mut parts = vec![inbox::summary(items)];
+    if !problems.is_empty() {
+        parts.push(words::count(problems.len(), "problem"));
+    }
+    parts.retain(|part| !part.is_empty());
+    parts.join(", ")
+}
+
+fn row(item: &Item, now: Timestamp) -> Vec<Cell> {
+    let age = match item.snoozed_until {
+        Some(_) => "snoozed".into(),
+        None => item.since.map(|since| words::age(since, now)).unwrap_or_default(),
+    };
+    vec![
+        (if item.counts() { WARNING } else { PLAIN }, item.kind.into()),
+        cell(&item.project),
+        (STRONG, item.title.clone()),
+        cell(age),
+        cell(text::shorten(&item.detail, 90)),
+    ]
 }
 
 pub fn doctor(cx: &Context, out: &Output, check_keys: fn(&Context) -> Result<()>) -> Result<ExitCode> {

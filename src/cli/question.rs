@@ -5,12 +5,12 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use super::output::{BAD, Output, PLAIN, Page, STRONG, WARNING, cell};
+use super::output::{BAD, Cell, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
 use crate::question::local::next::{self, Brief};
 use crate::question::local::{Asked, ask};
 use crate::question::thread::Thread;
-use crate::question::{self, Answer, Kind, Question, Reply, State};
+use crate::question::{self, Answer, Blocker, Kind, Listing, Question, Reply, State};
 use crate::system::{Code, Context, Error, Result, drafts, file, text, words};
 
 #[derive(Debug, Args)]
@@ -136,15 +136,8 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         Command::Next => return next::next(cx, &cx.project_or_here()?, !out.dry_run, hand),
         Command::Answer { which, text, options, approve, decline, reuse } => {
             let text = text.as_deref().map(text_or_stdin).transpose()?.unwrap_or_default();
-            (
-                which,
-                Reply::Answer(Answer {
-                    text,
-                    options: options.clone(),
-                    approval: (approve != decline).then_some(*approve),
-                    reuse: reuse.clone(),
-                }),
-            )
+            let approval = (approve != decline).then_some(*approve);
+            (which, Reply::Answer(Answer { text, options: options.clone(), approval, reuse: reuse.clone() }))
         }
         Command::Defer { which, until } => (which, Reply::Defer { until: *until }),
         Command::Drop { which, why } => (which, Reply::Drop { why: why.clone() }),
@@ -152,31 +145,28 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     };
     let question = question::find(cx, &which.question)?;
     let typed = if let Reply::Answer(answer) = &reply { answer.text.clone() } else { String::new() };
-    let is_answer = matches!(reply, Reply::Answer(_));
-    let send = || {
-        let plan = question::plan(cx, &question, reply)?;
-        if question.traits().is_pushed && !which.push && !out.dry_run {
-            let message = format!(
-                "changing {} runs the repository's scripts/questions_edit.py, commits, and pushes to main",
-                question.reference
-            );
-            return Err(Error::new(
-                Code::NeedsFlag,
-                message,
-                "Nothing was done. Add --push to allow it, or --dry-run to see the steps.",
-            ));
-        }
-        out.act(cx, if is_answer { drafts::discard_after(plan, question.draft_key()) } else { plan })
-    };
+    let outcome = send(cx, out, &question, reply, which.push);
     // What was piped in exists nowhere else.
-    send().inspect_err(|_| {
-        if !out.dry_run
-            && question.needs_person()
-            && drafts::load(cx, &question.draft_key()).is_ok_and(|draft| draft.is_empty())
-        {
-            let _ = drafts::save(cx, &question.draft_key(), &typed);
-        }
-    })
+    let key = question.draft_key();
+    if outcome.is_err()
+        && !out.dry_run
+        && question.needs_person()
+        && drafts::load(cx, &key) == Ok(String::new())
+    {
+        let _ = drafts::save(cx, &key, &typed);
+    }
+    outcome
+}
+
+fn send(cx: &Context, out: &Output, question: &Question, reply: Reply, may_push: bool) -> Result<()> {
+    let is_answer = matches!(reply, Reply::Answer(_));
+    let plan = question::plan(cx, question, reply)?;
+    if question.traits().is_pushed && !may_push && !out.dry_run {
+        let steps = "runs the repository's scripts/questions_edit.py, commits, and pushes to main";
+        let hint = "Nothing was done. Add --push to allow it, or --dry-run to see the steps.";
+        return Err(Error::new(Code::NeedsFlag, format!("changing {} {steps}", question.reference), hint));
+    }
+    out.act(cx, if is_answer { drafts::discard_after(plan, question.draft_key()) } else { plan })
 }
 
 fn request(ask: &Ask) -> Result<ask::Request> {
@@ -195,30 +185,40 @@ fn request(ask: &Ask) -> Result<ask::Request> {
 }
 
 fn list(cx: &Context, out: &Output, all: bool) -> Result<()> {
-    let mut listing = question::list(cx, &cx.projects);
-    let unfinished: Vec<_> =
-        listing.questions.iter().filter(|question| question.is_unfinished && !all).cloned().collect();
-    listing.questions.retain(|question| all || question.state == State::Waiting);
-    out.show(
-        || json!({"questions": listing.questions.iter().map(question::json::question).collect::<Value>(), "blocked": listing.blocked, "problems": listing.problems}),
-        |page| {
-            page.table(0, listing.questions.iter().chain(&unfinished).map(|question| {
-                let state = if question.is_certain { question.state.word() } else { "possibly waiting" };
-                let age = question.asked_at.map(|at| words::age(at, cx.now())).unwrap_or_default();
-                let project = if cx.projects.len() > 1 { file::name(&question.project) } else { String::new() };
-                let state = (if question.needs_person() { WARNING } else { PLAIN }, state.into());
-                vec![cell(&question.id), cell(project), (STRONG, question.reference.clone()), state, cell(age), cell(text::shorten(&question.title, 80))]
-            }));
-            if listing.questions.is_empty() && unfinished.is_empty() {
-                page.line("No question is waiting.");
-            }
-            if !listing.blocked.is_empty() {
-                page.heading("Blocked, nothing asked");
-                page.table(2, listing.blocked.iter().map(|blocker| vec![cell(&blocker.task), cell(text::shorten(&blocker.reason, 100))]));
-            }
-            listing.problems.iter().for_each(|problem| page.styled(BAD, problem.to_string()));
-        },
-    )
+    let Listing { questions, blocked, problems } = question::list(cx, &cx.projects);
+    let as_json = || {
+        let listed = questions.iter().filter(|question| all || question.state == State::Waiting);
+        let listed: Value = listed.map(question::json::question).collect();
+        json!({"questions": listed, "blocked": blocked, "problems": problems})
+    };
+    out.show(as_json, |page| {
+        let listed: Vec<_> = questions.iter().filter(|question| all || question.needs_person()).collect();
+        if listed.is_empty() {
+            page.line("No question is waiting.");
+        }
+        page.table(0, listed.into_iter().map(|question| row(cx, question)));
+        if !blocked.is_empty() {
+            page.heading("Blocked, nothing asked");
+            let row =
+                |blocker: &Blocker| vec![cell(&blocker.task), cell(text::shorten(&blocker.reason, 100))];
+            page.table(2, blocked.iter().map(row));
+        }
+        for problem in &problems {
+            page.styled(BAD, problem.to_string());
+        }
+    })
+}
+
+fn row(cx: &Context, question: &Question) -> Vec<Cell> {
+    let state = if question.is_certain { question.state.word() } else { "possibly waiting" };
+    vec![
+        cell(&question.id),
+        cell(if cx.projects.len() > 1 { file::name(&question.project) } else { String::new() }),
+        (STRONG, question.reference.clone()),
+        (if question.needs_person() { WARNING } else { PLAIN }, state.into()),
+        cell(question.asked_at.map(|at| words::age(at, cx.now())).unwrap_or_default()),
+        cell(text::shorten(&question.title, 80)),
+    ]
 }
 
 fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {

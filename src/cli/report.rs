@@ -14,7 +14,7 @@ use crate::report::marks::{self, Mark};
 use crate::report::opened::Opened;
 use crate::report::overrides::Overrides;
 use crate::report::unit::{self, STANDARD, Status};
-use crate::report::{Finding, Kind, Report, Shelf, export, harvest, json, predecessor};
+use crate::report::{Finding, Kind, Report, Shelf, export, harvest, json, predecessor, sarif};
 use crate::system::{Code, Context, Error, Result, cancel, text};
 use crate::workflow::sweep;
 
@@ -125,51 +125,54 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
             let opened = open(which.name.as_deref())?.readable()?;
             match format {
                 Format::Markdown => out.document("markdown", &export::markdown(&opened))?,
-                Format::Sarif => Output::new(true, false).show(|| export::sarif(&opened), |_| {})?,
+                Format::Sarif => Output::new(true, false).show(|| sarif::of(&opened), |_| {})?,
             }
         }
         Command::Mark { finding, mark, reason } => {
-            let holder = || {
-                shelf
-                    .entries()
-                    .iter()
-                    .find(|entry| entry.report().items().any(|item| item.id == *finding))
-                    .map(|entry| entry.name())
+            let (name, wanted) = match finding.split_once('#') {
+                Some((name, wanted)) => (Some(name), wanted),
+                None => (holder_of(&shelf, finding), finding.as_str()),
             };
-            let (name, wanted) = finding
-                .split_once('#')
-                .map_or_else(|| (holder(), finding.as_str()), |(name, wanted)| (Some(name), wanted));
             let opened = open(name)?;
-            out.act(
-                cx,
-                marks::plan(project, opened.entry.name(), named(&opened, wanted)?, *mark, reason.as_deref()),
-            )?;
+            let finding = named(&opened, wanted)?;
+            out.act(cx, marks::plan(project, opened.entry.name(), finding, *mark, reason.as_deref()))?;
         }
         Command::Harvest { which, only } => {
             let opened = open(which.name.as_deref())?.readable()?;
             out.act(cx, harvest::plan(project, to_harvest(&opened, only)?)?)?;
         }
         Command::Sweep { units, budget, no_write, fresh } => {
-            cancel::on_signals();
-            let units = STANDARD
-                .into_iter()
-                .filter(|unit| units.is_empty() || units.contains(unit))
-                .map(String::from)
-                .collect();
-            let request = sweep::Request { units, budget: *budget, writes: !no_write, is_fresh: *fresh };
-            let progress = |unit: &str, news: &str| {
-                drop(writeln!(std::io::stderr(), "{:<13}{}", unit::short(unit), text::one_line(news)))
-            };
-            let plan = sweep::plan(cx, project, request, progress)?;
-            plan.preview
-                .warnings
-                .iter()
-                .filter(|_| !out.dry_run)
-                .for_each(|warning| progress("note", warning));
-            out.act(cx, plan)?;
+            let chosen = STANDARD.into_iter().filter(|unit| units.is_empty() || units.contains(unit));
+            let units = chosen.map(String::from).collect();
+            sweep(
+                cx,
+                out,
+                project,
+                sweep::Request { units, budget: *budget, writes: !no_write, is_fresh: *fresh },
+            )?;
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn sweep(cx: &Context, out: &Output, project: &Path, request: sweep::Request) -> Result<()> {
+    cancel::on_signals();
+    let progress = |unit: &str, news: &str| {
+        let _ = writeln!(std::io::stderr(), "{:<13}{}", unit::short(unit), text::one_line(news));
+    };
+    let plan = sweep::plan(cx, project, request, progress)?;
+    if !out.dry_run {
+        for warning in &plan.preview.warnings {
+            progress("note", warning);
+        }
+    }
+    out.act(cx, plan)
+}
+
+/// The name of the newest report that has a finding with this id.
+fn holder_of<'a>(shelf: &'a Shelf, id: &str) -> Option<&'a str> {
+    let mut entries = shelf.entries().iter();
+    entries.find(|entry| entry.report().items().any(|item| item.id == id)).map(|entry| entry.name())
 }
 
 fn named<'a>(opened: &'a Opened, wanted: &str) -> Result<&'a Finding> {
@@ -325,15 +328,19 @@ fn check(
         |error| Check { untrusted: vec![error.message], ..Check::default() },
         |opened| Check::of(&opened, &required, max_behind),
     );
-    out.show(
-        || json!({"file": file, "ok": check.exit_code() == 0, "untrusted": check.untrusted, "blocking": check.blocking}),
-        |page| {
-            check.untrusted.iter().for_each(|why| page.styled(BAD, format!("Cannot be relied on: {why}")));
-            check.blocking.iter().for_each(|title| page.styled(WARNING, format!("Blocking: {title}")));
-            if check.exit_code() == 0 {
-                page.line(format!("{}: the required units are complete, and no finding blocks.", file.as_deref().unwrap_or_default()));
-            }
-        },
-    )?;
+    let Check { untrusted, blocking } = &check;
+    let is_ok = check.exit_code() == 0;
+    let as_json = || json!({"file": file, "ok": is_ok, "untrusted": untrusted, "blocking": blocking});
+    out.show(as_json, |page| {
+        for why in untrusted {
+            page.styled(BAD, format!("Cannot be relied on: {why}"));
+        }
+        for title in blocking {
+            page.styled(WARNING, format!("Blocking: {title}"));
+        }
+        if let Some(file) = file.as_ref().filter(|_| is_ok) {
+            page.line(format!("{file}: the required units are complete, and no finding blocks."));
+        }
+    })?;
     Ok(check.exit_code().into())
 }

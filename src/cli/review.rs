@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Subcommand};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::output::{BAD, Cell, GOOD, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
@@ -11,9 +11,8 @@ use crate::review::decide::{Request, Start};
 use crate::review::history::Verdict;
 use crate::review::json::{self, Detail};
 use crate::review::native::merge::{self, Choice};
-use crate::review::overlap;
 use crate::review::setup::Degree;
-use crate::review::{Board, Dimension, Estimate, Review, State};
+use crate::review::{Board, Dimension, Estimate, Review, State, overlap};
 use crate::system::{Context, Result, cancel, words};
 use crate::workflow::{reviews, runner};
 
@@ -204,16 +203,9 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         }
         Command::Ask { which, finding, text } => {
             cancel::on_signals();
-            return out.act(
-                cx,
-                reviews::consult(
-                    cx,
-                    &which.review,
-                    &finding.dimension,
-                    &finding.finding,
-                    &text_or_stdin(text)?,
-                )?,
-            );
+            let FindingRef { dimension, finding } = finding;
+            return out
+                .act(cx, reviews::consult(cx, &which.review, dimension, finding, &text_or_stdin(text)?)?);
         }
         Command::Wait { which, timeout } => {
             return crate::review::wait(cx, &which.review, *timeout, &|| false, &mut |json, words| {
@@ -250,18 +242,20 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
 fn list(cx: &Context, out: &Output) -> Result<()> {
     let board = Board::survey(cx)?.kept(cx);
     let reviews = board.reviews();
-    out.show(
-        || json!({"reviews": reviews.iter().map(|review| json::review(review, Detail::Counts)).collect::<Vec<_>>()}),
-        |page| {
-            for review in reviews {
-                headline(page, review);
-                page.table(2, review.dimensions.iter().map(dimension_row));
-            }
-            if reviews.is_empty() {
-                page.line(format!("No reviews in {}.", words::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)))));
-            }
-        },
-    )
+    let as_json = || {
+        let listed: Value = reviews.iter().map(|review| json::review(review, Detail::Counts)).collect();
+        json!({"reviews": listed})
+    };
+    out.show(as_json, |page| {
+        for review in reviews {
+            headline(page, review);
+            page.table(2, review.dimensions.iter().map(dimension_row));
+        }
+        if reviews.is_empty() {
+            let roots = words::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)));
+            page.line(format!("No reviews in {roots}."));
+        }
+    })
 }
 
 fn conflicts(cx: &Context, out: &Output, review: &Review) -> Result<()> {

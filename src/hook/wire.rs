@@ -63,7 +63,9 @@ impl Payload {
     pub fn answered(&self, answers: Map<String, Value>) -> Value {
         let mut input = self.tool_input.clone();
         input["answers"] = answers.into();
-        json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input}})
+        json!({
+            "hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input},
+        })
     }
 }
 

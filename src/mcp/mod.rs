@@ -68,9 +68,11 @@ impl Server {
         let cx = self.cx.clone();
         match tokio::task::spawn_blocking(move || operation(&cx)).await {
             Ok(Ok(value)) => CallToolResult::structured(value),
-            Ok(Err(error)) if error.code == Code::TimedOut => CallToolResult::structured(
-                json!({"state": "pending", "approved": null, "message": format!("{}. Nothing is approved or decided. Wait again, or call `next`.", error.message)}),
-            ),
+            Ok(Err(error)) if error.code == Code::TimedOut => CallToolResult::structured(json!({
+                "state": "pending",
+                "approved": null,
+                "message": format!("{}. Nothing is approved or decided. Wait again, or call `next`.", error.message),
+            })),
             Ok(Err(error)) => CallToolResult::structured_error(json!({"error": error})),
             Err(panic) => CallToolResult::structured_error(json!({"error": {"message": panic.to_string()}})),
         }
@@ -90,18 +92,19 @@ fn keep(reply: &mut Value, brief: next::Brief, cancelled: &CancellationToken) ->
     !cancelled.is_cancelled()
 }
 
+// Each doc comment is the description that a client's model reads.
 #[tool_router]
 impl Server {
-    #[tool(
-        description = "Park a task on one question for the user, or record a sign-off request or a blocker. Returns an id at once; nothing is approved by asking. Then call `next`."
-    )]
+    /// Park a task on one question for the user, or record a sign-off request or a blocker. Returns an id
+    /// at once; nothing is approved by asking. Then call `next`.
+    #[tool]
     async fn ask(&self, Parameters(ask): Parameters<Ask>) -> CallToolResult {
         self.call(move |cx| Ok(json!(ask::plan(cx, &cx.project_or_here()?, ask.into())?.apply(cx)?))).await
     }
 
-    #[tool(
-        description = "Wait up to 45 seconds for the answer to a question, and collect it. `pending` means that nothing is approved."
-    )]
+    /// Wait up to 45 seconds for the answer to a question, and collect it. `pending` means that nothing is
+    /// approved.
+    #[tool]
     async fn wait(
         &self,
         Parameters(wait): Parameters<WaitForAnswer>,
@@ -121,9 +124,9 @@ impl Server {
         .await
     }
 
-    #[tool(
-        description = "Say what to work on now: an answered task to resume, a step that needs no answer, another task, or a clean end."
-    )]
+    /// Say what to work on now: an answered task to resume, a step that needs no answer, another task, or a
+    /// clean end.
+    #[tool]
     async fn next(&self, cancelled: CancellationToken) -> CallToolResult {
         self.call(move |cx| {
             let mut reply = Value::Null;
@@ -133,10 +136,8 @@ impl Server {
         .await
     }
 
-    #[tool(
-        description = "The newest design reviews; or one review with its findings and the decisions that the user has made.",
-        annotations(read_only_hint = true)
-    )]
+    /// The newest design reviews; or one review with its findings and the decisions that the user has made.
+    #[tool(annotations(read_only_hint = true))]
     async fn review_state(&self, Parameters(which): Parameters<WhichReview>) -> CallToolResult {
         self.call(move |cx| {
             let board = Board::survey(cx)?.kept(cx);
@@ -164,9 +165,9 @@ impl Server {
         .await
     }
 
-    #[tool(
-        description = "Wait up to 45 seconds for the user's next decision on a design review. What it reports has already been done. `pending` means that nothing is decided."
-    )]
+    /// Wait up to 45 seconds for the user's next decision on a design review. What it reports has already
+    /// been done. `pending` means that nothing is decided.
+    #[tool]
     async fn review_wait(
         &self,
         Parameters(wait): Parameters<WaitForDecision>,
@@ -187,10 +188,9 @@ impl Server {
         .await
     }
 
-    #[tool(
-        description = "The newest checkpoint reports with their coverage; or one report with its findings. A report with an incomplete unit is not clean, whatever its counts.",
-        annotations(read_only_hint = true)
-    )]
+    /// The newest checkpoint reports with their coverage; or one report with its findings. A report with an
+    /// incomplete unit is not clean, whatever its counts.
+    #[tool(annotations(read_only_hint = true))]
     async fn reports(&self, Parameters(which): Parameters<WhichReport>) -> CallToolResult {
         self.call(move |cx| {
             let project = cx.project_or_here()?;
@@ -208,23 +208,22 @@ impl Server {
         .await
     }
 
-    #[tool(description = "Everything that is waiting for the user.", annotations(read_only_hint = true))]
+    /// Everything that is waiting for the user.
+    #[tool(annotations(read_only_hint = true))]
     async fn status(&self) -> CallToolResult {
         self.call(|cx| World::survey(cx, 1).map(|world| inbox::json(&world.inbox, &world.problems))).await
     }
 
-    #[tool(
-        description = "Propose a memory checkpoint. It waits for the user, who accepts, edits or rejects each item; nothing is remembered until then."
-    )]
+    /// Propose a memory checkpoint. It waits for the user, who accepts, edits or rejects each item; nothing
+    /// is remembered until then.
+    #[tool]
     async fn memory_propose(&self, Parameters(draft): Parameters<Draft>) -> CallToolResult {
         self.call(move |cx| Ok(json!(proposal::plan(cx, &cx.project_or_here()?, draft, None)?.apply(cx)?)))
             .await
     }
 
-    #[tool(
-        description = "Search this project's memories and past transcripts.",
-        annotations(read_only_hint = true)
-    )]
+    /// Search this project's memories and past transcripts.
+    #[tool(annotations(read_only_hint = true))]
     async fn memory_recall(&self, Parameters(recall): Parameters<Recall>) -> CallToolResult {
         self.call(move |cx| {
             Ok(json!(crate::memory::recall(

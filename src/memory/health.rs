@@ -72,7 +72,7 @@ impl Health {
                     && note.fields.is_set("critical")
                     && note.fields.text("invariant").is_none_or(|rule| rule.len() < 3)
             }),
-            misread: files(&|note| !note.is_readable || (is_weighed && !note.quirks.is_empty())),
+            misread: files(&|note| !note.warnings(store).is_empty()),
         })
     }
 

@@ -9,6 +9,7 @@ pub mod log;
 pub mod mindstone;
 pub mod note;
 pub mod proposal;
+mod quirks;
 mod scrub;
 pub mod seen;
 mod store;

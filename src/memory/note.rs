@@ -1,4 +1,4 @@
-//! One memory: what it says, what it weighs, and where MindStone reads it otherwise than its author meant.
+//! One memory: what it says, and what it weighs.
 
 use std::path::{Path, PathBuf};
 
@@ -6,8 +6,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::frontmatter::{self, Fields};
+use super::quirks;
 use super::store::{INDEX, Store};
-use crate::system::text::{self, pattern};
+use crate::system::text::{self};
 use crate::system::{file, parallel};
 
 /// How many unpinned memories are named at start-up.
@@ -59,22 +60,21 @@ impl Weight {
 
 impl Note {
     pub fn read(path: &Path) -> Self {
-        let (bytes, problem) = file::read(path).map_or_else(
-            |error| (Vec::new(), Some(error.message)),
-            |bytes| (bytes.unwrap_or_default(), None),
-        );
-        match std::str::from_utf8(&bytes).ok().filter(|_| problem.is_none()) {
-            Some(text) => Self::parse(path, text),
-            None => {
-                let why =
-                    problem.unwrap_or_else(|| "it is not UTF-8, so MindStone skips it altogether".into());
-                Self {
-                    quirks: vec![why],
-                    is_readable: false,
-                    body: text::decode(&bytes),
-                    ..Self::parse(path, "")
-                }
-            }
+        let unreadable = |why: String, body: String| Self {
+            quirks: vec![why],
+            is_readable: false,
+            body,
+            ..Self::parse(path, "")
+        };
+        match file::read(path).map(Option::unwrap_or_default) {
+            Ok(bytes) => match std::str::from_utf8(&bytes) {
+                Ok(text) => Self::parse(path, text),
+                Err(_) => unreadable(
+                    "it is not UTF-8, so MindStone skips it altogether".into(),
+                    text::decode(&bytes),
+                ),
+            },
+            Err(error) => unreadable(error.message, String::new()),
         }
     }
 
@@ -85,7 +85,7 @@ impl Note {
         Self {
             file: file::name(path),
             path: path.into(),
-            quirks: quirks(&text, block, &fields),
+            quirks: quirks::of(&text, block, &fields),
             fields,
             body: text::clean(body).trim().into(),
             is_readable: true,
@@ -98,6 +98,16 @@ impl Note {
 
     pub fn is_pinned(&self) -> bool {
         self.fields.is_set("critical") || self.fields.is_set("evergreen")
+    }
+
+    /// Plain Claude Code has no weights, and MindStone skips what it cannot read.
+    pub fn is_weighed_in(&self, store: &Store) -> bool {
+        store.mindstone.is_some() && self.is_readable
+    }
+
+    /// MindStone's quirks matter only where it is the reader.
+    pub fn warnings(&self, store: &Store) -> &[String] {
+        if store.mindstone.is_some() || !self.is_readable { &self.quirks } else { &[] }
     }
 
     /// Indexes, logs and roadmaps live among the memories but are not ranked with them.
@@ -118,50 +128,6 @@ impl Note {
             half_life: self.fields.number("half_life_days").filter(|&days| days > 0.0).unwrap_or(30.0),
         })
     }
-}
-
-fn quirks(text: &str, block: &str, fields: &Fields) -> Vec<String> {
-    if block.is_empty() {
-        let cause = match text.trim_start_matches('\u{feff}') {
-            rest if !rest.trim_start().starts_with("---") => return Vec::new(),
-            rest if rest.len() != text.len() => "a byte-order mark hides its frontmatter",
-            _ => "a fence with space around it, or with no newline after it, hides its frontmatter",
-        };
-        return vec![format!("{cause}, so MindStone sees no fields at all")];
-    }
-    let mut quirks = Vec::new();
-    for (key, value) in fields.0.iter().filter(|(_, value)| !value.is_null()) {
-        quirks.extend(match key.as_str() {
-            "critical" | "evergreen"
-                if value.is_string()
-                    && fields.is_set(key)
-                    && !matches!(value.as_str(), Some("true" | "True" | "1")) =>
-            {
-                Some(format!("{key} is the text {value}, which at start-up means true"))
-            }
-            "hits" | "prevented" | "half_life_days"
-                if fields.number(key).is_none_or(|number| number < 0.0) =>
-            {
-                Some(format!("{key} is {value}, which is not a usable number, so its default applies"))
-            }
-            "hits" if !pattern!(r"(?m)^hits: *[0-9]+ *$").is_match(block) && fields.counter(key) > 0.0 => {
-                Some(
-                    "hits is not a bare number in column 0, so the Stop hook's next hit resets it to 1"
-                        .into(),
-                )
-            }
-            "created" | "last_applied" if fields.date(key).is_none() => {
-                Some(format!("{key} is {value}, which is not a date, so it may never decay"))
-            }
-            _ if matches!(value.as_str(), Some(">" | "|" | ">-" | "|-")) => {
-                Some(format!("{key} is a block under metadata, which is read as just {value}"))
-            }
-            _ => None,
-        });
-    }
-    let dash_lists = pattern!(r"(?m)^ *([A-Za-z_]+): *\n *- ").captures_iter(block);
-    quirks.extend(dash_lists.map(|found| format!("{} is a dash list, which is read as empty", &found[1])));
-    quirks.iter().map(|quirk| text::one_line(quirk)).collect()
 }
 
 /// What must be equal for two versions to be the same memory: a routine hit is no change.
@@ -248,7 +214,7 @@ impl Boost {
 }
 
 pub fn json(store: &Store, note: &Note, now: Timestamp) -> Value {
-    let is_weighed = store.mindstone.is_some() && note.is_readable;
+    let is_weighed = note.is_weighed_in(store);
     let whole = |number: f64| {
         if number.fract() == 0.0 && number < 1e15 { json!(number as u64) } else { json!(number) }
     };
@@ -260,7 +226,7 @@ pub fn json(store: &Store, note: &Note, now: Timestamp) -> Value {
         "prevented": whole(note.fields.counter("prevented")),
         "pinned": is_weighed && note.is_pinned(),
         "weight": note.weight(now).filter(|_| is_weighed).map(|weight| weight.value()),
-        "warnings": if store.mindstone.is_some() || !note.is_readable { &note.quirks[..] } else { &[] },
+        "warnings": note.warnings(store),
     })
 }
 

@@ -1,9 +1,7 @@
-//! A report for someone else: findings to paste, a Markdown hand-off, or SARIF.
-
-use serde_json::{Value, json};
+//! A report for someone else: findings to paste, or a Markdown hand-off.
 
 use super::marks::Mark;
-use super::model::{Finding, Severity};
+use super::model::Finding;
 use super::opened::Opened;
 use super::unit::Status;
 use crate::system::text::{block_quote, escape_markdown};
@@ -144,85 +142,4 @@ fn next_actions(opened: &Opened) -> Vec<String> {
         .chain((!unfinished.is_empty()).then(|| format!("Run {unfinished}.")))
         .chain(counted)
         .collect()
-}
-
-pub fn sarif(opened: &Opened) -> Value {
-    let report = &opened.report;
-    let notice = |level, id, text: String| json!({"level": level, "descriptor": {"id": id}, "message": {"text": text}});
-    let mut notices = Vec::new();
-    for unit in report.units.iter().filter(|unit| !unit.has_surely_finished()) {
-        let (level, id) = if unit.status == Status::Incomplete {
-            ("error", "unit-incomplete")
-        } else {
-            ("warning", "unit-not-confirmed")
-        };
-        notices.push(notice(level, id, format!("{}: {}", unit.name, unit.words())));
-        notices.last_mut().into_iter().for_each(|notice| notice["properties"] = json!({"unit": unit.name}));
-    }
-    notices.extend(
-        report
-            .absent_units()
-            .into_iter()
-            .map(|name| notice("warning", "unit-absent", format!("{name} did not run"))),
-    );
-    notices.extend(
-        report
-            .doubts
-            .iter()
-            .cloned()
-            .chain((!report.recognised).then(|| report.tally()))
-            .map(|why| notice("error", "report-incomplete", why)),
-    );
-    let mut rules: Vec<_> = report.findings.iter().map(rule).collect();
-    rules.sort_unstable();
-    rules.dedup();
-    let mut run = json!({
-        "tool": {"driver": {"name": "ca-tui", "version": env!("CARGO_PKG_VERSION"), "rules": rules.iter().map(|id| json!({"id": id})).collect::<Value>()}},
-        "invocations": [{"executionSuccessful": report.recognised && !report.is_incomplete(), "toolExecutionNotifications": notices}],
-        "properties": {"report": opened.entry.file, "anchors": report.anchors},
-    });
-    // An empty list would mean "looked, and found nothing".
-    if report.recognised {
-        run["results"] = report.findings.iter().map(|finding| result(opened, finding)).collect();
-    }
-    json!({"version": "2.1.0", "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "runs": [run]})
-}
-
-fn rule(finding: &Finding) -> &str {
-    finding.units.first().map_or("finding", String::as_str)
-}
-
-fn result(opened: &Opened, finding: &Finding) -> Value {
-    let level = match finding.severity {
-        Severity::Critical | Severity::High => "error",
-        Severity::Medium | Severity::Unrated => "warning",
-        Severity::Low => "note",
-    };
-    let mut result = json!({
-        "ruleId": rule(finding),
-        "level": level,
-        "message": {"text": finding.title},
-        "partialFingerprints": {"caFinding/v1": finding.id},
-        "properties": {"severity": finding.severity, "disposition": finding.disposition, "changedSince": opened.has_changed(finding)},
-    });
-    if let Some(location) = &finding.location {
-        let escaped = |byte: u8| {
-            if byte.is_ascii_alphanumeric() || b"/._-".contains(&byte) {
-                char::from(byte).to_string()
-            } else {
-                format!("%{byte:02X}")
-            }
-        };
-        let mut place =
-            json!({"artifactLocation": {"uri": location.path.bytes().map(escaped).collect::<String>()}});
-        location.line.into_iter().for_each(|line| place["region"] = json!({"startLine": line}));
-        result["locations"] = json!([{"physicalLocation": place}]);
-    }
-    if opened.since.is_some() {
-        result["baselineState"] = if opened.is_new(finding) { "new" } else { "unchanged" }.into();
-    }
-    if let Some(marking) = opened.mark(finding).filter(|marking| marking.mark == Mark::Dismissed) {
-        result["suppressions"] = json!([{"kind": "external", "status": "accepted", "justification": marking.reason.as_deref().unwrap_or("dismissed")}]);
-    }
-    result
 }

@@ -18,7 +18,12 @@ pub fn list(project: &Path, entries: &[Entry]) -> Value {
             .map(|entry| summary(entry, &entry.report()))
             .collect::<Value>()
     };
-    json!({"project": project.to_string_lossy(), "overrides": Overrides::read(project), "reports": of_kind(false), "tribunals": of_kind(true)})
+    json!({
+        "project": project.to_string_lossy(),
+        "overrides": Overrides::read(project),
+        "reports": of_kind(false),
+        "tribunals": of_kind(true),
+    })
 }
 
 fn summary(entry: &Entry, report: &Report) -> Value {

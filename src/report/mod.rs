@@ -3,6 +3,7 @@
 pub mod check;
 pub mod compare;
 pub mod export;
+mod finding;
 pub mod harvest;
 pub mod json;
 pub mod marks;
@@ -12,6 +13,7 @@ pub mod overrides;
 mod parse;
 #[cfg(test)]
 mod pitfalls;
+pub mod sarif;
 mod shelf;
 mod tribunal;
 pub mod unit;

@@ -40,7 +40,12 @@ pub fn review(review: &Review, detail: Detail) -> Value {
 
 fn dimension(dimension: &Dimension, detail: Detail) -> Value {
     let questions = dimension.progress.questions.iter().map(|question| {
-        json!({"round": question.round, "finding": question.finding, "text": question.text, "skipped": question.skipped})
+        json!({
+            "round": question.round,
+            "finding": question.finding,
+            "text": question.text,
+            "skipped": question.skipped,
+        })
     });
     let notes = dimension.past.notes.iter();
     let notes = notes

@@ -3,6 +3,7 @@
 pub mod activity;
 mod board;
 pub mod decide;
+mod dimension;
 pub mod finding;
 mod group;
 pub mod history;

@@ -41,51 +41,63 @@ struct Change<'a> {
 pub fn merge(base: &str, sides: &[(String, String)]) -> Vec<Piece> {
     let base: Vec<_> = base.split_inclusive('\n').collect();
     let copies: Vec<Vec<_>> = sides.iter().map(|(_, text)| text.split_inclusive('\n').collect()).collect();
-    let mut changes = Vec::new();
-    for (side, copy) in copies.iter().enumerate() {
-        let operations = similar::capture_diff_slices(Algorithm::Patience, &base, copy);
-        let (mut old, mut new) = (0, 0);
-        for (tag, removed, added) in operations
-            .iter()
-            .map(|operation| (operation.tag(), operation.old_range().len(), operation.new_range().len()))
-        {
-            changes.extend((tag != DiffTag::Equal).then(|| Change {
-                side,
-                replaced: old..old + removed,
-                lines: &copy[new..new + added],
-            }));
-            (old, new) = (old + removed, new + added);
-        }
-    }
+    let mut changes: Vec<_> =
+        copies.iter().enumerate().flat_map(|(side, copy)| changes(side, &base, copy)).collect();
     changes.sort_by_key(|change| (change.replaced.start, change.replaced.end));
 
-    let (mut pieces, mut done, mut rest) = (Vec::new(), 0, &changes[..]);
-    while let [first, ..] = rest {
-        let (start, mut end) = (first.replaced.start, first.replaced.end);
-        let overlaps = |change: &&Change<'_>| {
-            let is_so = change.replaced.start < end || change.replaced == first.replaced;
-            end = if is_so { end.max(change.replaced.end) } else { end };
-            is_so
-        };
-        let (cluster, later) = rest.split_at(rest.iter().take_while(overlaps).count());
+    let mut pieces = Vec::new();
+    let mut done = 0;
+    let mut rest = &changes[..];
+    while let Some((range, cluster)) = take_cluster(&mut rest) {
         let mut wanted: Vec<(String, String)> = Vec::new();
-        for (side, (name, _)) in
-            sides.iter().enumerate().filter(|(side, _)| cluster.iter().any(|change| change.side == *side))
-        {
-            let text = applied(&base, start..end, cluster.iter().filter(|change| change.side == side));
-            wanted.extend(wanted.iter().all(|(_, other)| *other != text).then(|| (name.clone(), text)));
+        for (side, (name, _)) in sides.iter().enumerate() {
+            let own = || cluster.iter().filter(|change| change.side == side);
+            let text = applied(&base, range.clone(), own());
+            if own().next().is_some() && wanted.iter().all(|(_, other)| *other != text) {
+                wanted.push((name.clone(), text));
+            }
         }
-        pieces.push(Piece::Agreed(base[done..start].concat()));
+        pieces.push(Piece::Agreed(base[done..range.start].concat()));
+        done = range.end;
         pieces.push(match &wanted[..] {
             [(_, text)] => Piece::Agreed(text.clone()),
             _ => {
-                Piece::Conflict(Conflict { line: start + 1, base: base[start..end].concat(), sides: wanted })
+                Piece::Conflict(Conflict { line: range.start + 1, base: base[range].concat(), sides: wanted })
             }
         });
-        (done, rest) = (end, later);
     }
     pieces.push(Piece::Agreed(base[done..].concat()));
     pieces
+}
+
+fn changes<'a>(side: usize, base: &[&str], copy: &'a [&'a str]) -> Vec<Change<'a>> {
+    let mut changes = Vec::new();
+    // Positions are counted here, since an operation's own do not always follow on from the last one's.
+    let (mut old, mut new) = (0, 0);
+    for operation in similar::capture_diff_slices(Algorithm::Patience, base, copy) {
+        let removed = operation.old_range().len();
+        let added = operation.new_range().len();
+        if operation.tag() != DiffTag::Equal {
+            changes.push(Change { side, replaced: old..old + removed, lines: &copy[new..new + added] });
+        }
+        old += removed;
+        new += added;
+    }
+    changes
+}
+
+/// Takes the first change with all that overlap it, and gives the lines of the base that they cover.
+fn take_cluster<'a>(changes: &mut &'a [Change<'a>]) -> Option<(Range<usize>, &'a [Change<'a>])> {
+    let first = changes.first()?.replaced.clone();
+    let mut range = first.clone();
+    let mut count = 0;
+    while let Some(next) =
+        changes.get(count).filter(|next| next.replaced.start < range.end || next.replaced == first)
+    {
+        range.end = range.end.max(next.replaced.end);
+        count += 1;
+    }
+    Some((range, changes.split_off(..count)?))
 }
 
 fn applied<'a>(base: &[&str], range: Range<usize>, changes: impl Iterator<Item = &'a Change<'a>>) -> String {

@@ -1,10 +1,9 @@
 //! Starting a program that outlives us.
 
-use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::thread;
+use std::{io, thread};
 
 use super::page::Pages;
 use super::process::ProcessId;

@@ -252,7 +252,12 @@ pub fn summary(items: &[Item]) -> String {
 }
 
 pub fn json(items: &[Item], problems: &[String]) -> serde_json::Value {
-    serde_json::json!({"waiting": items.iter().filter(|item| item.counts()).count(), "summary": summary(items), "items": items, "problems": problems})
+    serde_json::json!({
+        "waiting": items.iter().filter(|item| item.counts()).count(),
+        "summary": summary(items),
+        "items": items,
+        "problems": problems,
+    })
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 //! codeArbiter counts every occurrence of an id as an open question, struck through or not. So an answer takes the id
 //! out of the file altogether, and leaves the question and the answer there in words.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,7 @@ use crate::system::edit::Edit;
 use crate::system::file::{self, Stamp};
 use crate::system::git::Repo;
 use crate::system::text::{self, pattern};
-use crate::system::{Context, Plan, Preview, Receipt, Result, words};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, words};
 
 const NAME: &str = "confirm";
 
@@ -39,63 +40,56 @@ struct Entry {
 
 fn parse(text: &str) -> Vec<Entry> {
     let lines: Vec<_> = text.lines().collect();
-    let opening = |line: &'_ str| {
-        pattern!(r"^[#*+ `~-]*(?:[0-9]+\. +)?(?:\[[ xX]\] +)?[*`~]*\[?(CONFIRM-[0-9]+)\]?[*`]*[ :—–-]*(.*)")
-            .captures(line)
-            .map(|found| (found[1].to_owned(), found[2].to_owned()))
-    };
-    let level =
-        |line: &str| Some(line.bytes().take_while(|&byte| byte == b'#').count()).filter(|&level| level > 0);
-    let (mut own, mut mentioned) = (std::collections::BTreeMap::new(), std::collections::BTreeMap::new());
+    let mut entries = BTreeMap::new();
     for (start, line) in lines.iter().enumerate().filter(|(_, line)| line.contains("CONFIRM-")) {
         for id in ids(line) {
-            mentioned.entry(id.to_owned()).or_insert_with(|| (start, text::one_line(line)));
+            entries.entry(id.to_owned()).or_insert_with(|| Entry {
+                id: id.into(),
+                title: text::one_line(line),
+                body: String::new(),
+                lines: start..start,
+                is_own: false,
+            });
         }
-        let Some((id, rest)) =
-            opening(line).filter(|(id, _)| !own.contains_key(id) && !line.starts_with(' '))
-        else {
-            continue;
-        };
-        let mut end = start + 1;
-        for (index, next) in lines.iter().enumerate().skip(end).filter(|(_, next)| !next.trim().is_empty()) {
-            let continues = match level(line) {
-                Some(own) => level(next).is_none_or(|other| other > own),
-                None => next.starts_with(' ') || (index == end && !next.starts_with(['#', '-', '*', '_'])),
-            };
-            if !continues || (!next.starts_with(' ') && opening(next).is_some_and(|(other, _)| other != id)) {
-                break;
-            }
-            end = index + 1;
+        if let Some((id, rest)) = opening(line)
+            && let Some(entry) = entries.get_mut(id).filter(|entry| !entry.is_own)
+        {
+            *entry = own_entry(id, rest, &lines, start);
         }
-        let (title, more) = rest.strip_prefix("**").unwrap_or(&rest).split_once("**").unwrap_or((&rest, ""));
-        let body = [more]
-            .into_iter()
-            .chain(lines[start + 1..end].iter().map(|line| line.strip_prefix("  ").unwrap_or(line)))
-            .collect::<Vec<_>>()
-            .join("\n");
-        own.insert(
-            id.clone(),
-            Entry {
-                id,
-                title: text::one_line(title),
-                body: body.trim().into(),
-                lines: start..end,
-                is_own: true,
-            },
-        );
     }
-    let entry = |(id, (start, line)): (String, (usize, String))| {
-        own.remove(&id).unwrap_or(Entry {
-            id,
-            title: line,
-            body: String::new(),
-            lines: start..start,
-            is_own: false,
-        })
-    };
-    let mut entries: Vec<_> = mentioned.into_iter().map(entry).collect();
+    let mut entries: Vec<_> = entries.into_values().collect();
     entries.sort_by_key(|entry| entry.lines.start);
     entries
+}
+
+/// The id that an unindented line begins with, after any bullet, number or emphasis, and the rest of that line.
+fn opening(line: &str) -> Option<(&str, &str)> {
+    let lead =
+        pattern!(r"^[#*+ `~-]*(?:[0-9]+\. +)?(?:\[[ xX]\] +)?[*`~]*\[?(CONFIRM-[0-9]+)\]?[*`]*[ :—–-]*(.*)");
+    let (_, [id, rest]) = lead.captures(line).filter(|_| !line.starts_with(' '))?.extract();
+    Some((id, rest))
+}
+
+/// A heading takes its section, and anything else its paragraph and what is indented under it.
+fn own_entry(id: &str, rest: &str, lines: &[&str], start: usize) -> Entry {
+    let level =
+        |line: &str| Some(line.bytes().take_while(|&byte| byte == b'#').count()).filter(|&level| level > 0);
+    let mut end = start + 1;
+    for (index, next) in lines.iter().enumerate().skip(end).filter(|(_, next)| !next.trim().is_empty()) {
+        let continues = match level(lines[start]) {
+            Some(own) => level(next).is_none_or(|other| other > own),
+            None => next.starts_with(' ') || (index == end && !next.starts_with(['#', '-', '*', '_'])),
+        };
+        if !continues || opening(next).is_some_and(|(other, _)| other != id) {
+            break;
+        }
+        end = index + 1;
+    }
+    let (title, more) = rest.strip_prefix("**").unwrap_or(rest).split_once("**").unwrap_or((rest, ""));
+    let mut body = vec![more];
+    body.extend(lines[start + 1..end].iter().map(|line| line.strip_prefix("  ").unwrap_or(line)));
+    let body = body.join("\n").trim().into();
+    Entry { id: id.into(), title: text::one_line(title), body, lines: start..end, is_own: true }
 }
 
 impl Source for Questions {
@@ -167,20 +161,35 @@ impl Source for Questions {
             let who = Repo::open(&question.project)
                 .and_then(|repo| repo.email())
                 .unwrap_or_else(|| cx.user.clone());
-            // The question's own lock does not keep out an answer to its neighbour.
-            let _lock = cx.lock(&path(&question.project).to_string_lossy())?;
-            let mut edit = Edit::open(&path(&question.project))?;
-            resolve(&mut edit, &id, &words, &cx.zone.to_datetime(cx.now()).date().to_string(), &who);
-            let left = parse(&edit.text()).len();
-            Delivery::new(question, words).save(cx, &question.project)?;
-            edit.save()?;
-            let elsewhere = other_mentions(&question.project, &id);
-            Ok(Receipt::new(format!("Recorded the answer to {id} in open-questions.md, which has {} left.", words::count(left, "open question")))
-                .notes((!elsewhere.is_empty()).then(|| format!("{id} is still in {}, until someone replaces it there.", words::list(&elsewhere))))
-                .paste(format!("I answered {id}. The question and the answer are under \"Resolved\" in .codearbiter/open-questions.md."))
-                .fact("state", State::Answered))
+            record(cx, question, words, &who)
         }))
     }
+}
+
+fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Result<Receipt> {
+    let id = &question.reference;
+    // The question's own lock does not keep out an answer to its neighbour.
+    let _lock = cx.lock(&path(&question.project).to_string_lossy())?;
+    let mut edit = Edit::open(&path(&question.project))?;
+    resolve(&mut edit, id, &answer, &cx.zone.to_datetime(cx.now()).date().to_string(), who);
+    let left = parse(&edit.text());
+    if let Some(entry) = left.iter().find(|entry| entry.id == *id) {
+        let file = path(&question.project);
+        let message = format!("{id} has a hidden character in it, in {}", file.display());
+        let hint = format!("Type that id afresh, near line {}. Nothing was written.", entry.lines.start + 1);
+        return Err(Error::new(Code::Damaged, message, hint));
+    }
+    let left = words::count(left.len(), "open question");
+    Delivery::new(question, answer).save(cx, &question.project)?;
+    edit.save()?;
+
+    let elsewhere = words::list(other_mentions(&question.project, id));
+    let note = format!("{id} is still in {elsewhere}, until someone replaces it there.");
+    let place = "under \"Resolved\" in .codearbiter/open-questions.md";
+    Ok(Receipt::new(format!("Recorded the answer to {id} in open-questions.md, which has {left} left."))
+        .notes((!elsewhere.is_empty()).then_some(note))
+        .paste(format!("I answered {id}. The question and the answer are {place}."))
+        .fact("state", State::Answered))
 }
 
 /// Rewrites ids as words: just `only`, or every one.
@@ -300,5 +309,16 @@ mod tests {
             left.sort();
             prop_assert_eq!(left, open);
         }
+    }
+
+    #[test]
+    fn an_id_that_cannot_be_taken_out_is_not_reported_as_answered() {
+        let project =
+            crate::testing::folder(&[(".codearbiter/open-questions.md", "- CONFIRM-\u{1}7 Which?")]);
+        let cx = Context::at_home(project.path());
+        let question =
+            Question { project: cx.home.clone(), reference: "CONFIRM-7".into(), ..Question::default() };
+        assert_eq!(record(&cx, &question, "This.".into(), "dev").unwrap_err().code, Code::Damaged);
+        assert_eq!(std::fs::read_to_string(path(&cx.home)).unwrap(), "- CONFIRM-\u{1}7 Which?");
     }
 }

@@ -59,10 +59,23 @@ pub fn events(findings: &[Finding], role: Role, round: u32) -> String {
                "priority": priority, "depends": [], "scope": null})
     });
     let turns = turns(findings, role, round).map(|(id, Turn { made, text, .. })| match made {
-        Move::Fixed => json!({"event": "issue_fixed", "round": round, "id": id, "rationale": text, "sectionRef": null, "evidence": []}),
+        Move::Fixed => json!({
+            "event": "issue_fixed",
+            "round": round,
+            "id": id,
+            "rationale": text,
+            "sectionRef": null,
+            "evidence": [],
+        }),
         Move::Rejected => json!({"event": "issue_rejected", "round": round, "id": id, "rationale": text}),
         Move::Escalated => json!({"event": "issue_escalated", "round": round, "id": id, "rationale": text}),
-        verdict => json!({"event": "confirmation", "round": round, "id": id, "verdict": verdict, "reason": text}),
+        verdict => json!({
+            "event": "confirmation",
+            "round": round,
+            "id": id,
+            "verdict": verdict,
+            "reason": text,
+        }),
     });
     let header = json!({"event": "schema_version", "version": 1});
     [header].into_iter().chain(raised).chain(turns).map(|event: Value| format!("{event}\n")).collect()

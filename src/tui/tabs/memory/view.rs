@@ -222,7 +222,7 @@ fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp
             )
         }
     };
-    let quirks = if store.mindstone.is_some() || !note.is_readable { &note.quirks[..] } else { &[] };
+    let quirks = note.warnings(store);
     let mut page = Parts::default();
     let head = [
         Line::styled(note.description(), theme::STRONG),

@@ -1,5 +1,7 @@
 //! Which decisions a review allows just now, and the request that each key makes.
 
+use std::sync::Arc;
+
 use super::conflicts;
 use crate::review::decide::{self, Request};
 use crate::review::finding::Finding;
@@ -11,7 +13,6 @@ use crate::tui::dialog::{Checklist, Compose, Menu};
 use crate::tui::event::{Event, Planner};
 use crate::tui::keys::{Action, Scope};
 use crate::workflow::reviews;
-use std::sync::Arc;
 
 /// The dimension that a key is about: the focused one if it fits, or else the first that needs it.
 fn subject<'a>(review: &'a Review, focused: Option<&'a Dimension>, action: Action) -> Option<&'a Dimension> {
@@ -61,49 +62,39 @@ pub fn act(
     finding: Option<&Finding>,
     desk: &mut Desk,
 ) -> bool {
-    let subject = subject(review, dimension, action).map(|dimension| dimension.name.clone());
-    let request = match (action, subject, dimension.zip(finding)) {
-        (Action::AcceptAll, ..) => Request::Accept,
-        (Action::RefuseAll, ..) => Request::RefuseAtCheckpoint(Vec::new()),
-        (Action::RunPass | Action::Apply, ..)
-            if review.dimensions.iter().any(|dimension| dimension.setup.is_native) =>
-        {
-            conflicts::settle_then(
-                review,
-                if action == Action::Apply { Request::Apply } else { Request::RunPass },
-                desk,
-            );
-            return true;
+    let has_copies = review.dimensions.iter().any(|dimension| dimension.setup.is_native);
+    match (request(action, review, dimension), action, dimension.zip(finding)) {
+        (Some(request @ (Request::RunPass | Request::Apply)), ..) if has_copies => {
+            conflicts::settle_then(review, request, desk);
         }
-        (Action::RunPass, ..) => Request::RunPass,
-        (Action::SkipPass, ..) => Request::SkipPass,
-        (Action::Continue, ..) => Request::Continue,
-        (Action::StopOrdered, ..) => Request::Stop,
-        (Action::Extend | Action::KillCall, Some(dimension), _) => {
-            Request::Timeout { dimension, extend: action == Action::Extend }
-        }
-        (Action::Resume, Some(dimension), _) => Request::Resume(dimension),
-        (Action::StopDimension, Some(dimension), _) => Request::Refuse(vec![dimension]),
-        (Action::RefuseSome, ..) => {
-            desk.open(refusal_list(review, desk));
-            return true;
-        }
-        (Action::Discuss, _, Some((dimension, finding))) => {
-            desk.open(note(review, dimension, finding));
-            return true;
-        }
-        (Action::Consult, _, Some((dimension, finding))) => {
-            desk.open(question(review, dimension, finding));
-            return true;
-        }
-        (Action::Triage, _, Some((dimension, finding))) => {
-            desk.open(triage_menu(review, dimension, finding));
-            return true;
-        }
+        (Some(request), ..) => desk.propose(planner(&review.id, request)),
+        (_, Action::RefuseSome, _) => desk.open(refusal_list(review, desk)),
+        (_, Action::Discuss, Some((dimension, finding))) => desk.open(note(review, dimension, finding)),
+        (_, Action::Consult, Some((dimension, finding))) => desk.open(question(review, dimension, finding)),
+        (_, Action::Triage, Some((dimension, finding))) => desk.open(triage_menu(review, dimension, finding)),
         _ => return false,
-    };
-    desk.propose(planner(&review.id, request));
+    }
     true
+}
+
+/// For the keys that need nothing more from the person than a confirmation.
+fn request(action: Action, review: &Review, focused: Option<&Dimension>) -> Option<Request> {
+    let subject = || subject(review, focused, action).map(|dimension| dimension.name.clone());
+    Some(match action {
+        Action::AcceptAll => Request::Accept,
+        Action::RefuseAll => Request::RefuseAtCheckpoint(Vec::new()),
+        Action::RunPass => Request::RunPass,
+        Action::SkipPass => Request::SkipPass,
+        Action::Apply => Request::Apply,
+        Action::Continue => Request::Continue,
+        Action::StopOrdered => Request::Stop,
+        Action::Extend | Action::KillCall => {
+            Request::Timeout { dimension: subject()?, extend: action == Action::Extend }
+        }
+        Action::Resume => Request::Resume(subject()?),
+        Action::StopDimension => Request::Refuse(vec![subject()?]),
+        _ => return None,
+    })
 }
 
 fn refusal_list(review: &Review, desk: &Desk) -> Checklist {

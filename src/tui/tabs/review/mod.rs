@@ -1,5 +1,6 @@
 //! The Review tab: one review at a time, with a live pane for each dimension.
 
+mod banner;
 mod conflicts;
 mod decisions;
 mod finding;
@@ -271,7 +272,7 @@ impl Tab for ReviewTab {
             );
         };
         let area = canvas.take_lines(area, overview::header(canvas, &review, area.width));
-        let area = overview::banner(canvas, area, &review, &self.overlaps);
+        let area = banner::draw(canvas, area, &review, &self.overlaps);
         let title = self.selected().map(|(dimension, finding)| format!("{}/{}", dimension.name, finding.id));
         if let Some((reader, title)) = self.reader.as_mut().zip(title) {
             return split::text_pane(canvas, area, true, &title, reader);

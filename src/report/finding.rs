@@ -1,0 +1,181 @@
+//! A report's finding: how severe it is, where it is, and what is to be done about it.
+
+use std::ops::Range;
+use std::path::{Component, Path};
+
+use serde::{Deserialize, Serialize};
+
+use crate::system::text;
+use crate::system::text::pattern;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Critical,
+    High,
+    Medium,
+    Low,
+    Unrated,
+}
+
+impl Severity {
+    pub const ALL: [Self; 5] = [Self::Critical, Self::High, Self::Medium, Self::Low, Self::Unrated];
+
+    /// From the first word, as in "HIGH, as reported".
+    pub fn of(text: &str) -> Self {
+        let word =
+            text.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or_default();
+        Self::ALL
+            .into_iter()
+            .find(|severity| word.eq_ignore_ascii_case(severity.word()))
+            .unwrap_or(Self::Unrated)
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Critical => "critical",
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+            Self::Unrated => "unrated",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Disposition {
+    Blocks,
+    Deferrable,
+    NonBlocking,
+}
+
+impl Disposition {
+    pub const ALL: [Self; 3] = [Self::Blocks, Self::Deferrable, Self::NonBlocking];
+
+    /// From the first word, including the forms of the first version.
+    pub fn of(text: &str) -> Option<Self> {
+        let found =
+            pattern!(r"(?i)^[^a-z]*(?:(blocks)|(deferrable|deferred_s)|non[_ -]blocking)").captures(text)?;
+        Some(if found.get(1).is_some() {
+            Self::Blocks
+        } else if found.get(2).is_some() {
+            Self::Deferrable
+        } else {
+            Self::NonBlocking
+        })
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Blocks => "BLOCKS",
+            Self::Deferrable => "DEFERRABLE",
+            Self::NonBlocking => "NON_BLOCKING",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    pub path: String,
+    pub line: Option<usize>,
+}
+
+impl Location {
+    /// The first thing in `text` that looks like a file.
+    pub fn first_in(text: &str) -> Option<Self> {
+        text.split(|c: char| c.is_whitespace() || "`;".contains(c)).find_map(Self::parse)
+    }
+
+    /// `path`, `path:12`, `path:12-14` or `path:51,340`.
+    pub fn parse(word: &str) -> Option<Self> {
+        let word = word.trim_start_matches('(').trim_end_matches(['.', ',', ')']);
+        let (path, lines) = word.split_once(':').unwrap_or((word, ""));
+        let line = lines
+            .trim_start_matches('L')
+            .split(|c: char| !c.is_ascii_digit())
+            .next()
+            .and_then(|line| line.parse().ok());
+        let has_extension = path.rsplit_once('.').is_some_and(|(_, end)| {
+            end.starts_with(char::is_alphabetic) && end.chars().all(char::is_alphanumeric)
+        });
+        let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-+@[]".contains(c));
+        let is_numbered_file = line.is_some() && (path.contains('/') || path.ends_with("file"));
+        (is_plain && (has_extension || is_numbered_file) && !lines.starts_with('/') && path != "e.g")
+            .then(|| Self { path: path.trim_start_matches("./").into(), line: line.filter(|&line| line > 0) })
+    }
+
+    /// A report may name any path at all, and only one within the project is followed.
+    pub fn is_within_project(&self) -> bool {
+        Path::new(&self.path).components().all(|part| matches!(part, Component::Normal(_)))
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.path)?;
+        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    /// From its title and file, so the same wherever those are.
+    pub id: String,
+    /// The report's own name for it, such as `SEC-01`.
+    pub label: Option<String>,
+    pub title: String,
+    pub severity: Severity,
+    pub disposition: Option<Disposition>,
+    pub units: Vec<String>,
+    pub location: Option<Location>,
+    pub needs_triage: bool,
+    /// Where the document lists it.
+    #[serde(skip)]
+    pub offset: usize,
+    /// Where the document describes it.
+    #[serde(skip)]
+    pub detail: Option<Range<usize>>,
+}
+
+impl Finding {
+    pub fn new(text: &str, severity: Severity, offset: usize) -> Self {
+        let needs_triage = text.contains("[NEEDS-TRIAGE]");
+        let title = text::one_line(&text.replace("[NEEDS-TRIAGE]", ""));
+        let label = label_of(&title).map(String::from);
+        Self {
+            id: String::new(),
+            label,
+            title,
+            severity,
+            disposition: None,
+            units: Vec::new(),
+            location: None,
+            needs_triage,
+            offset,
+            detail: None,
+        }
+    }
+
+    /// The title without the report's own numbering, which differs from one report to the next.
+    pub fn gist(&self) -> &str {
+        let unlabelled = self.label.as_ref().and_then(|label| self.title.strip_prefix(label));
+        unlabelled.map_or(&self.title, |rest| rest.trim_start_matches([' ', '—', '–', '-', ':', '|']))
+    }
+
+    /// With no disposition to go by, a severe finding is taken to block.
+    pub fn blocks(&self) -> bool {
+        self.disposition
+            .map_or(self.severity <= Severity::High, |disposition| disposition == Disposition::Blocks)
+    }
+}
+
+/// A leading id such as `SEC-M1`, `A3` or `F-001`, when a separator follows it.
+pub fn label_of(text: &str) -> Option<&str> {
+    let (label, rest) = text.split_once([' ', ':']).unwrap_or((text, "|"));
+    let is_id = label.starts_with(|c: char| c.is_ascii_uppercase())
+        && label.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'-')
+        && label.contains(|c: char| c == '-' || c.is_ascii_digit());
+    (is_id && (rest.starts_with(['—', '–', '-', '|', '+']) || text[label.len()..].starts_with(':')))
+        .then_some(label)
+}

@@ -1,0 +1,224 @@
+//! One dimension of a review as it stands at one moment.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::finding::{Counts, Finding};
+use super::history::{Note, Past};
+use super::log::Ending;
+use super::progress::Progress;
+use super::responses::Findings;
+use super::setup::{Degree, Setup};
+use crate::system::process::ProcessId;
+use crate::system::text::pattern;
+use crate::system::{Code, Error, Result, file, words};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    #[default]
+    Running,
+    Done,
+    Refused,
+    Failed,
+    Crashed,
+    Paused,
+    Aborted,
+    Interrupted,
+    Lost,
+}
+
+impl State {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Done => "done",
+            Self::Refused => "refused",
+            Self::Failed => "failed",
+            Self::Crashed => "crashed",
+            Self::Paused => "paused",
+            Self::Aborted => "aborted",
+            Self::Interrupted => "interrupted",
+            Self::Lost => "lost",
+        }
+    }
+
+    /// It ended without finishing, and not because the person refused it.
+    pub fn is_broken(self) -> bool {
+        !matches!(self, Self::Running | Self::Done | Self::Refused)
+    }
+}
+
+impl From<Ending> for State {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Done => Self::Done,
+            Ending::Failed => Self::Failed,
+            Ending::Crashed => Self::Crashed,
+            Ending::Aborted => Self::Aborted,
+            Ending::Paused => Self::Paused,
+            Ending::Interrupted => Self::Interrupted,
+        }
+    }
+}
+
+/// Where a pane's lines come from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LogSource {
+    pub path: PathBuf,
+    /// In a JSONL file that dimensions share, the one whose events these are.
+    pub lane: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Dimension {
+    /// The mode, with a number after it if the review has that mode twice.
+    pub name: String,
+    pub setup: Arc<Setup>,
+    pub log: LogSource,
+    pub state: State,
+    pub process: Option<ProcessId>,
+    /// Why a process that may be this one's cannot be signalled.
+    pub doubt: Option<String>,
+    pub progress: Progress,
+    /// The log has not been read to its end, so `progress` is not the whole story.
+    pub catching_up: bool,
+    pub findings: Arc<Findings>,
+    pub has_log: bool,
+    pub last_activity: Option<Timestamp>,
+    pub is_silent: bool,
+    pub soft_timeout: bool,
+    pub past: Past,
+    pub problems: Vec<String>,
+}
+
+impl Dimension {
+    pub fn is_live(&self) -> bool {
+        self.state == State::Running
+    }
+
+    pub fn round_one_finished(&self) -> bool {
+        self.progress.rounds_finished > 0
+    }
+
+    pub fn cost(&self) -> Option<f64> {
+        self.progress.cost().filter(|_| !self.catching_up)
+    }
+
+    /// "$2.85", with a plus if some call was never priced.
+    pub fn cost_words(&self) -> String {
+        if self.cost().is_none() && self.progress.tokens > 0 {
+            return format!("{} tokens", self.progress.tokens);
+        }
+        let plus = self.cost().is_some() && (self.progress.unpriced_calls > 0 || self.state == State::Lost);
+        format!("{}{}", words::dollars(self.cost()), if plus { "+" } else { "" })
+    }
+
+    pub fn counts(&self) -> Counts {
+        if self.findings.list.is_empty() {
+            self.progress.announced.clone()
+        } else {
+            Counts::of(&self.findings.list)
+        }
+    }
+
+    pub fn round_cap(&self) -> Option<u32> {
+        let given = self.past.invocation.as_ref().and_then(|invocation| invocation.max_rounds);
+        let by_degree = self.progress.degree.or(self.setup.degree).map(Degree::round_cap);
+        given.or(by_degree).filter(|&cap| cap >= self.progress.round)
+    }
+
+    /// "round 2/3", "done in 2 rounds", "refused after round 1".
+    pub fn outcome(&self) -> String {
+        let Progress { round, rounds_finished, reached_cap, .. } = self.progress;
+        match self.state {
+            _ if self.catching_up => "reading the log".into(),
+            State::Running if self.past.being_stopped => "stopping".into(),
+            State::Running if round == 0 => "running".into(),
+            State::Running => {
+                format!("round {round}{}", self.round_cap().map_or(String::new(), |cap| format!("/{cap}")))
+            }
+            State::Done if reached_cap => format!("done at the cap of {rounds_finished}"),
+            State::Done => format!("done in {}", words::count(rounds_finished as usize, "round")),
+            state if rounds_finished > 0 => format!("{} after round {rounds_finished}", state.word()),
+            state if round > 0 => format!("{} in round 1", state.word()),
+            state => format!("{} at the start", state.word()),
+        }
+    }
+
+    /// Why it ended without finishing.
+    pub fn reason(&self) -> Option<&str> {
+        match &self.progress.end {
+            _ if !self.state.is_broken() => None,
+            Some(end) => Some(end.reason.as_str()).filter(|reason| !reason.is_empty()),
+            None if self.has_log => Some("its process is gone and the log has no end line"),
+            None => Some("its set-up never got as far as a log"),
+        }
+    }
+
+    /// Whatever is amiss or was passed over.
+    pub fn remarks(&self) -> Vec<String> {
+        let Progress { at_prompt, unreadable_lines, questions, .. } = &self.progress;
+        let is_unseen = self.is_live() && self.process.is_none();
+        let flags = [
+            (is_unseen && self.log.lane.is_none() && !self.catching_up, "process not visible"),
+            (self.is_live() && *at_prompt, "waiting for an answer on its own terminal"),
+            (self.is_live() && !self.has_log, "no log yet"),
+        ];
+        let flags = flags.into_iter().filter(|(is_so, _)| *is_so).map(|(_, remark)| remark);
+        let mut remarks: Vec<String> = self.reason().into_iter().chain(flags).map(String::from).collect();
+        remarks
+            .extend(questions.iter().filter(|q| q.skipped).map(|q| format!("skipped question: {}", q.text)));
+        remarks.extend(
+            (*unreadable_lines > 0).then(|| words::count(*unreadable_lines as usize, "unreadable line")),
+        );
+        remarks.extend(self.problems.iter().cloned());
+        remarks
+    }
+
+    /// A finding's status, with what the person has said about it.
+    pub fn standing_of(&self, finding: &Finding) -> String {
+        let note = self.past.notes.iter().rfind(|note| note.finding == finding.id);
+        match (self.past.verdicts.get(&finding.id), note) {
+            (Some(verdict), _) => format!("you {}", verdict.word()),
+            (None, Some(note)) => format!("{}, note {}", finding.status.word(), self.delivery(note)),
+            (None, None) => finding.status.word().into(),
+        }
+    }
+
+    pub fn delivery(&self, note: &Note) -> &'static str {
+        match self.state {
+            _ if self.progress.calls_started > note.calls_before => "delivered",
+            State::Running => "queued",
+            _ => "missed",
+        }
+    }
+
+    /// The spec, and the line of the section that a finding names.
+    pub fn place_in_spec(&self, finding: Option<&Finding>) -> (PathBuf, Option<usize>) {
+        let spec = file::resolve(&self.setup.dir.join("spec.md"));
+        let line = || {
+            let section = pattern!(r"[0-9]+(\.[0-9]+)*").find(finding?.location.as_deref()?)?.as_str();
+            let is_heading = |line: &str| {
+                pattern!(r"^#+ +§?([0-9]+(\.[0-9]+)*)")
+                    .captures(line)
+                    .is_some_and(|found| &found[1] == section)
+            };
+            Some(file::read_text(&spec).ok()??.lines().position(is_heading)? + 1)
+        };
+        (spec.clone(), line())
+    }
+
+    pub fn finding(&self, id: &str) -> Result<&Finding> {
+        self.findings.list.iter().find(|finding| finding.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
+            Error::new(
+                Code::NotFound,
+                format!("{} has no finding {id}", self.name),
+                "`ca-tui review show` lists them.",
+            )
+        })
+    }
+}
