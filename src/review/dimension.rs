@@ -181,12 +181,20 @@ impl Dimension {
 
     /// A finding's status, with what the person has said about it.
     pub fn standing_of(&self, finding: &Finding) -> String {
-        let note = self.past.notes.iter().rfind(|note| note.finding == finding.id);
-        match (self.past.verdicts.get(&finding.id), note) {
-            (Some(verdict), _) => format!("you {}", verdict.word()),
-            (None, Some(note)) => format!("{}, note {}", finding.status.word(), self.delivery(note)),
-            (None, None) => finding.status.word().into(),
+        match self.say_on(finding) {
+            Some(verdict) if self.past.verdicts.contains_key(&finding.id) => verdict,
+            Some(note) => format!("{}, {note}", finding.status.word()),
+            None => finding.status.word().into(),
         }
+    }
+
+    /// "you rejected", "note queued".
+    pub fn say_on(&self, finding: &Finding) -> Option<String> {
+        if let Some(verdict) = self.past.verdicts.get(&finding.id) {
+            return Some(format!("you {}", verdict.word()));
+        }
+        let note = self.past.notes.iter().rfind(|note| note.finding == finding.id)?;
+        Some(format!("note {}", self.delivery(note)))
     }
 
     pub fn delivery(&self, note: &Note) -> &'static str {

@@ -134,7 +134,7 @@ bindings! {
         Apply          "apply"           ["a"]                   "apply"             "Write the review's changes to the real spec";
     }
     Panes {
-        Zoom           "zoom"            ["z"]                   "zoom"              "Give the pane the whole screen, or share it again";
+        Zoom           "zoom"            ["z"]                   "zoom"              "Zoom the pane to the whole screen, or back";
         Raw            "raw"             ["v"]                   "raw"               "Show the log as written, or retold";
         Follow         "follow"          ["f"]                   ""                  "Follow the end of the log";
     }

@@ -313,12 +313,11 @@ mod tests {
 
     #[test]
     fn an_id_that_cannot_be_taken_out_is_not_reported_as_answered() {
-        let project =
-            crate::testing::folder(&[(".codearbiter/open-questions.md", "- CONFIRM-\u{1}7 Which?")]);
+        let project = crate::testing::folder(&[(".codearbiter/open-questions.md", "See CONFIRM-\u{1}7.")]);
         let cx = Context::at_home(project.path());
         let question =
             Question { project: cx.home.clone(), reference: "CONFIRM-7".into(), ..Question::default() };
         assert_eq!(record(&cx, &question, "This.".into(), "dev").unwrap_err().code, Code::Damaged);
-        assert_eq!(std::fs::read_to_string(path(&cx.home)).unwrap(), "- CONFIRM-\u{1}7 Which?");
+        assert_eq!(std::fs::read_to_string(path(&cx.home)).unwrap(), "See CONFIRM-\u{1}7.");
     }
 }

@@ -12,8 +12,8 @@ use crate::tui::keys::Action;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 
-const AT_CHECKPOINT: [Action; 5] =
-    [Action::AcceptAll, Action::RefuseAll, Action::RefuseSome, Action::Discuss, Action::Consult];
+const AT_CHECKPOINT: [Action; 4] =
+    [Action::AcceptAll, Action::RefuseAll, Action::RefuseSome, Action::Discuss];
 
 /// Draws what the review asks, if anything, and returns the room above it.
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, review: &Review, overlaps: &[Vec<Member>]) -> Rect {
@@ -57,8 +57,12 @@ fn decision(review: &Review, area: Rect) -> Option<(&'static str, Vec<Line<'stat
         (Stage::RoundOneCheckpoint, Some(why)) => ("Decided elsewhere", vec![why.clone().into()], Vec::new()),
         (Stage::RoundOneCheckpoint, None) => {
             let findings = words::count(review.round_one_findings(), "finding");
-            let running = words::list(review.live().map(|dimension| &dimension.name));
-            let text = format!("{findings} in round 1. Still running and spending: {running}.");
+            let text = if review.primaries().all(Dimension::is_live) {
+                format!("{findings} in round 1. All are running and spending.")
+            } else {
+                let running = words::list(review.live().map(|dimension| &dimension.name));
+                format!("{findings} in round 1. Still running and spending: {running}.")
+            };
             ("Round 1 checkpoint", vec![text.into()], AT_CHECKPOINT.into())
         }
         (Stage::BetweenDimensions, _) => {

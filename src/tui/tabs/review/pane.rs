@@ -18,6 +18,8 @@ use crate::tui::widgets::log_view::LogView;
 use crate::tui::widgets::{badge, lines};
 
 const NARROWEST: u16 = 34;
+/// In a narrower pane a finding's title matters more.
+const WIDE_ENOUGH_FOR_STATUS: u16 = 54;
 /// A border, one line of log, and a border.
 const FOLDED: u16 = 3;
 
@@ -117,8 +119,7 @@ impl Pane {
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, place: Place, review: &Review, dimension: &Dimension) {
         let Place { area, is_focused, .. } = place;
         let findings = listed(review, dimension);
-        let counts =
-            if findings.is_empty() { dimension.counts() } else { Counts::of(findings.iter().copied()) };
+        let counts = counts(dimension, &findings);
         let title = lines::join([Span::styled(&dimension.name, theme::STRONG), state_mark(dimension)], " ");
         let border = if is_focused { theme::ACCENT } else { theme::QUIET };
         canvas.hit(area, Hit::Pane(place.pane));
@@ -141,14 +142,8 @@ impl Pane {
             canvas.footnote(area, priorities(dimension, &counts), quiet_for);
         } else {
             canvas.footnote(area, self.log.caption(), quiet_for);
-            inside = self.draw_findings(
-                canvas,
-                Place { area: inside, ..place },
-                dimension,
-                &findings,
-                &counts,
-                border,
-            );
+            inside =
+                self.draw_findings(canvas, Place { area: inside, ..place }, dimension, &findings, border);
         }
         self.log.draw(canvas, inside);
     }
@@ -160,61 +155,62 @@ impl Pane {
         place: Place,
         dimension: &Dimension,
         findings: &[&Finding],
-        counts: &Counts,
         border: Style,
     ) -> Rect {
-        let inside = place.area;
-        let later = dimension.findings.list.len() - findings.len();
-        let statuses = Line::styled(
-            counts.statuses() + &if later > 0 { format!(", {later} more since") } else { String::new() },
-            theme::QUIET,
-        );
-        let together = lines::join([priorities(dimension, counts), statuses.clone()], " · ");
-        let is_roomy = inside.height >= 12;
-        let mut summary = if together.width() > inside.width.into() && is_roomy {
-            vec![priorities(dimension, counts), statuses]
-        } else {
-            vec![together]
-        };
-        let remarks = dimension
-            .remarks()
-            .into_iter()
-            .filter(|remark| canvas.world.is_complete || !remark.starts_with("process"));
-        let remarks = remarks.flat_map(|remark| {
-            let rows = lines::hang(
-                Span::styled("▲ ", theme::WARNING),
-                &Line::styled(remark, theme::WARNING),
-                if is_roomy { inside.width.into() } else { usize::MAX },
-            );
-            rows.into_iter().take(3)
-        });
-        summary.extend(remarks.take(usize::from(inside.height / 4)));
-        let rest = canvas.take_lines(inside, summary);
-
-        let height = u16::try_from(findings.len())
-            .unwrap_or(u16::MAX)
-            .min((rest.height.saturating_sub(1) * 3).div_ceil(5).min(rest.height.saturating_sub(2)));
+        let rest = canvas.take_lines(place.area, summary(canvas, dimension, findings, place.area));
+        let room = (rest.height.saturating_sub(1) * 3).div_ceil(5).min(rest.height.saturating_sub(2));
+        let height = u16::try_from(findings.len()).unwrap_or(u16::MAX).min(room);
         self.selection.draw_items(canvas, Place { area: Rect { height, ..rest }, ..place }, |row| {
             let finding = findings[row];
-            let standing = dimension.standing_of(finding);
-            // In a narrow pane the title matters more, unless the person has had a say.
-            let is_shown = inside.width >= 46 || standing != finding.status.word();
-            let standing = if inside.width < 46 {
-                standing.rsplit(", ").next().unwrap_or_default().into()
-            } else {
-                standing
-            };
-            let words = Line::from(vec![
+            let words = vec![
                 finding::badge(finding),
                 Span::styled(format!(" {} ", finding.id), theme::QUIET),
                 Span::styled(if self.echoed.contains(&finding.id) { "◆ " } else { "" }, theme::ACCENT),
                 Span::raw(&finding.title),
-            ]);
-            (words, Line::styled(if is_shown { standing } else { String::new() }, theme::QUIET))
+            ];
+            let aside = if rest.width >= WIDE_ENOUGH_FOR_STATUS {
+                dimension.standing_of(finding)
+            } else {
+                dimension.say_on(finding).unwrap_or_default()
+            };
+            (words.into(), Line::styled(aside, theme::QUIET))
         });
-        let hidden = findings.len() - usize::from(height);
-        let more =
-            Line::styled(if hidden > 0 { format!("↑↓ {hidden} more") } else { String::new() }, theme::QUIET);
-        canvas.divider(Rect { y: rest.y + height, height: rest.height - height, ..rest }, border, more)
+        let below = Rect { y: rest.y + height, height: rest.height - height, ..rest };
+        canvas.divider(below, border, self.selection.below())
     }
+}
+
+fn counts(dimension: &Dimension, listed: &[&Finding]) -> Counts {
+    if listed.is_empty() { dimension.counts() } else { Counts::of(listed.iter().copied()) }
+}
+
+/// The counts, and whatever is amiss.
+fn summary(
+    canvas: &Canvas<'_>,
+    dimension: &Dimension,
+    listed: &[&Finding],
+    area: Rect,
+) -> Vec<Line<'static>> {
+    let counts = counts(dimension, listed);
+    let statuses = match dimension.findings.list.len() - listed.len() {
+        0 => counts.statuses(),
+        later => format!("{}, {later} more since", counts.statuses()),
+    };
+    let parts = [priorities(dimension, &counts), Line::styled(statuses, theme::QUIET)];
+    let together = lines::join(parts.clone(), " · ");
+    let is_roomy = area.height >= 12;
+    let mut summary =
+        if is_roomy && together.width() > area.width.into() { parts.into() } else { vec![together] };
+
+    // Processes have not been searched for at the first glance.
+    let is_known = |remark: &String| canvas.world.is_complete || !remark.starts_with("process");
+    let width = if is_roomy { area.width.into() } else { usize::MAX };
+    let rows = |remark| {
+        let rows =
+            lines::hang(Span::styled("▲ ", theme::WARNING), &Line::styled(remark, theme::WARNING), width);
+        rows.into_iter().take(3)
+    };
+    let remarks = dimension.remarks().into_iter().filter(is_known).flat_map(rows);
+    summary.extend(remarks.take(usize::from(area.height / 4)));
+    summary
 }
