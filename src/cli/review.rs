@@ -306,6 +306,7 @@ fn dimension_row(dimension: &Dimension) -> Vec<Cell> {
         cell(words::count(dimension.counts().total, "finding")),
         cell(dimension.cost_words()),
         cell(dimension.reason().or(unseen).unwrap_or_default()),
+        (WARNING, dimension.problems.join("; ")),
     ]
 }
 

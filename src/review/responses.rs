@@ -60,6 +60,9 @@ pub fn load(workspace: &Path) -> Findings {
         }
     }
     let mut list: Vec<_> = debates.into_values().collect();
+    for finding in list.iter_mut().filter(|finding| finding.title.is_empty()) {
+        finding.title = format!("(untitled) {}", text::shorten(&text::one_line(&finding.body), 80));
+    }
     list.sort_by_key(|finding| (finding.is_advice(), finding.priority, finding.position()));
     Findings { list, problems }
 }
@@ -231,5 +234,12 @@ mod tests {
         assert_eq!(finding.body, "Too short.");
         let debate: Vec<_> = finding.debate.iter().map(|turn| (turn.made, turn.text.as_str())).collect();
         assert_eq!(debate, [(Move::Fixed, "Longer now."), (Move::Resolved, "good")]);
+    }
+
+    #[test]
+    fn a_finding_without_a_title_is_known_by_its_first_words() {
+        let raised = r#"{"event": "issue_raised", "id": "R1-01", "title": null, "body": "Holds never end."}"#;
+        let workspace = crate::testing::folder(&[("responses/reviewer-1.jsonl", raised)]);
+        assert_eq!(load(workspace.path()).list[0].title, "(untitled) Holds never end.");
     }
 }
