@@ -3,7 +3,6 @@
 //! Every write is first recorded, with the text before and after. Whoever next finds that record unfinished finishes
 //! it. MindStone takes no locks, so a file may have changed meanwhile; then the change is merged rather than lost.
 
-use std::io::Write as _;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -147,8 +146,8 @@ impl Transaction {
     /// Others append to the log too, so it is never replaced.
     fn append(&self, store: &Store, entry: &str) -> Result<()> {
         let path = store.confined(store.log())?;
-        let mut log = file::open_private(&path)?;
-        let mut append = || {
+        let log = file::open_private(&path)?;
+        let append = || {
             let added = crate::system::tail::read_at(
                 &log,
                 self.log_len.saturating_sub(2),
@@ -163,7 +162,7 @@ impl Transaction {
                 "\n\n"
             };
             if !added.contains(&with_endings_of(&added, entry)) {
-                log.write_all(with_endings_of(&added, &format!("{gap}{entry}")).as_bytes())?;
+                file::append(&log, with_endings_of(&added, &format!("{gap}{entry}")).as_bytes())?;
             }
             log.sync_data()
         };

@@ -1,7 +1,6 @@
 //! From the units' results to a report on disk: merge, triage, verdict, and only then the writer.
 
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::iter::once;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
@@ -12,7 +11,7 @@ use super::model::{Anchors, Disposition, Location, Severity, Verdict};
 use super::overrides::Overrides;
 use super::records_dir;
 use crate::system::text::{self, escape_markdown};
-use crate::system::{Error, Result, fault, file};
+use crate::system::{Result, file};
 
 const RATED: [Severity; 4] = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low];
 
@@ -251,29 +250,8 @@ fn details(results: &[UnitResult], merged: &[Merged<'_>]) -> String {
 pub fn publish(project: &Path, date: Date, report: &str) -> Result<PathBuf> {
     let dir = records_dir(project).join("checkpoints");
     file::create_dir(&dir)?;
-    let write = || {
-        let mut temporary = tempfile::Builder::new()
-            .prefix(".ca-tui-")
-            .permissions(PermissionsExt::from_mode(0o666))
-            .tempfile_in(&dir)?;
-        temporary.write_all(text::clean(report).as_bytes())?;
-        temporary.as_file().sync_data()?;
-        let mut number = 1;
-        loop {
-            let path =
-                dir.join(if number == 1 { format!("{date}.md") } else { format!("{date}-{number}.md") });
-            match temporary.persist_noclobber(&path) {
-                Ok(_) => return Ok(path),
-                Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => {
-                    (temporary, number) = (taken.file, number + 1)
-                }
-                Err(failed) => return Err(failed.error),
-            }
-        }
-    };
-    write()
-        .inspect(|_| fault::point("report written"))
-        .map_err(|cause: std::io::Error| Error::io("write a report in", &dir, cause))
+    let later_names = (2..).map(|number| format!("{date}-{number}.md"));
+    file::create_new(&dir, once(format!("{date}.md")).chain(later_names), text::clean(report).as_bytes())
 }
 
 /// Stores the filtered total, which is what codeArbiter's counter subtracts.

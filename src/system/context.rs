@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 
 use super::config::Config;
 use super::lock::Lock;
-use super::{Code, Error, Result, file, projects, text};
+use super::{Code, Error, Result, fault, file, projects, text};
 
 /// What the command line can change.
 #[derive(Clone, Debug, Default)]
@@ -85,7 +85,7 @@ impl Context {
             user: user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw())),
             front_end: "cli",
             zone: TimeZone::system(),
-            clock: Timestamp::now,
+            clock: fault::now,
             home,
         }
     }

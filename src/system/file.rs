@@ -2,13 +2,14 @@
 
 use std::fs::{self, DirBuilder, DirEntry, File, Metadata, OpenOptions, Permissions};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use jiff::Timestamp;
 use rustix::fs::OFlags;
+use tempfile::NamedTempFile;
 
 use super::{Code, Error, Result, fault, text};
 
@@ -129,33 +130,99 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     if permissions.as_ref().is_some_and(Permissions::readonly) {
         return Err(Error::io("write", path, ErrorKind::PermissionDenied));
     }
-    write_and_rename(&target, bytes, permissions).map_err(|cause| Error::io("write", path, cause))
+    let staged = stage_among_others(target.parent().unwrap_or(&target), bytes, permissions);
+    staged.and_then(|staged| put_in_place(staged, &target)).map_err(|cause| Error::io("write", path, cause))
 }
 
 /// Replaces one of our own files atomically.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> Result<()> {
     create_private_parent(path)?;
-    let private = Permissions::from_mode(0o600);
-    write_and_rename(path, bytes, Some(private)).map_err(|cause| Error::io("write", path, cause))
+    let staged = stage(path.parent().unwrap_or(path), bytes, Some(Permissions::from_mode(0o600)));
+    staged.and_then(|staged| put_in_place(staged, path)).map_err(|cause| Error::io("write", path, cause))
 }
 
-fn write_and_rename(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
-    let dir = path.parent().ok_or(ErrorKind::InvalidInput)?;
+/// Writes a new file whole, under the first of `names` that is free, whoever else is writing in `dir`.
+pub fn create_new(dir: &Path, names: impl Iterator<Item = String>, bytes: &[u8]) -> Result<PathBuf> {
+    let failed = |cause| Error::io("write in", dir, cause);
+    let mut staged = stage_among_others(dir, bytes, None).map_err(failed)?;
+    for path in names.map(|name| dir.join(name)) {
+        match staged.persist_noclobber(&path) {
+            Ok(_) => {
+                fault::point("file created");
+                return Ok(path);
+            }
+            Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => staged = taken.file,
+            Err(other) => return Err(failed(other.error)),
+        }
+    }
+    Err(failed(ErrorKind::AlreadyExists.into()))
+}
+
+/// Adds to a file from `open_private`. If the disk fills up midway, the part that was written is taken back.
+pub fn append(file: &File, bytes: &[u8]) -> io::Result<()> {
+    let start = file.metadata()?.len();
+    let Err(cause) = fault::write_all(file, bytes) else { return Ok(()) };
+    let added = file.metadata()?.len().saturating_sub(start);
+    let mut tail = vec![0; added.min(MAX_DOCUMENT_BYTES) as usize];
+    file.read_exact_at(&mut tail, start)?;
+    // What someone else has appended meanwhile must stay.
+    if !tail.is_empty() && bytes.starts_with(&tail) {
+        file.set_len(start)?;
+    }
+    Err(cause)
+}
+
+const STAGED_PREFIX: &str = ".ca-tui-";
+const STAGED_SUFFIX: &str = ".tmp";
+
+/// Puts the content on the disk under a temporary name. It is locked, to show that its writer is alive.
+fn stage(dir: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<NamedTempFile> {
     // A new file gets 0o666 less the umask, as it would from any editor.
     let initial = permissions.clone().unwrap_or(Permissions::from_mode(0o666));
-    let mut temporary = tempfile::Builder::new().prefix(".ca-tui-").permissions(initial).tempfile_in(dir)?;
+    let mut builder = tempfile::Builder::new();
+    let staged = builder.prefix(STAGED_PREFIX).suffix(STAGED_SUFFIX).permissions(initial).tempfile_in(dir)?;
+    // Where there are no locks, nothing is taken for abandoned either.
+    let _ = staged.as_file().lock();
     if let Some(permissions) = permissions {
-        temporary.as_file().set_permissions(permissions)?;
+        staged.as_file().set_permissions(permissions)?;
     }
-    temporary.as_file_mut().write_all(bytes)?;
-    temporary.as_file().sync_data()?;
-    temporary.persist(path)?;
+    fault::write_all(staged.as_file(), bytes)?;
+    staged.as_file().sync_data()?;
+    Ok(staged)
+}
+
+/// The same in someone else's folder, where what an earlier crash left would end up in a commit.
+fn stage_among_others(
+    dir: &Path,
+    bytes: &[u8],
+    permissions: Option<Permissions>,
+) -> io::Result<NamedTempFile> {
+    for abandoned in list(dir).iter().filter(|path| is_abandoned(path)) {
+        let _ = fs::remove_file(abandoned);
+    }
+    let staged = stage(dir, bytes, permissions)?;
+    fault::point("file staged");
+    Ok(staged)
+}
+
+fn is_abandoned(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if !name.starts_with(STAGED_PREFIX) || !name.ends_with(STAGED_SUFFIX) {
+        return false;
+    }
+    // An empty one may be too new to have been locked.
+    matches!(open(path), Ok(Some((file, stamp))) if stamp.len > 0 && file.try_lock().is_ok())
+}
+
+fn put_in_place(staged: NamedTempFile, path: &Path) -> io::Result<()> {
+    staged.persist(path)?;
     fault::point("file replaced");
     Ok(())
 }
 
 pub fn create_private_parent(path: &Path) -> Result<()> {
     let Some(dir) = path.parent() else { return Ok(()) };
+    fault::may_change(path).map_err(|cause| Error::io("write", path, cause))?;
     DirBuilder::new().recursive(true).mode(0o700).create(dir).map_err(|cause| Error::io("create", dir, cause))
 }
 
@@ -176,7 +243,7 @@ pub fn create_dir(dir: &Path) -> Result<()> {
 }
 
 pub fn remove(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
+    match fault::may_change(path).and_then(|()| fs::remove_file(path)) {
         Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::io("remove", path, cause)),
         _ => Ok(()),
     }
@@ -205,6 +272,17 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         file.as_file().set_len(1 << 36).unwrap();
         assert_eq!(read(file.path()).unwrap_err().code, Code::TooLarge);
+    }
+
+    #[test]
+    fn a_staged_file_is_cleared_only_once_its_writer_has_gone() {
+        let dir = tempfile::tempdir().unwrap();
+        let (writer, staged) = stage(dir.path(), b"half way", None).unwrap().keep().unwrap();
+        replace(&dir.path().join("neighbour"), b"one").unwrap();
+        assert!(staged.exists());
+        writer.unlock().unwrap();
+        replace(&dir.path().join("neighbour"), b"two").unwrap();
+        assert!(!staged.exists());
     }
 
     #[test]

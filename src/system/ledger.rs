@@ -1,6 +1,5 @@
 //! An append-only file of versioned records, shared by every running ca-tui.
 
-use std::io::Write;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::tail::{Tail, Tailed};
-use super::{Code, Error, Result, file, store};
+use super::{Code, Error, Result, fault, file, store};
 
 pub struct Ledger<T> {
     tail: Tail,
@@ -51,7 +50,7 @@ impl<T: DeserializeOwned> Ledger<T> {
 /// Adds a record, and returns once it is on the disk.
 pub fn append<T: Serialize>(path: &Path, record: &T) -> Result<()> {
     let mut line = store::encode(record, path)?;
-    let mut file = file::open_private(path)?;
+    let file = file::open_private(path)?;
     let mut write = || {
         file.lock()?;
         let mut last = [b'\n'];
@@ -62,7 +61,7 @@ pub fn append<T: Serialize>(path: &Path, record: &T) -> Result<()> {
         if last != [b'\n'] {
             line.insert(0, b'\n');
         }
-        file.write_all(&line)?;
+        fault::write_all(&file, &line)?;
         file.unlock()?;
         file.sync_data()
     };
