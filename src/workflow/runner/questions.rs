@@ -2,7 +2,7 @@
 
 use crate::question::local::{Asked, Record, Status, ask, next};
 use crate::review::setup::Setup;
-use crate::system::{Context, Result, text};
+use crate::system::{Code, Context, Error, Result, text};
 
 /// The log's messages about a question.
 pub fn messages(round: u32, question: &str) -> [String; 4] {
@@ -49,11 +49,18 @@ pub fn answers(cx: &Context, setup: &Setup, ids: &[String]) -> String {
 }
 
 /// With no call left to hear an answer, a question would only mislead. It stays in the log, and on its finding.
-pub fn withdraw(cx: &Context, setup: &Setup, ids: &[String]) {
+pub fn withdraw(cx: &Context, setup: &Setup, ids: &[String]) -> Result<()> {
     for id in ids {
-        let _ = Record::update(cx, &setup.source_dir(), id, |record| {
-            record.status = if record.is_waiting() { Status::Dropped } else { record.status };
+        let withdrawn = Record::update(cx, &setup.source_dir(), id, |record| {
+            if record.is_waiting() {
+                record.status = Status::Dropped;
+            }
             Ok(())
         });
+        // One that is missing or damaged misleads nobody.
+        if let Err(error @ Error { code: Code::Io, .. }) = withdrawn {
+            return Err(error);
+        }
     }
+    Ok(())
 }

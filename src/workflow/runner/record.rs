@@ -1,11 +1,10 @@
 //! A dimension's state and files, kept so that a kill at any point loses nothing and repeats nothing.
 //!
 //! Each step is first saved whole in one atomic file, together with the files and log lines that show it. Those are
-//! then written out, after any question and with the log last. A resume that finds the log no longer than it was
+//! then written out, after any question and with the log last. A resume that does not find those lines in the log
 //! does that again.
 
 use std::fs::File;
-use std::io::Write;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +12,7 @@ use super::questions;
 use crate::review::finding::Finding;
 use crate::review::log::Role;
 use crate::review::setup::Setup;
-use crate::system::{Context, Error, Result, fault, file, store, text};
+use crate::system::{Code, Context, Error, Result, fault, file, store, tail, text};
 
 const STATE_FILE: &str = ".ca-tui-state.json";
 
@@ -60,10 +59,19 @@ impl<'a> Record<'a> {
         };
         let state = store::load(&setup.dir.join(STATE_FILE))?.unwrap_or_else(fresh);
         let mut record = Self { cx, setup, log: file::open_private(&setup.log())?, state };
-        if record.log_len()? <= record.state.last_step.log_len_before {
+        if !record.last_step_is_logged()? {
             record.write_out()?;
         }
         Ok(record)
+    }
+
+    /// The log's length would not tell: a step that could not be written out is followed by a line that says so.
+    fn last_step_is_logged(&self) -> Result<bool> {
+        let Step { log: lines, log_len_before, .. } = &self.state.last_step;
+        let added_len = self.log_len()?.saturating_sub(*log_len_before).min(file::MAX_DOCUMENT_BYTES);
+        let added = tail::read_at(&self.log, *log_len_before, added_len);
+        let added = added.map_err(|cause| Error::io("read", &self.setup.log(), cause))?;
+        Ok(String::from_utf8_lossy(&added).contains(lines))
     }
 
     pub fn log_len(&self) -> Result<u64> {
@@ -95,6 +103,8 @@ impl<'a> Record<'a> {
             match questions::put(self.cx, self.setup, round, &question) {
                 Ok(id) if self.state.questions.contains(&id) => {}
                 Ok(id) => self.state.questions.push(id),
+                // The saved step still holds the question, so a resume puts it once the disk has room.
+                Err(error) if error.code == Code::Io => return Err(error),
                 Err(error) => {
                     let why = text::one_line(&error.message);
                     let warning = self.stamped(&[format!("  WARNING: a question could not be put: {why}")]);
@@ -104,7 +114,7 @@ impl<'a> Record<'a> {
             self.save()?;
         }
         if self.state.next == Next::Done {
-            questions::withdraw(self.cx, self.setup, &self.state.questions);
+            questions::withdraw(self.cx, self.setup, &self.state.questions)?;
         }
         Ok(())
     }
@@ -124,7 +134,8 @@ impl<'a> Record<'a> {
     }
 
     fn append(&self, lines: &str) -> Result<()> {
-        (&self.log).write_all(lines.as_bytes()).map_err(|cause| Error::io("write", &self.setup.log(), cause))
+        file::append(&self.log, lines.as_bytes())
+            .map_err(|cause| Error::io("write", &self.setup.log(), cause))
     }
 }
 
