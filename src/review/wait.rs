@@ -21,35 +21,32 @@ pub fn wait(
     hand: &mut dyn FnMut(Value, String) -> bool,
 ) -> Result<()> {
     let (start, mut board, mut journal) = (Instant::now(), Board::survey(cx)?, journal::open(cx));
-    let anchor = board.find(wanted)?.anchor.clone();
+    let anchor = board.find(wanted)?.anchor.to_string_lossy().into_owned();
     let mut doorbell = Doorbell::new(cx.config.ui.file_events);
     loop {
         board.upkeep(cx)?;
-        let review = board.find(&anchor.to_string_lossy())?;
-        // The board can show an action's effect before the journal has its outcome.
+        journal.refresh()?;
+        let unsettled = decide::unsettled(journal.records(), board.find(&anchor)?);
+        if decide::release_abandoned(cx, &unsettled)? {
+            board.refresh(cx, Effort::Full);
+        }
+        let review = board.find(&anchor)?;
+        // The board can show an action's effect before the journal has its outcome, so the journal is read last.
         let is_over = review.stage == Stage::Finished
             && !review.never_decided
             && review.needs.is_empty()
             && !decide::is_under_way(cx, review)?;
         journal.refresh()?;
-        let is_news = |entry: &&Entry| {
-            let is_decision = matches!(entry.data(), Some(decision) if !matches!(decision, Decision::Note { .. } | Decision::Consult { .. }));
-            entry.subject == review.id
-                && entry.phase == Phase::Done
-                && is_decision
-                && !review.recalls(|past| past.told.contains(&entry.id))
-        };
-        let news: Vec<_> = journal.records().iter().filter(is_news).collect();
+        let news: Vec<_> = journal.records().iter().filter(|entry| is_news(entry, review)).collect();
         if !news.is_empty() || is_over {
-            let (json, words) = report(Board::survey(cx)?.find(&anchor.to_string_lossy())?, &news);
-            let told = news
-                .iter()
-                .map(|entry| Sighting::Told { workspace: anchor.clone(), entry: entry.id.clone() });
-            return if hand(json, words) {
-                told.into_iter().try_for_each(|told| told.record(cx))
-            } else {
-                Ok(())
-            };
+            let (json, words) = report(Board::survey(cx)?.find(&anchor)?, &news);
+            if hand(json, words) {
+                for entry in news {
+                    Sighting::Told { workspace: review.anchor.clone(), entry: entry.id.clone() }
+                        .record(cx)?;
+                }
+            }
+            return Ok(());
         }
         let left = limit.map_or(POLL, |limit| limit.saturating_sub(start.elapsed()));
         if left.is_zero() || is_abandoned() {
@@ -67,28 +64,35 @@ pub fn wait(
     }
 }
 
+fn is_news(entry: &Entry, review: &Review) -> bool {
+    let decides = |decision| !matches!(decision, Decision::Note { .. } | Decision::Consult { .. });
+    entry.phase == Phase::Done
+        && decide::is_about(entry, review)
+        && entry.data().is_some_and(decides)
+        && !review.recalls(|past| past.told.contains(&entry.id))
+}
+
 fn report(review: &Review, news: &[&Entry]) -> (Value, String) {
-    let decision = |entry: &&Entry| json!({"action": entry.action, "decision": entry.data["decision"], "outcome": entry.outcome, "at": entry.at, "by": entry.who});
-    let told: String = news
-        .iter()
-        .map(|entry| {
-            format!("The user decided ({}): {}\n", entry.action, entry.outcome.as_deref().unwrap_or_default())
-        })
-        .collect();
-    let ending = if review.stage == Stage::Finished {
-        "There is nothing more to wait for."
-    } else {
-        "Wait again for the next decision."
+    let mut words = String::new();
+    let mut decisions = Vec::new();
+    for Entry { action, outcome, data, at, who, .. } in news {
+        words += &format!("The user decided ({action}): {}\n", outcome.as_deref().unwrap_or_default());
+        let decision = &data["decision"];
+        decisions
+            .push(json!({"action": action, "decision": decision, "outcome": outcome, "at": at, "by": who}));
+    }
+    words += &format!("{} is now {}. {}.\n", review.title, review.standing(), review.summary());
+    words += "What is reported here has been done; do not ask about it or do it again. ";
+    words += match review.stage {
+        Stage::Finished => "There is nothing more to wait for.",
+        _ => "Wait again for the next decision.",
     };
-    let words = format!(
-        "{told}{} is now {}. {}.\nWhat is reported here has been done; do not ask about it or do it again. {ending}",
-        review.title,
-        review.standing(),
-        review.summary()
-    );
-    let decisions: Vec<_> = news.iter().map(decision).collect();
-    (
-        json!({"decision": decisions.last(), "decisions": decisions, "stage": review.stage, "review": view::review(review, Detail::Counts), "summary": words}),
-        words,
-    )
+    let json = json!({
+        "decision": decisions.last(),
+        "decisions": decisions,
+        "stage": review.stage,
+        "review": view::review(review, Detail::Counts),
+        "summary": words,
+    });
+    (json, words)
 }

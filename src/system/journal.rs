@@ -78,19 +78,24 @@ impl Entry {
     /// Records the outcome and passes it on.
     pub fn finish(self, cx: &Context, result: Result<Receipt>) -> Result<Receipt> {
         fault::point("acted");
-        let (phase, outcome) = match &result {
-            Ok(receipt) => (Phase::Done, receipt.outcome.clone()),
-            Err(error) => (Phase::Failed, error.message.clone()),
-        };
-        let written =
-            ledger::append(&path(cx), &Self { at: cx.now(), phase, outcome: Some(outcome), ..self });
-        match (result, written) {
-            (Ok(receipt), Err(error)) => {
+        let recorded = self.record_outcome(cx, &result);
+        let receipt = result?;
+        match recorded {
+            Ok(()) => Ok(receipt),
+            Err(error) => {
                 let message = format!("{} That could not be journalled: {}", receipt.outcome, error.message);
                 Err(Error { message, ..error })
             }
-            (result, _) => result,
         }
+    }
+
+    /// Fails only if the journal cannot be written.
+    pub fn record_outcome(self, cx: &Context, result: &Result<Receipt>) -> Result<()> {
+        let (phase, outcome) = match result {
+            Ok(receipt) => (Phase::Done, receipt.outcome.clone()),
+            Err(error) => (Phase::Failed, error.message.clone()),
+        };
+        ledger::append(&path(cx), &Self { at: cx.now(), phase, outcome: Some(outcome), ..self })
     }
 }
 

@@ -29,6 +29,7 @@ impl Slot {
     /// Starts `argv` in a session of its own. With a terminal it might prompt, and with a pipe it would die with us.
     pub fn start(self, cx: &Context, argv: &[String], cwd: &Path) -> Result<Run> {
         let (program, arguments) = argv.split_first().map_or(("", argv), |(first, rest)| (first, rest));
+        fault::point("about to launch");
         let spawn = || {
             self.output.set_len(0)?;
             let mut command = Command::new(program);

@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Locked, changed, line_for_launcher, lock_subject, not_now};
+use super::{Locked, changed, line_for_launcher, not_now};
 use crate::review::history::{Decision, Refusal};
 use crate::review::{Dimension, Review, Stage, State};
-use crate::system::journal::{self, Entry, Phase};
-use crate::system::lock::Lock;
-use crate::system::process::Life;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, parallel, stop, words};
 
 pub fn require_open(review: &Review) -> Result<()> {
@@ -166,44 +163,4 @@ fn refusal_receipt(review: &Review, refused: &[&Dimension], processes: usize) ->
         .notes(refusal_warnings(review))
         .paste(line_for_launcher(review, &news))
         .fact("refused", names)
-}
-
-/// Finishes refusals whose ca-tui died midway, so that no process stays suspended. Says whether there were any.
-pub fn release_abandoned(cx: &Context, unfinished: &[Entry]) -> Result<bool> {
-    let mut released = false;
-    for entry in unfinished {
-        // Whoever holds the lock is still at work.
-        let Some(_lock) = Lock::if_free(&cx.lock_path(&lock_subject(&entry.subject)))? else { continue };
-        let mut journal = journal::open(cx);
-        journal.refresh()?;
-        released = true;
-        let has_finished =
-            journal.records().iter().any(|later| later.id == entry.id && later.phase != Phase::Intent);
-        let Some(Decision::Refuse { ends_checkpoint, mut refusals }) = entry.data().filter(|_| !has_finished)
-        else {
-            continue;
-        };
-
-        let roots: Vec<_> = refusals.iter().filter_map(|refusal| refusal.process).collect();
-        // Merely waking a producer would orphan an agent that has ignored its SIGTERM.
-        let had_begun = roots.is_empty() || roots.iter().any(|root| root.life() != Life::Running);
-        for &root in roots.iter().filter(|_| had_begun) {
-            // A survivor is reported below.
-            let _ = stop::stop_tree(root);
-        }
-        let all_gone = roots.iter().all(|root| !root.is_alive());
-        refusals.retain(|refusal| refusal.process.map_or(all_gone, |root| !root.is_alive()));
-        let result = if all_gone {
-            Ok(Receipt::new("Stopped, although ca-tui was interrupted before it could say so."))
-        } else {
-            let message = "ca-tui was interrupted while refusing, and something is still running";
-            Err(Error::new(Code::StopFailed, message, "Refuse it again."))
-        };
-        let decision = Decision::Refuse { ends_checkpoint: ends_checkpoint && all_gone, refusals };
-        match entry.clone().with_data(decision).finish(cx, result) {
-            Err(error) if error.code != Code::StopFailed => return Err(error),
-            _ => {}
-        }
-    }
-    Ok(released)
 }

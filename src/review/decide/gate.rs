@@ -1,13 +1,15 @@
 //! What follows finished dimensions: the cross-cutting pass, an ordered review's next dimension, or nothing.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::command::Command;
+use super::recovery::Launch;
 use super::{FindAgent, Locked, changed, line_for_launcher, not_now, own};
 use crate::review::history::Decision;
 use crate::review::setup::CROSSCUTTING;
 use crate::review::{Estimate, Review, Stage, producer};
-use crate::system::launch::Slot;
+use crate::system::launch::{Run, Slot};
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, process, words};
 
 fn already(review: &Review, what: &str) -> Error {
@@ -103,10 +105,8 @@ fn launch(
     preview: Preview,
     prepare: impl FnOnce(&Context, &Review) -> Result<Command> + Send + 'static,
 ) -> Plan {
-    let survivors = |review: &Review| words::list(review.survivors().map(|survivor| &survivor.name));
-    let preview = preview.step(format!("It gets the findings of {}.", survivors(review)));
     let planned = review.clone();
-    preview.then(move |cx| {
+    preview.step(format!("It gets the findings of {}.", survivors(review))).then(move |cx| {
         let locked = Locked::look_again(cx, &planned)?;
         let review = &locked.review;
         require_pause(review)?;
@@ -118,26 +118,40 @@ fn launch(
             (CROSSCUTTING, workspace) => Decision::RunPass { workspace, process },
             (_, workspace) => Decision::Steer { workspace },
         };
-        let entry = locked.begin(
-            cx,
-            if mode == CROSSCUTTING { "gate --run" } else { "next --continue" },
-            &decision(None),
-        )?;
-        let (run, workspace) = match prepare(cx, review).and_then(|command| command.start(cx, slot, None)) {
-            Ok(started) => started,
-            Err(error) => return entry.finish(cx, Err(error)),
+        let action = if mode == CROSSCUTTING { "gate --run" } else { "next --continue" };
+        let intent = Launch {
+            decision: decision(None),
+            slot: slot_name(review, mode),
+            dimension: mode.into(),
+            resumes: 0,
         };
-        let place = match &workspace {
-            Some(workspace) => format!("in {}", workspace.display()),
-            None => format!("but it has named no workspace yet; its output is in {}", run.output.display()),
-        };
-        let news = format!("I started {mode} myself, {place}. Do not start another.");
-        let receipt = Receipt::new(format!("Started {mode} as process {}, {place}.", run.pid))
-            .paste(line_for_launcher(review, &news))
-            .fact("pid", run.pid)
-            .fact("workspace", workspace);
-        entry.with_data(decision(run.id)).finish(cx, Ok(receipt))
+        let entry = locked.begin(cx, action, &intent)?;
+        match prepare(cx, review).and_then(|command| command.start(cx, slot, None)) {
+            Ok((run, workspace)) => {
+                entry.with_data(decision(run.id)).finish(cx, Ok(started(review, mode, &run, workspace)))
+            }
+            Err(error) => entry.with_data(decision(None)).finish(cx, Err(error)),
+        }
     })
+}
+
+fn survivors(review: &Review) -> String {
+    words::list(review.survivors().map(|survivor| &survivor.name))
+}
+
+fn started(review: &Review, mode: &str, run: &Run, workspace: Option<PathBuf>) -> Receipt {
+    let place = match &workspace {
+        Some(workspace) => format!("in {}", workspace.display()),
+        None => format!("but it has named no workspace yet; its output is in {}", run.output.display()),
+    };
+    Receipt::new(format!("Started {mode} as process {}, {place}.", run.pid))
+        .paste(line_for_launcher(review, &format!("I started {mode} myself, {place}. Do not start another.")))
+        .fact("pid", run.pid)
+        .fact("workspace", workspace)
+}
+
+fn slot_name(review: &Review, mode: &str) -> String {
+    format!("{} {mode}", review.anchor.display())
 }
 
 /// A run that has only just been started, by us or by the launching agent, has no workspace to show for it yet.
@@ -149,7 +163,7 @@ fn claim(cx: &Context, locked: &Locked, mode: &str) -> Result<Slot> {
         .primaries()
         .take(1)
         .any(|d| producer::starting(&table, &label, &d.setup, &known, &cx.zone).is_some());
-    let slot = Slot::claim(cx, &format!("{} {mode}", review.anchor.display()))?;
+    let slot = Slot::claim(cx, &slot_name(review, mode))?;
     slot.filter(|_| !is_starting).ok_or_else(|| already(review, &format!("the {mode} run")))
 }
 
@@ -174,10 +188,7 @@ pub fn finish(review: &Arc<Review>) -> Result<Plan> {
         let entry = locked.begin(cx, action, &Decision::Finish { workspace: review.anchor.clone() })?;
         let news =
             format!("I {}. The review is finished; start nothing more for it.", outcome.to_lowercase());
-        entry.finish(
-            cx,
-            Ok(Receipt::new(format!("{outcome}; the review is finished."))
-                .paste(line_for_launcher(review, &news))),
-        )
+        let receipt = Receipt::new(format!("{outcome}; the review is finished."));
+        entry.finish(cx, Ok(receipt.paste(line_for_launcher(review, &news))))
     }))
 }

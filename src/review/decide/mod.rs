@@ -5,14 +5,19 @@ mod command;
 mod finding;
 mod gate;
 mod own;
+mod recovery;
 mod steer;
 
+use std::path::Path;
 use std::sync::Arc;
 
-pub use checkpoint::{refusal_step, refusal_warnings, release_abandoned};
-pub use own::{Start, start};
+use serde::Serialize;
 
-use super::history::{Decision, Verdict};
+pub use checkpoint::{refusal_step, refusal_warnings};
+pub use own::{Start, start};
+pub use recovery::{release_abandoned, unsettled};
+
+use super::history::Verdict;
 use super::{Board, Review};
 use crate::system::journal::Entry;
 use crate::system::lock::Lock;
@@ -89,15 +94,16 @@ struct Locked {
 
 impl Locked {
     fn look_again(cx: &Context, planned: &Review) -> Result<Self> {
-        // Upkeep comes before the lock, which it needs in order to finish what a crash left.
+        // Upkeep comes first, because it needs the lock too.
         Board::survey_and_keep(cx)?;
         let lock = cx.lock(&lock_subject(&planned.id))?;
+        recovery::settle_all(cx, planned)?;
         let board = Board::survey(cx)?;
         let review = board.find(&planned.anchor.to_string_lossy())?.clone();
         Ok(Self { board, review, _lock: lock })
     }
 
-    fn begin(&self, cx: &Context, action: &str, decision: &Decision) -> Result<Entry> {
+    fn begin(&self, cx: &Context, action: &str, decision: &impl Serialize) -> Result<Entry> {
         Entry::begin(cx, &format!("review {action}"), &self.review.id, self.review.summary(), decision)
     }
 }
@@ -105,6 +111,12 @@ impl Locked {
 /// Whether some ca-tui is in the middle of an action on this review. One that crashed there is not.
 pub fn is_under_way(cx: &Context, review: &Review) -> Result<bool> {
     Ok(Lock::if_free(&cx.lock_path(&lock_subject(&review.id)))?.is_none())
+}
+
+/// A review's id can change, as when the clock is set back before its pass. Its workspaces stay its own.
+pub fn is_about(entry: &Entry, review: &Review) -> bool {
+    let workspace = entry.data["workspace"].as_str().map(Path::new);
+    entry.subject == review.id || review.dimensions.iter().any(|d| Some(&*d.setup.dir) == workspace)
 }
 
 fn lock_subject(review_id: &str) -> String {

@@ -165,6 +165,11 @@ pub fn pass_blueprint(cx: &Context, review: &Review) -> Result<Blueprint> {
 }
 
 pub fn start_pass(cx: &Context, review: &Review) -> Result<Command> {
+    // The caller holds the pass's slot, so a workspace of ours with no log is one whose start was cut short.
+    let is_stillborn = |d: &&Dimension| d.setup.is_native && d.setup.is_crosscutting() && !d.has_log;
+    for dir in review.dimensions.iter().filter(is_stillborn).map(|d| &d.setup.dir) {
+        std::fs::remove_dir_all(dir).map_err(|cause| Error::io("remove", dir, cause))?;
+    }
     let workspaces = pass_blueprint(cx, review)?.create(cx, &[CROSSCUTTING])?;
     Command::own(&workspaces[0])
 }

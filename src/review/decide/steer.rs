@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::command::Command;
+use super::recovery::Launch;
 use super::{Locked, line_for_launcher, not_now};
 use crate::review::history::Decision;
 use crate::review::native::Run;
@@ -52,33 +53,43 @@ pub fn resume(cx: &Context, review: &Arc<Review>, name: &str) -> Result<Plan> {
         let locked = Locked::look_again(cx, &planned)?;
         let dimension = locked.review.dimension(&name)?;
         require_resumable(&locked.review, dimension)?;
-        // The script has no lock of its own, and one that is just resuming has not logged that yet.
-        let is_free = producer::search(&process::table(), &dimension.setup, &[], &cx.zone) == Search::Absent;
-        let slot = Slot::claim(cx, &dimension.setup.dir.to_string_lossy())?.filter(|_| is_free).ok_or_else(
-            || {
-                Error::new(
-                    Code::AlreadyDone,
-                    format!("a process is already working on {name}"),
-                    "Nothing more was started.",
-                )
-            },
-        )?;
-        let entry =
-            locked.begin(cx, "resume", &Decision::Steer { workspace: dimension.setup.dir.clone() })?;
-        let lifted = spent.map_or(Ok(()), |run| Run { budget: None, ..run }.save(&dimension.setup.dir));
-        let receipt =
-            lifted.and_then(|()| command.start(cx, slot, Some(dimension))).map(|(run, workspace)| {
-                let outcome = match workspace {
-                    Some(_) => format!("Resumed {name} as process {}.", run.pid),
-                    None => {
-                        format!("Started process {} for {name}, but it has not logged a resume yet.", run.pid)
-                    }
-                };
-                let news = format!("I resumed {name}. Do not resume it again.");
-                Receipt::new(outcome).paste(line_for_launcher(&locked.review, &news)).fact("pid", run.pid)
-            });
-        entry.finish(cx, receipt)
+        let slot_name = dimension.setup.dir.to_string_lossy().into_owned();
+        let slot = claim(cx, &slot_name, dimension)?;
+        let intent = Launch {
+            decision: Decision::Steer { workspace: dimension.setup.dir.clone() },
+            slot: slot_name,
+            dimension: name,
+            resumes: dimension.progress.resumes + u32::from(dimension.has_log),
+        };
+        let entry = locked.begin(cx, "resume", &intent)?;
+        let start = || {
+            if let Some(run) = spent {
+                Run { budget: None, ..run }.save(&dimension.setup.dir)?;
+            }
+            let (run, workspace) = command.start(cx, slot, Some(dimension))?;
+            Ok(resumed(&locked.review, &dimension.name, run.pid, workspace.is_some()))
+        };
+        entry.with_data(intent.decision).finish(cx, start())
     }))
+}
+
+/// The script has no lock of its own, and one that is just resuming has not logged that yet.
+fn claim(cx: &Context, slot_name: &str, dimension: &Dimension) -> Result<Slot> {
+    let is_free = producer::search(&process::table(), &dimension.setup, &[], &cx.zone) == Search::Absent;
+    Slot::claim(cx, slot_name)?.filter(|_| is_free).ok_or_else(|| {
+        let message = format!("a process is already working on {}", dimension.name);
+        Error::new(Code::AlreadyDone, message, "Nothing more was started.")
+    })
+}
+
+fn resumed(review: &Review, name: &str, pid: u32, has_said_so: bool) -> Receipt {
+    let outcome = if has_said_so {
+        format!("Resumed {name} as process {pid}.")
+    } else {
+        format!("Started process {pid} for {name}, but it has not logged a resume yet.")
+    };
+    let news = format!("I resumed {name}. Do not resume it again.");
+    Receipt::new(outcome).paste(line_for_launcher(review, &news)).fact("pid", pid)
 }
 
 fn require_timeout(review: &Review, dimension: &Dimension) -> Result<()> {
