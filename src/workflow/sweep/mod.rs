@@ -5,7 +5,6 @@ mod unit;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 use rustix::process::Signal;
 
@@ -16,7 +15,7 @@ use crate::report::write::{self, Ending, UnitResult};
 use crate::report::{Shelf, records_dir};
 use crate::system::journal::{self, Entry};
 use crate::system::launch::{self, Slot};
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, words};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, parallel, words};
 
 const AT_ONCE: usize = 4;
 
@@ -143,43 +142,50 @@ fn sweep(cx: &Context, project: &Path, request: &Request, progress: Progress) ->
         run.state.anchors.source_commit.as_deref().unwrap_or("no commit")
     );
     let entry = Entry::begin(cx, "report sweep", &project.to_string_lossy(), evidence, ())?;
-    let pending = request
-        .units
-        .iter()
-        .filter(|name| run.state.results.iter().all(|result| result.unit != **name))
-        .collect::<Vec<_>>();
-    let (queue, dir, run) = (Mutex::new(pending.into_iter()), run.dir.clone(), Mutex::new(run));
-    let locked = || run.lock().unwrap_or_else(PoisonError::into_inner);
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    thread::scope(|scope| {
-        for _ in 0..AT_ONCE {
-            scope.spawn(|| {
-                while let Some(name) = next() {
-                    let budget =
-                        request.budget.map(|budget| budget - locked().state.usage.dollars.unwrap_or(0.0));
-                    let (usage, result) = unit::review(cx, &agent, project, &dir, name, budget, progress);
-                    // A result that cannot be kept against a crash still goes into the report.
-                    locked().keep(usage, result).unwrap_or_else(|error| progress(name, &error.message));
-                }
-            });
-        }
-    });
-    let run = run.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut run = review_pending_units(cx, &agent, project, request, run, progress);
     let per_unit = run.state.usage.dollars.map(|dollars| dollars / request.units.len() as f64);
-    entry
-        .with_data(serde_json::json!({"dollars_per_unit": per_unit}))
-        .finish(cx, conclude(cx, project, request, run))
+    let entry = entry.with_data(serde_json::json!({"dollars_per_unit": per_unit}));
+    let receipt = entry.finish(cx, conclude(cx, project, request, &mut run))?;
+    // Only now: until there is a receipt the person will try again, and must not pay for a second sweep.
+    run.discard();
+    Ok(receipt)
 }
 
-fn conclude(cx: &Context, project: &Path, request: &Request, mut run: Run) -> Result<Receipt> {
+fn review_pending_units(
+    cx: &Context,
+    agent: &Agent,
+    project: &Path,
+    request: &Request,
+    run: Run,
+    progress: Progress,
+) -> Run {
+    let has_result = |name: &String| run.state.results.iter().any(|result| result.unit == *name);
+    let pending: Vec<_> = request.units.iter().filter(|name| !has_result(name)).collect();
+    let dir = run.dir.clone();
+    let (queue, run) = (Mutex::new(pending.into_iter()), Mutex::new(run));
+    let next_unit = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let locked_run = || run.lock().unwrap_or_else(PoisonError::into_inner);
+    parallel::each(0..AT_ONCE, |_| {
+        while let Some(name) = next_unit() {
+            let spent = locked_run().state.usage.dollars.unwrap_or(0.0);
+            let budget = request.budget.map(|budget| budget - spent);
+            let (usage, result) = unit::review(cx, agent, project, &dir, name, budget, progress);
+            // A result that cannot be kept against a crash still goes into the report.
+            if let Err(error) = locked_run().keep(usage, result) {
+                progress(name, &error.message);
+            }
+        }
+    });
+    run.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn conclude(cx: &Context, project: &Path, request: &Request, run: &mut Run) -> Result<Receipt> {
     run.state.results.sort_by_key(|result| request.units.iter().position(|name| *name == result.unit));
-    let (results, usage) = (run.state.results.clone(), run.state.usage);
-    let path = request.writes.then(|| publish(cx, project, &mut run)).transpose()?;
-    if path.is_some() && request.units.len() == STANDARD.len() {
+    let path = if request.writes { Some(publish(cx, project, run)?) } else { None };
+    if request.writes && request.units.len() == STANDARD.len() {
         write::mark_checkpoint(project)?;
     }
-    run.discard();
-    Ok(receipt(&results, usage, path))
+    Ok(receipt(&run.state.results, run.state.usage, path))
 }
 
 fn publish(cx: &Context, project: &Path, run: &mut Run) -> Result<PathBuf> {
