@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use crate::system::text::pattern;
+use crate::system::text::{self, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
@@ -27,6 +27,10 @@ impl Entry {
     /// When a key repeats, the first wins.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.fields.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+
+    pub fn is_answered_with(&self, answer: &str) -> bool {
+        self.section == Section::Answered && self.get("answer") == Some(&text::one_line(answer))
     }
 
     pub fn task(&self) -> Option<&str> {

@@ -3,11 +3,13 @@
 mod change;
 mod entries;
 mod record;
+mod worktree;
 
 use std::path::{Path, PathBuf};
 
 use self::change::Change;
 use self::entries::{Entry, Section};
+use self::worktree::Worktree;
 use super::{Listing, Source, Traits, guarded, quoted};
 use crate::question::active::{self, Standing, Task};
 use crate::question::delivery::Delivery;
@@ -15,6 +17,7 @@ use crate::question::github::{self, Address};
 use crate::question::model::{Claim, Kind, Question, Reply, State};
 use crate::question::thread::Thread;
 use crate::system::git::Repo;
+use crate::system::lock::Lock;
 use crate::system::text::{self, pattern};
 use crate::system::{Code, Context, Error, Plan, Preview, Result, file};
 
@@ -62,17 +65,18 @@ impl Source for Questions {
         Ok(())
     }
 
-    fn refresh(&self, _: &Context, project: &Path) -> Result<()> {
+    fn refresh(&self, cx: &Context, project: &Path) -> Result<()> {
         let has_remote = Repo::open(project).is_some_and(|repo| repo.commit(MAIN).is_some());
         // The inbox may first appear on main, in a checkout that so far has only its task list.
         if has_remote && [project.join(FILE), active::path(project)].iter().any(|path| path.exists()) {
-            record::fetch(project)
-        } else {
-            Ok(())
+            record::fetch(project)?;
+            tidy_after_crash(cx, project)?;
         }
+        Ok(())
     }
 
     fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
+        tidy_after_crash(cx, &question.project)?;
         if record::entry_on_main(&question.project, &question.reference).is_none() {
             let message = format!(
                 "{} is in the working {FILE} but not on origin/main, which is all that the scheduler reads",
@@ -117,6 +121,21 @@ impl Source for Questions {
             change.apply(cx, question, seen.as_ref())
         }))
     }
+}
+
+/// After a crash just past the push, the entry shows as answered, so no retry would get as far as these steps.
+fn tidy_after_crash(cx: &Context, project: &Path) -> Result<()> {
+    Worktree::clear_abandoned(cx, project)?;
+    for delivery in Delivery::all(cx, project, NAME)?.into_iter().filter(|delivery| !delivery.is_recorded) {
+        let Some(_lock) = Lock::if_free(&cx.lock_path(&format!("question {}", delivery.id)))? else {
+            continue;
+        };
+        let entry = record::entry_on_main(project, &delivery.reference);
+        if entry.is_some_and(|entry| entry.is_answered_with(&delivery.answer)) {
+            Delivery { is_recorded: true, ..delivery }.save(cx, project)?;
+        }
+    }
+    Ok(())
 }
 
 fn task_of<'a>(entry: &Entry, tasks: &'a [Task]) -> Option<&'a Task> {

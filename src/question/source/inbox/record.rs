@@ -2,16 +2,16 @@
 //!
 //! The person's checkout is shared with agents and is often dirty, so it is never touched.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use super::entries::{self, Entry};
+use super::worktree::Worktree;
 use super::{FILE, MAIN};
 use crate::system::child::{self, Finished};
 use crate::system::git::{self, Repo};
-use crate::system::{Code, Context, Error, Result, fault, file, text};
+use crate::system::{Code, Context, Error, Result, fault, text};
 
 pub const EDITOR: &str = "scripts/questions_edit.py";
 pub const CHECKER: &str = "scripts/lifecycle.py";
@@ -47,7 +47,7 @@ pub fn push(
     arguments: &[String],
     is_due: impl Fn() -> Result<bool>,
 ) -> Result<Vec<String>> {
-    let _lock = cx.lock(&format!("worktree {}", project.display()))?;
+    let _lock = cx.lock(&Worktree::lock_subject(project))?;
     for attempt in 0..TRIES {
         if attempt > 0 {
             fetch(project)?;
@@ -58,41 +58,38 @@ pub fn push(
         let worktree = Worktree::add(cx, project)?;
         let mut remarks = edit_and_commit(cx, &worktree.dir, arguments)?;
         fault::point("committed");
-        let pushed = git::run(&worktree.dir, &["push", "--porcelain", "origin", "HEAD:refs/heads/main"])?;
-        fault::point("pushed");
-        // The rejected push is the lock: main has moved, so the edit is made again on top of it, never rebased.
-        if !pushed.status.success() && !pushed.text().contains("[rejected]") {
-            let message = format!(
-                "the push to main was refused: {} {}",
-                text::one_line(&pushed.text()),
-                pushed.complaint()
-            );
-            return Err(Error::new(
-                Code::PushRejected,
-                message,
-                "A branch rule, a hook or the network stopped it. Mend that, then send again.",
-            ));
-        } else if pushed.status.success() {
+        // A rejected push is the lock: main has moved, so the edit is made again on top of it, never rebased.
+        if push_unless_main_has_moved(&worktree.dir)? {
             let _ = fetch(project);
-            let findings = python(&worktree.dir, CHECKER, &["check".into()])
-                .ok()
-                .filter(|checked| !checked.status.success());
-            remarks.extend(findings.iter().flat_map(|checked| {
-                checked
-                    .text()
-                    .lines()
-                    .filter(|line| line.contains(FILE))
-                    .map(String::from)
-                    .collect::<Vec<_>>()
-            }));
+            remarks.extend(checker_findings(&worktree.dir));
             return Ok(remarks);
         }
     }
-    Err(Error::new(
-        Code::PushRejected,
-        format!("the push was rejected {TRIES} times because main kept moving"),
-        "Send it again in a moment.",
-    ))
+    let message = format!("the push was rejected {TRIES} times because main kept moving");
+    Err(Error::new(Code::PushRejected, message, "Send it again in a moment."))
+}
+
+/// Says whether it pushed.
+fn push_unless_main_has_moved(dir: &Path) -> Result<bool> {
+    let pushed = git::run(dir, &["push", "--porcelain", "origin", "HEAD:refs/heads/main"])?;
+    fault::point("pushed");
+    if pushed.status.success() || pushed.text().contains("[rejected]") {
+        return Ok(pushed.status.success());
+    }
+    let message =
+        format!("the push to main was refused: {} {}", text::one_line(&pushed.text()), pushed.complaint());
+    let hint = "A branch rule, a hook or the network stopped it. Mend that, then send again.";
+    Err(Error::new(Code::PushRejected, message, hint))
+}
+
+/// What the repository's checker has against the inbox.
+fn checker_findings(dir: &Path) -> Vec<String> {
+    match python(dir, CHECKER, &["check".into()]) {
+        Ok(checked) if !checked.status.success() => {
+            checked.text().lines().filter(|line| line.contains(FILE)).map(String::from).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 fn edit_and_commit(cx: &Context, dir: &Path, arguments: &[String]) -> Result<Vec<String>> {
@@ -135,43 +132,4 @@ fn python(dir: &Path, script: &str, arguments: &[String]) -> Result<Finished> {
     );
     command.arg(script).args(arguments).current_dir(dir).env("PYTHONDONTWRITEBYTECODE", "1");
     child::run(&mut command, b"", Duration::from_secs(60)).map_err(|failure| failed(failure.words()))
-}
-
-struct Worktree<'a> {
-    project: &'a Path,
-    top: PathBuf,
-    /// The project's own folder within it.
-    dir: PathBuf,
-}
-
-impl<'a> Worktree<'a> {
-    /// Always in the same place, so that what a crash left is cleared by the next try.
-    fn add(cx: &Context, project: &'a Path) -> Result<Self> {
-        let top = cx.state_dir.join("worktrees").join(text::fingerprint(&[&project.to_string_lossy()]));
-        let worktree = Self {
-            project,
-            dir: top.join(git::require(project, &["rev-parse", "--show-prefix"])?.text().trim()),
-            top,
-        };
-        worktree.remove();
-        file::create_private_parent(&worktree.top)?;
-        git::require(
-            project,
-            &["worktree", "add", "--quiet", "--force", "--detach", &worktree.top.to_string_lossy(), MAIN],
-        )?;
-        Ok(worktree)
-    }
-
-    fn remove(&self) {
-        if self.top.exists() {
-            let _ = git::run(self.project, &["worktree", "remove", "--force", &self.top.to_string_lossy()]);
-            let _ = fs::remove_dir_all(&self.top);
-        }
-    }
-}
-
-impl Drop for Worktree<'_> {
-    fn drop(&mut self) {
-        self.remove();
-    }
 }
