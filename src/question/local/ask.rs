@@ -103,7 +103,11 @@ fn store(
     };
     let _lock = cx.lock(&format!("ask {} {}", super::dir(cx, &project).display(), identity(&asked)))?;
     projects::remember(cx, &project)?;
-    let (open, _) = Record::open_in(cx, &project);
+    let (open, unreadable) = Record::open_in(cx, &project);
+    // It may be this very question, already posted, or hold the only copy of the task's status before parking.
+    if let Some(problem) = unreadable.into_iter().next().filter(|_| issue.is_some() || parking.is_some()) {
+        return Err(problem);
+    }
     let parking = parking.map(|parking| parking.or_earlier(&open, &asked.task));
     if let Some(same) =
         open.iter().find(|record| identity(&record.asked) == identity(&asked) && record.holder == holder)
