@@ -14,6 +14,8 @@ use crate::system::watch::{Doorbell, POLL};
 use crate::system::{Code, Context, Error, Result};
 
 const REMOTE_POLL: Duration = Duration::from_secs(15);
+const DROPPED_HINT: &str = "Nothing is approved. Do only what does not depend on it; \
+                            if the task cannot go on, say so with `ca-tui question ask --blocked`.";
 
 /// Something for an agent that remembers nothing: the same as prose and as JSON.
 #[derive(Debug)]
@@ -117,7 +119,7 @@ pub fn wait(
                 return Err(Error::new(
                     Code::Dropped,
                     format!("{} was dropped without an answer", question.id),
-                    "Nothing is approved. Leave that task as it is.",
+                    DROPPED_HINT,
                 ));
             }
             State::Waiting | State::Deferred => {}
@@ -219,7 +221,10 @@ pub fn next(cx: &Context, project: &Path, takes: bool, hand: Hand<'_>) -> Result
     let workable = active::read(project)?
         .into_iter()
         .find(|task| task.standing() == Standing::Workable && !is_held(task));
-    hand(workable.map_or_else(|| end_brief(&parked, &listing, &problems), |task| task_brief(&task)));
+    hand(match workable {
+        Some(task) => task_brief(&task, dropped_question(cx, project, &task)),
+        None => end_brief(&parked, &listing, &problems),
+    });
     Ok(())
 }
 
@@ -235,13 +240,26 @@ fn step_brief(record: &Record) -> Option<Brief> {
     })
 }
 
-fn task_brief(task: &Task) -> Brief {
+/// The task's last question, if that was dropped. An agent with no memory would otherwise ask again, or go ahead.
+fn dropped_question(cx: &Context, project: &Path, task: &Task) -> Option<Question> {
+    let is_for_task = |record: &Record| {
+        task.goes_by(&record.asked.task) && !record.asked.is_blocker && record.holder.is_none()
+    };
+    let last = Record::lately_closed_in(cx, project).into_iter().find(is_for_task)?;
+    (last.status == Status::Dropped).then(|| last.question())
+}
+
+fn task_brief(task: &Task, dropped: Option<Question>) -> Brief {
     let entry: String = task.context().iter().map(|(key, value)| format!("- {key}: {value}\n")).collect();
-    let words = format!(
-        "Work on the task \"{}\" from active.md:\n{entry}When it is finished, set its status to done or remove it, then run `ca-tui question next`.",
-        task.name
-    );
-    Brief { words, json: json!({"action": "task", "task": task.name, "entry": entry}) }
+    let mut json = json!({"action": "task", "task": task.name, "entry": entry});
+    let mut words = format!("Work on the task \"{}\" from active.md:\n{entry}", task.name);
+    if let Some(question) = dropped {
+        let kind = question.kind.word();
+        words += &format!("Its {kind} was dropped without an answer: {}\n{DROPPED_HINT}\n", question.title);
+        json["dropped"] = view::question(&question);
+    }
+    words += "When it is finished, set its status to done or remove it, then run `ca-tui question next`.";
+    Brief { words, json }
 }
 
 fn end_brief(parked: &[&Question], listing: &question::Listing, problems: &[Error]) -> Brief {
