@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a helper that fails should fail its test")]
 
+mod adversity;
 mod answering;
 mod cockpit;
 mod faults;

@@ -56,12 +56,12 @@ pub fn say(sandbox: &Sandbox, words: &str) {
 }
 
 /// Every file that the draft changes, except the log.
-fn files(sandbox: &Sandbox) -> [String; 4] {
+pub fn files(sandbox: &Sandbox) -> [String; 4] {
     [HOLDS, REFUNDS, INDEX, IDENTITY].map(|path| sandbox.read(path))
 }
 
 #[track_caller]
-fn assert_applied_once(sandbox: &Sandbox) {
+pub fn assert_applied_once(sandbox: &Sandbox) {
     let [holds, refunds, index, identity] = files(sandbox);
     assert_says(holds, "hits: 5\nprevented: 1\nlast_applied: 2");
     assert_says(refunds, "Use whole cents.");
@@ -88,17 +88,6 @@ fn a_proposal_waits_is_applied_once_and_is_undone() {
     assert_eq!(files(&sandbox), before);
     assert_says(sandbox.read(LOG).strip_prefix(&log).unwrap(), "Undid: Payment work");
     assert_eq!(sandbox.error(&["memory", "undo"]), "not_found");
-}
-
-#[test]
-fn applying_from_several_processes_at_once_applies_once() {
-    let sandbox = mindstone();
-    let id = propose(&sandbox, &draft());
-    [(); 8]
-        .map(|()| sandbox.start(&["--json", "memory", "apply", &id], ""))
-        .into_iter()
-        .for_each(|apply| drop(apply.json()));
-    assert_applied_once(&sandbox);
 }
 
 #[test]
@@ -192,9 +181,6 @@ fn apply_killed_at_any_step_is_all_or_nothing() {
         }
         let again = sandbox.json(&["memory", "apply", &id]);
         assert_eq!(column(&again["verification"], "verified"), json!([true]), "point {point}");
-        assert_applied_once(&sandbox);
-        sandbox.json(&["memory", "undo"]);
-        assert_eq!(files(&sandbox), before, "point {point}");
         died
     });
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, assert_says, at_each_fault_point, column};
+use crate::sandbox::{Sandbox, assert_says, column};
 
 const UNITS: [&str; 6] = [
     "security-reviewer",
@@ -18,7 +18,7 @@ const ROLLBACK: &str = "| LOW | migration-reviewer | db/007.sql:1 | Migration ha
 const UNTESTED: &str =
     "| MEDIUM | coverage-auditor | src/refund.rs:9 | Partial refunds are untested | DEFERRABLE |";
 const UNPINNED: &str = "| LOW | dependency-reviewer | Cargo.toml:7 | Parser crate is unpinned | DEFERRABLE |";
-const TASKS: &str = "project/.codearbiter/open-tasks.md";
+pub const TASKS: &str = "project/.codearbiter/open-tasks.md";
 
 fn repository() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -133,7 +133,7 @@ fn both_exports_say_that_a_run_was_incomplete() {
         .for_each(|words| assert_says(&hand_off, words));
 }
 
-fn with_deferrable_findings() -> Sandbox {
+pub fn with_deferrable_findings() -> Sandbox {
     let sandbox = repository();
     report(&sandbox, "2026-03-01", "", &[INJECTION, ROLLBACK, UNTESTED]);
     sandbox
@@ -168,16 +168,4 @@ fn harvest_takes_only_what_was_chosen_and_refuses_what_cannot_wait() {
         sandbox.read(TASKS),
         "## In-flight\n- [ ] Partial refunds are untested  (from checkpoint-2026-03-01#deferrable-2)\n"
     );
-}
-
-#[test]
-fn a_harvest_killed_at_any_point_is_finished_by_the_next() {
-    at_each_fault_point(|point| {
-        let sandbox = with_deferrable_findings();
-        sandbox.write(TASKS, "## In-flight\n- [ ] Mine\n");
-        let died = sandbox.dies_at(point, &["report", "harvest"]);
-        sandbox.json(&["report", "harvest"]);
-        assert_eq!(sandbox.read(TASKS).matches("- [ ]").count(), 3, "point {point}");
-        died
-    });
 }

@@ -199,6 +199,11 @@ pub fn at_each_fault_point(mut died_at: impl FnMut(u32) -> bool) {
     assert!(deaths > 0 || !cfg!(debug_assertions), "no fault point was reached");
 }
 
+/// Whether a command got as far as the fault that `CA_TUI_FAULT` named.
+pub fn met_its_fault(output: &Output) -> bool {
+    String::from_utf8_lossy(&output.stderr).contains("a fault was injected")
+}
+
 /// One field of each object in a list.
 pub fn column(list: &Value, field: &str) -> Value {
     list.as_array()

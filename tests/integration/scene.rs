@@ -102,6 +102,12 @@ impl Scene {
     }
 }
 
+impl From<Sandbox> for Scene {
+    fn from(sandbox: Sandbox) -> Self {
+        Self(sandbox)
+    }
+}
+
 impl Deref for Scene {
     type Target = Sandbox;
 

@@ -5,14 +5,14 @@ use std::io::Write;
 use serde_json::{Value, json};
 
 use crate::github::GitHub;
-use crate::sandbox::{Running, Sandbox, assert_says, at_each_fault_point, tool};
+use crate::sandbox::{Running, Sandbox, assert_says, tool};
 use crate::supervised::{ask, with_tasks};
 
-const SETTINGS: &str = "project/.claude/settings.json";
+pub const SETTINGS: &str = "project/.claude/settings.json";
 const OWN_SETTINGS: &str =
     "{\n    \"model\": \"opus\",\n    \"env\": {\n        \"Z\": \"1\",\n        \"A\": \"2\"\n    }\n}\n";
 
-fn with_settings() -> Sandbox {
+pub fn with_settings() -> Sandbox {
     let sandbox = with_tasks();
     sandbox.write(SETTINGS, OWN_SETTINGS);
     sandbox.write("project/CLAUDE.md", "Be brief.\n");
@@ -66,20 +66,6 @@ fn one_damaged_file_stops_the_whole_setup() {
     sandbox.commit();
     assert_eq!(sandbox.error(&["setup", "claude"]), "damaged");
     assert_eq!(sandbox.git(&["status", "--short"]), "");
-}
-
-#[test]
-fn a_crash_at_any_point_is_mended_by_running_it_again() {
-    at_each_fault_point(|point| {
-        let sandbox = with_settings();
-        let died = sandbox.dies_at(point, &["setup", "claude"]);
-        sandbox.json(&["setup", "claude"]);
-        assert_eq!(sandbox.read(SETTINGS).matches("--rewake").count(), 1, "point {point}");
-        sandbox.dies_at(point, &["setup", "claude", "--remove"]);
-        sandbox.json(&["setup", "claude", "--remove"]);
-        assert_eq!(sandbox.git(&["status", "--short"]), "", "point {point}");
-        died
-    });
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::github::{self, GitHub};
 use crate::sandbox::{BINARY, Sandbox, assert_says, at_each_fault_point, column};
 
 pub const TASKS: &str = "## cache\n- status: in progress\n- note: keep me\n\n## docs\n- status: ready\n";
-const ACTIVE: &str = "project/active.md";
+pub const ACTIVE: &str = "project/active.md";
 
 pub fn with_tasks() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -25,7 +25,7 @@ pub fn listed(sandbox: &Sandbox, field: &str) -> Value {
     column(&sandbox.json(&["question", "list", "--all"])["questions"], field)
 }
 
-fn next(sandbox: &Sandbox) -> Value {
+pub fn next(sandbox: &Sandbox) -> Value {
     sandbox.json(&["question", "next"])
 }
 
@@ -198,6 +198,16 @@ fn dropping_a_parked_question_leaves_nothing_waiting_and_reopening_parks_it_agai
     assert_eq!((listed(&sandbox, "state"), sandbox.read(ACTIVE)), (json!(["waiting"]), parked));
 }
 
+#[test]
+fn an_agent_that_is_given_a_task_hears_that_its_sign_off_was_dropped() {
+    let sandbox = with_tasks();
+    sandbox.json(&["question", "drop", &ask(&sandbox, "May I push?", &["--park", "--kind", "sign-off"])]);
+    let brief = next(&sandbox);
+    assert_eq!([&brief["task"], &brief["dropped"]["state"]], ["cache", "dropped"]);
+    let words = String::from_utf8(sandbox.run(&["question", "next"]).stdout).unwrap();
+    assert_says(words, "dropped without an answer: May I push?\nNothing is approved.");
+}
+
 /// A question parked on issue 1 from one machine, and a second machine with a copy of its `active.md`.
 fn parked_on_an_issue() -> (GitHub, [Sandbox; 2], String) {
     let (github, machines) = (GitHub::scripted(), [with_tasks(), Sandbox::new()]);
@@ -231,26 +241,6 @@ fn only_a_marked_comment_from_the_users_own_login_is_an_answer() {
     second.json_exiting(3, &["question", "wait", &id, "--timeout", "0"]);
     github.say(1, &format!("Answer ({id}): On disk."));
     assert_eq!(second.json(&["question", "wait", &id, "--timeout", "0"])["answer"], "On disk.");
-}
-
-#[test]
-fn a_crash_while_asking_ends_in_one_question_and_one_comment() {
-    at_each_fault_point(|point| {
-        let (sandbox, github, issue) = (with_tasks(), GitHub::scripted(), github::issue(1));
-        github.install(&sandbox);
-        let asking = ["question", "ask", "--task", "cache", "Where?", "--park", "--issue", &issue];
-        let died = sandbox.dies_at(point, &asking);
-        sandbox.json(&asking);
-        assert_eq!(
-            (listed(&sandbox, "ref"), github.new_comments(1).len()),
-            (json!(["cache"]), 1),
-            "point {point}"
-        );
-        sandbox.json(&["question", "answer", "cache", "On disk."]);
-        next(&sandbox);
-        assert_eq!(sandbox.read(ACTIVE), TASKS, "point {point}");
-        died
-    });
 }
 
 #[test]

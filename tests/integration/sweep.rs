@@ -11,7 +11,7 @@ const MARKER: &str = "project/.codearbiter/last-checkpoint";
 const HANG: &str = r#"echo $$ >"$HOME/hanging"; while [ -e "$HOME/hanging" ]; do sleep 1; done"#;
 
 /// Security finds one thing and the rest nothing, after the first of the `case` arms in `quirks` that fits its unit.
-fn with_agent(quirks: &str) -> Sandbox {
+pub fn with_agent(quirks: &str) -> Sandbox {
     let sandbox = Sandbox::new().with_tools(&["cat", "sleep"]);
     sandbox.configure("[agent]\ncommand = [\"agent\"]");
     script_agent(&sandbox, quirks);
@@ -32,7 +32,7 @@ fn script_agent(sandbox: &Sandbox, quirks: &str) {
     sandbox.script("agent", &script);
 }
 
-fn reports(sandbox: &Sandbox) -> Value {
+pub fn reports(sandbox: &Sandbox) -> Value {
     sandbox.json(&["report", "list"])["reports"].clone()
 }
 
@@ -119,11 +119,11 @@ fn after_a_kill_what_was_paid_for_is_kept_and_what_failed_is_run_again() {
 }
 
 #[test]
-fn a_sweep_killed_at_any_point_is_finished_by_the_next_without_a_second_report() {
+fn a_whole_sweep_killed_at_any_point_ends_in_one_report_and_the_marker() {
     at_each_fault_point(|point| {
         let sandbox = with_agent("");
         let died = sandbox.dies_at(point, SWEEP);
-        if sandbox.read(MARKER).is_empty() {
+        if died {
             sandbox.json(SWEEP);
         }
         assert_eq!(column(&reports(&sandbox), "incomplete"), json!([false]), "point {point}");

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::{open_confirms, retry};
-use crate::sandbox::{assert_says, at_each_fault_point, column};
+use super::open_confirms;
+use crate::sandbox::{assert_says, column};
 
 const FILE: &str = "project/.codearbiter/open-questions.md";
 const ANSWER: &[&str] = &["question", "answer", "CONFIRM-01", "Thirty days, unlike CONFIRM-09."];
@@ -31,15 +31,4 @@ fn answers_to_different_entries_at_once_are_all_kept() {
     senders.into_iter().for_each(|sender| drop(sender.json()));
     let file = sandbox.read(FILE);
     assert_eq!((file.matches("Yes").count(), file.matches("CONFIRM-").count()), (ids.len(), 0), "{file}");
-}
-
-#[test]
-fn a_crash_at_any_point_ends_in_one_answer() {
-    at_each_fault_point(|point| {
-        let sandbox = open_confirms();
-        let died = sandbox.dies_at(point, ANSWER);
-        retry(&sandbox, ANSWER);
-        assert_eq!(sandbox.read(FILE).matches("Thirty days").count(), 1, "point {point}");
-        died
-    });
 }

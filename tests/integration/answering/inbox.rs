@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{history, inbox_entry, on_main, retry, shown};
 use crate::github::{self, QUESTION};
-use crate::sandbox::{Sandbox, assert_says, at_each_fault_point, column};
+use crate::sandbox::{Sandbox, assert_says, column};
 
 const ANSWER: &[&str] = &["question", "answer", "Q7", "--option", "2", "--push"];
 const COMMENT: &str = "Answer (Q7, from the questions inbox): (b) On disk";
@@ -148,19 +148,4 @@ fn an_entry_that_was_reopened_elsewhere_takes_a_new_answer() {
     assert_eq!(shown(&sandbox, "Q7")["state"], "waiting");
     sandbox.json(&["question", "answer", "Q7", "In Redis.", "--push"]);
     assert_eq!(github.new_comments(1), [COMMENT, "Answer (Q7, from the questions inbox): In Redis."]);
-}
-
-#[test]
-fn a_crash_at_any_point_ends_in_one_comment_and_one_commit() {
-    at_each_fault_point(|point| {
-        let (sandbox, github) = inbox_entry(QUESTION);
-        let died = sandbox.dies_at(point, ANSWER);
-        retry(&sandbox, ANSWER);
-        assert_eq!(github.new_comments(1), [COMMENT], "point {point}");
-        assert_eq!(history(&sandbox), RECORDED, "point {point}");
-        // A worktree that the crash left goes with the next change.
-        sandbox.json(&["question", "reopen", "Q7", "--push"]);
-        assert_eq!(worktrees(&sandbox), 1, "point {point}");
-        died
-    });
 }

@@ -39,7 +39,7 @@ fn active(pointer: &str) -> String {
     format!("## cache-rework\n- status: awaiting-input — where the cache lives\n- question: {pointer}\n")
 }
 
-fn parked_task(pointer: &str) -> (Sandbox, GitHub) {
+pub fn parked_task(pointer: &str) -> (Sandbox, GitHub) {
     let (sandbox, github) = (Sandbox::new(), GitHub::new());
     github.install(&sandbox);
     sandbox.write("project/active.md", active(pointer));
@@ -47,7 +47,7 @@ fn parked_task(pointer: &str) -> (Sandbox, GitHub) {
 }
 
 /// The same task with an entry in `questions.md`, pushed to the bare repository `~/origin`.
-fn inbox_entry(pointer: &str) -> (Sandbox, GitHub) {
+pub fn inbox_entry(pointer: &str) -> (Sandbox, GitHub) {
     let (sandbox, github) = parked_task(pointer);
     let sandbox = sandbox.with_tools(&["git", "awk", "tr"]);
     sandbox.script("python3", r#"exec /bin/sh "$@""#);
@@ -62,26 +62,26 @@ fn inbox_entry(pointer: &str) -> (Sandbox, GitHub) {
     (sandbox, github)
 }
 
-fn open_confirms() -> Sandbox {
+pub fn open_confirms() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("project/.codearbiter/open-questions.md", CONFIRMS);
     sandbox
 }
 
-fn on_main(sandbox: &Sandbox, path: &str) -> String {
+pub fn on_main(sandbox: &Sandbox, path: &str) -> String {
     sandbox.git(&["-C", "../origin", "show", &format!("main:{path}")])
 }
 
 /// The subjects of main's commits, newest first.
-fn history(sandbox: &Sandbox) -> Vec<String> {
+pub fn history(sandbox: &Sandbox) -> Vec<String> {
     sandbox.git(&["-C", "../origin", "log", "--format=%s", "main"]).lines().map(String::from).collect()
 }
 
-fn shown(sandbox: &Sandbox, question: &str) -> Value {
+pub fn shown(sandbox: &Sandbox, question: &str) -> Value {
     sandbox.json(&["--offline", "question", "show", question])
 }
 
-/// Sends an answer again after a crash, which may have come too late to stop it.
+/// Sends an answer that someone else may have sent first.
 fn retry(sandbox: &Sandbox, arguments: &[&str]) {
     let output = sandbox.run(&[&["--json"], arguments].concat());
     let reply: Value = serde_json::from_slice(&output.stdout).unwrap();

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::{active, parked_task, retry, shown};
+use super::{active, parked_task, shown};
 use crate::github::{self, GitHub, QUESTION};
-use crate::sandbox::{Sandbox, assert_says, at_each_fault_point, column};
+use crate::sandbox::{Sandbox, assert_says, column};
 
 const ANSWER: &[&str] = &["question", "answer", "cache-rework", "On disk."];
 
@@ -111,18 +111,6 @@ fn a_task_that_parks_again_is_a_new_question() {
     assert_eq!(column(&sandbox.json(&["question", "list"])["questions"], "answer"), json!([null]));
     sandbox.json(&["question", "answer", "cache-rework", "1 GB."]);
     assert_eq!(github.new_comments(1), ["Answer: On disk.", "And how large?", "Answer: 1 GB."]);
-}
-
-#[test]
-fn a_crash_at_any_point_ends_in_one_comment() {
-    at_each_fault_point(|point| {
-        let (sandbox, github) = parked_task(QUESTION);
-        let died = sandbox.dies_at(point, ANSWER);
-        retry(&sandbox, ANSWER);
-        assert_eq!(github.new_comments(1), ["Answer: On disk."], "point {point}");
-        assert_eq!(shown(&sandbox, "cache-rework")["state"], "posted", "point {point}");
-        died
-    });
 }
 
 #[track_caller]

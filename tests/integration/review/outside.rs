@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
-use crate::sandbox::tool;
+use crate::sandbox::{tool, wait_until};
 use crate::scene::{DIMENSIONS, Life, Process, SPEC, Scene, TITLE};
 
 /// Takes the dimension, the number of the call, and the prompt. It does not notice its parent's death.
@@ -71,9 +71,18 @@ impl Scene {
         }
     }
 
-    fn allow(&self, dimension: &str, calls: u32) {
+    pub fn allow(&self, dimension: &str, calls: u32) {
         for call in 1..=calls {
             self.write(format!("allowed/{dimension}-{call}"), "");
+        }
+    }
+
+    /// Waits until no run that ca-tui started is alive. Each holds the lock on its output file until then.
+    pub fn await_no_script(&self) {
+        for output in std::fs::read_dir(self.home.join(".local/state/ca-tui/launches")).unwrap() {
+            let output = std::fs::File::open(output.unwrap().path()).unwrap();
+            wait_until("the run has ended", || output.try_lock().is_ok());
+            output.unlock().unwrap();
         }
     }
 
