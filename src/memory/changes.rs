@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::frontmatter;
-use super::note::Note;
-use super::proposal::{Change, Outcome, Proposal, Use};
+use super::note::{self, Note};
+use super::proposal::{Change, Item, Outcome, Proposal, Use, base_of};
 use super::store::{INDEX, Store};
 use super::transcript::{self, Offsets};
+use crate::system::diff::{self, Piece};
 use crate::system::edit::{replace_once, with_endings_of};
 use crate::system::text::escape_markdown;
-use crate::system::{Code, Context, Error, Result, diff, file};
+use crate::system::{Code, Context, Error, Result, file};
 
 /// One file's whole text before and after; `None` where there is no file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,27 +24,41 @@ pub struct Write {
 
 impl Write {
     pub fn diff(&self) -> String {
-        format!(
-            "{}:\n{}",
-            file::name(&self.path),
-            diff::unified(
-                self.before.as_deref().unwrap_or_default(),
-                self.after.as_deref().unwrap_or_default()
-            )
-        )
+        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
+        format!("{}:\n{}", file::name(&self.path), diff::unified(before, after))
     }
+
+    /// The same change, made to a file that now holds `current`. `None` is a conflict.
+    pub fn rebased(&self, current: Option<String>) -> Option<Self> {
+        let says_the_same = |a: &str, b: &str| note::substance(a) == note::substance(b);
+        let after = match (self.before.as_deref(), self.after.as_deref(), current.as_deref()) {
+            _ if current == self.before || current == self.after => self.after.clone(),
+            // A memory whose counters alone have moved is still the one to remove, or the one that was created.
+            (Some(before), None, Some(now)) if says_the_same(before, now) => None,
+            (None, Some(after), Some(now)) if says_the_same(after, now) => current.clone(),
+            // An index that we began stays, for the pointers that others have added to it.
+            (Some(before), None, Some(now)) if self.path.ends_with(INDEX) => Some(merged(before, "", now)?),
+            (Some(before), Some(after), Some(now)) => Some(merged(before, after, now)?),
+            _ => return None,
+        };
+        Some(Self { path: self.path.clone(), before: current, after })
+    }
+}
+
+/// `None` if both sides changed the same lines.
+fn merged(base: &str, ours: &str, theirs: &str) -> Option<String> {
+    let sides = [ours, theirs].map(|side| (String::new(), side.to_owned()));
+    let agreed = |piece| if let Piece::Agreed(text) = piece { Some(text) } else { None };
+    diff::merge(base, &sides).into_iter().map(agreed).collect()
 }
 
 /// A file's exact text.
 pub fn read(path: &Path) -> Result<Option<String>> {
-    let not_utf8 = |_| {
-        Error::new(
-            Code::Damaged,
-            format!("{} is not UTF-8", path.display()),
-            "Save it as UTF-8; MindStone skips it too.",
-        )
-    };
-    file::read(path)?.map(|bytes| String::from_utf8(bytes).map_err(not_utf8)).transpose()
+    let Some(bytes) = file::read(path)? else { return Ok(None) };
+    String::from_utf8(bytes).map(Some).map_err(|_| {
+        let message = format!("{} is not UTF-8", path.display());
+        Error::new(Code::Damaged, message, "Save it as UTF-8; MindStone skips it too.")
+    })
 }
 
 pub fn section(heading: &str, bullets: impl Iterator<Item = String>) -> String {
@@ -70,19 +85,16 @@ impl<'a> Draft<'a> {
     ) -> Result<()> {
         let path = self.store.writable(name)?;
         let earlier = self.writes.extract_if(.., |write| write.path == path).next();
-        let Write { before, after, .. } = earlier.map_or_else(
-            || read(&path).map(|text| Write { path: path.clone(), before: text.clone(), after: text }),
-            Ok,
-        )?;
-        let refused = |why| {
-            Error::new(
-                Code::Changed,
-                format!("{name} {why}"),
-                "Reject or edit that item. Nothing was changed.",
-            )
+        let (before, so_far) = match earlier {
+            Some(write) => (write.before, write.after),
+            None => read(&path).map(|text| (text.clone(), text))?,
         };
-        let after = Some(change(after.as_deref()).map_err(refused)?);
-        self.writes.extend((before != after).then_some(Write { path, before, after }));
+        let hint = "Reject or edit that item. Nothing was changed.";
+        let refused = |why| Error::new(Code::Changed, format!("{name} {why}"), hint);
+        let after = Some(change(so_far.as_deref()).map_err(refused)?);
+        if before != after {
+            self.writes.push(Write { path, before, after });
+        }
         Ok(())
     }
 
@@ -91,15 +103,12 @@ impl<'a> Draft<'a> {
         let today = self.today.clone();
         match change {
             Change::Create { file, content, .. } => {
-                self.change(file, |old| {
-                    old.map_or_else(|| Ok(format!("{}\n", content.trim_end())), |_| Err("exists already"))
+                self.change(file, |old| match old {
+                    Some(_) => Err("exists already"),
+                    None => Ok(format!("{}\n", content.trim_end())),
                 })?;
-                let description = Note::parse(Path::new(file), content).description();
-                let pointer = format!(
-                    "- [{}]({file}) — {}",
-                    file.trim_end_matches(".md"),
-                    escape_markdown(&description)
-                );
+                let description = escape_markdown(&Note::parse(Path::new(file), content).description());
+                let pointer = format!("- [{}]({file}) — {description}", file.trim_end_matches(".md"));
                 self.change(INDEX, |old| {
                     replace_once(old.unwrap_or_default(), "", &pointer).ok_or("cannot be added to")
                 })
@@ -108,48 +117,50 @@ impl<'a> Draft<'a> {
                 replace_once(old.ok_or("does not exist")?, &edit.find, &edit.replace)
                     .ok_or("does not hold the text to replace exactly once")
             }),
-            Change::Use(Use { file, outcome, .. }) => self
-                .change(file, |old| Ok(counted(old.ok_or("does not exist")?, *outcome, counts_hit, &today))),
+            Change::Use(Use { file, outcome, .. }) => self.change(file, |old| {
+                let old = old.ok_or("does not exist")?;
+                Ok(counted(old, *outcome, counts_hit, &today))
+            }),
             Change::Log { .. } => Ok(()),
         }
     }
 }
 
-/// Counters are written bare and in column 0, the only form that the Stop hook can add to.
+/// A memory's text after one more use.
 fn counted(text: &str, outcome: Outcome, counts_hit: bool, today: &str) -> String {
-    let fields = Note::parse(Path::new(""), text).fields;
-    let next = |key| (key, format!("{:.0}", fields.counter(key).floor() + 1.0));
-    let mut values = Vec::from_iter((outcome == Outcome::Prevented).then(|| next("prevented")));
-    if counts_hit && outcome != Outcome::NoLongerRelevant {
-        values.extend([next("hits"), ("last_applied", today.into())]);
+    if frontmatter::split(&frontmatter::with_lf(text)).is_none() {
+        return text.into();
     }
+    let fields = Note::parse(Path::new(""), text).fields;
+    let one_more = |key| format!("{:.0}", fields.counter(key).floor() + 1.0);
     let mut lines: Vec<String> = text.split_inclusive('\n').map(String::from).collect();
-    let has_block = frontmatter::split(&frontmatter::with_lf(text)).is_some();
-    for (key, value) in values.into_iter().filter(|_| has_block) {
-        let Some(fence) =
-            (1..lines.len()).find(|&index| lines[index].trim_end_matches(['\r', '\n']) == "---")
-        else {
-            break;
-        };
-        let own = lines[..fence].iter().rposition(|line| line.starts_with(&format!("{key}:")));
-        let line = with_endings_of(&lines[own.unwrap_or(fence)], &format!("{key}: {value}\n"));
-        lines.splice(own.map_or(fence..fence, |index| index..index + 1), [line]);
+    if outcome == Outcome::Prevented {
+        set_field(&mut lines, "prevented", &one_more("prevented"));
+    }
+    if counts_hit && outcome != Outcome::NoLongerRelevant {
+        set_field(&mut lines, "hits", &one_more("hits"));
+        set_field(&mut lines, "last_applied", today);
     }
     lines.concat()
 }
 
+/// Writes it bare and in column 0, the only form that the Stop hook can add to.
+fn set_field(lines: &mut Vec<String>, key: &str, value: &str) {
+    let is_fence = |index: &usize| lines[*index].trim_end_matches(['\r', '\n']) == "---";
+    let Some(fence) = (1..lines.len()).find(is_fence) else { return };
+    let field = format!("{key}: {value}\n");
+    match lines[..fence].iter().rposition(|line| line.starts_with(&format!("{key}:"))) {
+        Some(index) => lines[index] = with_endings_of(&lines[index], &field),
+        None => lines.insert(fence, with_endings_of(&lines[fence], &field)),
+    }
+}
+
 pub fn has_stop_hook(store: &Store) -> bool {
-    let has_scanned = |dir: &Path| {
-        file::read_text(&dir.join(".memory-index-state.json"))
-            .ok()
-            .flatten()
-            .is_some_and(|state| state.contains("hit_scan_offsets"))
-    };
-    store.mindstone.as_ref().is_some_and(|dir| {
-        dir.join("hooks/session_end.py").exists()
-            || has_scanned(dir)
-            || super::log::recent(store).contains("### Auto-archive")
-    })
+    let Some(dir) = &store.mindstone else { return false };
+    let scan_state = || file::read_text(&dir.join(".memory-index-state.json")).ok().flatten();
+    dir.join("hooks/session_end.py").exists()
+        || scan_state().is_some_and(|state| state.contains("hit_scan_offsets"))
+        || super::log::recent(store).contains("### Auto-archive")
 }
 
 /// One item's writes, for showing. Where there is a Stop hook, a hit is not shown as ours to add.
@@ -158,66 +169,53 @@ pub fn preview(cx: &Context, store: &Store, change: &Change) -> Result<Vec<Write
     draft.add(change, matches!(change, Change::Use(_)) && !has_stop_hook(store)).map(|()| draft.writes)
 }
 
-/// The writes for the accepted items, and the log entry if that was accepted too.
-pub fn of_accepted(
-    cx: &Context,
-    store: &Store,
-    proposal: &Proposal,
-    covered: &Offsets,
-) -> Result<(Vec<Write>, Option<String>)> {
-    let accepted: Vec<_> = proposal.items.iter().filter(|item| item.is_accepted == Some(true)).collect();
-    if let Some(item) =
-        accepted.iter().find(|item| item.base != super::proposal::base_of(store, &item.change))
-    {
+pub fn accepted(proposal: &Proposal) -> impl Iterator<Item = &Item> {
+    proposal.items.iter().filter(|item| item.is_accepted == Some(true))
+}
+
+fn accepted_uses(proposal: &Proposal) -> impl Iterator<Item = &Use> {
+    accepted(proposal).filter_map(|item| if let Change::Use(used) = &item.change { Some(used) } else { None })
+}
+
+/// The writes for the accepted items.
+pub fn writes(cx: &Context, store: &Store, proposal: &Proposal, covered: &Offsets) -> Result<Vec<Write>> {
+    if let Some(item) = accepted(proposal).find(|item| item.base != base_of(store, &item.change)) {
         let message = format!("{} has changed since it was proposed", item.change.file());
-        return Err(Error::new(
-            Code::Changed,
-            message,
-            "Nothing was changed. Look at that item in the cockpit and accept it again, or reject it.",
-        ));
+        let hint = "Nothing was changed. Look at that item in the cockpit and accept it again, or reject it.";
+        return Err(Error::new(Code::Changed, message, hint));
     }
-    let uses = || {
-        accepted
-            .iter()
-            .filter_map(|item| if let Change::Use(used) = &item.change { Some(used) } else { None })
-    };
-    let used: Vec<_> = uses().map(|used| used.file.as_str()).collect();
+    let used: Vec<_> = accepted_uses(proposal).map(|used| used.file.as_str()).collect();
     let counted_by_hook = match has_stop_hook(store) {
         true if proposal.is_from_live_agent => used,
         true => transcript::naming(store, covered, &used),
         false => Vec::new(),
     };
     let mut draft = Draft::new(cx, store);
-    accepted
-        .iter()
-        .try_for_each(|item| draft.add(&item.change, !counted_by_hook.contains(&item.change.file())))?;
+    for item in accepted(proposal) {
+        draft.add(&item.change, !counted_by_hook.contains(&item.change.file()))?;
+    }
+    Ok(draft.writes)
+}
 
+/// The entry for LOG.md, if that item was accepted, with sections that list the other accepted ones.
+pub fn log_entry(proposal: &Proposal) -> Option<String> {
+    let summary = accepted(proposal).find_map(|item| match &item.change {
+        Change::Log { entry } => Some(entry.trim_end()),
+        _ => None,
+    })?;
     let cited = |outcomes: &'static [Outcome]| {
-        uses()
-            .filter(move |used| outcomes.contains(&used.outcome))
-            .map(|used| format!("{} — {}", used.file, used.reason))
+        let uses = accepted_uses(proposal).filter(|used| outcomes.contains(&used.outcome));
+        uses.map(|used| format!("{} — {}", used.file, used.reason))
     };
-    let created = accepted
-        .iter()
-        .filter(|item| matches!(item.change, Change::Create { .. }))
-        .map(|item| item.change.file().to_owned());
-    let rest = [
+    let created = accepted(proposal).filter(|item| matches!(item.change, Change::Create { .. }));
+    let stale = cited(&[Outcome::NoLongerRelevant]).map(|line| format!("No longer relevant: {line}"));
+    let sections = [
         section("Memories cited", cited(&[Outcome::Helped, Outcome::Prevented])),
         section("Prevented confirmations", cited(&[Outcome::Prevented])),
-        section("New memories proposed", created),
-        section(
-            "Lint",
-            cited(&[Outcome::NoLongerRelevant]).map(|line| format!("No longer relevant: {line}")),
-        ),
+        section("New memories proposed", created.map(|item| item.change.file().to_owned())),
+        section("Lint", stale),
     ];
-    let entry = accepted.iter().find_map(|item| {
-        if let Change::Log { entry } = &item.change {
-            Some(format!("{}\n{}", entry.trim_end(), rest.concat()))
-        } else {
-            None
-        }
-    });
-    Ok((draft.writes, entry))
+    Some(format!("{summary}\n{}", sections.concat()))
 }
 
 #[cfg(test)]
@@ -227,7 +225,8 @@ mod tests {
     #[test]
     fn counters_start_from_the_parsed_value_and_no_other_byte_changes() {
         let nested = "---\r\nprevented: \"2\"\r\nmetadata:\r\n  hits: 7\r\n---\r\nhits: in the body\r\n";
-        let expected = "---\r\nprevented: 3\r\nmetadata:\r\n  hits: 7\r\nhits: 8\r\nlast_applied: 2026-02-03\r\n---\r\nhits: in the body\r\n";
+        let expected = "---\r\nprevented: 3\r\nmetadata:\r\n  hits: 7\r\nhits: 8\r\n\
+                        last_applied: 2026-02-03\r\n---\r\nhits: in the body\r\n";
         assert_eq!(counted(nested, Outcome::Prevented, true, "2026-02-03"), expected);
         assert_eq!(counted(nested, Outcome::Helped, false, "2026-02-03"), nested);
         assert_eq!(

@@ -22,53 +22,50 @@ fn is_script_block(line: &str) -> bool {
     pattern!("^### (Auto|Watchdog|Checkpoint)-archive").is_match(line)
 }
 
+#[derive(Default)]
+struct FoldedEntry {
+    text: String,
+    script_blocks: usize,
+}
+
 /// The entries, newest first, with the scripts' blocks reduced to a count and whatever trouble they report.
 pub fn folded(log: &str) -> String {
-    let mut entries = vec![(String::new(), 0)];
+    let (mut entries, mut entry) = (Vec::new(), FoldedEntry::default());
     let mut is_in_block = false;
     for line in log.lines() {
-        entries.extend(line.starts_with("## ").then(|| (String::new(), 0)));
-        is_in_block = is_script_block(line) || (is_in_block && !line.starts_with('#'));
-        if let Some((text, blocks)) = entries.last_mut() {
-            *blocks += usize::from(is_script_block(line));
-            text.extend([line, "\n"].into_iter().filter(|_| !is_in_block || line.contains("Vector health")));
+        if line.starts_with("## ") {
+            entries.push(std::mem::take(&mut entry));
+        }
+        if line.starts_with('#') {
+            is_in_block = is_script_block(line);
+            entry.script_blocks += usize::from(is_in_block);
+        }
+        if !is_in_block || line.contains("Vector health") {
+            entry.text.extend([line, "\n"]);
         }
     }
-    let shown = |(text, blocks): &(String, usize)| {
-        format!(
-            "{text}\n{}\n",
-            if *blocks > 0 {
-                format!("*{} folded*\n", words::count(*blocks, "automatic archive note"))
-            } else {
-                String::new()
-            }
-        )
-    };
+    entries.push(entry);
     // What comes before the first entry is the file's own preamble.
-    entries
-        .iter()
-        .enumerate()
-        .rev()
-        .filter(|(index, (_, blocks))| *index > 0 || *blocks > 0)
-        .map(|(_, entry)| shown(entry))
-        .collect()
+    let skipped = usize::from(entries[0].script_blocks == 0);
+    let shown = |FoldedEntry { text, script_blocks }: &FoldedEntry| match *script_blocks {
+        0 => format!("{text}\n\n"),
+        count => format!("{text}\n*{} folded*\n\n", words::count(count, "automatic archive note")),
+    };
+    entries[skipped..].iter().rev().map(shown).collect()
 }
 
 pub fn last_checkpoint(log: &str) -> Option<Timestamp> {
-    let time = |line: &str| match line.strip_prefix("### Checkpoint-archive") {
-        Some(rest) => rest.split_whitespace().last()?.parse().ok(),
-        None => TimeZone::UTC
-            .to_timestamp(
-                line.strip_prefix("## ")
-                    .filter(|rest| !rest.contains("Undid"))?
-                    .get(..10)?
-                    .parse::<Date>()
-                    .ok()?
-                    .into(),
-            )
-            .ok(),
-    };
-    log.lines().filter_map(time).max()
+    log.lines().filter_map(checkpoint_time).max()
+}
+
+/// The script's block gives a time, and an entry's heading only a day.
+fn checkpoint_time(line: &str) -> Option<Timestamp> {
+    if let Some(rest) = line.strip_prefix("### Checkpoint-archive") {
+        return rest.split_whitespace().last()?.parse().ok();
+    }
+    let heading = line.strip_prefix("## ").filter(|heading| !heading.contains("Undid"))?;
+    let day: Date = heading.get(..10)?.parse().ok()?;
+    TimeZone::UTC.to_timestamp(day.into()).ok()
 }
 
 #[cfg(test)]
@@ -77,8 +74,10 @@ mod tests {
 
     #[test]
     fn the_noise_is_folded_but_its_warnings_are_not() {
-        let log = "# Log\n## 2026-01-01 — One\n### Decisions made\n- a\n### Auto-archive — t\n- Archived: x\n\
-                   ### Checkpoint-archive — 2026-01-02T03:04:05+00:00\n- Vector health: failed=2\n## 2026-01-02 — Two\n";
+        let log = "# Log\n## 2026-01-01 — One\n### Decisions made\n- a\n\
+                   ### Auto-archive — t\n- Archived: x\n\
+                   ### Checkpoint-archive — 2026-01-02T03:04:05+00:00\n- Vector health: failed=2\n\
+                   ## 2026-01-02 — Two\n";
         let shown: Vec<_> = folded(log).lines().filter(|line| !line.is_empty()).map(String::from).collect();
         assert_eq!(
             shown,

@@ -1,0 +1,114 @@
+//! Having the agent draft a proposal from what has been said since the last checkpoint.
+
+use std::path::Path;
+
+use super::Indexing;
+use crate::agent::{Agent, Call, Caller, prompt};
+use crate::memory::proposal::{self, Draft};
+use crate::memory::transcript::{self, Offsets};
+use crate::memory::{Store, apply, health, note, scrub};
+use crate::system::journal::Entry;
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, text, words};
+
+/// How much of the latest conversation the agent is given.
+const TRANSCRIPT_BYTES: usize = 300 << 10;
+const LISTED_MEMORIES: usize = 300;
+
+struct Checkpoint {
+    store: Store,
+    agent: Agent,
+    is_quick: bool,
+    indexing: Indexing,
+}
+
+pub fn checkpoint(cx: &Context, project: &Path, is_quick: bool, indexing: Indexing) -> Result<Plan> {
+    let (store, agent) = (Store::of(cx, project), Agent::configured(cx)?);
+    let title = if is_quick { "Draft a quick memory checkpoint" } else { "Draft a memory checkpoint" };
+    let callee = agent.describe();
+    let preview = Preview::new(title)
+        .step(format!(
+            "Call {callee} once, read-only, with the scrubbed transcripts since the last checkpoint."
+        ))
+        .step("Its proposal waits in the Inbox. Nothing is remembered until you apply it.")
+        .steps(indexing.steps(cx, &store)?)
+        .warnings(["This is a paid call."]);
+    Ok(preview.then(move |cx| Checkpoint { store, agent, is_quick, indexing }.run(cx)))
+}
+
+impl Checkpoint {
+    fn run(&self, cx: &Context) -> Result<Receipt> {
+        let _lock = cx.lock(&self.owner())?;
+        let (said, covers) = self.news(cx)?;
+        let (project, evidence) =
+            (self.store.project.to_string_lossy(), words::count(covers.len(), "session"));
+        let entry = Entry::begin(cx, "memory checkpoint", &project, evidence, ())?;
+        entry.finish(cx, self.propose(cx, &said, covers))
+    }
+
+    fn owner(&self) -> String {
+        format!("checkpoint {}", self.store.project.display())
+    }
+
+    /// What has been said, and how far into each transcript that goes. Fails if no call is worth paying for.
+    fn news(&self, cx: &Context) -> Result<(String, Offsets)> {
+        let store = &self.store;
+        let (_, covered) = apply::covered(store)?;
+        let (said, covers) =
+            transcript::since(store, &covered, health::last_checkpoint(store)?, TRANSCRIPT_BYTES)?;
+        if said.is_empty() {
+            let place = cx.abbreviate(&store.claude);
+            let message = format!("nothing has been said in {place} since the last checkpoint");
+            return Err(Error::new(Code::Empty, message, "Only this project's own transcripts are used."));
+        }
+        let pending = proposal::pending(cx, &store.project)?;
+        if let Some(waiting) = pending.iter().find(|waiting| waiting.covers == covers) {
+            let message = format!("{} already covers these transcripts", waiting.id);
+            return Err(Error::new(Code::AlreadyDone, message, "Apply or discard it first."));
+        }
+        Ok((said, covers))
+    }
+
+    fn propose(&self, cx: &Context, said: &str, covers: Offsets) -> Result<Receipt> {
+        let (store, prompt) = (&self.store, self.prompt(cx, said)?);
+        let call =
+            Call { role: "memory", prompt, cwd: &store.project, budget: None, environment: Vec::new() };
+        let (usage, reply) = Caller::new(cx, &self.agent, &self.owner()).call_in_full::<Draft>(call);
+        let hint = "Nothing was proposed. Try again.";
+        let mut draft = reply.map_err(|failure| Error::new(Code::AgentFailed, failure.words(), hint))?;
+        if self.is_quick {
+            draft.memories.clear();
+            draft.edits.clear();
+        }
+        let (draft, left_out) = proposal::usable_part(cx, store, draft);
+        let receipt = proposal::plan(cx, &store.project, draft, Some(covers))?.apply(cx)?;
+        let receipt = receipt.notes([format!("The call: {}.", usage.words())]).notes(left_out);
+        Ok(self.indexing.run(cx, store, receipt, &[]).0)
+    }
+
+    fn prompt(&self, cx: &Context, said: &str) -> Result<String> {
+        let scope = if self.is_quick {
+            "This is a quick checkpoint: give the summary and new memories only."
+        } else {
+            "This is a full checkpoint."
+        };
+        let memories: String = note::ranked(&self.store, cx.now())
+            .iter()
+            .take(LISTED_MEMORIES)
+            .map(|note| format!("- {}: {}\n", note.file, text::shorten(&note.description(), 200)))
+            .collect();
+        let identity = self.identity().unwrap_or_default();
+        let values = [
+            ("scope", scope),
+            ("folder", &self.store.memories.to_string_lossy()),
+            ("memories", &scrub(&memories)),
+            ("identity", &scrub(&identity)),
+            ("transcripts", said),
+        ];
+        prompt::render(cx, "memory", &values)
+    }
+
+    fn identity(&self) -> Option<String> {
+        let path = self.store.confined(self.store.identity()?).ok()?;
+        file::read_text(&path).ok()?
+    }
+}

@@ -1,0 +1,123 @@
+//! Archiving transcripts, bringing the indexes up to date, and proving that a memory can be recalled.
+
+use serde::Serialize;
+
+use crate::memory::apply::Probe;
+use crate::memory::index::{self, Index};
+use crate::memory::mindstone::Indexer;
+use crate::memory::{Store, transcript};
+use crate::system::{Code, Context, Error, Receipt, Result, words};
+
+pub type Progress = fn(&str);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Indexing {
+    /// The person has agreed to MindStone's own scripts being run.
+    pub runs_script: bool,
+    pub progress: Progress,
+}
+
+/// The indexes after an update.
+struct Updated {
+    own: Index,
+    mindstone: Option<Indexer>,
+    /// Why only keyword search could be updated.
+    shortfall: Option<Error>,
+}
+
+/// Never a bare OK: each memory is verified, or not verified for a reason.
+#[derive(Serialize)]
+struct Verification<'a> {
+    file: &'a str,
+    verified: bool,
+    reason: String,
+}
+
+impl Indexing {
+    pub const OWN: Self = Self { runs_script: false, progress: |_| {} };
+
+    /// What `run` would do, for a preview.
+    pub(super) fn steps(self, cx: &Context, store: &Store) -> Result<[String; 2]> {
+        let archive = cx.abbreviate(&transcript::archive_dir(store));
+        let method = match &cx.config.embedder {
+            Some(embedder) => format!("sending scrubbed text to {}", embedder.url),
+            None => "keyword search".into(),
+        };
+        let mut update = format!("Update ca-tui's own index ({method}).");
+        if let Some(indexer) = self.indexer(store)? {
+            update += &format!(" If its embedder answers, run {}.", indexer.describe());
+        }
+        Ok([format!("Archive this project's transcripts to {archive}."), update])
+    }
+
+    /// Adds what was done and found to `receipt`. The error, if indexing is incomplete, is among its notes too.
+    pub(super) fn run(
+        self,
+        cx: &Context,
+        store: &Store,
+        mut receipt: Receipt,
+        probes: &[Probe],
+    ) -> (Receipt, Option<Error>) {
+        let notes = &mut receipt.notes;
+        let updated = self.update(cx, store, notes);
+        let verifications: Vec<_> = probes.iter().map(|probe| verify(&updated, probe)).collect();
+        let trouble = match updated {
+            Ok(updated) => updated.shortfall,
+            Err(error) => Some(error),
+        };
+        if let Some(error) = &trouble {
+            notes.push(format!("Indexing is incomplete: {error}"));
+        }
+        for Verification { file, verified, reason } in &verifications {
+            let verdict = if *verified { "Verified" } else { "NOT VERIFIED" };
+            notes.push(format!("{verdict} {file}: {reason}"));
+        }
+        if !self.runs_script && Indexer::installed(store).is_some() {
+            notes.push(
+                "MindStone's own index was not updated; `ca-tui memory index --run-script` does that.".into(),
+            );
+        }
+        (receipt.fact("indexed", trouble.is_none()).fact("verification", verifications), trouble)
+    }
+
+    /// Each step that succeeds leaves a note, even if a later one fails.
+    fn update(self, cx: &Context, store: &Store, notes: &mut Vec<String>) -> Result<Updated> {
+        let archived = transcript::archive(store)?;
+        notes.push(format!("Archived {}.", words::count(archived, "transcript")));
+
+        let own = Index::open(cx, store)?;
+        let (done, embedder_trouble) = own.update(store, &self.progress)?;
+        notes.push(done);
+
+        let mindstone = self.indexer(store)?;
+        if let Some(indexer) = &mindstone {
+            notes.push(format!("MindStone: {}", indexer.backfill()?));
+        }
+        let shortfall = embedder_trouble.map(|why| {
+            let message = format!("only keyword search is up to date: {why}");
+            Error::new(Code::Index, message, "Run `ca-tui memory index` when it is back.")
+        });
+        Ok(Updated { own, mindstone, shortfall })
+    }
+
+    fn indexer(self, store: &Store) -> Result<Option<Indexer>> {
+        if !self.runs_script {
+            return Ok(None);
+        }
+        let message = "this project has no orchestrator/hooks/indexer.py, or no Python to run it";
+        let missing = || Error::new(Code::NotFound, message, "Leave out --run-script.");
+        Indexer::installed(store).ok_or_else(missing).map(Some)
+    }
+}
+
+/// Asks the index that the agent itself will ask.
+fn verify<'a>(updated: &Result<Updated>, Probe { file, question }: &'a Probe) -> Verification<'a> {
+    let recalled = match updated {
+        Ok(Updated { mindstone: Some(indexer), .. }) => indexer
+            .verify(file, question)
+            .map(|()| format!("MindStone's recall returns it for \"{question}\"")),
+        Ok(Updated { own, .. }) => index::verify(own, file, question),
+        Err(error) => Err(error.message.clone()),
+    };
+    Verification { file, verified: recalled.is_ok(), reason: recalled.unwrap_or_else(|why| why) }
+}
