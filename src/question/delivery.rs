@@ -60,10 +60,8 @@ impl Delivery {
     /// Forgets the answer, and counts that the question has been opened again.
     pub fn reopen(cx: &Context, question: &Question) -> Result<()> {
         let path = Self::path(cx, &question.project, &question.id);
-        store::save(
-            &path.with_extension("reopened"),
-            &Reopenings { count: Self::reopenings(cx, question)? + 1 },
-        )?;
+        let count = Self::reopenings(cx, question)? + 1;
+        store::save(&path.with_extension("reopened"), &Reopenings { count })?;
         file::remove(&path)
     }
 
@@ -94,64 +92,46 @@ impl Post<'_> {
         let marker = format!("<!-- ca-tui:{} -->", text::fingerprint(&[self.key]));
         let is_ours =
             |comment: &Comment| thread.is_own(comment) && comment.body.trim_end().ends_with(&marker);
-        let address = match thread.comments.iter().rfind(|comment| is_ours(comment)) {
-            Some(earlier)
-                if text::one_line(&earlier.body) == text::one_line(&format!("{} {marker}", self.body)) =>
-            {
-                Address { comment: Some(earlier.id), ..issue.address }
-            }
-            Some(earlier) => {
-                let (url, words) = (
-                    Address { comment: Some(earlier.id), ..issue.address }.url(),
-                    earlier.body.replace(&marker, ""),
-                );
-                let message = format!(
-                    "it was answered meanwhile, at {url}: {}",
-                    text::one_line(&text::shorten(&words, 300))
-                );
-                return Err(Error::new(
-                    Code::AlreadyDone,
-                    message,
-                    "Nothing more was posted. To go on with that answer, reuse it.",
-                ));
-            }
-            None => {
-                thread.require_as_seen(self.seen, self.address)?;
-                let posted = issue.post(&format!("{}\n\n{marker}", self.body), is_ours)?;
-                // So that our own comment is shown, and is not later taken for news.
-                let _ = Thread::fetch(cx, self.address);
-                posted
-            }
+        let Some(earlier) = thread.comments.iter().rfind(|comment| is_ours(comment)) else {
+            thread.require_as_seen(self.seen, self.address)?;
+            let posted = issue.post(&format!("{}\n\n{marker}", self.body), is_ours)?;
+            // So that our own comment is shown, and is not later taken for news.
+            let _ = Thread::fetch(cx, self.address);
+            return Ok((posted, thread.own_login));
         };
-        Ok((address, thread.own_login))
+        let address = Address { comment: Some(earlier.id), ..issue.address };
+        if text::one_line(&earlier.body) == text::one_line(&format!("{} {marker}", self.body)) {
+            return Ok((address, thread.own_login));
+        }
+        let words = text::one_line(&text::shorten(&earlier.body.replace(&marker, ""), 300));
+        let message = format!("it was answered meanwhile, at {}: {words}", address.url());
+        Err(Error::new(
+            Code::AlreadyDone,
+            message,
+            "Nothing more was posted. To go on with that answer, reuse it.",
+        ))
     }
 }
 
 /// The words of a reply that the person posted themselves, from the thread as they last saw it.
 pub fn reused(cx: &Context, question: &Question, url: &str) -> Result<Delivery> {
-    let wanted = Address::parse(url)
-        .filter(|wanted| question.thread.as_ref().is_some_and(|thread| thread.issue() == wanted.issue()));
     let not_theirs = || {
-        Error::new(
-            Code::NotFound,
-            format!("{url} is not a comment of yours on that question's issue"),
-            "`ca-tui question show` lists the replies.",
-        )
+        let message = format!("{url} is not a comment of yours on that question's issue");
+        Error::new(Code::NotFound, message, "`ca-tui question show` lists the replies.")
     };
-    let wanted = wanted.ok_or_else(not_theirs)?;
-    let holds_it = |thread: &Thread| thread.comments.iter().any(|comment| Some(comment.id) == wanted.comment);
-    let thread = Thread::cached(cx, &wanted)
-        .filter(holds_it)
-        .map_or_else(|| Thread::fetch(cx, &wanted).map(|(thread, _)| thread), Ok)?;
-    let comment = thread
-        .comments
-        .iter()
-        .find(|comment| Some(comment.id) == wanted.comment && thread.is_own(comment))
-        .ok_or_else(not_theirs)?;
-    let words = text::typed(comment.body.split("<!-- ca-tui:").next().unwrap_or_default(), "comment")?;
+    let issue = question.thread.as_ref().map(Address::issue);
+    let wanted = Address::parse(url).filter(|wanted| Some(wanted.issue()) == issue).ok_or_else(not_theirs)?;
+    let is_it = |comment: &Comment| Some(comment.id) == wanted.comment;
+    let thread = match Thread::cached(cx, &wanted) {
+        Some(cached) if cached.comments.iter().any(is_it) => cached,
+        _ => Thread::fetch(cx, &wanted)?.0,
+    };
+    let comment = thread.comments.iter().find(|comment| is_it(comment) && thread.is_own(comment));
+    let body = &comment.ok_or_else(not_theirs)?.body;
+    let words = text::typed(body.split("<!-- ca-tui:").next().unwrap_or_default(), "comment")?;
     Ok(Delivery {
         comment_url: Some(wanted.url()),
-        login: Some(thread.own_login.clone()),
+        login: Some(thread.own_login),
         is_reused: true,
         ..Delivery::new(question, words)
     })

@@ -31,7 +31,13 @@ pub struct Address {
 
 impl Address {
     pub fn parse(url: &str) -> Option<Self> {
-        let found = pattern!(r"^https://([A-Za-z0-9.-]+)/([A-Za-z0-9._-]+/[A-Za-z0-9._-]+)/(?:issues|pull)/([0-9]+)(?:[/?][^#]*)?(?:#(?:issuecomment-([0-9]+))?.*)?$").captures(url)?;
+        let address = pattern!(
+            r"(?x) ^https://([A-Za-z0-9.-]+)
+                   /([A-Za-z0-9._-]+/[A-Za-z0-9._-]+)
+                   /(?:issues|pull)/([0-9]+) (?:[/?][^\#]*)?
+                   (?:\#(?:issuecomment-([0-9]+))?.*)?$"
+        );
+        let found = address.captures(url)?;
         let climbs = found[2].split('/').any(|part| part.chars().all(|c| c == '.'));
         let comment = found.get(4).and_then(|id| id.as_str().parse().ok());
         (!climbs).then_some(Self {
@@ -108,20 +114,13 @@ impl Issue {
     pub fn at(cx: &Context, address: &Address) -> Result<Self> {
         address.require_trusted(cx)?;
         if cx.offline {
-            return Err(Error::new(
-                Code::Offline,
-                "GitHub is needed for this, and ca-tui is offline",
-                "Run it without --offline. A draft is kept.",
-            ));
+            let message = "GitHub is needed for this, and ca-tui is offline";
+            return Err(Error::new(Code::Offline, message, "Run it without --offline. A draft is kept."));
         }
-        let gh = child::find_program("gh");
-        let gh = gh.ok_or_else(|| {
-            Error::new(
-                Code::NoGh,
-                "gh, the GitHub CLI, is not on the PATH",
-                "Install it and run `gh auth login`. A draft is kept.",
-            )
-        })?;
+        let Some(gh) = child::find_program("gh") else {
+            let hint = "Install it and run `gh auth login`. A draft is kept.";
+            return Err(Error::new(Code::NoGh, "gh, the GitHub CLI, is not on the PATH", hint));
+        };
         Ok(Self { gh, address: address.issue() })
     }
 
@@ -136,11 +135,8 @@ impl Issue {
     /// The issue's own text, and whether it is locked. If it has been transferred, `address` becomes its new one.
     pub fn open(&mut self) -> Result<(Comment, bool)> {
         let issue = self.call(&[&self.address.endpoint()], None)?.pop().unwrap_or_default();
-        if let Some(moved) = issue["html_url"]
-            .as_str()
-            .and_then(Address::parse)
-            .filter(|moved| moved.host == self.address.host)
-        {
+        let present = issue["html_url"].as_str().and_then(Address::parse);
+        if let Some(moved) = present.filter(|present| present.host == self.address.host) {
             self.address = moved.issue();
         }
         Ok((Comment { id: 0, ..Comment::from_json(&issue) }, issue["locked"] == true))
@@ -156,33 +152,19 @@ impl Issue {
     /// Posting has no idempotency key, so after a failure `is_it` is used to see whether the comment arrived anyway.
     pub fn post(&self, body: &str, is_it: impl Fn(&Comment) -> bool) -> Result<Address> {
         if body.chars().count() > MAX_BODY_CHARS {
-            return Err(Error::new(
-                Code::TooLarge,
-                "that is longer than GitHub allows a comment to be",
-                "Shorten it.",
-            ));
+            let message = "that is longer than GitHub allows a comment to be";
+            return Err(Error::new(Code::TooLarge, message, "Shorten it."));
         }
-        let posted = self.call(
-            &["-X", "POST", &format!("{}/comments", self.address.endpoint()), "--input", "-"],
-            Some(json!({"body": body})),
-        );
+        let endpoint = format!("{}/comments", self.address.endpoint());
+        let reply = self.call(&["-X", "POST", &endpoint, "--input", "-"], Some(json!({"body": body})));
         fault::point("comment posted");
-        let unclear = || {
-            Error::new(
-                Code::Github,
-                "GitHub did not confirm the comment",
-                "Send it again; it will not be posted twice.",
-            )
+        let confirmed = reply.as_ref().ok().and_then(|reply| reply.first()?["id"].as_u64());
+        let arrived = || Some(self.comments().ok()?.into_iter().rfind(&is_it)?.id);
+        let Some(id) = confirmed.or_else(arrived) else {
+            let hint = "Send it again; it will not be posted twice.";
+            let unconfirmed = Error::new(Code::Github, "GitHub did not confirm the comment", hint);
+            return Err(reply.err().unwrap_or(unconfirmed));
         };
-        let id = posted
-            .and_then(|reply| reply.first().and_then(|comment| comment["id"].as_u64()).ok_or_else(unclear))
-            .or_else(|error| {
-                self.comments()
-                    .ok()
-                    .and_then(|comments| comments.into_iter().rfind(&is_it))
-                    .map(|comment| comment.id)
-                    .ok_or(error)
-            })?;
         Ok(Address { comment: Some(id), ..self.address.clone() })
     }
 

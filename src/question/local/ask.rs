@@ -22,23 +22,10 @@ pub struct Request {
 
 pub fn plan(cx: &Context, project: &Path, mut request: Request) -> Result<Plan> {
     tidy(&mut request.asked)?;
-    let issue = request.issue.as_deref().map(|url| {
-        let address = Address::parse(url).ok_or_else(|| {
-            Error::new(
-                Code::Usage,
-                format!("{url} is not the address of an issue"),
-                "Give https://HOST/OWNER/REPO/issues/N.",
-            )
-        })?;
-        address.require_trusted(cx).map(|()| address.issue())
-    });
-    let issue = issue.transpose()?;
+    let issue = request.issue.as_deref().map(|url| trusted_issue(cx, url)).transpose()?;
     if request.asked.is_blocker && (request.parks || issue.is_some()) {
-        return Err(Error::new(
-            Code::Usage,
-            "a blocker is not a question, so it is neither parked nor posted",
-            "Leave out --park and --issue.",
-        ));
+        let message = "a blocker is not a question, so it is neither parked nor posted";
+        return Err(Error::new(Code::Usage, message, "Leave out --park and --issue."));
     }
     let parking = request.parks.then(|| park::Parking::of(project, &request.asked.task)).transpose()?;
     let what = if request.asked.is_blocker { "blocker" } else { request.asked.kind.word() };
@@ -51,26 +38,29 @@ pub fn plan(cx: &Context, project: &Path, mut request: Request) -> Result<Plan> 
     let project = project.to_owned();
     Ok(preview.then(move |cx| {
         let record = store(cx, project, request, issue, parking)?;
-        let entry = Entry::begin(
-            cx,
-            "question ask",
-            &record.asked.task,
-            record.question().title,
-            serde_json::json!({"id": record.id}),
-        )?;
+        let data = serde_json::json!({"id": record.id});
+        let entry = Entry::begin(cx, "question ask", &record.asked.task, record.question().title, data)?;
         entry.finish(cx, publish(cx, &record).map(|record| receipt(&record)))
     }))
+}
+
+fn trusted_issue(cx: &Context, url: &str) -> Result<Address> {
+    let Some(address) = Address::parse(url) else {
+        let message = format!("{url} is not the address of an issue");
+        return Err(Error::new(Code::Usage, message, "Give https://HOST/OWNER/REPO/issues/N."));
+    };
+    address.require_trusted(cx)?;
+    Ok(address.issue())
 }
 
 fn tidy(asked: &mut Asked) -> Result<()> {
     asked.task = text::shorten(&text::one_line(&text::typed(&asked.task, "task's name")?), 200).into();
     asked.text = text::typed(&asked.text, "question")?;
     for optional in [&mut asked.context, &mut asked.recommendation] {
-        *optional = optional
-            .take()
-            .filter(|words| !words.trim().is_empty())
-            .map(|words| text::typed(&words, "context"))
-            .transpose()?;
+        *optional = match optional.take() {
+            Some(words) if !words.trim().is_empty() => Some(text::typed(&words, "context")?),
+            _ => None,
+        };
     }
     for words in asked.meanwhile.iter_mut().chain(asked.options.iter_mut().map(|choice| &mut choice.text)) {
         *words = text::one_line(&text::typed(words, "option or step")?);

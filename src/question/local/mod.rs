@@ -4,6 +4,7 @@
 //! ones, which a hook does at every prompt, stays quick.
 
 pub mod ask;
+mod brief;
 pub mod next;
 mod park;
 pub mod remote;
@@ -99,9 +100,12 @@ impl Record {
     pub fn open_in(cx: &Context, project: &Path) -> (Vec<Self>, Vec<Error>) {
         let (mut records, mut problems) = (Vec::new(), Vec::new());
         // Finding a project's folder opens its repository, which someone who has never been asked anything is spared.
-        for path in root(cx).exists().then(|| store::records_in(&dir(cx, project))).into_iter().flatten() {
-            store::load::<Self>(&path)
-                .map_or_else(|problem| problems.push(problem), |record| records.extend(record));
+        let paths = if root(cx).exists() { store::records_in(&dir(cx, project)) } else { Vec::new() };
+        for path in paths {
+            match store::load::<Self>(&path) {
+                Ok(record) => records.extend(record),
+                Err(problem) => problems.push(problem),
+            }
         }
         records.sort_by_key(|record| record.asked_at);
         (records, problems)
@@ -122,13 +126,12 @@ impl Record {
     }
 
     fn load_from(dir: &Path, id: &str) -> Result<Option<Self>> {
+        if !is_id(id) {
+            return Ok(None);
+        }
         // It may move between the two folders while we look, so the first is tried again.
         let [open, closed] = paths(dir, id);
-        [&open, &closed, &open]
-            .into_iter()
-            .filter(|_| is_id(id))
-            .find_map(|path| store::load(path).transpose())
-            .transpose()
+        [&open, &closed, &open].into_iter().find_map(|path| store::load(path).transpose()).transpose()
     }
 
     /// Changes a record while no one else can.
@@ -139,15 +142,14 @@ impl Record {
         change: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Self> {
         let _lock = cx.lock(&format!("record {id}"))?;
-        let missing = || {
-            Error::new(
-                Code::NotFound,
-                format!("no question is called {id}"),
-                "`ca-tui question list --all` shows them.",
-            )
+        let found = match Self::load(cx, project, id)? {
+            None => Self::find_anywhere(cx, id)?,
+            found => found,
         };
-        let mut record = Self::load(cx, project, id)?
-            .map_or_else(|| Self::find_anywhere(cx, id)?.ok_or_else(missing), Ok)?;
+        let Some(mut record) = found else {
+            let hint = "`ca-tui question list --all` shows them.";
+            return Err(Error::new(Code::NotFound, format!("no question is called {id}"), hint));
+        };
         change(&mut record)?;
         record.save(cx).map(|()| record)
     }
@@ -193,29 +195,31 @@ impl Record {
             && self.holder.is_some_and(|holder| self.status == Status::Dropped || !holder.is_alive())
     }
 
+    /// Its state, and what will happen next.
+    fn standing(&self) -> (State, Option<&'static str>) {
+        const FOR_REVIEW: &str = "It reaches the review's agents with their next call, if there is one.";
+        const KEPT: &str =
+            "It is kept until an agent collects it, with `ca-tui question next` or at its next prompt.";
+        const HELD: &str = "The agent is held until you answer, or hand it back.";
+        match (self.status, &self.answer) {
+            (Status::Collected, _) => (State::Resumed, Some("The agent has collected the answer.")),
+            (Status::Dropped, _) => (State::Dropped, None),
+            (_, Some(_)) if self.is_for_review => (State::Answered, Some(FOR_REVIEW)),
+            (_, Some(_)) => (State::Answered, Some(KEPT)),
+            (Status::Deferred, None) => (State::Deferred, None),
+            (Status::Open, None) => (State::Waiting, self.holder.map(|_| HELD)),
+        }
+    }
+
     pub fn question(&self) -> Question {
         let Asked { task, kind, text, options, allows_several, context, recommendation, meanwhile, .. } =
             self.asked.clone();
-        let (state, outlook) = match (self.status, &self.answer) {
-            (Status::Collected, _) => (State::Resumed, Some("The agent has collected the answer.")),
-            (Status::Dropped, _) => (State::Dropped, None),
-            (_, Some(_)) if self.is_for_review => (
-                State::Answered,
-                Some("It reaches the review's agents with their next call, if there is one."),
-            ),
-            (_, Some(_)) => (
-                State::Answered,
-                Some(
-                    "It is kept until an agent collects it, with `ca-tui question next` or at its next prompt.",
-                ),
-            ),
-            (Status::Deferred, None) => (State::Deferred, None),
-            (Status::Open, None) => {
-                (State::Waiting, self.holder.map(|_| "The agent is held until you answer, or hand it back."))
-            }
-        };
+        let (state, outlook) = self.standing();
         let (title, rest) = text.split_once('\n').unwrap_or((&text, ""));
-        let recommendation = recommendation.map(|words| format!("**The agent recommends:** {words}"));
+        let mut paragraphs = vec![rest.trim().to_owned()];
+        paragraphs.extend(context);
+        paragraphs.extend(recommendation.map(|words| format!("**The agent recommends:** {words}")));
+        let posted = self.thread.clone().filter(|thread| thread.comment.is_some());
         Question {
             id: self.id.clone(),
             project: self.project.clone(),
@@ -224,20 +228,14 @@ impl Record {
             state,
             is_certain: true,
             title: title.into(),
-            text: [Some(rest.trim().to_owned()), context, recommendation]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join("\n\n")
-                .trim()
-                .into(),
+            text: paragraphs.join("\n\n").trim().into(),
             context: meanwhile.into_iter().map(|step| ("meanwhile".into(), step)).collect(),
             options,
             allows_several,
             asked_at: Some(self.asked_at),
-            question_url: self.thread.as_ref().filter(|thread| thread.comment.is_some()).map(Address::url),
+            question_url: posted.as_ref().map(Address::url),
             issue_url: self.thread.as_ref().map(|thread| thread.issue().url()),
-            thread: self.thread.clone().filter(|thread| thread.comment.is_some()),
+            thread: posted,
             destination: self.thread.as_ref().map_or("the agent".into(), |thread| {
                 format!("the agent, and a comment on {}", thread.short())
             }),

@@ -1,62 +1,22 @@
 //! Handing answers to agents, and the policy for what an agent does while it waits.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
+pub use super::brief::{Brief, answer_brief};
+use super::brief::{DROPPED_HINT, end_brief, step_brief, task_brief};
 use super::{Record, Status, park, remote};
+use crate::question;
 use crate::question::active::{self, Standing, Task};
 use crate::question::delivery::Delivery;
 use crate::question::model::{Question, State};
-use crate::question::{self, json as view};
 use crate::system::watch::{Doorbell, POLL};
 use crate::system::{Code, Context, Error, Result};
 
 const REMOTE_POLL: Duration = Duration::from_secs(15);
-const DROPPED_HINT: &str = "Nothing is approved. Do only what does not depend on it; \
-                            if the task cannot go on, say so with `ca-tui question ask --blocked`.";
-
-/// Something for an agent that remembers nothing: the same as prose and as JSON.
-#[derive(Debug)]
-pub struct Brief {
-    pub words: String,
-    pub json: Value,
-}
 
 /// Passes a brief to the agent, and says whether it got there. An answer that did not is kept.
 pub type Hand<'a> = &'a mut dyn FnMut(Brief) -> bool;
-
-pub fn answer_brief(question: &Question, record: Option<&Record>) -> Brief {
-    let given = record.and_then(|record| record.answer.as_ref());
-    let (task, answer) = (&question.reference, question.answer.as_deref().unwrap_or_default());
-    let asked = format!("{}\n{}", question.title, question.text);
-    let options: String = (1..)
-        .zip(&question.options)
-        .map(|(number, choice)| format!("\n  {number}. {}", choice.text))
-        .collect();
-    let done =
-        record.map_or(&[][..], |record| record.asked.meanwhile.get(..record.steps_taken).unwrap_or_default());
-    let earlier = if done.is_empty() {
-        String::new()
-    } else {
-        format!("\nSteps that were handed out meanwhile: {}", done.join("; "))
-    };
-    let mut json = view::question(question);
-    let approved = given.and_then(|given| given.approved);
-    let extra = json!({
-        "action": "resume", "task": task, "question": asked.trim(), "state": State::Answered, "approved": approved,
-        "result": approved.map(|is_approved| if is_approved { "approved" } else { "declined" }),
-        "chosen": given.map(|given| &given.options), "answered_by": given.map(|given| &given.by), "steps_handed_out": done,
-    });
-    extra.as_object().into_iter().flatten().for_each(|(name, value)| json[name] = value.clone());
-    let words = format!(
-        "The task \"{task}\" can resume. Its {} was: {}{options}\nThe user answered: {answer}{earlier}",
-        question.kind.word(),
-        asked.trim()
-    );
-    Brief { words, json }
-}
 
 /// Hands over a ready answer, and only then counts it as collected. Says whether this call did that.
 pub fn collect(cx: &Context, project: &Path, id: &str, hand: Hand<'_>) -> Result<bool> {
@@ -82,69 +42,70 @@ pub fn wait(
     hand: Hand<'_>,
 ) -> Result<()> {
     let (start, mut looked_afar) = (Instant::now(), None::<Instant>);
-    let mut question = question::find(cx, wanted).or_else(|error| {
-        cx.projects.iter().for_each(|project| drop(catch_up(cx, project)));
-        question::find(cx, wanted).map_err(|_| error)
-    })?;
-    let project = cx
-        .projects
-        .iter()
-        .find(|own| super::dir(cx, own) == super::dir(cx, &question.project))
-        .unwrap_or(&question.project)
-        .clone();
+    let mut question = find_here_or_afar(cx, wanted)?;
+    let is_same_project = |own: &&PathBuf| super::dir(cx, own) == super::dir(cx, &question.project);
+    let project = cx.projects.iter().find(is_same_project).unwrap_or(&question.project).clone();
     let mut doorbell = Doorbell::new(cx.config.ui.file_events);
     doorbell.watch_paths(question::watched(cx, &project));
     loop {
-        if question.source != "confirm"
-            && (question.thread.is_some() || question.source == "inbox")
-            && question.answer.is_none()
-            && looked_afar.is_none_or(|at| at.elapsed() >= REMOTE_POLL)
-        {
-            // Trouble with the network is no reason to stop waiting.
-            let _ = question::refresh_from_afar(cx, &project);
-            let adopted = question
-                .thread
-                .iter()
-                .filter(|_| question.source == "task")
-                .find_map(|pointer| remote::adopt(cx, &project, pointer).ok()?);
-            (question, looked_afar) =
-                (adopted.map_or(question, |record| record.question()), Some(Instant::now()));
+        if may_be_answered_afar(&question) && looked_afar.is_none_or(|at| at.elapsed() >= REMOTE_POLL) {
+            question = look_afar(cx, &project, question);
+            looked_afar = Some(Instant::now());
         }
         let record = Record::find_anywhere(cx, &question.id)?;
-        question = record
-            .as_ref()
-            .map_or_else(|| question::find(cx, &question.id), |record| Ok(record.question()))?;
+        question = match &record {
+            Some(record) => record.question(),
+            None => question::find(cx, &question.id)?,
+        };
         match question.state {
             State::Dropped => {
-                return Err(Error::new(
-                    Code::Dropped,
-                    format!("{} was dropped without an answer", question.id),
-                    DROPPED_HINT,
-                ));
+                let message = format!("{} was dropped without an answer", question.id);
+                return Err(Error::new(Code::Dropped, message, DROPPED_HINT));
             }
             State::Waiting | State::Deferred => {}
             _ if question.is_unfinished => {}
-            // Collected before, it is simply told again.
-            _ if record.as_ref().is_some_and(Record::is_ready)
-                && collect(cx, &project, &question.id, hand)? =>
-            {
-                return Ok(());
-            }
             _ => {
-                hand(answer_brief(&question, record.as_ref()));
+                let is_ready = record.as_ref().is_some_and(Record::is_ready);
+                // Collected before, it is simply told again.
+                if !(is_ready && collect(cx, &project, &question.id, hand)?) {
+                    hand(answer_brief(&question, record.as_ref()));
+                }
                 return Ok(());
             }
         }
         let left = limit.map_or(POLL, |limit| limit.saturating_sub(start.elapsed()));
         if left.is_zero() || is_abandoned() {
-            return Err(Error::new(
-                Code::TimedOut,
-                format!("{} has no answer yet", question.id),
-                "Nothing is approved. Wait again, or run `ca-tui question next`.",
-            ));
+            let hint = "Nothing is approved. Wait again, or run `ca-tui question next`.";
+            return Err(Error::new(Code::TimedOut, format!("{} has no answer yet", question.id), hint));
         }
         doorbell.wait(left.min(POLL));
     }
+}
+
+fn find_here_or_afar(cx: &Context, wanted: &str) -> Result<Question> {
+    question::find(cx, wanted).or_else(|error| {
+        for project in &cx.projects {
+            catch_up(cx, project);
+        }
+        question::find(cx, wanted).map_err(|_| error)
+    })
+}
+
+fn may_be_answered_afar(question: &Question) -> bool {
+    question.answer.is_none() && (question.thread.is_some() || question.source == "inbox")
+}
+
+/// A parked task may turn out to be a question that ca-tui asked from another checkout, and is then returned as that.
+fn look_afar(cx: &Context, project: &Path, question: Question) -> Question {
+    // Trouble with the network is no reason to stop waiting.
+    let _ = question::refresh_from_afar(cx, project);
+    if question.source == "task"
+        && let Some(pointer) = &question.thread
+        && let Ok(Some(record)) = remote::adopt(cx, project, pointer)
+    {
+        return record.question();
+    }
+    question
 }
 
 /// Looks on GitHub for answers, and for questions that were parked from another checkout. Returns what went wrong.
@@ -167,51 +128,15 @@ fn catch_up(cx: &Context, project: &Path) -> Vec<Error> {
 pub fn next(cx: &Context, project: &Path, takes: bool, hand: Hand<'_>) -> Result<()> {
     let problems = if takes { catch_up(cx, project) } else { Vec::new() };
     let (records, _) = Record::open_in(cx, project);
-    for record in records.iter().filter(|record| record.is_for_any_agent()) {
-        if if takes {
-            collect(cx, project, &record.id, hand)?
-        } else {
-            hand(answer_brief(&record.question(), Some(record)))
-        } {
-            return Ok(());
-        }
+    if hand_own_answer(cx, project, &records, takes, hand)? {
+        return Ok(());
     }
     let listing = question::list(cx, &[project.into()]);
-    for question in listing
-        .questions
-        .iter()
-        .filter(|question| question.source == "task" && question.state == State::Posted)
-    {
-        let _lock = cx.lock(&format!("question {}", question.id))?;
-        if let Some(delivery) = Delivery::of(cx, question)?.filter(|delivery| !delivery.is_collected) {
-            let was_handed = hand(answer_brief(question, None));
-            return if was_handed && takes {
-                Delivery { is_collected: true, ..delivery }.save(cx, project)
-            } else {
-                Ok(())
-            };
-        }
+    if hand_posted_answer(cx, &listing, takes, hand)? || hand_step(cx, project, &records, takes, hand)? {
+        return Ok(());
     }
-    for record in records
-        .iter()
-        .filter(|record| record.is_waiting() && record.steps_taken < record.asked.meanwhile.len())
-    {
-        let mut was_offered = false;
-        Record::update(cx, project, &record.id, |record| {
-            let brief = step_brief(record);
-            was_offered = brief.is_some();
-            record.steps_taken += usize::from(brief.is_some_and(&mut *hand) && takes);
-            Ok(())
-        })?;
-        if was_offered {
-            return Ok(());
-        }
-    }
-    let parked: Vec<_> = listing
-        .questions
-        .iter()
-        .filter(|question| question.needs_person() || question.state == State::Deferred)
-        .collect();
+    let is_parked = |question: &&Question| question.needs_person() || question.state == State::Deferred;
+    let parked: Vec<_> = listing.questions.iter().filter(is_parked).collect();
     let is_held = |task: &Task| {
         let names = parked
             .iter()
@@ -228,16 +153,67 @@ pub fn next(cx: &Context, project: &Path, takes: bool, hand: Hand<'_>) -> Result
     Ok(())
 }
 
-fn step_brief(record: &Record) -> Option<Brief> {
-    let (task, step, title) =
-        (&record.asked.task, record.asked.meanwhile.get(record.steps_taken)?, record.question().title);
-    let words = format!(
-        "The task \"{task}\" still waits for an answer to: {title}\nThis step does not depend on it: {step}\nDo only that, then run `ca-tui question next`."
-    );
-    Some(Brief {
-        words,
-        json: json!({"action": "meanwhile", "task": task, "step": step, "id": record.id, "question": title}),
-    })
+/// The answer to a question that was asked through ca-tui. Like the next two, it says whether there was one.
+fn hand_own_answer(
+    cx: &Context,
+    project: &Path,
+    records: &[Record],
+    takes: bool,
+    hand: Hand<'_>,
+) -> Result<bool> {
+    for record in records.iter().filter(|record| record.is_for_any_agent()) {
+        let was_handed = if takes {
+            collect(cx, project, &record.id, hand)?
+        } else {
+            hand(answer_brief(&record.question(), Some(record)))
+        };
+        if was_handed {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The answer to a task that an agent parked in its own words.
+fn hand_posted_answer(
+    cx: &Context,
+    listing: &question::Listing,
+    takes: bool,
+    hand: Hand<'_>,
+) -> Result<bool> {
+    let is_posted = |question: &&Question| question.source == "task" && question.state == State::Posted;
+    for question in listing.questions.iter().filter(is_posted) {
+        let _lock = cx.lock(&format!("question {}", question.id))?;
+        if let Some(delivery) = Delivery::of(cx, question)?.filter(|delivery| !delivery.is_collected) {
+            if hand(answer_brief(question, None)) && takes {
+                Delivery { is_collected: true, ..delivery }.save(cx, &question.project)?;
+            }
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// A step of a parked task that does not depend on the answer.
+fn hand_step(cx: &Context, project: &Path, records: &[Record], takes: bool, hand: Hand<'_>) -> Result<bool> {
+    let has_steps =
+        |record: &&Record| record.is_waiting() && record.steps_taken < record.asked.meanwhile.len();
+    for record in records.iter().filter(has_steps) {
+        let mut was_offered = false;
+        Record::update(cx, project, &record.id, |record| {
+            // Another agent may have taken the last one since the record was read.
+            let Some(brief) = step_brief(record) else { return Ok(()) };
+            was_offered = true;
+            if hand(brief) && takes {
+                record.steps_taken += 1;
+            }
+            Ok(())
+        })?;
+        if was_offered {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The task's last question, if that was dropped. An agent with no memory would otherwise ask again, or go ahead.
@@ -247,34 +223,4 @@ fn dropped_question(cx: &Context, project: &Path, task: &Task) -> Option<Questio
     };
     let last = Record::lately_closed_in(cx, project).into_iter().find(is_for_task)?;
     (last.status == Status::Dropped).then(|| last.question())
-}
-
-fn task_brief(task: &Task, dropped: Option<Question>) -> Brief {
-    let entry: String = task.context().iter().map(|(key, value)| format!("- {key}: {value}\n")).collect();
-    let mut json = json!({"action": "task", "task": task.name, "entry": entry});
-    let mut words = format!("Work on the task \"{}\" from active.md:\n{entry}", task.name);
-    if let Some(question) = dropped {
-        let kind = question.kind.word();
-        words += &format!("Its {kind} was dropped without an answer: {}\n{DROPPED_HINT}\n", question.title);
-        json["dropped"] = view::question(&question);
-    }
-    words += "When it is finished, set its status to done or remove it, then run `ca-tui question next`.";
-    Brief { words, json }
-}
-
-fn end_brief(parked: &[&Question], listing: &question::Listing, problems: &[Error]) -> Brief {
-    let problems: Vec<_> = problems.iter().chain(&listing.problems).map(|problem| &problem.message).collect();
-    let lines = parked
-        .iter()
-        .map(|question| format!("\nParked: {} ({}): {}", question.reference, question.id, question.title));
-    let lines = lines.chain(
-        listing.blocked.iter().map(|blocker| format!("\nBlocked: {}: {}", blocker.task, blocker.reason)),
-    );
-    let lines: String =
-        lines.chain(problems.iter().map(|problem| format!("\nCould not check: {problem}"))).collect();
-    let parked: Vec<_> = parked.iter().map(|question| view::question(question)).collect();
-    Brief {
-        words: format!("Nothing can be worked on now, so end here. Nothing parked is approved.{lines}"),
-        json: json!({"action": "end", "parked": parked, "blocked": listing.blocked, "problems": problems}),
-    }
 }

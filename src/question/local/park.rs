@@ -12,10 +12,13 @@ use crate::system::{Code, Context, Error, Result, text};
 
 const KEYS: [&str; 2] = ["status", "question"];
 
+/// The line for each of `KEYS`, or `None` where the task has none.
+type Lines = [Option<String>; 2];
+
 /// The task's `status:` and `question:` lines as they were.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parking {
-    pub lines: [Option<String>; 2],
+    pub lines: Lines,
 }
 
 impl Parking {
@@ -48,13 +51,12 @@ fn pointer(record: &Record) -> String {
     record.thread.as_ref().map_or_else(|| format!("ca-tui:{} {first_line}", record.id), Address::url)
 }
 
+fn parked_on(record: &Record) -> Lines {
+    [Some(format!("- status: {}", active::PARKED)), Some(format!("- question: {}", pointer(record)))]
+}
+
 pub fn mark(cx: &Context, record: &Record) -> Result<()> {
-    rewrite(cx, &record.project, &record.asked.task, |_| {
-        Some([
-            Some(format!("- status: {}", active::PARKED)),
-            Some(format!("- question: {}", pointer(record))),
-        ])
-    })
+    rewrite(cx, &record.project, &record.asked.task, |_| Some(parked_on(record)))
 }
 
 /// Parks the task of a reopened question, whose entry may have changed since it was dropped.
@@ -76,10 +78,7 @@ pub fn restore(cx: &Context, project: &Path, record: &Record) -> Result<()> {
     rewrite(cx, project, &record.asked.task, |task| {
         let is_ours =
             task.standing() == Standing::Parked && task.value("question").starts_with(&pointer(record));
-        let still_parked = |other: Record| {
-            [Some(format!("- status: {}", active::PARKED)), Some(format!("- question: {}", pointer(&other)))]
-        };
-        is_ours.then(|| other.map_or(parking.lines.clone(), still_parked))
+        is_ours.then(|| other.as_ref().map_or(parking.lines.clone(), parked_on))
     })
 }
 
@@ -87,7 +86,7 @@ fn rewrite(
     cx: &Context,
     project: &Path,
     name: &str,
-    lines_for: impl FnOnce(&Task) -> Option<[Option<String>; 2]>,
+    lines_for: impl FnOnce(&Task) -> Option<Lines>,
 ) -> Result<()> {
     let path = active::path(project);
     let _lock = cx.lock(&path.to_string_lossy())?;

@@ -63,44 +63,39 @@ fn body(record: &Record) -> Result<String> {
         .trim()
         .replace('>', "\\u003e")
         .replace('<', "\\u003c");
+    let (kind, task) = (question.kind.word(), text::escape_markdown(&question.reference));
+    let quoted = text::block_quote(&format!("{}\n\n{}", question.title, question.text));
+    let opening = answer_opening(&record.id);
     Ok(format!(
-        "**A {} about {}**\n\n{}\n{options}\nAnswer in ca-tui, or with a comment that starts `{}`{decision}.\n\n{MARK}{hidden} -->",
-        question.kind.word(),
-        text::escape_markdown(&question.reference),
-        text::block_quote(&format!("{}\n\n{}", question.title, question.text)),
-        answer_opening(&record.id),
+        "**A {kind} about {task}**\n\n{quoted}\n{options}\n\
+         Answer in ca-tui, or with a comment that starts `{opening}`{decision}.\n\n{MARK}{hidden} -->"
     ))
 }
 
-/// The first comment that answers it. A sign-off that says neither word is not answered.
+/// The first comment that answers it, with its id.
 fn answer_in(thread: &Thread, question: &Question) -> Option<(u64, Given)> {
-    let given = |comment: &Comment| {
-        let words = comment
-            .body
-            .trim()
-            .strip_prefix(&answer_opening(&question.id))
-            .filter(|_| thread.is_own(comment))?
-            .trim();
-        let says = |word| text::strip_prefix_ignoring_case(words, word).is_some();
-        let approved = (question.kind == Kind::SignOff && says("approved") != says("declined"))
-            .then(|| says("approved"));
-        let options = question
-            .options
-            .iter()
-            .filter(|choice| words.lines().any(|line| line == choice.text))
-            .map(|choice| choice.text.clone())
-            .collect();
-        let given = Given {
-            words: words.into(),
-            options,
-            approved,
-            at: comment.created_at.unwrap_or(thread.fetched_at),
-            by: thread.own_login.clone(),
-        };
-        (!words.is_empty() && approved.is_some() == (question.kind == Kind::SignOff))
-            .then_some((comment.id, given))
+    let mut own = thread.comments.iter().filter(|comment| thread.is_own(comment));
+    own.find_map(|comment| Some((comment.id, read_answer(thread, comment, question)?)))
+}
+
+/// A sign-off that says neither word is not answered.
+fn read_answer(thread: &Thread, comment: &Comment, question: &Question) -> Option<Given> {
+    let words = comment.body.trim().strip_prefix(&answer_opening(&question.id))?.trim();
+    let says = |word| text::strip_prefix_ignoring_case(words, word).is_some();
+    let approved = match question.kind {
+        Kind::Question if !words.is_empty() => None,
+        Kind::SignOff if says("approved") => Some(true),
+        Kind::SignOff if says("declined") => Some(false),
+        _ => return None,
     };
-    thread.comments.iter().find_map(given)
+    let offered = question.options.iter().map(|choice| choice.text.clone());
+    Some(Given {
+        words: words.into(),
+        options: offered.filter(|option| words.lines().any(|line| line == option)).collect(),
+        approved,
+        at: comment.created_at.unwrap_or(thread.fetched_at),
+        by: thread.own_login.clone(),
+    })
 }
 
 fn bring_home(cx: &Context, question: &Question, given: Given) -> Result<Record> {
@@ -121,21 +116,15 @@ pub fn post_answer(cx: &Context, question: &Question, address: &Address, given: 
             Ok(Address { comment: Some(id), ..issue.address }.url())
         }
         Some((_, earlier)) => {
-            let message = format!(
-                "it was answered on the issue meanwhile: {}",
-                text::one_line(&text::shorten(&earlier.words, 300))
-            );
-            bring_home(cx, question, earlier).and(Err(Error::new(
-                Code::AlreadyDone,
-                message,
-                "The first answer stands.",
-            )))
+            let words = text::one_line(&text::shorten(&earlier.words, 300));
+            bring_home(cx, question, earlier)?;
+            let message = format!("it was answered on the issue meanwhile: {words}");
+            Err(Error::new(Code::AlreadyDone, message, "The first answer stands."))
         }
-        None => issue
-            .post(&format!("{opening} {}", given.words), |comment| {
-                thread.is_own(comment) && comment.body.starts_with(&opening)
-            })
-            .map(|posted| posted.url()),
+        None => {
+            let is_it = |comment: &Comment| thread.is_own(comment) && comment.body.starts_with(&opening);
+            Ok(issue.post(&format!("{opening} {}", given.words), is_it)?.url())
+        }
     }
 }
 
@@ -144,8 +133,11 @@ pub fn look_for_answer(cx: &Context, record: &Record) -> Result<()> {
     let Some(address) = question.thread.as_ref().filter(|_| record.is_waiting() && !cx.offline) else {
         return Ok(());
     };
-    answer_in(&Thread::fetch(cx, address)?.0, &question)
-        .map_or(Ok(()), |(_, given)| bring_home(cx, &question, given).map(drop))
+    let (thread, _) = Thread::fetch(cx, address)?;
+    if let Some((_, given)) = answer_in(&thread, &question) {
+        bring_home(cx, &question, given)?;
+    }
+    Ok(())
 }
 
 /// Takes on a question that ca-tui parked from another checkout, if that is what `pointer` leads to.
@@ -175,8 +167,11 @@ pub fn adopt(cx: &Context, project: &Path, pointer: &Address) -> Result<Option<R
     };
     let mut record = Record::load(cx, project, &fresh.id)?.unwrap_or(fresh);
     // This checkout's entry is still parked, so its agent has yet to be given the answer.
-    record.status = if record.status == Status::Collected { Status::Open } else { record.status };
-    record.answer =
-        record.answer.take().or_else(|| answer_in(&thread, &record.question()).map(|(_, given)| given));
+    if record.status == Status::Collected {
+        record.status = Status::Open;
+    }
+    if record.answer.is_none() {
+        record.answer = answer_in(&thread, &record.question()).map(|(_, given)| given);
+    }
     record.save(cx).map(|()| Some(record))
 }

@@ -1,6 +1,6 @@
 //! A reply to an inbox entry: perhaps a comment, and then one use of the editor script.
 
-use super::entries::Section;
+use super::entries::{Entry, Section};
 use super::record;
 use crate::question::active;
 use crate::question::delivery::{self, Delivery, Post};
@@ -30,20 +30,17 @@ impl Change {
                 delivery: Some(Self::delivery(cx, question, &answer)?),
                 ..plain("answer", Section::Answered, Vec::new())
             },
-            Reply::Defer { until } => plain(
-                "defer",
-                Section::Deferred,
-                Vec::from_iter(until.map(|until| format!("--until={until}"))),
-            ),
+            Reply::Defer { until } => {
+                let until = until.map(|until| format!("--until={until}"));
+                plain("defer", Section::Deferred, Vec::from_iter(until))
+            }
             Reply::Drop { why } => {
-                let why = why
-                    .map(|why| text::one_line(&why))
-                    .filter(|why| !why.is_empty())
-                    .unwrap_or_else(|| "no longer needed".into());
-                Self {
-                    withdrawal: Some(why.clone()),
-                    ..plain("drop", Section::Dropped, vec![format!("--why={why}")])
+                let mut why = text::one_line(&why.unwrap_or_default());
+                if why.is_empty() {
+                    why = "no longer needed".into();
                 }
+                let arguments = vec![format!("--why={why}")];
+                Self { withdrawal: Some(why), ..plain("drop", Section::Dropped, arguments) }
             }
             Reply::Reopen => plain("reopen", Section::Open, Vec::new()),
         })
@@ -68,127 +65,126 @@ impl Change {
 
     /// The comment that has yet to be posted. Its opening keeps an answer from being read as a command to the scheduler.
     pub fn comment<'a>(&self, question: &'a Question) -> Option<(&'a Address, String)> {
-        let unposted = self
-            .delivery
-            .as_ref()
-            .filter(|delivery| delivery.comment_url.is_none())
-            .map(|delivery| ("Answer", &delivery.answer));
-        let (opening, words) = unposted.or(self.withdrawal.as_ref().map(|why| ("Withdrawn", why)))?;
-        Some((
-            question.thread.as_ref()?,
-            format!("{opening} ({}, from the questions inbox): {words}", question.reference),
-        ))
+        let (opening, words) = match (&self.delivery, &self.withdrawal) {
+            (Some(Delivery { comment_url: None, answer, .. }), _) => ("Answer", answer),
+            (_, Some(why)) => ("Withdrawn", why),
+            _ => return None,
+        };
+        let body = format!("{opening} ({}, from the questions inbox): {words}", question.reference);
+        Some((question.thread.as_ref()?, body))
     }
 
     /// Says whether the edit has still to be made, and fails if the entry is no longer the one that was read.
     fn is_due(&self, question: &Question) -> Result<bool> {
-        let changed = |what: String| {
-            Error::new(
-                Code::Changed,
-                format!("on main, {} {what}", question.reference),
-                "Nothing more was sent. Read it again; a draft is kept.",
-            )
+        let changed = |what: &str| {
+            let message = format!("on main, {} {what}", question.reference);
+            Err(Error::new(Code::Changed, message, "Nothing more was sent. Read it again; a draft is kept."))
         };
-        let entry = record::entry_on_main(&question.project, &question.reference)
-            .ok_or_else(|| changed("is gone".into()))?;
-        let is_ours = self
-            .delivery
-            .as_ref()
-            .is_some_and(|delivery| entry.get("answer") == Some(&text::one_line(&delivery.answer)));
+        let Some(entry) = record::entry_on_main(&question.project, &question.reference) else {
+            return changed("is gone");
+        };
+        let is_made = match &self.delivery {
+            Some(delivery) => entry.is_answered_with(&delivery.answer),
+            None => entry.section == self.target && self.arguments.is_empty(),
+        };
+        let reopens = self.target == Section::Open;
         match entry.section {
-            Section::Answered if is_ours => Ok(false),
-            section if section == self.target && self.arguments.is_empty() && self.delivery.is_none() => {
-                Ok(false)
+            _ if is_made => Ok(false),
+            Section::Answered if !reopens => {
+                changed(&format!("was answered meanwhile: {}", entry.get("answer").unwrap_or_default()))
             }
-            Section::Answered if self.target != Section::Open => {
-                Err(changed(format!("was answered meanwhile: {}", entry.get("answer").unwrap_or_default())))
-            }
-            Section::Dropped if self.target != Section::Open => Err(changed("was dropped meanwhile".into())),
-            _ if entry.get("ask").unwrap_or(&entry.title) != question.title
-                || entry
-                    .options()
-                    .iter()
-                    .map(|option| text::one_line(option))
-                    .ne(question.options.iter().map(|choice| choice.text.clone())) =>
-            {
-                Err(changed("has been reworded".into()))
-            }
+            Section::Dropped if !reopens => changed("was dropped meanwhile"),
+            _ if is_reworded(&entry, question) => changed("has been reworded"),
             _ => Ok(true),
         }
     }
 
     pub fn apply(mut self, cx: &Context, question: &Question, seen: Option<&Thread>) -> Result<Receipt> {
         if cx.offline {
-            return Err(Error::new(
-                Code::Offline,
-                "this needs a fetch and a push, and ca-tui is offline",
-                "Run it without --offline. A draft is kept.",
-            ));
+            let message = "this needs a fetch and a push, and ca-tui is offline";
+            return Err(Error::new(Code::Offline, message, "Run it without --offline. A draft is kept."));
         }
-        record::fetch(&question.project)?;
-        let is_due = self.is_due(question)?;
-        // Something else has reopened it since our last answer.
-        if is_due
-            && self.target != Section::Open
-            && Delivery::of(cx, question)?.is_some_and(|old| old.is_recorded)
-        {
+        let project = &question.project;
+        record::fetch(project)?;
+        if self.is_due(question)? {
+            self.post(cx, question, seen)?;
+        }
+        if let Some(delivery) = &mut self.delivery {
+            delivery.task_was_parked = is_task_parked(question);
+            // Saved before git is touched, so that a crash leaves "posted, not recorded".
+            if delivery.comment_url.is_some() {
+                delivery.save(cx, project)?;
+            }
+        }
+        let arguments = self.editor_arguments(cx, question);
+        let pushed = record::push(cx, project, &arguments, || self.is_due(question));
+        let remarks = pushed.map_err(|error| self.unrecorded(error))?;
+        if let Some(delivery) = &mut self.delivery {
+            delivery.is_recorded = true;
+            delivery.save(cx, project)?;
+        } else if self.target == Section::Open {
             Delivery::reopen(cx, question)?;
         }
-        if let Some((address, body)) = is_due.then(|| self.comment(question)).flatten() {
-            // A reopened question may be answered anew, so the count of reopenings is part of the key.
-            let key = format!("{} {} {}", question.reference, self.verb, Delivery::reopenings(cx, question)?);
-            let (posted, login) = Post { address, key: &key, body, seen }.deliver(cx)?;
-            self.delivery.iter_mut().for_each(|delivery| {
-                (delivery.comment_url, delivery.login) = (Some(posted.url()), Some(login.clone()))
-            });
-        }
-        let mut arguments =
-            [vec![self.verb.into(), question.reference.clone()], self.arguments.clone()].concat();
-        if let Some(delivery) = &mut self.delivery {
-            delivery.task_was_parked = question
-                .context
-                .iter()
-                .any(|(key, status)| key == "task status" && status.starts_with(active::PARKED));
-            // Saved before git is touched, so that a crash leaves "posted, not recorded".
-            delivery.comment_url.is_some().then(|| delivery.save(cx, &question.project)).transpose()?;
-            arguments.push(format!("--text={}", delivery.answer));
-            arguments.extend(delivery.comment_url.iter().map(|url| format!("--comment={url}")));
-            arguments.extend([
-                format!("--by={}", delivery.login.as_ref().unwrap_or(&cx.user)),
-                format!("--via={}", if delivery.is_reused { "issue" } else { "chat" }),
-            ]);
-        }
-        let url = self.delivery.as_ref().and_then(|delivery| delivery.comment_url.clone());
-        let remarks =
-            record::push(cx, &question.project, &arguments, || self.is_due(question)).map_err(|error| {
-                match &url {
-                    Some(url) => Error {
-                        message: format!(
-                            "posted at {url}, but not recorded, so the task is not released: {}",
-                            error.message
-                        ),
-                        ..error
-                    },
-                    None => error,
-                }
-            })?;
-        match &self.delivery {
-            Some(delivery) => {
-                Delivery { is_recorded: true, ..delivery.clone() }.save(cx, &question.project)?
-            }
-            None if self.target == Section::Open => Delivery::reopen(cx, question)?,
-            None => {}
-        }
-        let now = crate::question::list(cx, std::slice::from_ref(&question.project))
-            .questions
-            .into_iter()
-            .find(|now| now.id == question.id)
-            .unwrap_or_default();
-        let posted = url.iter().map(|url| format!("Posted at {url}. ")).collect::<String>();
-        Ok(Receipt::new(format!("{posted}Recorded on main: {} {}.", self.verb, question.reference))
-            .notes(now.outlook)
-            .notes(remarks)
-            .fact("state", now.state)
-            .fact("comment_url", url))
+        Ok(self.receipt(cx, question).notes(remarks))
     }
+
+    fn post(&mut self, cx: &Context, question: &Question, seen: Option<&Thread>) -> Result<()> {
+        // Something else has reopened it since our last answer.
+        if self.target != Section::Open && Delivery::of(cx, question)?.is_some_and(|old| old.is_recorded) {
+            Delivery::reopen(cx, question)?;
+        }
+        let Some((address, body)) = self.comment(question) else { return Ok(()) };
+        // A reopened question may be answered anew, so the count of reopenings is part of the key.
+        let key = format!("{} {} {}", question.reference, self.verb, Delivery::reopenings(cx, question)?);
+        let (posted, login) = Post { address, key: &key, body, seen }.deliver(cx)?;
+        if let Some(delivery) = &mut self.delivery {
+            delivery.comment_url = Some(posted.url());
+            delivery.login = Some(login);
+        }
+        Ok(())
+    }
+
+    fn editor_arguments(&self, cx: &Context, question: &Question) -> Vec<String> {
+        let mut arguments = vec![self.verb.into(), question.reference.clone()];
+        arguments.extend_from_slice(&self.arguments);
+        if let Some(delivery) = &self.delivery {
+            arguments.push(format!("--text={}", delivery.answer));
+            arguments.extend(self.comment_url().map(|url| format!("--comment={url}")));
+            arguments.push(format!("--by={}", delivery.login.as_ref().unwrap_or(&cx.user)));
+            arguments.push(format!("--via={}", if delivery.is_reused { "issue" } else { "chat" }));
+        }
+        arguments
+    }
+
+    fn comment_url(&self) -> Option<&String> {
+        self.delivery.as_ref()?.comment_url.as_ref()
+    }
+
+    /// Says how far it got before the push failed.
+    fn unrecorded(&self, error: Error) -> Error {
+        let Some(url) = self.comment_url() else { return error };
+        let message =
+            format!("posted at {url}, but not recorded, so the task is not released: {}", error.message);
+        Error { message, ..error }
+    }
+
+    fn receipt(&self, cx: &Context, question: &Question) -> Receipt {
+        let listing = crate::question::list(cx, std::slice::from_ref(&question.project));
+        let now = listing.questions.into_iter().find(|now| now.id == question.id).unwrap_or_default();
+        let posted = self.comment_url().map(|url| format!("Posted at {url}. ")).unwrap_or_default();
+        Receipt::new(format!("{posted}Recorded on main: {} {}.", self.verb, question.reference))
+            .notes(now.outlook)
+            .fact("state", now.state)
+            .fact("comment_url", self.comment_url())
+    }
+}
+
+fn is_reworded(entry: &Entry, question: &Question) -> bool {
+    let options: Vec<_> = entry.options().iter().map(|option| text::one_line(option)).collect();
+    let options_read = question.options.iter().map(|choice| &choice.text);
+    entry.get("ask").unwrap_or(&entry.title) != question.title || !options_read.eq(&options)
+}
+
+fn is_task_parked(question: &Question) -> bool {
+    question.context.iter().any(|(key, status)| key == "task status" && status.starts_with(active::PARKED))
 }

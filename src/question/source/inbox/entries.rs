@@ -14,6 +14,19 @@ pub enum Section {
     Dropped,
 }
 
+impl Section {
+    fn begun_by(heading: &str) -> Option<Self> {
+        let name = heading.strip_prefix("## ")?.split("<!--").next()?;
+        match name.trim().to_lowercase().as_str() {
+            "open" => Some(Self::Open),
+            "deferred" => Some(Self::Deferred),
+            "answered" => Some(Self::Answered),
+            "dropped" => Some(Self::Dropped),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub id: String,
@@ -47,64 +60,46 @@ impl Entry {
     /// An option's own text may hold the separator, so only one that a label follows divides.
     pub fn options(&self) -> Vec<String> {
         let mut options: Vec<String> = Vec::new();
-        for part in self
-            .get("options")
-            .into_iter()
-            .flat_map(|options| options.split(" · "))
-            .filter(|part| !part.is_empty())
-        {
-            match options
-                .last_mut()
-                .filter(|last| last.starts_with('(') && !pattern!(r"^\([a-zA-Z]\)").is_match(part))
-            {
-                Some(last) => last.extend([" · ", part]),
-                None => options.push(part.into()),
+        let parts = self.get("options").unwrap_or_default().split(" · ");
+        for part in parts.filter(|part| !part.is_empty()) {
+            let has_label = pattern!(r"^\([a-zA-Z]\)").is_match(part);
+            match options.last_mut() {
+                Some(last) if last.starts_with('(') && !has_label => last.extend([" · ", part]),
+                _ => options.push(part.into()),
             }
         }
         options
     }
+
+    fn begun_by(heading: &str, section: Option<Section>, line: usize) -> Option<Self> {
+        let found = pattern!(r"^### +[Qq]([0-9]+)\. *(.*)").captures(heading)?;
+        let (id, title) = (format!("Q{}", &found[1]), found[2].into());
+        Some(Self { id, title, section: section?, line, fields: Vec::new() })
+    }
 }
 
 pub fn parse(text: &str) -> Vec<Entry> {
-    let mut entries: Vec<Entry> = Vec::new();
-    let (mut section, mut is_fenced, mut is_in_entry) = (None, false, false);
-    for (index, line) in text.lines().enumerate() {
-        if line.trim_start().starts_with("```") || line.trim_start().starts_with("~~~") {
-            is_fenced = !is_fenced;
-        } else if is_fenced {
-        } else if line.starts_with("# ") || line.starts_with("## ") {
-            let name = line
-                .strip_prefix("## ")
-                .and_then(|heading| heading.split("<!--").next())
-                .unwrap_or_default()
-                .trim()
-                .to_lowercase();
-            let sections = [
-                ("open", Section::Open),
-                ("deferred", Section::Deferred),
-                ("answered", Section::Answered),
-                ("dropped", Section::Dropped),
-            ];
-            (section, is_in_entry) =
-                (sections.into_iter().find(|(known, _)| *known == name).map(|(_, section)| section), false);
-        } else if line.starts_with('#') {
-            let found = pattern!(r"^### +[Qq]([0-9]+)\. *(.*)").captures(line).zip(section);
-            is_in_entry = found.is_some();
-            entries.extend(found.map(|(found, section)| Entry {
-                id: format!("Q{}", &found[1]),
-                title: found[2].into(),
-                section,
-                line: index + 1,
-                fields: Vec::new(),
-            }));
-        } else if let Some((entry, field)) = entries
-            .last_mut()
-            .filter(|_| is_in_entry)
-            .zip(pattern!(r"^[-*] ([A-Za-z][A-Za-z-]*): *(.*)").captures(line))
+    let mut entries = Vec::new();
+    let (mut section, mut current, mut is_fenced) = (None, None::<Entry>, false);
+    for (number, line) in (1..).zip(text.lines()) {
+        let is_fence = ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+        is_fenced ^= is_fence;
+        if is_fence || is_fenced {
+            continue;
+        }
+        if line.starts_with("# ") || line.starts_with("## ") {
+            section = Section::begun_by(line);
+        }
+        if line.starts_with('#') {
+            entries.extend(current);
+            current = Entry::begun_by(line, section, number);
+        } else if let Some(entry) = &mut current
+            && let Some(field) = pattern!(r"^[-*] ([A-Za-z][A-Za-z-]*): *(.*)").captures(line)
         {
             entry.fields.push((field[1].to_lowercase(), field[2].trim().into()));
         }
     }
+    entries.extend(current);
     entries
 }
 
@@ -114,7 +109,8 @@ mod tests {
 
     #[test]
     fn only_entries_in_the_four_sections_and_outside_fences_count() {
-        let text = "```\n## Open\n### Q1. sample\n```\n## Open <!-- x -->\n### Q7. cache\n- options: (a) x · y · (b) z\n- asked: 2026-02-03T04:05Z\n\
+        let text = "```\n## Open\n### Q1. sample\n```\n## Open <!-- x -->\n### Q7. cache\n\
+                    - options: (a) x · y · (b) z\n- asked: 2026-02-03T04:05Z\n\
                     #### notes\n- ask: not a field\n## Archive\n### Q8. elsewhere\n## Answered\n### Q2. old\n";
         let entries = parse(text);
         assert_eq!(

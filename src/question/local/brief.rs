@@ -1,0 +1,95 @@
+//! What an agent is told to do next. It remembers nothing, so each brief stands alone.
+
+use serde_json::{Value, json};
+
+use super::Record;
+use crate::question::active::Task;
+use crate::question::model::{Question, State};
+use crate::question::{self, json as view};
+use crate::system::Error;
+
+pub const DROPPED_HINT: &str = "Nothing is approved. Do only what does not depend on it; \
+                            if the task cannot go on, say so with `ca-tui question ask --blocked`.";
+
+/// The same as prose and as JSON.
+#[derive(Debug)]
+pub struct Brief {
+    pub words: String,
+    pub json: Value,
+}
+
+pub fn answer_brief(question: &Question, record: Option<&Record>) -> Brief {
+    let given = record.and_then(|record| record.answer.as_ref());
+    let (task, answer) = (&question.reference, question.answer.as_deref().unwrap_or_default());
+    let asked = format!("{}\n{}", question.title, question.text);
+    let options: String = (1..)
+        .zip(&question.options)
+        .map(|(number, choice)| format!("\n  {number}. {}", choice.text))
+        .collect();
+    let done =
+        record.map_or(&[][..], |record| record.asked.meanwhile.get(..record.steps_taken).unwrap_or_default());
+    let earlier = if done.is_empty() {
+        String::new()
+    } else {
+        format!("\nSteps that were handed out meanwhile: {}", done.join("; "))
+    };
+    let approved = given.and_then(|given| given.approved);
+    let mut json = view::question(question);
+    json["action"] = json!("resume");
+    json["task"] = json!(task);
+    json["question"] = json!(asked.trim());
+    json["state"] = json!(State::Answered);
+    json["approved"] = json!(approved);
+    json["result"] = json!(approved.map(|is_approved| if is_approved { "approved" } else { "declined" }));
+    json["chosen"] = json!(given.map(|given| &given.options));
+    json["answered_by"] = json!(given.map(|given| &given.by));
+    json["steps_handed_out"] = json!(done);
+    let words = format!(
+        "The task \"{task}\" can resume. Its {} was: {}{options}\nThe user answered: {answer}{earlier}",
+        question.kind.word(),
+        asked.trim()
+    );
+    Brief { words, json }
+}
+
+pub fn step_brief(record: &Record) -> Option<Brief> {
+    let step = record.asked.meanwhile.get(record.steps_taken)?;
+    let (task, title) = (&record.asked.task, record.question().title);
+    let words = format!(
+        "The task \"{task}\" still waits for an answer to: {title}\n\
+         This step does not depend on it: {step}\n\
+         Do only that, then run `ca-tui question next`."
+    );
+    let json = json!({"action": "meanwhile", "task": task, "step": step, "id": record.id, "question": title});
+    Some(Brief { words, json })
+}
+
+pub fn task_brief(task: &Task, dropped: Option<Question>) -> Brief {
+    let entry: String = task.context().iter().map(|(key, value)| format!("- {key}: {value}\n")).collect();
+    let mut json = json!({"action": "task", "task": task.name, "entry": entry});
+    let mut words = format!("Work on the task \"{}\" from active.md:\n{entry}", task.name);
+    if let Some(question) = dropped {
+        let kind = question.kind.word();
+        words += &format!("Its {kind} was dropped without an answer: {}\n{DROPPED_HINT}\n", question.title);
+        json["dropped"] = view::question(&question);
+    }
+    words += "When it is finished, set its status to done or remove it, then run `ca-tui question next`.";
+    Brief { words, json }
+}
+
+pub fn end_brief(parked: &[&Question], listing: &question::Listing, problems: &[Error]) -> Brief {
+    let problems: Vec<_> = problems.iter().chain(&listing.problems).map(|problem| &problem.message).collect();
+    let mut words = "Nothing can be worked on now, so end here. Nothing parked is approved.".to_owned();
+    for question in parked {
+        words += &format!("\nParked: {} ({}): {}", question.reference, question.id, question.title);
+    }
+    for blocker in &listing.blocked {
+        words += &format!("\nBlocked: {}: {}", blocker.task, blocker.reason);
+    }
+    for problem in &problems {
+        words += &format!("\nCould not check: {problem}");
+    }
+    let parked: Vec<_> = parked.iter().map(|question| view::question(question)).collect();
+    let json = json!({"action": "end", "parked": parked, "blocked": listing.blocked, "problems": problems});
+    Brief { words, json }
+}
