@@ -81,16 +81,18 @@ pub fn plan(project: &Path, chosen: Vec<Candidate>) -> Result<Plan> {
     Ok(preview.then(move |cx| {
         // A project without the file keeps its tasks elsewhere, and codeArbiter refuses to work with both.
         if !path.exists() {
-            let receipt = Receipt::new(
-                "Nothing was written: this project has no open-tasks.md, and ca-tui never creates one.",
-            );
-            return Ok(Receipt { paste: (!rows.is_empty()).then(|| rows.join("\n")), ..receipt }
-                .fact("added", 0)
-                .fact("rows", rows));
+            return Ok(offered_to_copy(rows));
         }
         let entry = Entry::begin(cx, "report harvest", &path.to_string_lossy(), rows.join(" "), ())?;
         entry.finish(cx, add(&project, chosen))
     }))
+}
+
+fn offered_to_copy(rows: Vec<String>) -> Receipt {
+    let mut receipt =
+        Receipt::new("Nothing was written: this project has no open-tasks.md, and ca-tui never creates one.");
+    receipt.paste = (!rows.is_empty()).then(|| rows.join("\n"));
+    receipt.fact("added", 0).fact("rows", rows)
 }
 
 fn add(project: &Path, chosen: Vec<Candidate>) -> Result<Receipt> {
@@ -140,12 +142,9 @@ pub fn survey(board: &str) -> (usize, Vec<String>) {
     let is_open = |line: &&str| {
         line.strip_prefix("- ").is_some_and(|task| !pattern!(r"^(\[[xX]\]|(\[.\])?\s*$)").is_match(task))
     };
-    let near_misses =
-        (1..).zip(board.lines()).filter(|(_, line)| pattern!(r"^(-\[|\* ?\[)[ ~xX]?\]").is_match(line));
-    (
-        board.lines().filter(is_open).count(),
-        near_misses
-            .map(|(number, line)| format!("open-tasks.md:{number} is not read as a task: {line}"))
-            .collect(),
-    )
+    let near_misses = (1..)
+        .zip(board.lines())
+        .filter(|(_, line)| pattern!(r"^(-\[|\* ?\[)[ ~xX]?\]").is_match(line))
+        .map(|(number, line)| format!("open-tasks.md:{number} is not read as a task: {line}"));
+    (board.lines().filter(is_open).count(), near_misses.collect())
 }

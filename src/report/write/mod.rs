@@ -1,19 +1,20 @@
 //! From the units' results to a report on disk: merge, triage, verdict, and only then the writer.
 
+mod render;
+
 use std::iter::once;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+pub use self::render::render;
 use super::compare::Likeness;
-use super::model::{Anchors, Disposition, Location, Severity, Verdict};
+use super::model::{Disposition, Location, Severity, Verdict};
 use super::overrides::Overrides;
 use super::records_dir;
 use crate::system::text::{self, escape_markdown};
 use crate::system::{Result, file};
-
-const RATED: [Severity; 4] = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Raised {
@@ -121,131 +122,6 @@ pub fn verdict(results: &[UnitResult]) -> Verdict {
     }
 }
 
-/// `facts` are further rows for the "Project state" table.
-pub fn render(anchors: &Anchors, date: Date, facts: &[(&str, String)], results: &[UnitResult]) -> String {
-    let or_null = |value: Option<String>| value.unwrap_or_else(|| "null".into());
-    let merged = merge(results);
-    let mut report = format!(
-        "---\nsource_commit: {}\nrecorded_at: {}\nworktree_dirty: {}\n---\n\n# Checkpoint — {date}\n\n## Project state\n\n| Field | Value |\n|-------|-------|\n| Checkpoint date | {date} |\n",
-        or_null(anchors.source_commit.clone()),
-        or_null(anchors.recorded_at.map(|at| at.strftime("%Y-%m-%dT%H:%M:%SZ").to_string())),
-        or_null(anchors.worktree_dirty.map(|is_dirty| is_dirty.to_string())),
-    );
-    report.extend(facts.iter().map(|(name, value)| format!("| {name} | {} |\n", escape_markdown(value))));
-    report.extend(
-        results.iter().map(|result| format!("| Reviewer | {} — {} |\n", result.unit, result.ending.word())),
-    );
-    report += &format!("| Aggregated verdict | {} |\n", verdict(results).word());
-    report + &summary(results, &merged) + &dispositions(results, &merged) + &details(results, &merged)
-}
-
-fn summary(results: &[UnitResult], merged: &[Merged<'_>]) -> String {
-    let row = |result: &UnitResult| {
-        let count = |severity| {
-            result.findings.iter().filter(|raised| raised.severity == severity).count().to_string()
-        };
-        // A zero would say that it had looked.
-        format!(
-            "| {} | {} |\n",
-            result.unit,
-            RATED
-                .map(|severity| if result.ending == Ending::Done { count(severity) } else { "—".into() })
-                .join(" | ")
-        )
-    };
-    let totals = RATED.map(|severity| {
-        format!("**{}**", merged.iter().filter(|finding| finding.lead().severity == severity).count())
-    });
-    let rows: String = results.iter().map(row).collect();
-    format!(
-        "\n## Finding summary\n\n| Reviewer | CRITICAL | HIGH | MEDIUM | LOW |\n|---|---|---|---|---|\n{rows}| **Total** | {} |\n",
-        totals.join(" | ")
-    )
-}
-
-fn dispositions(results: &[UnitResult], merged: &[Merged<'_>]) -> String {
-    let section = |heading: &str, rows: String| match rows.as_str() {
-        "" => format!("\n### {heading}\n\nNone.\n"),
-        rows => format!(
-            "\n### {heading}\n\n| Finding | Source | Severity | Location |\n|---|---|---|---|\n{rows}"
-        ),
-    };
-    let rows = |disposition| {
-        let row = |finding: &Merged<'_>| {
-            let units: Vec<_> = finding.0.iter().map(|(unit, _)| *unit).collect();
-            format!(
-                "| {} | {} | {} | {} |\n",
-                finding.title(),
-                units.join("; "),
-                finding.lead().severity.word().to_uppercase(),
-                place(finding.lead())
-            )
-        };
-        merged.iter().filter(|finding| finding.disposition() == disposition).map(row).collect()
-    };
-    let incomplete = |result: &UnitResult| {
-        Some(format!(
-            "| {}: {} | {} | n/a | n/a |\n",
-            result.ending.word(),
-            escape_markdown(result.ending.reason()?),
-            result.unit
-        ))
-    };
-    [
-        "\n## Dispositions\n".into(),
-        section("BLOCKS — must resolve before this change lands", rows(Disposition::Blocks)),
-        section("DEFERRABLE — real, safe to follow up", rows(Disposition::Deferrable)),
-        section("NON_BLOCKING — informational", rows(Disposition::NonBlocking)),
-        section(
-            "INCOMPLETE_RESULT — batch result is incomplete",
-            results.iter().filter_map(incomplete).collect(),
-        ),
-    ]
-    .concat()
-}
-
-fn place(raised: &Raised) -> String {
-    raised.location.as_ref().map_or_else(|| "n/a".into(), |location| format!("`{location}`"))
-}
-
-fn details(results: &[UnitResult], merged: &[Merged<'_>]) -> String {
-    let field = |name: &str, words: &str| {
-        if words.trim().is_empty() {
-            String::new()
-        } else {
-            format!("- **{name}:** {}\n", escape_markdown(words))
-        }
-    };
-    let mut details = "\n## All findings (full detail)\n".to_owned();
-    for result in results {
-        let own: Vec<_> = merged.iter().filter(|finding| finding.0[0].0 == result.unit).collect();
-        details += &format!("\n### {}\n\n{}.", result.unit, result.ending.word());
-        if !result.summary.trim().is_empty() {
-            details += &format!(" It said: {}", escape_markdown(&result.summary));
-        }
-        details += "\n";
-        for finding in own {
-            details += &format!(
-                "\n#### {} — {}\n\n- **Location:** {}\n",
-                finding.lead().severity.word().to_uppercase(),
-                finding.title(),
-                place(finding.lead())
-            );
-            for (position, (unit, raised)) in finding.0.iter().enumerate() {
-                let also =
-                    format!("{unit}, as {} at {}: {}", raised.severity.word(), place(raised), raised.title);
-                details.extend([
-                    field("Also raised by", if position > 0 { &also } else { "" }),
-                    field("Description", &raised.description),
-                    field("Remediation", &raised.remediation),
-                ]);
-            }
-            details += &format!("- **Disposition:** {}\n", finding.disposition().word());
-        }
-    }
-    details
-}
-
 /// Takes the day's first free name, and never replaces a file, whoever else is writing.
 pub fn publish(project: &Path, date: Date, report: &str) -> Result<PathBuf> {
     let dir = records_dir(project).join("checkpoints");
@@ -265,14 +141,16 @@ pub fn mark_checkpoint(project: &Path) -> Result<()> {
 mod tests {
     use proptest::prelude::*;
 
+    use super::render::RATED;
     use super::*;
-    use crate::report::model::Kind;
+    use crate::report::model::{Anchors, Kind};
     use crate::report::parse::parse;
     use crate::report::unit::{STANDARD, Status};
     use crate::testing::seeded;
 
     fn model_text() -> impl Strategy<Value = String> {
-        "([a-z]{1,6}|None| |\\||\n|\n### BLOCKS\n|`|`a_b`|\\*|_|\\\\|<b>|&#10;|\\[CONFIRM-02\\]|\\(x\\)|ERRORED|```|#|é){0,8}"
+        "([a-z]{1,6}|None| |\\||\n|\n### BLOCKS\n|`|`a_b`|\\*|_|\\\\|<b>|&#10;|\
+         \\[CONFIRM-02\\]|\\(x\\)|ERRORED|```|#|é){0,8}"
     }
 
     fn raised() -> impl Strategy<Value = Raised> {
@@ -293,7 +171,11 @@ mod tests {
     }
 
     fn results() -> impl Strategy<Value = Vec<UnitResult>> {
-        let ending = prop_oneof![4 => Just(Ending::Done), 1 => model_text().prop_map(Ending::Errored), 1 => model_text().prop_map(Ending::Deferred)];
+        let ending = prop_oneof![
+            4 => Just(Ending::Done),
+            1 => model_text().prop_map(Ending::Errored),
+            1 => model_text().prop_map(Ending::Deferred),
+        ];
         prop::collection::vec((ending, model_text(), prop::collection::vec(raised(), 0..3)), 1..=6).prop_map(
             |each| {
                 each.into_iter()
@@ -309,22 +191,37 @@ mod tests {
         )
     }
 
+    fn assert_reads_back(results: &[UnitResult], worktree_dirty: Option<bool>) {
+        let (source_commit, recorded_at) = (Some("a".repeat(40)), Some(jiff::Timestamp::UNIX_EPOCH));
+        let anchors = Anchors { source_commit, recorded_at, worktree_dirty };
+        let written = render(&anchors, Date::constant(2026, 1, 2), &[], results);
+        let read = parse(&written, Kind::Checkpoint);
+        assert_eq!((&read.anchors, read.verdict, read.recognised), (&anchors, Some(verdict(results)), true));
+
+        assert_eq!(read.units.len(), results.len());
+        for (unit, result) in read.units.iter().zip(results) {
+            let status = if result.ending == Ending::Done { Status::Complete } else { Status::Incomplete };
+            assert_eq!((&unit.name, unit.status), (&result.unit, status));
+        }
+        let merged = merge(results);
+        assert_eq!((read.findings.len(), read.stated_total), (merged.len(), Some(merged.len())));
+        for (finding, merged) in read.findings.iter().zip(&merged) {
+            let lead = merged.lead();
+            assert_eq!(finding.title, text::one_line(&lead.title));
+            assert_eq!((finding.severity, &finding.location), (lead.severity, &lead.location));
+            assert_eq!(finding.needs_triage, lead.needs_triage);
+            assert_eq!(finding.disposition, Some(merged.disposition()));
+        }
+        // codeArbiter's harvest cuts a cell at any pipe, escaped or not.
+        assert!(!written.contains("\\|"));
+    }
+
     proptest! {
         #![proptest_config(seeded())]
 
         #[test]
-        fn any_verdict_that_is_written_reads_back_the_same(results in results(), worktree_dirty: Option<bool>) {
-            let anchors = Anchors { source_commit: Some("a".repeat(40)), recorded_at: Some(jiff::Timestamp::UNIX_EPOCH), worktree_dirty };
-            let written = render(&anchors, Date::constant(2026, 1, 2), &[], &results);
-            let read = parse(&written, Kind::Checkpoint);
-            prop_assert_eq!((&read.anchors, read.verdict, read.recognised), (&anchors, Some(verdict(&results)), true));
-            let status = |result: &UnitResult| if result.ending == Ending::Done { Status::Complete } else { Status::Incomplete };
-            prop_assert_eq!(read.units.iter().map(|u| (&u.name, u.status)).collect::<Vec<_>>(), results.iter().map(|r| (&r.unit, status(r))).collect::<Vec<_>>());
-            let expected: Vec<_> = merge(&results).iter().map(|m| (text::one_line(&m.lead().title), m.lead().severity, m.lead().location.clone(), m.lead().needs_triage, Some(m.disposition()))).collect();
-            prop_assert_eq!(read.findings.iter().map(|f| (f.title.clone(), f.severity, f.location.clone(), f.needs_triage, f.disposition)).collect::<Vec<_>>(), expected);
-            prop_assert_eq!(read.stated_total, Some(read.findings.len()));
-            // codeArbiter's harvest cuts a cell at any pipe, escaped or not.
-            prop_assert!(!written.contains("\\|"));
+        fn any_verdict_that_is_written_reads_back_the_same(results in results(), is_dirty: Option<bool>) {
+            assert_reads_back(&results, is_dirty);
         }
     }
 
