@@ -58,8 +58,7 @@ impl Context {
         let configured = |paths: &[PathBuf]| paths.iter().map(|path| cx.expand(path)).collect::<Vec<_>>();
         let here = options.here.or_else(|| env::current_dir().ok()).map(|here| file::resolve(&here));
         let enclosing = here.as_deref().and_then(projects::enclosing);
-        let found =
-            first_given([[Vec::from_iter(enclosing.clone()), configured(&cx.config.projects)].concat()]);
+        let found = distinct(enclosing.clone().into_iter().chain(configured(&cx.config.projects)));
         let projects = projects::with_remembered(&cx, found);
         let roots = configured(&cx.config.reviews);
         cx.projects_were_given = !options.projects.is_empty();
@@ -138,11 +137,15 @@ impl Context {
     }
 }
 
-/// The first list that has anything in it, resolved and without repeats.
+/// The first list that has anything in it.
 fn first_given(choices: impl IntoIterator<Item = Vec<PathBuf>>) -> Vec<PathBuf> {
+    distinct(choices.into_iter().find(|paths| !paths.is_empty()).unwrap_or_default())
+}
+
+/// Resolved, and without repeats.
+fn distinct(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut distinct = Vec::new();
-    for path in choices.into_iter().find(|paths| !paths.is_empty()).unwrap_or_default() {
-        let path = file::resolve(&path);
+    for path in paths.into_iter().map(|path| file::resolve(&path)) {
         if !distinct.contains(&path) {
             distinct.push(path);
         }

@@ -74,8 +74,9 @@ impl Edit {
     pub fn splice(&mut self, range: Range<usize>, text: &str) {
         let end = range.end.min(self.lines.len());
         let start = range.start.min(end);
-        if let Some(before) =
-            start.checked_sub(1).filter(|_| !text.is_empty()).map(|index| &mut self.lines[index])
+        // A last line that has no ending needs one before anything can follow it.
+        if let Some(before) = self.lines[..start].last_mut()
+            && !text.is_empty()
             && !self.encoding.decode(before).ends_with(['\n', '\r'])
         {
             before.extend(self.encoding.encode(self.newline));
@@ -146,23 +147,15 @@ pub fn replace_once(document: &str, find: &str, replacement: &str) -> Option<Str
     let is_text = |c: &char| !c.is_control() || matches!(c, '\n' | '\t');
     let replacement = with_endings_of(document, &replacement.chars().filter(is_text).collect::<String>());
     if find.is_empty() {
-        let newline_after = |text: &str| {
-            if text.is_empty() || text.ends_with('\n') {
-                String::new()
-            } else {
-                with_endings_of(document, "\n")
-            }
+        let newline = with_endings_of(document, "\n");
+        let ended = |text: &str| {
+            if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}{newline}") }
         };
-        return Some(format!(
-            "{document}{}{replacement}{}",
-            newline_after(document),
-            newline_after(&replacement)
-        ));
+        return Some(ended(document) + &ended(&replacement));
     }
-    let find = [with_endings_of(document, find), find.into()]
-        .into_iter()
-        .find(|find| document.matches(find).count() == 1)?;
-    Some(document.replacen(&find, &replacement, 1))
+    let spellings = [with_endings_of(document, find), find.into()];
+    let find = spellings.iter().find(|find| document.matches(*find).count() == 1)?;
+    Some(document.replacen(find, &replacement, 1))
 }
 
 #[cfg(test)]

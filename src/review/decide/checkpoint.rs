@@ -33,11 +33,8 @@ pub fn accept(review: &Arc<Review>) -> Result<Plan> {
         let entry = locked.begin(cx, "accept", &Decision::Accept { workspace: review.anchor.clone() })?;
         let news =
             "I accepted round 1 of every dimension. Let them run, and do not ask me about that checkpoint.";
-        entry.finish(
-            cx,
-            Ok(Receipt::new(format!("Accepted round 1; {running} will run on."))
-                .paste(line_for_launcher(review, news))),
-        )
+        let receipt = Receipt::new(format!("Accepted round 1; {running} will run on."));
+        entry.finish(cx, Ok(receipt.paste(line_for_launcher(review, news))))
     }))
 }
 
@@ -134,16 +131,22 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
     let entry = locked.begin(cx, "refuse", &decision(&chosen))?;
 
     let results = parallel::each(&chosen, |d| d.process.map_or(Ok(Vec::new()), stop::stop_tree));
-    let refused: Vec<_> =
-        chosen.iter().zip(&results).filter(|(_, result)| result.is_ok()).map(|(d, _)| *d).collect();
-    let result = results.into_iter().collect::<Result<Vec<_>>>().and_then(|families| {
-        let receipt = refusal_receipt(review, &refused, families.iter().map(Vec::len).sum());
-        if unidentified.is_empty() {
-            Ok(receipt)
-        } else {
-            Err(uncertain(&unidentified, &format!("{} But ", receipt.outcome)))
+    let (mut refused, mut processes, mut failure) = (Vec::new(), 0, None);
+    for (&dimension, result) in chosen.iter().zip(results) {
+        match result {
+            Ok(family) => {
+                refused.push(dimension);
+                processes += family.len();
+            }
+            Err(error) => failure = failure.or(Some(error)),
         }
-    });
+    }
+    let receipt = refusal_receipt(review, &refused, processes);
+    let result = match failure {
+        Some(error) => Err(error),
+        None if unidentified.is_empty() => Ok(receipt),
+        None => Err(uncertain(&unidentified, &format!("{} But ", receipt.outcome))),
+    };
     entry.with_data(decision(&refused)).finish(cx, result)
 }
 
@@ -156,8 +159,8 @@ fn refusal_receipt(review: &Review, refused: &[&Dimension], processes: usize) ->
         _ => format!("Stopped {listed}: all {processes} processes are gone."),
     };
     let news = format!(
-        "I refused {listed}, which it has stopped. Do not resume that, wait for it or give it to cross-cutting, \
-         and do not ask me about the round-1 checkpoint."
+        "I refused {listed}, which it has stopped. Do not resume that, wait for it \
+         or give it to cross-cutting, and do not ask me about the round-1 checkpoint."
     );
     Receipt::new(outcome)
         .notes(refusal_warnings(review))

@@ -26,12 +26,11 @@ pub struct Command {
 impl Command {
     /// A new dimension, given the trackers of those that finished.
     pub fn fresh(cx: &Context, review: &Review, mode: &str) -> Result<Self> {
-        let model = review.survivors().chain(review.primaries()).find(|d| d.setup.spec.is_some());
-        let (setup, spec) =
-            model.and_then(|d| Some((&d.setup, d.setup.spec.as_deref()?))).ok_or_else(|| {
-                let message = format!("no workspace of {} records its spec in .spec-path", review.title);
-                Error::new(Code::NotFound, message, "Start the pass where the review was launched.")
-            })?;
+        let mut setups = review.survivors().chain(review.primaries()).map(|dimension| &dimension.setup);
+        let Some((setup, spec)) = setups.find_map(|setup| Some((setup, setup.spec.as_deref()?))) else {
+            let message = format!("no workspace of {} records its spec in .spec-path", review.title);
+            return Err(Error::new(Code::NotFound, message, "Start the pass where the review was launched."));
+        };
         let mut command = Self::base(cx, review, setup)?;
         command.option("--spec", [spec.display()])?;
         command.option("--title", [format!("{}-{mode}", review.title)])?;
@@ -108,7 +107,10 @@ impl Command {
             let message = format!("the value {value} for {name} would be read as an option");
             return Err(Error::new(Code::Damaged, message, "Correct it in the workspace's dot files."));
         }
-        self.argv.extend((!values.is_empty()).then(|| name.to_owned()).into_iter().chain(values));
+        if !values.is_empty() {
+            self.argv.push(name.into());
+            self.argv.extend(values);
+        }
         Ok(())
     }
 
@@ -148,8 +150,9 @@ impl Command {
             ));
         }
         // Our own runner records itself.
-        if let Some(((workspace, process), (invocation, _))) =
-            workspace.clone().zip(run.id).zip(self.script.clone())
+        if let Some((invocation, _)) = self.script.clone()
+            && let Some(workspace) = workspace.clone()
+            && let Some(process) = run.id
         {
             let resumes = resumed.map_or(0, |dimension| dimension.progress.resumes + 1);
             // The run is real whether or not this is written, and the process table will still show it.
@@ -176,17 +179,12 @@ fn invocation(cx: &Context, review: &Review) -> Option<(Invocation, &'static str
     } else {
         return None;
     };
-    let was_seen = seen().next().is_some();
-    let invocation = Invocation {
-        command,
-        cwd: seen().find_map(|seen| seen.cwd.clone()),
-        stage: seen()
-            .find_map(|seen| seen.stage.clone())
-            .or_else(|| config.stage.clone().filter(|_| !was_seen)),
-        model: seen()
-            .find_map(|seen| seen.model.clone())
-            .or_else(|| config.model.clone().filter(|_| !was_seen)),
-        max_rounds: None,
+    // A run that was seen without an option did not want the configured one.
+    let (stage, model) = match seen().next() {
+        Some(_) => (seen().find_map(|seen| seen.stage.clone()), seen().find_map(|seen| seen.model.clone())),
+        None => (config.stage.clone(), config.model.clone()),
     };
+    let cwd = seen().find_map(|seen| seen.cwd.clone());
+    let invocation = Invocation { command, cwd, stage, model, max_rounds: None };
     Some((invocation, origin))
 }

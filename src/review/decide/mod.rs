@@ -1,5 +1,6 @@
 //! Every decision about a review, as a plan and the act that follows it.
 
+mod apply;
 mod checkpoint;
 mod command;
 mod finding;
@@ -78,7 +79,7 @@ pub fn plan(cx: &Context, wanted: &str, request: Request, agent: FindAgent<'_>) 
             "Use `ca-tui review gate` for its cross-cutting pass.",
         )),
         Request::RunPass | Request::Continue => gate::run_pass(cx, review, agent),
-        Request::Apply => own::apply(cx, review),
+        Request::Apply => apply::plan(cx, review),
         Request::SkipPass | Request::Stop => gate::finish(review),
         Request::Resume(dimension) => steer::resume(cx, review, &dimension),
         Request::Timeout { dimension, extend } => steer::answer_timeout(cx, review, &dimension, extend),

@@ -1,17 +1,14 @@
-//! Starting our own runner, and applying what it made of the spec.
+//! Starting our own runner, on a whole review or on its cross-cutting pass.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::command::Command;
-use super::{Locked, changed, not_now};
-use crate::review::history::Decision;
 use crate::review::native::{Blueprint, Run, Spec, merge, write};
 use crate::review::setup::{CROSSCUTTING, Degree, PRIMARY};
-use crate::review::{Board, Dimension, Review, Stage};
+use crate::review::{Board, Dimension, Review};
 use crate::system::journal::Entry;
 use crate::system::launch::Slot;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, diff, file, words};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, words};
 
 const CONTEXT_TITLE: &str = "# Context\n\nWhat is written here reaches both agents with their next call.\n";
 
@@ -87,8 +84,9 @@ fn launch(cx: &Context, blueprint: Blueprint) -> Result<Receipt> {
     let entry = Entry::begin(cx, "review start", &title, evidence, ())?;
     let result = blueprint.create(cx, &PRIMARY).and_then(|workspaces| {
         for workspace in &workspaces {
-            let slot = Slot::claim(cx, &workspace.to_string_lossy())?;
-            slot.map(|slot| Command::own(workspace)?.start(cx, slot, None)).transpose()?;
+            if let Some(slot) = Slot::claim(cx, &workspace.to_string_lossy())? {
+                Command::own(workspace)?.start(cx, slot, None)?;
+            }
         }
         let id = Board::survey(cx)?.find(&workspaces[0].to_string_lossy())?.id.clone();
         Ok(Receipt::new(format!("Started {id}: three dimensions are running."))
@@ -172,67 +170,4 @@ pub fn start_pass(cx: &Context, review: &Review) -> Result<Command> {
     }
     let workspaces = pass_blueprint(cx, review)?.create(cx, &[CROSSCUTTING])?;
     Command::own(&workspaces[0])
-}
-
-struct Application {
-    path: PathBuf,
-    spec: Spec,
-    merged: String,
-}
-
-fn application(cx: &Context, review: &Review) -> Result<Application> {
-    if !review.dimensions.iter().any(|dimension| dimension.setup.is_native) {
-        return Err(not_now(
-            review,
-            "was not run by ca-tui, and its script has edited the spec already",
-            "There is nothing to apply.",
-        ));
-    } else if review.recalls(|past| past.applied) {
-        return Err(Error::new(
-            Code::AlreadyDone,
-            format!("{} has already been applied", review.title),
-            "`ca-tui journal` shows when.",
-        ));
-    } else if review.stage != Stage::Finished {
-        return Err(not_now(
-            review,
-            &format!("is {}", review.stage.words()),
-            "Its result can be applied once it has finished.",
-        ));
-    }
-    let (path, spec) = merge::real_spec(review)?;
-    let merged = merge::with_real_spec(cx, review, &spec.text)?.require_clean(review)?;
-    Ok(Application { path, spec, merged })
-}
-
-pub fn apply(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
-    let Application { path, spec, merged } = application(cx, review)?;
-    let changes = diff::unified(&spec.text, &merged);
-    let left_out = words::list(
-        review.dimensions.iter().filter(|d| d.state != crate::review::State::Done).map(|d| &d.name),
-    );
-    let preview = Preview::new(format!("Apply {} to {}", review.title, cx.abbreviate(&path)))
-        .step(if changes.is_empty() {
-            "Nothing would change."
-        } else {
-            "Write these changes. Your own edits are kept, and nothing is committed."
-        })
-        .step(changes)
-        .warnings((!left_out.is_empty()).then(|| format!("The edits of {left_out} are left out.")));
-    let (planned, shown) = (review.clone(), (spec.text, merged));
-    Ok(preview.then(move |cx| {
-        let locked = Locked::look_again(cx, &planned)?;
-        let Application { path, spec, merged } = application(cx, &locked.review)?;
-        if (&spec.text, &merged) != (&shown.0, &shown.1) {
-            return Err(changed(&locked.review));
-        }
-        let entry =
-            locked.begin(cx, "apply", &Decision::Apply { workspace: locked.review.anchor.clone() })?;
-        let result = match merged == spec.text {
-            true => Ok(Receipt::new("The spec already holds everything that the review changed.")),
-            false => file::replace(&path, &spec.encode(&merged))
-                .map(|()| Receipt::new(format!("Wrote {}. Nothing was committed.", path.display()))),
-        };
-        entry.finish(cx, result.map(|receipt| receipt.fact("path", &path)))
-    }))
 }

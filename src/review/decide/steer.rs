@@ -108,7 +108,8 @@ pub fn answer_timeout(cx: &Context, review: &Arc<Review>, name: &str, extend: bo
         true => ("extend", "The call gets its full time again."),
         false => (
             "kill",
-            "That ends the agent, not the review: its output is used if it has any, or else the call starts again.",
+            "That ends the agent, not the review: its output is used if it has any, \
+             or else the call starts again.",
         ),
     };
     let (planned, name, path) = (review.clone(), dimension.name.clone(), dimension.setup.timeout_file());

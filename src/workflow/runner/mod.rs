@@ -43,15 +43,12 @@ type Flow<T> = std::result::Result<T, Halt>;
 pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
     cancel::on_signals();
     let setup = Setup::read(&file::resolve(workspace), None);
-    let (run, agent, owner) =
-        (Run::load(&setup.dir)?, Agent::configured(cx)?, format!("runner {}", setup.dir.display()));
-    let _lock = Lock::if_free(&cx.lock_path(&owner))?.ok_or_else(|| {
-        Error::new(
-            Code::Busy,
-            format!("a process is already working in {}", setup.dir.display()),
-            "Let it end.",
-        )
-    })?;
+    let (run, agent) = (Run::load(&setup.dir)?, Agent::configured(cx)?);
+    let owner = format!("runner {}", setup.dir.display());
+    let Some(_lock) = Lock::if_free(&cx.lock_path(&owner))? else {
+        let message = format!("a process is already working in {}", setup.dir.display());
+        return Err(Error::new(Code::Busy, message, "Let it end."));
+    };
     let caller = Caller::new(cx, &agent, &owner);
     let record = Record::open(cx, &setup)?;
     let degree = setup.degree.unwrap_or(Degree::Standard);
@@ -158,30 +155,8 @@ impl Runner<'_> {
         spec: &str,
         awaits: fn(&Finding) -> bool,
     ) -> Flow<(T, String)> {
-        let budget = self.run.budget.map(|budget| budget - self.run.spent());
-        if cancel::is_requested() {
-            return Err(Halt::Paused("received SIGTERM".into()));
-        } else if budget.is_some_and(|left| left <= 0.0) {
-            return Err(Halt::Paused(format!(
-                "the budget of ${:.2} is spent",
-                self.run.budget.unwrap_or_default()
-            )));
-        }
-        let (awaiting, others): (Vec<_>, Vec<_>) =
-            self.record.state.findings.iter().partition(|finding| awaits(finding));
-        let context = file::read_text(&self.setup.dir.join("context.md"))?.unwrap_or_default()
-            + &questions::answers(self.cx, self.setup, &self.record.state.questions);
-        let values = [
-            ("focus", &prompt::render(self.cx, &self.setup.mode, &[])?),
-            ("round", &format!("{round} of at most {}", self.degree.round_cap())),
-            ("degree", &self.degree.name().to_owned()),
-            ("spec", &spec.to_owned()),
-            ("context", &context),
-            ("awaiting", &write::digest(awaiting, "")),
-            ("earlier", &write::digest(others, "")),
-        ];
-        let prompt =
-            prompt::render(self.cx, role.name(), &values.map(|(name, value)| (name, value.as_str())))?;
+        let budget = self.budget_left()?;
+        let prompt = self.prompt(role, round, spec, awaits)?;
         let environment =
             vec![("CA_TUI_DIMENSION", self.setup.mode.clone()), ("CA_TUI_ROUND", round.to_string())];
         let caller = if role == Role::Reviewer { "Reviewer" } else { "Implementor" };
@@ -207,9 +182,40 @@ impl Runner<'_> {
             Ok(reply) => Ok((reply, priced)),
             Err(Failure::Cancelled) => Err(Halt::Paused("received SIGTERM".into())),
             Err(Failure::Failed(why)) => {
-                Err(self.record.say(&[priced]).map_or_else(Halt::Crashed, |()| Halt::Failed(why)))
+                self.record.say(&[priced])?;
+                Err(Halt::Failed(why))
             }
         }
+    }
+
+    /// Pauses the run if no further call may be made.
+    fn budget_left(&self) -> Flow<Option<f64>> {
+        if cancel::is_requested() {
+            return Err(Halt::Paused("received SIGTERM".into()));
+        }
+        let Some(budget) = self.run.budget else { return Ok(None) };
+        let left = budget - self.run.spent();
+        if left <= 0.0 {
+            return Err(Halt::Paused(format!("the budget of ${budget:.2} is spent")));
+        }
+        Ok(Some(left))
+    }
+
+    fn prompt(&self, role: Role, round: u32, spec: &str, awaits: fn(&Finding) -> bool) -> Result<String> {
+        let state = &self.record.state;
+        let (awaiting, others): (Vec<_>, Vec<_>) = state.findings.iter().partition(|finding| awaits(finding));
+        let notes = file::read_text(&self.setup.dir.join("context.md"))?.unwrap_or_default();
+        let context = notes + &questions::answers(self.cx, self.setup, &state.questions);
+        let values = [
+            ("spec", spec),
+            ("focus", &prompt::render(self.cx, &self.setup.mode, &[])?),
+            ("round", &format!("{round} of at most {}", self.degree.round_cap())),
+            ("degree", self.degree.name()),
+            ("context", &context),
+            ("awaiting", &write::digest(awaiting, "")),
+            ("earlier", &write::digest(others, "")),
+        ];
+        prompt::render(self.cx, role.name(), &values)
     }
 
     /// Chooses the next call, and returns the messages that close the round or the run.
@@ -243,8 +249,12 @@ impl Runner<'_> {
             let findings = &self.record.state.findings;
             let count = |status| findings.iter().filter(|finding| finding.status == status).count();
             let totals = json!({
-                "total_rounds": round, "cost": cost, "issues": findings.len(), "verified": count(Status::Verified),
-                "accepted": count(Status::Accepted), "deferred": count(Status::Deferred),
+                "total_rounds": round,
+                "cost": cost,
+                "issues": findings.len(),
+                "verified": count(Status::Verified),
+                "accepted": count(Status::Accepted),
+                "deferred": count(Status::Deferred),
                 "unresolved": findings.iter().filter(|finding| !finding.status.is_closed()).count(),
             });
             messages.extend(is_capped.then(|| format!("  CHECKPOINT — Round {round}")));

@@ -10,6 +10,7 @@ use crate::report::write::{Ending, UnitResult};
 use crate::report::{Anchors, records_dir};
 use crate::system::file::{self, Stamp};
 use crate::system::git::Repo;
+use crate::system::page::Pages;
 use crate::system::process::ProcessId;
 use crate::system::{Context, Result, store, text};
 
@@ -26,6 +27,14 @@ pub struct State {
     pub usage: Usage,
     /// Set just before it is written.
     pub report: Option<String>,
+}
+
+impl State {
+    fn new(cx: &Context, project: &Path, units: &[String]) -> Self {
+        let (anchors, tree) = look_at(cx, project);
+        let (results, usage) = (Vec::new(), Usage::default());
+        Self { process: None, anchors, tree, units: units.into(), results, usage, report: None }
+    }
 }
 
 pub struct Run {
@@ -52,7 +61,7 @@ pub fn log_path(dir: &Path, unit: &str) -> PathBuf {
 }
 
 fn last_lines(log: &Path) -> Vec<String> {
-    let Ok(Some(mut pages)) = crate::system::page::Pages::open(log) else { return Vec::new() };
+    let Ok(Some(mut pages)) = Pages::open(log) else { return Vec::new() };
     let mut lines: Vec<_> = pages
         .before(u64::MAX)
         .take(8)
@@ -97,31 +106,18 @@ impl Run {
     pub fn begin(cx: &Context, project: &Path, units: &[String], is_fresh: bool) -> Result<Self> {
         let _lock = cx.lock(&format!("begin sweep {}", project.display()))?;
         let (dir, kept) = match Self::abandoned(cx, project, units)? {
-            Some(Self { dir, state }) => {
-                (dir, Some(state).filter(|state| !is_fresh && !state.results.is_empty()))
-            }
-            None => (
-                sweeps_dir(cx, project).join(format!("{}-{}", cx.now().as_second(), std::process::id())),
-                None,
-            ),
-        };
-        let fresh = || {
-            let (anchors, tree) = look_at(cx, project);
-            State {
-                process: None,
-                anchors,
-                tree,
-                units: units.into(),
-                results: Vec::new(),
-                usage: Usage::default(),
-                report: None,
+            Some(Self { dir, state }) if !is_fresh && !state.results.is_empty() => (dir, Some(state)),
+            Some(Self { dir, .. }) => (dir, None),
+            None => {
+                let name = format!("{}-{}", cx.now().as_second(), std::process::id());
+                (sweeps_dir(cx, project).join(name), None)
             }
         };
-        let run = Self {
-            dir,
-            state: State { process: ProcessId::of(std::process::id()), ..kept.unwrap_or_else(fresh) },
-        };
-        run.save().map(|()| run)
+        let mut state = kept.unwrap_or_else(|| State::new(cx, project, units));
+        state.process = ProcessId::of(std::process::id());
+        let run = Self { dir, state };
+        run.save()?;
+        Ok(run)
     }
 
     pub fn keep(&mut self, usage: Usage, result: UnitResult) -> Result<()> {
@@ -143,22 +139,14 @@ impl Run {
 /// The three anchors, and a fingerprint that changes when any file does.
 pub fn look_at(cx: &Context, project: &Path) -> (Anchors, String) {
     let repo = Repo::open(project);
-    let (source_commit, dirt) =
-        (repo.as_ref().and_then(|repo| repo.commit("HEAD")), repo.as_ref().and_then(Repo::dirt));
+    let source_commit = repo.as_ref().and_then(|repo| repo.commit("HEAD"));
+    let dirt = repo.as_ref().and_then(Repo::dirt);
     // Another sweep's report is no change to the code.
-    let files = dirt.iter().flatten().filter(|path| !path.starts_with(records_dir(project)));
-    let tree = text::fingerprint(&[&format!(
-        "{source_commit:?} {:?}",
-        files.map(|path| (path, Stamp::of(path))).collect::<Vec<_>>()
-    )]);
-    (
-        Anchors {
-            source_commit,
-            recorded_at: Some(cx.now()),
-            worktree_dirty: dirt.map(|dirt| !dirt.is_empty()),
-        },
-        tree,
-    )
+    let changed = dirt.iter().flatten().filter(|path| !path.starts_with(records_dir(project)));
+    let stamps: Vec<_> = changed.map(|path| (path, Stamp::of(path))).collect();
+    let tree = text::fingerprint(&[&format!("{source_commit:?} {stamps:?}")]);
+    let worktree_dirty = dirt.map(|dirt| !dirt.is_empty());
+    (Anchors { source_commit, recorded_at: Some(cx.now()), worktree_dirty }, tree)
 }
 
 #[cfg(test)]

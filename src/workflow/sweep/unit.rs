@@ -1,6 +1,6 @@
 //! One reviewer's part in a sweep.
 
-use std::io::Write;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -11,7 +11,7 @@ use crate::agent::{Agent, Call, Caller, News, Usage, prompt};
 use crate::report::write::{Ending, Raised, UnitResult};
 use crate::report::{Location, Severity, records_dir};
 use crate::system::text::{self, pattern};
-use crate::system::{Context, Result, cancel, file, words};
+use crate::system::{Context, Error, Result, cancel, file, words};
 
 /// A longer record is named in the prompt for the agent to read, rather than quoted.
 const MAX_QUOTED_BYTES: usize = 100 << 10;
@@ -116,41 +116,32 @@ fn stage(project: &Path) -> Option<String> {
 
 /// A unit that cannot read its policy must not pass, so that is an error.
 fn prompt_for(cx: &Context, project: &Path, unit: &str) -> Result<String> {
-    let quote = |path: PathBuf| -> Result<String> {
-        // A link could lead out of the repository, and what is quoted is sent to a model.
-        let text = if file::resolve(&path).starts_with(project) { file::read_text(&path)? } else { None };
-        let text = text.ok_or_else(|| {
-            crate::system::Error::io(
-                "read",
-                &path,
-                std::io::Error::other("it is a link that leads nowhere in the project"),
-            )
-        })?;
-        let shown =
-            if text.len() > MAX_QUOTED_BYTES { "(too long to quote: read it yourself)" } else { &text };
-        Ok(format!(
-            "<record path=\"{}\">\n{shown}\n</record>\n",
-            path.strip_prefix(project).unwrap_or(&path).display()
-        ))
-    };
-    let own = records(project, unit).into_iter().map(quote).collect::<Result<String>>()?;
+    let own = records(project, unit).iter().map(|path| quote(project, path)).collect::<Result<String>>()?;
     let policy = if own.is_empty() { prompt::render(cx, "policy", &[])? } else { own };
-    let questions = Some(records_dir(project).join("open-questions.md"))
-        .filter(|path| path.exists())
-        .map(quote)
-        .transpose()?;
-    let (focus, stage) =
-        (prompt::render(cx, unit, &[])?, stage(project).unwrap_or_else(|| "not stated".into()));
+    let questions = records_dir(project).join("open-questions.md");
+    let questions = if questions.exists() { quote(project, &questions)? } else { String::new() };
+    let focus = prompt::render(cx, unit, &[])?;
+    let stage = stage(project).unwrap_or_else(|| "not stated".into());
     prompt::render(
         cx,
         "sweep",
-        &[
-            ("focus", &focus),
-            ("stage", &stage),
-            ("policy", &policy),
-            ("questions", &questions.unwrap_or_default()),
-        ],
+        &[("focus", &focus), ("stage", &stage), ("policy", &policy), ("questions", &questions)],
     )
+}
+
+fn quote(project: &Path, path: &Path) -> Result<String> {
+    // A link could lead out of the repository, and what is quoted is sent to a model.
+    let text = if file::resolve(path).starts_with(project) { file::read_text(path)? } else { None };
+    let Some(text) = text else {
+        return Err(Error::io(
+            "read",
+            path,
+            io::Error::other("it is a link that leads nowhere in the project"),
+        ));
+    };
+    let shown = if text.len() > MAX_QUOTED_BYTES { "(too long to quote: read it yourself)" } else { &text };
+    let name = path.strip_prefix(project).unwrap_or(path).display();
+    Ok(format!("<record path=\"{name}\">\n{shown}\n</record>\n"))
 }
 
 pub fn review(
@@ -165,12 +156,11 @@ pub fn review(
     let log = file::open_private(&run::log_path(dir, unit)).ok();
     let say = |words: &str| {
         progress(unit, words);
-        // The log only feeds the cockpit's pane.
-        let _ = log.as_ref().map(|mut log| {
-            log.write_all(
-                format!("[{}]   {words}\n", cx.zone.to_datetime(cx.now()).strftime("%H:%M:%S")).as_bytes(),
-            )
-        });
+        if let Some(log) = &log {
+            let time = cx.zone.to_datetime(cx.now()).strftime("%H:%M:%S");
+            // The log only feeds the cockpit's pane.
+            let _ = file::append(log, format!("[{time}]   {words}\n").as_bytes());
+        }
     };
     let mut total = Usage::default();
     let reply = match prompt_for(cx, project, unit) {
@@ -180,18 +170,14 @@ pub fn review(
         Ok(prompt) => {
             say("started");
             let call = Call { role: unit, prompt, cwd: project, budget, environment: Vec::new() };
-            let (usage, reply) =
-                Caller::new(cx, agent, &format!("{} {unit}", dir.display())).call::<Reply>(call, |news| {
-                    match news {
-                        News::Activity { words, elapsed } => {
-                            say(&format!("[{}s] {words}", elapsed.as_secs()))
-                        }
-                        News::Retrying(usage, fault) => {
-                            total.add(usage);
-                            say(&format!("WARNING: invalid reply, trying again: {fault}"));
-                        }
-                    }
-                });
+            let caller = Caller::new(cx, agent, &format!("{} {unit}", dir.display()));
+            let (usage, reply) = caller.call::<Reply>(call, |news| match news {
+                News::Activity { words, elapsed } => say(&format!("[{}s] {words}", elapsed.as_secs())),
+                News::Retrying(usage, fault) => {
+                    total.add(usage);
+                    say(&format!("WARNING: invalid reply, trying again: {fault}"));
+                }
+            });
             total.add(usage);
             reply.map_err(|failure| failure.words().to_owned())
         }
@@ -203,13 +189,6 @@ pub fn review(
     };
     let outcome = ending.reason().map_or_else(|| words::count(findings.len(), "finding"), text::one_line);
     say(&format!("{}: {outcome} ({})", ending.word(), total.words()));
-    (
-        total,
-        UnitResult {
-            unit: unit.into(),
-            ending,
-            summary,
-            findings: findings.into_iter().map(Raised::from).collect(),
-        },
-    )
+    let findings = findings.into_iter().map(Raised::from).collect();
+    (total, UnitResult { unit: unit.into(), ending, summary, findings })
 }
