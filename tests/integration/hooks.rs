@@ -36,8 +36,10 @@ fn own_questions() -> Value {
     let options =
         |labels: [&str; 2]| labels.map(|label| json!({"label": label, "description": "As it says"}));
     json!({"tool_name": "AskUserQuestion", "tool_use_id": "toolu_01", "tool_input": {"questions": [
-        {"question": "Keep the cache?", "header": "Cache", "multiSelect": false, "options": options(["Keep", "Drop"])},
-        {"question": "Which systems?", "header": "Systems", "multiSelect": true, "options": options(["Linux", "macOS"])},
+        {"question": "Keep the cache?", "header": "Cache", "multiSelect": false,
+         "options": options(["Keep", "Drop"])},
+        {"question": "Which systems?", "header": "Systems", "multiSelect": true,
+         "options": options(["Linux", "macOS"])},
     ]}})
 }
 

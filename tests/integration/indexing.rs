@@ -98,7 +98,8 @@ fn with_scripts(vector: &[f32], indexer_says: &str, recall_says: &str) -> Sandbo
         format!("echo $1 >\"$HOME/ran\"; echo '{indexer_says}'"),
     );
     sandbox.write("project/orchestrator/hooks/recall.py", format!("echo '{recall_says}'"));
-    let rows = "CREATE TABLE chunks (source_path, end_line); INSERT INTO chunks VALUES ('/m/feedback_refunds.md', 9);";
+    let rows = "CREATE TABLE chunks (source_path, end_line); \
+                INSERT INTO chunks VALUES ('/m/feedback_refunds.md', 9);";
     rusqlite::Connection::open(sandbox.project.join("orchestrator/vectors.db"))
         .unwrap()
         .execute_batch(rows)

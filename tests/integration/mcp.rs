@@ -20,7 +20,8 @@ impl Client {
         let mut server = Running::spawn(sandbox.command(&["mcp"]));
         let replies = BufReader::new(server.child().stdout.take().unwrap()).lines();
         let mut client = Self { server, replies, last_id: 0 };
-        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        let info = json!({"name": "test", "version": "1"});
+        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info});
         assert_eq!(client.request("initialize", hello)["result"]["serverInfo"]["name"], "ca-tui");
         client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         client

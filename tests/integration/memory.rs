@@ -189,7 +189,8 @@ fn apply_killed_at_any_step_is_all_or_nothing() {
 fn undo_killed_part_way_and_run_again_undoes_only_one_checkpoint() {
     at_each_fault_point(|point| {
         let sandbox = mindstone();
-        let earlier = json!({"summary": {}, "edits": [{"file": "IDENTITY.md", "find": "# Identity", "replace": "# Me"}]});
+        let edit = json!({"file": "IDENTITY.md", "find": "# Identity", "replace": "# Me"});
+        let earlier = json!({"summary": {}, "edits": [edit]});
         sandbox.json(&["memory", "apply", &propose(&sandbox, &earlier)]);
         let before = files(&sandbox);
         sandbox.json(&["memory", "apply", &propose(&sandbox, &draft())]);

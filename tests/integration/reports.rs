@@ -12,8 +12,10 @@ const UNITS: [&str; 6] = [
     "coverage-auditor",
     "architecture-drift-reviewer",
 ];
-const INJECTION: &str = "| HIGH | security-reviewer | src/search.rs:40 | Search query is built by string concatenation | BLOCKS |";
-const REWORDED: &str = "| HIGH | security-reviewer | src/search.rs:52 | The search query is still built by concatenation | BLOCKS |";
+const INJECTION: &str = "| HIGH | security-reviewer | src/search.rs:40 | \
+                         Search query is built by string concatenation | BLOCKS |";
+const REWORDED: &str = "| HIGH | security-reviewer | src/search.rs:52 | \
+                        The search query is still built by concatenation | BLOCKS |";
 const ROLLBACK: &str = "| LOW | migration-reviewer | db/007.sql:1 | Migration has no rollback | DEFERRABLE |";
 const UNTESTED: &str =
     "| MEDIUM | coverage-auditor | src/refund.rs:9 | Partial refunds are untested | DEFERRABLE |";
@@ -32,8 +34,10 @@ fn report(sandbox: &Sandbox, name: &str, failed: &str, findings: &[&str]) {
     let status =
         |unit: &str| format!("| {unit} | {} |\n", if unit == failed { "ERRORED" } else { "complete" });
     let text = format!(
-        "---\nsource_commit: {}\n---\n\n# Checkpoint {name}\n\n## Coverage\n\n| Unit | Status |\n|---|---|\n{}\n\
-         ## Findings\n\n| Severity | Reviewer | Location | Finding | Disposition |\n|---|---|---|---|---|\n{}\n",
+        "---\nsource_commit: {}\n---\n\n# Checkpoint {name}\n\n\
+         ## Coverage\n\n| Unit | Status |\n|---|---|\n{}\n\
+         ## Findings\n\n| Severity | Reviewer | Location | Finding | Disposition |\n\
+         |---|---|---|---|---|\n{}\n",
         sandbox.git(&["rev-parse", "HEAD"]),
         UNITS.map(status).concat(),
         findings.join("\n"),

@@ -76,7 +76,7 @@ pub fn damaged_state(action: Action) {
         let mut again = trial.run("");
         while again.error("code") == "damaged" {
             let named = sound.keys().find(|path| again.error("message").contains(path.to_str().unwrap()));
-            let path = named.expect("it names a file that is still damaged").clone();
+            let path = named.unwrap_or_else(|| panic!("it names no file that is still damaged")).clone();
             again.assert_fails_saying("is damaged", &path, "Mend it");
             fs::write(&path, sound.remove(&path).unwrap()).unwrap();
             again = trial.run("");
