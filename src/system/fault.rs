@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `N` | The process is killed at the Nth `point` that it reaches. |
 //! | `panic:NAME` | It panics at the point of that name. |
+//! | `slow:MS` | It lingers at each point, so that two processes are sure to overlap. |
 //! | `full:N` | The disk fills up halfway through the Nth write, and stays full. |
 //! | `full-once:N` | The same, but later writes fit, as small ones often do. |
 //! | `read-only:DIR` | Nothing in that folder can be changed, even by root. |
@@ -14,6 +15,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI32, Ordering};
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use rustix::io::Errno;
@@ -27,6 +29,7 @@ static WRITES: AtomicI32 = AtomicI32::new(0);
 enum Fault {
     Kill { point: i32 },
     Panic { point: String },
+    Slow(Duration),
     Full { write: i32, stays_full: bool },
     ReadOnly(PathBuf),
     Jump(SignedDuration),
@@ -42,6 +45,7 @@ impl Fault {
         Some(match switch.split_once(':') {
             None => Self::Kill { point: switch.parse().ok()? },
             Some(("panic", name)) => Self::Panic { point: name.into() },
+            Some(("slow", millis)) => Self::Slow(Duration::from_millis(millis.parse().ok()?)),
             Some(("full", write)) => Self::Full { write: write.parse().ok()?, stays_full: true },
             Some(("full-once", write)) => Self::Full { write: write.parse().ok()?, stays_full: false },
             Some(("read-only", dir)) => Self::ReadOnly(dir.into()),
@@ -61,6 +65,7 @@ pub fn point(name: &str) {
             let _ = kill_process(getpid(), Signal::KILL);
         }
         Fault::Panic { point } => assert!(point != name, "a fault was injected at \"{name}\""),
+        Fault::Slow(delay) => std::thread::sleep(*delay),
         _ => {}
     }
 }

@@ -33,7 +33,7 @@ pub fn killed(action: Action) {
 
 pub fn two_at_once(action: Action) {
     let trial = action();
-    let attempts = [trial.start(""), trial.start("")].map(|running| trial.await_end(running));
+    let attempts = [trial.start("slow:50"), trial.start("slow:50")].map(|running| trial.await_end(running));
     attempts.iter().for_each(Attempt::assert_done_or_too_late);
     assert!(attempts.iter().any(Attempt::succeeded));
     trial.assert_all_is_well_after(&attempts[1]);
