@@ -95,7 +95,7 @@ fn a_log_line_longer_than_memory_is_counted_as_unreadable() {
 fn bottomless_nesting_is_refused() {
     let sandbox = project();
     sandbox.write(REPORT, format!("### BLOCKS\n\n{} deep\n", ">".repeat(200_000)));
-    assert_says(under_memory_cap(&sandbox, &["report", "show", "2026-02-03"]), "\"recognised\": false");
+    assert_says(under_memory_cap(&sandbox, &["report", "show", "2026-02-03"]), "limit of 128");
     let proposal = sandbox.write("proposal.json", format!("{{\"summary\": {}", "[".repeat(200_000)));
     assert_says(under_memory_cap(&sandbox, &["memory", "propose", proposal.to_str().unwrap()]), "\"error\"");
 }
