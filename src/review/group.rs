@@ -17,9 +17,12 @@ pub struct Candidate<'a> {
 /// The indices of each review's workspaces, oldest first.
 pub fn group(candidates: &[Candidate<'_>]) -> Vec<Vec<usize>> {
     let mut oldest_first: Vec<usize> = (0..candidates.len()).collect();
-    oldest_first.sort_by_key(|&index| {
+    let created: HashMap<_, _> = candidates.iter().map(|c| (&c.setup.dir, c.setup.created)).collect();
+    oldest_first.sort_by_cached_key(|&index| {
         let setup = candidates[index].setup;
-        (setup.created, !setup.builds_on.is_empty(), setup.dir.as_os_str())
+        // The clock may have been set back, but nothing is older than what it builds on.
+        let earlier = setup.builds_on.iter().filter_map(|name| created.get(&setup.dir.with_file_name(name)));
+        (earlier.copied().fold(setup.created, Ord::max), setup.builds_on.len(), setup.dir.as_os_str())
     });
 
     let mut groups: Vec<Vec<usize>> = Vec::new();
@@ -104,6 +107,14 @@ mod tests {
         let setups =
             [setup("coherence", "100000"), setup("structure", "100001"), setup("coherence", "110000"), pass];
         assert_eq!(grouped(&setups, &[]), [vec![0, 1, 3], vec![2]]);
+    }
+
+    #[test]
+    fn a_pass_follows_its_dimensions_even_if_the_clock_was_set_back() {
+        let mut pass = setup("crosscutting", "090000");
+        pass.builds_on = vec!["q-structure-20260101-100001".into()];
+        let setups = [pass, setup("coherence", "100000"), setup("structure", "100001")];
+        assert_eq!(grouped(&setups, &[]), [vec![1, 2, 0]]);
     }
 
     #[test]

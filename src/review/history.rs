@@ -150,27 +150,21 @@ pub struct History {
     sightings: Ledger<Sighting>,
     unsaved: Vec<Sighting>,
     pasts: HashMap<PathBuf, Past>,
-    unfinished_refusals: Vec<Entry>,
+    unsettled: Vec<Entry>,
 }
 
 impl History {
     pub fn new(cx: &Context) -> Self {
         let (journal, sightings) = (journal::open(cx), Ledger::new(sightings_path(cx)));
-        Self {
-            journal,
-            sightings,
-            unsaved: Vec::new(),
-            pasts: HashMap::new(),
-            unfinished_refusals: Vec::new(),
-        }
+        Self { journal, sightings, unsaved: Vec::new(), pasts: HashMap::new(), unsettled: Vec::new() }
     }
 
     pub fn of(&self, workspace: &Path) -> Option<&Past> {
         self.pasts.get(workspace)
     }
 
-    pub fn unfinished_refusals(&self) -> &[Entry] {
-        &self.unfinished_refusals
+    pub fn unsettled(&self) -> &[Entry] {
+        &self.unsettled
     }
 
     pub fn refresh(&mut self) -> Result<bool> {
@@ -179,7 +173,7 @@ impl History {
             let (mut pasts, mut unfinished) = (HashMap::new(), Vec::new());
             for entry in journal::latest(self.journal.records()) {
                 let Some(decision) = entry.data::<Decision>() else { continue };
-                if entry.phase == Phase::Intent && matches!(decision, Decision::Refuse { .. }) {
+                if super::decide::needs_settling(entry) {
                     unfinished.push(entry.clone());
                 }
                 recall_decision(&mut pasts, decision, entry.phase);
@@ -189,7 +183,7 @@ impl History {
                 .iter()
                 .chain(&self.unsaved)
                 .for_each(|seen| recall_sighting(&mut pasts, seen));
-            (self.pasts, self.unfinished_refusals) = (pasts, unfinished);
+            (self.pasts, self.unsettled) = (pasts, unfinished);
         }
         Ok(changed)
     }

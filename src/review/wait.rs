@@ -25,11 +25,6 @@ pub fn wait(
     let mut doorbell = Doorbell::new(cx.config.ui.file_events);
     loop {
         board.upkeep(cx)?;
-        journal.refresh()?;
-        let unsettled = decide::unsettled(journal.records(), board.find(&anchor)?);
-        if decide::release_abandoned(cx, &unsettled)? {
-            board.refresh(cx, Effort::Full);
-        }
         let review = board.find(&anchor)?;
         // The board can show an action's effect before the journal has its outcome, so the journal is read last.
         let is_over = review.stage == Stage::Finished

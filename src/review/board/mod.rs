@@ -171,7 +171,7 @@ impl Board {
         found.ok_or_else(|| Error::new(Code::NotFound, format!("no review is called {wanted}"), hint))
     }
 
-    /// Writes what was noticed to our own state, and releases any process that a crashed refusal left suspended.
+    /// Writes what was noticed to our own state, and settles any refusal or launch that a crash cut short.
     pub fn upkeep(&mut self, cx: &Context) -> Result<()> {
         for review in self.assembly.reviews() {
             let is_open =
@@ -180,7 +180,7 @@ impl Board {
                 self.history.notice(Sighting::OpenGate { workspace: review.anchor.clone() });
             }
         }
-        if decide::release_abandoned(cx, self.history.unfinished_refusals())? {
+        if decide::release_abandoned(cx, self.history.unsettled())? {
             self.refresh(cx, Effort::Current);
         }
         self.history.save(cx)

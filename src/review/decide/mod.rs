@@ -16,7 +16,7 @@ use serde::Serialize;
 
 pub use checkpoint::{refusal_step, refusal_warnings};
 pub use own::{Start, start};
-pub use recovery::{release_abandoned, unsettled};
+pub use recovery::{needs_settling, release_abandoned};
 
 use super::history::Verdict;
 use super::{Board, Review};

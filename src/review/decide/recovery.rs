@@ -30,7 +30,7 @@ pub fn needs_settling(entry: &Entry) -> bool {
 }
 
 /// The review's actions that are either under way or abandoned.
-pub fn unsettled(entries: &[Entry], review: &Review) -> Vec<Entry> {
+fn unsettled(entries: &[Entry], review: &Review) -> Vec<Entry> {
     let latest = journal::latest(entries).into_iter();
     latest.filter(|entry| is_about(entry, review) && needs_settling(entry)).cloned().collect()
 }
