@@ -18,7 +18,7 @@ use crate::review::json::Detail;
 use crate::review::{Board, Effort, activity};
 use crate::system::edit::Edit;
 use crate::system::page::Pages;
-use crate::system::{Context, diff, text};
+use crate::system::{Context, diff, markdown, text};
 use crate::{agent, question, report, review, tui};
 
 /// The files that the bytes are shared out among, and what reads them.
@@ -179,7 +179,7 @@ fn markdown(_: &Context, paths: &[PathBuf]) {
 fn words(_: &Context, paths: &[PathBuf]) {
     let words = text_of(&paths[0]);
     assert!(words.chars().all(|c| c == '\n' || !c.is_control()));
-    assert!(!text::escape_markdown(&words).contains(['\n', '|']));
+    assert!(!markdown::escape(&words).contains(['\n', '|']));
     scrub(&words);
     github::first_url(&words).and_then(Address::parse);
     let _ = agent::reply::parse::<Value>(&words);

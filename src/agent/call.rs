@@ -70,7 +70,7 @@ pub struct Caller<'a> {
 impl<'a> Caller<'a> {
     /// Ends any agent that an earlier caller for `owner` left running. The owner must hold its own lock.
     pub fn new(cx: &Context, agent: &'a Agent, owner: &str) -> Self {
-        let record = cx.state_dir.join("calls").join(text::fingerprint(&[owner])).with_extension("json");
+        let record = cx.state_for("calls", owner).with_extension("json");
         let leader = store::load(&record)
             .ok()
             .flatten()

@@ -12,7 +12,7 @@ use crate::memory::health::Health;
 use crate::memory::note::{self, Note};
 use crate::memory::proposal::{self, Draft, Proposal};
 use crate::memory::{self, Store, apply};
-use crate::system::{Code, Context, Error, Result, cancel, file, text};
+use crate::system::{Code, Context, Error, Result, cancel, file, text, words};
 use crate::workflow::memory::{self as cycle, Indexing};
 
 #[derive(Debug, Args)]
@@ -279,7 +279,7 @@ fn recall(cx: &Context, out: &Output, project: &Path, query: &str, limit: usize)
         |page| {
             page.line(format!(
                 "{} by {} search.",
-                crate::system::words::count(recalled.results.len(), "result"),
+                words::count(recalled.results.len(), "result"),
                 recalled.method
             ));
             recalled.warning.iter().for_each(|warning| page.styled(WARNING, warning));

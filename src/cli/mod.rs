@@ -18,7 +18,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use self::output::Output;
 use crate::system::config::AgentKind;
 use crate::system::context::Options;
-use crate::system::{Code, Context, Error, Result};
+use crate::system::{Code, Context, Error, Result, file, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -265,9 +265,9 @@ fn text_or_stdin(given: &str) -> Result<String> {
         return Ok(given.into());
     }
     let mut bytes = Vec::new();
-    let read = std::io::stdin().take(crate::system::file::MAX_DOCUMENT_BYTES).read_to_end(&mut bytes);
+    let read = std::io::stdin().take(file::MAX_DOCUMENT_BYTES).read_to_end(&mut bytes);
     read.map_err(|cause| Error::io("read", "standard input".as_ref(), cause))?;
-    Ok(crate::system::text::decode(&bytes))
+    Ok(text::decode(&bytes))
 }
 
 #[cfg(test)]

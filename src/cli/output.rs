@@ -7,7 +7,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use crate::system::{Context, Error, Plan, Preview, Receipt, Result, text};
+use crate::system::{Brief, Context, Error, Plan, Preview, Receipt, Result, text};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -125,9 +125,9 @@ impl Output {
     }
 
     /// Says whether anyone was there to read it.
-    pub fn deliver(&self, json: &Value, words: &str) -> bool {
+    pub fn deliver(&self, brief: &Brief) -> bool {
         let mut stdout = std::io::stdout();
-        let text = if self.json { pretty(json) } else { format!("{}\n", text::clean(words)) };
+        let text = if self.json { pretty(&brief.json) } else { format!("{}\n", text::clean(&brief.words)) };
         stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).is_ok()
     }
 

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 
 use super::output::{BAD, Cell, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
-use crate::question::local::next::{self, Brief};
-use crate::question::local::{Asked, ask};
+use crate::question::local::{Asked, ask, next};
 use crate::question::thread::Thread;
 use crate::question::{self, Answer, Blocker, Kind, Listing, Question, Reply, State};
 use crate::system::{Code, Context, Error, Result, drafts, file, text, words};
@@ -123,7 +122,7 @@ pub enum Command {
 }
 
 pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
-    let hand = &mut |brief: Brief| out.deliver(&brief.json, &brief.words);
+    let hand = &mut |brief| out.deliver(&brief);
     let (which, reply) = match command {
         Command::List { all } => return list(cx, out, *all),
         Command::Show { question } => return show(cx, out, &question::find(cx, question)?),

@@ -13,7 +13,7 @@ use crate::review::json::{self, Detail};
 use crate::review::native::merge::{self, Choice};
 use crate::review::setup::Degree;
 use crate::review::{Board, Dimension, Estimate, Review, State, overlap};
-use crate::system::{Context, Result, cancel, words};
+use crate::system::{Context, Result, cancel, diff, words};
 use crate::workflow::{reviews, runner};
 
 #[derive(Debug, Args)]
@@ -208,8 +208,8 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
                 .act(cx, reviews::consult(cx, &which.review, dimension, finding, &text_or_stdin(text)?)?);
         }
         Command::Wait { which, timeout } => {
-            return crate::review::wait(cx, &which.review, *timeout, &|| false, &mut |json, words| {
-                out.deliver(&json, &words) && !out.dry_run
+            return crate::review::wait(cx, &which.review, *timeout, &|| false, &mut |brief| {
+                out.deliver(&brief) && !out.dry_run
             });
         }
         Command::Run { workspace } => return runner::run(cx, workspace),
@@ -261,7 +261,7 @@ fn list(cx: &Context, out: &Output) -> Result<()> {
 fn conflicts(cx: &Context, out: &Output, review: &Review) -> Result<()> {
     let conflicts = merge::open_conflicts(cx, review)?;
     let numbered = || (1..).zip(&conflicts);
-    let as_json = |(hunk, conflict): (usize, &crate::system::diff::Conflict)| {
+    let as_json = |(hunk, conflict): (usize, &diff::Conflict)| {
         let sides: Vec<_> =
             conflict.sides.iter().map(|(side, text)| json!({"side": side, "text": text})).collect();
         json!({"hunk": hunk, "line": conflict.line, "base": conflict.base, "sides": sides})

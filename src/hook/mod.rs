@@ -15,7 +15,7 @@ use crate::question::local::{self, Record, next};
 use crate::system::file::Stamp;
 use crate::system::lock::Lock;
 use crate::system::watch::{Doorbell, POLL};
-use crate::system::{Context, Result, projects, text};
+use crate::system::{Context, Result, file, projects, text};
 use crate::workflow::sessions::{Session, Wait};
 
 const MAX_MESSAGE_BYTES: u64 = 4 << 20;
@@ -42,7 +42,7 @@ fn respond(cx: &Context, payload: &Payload, rewakes: bool) -> Result<bool> {
             .cwd
             .as_deref()
             .filter(|cwd| cwd.is_absolute())
-            .map(|cwd| projects::enclosing(cwd).unwrap_or_else(|| crate::system::file::resolve(cwd)))
+            .map(|cwd| projects::enclosing(cwd).unwrap_or_else(|| file::resolve(cwd)))
     };
     let project =
         from_payload().filter(|_| !cx.projects_were_given).map_or_else(|| cx.project_or_here(), Ok)?;

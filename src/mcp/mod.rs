@@ -22,7 +22,7 @@ use crate::report::{self, Shelf};
 use crate::review::json::Detail;
 use crate::review::{self, Board};
 use crate::system::journal::{self, Phase};
-use crate::system::{self, Code, Context, Error};
+use crate::system::{self, Brief, Code, Context, Error};
 use crate::workflow::world::World;
 use crate::workflow::{inbox, setup};
 
@@ -86,7 +86,7 @@ fn patience(seconds: Option<f64>) -> Option<Duration> {
 }
 
 /// Keeps a brief for the reply. One that the caller no longer waits for stays uncollected.
-fn keep(reply: &mut Value, brief: next::Brief, cancelled: &CancellationToken) -> bool {
+fn keep(reply: &mut Value, brief: Brief, cancelled: &CancellationToken) -> bool {
     *reply = brief.json;
     reply["summary"] = brief.words.into();
     !cancelled.is_cancelled()
@@ -175,7 +175,7 @@ impl Server {
     ) -> CallToolResult {
         self.call(move |cx| {
             let mut reply = Value::Null;
-            let hand = &mut |json, words| keep(&mut reply, next::Brief { words, json }, &cancelled);
+            let hand = &mut |brief| keep(&mut reply, brief, &cancelled);
             review::wait(
                 cx,
                 &wait.review,

@@ -11,8 +11,7 @@ use super::store::{INDEX, Store};
 use super::transcript::{self, Offsets};
 use crate::system::diff::{self, Piece};
 use crate::system::edit::{replace_once, with_endings_of};
-use crate::system::text::escape_markdown;
-use crate::system::{Code, Context, Error, Result, file};
+use crate::system::{Code, Context, Error, Result, file, markdown};
 
 /// One file's whole text before and after; `None` where there is no file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,7 +61,7 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 }
 
 pub fn section(heading: &str, bullets: impl Iterator<Item = String>) -> String {
-    let bullets: String = bullets.map(|bullet| format!("- {}\n", escape_markdown(&bullet))).collect();
+    let bullets: String = bullets.map(|bullet| format!("- {}\n", markdown::escape(&bullet))).collect();
     format!("\n### {heading}\n{}", if bullets.is_empty() { "- None.\n" } else { &bullets })
 }
 
@@ -89,7 +88,7 @@ impl<'a> Draft<'a> {
             Some(write) => (write.before, write.after),
             None => read(&path).map(|text| (text.clone(), text))?,
         };
-        let hint = "Reject or edit that item. Nothing was changed.";
+        let hint = "Nothing was changed. Correct that item, or leave it out.";
         let refused = |why| Error::new(Code::Changed, format!("{name} {why}"), hint);
         let after = Some(change(so_far.as_deref()).map_err(refused)?);
         if before != after {
@@ -107,7 +106,7 @@ impl<'a> Draft<'a> {
                     Some(_) => Err("exists already"),
                     None => Ok(format!("{}\n", content.trim_end())),
                 })?;
-                let description = escape_markdown(&Note::parse(Path::new(file), content).description());
+                let description = markdown::escape(&Note::parse(Path::new(file), content).description());
                 let pointer = format!("- [{}]({file}) — {description}", file.trim_end_matches(".md"));
                 self.change(INDEX, |old| {
                     replace_once(old.unwrap_or_default(), "", &pointer).ok_or("cannot be added to")

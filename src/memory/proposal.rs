@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::store::{IDENTITY, INDEX, Store};
 use super::transcript::Offsets;
 use super::{changes, note};
-use crate::system::text::{self, escape_markdown};
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, projects, store, words};
+use crate::system::{
+    Code, Context, Error, Plan, Preview, Receipt, Result, diff, file, markdown, projects, store, text, words,
+};
 
 const MAX_ITEMS: usize = 200;
 
@@ -205,7 +206,7 @@ pub fn plan(cx: &Context, project: &Path, draft: Draft, covers: Option<Offsets>)
     let whole = || {
         super::transcript::sessions(&store)
             .into_iter()
-            .map(|(path, stamp)| (crate::system::file::name(&path), stamp.len))
+            .map(|(path, stamp)| (file::name(&path), stamp.len))
             .collect()
     };
     let proposal = Proposal {
@@ -239,7 +240,7 @@ pub fn plan(cx: &Context, project: &Path, draft: Draft, covers: Option<Offsets>)
 pub fn effect(cx: &Context, store: &Store, change: &Change) -> Result<String> {
     let diffs: String = changes::preview(cx, store, change)?.iter().map(changes::Write::diff).collect();
     Ok(match change {
-        Change::Log { entry } => crate::system::diff::unified("", entry),
+        Change::Log { entry } => diff::unified("", entry),
         Change::Use(Use { outcome: Outcome::NoLongerRelevant, reason, .. }) => {
             format!("{reason}\nThis is noted in the log. The file stays, and fades by itself.")
         }
@@ -338,8 +339,7 @@ fn log_entry(store: &Store, today: &str, title: &str, draft: &Draft) -> String {
         .map(|line| line.trim_start_matches(['#', '-', '*', ' ']).to_owned())
         .filter(|line| !line.is_empty())
         .chain(noted);
-    let (title, project) =
-        (escape_markdown(title), escape_markdown(&crate::system::file::name(&store.project)));
+    let (title, project) = (markdown::escape(title), markdown::escape(&file::name(&store.project)));
     let sections = changes::section("What happened", happened)
         + &changes::section("Decisions made", decisions.iter().cloned());
     format!("## {today} — {title}\n\n**Project(s):** {project}\n**Scope:** {title}\n{sections}")

@@ -30,7 +30,7 @@ impl Store {
             [path.replace('/', "-"), path.replace(|c: char| !c.is_ascii_alphanumeric(), "-")]
                 .map(|name| cx.home.join(".claude/projects").join(name));
         let claude = if strict.exists() && !usual.exists() { strict } else { usual };
-        let state = cx.state_dir.join("memory").join(text::fingerprint(&[&path]));
+        let state = cx.state_for("memory", &path);
         Self {
             project: project.into(),
             memories: mindstone.as_ref().unwrap_or(&claude).join("memory"),

@@ -35,7 +35,7 @@ struct Reopenings {
 }
 
 pub fn dir(cx: &Context, project: &Path) -> PathBuf {
-    cx.state_dir.join("answers").join(text::fingerprint(&[&project.to_string_lossy()]))
+    cx.state_for("answers", &project.to_string_lossy())
 }
 
 impl Delivery {

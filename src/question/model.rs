@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::github::Address;
-use crate::system::{Code, Error, Result, text};
+use crate::system::{Code, Error, Result, text, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -187,8 +187,7 @@ impl Answer {
         }
         let text = |number: &usize| {
             let choice = number.checked_sub(1).and_then(|index| question.options.get(index));
-            let hint =
-                || format!("It has {}.", crate::system::words::count(question.options.len(), "option"));
+            let hint = || format!("It has {}.", words::count(question.options.len(), "option"));
             choice.map(|choice| choice.text.clone()).ok_or_else(|| {
                 Error::new(Code::NotFound, format!("{} has no option {number}", question.reference), hint())
             })

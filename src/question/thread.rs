@@ -21,7 +21,7 @@ pub struct Thread {
 }
 
 fn path(cx: &Context, address: &Address) -> PathBuf {
-    cx.state_dir.join("threads").join(text::fingerprint(&[&address.issue().url()])).with_extension("json")
+    cx.state_for("threads", &address.issue().url()).with_extension("json")
 }
 
 impl Thread {

@@ -4,8 +4,7 @@ use super::marks::Mark;
 use super::model::Finding;
 use super::opened::Opened;
 use super::unit::Status;
-use crate::system::text::{block_quote, escape_markdown};
-use crate::system::words;
+use crate::system::{markdown, words};
 
 fn bullet(opened: &Opened, finding: &Finding) -> String {
     let place = finding.location.iter().map(|location| format!(" at `{location}`")).collect::<String>();
@@ -23,11 +22,11 @@ fn bullet(opened: &Opened, finding: &Finding) -> String {
         .chain(mark)
         .collect();
     let facts =
-        if facts.is_empty() { String::new() } else { format!(" ({})", escape_markdown(&facts.join("; "))) };
+        if facts.is_empty() { String::new() } else { format!(" ({})", markdown::escape(&facts.join("; "))) };
     format!(
         "- **{}** {}{place}{facts}\n",
         finding.severity.word().to_uppercase(),
-        escape_markdown(&finding.title)
+        markdown::escape(&finding.title)
     )
 }
 
@@ -37,9 +36,9 @@ fn revision(opened: &Opened) -> &str {
 
 /// Findings with their places and the revision that they were true of.
 pub fn for_pasting(opened: &Opened, findings: &[&Finding]) -> String {
-    let each = findings
-        .iter()
-        .map(|finding| format!("\n{}\n{}", bullet(opened, finding), block_quote(opened.detail(finding))));
+    let each = findings.iter().map(|finding| {
+        format!("\n{}\n{}", bullet(opened, finding), markdown::block_quote(opened.detail(finding)))
+    });
     format!(
         "From the checkpoint report {}, at revision {}:\n{}",
         opened.entry.path.display(),
@@ -53,7 +52,7 @@ pub fn markdown(opened: &Opened) -> String {
     let section = |title: &str, body: String| {
         format!("\n## {title}\n\n{}", if body.is_empty() { "None.\n" } else { &body })
     };
-    let line = |words: String| format!("- {}\n", escape_markdown(&words));
+    let line = |words: String| format!("- {}\n", markdown::escape(&words));
     let bullets = |wanted: &dyn Fn(&Finding) -> bool| {
         report
             .items()
@@ -82,14 +81,14 @@ pub fn markdown(opened: &Opened) -> String {
     [
         format!(
             "# Hand-off: {}\n\nThis is a diagnosis, not a certificate.\n\n{}",
-            escape_markdown(opened.entry.name()),
+            markdown::escape(opened.entry.name()),
             facts.map(line).concat()
         ),
         section(
             "Coverage",
             format!(
                 "{status}{}.\n\n{}",
-                escape_markdown(&report.coverage()),
+                markdown::escape(&report.coverage()),
                 units.map(line).collect::<String>()
             ),
         ),

@@ -9,7 +9,7 @@ use super::parse::parse;
 use super::unit::Status;
 use super::{Shelf, harvest, write};
 use crate::system::Context;
-use crate::system::text::Encoding;
+use crate::system::encoding::Encoding;
 use crate::testing::folder;
 
 const ROW: &str = "[2026-02-03T04:05:06Z] | BY: dev@example.com | GATE: G-1 | REASON: urgent\n";

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::model::{Anchors, Disposition, Finding, Kind, Location, Report, Severity};
 use super::unit::{Status, Unit};
-use crate::system::{Result, file, text};
+use crate::system::{Result, file, markdown, text};
 
 /// A finding with one of these decisions was ruled out, or lives on in another.
 const RULED_OUT: [&str; 2] = ["duplicate", "false-positive"];
@@ -33,10 +33,13 @@ pub fn load(dir: &Path) -> Result<(Report, String)> {
         triage.entry(words(&row, "id")).or_default().extend(row);
     }
 
-    let mut document = format!("# Tribunal {}\n\n", text::escape_markdown(&file::name(dir)));
-    document.extend(report.units.iter().map(|lens| {
-        format!("- {}: {}\n", text::escape_markdown(&lens.name), text::escape_markdown(&lens.words()))
-    }));
+    let mut document = format!("# Tribunal {}\n\n", markdown::escape(&file::name(dir)));
+    document.extend(
+        report
+            .units
+            .iter()
+            .map(|lens| format!("- {}: {}\n", markdown::escape(&lens.name), markdown::escape(&lens.words()))),
+    );
     let files = file::list(&dir.join("findings")).into_iter().flat_map(|lens| file::list(&lens));
     for path in files.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
         let record =
@@ -131,7 +134,7 @@ fn finding(record: &Record, offset: usize) -> Finding {
 
 fn passage(record: &Record) -> String {
     let [id, title, decision] =
-        ["id", "title", "decision"].map(|field| text::escape_markdown(&words(record, field)));
+        ["id", "title", "decision"].map(|field| markdown::escape(&words(record, field)));
     let decision =
         if decision.is_empty() { "not triaged, so its severity is provisional" } else { &decision };
     let fields = [
@@ -143,6 +146,6 @@ fn passage(record: &Record) -> String {
     let quoted =
         fields.iter().map(|(name, field)| (name, words(record, field))).filter(|(_, text)| !text.is_empty());
     let quoted: String =
-        quoted.map(|(name, words)| format!("\n**{name}**\n\n{}", text::block_quote(&words))).collect();
+        quoted.map(|(name, words)| format!("\n**{name}**\n\n{}", markdown::block_quote(&words))).collect();
     format!("\n## {id}: {title}\n\n{}; {decision}\n{quoted}", severity(record).word())
 }

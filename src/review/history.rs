@@ -170,11 +170,11 @@ impl History {
     pub fn refresh(&mut self) -> Result<bool> {
         let changed = self.journal.refresh()? | self.sightings.refresh()?;
         if changed {
-            let (mut pasts, mut unfinished) = (HashMap::new(), Vec::new());
+            let (mut pasts, mut unsettled) = (HashMap::new(), Vec::new());
             for entry in journal::latest(self.journal.records()) {
                 let Some(decision) = entry.data::<Decision>() else { continue };
                 if super::decide::needs_settling(entry) {
-                    unfinished.push(entry.clone());
+                    unsettled.push(entry.clone());
                 }
                 recall_decision(&mut pasts, decision, entry.phase);
             }
@@ -183,7 +183,7 @@ impl History {
                 .iter()
                 .chain(&self.unsaved)
                 .for_each(|seen| recall_sighting(&mut pasts, seen));
-            (self.pasts, self.unsettled) = (pasts, unfinished);
+            (self.pasts, self.unsettled) = (pasts, unsettled);
         }
         Ok(changed)
     }

@@ -2,25 +2,26 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::history::{Decision, Sighting};
 use super::json::{self as view, Detail};
 use super::{Board, Effort, Review, Stage, decide};
 use crate::system::journal::{self, Entry, Phase};
 use crate::system::watch::{Doorbell, POLL};
-use crate::system::{Code, Context, Error, Result};
+use crate::system::{Brief, Code, Context, Error, Hand, Result};
 
 /// Returns the decisions that no wait has reported yet, so that one made between two waits is not missed.
-/// `hand` passes them on as JSON and as prose, and says whether they got there.
 pub fn wait(
     cx: &Context,
     wanted: &str,
     limit: Option<Duration>,
     is_abandoned: &dyn Fn() -> bool,
-    hand: &mut dyn FnMut(Value, String) -> bool,
+    hand: Hand<'_>,
 ) -> Result<()> {
-    let (start, mut board, mut journal) = (Instant::now(), Board::survey(cx)?, journal::open(cx));
+    let start = Instant::now();
+    let mut board = Board::survey_for(cx, wanted)?;
+    let mut journal = journal::open(cx);
     let anchor = board.find(wanted)?.anchor.to_string_lossy().into_owned();
     let mut doorbell = Doorbell::new(cx.config.ui.file_events);
     loop {
@@ -34,8 +35,8 @@ pub fn wait(
         journal.refresh()?;
         let news: Vec<_> = journal.records().iter().filter(|entry| is_news(entry, review)).collect();
         if !news.is_empty() || is_over {
-            let (json, words) = report(Board::survey(cx)?.find(&anchor)?, &news);
-            if hand(json, words) {
+            let brief = report(Board::survey_for(cx, &anchor)?.find(&anchor)?, &news);
+            if hand(brief) {
                 for entry in news {
                     Sighting::Told { workspace: review.anchor.clone(), entry: entry.id.clone() }
                         .record(cx)?;
@@ -67,7 +68,7 @@ fn is_news(entry: &Entry, review: &Review) -> bool {
         && !review.recalls(|past| past.told.contains(&entry.id))
 }
 
-fn report(review: &Review, news: &[&Entry]) -> (Value, String) {
+fn report(review: &Review, news: &[&Entry]) -> Brief {
     let mut words = String::new();
     let mut decisions = Vec::new();
     for Entry { action, outcome, data, at, who, .. } in news {
@@ -89,5 +90,5 @@ fn report(review: &Review, news: &[&Entry]) -> (Value, String) {
         "review": view::review(review, Detail::Counts),
         "summary": words,
     });
-    (json, words)
+    Brief { words, json }
 }

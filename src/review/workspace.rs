@@ -9,10 +9,10 @@ use super::model::{Dimension, LogSource, State};
 use super::progress::Progress;
 use super::responses::{self, Findings};
 use super::setup::Setup;
+use crate::system::encoding;
 use crate::system::file::{self, Stamp};
 use crate::system::process::ProcessId;
 use crate::system::tail::{Tail, Tailed};
-use crate::system::text;
 
 /// A producer logs something at least this often.
 pub const SILENCE: SignedDuration = SignedDuration::from_mins(10);
@@ -122,7 +122,7 @@ impl Workspace {
 
     fn refresh_log(&mut self, budget: u64) {
         let advanced = self.log.advance(budget, |tailed| match tailed {
-            Tailed::Line(line) => self.progress.read_log_line(&text::lossy(line)),
+            Tailed::Line(line) => self.progress.read_log_line(&encoding::lossy(line)),
             Tailed::TooLong => self.progress.unreadable_lines += 1,
             Tailed::Restarted => {
                 self.progress = Progress::default();

@@ -64,6 +64,16 @@ impl fmt::Debug for Plan {
     }
 }
 
+/// News for an agent that has been waiting: the same as prose and as JSON.
+#[derive(Debug)]
+pub struct Brief {
+    pub words: String,
+    pub json: Value,
+}
+
+/// Passes a brief on, and says whether it got there. One that did not is offered again.
+pub type Hand<'a> = &'a mut dyn FnMut(Brief) -> bool;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Receipt {
     pub outcome: String,

@@ -1,5 +1,6 @@
 //! Paths, settings and the clock, gathered once so that nothing else reads the environment.
 
+use std::collections::HashSet;
 use std::env;
 use std::path::{Path, PathBuf};
 
@@ -83,7 +84,7 @@ impl Context {
             offline: false,
             user: user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw())),
             front_end: "cli",
-            zone: TimeZone::system(),
+            zone: local_zone(),
             clock: fault::now,
             home,
         }
@@ -93,13 +94,15 @@ impl Context {
         (self.clock)()
     }
 
-    /// The project for a command that works on one.
+    /// The project for a command that works on one. That an agent once asked from somewhere is no reason to act there.
     pub fn project(&self) -> Result<PathBuf> {
+        let is_chosen = |project: &&PathBuf| {
+            self.here.as_ref().is_none_or(|here| here == *project)
+                || self.config.projects.iter().any(|listed| file::resolve(&self.expand(listed)) == **project)
+        };
         let hint = "Run it inside a repository, or name one with -C.";
-        self.projects
-            .first()
-            .cloned()
-            .ok_or_else(|| Error::new(Code::NotFound, "there is no project here", hint))
+        let project = self.projects.first().filter(is_chosen);
+        project.cloned().ok_or_else(|| Error::new(Code::NotFound, "there is no project here", hint))
     }
 
     /// The project for an agent, which must never be taken for one that it is not working in.
@@ -113,7 +116,12 @@ impl Context {
     }
 
     pub fn lock_path(&self, subject: &str) -> PathBuf {
-        self.state_dir.join("locks").join(text::fingerprint(&[subject]))
+        self.state_for("locks", subject)
+    }
+
+    /// A place in our own state for whatever goes by `name`, which may be any text.
+    pub fn state_for(&self, folder: &str, name: &str) -> PathBuf {
+        self.state_dir.join(folder).join(text::fingerprint(&[name]))
     }
 
     /// A path from the config. It is never relative to the working directory, which may be a stranger's.
@@ -144,11 +152,12 @@ fn first_given(choices: impl IntoIterator<Item = Vec<PathBuf>>) -> Vec<PathBuf> 
 
 /// Resolved, and without repeats.
 fn distinct(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
-    let mut distinct = Vec::new();
-    for path in paths.into_iter().map(|path| file::resolve(&path)) {
-        if !distinct.contains(&path) {
-            distinct.push(path);
-        }
-    }
-    distinct
+    let mut seen = HashSet::new();
+    paths.into_iter().map(|path| file::resolve(&path)).filter(|path| seen.insert(path.clone())).collect()
+}
+
+/// `TimeZone::system` lists the whole database to learn the zone's name, which takes longer than a hook's real work.
+fn local_zone() -> TimeZone {
+    let direct = || TimeZone::tzif("local", &file::read("/etc/localtime".as_ref()).ok()??).ok();
+    env::var_os("TZ").is_none().then(direct).flatten().unwrap_or_else(TimeZone::system)
 }

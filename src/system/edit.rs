@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::text::{self, Encoding};
-use super::{Code, Error, Result, file};
+use super::encoding::Encoding;
+use super::{Code, Error, Result, file, text};
 
 pub struct Edit {
     path: PathBuf,

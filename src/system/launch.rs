@@ -21,7 +21,7 @@ pub struct Slot {
 impl Slot {
     /// Gives `None` while an earlier run in this slot is alive.
     pub fn claim(cx: &Context, name: &str) -> Result<Option<Self>> {
-        let path = cx.state_dir.join("launches").join(text::fingerprint(&[name])).with_extension("log");
+        let path = cx.state_for("launches", name).with_extension("log");
         let output = file::open_private(&path)?;
         Ok(lock::try_lock(&output, &path)?.then_some(Self { output, path }))
     }

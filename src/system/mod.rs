@@ -8,6 +8,7 @@ pub mod context;
 pub mod diff;
 pub mod drafts;
 pub mod edit;
+pub mod encoding;
 pub mod error;
 pub mod fault;
 pub mod file;
@@ -29,6 +30,6 @@ pub mod text;
 pub mod watch;
 pub mod words;
 
-pub use action::{Plan, Preview, Receipt};
+pub use action::{Brief, Hand, Plan, Preview, Receipt};
 pub use context::Context;
 pub use error::{Code, Error, Result};

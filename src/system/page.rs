@@ -6,9 +6,9 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use super::encoding::Encoding;
 use super::tail::{encoding_of, read_at};
-use super::text::{self, Encoding};
-use super::{Error, Result, file};
+use super::{Error, Result, file, text};
 
 pub const MAX_SHOWN_BYTES: u64 = 16 << 10;
 const CHUNK_BYTES: u64 = 32 << 10;

@@ -5,8 +5,8 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use super::encoding::Encoding;
 use super::file::{self, Stamp};
-use super::text::Encoding;
 use super::{Error, Result};
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;

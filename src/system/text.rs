@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::iter::Peekable;
 use std::str::Chars;
 
+use super::encoding::Encoding;
 use super::{Code, Error, Result};
 
 const MAX_TYPED_CHARS: usize = 60_000;
@@ -18,58 +19,6 @@ macro_rules! pattern {
     }};
 }
 pub(crate) use pattern;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Utf8,
-    Utf8WithMark,
-    Utf16 { big_endian: bool, mark: bool },
-}
-
-impl Encoding {
-    pub fn of(bytes: &[u8]) -> Self {
-        match bytes {
-            [0xEF, 0xBB, 0xBF, ..] => Self::Utf8WithMark,
-            [0xFF, 0xFE, ..] => Self::Utf16 { big_endian: false, mark: true },
-            [0xFE, 0xFF, ..] => Self::Utf16 { big_endian: true, mark: true },
-            [1..=127, 0, 1..=127, 0, ..] => Self::Utf16 { big_endian: false, mark: false },
-            [0, 1..=127, 0, 1..=127, ..] => Self::Utf16 { big_endian: true, mark: false },
-            _ => Self::Utf8,
-        }
-    }
-
-    pub fn mark_len(self) -> usize {
-        match self {
-            Self::Utf8WithMark => 3,
-            Self::Utf16 { mark: true, .. } => 2,
-            Self::Utf8 | Self::Utf16 { mark: false, .. } => 0,
-        }
-    }
-
-    /// Decodes bytes that hold no byte-order mark.
-    pub fn decode(self, bytes: &[u8]) -> Cow<'_, str> {
-        let Self::Utf16 { big_endian, .. } = self else {
-            return lossy(bytes);
-        };
-        let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-        let units = bytes.as_chunks().0.iter().map(|pair| unit(*pair));
-        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    }
-
-    /// Encodes without a byte-order mark.
-    pub fn encode(self, text: &str) -> Vec<u8> {
-        match self {
-            Self::Utf8 | Self::Utf8WithMark => text.into(),
-            Self::Utf16 { big_endian: true, .. } => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            Self::Utf16 { .. } => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        }
-    }
-}
-
-/// As `String::from_utf8_lossy`, which is several times slower on valid text than the strict check is.
-pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
-}
 
 /// Decodes a whole file however it was saved, and cleans it.
 pub fn decode(bytes: &[u8]) -> String {
@@ -166,36 +115,6 @@ pub fn shorten(text: &str, max: usize) -> Cow<'_, str> {
 pub fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     let (head, rest) = text.split_at_checked(prefix.len())?;
     head.eq_ignore_ascii_case(prefix).then_some(rest)
-}
-
-/// Sets text as a Markdown quotation, so that none of its lines is a heading or field of ours.
-pub fn block_quote(text: &str) -> String {
-    clean(text).trim().lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()
-}
-
-/// One line of Markdown that renders as exactly this text, in a table cell too.
-///
-/// Other programs read our files without rendering them, so what is harmless is left as it is: simple code spans,
-/// the underscores in names, and markers such as `[CONFIRM-02]`.
-pub fn escape_markdown(text: &str) -> String {
-    let text = one_line(text);
-    let harmless = pattern!(
-        r"`[^`|\\ ]([^`|]*[^`|\\ ])?`|\[(CONFIRM-[0-9]+|NEEDS-TRIAGE)\]( |$)|[A-Za-z0-9]+(_[A-Za-z0-9]+)+"
-    );
-    let has_stray_tick = text.contains("``") || harmless.replace_all(&text, "").contains('`');
-    let escape = |c: char| match c {
-        // Some readers end a cell at any pipe, escaped or not.
-        '|' => "&#124;".into(),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' => format!("\\{c}"),
-        c => c.to_string(),
-    };
-    let (mut escaped, mut done) = (String::new(), 0);
-    for kept in harmless.find_iter(&text).filter(|kept| !(has_stray_tick && kept.as_str().starts_with('`'))) {
-        escaped.extend(text[done..kept.start()].chars().map(escape).chain([kept.as_str().into()]));
-        done = kept.end();
-    }
-    escaped.extend(text[done..].chars().map(escape));
-    escaped
 }
 
 /// A short name for some text that is the same in every release (FNV-1a), as stored ids must be.

@@ -72,10 +72,6 @@ impl Doorbell {
         self.failure = self.rewatch(wanted).err().map(|cause| cause.to_string());
     }
 
-    pub fn watch_paths(&mut self, paths: Vec<PathBuf>) {
-        self.watch(paths);
-    }
-
     fn rewatch(&mut self, wanted: HashMap<PathBuf, u64>) -> notify::Result<()> {
         let watcher = match &mut self.watcher {
             Some(watcher) => watcher,

@@ -101,7 +101,7 @@ impl App {
                 .effects
                 .push(Effect::Notify(format!("{} {}: {}", item.project, item.title, item.detail)));
         }
-        if waiting(world) != waiting(before) || !before.is_complete {
+        if world.is_complete && (waiting(world) != waiting(before) || !before.is_complete) {
             self.desk.effects.push(Effect::Title(waiting(world)));
         }
     }

@@ -21,7 +21,7 @@ use super::terminal::Screen;
 use super::theme::Look;
 use super::{Mode, outside};
 use crate::system::watch::{Doorbell, Ringer};
-use crate::system::{Code, Context, Error, Result, cancel, drafts};
+use crate::system::{Code, Context, Error, Result, cancel, drafts, file};
 use crate::workflow::observer::Observer;
 
 /// Workers wait when this many events are unread, which is what keeps memory flat under a flood.
@@ -33,9 +33,9 @@ pub fn run(cx: Context, mode: Mode) -> Result<()> {
         return Err(Error::new(Code::NotNow, "the cockpit needs a terminal", hint));
     }
     if let Mode::Watch(paths) = &mode
-        && let Some(lost) = paths.iter().find(|path| {
-            !path.exists() && !crate::system::file::resolve(path).parent().is_some_and(|dir| dir.is_dir())
-        })
+        && let Some(lost) = paths
+            .iter()
+            .find(|path| !path.exists() && !file::resolve(path).parent().is_some_and(|dir| dir.is_dir()))
     {
         return Err(Error::io("watch", lost, io::ErrorKind::NotFound));
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::system::file::{self, Stamp};
 use crate::system::process::ProcessId;
-use crate::system::{Context, Result, projects, store, text};
+use crate::system::{Context, Result, process, projects, store, text};
 
 /// A session that was closed at its prompt never says so.
 const FORGOTTEN: SignedDuration = SignedDuration::from_hours(8);
@@ -107,11 +107,7 @@ impl Presence {
     pub fn last_used(cx: &Context, project: &Path) -> Option<Timestamp> {
         let live = store::records_in(&Self::dir(cx)).into_iter().filter_map(|path| {
             let presence: Self = store::load(&path).ok()??;
-            if presence.process.life() == crate::system::process::Life::Running {
-                Some(presence)
-            } else {
-                None
-            }
+            if presence.process.life() == process::Life::Running { Some(presence) } else { None }
         });
         live.filter(|presence| presence.projects.contains(&projects::main_checkout(project)))
             .map(|presence| presence.last_used)

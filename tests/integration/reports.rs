@@ -173,3 +173,17 @@ fn harvest_takes_only_what_was_chosen_and_refuses_what_cannot_wait() {
         "## In-flight\n- [ ] Partial refunds are untested  (from checkpoint-2026-03-01#deferrable-2)\n"
     );
 }
+
+#[test]
+fn outside_a_project_no_command_acts_on_one_that_an_agent_once_asked_from() {
+    let sandbox = Sandbox::new();
+    sandbox.write("project/active.md", "");
+    sandbox.json(&["question", "ask", "--task", "export", "Which?"]);
+    let elsewhere = sandbox.write("elsewhere/notes.txt", "");
+    let run = |arguments: &[&str]| {
+        let mut command = sandbox.program(crate::sandbox::BINARY);
+        command.current_dir(elsewhere.parent().unwrap()).args(arguments).output().unwrap()
+    };
+    assert_says(String::from_utf8_lossy(&run(&["question", "list"]).stdout), "export");
+    assert_says(String::from_utf8_lossy(&run(&["report", "sweep"]).stderr), "there is no project here");
+}

@@ -5,7 +5,7 @@ use super::transaction::{self, Transaction};
 use crate::memory::changes::{self, Write};
 use crate::memory::store::Store;
 use crate::system::journal::Entry;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, text};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, markdown};
 
 pub fn plan_undo(cx: &Context, store: Store) -> Result<Plan> {
     let planned = reversal(cx, &store)?;
@@ -47,7 +47,7 @@ fn reversal(cx: &Context, store: &Store) -> Result<Transaction> {
     let log_entry = format!(
         "## {} — Undid: {}\n{}",
         cx.now().strftime("%Y-%m-%d"),
-        text::escape_markdown(&last.proposal.title),
+        markdown::escape(&last.proposal.title),
         changes::section("What happened", bullets)
     );
     let mut reversal = Transaction::new(cx, store, last.proposal, writes, Some(log_entry));

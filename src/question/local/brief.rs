@@ -1,22 +1,15 @@
 //! What an agent is told to do next. It remembers nothing, so each brief stands alone.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Record;
 use crate::question::active::Task;
 use crate::question::model::{Question, State};
 use crate::question::{self, json as view};
-use crate::system::Error;
+use crate::system::{Brief, Error};
 
 pub const DROPPED_HINT: &str = "Nothing is approved. Do only what does not depend on it; \
                             if the task cannot go on, say so with `ca-tui question ask --blocked`.";
-
-/// The same as prose and as JSON.
-#[derive(Debug)]
-pub struct Brief {
-    pub words: String,
-    pub json: Value,
-}
 
 pub fn answer_brief(question: &Question, record: Option<&Record>) -> Brief {
     let given = record.and_then(|record| record.answer.as_ref());

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use super::brief::{Brief, answer_brief};
+pub use super::brief::answer_brief;
 use super::brief::{DROPPED_HINT, end_brief, step_brief, task_brief};
 use super::{Record, Status, park, remote};
 use crate::question;
@@ -11,12 +11,9 @@ use crate::question::active::{self, Standing, Task};
 use crate::question::delivery::Delivery;
 use crate::question::model::{Question, State};
 use crate::system::watch::{Doorbell, POLL};
-use crate::system::{Code, Context, Error, Result};
+use crate::system::{Code, Context, Error, Hand, Result};
 
 const REMOTE_POLL: Duration = Duration::from_secs(15);
-
-/// Passes a brief to the agent, and says whether it got there. An answer that did not is kept.
-pub type Hand<'a> = &'a mut dyn FnMut(Brief) -> bool;
 
 /// Hands over a ready answer, and only then counts it as collected. Says whether this call did that.
 pub fn collect(cx: &Context, project: &Path, id: &str, hand: Hand<'_>) -> Result<bool> {
@@ -46,7 +43,7 @@ pub fn wait(
     let is_same_project = |own: &&PathBuf| super::dir(cx, own) == super::dir(cx, &question.project);
     let project = cx.projects.iter().find(is_same_project).unwrap_or(&question.project).clone();
     let mut doorbell = Doorbell::new(cx.config.ui.file_events);
-    doorbell.watch_paths(question::watched(cx, &project));
+    doorbell.watch(question::watched(cx, &project));
     loop {
         if may_be_answered_afar(&question) && looked_afar.is_none_or(|at| at.elapsed() >= REMOTE_POLL) {
             question = look_afar(cx, &project, question);

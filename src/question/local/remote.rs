@@ -11,7 +11,7 @@ use super::{Asked, Given, Record, Status};
 use crate::question::github::{Address, Comment};
 use crate::question::model::{Kind, Question};
 use crate::question::thread::Thread;
-use crate::system::{Code, Context, Error, Result, store, text};
+use crate::system::{Code, Context, Error, Result, markdown, store, text};
 
 const MARK: &str = "<!-- ca-tui question ";
 
@@ -53,7 +53,7 @@ fn body(record: &Record) -> Result<String> {
     let question = record.question();
     let options: String = (1..)
         .zip(&question.options)
-        .map(|(number, choice)| format!("{number}. {}\n", text::escape_markdown(&choice.text)))
+        .map(|(number, choice)| format!("{number}. {}\n", markdown::escape(&choice.text)))
         .collect();
     let decision = if question.kind == Kind::SignOff { " and then `approved` or `declined`" } else { "" };
     let portable =
@@ -63,8 +63,8 @@ fn body(record: &Record) -> Result<String> {
         .trim()
         .replace('>', "\\u003e")
         .replace('<', "\\u003c");
-    let (kind, task) = (question.kind.word(), text::escape_markdown(&question.reference));
-    let quoted = text::block_quote(&format!("{}\n\n{}", question.title, question.text));
+    let (kind, task) = (question.kind.word(), markdown::escape(&question.reference));
+    let quoted = markdown::block_quote(&format!("{}\n\n{}", question.title, question.text));
     let opening = answer_opening(&record.id);
     Ok(format!(
         "**A {kind} about {task}**\n\n{quoted}\n{options}\n\

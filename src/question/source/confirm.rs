@@ -13,8 +13,8 @@ use crate::question::model::{Question, Reply, State};
 use crate::system::edit::Edit;
 use crate::system::file::{self, Stamp};
 use crate::system::git::Repo;
-use crate::system::text::{self, pattern};
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, words};
+use crate::system::text::pattern;
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, markdown, text, words};
 
 const NAME: &str = "confirm";
 
@@ -213,7 +213,7 @@ fn resolve(edit: &mut Edit, id: &str, answer: &str, date: &str, who: &str) {
     edit.replace_in_lines(|line| disarm(line, Some(id)));
 
     // Another question that this one's text alone mentions stays open, but nothing that the person typed can open one.
-    let question = text::block_quote(&disarm(&entry.body, Some(id)));
+    let question = markdown::block_quote(&disarm(&entry.body, Some(id)));
     let title = if entry.is_own {
         format!(": {}", disarm(&entry.title, Some(id)).replace("**", "").replace("~~", ""))
     } else {
@@ -221,7 +221,7 @@ fn resolve(edit: &mut Edit, id: &str, answer: &str, date: &str, who: &str) {
     };
     let (first, more) = answer.split_once('\n').unwrap_or((answer, ""));
     let signed =
-        disarm(&format!("{} (BY {who})\n{}", text::escape_markdown(first), text::block_quote(more)), None);
+        disarm(&format!("{} (BY {who})\n{}", markdown::escape(first), markdown::block_quote(more)), None);
     let asked = if question.is_empty() { question } else { format!("\nThe question in full:\n\n{question}") };
     let note = format!(
         "- **Question {}{title}** {}",

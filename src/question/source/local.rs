@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Listing, Source, Traits, guarded, quoted};
 use crate::question::local::{self, Given, Record, Status, remote};
 use crate::question::model::{Answer, Blocker, Kind, Question, Reply, State};
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, text};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, journal, text};
 
 pub struct Questions;
 
@@ -78,7 +78,7 @@ impl Source for Questions {
                 .then_some("Put its task's entry in active.md back as it was."),
         );
         Ok(preview.then(move |cx| {
-            let entry = crate::system::journal::Entry::begin(
+            let entry = journal::Entry::begin(
                 cx,
                 &format!("question {verb}"),
                 &question.reference,

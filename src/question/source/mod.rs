@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::active;
 use super::model::{Blocker, Claim, Question, Reply, State};
 use crate::system::journal::Entry;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, words};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, markdown, text, words};
 
 macro_rules! sources {
     ($($module:ident)*) => {
@@ -201,5 +201,5 @@ fn guarded(
 
 /// The steps of a confirmation that show the answer itself.
 fn quoted(answer: &str) -> String {
-    crate::system::text::block_quote(&crate::system::text::shorten(answer, 600))
+    markdown::block_quote(&text::shorten(answer, 600))
 }

@@ -9,8 +9,8 @@ use crate::question::github;
 use crate::question::local::remote;
 use crate::question::model::{Blocker, Kind, Question, Reply, State};
 use crate::question::thread::Thread;
-use crate::system::text::{self, pattern};
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result};
+use crate::system::text::pattern;
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, markdown, text};
 
 const NAME: &str = "task";
 const OUTLOOK: &str = "It needs a relaunch: nothing restarts this task by itself.";
@@ -136,7 +136,7 @@ fn portable_key(question: &Question) -> String {
 
 fn asked_by(cx: &Context, project: &Path, task: &Task) -> Question {
     let status = text::one_line(task.parking_field().map_or(task.value("status"), |field| &field.value));
-    let text = format!("{}\n\n{}", text::escape_markdown(&status), text::escape_markdown(task.pointer()));
+    let text = format!("{}\n\n{}", markdown::escape(&status), markdown::escape(task.pointer()));
     let gist = text::strip_prefix_ignoring_case(&status, active::PARKED)
         .unwrap_or(&status)
         .trim_start_matches([' ', '—', '–', '-', ':', ';', ',']);

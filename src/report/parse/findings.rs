@@ -8,6 +8,7 @@ use super::outline::{Block, Outline, Shape, Table};
 use super::{is_placeholder, says_none};
 use crate::report::model::{Disposition, Finding, Location, Report, Severity, label_of};
 use crate::report::unit;
+use crate::system::text;
 use crate::system::text::pattern;
 
 /// What a heading says about everything under it.
@@ -61,8 +62,7 @@ pub fn rated(text: &str) -> Option<(Severity, &str)> {
 /// The value after `Name:` or `Name —` at the start of one of the lines.
 pub fn field<'a>(blocks: &'a [Block], names: &[&str]) -> Option<&'a str> {
     let value = |line: &'a str| {
-        let rest =
-            names.iter().find_map(|name| crate::system::text::strip_prefix_ignoring_case(line, name))?;
+        let rest = names.iter().find_map(|name| text::strip_prefix_ignoring_case(line, name))?;
         let rest = rest.strip_prefix(":line").or_else(|| rest.strip_prefix('s')).unwrap_or(rest).trim_start();
         rest.starts_with([':', '—', '–', '-', '`'])
             .then(|| rest.trim_start_matches([':', '—', '–', '-', ' ']))
@@ -216,7 +216,7 @@ pub fn described(outline: &Outline<'_>, index: usize) -> Finding {
             .or_else(|| quoted_location(text, true))
             .or_else(quoted),
         detail: Some(outline.span(index, if block.level().is_some() { body.len() } else { 0 })),
-        ..Finding::new(&crate::system::text::shorten(title, 300), stated.unwrap_or(severity), block.offset)
+        ..Finding::new(&text::shorten(title, 300), stated.unwrap_or(severity), block.offset)
     }
 }
 

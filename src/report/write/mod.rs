@@ -13,8 +13,7 @@ use super::compare::Likeness;
 use super::model::{Disposition, Location, Severity, Verdict};
 use super::overrides::Overrides;
 use super::records_dir;
-use crate::system::text::{self, escape_markdown};
-use crate::system::{Result, file};
+use crate::system::{Result, file, markdown, text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Raised {
@@ -70,7 +69,7 @@ impl Merged<'_> {
     fn title(&self) -> String {
         let marker =
             if self.0.iter().any(|(_, raised)| raised.needs_triage) { " [NEEDS-TRIAGE]" } else { "" };
-        let title = escape_markdown(&self.lead().title);
+        let title = markdown::escape(&self.lead().title);
         format!("{}{marker}", if title.is_empty() { "Untitled finding" } else { &title })
     }
 

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 
 use super::{Ending, Merged, Raised, UnitResult, merge, verdict};
 use crate::report::model::{Anchors, Disposition, Severity};
-use crate::system::text::escape_markdown;
+use crate::system::markdown;
 
 pub const RATED: [Severity; 4] = [Severity::Critical, Severity::High, Severity::Medium, Severity::Low];
 
@@ -36,7 +36,7 @@ fn project_state(date: Date, facts: &[(&str, String)], results: &[UnitResult]) -
     let mut table = "\n## Project state\n\n| Field | Value |\n|-------|-------|\n".to_owned();
     table += &format!("| Checkpoint date | {date} |\n");
     for (name, value) in facts {
-        table += &format!("| {name} | {} |\n", escape_markdown(value));
+        table += &format!("| {name} | {} |\n", markdown::escape(value));
     }
     for result in results {
         table += &format!("| Reviewer | {} — {} |\n", result.unit, result.ending.word());
@@ -90,7 +90,7 @@ fn finding_row(finding: &Merged<'_>) -> String {
 }
 
 fn incomplete_row(result: &UnitResult) -> Option<String> {
-    let reason = escape_markdown(result.ending.reason()?);
+    let reason = markdown::escape(result.ending.reason()?);
     Some(format!("| {}: {reason} | {} | n/a | n/a |\n", result.ending.word(), result.unit))
 }
 
@@ -103,7 +103,7 @@ fn details(results: &[UnitResult], merged: &[Merged<'_>]) -> String {
         if words.trim().is_empty() {
             String::new()
         } else {
-            format!("- **{name}:** {}\n", escape_markdown(words))
+            format!("- **{name}:** {}\n", markdown::escape(words))
         }
     };
     let mut details = "\n## All findings (full detail)\n".to_owned();
@@ -111,7 +111,7 @@ fn details(results: &[UnitResult], merged: &[Merged<'_>]) -> String {
         let own: Vec<_> = merged.iter().filter(|finding| finding.0[0].0 == result.unit).collect();
         details += &format!("\n### {}\n\n{}.", result.unit, result.ending.word());
         if !result.summary.trim().is_empty() {
-            details += &format!(" It said: {}", escape_markdown(&result.summary));
+            details += &format!(" It said: {}", markdown::escape(&result.summary));
         }
         details += "\n";
         for finding in own {

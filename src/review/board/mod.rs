@@ -113,10 +113,6 @@ impl Board {
         if is_live || board.backlog.is_empty() { Ok(board) } else { board.read(cx, Effort::Full) }
     }
 
-    pub fn survey_and_keep(cx: &Context) -> Result<Self> {
-        Ok(Self::survey_current(cx)?.kept(cx))
-    }
-
     fn read(mut self, cx: &Context, effort: Effort) -> Result<Self> {
         self.refresh(cx, effort);
         self.problem.take().map_or(Ok(self), Err)

@@ -15,7 +15,13 @@ pub fn require_open(review: &Review) -> Result<()> {
         Err(Error::new(Code::AlreadyDone, message, "`ca-tui journal` shows how."))
     } else {
         let why = format!("is {}, not at the round-1 checkpoint", review.stage.words());
-        Err(not_now(review, &why, "The checkpoint opens once every dimension has finished round 1 or ended."))
+        let hint = match review.stage {
+            Stage::Running if review.has_checkpoint() => {
+                "It opens once every dimension has finished round 1 or ended."
+            }
+            _ => "`ca-tui review show` says what it waits for, if anything.",
+        };
+        Err(not_now(review, &why, hint))
     }
 }
 
@@ -156,6 +162,7 @@ fn refusal_receipt(review: &Review, refused: &[&Dimension], processes: usize) ->
     let outcome = match processes {
         0 => format!("Refused {listed}, which had already ended."),
         1 => format!("Stopped {listed}: its process is gone."),
+        2 => format!("Stopped {listed}: both processes are gone."),
         _ => format!("Stopped {listed}: all {processes} processes are gone."),
     };
     let news = format!(

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::{Locked, line_for_launcher, not_now};
 use crate::review::history::{Decision, Note, Verdict};
 use crate::review::progress::Progress;
-use crate::review::{Dimension, Review};
+use crate::review::{Dimension, Review, State};
 use crate::system::edit::Edit;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, text};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, markdown, text};
 
 const NOTES_HEADING: &str = "## Notes from the person running this review";
 
@@ -24,7 +24,7 @@ pub fn discuss(cx: &Context, review: &Arc<Review>, name: &str, id: &str, words: 
         .step(format!("and to decisions/{}. No decision is made.", file::name(&record)))
         .warnings(
             (!dimension.is_live())
-                .then_some("This dimension has ended. Nothing will read the note unless you resume it."),
+                .then_some("This dimension has ended, so no agent will read the note unless it runs again."),
         );
     let (planned, name) = (review.clone(), dimension.name.clone());
     Ok(preview.then(move |cx| {
@@ -40,9 +40,10 @@ pub fn discuss(cx: &Context, review: &Arc<Review>, name: &str, id: &str, words: 
         let written = write_note(dimension, &finding.id, &words);
         // Counted after the write, so that a call which began just before it is not taken to have read it.
         let after = Progress::of_log(&dimension.setup.log());
-        let (state, fate) = match dimension.is_live() {
-            true => ("queued", "It reaches the agents with their next call."),
-            false => ("missed", "The dimension has ended; resume it for the agents to read it."),
+        let (state, fate) = match dimension.state {
+            State::Running => ("queued", "It reaches the agents with their next call."),
+            State::Done => ("missed", "The dimension is done, so no agent will read it."),
+            _ => ("missed", "The dimension has ended; resume it for the agents to read it."),
         };
         let news =
             format!("I added a note on {name}/{} to its context.md. I have decided nothing yet.", finding.id);
@@ -77,7 +78,7 @@ fn note_round(dimension: &Dimension) -> u32 {
 
 fn write_note(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
     let [context, record] = note_files(dimension);
-    let note = format!("### {id}\n\n{}", text::block_quote(words));
+    let note = format!("### {id}\n\n{}", markdown::block_quote(words));
     add_under_heading(&context, None, NOTES_HEADING, &note)?;
     file::create_dir(&dimension.setup.dir.join("decisions"))?;
     add_under_heading(
@@ -143,8 +144,8 @@ fn require_untriaged(review: &Review, dimension: &Dimension, id: &str, verdict: 
 /// One line for each finding, replaced if the person changes their mind.
 fn write_verdict(path: &Path, id: &str, title: &str, verdict: Verdict) -> Result<()> {
     let mut edit = Edit::open(path)?;
-    let start = format!("- **{}** ", text::escape_markdown(id));
-    let line = format!("{start}{}: {}", verdict.word(), text::escape_markdown(title));
+    let start = format!("- **{}** ", markdown::escape(id));
+    let line = format!("{start}{}: {}", verdict.word(), markdown::escape(title));
     let content = edit.text();
     let is_ours = |old: &str| {
         old.strip_prefix(&start).is_some_and(|rest| {

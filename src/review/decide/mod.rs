@@ -12,11 +12,10 @@ mod steer;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Serialize;
-
 pub use checkpoint::{refusal_step, refusal_warnings};
 pub use own::{Start, start};
 pub use recovery::{needs_settling, release_abandoned};
+use serde::Serialize;
 
 use super::history::Verdict;
 use super::{Board, Review};
@@ -58,7 +57,7 @@ pub type FindAgent<'a> = &'a dyn Fn() -> Result<String>;
 
 /// `wanted` is a review's id or title.
 pub fn plan(cx: &Context, wanted: &str, request: Request, agent: FindAgent<'_>) -> Result<Plan> {
-    let board = Board::survey(cx)?;
+    let board = Board::survey_for(cx, wanted)?;
     let review = board.find(wanted)?;
     match request {
         Request::Accept => checkpoint::accept(review),
@@ -96,10 +95,10 @@ struct Locked {
 impl Locked {
     fn look_again(cx: &Context, planned: &Review) -> Result<Self> {
         // Upkeep comes first, because it needs the lock too.
-        Board::survey_and_keep(cx)?;
+        Board::survey_current(cx)?.kept(cx);
         let lock = cx.lock(&lock_subject(&planned.id))?;
         recovery::settle_all(cx, planned)?;
-        let board = Board::survey(cx)?;
+        let board = Board::survey_for(cx, &planned.anchor.to_string_lossy())?;
         let review = board.find(&planned.anchor.to_string_lossy())?.clone();
         Ok(Self { board, review, _lock: lock })
     }

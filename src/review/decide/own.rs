@@ -88,7 +88,7 @@ fn launch(cx: &Context, blueprint: Blueprint) -> Result<Receipt> {
                 Command::own(workspace)?.start(cx, slot, None)?;
             }
         }
-        let id = Board::survey(cx)?.find(&workspaces[0].to_string_lossy())?.id.clone();
+        let id = Board::survey_current(cx)?.find(&workspaces[0].to_string_lossy())?.id.clone();
         Ok(Receipt::new(format!("Started {id}: three dimensions are running."))
             .fact("id", id)
             .fact("workspaces", workspaces))

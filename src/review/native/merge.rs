@@ -19,10 +19,7 @@ struct Choices {
 }
 
 fn choices_path(cx: &Context, review: &Review) -> PathBuf {
-    cx.state_dir
-        .join("merges")
-        .join(text::fingerprint(&[&review.anchor.to_string_lossy()]))
-        .with_extension("json")
+    cx.state_for("merges", &review.anchor.to_string_lossy()).with_extension("json")
 }
 
 fn key(conflict: &Conflict) -> String {

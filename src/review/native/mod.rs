@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::progress::Progress;
 use super::setup::{Degree, RUN_FILE, STAMP_FORMAT, Setup};
-use crate::system::text::Encoding;
+use crate::system::encoding::Encoding;
 use crate::system::{Code, Context, Error, Result, file, store};
 
 const COPY: &str = "spec.md";

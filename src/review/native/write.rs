@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::review::finding::{Finding, Move, Priority, Turn};
 use crate::review::log::Role;
-use crate::system::text;
+use crate::system::{markdown, text};
 
 fn shouted(word: impl serde::Serialize) -> String {
     json!(word).as_str().unwrap_or_default().to_uppercase()
@@ -25,7 +25,7 @@ pub fn tracker(label: &str, round: u32, findings: &[Finding]) -> String {
         let optional = [
             ("Location", finding.location.clone()),
             ("Priority", (finding.priority != Priority::Low).then(|| shouted(finding.priority))),
-            ("Rationale", rationale.map(|turn| text::escape_markdown(&text::shorten(&turn.text, 200)))),
+            ("Rationale", rationale.map(|turn| markdown::escape(&text::shorten(&turn.text, 200)))),
         ];
         tracker.extend(
             optional.into_iter().filter_map(|(name, value)| Some(format!("- **{name}:** {}\n", value?))),
@@ -84,11 +84,11 @@ pub fn events(findings: &[Finding], role: Role, round: u32) -> String {
 /// `responses/{role}-{round}.md`.
 pub fn prose(findings: &[Finding], role: Role, round: u32) -> String {
     let turns = turns(findings, role, round).map(|(id, Turn { made, text, .. })| match made {
-        Move::Contested => format!("- {id}: still open — {}\n\n", text::escape_markdown(text)),
+        Move::Contested => format!("- {id}: still open — {}\n\n", markdown::escape(text)),
         _ if role == Role::Reviewer => {
-            format!("- {id}: {} — {}\n\n", shouted(made).to_lowercase(), text::escape_markdown(text))
+            format!("- {id}: {} — {}\n\n", shouted(made).to_lowercase(), markdown::escape(text))
         }
-        _ => format!("### {id}: {}\n\n{}\n", shouted(made), text::block_quote(text)),
+        _ => format!("### {id}: {}\n\n{}\n", shouted(made), markdown::block_quote(text)),
     });
     let raised = raised(findings, role, round).map(|finding| {
         let location =
@@ -98,7 +98,7 @@ pub fn prose(findings: &[Finding], role: Role, round: u32) -> String {
             finding.id,
             finding.title,
             shouted(finding.priority),
-            text::block_quote(&finding.body)
+            markdown::block_quote(&finding.body)
         )
     });
     turns.chain(raised).collect()
@@ -114,14 +114,14 @@ pub fn digest<'a>(findings: impl IntoIterator<Item = &'a Finding>, prefix: &str)
                 turn.round,
                 turn.made.role().name(),
                 turn.made.words(),
-                text::block_quote(&turn.text)
+                markdown::block_quote(&turn.text)
             )
         });
         let (id, title, label, status) =
             (&finding.id, &finding.title, finding.label(), finding.status.word());
         format!(
             "### {prefix}{id}: {title}\n{label} priority, {place}, {status}\n\n{}{}\n",
-            text::block_quote(&finding.body),
+            markdown::block_quote(&finding.body),
             turns.collect::<String>()
         )
     };

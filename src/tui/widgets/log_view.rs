@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use super::lines::{self, Needle};
 use crate::review::LogSource;
 use crate::review::activity::{self, Tone};
-use crate::system::page;
+use crate::system::{page, text};
 use crate::tui::canvas::Canvas;
 use crate::tui::desk::Desk;
 use crate::tui::event::Event;
@@ -162,7 +162,7 @@ impl LogView {
     }
 
     fn rows(&self, line: &page::Line, width: usize, most: usize) -> Vec<Line<'static>> {
-        let fitted = |text: &str| crate::system::text::shorten(text, (width * most).max(1)).into_owned();
+        let fitted = |text: &str| text::shorten(text, (width * most).max(1)).into_owned();
         let mut rows = if self.shows_raw(line) {
             lines::wrap(
                 &Line::raw(fitted(&line.text) + if line.cut { " … (cut at 16 KiB)" } else { "" }),

@@ -32,7 +32,9 @@ pub fn checkpoint(cx: &Context, project: &Path, is_quick: bool, indexing: Indexi
         .step("Its proposal waits in the Inbox. Nothing is remembered until you apply it.")
         .steps(indexing.steps(cx, &store)?)
         .warnings(["This is a paid call."]);
-    Ok(preview.then(move |cx| Checkpoint { store, agent, is_quick, indexing }.run(cx)))
+    let checkpoint = Checkpoint { store, agent, is_quick, indexing };
+    checkpoint.news(cx)?;
+    Ok(preview.then(move |cx| checkpoint.run(cx)))
 }
 
 impl Checkpoint {

@@ -2,7 +2,7 @@
 
 use crate::question::local::{Asked, Record, Status, ask, next};
 use crate::review::setup::Setup;
-use crate::system::{Code, Context, Error, Result, text};
+use crate::system::{Code, Context, Error, Result, markdown, text};
 
 /// The log's messages about a question.
 pub fn messages(round: u32, question: &str) -> [String; 4] {
@@ -38,11 +38,11 @@ pub fn answers(cx: &Context, setup: &Setup, ids: &[String]) -> String {
     let project = setup.source_dir();
     let answer = |id: &String| {
         let record = Record::load(cx, &project, id).ok()??;
-        let words = text::block_quote(&record.answer.as_ref()?.words);
+        let words = markdown::block_quote(&record.answer.as_ref()?.words);
         let _ = next::collect(cx, &project, id, &mut |_| true);
         Some(format!(
             "\n## The person answered a question\n\n{}\nTheir answer:\n\n{words}",
-            text::block_quote(&record.asked.text)
+            markdown::block_quote(&record.asked.text)
         ))
     };
     ids.iter().filter_map(answer).collect()

@@ -51,7 +51,7 @@ fn apply(project: &Path, agent: AgentKind, program: Program<'_>) -> Result<Recei
     } else {
         format!("Changed {}.", words::list(&names))
     };
-    let next_step = program.map(|_| match agent {
+    let next_step = program.filter(|_| !names.is_empty()).map(|_| match agent {
         AgentKind::Claude => "Restart Claude Code here, and approve the ca-tui server when it asks.",
         AgentKind::Codex => "Restart Codex here, trust the project, and trust the new hooks in /hooks.",
     });

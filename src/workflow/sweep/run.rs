@@ -53,7 +53,7 @@ pub struct Live {
 }
 
 pub fn sweeps_dir(cx: &Context, project: &Path) -> PathBuf {
-    cx.state_dir.join("sweeps").join(text::fingerprint(&[&project.to_string_lossy()]))
+    cx.state_for("sweeps", &project.to_string_lossy())
 }
 
 pub fn log_path(dir: &Path, unit: &str) -> PathBuf {

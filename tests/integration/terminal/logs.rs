@@ -67,6 +67,8 @@ fn changes_are_polled_for_when_the_system_reports_none() {
 fn a_notification_carries_no_control_sequence_from_its_subject() {
     let scene = in_round_one();
     let mut cockpit = scene.cockpit("A gap");
+    // What is there before the first whole picture, which sets the title, is not news.
+    wait_until("it has set the title", || cockpit.received().contains("\x1b]2;ca-tui"));
     scene.append(log("coherence"), "[09:02:00] REVIEW CRASHED: out\x07\x1b]0;pwned\x07 of\x1b[3J memory\n");
     wait_until("it has notified", || cockpit.received().contains("\x1b]9;ca-tui: "));
     cockpit.press("1").expect("out of memory");

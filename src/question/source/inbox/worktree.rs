@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::MAIN;
 use crate::system::lock::Lock;
-use crate::system::{Context, Result, file, git, text};
+use crate::system::{Context, Result, file, git};
 
 pub struct Worktree<'a> {
     project: &'a Path,
@@ -51,7 +51,7 @@ impl Drop for Worktree<'_> {
 
 /// Always the same, so that what a crash left can be found.
 fn place(cx: &Context, project: &Path) -> PathBuf {
-    cx.state_dir.join("worktrees").join(text::fingerprint(&[&project.to_string_lossy()]))
+    cx.state_for("worktrees", &project.to_string_lossy())
 }
 
 fn remove(project: &Path, top: &Path) {
