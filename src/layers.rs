@@ -34,8 +34,8 @@ fn each_module_uses_only_what_is_below_it() {
     for (depth, module) in
         LAYERS.iter().enumerate().flat_map(|(depth, layer)| layer.iter().map(move |module| (depth, *module)))
     {
-        let (allowed, paths) =
-            ([&LAYERS[..depth].concat()[..], &[module, "testing"]].concat(), sources(&root.join(module)));
+        let allowed = [&LAYERS[..depth].concat()[..], &[module, "testing"]].concat();
+        let paths = sources(&root.join(module));
         assert!(!paths.is_empty(), "{module} has moved");
         for path in paths {
             let text = file::read_text(&path).unwrap().unwrap();

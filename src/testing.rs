@@ -31,8 +31,8 @@ pub fn assert_opens_whole<T: Serialize + DeserializeOwned>(sample: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples").join(sample);
     let json = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap();
     let record: T = store::load(&path).unwrap().unwrap();
-    let (stored, kept) =
-        (json(&std::fs::read(&path).unwrap()), json(&store::encode(&record, &path).unwrap()));
+    let stored = json(&std::fs::read(&path).unwrap());
+    let kept = json(&store::encode(&record, &path).unwrap());
     assert!(holds(&kept, &stored), "{sample} came back as {kept:#}");
 }
 

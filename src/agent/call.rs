@@ -110,6 +110,7 @@ impl<'a> Caller<'a> {
                 ))),
             );
         }
+
         call.prompt += &format!("\nYour last reply could not be used: {fault}. Reply again, in full.\n");
         tell(News::Retrying(usage, fault));
         let (usage, said) = self.try_once(&call, &schema, &mut tell);
@@ -164,7 +165,9 @@ impl<'a> Caller<'a> {
             last_told: Duration::ZERO,
         };
         let finished = child::watch(&mut command, call.prompt.as_bytes(), &limits, &mut listener);
-        [&self.record, &schema_path].into_iter().for_each(|path| drop(file::remove(path)));
+        for path in [&self.record, &schema_path] {
+            drop(file::remove(path));
+        }
 
         let finished = match finished {
             Ok(finished) => finished,
@@ -220,7 +223,9 @@ impl Listener<'_> {
 impl Onlooker for Listener<'_> {
     fn started(&mut self, pid: u32) {
         // The schema was just written beside it, so this hardly fails; if it does, the call is still worth making.
-        ProcessId::of(pid).into_iter().for_each(|group| drop(store::save(self.record, &Running { group })));
+        if let Some(group) = ProcessId::of(pid) {
+            drop(store::save(self.record, &Running { group }));
+        }
     }
 
     fn printed(&mut self, line: &[u8]) {

@@ -33,7 +33,7 @@ pub fn read(events: &[Value]) -> Reading {
         let words = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         match event["type"].as_str() {
             Some("item.completed") if event["item"]["type"] == "agent_message" => {
-                reading.reply = Ok(words(&event["item"]["text"]))
+                reading.reply = Ok(words(&event["item"]["text"]));
             }
             Some("turn.failed") => reading.reply = Err(words(&event["error"]["message"])),
             // It also reports errors that it then recovers from; a later message overrules those.

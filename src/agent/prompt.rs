@@ -32,11 +32,9 @@ pub fn render(cx: &Context, name: &str, values: &[(&str, &str)]) -> Result<Strin
     let built_in = || BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, text)| (*text).to_owned());
     let template = file::read_text(&own)?.or_else(built_in);
     let template = template.ok_or_else(|| {
-        Error::new(
-            Code::NotFound,
-            format!("there is no prompt called {name}"),
-            format!("Write {}.", own.display()),
-        )
+        let message = format!("there is no prompt called {name}");
+        let hint = format!("Write {}.", own.display());
+        Error::new(Code::NotFound, message, hint)
     })?;
     let fill = |slot: &regex::Captures<'_>| match values.iter().find(|(name, _)| *name == &slot[1]) {
         Some((_, value)) if value.trim().is_empty() => "(none)".to_owned(),

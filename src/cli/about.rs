@@ -65,6 +65,7 @@ fn manual() -> io::Result<Vec<u8>> {
             )?;
         }
     }
+
     let examples = super::EXAMPLES.trim_start_matches("Examples:\n").replace('-', "\\-");
     writeln!(page, ".SH EXAMPLES\n.nf\n{examples}\n.fi")?;
     Ok(page)

@@ -31,6 +31,7 @@ pub fn run(cx: &Context, out: &Output) -> Result<()> {
                     format!("  outcome   {prefix}{}", entry.outcome.as_deref().unwrap_or_default()),
                 );
             }
+
             if entries.is_empty() {
                 page.line("Nothing has been decided yet.");
             }

@@ -8,10 +8,11 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::output::{Output, Page, STRONG, WARNING, cell};
+use crate::memory::draft::Draft;
 use crate::memory::health::Health;
 use crate::memory::note::{self, Note};
-use crate::memory::proposal::{self, Draft, Proposal};
-use crate::memory::{self, Store, apply};
+use crate::memory::proposal::Proposal;
+use crate::memory::{self, Store, apply, proposal};
 use crate::system::{Code, Context, Error, Result, cancel, file, text, words};
 use crate::workflow::memory::{self as cycle, Indexing};
 
@@ -141,11 +142,9 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
 fn pending(cx: &Context, project: &Path, id: &str) -> Result<Proposal> {
     let found = proposal::pending(cx, project)?.into_iter().find(|proposal| proposal.id == id);
     found.ok_or_else(|| {
-        Error::new(
-            Code::NotFound,
-            format!("no proposal called {id} is waiting"),
-            "`ca-tui memory status` lists them.",
-        )
+        let message = format!("no proposal called {id} is waiting");
+        let hint = "`ca-tui memory status` lists them.";
+        Error::new(Code::NotFound, message, hint)
     })
 }
 
@@ -166,11 +165,9 @@ fn draft(path: &Path) -> Result<Draft> {
     let read = || file::read_text(path)?.ok_or_else(|| Error::io("read", path, std::io::ErrorKind::NotFound));
     let text = if path == Path::new("-") { super::text_or_stdin("-") } else { read() }?;
     serde_json::from_str(&text).map_err(|cause| {
-        Error::new(
-            Code::Damaged,
-            format!("{} is not a proposal: {cause}", path.display()),
-            "docs/memory.md gives the form.",
-        )
+        let message = format!("{} is not a proposal: {cause}", path.display());
+        let hint = "docs/memory.md gives the form.";
+        Error::new(Code::Damaged, message, hint)
     })
 }
 
@@ -195,6 +192,7 @@ fn list(out: &Output, store: &Store, now: Timestamp) -> Result<()> {
         };
         vec![cell(weight), (STRONG, note.file.clone()), words]
     };
+
     out.show(as_json, |page| {
         if notes.is_empty() {
             page.line(format!("No memories in {}.", store.memories.display()));
@@ -209,25 +207,28 @@ fn show(cx: &Context, out: &Output, store: &Store, name: &str) -> Result<()> {
     };
     let path = note::paths(store).into_iter().chain(store.identity()).chain([store.log()]).find(is_it);
     let note = Note::read(&path.ok_or_else(|| {
-        Error::new(
-            Code::NotFound,
-            format!("there is no memory called {name}"),
-            "`ca-tui memory list` shows them.",
-        )
+        let message = format!("there is no memory called {name}");
+        let hint = "`ca-tui memory list` shows them.";
+        Error::new(Code::NotFound, message, hint)
     })?);
     let working = store
         .mindstone
         .as_ref()
         .map(|_| note.weight(cx.now()).map_or("pinned: it never decays".into(), |weight| weight.working()));
     let mut value = note::json(store, &note, cx.now());
-    (value["fields"], value["body"], value["working"]) =
-        (json!(note.fields.0), json!(note.body), json!(working));
+    value["fields"] = json!(note.fields.0);
+    value["body"] = json!(note.body);
+    value["working"] = json!(working);
     out.show(
         || value,
         |page| {
             page.heading(format!("{}  {}", note.file, note.description()));
-            working.iter().for_each(|working| page.line(working));
-            note.quirks.iter().filter(|_| working.is_some()).for_each(|quirk| page.styled(WARNING, quirk));
+            if let Some(working) = &working {
+                page.line(working);
+            }
+            for quirk in note.quirks.iter().filter(|_| working.is_some()) {
+                page.styled(WARNING, quirk);
+            }
             page.line(format!("\n{}", note.body));
         },
     )
@@ -250,10 +251,8 @@ fn show_proposal(cx: &Context, out: &Output, store: &Store, proposal: &Proposal)
 }
 
 fn status(cx: &Context, out: &Output, store: &Store) -> Result<()> {
-    let (health, proposals) = (
-        Health::of(store, &note::ranked(store, cx.now()), cx.now())?,
-        proposal::pending(cx, &store.project)?,
-    );
+    let health = Health::of(store, &note::ranked(store, cx.now()), cx.now())?;
+    let proposals = proposal::pending(cx, &store.project)?;
     let mut value = json!(health);
     value["proposals"] = proposals
         .iter()
@@ -261,12 +260,14 @@ fn status(cx: &Context, out: &Output, store: &Store) -> Result<()> {
         .collect();
     let describe = |page: &mut Page| {
         page.line(format!("{}.", health.sessions()));
-        proposals
-            .iter()
-            .for_each(|proposal| page.styled(WARNING, format!("{} waits: {}", proposal.id, proposal.title)));
+        for proposal in &proposals {
+            page.styled(WARNING, format!("{} waits: {}", proposal.id, proposal.title));
+        }
         for (trouble, files) in health.troubles() {
             page.heading(trouble);
-            files.iter().for_each(|file| page.line(format!("  {file}")));
+            for file in files {
+                page.line(format!("  {file}"));
+            }
         }
     };
     out.show(|| value, describe)
@@ -282,7 +283,9 @@ fn recall(cx: &Context, out: &Output, project: &Path, query: &str, limit: usize)
                 words::count(recalled.results.len(), "result"),
                 recalled.method
             ));
-            recalled.warning.iter().for_each(|warning| page.styled(WARNING, warning));
+            if let Some(warning) = &recalled.warning {
+                page.styled(WARNING, warning);
+            }
             for hit in &recalled.results {
                 page.heading(format!("{}:{}", hit.file, hit.line));
                 page.line(text::shorten(&text::one_line(&hit.text), 400));

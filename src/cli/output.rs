@@ -62,13 +62,19 @@ impl Page {
 
     fn preview(&mut self, preview: &Preview) {
         self.heading(&preview.title);
-        preview.steps.iter().flat_map(|step| step.lines()).for_each(|step| self.line(format!("  {step}")));
-        preview.warnings.iter().for_each(|warning| self.styled(WARNING, format!("  {warning}")));
+        for step in preview.steps.iter().flat_map(|step| step.lines()) {
+            self.line(format!("  {step}"));
+        }
+        for warning in &preview.warnings {
+            self.styled(WARNING, format!("  {warning}"));
+        }
     }
 
     pub fn receipt(&mut self, receipt: &Receipt) {
         self.line(&receipt.outcome);
-        receipt.notes.iter().for_each(|note| self.line(note));
+        for note in &receipt.notes {
+            self.line(note);
+        }
         if let Some(line) = &receipt.paste {
             self.heading("To paste to your agent:");
             self.line(line);
@@ -136,7 +142,8 @@ impl Output {
         if self.json {
             let _ = write(&pretty(&json!({"error": error})));
         } else {
-            let (message, hint) = (text::clean(&error.message), text::clean(&error.hint));
+            let message = text::clean(&error.message);
+            let hint = text::clean(&error.hint);
             let _ = writeln!(anstream::stderr(), "{BAD}error:{BAD:#} {message}\n{hint}");
         }
     }

@@ -142,6 +142,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         Command::Drop { which, why } => (which, Reply::Drop { why: why.clone() }),
         Command::Reopen(which) => (which, Reply::Reopen),
     };
+
     let question = question::find(cx, &which.question)?;
     let typed = if let Reply::Answer(answer) = &reply { answer.text.clone() } else { String::new() };
     let outcome = send(cx, out, &question, reply, which.push);
@@ -233,7 +234,8 @@ fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
         thread.as_ref().zip(question.thread.as_ref()).map(|(thread, address)| thread.since_question(address));
     let as_json = || {
         let mut value = question::json::question(question);
-        (value["comments"], value["thread_error"]) = (json!(comments), json!(fetched.as_ref().err()));
+        value["comments"] = json!(comments);
+        value["thread_error"] = json!(fetched.as_ref().err());
         value["draft"] =
             json!(drafts::load(cx, &question.draft_key()).ok().filter(|draft| !draft.is_empty()));
         value
@@ -267,6 +269,7 @@ fn describe(page: &mut Page, question: &Question) {
             ]
         }),
     );
+
     if question.kind == Kind::SignOff {
         page.styled(WARNING, "A sign-off does not permit a merge.");
     }

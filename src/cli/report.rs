@@ -111,7 +111,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
     };
     match command {
         Command::List => {
-            out.show(|| json::list(project, shelf.entries()), |page| list(page, project, &shelf))?
+            out.show(|| json::list(project, shelf.entries()), |page| list(page, project, &shelf))?;
         }
         Command::Show(which) => {
             let opened = open(which.name.as_deref())?.readable()?;
@@ -177,11 +177,9 @@ fn holder_of<'a>(shelf: &'a Shelf, id: &str) -> Option<&'a str> {
 
 fn named<'a>(opened: &'a Opened, wanted: &str) -> Result<&'a Finding> {
     let missing = || {
-        Error::new(
-            Code::NotFound,
-            format!("{} has no finding {wanted}", opened.entry.file),
-            "`ca-tui report show` lists their ids.",
-        )
+        let message = format!("{} has no finding {wanted}", opened.entry.file);
+        let hint = "`ca-tui report show` lists their ids.";
+        Error::new(Code::NotFound, message, hint)
     };
     opened.finding(wanted).ok_or_else(missing)
 }
@@ -223,7 +221,9 @@ fn list(page: &mut Page, project: &Path, shelf: &Shelf) {
     }
     let overrides = Overrides::read(project);
     page.heading(format!("{} since the last checkpoint", overrides.words()));
-    overrides.warnings.iter().for_each(|warning| page.styled(WARNING, warning));
+    for warning in &overrides.warnings {
+        page.styled(WARNING, warning);
+    }
 }
 
 fn finding_row(finding: &Finding) -> Vec<Cell> {
@@ -240,7 +240,9 @@ fn show(page: &mut Page, opened: &Opened) {
     let report = &opened.report;
     page.table(0, [vec![(STRONG, opened.entry.name().into()), headline(report), cell(report.coverage())]]);
     page.line(opened.anchors().join(", "));
-    report.doubts.iter().chain(&report.warnings).for_each(|remark| page.styled(WARNING, remark));
+    for remark in report.doubts.iter().chain(&report.warnings) {
+        page.styled(WARNING, remark);
+    }
     let units = report.units.iter().map(|unit| {
         let style = if unit.has_surely_finished() {
             GOOD
@@ -251,6 +253,7 @@ fn show(page: &mut Page, opened: &Opened) {
         };
         vec![cell(&unit.name), (style, unit.words())]
     });
+
     page.table(
         2,
         units.chain(
@@ -291,8 +294,9 @@ fn diff(
     let (before, after) = (before?.report, after?.report);
     let comparison = Comparison::of(&before, &after);
     let mut value = json!(comparison);
-    (value["old_file"], value["new_file"], value["recognised"]) =
-        (json!(old.file), json!(new.file), json!(before.recognised && after.recognised));
+    value["old_file"] = json!(old.file);
+    value["new_file"] = json!(new.file);
+    value["recognised"] = json!(before.recognised && after.recognised);
     out.show(
         || value,
         |page| {

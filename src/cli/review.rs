@@ -233,6 +233,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
             (which, if *proceed { Request::Continue } else { Request::Stop })
         }
     };
+
     if !out.dry_run {
         Board::survey_current(cx)?.kept(cx);
     }
@@ -273,7 +274,9 @@ fn conflicts(cx: &Context, out: &Output, review: &Review) -> Result<()> {
                 page.heading(format!("Conflict {hunk}, at line {}", conflict.line));
                 for (side, text) in [("before".into(), conflict.base.clone())].iter().chain(&conflict.sides) {
                     page.styled(WARNING, format!("  {side}:"));
-                    text.lines().for_each(|line| page.line(format!("    {line}")));
+                    for line in text.lines() {
+                        page.line(format!("    {line}"));
+                    }
                 }
             }
             if conflicts.is_empty() {
@@ -312,20 +315,23 @@ fn dimension_row(dimension: &Dimension) -> Vec<Cell> {
 
 fn show(page: &mut Page, review: &Review) {
     headline(page, review);
-    review.decided_elsewhere.iter().for_each(|why| page.styled(WARNING, why));
-    review
-        .needs
-        .iter()
-        .for_each(|need| page.styled(WARNING, format!("Waiting for you: {}.", need.words(review))));
+    if let Some(why) = &review.decided_elsewhere {
+        page.styled(WARNING, why);
+    }
+    for need in &review.needs {
+        page.styled(WARNING, format!("Waiting for you: {}.", need.words(review)));
+    }
     if review.can_run_pass() {
         page.line(format!("Estimate for cross-cutting: {}.", Estimate::words(review.estimate.as_ref())));
     }
-    overlap::find(review)
-        .iter()
-        .for_each(|group| page.line(format!("Raised independently: {}", overlap::words(review, group))));
+    for group in &overlap::find(review) {
+        page.line(format!("Raised independently: {}", overlap::words(review, group)));
+    }
     for dimension in &review.dimensions {
         page.heading(format!("{}  {}, {}", dimension.name, dimension.outcome(), dimension.cost_words()));
-        dimension.remarks().iter().for_each(|remark| page.styled(WARNING, format!("  {remark}")));
+        for remark in &dimension.remarks() {
+            page.styled(WARNING, format!("  {remark}"));
+        }
         let rows = dimension.findings.list.iter().map(|finding| {
             vec![
                 cell(&finding.id),

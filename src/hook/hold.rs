@@ -49,6 +49,7 @@ pub fn questions(cx: &Context, project: &Path, payload: &Payload) -> Result<()> 
             return ids.iter().try_for_each(|id| next::collect(cx, project, id, &mut |_| true).map(drop));
         }
     }
+
     // What was answered already is kept, and reaches the agent with its next prompt.
     let withdraw = |record: &mut Record| {
         record.status = if record.answer.is_none() { Status::Dropped } else { record.status };
@@ -80,7 +81,8 @@ fn await_answers(cx: &Context, project: &Path, ids: &[String]) -> Result<Option<
     let patience = Duration::from_secs(cx.config.hook.hold_seconds);
     let mut doorbell = Doorbell::new(cx.config.ui.file_events);
     doorbell.watch([local::dir(cx, project)]);
-    let (mut last_used, mut touched) = (Presence::last_used(cx, project), Instant::now());
+    let mut last_used = Presence::last_used(cx, project);
+    let mut touched = Instant::now();
     loop {
         let records = ids
             .iter()

@@ -53,20 +53,21 @@ fn respond(cx: &Context, payload: &Payload, rewakes: bool) -> Result<bool> {
     }
     match (event, payload.notification_type.as_deref()) {
         ("PermissionRequest", _) if payload.tool_name.as_deref() != Some(wire::ASK_TOOL) => {
-            waiting(cx, &project, payload, Wait::Permission)?
+            waiting(cx, &project, payload, Wait::Permission)?;
         }
         // This follows the request by some seconds, and says less than it did.
         ("Notification", Some("permission_prompt")) if awaits_permission(cx, payload) => {}
         ("Notification", Some("permission_prompt" | "elicitation_dialog" | "agent_needs_input")) => {
-            waiting(cx, &project, payload, Wait::Permission)?
+            waiting(cx, &project, payload, Wait::Permission)?;
         }
         ("Notification", Some("idle_prompt")) => waiting(cx, &project, payload, Wait::Idle)?,
         ("Notification" | "PermissionRequest", _) => {}
         _ => Session::clear(cx, &payload.session_id)?,
     }
+
     match event {
         "PreToolUse" if payload.tool_name.as_deref() == Some(wire::ASK_TOOL) => {
-            hold::questions(cx, &project, payload)?
+            hold::questions(cx, &project, payload)?;
         }
         "SessionStart" | "UserPromptSubmit" => {
             hand_over(cx, &project, |news| print(&wire::context(event, news)))?;
@@ -131,6 +132,7 @@ fn hand_over(cx: &Context, project: &Path, send: impl FnOnce(&str) -> bool) -> R
             news += &format!("The user also answered {}; `ca-tui question wait {0}` prints it.\n", record.id);
         }
     }
+
     let was_sent = !news.is_empty() && send(news.trim_end());
     for id in told.iter().filter(|_| was_sent) {
         // The agent has been told, so a failure here must not keep it asleep; the answer is merely offered again.
@@ -154,7 +156,8 @@ fn rewake(cx: &Context, project: &Path, payload: &Payload) -> Result<bool> {
     let Some(_only_one) = Lock::if_free(&cx.lock_path(&format!("rewake {}", payload.session_id)))? else {
         return Ok(false);
     };
-    let (host, mut doorbell) = (rustix::process::getppid(), Doorbell::new(cx.config.ui.file_events));
+    let host = rustix::process::getppid();
+    let mut doorbell = Doorbell::new(cx.config.ui.file_events);
     doorbell.watch([local::dir(cx, project)]);
     while is_pending() && rustix::process::getppid() == host {
         if hand_over(cx, project, |news| writeln!(io::stderr(), "{news}").is_ok())? {

@@ -53,6 +53,7 @@ impl From<Ask> for ask::Request {
             issue,
             blocked,
         } = ask;
+
         let options = options.iter().map(|option| option.as_str().into()).collect();
         let asked = Asked {
             task,

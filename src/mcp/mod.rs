@@ -15,7 +15,8 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use self::arguments::{Ask, Recall, WaitForAnswer, WaitForDecision, WhichReport, WhichReview};
-use crate::memory::proposal::{self, Draft};
+use crate::memory::draft::Draft;
+use crate::memory::proposal;
 use crate::question::local::{ask, next};
 use crate::report::opened::Opened;
 use crate::report::{self, Shelf};
@@ -49,6 +50,7 @@ pub fn run(cx: Context) -> system::Result<()> {
             Err(cause) => Err(failed(cause.to_string())),
         }
     });
+
     // A wait that is still blocked has no one left to tell.
     executor.shutdown_background();
     served
@@ -150,7 +152,9 @@ impl Server {
                     .collect();
                 return Ok(json!({"reviews": newest, "total": board.reviews().len()}));
             };
-            let (review, mut journal) = (board.find(&wanted)?, journal::open(cx));
+
+            let review = board.find(&wanted)?;
+            let mut journal = journal::open(cx);
             journal.refresh()?;
             let mut value = review::json::review(review, Detail::EveryFinding);
             let made = journal

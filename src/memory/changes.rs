@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::draft::{Outcome, Use};
 use super::frontmatter;
 use super::note::{self, Note};
-use super::proposal::{Change, Item, Outcome, Proposal, Use, base_of};
+use super::proposal::{Change, Item, Proposal, base_of};
 use super::store::{INDEX, Store};
 use super::transcript::{self, Offsets};
 use crate::system::diff::{self, Piece};

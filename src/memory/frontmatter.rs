@@ -52,7 +52,8 @@ fn scalar(text: &str) -> Value {
 
 impl Fields {
     pub fn parse(block: &str) -> Self {
-        let (mut fields, mut nested) = (BTreeMap::new(), BTreeMap::new());
+        let mut fields = BTreeMap::new();
+        let mut nested = BTreeMap::new();
         let mut lines = block.lines().peekable();
         while let Some(line) = lines.next() {
             let Some((key, rest)) = key_and_rest(line) else { continue };
@@ -82,6 +83,7 @@ impl Fields {
             };
             fields.insert(key.to_owned(), value);
         }
+
         for (key, value) in nested {
             let own = fields.entry(key).or_insert(Value::Null);
             *own = if own.is_null() { value } else { own.take() };

@@ -43,8 +43,9 @@ impl Health {
         let is_old = |note: &Note| {
             note.fields.date("created").is_some_and(|created| now.duration_since(created) > STALE)
         };
-        let (last_checkpoint, sessions, is_weighed) =
-            (last_checkpoint(store)?, transcript::sessions(store), store.mindstone.is_some());
+        let last_checkpoint = last_checkpoint(store)?;
+        let sessions = transcript::sessions(store);
+        let is_weighed = store.mindstone.is_some();
         let is_indexed =
             |path: &std::path::Path| index::has_read(store, path) || mindstone::has_embedded(store, path);
         Ok(Self {

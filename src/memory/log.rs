@@ -30,7 +30,8 @@ struct FoldedEntry {
 
 /// The entries, newest first, with the scripts' blocks reduced to a count and whatever trouble they report.
 pub fn folded(log: &str) -> String {
-    let (mut entries, mut entry) = (Vec::new(), FoldedEntry::default());
+    let mut entries = Vec::new();
+    let mut entry = FoldedEntry::default();
     let mut is_in_block = false;
     for line in log.lines() {
         if line.starts_with("## ") {
@@ -44,6 +45,7 @@ pub fn folded(log: &str) -> String {
             entry.text.extend([line, "\n"]);
         }
     }
+
     entries.push(entry);
     // What comes before the first entry is the file's own preamble.
     let skipped = usize::from(entries[0].script_blocks == 0);

@@ -43,18 +43,14 @@ impl Indexer {
     /// Returns the script's own count of what it added.
     pub fn backfill(&self) -> Result<String> {
         let setting = |name, default: &str| std::env::var(name).unwrap_or_else(|_| default.into());
-        let (url, model) = (
-            setting("EMBEDDER_BASE_URL", "http://127.0.0.1:11434/v1"),
-            setting("EMBEDDER_MODEL", "nomic-embed-text"),
-        );
+        let url = setting("EMBEDDER_BASE_URL", "http://127.0.0.1:11434/v1");
+        let model = setting("EMBEDDER_MODEL", "nomic-embed-text");
         let key_variable =
             Some(if url.contains("openai.com") { "OPENAI_API_KEY" } else { "EMBEDDER_API_KEY" }.into());
         let not_run = |why: String| {
-            Error::new(
-                Code::Index,
-                format!("indexer.py was not run: {why}"),
-                "It would replace good vectors with zeros. Mend the embedder first.",
-            )
+            let message = format!("indexer.py was not run: {why}");
+            let hint = "It would replace good vectors with zeros. Mend the embedder first.";
+            Error::new(Code::Index, message, hint)
         };
         let width = Embedder::new(config::Embedder { url, model, key_variable })
             .embed(&["probe"])
@@ -76,11 +72,9 @@ impl Indexer {
                     || format!("it printed no count of new chunks ({})", finished.complaint()),
                     text::one_line,
                 );
-                Err(Error::new(
-                    Code::Index,
-                    format!("indexer.py did not succeed: {why}"),
-                    "Run it by hand to see everything it says.",
-                ))
+                let message = format!("indexer.py did not succeed: {why}");
+                let hint = "Run it by hand to see everything it says.";
+                Err(Error::new(Code::Index, message, hint))
             }
         }
     }

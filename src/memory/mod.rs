@@ -2,6 +2,7 @@
 
 pub mod apply;
 mod changes;
+pub mod draft;
 mod frontmatter;
 pub mod health;
 pub mod index;

@@ -1,93 +1,15 @@
-//! A proposed checkpoint: the form an agent fills in, and the items that the person then decides one by one.
+//! A proposed checkpoint: the items that the person decides one by one.
 
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::store::{IDENTITY, INDEX, Store};
+use super::draft::{self, Draft, Outcome, Replacement, Use};
+use super::store::Store;
 use super::transcript::Offsets;
 use super::{changes, note};
-use crate::system::{
-    Code, Context, Error, Plan, Preview, Receipt, Result, diff, file, markdown, projects, store, text, words,
-};
-
-const MAX_ITEMS: usize = 200;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Draft {
-    pub summary: Summary,
-    /// Each existing memory that was loaded or cited.
-    #[serde(default)]
-    pub memories: Vec<Use>,
-    #[serde(default)]
-    pub new_memories: Vec<NewMemory>,
-    /// Changes to existing memories, or to IDENTITY.md.
-    #[serde(default)]
-    pub edits: Vec<Replacement>,
-    /// Further words for the LOG.md entry, which is otherwise made from the rest.
-    #[serde(default)]
-    pub log_entry: String,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Summary {
-    /// The work, in a few words.
-    pub title: String,
-    pub decisions: Vec<String>,
-    pub patterns: Vec<String>,
-    pub mistakes: Vec<String>,
-    pub novel_situations: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Use {
-    pub file: String,
-    pub outcome: Outcome,
-    /// What it changed, or why it no longer applies.
-    #[serde(default)]
-    pub reason: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Helped,
-    Prevented,
-    NoLongerRelevant,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewMemory {
-    /// feedback_, project_, reference_ or design_, then the subject, then .md.
-    pub file: String,
-    /// One line that says when it applies.
-    pub description: String,
-    /// Markdown.
-    pub body: String,
-    /// A natural question that should bring it back. It is used to verify recall.
-    #[serde(default)]
-    pub question: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Replacement {
-    /// IDENTITY.md, or a memory's file name.
-    pub file: String,
-    /// Text that occurs exactly once in it, or "" to add at the end.
-    #[serde(default)]
-    pub find: String,
-    pub replace: String,
-    /// For a memory, a natural question that should bring it back.
-    #[serde(default)]
-    pub question: String,
-}
+use crate::system::{Context, Plan, Preview, Receipt, Result, diff, file, projects, store, text, words};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -181,7 +103,8 @@ impl Proposal {
         index: usize,
         revise: impl FnOnce(&mut Item),
     ) -> Result<()> {
-        let (path, _lock) = (Self::path(store, id), cx.lock(&format!("proposal {id}"))?);
+        let path = Self::path(store, id);
+        let _lock = cx.lock(&format!("proposal {id}"))?;
         let Some(mut proposal) = store::load::<Self>(&path)? else { return Ok(()) };
         if let Some(item) = proposal.items.get_mut(index) {
             revise(item);
@@ -200,7 +123,7 @@ pub fn plan(cx: &Context, project: &Path, draft: Draft, covers: Option<Offsets>)
     let title = Some(text::one_line(&draft.summary.title))
         .filter(|title| !title.is_empty())
         .unwrap_or_else(|| "Checkpoint".into());
-    let items = items(cx, &store, &title, draft)?;
+    let items = draft::items(cx, &store, &title, draft)?;
     let preview = Preview::new("Propose a memory checkpoint")
         .steps(items.iter().map(|item| format!("{} {}", item.change.verb(), item.change.file())));
     let whole = || {
@@ -226,7 +149,9 @@ pub fn plan(cx: &Context, project: &Path, draft: Draft, covers: Option<Offsets>)
                 .fact("state", "applied"));
         }
         projects::remember(cx, &store.project)?;
-        (!path.exists()).then(|| store::save(&path, &proposal)).transpose()?;
+        if !path.exists() {
+            store::save(&path, &proposal)?;
+        }
         Ok(Receipt::new(format!(
             "{id} waits in the Inbox with {}. Nothing is remembered yet.",
             words::count(proposal.items.len(), "item")
@@ -250,99 +175,6 @@ pub fn effect(cx: &Context, store: &Store, change: &Change) -> Result<String> {
         Change::Use(Use { reason, .. }) => format!("{reason}\n{diffs}"),
         _ => diffs,
     })
-}
-
-/// For a draft that has been paid for, where one mistaken item must not cost the rest. Also says what was left out.
-pub fn usable_part(cx: &Context, store: &Store, mut draft: Draft) -> (Draft, Vec<String>) {
-    let mut left_out = Vec::new();
-    let mut is_usable = |part: Draft| {
-        items(cx, store, "", part)
-            .inspect_err(|error| left_out.push(format!("Left out: {}", error.message)))
-            .is_ok()
-    };
-    draft.memories.retain(|used| is_usable(Draft { memories: vec![used.clone()], ..Draft::default() }));
-    draft.new_memories.retain(|new| is_usable(Draft { new_memories: vec![new.clone()], ..Draft::default() }));
-    draft.edits.retain(|edit| is_usable(Draft { edits: vec![edit.clone()], ..Draft::default() }));
-    (draft, left_out)
-}
-
-fn items(cx: &Context, store: &Store, title: &str, draft: Draft) -> Result<Vec<Item>> {
-    let today = cx.now().strftime("%Y-%m-%d").to_string();
-    let entry = log_entry(store, &today, title, &draft);
-    let mut uses = draft.memories;
-    // One checkpoint counts a memory once, however often it is listed.
-    uses.sort_by_key(|used| (used.file.clone(), used.outcome != Outcome::Prevented));
-    uses.dedup_by(|a, b| a.file == b.file);
-    let creations = draft.new_memories.into_iter().map(|new| Change::Create {
-        content: content(&new, &today),
-        question: text::one_line(&new.question),
-        file: new.file,
-    });
-    let edits = draft
-        .edits
-        .into_iter()
-        .map(|edit| Change::Edit(Replacement { replace: text::clean(&edit.replace).into(), ..edit }));
-    let all: Vec<_> = creations
-        .chain(edits)
-        .chain(uses.into_iter().map(Change::Use))
-        .chain([Change::Log { entry }])
-        .collect();
-    if all.len() > MAX_ITEMS {
-        return Err(Error::new(
-            Code::TooLarge,
-            format!("a proposal can have {MAX_ITEMS} items at most"),
-            "Split it.",
-        ));
-    }
-    let item = |change: Change| {
-        let is_reserved = matches!(change, Change::Create { .. })
-            && [IDENTITY, INDEX].iter().any(|name| name.eq_ignore_ascii_case(change.file()));
-        if is_reserved {
-            return Err(Error::new(
-                Code::NotNow,
-                format!("{} cannot be a new memory", change.file()),
-                "Propose an edit instead.",
-            ));
-        }
-        changes::preview(cx, store, &change)?;
-        Ok(Item { base: base_of(store, &change), change, is_accepted: None })
-    };
-    all.into_iter().map(item).collect()
-}
-
-/// Valid YAML as well as readable by MindStone: Claude Code wipes frontmatter that is not.
-fn content(new: &NewMemory, today: &str) -> String {
-    let name = new.file.trim_end_matches(".md");
-    let kind = ["feedback", "reference", "design"]
-        .into_iter()
-        .find(|kind| name.starts_with(kind))
-        .unwrap_or("project");
-    // MindStone does not unescape, so the two characters that would need it are replaced.
-    let description = text::one_line(&new.description).replace('"', "'").replace('\\', "/");
-    let counters = format!(
-        "hits: 0\nprevented: 0\nlast_applied: null\ncreated: {today}\nhalf_life_days: 30\ncritical: false\nevergreen: false"
-    );
-    format!(
-        "---\nname: \"{name}\"\ndescription: \"{description}\"\ntype: {kind}\n{counters}\n---\n\n{}\n",
-        text::clean(&new.body).trim()
-    )
-}
-
-fn log_entry(store: &Store, today: &str, title: &str, draft: &Draft) -> String {
-    let Summary { decisions, patterns, mistakes, novel_situations, .. } = &draft.summary;
-    let labelled = [("Pattern", patterns), ("Mistake", mistakes), ("New", novel_situations)];
-    let noted =
-        labelled.iter().flat_map(|(label, lines)| lines.iter().map(move |line| format!("{label}: {line}")));
-    let happened = draft
-        .log_entry
-        .lines()
-        .map(|line| line.trim_start_matches(['#', '-', '*', ' ']).to_owned())
-        .filter(|line| !line.is_empty())
-        .chain(noted);
-    let (title, project) = (markdown::escape(title), markdown::escape(&file::name(&store.project)));
-    let sections = changes::section("What happened", happened)
-        + &changes::section("Decisions made", decisions.iter().cloned());
-    format!("## {today} — {title}\n\n**Project(s):** {project}\n**Scope:** {title}\n{sections}")
 }
 
 #[cfg(test)]

@@ -39,6 +39,7 @@ pub fn scrub(text: &str) -> String {
             "${1}[REDACTED-SECRET]",
         ),
     ];
+
     let mut text = Cow::Borrowed(text);
     for (secret, replacement) in rules {
         if let Cow::Owned(scrubbed) = secret.replace_all(&text, replacement) {

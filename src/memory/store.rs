@@ -87,11 +87,9 @@ impl Store {
         if homes.iter().flatten().any(|home| resolved.starts_with(home)) && !resolved.is_symlink() {
             return Ok(resolved);
         }
-        Err(Error::new(
-            Code::NotNow,
-            format!("{} is a link that leads out of the memory folders", path.display()),
-            "Nothing was changed.",
-        ))
+        let message = format!("{} is a link that leads out of the memory folders", path.display());
+        let hint = "Nothing was changed.";
+        Err(Error::new(Code::NotNow, message, hint))
     }
 }
 

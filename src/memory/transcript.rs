@@ -89,7 +89,8 @@ pub fn archive(store: &Store) -> Result<usize> {
 
 /// A transcript only grows, so usually just its end is copied, and a copy cut short is finished next time.
 fn extend(live: &Path, mut copy: File) -> io::Result<()> {
-    let (mut source, mut kept) = (File::open(live)?, copy.metadata()?.len());
+    let mut source = File::open(live)?;
+    let mut kept = copy.metadata()?.len();
     let last = |file: &File| read_at(file, kept.saturating_sub(4096), kept.min(4096));
     if last(&source)? != last(&copy)? {
         kept = 0;
@@ -187,7 +188,9 @@ pub fn since(
     after: Option<jiff::Timestamp>,
     budget: usize,
 ) -> Result<(String, Offsets)> {
-    let (mut turns, mut size, mut reached) = (std::collections::VecDeque::new(), 0, Offsets::new());
+    let mut turns = std::collections::VecDeque::new();
+    let mut size = 0;
+    let mut reached = Offsets::new();
     // A session may have grown while its last checkpoint was being drafted, so its offset outranks its time.
     let may_hold_news = |(path, stamp): &(PathBuf, Stamp)| {
         covered.get(&file::name(path)).map_or(Some(stamp.modified()) > after, |&offset| stamp.len > offset)
@@ -232,7 +235,8 @@ mod tests {
     fn transcripts_are_archived_into_the_project_only_if_git_ignores_them() {
         for (ignored, is_in_project) in [("orchestrator/transcripts/", true), ("target", false)] {
             let dir = folder(&[("p/orchestrator/memory/a.md", ""), ("p/.gitignore", ignored)]);
-            let (cx, project) = (Context::at_home(dir.path()), file::resolve(&dir.path().join("p")));
+            let cx = Context::at_home(dir.path());
+            let project = file::resolve(&dir.path().join("p"));
             crate::system::git::commit_everything(&project, "start").unwrap();
             let store = Store::of(&cx, &project);
             fs::create_dir_all(&store.claude).unwrap();

@@ -57,7 +57,7 @@ pub fn parse(text: &str) -> Vec<Task> {
         let bullet = words.strip_prefix('-').or_else(|| words.strip_prefix("* "));
         match (bullet.and_then(|field| field.split_once(':')), task.fields.last_mut()) {
             (Some((key, value)), _) => {
-                task.fields.push(Field { key: key.trim().to_lowercase(), value: value.trim().into(), line })
+                task.fields.push(Field { key: key.trim().to_lowercase(), value: value.trim().into(), line });
             }
             (None, Some(field)) if words.starts_with(' ') => field.value.extend(["\n", words.trim()]),
             _ => {}

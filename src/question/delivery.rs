@@ -105,11 +105,8 @@ impl Post<'_> {
         }
         let words = text::one_line(&text::shorten(&earlier.body.replace(&marker, ""), 300));
         let message = format!("it was answered meanwhile, at {}: {words}", address.url());
-        Err(Error::new(
-            Code::AlreadyDone,
-            message,
-            "Nothing more was posted. To go on with that answer, reuse it.",
-        ))
+        let hint = "Nothing more was posted. To go on with that answer, reuse it.";
+        Err(Error::new(Code::AlreadyDone, message, hint))
     }
 }
 

@@ -77,11 +77,8 @@ impl Address {
             "If it is your GitHub Enterprise server, add it to `github_hosts` in {}.",
             cx.abbreviate(&cx.config_path)
         );
-        Err(Error::new(
-            Code::UntrustedHost,
-            format!("{} is not a host that ca-tui may contact", self.host),
-            hint,
-        ))
+        let message = format!("{} is not a host that ca-tui may contact", self.host);
+        Err(Error::new(Code::UntrustedHost, message, hint))
     }
 }
 
@@ -188,7 +185,8 @@ impl Issue {
     }
 
     fn explain(&self, exit: Option<i32>, said: &str) -> Error {
-        let (issue, lower) = (self.address.short(), said.to_lowercase());
+        let issue = self.address.short();
+        let lower = said.to_lowercase();
         let has_status = |status: &str| lower.contains(&format!("http {status}"));
         let (code, what, hint) = if exit == Some(4) || has_status("401") {
             (

@@ -137,11 +137,9 @@ impl Question {
             .iter()
             .map(|answer| format!(": {}", text::shorten(&text::one_line(answer), 200)))
             .collect::<String>();
-        Err(Error::new(
-            Code::AlreadyDone,
-            format!("{} is already {}{answer}", self.reference, self.state.word()),
-            "Nothing was sent.",
-        ))
+        let message = format!("{} is already {}{answer}", self.reference, self.state.word());
+        let hint = "Nothing was sent.";
+        Err(Error::new(Code::AlreadyDone, message, hint))
     }
 
     pub fn cannot(&self, what: &str) -> Error {
@@ -179,11 +177,9 @@ impl Answer {
 
     pub fn picked(&self, question: &Question) -> Result<Vec<String>> {
         if self.options.len() > 1 && !question.allows_several {
-            return Err(Error::new(
-                Code::NotNow,
-                format!("{} takes only one option", question.reference),
-                "Pick one, and say the rest in words.",
-            ));
+            let message = format!("{} takes only one option", question.reference);
+            let hint = "Pick one, and say the rest in words.";
+            return Err(Error::new(Code::NotNow, message, hint));
         }
         let text = |number: &usize| {
             let choice = number.checked_sub(1).and_then(|index| question.options.get(index));

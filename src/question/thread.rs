@@ -71,14 +71,11 @@ impl Thread {
             None => Some(comment.id) != address.comment,
         };
         let Some(news) = self.since_question(address).iter().find(is_news) else { return Ok(()) };
-        let (author, words) =
-            (news.author.as_deref().unwrap_or("someone"), text::one_line(&text::shorten(&news.body, 300)));
+        let author = news.author.as_deref().unwrap_or("someone");
+        let words = text::one_line(&text::shorten(&news.body, 300));
         let message = format!("{} has changed since you read it; {author} wrote: {words}", address.short());
-        Err(Error::new(
-            Code::Changed,
-            message,
-            "Nothing was posted. Read it, and send again if your answer stands.",
-        ))
+        let hint = "Nothing was posted. Read it, and send again if your answer stands.";
+        Err(Error::new(Code::Changed, message, hint))
     }
 }
 

@@ -18,7 +18,9 @@ impl Check {
     pub fn of(opened: &Opened, required: &[String], max_behind: Option<usize>) -> Self {
         let report = &opened.report;
         let mut untrusted = Vec::from_iter(report.error.clone());
-        untrusted.extend((!report.recognised && report.error.is_none()).then(|| report.tally()));
+        if !report.recognised && report.error.is_none() {
+            untrusted.push(report.tally());
+        }
         untrusted.extend(report.doubts.iter().cloned());
         let fails = |unit: &&Unit| {
             unit.status == Status::Incomplete

@@ -58,13 +58,15 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn of(old: &Report, new: &Report) -> Self {
-        let (mut old_paired, mut new_paired) =
-            (vec![false; old.findings.len()], vec![false; new.findings.len()]);
+        let mut old_paired = vec![false; old.findings.len()];
+        let mut new_paired = vec![false; new.findings.len()];
         for (before, after) in candidates(&old.findings, &new.findings) {
             if !old_paired[before] && !new_paired[after] {
-                (old_paired[before], new_paired[after]) = (true, true);
+                old_paired[before] = true;
+                new_paired[after] = true;
             }
         }
+
         let mut comparison = Self::default();
         for (finding, is_paired) in new.findings.iter().zip(new_paired) {
             if is_paired {
@@ -76,6 +78,7 @@ impl Comparison {
                 comparison.perhaps_not_new.push(finding.id.clone());
             }
         }
+
         for (finding, _) in old.findings.iter().zip(old_paired).filter(|(_, is_paired)| !is_paired) {
             if was_checked(finding, new) {
                 comparison.gone.push(finding.clone());
@@ -164,6 +167,7 @@ mod tests {
                 "| Nothing tests refunds | coverage | r.rs:1 |",
             ],
         );
+
         let new = report(
             "ERRORED",
             &[

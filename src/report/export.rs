@@ -131,6 +131,7 @@ fn next_actions(opened: &Opened) -> Vec<String> {
         (report.confirm_ids.len(), "Check the answer to", "question"),
         (super::harvest::candidates(opened).len(), "Consider harvesting", "finding"),
     ];
+
     let counted = counted
         .into_iter()
         .filter(|(count, ..)| *count > 0)

@@ -124,11 +124,9 @@ fn add(project: &Path, chosen: Vec<Candidate>) -> Result<Receipt> {
 fn lock_board(board: &Path) -> Result<Lock> {
     let path = board.with_extension("md.lock");
     if path.is_symlink() || board.is_symlink() || (path.exists() && !path.is_file()) {
-        return Err(Error::new(
-            Code::Io,
-            format!("{} or its lock is not a plain file", board.display()),
-            "Nothing was written.",
-        ));
+        let message = format!("{} or its lock is not a plain file", board.display());
+        let hint = "Nothing was written.";
+        return Err(Error::new(Code::Io, message, hint));
     }
     let open = || {
         let mut file = OpenOptions::new().append(true).create(true).open(&path)?;

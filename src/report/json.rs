@@ -28,7 +28,9 @@ pub fn list(project: &Path, entries: &[Entry]) -> Value {
 
 fn summary(entry: &Entry, report: &Report) -> Value {
     let mut findings = json!({});
-    Severity::ALL.into_iter().for_each(|severity| findings[severity.word()] = report.count(severity).into());
+    for severity in Severity::ALL {
+        findings[severity.word()] = report.count(severity).into();
+    }
     findings["total"] = report.findings.len().into();
     json!({
         "file": entry.file,

@@ -83,10 +83,9 @@ pub fn plan(project: &Path, report: &str, finding: &Finding, mark: Mark, reason:
         .steps(reason.iter().map(|reason| format!("Reason: {reason}")))
         .step("The mark is ca-tui's own, and follows the finding into later reports. The report does not change.");
     let Finding { id, location, units, title, .. } = finding.clone();
-    let (project, marking) = (
-        project.to_owned(),
-        Marking { mark, reason, report: report.into(), id, gist: finding.gist().into(), location, units },
-    );
+    let project = project.to_owned();
+    let marking =
+        Marking { mark, reason, report: report.into(), id, gist: finding.gist().into(), location, units };
     preview.then(move |cx| {
         let path = path(cx, &project);
         let _lock = cx.lock(&path.to_string_lossy())?;

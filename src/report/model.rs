@@ -144,7 +144,9 @@ impl Report {
         )];
         let unstated = self.units_with(Status::Complete).filter(|unit| !unit.stated).count();
         let incomplete = words::list(self.units_with(Status::Incomplete).map(|unit| unit::short(&unit.name)));
-        parts.extend((!incomplete.is_empty()).then(|| format!("{incomplete} did not")));
+        if !incomplete.is_empty() {
+            parts.push(format!("{incomplete} did not"));
+        }
         let others = [
             (unstated, "gave counts only"),
             (self.units_with(Status::Skipped).count(), "skipped"),

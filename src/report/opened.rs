@@ -44,6 +44,7 @@ impl Opened {
                     .or_insert_with(|| has_changed(&repo, &commit, project, &location.path));
             }
         }
+
         let markings = marks::on(cx, project, report.items());
         report.warnings.extend(markings.as_ref().err().map(|error| error.message.clone()));
         let marks = report
@@ -145,7 +146,7 @@ impl Opened {
 fn has_changed(repo: &Repo, commit: &str, project: &Path, path: &str) -> Option<bool> {
     // Git may have converted line endings on checkout.
     let content = |bytes: Vec<u8>| bytes.into_iter().filter(|&byte| byte != b'\r').collect::<Vec<_>>();
-    let (then, now) =
-        (repo.file_at(commit, path).map(content), file::read(&project.join(path)).ok()?.map(content));
+    let then = repo.file_at(commit, path).map(content);
+    let now = file::read(&project.join(path)).ok()?.map(content);
     (then.is_some() || now.is_some()).then(|| then != now)
 }

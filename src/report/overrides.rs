@@ -47,6 +47,7 @@ impl Overrides {
                 "last-checkpoint is not a count within the log, so every override is shown",
             ),
         ];
+
         let since = &rows[baseline.unwrap_or(0)..];
         Self {
             total: Some(rows.len()),

@@ -41,6 +41,7 @@ fn notices(report: &Report) -> Vec<Value> {
         about_unit["properties"] = json!({"unit": unit.name});
         notices.push(about_unit);
     }
+
     for name in report.absent_units() {
         notices.push(notice("warning", "unit-absent", format!("{name} did not run")));
     }
@@ -74,6 +75,7 @@ fn result(opened: &Opened, finding: &Finding) -> Value {
             "changedSince": opened.has_changed(finding),
         },
     });
+
     if let Some(location) = &finding.location {
         result["locations"] = json!([{"physicalLocation": place(location)}]);
     }

@@ -147,7 +147,8 @@ impl Shelf {
         let read = parallel::map(&due, |(index, entry)| (*index, entry.current_stamp(), entry.read().0));
         for (index, stamp, report) in read {
             let entry = &mut Arc::make_mut(&mut self.entries)[index];
-            (entry.stamp, entry.report) = (stamp, Some(Arc::new(report)));
+            entry.stamp = stamp;
+            entry.report = Some(Arc::new(report));
         }
     }
 

@@ -55,6 +55,7 @@ pub fn load(dir: &Path) -> Result<(Report, String)> {
             report.findings.push(Finding { detail: Some(start..document.len()), ..finding(&record, start) });
         }
     }
+
     report.confirm_ids = super::parse::confirm_ids(&document);
     Ok((report.finish(), document))
 }
@@ -90,6 +91,7 @@ fn read_progress(events: &[Record], report: &mut Report) {
             None => report.units.push(lens),
         }
     }
+
     report.anchors = Anchors {
         recorded_at: find("run-started").and_then(|event| words(event, "at").parse().ok()),
         ..Anchors::default()

@@ -63,7 +63,8 @@ impl Unit {
             || (status == self.status
                 && reason.as_ref().map(String::len) > self.reason.as_ref().map(String::len))
         {
-            (self.status, self.reason) = (status, reason);
+            self.status = status;
+            self.reason = reason;
         }
         self.stated |= status != Status::Unknown;
     }

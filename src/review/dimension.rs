@@ -172,9 +172,9 @@ impl Dimension {
         let mut remarks: Vec<String> = self.reason().into_iter().chain(flags).map(String::from).collect();
         remarks
             .extend(questions.iter().filter(|q| q.skipped).map(|q| format!("skipped question: {}", q.text)));
-        remarks.extend(
-            (*unreadable_lines > 0).then(|| words::count(*unreadable_lines as usize, "unreadable line")),
-        );
+        if *unreadable_lines > 0 {
+            remarks.push(words::count(*unreadable_lines as usize, "unreadable line"));
+        }
         remarks.extend(self.problems.iter().cloned());
         remarks
     }
@@ -222,11 +222,9 @@ impl Dimension {
 
     pub fn finding(&self, id: &str) -> Result<&Finding> {
         self.findings.list.iter().find(|finding| finding.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
-            Error::new(
-                Code::NotFound,
-                format!("{} has no finding {id}", self.name),
-                "`ca-tui review show` lists them.",
-            )
+            let message = format!("{} has no finding {id}", self.name);
+            let hint = "`ca-tui review show` lists them.";
+            Error::new(Code::NotFound, message, hint)
         })
     }
 }

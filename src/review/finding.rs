@@ -195,7 +195,9 @@ pub struct Counts {
 impl Counts {
     pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
         let mut counts = Self::default();
-        findings.into_iter().for_each(|finding| counts.add(finding.priority, Some(finding.status), 1));
+        for finding in findings {
+            counts.add(finding.priority, Some(finding.status), 1);
+        }
         counts
     }
 
@@ -223,7 +225,9 @@ mod tests {
 
     fn after(moves: &[Move]) -> Status {
         let mut finding = Finding { id: "R1-01".into(), ..Finding::default() };
-        moves.iter().for_each(|&made| finding.take_turn(Turn { round: 2, made, text: String::new() }));
+        for &made in moves.iter() {
+            finding.take_turn(Turn { round: 2, made, text: String::new() });
+        }
         finding.status
     }
 

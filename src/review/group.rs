@@ -44,11 +44,15 @@ pub fn group(candidates: &[Candidate<'_>]) -> Vec<Vec<usize>> {
             let later = oldest_first[position + 1..].iter().map(|&next| candidates[next].setup);
             (!repeats(setup, members()) || is_retry(setup, members, later)).then_some(latest)
         };
+
         let group = linked.or_else(by_time).filter(|_| setup.is_dimension).unwrap_or(groups.len());
         if group == groups.len() {
             groups.push(Vec::new());
-            namesakes.extend(setup.is_dimension.then_some(group));
+            if setup.is_dimension {
+                namesakes.push(group);
+            }
         }
+
         groups[group].push(index);
         if setup.is_dimension {
             group_of_folder.insert((parent, file::name(&setup.dir)), group);

@@ -155,7 +155,8 @@ pub struct History {
 
 impl History {
     pub fn new(cx: &Context) -> Self {
-        let (journal, sightings) = (journal::open(cx), Ledger::new(sightings_path(cx)));
+        let journal = journal::open(cx);
+        let sightings = Ledger::new(sightings_path(cx));
         Self { journal, sightings, unsaved: Vec::new(), pasts: HashMap::new(), unsettled: Vec::new() }
     }
 
@@ -170,7 +171,8 @@ impl History {
     pub fn refresh(&mut self) -> Result<bool> {
         let changed = self.journal.refresh()? | self.sightings.refresh()?;
         if changed {
-            let (mut pasts, mut unsettled) = (HashMap::new(), Vec::new());
+            let mut pasts = HashMap::new();
+            let mut unsettled = Vec::new();
             for entry in journal::latest(self.journal.records()) {
                 let Some(decision) = entry.data::<Decision>() else { continue };
                 if super::decide::needs_settling(entry) {
@@ -178,12 +180,11 @@ impl History {
                 }
                 recall_decision(&mut pasts, decision, entry.phase);
             }
-            self.sightings
-                .records()
-                .iter()
-                .chain(&self.unsaved)
-                .for_each(|seen| recall_sighting(&mut pasts, seen));
-            (self.pasts, self.unsettled) = (pasts, unsettled);
+            for seen in self.sightings.records().iter().chain(&self.unsaved) {
+                recall_sighting(&mut pasts, seen);
+            }
+            self.pasts = pasts;
+            self.unsettled = unsettled;
         }
         Ok(changed)
     }
@@ -221,14 +222,15 @@ fn recall_decision(pasts: &mut HashMap<PathBuf, Past>, decision: Decision, phase
         Decision::Note { workspace, note } => pasts.entry(workspace).or_default().notes.push(note),
         Decision::RunPass { workspace, process } => {
             let past = pasts.entry(workspace).or_default();
-            (past.pass_started, past.pass_process) = (true, process);
+            past.pass_started = true;
+            past.pass_process = process;
         }
         Decision::Finish { workspace } => pasts.entry(workspace).or_default().finished = true,
         Decision::Triage { workspace, finding, verdict } => {
             pasts.entry(workspace).or_default().verdicts.insert(finding, verdict);
         }
         Decision::Consult { workspace, consultation } => {
-            pasts.entry(workspace).or_default().consultations.push(consultation)
+            pasts.entry(workspace).or_default().consultations.push(consultation);
         }
         Decision::Apply { workspace } => pasts.entry(workspace).or_default().applied = true,
         Decision::Steer { .. } => {}

@@ -29,6 +29,7 @@ pub fn review(review: &Review, detail: Detail) -> Value {
         "estimate": review.estimate,
         "dimensions": review.dimensions.iter().map(|d| dimension(d, detail)).collect::<Vec<_>>(),
     });
+
     if detail == Detail::EveryFinding {
         let names = |group: Vec<overlap::Member>| {
             group.into_iter().map(|(name, id)| format!("{name}/{id}")).collect::<Value>()
@@ -73,6 +74,7 @@ fn dimension(dimension: &Dimension, detail: Detail) -> Value {
         "unreadable_lines": dimension.progress.unreadable_lines,
         "problems": dimension.problems,
     });
+
     if detail == Detail::EveryFinding {
         value["findings"]["items"] =
             dimension.findings.list.iter().map(|item| finding(dimension, item)).collect();

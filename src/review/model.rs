@@ -238,11 +238,9 @@ impl Review {
         let wanted = name.to_lowercase().replace("cross-cutting", CROSSCUTTING);
         self.dimensions.iter().find(|dimension| dimension.name.to_lowercase() == wanted).ok_or_else(|| {
             let names = words::list(self.dimensions.iter().map(|dimension| &dimension.name));
-            Error::new(
-                Code::NotFound,
-                format!("{} has no dimension {name}", self.title),
-                format!("It has {names}."),
-            )
+            let message = format!("{} has no dimension {name}", self.title);
+            let hint = format!("It has {names}.");
+            Error::new(Code::NotFound, message, hint)
         })
     }
 }

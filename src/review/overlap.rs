@@ -43,6 +43,7 @@ pub fn find(review: &Review) -> Vec<Vec<Member>> {
             }
         }
     }
+
     let members = |group: Vec<Profile<'_>>| {
         group.iter().map(|p| (p.dimension.to_owned(), p.finding.id.clone())).collect()
     };

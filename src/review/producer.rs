@@ -156,6 +156,7 @@ pub fn search(table: &[Process], setup: &Setup, others: &[&Setup], zone: &TimeZo
             return Search::Uncertain(format!("its title and start time also fit {}", other.dir.display()));
         }
     }
+
     match matches[..] {
         [] => Search::Absent,
         [producer] => Search::Found(producer.process.id, producer.invocation()),
@@ -250,8 +251,8 @@ mod tests {
         };
         assert_eq!(found(&[titled(7), agent]), None);
 
-        let (ours, twin) =
-            (Setup::named(Path::new(DIR), None), Setup::named(Path::new(&DIR.replace("/p/", "/o/")), None));
+        let ours = Setup::named(Path::new(DIR), None);
+        let twin = Setup::named(Path::new(&DIR.replace("/p/", "/o/")), None);
         assert!(matches!(search(&[titled(7)], &ours, &[&ours, &twin], &TimeZone::UTC), Search::Uncertain(_)));
     }
 }

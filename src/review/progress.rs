@@ -98,7 +98,7 @@ impl Progress {
             "dimension_start" => self.end = None,
             // Its cost is the average over the rounds so far.
             "round_end" => {
-                self.dollars = event.dollars().map(|cost| cost * f64::from(round.max(1))).or(self.dollars)
+                self.dollars = event.dollars().map(|cost| cost * f64::from(round.max(1))).or(self.dollars);
             }
             "dimension_done" => {
                 self.dollars = event.dollars().or(self.dollars);
@@ -118,14 +118,15 @@ impl Progress {
             Message::Resumed => {
                 self.resumes = self.resumes.saturating_add(1);
                 self.abandon_call();
-                (self.end, self.reached_cap) = (None, false);
+                self.end = None;
+                self.reached_cap = false;
             }
             Message::RoundStart(round) => {
                 self.round = round;
                 self.finish_rounds(round.saturating_sub(1), record.second_of_day());
             }
             Message::RoundEnd(round) | Message::TotalRounds(round) => {
-                self.finish_rounds(round, record.second_of_day())
+                self.finish_rounds(round, record.second_of_day());
             }
             Message::CallStart(role) => {
                 self.calls_started = self.calls_started.saturating_add(1);
@@ -166,11 +167,13 @@ impl Progress {
         match event.kind() {
             "dimension_start" => self.degree = event.text("degree").and_then(Degree::parse).or(self.degree),
             "round_findings" => {
-                event.findings().for_each(|(priority, n)| self.announced.add(priority, None, n as usize))
+                for (priority, n) in event.findings() {
+                    self.announced.add(priority, None, n as usize);
+                }
             }
             "round_end" => self.finish_rounds(event.number("round_number").unwrap_or(1), at),
             "dimension_done" => {
-                self.finish_rounds(event.number("total_rounds").unwrap_or(self.round).max(1), at)
+                self.finish_rounds(event.number("total_rounds").unwrap_or(self.round).max(1), at);
             }
             _ => {}
         }

@@ -59,6 +59,7 @@ pub fn load(workspace: &Path) -> Findings {
             finding.title = entry.title;
         }
     }
+
     let mut list: Vec<_> = debates.into_values().collect();
     for finding in list.iter_mut().filter(|finding| finding.title.is_empty()) {
         finding.title = format!("(untitled) {}", text::shorten(&text::one_line(&finding.body), 80));
@@ -125,6 +126,7 @@ fn read_events(text: &str, round: u32, debates: &mut Debates) -> usize {
             ("issue_escalated", _) => (Move::Escalated, "rationale"),
             _ => continue,
         };
+
         if let Some(finding) = debates.get_mut(&id) {
             finding.take_turn(Turn { round, made, text: field(said) });
         }
@@ -145,6 +147,7 @@ fn read_prose(text: &str, response: &Response, tracked: &[Finding], debates: &mu
             finding.take_turn(Turn { round, made, text: body });
         }
     }
+
     if response.role == Role::Reviewer {
         for verdict in
             pattern!(r"(?i)(R[0-9]+-[0-9]+).*?(resolved|accepted|still open)[ —:.-]*(.*)").captures_iter(text)

@@ -41,14 +41,17 @@ pub fn assemble(
         dimensions,
         ..Review::default()
     };
+
     review.stage = stage(&review, pass_is_alive);
     let has_lapsed = |at: Option<Timestamp>| at.is_none_or(|at| now.duration_since(at) > LAPSE);
     if matches!(review.stage, Stage::Gate | Stage::BetweenDimensions)
         && has_lapsed(review.last_activity())
         && !review.recalls(|past| past.gate_shown)
     {
-        (review.stage, review.never_decided) = (Stage::Finished, true);
+        review.stage = Stage::Finished;
+        review.never_decided = true;
     }
+
     review.decided_elsewhere = stopped_from_outside(&review);
     review.needs = needs(&review, |dimension| !has_lapsed(dimension.last_activity));
     review
@@ -118,6 +121,7 @@ fn needs(review: &Review, is_recent: impl Fn(&Dimension) -> bool) -> Vec<Need> {
         }
         _ => None,
     });
+
     let extra_passes =
         review.passes().filter(|pass| pass.is_live() || pass.state == super::State::Done).skip(1);
     needs.extend(
@@ -188,9 +192,9 @@ mod tests {
         let setup = Arc::new(Setup::named(Path::new(&format!("/r/q-{mode}-20260101-100000")), None));
         let mut dimension =
             Dimension { setup, state, has_log: true, last_activity: Some(NOW), ..Dimension::default() };
-        (1..=rounds).for_each(|round| {
+        for round in 1..=rounds {
             dimension.progress.read_log_line(&format!("[10:05:00]   Round {round} complete"))
-        });
+        }
         dimension
     }
 

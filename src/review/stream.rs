@@ -57,8 +57,9 @@ impl Stream {
         let Self { tail, lanes, common, problem } = self;
         let advanced = tail.advance(budget, |tailed| match tailed {
             Tailed::Restarted => {
-                (*lanes, *common, *problem) =
-                    (Vec::new(), Progress::default(), Some("the file was restarted".into()))
+                *lanes = Vec::new();
+                *common = Progress::default();
+                *problem = Some("the file was restarted".into());
             }
             Tailed::TooLong => common.unreadable_lines += 1,
             Tailed::Line(line) => read_line(&String::from_utf8_lossy(line), lanes, common),
@@ -98,6 +99,7 @@ impl Stream {
                 ..Dimension::default()
             }
         };
+
         let mut dimensions: Vec<_> =
             self.lanes.iter().map(|(lane, progress)| dimension(Some(lane), progress)).collect();
         if dimensions.is_empty() {

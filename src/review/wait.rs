@@ -44,16 +44,15 @@ pub fn wait(
             }
             return Ok(());
         }
+
         let left = limit.map_or(POLL, |limit| limit.saturating_sub(start.elapsed()));
         if left.is_zero() || is_abandoned() {
             let message =
                 format!("nothing was decided about {}, which is {}", review.title, review.stage.words());
-            return Err(Error::new(
-                Code::TimedOut,
-                message,
-                "Nothing is approved. Wait again, and neither ask nor start anything yourself.",
-            ));
+            let hint = "Nothing is approved. Wait again, and neither ask nor start anything yourself.";
+            return Err(Error::new(Code::TimedOut, message, hint));
         }
+
         doorbell.watch([cx.state_dir.clone()]);
         doorbell.wait(left.min(POLL));
         board.refresh(cx, Effort::Step);
@@ -77,6 +76,7 @@ fn report(review: &Review, news: &[&Entry]) -> Brief {
         decisions
             .push(json!({"action": action, "decision": decision, "outcome": outcome, "at": at, "by": who}));
     }
+
     words += &format!("{} is now {}. {}.\n", review.title, review.standing(), review.summary());
     words += "What is reported here has been done; do not ask about it or do it again. ";
     words += match review.stage {

@@ -101,7 +101,8 @@ impl Workspace {
     }
 
     pub fn refresh(&mut self, log_budget: u64) {
-        let (had_log, had_ended) = (self.has_log(), self.progress.end.is_some());
+        let had_log = self.has_log();
+        let had_ended = self.progress.end.is_some();
         // The log comes first: whatever a line announces as written is then on disk for the reads below.
         self.refresh_log(log_budget);
         if self.has_log() != had_log || self.progress.end.is_some() != had_ended {

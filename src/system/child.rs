@@ -102,6 +102,7 @@ pub fn watch(
         forward(stdout.take(limits.output_bytes as u64 + 1), sender.clone(), News::Line);
         forward(stderr, sender.clone(), News::Stderr);
     }
+
     thread::spawn(move || {
         // It is left unreaped, so that its id cannot be reused before its group has been signalled.
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
@@ -112,7 +113,8 @@ pub fn watch(
     });
     let end_group = || process::kill_process_group(group, Signal::KILL).unwrap_or_default();
 
-    let (start, mut exited_at) = (Instant::now(), None::<Instant>);
+    let start = Instant::now();
+    let mut exited_at = None::<Instant>;
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let failure = loop {
         match news.recv_timeout(Duration::from_millis(50)) {
@@ -131,6 +133,7 @@ pub fn watch(
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => break None,
         }
+
         onlooker.waiting(start.elapsed());
         match exited_at {
             _ if stdout.len() > limits.output_bytes => break Some(Failure::TooMuchOutput),
@@ -140,6 +143,7 @@ pub fn watch(
             _ => {}
         }
     };
+
     end_group();
     let status = child.wait().map_err(Failure::NotStarted)?;
     let failure =

@@ -66,6 +66,7 @@ pub fn merge(base: &str, sides: &[(String, String)]) -> Vec<Piece> {
             }
         });
     }
+
     pieces.push(Piece::Agreed(base[done..].concat()));
     pieces
 }

@@ -143,11 +143,9 @@ impl Repo {
 /// Runs git so that it never prompts, and takes no lock that it can do without.
 pub fn run(dir: &Path, arguments: &[&str]) -> Result<Finished> {
     let failed = |why: String| {
-        Error::new(
-            Code::Git,
-            format!("git {} {why}", arguments.first().unwrap_or(&"")),
-            "Check that git works here.",
-        )
+        let message = format!("git {} {why}", arguments.first().unwrap_or(&""));
+        let hint = "Check that git works here.";
+        Error::new(Code::Git, message, hint)
     };
     let mut git =
         Command::new(child::find_program("git").ok_or_else(|| failed("needs git on the PATH".into()))?);
@@ -186,8 +184,8 @@ pub fn commit_everything(dir: &Path, message: &str) -> Result<String> {
         let mut index = repo.index()?;
         index.add_all(["*"], git2::IndexAddOption::DEFAULT, None)?;
         index.write()?;
-        let (tree, author) =
-            (repo.find_tree(index.write_tree()?)?, git2::Signature::now("ca-tui demo", "demo@example.com")?);
+        let tree = repo.find_tree(index.write_tree()?)?;
+        let author = git2::Signature::now("ca-tui demo", "demo@example.com")?;
         let parent = repo.head().and_then(|head| head.peel_to_commit()).ok();
         repo.commit(Some("HEAD"), &author, &author, message, &tree, &Vec::from_iter(&parent))
             .map(|id| id.to_string())
@@ -222,6 +220,7 @@ mod tests {
                 (Some("main".into()), Some(vec![top.join("new")]), Some(top.join(".git")))
             );
         }
+
         std::fs::write(top.join(".git/refs/heads/main"), first).unwrap();
         assert_eq!(both().map(|repo| repo.distance(&second)), [Some(Distance::NotAncestor); 2]);
     }

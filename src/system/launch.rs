@@ -48,13 +48,11 @@ impl Slot {
                 .stderr(self.output.try_clone()?);
             in_new_session(&mut command).spawn()
         };
+
         let child = spawn().map_err(|cause: io::Error| {
             let message = format!("cannot start {program} in {}: {cause}", cwd.display());
-            Error::new(
-                Code::LaunchFailed,
-                message,
-                "Check that both exist, or set `review.command` in the config.",
-            )
+            let hint = "Check that both exist, or set `review.command` in the config.";
+            Error::new(Code::LaunchFailed, message, hint)
         })?;
         fault::point("launched");
         Ok(Run { id: ProcessId::of(child.id()), pid: child.id(), child: Some(child), output: self.path })

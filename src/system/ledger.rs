@@ -25,7 +25,11 @@ impl<T: DeserializeOwned> Ledger<T> {
     pub fn refresh(&mut self) -> Result<bool> {
         let path = self.tail.path().to_owned();
         let changed = self.tail.advance(u64::MAX, |tailed| match tailed {
-            Tailed::Restarted => (self.records, self.damaged, self.newer) = (Vec::new(), 0, None),
+            Tailed::Restarted => {
+                self.records = Vec::new();
+                self.damaged = 0;
+                self.newer = None;
+            }
             Tailed::TooLong => self.damaged += 1,
             Tailed::Line([]) => {}
             Tailed::Line(line) => match store::decode(line, &path) {

@@ -26,11 +26,8 @@ impl Lock {
             if Instant::now() > deadline {
                 let message =
                     format!("another program has held {} for {} s", path.display(), patience.as_secs());
-                return Err(Error::new(
-                    Code::Busy,
-                    message,
-                    "Nothing was changed. Let it finish, then try again.",
-                ));
+                let hint = "Nothing was changed. Let it finish, then try again.";
+                return Err(Error::new(Code::Busy, message, hint));
             }
             thread::sleep(Duration::from_millis(5));
         }

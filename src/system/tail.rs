@@ -116,7 +116,8 @@ impl Tail {
             }
             let line = line.strip_suffix(b"\r").unwrap_or(line);
             sink(if self.overlong { Tailed::TooLong } else { Tailed::Line(line) });
-            (self.unfinished, self.overlong) = (Vec::new(), false);
+            self.unfinished = Vec::new();
+            self.overlong = false;
         }
         self.hold(&chunk[start..]);
     }

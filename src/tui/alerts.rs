@@ -57,7 +57,8 @@ impl Attendance {
     pub fn update<'a>(&mut self, shown: impl Iterator<Item = &'a PathBuf> + Clone, was_used: bool) {
         self.last_used = if was_used { self.cx.now() } else { self.last_used };
         if !shown.clone().eq(&self.projects) || (was_used && self.announced.elapsed() > ANNOUNCE_INTERVAL) {
-            (self.projects, self.announced) = (shown.cloned().collect(), Instant::now());
+            self.projects = shown.cloned().collect();
+            self.announced = Instant::now();
             // Without it, agents simply ask in their own windows.
             let _ = Presence::announce(&self.cx, &self.projects, self.last_used);
         }

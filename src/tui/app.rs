@@ -83,7 +83,7 @@ impl App {
             Event::Paste(_) | Event::Text(_) | Event::Mouse(_) | Event::Prepared { .. }
                 if !desk.dialogs.is_empty() =>
             {
-                self.tell_dialog(event)
+                self.tell_dialog(event);
             }
             event => self.tabs.receive(event, desk),
         }
@@ -130,7 +130,9 @@ impl App {
         } else if action != Some(Action::CopyLine) {
             self.desk.outcome.take_if(has_been_read);
         }
-        action.into_iter().for_each(|action| self.act(action));
+        if let Some(action) = action {
+            self.act(action);
+        }
     }
 
     fn tell_dialog(&mut self, event: Event) {
@@ -141,8 +143,12 @@ impl App {
             Reply::Close => (false, None),
             Reply::CloseAnd(event) => (false, Some(event)),
         };
-        self.desk.dialogs.extend(stays.then_some(dialog));
-        next.into_iter().for_each(|event| self.handle(event));
+        if stays {
+            self.desk.dialogs.push(dialog);
+        }
+        if let Some(event) = next {
+            self.handle(event);
+        }
     }
 
     fn mouse(&mut self, mouse: MouseEvent) {
@@ -198,7 +204,8 @@ impl App {
     /// Returns where the terminal's cursor belongs.
     pub fn draw(&mut self, buffer: &mut Buffer) -> Option<Position> {
         let (screen, scopes) = (buffer.area, self.scopes());
-        let (cx, world) = (self.desk.cx.clone(), self.desk.world.clone());
+        let cx = self.desk.cx.clone();
+        let world = self.desk.world.clone();
         let mut canvas = Canvas {
             buffer,
             cx: &cx,
@@ -208,6 +215,7 @@ impl App {
             hits: Vec::new(),
             cursor: None,
         };
+
         let body = chrome::draw(&mut canvas, &self.desk, &self.mode, &mut self.tabs, &scopes);
         self.tabs.current().draw(&mut canvas, body);
         if let Some(dialog) = self.desk.dialogs.last_mut() {
@@ -216,6 +224,7 @@ impl App {
             let room = if self.desk.outcome.is_some() { body } else { screen };
             dialog.draw(&mut canvas, room);
         }
+
         self.hits = canvas.hits;
         canvas.cursor
     }

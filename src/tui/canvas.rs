@@ -50,7 +50,9 @@ impl Canvas<'_> {
     }
 
     pub fn lines<'l>(&mut self, area: Rect, lines: impl IntoIterator<Item = Line<'l>>) {
-        area.rows().zip(lines).for_each(|(row, line)| self.line(row, line));
+        for (row, line) in area.rows().zip(lines) {
+            self.line(row, line);
+        }
     }
 
     /// Draws as many lines as fit at the top of `area`, and returns what is left of it.
@@ -128,7 +130,8 @@ impl Canvas<'_> {
         let place = |&action: &Action| {
             let length = u16::try_from(self.hint(action).width()).ok().filter(|&length| length > 0)?;
             if x > 0 && x + length > width {
-                (x, y) = (0, y + 1);
+                x = 0;
+                y += 1;
             }
             x += length + 3;
             Some((Rect::new(x - length - 3, y, length, 1), action))

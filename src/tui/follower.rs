@@ -57,6 +57,7 @@ fn follow(mut doorbell: Doorbell, wishes: &Receiver<Vec<LogSource>>, send: impl 
                 }
             }
         }
+
         if has_sent || has_rung {
             doorbell.watch(logs.iter().map(|(source, _)| source.path.clone()));
         }

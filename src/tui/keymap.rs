@@ -69,6 +69,7 @@ impl Keymap {
             keymap.0[binding.action as usize] = parsed.collect::<Result<_>>()?;
             changed.push((binding.action, keys));
         }
+
         for (action, keys) in changed {
             if let Some((key, other)) = keymap.clash(action) {
                 return Err(mistake(keys, format!("`{key}` is also the key for `{}`", other.binding().name)));

@@ -76,7 +76,8 @@ impl Runtime {
         let doorbell = Doorbell::new(cx.config.ui.file_events);
         let ringer = doorbell.ringer();
         let only = if let Mode::Watch(paths) = &mode { Some(paths.as_slice()) } else { None };
-        let (observer, publish) = (Observer::new(cx.clone(), only, doorbell), send());
+        let observer = Observer::new(cx.clone(), only, doorbell);
+        let publish = send();
         thread::spawn(move || observer.run(|world| publish(Event::World(world))));
         input::watch_for_hangup(sender.clone());
 
@@ -108,7 +109,9 @@ impl Runtime {
         drop((screen, events));
         cancel::request();
         // An action cut short could leave a process suspended until the next start.
-        acts.into_iter().for_each(|act| drop(act.join()));
+        for act in acts {
+            drop(act.join());
+        }
         outcome
     }
 
@@ -129,6 +132,7 @@ impl Runtime {
                     return Ok(());
                 }
             }
+
             self.screen.draw(|buffer| {
                 let cursor = self.app.draw(buffer);
                 self.look.apply(buffer);
@@ -197,6 +201,7 @@ impl Runtime {
                 Ok(())
             }
         };
+
         if let Err(error) = outcome {
             self.app.desk.report(Err(error));
         }
@@ -206,7 +211,7 @@ impl Runtime {
     fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
         if let Some(keyboard) = self.keyboard.take() {
             keyboard.stop(|| {
-                self.pending.extend(std::iter::from_fn(|| self.events.try_recv().ok()).take(BACKLOG))
+                self.pending.extend(std::iter::from_fn(|| self.events.try_recv().ok()).take(BACKLOG));
             });
         }
         let outcome = self.screen.lend(borrower)?;

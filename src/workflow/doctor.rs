@@ -46,6 +46,7 @@ pub fn examine(cx: &Context, keys: Result<(), Error>) -> Vec<Check> {
         ("hooks", false, hooks(cx)),
         ("file watching", false, watching(cx)),
     ];
+
     let check = |(name, required, outcome): (_, _, Outcome)| match outcome {
         Ok(found) => Check { name, ok: true, required, found, remedy: None },
         Err((found, remedy)) => Check { name, ok: false, required, found, remedy: Some(remedy) },

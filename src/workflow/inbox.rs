@@ -111,6 +111,7 @@ pub fn gather(
         items.extend(unopened_report(project, attention));
         items.extend(project.proposals.iter().map(|proposal| of_proposal(project, proposal)));
     }
+
     for session in sessions {
         let checkout = projects::main_checkout(&session.project);
         if projects.iter().any(|project| project.main_checkout == checkout) {
@@ -140,6 +141,7 @@ fn of_review(review: &Review, need: &Need) -> Item {
         Need::Failed(_) => ("failure", Urgency::Blocking),
         Need::Apply => ("result", Urgency::Waiting),
     };
+
     // The log goes on growing at the checkpoint, so its wait is counted from the last round-1 line.
     let since = if *need == Need::Checkpoint {
         review.checkpoint_opened_at()
@@ -221,7 +223,8 @@ fn of_session(session: &Session) -> Item {
         Wait::Permission => ("permission", Urgency::Blocking, "waiting for permission"),
         Wait::Idle => ("idle", Urgency::Idle, "idle"),
     };
-    let (project, detail) = (file::name(&session.project), session.detail.clone());
+    let project = file::name(&session.project);
+    let detail = session.detail.clone();
     Item {
         key: format!("session {} {kind}", session.id),
         kind,

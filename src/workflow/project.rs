@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::sweep::run::{self, Live};
-use crate::memory::Store;
-use crate::memory::proposal::{self, Proposal};
+use crate::memory::proposal::Proposal;
+use crate::memory::{Store, proposal};
 use crate::question::{self, Listing};
 use crate::report::overrides::Overrides;
 use crate::report::{self, Entry, Shelf};

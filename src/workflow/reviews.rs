@@ -29,7 +29,8 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
     let review = Board::survey_for(cx, review)?.find(review)?.clone();
     let dimension = review.dimension(name)?.clone();
     let finding = dimension.finding(id)?.clone();
-    let (agent, question) = (Agent::configured(cx)?, text::typed(question, "question")?);
+    let agent = Agent::configured(cx)?;
+    let question = text::typed(question, "question")?;
     let spec = file::read_text(&dimension.setup.dir.join("spec.md"))?.unwrap_or_default();
     let prompt = prompt::render(
         cx,
@@ -49,11 +50,9 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
             d.past.consultations.iter().any(|old| old.finding == finding.id && old.question == question)
         };
         if asked_before(Board::survey_for(cx, &review.id)?.find(&review.id)?.dimension(&dimension.name)?) {
-            return Err(Error::new(
-                Code::AlreadyDone,
-                "the agent has already answered that",
-                "Open the finding to read its reply.",
-            ));
+            let hint = "Open the finding to read its reply.";
+            let message = "the agent has already answered that";
+            return Err(Error::new(Code::AlreadyDone, message, hint));
         }
         let entry = Entry::begin(
             cx,
@@ -79,6 +78,7 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
                 );
             }
         };
+
         let receipt = Receipt::new(format!(
             "The agent replied about {}/{} ({}).",
             dimension.name,

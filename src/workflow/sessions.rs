@@ -41,10 +41,9 @@ impl Session {
     }
 
     pub fn save(&self, cx: &Context) -> Result<()> {
-        store::records_in(&sessions_dir(cx))
-            .iter()
-            .filter(|path| is_old(cx, path))
-            .try_for_each(|path| file::remove(path))?;
+        for path in store::records_in(&sessions_dir(cx)).iter().filter(|path| is_old(cx, path)) {
+            file::remove(path)?;
+        }
         projects::remember(cx, &self.project)?;
         store::save(&Self::path(cx, &self.id), self)
     }

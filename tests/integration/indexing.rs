@@ -23,7 +23,7 @@ impl Embedder {
         let state = Arc::new(Mutex::new((vector.to_vec(), String::new())));
         let shared = state.clone();
         std::thread::spawn(move || {
-            listener.incoming().flatten().for_each(|client| Self::serve(client, &shared))
+            listener.incoming().flatten().for_each(|client| Self::serve(client, &shared));
         });
         Self { url, state }
     }

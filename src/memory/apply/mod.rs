@@ -66,7 +66,8 @@ pub fn plan(
         let probes = probes(&store, &proposal);
         let changed: Vec<_> = application.writes.iter().map(|write| file::name(&write.path)).collect();
         let entry = Entry::begin(cx, "memory apply", id, format!("{title}: {}", words::list(&changed)), ())?;
-        let (items, files) = (words::count(accepted, "item"), words::count(changed.len(), "file"));
+        let items = words::count(accepted, "item");
+        let files = words::count(changed.len(), "file");
         let receipt =
             Receipt::new(format!("Applied {items} of {id}, changing {files}.")).fact("changed", changed);
         let receipt = entry.finish(cx, application.run(&store).map(|()| receipt))?;

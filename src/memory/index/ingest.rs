@@ -40,6 +40,7 @@ impl Index {
                 changed += 1;
             }
         }
+
         for deleted in unseen.keys() {
             self.forget(deleted, MEMORY)?;
         }
@@ -115,6 +116,7 @@ impl Index {
                     packed.extend([&turn, "\n"]);
                 }
             }
+
             let Some(first_line) = first_line else { break };
             for piece in pieces(&packed) {
                 self.insert(name, TRANSCRIPT, first_line, piece)?;

@@ -89,13 +89,12 @@ impl Index {
                 .execute_batch(&format!("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {SCHEMA} COMMIT;"))?,
             VERSION => {}
             newer => {
-                return Err(Error::new(
-                    Code::NewerFormat,
-                    format!("{} has format version {newer}", path(store).display()),
-                    "Upgrade ca-tui. The file was left as it is.",
-                ));
+                let message = format!("{} has format version {newer}", path(store).display());
+                let hint = "Upgrade ca-tui. The file was left as it is.";
+                return Err(Error::new(Code::NewerFormat, message, hint));
             }
         }
+
         database.pragma_update(None, "synchronous", "NORMAL")?;
         Ok(Self { database, embedder: cx.config.embedder.clone().map(Embedder::new) })
     }

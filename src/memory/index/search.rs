@@ -77,10 +77,11 @@ impl Index {
             for ranking in [self.by_words(kind, &query)].into_iter().chain(by_meaning) {
                 let share = if kind == MEMORY { 1.0 } else { TRANSCRIPT_SHARE };
                 (1..).zip(ranking?).for_each(|(rank, id): (u32, _)| {
-                    *scores.entry(id).or_default() += share / (FUSION + f64::from(rank))
+                    *scores.entry(id).or_default() += share / (FUSION + f64::from(rank));
                 });
             }
         }
+
         let mut ranked: Vec<_> = scores.into_iter().collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         let mut results: Vec<Hit> = Vec::new();
@@ -104,6 +105,7 @@ impl Index {
                 results.push(hit);
             }
         }
+
         Ok(Recalled {
             method: if matches!(meaning, Ok(Some(_))) { "fused" } else { "keyword" },
             warning: meaning.err(),
@@ -145,6 +147,7 @@ impl Index {
                     < COMMON_WORD_CHUNKS;
             if is_rare { &mut rare } else { &mut common }.push(term);
         }
+
         // With nothing but common words, the latest passages that hold them all are the best there is.
         let (expression, order) =
             if rare.is_empty() { (common.join(" AND "), "rowid DESC") } else { (rare.join(" OR "), "rank") };

@@ -72,12 +72,14 @@ impl Index {
             }
             _ => {}
         }
+
         for kind in [MEMORY, TRANSCRIPT] {
             self.database.execute_batch(&format!(
                 "DROP TABLE IF EXISTS {kind}_vectors;
                  CREATE VIRTUAL TABLE {kind}_vectors USING vec0 (vector float[{width}] distance_metric=cosine);"
             ))?;
         }
+
         self.database.execute_batch("UPDATE chunks SET embedded = 0; DELETE FROM embedding;")?;
         self.execute("INSERT INTO embedding VALUES (?, ?)", params![model, width as i64])?;
         Ok(())

@@ -66,11 +66,9 @@ fn tidy(asked: &mut Asked) -> Result<()> {
         *words = text::one_line(&text::typed(words, "option or step")?);
     }
     if asked.options.len() > MAX_OPTIONS {
-        return Err(Error::new(
-            Code::TooLarge,
-            format!("a question can have {MAX_OPTIONS} options at most"),
-            "Offer the best few.",
-        ));
+        let message = format!("a question can have {MAX_OPTIONS} options at most");
+        let hint = "Offer the best few.";
+        return Err(Error::new(Code::TooLarge, message, hint));
     }
     Ok(())
 }
@@ -103,10 +101,12 @@ fn store(
         open.iter().find(|record| identity(&record.asked) == identity(&asked) && record.holder == holder)
     {
         return Record::update(cx, &project, &same.id, |same| {
-            (same.thread, same.parking) = (same.thread.take().or(issue), same.parking.take().or(parking));
+            same.thread = same.thread.take().or(issue);
+            same.parking = same.parking.take().or(parking);
             Ok(())
         });
     }
+
     let unique = format!("{} {}", jiff::Timestamp::now(), std::process::id());
     let id = format!("q-{}", text::fingerprint(&[&identity(&asked), &unique]));
     let record = Record {

@@ -13,7 +13,8 @@ pub const DROPPED_HINT: &str = "Nothing is approved. Do only what does not depen
 
 pub fn answer_brief(question: &Question, record: Option<&Record>) -> Brief {
     let given = record.and_then(|record| record.answer.as_ref());
-    let (task, answer) = (&question.reference, question.answer.as_deref().unwrap_or_default());
+    let task = &question.reference;
+    let answer = question.answer.as_deref().unwrap_or_default();
     let asked = format!("{}\n{}", question.title, question.text);
     let options: String = (1..)
         .zip(&question.options)
@@ -47,7 +48,8 @@ pub fn answer_brief(question: &Question, record: Option<&Record>) -> Brief {
 
 pub fn step_brief(record: &Record) -> Option<Brief> {
     let step = record.asked.meanwhile.get(record.steps_taken)?;
-    let (task, title) = (&record.asked.task, record.question().title);
+    let task = &record.asked.task;
+    let title = record.question().title;
     let words = format!(
         "The task \"{task}\" still waits for an answer to: {title}\n\
          This step does not depend on it: {step}\n\

@@ -38,7 +38,8 @@ pub fn wait(
     is_abandoned: &dyn Fn() -> bool,
     hand: Hand<'_>,
 ) -> Result<()> {
-    let (start, mut looked_afar) = (Instant::now(), None::<Instant>);
+    let start = Instant::now();
+    let mut looked_afar = None::<Instant>;
     let mut question = find_here_or_afar(cx, wanted)?;
     let is_same_project = |own: &&PathBuf| super::dir(cx, own) == super::dir(cx, &question.project);
     let project = cx.projects.iter().find(is_same_project).unwrap_or(&question.project).clone();
@@ -70,6 +71,7 @@ pub fn wait(
                 return Ok(());
             }
         }
+
         let left = limit.map_or(POLL, |limit| limit.saturating_sub(start.elapsed()));
         if left.is_zero() || is_abandoned() {
             let hint = "Nothing is approved. Wait again, or run `ca-tui question next`.";

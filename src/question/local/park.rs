@@ -25,11 +25,9 @@ impl Parking {
     pub fn of(project: &Path, name: &str) -> Result<Self> {
         let edit = Edit::open(&active::path(project))?;
         let task = find(&edit, name).ok_or_else(|| {
-            Error::new(
-                Code::NotFound,
-                format!("{} has no task called {name}", active::path(project).display()),
-                "Add it there, or ask without --park.",
-            )
+            let message = format!("{} has no task called {name}", active::path(project).display());
+            let hint = "Add it there, or ask without --park.";
+            Error::new(Code::NotFound, message, hint)
         })?;
         Ok(Self { lines: KEYS.map(|key| task.field(key).map(|field| edit.line(field.line))) })
     }

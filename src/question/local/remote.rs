@@ -63,7 +63,8 @@ fn body(record: &Record) -> Result<String> {
         .trim()
         .replace('>', "\\u003e")
         .replace('<', "\\u003c");
-    let (kind, task) = (question.kind.word(), markdown::escape(&question.reference));
+    let kind = question.kind.word();
+    let task = markdown::escape(&question.reference);
     let quoted = markdown::block_quote(&format!("{}\n\n{}", question.title, question.text));
     let opening = answer_opening(&record.id);
     Ok(format!(
@@ -101,7 +102,8 @@ fn read_answer(thread: &Thread, comment: &Comment, question: &Question) -> Optio
 fn bring_home(cx: &Context, question: &Question, given: Given) -> Result<Record> {
     Record::update(cx, &question.project, &question.id, |record| {
         if record.is_waiting() {
-            (record.answer, record.status) = (Some(given), Status::Open);
+            record.answer = Some(given);
+            record.status = Status::Open;
         }
         Ok(())
     })
@@ -165,6 +167,7 @@ pub fn adopt(cx: &Context, project: &Path, pointer: &Address) -> Result<Option<R
         is_for_review: false,
         holder: None,
     };
+
     let mut record = Record::load(cx, project, &fresh.id)?.unwrap_or(fresh);
     // This checkout's entry is still parked, so its agent has yet to be given the answer.
     if record.status == Status::Collected {

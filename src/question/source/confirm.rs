@@ -57,6 +57,7 @@ fn parse(text: &str) -> Vec<Entry> {
             *entry = own_entry(id, rest, &lines, start);
         }
     }
+
     let mut entries: Vec<_> = entries.into_values().collect();
     entries.sort_by_key(|entry| entry.lines.start);
     entries
@@ -123,6 +124,7 @@ impl Source for Questions {
             destination: "open-questions.md".into(),
             ..base.clone()
         });
+
         let open: Vec<_> = open.collect();
         let answered = Delivery::all(cx, project, NAME)?
             .into_iter()
@@ -142,6 +144,7 @@ impl Source for Questions {
                 }
             })
             .collect();
+
         listing.questions.extend(open.into_iter().chain(answered));
         Ok(())
     }
@@ -149,7 +152,8 @@ impl Source for Questions {
     fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
         let Reply::Answer(answer) = reply else { return Err(question.cannot("defer, drop or reopen it")) };
         question.require_open()?;
-        let (words, id) = (answer.words(&question)?, question.reference.clone());
+        let words = answer.words(&question)?;
+        let id = question.reference.clone();
         let preview = Preview::new(format!("Answer {id}"))
             .step(format!(
                 "In {}, take out every mention of {id}, and keep the question under \"Resolved\" with:",
@@ -179,6 +183,7 @@ fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Resul
         let hint = format!("Type that id afresh, near line {}. Nothing was written.", entry.lines.start + 1);
         return Err(Error::new(Code::Damaged, message, hint));
     }
+
     let left = words::count(left.len(), "open question");
     Delivery::new(question, answer).save(cx, &question.project)?;
     edit.save()?;

@@ -31,7 +31,8 @@ impl Source for Questions {
             if !record.asked.is_blocker {
                 listing.questions.push(record.question());
             } else if record.status == Status::Open {
-                let (task, reason) = (record.asked.task.clone(), text::one_line(&record.asked.text));
+                let task = record.asked.task.clone();
+                let reason = text::one_line(&record.asked.text);
                 listing.blocked.push(Blocker {
                     task,
                     reason,
@@ -63,6 +64,7 @@ impl Source for Questions {
             ),
             Reply::Reopen => ("reopen", Status::Open, "Put it back on the waiting list."),
         };
+
         if question.answer.is_some() {
             question.require_open()?;
         }
@@ -86,7 +88,9 @@ impl Source for Questions {
                 (),
             )?;
             let changed = Record::update(cx, &question.project, &question.id, |record| {
-                record.answer.iter().try_for_each(|_| record.question().require_open())?;
+                if record.answer.is_some() {
+                    record.question().require_open()?;
+                }
                 record.move_to(cx, status)
             });
             entry.finish(
@@ -102,7 +106,9 @@ impl Source for Questions {
 
 fn plan_answer(cx: &Context, question: Question, answer: Answer) -> Result<Plan> {
     question.require_open()?;
-    question.thread.iter().try_for_each(|address| address.require_trusted(cx))?;
+    if let Some(address) = &question.thread {
+        address.require_trusted(cx)?;
+    }
     let given = given(cx, &question, &answer)?;
     let preview = Preview::new(format!("Answer {}", question.reference))
         .step(question.thread.as_ref().map_or("Give the agent this answer:".into(), |address| {
@@ -148,10 +154,12 @@ pub fn deliver(cx: &Context, question: &Question, answer: &Answer) -> Result<Rec
         // Whoever polls the issue may have brought our own comment home already.
         if posted.is_none() || record.answer.is_none() {
             record.question().require_open()?;
-            (record.answer, record.status) = (Some(given), Status::Open);
+            record.answer = Some(given);
+            record.status = Status::Open;
         }
         Ok(())
     })?;
+
     let place = posted.iter().map(|url| format!("Posted at {url}. ")).collect::<String>();
     Ok(Receipt::new(format!(
         "{place}Recorded the answer for {}. It shows as resumed once the agent has collected it.",

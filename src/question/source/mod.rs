@@ -141,11 +141,9 @@ pub fn find(cx: &Context, wanted: &str) -> Result<Question> {
         [] => super::local::Record::find_anywhere(cx, wanted)?.map(|record| record.question()).ok_or_else(
             || {
                 let missing = || {
-                    Error::new(
-                        Code::NotFound,
-                        format!("no question is called {wanted}"),
-                        "`ca-tui question list --all` shows them.",
-                    )
+                    let message = format!("no question is called {wanted}");
+                    let hint = "`ca-tui question list --all` shows them.";
+                    Error::new(Code::NotFound, message, hint)
                 };
                 problems.into_iter().next().unwrap_or_else(missing)
             },

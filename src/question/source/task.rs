@@ -31,7 +31,8 @@ impl Source for Questions {
     }
 
     fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
-        let (tasks, mut deliveries) = (active::read(project)?, Delivery::all(cx, project, NAME)?);
+        let tasks = active::read(project)?;
+        let mut deliveries = Delivery::all(cx, project, NAME)?;
         for task in &tasks {
             match task.standing() {
                 Standing::Parked | Standing::PossiblyParked if !listing.speaks_for(task) => {
@@ -52,6 +53,7 @@ impl Source for Questions {
                 _ => {}
             }
         }
+
         // An answer whose task is no longer parked on that question.
         listing.questions.extend(deliveries.into_iter().map(
             |Delivery { id, reference, title, answer, .. }| Question {
@@ -78,11 +80,8 @@ impl Source for Questions {
                 "{} has no issue URL in `question:` or `issue:`, so there is nowhere to reply",
                 question.reference
             );
-            Error::new(
-                Code::NotNow,
-                message,
-                "Start an agent on the task and tell it directly. A draft is kept.",
-            )
+            let hint = "Start an agent on the task and tell it directly. A draft is kept.";
+            Error::new(Code::NotNow, message, hint)
         })?;
         address.require_trusted(cx)?;
         let delivery = match &answer.reuse {
@@ -119,6 +118,7 @@ impl Source for Questions {
                 };
                 delivery.comment_url = Some(post.deliver(cx)?.0.url());
             }
+
             delivery.save(cx, &question.project)?;
             let url = delivery.comment_url.unwrap_or_default();
             let receipt = Receipt::new(format!("Posted at {url}. {OUTLOOK}")).paste(relaunch(question, &url));
@@ -163,6 +163,7 @@ fn asked_by(cx: &Context, project: &Path, task: &Task) -> Question {
         text,
         ..Question::default()
     };
+
     Question {
         id: format!("t-{}", text::fingerprint(&[&project.to_string_lossy(), &portable_key(&question)])),
         ..question

@@ -14,13 +14,14 @@ const SEVERITY_COLUMNS: [&str; 4] = ["critical", "high", "medium", "low"];
 
 pub fn read(outline: &Outline<'_>, report: &mut Report) {
     let mut reader = Reader { report, incomplete_count: 0 };
-    outline.tables().for_each(|table| reader.table(table));
-    outline
-        .blocks
-        .iter()
-        .take_while(|block| !findings::opens_list(block))
-        .filter_map(Block::prose)
-        .for_each(|prose| reader.preamble(prose));
+    for table in outline.tables() {
+        reader.table(table);
+    }
+    for prose in
+        outline.blocks.iter().take_while(|block| !findings::opens_list(block)).filter_map(Block::prose)
+    {
+        reader.preamble(prose);
+    }
     for (index, heading) in outline.blocks.iter().enumerate().filter(|(_, block)| block.level().is_some()) {
         if is_incomplete_heading(&heading.text) {
             reader.incomplete_section(outline.section(index));
@@ -28,6 +29,7 @@ pub fn read(outline: &Outline<'_>, report: &mut Report) {
             reader.unit_section(&heading.text, outline.blocks.get(index + 1));
         }
     }
+
     if reader.incomplete_count > 0 && !reader.report.is_incomplete() {
         reader.report.doubts.push(format!(
             "it counts {} INCOMPLETE_RESULT, and does not say of which unit",
@@ -100,9 +102,13 @@ impl Reader<'_> {
         {
             let incomplete =
                 table.rows.iter().filter(|row| is_incomplete_heading(row.cell(Some(disposition))));
-            incomplete.for_each(|row| self.incomplete_row(table, &row.cells));
+            for row in incomplete {
+                self.incomplete_row(table, &row.cells);
+            }
         } else if table.header.len() == 2 {
-            table.rows.iter().for_each(|row| self.fact(row.cell(Some(0)), row.cell(Some(1))));
+            for row in &table.rows {
+                self.fact(row.cell(Some(0)), row.cell(Some(1)));
+            }
         }
     }
 
@@ -121,10 +127,9 @@ impl Reader<'_> {
         ) {
             self.roll_call(value);
         } else if unit::status_of(key) == Status::Skipped {
-            value
-                .split([',', ';', '(', '—', ':'])
-                .filter_map(unit::standard)
-                .for_each(|name| self.learn(name.into(), Status::Skipped, value));
+            for name in value.split([',', ';', '(', '—', ':']).filter_map(unit::standard) {
+                self.learn(name.into(), Status::Skipped, value);
+            }
         } else if is_incomplete_heading(key) {
             self.incomplete_count += leading_number(value).unwrap_or(0).min(MAX_UNITS);
         } else if is_total(key) {
@@ -153,6 +158,7 @@ impl Reader<'_> {
                 None => entries.push(part.into()),
             }
         }
+
         for entry in entries
             .iter()
             .map(|entry| entry.trim().trim_end_matches([',', ';', '.']).trim_start_matches("and "))
@@ -161,9 +167,9 @@ impl Reader<'_> {
             // Brackets may hold another name for the unit, or any remark.
             let is_aside = entry[name.len()..].trim_start().starts_with('(');
             let status = if is_aside { stated_status(state) } else { unit::status_of(state) };
-            unit::name_in(name).into_iter().for_each(|name| {
-                self.learn(name, status, if is_aside { state.trim_end_matches(')') } else { state })
-            });
+            if let Some(name) = unit::name_in(name) {
+                self.learn(name, status, if is_aside { state.trim_end_matches(')') } else { state });
+            }
         }
     }
 
@@ -190,8 +196,10 @@ impl Reader<'_> {
                     cell,
                 );
             }
+
             if let Some(unit) = self.unit(name).filter(|_| sum.is_some()) {
-                (unit.status, unit.reported) = (unit.status.max(Status::Complete), sum);
+                unit.status = unit.status.max(Status::Complete);
+                unit.reported = sum;
             }
         }
     }
@@ -221,7 +229,9 @@ impl Reader<'_> {
         for (position, block) in blocks.iter().enumerate() {
             match &block.shape {
                 Shape::Table(table) => {
-                    table.rows.iter().for_each(|row| self.incomplete_row(table, &row.cells))
+                    for row in &table.rows {
+                        self.incomplete_row(table, &row.cells);
+                    }
                 }
                 _ if position == 0
                     && !has_rows
@@ -240,10 +250,8 @@ impl Reader<'_> {
     fn incomplete_row(&mut self, table: &Table, cells: &[String]) {
         let cell =
             |names| table.column(names).and_then(|column| cells.get(column)).map_or("", String::as_str);
-        let (words, names) = (
-            cell(&["finding", "reason", "description", "detail", "state", "status"]),
-            sources(cell(&["source", "unit", "reviewer"])),
-        );
+        let words = cell(&["finding", "reason", "description", "detail", "state", "status"]);
+        let names = sources(cell(&["source", "unit", "reviewer"]));
         if !names.is_empty() {
             self.incomplete(names, words);
         } else if !cells.iter().all(|cell| says_none(cell)) {
@@ -255,7 +263,9 @@ impl Reader<'_> {
         if names.is_empty() {
             self.report.doubts.push(text::one_line(&text::shorten(words, 400)));
         }
-        names.into_iter().for_each(|name| self.learn(name, Status::Incomplete, words));
+        for name in names {
+            self.learn(name, Status::Incomplete, words);
+        }
     }
 
     /// The heading and first words of a unit's own section.

@@ -25,6 +25,7 @@ pub fn attach(outline: &Outline<'_>, report: &mut Report) {
         }
         None => label_of(&block.text).is_some() || rated(&block.text).is_some(),
     };
+
     let mut passages: Vec<_> = outline
         .blocks
         .iter()
@@ -45,6 +46,7 @@ pub fn attach(outline: &Outline<'_>, report: &mut Report) {
         |row, passage| row.gist() == passage.gist(),
         |row, passage| row.location.is_some() && row.location == passage.location,
     ];
+
     for is_same in signs {
         for row in report.findings.iter_mut().filter(|row| row.detail.is_none()) {
             if let Some(index) = passages.iter().position(|passage| is_same(row, passage)) {
@@ -52,6 +54,7 @@ pub fn attach(outline: &Outline<'_>, report: &mut Report) {
             }
         }
     }
+
     let mut left: Vec<_> = report.findings.iter_mut().filter(|row| row.detail.is_none()).collect();
     if left.is_empty() || left.len() * passages.len() > MAX_FUZZY_PAIRS {
         return;

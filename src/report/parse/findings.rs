@@ -3,8 +3,10 @@
 //! With disposition sections, those are the list and every other mention is a repeat. Without, findings are whatever
 //! is headed or bulleted by a severity.
 
+use std::collections::HashSet;
+
 use super::coverage::{is_incomplete_heading, sources};
-use super::outline::{Block, Outline, Shape, Table};
+use super::outline::{Block, Outline, Row, Shape, Table};
 use super::{is_placeholder, says_none};
 use crate::report::model::{Disposition, Finding, Location, Report, Severity, label_of};
 use crate::report::unit;
@@ -82,7 +84,8 @@ pub fn quoted_location(text: &str, with_line: bool) -> Option<Location> {
 pub fn read(outline: &Outline<'_>, report: &mut Report) {
     let groups: Vec<_> =
         outline.blocks.iter().enumerate().filter_map(|(index, block)| Some((index, group(block)?))).collect();
-    let (mut has_dispositions, mut has_unread_prose) = (false, false);
+    let mut has_dispositions = false;
+    let mut has_unread_prose = false;
     for &(index, group) in &groups {
         match group {
             Group::Disposition(disposition) => {
@@ -107,6 +110,7 @@ pub fn read(outline: &Outline<'_>, report: &mut Report) {
             Group::Severity(_) | Group::Incomplete => {}
         }
     }
+
     if report.findings.is_empty() && (!has_dispositions || has_unread_prose || report.stated_total > Some(0))
     {
         report.findings = free_form(outline);
@@ -168,12 +172,12 @@ fn rows(table: &Table) -> Vec<Finding> {
     ]
     .map(|names| table.column(names));
     let id = table.header.iter().position(|header| is_id(header));
-    let is_listed = |row: &&super::outline::Row| {
+    let is_listed = |row: &&Row| {
         let is_empty =
             is_placeholder(row.cell(Some(title))) && Severity::of(row.cell(severity)) == Severity::Unrated;
         !is_empty && !is_incomplete_heading(row.cell(disposition))
     };
-    let finding = |row: &super::outline::Row| {
+    let finding = |row: &Row| {
         let finding = Finding::new(row.cell(Some(title)), Severity::of(row.cell(severity)), row.offset);
         Finding {
             label: row
@@ -221,67 +225,69 @@ pub fn described(outline: &Outline<'_>, index: usize) -> Finding {
 }
 
 fn free_form(outline: &Outline<'_>) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = Vec::new();
     let is_grouped = outline.blocks.iter().any(|block| matches!(group(block), Some(Group::Severity(_))));
-    let is_count = |title: &str| {
-        is_placeholder(title)
-            || pattern!(r"^[0-9]+( *$| *[^a-z ]| findings?| items?| issues?)").is_match(title)
-    };
-    let mut seen = std::collections::HashSet::new();
-    let (mut index, mut unit) = (0, None::<(usize, &str)>);
+    let mut findings = Vec::new();
+    let mut seen = HashSet::new();
+    // The unit whose section this is, with the level of its heading.
+    let mut unit: Option<(usize, &str)> = None;
+    let mut index = 0;
     while let Some(block) = outline.blocks.get(index) {
-        let section = block.level().map_or(&[][..], |_| outline.section(index));
-        let is_leaf = section.iter().all(|inner| inner.level().is_none());
         if let Some(level) = block.level() {
-            unit = unit::standard(&block.text)
-                .map(|name| (level, name))
-                .or(unit.filter(|(outer, _)| *outer < level));
+            let enclosing = unit.filter(|(outer, _)| *outer < level);
+            unit = unit::standard(&block.text).map(|name| (level, name)).or(enclosing);
         }
-        let blocking_unit = block.text.split_once(" BLOCK ").and_then(|(name, _)| unit::standard(name));
-        let (found, skipped) = match (group(block), &block.shape) {
-            (Some(Group::Severity(severity)), _) => {
-                let rate = |finding: Finding| Finding {
-                    severity: if finding.severity == Severity::Unrated { severity } else { finding.severity },
-                    ..finding
-                };
-                (members(outline, index).into_iter().map(rate).collect(), section.len())
-            }
-            (Some(Group::Triage | Group::Incomplete), _) => (Vec::new(), section.len()),
-            (None, Shape::Heading(_)) if blocking_unit.is_some() => {
-                let units = Vec::from_iter(blocking_unit.map(String::from));
-                (
-                    vec![Finding {
-                        units,
-                        disposition: Some(Disposition::Blocks),
-                        ..described(outline, index)
-                    }],
-                    section.len(),
-                )
-            }
-            (None, Shape::Heading(2..))
-                if rated(&block.text).is_some() || (is_leaf && field(section, &["severity"]).is_some()) =>
-            {
-                (vec![described(outline, index)], section.len())
-            }
-            // Beside sections by severity, a bullet that starts with one and names no line is a summary of them.
-            (None, Shape::Item)
-                if (!is_grouped || quoted_location(&block.text, true).is_some())
-                    && rated(&block.text).is_some_and(|(_, title)| !is_count(title)) =>
-            {
-                (vec![described(outline, index)], 0)
-            }
-            (None, Shape::Table(table)) if table.column(&["sev"]).is_some() => (rows(table), 0),
-            _ => (Vec::new(), 0),
+        let Some(found) = found_at(outline, index, is_grouped) else {
+            index += 1;
+            continue;
         };
-        for mut finding in found.into_iter().filter(|finding| {
-            seen.insert(
-                finding.label.clone().unwrap_or_else(|| format!("{} {:?}", finding.title, finding.location)),
-            )
-        }) {
-            finding.units.extend(unit.filter(|_| finding.units.is_empty()).map(|(_, name)| name.to_owned()));
-            findings.push(finding);
+        for mut finding in found {
+            if finding.units.is_empty() {
+                finding.units.extend(unit.map(|(_, name)| name.to_owned()));
+            }
+            let identity =
+                finding.label.clone().unwrap_or_else(|| format!("{} {:?}", finding.title, finding.location));
+            if seen.insert(identity) {
+                findings.push(finding);
+            }
         }
-        index += 1 + skipped;
+        index += 1 + block.level().map_or(0, |_| outline.section(index).len());
     }
     findings
+}
+
+/// The findings that a block stands for, together with its section if it is a heading. `None` to look further in.
+fn found_at(outline: &Outline<'_>, index: usize, is_grouped: bool) -> Option<Vec<Finding>> {
+    let block = &outline.blocks[index];
+    let has_severity_field = || {
+        let section = outline.section(index);
+        section.iter().all(|inner| inner.level().is_none()) && field(section, &["severity"]).is_some()
+    };
+    let blocking_unit = block.text.split_once(" BLOCK ").and_then(|(name, _)| unit::standard(name));
+    Some(match (group(block), &block.shape) {
+        (Some(Group::Severity(severity)), _) => {
+            let mut members = members(outline, index);
+            for unrated in members.iter_mut().filter(|finding| finding.severity == Severity::Unrated) {
+                unrated.severity = severity;
+            }
+            members
+        }
+        (Some(Group::Triage | Group::Incomplete), _) => Vec::new(),
+        (None, Shape::Heading(_)) if blocking_unit.is_some() => {
+            let units = Vec::from_iter(blocking_unit.map(String::from));
+            vec![Finding { units, disposition: Some(Disposition::Blocks), ..described(outline, index) }]
+        }
+        (None, Shape::Heading(2..)) if rated(&block.text).is_some() || has_severity_field() => {
+            vec![described(outline, index)]
+        }
+        (None, Shape::Item) if is_finding_bullet(&block.text, is_grouped) => vec![described(outline, index)],
+        (None, Shape::Table(table)) if table.column(&["sev"]).is_some() => rows(table),
+        _ => return None,
+    })
+}
+
+/// Beside sections by severity, a bullet that starts with one and names no line is a summary of them.
+fn is_finding_bullet(text: &str, is_grouped: bool) -> bool {
+    let count = pattern!(r"^[0-9]+( *$| *[^a-z ]| findings?| items?| issues?)");
+    (!is_grouped || quoted_location(text, true).is_some())
+        && rated(text).is_some_and(|(_, title)| !is_placeholder(title) && !count.is_match(title))
 }

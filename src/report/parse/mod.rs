@@ -24,9 +24,9 @@ pub fn parse(text: &str, kind: Kind) -> Report {
         confirm_ids: confirm_ids(text),
         ..Report::default()
     };
-    report
-        .warnings
-        .extend(outline.has_unclosed_fence.then(|| "it has a code fence that is never closed".to_owned()));
+    if outline.has_unclosed_fence {
+        report.warnings.push("it has a code fence that is never closed".to_owned());
+    }
     coverage::read(&outline, &mut report);
     findings::read(&outline, &mut report);
     details::attach(&outline, &mut report);

@@ -124,7 +124,8 @@ impl<'a> Outline<'a> {
 
     /// The blocks under the heading at `index`.
     pub fn section(&self, index: usize) -> &[Block] {
-        let (level, rest) = (self.blocks[index].level(), &self.blocks[index + 1..]);
+        let level = self.blocks[index].level();
+        let rest = &self.blocks[index + 1..];
         &rest[..rest
             .iter()
             .position(|block| block.level().is_some_and(|other| Some(other) <= level))
@@ -175,11 +176,14 @@ impl<'a> Outline<'a> {
                 Tag::Item => Some(Shape::Item),
                 _ => None,
             };
+
             let text = inner_text(&mut events.by_ref().map(|(event, _)| event));
             match shape {
                 // A blank line between rows ends a table for Markdown, but not for whoever wrote it.
                 Some(Shape::Paragraph) if raw.starts_with('|') => {
-                    raw.lines().for_each(|line| self.push_row(split_row(line), offset))
+                    for line in raw.lines() {
+                        self.push_row(split_row(line), offset);
+                    }
                 }
                 Some(shape) => self.blocks.push(Block { shape, text, offset }),
                 None if raw.starts_with("<!--") => {}
@@ -223,7 +227,9 @@ fn inner_text<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> String {
             Event::End(_) if depth == 0 => break,
             Event::End(tag) => {
                 depth -= 1;
-                words.extend(matches!(tag, TagEnd::Paragraph | TagEnd::Item).then_some('\n'));
+                if matches!(tag, TagEnd::Paragraph | TagEnd::Item) {
+                    words.push('\n');
+                }
             }
             Event::Text(part) | Event::InlineHtml(part) => words += &part,
             Event::Code(code) => words.extend(["`", &code, "`"]),

@@ -191,7 +191,8 @@ mod tests {
     }
 
     fn assert_reads_back(results: &[UnitResult], worktree_dirty: Option<bool>) {
-        let (source_commit, recorded_at) = (Some("a".repeat(40)), Some(jiff::Timestamp::UNIX_EPOCH));
+        let source_commit = Some("a".repeat(40));
+        let recorded_at = Some(jiff::Timestamp::UNIX_EPOCH);
         let anchors = Anchors { source_commit, recorded_at, worktree_dirty };
         let written = render(&anchors, Date::constant(2026, 1, 2), &[], results);
         let read = parse(&written, Kind::Checkpoint);
@@ -242,6 +243,7 @@ mod tests {
                 findings: vec![raised],
             }
         };
+
         let results = [
             result(STANDARD[0], Severity::Medium, "Token is logged"),
             result(STANDARD[1], Severity::High, "Logging of the token"),

@@ -85,7 +85,8 @@ fn section(heading: &str, rows: String) -> String {
 
 fn finding_row(finding: &Merged<'_>) -> String {
     let units: Vec<_> = finding.0.iter().map(|(unit, _)| *unit).collect();
-    let (severity, place) = (finding.lead().severity.word().to_uppercase(), place(finding.lead()));
+    let severity = finding.lead().severity.word().to_uppercase();
+    let place = place(finding.lead());
     format!("| {} | {} | {severity} | {place} |\n", finding.title(), units.join("; "))
 }
 

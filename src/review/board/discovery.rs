@@ -39,6 +39,7 @@ impl Discovery {
                 found.push(Setup { project, ..Setup::named(dir, None) });
             }
         }
+
         let mut list = |dir: &Path| {
             listed.push((dir.to_owned(), Stamp::of(dir)));
             file::list(dir).into_iter().filter(|path| !is_hidden(path))
@@ -54,6 +55,7 @@ impl Discovery {
                 }
             }
         }
+
         self.listed = Some(listed);
 
         // One root may be within another, or be linked from it.

@@ -82,7 +82,9 @@ impl Board {
 
     /// A board of just these workspaces, logs, event files and folders of workspaces.
     pub fn of_paths(cx: &Context, paths: &[PathBuf]) -> Self {
-        let (mut roots, mut pinned, mut streams) = (Vec::new(), Vec::new(), Vec::new());
+        let mut roots = Vec::new();
+        let mut pinned = Vec::new();
+        let mut streams = Vec::new();
         for path in paths.iter().map(|path| file::resolve(path)) {
             let dir = path.parent().filter(|_| path.ends_with("progress.log")).unwrap_or(&path);
             if discovery::is_workspace(dir) {

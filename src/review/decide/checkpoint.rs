@@ -137,7 +137,9 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
     let entry = locked.begin(cx, "refuse", &decision(&chosen))?;
 
     let results = parallel::each(&chosen, |d| d.process.map_or(Ok(Vec::new()), stop::stop_tree));
-    let (mut refused, mut processes, mut failure) = (Vec::new(), 0, None);
+    let mut refused = Vec::new();
+    let mut processes = 0;
+    let mut failure = None;
     for (&dimension, result) in chosen.iter().zip(results) {
         match result {
             Ok(family) => {
@@ -147,6 +149,7 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
             Err(error) => failure = failure.or(Some(error)),
         }
     }
+
     let receipt = refusal_receipt(review, &refused, processes);
     let result = match failure {
         Some(error) => Err(error),

@@ -68,11 +68,8 @@ impl Command {
     fn base(cx: &Context, review: &Review, setup: &Setup) -> Result<Self> {
         let (invocation, origin) = invocation(cx, review).ok_or_else(|| {
             let message = format!("the review script was never seen running and is not at ~/{USUAL_SCRIPT}");
-            Error::new(
-                Code::NotFound,
-                message,
-                format!("Set `review.command` in {}.", cx.abbreviate(&cx.config_path)),
-            )
+            let hint = format!("Set `review.command` in {}.", cx.abbreviate(&cx.config_path));
+            Error::new(Code::NotFound, message, hint)
         })?;
         // Source folders are stored as they were typed, so relative ones need the launcher's folder.
         let beside_spec = || {
@@ -140,15 +137,14 @@ impl Command {
             });
             workspace.is_some() || status.is_some()
         });
+
         if let Some(status) = status.filter(|status| !status.success() && workspace.is_none()) {
             let said = run.last_words().unwrap_or_else(|| "it printed nothing".into());
             let message = format!("the review process ended at once ({status}): {said}");
-            return Err(Error::new(
-                Code::LaunchFailed,
-                message,
-                format!("See {}, then try again.", cx.abbreviate(&run.output)),
-            ));
+            let hint = format!("See {}, then try again.", cx.abbreviate(&run.output));
+            return Err(Error::new(Code::LaunchFailed, message, hint));
         }
+
         // Our own runner records itself.
         if let Some((invocation, _)) = self.script.clone()
             && let Some(workspace) = workspace.clone()
@@ -179,6 +175,7 @@ fn invocation(cx: &Context, review: &Review) -> Option<(Invocation, &'static str
     } else {
         return None;
     };
+
     // A run that was seen without an option did not want the configured one.
     let (stage, model) = match seen().next() {
         Some(_) => (seen().find_map(|seen| seen.stage.clone()), seen().find_map(|seen| seen.model.clone())),

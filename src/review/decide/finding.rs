@@ -26,7 +26,8 @@ pub fn discuss(cx: &Context, review: &Arc<Review>, name: &str, id: &str, words: 
             (!dimension.is_live())
                 .then_some("This dimension has ended, so no agent will read the note unless it runs again."),
         );
-    let (planned, name) = (review.clone(), dimension.name.clone());
+    let planned = review.clone();
+    let name = dimension.name.clone();
     Ok(preview.then(move |cx| {
         let locked = Locked::look_again(cx, &planned)?;
         let dimension = locked.review.dimension(&name)?;
@@ -96,7 +97,9 @@ fn add_under_heading(path: &Path, title: Option<&str>, heading: &str, entry: &st
     if format!("{content}\n").contains(&format!("{entry}\n")) {
         return Ok(());
     }
-    title.filter(|_| content.is_empty()).into_iter().for_each(|title| edit.append_paragraph(title));
+    if let Some(title) = title.filter(|_| content.is_empty()) {
+        edit.append_paragraph(title);
+    }
     edit.add_under_heading(heading, entry);
     edit.save()
 }
@@ -110,7 +113,8 @@ pub fn triage(cx: &Context, review: &Arc<Review>, name: &str, id: &str, verdict:
     let preview = Preview::new(format!("Record {outcome}"))
         .step(format!("Add your verdict on \"{}\" to {}.", finding.title, cx.abbreviate(&path)))
         .step("The spec and the tracker do not change.");
-    let (planned, name) = (review.clone(), dimension.name.clone());
+    let planned = review.clone();
+    let name = dimension.name.clone();
     Ok(preview.then(move |cx| {
         let locked = Locked::look_again(cx, &planned)?;
         let dimension = locked.review.dimension(&name)?;
@@ -156,7 +160,7 @@ fn write_verdict(path: &Path, id: &str, title: &str, verdict: Verdict) -> Result
         Some(index) => edit.splice(index..index + 1, &line),
         None if content.trim().is_empty() => edit.append_paragraph(&format!("# Decisions\n\n{line}")),
         None if content.lines().last().is_some_and(|last| last.starts_with("- ")) => {
-            edit.splice(usize::MAX..usize::MAX, &line)
+            edit.splice(usize::MAX..usize::MAX, &line);
         }
         None => edit.append_paragraph(&line),
     }

@@ -13,11 +13,9 @@ use crate::system::launch::{Run, Slot};
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, process, words};
 
 fn already(review: &Review, what: &str) -> Error {
-    Error::new(
-        Code::AlreadyDone,
-        format!("{what} of {} has already been started", review.title),
-        "Nothing more was started.",
-    )
+    let message = format!("{what} of {} has already been started", review.title);
+    let hint = "Nothing more was started.";
+    Error::new(Code::AlreadyDone, message, hint)
 }
 
 fn require_gate(review: &Review) -> Result<()> {
@@ -26,11 +24,9 @@ fn require_gate(review: &Review) -> Result<()> {
     } else if review.passes().next().is_some() || review.recalls(|past| past.pass_started) {
         Err(already(review, "the cross-cutting pass"))
     } else if review.recalls(|past| past.finished) {
-        Err(Error::new(
-            Code::AlreadyDone,
-            format!("the gate of {} was already closed", review.title),
-            "`ca-tui journal` shows when.",
-        ))
+        let message = format!("the gate of {} was already closed", review.title);
+        let hint = "`ca-tui journal` shows when.";
+        Err(Error::new(Code::AlreadyDone, message, hint))
     } else if review.stage == Stage::Finished {
         Err(not_now(
             review,
@@ -64,14 +60,18 @@ pub fn run_pass(cx: &Context, review: &Arc<Review>, agent: FindAgent<'_>) -> Res
     if !review.is_native() && Command::script_is_known(cx, review) {
         return launch_script(cx, review, CROSSCUTTING, preview);
     }
-    let agent = agent().map_err(|error| match review.is_native() {
-        true => error,
-        false => Error::new(
-            Code::NotFound,
-            format!("the review script is not at its usual path, and {}", error.message),
-            "Set `review.command`, or [agent], in the config.",
-        ),
+    let agent = agent().map_err(|error| {
+        if review.is_native() {
+            error
+        } else {
+            Error::new(
+                Code::NotFound,
+                format!("the review script is not at its usual path, and {}", error.message),
+                "Set `review.command`, or [agent], in the config.",
+            )
+        }
     })?;
+
     let degree = own::pass_blueprint(cx, review)?.degree;
     let preview = preview
         .steps(
@@ -158,7 +158,8 @@ fn slot_name(review: &Review, mode: &str) -> String {
 fn claim(cx: &Context, locked: &Locked, mode: &str) -> Result<Slot> {
     let review = &locked.review;
     let label = format!("{}-{mode}", review.title);
-    let (table, known) = (process::table(), locked.board.setups());
+    let table = process::table();
+    let known = locked.board.setups();
     let is_starting = review
         .primaries()
         .take(1)

@@ -30,11 +30,9 @@ pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
     let spec = file::resolve(&start.spec);
     let text = Spec::read(&spec)?.text;
     if text.trim().is_empty() {
-        return Err(Error::new(
-            Code::Empty,
-            format!("{} is empty", spec.display()),
-            "Write the design first.",
-        ));
+        let message = format!("{} is empty", spec.display());
+        let hint = "Write the design first.";
+        return Err(Error::new(Code::Empty, message, hint));
     }
     let board = Board::survey(cx)?;
     require_unreviewed(&board, &spec)?;
@@ -61,6 +59,7 @@ pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
         .step("Each dimension edits its own copy. The spec changes only when you apply the result.")
         .steps(start.budget.map(|budget| format!("No call starts once ${budget:.2} is spent.")))
         .warnings([format!("This spends money. {}", estimate(&board, start.degree))]);
+
     let blueprint = Blueprint {
         parent,
         title,
@@ -77,7 +76,8 @@ pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
 }
 
 fn launch(cx: &Context, blueprint: Blueprint) -> Result<Receipt> {
-    let (spec, title) = (blueprint.spec.clone(), blueprint.title.clone());
+    let spec = blueprint.spec.clone();
+    let title = blueprint.title.clone();
     let _lock = cx.lock(&format!("start {}", spec.display()))?;
     require_unreviewed(&Board::survey(cx)?, &spec)?;
     let evidence = format!("{} at {} degree", spec.display(), blueprint.degree.name());
@@ -102,11 +102,9 @@ fn require_unreviewed(board: &Board, spec: &Path) -> Result<()> {
     else {
         return Ok(());
     };
-    Err(Error::new(
-        Code::AlreadyDone,
-        format!("{} is already reviewing that spec", review.id),
-        "Let it end, or refuse it first.",
-    ))
+    let message = format!("{} is already reviewing that spec", review.id);
+    let hint = "Let it end, or refuse it first.";
+    Err(Error::new(Code::AlreadyDone, message, hint))
 }
 
 fn estimate(board: &Board, degree: Degree) -> String {

@@ -48,7 +48,8 @@ pub fn resume(cx: &Context, review: &Arc<Review>, name: &str) -> Result<Plan> {
     let preview = command.describe(cx, preview).warnings(
         spent.as_ref().map(|_| "The review's budget is spent. Resuming lifts it for this dimension."),
     );
-    let (planned, name) = (review.clone(), dimension.name.clone());
+    let planned = review.clone();
+    let name = dimension.name.clone();
     Ok(preview.then(move |cx| {
         let locked = Locked::look_again(cx, &planned)?;
         let dimension = locked.review.dimension(&name)?;
@@ -104,15 +105,19 @@ fn require_timeout(review: &Review, dimension: &Dimension) -> Result<()> {
 pub fn answer_timeout(cx: &Context, review: &Arc<Review>, name: &str, extend: bool) -> Result<Plan> {
     let dimension = review.dimension(name)?;
     require_timeout(review, dimension)?;
-    let (word, effect) = match extend {
-        true => ("extend", "The call gets its full time again."),
-        false => (
+    let (word, effect) = if extend {
+        ("extend", "The call gets its full time again.")
+    } else {
+        (
             "kill",
             "That ends the agent, not the review: its output is used if it has any, \
-             or else the call starts again.",
-        ),
+         or else the call starts again.",
+        )
     };
-    let (planned, name, path) = (review.clone(), dimension.name.clone(), dimension.setup.timeout_file());
+
+    let planned = review.clone();
+    let name = dimension.name.clone();
+    let path = dimension.setup.timeout_file();
     let preview = Preview::new(format!("Ask {name} to {word} its slow call"))
         .step(format!("Write \"{word}\" to {}.", cx.abbreviate(&path)))
         .step(effect);

@@ -62,11 +62,9 @@ pub fn plan(cx: &Context, review: Arc<Review>, choice: Choice, hunk: Option<usiz
         wanted.filter_map(|(_, conflict)| Some((chosen_text(&conflict)?, conflict))).collect();
     let is_reset = matches!(choice, Choice::Reset);
     if settled.is_empty() && !is_reset {
-        return Err(Error::new(
-            Code::NotFound,
-            "no open conflict fits that",
-            "`ca-tui review merge` lists them, with their sides.",
-        ));
+        let hint = "`ca-tui review merge` lists them, with their sides.";
+        let message = "no open conflict fits that";
+        return Err(Error::new(Code::NotFound, message, hint));
     }
     let preview = Preview::new(format!("Settle conflicts in {}", review.title))
         .steps(is_reset.then_some("Forget every choice made so far."))
@@ -77,7 +75,9 @@ pub fn plan(cx: &Context, review: Arc<Review>, choice: Choice, hunk: Option<usiz
         if is_reset {
             store::remove(&choices_path(cx, &review))?;
         }
-        settled.iter().try_for_each(|(text, conflict)| choose(cx, &review, conflict, text))?;
+        for (text, conflict) in &settled {
+            choose(cx, &review, conflict, text)?;
+        }
         let left = open_conflicts(cx, &review)?.len();
         Ok(Receipt::new(format!("Recorded. {} left open.", words::count(left, "conflict")))
             .fact("open", left))
@@ -108,11 +108,9 @@ impl Merged {
                     review.title,
                     words::count(conflicts.len(), "conflict")
                 );
-                Err(Error::new(
-                    Code::Conflict,
-                    message,
-                    format!("Settle them in the cockpit, or with `ca-tui review merge {}`.", review.id),
-                ))
+                let hint =
+                    format!("Settle them in the cockpit, or with `ca-tui review merge {}`.", review.id);
+                Err(Error::new(Code::Conflict, message, hint))
             }
         }
     }
@@ -144,11 +142,9 @@ pub fn base(review: &Review) -> Result<String> {
 
 pub fn real_spec(review: &Review) -> Result<(PathBuf, Spec)> {
     let path = review.spec().ok_or_else(|| {
-        Error::new(
-            Code::NotFound,
-            format!("no workspace of {} records its spec in .spec-path", review.title),
-            "Review again.",
-        )
+        let message = format!("no workspace of {} records its spec in .spec-path", review.title);
+        let hint = "Review again.";
+        Error::new(Code::NotFound, message, hint)
     })?;
     Ok((path.clone(), Spec::read(path)?))
 }

@@ -29,11 +29,9 @@ pub struct Run {
 impl Run {
     pub fn load(workspace: &Path) -> Result<Self> {
         store::load(&workspace.join(RUN_FILE))?.ok_or_else(|| {
-            Error::new(
-                Code::NotFound,
-                format!("{} was not made by ca-tui", workspace.display()),
-                "Use `ca-tui review start`.",
-            )
+            let message = format!("{} was not made by ca-tui", workspace.display());
+            let hint = "Use `ca-tui review start`.";
+            Error::new(Code::NotFound, message, hint)
         })
     }
 
@@ -80,6 +78,7 @@ impl Blueprint {
                 .map(|mode| self.parent.join(format!("{}-{mode}-{stamp}", self.title)))
                 .collect::<Vec<_>>()
         };
+
         let dirs = (0..).map(dirs_at).find(|dirs| dirs.iter().all(|dir| !dir.exists())).unwrap_or_default();
         self.run.siblings.extend(dirs.iter().cloned());
         for (mode, dir) in modes.iter().zip(&dirs) {
@@ -103,12 +102,15 @@ impl Blueprint {
             (BASE, &self.base),
             (COPY, &self.copy),
         ];
+
         for (name, content) in
             files.into_iter().filter(|(name, content)| !name.starts_with('.') || !content.is_empty())
         {
             fs::write(dir.join(name), content).map_err(|cause| Error::io("write", &dir.join(name), cause))?;
         }
-        ["responses", "decisions"].into_iter().try_for_each(|name| file::create_dir(&dir.join(name)))?;
+        for name in ["responses", "decisions"] {
+            file::create_dir(&dir.join(name))?;
+        }
         self.run.save(dir)
     }
 }

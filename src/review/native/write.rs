@@ -31,6 +31,7 @@ pub fn tracker(label: &str, round: u32, findings: &[Finding]) -> String {
             optional.into_iter().filter_map(|(name, value)| Some(format!("- **{name}:** {}\n", value?))),
         );
     }
+
     let open: Vec<_> = findings
         .iter()
         .filter(|finding| !finding.status.is_closed())
@@ -77,6 +78,7 @@ pub fn events(findings: &[Finding], role: Role, round: u32) -> String {
             "reason": text,
         }),
     });
+
     let header = json!({"event": "schema_version", "version": 1});
     [header].into_iter().chain(raised).chain(turns).map(|event: Value| format!("{event}\n")).collect()
 }
@@ -117,8 +119,11 @@ pub fn digest<'a>(findings: impl IntoIterator<Item = &'a Finding>, prefix: &str)
                 markdown::block_quote(&turn.text)
             )
         });
-        let (id, title, label, status) =
-            (&finding.id, &finding.title, finding.label(), finding.status.word());
+
+        let id = &finding.id;
+        let title = &finding.title;
+        let label = finding.label();
+        let status = finding.status.word();
         format!(
             "### {prefix}{id}: {title}\n{label} priority, {place}, {status}\n\n{}{}\n",
             markdown::block_quote(&finding.body),

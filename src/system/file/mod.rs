@@ -130,7 +130,8 @@ mod tests {
     #[test]
     fn what_is_not_a_file_is_refused_at_once() {
         let dir = tempfile::tempdir().unwrap();
-        let (fifo, circle) = (dir.path().join("fifo"), dir.path().join("circle"));
+        let fifo = dir.path().join("fifo");
+        let circle = dir.path().join("circle");
         assert!(std::process::Command::new("mkfifo").arg(&fifo).status().unwrap().success());
         symlink(&circle, &circle).unwrap();
         for path in [&fifo, &circle, Path::new("/dev/zero"), dir.path()] {

@@ -1,8 +1,8 @@
 //! Writing files whole or not at all.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
-use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -145,7 +145,7 @@ pub fn remove(path: &Path) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::symlink;
+    use std::os::unix::fs::{MetadataExt, symlink};
 
     use super::*;
 
@@ -163,7 +163,8 @@ mod tests {
     #[test]
     fn replacing_keeps_the_link_and_the_permissions() {
         let dir = tempfile::tempdir().unwrap();
-        let (real, link) = (dir.path().join("real"), dir.path().join("link"));
+        let real = dir.path().join("real");
+        let link = dir.path().join("link");
         fs::write(&real, "old").unwrap();
         fs::set_permissions(&real, Permissions::from_mode(0o775)).unwrap();
         symlink(&real, &link).unwrap();

@@ -87,10 +87,10 @@ impl Dialog for Confirm {
             },
             Event::Key(key) => return self.key(key, keymap, desk),
             Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollDown => {
-                self.top = self.top.saturating_add(3)
+                self.top = self.top.saturating_add(3);
             }
             Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollUp => {
-                self.top = self.top.saturating_sub(3)
+                self.top = self.top.saturating_sub(3);
             }
             _ => {}
         }
@@ -143,7 +143,8 @@ impl Checklist {
 
     fn toggle(&mut self, index: usize) -> Reply {
         let Some(tick) = self.ticked.get_mut(index) else { return Reply::Close };
-        (*tick, self.cursor) = (!*tick, index);
+        *tick = !*tick;
+        self.cursor = index;
         Reply::Stay
     }
 }

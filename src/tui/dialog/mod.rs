@@ -52,8 +52,8 @@ pub fn popup(
     title: &str,
     keys: &[(&str, &str)],
 ) -> Rect {
-    let (width, height) =
-        (screen.width.min(WIDEST), screen.height.min(u16::try_from(rows + 2).unwrap_or(u16::MAX)));
+    let width = screen.width.min(WIDEST);
+    let height = screen.height.min(u16::try_from(rows + 2).unwrap_or(u16::MAX));
     let area = Rect::new(
         screen.x + (screen.width - width) / 2,
         screen.y + (screen.height - height) / 2,

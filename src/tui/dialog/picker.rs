@@ -44,7 +44,8 @@ impl Picker {
 
     fn filter(&mut self) {
         let pattern = Pattern::parse(&self.query.0, CaseMatching::Ignore, Normalization::Smart);
-        let (mut matcher, mut scratch) = (Matcher::default(), Vec::new());
+        let mut matcher = Matcher::default();
+        let mut scratch = Vec::new();
         let score = |(index, choice): (usize, &Choice)| {
             let words = format!("{} {}", choice.text, choice.aside);
             Some((Reverse(pattern.score(Utf32Str::new(&words, &mut scratch), &mut matcher)?), index))
@@ -83,6 +84,7 @@ impl Dialog for Picker {
             Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollUp => Action::Up,
             _ => return Reply::Stay,
         };
+
         self.selection.act(movement);
         Reply::Stay
     }

@@ -28,10 +28,10 @@ impl Query {
             Event::Key(key) => match (key.code, key.modifiers - KeyModifiers::SHIFT) {
                 (KeyCode::Char(c), KeyModifiers::NONE) => query.push(c),
                 (KeyCode::Backspace, _) => {
-                    query.truncate(query.grapheme_indices(true).next_back().map_or(0, |(at, _)| at))
+                    query.truncate(query.grapheme_indices(true).next_back().map_or(0, |(at, _)| at));
                 }
                 (KeyCode::Char('w'), KeyModifiers::CONTROL) => {
-                    query.truncate(query.trim_end().rfind(' ').map_or(0, |at| at + 1))
+                    query.truncate(query.trim_end().rfind(' ').map_or(0, |at| at + 1));
                 }
                 (KeyCode::Char('u'), KeyModifiers::CONTROL) => query.clear(),
                 _ => return false,

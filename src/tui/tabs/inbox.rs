@@ -81,7 +81,7 @@ impl Tab for InboxTab {
         match (action, &item.target) {
             (Action::Open, Some(target)) => desk.send(Event::Go(target.clone())),
             (Action::Open, None) => {
-                desk.remark("Deal with this in the agent's own window. It clears by itself.")
+                desk.remark("Deal with this in the agent's own window. It clears by itself.");
             }
             (Action::Snooze, _) => desk.open(snooze_menu(item)),
             (Action::Copy, _) => desk.copy(format!("{} {}: {}", item.project, item.title, item.detail)),

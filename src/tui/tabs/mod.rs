@@ -194,7 +194,7 @@ impl Tabs {
             Event::Tail(..) | Event::Fetched(..) => self.review.receive(event, desk),
             Event::Opened(_) => self.reports.receive(event, desk),
             Event::Thread(..) | Event::CachedThread(..) | Event::Finished(_) => {
-                self.questions.receive(event, desk)
+                self.questions.receive(event, desk);
             }
             Event::Memory(_) | Event::Recalled(..) => self.memory.receive(event, desk),
             Event::Project(project) => {

@@ -56,7 +56,9 @@ pub fn column<'a>(text: impl Into<Cow<'a, str>>, width: usize, style: Style) -> 
 /// Breaks at spaces and newlines, and within a word only if it is wider than a row.
 pub fn wrap(line: &Line<'_>, width: usize) -> Vec<Line<'static>> {
     let width = width.max(1);
-    let (mut rows, mut row, mut used) = (Vec::new(), Line::default(), 0);
+    let mut rows = Vec::new();
+    let mut row = Line::default();
+    let mut used = 0;
     let mut break_row = |row: &mut Line<'static>, used: &mut usize| {
         if let Some(last) = row.spans.last_mut() {
             last.content = last.content.trim_end().to_owned().into();
@@ -84,6 +86,7 @@ pub fn wrap(line: &Line<'_>, width: usize) -> Vec<Line<'static>> {
                 length = if word.is_empty() { 0 } else { length.saturating_sub(head.width()).max(1) };
                 break_row(&mut row, &mut used);
             }
+
             push(&mut row, word, span.style);
             used += length;
             if gap == "\n" {
@@ -94,6 +97,7 @@ pub fn wrap(line: &Line<'_>, width: usize) -> Vec<Line<'static>> {
             }
         }
     }
+
     break_row(&mut row, &mut used);
     rows
 }
@@ -154,7 +158,9 @@ pub fn tick_box(index: usize, is_ticked: bool, has_cursor: bool) -> Span<'static
 pub fn join<'a>(parts: impl IntoIterator<Item = impl Into<Line<'a>>>, separator: &'static str) -> Line<'a> {
     let mut joined = Line::default();
     for part in parts.into_iter().map(Into::into).filter(|part: &Line<'_>| part.width() > 0) {
-        joined.extend((!joined.spans.is_empty()).then(|| Span::styled(separator, theme::QUIET)));
+        if !joined.spans.is_empty() {
+            joined.push_span(Span::styled(separator, theme::QUIET));
+        }
         joined.extend(
             part.spans.into_iter().map(|span| Span::styled(span.content, part.style.patch(span.style))),
         );

@@ -100,7 +100,7 @@ impl<K: Clone + PartialEq> Selection<K> {
         for (area, (position, row)) in place.area.rows().zip(rows.into_iter().enumerate().skip(self.top)) {
             match (row, items.binary_search(&position)) {
                 (Row::Item(left, right), Ok(index)) => {
-                    self.draw_item(canvas, Place { area, ..place }, index, (left, right))
+                    self.draw_item(canvas, Place { area, ..place }, index, (left, right));
                 }
                 (Row::Heading(line) | Row::Item(line, _), _) => canvas.line(area, line),
             }

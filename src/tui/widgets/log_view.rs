@@ -89,7 +89,7 @@ impl LogView {
             Action::Top => self.fetch(Seek::Start, desk),
             Action::Bottom | Action::Follow => self.held = None,
             Action::NextMatch | Action::PreviousMatch => {
-                self.seek_match(here, action == Action::NextMatch, desk)
+                self.seek_match(here, action == Action::NextMatch, desk);
             }
             Action::Raw => self.is_raw = !self.is_raw,
             _ => {}
@@ -114,7 +114,9 @@ impl LogView {
         self.is_fetching = false;
         match (fetched.seek, fetched.found) {
             (Seek::Around(_), Some((_, window))) => {
-                self.held.iter_mut().for_each(|held| held.window = window.clone())
+                if let Some(held) = &mut self.held {
+                    held.window = window.clone();
+                }
             }
             (_, Some((bottom, window))) => self.held = Some(Held { window, bottom }),
             (Seek::Match { needle, backwards, .. }, None) => {
@@ -137,10 +139,8 @@ impl LogView {
         let lowest = self.page.saturating_sub(1).min(last);
         let here = starts.partition_point(|&start| start <= bottom).saturating_sub(1).max(lowest);
         let index = here.saturating_add_signed(by).clamp(lowest, last);
-        let (has_earlier, has_later) = (
-            window.lines[0].start > 0,
-            window.lines.last().map(|l| l.end) < self.tail.lines.last().map(|l| l.end),
-        );
+        let has_earlier = window.lines[0].start > 0;
+        let has_later = window.lines.last().map(|l| l.end) < self.tail.lines.last().map(|l| l.end);
         if index == last && !has_later && (by > 0 || !has_earlier) {
             return;
         }
@@ -189,16 +189,19 @@ impl LogView {
         } else {
             Vec::new()
         };
+
         rows.truncate(most);
         rows
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let (width, height) = (usize::from(area.width), usize::from(area.height));
+        let width = usize::from(area.width);
+        let height = usize::from(area.height);
         let (window, bottom) =
             self.held.as_ref().map_or((&self.tail, u64::MAX), |held| (&held.window, held.bottom));
         let (above, below) = window.lines.split_at(window.lines.partition_point(|line| line.start <= bottom));
-        let (mut rows, mut shown) = (std::collections::VecDeque::new(), 0);
+        let mut rows = std::collections::VecDeque::new();
+        let mut shown = 0;
         for (line, is_above) in
             above.iter().rev().map(|line| (line, true)).chain(below.iter().map(|line| (line, false)))
         {
@@ -209,11 +212,14 @@ impl LogView {
             let own = self.rows(line, width, height);
             shown += usize::from(!own.is_empty());
             if is_above {
-                own.into_iter().rev().take(room).for_each(|row| rows.push_front(row));
+                for row in own.into_iter().rev().take(room) {
+                    rows.push_front(row);
+                }
             } else {
                 rows.extend(own.into_iter().take(room));
             }
         }
+
         self.page = shown.max(1);
         canvas.lines(area, rows.into_iter().map(|row| lines::highlight(row, self.needle.as_ref())));
     }

@@ -52,7 +52,7 @@ impl Renderer {
             Event::End(tag) => self.end(tag),
             Event::InlineHtml(html) if html.starts_with("<br") => self.text("\n", theme::PLAIN),
             Event::Text(words) | Event::InlineHtml(words) | Event::Html(words) => {
-                self.text(&words, theme::PLAIN)
+                self.text(&words, theme::PLAIN);
             }
             Event::Code(code) => self.text(&code, theme::ACCENT),
             // Models put each field on a line of its own and expect it to stay there, as it does on GitHub.
@@ -90,7 +90,9 @@ impl Renderer {
             }
             Tag::Table(_) => self.table = Some(Vec::new()),
             Tag::TableHead | Tag::TableRow => {
-                self.table.iter_mut().for_each(|rows| rows.push((Vec::new(), offset)));
+                if let Some(rows) = &mut self.table {
+                    rows.push((Vec::new(), offset));
+                }
                 self.push_style(if tag == Tag::TableHead { theme::STRONG } else { theme::PLAIN });
             }
             Tag::Emphasis => self.push_style(Style::new().italic()),
@@ -126,10 +128,9 @@ impl Renderer {
             }
             TagEnd::TableCell => {
                 let cell = std::mem::take(&mut self.line);
-                self.table
-                    .iter_mut()
-                    .filter_map(|rows| rows.last_mut())
-                    .for_each(|(cells, _)| cells.push(cell.clone()));
+                for (cells, _) in self.table.iter_mut().filter_map(|rows| rows.last_mut()) {
+                    cells.push(cell.clone());
+                }
             }
             TagEnd::Table => {
                 for (row, offset) in table::lay_out(&self.table.take().unwrap_or_default(), self.room()) {
@@ -153,7 +154,7 @@ impl Renderer {
             | TagEnd::Strong
             | TagEnd::Strikethrough
             | TagEnd::TableHead
-            | TagEnd::TableRow => drop(self.styles.pop()),
+            | TagEnd::TableRow => _ = self.styles.pop(),
             _ => {}
         }
     }
@@ -187,7 +188,9 @@ impl Renderer {
         if !line.spans.is_empty() {
             let mut rows = lines::wrap(&line, self.room());
             rows.pop_if(|row| row.width() == 0);
-            rows.into_iter().for_each(|row| self.push_row(row));
+            for row in rows {
+                self.push_row(row);
+            }
         }
     }
 

@@ -71,7 +71,8 @@ impl Pager {
     /// Changes the text and keeps the place.
     pub fn update(&mut self, parts: Parts) {
         if parts != self.parts {
-            (self.parts, self.width) = (parts, None);
+            self.parts = parts;
+            self.width = None;
         }
     }
 
@@ -85,7 +86,8 @@ impl Pager {
     }
 
     pub fn search_or_say(&mut self, text: &str, desk: &mut Desk) {
-        (self.needle, self.last_match) = (Needle::new(text), None);
+        self.needle = Needle::new(text);
+        self.last_match = None;
         if self.needle.is_some() && !self.find(false) {
             desk.remark(format!("No match for \"{text}\"."));
         }
@@ -94,7 +96,7 @@ impl Pager {
     /// Says whether the action was one of a pager's.
     pub fn act(&mut self, action: Action) -> bool {
         match action {
-            Action::NextMatch | Action::PreviousMatch => drop(self.find(action == Action::PreviousMatch)),
+            Action::NextMatch | Action::PreviousMatch => _ = self.find(action == Action::PreviousMatch),
             _ => match list::scrolled(action, self.top, self.height) {
                 Some(top) => self.top = top.min(self.rows.len().saturating_sub(self.height)),
                 None => return false,
@@ -138,6 +140,7 @@ impl Pager {
                 .filter(|_| wanted > 0)
                 .unwrap_or(0);
         }
+
         self.top = self.top.min(count.saturating_sub(self.height));
         let visible = self
             .rows

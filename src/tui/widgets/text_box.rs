@@ -90,7 +90,7 @@ impl TextBox {
         match (key.code, key.modifiers) {
             // This is how a line feed arrives, and the text area would take it as "delete to the start".
             (KeyCode::Char('j'), KeyModifiers::CONTROL) => self.area.insert_newline(),
-            _ => drop(self.area.input(key)),
+            _ => _ = self.area.input(key),
         }
     }
 
@@ -105,7 +105,8 @@ impl TextBox {
         // The last column is kept for the cursor after a full row.
         self.area.render(Rect { width: area.width - 1, ..area }, canvas.buffer);
         if is_focused {
-            let (cursor, (top, left)) = (self.area.screen_cursor(), self.area.scroll_offset());
+            let cursor = self.area.screen_cursor();
+            let (top, left) = self.area.scroll_offset();
             let within = |cells: usize, scrolled: u16, size: u16| {
                 u16::try_from(cells).unwrap_or(u16::MAX).saturating_sub(scrolled).min(size - 1)
             };

@@ -40,6 +40,7 @@ pub fn play() -> Result<()> {
             )?;
             thread::sleep(Duration::from_secs_f64(seconds / activity.len() as f64));
         }
+
         let subtype = if reply.is_some() { "success" } else { "error_max_turns" };
         writeln!(
             stdout,

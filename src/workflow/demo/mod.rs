@@ -31,8 +31,9 @@ impl Demo {
             &cx.config_path,
             &format!("[agent]\nkind = 'claude'\ncommand = [{program}, 'scripted-agent']\n"),
         )?;
-        (cx.config, cx.projects, cx.projects_were_given) =
-            (Config::load(&cx.config_path)?, vec![project.clone()], true);
+        cx.config = Config::load(&cx.config_path)?;
+        cx.projects = vec![project.clone()];
+        cx.projects_were_given = true;
         samples::create(&cx, &project)?;
 
         let demo = Self { context: cx, _home: home };
@@ -53,6 +54,8 @@ impl Drop for Demo {
         let is_our_run = |child: &process::Process| {
             child.parent == Some(std::process::id()) && child.argv.first() == program.as_ref()
         };
-        process::table().into_iter().filter(is_our_run).for_each(|run| drop(stop::stop_tree(run.id)));
+        for run in process::table().into_iter().filter(is_our_run) {
+            drop(stop::stop_tree(run.id));
+        }
     }
 }

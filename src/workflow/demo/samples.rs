@@ -38,9 +38,9 @@ const HISTORY: &str = include_str!("../../../demo/history.json");
 
 pub fn create(cx: &Context, project: &Path) -> Result<()> {
     let today = cx.now().strftime("%Y-%m-%d").to_string();
-    FILES
-        .iter()
-        .try_for_each(|(name, content)| write(&project.join(name), &content.replace("TODAY", &today)))?;
+    for (name, content) in FILES {
+        write(&project.join(name), &content.replace("TODAY", &today))?;
+    }
     reports(cx, project)?;
     for asked in questions() {
         ask::plan(cx, project, ask::Request { asked, ..ask::Request::default() })?.apply(cx)?;
@@ -52,14 +52,11 @@ pub fn create(cx: &Context, project: &Path) -> Result<()> {
 /// The last commit changes a file that the newest report has findings in, which makes them stale.
 fn reports(cx: &Context, project: &Path) -> Result<()> {
     for (days_ago, results) in [15, 8, 1].into_iter().zip(parse::<Vec<Vec<UnitResult>>>(HISTORY)?) {
-        let (commit, at) = (
-            git::commit_everything(project, "Sell tickets")?,
-            cx.now() - SignedDuration::from_hours(24 * days_ago),
-        );
-        let (anchors, date) = (
-            Anchors { source_commit: Some(commit), recorded_at: Some(at), worktree_dirty: Some(false) },
-            cx.zone.to_datetime(at).date(),
-        );
+        let commit = git::commit_everything(project, "Sell tickets")?;
+        let at = cx.now() - SignedDuration::from_hours(24 * days_ago);
+        let anchors =
+            Anchors { source_commit: Some(commit), recorded_at: Some(at), worktree_dirty: Some(false) };
+        let date = cx.zone.to_datetime(at).date();
         write::publish(project, date, &write::render(&anchors, date, &[], &results))?;
     }
     let waitlist = project.join("src/waitlist.rs");

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::Indexing;
 use crate::agent::{Agent, Call, Caller, prompt};
-use crate::memory::proposal::{self, Draft};
+use crate::memory::draft::{self, Draft};
 use crate::memory::transcript::{self, Offsets};
-use crate::memory::{Store, apply, health, note, scrub};
+use crate::memory::{Store, apply, health, note, proposal, scrub};
 use crate::system::journal::Entry;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, text, words};
 
@@ -22,7 +22,8 @@ struct Checkpoint {
 }
 
 pub fn checkpoint(cx: &Context, project: &Path, is_quick: bool, indexing: Indexing) -> Result<Plan> {
-    let (store, agent) = (Store::of(cx, project), Agent::configured(cx)?);
+    let store = Store::of(cx, project);
+    let agent = Agent::configured(cx)?;
     let title = if is_quick { "Draft a quick memory checkpoint" } else { "Draft a memory checkpoint" };
     let callee = agent.describe();
     let preview = Preview::new(title)
@@ -41,8 +42,8 @@ impl Checkpoint {
     fn run(&self, cx: &Context) -> Result<Receipt> {
         let _lock = cx.lock(&self.owner())?;
         let (said, covers) = self.news(cx)?;
-        let (project, evidence) =
-            (self.store.project.to_string_lossy(), words::count(covers.len(), "session"));
+        let project = self.store.project.to_string_lossy();
+        let evidence = words::count(covers.len(), "session");
         let entry = Entry::begin(cx, "memory checkpoint", &project, evidence, ())?;
         entry.finish(cx, self.propose(cx, &said, covers))
     }
@@ -81,7 +82,7 @@ impl Checkpoint {
             draft.memories.clear();
             draft.edits.clear();
         }
-        let (draft, left_out) = proposal::usable_part(cx, store, draft);
+        let (draft, left_out) = draft::usable_part(cx, store, draft);
         let receipt = proposal::plan(cx, &store.project, draft, Some(covers))?.apply(cx)?;
         let receipt = receipt.notes([format!("The call: {}.", usage.words())]).notes(left_out);
         Ok(self.indexing.run(cx, store, receipt, &[]).0)

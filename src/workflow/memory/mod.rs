@@ -43,7 +43,8 @@ pub fn apply(cx: &Context, project: &Path, proposal: Proposal, indexing: Indexin
 
 /// For a proposal that is already in force, whose first apply may have been cut short before it proved anything.
 pub fn verify_again(cx: &Context, store: Store, proposal: &Proposal, indexing: Indexing) -> Result<Plan> {
-    let (receipt, probes) = (apply::already(&proposal.id), apply::probes(&store, proposal));
+    let receipt = apply::already(&proposal.id);
+    let probes = apply::probes(&store, proposal);
     let preview = Preview::new(&receipt.outcome).steps(indexing.steps(cx, &store)?);
     Ok(preview.then(move |cx| Ok(indexing.run(cx, &store, receipt, &probes).0)))
 }

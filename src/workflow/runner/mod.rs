@@ -43,7 +43,8 @@ type Flow<T> = std::result::Result<T, Halt>;
 pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
     cancel::on_signals();
     let setup = Setup::read(&file::resolve(workspace), None);
-    let (run, agent) = (Run::load(&setup.dir)?, Agent::configured(cx)?);
+    let run = Run::load(&setup.dir)?;
+    let agent = Agent::configured(cx)?;
     let owner = format!("runner {}", setup.dir.display());
     let Some(_lock) = Lock::if_free(&cx.lock_path(&owner))? else {
         let message = format!("a process is already working in {}", setup.dir.display());
@@ -109,7 +110,9 @@ impl Runner<'_> {
                 self.record.state.unasked = Some((round, question));
             }
             let mut progress = Progress::of_log(&self.setup.log());
-            messages.iter().for_each(|message| progress.read_log_line(&format!("[00:00:00] {message}")));
+            for message in &messages {
+                progress.read_log_line(&format!("[00:00:00] {message}"));
+            }
             messages.extend(self.advance(role, round, progress.cost()));
             let findings = &self.record.state.findings;
             let name = |extension| format!("responses/{}-{round}.{extension}", role.name());
@@ -118,7 +121,9 @@ impl Runner<'_> {
                 (name("jsonl"), write::events(findings, role, round)),
                 ("tracker.md".into(), write::tracker(&self.setup.label, round, findings)),
             ];
-            files.extend((role == Role::Implementor).then(|| ("spec.md".into(), spec)));
+            if role == Role::Implementor {
+                files.push(("spec.md".into(), spec));
+            }
             self.record.commit(files, &messages)?;
         }
         Ok(())
@@ -130,9 +135,11 @@ impl Runner<'_> {
         review.apply(&mut self.record.state.findings, round);
         let new = Counts::of(self.record.state.findings.iter().filter(|finding| finding.round() == round));
         let mut messages = vec![priced, format!("  {} new issue(s) raised", new.total)];
-        messages.extend((new.total > 0).then(|| {
-            self.event("round_findings", json!({"round_number": round, "issues": new.by_priority}))
-        }));
+        if new.total > 0 {
+            messages.push(
+                self.event("round_findings", json!({"round_number": round, "issues": new.by_priority})),
+            );
+        }
         Ok((messages, review.decision_needed))
     }
 
@@ -177,6 +184,7 @@ impl Runner<'_> {
                 }
             });
         });
+
         let priced = format!("  {caller} done ({})", usage.words());
         match reply {
             Ok(reply) => Ok((reply, priced)),
@@ -257,7 +265,9 @@ impl Runner<'_> {
                 "deferred": count(Status::Deferred),
                 "unresolved": findings.iter().filter(|finding| !finding.status.is_closed()).count(),
             });
-            messages.extend(is_capped.then(|| format!("  CHECKPOINT — Round {round}")));
+            if is_capped {
+                messages.push(format!("  CHECKPOINT — Round {round}"));
+            }
             messages.extend([self.event("dimension_done", totals), "REVIEW DONE".into()]);
         }
         messages
@@ -265,7 +275,9 @@ impl Runner<'_> {
 
     fn event(&self, kind: &str, fields: Value) -> String {
         let mut event = json!({"type": kind, "dimension": self.setup.mode});
-        fields.as_object().into_iter().flatten().for_each(|(name, value)| event[name] = value.clone());
+        for (name, value) in fields.as_object().into_iter().flatten() {
+            event[name] = value.clone();
+        }
         format!("EVENT: {event}")
     }
 }

@@ -108,6 +108,7 @@ impl Review {
             };
             finding.take_turn(turn(round, made, reason));
         }
+
         findings.extend(self.findings.iter().enumerate().map(|(index, raised)| {
             Finding {
                 id: format!("R{round}-{:02}", index + 1),
@@ -143,7 +144,7 @@ impl Implementation {
                     .try_fold(spec.clone(), |spec, edit| replace_once(&spec, &edit.find, &edit.replace))
                 {
                     Some(new) if new == *spec => {
-                        warnings.push(format!("{} no evidence provided", finding.id))
+                        warnings.push(format!("{} no evidence provided", finding.id));
                     }
                     Some(new) => *spec = new,
                     None => {
@@ -171,8 +172,8 @@ mod tests {
         let edits: Vec<_> =
             edits.iter().map(|(find, replace)| json!({"find": find, "replace": replace})).collect();
         let reply = json!({"replies": [{"id": "R1-01", "action": "fixed", "rationale": "", "edits": edits}]});
-        let (mut findings, mut spec) =
-            ([Finding { id: "R1-01".into(), ..Finding::default() }], spec.to_owned());
+        let mut findings = [Finding { id: "R1-01".into(), ..Finding::default() }];
+        let mut spec = spec.to_owned();
         serde_json::from_value::<Implementation>(reply).unwrap().apply(&mut findings, &mut spec, 1);
         (spec, findings[0].status)
     }

@@ -157,7 +157,7 @@ fn toml_server(text: &str, program: Program<'_>, _: AgentKind) -> Edited {
             ]);
             servers.insert(SERVER, server.into());
         }
-        None => drop(servers.remove(SERVER)),
+        None => _ = servers.remove(SERVER),
     }
     Ok(document.to_string())
 }

@@ -162,7 +162,8 @@ fn review_pending_units(
     let has_result = |name: &String| run.state.results.iter().any(|result| result.unit == *name);
     let pending: Vec<_> = request.units.iter().filter(|name| !has_result(name)).collect();
     let dir = run.dir.clone();
-    let (queue, run) = (Mutex::new(pending.into_iter()), Mutex::new(run));
+    let queue = Mutex::new(pending.into_iter());
+    let run = Mutex::new(run);
     let next_unit = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     let locked_run = || run.lock().unwrap_or_else(PoisonError::into_inner);
     parallel::each(0..AT_ONCE, |_| {
@@ -198,6 +199,7 @@ fn publish(cx: &Context, project: &Path, run: &mut Run) -> Result<PathBuf> {
             return Ok(path);
         }
     }
+
     let mut facts = unit::facts(project, &run.state.results);
     facts.push(("Cost", run.state.usage.words()));
     if run::look_at(cx, project).1 != run.state.tree {
@@ -206,6 +208,7 @@ fn publish(cx: &Context, project: &Path, run: &mut Run) -> Result<PathBuf> {
             "The tree changed during the sweep, so the units may not have seen the same code.".into(),
         ));
     }
+
     let text = write::render(&run.state.anchors, date, &facts, &run.state.results);
     run.state.report = Some(text.clone());
     run.save()?;

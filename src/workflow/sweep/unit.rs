@@ -182,6 +182,7 @@ pub fn review(
             reply.map_err(|failure| failure.words().to_owned())
         }
     };
+
     let (ending, summary, findings) = match reply {
         Ok(Reply { status: Status::Complete, summary, findings }) => (Ending::Done, summary, findings),
         Ok(Reply { summary, findings, .. }) => (Ending::Deferred(summary), String::new(), findings),

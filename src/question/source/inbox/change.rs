@@ -116,6 +116,7 @@ impl Change {
                 delivery.save(cx, project)?;
             }
         }
+
         let arguments = self.editor_arguments(cx, question);
         let pushed = record::push(cx, project, &arguments, || self.is_due(question));
         let remarks = pushed.map_err(|error| self.unrecorded(error))?;

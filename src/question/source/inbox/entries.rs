@@ -73,14 +73,17 @@ impl Entry {
 
     fn begun_by(heading: &str, section: Option<Section>, line: usize) -> Option<Self> {
         let found = pattern!(r"^### +[Qq]([0-9]+)\. *(.*)").captures(heading)?;
-        let (id, title) = (format!("Q{}", &found[1]), found[2].into());
+        let id = format!("Q{}", &found[1]);
+        let title = found[2].into();
         Some(Self { id, title, section: section?, line, fields: Vec::new() })
     }
 }
 
 pub fn parse(text: &str) -> Vec<Entry> {
     let mut entries = Vec::new();
-    let (mut section, mut current, mut is_fenced) = (None, None::<Entry>, false);
+    let mut section = None;
+    let mut current = None::<Entry>;
+    let mut is_fenced = false;
     for (number, line) in (1..).zip(text.lines()) {
         let is_fence = ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
         is_fenced ^= is_fence;
@@ -99,6 +102,7 @@ pub fn parse(text: &str) -> Vec<Entry> {
             entry.fields.push((field[1].to_lowercase(), field[2].trim().into()));
         }
     }
+
     entries.extend(current);
     entries
 }

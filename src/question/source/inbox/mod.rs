@@ -82,15 +82,13 @@ impl Source for Questions {
                 "{} is in the working {FILE} but not on origin/main, which is all that the scheduler reads",
                 question.reference
             );
-            return Err(Error::new(
-                Code::NotNow,
-                message,
-                "Fetch, or push that file, first. A draft is kept.",
-            ));
+            let hint = "Fetch, or push that file, first. A draft is kept.";
+            return Err(Error::new(Code::NotNow, message, hint));
         }
+
         let change = Change::new(cx, &question, reply)?;
-        let (id, seen) =
-            (&question.reference, question.thread.as_ref().and_then(|address| Thread::cached(cx, address)));
+        let id = &question.reference;
+        let seen = question.thread.as_ref().and_then(|address| Thread::cached(cx, address));
         let mut preview =
             Preview::new(format!("{}{} {id}", change.verb[..1].to_uppercase(), &change.verb[1..]));
         if let Some((address, body)) = change.comment(&question) {
@@ -102,6 +100,7 @@ impl Source for Questions {
                 .steps(delivery.comment_url.iter().map(|url| format!("Use the comment at {url}:")))
                 .step(quoted(&delivery.answer));
         }
+
         let preview = preview
             .step(format!(
                 "In a throwaway worktree of origin/main, run the repository's own `python3 {} {} {id}`.",
@@ -117,6 +116,7 @@ impl Source for Questions {
                 (change.verb == "answer" && question.kind == Kind::SignOff)
                     .then_some("A sign-off does not permit a merge."),
             );
+
         Ok(guarded(preview, question, change.verb, move |cx, question| {
             change.apply(cx, question, seen.as_ref())
         }))
@@ -147,7 +147,8 @@ fn task_of<'a>(entry: &Entry, tasks: &'a [Task]) -> Option<&'a Task> {
 
 fn asked_by(project: &Path, entry: &Entry, tasks: &[Task]) -> Question {
     let issue_url = entry.get("issue").and_then(github::first_url);
-    let (issue, task) = (issue_url.and_then(Address::parse), task_of(entry, tasks));
+    let issue = issue_url.and_then(Address::parse);
+    let task = task_of(entry, tasks);
     let pointer = task
         .and_then(Task::reply_address)
         .filter(|pointer| pointer.comment.is_some() && Some(pointer.issue()) == issue);
@@ -220,6 +221,7 @@ fn with_state(
         Section::Deferred => (State::Waiting, "It was deferred, and is due.".into()),
         Section::Open => (State::Waiting, String::new()),
     };
+
     let answer = question.answer.clone().or_else(|| delivery.map(|delivery| delivery.answer.clone()));
     Question {
         state,

@@ -65,6 +65,7 @@ pub fn push(
             return Ok(remarks);
         }
     }
+
     let message = format!("the push was rejected {TRIES} times because main kept moving");
     Err(Error::new(Code::PushRejected, message, "Send it again in a moment."))
 }
@@ -95,17 +96,16 @@ fn checker_findings(dir: &Path) -> Vec<String> {
 fn edit_and_commit(cx: &Context, dir: &Path, arguments: &[String]) -> Result<Vec<String>> {
     let edited = python(dir, EDITOR, arguments)?;
     if !edited.status.success() {
-        return Err(Error::new(
-            Code::ScriptFailed,
-            format!("{EDITOR} refused: {}", edited.complaint()),
-            "Nothing was pushed.",
-        ));
+        let message = format!("{EDITOR} refused: {}", edited.complaint());
+        let hint = "Nothing was pushed.";
+        return Err(Error::new(Code::ScriptFailed, message, hint));
     }
     let output = edited.text();
     let prompt = output.lines().find_map(|line| line.strip_prefix("prompt: ")).map(str::trim);
     let paths: Vec<_> = [FILE].into_iter().chain(prompt).collect();
     git::require(dir, &[&["--literal-pathspecs", "add", "--"], &paths[..]].concat())?;
-    let (name, email) = (format!("user.name={}", cx.user), "user.email=ca-tui@localhost");
+    let name = format!("user.name={}", cx.user);
+    let email = "user.email=ca-tui@localhost";
     let identity = if Repo::open(dir).and_then(|repo| repo.email()).is_some() {
         vec![]
     } else {
@@ -121,11 +121,9 @@ fn edit_and_commit(cx: &Context, dir: &Path, arguments: &[String]) -> Result<Vec
 
 fn python(dir: &Path, script: &str, arguments: &[String]) -> Result<Finished> {
     let failed = |why: String| {
-        Error::new(
-            Code::ScriptFailed,
-            format!("{script} {why}"),
-            "Nothing was pushed. Mend that, then send again.",
-        )
+        let message = format!("{script} {why}");
+        let hint = "Nothing was pushed. Mend that, then send again.";
+        Error::new(Code::ScriptFailed, message, hint)
     };
     let mut command = Command::new(
         child::find_program("python3").ok_or_else(|| failed("needs python3 on the PATH".into()))?,

@@ -2,8 +2,8 @@
 
 use super::MemoryTab;
 use crate::memory::mindstone::Indexer;
-use crate::memory::proposal::{self, Item, Proposal};
-use crate::memory::{Store, apply};
+use crate::memory::proposal::{Item, Proposal};
+use crate::memory::{Store, apply, proposal};
 use crate::system::{Context, Plan, Result, words};
 use crate::tui::desk::Desk;
 use crate::tui::dialog::{Menu, Prompt};
@@ -30,10 +30,10 @@ impl MemoryTab {
                 }
             }
             Action::AcceptRest => {
-                self.revise(position, undecided, |item| item.is_accepted = Some(true), desk)
+                self.revise(position, undecided, |item| item.is_accepted = Some(true), desk);
             }
             Action::Edit => {
-                desk.effects.push(Effect::EditText(proposal.items[index].change.words_mut().clone()))
+                desk.effects.push(Effect::EditText(proposal.items[index].change.words_mut().clone()));
             }
             Action::ApplyProposal if !undecided.is_empty() => {
                 desk.remark(format!("Decide {} first.", words::count(undecided.len(), "more item")));
@@ -63,7 +63,7 @@ impl MemoryTab {
             Action::UndoProposal => desk.propose(move |cx| apply::plan_undo(cx, store)),
             Action::Search => desk.open(Prompt::search(" Search memories and transcripts: ")),
             Action::Edit => {
-                desk.effects.push(Effect::OpenEditor { path: self.entry()?.path.clone()?, line: None })
+                desk.effects.push(Effect::OpenEditor { path: self.entry()?.path.clone()?, line: None });
             }
             Action::Copy => desk.copy(self.entry()?.path.as_ref()?.display().to_string()),
             Action::MarkSeen => {

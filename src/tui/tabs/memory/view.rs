@@ -7,9 +7,9 @@ use ratatui::text::{Line, Span};
 
 use crate::memory::health::Health;
 use crate::memory::note::{self, Boost, Note, TOP};
-use crate::memory::proposal::{self, Change, Item, Proposal};
+use crate::memory::proposal::{Change, Item, Proposal};
 use crate::memory::seen::Snapshot;
-use crate::memory::{Store, apply, log};
+use crate::memory::{Store, apply, log, proposal};
 use crate::system::similar::Words;
 use crate::system::{Context, Error, file, words};
 use crate::tui::theme;
@@ -63,7 +63,9 @@ fn problem(error: &Error) -> Parts {
 }
 
 fn add_diff(page: &mut Parts, diff: &str) {
-    diff.lines().for_each(|line| page.line(lines::diff_line(line)));
+    for line in diff.lines() {
+        page.line(lines::diff_line(line));
+    }
 }
 
 impl View {
@@ -73,7 +75,8 @@ impl View {
             .map(|()| note::ranked(&store, now))
             .and_then(|notes| Ok((Health::of(&store, &notes, now)?, notes)));
         let mut notes = health.as_ref().map(|(_, notes)| notes.clone()).unwrap_or_default();
-        let (boost, snapshot) = (Boost::of(&store), Snapshot::take(&store));
+        let boost = Boost::of(&store);
+        let snapshot = Snapshot::take(&store);
         let proposals = proposal::pending(cx, &project.dir).unwrap_or_default();
         let mut entries = Vec::new();
         for (position, proposal) in proposals.iter().enumerate() {
@@ -84,6 +87,7 @@ impl View {
             };
             entries.extend(proposal.items.iter().enumerate().map(entry));
         }
+
         if !notes.is_empty() || store.mindstone.is_some() || health.is_err() {
             entries.push(health.map_or_else(
                 |error| Entry::new("Overview", "Health", "unreadable", problem(&error)),
@@ -91,6 +95,7 @@ impl View {
             ));
             entries.push(changes_entry(&store, &snapshot));
         }
+
         let documents = store
             .identity()
             .map(|path| (Note::read(&path).body, path))
@@ -104,6 +109,7 @@ impl View {
                 ..Entry::new("Overview", &file::name(&path), "", page)
             });
         }
+
         if store.mindstone.is_some() {
             boost.rerank(&mut notes, now);
         }
@@ -134,6 +140,7 @@ fn proposed(cx: &Context, store: &Store, title: &str, item: &Item, notes: &[Note
         }
         page.heading("What will be written");
     }
+
     match proposal::effect(cx, store, &item.change) {
         Ok(effect) => add_diff(&mut page, &effect),
         Err(error) => page = problem(&error),
@@ -165,7 +172,9 @@ fn health_entry(health: &Health) -> Entry {
     page.line(Line::styled(format!("{}.", health.sessions()), theme::QUIET));
     for (trouble, files) in health.troubles() {
         page.heading(trouble);
-        files.iter().for_each(|file| page.line(format!("  {file}")));
+        for file in files {
+            page.line(format!("  {file}"));
+        }
     }
     let count: usize = health.troubles().map(|(_, files)| files.len()).sum();
     Entry::new(
@@ -222,6 +231,7 @@ fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp
             )
         }
     };
+
     let quirks = note.warnings(store);
     let mut page = Parts::default();
     let head = [
@@ -229,10 +239,14 @@ fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp
         Line::styled(why, theme::ACCENT),
         Line::raw(note.fields.text("invariant").map(|rule| format!("Rule: {rule}")).unwrap_or_default()),
     ];
-    head.into_iter()
+    for line in head
+        .into_iter()
         .filter(|line| line.width() > 0)
         .chain(quirks.iter().map(|quirk| lines::warning(quirk)))
-        .for_each(|line| page.line(line));
+    {
+        page.line(line);
+    }
+
     page.blank();
     page.markdown(note.body.as_str());
     let aside = lines::join(

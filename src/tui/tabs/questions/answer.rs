@@ -64,6 +64,7 @@ impl Answering {
                 self.move_to(Some(moved.unwrap_or(cursor).min(self.labels.len() - 1)))
             }
         };
+
         if wish == Wish::Send {
             self.send(desk);
         }
@@ -82,7 +83,8 @@ impl Answering {
     }
 
     fn toggle(&mut self, index: usize) -> Wish {
-        let (was_picked, decisions) = (self.picked.contains(&index), Self::decisions(&self.question));
+        let was_picked = self.picked.contains(&index);
+        let decisions = Self::decisions(&self.question);
         if index >= self.labels.len() {
             return Wish::Nothing;
         }

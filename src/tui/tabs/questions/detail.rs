@@ -75,6 +75,7 @@ pub fn of_question(question: &Question, fetch: Option<&Fetch>, desk: &Desk) -> P
             ": ",
         ));
     }
+
     thread(question, fetch, &mut parts, desk);
     let reports = mentioning(question, &desk.world);
     let reports =
@@ -96,18 +97,23 @@ fn progress(question: &Question, parts: &mut Parts) {
             (State::Answered, !question.traits().is_only_a_pointer),
             (State::Resumed, question.traits().shows_resumption),
         ];
-        let step =
-            |(state, _): (State, bool)| match question.state >= state && question.state != State::Dropped {
-                true => Span::styled(format!("✓ {}", state.word()), theme::GOOD),
-                false => Span::styled(format!("○ not {}", state.word()), theme::WARNING),
-            };
+        let step = |(state, _): (State, bool)| {
+            if question.state >= state && question.state != State::Dropped {
+                Span::styled(format!("✓ {}", state.word()), theme::GOOD)
+            } else {
+                Span::styled(format!("○ not {}", state.word()), theme::WARNING)
+            }
+        };
         parts.line(lines::join(steps.into_iter().filter(|(_, applies)| *applies).map(step), " → "));
         parts.line(vec![Span::styled("Your answer: ", theme::QUIET), answer.clone().into()]);
     }
-    question.outlook.iter().for_each(|outlook| parts.line(Line::styled(outlook.clone(), theme::ACCENT)));
-    question.relaunch.iter().for_each(|line| {
-        parts.line(vec![Span::styled("For your agent: ", theme::QUIET), line.clone().into()])
-    });
+
+    if let Some(outlook) = &question.outlook {
+        parts.line(Line::styled(outlook.clone(), theme::ACCENT));
+    }
+    if let Some(line) = &question.relaunch {
+        parts.line(vec![Span::styled("For your agent: ", theme::QUIET), line.clone().into()]);
+    }
 }
 
 fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, desk: &Desk) {
@@ -130,6 +136,7 @@ fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, desk: &
             .filter(|id| thread.comments.iter().all(|comment| comment.id != *id))
             .map(|_| "▲ The comment that it points at is not there.".into()),
     };
+
     if let Some(remark) = remark {
         parts.blank();
         parts.line(Line::styled(remark, theme::WARNING));
@@ -155,8 +162,8 @@ pub fn of_blocker(blocker: &Blocker) -> Parts {
     parts.line(blocker.reason.clone());
     parts.blank();
     parts.line("Nothing was asked: something has to be fixed, and a reply would not clear it.");
-    blocker.id.iter().for_each(|id| {
-        parts.line(format!("Once it is fixed, `ca-tui question drop {id}` takes it off this list."))
-    });
+    if let Some(id) = &blocker.id {
+        parts.line(format!("Once it is fixed, `ca-tui question drop {id}` takes it off this list."));
+    }
     parts
 }

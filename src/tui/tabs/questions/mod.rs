@@ -81,7 +81,7 @@ impl QuestionsTab {
         let question = self.question()?.clone();
         match action {
             Action::Open if question.is_unfinished => {
-                desk.propose(replying(question, Reply::Answer(Answer::default())))
+                desk.propose(replying(question, Reply::Answer(Answer::default())));
             }
             Action::Open if question.is_open() => self.answering = Some(Answering::begin(question, desk)),
             Action::UseReply => {

@@ -26,7 +26,7 @@ impl ReportsTab {
             Action::Open if self.reader.is_some() => return None,
             Action::Open if self.focus == Side::List && self.finding().is_some() => self.focus = Side::Detail,
             Action::Open if self.finding().is_some() => {
-                self.reader = self.finding().map(|(opened, finding)| pages::finding(opened, finding))
+                self.reader = self.finding().map(|(opened, finding)| pages::finding(opened, finding));
             }
             Action::Open | Action::Document => {
                 let offset = self
@@ -115,8 +115,8 @@ impl ReportsTab {
             .chain(Disposition::ALL.map(Facet::Disposition))
             .chain(units.into_iter().cloned().map(Facet::Unit));
         let choice = |facet: Facet| {
-            let (count, is_set) =
-                (report.items().filter(|finding| facet.fits(finding)).count(), self.facets.contains(&facet));
+            let count = report.items().filter(|finding| facet.fits(finding)).count();
+            let is_set = self.facets.contains(&facet);
             let aside = Line::styled(
                 if is_set { "on; choose it to lift it".into() } else { count.to_string() },
                 theme::QUIET,
@@ -157,8 +157,9 @@ fn mark_menu(opened: &Opened, finding: &Finding) -> Menu {
     [('c', Mark::Confirmed), ('x', Mark::Dismissed), ('d', Mark::Deferred)].into_iter().fold(
         Menu::new(&finding.title),
         |menu, (key, mark)| {
-            let (project, name, finding) =
-                (opened.project.clone(), opened.entry.name().to_owned(), finding.clone());
+            let project = opened.project.clone();
+            let name = opened.entry.name().to_owned();
+            let finding = finding.clone();
             let (title, about, draft) = (
                 format!("Why is it {}?", mark.word()),
                 finding.title.clone(),
@@ -173,8 +174,9 @@ fn mark_menu(opened: &Opened, finding: &Finding) -> Menu {
 }
 
 fn choose_harvest(opened: &Opened, desk: &mut Desk) {
-    let (project, candidates, opened_at) =
-        (opened.project.clone(), harvest::candidates(opened), desk.now.instant);
+    let project = opened.project.clone();
+    let candidates = harvest::candidates(opened);
+    let opened_at = desk.now.instant;
     let why_none = if candidates.is_empty() {
         "Only DEFERRABLE and [NEEDS-TRIAGE] findings are offered."
     } else {
@@ -188,8 +190,8 @@ fn choose_harvest(opened: &Opened, desk: &mut Desk) {
         let preview = Preview::new("Harvest which findings?")
             .steps(candidates.iter().map(|candidate| &candidate.title));
         Ok(Prepared::Dialog(Box::new(Checklist::new(preview, opened_at, move |ticked| {
-            let (project, chosen) =
-                (project.clone(), ticked.into_iter().map(|index| candidates[index].clone()).collect());
+            let project = project.clone();
+            let chosen = ticked.into_iter().map(|index| candidates[index].clone()).collect();
             Event::Propose(Box::new(move |_| harvest::plan(&project, chosen)))
         }))))
     });

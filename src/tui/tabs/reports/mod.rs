@@ -192,7 +192,7 @@ impl ReportsTab {
             (Some(reader), _) => _ = reader.pager.act(action),
             (None, Action::Left | Action::Right) => self.focus = self.focus.other(),
             (None, Action::Back) if self.facets.is_empty() && self.needle.is_none() => {
-                self.focus = Side::List
+                self.focus = Side::List;
             }
             (None, Action::Back) => {
                 self.facets.clear();

@@ -58,6 +58,7 @@ pub fn about(opened: &Opened, finding: &Finding) -> Parts {
             theme::ACCENT,
         ));
     }
+
     parts.blank();
     parts.markdown(opened.detail(finding));
     parts
@@ -124,6 +125,7 @@ pub fn history(entries: &[Entry]) -> Reader {
         );
         parts.line(vec![lines::column(unit::short(name), 15, theme::PLAIN), when]);
     }
+
     parts.heading("Units and findings by date");
     let initials: String = STANDARD.iter().map(|name| format!("{} ", &name[..3])).collect();
     parts.line(Line::styled(format!("{:14}{initials}crit high med low", ""), theme::STRONG));
@@ -141,6 +143,7 @@ pub fn history(entries: &[Entry]) -> Reader {
                 badge::of_severity(severity).style,
             )
         };
+
         let counts = Severity::ALL.into_iter().zip([4, 5, 4, 4]).map(count);
         let bar = Severity::ALL.map(|severity| {
             Span::styled("▄".repeat(report.count(severity).min(12)), badge::of_severity(severity).style)
@@ -155,6 +158,7 @@ pub fn history(entries: &[Entry]) -> Reader {
                 .collect::<Vec<_>>(),
         );
     }
+
     parts.blank();
     parts.line(Line::styled(
         "✓ finished  ~ counts only  ▲ incomplete  ○ skipped  ? unknown  - absent",
@@ -165,8 +169,12 @@ pub fn history(entries: &[Entry]) -> Reader {
 
 pub fn overrides(overrides: &Overrides) -> Reader {
     let mut parts = Parts::default();
-    overrides.warnings.iter().for_each(|warning| parts.line(lines::warning(warning)));
-    overrides.rows.iter().for_each(|row| parts.line(row.clone()));
+    for warning in &overrides.warnings {
+        parts.line(lines::warning(warning));
+    }
+    for row in &overrides.rows {
+        parts.line(row.clone());
+    }
     if overrides.since_checkpoint == Some(0) {
         parts.line("None was logged. That says nothing about whether the work was reviewed or approved.");
     }

@@ -36,12 +36,14 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, review: &Review, overlaps: &[Ve
             }
         }
     }
+
     if matches!(review.stage, Stage::RoundOneCheckpoint | Stage::Gate) {
         for group in overlaps.iter().take(usize::from(area.height / 12)) {
             let words = format!("◆ Raised independently: {}", overlap::words(review, group));
             text.push(lines::fit(Line::styled(words, theme::ACCENT), area.width.saturating_sub(4).into()));
         }
     }
+
     let style = if review.needs.is_empty() { theme::PLAIN } else { theme::ATTENTION };
     canvas.banner(area, style, title, &text, &actions)
 }
@@ -100,6 +102,7 @@ fn results(review: &Review, area: Rect) -> Vec<Line<'static>> {
                 theme::PLAIN,
             ),
         ];
+
         let counts = dimension.counts();
         let parts = columns.into_iter().map(Line::from).chain([
             if area.width < 76 && counts.total > 0 {

@@ -48,9 +48,9 @@ fn describe(conflict: &Conflict) -> Parts {
     let mut quote = |heading: Line<'static>, text: &str, style| {
         parts.blank();
         parts.line(heading);
-        text.lines()
-            .chain(text.is_empty().then_some("(nothing)"))
-            .for_each(|line| parts.line(Line::styled(format!("  {line}"), style)));
+        for line in text.lines().chain(text.is_empty().then_some("(nothing)")) {
+            parts.line(Line::styled(format!("  {line}"), style));
+        }
     };
     quote(Line::styled("Before", theme::STRONG), &conflict.base, theme::QUIET);
     for (number, (side, text)) in (1..).zip(&conflict.sides) {
@@ -87,8 +87,11 @@ impl Dialog for Hunk {
             },
             _ => None,
         };
+
         let Some(text) = chosen else { return Reply::Stay };
-        let (review, request, conflict) = (self.review.clone(), self.request.clone(), self.conflict.clone());
+        let review = self.review.clone();
+        let request = self.request.clone();
+        let conflict = self.conflict.clone();
         desk.prepare(move |cx| {
             merge::choose(cx, &review, &conflict, &text).and_then(|()| next_step(cx, review, request))
         });

@@ -49,6 +49,7 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
         ));
         parts.text(question.text.clone());
     }
+
     for note in dimension.past.notes.iter().filter(|note| note.finding == finding.id) {
         parts.heading(format!("Your note, {}", dimension.delivery(note)));
         parts.markdown(note.text.as_str());
@@ -59,6 +60,7 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
         parts.heading(format!("It replied ({})", asked.cost));
         parts.markdown(asked.answer.as_str());
     }
+
     if let Some(verdict) = dimension.past.verdicts.get(&finding.id) {
         parts.heading(format!("You {} it", verdict.word()));
     }
@@ -68,7 +70,8 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
 pub fn for_pasting(dimension: &Dimension, finding: &Finding) -> String {
     let spec = dimension.setup.spec.iter().map(|spec| spec.display().to_string());
     let place = spec.chain(finding.location.clone()).collect::<Vec<_>>().join(" ");
-    let (label, status) = (finding.label(), finding.status.word());
+    let label = finding.label();
+    let status = finding.status.word();
     format!(
         "{}/{} ({label}, {status}) {}\n{place}\n\n{}\n",
         dimension.name, finding.id, finding.title, finding.body

@@ -56,7 +56,8 @@ impl ReviewTab {
     pub fn show(&mut self, id: &str, dimension: Option<&str>, desk: &mut Desk) {
         let Some(review) = desk.world.reviews.iter().find(|review| review.id == id).cloned() else { return };
         self.set(Some(review.clone()), desk);
-        (self.is_chosen, self.reader) = (true, None);
+        self.is_chosen = true;
+        self.reader = None;
         self.focus =
             review.dimensions.iter().position(|d| Some(d.name.as_str()) == dimension).unwrap_or(self.focus);
     }
@@ -82,6 +83,7 @@ impl ReviewTab {
             pane.sync(review, dimension, &self.overlaps);
             self.panes.push(pane);
         }
+
         if sources(&self.panes) != followed {
             desk.effects.push(Effect::Follow(sources(&self.panes)));
         }
@@ -131,16 +133,17 @@ impl ReviewTab {
             Action::Open => {
                 self.reader = self
                     .selected()
-                    .map(|(dimension, finding)| Pager::new(finding::document(dimension, finding)))
+                    .map(|(dimension, finding)| Pager::new(finding::document(dimension, finding)));
             }
             Action::Close => self.reader = None,
             Action::Zoom => self.is_zoomed = !self.is_zoomed,
             Action::Search if self.reader.is_some() => desk.open(Prompt::search(" Search this text: ")),
             Action::Search => desk.open(Prompt::search(" Search this log: ")),
-            Action::Copy => self
-                .selected()
-                .into_iter()
-                .for_each(|(dimension, finding)| desk.copy(finding::for_pasting(dimension, finding))),
+            Action::Copy => {
+                if let Some((dimension, finding)) = self.selected() {
+                    desk.copy(finding::for_pasting(dimension, finding));
+                }
+            }
             Action::Edit => {
                 let finding = self.selected().map(|(_, finding)| finding.clone());
                 if let Some(dimension) =
@@ -153,7 +156,7 @@ impl ReviewTab {
                 }
             }
             _ => match (&mut self.reader, self.panes.get_mut(self.focus)) {
-                (Some(reader), _) => drop(reader.act(action)),
+                (Some(reader), _) => _ = reader.act(action),
                 (None, Some(pane)) if action == Action::Back => self.is_zoomed &= pane.log.clear(),
                 (None, Some(pane)) => pane.act(action, desk),
                 (None, None) => {}
@@ -271,6 +274,7 @@ impl Tab for ReviewTab {
                 &[Action::StartReview],
             );
         };
+
         let area = canvas.take_lines(area, overview::header(canvas, &review, area.width));
         let area = banner::draw(canvas, area, &review, &self.overlaps);
         let title = self.selected().map(|(dimension, finding)| format!("{}/{}", dimension.name, finding.id));

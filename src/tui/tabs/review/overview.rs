@@ -29,6 +29,7 @@ pub fn header(canvas: &Canvas<'_>, review: &Review, width: u16) -> Vec<Line<'sta
             theme::ATTENTION,
         ),
     ];
+
     let mut facts = lines::join(facts, " · ");
     let mut strip = phases(review, if canvas.cx.config.ui.ascii { " › " } else { " ─ " });
     match usize::from(width).checked_sub(facts.width() + strip.width() + 1) {

@@ -131,6 +131,7 @@ impl Pane {
                 dimension.cost_words().into(),
             );
         }
+
         let mut inside = canvas.frame(area, border, title, dimension.cost_words().into());
         let quiet_for =
             dimension.last_activity.map(|at| format!("active {} ago", words::age(at, canvas.now)));
@@ -175,6 +176,7 @@ impl Pane {
             };
             (words.into(), Line::styled(aside, theme::QUIET))
         });
+
         let below = Rect { y: rest.y + height, height: rest.height - height, ..rest };
         canvas.divider(below, border, self.selection.below())
     }

@@ -34,7 +34,8 @@ pub fn choose_spec(desk: &mut Desk) {
 
 /// Markdown files, the most recently changed first.
 fn documents(project: &Path) -> Vec<(PathBuf, Stamp)> {
-    let (mut folders, mut found) = (std::collections::VecDeque::from([project.to_owned()]), Vec::new());
+    let mut folders = std::collections::VecDeque::from([project.to_owned()]);
+    let mut found = Vec::new();
     for _ in 0..MAX_FOLDERS {
         for path in folders.pop_front().iter().flat_map(|folder| file::list(folder)) {
             let name = file::name(&path);
