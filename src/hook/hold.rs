@@ -52,7 +52,9 @@ pub fn questions(cx: &Context, project: &Path, payload: &Payload) -> Result<()> 
 
     // What was answered already is kept, and reaches the agent with its next prompt.
     let withdraw = |record: &mut Record| {
-        record.status = if record.answer.is_none() { Status::Dropped } else { record.status };
+        if record.answer.is_none() {
+            record.status = Status::Dropped;
+        }
         Ok(())
     };
     ids.iter().try_for_each(|id| Record::update(cx, project, id, withdraw).map(drop))

@@ -67,13 +67,13 @@ pub fn section(heading: &str, bullets: impl Iterator<Item = String>) -> String {
 }
 
 /// Writes that build on one another, so that two items may change one file.
-pub struct Draft<'a> {
+pub struct Changes<'a> {
     store: &'a Store,
     today: String,
     pub writes: Vec<Write>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> Changes<'a> {
     pub fn new(cx: &Context, store: &'a Store) -> Self {
         Self { store, today: cx.now().strftime("%Y-%m-%d").to_string(), writes: Vec::new() }
     }
@@ -165,8 +165,8 @@ pub fn has_stop_hook(store: &Store) -> bool {
 
 /// One item's writes, for showing. Where there is a Stop hook, a hit is not shown as ours to add.
 pub fn preview(cx: &Context, store: &Store, change: &Change) -> Result<Vec<Write>> {
-    let mut draft = Draft::new(cx, store);
-    draft.add(change, matches!(change, Change::Use(_)) && !has_stop_hook(store)).map(|()| draft.writes)
+    let mut changes = Changes::new(cx, store);
+    changes.add(change, matches!(change, Change::Use(_)) && !has_stop_hook(store)).map(|()| changes.writes)
 }
 
 pub fn accepted(proposal: &Proposal) -> impl Iterator<Item = &Item> {
@@ -190,11 +190,11 @@ pub fn writes(cx: &Context, store: &Store, proposal: &Proposal, covered: &Offset
         true => transcript::naming(store, covered, &used),
         false => Vec::new(),
     };
-    let mut draft = Draft::new(cx, store);
+    let mut changes = Changes::new(cx, store);
     for item in accepted(proposal) {
-        draft.add(&item.change, !counted_by_hook.contains(&item.change.file()))?;
+        changes.add(&item.change, !counted_by_hook.contains(&item.change.file()))?;
     }
-    Ok(draft.writes)
+    Ok(changes.writes)
 }
 
 /// The entry for LOG.md, if that item was accepted, with sections that list the other accepted ones.

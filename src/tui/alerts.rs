@@ -55,7 +55,9 @@ impl Attendance {
     }
 
     pub fn update<'a>(&mut self, shown: impl Iterator<Item = &'a PathBuf> + Clone, was_used: bool) {
-        self.last_used = if was_used { self.cx.now() } else { self.last_used };
+        if was_used {
+            self.last_used = self.cx.now();
+        }
         if !shown.clone().eq(&self.projects) || (was_used && self.announced.elapsed() > ANNOUNCE_INTERVAL) {
             self.projects = shown.cloned().collect();
             self.announced = Instant::now();

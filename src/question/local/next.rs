@@ -23,7 +23,9 @@ pub fn collect(cx: &Context, project: &Path, id: &str, hand: Hand<'_>) -> Result
             // Restored first, since the agent may start on the entry the moment it hears.
             park::restore(cx, project, record)?;
             was_handed = hand(answer_brief(&record.question(), Some(record)));
-            record.status = if was_handed { Status::Collected } else { record.status };
+            if was_handed {
+                record.status = Status::Collected;
+            }
         }
         Ok(())
     })?;

@@ -181,7 +181,7 @@ fn a_proposal_is_applied_only_once_every_item_is_decided() {
 #[test]
 fn the_page_of_keys_is_the_table_of_keys() {
     let mut page = "# Keys\n\n`?` searches these in the cockpit and runs the one you choose. The name is for `[keys]` in the [config](config.md).\n\
-                    Dialogs show their own keys. Ctrl-C quits from anywhere, and drafts are kept.\n"
+                    Dialogs show their own keys. Ctrl-C quits and Ctrl-Z suspends from anywhere, and drafts are kept.\n"
         .to_owned();
     for group in BINDINGS.chunk_by(|a, b| a.scope == b.scope).rev() {
         page += &format!("\n## {}\n\n| Keys | Action | Name |\n|---|---|---|\n", group[0].scope.title());

@@ -95,7 +95,9 @@ impl<K: Clone + PartialEq> Selection<K> {
     pub fn draw_rows(&mut self, canvas: &mut Canvas<'_>, place: Place, rows: Vec<Row<'_>>) {
         let items: Vec<_> = (0..rows.len()).filter(|&row| matches!(rows[row], Row::Item(..))).collect();
         // The first item brings its heading into view with it.
-        self.top = if self.index == 0 { 0 } else { self.top };
+        if self.index == 0 {
+            self.top = 0;
+        }
         self.scroll_to(items.get(self.index).copied().unwrap_or(0), rows.len(), place.area.height);
         for (area, (position, row)) in place.area.rows().zip(rows.into_iter().enumerate().skip(self.top)) {
             match (row, items.binary_search(&position)) {
