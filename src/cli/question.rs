@@ -10,6 +10,7 @@ use super::text_or_stdin;
 use crate::question::local::{Asked, ask, next};
 use crate::question::thread::Thread;
 use crate::question::{self, Answer, Blocker, Kind, Listing, Question, Reply, State};
+use crate::system::drafts::Draft;
 use crate::system::{Code, Context, Error, Result, drafts, file, text, words};
 
 #[derive(Debug, Args)]
@@ -151,9 +152,9 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     if outcome.is_err()
         && !out.dry_run
         && question.needs_person()
-        && drafts::load(cx, &key) == Ok(String::new())
+        && Draft::load(cx, &key).is_ok_and(|draft| draft.is_blank())
     {
-        let _ = drafts::save(cx, &key, &typed);
+        let _ = Draft { text: typed, ..Draft::blank(key) }.save(cx);
     }
     outcome
 }
@@ -236,8 +237,8 @@ fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
         let mut value = question::json::question(question);
         value["comments"] = json!(comments);
         value["thread_error"] = json!(fetched.as_ref().err());
-        value["draft"] =
-            json!(drafts::load(cx, &question.draft_key()).ok().filter(|draft| !draft.is_empty()));
+        let draft = Draft::load(cx, &question.draft_key());
+        value["draft"] = json!(draft.ok().map(|draft| draft.text).filter(|text| !text.is_empty()));
         value
     };
     out.show(as_json, |page| {

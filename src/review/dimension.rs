@@ -137,6 +137,7 @@ impl Dimension {
         match self.state {
             _ if self.catching_up => "reading the log".into(),
             State::Running if self.past.being_stopped => "stopping".into(),
+            State::Running if !self.has_log => "waiting for its log".into(),
             State::Running if round == 0 => "running".into(),
             State::Running => {
                 format!("round {round}{}", self.round_cap().map_or(String::new(), |cap| format!("/{cap}")))
@@ -162,7 +163,7 @@ impl Dimension {
     /// Whatever is amiss or was passed over.
     pub fn remarks(&self) -> Vec<String> {
         let Progress { at_prompt, unreadable_lines, questions, .. } = &self.progress;
-        let is_unseen = self.is_live() && self.process.is_none();
+        let is_unseen = self.is_live() && self.has_log && self.process.is_none();
         let flags = [
             (is_unseen && self.log.lane.is_none() && !self.catching_up, "process not visible"),
             (self.is_live() && *at_prompt, "waiting for an answer on its own terminal"),

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 pub use super::dimension::{Dimension, LogSource, State};
-use super::finding::Move;
+use super::finding::{Finding, Move};
 use super::history::Past;
 use super::setup::{CROSSCUTTING, Degree};
 use crate::system::{Code, Error, Result, words};
@@ -202,6 +202,20 @@ impl Review {
             .map(|at| (i64::from(at) - began).rem_euclid(86_400))
             .max()?;
         self.started?.checked_add(jiff::SignedDuration::from_secs(after)).ok()
+    }
+
+    /// What is left for the person to judge, each with the index of its dimension.
+    pub fn untriaged(&self) -> impl Iterator<Item = (usize, &Finding)> {
+        let ended = self
+            .dimensions
+            .iter()
+            .enumerate()
+            .filter(|(_, d)| !matches!(d.state, State::Running | State::Refused));
+        ended.flat_map(|(index, dimension)| {
+            let is_left =
+                |finding: &&Finding| finding.remains() && !dimension.past.verdicts.contains_key(&finding.id);
+            dimension.findings.list.iter().filter(is_left).map(move |finding| (index, finding))
+        })
     }
 
     pub fn round_one_findings(&self) -> usize {

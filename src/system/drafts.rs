@@ -8,10 +8,35 @@ use serde::{Deserialize, Serialize};
 use super::file::{self, Stamp};
 use super::{Context, Plan, Result, store, text};
 
-#[derive(Serialize, Deserialize)]
-struct Draft {
-    key: String,
-    text: String,
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Draft {
+    /// What it is a draft of.
+    pub key: String,
+    pub text: String,
+    /// The options that were picked, by their words, since a question that is asked again may number them anew.
+    #[serde(default)]
+    pub picked: Vec<String>,
+}
+
+impl Draft {
+    pub fn blank(key: String) -> Self {
+        Self { key, ..Self::default() }
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.text.is_empty() && self.picked.is_empty()
+    }
+
+    /// Blank if there is none.
+    pub fn load(cx: &Context, key: &str) -> Result<Self> {
+        Ok(store::load(&path(cx, key))?.unwrap_or_else(|| Self::blank(key.into())))
+    }
+
+    /// Saving a blank one removes it.
+    pub fn save(&self, cx: &Context) -> Result<()> {
+        let path = path(cx, &self.key);
+        if self.is_blank() { store::remove(&path) } else { store::save(&path, self) }
+    }
 }
 
 /// Which drafts there are, the latest first.
@@ -44,24 +69,10 @@ fn path(cx: &Context, key: &str) -> PathBuf {
     dir(cx).join(file_name(key))
 }
 
-/// Empty if there is none.
-pub fn load(cx: &Context, key: &str) -> Result<String> {
-    Ok(store::load::<Draft>(&path(cx, key))?.map(|draft| draft.text).unwrap_or_default())
-}
-
-/// Saving nothing removes the draft.
-pub fn save(cx: &Context, key: &str, text: &str) -> Result<()> {
-    if text.is_empty() {
-        store::remove(&path(cx, key))
-    } else {
-        store::save(&path(cx, key), &Draft { key: key.into(), text: text.into() })
-    }
-}
-
 /// Has a plan remove the draft once its text has been sent.
 pub fn discard_after(plan: Plan, key: String) -> Plan {
     // One that cannot be removed is only offered again.
-    plan.afterwards(move |cx| _ = save(cx, &key, ""))
+    plan.afterwards(move |cx| _ = Draft::blank(key).save(cx))
 }
 
 #[cfg(test)]

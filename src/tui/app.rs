@@ -80,10 +80,13 @@ impl App {
                 desk.effects.push(effect);
                 desk.remark(remark);
             }
-            Event::Paste(_) | Event::Text(_) | Event::Mouse(_) | Event::Prepared { .. }
+            Event::Paste(_) | Event::Draft(_) | Event::Text(_) | Event::Mouse(_) | Event::Prepared { .. }
                 if !desk.dialogs.is_empty() =>
             {
                 self.tell_dialog(event);
+            }
+            Event::Paste(_) if !self.tabs.scopes(&desk.world).contains(&Scope::Writing) => {
+                desk.remark("That looked like a paste, and no text box is open, so it was ignored.");
             }
             event => self.tabs.receive(event, desk),
         }

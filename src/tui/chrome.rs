@@ -83,9 +83,12 @@ fn whereabouts<'a>(desk: &'a Desk, mode: &Mode, tabs: &'a Tabs) -> Vec<Line<'a>>
     };
     let name = tabs.reviewed_project().or(project.map(|project| &*project.name)).unwrap_or_default();
     let branch = project.and_then(|project| project.branch.as_deref()).unwrap_or_default();
-    let place = lines::join([name, branch], " · ");
+    let count = desk.world.projects.len();
+    let shows_all = count > 1 && matches!(tabs.shown, Action::ShowInbox | Action::ShowQuestions);
+    let place =
+        if shows_all { format!("{count} projects").into() } else { lines::join([name, branch], " · ") };
     if *mode != Mode::Demo {
-        return vec![place, name.into()];
+        return if shows_all { vec![place] } else { vec![place, name.into()] };
     }
     let demo = |words| Line::styled(words, theme::WARNING.bold());
     vec![

@@ -13,6 +13,7 @@ use crate::memory::Recalled;
 use crate::question::thread::Thread;
 use crate::report::opened::Opened;
 use crate::review::LogSource;
+use crate::system::drafts::Draft;
 use crate::system::{Context, Plan, Receipt, Result};
 pub use crate::workflow::inbox::Target;
 use crate::workflow::world::World;
@@ -58,7 +59,8 @@ pub enum Event {
         next: Result<Prepared>,
     },
     Finished(Result<Receipt>),
-    /// Text for the open text box, from its draft or the person's editor.
+    Draft(Draft),
+    /// What the person wrote in their editor.
     Text(String),
     Effect(Effect),
     /// The next best thing to what was asked for, with a remark that says so.
@@ -76,10 +78,7 @@ pub enum Effect {
     Act(Job<Result<Receipt>>),
     Follow(Vec<LogSource>),
     LoadDraft(String),
-    SaveDraft {
-        key: String,
-        text: String,
-    },
+    SaveDraft(Draft),
     OpenEditor {
         path: PathBuf,
         line: Option<usize>,

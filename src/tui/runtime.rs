@@ -20,8 +20,9 @@ use super::keymap::Keymap;
 use super::terminal::Screen;
 use super::theme::Look;
 use super::{Mode, outside};
+use crate::system::drafts::Draft;
 use crate::system::watch::{Doorbell, Ringer};
-use crate::system::{Code, Context, Error, Result, cancel, drafts, file};
+use crate::system::{Code, Context, Error, Result, cancel, file};
 use crate::workflow::observer::Observer;
 
 /// Workers wait when this many events are unread, which is what keeps memory flat under a flood.
@@ -180,9 +181,9 @@ impl Runtime {
             }
             // Drafts are read and written here and now: what is on the screen is then always on the disk.
             Effect::LoadDraft(key) => {
-                drafts::load(&cx, &key).map(|text| self.pending.push_front(Event::Text(text)))
+                Draft::load(&cx, &key).map(|draft| self.pending.push_front(Event::Draft(draft)))
             }
-            Effect::SaveDraft { key, text } => drafts::save(&cx, &key, &text),
+            Effect::SaveDraft(draft) => draft.save(&cx),
             Effect::OpenEditor { path, line } => self.lend(|| outside::open_editor(&path, line))?,
             Effect::EditText(text) => self
                 .lend(|| outside::edit_text(&cx, &text))?

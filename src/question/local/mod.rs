@@ -197,13 +197,14 @@ impl Record {
 
     /// Its state, and what will happen next.
     fn standing(&self) -> (State, Option<&'static str>) {
+        const LAPSED: &str = "No answer reached the review in time. Its finding is left for you to triage.";
         const FOR_REVIEW: &str = "It reaches the review's agents with their next call, if there is one.";
         const KEPT: &str =
             "It is kept until an agent collects it, with `ca-tui question next` or at its next prompt.";
         const HELD: &str = "The agent is held until you answer, or hand it back.";
         match (self.status, &self.answer) {
             (Status::Collected, _) => (State::Resumed, Some("The agent has collected the answer.")),
-            (Status::Dropped, _) => (State::Dropped, None),
+            (Status::Dropped, _) => (State::Dropped, self.is_for_review.then_some(LAPSED)),
             (_, Some(_)) if self.is_for_review => (State::Answered, Some(FOR_REVIEW)),
             (_, Some(_)) => (State::Answered, Some(KEPT)),
             (Status::Deferred, None) => (State::Deferred, None),

@@ -155,15 +155,21 @@ impl Board {
         files.filter_map(Path::parent).chain(self.discovery.dirs()).map(Path::to_owned).collect()
     }
 
-    /// By id, or else the newest with that title, or else by one of its workspaces.
+    /// By id, or else the newest with that `title` or `project/title`, or else by one of its workspaces.
     pub fn find(&self, wanted: &str) -> Result<&Arc<Review>> {
         let has_workspace = |review: &&Arc<Review>| {
             !wanted.is_empty() && review.dimensions.iter().any(|d| d.setup.dir.ends_with(wanted))
         };
+        let in_project = |review: &Review| {
+            review
+                .project
+                .as_deref()
+                .is_some_and(|project| wanted.split_once('/') == Some((project, &review.title)))
+        };
         let reviews = || self.reviews().iter();
         let found = reviews()
             .find(|review| review.id == wanted)
-            .or_else(|| reviews().find(|review| review.title == wanted))
+            .or_else(|| reviews().find(|review| review.title == wanted || in_project(review)))
             .or_else(|| reviews().find(has_workspace));
         let hint = "`ca-tui review list` shows them.";
         found.ok_or_else(|| Error::new(Code::NotFound, format!("no review is called {wanted}"), hint))

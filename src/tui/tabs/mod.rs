@@ -18,6 +18,7 @@ use super::dialog::{Choice, Menu, Picker};
 use super::event::{Event, Target};
 use super::keymap::Keymap;
 use super::keys::{Action, Scope};
+use super::widgets::lines;
 use crate::system::config::AgentKind;
 use crate::workflow::world::World;
 use crate::workflow::{setup, sweep};
@@ -63,8 +64,8 @@ pub struct Tabs {
     /// The first picture of the world chooses the tab, unless the person already has.
     is_settled: bool,
     is_review_only: bool,
-    /// The key of the item that `w` last went to.
-    last_visited: Option<String>,
+    /// The keys of the items that `w` has gone to since the person last chose a tab.
+    visited: Vec<String>,
     inbox: inbox::InboxTab,
     review: review::ReviewTab,
     reports: reports::ReportsTab,
@@ -79,7 +80,7 @@ impl Tabs {
             shown: if is_review_only { Action::ShowReview } else { Action::ShowInbox },
             is_settled: is_review_only,
             is_review_only,
-            last_visited: None,
+            visited: Vec::new(),
             inbox: inbox::InboxTab::default(),
             review: review::ReviewTab::default(),
             reports: reports::ReportsTab::default(),
@@ -142,6 +143,7 @@ impl Tabs {
         match action {
             tab if TABS.contains(&tab) => {
                 let is_again = tab == self.shown;
+                self.visited.clear();
                 self.show(tab, desk);
                 self.current().summon(is_again, desk);
             }
@@ -154,17 +156,16 @@ impl Tabs {
         }
     }
 
-    /// The most urgent thing; or, if that is where we just went, the one after it.
+    /// The most urgent thing that this round has not been to.
     fn go_to_next_waiting(&mut self, desk: &mut Desk) {
         let world = desk.world.clone();
-        let waiting: Vec<_> = world.waiting().collect();
-        let last = waiting.iter().position(|item| {
-            Some(&item.key) == self.last_visited.as_ref() && tab_of(item.target.as_ref()) == self.shown
-        });
-        let Some(item) = waiting.get(last.map_or(0, |last| (last + 1) % waiting.len())) else {
+        if world.waiting().all(|item| self.visited.contains(&item.key)) {
+            self.visited.clear();
+        }
+        let Some(item) = world.waiting().find(|item| !self.visited.contains(&item.key)) else {
             return desk.remark("Nothing is waiting for you.");
         };
-        self.last_visited = Some(item.key.clone());
+        self.visited.push(item.key.clone());
         match &item.target {
             Some(target) => self.go(target, desk),
             None => {
@@ -199,7 +200,11 @@ impl Tabs {
             Event::Memory(_) | Event::Recalled(..) => self.memory.receive(event, desk),
             Event::Project(project) => {
                 desk.chosen_project = Some(project);
-                self.current().enter(desk);
+                // Only these two tabs show one project.
+                self.show(
+                    if self.shown == Action::ShowMemory { self.shown } else { Action::ShowReports },
+                    desk,
+                );
             }
             _ => self.current().receive(event, desk),
         }
@@ -222,7 +227,13 @@ fn pick_project(desk: &mut Desk) {
     }
     let choices = desk.world.projects.iter().map(|project| Choice {
         text: desk.cx.abbreviate(&project.dir).into(),
-        aside: project.branch.clone().unwrap_or_default().into(),
+        aside: lines::join(
+            [
+                if desk.project() == Some(project) { "chosen".into() } else { String::new() },
+                project.branch.clone().unwrap_or_default(),
+            ],
+            " · ",
+        ),
         event: Event::Project(project.dir.clone()),
     });
     let picker = Picker::new("Projects", choices);

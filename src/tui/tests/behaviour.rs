@@ -111,11 +111,37 @@ fn after_an_answer_the_next_question_is_selected() {
 #[test]
 fn a_draft_is_marked_and_picked_up_in_two_keys_and_undo_cannot_delete_it() {
     let mut rig = Rig::new();
-    rig.press("4 j j enter tab h m");
+    rig.press("4 j enter 2 h m");
     rig.restart();
     assert!(rig.press("1").screen().contains("draft"));
-    assert!(rig.press("4 enter").screen().contains("hm"));
+    let screen = rig.press("4 enter").screen();
+    assert!(screen.contains("│ hm") && screen.contains("2 [x]"), "{screen}");
     assert!(rig.press("alt-u alt-u ctrl-z").screen().contains("hm"));
+}
+
+#[test]
+fn the_round_of_what_waits_goes_on_past_an_item_that_has_left_it() {
+    let mut rig = Rig::new();
+    let mut tabs = Vec::new();
+    for _ in 0..7 {
+        let screen = rig.press("w").look().screen();
+        tabs.extend(
+            ["Round 1 checkpoint", "╭ Questions", "INCOMPLETE", "Proposed"]
+                .into_iter()
+                .find(|words| screen.contains(words)),
+        );
+    }
+    tabs.dedup();
+    assert_eq!(tabs, ["Round 1 checkpoint", "╭ Questions", "Proposed", "INCOMPLETE", "Round 1 checkpoint"]);
+}
+
+#[test]
+fn triage_goes_to_a_finding_that_is_left_for_it() {
+    let mut rig = Rig::new();
+    rig.write("robustness", "progress.log", &format!("{}[09:01:55] REVIEW DONE\n", super::ROUND_ONE));
+    assert_eq!(rig.look().press("t a enter").decided(), ["review triage"]);
+    let review = rig.app.desk.world.reviews[0].clone();
+    assert_eq!(review.dimension("robustness").unwrap().past.verdicts.len(), 1);
 }
 
 #[test]

@@ -18,7 +18,8 @@ use super::desk::Moment;
 use super::event::{Effect, Event};
 use super::feed::{self, Seek};
 use super::keymap::{self, Keymap};
-use crate::system::{Context, drafts, journal};
+use crate::system::drafts::Draft;
+use crate::system::{Context, journal};
 use crate::workflow::demo;
 use crate::workflow::world::World;
 
@@ -111,8 +112,8 @@ impl Rig {
             match effect {
                 Effect::Work(job) => _ = self.send(job(&self.cx)),
                 Effect::Act(job) => _ = self.send(Event::Finished(job(&self.cx))).look(),
-                Effect::LoadDraft(key) => _ = self.send(Event::Text(drafts::load(&self.cx, &key).unwrap())),
-                Effect::SaveDraft { key, text } => drafts::save(&self.cx, &key, &text).unwrap(),
+                Effect::LoadDraft(key) => _ = self.send(Event::Draft(Draft::load(&self.cx, &key).unwrap())),
+                Effect::SaveDraft(draft) => draft.save(&self.cx).unwrap(),
                 Effect::Follow(sources) => {
                     for source in sources {
                         let (_, window) = feed::fetch(&source, Seek::Start).found.unwrap();

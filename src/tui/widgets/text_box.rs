@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use ratatui::widgets::Widget;
 use ratatui_textarea::{TextArea, WrapMode};
 
+use crate::system::drafts::Draft;
 use crate::system::text;
 use crate::tui::canvas::Canvas;
 use crate::tui::desk::Desk;
@@ -17,7 +18,8 @@ const UNDO_STEPS: usize = 1_000;
 
 pub struct TextBox {
     area: TextArea<'static>,
-    draft_key: String,
+    /// As it was last saved.
+    draft: Draft,
 }
 
 /// What a key asked of the box's owner.
@@ -36,11 +38,17 @@ impl TextBox {
         // The terminal's own cursor is used, since input methods draw beside that one.
         area.set_cursor_style(Style::new());
         area.set_max_histories(UNDO_STEPS);
-        Self { area, draft_key }
+        Self { area, draft: Draft::blank(draft_key) }
     }
 
     pub fn draft_key(&self) -> &str {
-        &self.draft_key
+        &self.draft.key
+    }
+
+    /// Keeps the options that go with the text in its draft.
+    pub fn keep_picked(&mut self, picked: Vec<String>, desk: &mut Desk) {
+        self.draft.picked = picked;
+        desk.effects.push(Effect::SaveDraft(self.draft.clone()));
     }
 
     pub fn text(&self) -> String {
@@ -56,33 +64,43 @@ impl TextBox {
             Some(Action::Send) => return Wish::Send,
             Some(Action::Keep) => return Wish::Leave,
             Some(Action::WriteInEditor) => desk.effects.push(Effect::EditText(self.text())),
-            Some(Action::Undo) => self.change(desk, |this| this.area.undo()),
-            Some(Action::Redo) => self.change(desk, |this| this.area.redo()),
-            _ => self.change(desk, |this| this.type_key(key)),
+            Some(Action::Undo) => _ = self.area.undo(),
+            Some(Action::Redo) => _ = self.area.redo(),
+            _ => self.type_key(key),
         }
+        self.save(desk);
         Wish::Nothing
     }
 
     /// Takes a paste, or a whole new text.
     pub fn insert_event(&mut self, event: Event, desk: &mut Desk) {
-        self.change(desk, |this| match event {
-            Event::Paste(pasted) => this.insert(&pasted),
-            Event::Text(whole) if whole != this.text() => {
-                this.area.select_all();
-                this.area.cut();
-                this.insert(&whole);
-                // This starts the history afresh. Undoing the cut half of it would leave nothing, and delete the draft.
-                this.area.set_max_histories(UNDO_STEPS);
+        match event {
+            Event::Paste(pasted) => self.insert(&pasted),
+            Event::Text(whole) => self.replace(&whole),
+            Event::Draft(draft) => {
+                self.replace(&draft.text);
+                self.draft = draft;
             }
             _ => {}
-        });
+        }
+        self.save(desk);
     }
 
-    fn change<T>(&mut self, desk: &mut Desk, change: impl FnOnce(&mut Self) -> T) {
-        let before = self.text();
-        change(self);
-        if self.text() != before {
-            desk.effects.push(Effect::SaveDraft { key: self.draft_key.clone(), text: self.text() });
+    fn replace(&mut self, whole: &str) {
+        if whole != self.text() {
+            self.area.select_all();
+            self.area.cut();
+            self.insert(whole);
+            // This starts the history afresh. Undoing only the insertion would leave nothing, and delete the draft.
+            self.area.set_max_histories(UNDO_STEPS);
+        }
+    }
+
+    fn save(&mut self, desk: &mut Desk) {
+        let text = self.text();
+        if text != self.draft.text {
+            self.draft.text = text;
+            desk.effects.push(Effect::SaveDraft(self.draft.clone()));
         }
     }
 

@@ -12,8 +12,8 @@ use crate::tui::event::{Effect, Event};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
 use crate::tui::theme;
+use crate::tui::widgets::lines;
 use crate::tui::widgets::text_box::{TextBox, Wish};
-use crate::tui::widgets::{lines, list};
 
 /// A sign-off's own two choices come before the question's options.
 const DECISIONS: [&str; 2] = ["Approve", "Decline"];
@@ -55,14 +55,18 @@ impl Answering {
             (None, _) => self.text.update(Event::Key(key), keymap, desk),
             (Some(_), KeyCode::Tab) => self.move_to(None),
             (Some(_), KeyCode::Enter) => Wish::Send,
-            (Some(cursor), KeyCode::Char(' ')) => self.toggle(cursor),
-            (Some(_), KeyCode::Char(digit @ '1'..='9')) => self.toggle(usize::from(digit as u8 - b'1')),
-            (Some(cursor), _) => {
-                let moved = keymap
-                    .action(&[Scope::Everywhere], key)
-                    .and_then(|action| list::moved(action, cursor, 2));
-                self.move_to(Some(moved.unwrap_or(cursor).min(self.labels.len() - 1)))
-            }
+            (Some(cursor), KeyCode::Char(' ')) => self.toggle(cursor, desk),
+            (Some(_), KeyCode::Char(digit @ '1'..='9')) => self.toggle(usize::from(digit as u8 - b'1'), desk),
+            (Some(cursor), code) => match keymap.action(&[Scope::Everywhere], key) {
+                Some(Action::Down) => self.move_to(Some((cursor + 1).min(self.labels.len() - 1))),
+                Some(Action::Up) => self.move_to(Some(cursor.saturating_sub(1))),
+                // Someone who just starts writing means the text.
+                _ if matches!(code, KeyCode::Char(_)) => {
+                    self.cursor = None;
+                    self.text.update(Event::Key(key), keymap, desk)
+                }
+                _ => Wish::Nothing,
+            },
         };
 
         if wish == Wish::Send {
@@ -73,6 +77,10 @@ impl Answering {
 
     /// A paste, a draft or what the editor wrote. The cursor goes to it.
     pub fn insert(&mut self, event: Event, desk: &mut Desk) {
+        if let Event::Draft(draft) = &event {
+            self.picked =
+                (0..self.labels.len()).filter(|&index| draft.picked.contains(&self.labels[index])).collect();
+        }
         self.text.insert_event(event, desk);
         self.cursor = self.cursor.filter(|_| self.text.text().is_empty());
     }
@@ -82,24 +90,22 @@ impl Answering {
         Wish::Nothing
     }
 
-    fn toggle(&mut self, index: usize) -> Wish {
-        let was_picked = self.picked.contains(&index);
-        let decisions = Self::decisions(&self.question);
+    fn toggle(&mut self, index: usize, desk: &mut Desk) -> Wish {
         if index >= self.labels.len() {
             return Wish::Nothing;
         }
-        let may_stay = |other: usize| {
-            (other < decisions) != (index < decisions)
-                || (index >= decisions && self.question.allows_several && self.question.traits().is_our_own)
-        };
-        self.picked = self
-            .picked
-            .iter()
-            .copied()
-            .filter(|&other| other != index && may_stay(other))
-            .chain((!was_picked).then_some(index))
-            .collect();
-        self.picked.sort_unstable();
+        let decisions = Self::decisions(&self.question);
+        let is_decision = |index: usize| index < decisions;
+        let takes_several =
+            !is_decision(index) && self.question.allows_several && self.question.traits().is_our_own;
+        if self.picked.contains(&index) {
+            self.picked.retain(|&other| other != index);
+        } else {
+            self.picked.retain(|&other| takes_several || is_decision(other) != is_decision(index));
+            self.picked.push(index);
+            self.picked.sort_unstable();
+        }
+        self.text.keep_picked(self.picked.iter().map(|&index| self.labels[index].clone()).collect(), desk);
         self.move_to(Some(index))
     }
 

@@ -226,7 +226,9 @@ impl Tab for QuestionsTab {
                 }
             }
             (Event::Search(text), _) => self.browser.pager.search_or_say(&text, desk),
-            (event @ (Event::Paste(_) | Event::Text(_)), Some(answering)) => answering.insert(event, desk),
+            (event @ (Event::Paste(_) | Event::Draft(_) | Event::Text(_)), Some(answering)) => {
+                answering.insert(event, desk)
+            }
             _ => return,
         }
         self.refresh_detail(desk);

@@ -5,7 +5,7 @@ use ratatui::text::Line;
 
 use super::pane::{priorities, state_mark};
 use crate::review::overlap::{self, Member};
-use crate::review::{Dimension, Estimate, Need, Review, Stage, State};
+use crate::review::{Dimension, Estimate, Need, Review, Stage};
 use crate::system::words;
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
@@ -121,11 +121,7 @@ fn results(review: &Review, area: Rect) -> Vec<Line<'static>> {
 }
 
 fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review) -> Rect {
-    let untriaged = |d: &Dimension| {
-        d.findings.list.iter().filter(|f| f.remains() && !d.past.verdicts.contains_key(&f.id)).count()
-    };
-    let remaining: usize =
-        review.dimensions.iter().filter(|d| d.state != State::Refused).map(untriaged).sum();
+    let remaining = review.untriaged().count();
     let mut text = format!(
         "Spent {}. {} left for you to triage.",
         words::dollars(review.cost()),

@@ -43,7 +43,10 @@ pub fn scopes(review: &Review, dimension: Option<&Dimension>, finding: Option<&F
         (Scope::Applicable, review.can_apply()),
         (Scope::Timeout, has_subject(Action::Extend)),
         (Scope::Finding, finding.is_some()),
-        (Scope::Triage, !is_live && finding.is_some_and(Finding::remains)),
+        (
+            Scope::Triage,
+            (!is_live && finding.is_some_and(Finding::remains)) || review.untriaged().next().is_some(),
+        ),
         (Scope::Resumable, has_subject(Action::Resume)),
         (Scope::Stoppable, has_subject(Action::StopDimension)),
     ])

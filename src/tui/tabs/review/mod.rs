@@ -105,6 +105,19 @@ impl ReviewTab {
         Some((dimension, dimension.finding(self.panes.get(self.focus)?.selection.key()?).ok()?))
     }
 
+    /// Moves to the first finding that is left to triage, unless the selected one can be.
+    fn select_for_triage(&mut self) {
+        let Some(review) = self.review.clone() else { return };
+        if self.selected().is_some_and(|(dimension, finding)| !dimension.is_live() && finding.remains()) {
+            return;
+        }
+        if let Some((index, finding)) = review.untriaged().next() {
+            self.focus = index;
+            self.reader = None;
+            self.panes[index].selection.want(finding.id.clone());
+        }
+    }
+
     fn open_picker(desk: &mut Desk) {
         let choice = |review: &Arc<Review>| {
             let when = review
@@ -185,15 +198,17 @@ impl Tab for ReviewTab {
         self.set(review.or(shown).or(reviews.first()).cloned(), desk);
     }
 
-    /// A review that waits for a decision takes the place of one that does not.
-    fn summon(&mut self, _is_again: bool, desk: &mut Desk) {
-        let awaits_decision =
-            |review: &Arc<Review>| review.needs.iter().any(|need| need.dimension().is_none());
-        let waiting = desk.world.reviews.iter().find(|review| awaits_decision(review));
-        if let Some(id) = waiting.map(|review| review.id.clone())
-            && !self.review.as_ref().is_some_and(awaits_decision)
-        {
-            self.show(&id, None, desk);
+    /// The most urgent decision takes the place of a review that waits for none.
+    fn summon(&mut self, is_again: bool, desk: &mut Desk) {
+        let world = desk.world.clone();
+        let decisions = world.waiting().filter_map(|item| match &item.target {
+            Some(Target::Review { id, dimension: None }) => Some(id),
+            _ => None,
+        });
+        let decisions: Vec<_> = decisions.collect();
+        let shows_one = self.review.as_ref().is_some_and(|shown| decisions.contains(&&shown.id));
+        if let Some(id) = decisions.first().filter(|_| is_again || !shows_one) {
+            self.show(id, None, desk);
         }
     }
 
@@ -223,6 +238,9 @@ impl Tab for ReviewTab {
         }
         self.is_chosen =
             self.review.as_ref().is_some_and(|review| self.is_chosen || review.stage == Stage::Finished);
+        if action == Action::Triage {
+            self.select_for_triage();
+        }
         let finding = self.selected().map(|(_, finding)| finding);
         if !self
             .review
@@ -271,7 +289,7 @@ impl Tab for ReviewTab {
                 area,
                 headline,
                 &[format!("Watching {roots}. One that starts there will appear here.")],
-                &[Action::StartReview],
+                if canvas.world.projects.is_empty() { &[] } else { &[Action::StartReview] },
             );
         };
 

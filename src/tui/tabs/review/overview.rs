@@ -94,7 +94,7 @@ fn is_done(run: &Dimension) -> bool {
 }
 
 fn phases(review: &Review, separator: &'static str) -> Line<'static> {
-    let mut phases = if review.has_checkpoint() {
+    let mut phases = if review.has_checkpoint() && !review.watch_only {
         around_checkpoint(review)
     } else if review.ordered {
         in_order(review)
