@@ -103,7 +103,7 @@ class Terminal:
         """By the process's CPU-time clock, which is exact and includes the threads that have ended."""
         return clock_gettime(~self.pid << 3 | 2)
 
-    def idle_cpu_percent(self, seconds: float = 6) -> float:
+    def idle_cpu_percent(self, seconds: float = 15) -> float:
         self.rest(1)
         before = self.cpu_seconds()
         self.listen(seconds)

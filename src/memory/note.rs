@@ -157,13 +157,14 @@ pub fn ranked(store: &Store, now: Timestamp) -> Vec<Note> {
         _ if !note.is_readable => -1.0,
         weight => weight.map_or(f64::INFINITY, |weight| weight.value()),
     };
-    let mut notes: Vec<_> = parallel::map(&paths(store), |path| Note::read(path))
-        .into_iter()
-        .filter(Note::is_listed)
-        .map(|note| (heaviness(&note), note))
-        .collect();
+    let weighed = |path: &PathBuf| {
+        let note = Note::read(path);
+        note.is_listed().then(|| (heaviness(&note), Box::new(note)))
+    };
+    // Boxed, since sorting moves each many times.
+    let mut notes: Vec<_> = parallel::map(&paths(store), weighed).into_iter().flatten().collect();
     notes.sort_by(|a, b| b.0.total_cmp(&a.0));
-    notes.into_iter().map(|(_, note)| note).collect()
+    notes.into_iter().map(|(_, note)| *note).collect()
 }
 
 /// The multiplier for memories about the project that the agent starts in.

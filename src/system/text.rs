@@ -88,6 +88,10 @@ fn skip_escape(chars: &mut Peekable<Chars<'_>>) {
 
 /// Cleans text and joins it into one line.
 pub fn one_line(text: &str) -> String {
+    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !text.contains("  ");
+    if is_plain {
+        return text.trim().into();
+    }
     clean(text).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

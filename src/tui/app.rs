@@ -46,9 +46,9 @@ impl App {
         std::mem::take(&mut self.desk.effects)
     }
 
-    /// How soon a clock on the screen will be out of date.
+    /// How soon to redraw for the clocks alone. A frame each second would be most of what an idle cockpit costs.
     pub fn next_tick(&self) -> Duration {
-        Duration::from_secs(if self.tabs.shows_seconds() { 1 } else { 30 })
+        Duration::from_secs(if self.tabs.shows_seconds() { 5 } else { 30 })
     }
 
     fn handle(&mut self, event: Event) {

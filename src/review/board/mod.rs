@@ -45,7 +45,7 @@ pub enum Effort {
 impl Effort {
     fn log_budget(self) -> u64 {
         match self {
-            Self::Glance => 128 << 10,
+            Self::Glance => 32 << 10,
             Self::Step => 8 << 20,
             Self::Current | Self::Full => u64::MAX,
         }
