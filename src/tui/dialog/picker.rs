@@ -117,7 +117,11 @@ pub fn help(keymap: &Keymap, scopes: &[Scope]) -> Picker {
             (theme::QUIET, theme::QUIET)
         };
         let keys = lines::column(keymap.names(action).take(2).collect::<Vec<_>>().join(" "), 16, key_style);
-        let text = Line::from(vec![keys, Span::styled(binding.help, style)]);
+        // The word in the footer is what a person will search for.
+        let is_implied = binding.help.to_lowercase().contains(&binding.label.to_lowercase());
+        let words =
+            if is_implied { binding.help.into() } else { format!("{} ({})", binding.help, binding.label) };
+        let text = Line::from(vec![keys, Span::styled(words, style)]);
         Choice {
             text,
             aside: Line::styled(binding.scope.title(), theme::QUIET),
