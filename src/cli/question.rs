@@ -11,6 +11,7 @@ use crate::question::local::{Asked, ask, next};
 use crate::question::thread::Thread;
 use crate::question::{self, Answer, Blocker, Kind, Listing, Question, Reply, State};
 use crate::system::drafts::Draft;
+use crate::system::watch::Patience;
 use crate::system::{Code, Context, Error, Result, drafts, file, text, words};
 
 #[derive(Debug, Args)]
@@ -131,7 +132,9 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
             return out.act(cx, ask::plan(cx, &cx.project_or_here()?, request(arguments)?)?);
         }
         Command::Wait { question, timeout } => {
-            return next::wait(cx, question, *timeout, &|| false, &mut |brief| hand(brief) && !out.dry_run);
+            return next::wait(cx, question, &Patience::new(*timeout, &|| false), &mut |brief| {
+                hand(brief) && !out.dry_run
+            });
         }
         Command::Next => return next::next(cx, &cx.project_or_here()?, !out.dry_run, hand),
         Command::Answer { which, text, options, approve, decline, reuse } => {

@@ -13,6 +13,7 @@ use crate::review::json::{self, Detail};
 use crate::review::native::merge::{self, Choice};
 use crate::review::setup::Degree;
 use crate::review::{Board, Dimension, Estimate, Review, State, overlap};
+use crate::system::watch::Patience;
 use crate::system::{Context, Result, cancel, diff, words};
 use crate::workflow::{reviews, runner};
 
@@ -208,9 +209,12 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
                 .act(cx, reviews::consult(cx, &which.review, dimension, finding, &text_or_stdin(text)?)?);
         }
         Command::Wait { which, timeout } => {
-            return crate::review::wait(cx, &which.review, *timeout, &|| false, &mut |brief| {
-                out.deliver(&brief) && !out.dry_run
-            });
+            return crate::review::wait(
+                cx,
+                &which.review,
+                &Patience::new(*timeout, &|| false),
+                &mut |brief| out.deliver(&brief) && !out.dry_run,
+            );
         }
         Command::Run { workspace } => return runner::run(cx, workspace),
         Command::Apply(which) => (which, Request::Apply),

@@ -23,6 +23,7 @@ use crate::report::{self, Shelf};
 use crate::review::json::Detail;
 use crate::review::{self, Board};
 use crate::system::journal::{self, Phase};
+use crate::system::watch::Patience;
 use crate::system::{self, Brief, Code, Context, Error};
 use crate::workflow::world::World;
 use crate::workflow::{inbox, setup};
@@ -81,7 +82,7 @@ impl Server {
     }
 }
 
-fn patience(seconds: Option<f64>) -> Option<Duration> {
+fn limit(seconds: Option<f64>) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds.unwrap_or(LONGEST_WAIT).clamp(0.0, LONGEST_WAIT))
         .ok()
         .or(Some(Duration::ZERO))
@@ -117,8 +118,7 @@ impl Server {
             next::wait(
                 cx,
                 &wait.id,
-                patience(wait.timeout_seconds),
-                &|| cancelled.is_cancelled(),
+                &Patience::new(limit(wait.timeout_seconds), &|| cancelled.is_cancelled()),
                 &mut |brief| keep(&mut reply, brief, &cancelled),
             )?;
             Ok(reply)
@@ -183,8 +183,7 @@ impl Server {
             review::wait(
                 cx,
                 &wait.review,
-                patience(wait.timeout_seconds),
-                &|| cancelled.is_cancelled(),
+                &Patience::new(limit(wait.timeout_seconds), &|| cancelled.is_cancelled()),
                 hand,
             )?;
             Ok(reply)

@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use super::frontmatter::{self, Fields};
 use super::quirks;
 use super::store::{INDEX, Store};
-use crate::system::text::{self};
-use crate::system::{file, parallel};
+use crate::system::{file, parallel, text};
 
 /// How many unpinned memories are named at start-up.
 pub const TOP: usize = 10;

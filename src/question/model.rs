@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::github::Address;
+use crate::system::text::pattern;
 use crate::system::{Code, Error, Result, text, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -46,6 +47,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Other tools do not mark a sign-off, so their words have to tell.
+    pub fn guessed_from(words: &str) -> Self {
+        if pattern!("(?i)sign[ -]?off").is_match(words) { Self::SignOff } else { Self::Question }
+    }
+
     pub fn word(self) -> &'static str {
         if self == Self::SignOff { "sign-off" } else { "question" }
     }

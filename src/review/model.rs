@@ -149,6 +149,11 @@ impl Review {
         self.primaries().any(|dimension| dimension.setup.is_native)
     }
 
+    /// Some dimension, if only the pass, was run by ca-tui and so edited a copy of the spec.
+    pub fn has_copies(&self) -> bool {
+        self.dimensions.iter().any(|dimension| dimension.setup.is_native)
+    }
+
     /// Our own runner changed its copies of the spec, and the real one has not been given those changes.
     pub fn can_apply(&self) -> bool {
         let fixed = |d: &Dimension| {

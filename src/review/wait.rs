@@ -1,25 +1,16 @@
 //! Waiting, on behalf of the agent that launched a review, for the person's next decision about it.
 
-use std::time::{Duration, Instant};
-
 use serde_json::json;
 
 use super::history::{Decision, Sighting};
 use super::json::{self as view, Detail};
 use super::{Board, Effort, Review, Stage, decide};
 use crate::system::journal::{self, Entry, Phase};
-use crate::system::watch::{Doorbell, POLL};
+use crate::system::watch::{Doorbell, Patience};
 use crate::system::{Brief, Code, Context, Error, Hand, Result};
 
 /// Returns the decisions that no wait has reported yet, so that one made between two waits is not missed.
-pub fn wait(
-    cx: &Context,
-    wanted: &str,
-    limit: Option<Duration>,
-    is_abandoned: &dyn Fn() -> bool,
-    hand: Hand<'_>,
-) -> Result<()> {
-    let start = Instant::now();
+pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>) -> Result<()> {
     let mut board = Board::survey_for(cx, wanted)?;
     let mut journal = journal::open(cx);
     let anchor = board.find(wanted)?.anchor.to_string_lossy().into_owned();
@@ -28,10 +19,7 @@ pub fn wait(
         board.upkeep(cx)?;
         let review = board.find(&anchor)?;
         // The board can show an action's effect before the journal has its outcome, so the journal is read last.
-        let is_over = review.stage == Stage::Finished
-            && !review.never_decided
-            && review.needs.is_empty()
-            && !decide::is_under_way(cx, review)?;
+        let is_over = review.is_settled() && !review.never_decided && !decide::is_under_way(cx, review)?;
         journal.refresh()?;
         let news: Vec<_> = journal.records().iter().filter(|entry| is_news(entry, review)).collect();
         if !news.is_empty() || is_over {
@@ -45,16 +33,15 @@ pub fn wait(
             return Ok(());
         }
 
-        let left = limit.map_or(POLL, |limit| limit.saturating_sub(start.elapsed()));
-        if left.is_zero() || is_abandoned() {
+        let Some(sleep) = patience.next_sleep() else {
             let message =
                 format!("nothing was decided about {}, which is {}", review.title, review.stage.words());
             let hint = "Nothing is approved. Wait again, and neither ask nor start anything yourself.";
             return Err(Error::new(Code::TimedOut, message, hint));
-        }
+        };
 
         doorbell.watch([cx.state_dir.clone()]);
-        doorbell.wait(left.min(POLL));
+        doorbell.wait(sleep);
         board.refresh(cx, Effort::Step);
     }
 }

@@ -1,12 +1,10 @@
 //! Text that has been typed and not yet sent, kept outside the checkout.
 
-use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::file::{self, Stamp};
-use super::{Context, Plan, Result, store, text};
+use super::{Context, Plan, Result, file, store, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Draft {
@@ -45,8 +43,7 @@ pub struct Drafts(Vec<String>);
 
 impl Drafts {
     pub fn list(cx: &Context) -> Self {
-        let mut paths = store::records_in(&dir(cx));
-        paths.sort_by_cached_key(|path| Reverse(Stamp::of(path).map(|stamp| stamp.modified())));
+        let paths = store::latest_records_in(&dir(cx));
         Self(paths.iter().map(|path| file::name(path)).collect())
     }
 

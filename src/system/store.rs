@@ -1,10 +1,12 @@
 //! Our own JSON records. Each carries a version, and one from a newer release is refused and left intact.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::file::Stamp;
 use super::{Code, Error, Result, file};
 
 const VERSION: u64 = 1;
@@ -69,6 +71,13 @@ pub fn records_in(dir: &Path) -> Vec<PathBuf> {
         .into_iter()
         .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
         .collect()
+}
+
+/// The same, with the most recently written first.
+pub fn latest_records_in(dir: &Path) -> Vec<PathBuf> {
+    let mut paths = records_in(dir);
+    paths.sort_by_cached_key(|path| Reverse(Stamp::of(path).map(|stamp| stamp.modified())));
+    paths
 }
 
 pub fn load_all<T: DeserializeOwned>(dir: &Path) -> Result<Vec<T>> {

@@ -8,11 +8,30 @@ use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 pub const POLL: Duration = Duration::from_millis(1_500);
+
+/// How long a caller will go on waiting: up to its limit, if it has one, and while it still wants the answer.
+pub struct Patience<'a> {
+    start: Instant,
+    limit: Option<Duration>,
+    is_abandoned: &'a dyn Fn() -> bool,
+}
+
+impl<'a> Patience<'a> {
+    pub fn new(limit: Option<Duration>, is_abandoned: &'a dyn Fn() -> bool) -> Self {
+        Self { start: Instant::now(), limit, is_abandoned }
+    }
+
+    /// How long to sleep before the next look; `None` once it has run out.
+    pub fn next_sleep(&self) -> Option<Duration> {
+        let left = self.limit.map_or(POLL, |limit| limit.saturating_sub(self.start.elapsed()));
+        (!left.is_zero() && !(self.is_abandoned)()).then_some(left.min(POLL))
+    }
+}
 
 #[derive(Clone)]
 pub struct Ringer(SyncSender<()>);

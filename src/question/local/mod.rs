@@ -16,9 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use super::github::Address;
 use super::model::{Choice, Claim, Kind, Question, State};
-use crate::system::file::{self, Stamp};
 use crate::system::process::ProcessId;
-use crate::system::{Code, Context, Error, Result, projects, store, text};
+use crate::system::{Code, Context, Error, Result, file, projects, store, text};
 
 pub const SOURCE: &str = "local";
 const LATELY_CLOSED: usize = 50;
@@ -112,8 +111,7 @@ impl Record {
     }
 
     pub fn lately_closed_in(cx: &Context, project: &Path) -> Vec<Self> {
-        let mut paths = store::records_in(&dir(cx, project).join("closed"));
-        paths.sort_by_cached_key(|path| std::cmp::Reverse(Stamp::of(path).map(|stamp| stamp.modified())));
+        let paths = store::latest_records_in(&dir(cx, project).join("closed"));
         paths.iter().take(LATELY_CLOSED).filter_map(|path| store::load(path).ok()?).collect()
     }
 

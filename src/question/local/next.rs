@@ -10,7 +10,7 @@ use crate::question;
 use crate::question::active::{self, Standing, Task};
 use crate::question::delivery::Delivery;
 use crate::question::model::{Question, State};
-use crate::system::watch::{Doorbell, POLL};
+use crate::system::watch::{Doorbell, Patience};
 use crate::system::{Code, Context, Error, Hand, Result};
 
 const REMOTE_POLL: Duration = Duration::from_secs(15);
@@ -33,14 +33,7 @@ pub fn collect(cx: &Context, project: &Path, id: &str, hand: Hand<'_>) -> Result
 }
 
 /// Waits for the answer. Silence is never an answer: it ends in `Code::TimedOut`.
-pub fn wait(
-    cx: &Context,
-    wanted: &str,
-    limit: Option<Duration>,
-    is_abandoned: &dyn Fn() -> bool,
-    hand: Hand<'_>,
-) -> Result<()> {
-    let start = Instant::now();
+pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>) -> Result<()> {
     let mut looked_afar = None::<Instant>;
     let mut question = find_here_or_afar(cx, wanted)?;
     let is_same_project = |own: &&PathBuf| super::dir(cx, own) == super::dir(cx, &question.project);
@@ -74,12 +67,11 @@ pub fn wait(
             }
         }
 
-        let left = limit.map_or(POLL, |limit| limit.saturating_sub(start.elapsed()));
-        if left.is_zero() || is_abandoned() {
+        let Some(sleep) = patience.next_sleep() else {
             let hint = "Nothing is approved. Wait again, or run `ca-tui question next`.";
             return Err(Error::new(Code::TimedOut, format!("{} has no answer yet", question.id), hint));
-        }
-        doorbell.wait(left.min(POLL));
+        };
+        doorbell.wait(sleep);
     }
 }
 
@@ -136,8 +128,7 @@ pub fn next(cx: &Context, project: &Path, takes: bool, hand: Hand<'_>) -> Result
     if hand_posted_answer(cx, &listing, takes, hand)? || hand_step(cx, project, &records, takes, hand)? {
         return Ok(());
     }
-    let is_parked = |question: &&Question| question.needs_person() || question.state == State::Deferred;
-    let parked: Vec<_> = listing.questions.iter().filter(is_parked).collect();
+    let parked: Vec<_> = listing.questions.iter().filter(|question| question.is_open()).collect();
     let is_held = |task: &Task| {
         let names = parked
             .iter()

@@ -9,7 +9,6 @@ use crate::question::github;
 use crate::question::local::remote;
 use crate::question::model::{Blocker, Kind, Question, Reply, State};
 use crate::question::thread::Thread;
-use crate::system::text::pattern;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, markdown, text};
 
 const NAME: &str = "task";
@@ -148,7 +147,7 @@ fn asked_by(cx: &Context, project: &Path, task: &Task) -> Question {
         project: project.into(),
         source: NAME,
         reference: task.name.clone(),
-        kind: if pattern!("(?i)sign[ -]?off").is_match(&text) { Kind::SignOff } else { Kind::Question },
+        kind: Kind::guessed_from(&text),
         is_certain: task.standing() == Standing::Parked,
         title: if gist.is_empty() { "Waiting for your input" } else { gist }.into(),
         context: task.context(),

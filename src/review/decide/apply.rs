@@ -61,7 +61,7 @@ impl Application {
 }
 
 fn require_applicable(review: &Review) -> Result<()> {
-    if !review.dimensions.iter().any(|dimension| dimension.setup.is_native) {
+    if !review.has_copies() {
         let why = "was not run by ca-tui, and its script has edited the spec already";
         Err(not_now(review, why, "There is nothing to apply."))
     } else if review.recalls(|past| past.applied) {

@@ -79,7 +79,7 @@ fn launch(cx: &Context, blueprint: Blueprint) -> Result<Receipt> {
     let spec = blueprint.spec.clone();
     let title = blueprint.title.clone();
     let _lock = cx.lock(&format!("start {}", spec.display()))?;
-    require_unreviewed(&Board::survey(cx)?, &spec)?;
+    require_unreviewed(&Board::survey_current(cx)?, &spec)?;
     let evidence = format!("{} at {} degree", spec.display(), blueprint.degree.name());
     let entry = Entry::begin(cx, "review start", &title, evidence, ())?;
     let result = blueprint.create(cx, &PRIMARY).and_then(|workspaces| {

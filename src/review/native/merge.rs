@@ -173,7 +173,7 @@ pub fn with_real_spec(cx: &Context, review: &Review, current: &str) -> Result<Me
 /// The conflicts that stand in the way of the review's next step.
 pub fn open_conflicts(cx: &Context, review: &Review) -> Result<Vec<Conflict>> {
     let merged = match review.stage {
-        _ if !review.dimensions.iter().any(|dimension| dimension.setup.is_native) => return Ok(Vec::new()),
+        _ if !review.has_copies() => return Ok(Vec::new()),
         Stage::Finished => with_real_spec(cx, review, &real_spec(review)?.1.text)?,
         _ => of_survivors(cx, review)?,
     };

@@ -18,8 +18,7 @@ use crate::question::model::{Claim, Kind, Question, Reply, State};
 use crate::question::thread::Thread;
 use crate::system::git::Repo;
 use crate::system::lock::Lock;
-use crate::system::text::{self, pattern};
-use crate::system::{Code, Context, Error, Plan, Preview, Result, file};
+use crate::system::{Code, Context, Error, Plan, Preview, Result, file, text};
 
 const NAME: &str = "inbox";
 const FILE: &str = "questions.md";
@@ -161,7 +160,7 @@ fn asked_by(project: &Path, entry: &Entry, tasks: &[Task]) -> Question {
         project: project.into(),
         source: NAME,
         reference: entry.id.clone(),
-        kind: if pattern!("(?i)sign[ -]?off").is_match(&title) { Kind::SignOff } else { Kind::Question },
+        kind: Kind::guessed_from(&title),
         is_certain: true,
         title,
         context: own

@@ -65,9 +65,8 @@ pub fn act(
     finding: Option<&Finding>,
     desk: &mut Desk,
 ) -> bool {
-    let has_copies = review.dimensions.iter().any(|dimension| dimension.setup.is_native);
     match (request(action, review, dimension), action, dimension.zip(finding)) {
-        (Some(request @ (Request::RunPass | Request::Apply)), ..) if has_copies => {
+        (Some(request @ (Request::RunPass | Request::Apply)), ..) if review.has_copies() => {
             conflicts::settle_then(review, request, desk);
         }
         (Some(request), ..) => desk.propose(planner(&review.id, request)),
