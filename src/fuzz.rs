@@ -158,12 +158,12 @@ fn memory(cx: &Context, paths: &[PathBuf]) {
     for note in &notes {
         note::json(&store, note, cx.now());
     }
-    Health::of(&store, &notes, cx.now()).unwrap();
+    Health::of(cx, &store, &notes).unwrap();
     note::substance(&text_of(&paths[0]));
 }
 
 fn turns(_: &Context, paths: &[PathBuf]) {
-    let mut records = transcript::Records::open(&paths[0], 0).unwrap();
+    let mut records = crate::system::records::Records::open(&paths[0], 0).unwrap();
     while let Some(record) = records.next_record() {
         transcript::turn(record);
     }
@@ -185,7 +185,7 @@ fn words(_: &Context, paths: &[PathBuf]) {
     let _ = agent::reply::parse::<Value>(&words);
 
     let before = fs::read(&paths[0]).unwrap();
-    let mut edit = Edit::open(&paths[0]).unwrap();
+    let mut edit = Edit::open("/".as_ref(), &paths[0]).unwrap();
     edit.replace_in_lines(str::to_owned);
     edit.save().unwrap();
     assert_eq!(fs::read(&paths[0]).unwrap(), before);

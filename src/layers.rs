@@ -6,9 +6,10 @@ use crate::system::file;
 use crate::system::text::pattern;
 
 /// A module may use only those in earlier layers.
-const LAYERS: [&[&str]; 4] = [
+const LAYERS: [&[&str]; 5] = [
     &["system"],
-    &["review", "report", "question", "memory", "agent"],
+    &["agent"],
+    &["review", "report", "question", "memory"],
     &["workflow"],
     &["tui", "cli", "mcp", "hook"],
 ];

@@ -4,7 +4,7 @@
 //! is to its right, and modules in one column do not use each other:
 //!
 //! ```text
-//! tui | cli | mcp | hook  →  workflow  →  review | report | question | memory | agent  →  system
+//! tui | cli | mcp | hook  →  workflow  →  review | report | question | memory  →  agent  →  system
 //! ```
 
 mod agent;
@@ -44,11 +44,11 @@ fn start(cli: &Cli) -> Result<ExitCode> {
     match cli.front_end()? {
         FrontEnd::Command(command) => return cli.run(command, tui::check_keys),
         FrontEnd::Hook { rewakes } => return Ok(hook::run(|| context("hook"), rewakes)),
-        FrontEnd::Mcp => {
-            // Claude Code names the project this way, whatever folder it starts the server in.
-            let options =
-                Options { here: std::env::var_os("CLAUDE_PROJECT_DIR").map(Into::into), ..cli.options() };
-            mcp::run(Context { front_end: "mcp", ..Context::from_environment(options)? })?;
+        FrontEnd::Mcp { may_post } => {
+            let cx = context("mcp")?;
+            let here = agent::adapters::HOSTS.iter().find_map(|host| host.project_in_environment(&cx));
+            let cx = Context::from_environment(Options { here, ..cli.options() })?;
+            mcp::run(Context { front_end: "mcp", ..cx }, may_post)?;
         }
         FrontEnd::Demo => {
             let demo = workflow::demo::Demo::prepare()?;

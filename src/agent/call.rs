@@ -1,31 +1,33 @@
 //! Making a call: one try, one more if the reply does not fit, and no process left over.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Agent, Reading, Usage, claude, codex, reply};
-use crate::system::child::{self, Limits, Onlooker};
-use crate::system::config::AgentKind;
-use crate::system::process::ProcessId;
-use crate::system::{Context, file, store, text};
+use super::adapter::CallSettings;
+use super::running::{self, RunningCall};
+use super::stream::{Conclusion, EventStream};
+use super::{Agent, Usage, reply};
+use crate::system::child::{self, Finished, Input, Limits, Onlooker};
+use crate::system::text::{self, pattern};
+use crate::system::{Context, file, stop};
 
 /// An event stream repeats every file that the agent reads.
 const MAX_STREAM_BYTES: usize = 64 << 20;
 const MAX_REPLY_BYTES: usize = 4 << 20;
 const HEARTBEAT: Duration = Duration::from_secs(30);
+const QUERY_TIME: Duration = Duration::from_secs(60);
 
 pub struct Call<'a> {
     pub role: &'a str,
     pub prompt: String,
     pub cwd: &'a Path,
-    /// What may still be spent.
+    /// The dollars that both tries together may spend.
     pub budget: Option<f64>,
     pub environment: Vec<(&'static str, String)>,
 }
@@ -43,47 +45,46 @@ pub enum News {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
     Cancelled,
+    OutOfBudget,
     Failed(String),
 }
 
 impl Failure {
+    fn because(why: &str) -> Self {
+        Self::Failed(text::shorten(&text::one_line(why), 700).into_owned())
+    }
+
     pub fn words(&self) -> &str {
         match self {
             Self::Cancelled => "cancelled",
+            Self::OutOfBudget => "out of budget",
             Self::Failed(why) => why,
         }
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Running {
-    group: ProcessId,
-}
-
 /// Makes the calls of one owner, such as a workspace, one at a time.
 pub struct Caller<'a> {
+    cx: &'a Context,
     agent: &'a Agent,
-    /// Names the process group of the call under way, for the owner's successor if we are killed.
+    /// Names the agent of the call under way.
     record: PathBuf,
+    /// How long that agent may run in all if we are killed.
+    orphan_allowance: Duration,
 }
 
 impl<'a> Caller<'a> {
     /// Ends any agent that an earlier caller for `owner` left running. The owner must hold its own lock.
-    pub fn new(cx: &Context, agent: &'a Agent, owner: &str) -> Self {
-        let record = cx.state_for("calls", owner).with_extension("json");
-        let leader = store::load(&record)
-            .ok()
-            .flatten()
-            .map(|Running { group }| group)
-            .filter(|leader| leader.is_alive());
-        if let Some(group) = leader
-            .and_then(|leader| i32::try_from(leader.pid).ok())
-            .filter(|&pid| pid > 1)
-            .and_then(Pid::from_raw)
-        {
-            let _ = rustix::process::kill_process_group(group, Signal::KILL);
+    pub fn new(cx: &'a Context, agent: &'a Agent, owner: &str) -> Self {
+        if let Some(orphan) = running::agent_of(cx, owner) {
+            stop::kill_tree(orphan);
         }
-        Self { agent, record }
+        Self { cx, agent, record: running::record_path(cx, owner), orphan_allowance: Duration::ZERO }
+    }
+
+    /// For an owner whose agent is shown, and can be refused, if we are killed. Any other is ended at once.
+    pub fn with_visible_orphans(self) -> Self {
+        Self { orphan_allowance: self.agent.timeout, ..self }
     }
 
     /// Returns what the last try used, with the reply.
@@ -103,14 +104,8 @@ impl<'a> Caller<'a> {
         };
         call.budget = call.budget.map(|left| left - usage.dollars.unwrap_or(0.0));
         if call.budget.is_some_and(|left| left <= 0.0) {
-            return (
-                usage,
-                Err(Failure::Failed(format!(
-                    "the reply was not valid ({fault}), and the budget allows no second try"
-                ))),
-            );
+            return (usage, Err(Failure::OutOfBudget));
         }
-
         call.prompt += &format!("\nYour last reply could not be used: {fault}. Reply again, in full.\n");
         tell(News::Retrying(usage, fault));
         let (usage, said) = self.try_once(&call, &schema, &mut tell);
@@ -139,72 +134,141 @@ impl<'a> Caller<'a> {
         schema: &Value,
         tell: &mut dyn FnMut(News),
     ) -> (Usage, Result<String, Failure>) {
-        let failed =
-            |why: String| Err(Failure::Failed(text::shorten(&text::one_line(&why), 700).into_owned()));
         let schema_path = self.record.with_extension("schema.json");
-        if let Err(error) = file::replace_private(&schema_path, schema.to_string().as_bytes()) {
-            return (Usage::default(), failed(error.message));
-        }
-        let Agent { kind, program, arguments, model, timeout } = self.agent;
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(call.cwd).envs(call.environment.iter().cloned());
-        command.env("CA_TUI_ROLE", call.role).env("CA_TUI_SCHEMA", &schema_path).args(match kind {
-            Some(AgentKind::Claude) => claude::arguments(schema, model.as_deref(), call.budget),
-            Some(AgentKind::Codex) => codex::arguments(&schema_path, model.as_deref()),
-            None => Vec::new(),
-        });
-        let limits = Limits {
-            time: *timeout,
-            output_bytes: if kind.is_some() { MAX_STREAM_BYTES } else { MAX_REPLY_BYTES },
+        let outcome = match self.prepare(call, schema, &schema_path) {
+            Ok(mut command) => self.run(&mut command, call, tell),
+            Err(why) => (Usage::default(), Err(Failure::because(&why))),
         };
+        let _ = file::remove(&schema_path);
+        outcome
+    }
+
+    fn prepare(&self, call: &Call<'_>, schema: &Value, schema_path: &Path) -> Result<Command, String> {
+        file::replace_private(schema_path, schema.to_string().as_bytes()).map_err(|error| error.message)?;
+        let mut command = self.agent.command();
+        command.current_dir(call.cwd).envs(call.environment.iter().cloned());
+        command.env("CA_TUI_ROLE", call.role).env("CA_TUI_SCHEMA", schema_path);
+        if let Some(adapter) = self.agent.adapter {
+            let settings = CallSettings {
+                cwd: call.cwd,
+                neutral_dir: schema_path.parent().unwrap_or(&self.cx.state_dir),
+                schema,
+                schema_path,
+                model: self.agent.model.as_deref(),
+                budget: call.budget,
+                query: &|arguments| self.query(call.cwd, arguments),
+            };
+            adapter.prepare(&mut command, &settings)?;
+        }
+        Ok(command)
+    }
+
+    fn query(&self, cwd: &Path, arguments: &[String]) -> Result<Vec<u8>, String> {
+        let mut command = self.agent.command();
+        let finished = child::run(command.args(arguments).current_dir(cwd), QUERY_TIME);
+        let finished = finished.map_err(|failure| format!("the agent {}", failure.words()))?;
+        if finished.status.success() {
+            Ok(finished.stdout)
+        } else {
+            Err(self.explain_exit(&command, &finished))
+        }
+    }
+
+    fn run(
+        &self,
+        command: &mut Command,
+        call: &Call<'_>,
+        tell: &mut dyn FnMut(News),
+    ) -> (Usage, Result<String, Failure>) {
+        let stream = self.agent.adapter.map(|adapter| EventStream::new(adapter, call.budget));
+        let output_bytes = if stream.is_some() { MAX_STREAM_BYTES } else { MAX_REPLY_BYTES };
+        let limits = Limits { time: self.agent.timeout, output_bytes, is_cancellable: true };
         let mut listener = Listener {
-            kind: *kind,
-            record: &self.record,
+            caller: self,
+            stream,
+            running: None,
             tell,
             elapsed: Duration::ZERO,
             last_told: Duration::ZERO,
         };
-        let finished = child::watch(&mut command, call.prompt.as_bytes(), &limits, &mut listener);
-        for path in [&self.record, &schema_path] {
-            drop(file::remove(path));
-        }
+        let finished = child::watch(command, Input::Bytes(call.prompt.as_bytes()), &limits, &mut listener);
 
-        let finished = match finished {
-            Ok(finished) => finished,
-            Err(child::Failure::Cancelled) => return (Usage::default(), Err(Failure::Cancelled)),
-            Err(failure) => return (Usage::default(), failed(format!("the agent {}", failure.words()))),
-        };
-        let Reading { usage, reply } = match kind {
-            Some(AgentKind::Claude) => claude::read(&events(&finished.stdout)),
-            Some(AgentKind::Codex) => codex::read(&events(&finished.stdout)),
-            None => Reading {
-                usage: Usage::default(),
-                reply: Ok(String::from_utf8_lossy(&finished.stdout).into_owned()),
-            },
-        };
-        match reply {
-            Err(why) => (usage, failed(format!("the agent reported an error: {why}"))),
-            Ok(_) if !finished.status.success() => {
-                (usage, failed(format!("the agent failed: {}", finished.complaint())))
+        let mut stream = listener.stream;
+        // A stand-in may print one document over many lines.
+        if let (Some(stream), Ok(finished)) = (&mut stream, &finished)
+            && stream.conclusion.is_none()
+            && stream.usage == Usage::default()
+        {
+            stream.read(&finished.stdout);
+        }
+        let mut usage = stream.as_ref().map(|stream| stream.usage).unwrap_or_default();
+        let is_unpriced = usage.dollars.is_none() && usage.tokens.is_none();
+        usage.is_lower_bound = is_unpriced || finished.is_err();
+        (usage, self.conclude(command, stream, finished))
+    }
+
+    fn conclude(
+        &self,
+        command: &Command,
+        stream: Option<EventStream>,
+        finished: Result<Finished, child::Failure>,
+    ) -> Result<String, Failure> {
+        let (conclusion, trouble) = match (stream, &finished) {
+            (Some(stream), _) => (stream.conclusion, stream.trouble),
+            (None, Ok(finished)) => {
+                (Some(Conclusion::Reply(String::from_utf8_lossy(&finished.stdout).into_owned())), None)
             }
-            Ok(reply) => (usage, Ok(reply)),
+            (None, Err(_)) => (None, None),
+        };
+        match (finished, conclusion) {
+            (Err(child::Failure::Cancelled), _) => Err(Failure::Cancelled),
+            (Ok(_) | Err(child::Failure::Stopped), Some(Conclusion::OutOfBudget)) => {
+                Err(Failure::OutOfBudget)
+            }
+            (Ok(_) | Err(child::Failure::Stopped), Some(Conclusion::Failed(why))) => {
+                Err(Failure::because(&format!("the agent reported an error: {why}")))
+            }
+            (Err(failure), _) => {
+                let cause = trouble.map(|trouble| format!(", while retrying: {trouble}")).unwrap_or_default();
+                Err(Failure::because(&format!("the agent {}{cause}", failure.words())))
+            }
+            (Ok(finished), _) if !finished.status.success() => {
+                Err(Failure::because(&self.explain_exit(command, &finished)))
+            }
+            (Ok(_), Some(Conclusion::Reply(reply))) => Ok(reply),
+            (Ok(_), None) => Ok(String::new()),
+        }
+    }
+
+    fn explain_exit(&self, command: &Command, finished: &Finished) -> String {
+        match refused_flag(command, &finished.stderr).filter(|_| self.agent.adapter.is_some()) {
+            Some(flag) => format!(
+                "{} does not accept {flag}, and ca-tui makes no call without it. Upgrade the agent, or ca-tui. It said: {}",
+                self.agent.name_and_version(),
+                finished.complaint()
+            ),
+            None => format!("the agent failed: {}", finished.complaint()),
         }
     }
 }
 
-/// One event a line, or one document that may be an array of them.
-fn events(output: &[u8]) -> Vec<Value> {
-    let by_line =
-        || output.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect();
-    serde_json::from_slice(output).map_or_else(
-        |_| by_line(),
-        |whole| if let Value::Array(events) = whole { events } else { vec![whole] },
-    )
+/// The flag or `key=value` setting of ours that the agent says it does not know.
+fn refused_flag(command: &Command, stderr: &str) -> Option<String> {
+    let complaint = stderr
+        .lines()
+        .find(|line| pattern!("(?i)unknown|unexpected|unrecogni[sz]ed|invalid").is_match(line))?;
+    let named: Vec<_> =
+        pattern!(r"[\w.-]+").find_iter(complaint).map(|word| word.as_str().trim_end_matches('.')).collect();
+    let ours: Vec<_> = command.get_args().filter_map(|argument| argument.to_str()).collect();
+    let keys = ours.iter().filter_map(|argument| Some(argument.split_once('=')?.0));
+    let flags = ours.iter().copied().filter(|argument| argument.starts_with('-'));
+    keys.chain(flags).find(|name| named.contains(name)).map(String::from)
 }
 
 struct Listener<'a> {
-    kind: Option<AgentKind>,
-    record: &'a Path,
+    caller: &'a Caller<'a>,
+    stream: Option<EventStream>,
+    running: Option<RunningCall>,
     tell: &'a mut dyn FnMut(News),
     elapsed: Duration,
     last_told: Duration,
@@ -222,34 +286,40 @@ impl Listener<'_> {
 
 impl Onlooker for Listener<'_> {
     fn started(&mut self, pid: u32) {
-        // The schema was just written beside it, so this hardly fails; if it does, the call is still worth making.
-        if let Some(group) = ProcessId::of(pid) {
-            drop(store::save(self.record, &Running { group }));
+        let Caller { cx, record, orphan_allowance, .. } = self.caller;
+        match RunningCall::begin(cx, record.clone(), pid, *orphan_allowance) {
+            Ok(running) => self.running = Some(running),
+            Err(error) => self.say(&format!("if ca-tui is killed, this call will run on: {}", error.message)),
         }
     }
 
-    fn printed(&mut self, line: &[u8]) {
-        let activity = match self.kind {
-            Some(AgentKind::Claude) => claude::activity,
-            Some(AgentKind::Codex) => codex::activity,
-            None => return,
-        };
-        if let Some(words) = serde_json::from_slice(line).ok().and_then(|event| activity(&event)) {
+    fn printed(&mut self, line: &[u8]) -> ControlFlow<()> {
+        let Some(stream) = &mut self.stream else { return ControlFlow::Continue(()) };
+        let lines = stream.read(line);
+        let must_stop = stream.must_stop;
+        for words in lines {
             self.say(&words);
         }
+        if must_stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
     fn waiting(&mut self, elapsed: Duration) {
         self.elapsed = elapsed;
         if elapsed - self.last_told >= HEARTBEAT {
-            self.say("still working");
+            match self.stream.as_ref().and_then(|stream| stream.trouble.clone()) {
+                Some(trouble) => self.say(&format!("still retrying: {trouble}")),
+                None => self.say("still working"),
+            }
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde::Deserialize;
+
     use super::*;
+    use crate::agent::adapters;
 
     #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
     struct Sum {
@@ -257,26 +327,26 @@ mod tests {
     }
 
     /// Calls a shell script that stands in for an agent of this kind.
-    fn call(kind: Option<AgentKind>, script: &str) -> (Usage, Result<u32, String>, Vec<News>) {
+    fn call(kind: &str, script: &str) -> (Usage, Result<u32, String>, Vec<String>) {
         let home = tempfile::tempdir().unwrap();
-        let arguments = ["-c", script, "agent"].map(String::from).into();
         let agent = Agent {
-            kind,
+            adapter: adapters::named(kind),
             program: "/bin/sh".into(),
-            arguments,
+            arguments: ["-c", script, "agent"].map(String::from).into(),
+            is_custom: true,
             model: None,
             timeout: Duration::from_secs(60),
         };
-        let call = Call {
-            role: "adder",
-            prompt: "Add.".into(),
-            cwd: home.path(),
-            budget: Some(2.0),
-            environment: Vec::new(),
-        };
+        let budget = agent.adapter.filter(|adapter| adapter.reports_dollars()).map(|_| 2.0);
+        let call =
+            Call { role: "adder", prompt: "Add.".into(), cwd: home.path(), budget, environment: Vec::new() };
         let mut news = Vec::new();
-        let (usage, reply) =
-            Caller::new(&Context::at_home(home.path()), &agent, "test").call(call, |told| news.push(told));
+        let cx = Context::at_home(home.path());
+        let (usage, reply) = Caller::new(&cx, &agent, "test").call(call, |told| {
+            news.push(match told {
+                News::Activity { words, .. } | News::Retrying(_, words) => words,
+            });
+        });
         (usage, reply.map(|Sum { sum }| sum).map_err(|failure| failure.words().into()), news)
     }
 
@@ -285,74 +355,135 @@ mod tests {
             .iter()
             .map(|flag| format!("case \" $* \" in *' {flag} '*) ;; *) echo 'no {flag}' >&2; exit 9;; esac\n"))
             .collect();
-        format!("{checks}grep -q Add. || exit 8\ncat <<'END'\n{output}\nEND")
+        let servers = r#"[ "$1" = mcp ] && { echo '[{"name": "a.b"}]'; exit; }"#;
+        format!("{servers}\n{checks}grep -q Add. || exit 8\ncat <<'END'\n{output}\nEND\n")
     }
 
     #[test]
-    fn claude_is_called_read_only_and_without_the_repositorys_hooks() {
+    fn claude_is_called_read_only_and_without_the_repositorys_settings() {
         let flags = [
             "-p --output-format stream-json --verbose",
             "--tools Read,Grep,Glob --disallowedTools mcp__* --permission-mode dontAsk",
+            "--setting-sources user --safe-mode",
             r#"--settings {"disableAllHooks":true} --strict-mcp-config --json-schema"#,
-            "--max-budget-usd 2.00",
+            "--max-budget-usd 2.0000",
         ];
         let output = r#"{"type":"system","subtype":"init"}
+{"type":"novel","message":7}
 {"type":"assistant","message":{"content":[{"type":"tool_use","name":"Read","input":{"file_path":"a.rs"}}]}}
 {"type":"result","subtype":"success","is_error":false,"total_cost_usd":0.04,"structured_output":{"sum":3}}"#;
-        let (usage, reply, news) = call(Some(AgentKind::Claude), &requiring(&flags, output));
-        assert_eq!((usage.words().as_str(), reply), ("$0.04", Ok(3)));
-        assert!(matches!(&news[..], [News::Activity { words, .. }] if words == "Read a.rs"));
+        let (usage, reply, news) = call("claude", &requiring(&flags, output));
+        assert_eq!((usage.words().as_str(), reply, news), ("$0.04", Ok(3), vec!["Read a.rs".into()]));
     }
 
     #[test]
     fn claudes_errors_keep_their_cost() {
         for (result, said) in [
-            (r#""subtype":"error_max_budget_usd","errors":["over"]"#, "error_max_budget_usd: over"),
-            (r#""subtype":"success","is_error":true,"result":"Not logged in""#, "Not logged in"),
+            (r#""subtype":"error_max_budget_usd","errors":["over"]"#, "out of budget"),
+            (
+                r#""subtype":"success","is_error":true,"result":"Not logged in""#,
+                "the agent reported an error: Not logged in",
+            ),
         ] {
-            let (usage, reply, _) = call(
-                Some(AgentKind::Claude),
-                &requiring(&[], &format!(r#"[{{"type":"result","total_cost_usd":2.1,{result}}}]"#)),
-            );
-            assert_eq!(
-                (usage.dollars, reply),
-                (Some(2.1), Err(format!("the agent reported an error: {said}")))
-            );
+            let output = format!("[\n{{\"type\":\"result\",\n\"total_cost_usd\":2.1,{result}}}\n]");
+            let (usage, reply, _) = call("claude", &requiring(&[], &output));
+            assert_eq!((usage.dollars, reply), (Some(2.1), Err(said.into())));
         }
+    }
+
+    #[test]
+    fn a_rejected_key_ends_the_call_without_waiting_for_the_agent() {
+        let retry = r#"{"type":"system","subtype":"api_retry","attempt":1,"max_retries":10,"error_status":401,"error":"authentication_failed"}"#;
+        let (usage, reply, news) =
+            call("claude", &(requiring(&[], &[retry; 5].join("\n")) + "exec sleep 600"));
+        assert!(reply.unwrap_err().contains("rejected its key or login"));
+        assert_eq!(news[0], "retrying: HTTP 401 authentication_failed (1 of 10)");
+        assert!(usage.is_lower_bound);
     }
 
     #[test]
     fn codex_is_sandboxed_and_counts_tokens() {
         let output = r#"{"type":"item.completed","item":{"type":"error","message":"not fatal"}}
+{"type":"error","message":"Reconnecting... 1/5"}
 {"type":"item.completed","item":{"type":"agent_message","text":"{\"sum\":4}"}}
 {"type":"turn.completed","usage":{"input_tokens":90,"cached_input_tokens":50,"output_tokens":10}}"#;
         let flags = [
             "exec --json --sandbox read-only",
-            "-c features.hooks=false",
-            "-c mcp_servers={}",
-            "--output-schema",
+            "--ignore-rules",
+            r#"-c mcp_servers={ "a.b" = { enabled = false } }"#,
             "-",
         ];
-        let (usage, reply, _) = call(Some(AgentKind::Codex), &requiring(&flags, output));
-        assert_eq!((usage.words().as_str(), reply), ("100 tokens", Ok(4)));
-        let (_, reply, _) = call(
-            Some(AgentKind::Codex),
-            &requiring(&[], r#"{"type":"turn.failed","error":{"message":"quota"}}"#),
+        let (usage, reply, news) = call("codex", &requiring(&flags, output));
+        assert_eq!(
+            (usage.words().as_str(), reply, news),
+            ("100 tokens", Ok(4), vec!["retrying: Reconnecting... 1/5".into()])
         );
+        let (_, reply, _) =
+            call("codex", &requiring(&[], r#"{"type":"turn.failed","error":{"message":"quota"}}"#));
         assert_eq!(reply, Err("the agent reported an error: quota".into()));
+    }
+
+    #[test]
+    fn codex_is_not_called_unless_its_servers_are_known() {
+        let (_, reply, _) = call(
+            "codex",
+            r#"echo '{"type":"item.completed","item":{"type":"agent_message","text":"{\"sum\":4}"}}'"#,
+        );
+        assert!(reply.unwrap_err().contains("`codex mcp list --json`"));
+    }
+
+    #[test]
+    fn pi_is_stopped_at_its_budget_and_its_errors_are_failures_whatever_its_exit_status() {
+        let turn = |dollars: f64, rest: &str| {
+            format!(
+                r#"{{"type":"message_end","message":{{"role":"assistant","usage":{{"totalTokens":9,"cost":{{"total":{dollars}}}}},{rest}}}}}"#
+            )
+        };
+        let reading = r#"{"type":"tool_execution_start","toolName":"read","args":{"path":"a.rs"}}"#;
+        let answer = turn(1.0, r#""stopReason":"stop","content":[{"type":"text","text":"{\"sum\":6}"}]"#);
+        let after = |dollars| {
+            requiring(
+                &["--tools read,grep,find,ls"],
+                &format!("{}\n{reading}\n{answer}", turn(dollars, r#""stopReason":"toolUse""#)),
+            )
+        };
+        let (usage, reply, news) = call("pi", &after(1.5));
+        assert_eq!((usage.words().as_str(), reply, news), ("$2.50", Ok(6), vec!["read a.rs".into()]));
+        assert_eq!(call("pi", &after(2.5)).1, Err("out of budget".into()));
+        assert!(call("pi", &after(0.0)).1.unwrap_err().contains("no price"));
+        let refused = r#"{"type":"message_end","message":{"role":"assistant","stopReason":"error","errorMessage":"401 bad key"}}"#;
+        assert_eq!(
+            call("pi", &requiring(&[], refused)).1,
+            Err("the agent reported an error: 401 bad key".into())
+        );
+    }
+
+    #[test]
+    fn a_refused_flag_is_named_with_the_agents_version_and_never_left_out() {
+        for (kind, said, flag) in [
+            ("claude", "error: unknown option '--safe-mode'", "--safe-mode"),
+            ("codex", "Error: unknown configuration field `features.apps` for -c/--config.", "features.apps"),
+            ("pi", "Error: Unknown option: --no-context-files", "--no-context-files"),
+        ] {
+            let script = format!(
+                "case $1 in --version) echo 1.2.3;; mcp) echo [];; *) cat >&2 <<'END'\n{said}\nEND\nexit 1;; esac"
+            );
+            let why = call(kind, &script).1.unwrap_err();
+            assert!(why.contains(&format!("(version 1.2.3) does not accept {flag},")), "{why}");
+        }
     }
 
     #[test]
     fn an_invalid_reply_gets_exactly_one_more_try() {
         let script = r#"[ "$CA_TUI_ROLE" = adder ] && grep -q sum "$CA_TUI_SCHEMA" && grep -q 'could not be used' && echo '{"sum": 5}'; true"#;
-        let (usage, reply, news) = call(None, script);
+        let (usage, reply, news) = call("", script);
         assert_eq!((usage.words().as_str(), reply, news.len()), ("cost unknown", Ok(5), 1));
         assert_eq!(
-            call(None, "true").1,
+            call("", "true").1,
             Err("the agent gave no valid reply in two tries: it was empty".into())
         );
         assert_eq!(
-            call(None, "echo '{\"sum\": 1}'; echo broke >&2; exit 3").1,
+            call("", "echo '{\"sum\": 1}'; echo broke >&2; exit 3").1,
             Err("the agent failed: broke".into())
         );
     }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::system::text;
 
@@ -28,15 +28,42 @@ fn close(schema: &mut Value) {
     }
 }
 
-/// Accepts the object with prose or a code fence around it. The error says what to correct.
-pub fn parse<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
-    let object = reply.find('{').zip(reply.rfind('}')).and_then(|(start, end)| reply.get(start..=end));
-    match object {
-        Some(object) => serde_json::from_str(object)
+/// Finds the reply among any prose or code fences around it. The error says what to correct.
+///
+/// The reply is the last object that has one of the schema's fields, so an example or a first attempt that comes
+/// before it never stands in for it, even if the reply is broken.
+pub fn parse<T: DeserializeOwned + JsonSchema>(reply: &str) -> Result<T, String> {
+    let schema = schema::<T>();
+    let is_field = |name: &str| schema["properties"].get(name).is_some();
+    let mut found: Option<serde_json::Result<Value>> = None;
+    let mut other = None;
+    let mut rest = reply;
+    while let Some(start) = rest.find('{') {
+        rest = &rest[start..];
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Map<String, Value>>();
+        let mut length = 1;
+        match values.next() {
+            Some(Ok(object)) => {
+                length = values.byte_offset();
+                let place = if object.keys().any(|name| is_field(name)) { &mut found } else { &mut other };
+                *place = Some(Ok(object.into()));
+            }
+            Some(Err(cause)) if first_key(rest).is_some_and(is_field) => found = Some(Err(cause)),
+            _ => {}
+        }
+        rest = &rest[length..];
+    }
+    match found.or(other) {
+        Some(object) => object
+            .and_then(T::deserialize)
             .map_err(|cause| text::shorten(&text::one_line(&cause.to_string()), 300).into_owned()),
         None if reply.trim().is_empty() => Err("it was empty".into()),
         None => Err("it held no JSON object".into()),
     }
+}
+
+fn first_key(object: &str) -> Option<&str> {
+    Some(object.strip_prefix('{')?.trim_start().strip_prefix('"')?.split_once('"')?.0)
 }
 
 #[cfg(test)]
@@ -70,5 +97,18 @@ mod tests {
         );
         assert!(parse::<Reply>("{}").unwrap_err().contains("missing field `title`"));
         assert_eq!(parse::<Reply>("} {"), Err("it held no JSON object".into()));
+    }
+
+    #[test]
+    fn braces_around_the_reply_are_passed_over() {
+        let reply = r#"In `fn a() { b({}) }` and {"x": 1}, unlike {"title": []}: {"title": [2], "note": "{\"title\": []}"} See {c}."#;
+        assert_eq!(parse(reply), Ok(Reply { title: vec![2], note: r#"{"title": []}"#.into() }));
+    }
+
+    #[test]
+    fn an_example_never_stands_in_for_a_broken_reply() {
+        for broken in [r#"{"title": [1, "#, r#"{"title": "one"}"#] {
+            assert!(parse::<Reply>(&format!(r#"Not {{"title": []}} but {broken}"#)).is_err());
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use clap::{CommandFactory, Subcommand};
+use clap::Subcommand;
 use clap_complete::Shell;
 
 use super::Cli;
@@ -35,14 +35,14 @@ pub fn run(out: &Output, command: &Command) -> Result<()> {
 
 fn completions(shell: Shell) -> String {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "ca-tui", &mut script);
+    clap_complete::generate(shell, &mut Cli::definition(), "ca-tui", &mut script);
     // For bash, clap takes the hyphen in our name for a step down to a subcommand in some places and not in others.
     String::from_utf8_lossy(&script).replace("ca__subcmd__tui", "ca__tui")
 }
 
 /// One page for everything, with a section for each command in place of links to pages that are not installed.
 fn manual() -> io::Result<Vec<u8>> {
-    let mut root = Cli::command().disable_help_subcommand(true);
+    let mut root = Cli::definition().disable_help_subcommand(true);
     root.build();
     let man = clap_mangen::Man::new(root.clone());
     let mut page = Vec::new();
@@ -81,7 +81,9 @@ fn leaves(command: &clap::Command) -> Vec<&clap::Command> {
 }
 
 fn own_arguments(command: &clap::Command) -> impl Iterator<Item = &clap::Arg> {
-    command.get_arguments().filter(|argument| !argument.is_global_set() && argument.get_id() != "help")
+    command
+        .get_arguments()
+        .filter(|argument| argument.get_help_heading() != Some(super::GLOBAL) && argument.get_id() != "help")
 }
 
 fn usage(command: &clap::Command) -> String {
@@ -98,7 +100,7 @@ mod tests {
 
     #[test]
     fn every_argument_is_explained() {
-        let root = Cli::command();
+        let root = Cli::definition();
         for command in leaves(&root) {
             let bare: Vec<_> =
                 own_arguments(command).filter(|argument| argument.get_help().is_none()).collect();

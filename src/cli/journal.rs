@@ -9,7 +9,7 @@ use crate::system::{Context, Result, words};
 
 pub fn run(cx: &Context, out: &Output) -> Result<()> {
     // This finishes a refusal that a crash cut short, so that its outcome is here to print.
-    Board::survey_current(cx)?.kept(cx);
+    Board::survey_current(cx)?.recovered(cx);
     let mut ledger = journal::open(cx);
     ledger.refresh()?;
     let entries = journal::latest(ledger.records());

@@ -12,7 +12,7 @@ use crate::memory::draft::Draft;
 use crate::memory::health::Health;
 use crate::memory::note::{self, Note};
 use crate::memory::proposal::Proposal;
-use crate::memory::{self, Store, apply, proposal};
+use crate::memory::{self, Store, apply, misplaced, proposal};
 use crate::system::{Code, Context, Error, Result, cancel, file, text, words};
 use crate::workflow::memory::{self as cycle, Indexing};
 
@@ -60,6 +60,8 @@ pub enum Command {
     },
     /// Reverse the last proposal that was applied
     Undo,
+    /// Move memories that an earlier ca-tui put where Claude Code does not read them
+    Move,
     /// Have the agent draft a proposal from the transcripts since the last checkpoint
     Checkpoint {
         /// Only new memories and the log entry
@@ -101,9 +103,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     {
         return out.act(cx, plan);
     }
-    if !out.dry_run {
-        apply::recover(cx, &store)?;
-    }
+    apply::recover(cx, &store)?;
     let indexing = |script: &Script| {
         cancel::on_signals();
         Indexing {
@@ -132,6 +132,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
             }
         }
         Command::Discard { proposal } => apply::plan_discard(store, pending(cx, project, proposal)?),
+        Command::Move => misplaced::plan_move(cx, store)?,
         Command::Undo => apply::plan_undo(cx, store)?,
         Command::Checkpoint { quick, script } => cycle::checkpoint(cx, project, *quick, indexing(script))?,
         Command::Index { rebuild, script } => cycle::index(cx, project, indexing(script), *rebuild)?,
@@ -251,7 +252,7 @@ fn show_proposal(cx: &Context, out: &Output, store: &Store, proposal: &Proposal)
 }
 
 fn status(cx: &Context, out: &Output, store: &Store) -> Result<()> {
-    let health = Health::of(store, &note::ranked(store, cx.now()), cx.now())?;
+    let health = Health::of(cx, store, &note::ranked(store, cx.now()))?;
     let proposals = proposal::pending(cx, &store.project)?;
     let mut value = json!(health);
     value["proposals"] = proposals

@@ -13,13 +13,16 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::Output;
-use crate::system::config::AgentKind;
+use crate::agent::adapters::{self, HOSTS};
+use crate::agent::running;
 use crate::system::context::Options;
 use crate::system::{Code, Context, Error, Result, file, text};
 
+const GLOBAL: &str = "Global options";
 const EXAMPLES: &str = "\
 Examples:
   ca-tui                                       open the cockpit
@@ -36,28 +39,25 @@ Exit status:
 #[derive(Debug, Parser)]
 #[command(name = "ca-tui", version, after_help = EXAMPLES)]
 pub struct Cli {
-    #[command(flatten)]
-    before: Places,
+    #[arg(skip)]
+    places: Places,
     #[command(subcommand)]
     command: Option<Top>,
     /// Print one JSON object
-    #[arg(long, global = true, help_heading = "Global options")]
+    #[arg(long, global = true, help_heading = GLOBAL)]
     json: bool,
     /// Use neither gh nor git fetch
-    #[arg(long, global = true, help_heading = "Global options")]
+    #[arg(long, global = true, help_heading = GLOBAL)]
     offline: bool,
     /// Show what would happen, and change nothing
-    #[arg(long, global = true, help_heading = "Global options")]
+    #[arg(long, global = true, help_heading = GLOBAL)]
     dry_run: bool,
 }
 
-#[derive(Debug, Default, clap::Args)]
+/// The options that may repeat, before and after a subcommand.
+#[derive(Debug, Default)]
 struct Places {
-    /// A project; may repeat [default: the one around here, those in the config, and those an agent asked from]
-    #[arg(short = 'C', value_name = "DIR", global = true, help_heading = "Global options")]
     projects: Vec<PathBuf>,
-    /// A folder of review workspaces; may repeat [default: ~/reviews and ~/adr]
-    #[arg(long = "reviews", value_name = "DIR", global = true, help_heading = "Global options")]
     review_roots: Vec<PathBuf>,
 }
 
@@ -74,10 +74,14 @@ enum Top {
     #[command(flatten)]
     Command(Command),
     /// Serve the agent's side over MCP, on standard input and output
-    Mcp,
+    Mcp {
+        /// Refuse a question that is to be posted on an issue; `setup` installs the server with this
+        #[arg(long)]
+        refuse_issue: bool,
+    },
     /// Handle one hook event from Claude Code or Codex
     Hook {
-        /// At Stop, wait in the background for an answer, and wake the agent with it
+        /// At Stop, wait in the background for an answer, and wake the agent to fetch it
         #[arg(long)]
         rewake: bool,
     },
@@ -106,7 +110,8 @@ pub enum Command {
     /// Connect an agent to ca-tui, in this project only
     Setup {
         /// Whose settings to add the hooks and the MCP server to
-        agent: AgentKind,
+        #[arg(value_parser = PossibleValuesParser::new(HOSTS.map(|host| host.name())))]
+        agent: String,
         /// Take out what setup put in
         #[arg(long)]
         remove: bool,
@@ -117,6 +122,13 @@ pub enum Command {
     Journal,
     #[command(flatten)]
     About(about::Command),
+    /// End the agent of a call whose ca-tui has died, once it has run for so many seconds
+    #[command(hide = true)]
+    Watchdog {
+        record: PathBuf,
+        #[arg(value_parser = seconds)]
+        allowance: std::time::Duration,
+    },
     /// The demo's agent
     #[command(hide = true)]
     ScriptedAgent {
@@ -128,7 +140,7 @@ pub enum Command {
 pub enum FrontEnd<'a> {
     Cockpit,
     Demo,
-    Mcp,
+    Mcp { may_post: bool },
     Hook { rewakes: bool },
     Watch(&'a [PathBuf]),
     Command(&'a Command),
@@ -138,15 +150,22 @@ impl Cli {
     /// On `Err`, help or a usage error has been printed.
     pub fn from_arguments() -> std::result::Result<Self, ExitCode> {
         let arguments: Vec<_> = std::env::args_os().collect();
-        let mut cli = Self::try_parse_from(&arguments).map_err(|error| explain(&error, &arguments))?;
-        cli.before = Places::from_every_level(&arguments, cli.before);
-        Ok(cli)
+        Self::read(&arguments).map_err(|error| explain(&error, &arguments))
+    }
+
+    fn definition() -> clap::Command {
+        Places::declare(Self::command())
+    }
+
+    fn read(arguments: &[OsString]) -> clap::error::Result<Self> {
+        let matches = Self::definition().try_get_matches_from(arguments)?;
+        Ok(Self { places: Places::gather(&matches), ..Self::from_arg_matches(&matches)? })
     }
 
     pub fn options(&self) -> Options {
         Options {
-            projects: self.before.projects.clone(),
-            review_roots: self.before.review_roots.clone(),
+            projects: self.places.projects.clone(),
+            review_roots: self.places.review_roots.clone(),
             offline: self.offline,
             here: None,
         }
@@ -154,12 +173,12 @@ impl Cli {
 
     pub fn front_end(&self) -> Result<FrontEnd<'_>> {
         Ok(match &self.command {
-            None | Some(Top::Demo | Top::Watch { .. } | Top::Mcp) if self.dry_run => {
+            None | Some(Top::Demo | Top::Watch { .. } | Top::Mcp { .. }) if self.dry_run => {
                 let hint = "Leave it out. The cockpit shows what will happen before it does anything.";
                 return Err(Error::new(Code::Usage, "--dry-run is for a single command", hint));
             }
             None => FrontEnd::Cockpit,
-            Some(Top::Mcp) => FrontEnd::Mcp,
+            Some(Top::Mcp { refuse_issue }) => FrontEnd::Mcp { may_post: !refuse_issue },
             Some(Top::Hook { rewake }) => FrontEnd::Hook { rewakes: *rewake },
             Some(Top::Demo) => FrontEnd::Demo,
             Some(Top::Watch { paths }) => FrontEnd::Watch(paths),
@@ -170,7 +189,9 @@ impl Cli {
     /// Only the cockpit knows which keys the config may name, hence `check_keys`.
     pub fn run(&self, command: &Command, check_keys: fn(&Context) -> Result<()>) -> Result<ExitCode> {
         let out = &self.output();
-        let cx = || Context::from_environment(self.options());
+        let cx = || {
+            Ok::<_, Error>(Context { only_looks: self.dry_run, ..Context::from_environment(self.options())? })
+        };
         match command {
             Command::Review(command) => review::run(&cx()?, out, command)?,
             Command::Report(command) => return report::run(&cx()?, out, command),
@@ -180,12 +201,11 @@ impl Cli {
             Command::Doctor => return overview::doctor(&cx()?, out, check_keys),
             Command::Setup { agent, remove } => {
                 let cx = cx()?;
-                out.show_and_act(
-                    &cx,
-                    crate::workflow::setup::plan(&cx.project_or_here()?, *agent, *remove)?,
-                )?;
+                let host = adapters::host(agent).unwrap_or(HOSTS[0]);
+                out.show_and_act(&cx, crate::workflow::setup::plan(&cx.project_or_here()?, host, *remove)?)?;
             }
             Command::Journal => journal::run(&cx()?, out)?,
+            Command::Watchdog { record, allowance } => running::watchdog(record, *allowance),
             Command::ScriptedAgent { .. } => crate::workflow::demo::play_agent()?,
             Command::About(command) => about::run(out, command)?,
         }
@@ -223,23 +243,34 @@ fn explain(error: &clap::Error, arguments: &[OsString]) -> ExitCode {
 }
 
 impl Places {
-    /// clap lets a repeated option after a subcommand replace its uses before it, so they are gathered again here.
-    fn from_every_level(arguments: &[OsString], parsed: Self) -> Self {
-        let values = |name: &str| {
-            let words: Vec<_> = arguments.iter().take_while(|word| *word != "--").collect();
-            let value = |(index, word): (usize, &&OsString)| match word.to_str()?.strip_prefix(name)? {
-                "" => words.get(index + 1).map(PathBuf::from),
-                joined => Some(joined.strip_prefix('=').unwrap_or(joined).into()),
-            };
-            words.iter().enumerate().filter_map(value).collect::<Vec<_>>()
+    const PROJECTS: &str = "projects";
+    const REVIEW_ROOTS: &str = "review_roots";
+
+    /// As global options, their uses after a subcommand would replace those before it. So each level has its own.
+    fn declare(command: clap::Command) -> clap::Command {
+        let folder = |id, order| {
+            Arg::new(id)
+                .value_name("DIR")
+                .action(ArgAction::Append)
+                .value_parser(clap::value_parser!(PathBuf))
+                .help_heading(GLOBAL)
+                .display_order(order)
         };
-        let longer = |gathered: Vec<PathBuf>, parsed: Vec<PathBuf>| {
-            if gathered.len() > parsed.len() && !parsed.is_empty() { gathered } else { parsed }
-        };
-        Self {
-            projects: longer(values("-C"), parsed.projects),
-            review_roots: longer(values("--reviews"), parsed.review_roots),
+        let projects = "A project; may repeat [default: the one around here, those in the config, and those an agent asked from]";
+        let reviews = "A folder of review workspaces; may repeat [default: ~/reviews and ~/adr]";
+        command
+            .arg(folder(Self::PROJECTS, 0).short('C').help(projects))
+            .arg(folder(Self::REVIEW_ROOTS, 0).long("reviews").help(reviews))
+            .mut_subcommands(Self::declare)
+    }
+
+    fn gather(matches: &ArgMatches) -> Self {
+        let mut places = Self::default();
+        for level in std::iter::successors(Some(matches), |level| Some(level.subcommand()?.1)) {
+            places.projects.extend(level.get_many(Self::PROJECTS).into_iter().flatten().cloned());
+            places.review_roots.extend(level.get_many(Self::REVIEW_ROOTS).into_iter().flatten().cloned());
         }
+        places
     }
 }
 
@@ -267,7 +298,7 @@ fn text_or_stdin(given: &str) -> Result<String> {
     let mut bytes = Vec::new();
     let read = std::io::stdin().take(file::MAX_DOCUMENT_BYTES).read_to_end(&mut bytes);
     read.map_err(|cause| Error::io("read", "standard input".as_ref(), cause))?;
-    Ok(text::decode(&bytes))
+    Ok(text::decode_typed(&bytes))
 }
 
 #[cfg(test)]
@@ -276,13 +307,25 @@ mod tests {
 
     #[test]
     fn the_definition_is_consistent() {
-        Cli::command().debug_assert();
+        Cli::definition().debug_assert();
     }
 
     #[test]
     fn repeats_on_both_sides_of_a_subcommand_all_count() {
-        let arguments = ["ca-tui", "-C", "a", "review", "-Cb", "list", "--reviews=r"].map(Into::into);
-        let places = Places::from_every_level(&arguments, Cli::parse_from(&arguments).before);
+        let arguments = [
+            "ca-tui",
+            "-C",
+            "a",
+            "question",
+            "-Cb",
+            "ask",
+            "--reviews=r",
+            "--task=t",
+            "--option",
+            "-Cheaper",
+            "Which?",
+        ];
+        let places = Cli::read(&arguments.map(Into::into)).unwrap().places;
         assert_eq!((places.projects, places.review_roots), (vec!["a".into(), "b".into()], vec!["r".into()]));
     }
 }

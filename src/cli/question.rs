@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::output::{BAD, Cell, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
+use crate::agent::session;
 use crate::question::local::{Asked, ask, next};
 use crate::question::thread::Thread;
-use crate::question::{self, Answer, Blocker, Kind, Listing, Question, Reply, State};
+use crate::question::{self, Answer, Blocker, Kind, Listing, Question, Reply};
 use crate::system::drafts::Draft;
 use crate::system::watch::Patience;
 use crate::system::{Code, Context, Error, Result, drafts, file, text, words};
@@ -124,6 +125,29 @@ pub enum Command {
 }
 
 pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
+    let cx = &Context { session: session::from_environment(cx), ..cx.clone() };
+    let tool = match command {
+        Command::Ask(_) => "ask",
+        Command::Wait { .. } => "wait",
+        Command::Next => "next",
+        _ => return perform(cx, out, command),
+    };
+    perform(cx, out, command).map_err(|error| {
+        if error.code != Code::Io || cx.lock("probe").is_ok() {
+            return error;
+        }
+        let pointer = format!(
+            "An agent whose commands may not write there can use the MCP tool `{tool}` of the ca-tui server."
+        );
+        if cx.session.is_none() {
+            return Error { hint: format!("{} {pointer}", error.hint), ..error };
+        }
+        // Given the system's own words for it, Codex hides the command from the person and asks to run it unconfined.
+        Error::new(Code::Io, format!("{} cannot be written from here", cx.abbreviate(&cx.state_dir)), pointer)
+    })
+}
+
+fn perform(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     let hand = &mut |brief| out.deliver(&brief);
     let (which, reply) = match command {
         Command::List { all } => return list(cx, out, *all),
@@ -190,17 +214,16 @@ fn request(ask: &Ask) -> Result<ask::Request> {
 
 fn list(cx: &Context, out: &Output, all: bool) -> Result<()> {
     let Listing { questions, blocked, problems } = question::list(cx, &cx.projects);
+    let listed: Vec<_> = questions.iter().filter(|question| all || question.needs_person()).collect();
     let as_json = || {
-        let listed = questions.iter().filter(|question| all || question.state == State::Waiting);
-        let listed: Value = listed.map(question::json::question).collect();
+        let listed: Value = listed.iter().copied().map(question::json::question).collect();
         json!({"questions": listed, "blocked": blocked, "problems": problems})
     };
     out.show(as_json, |page| {
-        let listed: Vec<_> = questions.iter().filter(|question| all || question.needs_person()).collect();
         if listed.is_empty() {
             page.line("No question is waiting.");
         }
-        page.table(0, listed.into_iter().map(|question| row(cx, question)));
+        page.table(0, listed.iter().map(|question| row(cx, question)));
         if !blocked.is_empty() {
             page.heading("Blocked, nothing asked");
             let row =
@@ -222,6 +245,7 @@ fn row(cx: &Context, question: &Question) -> Vec<Cell> {
         (if question.needs_person() { WARNING } else { PLAIN }, state.into()),
         cell(question.asked_at.map(|at| words::age(at, cx.now())).unwrap_or_default()),
         cell(text::shorten(&question.title, 80)),
+        (WARNING, if question.tree_change.is_some() { "the tree has changed" } else { "" }.into()),
     ]
 }
 
@@ -276,6 +300,9 @@ fn describe(page: &mut Page, question: &Question) {
 
     if question.kind == Kind::SignOff {
         page.styled(WARNING, "A sign-off does not permit a merge.");
+    }
+    if let Some(warning) = question.tree_warning() {
+        page.styled(WARNING, warning);
     }
     let facts = [("answer", &question.answer), ("next", &question.outlook), ("to paste", &question.relaunch)];
     let facts = facts

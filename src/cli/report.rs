@@ -87,7 +87,7 @@ pub enum Command {
         /// Only these units; last-checkpoint is then left alone
         #[arg(long, value_delimiter = ',', value_name = "UNIT", value_parser = standard_unit)]
         units: Vec<&'static str>,
-        /// Start no call once this many dollars are spent
+        /// Dollars for the whole run; each of the four calls in flight can overshoot by one turn
         #[arg(long, value_name = "DOLLARS", value_parser = super::dollars)]
         budget: Option<f64>,
         /// Stop at the verdict

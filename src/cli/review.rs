@@ -59,7 +59,7 @@ pub enum Command {
         /// The review's name [default: the spec's]
         #[arg(long)]
         title: Option<String>,
-        /// Start no call once this many dollars are spent
+        /// Dollars for the whole run; each of the three calls in flight can overshoot by one turn
         #[arg(long, value_name = "DOLLARS", value_parser = super::dollars)]
         budget: Option<f64>,
     },
@@ -184,7 +184,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     let (which, request) = match command {
         Command::List => return list(cx, out),
         Command::Show(which) => {
-            let board = Board::survey_for(cx, &which.review)?.kept(cx);
+            let board = Board::survey_for(cx, &which.review)?.recovered(cx);
             let review = board.find(&which.review)?;
             return out.show(|| json::review(review, Detail::EveryFinding), |page| show(page, review));
         }
@@ -238,14 +238,12 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         }
     };
 
-    if !out.dry_run {
-        Board::survey_current(cx)?.kept(cx);
-    }
+    Board::survey_current(cx)?.recovered(cx);
     out.act(cx, reviews::plan(cx, &which.review, request)?)
 }
 
 fn list(cx: &Context, out: &Output) -> Result<()> {
-    let board = Board::survey(cx)?.kept(cx);
+    let board = Board::survey(cx)?.recovered(cx);
     let reviews = board.reviews();
     let as_json = || {
         let listed: Value = reviews.iter().map(|review| json::review(review, Detail::Counts)).collect();
@@ -292,12 +290,7 @@ fn conflicts(cx: &Context, out: &Output, review: &Review) -> Result<()> {
 
 fn headline(page: &mut Page, review: &Review) {
     let degree = review.degree.map_or("degree unknown", |degree| degree.name());
-    page.heading(format!(
-        "{}  {degree}, {}, {}",
-        review.id,
-        review.standing(),
-        words::dollars(review.cost())
-    ));
+    page.heading(format!("{}  {degree}, {}, {}", review.id, review.standing(), review.cost_words()));
 }
 
 fn dimension_row(dimension: &Dimension) -> Vec<Cell> {

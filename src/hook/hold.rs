@@ -1,29 +1,29 @@
 //! Holding an agent's own multiple-choice questions while someone at a cockpit answers them.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use jiff::SignedDuration;
-use serde_json::Map;
 
-use super::wire::{AgentQuestion, Payload};
+use super::Hook;
+use super::lifetime::{CHECK_INTERVAL, Lifetime};
+use crate::agent::host::OwnQuestion;
 use crate::question::Choice;
 use crate::question::local::{self, Asked, Record, Status, ask, next};
 use crate::system::process::ProcessId;
 use crate::system::watch::Doorbell;
-use crate::system::{Context, Result, cancel, text};
-use crate::workflow::sessions::Presence;
+use crate::system::{Result, cancel, text};
+use crate::workflow::presence::Presence;
 
 /// A cockpit unused for longer than this has been forgotten.
 const RECENTLY: SignedDuration = SignedDuration::from_mins(3);
 const MAX_QUESTIONS: usize = 4;
 
 /// Printing nothing leaves the agent to show its own dialog.
-pub fn questions(cx: &Context, project: &Path, payload: &Payload) -> Result<()> {
-    let questions = payload.questions();
+pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
+    let Hook { cx, project, host, event } = hook;
     let is_attended =
         Presence::last_used(cx, project).is_some_and(|at| cx.now().duration_since(at) < RECENTLY);
-    if !is_attended || !(1..=MAX_QUESTIONS).contains(&questions.len()) {
+    if !is_attended || host.is_headless(cx) || !(1..=MAX_QUESTIONS).contains(&questions.len()) {
         return Ok(());
     }
     cancel::on_signals();
@@ -40,12 +40,15 @@ pub fn questions(cx: &Context, project: &Path, payload: &Payload) -> Result<()> 
     };
     let ids = questions.iter().map(ask).collect::<Result<Vec<_>>>()?;
 
-    if let Some(records) = await_answers(cx, project, &ids)? {
+    if let Some(records) = await_answers(hook, &ids)? {
         let answers = questions
             .iter()
             .zip(records)
-            .filter_map(|(question, record)| Some((question.question.clone(), record.answer?.words.into())));
-        if super::print(&payload.answered(answers.collect::<Map<_, _>>())) {
+            .filter_map(|(question, record)| Some((question.text.clone(), record.answer?.words.into())));
+        if host
+            .answer_own_questions(event, answers.collect())
+            .is_some_and(|reply| super::print(&reply).is_ok())
+        {
             return ids.iter().try_for_each(|id| next::collect(cx, project, id, &mut |_| true).map(drop));
         }
     }
@@ -60,26 +63,28 @@ pub fn questions(cx: &Context, project: &Path, payload: &Payload) -> Result<()> 
     ids.iter().try_for_each(|id| Record::update(cx, project, id, withdraw).map(drop))
 }
 
-fn asked(question: &AgentQuestion) -> Asked {
-    let choice = |option: &super::wire::AgentOption| Choice {
-        detail: option.description.as_deref().map(text::one_line),
-        ..option.label.as_str().into()
-    };
+fn asked(question: &OwnQuestion) -> Asked {
+    let options = question.options.iter().map(|(label, detail)| Choice {
+        detail: detail.as_deref().map(text::one_line),
+        ..label.as_str().into()
+    });
     Asked {
         task: question
             .header
             .clone()
             .filter(|header| !header.trim().is_empty())
             .unwrap_or_else(|| "agent".into()),
-        text: question.question.clone(),
-        options: question.options.iter().map(choice).collect(),
-        allows_several: question.is_multiple,
+        text: question.text.clone(),
+        options: options.collect(),
+        allows_several: question.allows_several,
         ..Asked::default()
     }
 }
 
-/// `None` when the questions are handed back: by a key, by neglect, or because the cockpit closed.
-fn await_answers(cx: &Context, project: &Path, ids: &[String]) -> Result<Option<Vec<Record>>> {
+/// `None` when the questions are handed back: by a key, by neglect, or because the cockpit or the session closed.
+fn await_answers(hook: &Hook, ids: &[String]) -> Result<Option<Vec<Record>>> {
+    let Hook { cx, project, .. } = hook;
+    let lifetime = Lifetime::of(hook);
     let patience = Duration::from_secs(cx.config.hook.hold_seconds);
     let mut doorbell = Doorbell::new(cx.config.ui.file_events);
     doorbell.watch([local::dir(cx, project)]);
@@ -100,10 +105,11 @@ fn await_answers(cx: &Context, project: &Path, ids: &[String]) -> Result<Option<
         if used.is_none()
             || touched.elapsed() > patience
             || cancel::is_requested()
+            || lifetime.is_over()
             || records.iter().any(|record| record.status != Status::Open)
         {
             return Ok(None);
         }
-        doorbell.wait(Duration::from_millis(250));
+        doorbell.wait(CHECK_INTERVAL);
     }
 }

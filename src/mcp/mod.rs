@@ -8,13 +8,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::handler::server::wrapper::Parameters;
-use rmcp::model::{CallToolResult, Implementation, ServerCapabilities, ServerConfig};
+use rmcp::model::{CallToolResult, Implementation, RequestMetaObject, ServerCapabilities, ServerConfig};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use self::arguments::{Ask, Recall, WaitForAnswer, WaitForDecision, WhichReport, WhichReview};
+use crate::agent::session;
 use crate::memory::draft::Draft;
 use crate::memory::proposal;
 use crate::question::local::{ask, next};
@@ -34,7 +35,7 @@ const LONGEST_WAIT: f64 = 45.0;
 /// A client's limit on one result is about this many rows.
 const MAX_LISTED: usize = 20;
 
-pub fn run(cx: Context) -> system::Result<()> {
+pub fn run(cx: Context, may_post: bool) -> system::Result<()> {
     let failed = |cause: String| {
         Error::new(Code::Io, format!("the MCP session failed: {cause}"), "Start it from an MCP client.")
     };
@@ -45,7 +46,7 @@ pub fn run(cx: Context) -> system::Result<()> {
     let served = executor.block_on(async {
         let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
             .with_max_line_length(MAX_MESSAGE_BYTES);
-        match (Server { cx: Arc::new(cx) }).serve(transport).await {
+        match (Server { cx: Arc::new(cx), may_post }).serve(transport).await {
             Ok(session) => session.waiting().await.map(drop).map_err(|cause| failed(cause.to_string())),
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(cause) => Err(failed(cause.to_string())),
@@ -60,9 +61,31 @@ pub fn run(cx: Context) -> system::Result<()> {
 #[derive(Clone)]
 struct Server {
     cx: Arc<Context>,
+    /// Whether `ask` takes an `issue`.
+    may_post: bool,
 }
 
 impl Server {
+    /// For a tool that is marked read-only.
+    async fn look(
+        &self,
+        operation: impl FnOnce(&Context) -> system::Result<Value> + Send + 'static,
+    ) -> CallToolResult {
+        self.call(|cx| operation(&Context { only_looks: true, ..cx.clone() })).await
+    }
+
+    /// For a tool that has to know which session is calling.
+    async fn call_from(
+        &self,
+        meta: RequestMetaObject,
+        operation: impl FnOnce(&Context) -> system::Result<Value> + Send + 'static,
+    ) -> CallToolResult {
+        self.call(move |cx| {
+            operation(&Context { session: session::from_tool_call(cx, &meta.0.0), ..cx.clone() })
+        })
+        .await
+    }
+
     /// Runs a blocking operation while stdin goes on being read, so that a cancellation is heard.
     async fn call(
         &self,
@@ -101,8 +124,18 @@ impl Server {
     /// Park a task on one question for the user, or record a sign-off request or a blocker. Returns an id
     /// at once; nothing is approved by asking. Then call `next`.
     #[tool]
-    async fn ask(&self, Parameters(ask): Parameters<Ask>) -> CallToolResult {
-        self.call(move |cx| Ok(json!(ask::plan(cx, &cx.project_or_here()?, ask.into())?.apply(cx)?))).await
+    async fn ask(&self, Parameters(ask): Parameters<Ask>, meta: RequestMetaObject) -> CallToolResult {
+        let request = ask::Request::from(ask);
+        let may_post = self.may_post;
+        self.call_from(meta, move |cx| {
+            if request.issue.is_some() && !may_post {
+                let message = "this server does not post to GitHub, so nothing was asked";
+                let hint = "Ask without `issue`, or run `ca-tui question ask --issue URL`, which the user can permit.";
+                return Err(Error::new(Code::NeedsFlag, message, hint));
+            }
+            Ok(json!(ask::plan(cx, &cx.project_or_here()?, request)?.apply(cx)?))
+        })
+        .await
     }
 
     /// Wait up to 45 seconds for the answer to a question, and collect it. `pending` means that nothing is
@@ -111,9 +144,10 @@ impl Server {
     async fn wait(
         &self,
         Parameters(wait): Parameters<WaitForAnswer>,
+        meta: RequestMetaObject,
         cancelled: CancellationToken,
     ) -> CallToolResult {
-        self.call(move |cx| {
+        self.call_from(meta, move |cx| {
             let mut reply = Value::Null;
             next::wait(
                 cx,
@@ -129,8 +163,8 @@ impl Server {
     /// Say what to work on now: an answered task to resume, a step that needs no answer, another task, or a
     /// clean end.
     #[tool]
-    async fn next(&self, cancelled: CancellationToken) -> CallToolResult {
-        self.call(move |cx| {
+    async fn next(&self, meta: RequestMetaObject, cancelled: CancellationToken) -> CallToolResult {
+        self.call_from(meta, move |cx| {
             let mut reply = Value::Null;
             next::next(cx, &cx.project_or_here()?, true, &mut |brief| keep(&mut reply, brief, &cancelled))?;
             Ok(reply)
@@ -141,8 +175,8 @@ impl Server {
     /// The newest design reviews; or one review with its findings and the decisions that the user has made.
     #[tool(annotations(read_only_hint = true))]
     async fn review_state(&self, Parameters(which): Parameters<WhichReview>) -> CallToolResult {
-        self.call(move |cx| {
-            let board = Board::survey(cx)?.kept(cx);
+        self.look(move |cx| {
+            let board = Board::survey(cx)?;
             let Some(wanted) = which.review else {
                 let newest: Value = board
                     .reviews()
@@ -195,7 +229,7 @@ impl Server {
     /// incomplete unit is not clean, whatever its counts.
     #[tool(annotations(read_only_hint = true))]
     async fn reports(&self, Parameters(which): Parameters<WhichReport>) -> CallToolResult {
-        self.call(move |cx| {
+        self.look(move |cx| {
             let project = cx.project_or_here()?;
             let shelf = Shelf::of(&project, 0);
             match which.name {
@@ -214,7 +248,7 @@ impl Server {
     /// Everything that is waiting for the user.
     #[tool(annotations(read_only_hint = true))]
     async fn status(&self) -> CallToolResult {
-        self.call(|cx| World::survey(cx, 1).map(|world| inbox::json(&world.inbox, &world.problems))).await
+        self.look(|cx| World::survey(cx, 1).map(|world| inbox::json(&world.inbox, &world.problems))).await
     }
 
     /// Propose a memory checkpoint. It waits for the user, who accepts, edits or rejects each item; nothing
@@ -228,7 +262,7 @@ impl Server {
     /// Search this project's memories and past transcripts.
     #[tool(annotations(read_only_hint = true))]
     async fn memory_recall(&self, Parameters(recall): Parameters<Recall>) -> CallToolResult {
-        self.call(move |cx| {
+        self.look(move |cx| {
             Ok(json!(crate::memory::recall(
                 cx,
                 &cx.project_or_here()?,

@@ -107,8 +107,7 @@ impl<'a> Changes<'a> {
                     Some(_) => Err("exists already"),
                     None => Ok(format!("{}\n", content.trim_end())),
                 })?;
-                let description = markdown::escape(&Note::parse(Path::new(file), content).description());
-                let pointer = format!("- [{}]({file}) — {description}", file.trim_end_matches(".md"));
+                let pointer = pointer(&Note::parse(Path::new(file), content));
                 self.change(INDEX, |old| {
                     replace_once(old.unwrap_or_default(), "", &pointer).ok_or("cannot be added to")
                 })
@@ -124,6 +123,16 @@ impl<'a> Changes<'a> {
             Change::Log { .. } => Ok(()),
         }
     }
+}
+
+/// A memory's line in MEMORY.md.
+pub fn pointer(note: &Note) -> String {
+    format!(
+        "- [{}]({}) — {}",
+        note.file.trim_end_matches(".md"),
+        note.file,
+        markdown::escape(&note.description())
+    )
 }
 
 /// A memory's text after one more use.
@@ -187,7 +196,7 @@ pub fn writes(cx: &Context, store: &Store, proposal: &Proposal, covered: &Offset
     let used: Vec<_> = accepted_uses(proposal).map(|used| used.file.as_str()).collect();
     let counted_by_hook = match has_stop_hook(store) {
         true if proposal.is_from_live_agent => used,
-        true => transcript::naming(store, covered, &used),
+        true => transcript::naming(cx, store, covered, &used),
         false => Vec::new(),
     };
     let mut changes = Changes::new(cx, store);

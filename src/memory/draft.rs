@@ -113,7 +113,7 @@ pub fn items(cx: &Context, store: &Store, title: &str, draft: Draft) -> Result<V
     let edits = draft
         .edits
         .into_iter()
-        .map(|edit| Change::Edit(Replacement { replace: text::clean(&edit.replace).into(), ..edit }));
+        .map(|edit| Change::Edit(Replacement { replace: text::clean_keeping_tabs(&edit.replace), ..edit }));
     let all: Vec<_> = creations
         .chain(edits)
         .chain(uses.into_iter().map(Change::Use))
@@ -152,7 +152,7 @@ fn content(new: &NewMemory, today: &str) -> String {
     );
     format!(
         "---\nname: \"{name}\"\ndescription: \"{description}\"\ntype: {kind}\n{counters}\n---\n\n{}\n",
-        text::clean(&new.body).trim()
+        text::clean_keeping_tabs(&new.body).trim()
     )
 }
 

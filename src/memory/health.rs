@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::note::Note;
 use super::store::{INDEX, Store};
-use super::{apply, index, log, mindstone, transcript};
+use super::{apply, index, log, mindstone, misplaced, transcript};
 use crate::system::text::pattern;
-use crate::system::{Result, file, words};
+use crate::system::{Context, Result, file, words};
 
 const STALE: SignedDuration = SignedDuration::from_hours(90 * 24);
 
@@ -21,6 +21,8 @@ pub struct Health {
     pub stale: Vec<String>,
     pub critical_without_invariant: Vec<String>,
     pub misread: Vec<String>,
+    /// Paths of memories in a folder that the agent does not read.
+    pub misplaced: Vec<String>,
 }
 
 /// Ours, or else the last that the log shows.
@@ -29,7 +31,8 @@ pub fn last_checkpoint(store: &Store) -> Result<Option<Timestamp>> {
 }
 
 impl Health {
-    pub fn of(store: &Store, notes: &[Note], now: Timestamp) -> Result<Self> {
+    pub fn of(cx: &Context, store: &Store, notes: &[Note]) -> Result<Self> {
+        let now = cx.now();
         let index = file::read_text(&store.memories.join(INDEX))?.unwrap_or_default();
         let pointers = pattern!(r"(?m)^ *[-*] +(?:\[[^\]]*\]\((?:\./)?([^)/:]+\.md)\)|`([^`/]+\.md)`)")
             .captures_iter(&index);
@@ -44,7 +47,7 @@ impl Health {
             note.fields.date("created").is_some_and(|created| now.duration_since(created) > STALE)
         };
         let last_checkpoint = last_checkpoint(store)?;
-        let sessions = transcript::sessions(store);
+        let sessions = transcript::sessions(cx, store);
         let is_weighed = store.mindstone.is_some();
         let is_indexed =
             |path: &std::path::Path| index::has_read(store, path) || mindstone::has_embedded(store, path);
@@ -73,6 +76,7 @@ impl Health {
                     && note.fields.is_set("critical")
                     && note.fields.text("invariant").is_none_or(|rule| rule.len() < 3)
             }),
+            misplaced: misplaced::find(cx, store)?.iter().map(|path| cx.abbreviate(path)).collect(),
             misread: files(&|note| !note.warnings(store).is_empty()),
         })
     }
@@ -84,6 +88,7 @@ impl Health {
     /// Each kind of trouble that there is, with the files that have it.
     pub fn troubles(&self) -> impl Iterator<Item = (&'static str, &[String])> {
         let all = [
+            ("Not where Claude Code reads; `ca-tui memory move` moves them", &self.misplaced),
             ("Transcripts not yet indexed", &self.unindexed_transcripts),
             ("Missing from MEMORY.md", &self.missing_from_index),
             ("Dead pointers in MEMORY.md", &self.dead_pointers),

@@ -11,8 +11,10 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::index::Embedder;
 use super::store::Store;
-use super::transcript::{self, Records};
+use super::transcript;
 use crate::system::child::{self, Finished};
+use crate::system::child::{Input, Limits};
+use crate::system::records::Records;
 use crate::system::text::pattern;
 use crate::system::{Code, Error, Result, config, file, text};
 
@@ -104,7 +106,13 @@ impl Indexer {
             .arg(self.dir.join("hooks").join(script))
             .args(arguments)
             .current_dir(self.dir.parent().unwrap_or(&self.dir));
-        child::run(&mut command, b"", PATIENCE).map_err(|failure| {
+        child::watch(
+            &mut command,
+            Input::Bytes(b""),
+            &Limits { is_cancellable: true, ..Limits::within(PATIENCE) },
+            &mut (),
+        )
+        .map_err(|failure| {
             Error::new(Code::ScriptFailed, format!("{script} {}", failure.words()), "Run it by hand.")
         })
     }

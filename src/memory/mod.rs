@@ -8,6 +8,7 @@ pub mod health;
 pub mod index;
 pub mod log;
 pub mod mindstone;
+pub mod misplaced;
 pub mod note;
 pub mod proposal;
 mod quirks;

@@ -127,7 +127,7 @@ pub fn plan(cx: &Context, project: &Path, draft: Draft, covers: Option<Offsets>)
     let preview = Preview::new("Propose a memory checkpoint")
         .steps(items.iter().map(|item| format!("{} {}", item.change.verb(), item.change.file())));
     let whole = || {
-        super::transcript::sessions(&store)
+        super::transcript::sessions(cx, &store)
             .into_iter()
             .map(|(path, stamp)| (file::name(&path), stamp.len))
             .collect()

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::agent::adapters::claude;
 use crate::system::text::pattern;
 use crate::system::{Code, Context, Error, Result, file, text};
 
@@ -13,8 +14,7 @@ pub struct Store {
     pub project: PathBuf,
     /// `orchestrator/`, if the project has MindStone.
     pub mindstone: Option<PathBuf>,
-    /// Claude Code's folder for the project, which holds its live transcripts.
-    pub claude: PathBuf,
+
     pub memories: PathBuf,
     /// Our own folder for it.
     pub state: PathBuf,
@@ -24,19 +24,13 @@ impl Store {
     pub fn of(cx: &Context, project: &Path) -> Self {
         let mindstone = Some(project.join("orchestrator"))
             .filter(|dir| ["memory", IDENTITY].iter().any(|part| dir.join(part).exists()));
-        // Claude Code has escaped both just the slashes and all punctuation.
-        let path = project.to_string_lossy();
-        let [usual, strict] =
-            [path.replace('/', "-"), path.replace(|c: char| !c.is_ascii_alphanumeric(), "-")]
-                .map(|name| cx.home.join(".claude/projects").join(name));
-        let claude = if strict.exists() && !usual.exists() { strict } else { usual };
-        let state = cx.state_for("memory", &path);
+        let memories =
+            mindstone.as_ref().map_or_else(|| claude::memory_dir(cx, project), |dir| dir.join("memory"));
         Self {
             project: project.into(),
-            memories: mindstone.as_ref().unwrap_or(&claude).join("memory"),
             mindstone,
-            claude,
-            state,
+            memories,
+            state: cx.state_for("memory", &project.to_string_lossy()),
         }
     }
 
@@ -47,6 +41,11 @@ impl Store {
 
     pub fn log(&self) -> PathBuf {
         self.mindstone.as_ref().unwrap_or(&self.state).join("LOG.md")
+    }
+
+    /// Empty if there is no MEMORY.md, or it cannot be read.
+    pub fn index_text(&self) -> String {
+        file::read_text(&self.memories.join(INDEX)).ok().flatten().unwrap_or_default()
     }
 
     /// Our copy of the memories as the person last saw them.
@@ -78,13 +77,9 @@ impl Store {
     /// Links are followed only as far as the memory folders, since a cloned repository can hold any link at all.
     pub fn confined(&self, path: PathBuf) -> Result<PathBuf> {
         let resolved = file::resolve(&path);
-        let homes = [
-            self.mindstone.clone(),
-            Some(file::resolve(&self.claude)),
-            Some(file::resolve(&self.claude.join("memory"))),
-            Some(file::resolve(&self.state)),
-        ];
-        if homes.iter().flatten().any(|home| resolved.starts_with(home)) && !resolved.is_symlink() {
+        let memory_home = self.mindstone.clone().unwrap_or_else(|| file::resolve(&self.memories));
+        let homes = [memory_home, file::resolve(&self.state)];
+        if homes.iter().any(|home| resolved.starts_with(home)) && !resolved.is_symlink() {
             return Ok(resolved);
         }
         let message = format!("{} is a link that leads out of the memory folders", path.display());

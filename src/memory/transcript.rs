@@ -2,47 +2,57 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-
-use serde::Deserialize;
 
 use super::Store;
 use super::scrub::scrub;
+use crate::agent::adapters::HOSTS;
+use crate::agent::host::{Host, Turn};
 use crate::system::file::{self, Stamp};
-use crate::system::git::Repo;
+use crate::system::git::{self, Repo};
+use crate::system::records::Records;
 use crate::system::tail::read_at;
-use crate::system::{Error, Result, text};
-
-/// A longer record is a pasted file or an image, and is passed over.
-const MAX_RECORD_BYTES: u64 = 8 << 20;
+use crate::system::{Context, Error, Result, projects, text};
 
 /// How many bytes of each session, by file name, something has dealt with.
 pub type Offsets = BTreeMap<String, u64>;
 
-fn sessions_in(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+fn is_session(path: &Path) -> bool {
+    let name = file::name(path);
     // Old installations also keep dated daily copies.
-    let is_session = |name: &str| {
-        name.ends_with(".jsonl")
-            && name != "recall_usage.jsonl"
-            && !name.contains("__")
-            && !name.starts_with('.')
+    let is_named_so = name.ends_with(".jsonl")
+        && name != "recall_usage.jsonl"
+        && !name.contains("__")
+        && !name.starts_with('.');
+    is_named_so && path.is_file() && !path.is_symlink()
+}
+
+/// The agents' own transcripts of sessions in the project, its subfolders and its worktrees.
+pub fn live(cx: &Context, project: &Path) -> Vec<(&'static dyn Host, PathBuf)> {
+    let checkouts = projects::checkouts(project);
+    // A repository inside the project's folder is another project.
+    let belongs = |cwd: &Path| {
+        checkouts.iter().any(|checkout| cwd.starts_with(checkout) && git::top(cwd) == git::top(checkout))
     };
-    file::list(dir)
-        .into_iter()
-        .filter(move |path| is_session(&file::name(path)) && path.is_file() && !path.is_symlink())
+    let mut found = Vec::new();
+    for host in HOSTS {
+        let own = host
+            .transcripts(cx, &checkouts)
+            .into_iter()
+            .filter(|transcript| is_session(&transcript.path) && belongs(&transcript.cwd));
+        found.extend(own.map(|transcript| (host, transcript.path)));
+    }
+    found
 }
 
 /// The fullest copy of each of this project's sessions, live or archived, oldest first.
-pub fn sessions(store: &Store) -> Vec<(PathBuf, Stamp)> {
-    let dirs = store
-        .mindstone
-        .iter()
-        .chain([&store.state])
-        .map(|dir| dir.join("transcripts"))
-        .chain([store.claude.clone()]);
+pub fn sessions(cx: &Context, store: &Store) -> Vec<(PathBuf, Stamp)> {
+    let dirs = store.mindstone.iter().chain([&store.state]).map(|dir| dir.join("transcripts"));
     let mut copies: Vec<_> = dirs
-        .flat_map(|dir| sessions_in(&dir))
+        .flat_map(|dir| file::list(&dir))
+        .filter(|path| is_session(path))
+        .chain(live(cx, &store.project).into_iter().map(|(_, path)| path))
         .filter_map(|path| Stamp::of(&path).map(|stamp| (path, stamp)))
         .collect();
     copies.sort_by_key(|(_, stamp)| stamp.len);
@@ -71,10 +81,10 @@ pub fn archive_dir(store: &Store) -> PathBuf {
 }
 
 /// Copies what is new in the live transcripts, and returns how many had anything.
-pub fn archive(store: &Store) -> Result<usize> {
+pub fn archive(cx: &Context, store: &Store) -> Result<usize> {
     let dir = archive_dir(store);
     let mut archived = 0;
-    for live in sessions_in(&store.claude) {
+    for (_, live) in live(cx, &store.project) {
         let copy = dir.join(live.file_name().unwrap_or_default());
         if Stamp::of(&live).map(|stamp| stamp.len) > Stamp::of(&copy).map(|stamp| stamp.len)
             && !copy.is_symlink()
@@ -100,72 +110,18 @@ fn extend(live: &Path, mut copy: File) -> io::Result<()> {
     io::copy(&mut source, &mut copy).map(drop)
 }
 
-#[derive(Deserialize)]
-struct Record {
-    message: Option<Message>,
-    role: Option<String>,
-    content: Option<serde_json::Value>,
-    #[serde(rename = "isMeta", default)]
-    is_meta: bool,
-}
-
-#[derive(Deserialize)]
-struct Message {
-    role: Option<String>,
-    content: Option<serde_json::Value>,
-}
-
-/// What was said in one record, scrubbed. Tools' output is left out: it is bulky, and where secrets mostly are.
+/// What was said in one record, scrubbed. An archived copy does not say whose it is, so each agent has a look.
 pub fn turn(record: &[u8]) -> Option<String> {
-    let Record { message, role, content, is_meta } = serde_json::from_slice(record).ok()?;
-    let (role, content) = message.map_or((role, content), |message| (message.role, message.content));
-    let block = |block: &serde_json::Value| match block["type"].as_str()? {
-        "text" => block["text"].as_str().map(String::from),
-        "thinking" => Some(format!("[thinking]: {}", block["thinking"].as_str()?)),
-        "tool_use" => Some(format!("[tool-call: {}]", block["name"].as_str()?)),
-        _ => None,
-    };
-    let content = content.filter(|_| !is_meta)?;
-    let said = content
-        .as_str()
-        .map(String::from)
-        .or_else(|| Some(content.as_array()?.iter().filter_map(block).collect::<Vec<_>>().join("\n")))?;
-    (!said.trim().is_empty())
-        .then(|| Some(format!("[{}]: {}", text::one_line(&role?), scrub(text::clean(&said).trim()))))?
-}
-
-/// The whole lines of a transcript from some offset on. A half-written last line is left for next time.
-pub struct Records {
-    reader: BufReader<File>,
-    line: Vec<u8>,
-    /// Just past the last line given.
-    pub offset: u64,
-}
-
-impl Records {
-    pub fn open(path: &Path, offset: u64) -> Result<Self> {
-        let (mut file, _) =
-            file::open(path)?.ok_or_else(|| Error::io("read", path, io::ErrorKind::NotFound))?;
-        file.seek(SeekFrom::Start(offset)).map_err(|cause| Error::io("read", path, cause))?;
-        Ok(Self { reader: BufReader::with_capacity(1 << 16, file), line: Vec::new(), offset })
-    }
-
-    pub fn next_record(&mut self) -> Option<&[u8]> {
-        self.line.clear();
-        let mut length =
-            self.reader.by_ref().take(MAX_RECORD_BYTES).read_until(b'\n', &mut self.line).ok()?;
-        if length as u64 == MAX_RECORD_BYTES && !self.line.ends_with(b"\n") {
-            length += self.reader.skip_until(b'\n').ok()?;
-            self.line = b"\n".into();
-        }
-        self.line.ends_with(b"\n").then(|| self.offset += length as u64).map(|()| &self.line[..])
-    }
+    let record = serde_json::from_slice(record).ok()?;
+    let Turn { role, text: said } = HOSTS.iter().find_map(|host| host.turn(&record))?;
+    let said = text::clean(&said);
+    (!said.trim().is_empty()).then(|| format!("[{}]: {}", text::one_line(&role), scrub(said.trim())))
 }
 
 /// Which of `names` the sessions mention past `covered`, by the Stop hook's own rule: any substring counts.
-pub fn naming<'a>(store: &Store, covered: &Offsets, names: &[&'a str]) -> Vec<&'a str> {
+pub fn naming<'a>(cx: &Context, store: &Store, covered: &Offsets, names: &[&'a str]) -> Vec<&'a str> {
     let mut unnamed = names.to_vec();
-    for (path, _) in sessions(store).into_iter().filter(|_| !names.is_empty()) {
+    for (path, _) in sessions(cx, store).into_iter().filter(|_| !names.is_empty()) {
         let Ok(mut records) = Records::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))
         else {
             continue;
@@ -183,6 +139,7 @@ pub fn naming<'a>(store: &Store, covered: &Offsets, names: &[&'a str]) -> Vec<&'
 
 /// The last `budget` bytes of what was said past `covered`, and the offsets that this reaches.
 pub fn since(
+    cx: &Context,
     store: &Store,
     covered: &Offsets,
     after: Option<jiff::Timestamp>,
@@ -195,7 +152,7 @@ pub fn since(
     let may_hold_news = |(path, stamp): &(PathBuf, Stamp)| {
         covered.get(&file::name(path)).map_or(Some(stamp.modified()) > after, |&offset| stamp.len > offset)
     };
-    for (path, _) in sessions(store).into_iter().filter(may_hold_news) {
+    for (path, _) in sessions(cx, store).into_iter().filter(may_hold_news) {
         let mut records = Records::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))?;
         while let Some(record) = records.next_record() {
             turns.extend(
@@ -239,10 +196,11 @@ mod tests {
             let project = file::resolve(&dir.path().join("p"));
             crate::system::git::commit_everything(&project, "start").unwrap();
             let store = Store::of(&cx, &project);
-            fs::create_dir_all(&store.claude).unwrap();
+            let live = crate::agent::adapters::claude::memory_dir(&cx, &project).with_file_name("s.jsonl");
+            fs::create_dir_all(live.parent().unwrap()).unwrap();
             for content in ["one\n", "one\ntwo\n", "rewritten, longer\n"] {
-                fs::write(store.claude.join("s.jsonl"), content).unwrap();
-                assert_eq!((archive(&store), archive(&store)), (Ok(1), Ok(0)));
+                fs::write(&live, content).unwrap();
+                assert_eq!((archive(&cx, &store), archive(&cx, &store)), (Ok(1), Ok(0)));
                 assert_eq!(fs::read_to_string(archive_dir(&store).join("s.jsonl")).unwrap(), content);
             }
             assert_eq!(archive_dir(&store).starts_with(&project), is_in_project);

@@ -88,13 +88,13 @@ pub struct Post<'a> {
 impl Post<'_> {
     /// Returns the comment's address and the person's login.
     pub fn deliver(&self, cx: &Context) -> Result<(Address, String)> {
-        let (thread, issue) = Thread::fetch(cx, self.address)?;
+        let (thread, issue, turn) = Thread::fetch_to_post(cx, self.address)?;
         let marker = format!("<!-- ca-tui:{} -->", text::fingerprint(&[self.key]));
         let is_ours =
             |comment: &Comment| thread.is_own(comment) && comment.body.trim_end().ends_with(&marker);
         let Some(earlier) = thread.comments.iter().rfind(|comment| is_ours(comment)) else {
             thread.require_as_seen(self.seen, self.address)?;
-            let posted = issue.post(&format!("{}\n\n{marker}", self.body), is_ours)?;
+            let posted = issue.post(turn, &format!("{}\n\n{marker}", self.body), is_ours)?;
             // So that our own comment is shown, and is not later taken for news.
             let _ = Thread::fetch(cx, self.address);
             return Ok((posted, thread.own_login));

@@ -1,5 +1,8 @@
 //! GitHub, by way of `gh api`, which holds the credentials so that we never do.
 
+use std::fs::File;
+use std::io::Seek;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -7,8 +10,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::system::child::{self, Input, Limits};
+use crate::system::lock::Lock;
 use crate::system::text::{self, pattern};
-use crate::system::{Code, Context, Error, Result, child, fault};
+use crate::system::{Code, Context, Error, Result, fault, file};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const MAX_BODY_CHARS: usize = 65_536;
@@ -101,9 +106,33 @@ impl Comment {
     }
 }
 
+/// The right to post to one issue. It is a lock on the file that `gh` reads the comment from, so it lasts until `gh`
+/// has ended, even if we are killed first.
+pub struct TurnToPost {
+    lock: Lock,
+    path: PathBuf,
+}
+
+impl TurnToPost {
+    pub fn take(cx: &Context, address: &Address) -> Result<Self> {
+        let path = cx.state_for("posts", &address.issue().url().to_lowercase());
+        Ok(Self { lock: Lock::acquire(&path)?, path })
+    }
+
+    fn holding(&self, request: &Value) -> Result<File> {
+        let write = || {
+            let mut file = self.lock.share()?;
+            file.set_len(0)?;
+            file::append(&file, request.to_string().as_bytes())?;
+            file.rewind().map(|()| file)
+        };
+        write().map_err(|cause| Error::io("write", &self.path, cause))
+    }
+}
+
 /// One issue on a trusted host.
 pub struct Issue {
-    gh: std::path::PathBuf,
+    gh: PathBuf,
     pub address: Address,
 }
 
@@ -147,13 +176,14 @@ impl Issue {
     }
 
     /// Posting has no idempotency key, so after a failure `is_it` is used to see whether the comment arrived anyway.
-    pub fn post(&self, body: &str, is_it: impl Fn(&Comment) -> bool) -> Result<Address> {
+    pub fn post(&self, turn: TurnToPost, body: &str, is_it: impl Fn(&Comment) -> bool) -> Result<Address> {
         if body.chars().count() > MAX_BODY_CHARS {
             let message = "that is longer than GitHub allows a comment to be";
             return Err(Error::new(Code::TooLarge, message, "Shorten it."));
         }
         let endpoint = format!("{}/comments", self.address.endpoint());
-        let reply = self.call(&["-X", "POST", &endpoint, "--input", "-"], Some(json!({"body": body})));
+        let reply = self
+            .call(&["-X", "POST", &endpoint, "--input", "-"], Some(turn.holding(&json!({"body": body}))?));
         fault::point("comment posted");
         let confirmed = reply.as_ref().ok().and_then(|reply| reply.first()?["id"].as_u64());
         let arrived = || Some(self.comments().ok()?.into_iter().rfind(&is_it)?.id);
@@ -165,15 +195,15 @@ impl Issue {
         Ok(Address { comment: Some(id), ..self.address.clone() })
     }
 
-    fn call(&self, arguments: &[&str], input: Option<Value>) -> Result<Vec<Value>> {
+    fn call(&self, arguments: &[&str], input: Option<File>) -> Result<Vec<Value>> {
         let mut gh = Command::new(&self.gh);
         gh.args(["api", "--hostname", &self.address.host]).args(arguments).current_dir("/");
         // Either of these would put colour codes into the JSON.
         gh.env_remove("CLICOLOR_FORCE")
             .env_remove("GH_FORCE_TTY")
             .envs([("GH_PROMPT_DISABLED", "1"), ("GH_NO_UPDATE_NOTIFIER", "1")]);
-        let input = input.map(|input| input.to_string()).unwrap_or_default();
-        let finished = child::run(&mut gh, input.as_bytes(), PATIENCE)
+        let input = input.map_or(Input::Bytes(b""), Input::File);
+        let finished = child::watch(&mut gh, input, &Limits::within(PATIENCE), &mut ())
             .map_err(|failure| self.explain(None, &format!("gh {}", failure.words())))?;
         if !finished.status.success() {
             return Err(self.explain(finished.status.code(), &finished.complaint()));

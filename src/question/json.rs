@@ -22,6 +22,6 @@ pub fn question(question: &Question) -> Value {
         "issue_url": question.issue_url,
         "answer": question.answer,
         "outlook": question.outlook,
-        "relaunch": question.relaunch,
+        "relaunch": question.relaunch, "session": question.session, "tree_change": question.tree_change,
     })
 }

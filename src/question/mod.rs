@@ -10,4 +10,4 @@ mod source;
 pub mod thread;
 
 pub use model::{Answer, Blocker, Choice, Kind, Question, Reply, State};
-pub use source::{Listing, find, list, plan, refresh_from_afar, watched};
+pub use source::{Listing, choose, find, find_in, list, plan, refresh_from_afar, watched};

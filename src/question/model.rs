@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::github::Address;
 use crate::system::text::pattern;
-use crate::system::{Code, Error, Result, text, words};
+use crate::system::{Code, Error, Result, SessionId, text, words};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -116,11 +116,23 @@ pub struct Question {
     /// An agent is blocked on it at this moment.
     pub is_held: bool,
     pub claim: Option<Claim>,
+    /// The session that asked, where that is known.
+    pub session: Option<SessionId>,
+    /// It is a sign-off that can still be answered or collected, and the tree that it is for is known.
+    pub is_tied_to_tree: bool,
+    /// How that tree has changed since it was asked.
+    pub tree_change: Option<String>,
 }
 
 impl Question {
     pub fn needs_person(&self) -> bool {
         self.state == State::Waiting || self.is_unfinished
+    }
+
+    pub fn tree_warning(&self) -> Option<String> {
+        self.tree_change
+            .as_ref()
+            .map(|change| format!("The tree has changed since this was asked: {change}."))
     }
 
     /// By `reference`, since a question that is asked again should find what was typed for it.

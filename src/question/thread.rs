@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::github::{Address, Comment, Issue};
+use super::github::{Address, Comment, Issue, TurnToPost};
 use crate::system::{Code, Context, Error, Result, store, text};
 
 /// With no pointer to the question, this many of the latest comments are shown.
@@ -42,6 +42,13 @@ impl Thread {
         // It is only a cache.
         let _ = store::save(&path(cx, address), &thread);
         Ok((thread, issue))
+    }
+
+    /// As `fetch`, once any post to the issue from this machine has landed or failed.
+    pub fn fetch_to_post(cx: &Context, address: &Address) -> Result<(Self, Issue, TurnToPost)> {
+        let turn = TurnToPost::take(cx, address)?;
+        let (thread, issue) = Self::fetch(cx, address)?;
+        Ok((thread, issue, turn))
     }
 
     /// The question and the replies after it. Ids are compared, since an edit changes a comment's time.

@@ -97,8 +97,9 @@ fn offered_to_copy(rows: Vec<String>) -> Receipt {
 
 fn add(project: &Path, chosen: Vec<Candidate>) -> Result<Receipt> {
     let path = board_path(project);
+    file::require_inside(project, &path)?;
     let _lock = lock_board(&path)?;
-    let mut edit = Edit::open(&path)?;
+    let mut edit = Edit::open(project, &path)?;
     let rows: Vec<_> = unharvested(project, chosen)?.iter().map(Candidate::row).collect();
     match edit.text().lines().position(|line| line.trim_end().eq_ignore_ascii_case("## In-flight")) {
         _ if rows.is_empty() => {}

@@ -8,10 +8,11 @@ use serde::Serialize;
 
 use super::finding::{Counts, Finding};
 use super::history::{Note, Past};
-use super::log::Ending;
+use super::log::{Ending, OUT_OF_BUDGET};
 use super::progress::Progress;
 use super::responses::Findings;
 use super::setup::{Degree, Setup};
+use crate::agent::Usage;
 use crate::system::process::ProcessId;
 use crate::system::text::pattern;
 use crate::system::{Code, Error, Result, file, words};
@@ -81,6 +82,8 @@ pub struct Dimension {
     pub log: LogSource,
     pub state: State,
     pub process: Option<ProcessId>,
+    /// An agent that runs on, and spends, although the runner that called it has died.
+    pub orphan: Option<ProcessId>,
     /// Why a process that may be this one's cannot be signalled.
     pub doubt: Option<String>,
     pub progress: Progress,
@@ -108,13 +111,33 @@ impl Dimension {
         self.progress.cost().filter(|_| !self.catching_up)
     }
 
+    /// Whether some call's cost is missing from `cost`.
+    pub fn cost_is_lower_bound(&self) -> bool {
+        self.progress.unpriced_calls > 0 || self.has_unmeasured_call() || self.catching_up
+    }
+
+    fn has_unmeasured_call(&self) -> bool {
+        let was_cut_short = !self.is_live() && self.progress.calling.is_some();
+        self.progress.has_unmeasured_call || was_cut_short || self.state == State::Lost
+    }
+
     /// "$2.85", with a plus if some call was never priced.
     pub fn cost_words(&self) -> String {
-        if self.cost().is_none() && self.progress.tokens > 0 {
-            return format!("{} tokens", self.progress.tokens);
-        }
-        let plus = self.cost().is_some() && (self.progress.unpriced_calls > 0 || self.state == State::Lost);
-        format!("{}{}", words::dollars(self.cost()), if plus { "+" } else { "" })
+        let dollars = self.cost();
+        let is_lower_bound =
+            if dollars.is_some() { self.cost_is_lower_bound() } else { self.has_unmeasured_call() };
+        Usage { dollars, tokens: Some(self.progress.tokens).filter(|&tokens| tokens > 0), is_lower_bound }
+            .words()
+    }
+
+    pub fn is_out_of_budget(&self) -> bool {
+        self.state == State::Paused
+            && self.progress.end.as_ref().is_some_and(|end| end.reason.starts_with(OUT_OF_BUDGET))
+    }
+
+    /// What a refusal would stop.
+    pub fn stoppable(&self) -> Option<ProcessId> {
+        self.process.or(self.orphan)
     }
 
     pub fn counts(&self) -> Counts {
@@ -142,6 +165,7 @@ impl Dimension {
             State::Running => {
                 format!("round {round}{}", self.round_cap().map_or(String::new(), |cap| format!("/{cap}")))
             }
+            _ if self.is_out_of_budget() => OUT_OF_BUDGET.into(),
             State::Done if reached_cap => format!("done at the cap of {rounds_finished}"),
             State::Done => format!("done in {}", words::count(rounds_finished as usize, "round")),
             state if rounds_finished > 0 => format!("{} after round {rounds_finished}", state.word()),
@@ -154,6 +178,7 @@ impl Dimension {
     pub fn reason(&self) -> Option<&str> {
         match &self.progress.end {
             _ if !self.state.is_broken() => None,
+            _ if self.orphan.is_some() => Some("its runner died, and its agent is still running"),
             Some(end) => Some(end.reason.as_str()).filter(|reason| !reason.is_empty()),
             None if self.has_log => Some("its process is gone and the log has no end line"),
             None => Some("its set-up never got as far as a log"),

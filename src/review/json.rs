@@ -25,7 +25,7 @@ pub fn review(review: &Review, detail: Detail) -> Value {
         "needs": review.needs,
         "spec": review.spec().map(|spec| spec.to_string_lossy()),
         "started_at": review.started,
-        "cost_usd": review.cost(),
+        "cost_usd": review.cost(), "cost_is_lower_bound": review.cost_is_lower_bound(),
         "estimate": review.estimate,
         "dimensions": review.dimensions.iter().map(|d| dimension(d, detail)).collect::<Vec<_>>(),
     });
@@ -63,7 +63,7 @@ fn dimension(dimension: &Dimension, detail: Detail) -> Value {
         "round_cap": dimension.round_cap(),
         "rounds_finished": dimension.progress.rounds_finished,
         "round_one_finished": dimension.round_one_finished(),
-        "cost_usd": dimension.cost(),
+        "cost_usd": dimension.cost(), "cost_is_lower_bound": dimension.cost_is_lower_bound(), "orphan_pid": dimension.orphan.map(|process| process.pid),
         "tokens": (dimension.progress.tokens > 0).then_some(dimension.progress.tokens),
         "unpriced_calls": dimension.progress.unpriced_calls,
         "last_activity_at": dimension.last_activity,

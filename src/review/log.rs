@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use super::finding::Priority;
 
+/// How our own runner begins the reason for such a pause.
+pub const OUT_OF_BUDGET: &str = "out of budget";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
@@ -89,6 +92,8 @@ pub enum Message<'a> {
         caller: &'a str,
         dollars: Option<f64>,
         tokens: Option<u64>,
+        /// The call was cut short, and used more than this.
+        is_lower_bound: bool,
     },
     Heartbeat(&'a str),
     Timeout(&'a str),
@@ -134,11 +139,13 @@ fn call(body: &str) -> Option<Message<'_>> {
         _ => return body.ends_with("implementor catch-up").then_some(Message::CallStart(Role::Implementor)),
     };
     if let Some((caller, price)) = body.split_once(" done (") {
+        let is_lower_bound = price.contains('+');
+        let price = price.replace('+', "");
         let amount = price.strip_prefix('$').and_then(|price| price.split(')').next()?.parse::<f64>().ok());
         // A failed or killed call is logged at $0.00, which is not what it cost.
         let dollars = amount.filter(|&amount| amount > 0.0 && amount < 1e9);
         let tokens = price.strip_suffix(" tokens)").and_then(|tokens| tokens.parse().ok());
-        return Some(Message::CallEnd { caller, dollars, tokens });
+        return Some(Message::CallEnd { caller, dollars, tokens, is_lower_bound });
     }
     rest.starts_with(|c: char| c == '(' || c.is_ascii_digit()).then_some(Message::CallStart(role))
 }
@@ -240,11 +247,17 @@ mod tests {
             ("Chunk HIGH", "[10:00:00]   Chunk HIGH done ($1.25)"),
             ("Catch-up", "[10:00:00]   Catch-up done ($1.25)"),
         ] {
-            assert_eq!(message(line), Message::CallEnd { caller, dollars: Some(1.25), tokens: None });
+            assert_eq!(
+                message(line),
+                Message::CallEnd { caller, dollars: Some(1.25), tokens: None, is_lower_bound: false }
+            );
         }
         for price in ["$0.00", "$NaN", "$inf", "cost unknown"] {
             let line = format!("[10:00:00]   Reviewer done ({price})");
-            assert_eq!(message(&line), Message::CallEnd { caller: "Reviewer", dollars: None, tokens: None });
+            assert_eq!(
+                message(&line),
+                Message::CallEnd { caller: "Reviewer", dollars: None, tokens: None, is_lower_bound: false }
+            );
         }
     }
 

@@ -9,6 +9,7 @@ pub use super::dimension::{Dimension, LogSource, State};
 use super::finding::{Finding, Move};
 use super::history::Past;
 use super::setup::{CROSSCUTTING, Degree};
+use crate::agent::Usage;
 use crate::system::{Code, Error, Result, words};
 
 /// The order in which an ordered review runs.
@@ -60,6 +61,7 @@ impl Estimate {
 pub enum Need {
     Checkpoint,
     DuplicatePass(String),
+    Orphan(String),
     Timeout(String),
     Stalled(String),
     Gate,
@@ -72,9 +74,11 @@ impl Need {
     pub fn dimension(&self) -> Option<&str> {
         match self {
             Self::Checkpoint | Self::Gate | Self::NextDimension(_) | Self::Apply => None,
-            Self::DuplicatePass(name) | Self::Timeout(name) | Self::Stalled(name) | Self::Failed(name) => {
-                Some(name)
-            }
+            Self::DuplicatePass(name)
+            | Self::Orphan(name)
+            | Self::Timeout(name)
+            | Self::Stalled(name)
+            | Self::Failed(name) => Some(name),
         }
     }
 
@@ -87,6 +91,7 @@ impl Need {
             Self::Gate => "run or skip cross-cutting".into(),
             Self::NextDimension(next) => format!("continue with {next}, or stop"),
             Self::DuplicatePass(name) => format!("{name} is a duplicate cross-cutting pass, and is spending"),
+            Self::Orphan(name) => format!("{name} has lost its runner, but its agent is still running"),
             Self::Timeout(name) => format!("{name} has a call past its soft timeout"),
             Self::Stalled(name) => format!("{name} has been silent for over 10 minutes"),
             Self::Failed(name) => {
@@ -193,6 +198,15 @@ impl Review {
         total.map(|total| (total * 100.0).round() / 100.0)
     }
 
+    pub fn cost_is_lower_bound(&self) -> bool {
+        self.dimensions.iter().any(Dimension::cost_is_lower_bound)
+    }
+
+    /// "$9.79", with a plus if any part of it has one.
+    pub fn cost_words(&self) -> String {
+        Usage { dollars: self.cost(), tokens: None, is_lower_bound: self.cost_is_lower_bound() }.words()
+    }
+
     pub fn last_activity(&self) -> Option<Timestamp> {
         self.dimensions.iter().filter_map(|dimension| dimension.last_activity).max()
     }
@@ -233,6 +247,7 @@ impl Review {
     pub fn standing(&self) -> &'static str {
         match self.stage {
             Stage::Finished if self.never_decided => "finished, never decided",
+            Stage::Finished if self.dimensions.iter().any(Dimension::is_out_of_budget) => "out of budget",
             Stage::Finished if self.dimensions.iter().any(|d| d.state.is_broken()) => "ended incomplete",
             Stage::Finished if self.dimensions.iter().all(|d| d.state == State::Refused) => "refused",
             stage => stage.words(),

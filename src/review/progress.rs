@@ -39,6 +39,8 @@ pub struct Progress {
     pub calls_started: u32,
     pub calling: Option<Role>,
     pub unpriced_calls: u32,
+    /// Some call ended without saying all that it used, in dollars or in tokens.
+    pub has_unmeasured_call: bool,
     /// For an agent that reports these and no cost.
     pub tokens: u64,
     /// Findings as the events count them, for a producer that keeps no tracker.
@@ -132,7 +134,8 @@ impl Progress {
                 self.calls_started = self.calls_started.saturating_add(1);
                 self.calling = Some(role);
             }
-            Message::CallEnd { dollars, tokens, .. } => {
+            Message::CallEnd { dollars, tokens, is_lower_bound, .. } => {
+                self.has_unmeasured_call |= is_lower_bound || (dollars.is_none() && tokens.is_none());
                 self.tokens = self.tokens.saturating_add(tokens.unwrap_or(0));
                 self.calling = None;
                 match dollars {
@@ -208,6 +211,7 @@ impl Progress {
     }
 
     fn abandon_call(&mut self) {
+        self.has_unmeasured_call |= self.calling.is_some();
         self.unpriced_calls = self.unpriced_calls.saturating_add(self.calling.take().is_some().into());
     }
 }

@@ -133,7 +133,9 @@ fn needs(review: &Review, is_recent: impl Fn(&Dimension) -> bool) -> Vec<Need> {
         let name = dimension.name.clone();
         let was_replaced = name != dimension.setup.mode
             || (review.passes().count() > 0 && !dimension.setup.is_crosscutting());
-        if dimension.soft_timeout {
+        if dimension.orphan.is_some() {
+            needs.push(Need::Orphan(name));
+        } else if dimension.soft_timeout {
             needs.push(Need::Timeout(name));
         } else if dimension.is_silent {
             needs.push(Need::Stalled(name));

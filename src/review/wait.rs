@@ -16,7 +16,7 @@ pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>)
     let anchor = board.find(wanted)?.anchor.to_string_lossy().into_owned();
     let mut doorbell = Doorbell::new(cx.config.ui.file_events);
     loop {
-        board.upkeep(cx)?;
+        board.recover(cx)?;
         let review = board.find(&anchor)?;
         // The board can show an action's effect before the journal has its outcome, so the journal is read last.
         let is_over = review.is_settled() && !review.never_decided && !decide::is_under_way(cx, review)?;

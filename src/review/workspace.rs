@@ -177,6 +177,7 @@ impl Workspace {
             log: LogSource { path: self.log.path().into(), lane: None },
             state,
             process: self.process.filter(|_| is_running),
+            orphan: None,
             doubt: self.doubt.clone(),
             progress,
             catching_up: self.is_catching_up(),

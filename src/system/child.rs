@@ -1,7 +1,9 @@
 //! Running a program to its end, with a deadline, bounded output, and nothing left behind.
 
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
 use std::thread;
@@ -9,7 +11,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
 
-use super::{cancel, launch, text};
+use super::process::ProcessId;
+use super::{cancel, launch, stop, text};
 
 const KEPT_STDERR_BYTES: usize = 8 << 10;
 /// How long output is still read after the exit, in case something that left the group holds the pipe.
@@ -21,6 +24,8 @@ pub enum Failure {
     TimedOut(Duration),
     TooMuchOutput,
     Cancelled,
+    /// Its onlooker had seen enough.
+    Stopped,
 }
 
 impl Failure {
@@ -31,6 +36,7 @@ impl Failure {
             Self::TimedOut(limit) => format!("timed out after {} s", limit.as_secs()),
             Self::TooMuchOutput => "printed more than the limit".into(),
             Self::Cancelled => "was cancelled".into(),
+            Self::Stopped => "was stopped".into(),
         }
     }
 }
@@ -60,7 +66,10 @@ impl Finished {
 /// Told what a running program does.
 pub trait Onlooker {
     fn started(&mut self, _pid: u32) {}
-    fn printed(&mut self, _line: &[u8]) {}
+    /// `Break` ends the program.
+    fn printed(&mut self, _line: &[u8]) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
     /// Called several times a second.
     fn waiting(&mut self, _elapsed: Duration) {}
 }
@@ -76,29 +85,48 @@ enum News {
 pub struct Limits {
     pub time: Duration,
     pub output_bytes: usize,
+    /// Whether quitting ends it. What the person has confirmed sending is seen through instead.
+    pub is_cancellable: bool,
 }
 
-pub fn run(command: &mut Command, input: &[u8], time: Duration) -> Result<Finished, Failure> {
-    watch(command, input, &Limits { time, output_bytes: 32 << 20 }, &mut ())
+impl Limits {
+    /// For a program that is left to finish.
+    pub fn within(time: Duration) -> Self {
+        Self { time, output_bytes: 32 << 20, is_cancellable: false }
+    }
+}
+
+/// A program's standard input.
+pub enum Input<'a> {
+    Bytes(&'a [u8]),
+    /// The program holds any lock on the file for as long as it lives.
+    File(File),
+}
+
+pub fn run(command: &mut Command, time: Duration) -> Result<Finished, Failure> {
+    watch(command, Input::Bytes(b""), &Limits::within(time), &mut ())
 }
 
 /// The program gets a session of its own, so it cannot prompt on our terminal and its whole group can be ended.
 pub fn watch(
     command: &mut Command,
-    input: &[u8],
+    input: Input<'_>,
     limits: &Limits,
     onlooker: &mut dyn Onlooker,
 ) -> Result<Finished, Failure> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (stdin, input) = match input {
+        Input::Bytes(bytes) => (Stdio::piped(), bytes.to_vec()),
+        Input::File(file) => (file.into(), Vec::new()),
+    };
+    command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = launch::in_new_session(command).spawn().map_err(Failure::NotStarted)?;
     onlooker.started(child.id());
     let group = Pid::from_child(&child);
     let (sender, news) = mpsc::sync_channel(64);
-    if let Some(((mut stdin, stdout), stderr)) =
-        child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take())
-    {
-        let input = input.to_vec();
+    if let Some(mut stdin) = child.stdin.take() {
         thread::spawn(move || stdin.write_all(&input));
+    }
+    if let Some((stdout, stderr)) = child.stdout.take().zip(child.stderr.take()) {
         forward(stdout.take(limits.output_bytes as u64 + 1), sender.clone(), News::Line);
         forward(stderr, sender.clone(), News::Stderr);
     }
@@ -113,13 +141,16 @@ pub fn watch(
     });
     let end_group = || process::kill_process_group(group, Signal::KILL).unwrap_or_default();
 
+    let is_cancelled = || limits.is_cancellable && cancel::is_requested();
     let start = Instant::now();
     let mut exited_at = None::<Instant>;
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let failure = loop {
         match news.recv_timeout(Duration::from_millis(50)) {
             Ok(News::Line(line)) => {
-                onlooker.printed(&line);
+                if onlooker.printed(&line).is_break() {
+                    break Some(Failure::Stopped);
+                }
                 stdout.extend(line);
             }
             Ok(News::Stderr(line)) => {
@@ -138,16 +169,21 @@ pub fn watch(
         match exited_at {
             _ if stdout.len() > limits.output_bytes => break Some(Failure::TooMuchOutput),
             Some(at) if at.elapsed() > DRAIN => break None,
-            None if cancel::is_requested() => break Some(Failure::Cancelled),
+            None if is_cancelled() => break Some(Failure::Cancelled),
             None if start.elapsed() > limits.time => break Some(Failure::TimedOut(limits.time)),
             _ => {}
         }
     };
 
+    // What it started may have left its group.
+    if failure.is_some()
+        && let Some(root) = ProcessId::of(child.id())
+    {
+        stop::kill_tree(root);
+    }
     end_group();
     let status = child.wait().map_err(Failure::NotStarted)?;
-    let failure =
-        failure.or_else(|| (cancel::is_requested() && !status.success()).then_some(Failure::Cancelled));
+    let failure = failure.or_else(|| (is_cancelled() && !status.success()).then_some(Failure::Cancelled));
     failure.map_or_else(|| Ok(Finished { status, stdout, stderr: text::decode(&stderr) }), Err)
 }
 
@@ -171,11 +207,13 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     if name.contains('/') {
         return Some(PathBuf::from(name)).filter(|path| path.is_absolute() && is_runnable(path));
     }
-    let path = std::env::var_os("PATH")?;
-    std::env::split_paths(&path)
-        .filter(|dir| Path::is_absolute(dir))
-        .map(|dir| dir.join(name))
-        .find(is_runnable)
+    search_path().iter().map(|dir| dir.join(name)).find(is_runnable)
+}
+
+/// The absolute entries of the PATH.
+pub fn search_path() -> Vec<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).filter(|dir| dir.is_absolute()).collect()
 }
 
 #[cfg(test)]
@@ -187,8 +225,8 @@ mod tests {
     fn shell(script: &str, time: Duration) -> Result<Finished, Failure> {
         watch(
             Command::new("sh").args(["-c", script]),
-            b"in\n",
-            &Limits { time, output_bytes: 1 << 16 },
+            Input::Bytes(b"in\n"),
+            &Limits { output_bytes: 1 << 16, ..Limits::within(time) },
             &mut (),
         )
     }

@@ -81,7 +81,7 @@ pub struct Producer {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agent {
-    pub kind: Option<AgentKind>,
+    pub kind: Option<toml::Spanned<String>>,
     pub command: Vec<String>,
     pub model: Option<String>,
     pub timeout_seconds: u64,
@@ -90,22 +90,6 @@ pub struct Agent {
 impl Default for Agent {
     fn default() -> Self {
         Self { kind: None, command: Vec::new(), model: None, timeout_seconds: 900 }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum AgentKind {
-    Claude,
-    Codex,
-}
-
-impl AgentKind {
-    pub fn program(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-        }
     }
 }
 

@@ -1,11 +1,13 @@
 //! Paths, settings and the clock, gathered once so that nothing else reads the environment.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
 
 use super::config::Config;
 use super::lock::Lock;
@@ -19,6 +21,14 @@ pub struct Options {
     pub offline: bool,
     /// Stands in for the working directory.
     pub here: Option<PathBuf>,
+}
+
+/// One conversation with a coding agent.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionId {
+    /// The agent's name in the config, such as `claude`.
+    pub agent: String,
+    pub id: String,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +47,14 @@ pub struct Context {
     pub user: String,
     /// Named in the journal as the way a decision came.
     pub front_end: &'static str,
+    /// A dry run or a read-only tool, which must not even finish what a crash interrupted.
+    pub only_looks: bool,
+    /// The agent session that this command, tool call or hook comes from.
+    pub session: Option<SessionId>,
+    /// ca-tui's own executable.
+    pub program: Option<PathBuf>,
+    /// Empty in the demo and in tests, which must not find the person's own agents through it.
+    pub environment: Arc<BTreeMap<String, String>>,
     pub zone: TimeZone,
     pub clock: fn() -> Timestamp,
 }
@@ -51,6 +69,10 @@ impl Context {
         cx.config_path = xdg("XDG_CONFIG_HOME").map_or(cx.config_path, |dir| dir.join("ca-tui/config.toml"));
         cx.config = Config::load(&cx.config_path)?;
         cx.offline = options.offline;
+        cx.program = super::launch::own_program().ok().map(PathBuf::from);
+        let variables = env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        cx.environment = Arc::new(variables.collect());
 
         if let Some(missing) = options.projects.iter().find(|dir| !dir.is_dir()) {
             let message = format!("the project {} is not a folder", missing.display());
@@ -84,10 +106,19 @@ impl Context {
             offline: false,
             user: user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw())),
             front_end: "cli",
+            only_looks: false,
+            session: None,
+            program: None,
+            environment: Arc::default(),
             zone: local_zone(),
             clock: fault::now,
             home,
         }
+    }
+
+    /// An empty variable counts as unset.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.environment.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
     pub fn now(&self) -> Timestamp {

@@ -7,6 +7,7 @@ use super::encoding::Encoding;
 use super::{Code, Error, Result, file, text};
 
 pub struct Edit {
+    root: PathBuf,
     path: PathBuf,
     original: Option<Vec<u8>>,
     encoding: Encoding,
@@ -16,15 +17,16 @@ pub struct Edit {
 }
 
 impl Edit {
-    /// A missing file is edited as an empty one.
-    pub fn open(path: &Path) -> Result<Self> {
+    /// `path` must stay within `root`. A missing file is edited as an empty one.
+    pub fn open(root: &Path, path: &Path) -> Result<Self> {
+        file::require_inside(root, path)?;
         let original = file::read(path)?;
         let bytes = original.as_deref().unwrap_or_default();
         let encoding = Encoding::of(bytes);
         let body = &bytes[encoding.mark_len()..];
         let newline = usual_newline(&encoding.decode(body));
         let lines = split_after(body, &encoding.encode(&newline[newline.len() - 1..]));
-        Ok(Self { path: path.into(), original, encoding, newline, lines })
+        Ok(Self { root: root.into(), path: path.into(), original, encoding, newline, lines })
     }
 
     /// The content as clean text, whose lines are numbered as `splice` numbers them.
@@ -104,7 +106,7 @@ impl Edit {
             let message = format!("{} changed while it was being edited", self.path.display());
             return Err(Error::new(Code::Changed, message, "Nothing was written. Try again."));
         }
-        file::replace(&self.path, &self.bytes())
+        file::replace(&self.root, &self.path, &self.bytes())
     }
 
     fn bytes(&self) -> Vec<u8> {
@@ -170,7 +172,7 @@ mod tests {
     fn edited(before: &[u8], change: impl FnOnce(&mut Edit)) -> Vec<u8> {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, before).unwrap();
-        let mut edit = Edit::open(file.path()).unwrap();
+        let mut edit = Edit::open(&std::env::temp_dir(), file.path()).unwrap();
         change(&mut edit);
         edit.bytes()
     }
@@ -194,7 +196,7 @@ mod tests {
     #[test]
     fn a_write_by_someone_else_wins() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let mut edit = Edit::open(file.path()).unwrap();
+        let mut edit = Edit::open(&std::env::temp_dir(), file.path()).unwrap();
         edit.append_paragraph("ours");
         fs::write(&file, "theirs").unwrap();
         assert_eq!(edit.save().unwrap_err().code, Code::Changed);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use git2::{Repository, StatusOptions};
+use git2::{ObjectType, Oid, Repository, RepositoryOpenFlags, StatusOptions};
 use serde::Serialize;
 
 use super::child::{self, Finished};
@@ -21,6 +21,25 @@ pub enum Distance {
     Missing,
 }
 
+/// The nearest folder, from `dir` upwards, that has a `.git`.
+///
+/// Git would also take a folder that is laid out as a bare repository, and obey its config. A clone can hold such a
+/// folder, but never a `.git`.
+pub fn top(dir: &Path) -> Option<&Path> {
+    dir.ancestors().find(|dir| dir.join(".git").exists())
+}
+
+/// The path of `name` from the top of the repository that `dir` is in.
+pub fn from_top(dir: &Path, name: &str) -> String {
+    let prefix = top(dir).and_then(|top| dir.strip_prefix(top).ok()).unwrap_or(Path::new(""));
+    prefix.join(name).to_string_lossy().into_owned()
+}
+
+/// The id that git would give a file's content.
+pub fn content_id(bytes: &[u8]) -> Option<String> {
+    Oid::hash_object(ObjectType::Blob, bytes).ok().map(|id| id.to_string())
+}
+
 pub struct Repo {
     /// The folder it was opened from, which may be below the top.
     dir: PathBuf,
@@ -29,9 +48,9 @@ pub struct Repo {
 
 impl Repo {
     pub fn open(dir: &Path) -> Option<Self> {
-        dir.ancestors()
-            .any(|dir| dir.join(".git").exists())
-            .then(|| Self { dir: dir.into(), library: Repository::discover(dir).ok() })
+        let flags = RepositoryOpenFlags::NO_SEARCH | RepositoryOpenFlags::NO_DOTGIT;
+        let library = Repository::open_ext(top(dir)?.join(".git"), flags, [""; 0]).ok();
+        Some(Self { dir: dir.into(), library })
     }
 
     pub fn commit(&self, revision: &str) -> Option<String> {
@@ -58,7 +77,7 @@ impl Repo {
     pub fn common_dir(&self) -> Option<PathBuf> {
         let dir = match &self.library {
             Some(repo) => repo.commondir().into(),
-            None => self.dir.join(self.line(&["rev-parse", "--git-common-dir"])?),
+            None => top(&self.dir)?.join(self.line(&["rev-parse", "--git-common-dir"])?),
         };
         Some(file::resolve(&dir))
     }
@@ -89,7 +108,7 @@ impl Repo {
     /// A file as it was at `revision`. `path` is relative to the folder that was opened.
     pub fn file_at(&self, revision: &str, path: &str) -> Option<Vec<u8>> {
         let Some(repo) = &self.library else {
-            return self.output(&["cat-file", "blob", &format!("{revision}:./{path}")]);
+            return self.output(&["cat-file", "blob", &format!("{revision}:{}", from_top(&self.dir, path))]);
         };
         let tree = repo.revparse_single(revision).ok()?.peel_to_tree().ok()?;
         let id = tree.get_path(&self.dir.strip_prefix(repo.workdir()?).ok()?.join(path)).ok()?.id();
@@ -104,7 +123,7 @@ impl Repo {
                 .workdir()
                 .and_then(|top| repo.is_path_ignored(self.dir.strip_prefix(top).ok()?.join(path)).ok())
                 .unwrap_or(false),
-            None => self.output(&["check-ignore", "--quiet", "--", path]).is_some(),
+            None => self.output(&["check-ignore", "--quiet", "--", &from_top(&self.dir, path)]).is_some(),
         }
     }
 
@@ -140,7 +159,7 @@ impl Repo {
     }
 }
 
-/// Runs git so that it never prompts, and takes no lock that it can do without.
+/// Runs git at the top of the repository that `dir` is in. It never prompts, and takes no lock that it can do without.
 pub fn run(dir: &Path, arguments: &[&str]) -> Result<Finished> {
     let failed = |why: String| {
         let message = format!("git {} {why}", arguments.first().unwrap_or(&""));
@@ -149,7 +168,9 @@ pub fn run(dir: &Path, arguments: &[&str]) -> Result<Finished> {
     };
     let mut git =
         Command::new(child::find_program("git").ok_or_else(|| failed("needs git on the PATH".into()))?);
-    git.current_dir(dir).args(["--no-optional-locks", "-c", "core.fsmonitor=false"]);
+    let top = top(dir).ok_or_else(|| failed(format!("found no repository at {}", dir.display())))?;
+    git.current_dir(top);
+    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]);
     git.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "credential.interactive=false"])
         .args(arguments);
     git.envs([
@@ -163,7 +184,7 @@ pub fn run(dir: &Path, arguments: &[&str]) -> Result<Finished> {
     for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         git.env_remove(inherited);
     }
-    child::run(&mut git, b"", PATIENCE).map_err(|failure| failed(failure.words()))
+    child::run(&mut git, PATIENCE).map_err(|failure| failed(failure.words()))
 }
 
 /// Like `run`, but a failure is an error.
@@ -193,6 +214,15 @@ pub fn commit_everything(dir: &Path, message: &str) -> Result<String> {
     commit().map_err(|cause: git2::Error| {
         Error::new(Code::Git, format!("cannot commit in {}: {cause}", dir.display()), "Check the folder.")
     })
+}
+
+/// Has any git that `command` starts pass over a folder that is laid out as a bare repository. See `top`.
+pub fn distrust_bare_folders(command: &mut Command) {
+    let count: usize =
+        std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+    command.env("GIT_CONFIG_COUNT", (count + 1).to_string());
+    command.env(format!("GIT_CONFIG_KEY_{count}"), "safe.bareRepository");
+    command.env(format!("GIT_CONFIG_VALUE_{count}"), "explicit");
 }
 
 #[cfg(test)]

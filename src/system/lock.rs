@@ -34,6 +34,11 @@ impl Lock {
         Ok(Self(file))
     }
 
+    /// A handle for a child process, which then holds the lock on if we are killed.
+    pub fn share(&self) -> std::io::Result<File> {
+        self.0.try_clone()
+    }
+
     /// Takes the lock only if it is free.
     pub fn if_free(path: &Path) -> Result<Option<Self>> {
         let file = file::open_private(path)?;

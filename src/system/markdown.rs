@@ -26,7 +26,11 @@ pub fn is_too_deep(source: &str) -> bool {
 
 /// Sets text as a Markdown quotation, so that none of its lines is a heading or field of ours.
 pub fn block_quote(text: &str) -> String {
-    text::clean(text).trim().lines().map(|line| format!("> {line}").trim_end().to_owned() + "\n").collect()
+    text::clean_keeping_tabs(text)
+        .trim()
+        .lines()
+        .map(|line| format!("> {line}").trim_end().to_owned() + "\n")
+        .collect()
 }
 
 /// One line of Markdown that renders as exactly this text, in a table cell too.

@@ -22,6 +22,7 @@ pub mod page;
 pub mod parallel;
 pub mod process;
 pub mod projects;
+pub mod records;
 pub mod similar;
 pub mod stop;
 pub mod store;
@@ -31,5 +32,5 @@ pub mod watch;
 pub mod words;
 
 pub use action::{Brief, Hand, Plan, Preview, Receipt};
-pub use context::Context;
+pub use context::{Context, SessionId};
 pub use error::{Code, Error, Result};

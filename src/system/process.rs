@@ -70,14 +70,37 @@ pub struct Process {
     pub cwd: Option<PathBuf>,
 }
 
+impl Process {
+    /// Whether it runs a program of this name, whatever it was started as.
+    pub fn is_called(&self, name: &str) -> bool {
+        let started_as = self.argv.first().map(Path::new);
+        started_as.into_iter().chain(self.exe.as_deref()).any(|path| path.ends_with(name))
+    }
+}
+
 /// Every live process of the current user.
 pub fn table() -> Vec<Process> {
+    described(ProcessesToUpdate::All)
+}
+
+/// A live process of the current user.
+pub fn find(pid: u32) -> Option<Process> {
+    described(ProcessesToUpdate::Some(&[Pid::from_u32(pid)])).pop()
+}
+
+/// Our parent, its parent, and so on.
+pub fn ancestors() -> impl Iterator<Item = Process> {
+    let parent = find(std::os::unix::process::parent_id());
+    std::iter::successors(parent, |child| find(child.parent?))
+}
+
+fn described(which: ProcessesToUpdate<'_>) -> Vec<Process> {
     let details = ProcessRefreshKind::nothing()
         .with_user(UpdateKind::Always)
         .with_cmd(UpdateKind::Always)
         .with_exe(UpdateKind::Always)
         .with_cwd(UpdateKind::Always);
-    let Some(system) = snapshot(ProcessesToUpdate::All, details) else { return Vec::new() };
+    let Some(system) = snapshot(which, details) else { return Vec::new() };
     let user = rustix::process::getuid().as_raw();
     let ours = system.processes().values().filter(|process| {
         process.user_id().is_some_and(|owner| **owner == user) && life_of(process) != Life::Gone

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Result, file, store};
+use super::{Context, Result, file, git, store};
 
 const MARKS: [&str; 4] = [".codearbiter", "active.md", "orchestrator", ".git"];
 
@@ -23,7 +23,7 @@ pub fn enclosing(dir: &Path) -> Option<PathBuf> {
 /// This reads git's two pointer files itself, because a hook has no time to open the repository.
 pub fn main_checkout(project: &Path) -> PathBuf {
     let linked = || {
-        let top = project.ancestors().find(|dir| dir.join(".git").exists())?;
+        let top = git::top(project)?;
         let own = top.join(file::read_text(&top.join(".git")).ok()??.trim().strip_prefix("gitdir: ")?);
         let common = file::resolve(&own.join(file::read_text(&own.join("commondir")).ok()??.trim()));
         let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common);
@@ -61,6 +61,24 @@ pub fn remember(cx: &Context, project: &Path) -> Result<()> {
     remembered.projects.retain(|old| old.is_dir());
     remembered.projects.push(project);
     store::save(&path, &remembered)
+}
+
+/// The same folder in each checkout of the project's repository.
+pub fn checkouts(project: &Path) -> Vec<PathBuf> {
+    let main = main_checkout(project);
+    let mut checkouts = vec![main.clone()];
+    if let Some(top) = git::top(&main) {
+        let inner = main.strip_prefix(top).unwrap_or(Path::new(""));
+        for entry in file::list(&top.join(".git/worktrees")) {
+            let Ok(Some(pointer)) = file::read_text(&entry.join("gitdir")) else { continue };
+            let worktree = file::resolve(&entry.join(pointer.trim()));
+            checkouts.extend(worktree.parent().map(|worktree| worktree.join(inner).components().collect()));
+        }
+    }
+    if !checkouts.iter().any(|checkout| checkout == project) {
+        checkouts.push(project.into());
+    }
+    checkouts
 }
 
 #[cfg(test)]

@@ -88,3 +88,9 @@ pub fn wait_until(limit: Duration, mut condition: impl FnMut() -> bool) -> bool 
         thread::sleep(Duration::from_millis(10));
     }
 }
+
+/// Ends a process that has nothing to save, and all that it started, without waiting.
+pub fn kill_tree(root: ProcessId) {
+    root.signal(Signal::STOP);
+    send(&with_descendants(&[root]), Signal::KILL);
+}

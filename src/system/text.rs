@@ -32,6 +32,17 @@ pub fn decode(bytes: &[u8]) -> String {
     }
 }
 
+/// Decodes what the person wrote, and keeps its tabs.
+pub fn decode_typed(bytes: &[u8]) -> String {
+    let encoding = Encoding::of(bytes);
+    clean_keeping_tabs(&encoding.decode(&bytes[encoding.mark_len()..]))
+}
+
+/// As `clean`, for text that goes into a file or a message, where a tab may matter.
+pub fn clean_keeping_tabs(text: &str) -> String {
+    text.split('\t').map(clean).collect::<Vec<_>>().join("\t")
+}
+
 /// Removes everything a terminal would obey. Newlines stay, so line numbers still hold.
 pub fn clean(text: &str) -> Cow<'_, str> {
     if !is_suspect(text) {
@@ -97,7 +108,7 @@ pub fn one_line(text: &str) -> String {
 
 /// What a person wrote, checked and ready to send. `what` names it in an error.
 pub fn typed(text: &str, what: &str) -> Result<String> {
-    let text = clean(text).trim().to_owned();
+    let text = clean_keeping_tabs(text).trim().to_owned();
     match text.chars().count() {
         0 => Err(Error::new(Code::Empty, format!("the {what} is empty"), "Write something first.")),
         1..=MAX_TYPED_CHARS => Ok(text),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::system::config::Notifications;
 use crate::system::{Context, text};
-use crate::workflow::sessions::Presence;
+use crate::workflow::presence::Presence;
 
 const ANNOUNCE_INTERVAL: Duration = Duration::from_secs(3);
 

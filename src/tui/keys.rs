@@ -27,6 +27,7 @@ pub enum Scope {
     Confirm,
     Proposal,
     Memory,
+    Misplaced,
     Tabs,
     Reading,
     Writing,
@@ -65,6 +66,7 @@ impl Scope {
             Self::Confirm => "A CONFIRM question",
             Self::Proposal => "A memory proposal",
             Self::Memory => "Memory",
+            Self::Misplaced => "Memories in the wrong folder",
             Self::Tabs => "Tabs",
             Self::Reading => "Reading",
             Self::Writing => "Writing",
@@ -192,6 +194,9 @@ bindings! {
         Index          "index"           ["i"]                   "index"             "Archive transcripts and index what is new";
         UndoProposal   "undo_proposal"   ["u"]                   "undo"              "Reverse the last applied proposal";
         MarkSeen       "mark_seen"       ["m"]                   "mark seen"         "Count changes from now on";
+    }
+    Misplaced {
+        MoveMemories   "move_memories"   ["M"]                   "move"              "Move them to where Claude Code reads";
     }
     Tabs {
         ShowInbox      "show_inbox"      ["1"]                   "Inbox"             "Show the Inbox; again for its top";

@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use crossterm::clipboard::CopyToClipboard;
 
-use crate::system::{Code, Context, Error, Result, drafts, fault, file};
+use crate::system::{Code, Context, Error, Result, drafts, fault, file, text};
 
 pub fn open_editor(path: &Path, line: Option<usize>) -> Result<()> {
     let setting = ["VISUAL", "EDITOR"]
@@ -46,7 +46,7 @@ pub fn edit_text(cx: &Context, text: &str) -> Result<String> {
     let path = drafts::dir(cx).join(format!("editing-{}.md", std::process::id()));
     file::replace_private(&path, text.as_bytes())?;
     open_editor(&path, None)?;
-    let edited = file::read_text(&path)?.unwrap_or_default();
+    let edited = text::decode_typed(&file::read(&path)?.unwrap_or_default());
     let _ = fs::remove_file(&path);
     Ok(edited.trim_end().into())
 }

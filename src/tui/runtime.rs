@@ -23,7 +23,9 @@ use super::{Mode, outside};
 use crate::system::drafts::Draft;
 use crate::system::watch::{Doorbell, Ringer};
 use crate::system::{Code, Context, Error, Result, cancel, file};
+use crate::system::{Receipt, text};
 use crate::workflow::observer::Observer;
+use std::io::Write;
 
 /// Workers wait when this many events are unread, which is what keeps memory flat under a flood.
 const BACKLOG: usize = 32;
@@ -62,7 +64,8 @@ struct Runtime {
     sender: Sender<Event>,
     events: Receiver<Event>,
     pending: VecDeque<Event>,
-    acts: Vec<JoinHandle<()>>,
+    /// Each gives its outcome back if the cockpit has closed.
+    acts: Vec<JoinHandle<Option<Event>>>,
     was_lent: bool,
     is_quitting: bool,
 }
@@ -106,12 +109,20 @@ impl Runtime {
 
     async fn serve(mut self) -> io::Result<()> {
         let outcome = self.turn_until_quit().await;
-        let Self { screen, events, acts, .. } = self;
-        drop((screen, events));
+        let Self { screen, mut events, acts, pending, .. } = self;
+        drop(screen);
+        // This ends paid calls. A confirmed send or refusal is seen through, since one cut short is in doubt.
         cancel::request();
-        // An action cut short could leave a process suspended until the next start.
-        for act in acts {
-            drop(act.join());
+        events.close();
+        if acts.iter().any(|act| !act.is_finished()) {
+            let _ = writeln!(io::stderr(), "Waiting for what you confirmed to finish…");
+        }
+        let unsent: Vec<_> = acts.into_iter().filter_map(|act| act.join().ok()?).collect();
+        let unread = std::iter::from_fn(|| events.try_recv().ok());
+        for event in pending.into_iter().chain(unread).chain(unsent) {
+            if let Event::Finished(outcome) = event {
+                print_outcome(&outcome);
+            }
         }
         outcome
     }
@@ -170,8 +181,9 @@ impl Runtime {
                 let observer = self.observer.clone();
                 self.acts.retain(|act| !act.is_finished());
                 self.acts.push(thread::spawn(move || {
-                    let _ = sender.blocking_send(Event::Finished(job(&cx)));
+                    let sent = sender.blocking_send(Event::Finished(job(&cx)));
                     observer.ring();
+                    sent.err().map(|unsent| unsent.0)
                 }));
                 Ok(())
             }
@@ -224,4 +236,15 @@ impl Runtime {
 
 fn moment(cx: &Context) -> Moment {
     Moment { wall: cx.now(), instant: Instant::now() }
+}
+
+fn print_outcome(outcome: &Result<Receipt>) {
+    let words = match outcome {
+        Ok(receipt) => {
+            [&receipt.outcome].into_iter().chain(&receipt.notes).cloned().collect::<Vec<_>>().join("\n")
+        }
+        Err(error) => format!("error: {error}"),
+    };
+    // The terminal may have gone, and the journal has it too.
+    let _ = writeln!(io::stderr(), "{}", text::clean(&words));
 }

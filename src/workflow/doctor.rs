@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::setup;
+use super::setup::{self, Connected};
 use crate::agent::Agent;
+use crate::agent::adapters::HOSTS;
+use crate::memory::{Store, misplaced};
 use crate::review::Board;
-use crate::system::config::AgentKind;
 use crate::system::watch::Doorbell;
 use crate::system::{Context, Error, child, file, words};
 
@@ -45,6 +46,7 @@ pub fn examine(cx: &Context, keys: Result<(), Error>) -> Vec<Check> {
         ("agent", false, Agent::configured(cx).map(|agent| agent.describe()).map_err(from_error)),
         ("hooks", false, hooks(cx)),
         ("file watching", false, watching(cx)),
+        ("memory", false, memory(cx)),
     ];
 
     let check = |(name, required, outcome): (_, _, Outcome)| match outcome {
@@ -83,7 +85,6 @@ fn gh(cx: &Context) -> Outcome {
     }
     match child::run(
         Command::new(&path).args(["api", "--hostname", "github.com", "user"]),
-        b"",
         Duration::from_secs(10),
     ) {
         Ok(finished) if finished.status.success() => Ok(format!("{path}, logged in")),
@@ -99,15 +100,41 @@ fn hooks(cx: &Context) -> Outcome {
         "no project".to_owned(),
         "Run `ca-tui setup claude` or `ca-tui setup codex` in one.".to_owned(),
     ))?;
-    let connected = [AgentKind::Claude, AgentKind::Codex]
-        .into_iter()
-        .filter(|&agent| setup::missing(project, agent).is_empty());
-    match words::list(connected.map(AgentKind::program)) {
-        none if none.is_empty() => Err((
-            format!("no agent is connected in {}", file::name(project)),
+    let name = file::name(project);
+    let mut connected = Vec::new();
+    let mut outdated = Vec::new();
+    for host in HOSTS {
+        match setup::connected(project, host).map_err(|error| (error.message, error.hint))? {
+            Connected::Yes => connected.push(host.name()),
+            Connected::Outdated => outdated.push(host.name()),
+            Connected::No => {}
+        }
+    }
+    if !outdated.is_empty() {
+        let commands = words::list(outdated.iter().map(|agent| format!("`ca-tui setup {agent}`")));
+        Err((
+            format!("the set-up for {} in {name} is out of date or incomplete", words::list(&outdated)),
+            format!("Run {commands} again to upgrade it."),
+        ))
+    } else if connected.is_empty() {
+        Err((
+            format!("no agent is connected in {name}"),
             "Run `ca-tui setup claude` or `ca-tui setup codex`.".into(),
+        ))
+    } else {
+        Ok(format!("{}, in {name}", words::list(connected)))
+    }
+}
+
+fn memory(cx: &Context) -> Outcome {
+    let Some(project) = cx.projects.first() else { return Ok("no project".into()) };
+    let store = Store::of(cx, project);
+    match misplaced::find(cx, &store).map_err(|error| (error.message, error.hint))?.len() {
+        0 => Ok(cx.abbreviate(&store.memories)),
+        count => Err((
+            format!("{} where Claude Code does not read", words::count(count, "memory file")),
+            "Run `ca-tui memory move`.".into(),
         )),
-        agents => Ok(format!("{agents}, in {}", file::name(project))),
     }
 }
 

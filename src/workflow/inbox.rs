@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::project::Project;
-use super::sessions::{Session, Wait};
+use crate::agent::waiting::{Wait, Waiting};
 use crate::memory::proposal::Proposal;
 use crate::question::Question;
 use crate::report::Kind;
@@ -97,7 +97,7 @@ impl Attention {
 pub fn gather(
     reviews: &[Arc<Review>],
     projects: &[Arc<Project>],
-    sessions: &[Session],
+    sessions: &[Waiting],
     attention: &Attention,
     now: Timestamp,
 ) -> Vec<Item> {
@@ -135,6 +135,7 @@ fn of_review(review: &Review, need: &Need) -> Item {
     let (kind, urgency) = match need {
         Need::Checkpoint => ("checkpoint", Urgency::Spending),
         Need::DuplicatePass(_) => ("duplicate", Urgency::Spending),
+        Need::Orphan(_) => ("orphan", Urgency::Spending),
         Need::Timeout(_) => ("timeout", Urgency::Spending),
         Need::Stalled(_) => ("stall", Urgency::Spending),
         Need::Gate | Need::NextDimension(_) => ("gate", Urgency::Blocking),
@@ -168,6 +169,8 @@ fn of_review(review: &Review, need: &Need) -> Item {
 fn of_question(project: &Project, question: &Question) -> Item {
     let prefix = if question.is_unfinished {
         "posted, not recorded: "
+    } else if question.tree_change.is_some() {
+        "the tree has changed since: "
     } else if question.is_certain {
         ""
     } else {
@@ -218,9 +221,12 @@ fn of_proposal(project: &Project, proposal: &Proposal) -> Item {
     }
 }
 
-fn of_session(session: &Session) -> Item {
+fn of_session(session: &Waiting) -> Item {
     let (kind, urgency, title) = match session.wait {
         Wait::Permission => ("permission", Urgency::Blocking, "waiting for permission"),
+        Wait::Question | Wait::OpenQuestion => {
+            ("question", Urgency::Blocking, "answer in the agent's window")
+        }
         Wait::Idle => ("idle", Urgency::Idle, "idle"),
     };
     let project = file::name(&session.project);

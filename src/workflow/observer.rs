@@ -7,8 +7,8 @@ use std::thread;
 use std::time::Duration;
 
 use super::project::Reader;
-use super::sessions;
 use super::world::World;
+use crate::agent::waiting;
 use crate::question;
 use crate::review::{Board, Effort};
 use crate::system::watch::{Doorbell, POLL};
@@ -77,7 +77,7 @@ impl Observer {
     fn step(&mut self, has_shown_inbox: bool) -> World {
         self.board.refresh(&self.cx, Effort::Step);
         self.read_projects(usize::MAX, if has_shown_inbox { REPORTS_PER_STEP } else { 1 });
-        let upkeep = self.board.upkeep(&self.cx).err().filter(|_| self.board.problem().is_none());
+        let upkeep = self.board.recover(&self.cx).err().filter(|_| self.board.problem().is_none());
         let mut world = self.picture();
         world.problems.extend(upkeep.map(|error| error.to_string()));
         world
@@ -120,7 +120,7 @@ impl Observer {
 
     fn watch(&mut self) {
         let mut paths = self.board.watched_dirs();
-        paths.extend([self.cx.state_dir.clone(), sessions::sessions_dir(&self.cx)]);
+        paths.extend([self.cx.state_dir.clone(), waiting::dir(&self.cx)]);
         paths.extend(self.readers().flat_map(Reader::watched));
         self.doorbell.watch(paths);
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::sweep::run::{self, Live};
 use crate::memory::proposal::Proposal;
@@ -12,6 +13,8 @@ use crate::report::{self, Entry, Shelf};
 use crate::system::file::{self, Stamp};
 use crate::system::git::Repo;
 use crate::system::{Context, projects};
+
+const SIGN_OFF_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Project {
@@ -36,6 +39,7 @@ pub struct Reader {
     watched: Vec<PathBuf>,
     /// The stamps of `watched`, and the hour: a deferred question falls due without any file changing.
     seen: Option<(Vec<Option<Stamp>>, i64)>,
+    read_at: Instant,
 }
 
 impl Reader {
@@ -53,7 +57,14 @@ impl Reader {
             name: file::name(dir),
             ..Project::default()
         };
-        Self { project: Arc::new(project), shelf: Shelf::new(dir), sweeps_dir, watched, seen: None }
+        Self {
+            project: Arc::new(project),
+            shelf: Shelf::new(dir),
+            sweeps_dir,
+            watched,
+            seen: None,
+            read_at: Instant::now(),
+        }
     }
 
     pub fn has_unread_reports(&self) -> bool {
@@ -73,7 +84,8 @@ impl Reader {
         let has_changed = seen != self.seen;
         self.seen = seen;
 
-        if has_changed || self.has_live_process() {
+        if has_changed || self.has_live_process() || self.is_sign_off_due() {
+            self.read_at = Instant::now();
             let project = self.read(cx, self.project.revision + u64::from(has_changed));
             if project != *self.project {
                 self.project = Arc::new(project);
@@ -82,6 +94,12 @@ impl Reader {
             let reports = self.shelf.entries().clone();
             self.project = Arc::new(Project { reports, ..Project::clone(&self.project) });
         }
+    }
+
+    /// The tree under a sign-off can change anywhere, and is not watched.
+    fn is_sign_off_due(&self) -> bool {
+        self.read_at.elapsed() > SIGN_OFF_INTERVAL
+            && self.project.questions.questions.iter().any(|question| question.is_tied_to_tree)
     }
 
     /// A sweep or a hook can end without changing any file.

@@ -38,7 +38,7 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
         &[("spec", &spec), ("finding", &write::digest([&finding], "")), ("question", &question)],
     )?;
     let preview = Preview::new(format!("Ask the agent about {}/{}", dimension.name, finding.id))
-        .step(format!("Call {}, read-only, with the spec, the finding and:", agent.describe()))
+        .step(format!("Call {} with the spec, the finding and:", agent.describe()))
         .step(format!("\"{}\"", text::shorten(&text::one_line(&question), 300)))
         .step("Its reply appears with the finding. The review's own agents are not told, and nothing is decided.")
         .warnings(["This is a paid call."]);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::inbox::{self, Attention, Item};
 use super::project::{Project, Reader};
-use super::sessions::Session;
+use crate::agent::waiting::Waiting;
 use crate::question::Question;
 use crate::review::{Board, Review};
 use crate::system::drafts::Drafts;
@@ -33,7 +33,7 @@ impl World {
         // Side by side, because a prompt may be waiting for `status --line`.
         let (board, projects) =
             parallel::both(|| Board::survey_current(cx), || parallel::map(&cx.projects, read));
-        Ok(Self::of(cx, board?.kept(cx).reviews().to_vec(), projects))
+        Ok(Self::of(cx, board?.recovered(cx).reviews().to_vec(), projects))
     }
 
     pub fn of(cx: &Context, reviews: Vec<Arc<Review>>, projects: Vec<Arc<Project>>) -> Self {
@@ -44,7 +44,7 @@ impl World {
         });
         problems
             .extend(projects.iter().flat_map(|project| &project.questions.problems).map(ToString::to_string));
-        let inbox = inbox::gather(&reviews, &projects, &Session::waiting(cx), &attention, cx.now());
+        let inbox = inbox::gather(&reviews, &projects, &Waiting::all(cx), &attention, cx.now());
         Self { reviews, projects, inbox, drafts: Drafts::list(cx), is_complete: true, problems }
     }
 

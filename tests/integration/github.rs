@@ -31,11 +31,13 @@ pub struct GitHub {
 }
 
 impl GitHub {
-    /// The real gh if `CA_TUI_TEST_GH` and `CA_TUI_TEST_MOCK` give its path and that of the mock server.
+    /// The real gh, speaking to a mock server, if `CA_TUI_TEST_GH` gives its path.
     pub fn new() -> Self {
-        match (env::var("CA_TUI_TEST_GH"), env::var("CA_TUI_TEST_MOCK")) {
-            (Ok(gh), Ok(mock)) => Self::real(&gh, mock.as_ref()),
-            _ => Self::scripted(),
+        match env::var("CA_TUI_TEST_GH") {
+            Ok(gh) => {
+                Self::real(&gh, concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/mock_github.py").as_ref())
+            }
+            Err(_) => Self::scripted(),
         }
     }
 

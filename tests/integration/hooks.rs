@@ -94,7 +94,7 @@ fn an_answer_is_handed_over_once_at_the_next_start_or_prompt() {
 #[test]
 fn a_null_field_is_taken_as_an_absent_one() {
     let output = hook(&answered(), "Stop", json!({"stop_hook_active": null, "last_assistant_message": null}));
-    assert_says(&output["reason"], "On disk.");
+    assert_says(&output["reason"], "is ready");
 }
 
 #[test]
@@ -102,18 +102,6 @@ fn an_answer_keeps_a_stopping_agent_at_work_but_never_in_a_loop() {
     let sandbox = answered();
     assert_eq!(hook(&sandbox, "Stop", json!({"stop_hook_active": true})), Value::Null);
     assert_eq!(hook(&sandbox, "Stop", json!({"stop_hook_active": false}))["decision"], "block");
-}
-
-#[test]
-fn an_answer_wakes_an_agent_that_has_stopped() {
-    let sandbox = with_tasks();
-    assert_eq!(reply(start(&sandbox, &["--rewake"], "Stop", json!({}))), Value::Null);
-    let id = ask(&sandbox, "Where?", &[]);
-    let sleeper = start(&sandbox, &["--rewake"], "Stop", json!({}));
-    sandbox.json(&["question", "answer", &id, "On disk."]);
-    let output = sleeper.finish();
-    assert_eq!(output.status.code(), Some(2));
-    assert_says(String::from_utf8_lossy(&output.stderr), "On disk.");
 }
 
 #[test]
@@ -129,8 +117,9 @@ fn a_permission_is_shown_never_granted_and_clears_by_itself() {
     );
     let status = sandbox.json(&["status"]);
     assert_eq!(status["waiting"], 1);
-    assert_says(&status["items"], "cargo publish");
-    sandbox.append("session.jsonl", "{}\n");
+    sandbox.append("session.jsonl", "{\"type\": \"assistant\"}\n");
+    assert_says(&sandbox.json(&["status"])["items"], "cargo publish");
+    sandbox.append("session.jsonl", "{\"type\": \"user\"}\n");
     assert_eq!(sandbox.json(&["status"])["items"], json!([]));
 }
 
@@ -195,4 +184,20 @@ fn a_cockpit_left_untouched_holds_nothing() {
     assert_eq!(hook(&sandbox, "PreToolUse", own_questions()), Value::Null);
     assert_says(sandbox.json(&["journal"]), "Keep the cache?");
     assert_eq!(listed(&sandbox, "id"), json!([]));
+}
+
+#[test]
+fn codexs_own_question_is_shown_to_be_answered_in_its_window_until_the_next_prompt() {
+    let sandbox = with_tasks();
+    let asked = json!({"tool_name": "request_user_input_async", "tool_input": {"questions": [{"title": "Which store?"}]}});
+    assert_eq!(hook(&sandbox, "PreToolUse", asked), Value::Null);
+    hook(&sandbox, "Stop", json!({}));
+    let item = &sandbox.json(&["status"])["items"][0];
+    assert_eq!(
+        (&item["title"], &item["detail"]),
+        (&json!("answer in the agent's window"), &json!("Which store?"))
+    );
+    assert_eq!(listed(&sandbox, "id"), json!([]));
+    sandbox.append("session.jsonl", format!("{}\n", json!({"payload": {"item": {"type": "UserMessage"}}})));
+    assert_eq!(sandbox.json(&["status"])["waiting"], 0);
 }

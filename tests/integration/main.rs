@@ -2,8 +2,10 @@
 
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a helper that fails should fail its test")]
 
+mod addressing;
 mod adversity;
 mod answering;
+mod clones;
 mod cockpit;
 mod faults;
 mod github;

@@ -45,7 +45,10 @@ pub fn propose(sandbox: &Sandbox, draft: &Value) -> String {
 
 /// Claude Code's folder for the project, from the home folder.
 pub fn claude_dir(sandbox: &Sandbox) -> String {
-    format!(".claude/projects/{}", sandbox.project.to_str().unwrap().replace('/', "-"))
+    format!(
+        ".claude/projects/{}",
+        sandbox.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+    )
 }
 
 /// Adds a turn to the live transcript.
@@ -295,4 +298,73 @@ fn an_agent_that_says_nothing_proposes_nothing() {
     let sandbox = with_agent("");
     assert_eq!(sandbox.error(&["memory", "checkpoint"]), "agent_failed");
     assert_eq!(sandbox.json(&["memory", "status"])["proposals"], json!([]));
+}
+
+#[test]
+fn memories_in_a_folder_that_claude_code_does_not_read_are_found_and_moved() {
+    let sandbox = Sandbox::new();
+    let old = format!(".claude/projects/{}/memory", sandbox.project.to_str().unwrap().replace('/', "-"));
+    let new = format!("{}/memory", claude_dir(&sandbox));
+    sandbox.write(format!("{old}/MEMORY.md"), "- [a](a.md) — Lost\n- [b](b.md) — Lost too\n");
+    sandbox.write(format!("{old}/a.md"), "Ten minutes.");
+    sandbox.write(format!("{old}/b.md"), "Mine.");
+    sandbox.write(format!("{new}/b.md"), "Another.");
+    sandbox.write(format!("{new}/MEMORY.md"), "- [b](b.md) — Kept\n");
+    assert_says(&sandbox.json(&["memory", "status"])["misplaced"], "a.md");
+    assert_says(sandbox.json(&["doctor"]), "ca-tui memory move");
+
+    let mut cockpit = Cockpit::open(&sandbox);
+    cockpit
+        .expect("Inbox")
+        .press("5")
+        .expect("M move")
+        .press("M")
+        .confirm("Move 2 memory files")
+        .expect("Moved 1 memory file");
+    assert_eq!(sandbox.read(format!("{new}/MEMORY.md")), "- [b](b.md) — Kept\n- [a](a.md) — Lost\n");
+    let texts = [format!("{new}/a.md"), format!("{new}/b.md"), format!("{old}/a.md"), format!("{old}/b.md")]
+        .map(|path| sandbox.read(path));
+    assert_eq!(texts, ["Ten minutes.", "Another.", "", "Mine."]);
+}
+
+#[test]
+fn a_memory_that_the_agent_would_not_load_is_not_verified() {
+    let sandbox = Sandbox::new();
+    sandbox.write(format!("{}/memory/MEMORY.md", claude_dir(&sandbox)), "- older\n".repeat(200));
+    let mut new = draft()["new_memories"].clone();
+    new[0]["body"] = "all:\n\tmake".into();
+    let id = propose(&sandbox, &json!({"summary": {}, "new_memories": new}));
+    let verification = &sandbox.json(&["memory", "apply", &id])["verification"][0];
+    assert_eq!(verification["verified"], false);
+    assert_says(&verification["reason"], "line 201");
+    assert_says(sandbox.read(format!("{}/memory/feedback_refunds.md", claude_dir(&sandbox))), "\n\tmake");
+}
+
+#[test]
+fn sessions_in_subfolders_and_worktrees_are_the_projects_and_a_neighbours_are_not() {
+    let sandbox = Sandbox::new();
+    sandbox.write("project/src/a.rs", "");
+    sandbox.write("project-old/a.rs", "");
+    sandbox.commit();
+    sandbox.git(&["worktree", "add", "--quiet", "../branch"]);
+    for (folder, word) in [("project/src", "alpha"), ("branch", "beta"), ("project-old", "gamma")] {
+        let cwd = sandbox.home.join(folder);
+        let name = cwd.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let turn = json!({"type": "user", "cwd": cwd, "message": {"role": "user", "content": format!("claude{word}")}});
+        sandbox.write(format!(".claude/projects/{name}/{word}.jsonl"), format!("{turn}\n"));
+        let opening = json!({"type": "session_meta", "payload": {"cwd": cwd}});
+        let item = json!({"type": "UserMessage", "content": [{"text": format!("codex{word}")}]});
+        let turn = json!({"type": "event_msg", "payload": {"type": "item_completed", "item": item}});
+        sandbox.write(
+            format!(".codex/sessions/2026/01/02/rollout-{word}.jsonl"),
+            format!("{opening}\n{turn}\n"),
+        );
+    }
+    sandbox.json(&["memory", "index"]);
+    for agent in ["claude", "codex"] {
+        let found = ["alpha", "beta", "gamma"].map(|word| {
+            sandbox.json(&["memory", "recall", &format!("{agent}{word}")])["results"] != json!([])
+        });
+        assert_eq!(found, [true, true, false], "{agent}");
+    }
 }

@@ -109,10 +109,7 @@ impl Sandbox {
 
     /// Leaves a command running, with `input` and then the end of its standard input.
     pub fn start(&self, arguments: &[&str], input: &str) -> Running {
-        let mut running = Running::spawn(self.command(arguments));
-        // It may rightly exit without reading.
-        let _ = running.child().stdin.take().unwrap().write_all(input.as_bytes());
-        running
+        Running::spawn(self.command(arguments)).given(input)
     }
 
     /// Runs a command that kills itself at its `point`th fault point. False if it has fewer, and so succeeded.
@@ -166,6 +163,13 @@ impl Running {
         Self(Some(
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
         ))
+    }
+
+    /// Gives it `input`, and then the end of its standard input.
+    pub fn given(mut self, input: &str) -> Self {
+        // It may rightly exit without reading.
+        let _ = self.child().stdin.take().unwrap().write_all(input.as_bytes());
+        self
     }
 
     pub fn child(&mut self) -> &mut Child {

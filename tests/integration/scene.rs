@@ -168,3 +168,9 @@ fn snapshot(which: ProcessesToUpdate<'_>) -> System {
     system.refresh_processes_specifics(which, true, details);
     system
 }
+
+impl std::ops::DerefMut for Scene {
+    fn deref_mut(&mut self) -> &mut Sandbox {
+        &mut self.0
+    }
+}

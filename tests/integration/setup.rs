@@ -29,7 +29,7 @@ fn check(sandbox: &Sandbox, name: &str) -> Value {
 fn setup_is_shown_then_made_once_and_removed_without_trace() {
     for agent in ["claude", "codex"] {
         let sandbox = with_settings();
-        assert_says(&sandbox.json(&["setup", agent, "--dry-run"])["plan"], "review wait");
+        assert_says(&sandbox.json(&["setup", agent, "--dry-run"])["plan"], "review_wait");
         assert_eq!(sandbox.git(&["status", "--short"]), "");
         assert_eq!(check(&sandbox, "hooks")["ok"], false);
 
@@ -95,4 +95,36 @@ fn doctor_does_not_take_a_mention_of_ca_tui_for_its_hooks() {
     sandbox.json(&["setup", "claude"]);
     sandbox.write(SETTINGS, r#"{"permissions": {"allow": ["Bash(ca-tui:*)"]}}"#);
     assert_eq!(check(&sandbox, "hooks")["ok"], false);
+}
+
+#[test]
+fn a_project_that_an_earlier_release_set_up_is_noticed_and_upgraded() {
+    let sandbox = with_tasks();
+    let hooks = json!({"Stop": [{"hooks": [{"type": "command", "command": "ca-tui hook"}]}]});
+    sandbox.write(SETTINGS, json!({"permissions": {"allow": ["Bash(ls)"]}, "hooks": hooks}).to_string());
+    sandbox.write(
+        "project/.mcp.json",
+        r#"{"mcpServers": {"ca-tui": {"command": "ca-tui", "args": ["mcp"], "env": {"A": "1"}}}}"#,
+    );
+    sandbox.write("project/.codex/config.toml", "[mcp_servers.ca-tui]\ncommand = 'ca-tui'\nargs = ['mcp']\n\n[mcp_servers.ca-tui.tools.status]\napproval_mode = 'approve'\n");
+    assert_says(&check(&sandbox, "hooks")["remedy"], "`ca-tui setup claude` and `ca-tui setup codex` again");
+    for agent in ["claude", "codex"] {
+        sandbox.json(&["setup", agent]);
+    }
+    assert_eq!(check(&sandbox, "hooks")["ok"], true);
+
+    let read = |path| serde_json::from_str::<Value>(&sandbox.read(path)).unwrap();
+    let allowed = [
+        "Bash(ls)",
+        "mcp__ca-tui__ask",
+        "mcp__ca-tui__wait",
+        "mcp__ca-tui__next",
+        "mcp__ca-tui__review_wait",
+    ];
+    assert_eq!(read(SETTINGS)["permissions"]["allow"], json!(allowed));
+    assert_eq!(read(SETTINGS)["hooks"]["Stop"].as_array().unwrap().len(), 1);
+    let server = &read("project/.mcp.json")["mcpServers"]["ca-tui"];
+    assert_eq!((&server["args"], &server["env"]), (&json!(["mcp", "--refuse-issue"]), &json!({"A": "1"})));
+    let config: toml::Table = toml::from_str(&sandbox.read("project/.codex/config.toml")).unwrap();
+    assert_eq!(config["mcp_servers"]["ca-tui"]["tools"].as_table().unwrap().len(), 5);
 }

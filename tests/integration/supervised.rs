@@ -164,17 +164,6 @@ fn the_same_question_from_many_at_once_is_one() {
 }
 
 #[test]
-fn worktrees_of_one_repository_are_one_project() {
-    let mut sandbox = with_tasks();
-    sandbox.commit();
-    sandbox.git(&["worktree", "add", "--quiet", "../second"]);
-    let id = ask(&sandbox, "Where?", &[]);
-    sandbox.json(&["question", "answer", &id, "On disk."]);
-    sandbox.project = sandbox.home.join("second");
-    assert_eq!(next(&sandbox)["answer"], "On disk.");
-}
-
-#[test]
 fn a_task_is_restored_only_when_its_last_question_is_collected() {
     let sandbox = with_tasks();
     ask(&sandbox, "Unparked?", &[]);

@@ -1,6 +1,6 @@
 //! What becomes of a proposal: it is applied, and perhaps undone, or it is discarded.
 
-mod transaction;
+pub(super) mod transaction;
 mod undo;
 
 use jiff::Timestamp;
@@ -40,7 +40,7 @@ pub fn covered(store: &Store) -> Result<(Option<Timestamp>, Offsets)> {
 
 /// Finishes what a crash left half done. Everything that reads memory for a person or an agent calls this first.
 pub fn recover(cx: &Context, store: &Store) -> Result<()> {
-    if transaction::unfinished(store)?.is_some() {
+    if !cx.only_looks && transaction::unfinished(store)?.is_some() {
         transaction::lock(cx, store)?;
     }
     Ok(())

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::memory::changes::{self, Write};
 use crate::memory::proposal::Proposal;
-use crate::memory::store::Store;
+use crate::memory::store::{INDEX, Store};
 use crate::system::edit::with_endings_of;
 use crate::system::file::{self, Stamp};
 use crate::system::lock::Lock;
@@ -51,6 +51,31 @@ pub fn unfinished(store: &Store) -> Result<Option<(Transaction, PathBuf)>> {
     let Some(record) = store::records_in(&history_dir(store)).pop() else { return Ok(None) };
     let latest = store::load::<Transaction>(&record)?;
     Ok(latest.filter(|latest| !latest.is_finished).map(|latest| (latest, record)))
+}
+
+/// The files that applied proposals have made.
+pub fn created_files(store: &Store) -> Result<Vec<PathBuf>> {
+    let writes = in_force(store)?.into_iter().flat_map(|transaction| transaction.writes);
+    Ok(writes.filter(|write| write.before.is_none()).map(|write| write.path).collect())
+}
+
+/// Has the records of a memory name its new place, and the index beside that, so that an undo still finds them.
+pub fn follow_move(store: &Store, from: &Path, to: &Path) -> Result<()> {
+    for record in store::records_in(&history_dir(store)) {
+        let Some(mut transaction) = store::load::<Transaction>(&record)? else { continue };
+        if !transaction.writes.iter().any(|write| write.path == from) {
+            continue;
+        }
+        for write in &mut transaction.writes {
+            if write.path == from {
+                write.path = to.into();
+            } else if write.path == from.with_file_name(INDEX) {
+                write.path = to.with_file_name(INDEX);
+            }
+        }
+        store::save(&record, &transaction)?;
+    }
+    Ok(())
 }
 
 /// Keeps every other ca-tui from changing these memories, and finishes what an earlier one left half done.
@@ -122,10 +147,9 @@ fn make(write: &Write) -> Result<()> {
         return Ok(());
     }
     let Some(text) = &write.after else { return file::remove(&write.path) };
-    if let Some(dir) = write.path.parent() {
-        file::create_dir(dir)?;
-    }
-    file::replace(&write.path, text.as_bytes())
+    let dir = write.path.parent().unwrap_or(&write.path);
+    file::create_dir(dir)?;
+    file::replace(dir, &write.path, text.as_bytes())
 }
 
 /// Adds `entry` after a blank line, unless it is already among what the log has gained past `old_len`.

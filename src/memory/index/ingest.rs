@@ -9,8 +9,9 @@ use super::{Index, MEMORY, TRANSCRIPT};
 use crate::memory::Store;
 use crate::memory::note::{self, Note};
 use crate::memory::scrub::scrub;
-use crate::memory::transcript::{self, Records};
+use crate::memory::transcript;
 use crate::system::file::{self, Stamp};
+use crate::system::records::Records;
 use crate::system::{Result, cancel, text};
 
 const CHUNK_BYTES: usize = 1_400;
@@ -68,6 +69,20 @@ impl Index {
         }
         self.execute("INSERT OR REPLACE INTO sources VALUES (?, 'memory', ?, 0, 0)", [&note.file, stamp])?;
         Ok(())
+    }
+
+    /// ca-tui 0.1 also indexed what an agent attaches to its prompts, which only starting again takes out.
+    pub(super) fn forget_transcripts_cut_by_older_rules(&self) -> Result<()> {
+        let transaction = self.begin()?;
+        if self
+            .execute("INSERT OR IGNORE INTO sources VALUES ('/conversation only', 'rule', '', 0, 0)", [])?
+            > 0
+        {
+            for name in self.column::<String>("SELECT file FROM sources WHERE kind = 'transcript'", [])? {
+                self.forget(&name, TRANSCRIPT)?;
+            }
+        }
+        Ok(transaction.commit()?)
     }
 
     /// Returns how many chunks were added.

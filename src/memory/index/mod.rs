@@ -17,7 +17,8 @@ use rusqlite::{Connection, OpenFlags, Params, Transaction, TransactionBehavior};
 pub use self::embedder::Embedder;
 pub use self::search::{Recalled, recall, verify};
 use super::store::Store;
-use super::transcript::{self, Records};
+use super::transcript;
+use crate::system::records::Records;
 use crate::system::{Code, Context, Error, Result, file, words};
 
 const VERSION: i64 = 1;
@@ -100,10 +101,16 @@ impl Index {
     }
 
     /// Brings everything up to date, and says what was done. Trouble with the embedder is the second part.
-    pub fn update(&self, store: &Store, progress: &dyn Fn(&str)) -> Result<(String, Option<String>)> {
+    pub fn update(
+        &self,
+        cx: &Context,
+        store: &Store,
+        progress: &dyn Fn(&str),
+    ) -> Result<(String, Option<String>)> {
         let memories = self.update_memories(store)?;
+        self.forget_transcripts_cut_by_older_rules()?;
         let mut chunks = 0;
-        for (path, stamp) in transcript::sessions(store) {
+        for (path, stamp) in transcript::sessions(cx, store) {
             chunks += self.update_transcript(&path, stamp.len, progress)?;
         }
         let trouble =

@@ -35,11 +35,11 @@ fn keywords_find_memories_and_transcripts_whatever_the_punctuation() {
     let (_dir, cx, store) = project();
     let index = Index::open(&cx, &store).unwrap();
     assert_eq!(
-        index.update(&store, &|_| {}).unwrap().0,
+        index.update(&cx, &store, &|_| {}).unwrap().0,
         "Indexed 2 changed memory files and 1 new transcript chunk."
     );
     assert_eq!(
-        index.update(&store, &|_| {}).unwrap().0,
+        index.update(&cx, &store, &|_| {}).unwrap().0,
         "Indexed 0 changed memory files and 0 new transcript chunks."
     );
     assert_eq!(found(&cx, "what's a \"fare* NEAR( -x: ^"), ("keyword", vec!["feedback_money.md".into()]));
@@ -96,7 +96,7 @@ fn a_failed_embedding_is_never_stored_and_is_tried_again() {
     cx.config.embedder = Some(embedder(mode.clone()));
     for (behaviour, complaint) in [("down", Some("500")), ("zeros", Some("all zeros")), ("sound", None)] {
         mode.lock().unwrap().0 = behaviour;
-        let (_, trouble) = Index::open(&cx, &store).unwrap().update(&store, &|_| {}).unwrap();
+        let (_, trouble) = Index::open(&cx, &store).unwrap().update(&cx, &store, &|_| {}).unwrap();
         assert_eq!(trouble.is_some_and(|trouble| trouble.contains(complaint.unwrap())), complaint.is_some());
         let expected =
             complaint.map_or(("fused", vec!["design_cars.md".into()]), |_| ("keyword", Vec::new()));

@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Asked, Record, Status, park, remote};
+use super::tree::TreeState;
+use super::{Asked, Asker, Record, Status, park, remote};
+use crate::agent::session::Session;
+use crate::question::Kind;
 use crate::question::github::Address;
 use crate::system::journal::Entry;
 use crate::system::process::ProcessId;
@@ -73,7 +76,7 @@ fn tidy(asked: &mut Asked) -> Result<()> {
     Ok(())
 }
 
-/// The same question is one record until its answer is collected. Anything else is new, and inherits no answer.
+/// The same question from the same asker is one record until its answer is collected. Anything else is new, and inherits no answer.
 fn store(
     cx: &Context,
     project: PathBuf,
@@ -96,33 +99,57 @@ fn store(
     if let Some(problem) = unreadable.into_iter().next().filter(|_| issue.is_some() || parking.is_some()) {
         return Err(problem);
     }
-    let parking = parking.map(|parking| parking.or_earlier(&open, &asked.task));
-    if let Some(same) =
-        open.iter().find(|record| identity(&record.asked) == identity(&asked) && record.holder == holder)
-    {
+    let parking = parking.map(|parking| parking.or_earlier(&open, &project, &asked.task));
+    let tree = (asked.kind == Kind::SignOff).then(|| TreeState::of(&project)).flatten();
+    let session = cx.session.clone().filter(|_| !is_for_review);
+    if session.is_some() {
+        Session::record(cx, |session| {
+            if !session.projects.contains(&project) {
+                session.projects.push(project.clone());
+            }
+        })?;
+    }
+    let repeats = open.iter().filter(|record| {
+        identity(&record.asked) == identity(&asked)
+            && record.holder == holder
+            && record.project == project
+            && record.asker(cx, &project) != Asker::SomeoneElse
+    });
+    let mut outdated = Vec::new();
+    for same in repeats {
+        if same.tree.is_some() && same.tree != tree {
+            outdated.push(same);
+            continue;
+        }
         return Record::update(cx, &project, &same.id, |same| {
             same.thread = same.thread.take().or(issue);
             same.parking = same.parking.take().or(parking);
+            // An answer stays its asker's, so that whoever takes it over is told.
+            if same.answer.is_none() {
+                same.session = session;
+            }
             Ok(())
         });
     }
-
     let unique = format!("{} {}", jiff::Timestamp::now(), std::process::id());
     let id = format!("q-{}", text::fingerprint(&[&identity(&asked), &unique]));
     let record = Record {
-        id,
-        project,
-        asked,
-        asked_at: cx.now(),
-        status: Status::Open,
-        answer: None,
-        steps_taken: 0,
         parking,
         thread: issue,
         is_for_review,
         holder,
+        session,
+        tree,
+        ..Record::new(id, project, asked, cx.now())
     };
-    record.save(cx).map(|()| record)
+    record.save(cx)?;
+    // A sign-off for a tree that is gone would only be approved by mistake.
+    for old in outdated.into_iter().filter(|old| old.answer.is_none()) {
+        Record::update(cx, &old.project, &old.id, |old| {
+            if old.answer.is_none() { old.move_to(cx, Status::Dropped) } else { Ok(()) }
+        })?;
+    }
+    Ok(record)
 }
 
 /// Does what asking again after a crash or a failure has still to do.

@@ -1,12 +1,14 @@
 //! What an agent is told to do next. It remembers nothing, so each brief stands alone.
 
-use serde_json::json;
+use std::path::Path;
 
-use super::Record;
+use serde_json::{Value, json};
+
+use super::{Asker, Record};
 use crate::question::active::Task;
 use crate::question::model::{Question, State};
 use crate::question::{self, json as view};
-use crate::system::{Brief, Error};
+use crate::system::{Brief, Context, Error};
 
 pub const DROPPED_HINT: &str = "Nothing is approved. Do only what does not depend on it; \
                             if the task cannot go on, say so with `ca-tui question ask --blocked`.";
@@ -38,12 +40,40 @@ pub fn answer_brief(question: &Question, record: Option<&Record>) -> Brief {
     json["chosen"] = json!(given.map(|given| &given.options));
     json["answered_by"] = json!(given.map(|given| &given.by));
     json["steps_handed_out"] = json!(done);
-    let words = format!(
+    json["tree_changed"] =
+        json!(record.and_then(|record| record.tree.as_ref()).map(|_| question.tree_change.is_some()));
+    json["taken_over_from"] = Value::Null;
+    let mut words = format!(
         "The task \"{task}\" can resume. Its {} was: {}{options}\nThe user answered: {answer}{earlier}",
         question.kind.word(),
         asked.trim()
     );
+    if let Some(change) = &question.tree_change {
+        words += &format!(
+            "\nThat was for the tree as it was when you asked. It has changed since ({change}), and the change is not approved: ask again for it."
+        );
+    }
     Brief { words, json }
+}
+
+/// The answer, for the session or checkout that asked.
+pub fn own_brief(record: &Record) -> Brief {
+    answer_brief(&record.current_question(), Some(record))
+}
+
+/// The answer, for whoever is calling from `checkout`.
+pub fn brief_for(cx: &Context, checkout: &Path, record: &Record) -> Brief {
+    let mut brief = own_brief(record);
+    if record.asker(cx, checkout) == Asker::Gone {
+        let asker = record.asker_name();
+        brief.words = format!(
+            "You are taking this over from {asker}, which asked it in {} and has gone.\n{}",
+            record.project.display(),
+            brief.words
+        );
+        brief.json["taken_over_from"] = asker.into();
+    }
+    brief
 }
 
 pub fn step_brief(record: &Record) -> Option<Brief> {

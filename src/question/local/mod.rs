@@ -3,21 +3,25 @@
 //! Each question is one file in our state folder. It moves to `closed/` when it is over, so that looking for open
 //! ones, which a hook does at every prompt, stays quick.
 
+mod address;
 pub mod ask;
 mod brief;
 pub mod next;
 mod park;
 pub mod remote;
+mod tree;
 
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use self::address::Asker;
+use self::tree::TreeState;
 use super::github::Address;
 use super::model::{Choice, Claim, Kind, Question, State};
 use crate::system::process::ProcessId;
-use crate::system::{Code, Context, Error, Result, file, projects, store, text};
+use crate::system::{Code, Context, Error, Result, SessionId, file, projects, store, text};
 
 pub const SOURCE: &str = "local";
 const LATELY_CLOSED: usize = 50;
@@ -74,6 +78,21 @@ pub struct Record {
     pub is_for_review: bool,
     /// A hook that is holding its agent until the answer comes.
     pub holder: Option<ProcessId>,
+    /// The session that asked. With none, the checkout did.
+    #[serde(default)]
+    pub session: Option<SessionId>,
+    /// A hook has said that the answer is ready.
+    #[serde(default)]
+    pub is_announced: bool,
+    /// The sessions that have been told of it since its asker went.
+    #[serde(default)]
+    pub mentioned_to: Vec<String>,
+    /// For a sign-off, the checkout as it was when it was asked.
+    #[serde(default)]
+    pub tree: Option<TreeState>,
+    /// How that had changed when the answer was collected.
+    #[serde(default)]
+    pub tree_change: Option<String>,
 }
 
 fn root(cx: &Context) -> PathBuf {
@@ -95,6 +114,27 @@ fn is_id(text: &str) -> bool {
 }
 
 impl Record {
+    fn new(id: String, project: PathBuf, asked: Asked, asked_at: Timestamp) -> Self {
+        Self {
+            id,
+            project,
+            asked,
+            asked_at,
+            status: Status::Open,
+            answer: None,
+            steps_taken: 0,
+            parking: None,
+            thread: None,
+            is_for_review: false,
+            holder: None,
+            session: None,
+            is_announced: false,
+            mentioned_to: Vec::new(),
+            tree: None,
+            tree_change: None,
+        }
+    }
+
     /// Oldest first, with an error for each file that cannot be read.
     pub fn open_in(cx: &Context, project: &Path) -> (Vec<Self>, Vec<Error>) {
         let (mut records, mut problems) = (Vec::new(), Vec::new());
@@ -182,7 +222,7 @@ impl Record {
         self.status == Status::Open && self.answer.is_some()
     }
 
-    /// Answered, and not about to be collected by the hook or the review that asked.
+    /// Answered, and not about to be collected by the hook or the review that holds it.
     pub fn is_for_any_agent(&self) -> bool {
         self.is_ready() && !self.is_for_review && !self.holder.is_some_and(ProcessId::is_alive)
     }
@@ -193,12 +233,26 @@ impl Record {
             && self.holder.is_some_and(|holder| self.status == Status::Dropped || !holder.is_alive())
     }
 
+    /// How the checkout has changed since this sign-off was asked for. It reads the whole tree's status.
+    pub fn look_at_tree(&self) -> Option<String> {
+        self.tree.as_ref()?.change_in(&self.project)
+    }
+
+    /// The question, with the tree under an open sign-off as it is now.
+    pub fn current_question(&self) -> Question {
+        let mut question = self.question();
+        if question.is_tied_to_tree {
+            question.tree_change = self.look_at_tree();
+        }
+        question
+    }
+
     /// Its state, and what will happen next.
     fn standing(&self) -> (State, Option<&'static str>) {
         const LAPSED: &str = "No answer reached the review in time. Its finding is left for you to triage.";
         const FOR_REVIEW: &str = "It reaches the review's agents with their next call, if there is one.";
         const KEPT: &str =
-            "It is kept until an agent collects it, with `ca-tui question next` or at its next prompt.";
+            "It is kept until its agent collects it, with `ca-tui question next` or at its next prompt.";
         const HELD: &str = "The agent is held until you answer, or hand it back.";
         match (self.status, &self.answer) {
             (Status::Collected, _) => (State::Resumed, Some("The agent has collected the answer.")),
@@ -214,6 +268,7 @@ impl Record {
         let Asked { task, kind, text, options, allows_several, context, recommendation, meanwhile, .. } =
             self.asked.clone();
         let (state, outlook) = self.standing();
+        let asker = if self.session.is_some() { self.asker_name() } else { "the agent".into() };
         let (title, rest) = text.split_once('\n').unwrap_or((&text, ""));
         let mut paragraphs = vec![rest.trim().to_owned()];
         paragraphs.extend(context);
@@ -235,9 +290,10 @@ impl Record {
             question_url: posted.as_ref().map(Address::url),
             issue_url: self.thread.as_ref().map(|thread| thread.issue().url()),
             thread: posted,
-            destination: self.thread.as_ref().map_or("the agent".into(), |thread| {
-                format!("the agent, and a comment on {}", thread.short())
-            }),
+            destination: match &self.thread {
+                Some(thread) => format!("{asker}, and a comment on {}", thread.short()),
+                None => asker,
+            },
             answer: self.answer.as_ref().map(|given| given.words.clone()),
             outlook: outlook.map(String::from),
             relaunch: self.is_for_any_agent().then(|| {
@@ -247,6 +303,9 @@ impl Record {
             claim: (self.parking.is_some() && state <= State::Deferred)
                 .then(|| Claim { task: task.clone(), ..Claim::default() }),
             reference: task,
+            session: self.session.clone(),
+            is_tied_to_tree: self.tree.is_some() && matches!(self.status, Status::Open | Status::Deferred),
+            tree_change: self.tree_change.clone(),
             ..Question::default()
         }
     }

@@ -1,11 +1,12 @@
 //! Handing answers to agents, and the policy for what an agent does while it waits.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-pub use super::brief::answer_brief;
-use super::brief::{DROPPED_HINT, end_brief, step_brief, task_brief};
-use super::{Record, Status, park, remote};
+pub use super::brief::own_brief;
+use super::brief::{DROPPED_HINT, answer_brief, brief_for, end_brief, step_brief, task_brief};
+use super::{Asker, Record, Status, park, remote};
+use crate::agent::session::Session;
 use crate::question;
 use crate::question::active::{self, Standing, Task};
 use crate::question::delivery::Delivery;
@@ -22,8 +23,12 @@ pub fn collect(cx: &Context, project: &Path, id: &str, hand: Hand<'_>) -> Result
         if record.is_ready() {
             // Restored first, since the agent may start on the entry the moment it hears.
             park::restore(cx, project, record)?;
-            was_handed = hand(answer_brief(&record.question(), Some(record)));
+            if record.project != project && record.project.is_dir() {
+                park::restore(cx, &record.project, record)?;
+            }
+            was_handed = hand(brief_for(cx, project, record));
             if was_handed {
+                record.tree_change = record.look_at_tree();
                 record.status = Status::Collected;
             }
         }
@@ -35,9 +40,9 @@ pub fn collect(cx: &Context, project: &Path, id: &str, hand: Hand<'_>) -> Result
 /// Waits for the answer. Silence is never an answer: it ends in `Code::TimedOut`.
 pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>) -> Result<()> {
     let mut looked_afar = None::<Instant>;
-    let mut question = find_here_or_afar(cx, wanted)?;
-    let is_same_project = |own: &&PathBuf| super::dir(cx, own) == super::dir(cx, &question.project);
-    let project = cx.projects.iter().find(is_same_project).unwrap_or(&question.project).clone();
+    let project = cx.project_or_here()?;
+    note_alive(cx);
+    let mut question = find_here_or_afar(cx, &project, wanted)?;
     let mut doorbell = Doorbell::new(cx.config.ui.file_events);
     doorbell.watch(question::watched(cx, &project));
     loop {
@@ -45,10 +50,10 @@ pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>)
             question = look_afar(cx, &project, question);
             looked_afar = Some(Instant::now());
         }
-        let record = Record::find_anywhere(cx, &question.id)?;
+        let record = Record::load(cx, &project, &question.id)?;
         question = match &record {
-            Some(record) => record.question(),
-            None => question::find(cx, &question.id)?,
+            Some(record) => record.require_available(cx, &project).map(|()| record.question())?,
+            None => question::find_in(cx, &project, &question.id)?,
         };
         match question.state {
             State::Dropped => {
@@ -61,7 +66,10 @@ pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>)
                 let is_ready = record.as_ref().is_some_and(Record::is_ready);
                 // Collected before, it is simply told again.
                 if !(is_ready && collect(cx, &project, &question.id, hand)?) {
-                    hand(answer_brief(&question, record.as_ref()));
+                    hand(record.map_or_else(
+                        || answer_brief(&question, None),
+                        |record| brief_for(cx, &project, &record),
+                    ));
                 }
                 return Ok(());
             }
@@ -75,12 +83,33 @@ pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>)
     }
 }
 
-fn find_here_or_afar(cx: &Context, wanted: &str) -> Result<Question> {
-    question::find(cx, wanted).or_else(|error| {
-        for project in &cx.projects {
-            catch_up(cx, project);
+/// A session that has been resumed without its hooks is known to be alive only by its calls.
+fn note_alive(cx: &Context) {
+    if !cx.only_looks {
+        let _ = Session::record(cx, |_| {});
+    }
+}
+
+/// Of several questions with one name, the caller's own is meant.
+fn find_here_or_afar(cx: &Context, project: &Path, wanted: &str) -> Result<Question> {
+    let mut named = Record::open_in(cx, project).0;
+    named.extend(Record::lately_closed_in(cx, project));
+    named.retain(|record| {
+        record.asked.task.eq_ignore_ascii_case(wanted) && !record.asked.is_blocker && !record.is_orphaned()
+    });
+    if let Some(nearest) =
+        named.iter().map(|record| record.asker(cx, project)).min().filter(|_| named.len() > 1)
+    {
+        named.retain(|record| record.asker(cx, project) == nearest);
+        // The latest of those that are over is the only one that could still be meant.
+        if named.iter().all(|record| matches!(record.status, Status::Collected | Status::Dropped)) {
+            named.truncate(1);
         }
-        question::find(cx, wanted).map_err(|_| error)
+        return question::choose(named.iter().map(Record::question).collect(), wanted);
+    }
+    question::find_in(cx, project, wanted).or_else(|error| {
+        catch_up(cx, project);
+        question::find_in(cx, project, wanted).map_err(|_| error)
     })
 }
 
@@ -119,8 +148,16 @@ fn catch_up(cx: &Context, project: &Path) -> Vec<Error> {
 
 /// An answered task; else a step that needs no answer; else another task; else a clean end. `takes` is false for a dry run.
 pub fn next(cx: &Context, project: &Path, takes: bool, hand: Hand<'_>) -> Result<()> {
-    let problems = if takes { catch_up(cx, project) } else { Vec::new() };
-    let (records, _) = Record::open_in(cx, project);
+    let mut problems = Vec::new();
+    if takes {
+        note_alive(cx);
+        problems = catch_up(cx, project);
+    }
+    let (mut records, others): (Vec<_>, Vec<_>) = Record::open_in(cx, project)
+        .0
+        .into_iter()
+        .partition(|record| record.asker(cx, project) != Asker::SomeoneElse);
+    records.sort_by_cached_key(|record| record.asker(cx, project));
     if hand_own_answer(cx, project, &records, takes, hand)? {
         return Ok(());
     }
@@ -133,7 +170,11 @@ pub fn next(cx: &Context, project: &Path, takes: bool, hand: Hand<'_>) -> Result
         let names = parked
             .iter()
             .map(|question| question.claim.as_ref().map_or(&question.reference, |claim| &claim.task));
-        names.chain(listing.blocked.iter().map(|blocker| &blocker.task)).any(|name| task.goes_by(name))
+        let answered_for_others = others.iter().map(|record| &record.asked.task);
+        names
+            .chain(answered_for_others)
+            .chain(listing.blocked.iter().map(|blocker| &blocker.task))
+            .any(|name| task.goes_by(name))
     };
     let workable = active::read(project)?
         .into_iter()
@@ -157,7 +198,7 @@ fn hand_own_answer(
         let was_handed = if takes {
             collect(cx, project, &record.id, hand)?
         } else {
-            hand(answer_brief(&record.question(), Some(record)))
+            hand(brief_for(cx, project, record))
         };
         if was_handed {
             return Ok(true);

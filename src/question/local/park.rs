@@ -23,7 +23,7 @@ pub struct Parking {
 
 impl Parking {
     pub fn of(project: &Path, name: &str) -> Result<Self> {
-        let edit = Edit::open(&active::path(project))?;
+        let edit = Edit::open(project, &active::path(project))?;
         let task = find(&edit, name).ok_or_else(|| {
             let message = format!("{} has no task called {name}", active::path(project).display());
             let hint = "Add it there, or ask without --park.";
@@ -33,8 +33,8 @@ impl Parking {
     }
 
     /// A task that is parked already must still be restored to what it was before that.
-    pub fn or_earlier(self, open: &[Record], name: &str) -> Self {
-        let of_task = open.iter().filter(|record| record.asked.task == name);
+    pub fn or_earlier(self, open: &[Record], checkout: &Path, name: &str) -> Self {
+        let of_task = open.iter().filter(|record| record.project == checkout && record.asked.task == name);
         of_task.filter_map(|record| record.parking.clone()).next().unwrap_or(self)
     }
 }
@@ -63,7 +63,7 @@ pub fn mark_again(cx: &Context, record: &mut Record) -> Result<()> {
     let Some(now) = record.parking.as_ref().and_then(|_| Parking::of(project, name).ok()) else {
         return Ok(());
     };
-    record.parking = Some(now.or_earlier(&Record::open_in(cx, project).0, name));
+    record.parking = Some(now.or_earlier(&Record::open_in(cx, project).0, project, name));
     record.save(cx).and_then(|()| mark(cx, record))
 }
 
@@ -71,7 +71,10 @@ pub fn mark_again(cx: &Context, record: &mut Record) -> Result<()> {
 pub fn restore(cx: &Context, project: &Path, record: &Record) -> Result<()> {
     let Some(parking) = &record.parking else { return Ok(()) };
     let other = Record::open_in(cx, project).0.into_iter().find(|other| {
-        other.id != record.id && other.asked.task == record.asked.task && other.parking.is_some()
+        other.id != record.id
+            && other.project == project
+            && other.asked.task == record.asked.task
+            && other.parking.is_some()
     });
     rewrite(cx, project, &record.asked.task, |task| {
         let is_ours =
@@ -88,7 +91,7 @@ fn rewrite(
 ) -> Result<()> {
     let path = active::path(project);
     let _lock = cx.lock(&path.to_string_lossy())?;
-    let mut edit = Edit::open(&path)?;
+    let mut edit = Edit::open(project, &path)?;
     let Some(lines) = find(&edit, name).and_then(|task| lines_for(&task)) else { return Ok(()) };
     for (key, line) in KEYS.into_iter().zip(lines) {
         let Some(task) = find(&edit, name) else { break };

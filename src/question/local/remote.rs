@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::park::Parking;
-use super::{Asked, Given, Record, Status};
+use super::{Asked, Asker, Given, Record, Status};
 use crate::question::github::{Address, Comment};
 use crate::question::model::{Kind, Question};
 use crate::question::thread::Thread;
@@ -38,12 +38,12 @@ pub fn post_question(cx: &Context, record: &mut Record) -> Result<()> {
     let Some(address) = record.thread.as_ref().filter(|address| address.comment.is_none()) else {
         return Ok(());
     };
-    let (thread, issue) = Thread::fetch(cx, address)?;
+    let (thread, issue, turn) = Thread::fetch_to_post(cx, address)?;
     let is_it =
         |comment: &Comment| portable(&thread, comment).is_some_and(|portable| portable.id == record.id);
     let posted = match thread.comments.iter().find(|comment| is_it(comment)) {
         Some(earlier) => Address { comment: Some(earlier.id), ..issue.address },
-        None => issue.post(&body(record)?, is_it)?,
+        None => issue.post(turn, &body(record)?, is_it)?,
     };
     record.thread = Some(posted);
     Ok(())
@@ -99,19 +99,25 @@ fn read_answer(thread: &Thread, comment: &Comment, question: &Question) -> Optio
     })
 }
 
-fn bring_home(cx: &Context, question: &Question, given: Given) -> Result<Record> {
-    Record::update(cx, &question.project, &question.id, |record| {
-        if record.is_waiting() {
+fn bring_home(cx: &Context, question: &Question, given: Given) -> Result<()> {
+    let mut is_news = false;
+    let record = Record::update(cx, &question.project, &question.id, |record| {
+        is_news = record.is_waiting();
+        if is_news {
             record.answer = Some(given);
             record.status = Status::Open;
         }
         Ok(())
-    })
+    })?;
+    if is_news {
+        record.wake_asker(cx);
+    }
+    Ok(())
 }
 
 /// Returns the comment's URL.
 pub fn post_answer(cx: &Context, question: &Question, address: &Address, given: &Given) -> Result<String> {
-    let (thread, issue) = Thread::fetch(cx, address)?;
+    let (thread, issue, turn) = Thread::fetch_to_post(cx, address)?;
     let opening = answer_opening(&question.id);
     match answer_in(&thread, question) {
         Some((id, earlier)) if earlier.words == given.words => {
@@ -125,7 +131,7 @@ pub fn post_answer(cx: &Context, question: &Question, address: &Address, given: 
         }
         None => {
             let is_it = |comment: &Comment| thread.is_own(comment) && comment.body.starts_with(&opening);
-            Ok(issue.post(&format!("{opening} {}", given.words), is_it)?.url())
+            Ok(issue.post(turn, &format!("{opening} {}", given.words), is_it)?.url())
         }
     }
 }
@@ -154,21 +160,19 @@ pub fn adopt(cx: &Context, project: &Path, pointer: &Address) -> Result<Option<R
     let Some(Portable { id, asked, parking }) = portable(&thread, comment) else { return Ok(None) };
     let _lock = cx.lock(&format!("record {id}"))?;
     let asked_at = comment.created_at.unwrap_or(thread.fetched_at);
-    let fresh = Record {
-        id,
-        project: project.into(),
-        asked,
-        asked_at,
-        status: Status::Open,
-        answer: None,
-        steps_taken: 0,
-        parking,
-        thread: Some(pointer.clone()),
-        is_for_review: false,
-        holder: None,
+    // On this machine it may be known who asked, and then a clone has no more claim than a worktree.
+    let known = Record::load(cx, project, &id)?;
+    let is_taken = match &known {
+        Some(known) => known.asker(cx, project) == Asker::SomeoneElse,
+        None => Record::find_anywhere(cx, &id)?
+            .is_some_and(|other| other.session.is_some() && other.asker(cx, project) == Asker::SomeoneElse),
     };
-
-    let mut record = Record::load(cx, project, &fresh.id)?.unwrap_or(fresh);
+    if is_taken {
+        return Ok(known.or(Record::find_anywhere(cx, &id)?));
+    }
+    let fresh =
+        Record { parking, thread: Some(pointer.clone()), ..Record::new(id, project.into(), asked, asked_at) };
+    let mut record = known.unwrap_or(fresh);
     // This checkout's entry is still parked, so its agent has yet to be given the answer.
     if record.status == Status::Collected {
         record.status = Status::Open;

@@ -152,6 +152,7 @@ impl Source for Questions {
     fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
         let Reply::Answer(answer) = reply else { return Err(question.cannot("defer, drop or reopen it")) };
         question.require_open()?;
+        file::require_inside(&question.project, &path(&question.project))?;
         let words = answer.words(&question)?;
         let id = question.reference.clone();
         let preview = Preview::new(format!("Answer {id}"))
@@ -174,7 +175,7 @@ fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Resul
     let id = &question.reference;
     // The question's own lock does not keep out an answer to its neighbour.
     let _lock = cx.lock(&path(&question.project).to_string_lossy())?;
-    let mut edit = Edit::open(&path(&question.project))?;
+    let mut edit = Edit::open(&question.project, &path(&question.project))?;
     resolve(&mut edit, id, &answer, &cx.zone.to_datetime(cx.now()).date().to_string(), who);
     let left = parse(&edit.text());
     if let Some(entry) = left.iter().find(|entry| entry.id == *id) {
@@ -259,7 +260,7 @@ mod tests {
 
     fn resolved(id: &str, answer: &str) -> String {
         let dir = folder(&[("q.md", FILE)]);
-        let mut edit = Edit::open(&dir.path().join("q.md")).unwrap();
+        let mut edit = Edit::open(dir.path(), &dir.path().join("q.md")).unwrap();
         resolve(&mut edit, id, answer, "2026-02-03", "dev@example.com");
         edit.text()
     }

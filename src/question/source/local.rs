@@ -29,7 +29,7 @@ impl Source for Questions {
             open.iter().chain(&Record::lately_closed_in(cx, project)).filter(|record| !record.is_orphaned())
         {
             if !record.asked.is_blocker {
-                listing.questions.push(record.question());
+                listing.questions.push(record.current_question());
             } else if record.status == Status::Open {
                 let task = record.asked.task.clone();
                 let reason = text::one_line(&record.asked.text);
@@ -104,7 +104,13 @@ impl Source for Questions {
     }
 }
 
-fn plan_answer(cx: &Context, question: Question, answer: Answer) -> Result<Plan> {
+fn plan_answer(cx: &Context, mut question: Question, answer: Answer) -> Result<Plan> {
+    // What the cockpit shows may be some seconds old.
+    if let Some(record) =
+        Record::load(cx, &question.project, &question.id)?.filter(|_| question.is_tied_to_tree)
+    {
+        question.tree_change = record.look_at_tree();
+    }
     question.require_open()?;
     if let Some(address) = &question.thread {
         address.require_trusted(cx)?;
@@ -116,6 +122,7 @@ fn plan_answer(cx: &Context, question: Question, answer: Answer) -> Result<Plan>
         }))
         .step(quoted(&given.words))
         .step("It is kept until the agent has collected it.")
+        .warnings(question.tree_warning())
         .warnings((given.approved == Some(true)).then_some("A sign-off does not permit a merge."));
     Ok(guarded(preview, question, "answer", move |cx, question| deliver(cx, question, &answer)))
 }
@@ -127,6 +134,13 @@ fn given(cx: &Context, question: &Question, answer: &Answer) -> Result<Given> {
             "a sign-off needs an explicit decision",
             "Approve or decline it (--approve, --decline).",
         )),
+        (Kind::SignOff, Some(true)) if question.session.is_some() && question.session == cx.session => {
+            Err(Error::new(
+                Code::NotNow,
+                "the session that asked for this sign-off cannot approve it",
+                "Only the user can, in the cockpit or in a terminal of their own. Nothing is approved.",
+            ))
+        }
         (Kind::Question, Some(_)) => Err(Error::new(
             Code::NotNow,
             "that is a question, not a sign-off",
@@ -150,11 +164,13 @@ pub fn deliver(cx: &Context, question: &Question, answer: &Answer) -> Result<Rec
         .as_ref()
         .map(|address| remote::post_answer(cx, question, address, &given))
         .transpose()?;
-    Record::update(cx, &question.project, &question.id, |record| {
+    let mut is_news = false;
+    let record = Record::update(cx, &question.project, &question.id, |record| {
         // Whoever polls the issue may have brought our own comment home already.
         if posted.is_none() || record.answer.is_none() {
             record.question().require_open()?;
             record.answer = Some(given);
+            is_news = true;
             record.status = Status::Open;
         }
         Ok(())
@@ -165,6 +181,8 @@ pub fn deliver(cx: &Context, question: &Question, answer: &Answer) -> Result<Rec
         "{place}Recorded the answer for {}. It shows as resumed once the agent has collected it.",
         question.reference
     ))
+    .notes(question.tree_warning())
+    .notes(is_news.then(|| record.wake_asker(cx)).flatten())
     .fact("state", State::Answered)
     .fact("comment_url", posted))
 }

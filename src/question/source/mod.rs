@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::active;
+use super::local::Record;
 use super::model::{Blocker, Claim, Question, Reply, State};
 use crate::system::journal::Entry;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, markdown, text, words};
@@ -127,27 +128,63 @@ pub fn refresh_from_afar(cx: &Context, project: &Path) -> Result<()> {
     outcomes.into_iter().collect()
 }
 
-/// By id, or by a `ref` that only one question has. An open question is preferred to those that are over.
+/// For the person: in the project that they are in, or else in any that is open.
 pub fn find(cx: &Context, wanted: &str) -> Result<Question> {
-    let Listing { mut questions, problems, .. } = list(cx, &cx.projects);
+    let own = cx.here.as_ref().map(|here| find_among(cx, std::slice::from_ref(here), wanted));
+    match own {
+        Some(Err(Error { code: Code::NotFound, .. })) | None => {}
+        Some(Err(error)) if error.code != Code::Ambiguous => {
+            return find_among(cx, &cx.projects, wanted).map_err(|_| error);
+        }
+        Some(found) => return found,
+    }
+    find_among(cx, &cx.projects, wanted).or_else(|error| {
+        Record::find_anywhere(cx, wanted)?.map(|record| record.current_question()).ok_or(error)
+    })
+}
 
+/// For an agent, which must never be given another project's question.
+pub fn find_in(cx: &Context, project: &Path, wanted: &str) -> Result<Question> {
+    find_among(cx, &[project.into()], wanted).map_err(|error| match error.code {
+        Code::NotFound => {
+            Error { message: format!("{} in {}", error.message, cx.abbreviate(project)), ..error }
+        }
+        _ => error,
+    })
+}
+
+/// By id, or by a `ref` that only one question has.
+fn find_among(cx: &Context, projects: &[PathBuf], wanted: &str) -> Result<Question> {
+    let Listing { mut questions, problems, .. } = list(cx, projects);
     questions.retain(|question| question.id == wanted || question.reference.eq_ignore_ascii_case(wanted));
-    let best = [Question::is_open, |question: &Question| question.state <= State::Answered]
-        .into_iter()
-        .find(|is_best| questions.iter().any(is_best));
-    questions.retain(|question| best.is_none_or(|is_best| is_best(question)));
+    if questions.is_empty() {
+        // Blockers, and questions that were closed long ago, are not listed.
+        for project in projects {
+            if let Some(record) = Record::load(cx, project, wanted)? {
+                return Ok(record.current_question());
+            }
+        }
+        if let Some(problem) = problems.into_iter().next() {
+            return Err(problem);
+        }
+    }
+    choose(questions, wanted)
+}
+
+/// The one that `wanted` means. An open question is preferred to those that are over.
+pub fn choose(mut questions: Vec<Question>, wanted: &str) -> Result<Question> {
+    if questions.iter().any(Question::is_open) {
+        questions.retain(Question::is_open);
+    } else if questions.iter().any(|question| question.state <= State::Answered) {
+        questions.retain(|question| question.state <= State::Answered);
+    }
     match &questions[..] {
         [question] => Ok(question.clone()),
-        [] => super::local::Record::find_anywhere(cx, wanted)?.map(|record| record.question()).ok_or_else(
-            || {
-                let missing = || {
-                    let message = format!("no question is called {wanted}");
-                    let hint = "`ca-tui question list --all` shows them.";
-                    Error::new(Code::NotFound, message, hint)
-                };
-                problems.into_iter().next().unwrap_or_else(missing)
-            },
-        ),
+        [] => Err(Error::new(
+            Code::NotFound,
+            format!("no question is called {wanted}"),
+            "`ca-tui question list --all` shows them.",
+        )),
         several => {
             let hint = format!(
                 "Use one of their ids: {}.",
@@ -176,7 +213,8 @@ fn guarded(
             .into_iter()
             .find(|question| question.id == planned.id);
         let is_same = |now: &Question| {
-            (&now.title, &now.text, &now.options) == (&planned.title, &planned.text, &planned.options)
+            (&now.title, &now.text, &now.options, &now.tree_change)
+                == (&planned.title, &planned.text, &planned.options, &planned.tree_change)
         };
         if let Some(now) = now.as_ref().filter(|now| now.state != planned.state) {
             now.require_open()?;

@@ -121,9 +121,17 @@ pub fn verdict(results: &[UnitResult]) -> Verdict {
     }
 }
 
+/// Fails, before anything is spent, if a link would take a sweep's writes out of the project.
+pub fn require_inside(project: &Path) -> Result<()> {
+    ["checkpoints", "last-checkpoint"]
+        .iter()
+        .try_for_each(|name| file::require_inside(project, &records_dir(project).join(name)))
+}
+
 /// Takes the day's first free name, and never replaces a file, whoever else is writing.
 pub fn publish(project: &Path, date: Date, report: &str) -> Result<PathBuf> {
     let dir = records_dir(project).join("checkpoints");
+    file::require_inside(project, &dir)?;
     file::create_dir(&dir)?;
     let later_names = (2..).map(|number| format!("{date}-{number}.md"));
     file::create_new(&dir, once(format!("{date}.md")).chain(later_names), text::clean(report).as_bytes())
@@ -132,7 +140,7 @@ pub fn publish(project: &Path, date: Date, report: &str) -> Result<PathBuf> {
 /// Stores the filtered total, which is what codeArbiter's counter subtracts.
 pub fn mark_checkpoint(project: &Path) -> Result<()> {
     Overrides::read(project).total.map_or(Ok(()), |total| {
-        file::replace(&records_dir(project).join("last-checkpoint"), format!("{total}\n").as_bytes())
+        file::replace(project, &records_dir(project).join("last-checkpoint"), format!("{total}\n").as_bytes())
     })
 }
 

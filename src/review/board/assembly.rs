@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use crate::agent::running;
 use crate::review::group::{self, Candidate};
 use crate::review::history::History;
-use crate::review::model::{Dimension, Review};
+use crate::review::model::{Dimension, Review, State};
+use crate::review::native;
 use crate::review::stage::{self, PassCosts};
 use crate::review::stream::Stream;
 use crate::review::workspace::{Change, Workspace};
@@ -88,7 +90,12 @@ fn review_of(cx: &Context, members: &[usize], workspaces: &[Workspace], history:
     let now = cx.now();
     let dimension = |&index: &usize| {
         let workspace = &workspaces[index];
-        workspace.dimension(history.of(&workspace.setup.dir).cloned().unwrap_or_default(), now)
+        let mut dimension =
+            workspace.dimension(history.of(&workspace.setup.dir).cloned().unwrap_or_default(), now);
+        if dimension.setup.is_native && dimension.state == State::Lost {
+            dimension.orphan = running::agent_of(cx, &native::runner_name(&dimension.setup.dir));
+        }
+        dimension
     };
     let dimensions: Vec<Dimension> = members.iter().map(dimension).collect();
     let pass_is_unseen = !dimensions.iter().any(|d| d.setup.is_crosscutting() && d.has_log);

@@ -120,10 +120,10 @@ impl Board {
         self.problem.take().map_or(Ok(self), Err)
     }
 
-    /// Does the upkeep too, for a caller that will show or act on what was found.
-    pub fn kept(mut self, cx: &Context) -> Self {
+    /// After `recover`, for a caller that will show or act on what was found.
+    pub fn recovered(mut self, cx: &Context) -> Self {
         // Failing to remember is no reason not to show; an action will fail on the journal and say so.
-        let _ = self.upkeep(cx);
+        let _ = self.recover(cx);
         self
     }
 
@@ -176,7 +176,11 @@ impl Board {
     }
 
     /// Writes what was noticed to our own state, and settles any refusal or launch that a crash cut short.
-    pub fn upkeep(&mut self, cx: &Context) -> Result<()> {
+    /// That may end processes.
+    pub fn recover(&mut self, cx: &Context) -> Result<()> {
+        if cx.only_looks {
+            return Ok(());
+        }
         for review in self.assembly.reviews() {
             let is_open =
                 matches!(review.stage, Stage::Gate | Stage::BetweenDimensions) && !review.watch_only;

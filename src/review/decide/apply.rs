@@ -7,7 +7,7 @@ use super::{Locked, changed, not_now};
 use crate::review::history::Decision;
 use crate::review::native::{Spec, merge};
 use crate::review::{Review, Stage, State};
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, diff, file, words};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, diff, file, git, words};
 
 pub fn plan(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
     let shown = Application::of(cx, review)?;
@@ -36,6 +36,8 @@ pub fn plan(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
 }
 
 struct Application {
+    /// The project that the spec must stay in.
+    root: PathBuf,
     path: PathBuf,
     spec: Spec,
     merged: String,
@@ -46,14 +48,22 @@ impl Application {
         require_applicable(review)?;
         let (path, spec) = merge::real_spec(review)?;
         let merged = merge::with_real_spec(cx, review, &spec.text)?.require_clean(review)?;
-        Ok(Self { path, spec, merged })
+        let folder = path.parent().unwrap_or(&path);
+        let source = review
+            .dimensions
+            .first()
+            .map(|dimension| dimension.setup.source_dir())
+            .filter(|dir| path.starts_with(dir));
+        let root = source.unwrap_or_else(|| git::top(folder).unwrap_or(folder).into());
+        file::require_inside(&root, &path)?;
+        Ok(Self { root, path, spec, merged })
     }
 
     fn write(&self) -> Result<Receipt> {
         let outcome = if self.merged == self.spec.text {
             "The spec already holds everything that the review changed.".into()
         } else {
-            file::replace(&self.path, &self.spec.encode(&self.merged))?;
+            file::replace(&self.root, &self.path, &self.spec.encode(&self.merged))?;
             format!("Wrote {}. Nothing was committed.", self.path.display())
         };
         Ok(Receipt::new(outcome).fact("path", &self.path))

@@ -47,6 +47,9 @@ pub fn accept(review: &Arc<Review>) -> Result<Plan> {
 /// What refusing would do to one dimension.
 pub fn refusal_step(dimension: &Dimension) -> String {
     let name = &dimension.name;
+    if let Some(agent) = dimension.orphan {
+        return format!("Stop the agent (process {}) that {name}'s runner left behind.", agent.pid);
+    }
     match dimension.process {
         Some(process) => format!("Stop {name} (process {}) and the agent it started.", process.pid),
         None if dimension.is_live() => format!("Leave {name} running: {}.", why_uncertain(dimension)),
@@ -84,8 +87,11 @@ fn is_unidentified(dimension: &&Dimension) -> bool {
 fn choose<'a>(review: &'a Review, names: &[String]) -> Result<Vec<&'a Dimension>> {
     let named =
         names.iter().map(|name| review.dimension(name).map(|d| &d.name)).collect::<Result<Vec<_>>>()?;
-    let can_be_refused =
-        |d: &Dimension| d.is_live() || (review.stage == Stage::RoundOneCheckpoint && d.state == State::Done);
+    let can_be_refused = |d: &Dimension| {
+        d.is_live()
+            || d.orphan.is_some()
+            || (review.stage == Stage::RoundOneCheckpoint && d.state == State::Done)
+    };
     let is_named = |d: &Dimension| names.is_empty() || named.contains(&&d.name);
     let chosen: Vec<_> = review.dimensions.iter().filter(|d| is_named(d) && can_be_refused(d)).collect();
     if chosen.is_empty() {
@@ -121,6 +127,7 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
     let (unidentified, chosen): (Vec<_>, Vec<_>) =
         choose(review, names)?.into_iter().partition(is_unidentified);
     let was_shown = |d: &&Dimension| {
+        // An orphan is the agent of the runner that was shown.
         d.process.is_none() || planned.dimension(&d.name).is_ok_and(|shown| shown.process == d.process)
     };
     if !chosen.iter().all(was_shown) {
@@ -130,13 +137,13 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
         let refusal = |d: &&Dimension| Refusal {
             workspace: d.setup.dir.clone(),
             resumes: d.progress.resumes,
-            process: d.process,
+            process: d.stoppable(),
         };
         Decision::Refuse { ends_checkpoint, refusals: dimensions.iter().map(refusal).collect() }
     };
     let entry = locked.begin(cx, "refuse", &decision(&chosen))?;
 
-    let results = parallel::each(&chosen, |d| d.process.map_or(Ok(Vec::new()), stop::stop_tree));
+    let results = parallel::each(&chosen, |d| d.stoppable().map_or(Ok(Vec::new()), stop::stop_tree));
     let mut refused = Vec::new();
     let mut processes = 0;
     let mut failure = None;

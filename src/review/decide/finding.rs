@@ -80,10 +80,12 @@ fn note_round(dimension: &Dimension) -> u32 {
 fn write_note(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
     let [context, record] = note_files(dimension);
     let note = format!("### {id}\n\n{}", markdown::block_quote(words));
-    add_under_heading(&context, None, NOTES_HEADING, &note)?;
-    file::create_dir(&dimension.setup.dir.join("decisions"))?;
+    let workspace = &dimension.setup.dir;
+    add_under_heading(Edit::open(workspace, &context)?, None, NOTES_HEADING, &note)?;
+    let record = Edit::open(workspace, &record)?;
+    file::create_dir(&workspace.join("decisions"))?;
     add_under_heading(
-        &record,
+        record,
         Some(&format!("# Human Decisions — Round {}", note_round(dimension))),
         "## Comments",
         &note,
@@ -91,8 +93,7 @@ fn write_note(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
 }
 
 /// Does nothing if the entry is there already, as it may be after a crash.
-fn add_under_heading(path: &Path, title: Option<&str>, heading: &str, entry: &str) -> Result<()> {
-    let mut edit = Edit::open(path)?;
+fn add_under_heading(mut edit: Edit, title: Option<&str>, heading: &str, entry: &str) -> Result<()> {
     let content = edit.text();
     if format!("{content}\n").contains(&format!("{entry}\n")) {
         return Ok(());
@@ -122,7 +123,7 @@ pub fn triage(cx: &Context, review: &Arc<Review>, name: &str, id: &str, verdict:
         let decision =
             Decision::Triage { workspace: dimension.setup.dir.clone(), finding: finding.id.clone(), verdict };
         let entry = locked.begin(cx, "triage", &decision)?;
-        let written = write_verdict(&path, &finding.id, &finding.title, verdict);
+        let written = write_verdict(&dimension.setup.dir, &path, &finding.id, &finding.title, verdict);
         let news = format!("I recorded {outcome}. It is in that workspace's decisions.md.");
         entry.finish(
             cx,
@@ -146,8 +147,8 @@ fn require_untriaged(review: &Review, dimension: &Dimension, id: &str, verdict: 
 }
 
 /// One line for each finding, replaced if the person changes their mind.
-fn write_verdict(path: &Path, id: &str, title: &str, verdict: Verdict) -> Result<()> {
-    let mut edit = Edit::open(path)?;
+fn write_verdict(workspace: &Path, path: &Path, id: &str, title: &str, verdict: Verdict) -> Result<()> {
+    let mut edit = Edit::open(workspace, path)?;
     let start = format!("- **{}** ", markdown::escape(id));
     let line = format!("{start}{}: {}", verdict.word(), markdown::escape(title));
     let content = edit.text();

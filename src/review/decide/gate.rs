@@ -79,7 +79,7 @@ pub fn run_pass(cx: &Context, review: &Arc<Review>, agent: FindAgent<'_>) -> Res
                 .then_some("The review script cannot be found, so ca-tui will run the pass itself."),
         )
         .step(format!(
-            "Start a detached process that calls {agent}, read-only, at most {} times.",
+            "Start a detached process that calls {agent} at most {} times.",
             own::most_calls(degree, 1)
         ))
         .step("It edits a copy of the spec, which you can apply afterwards.");

@@ -85,6 +85,12 @@ pub fn plan(cx: &Context, wanted: &str, request: Request, agent: FindAgent<'_>) 
     }
 }
 
+/// Refuses these dimensions of the review as it was drawn, so that only processes which were shown are stopped.
+pub fn refuse_as_shown(shown: &Arc<Review>, names: &[String]) -> Result<Plan> {
+    checkpoint::require_open(shown)?;
+    checkpoint::refuse(shown, names)
+}
+
 /// A review seen afresh while no other ca-tui can act on it.
 struct Locked {
     board: Board,
@@ -94,8 +100,8 @@ struct Locked {
 
 impl Locked {
     fn look_again(cx: &Context, planned: &Review) -> Result<Self> {
-        // Upkeep comes first, because it needs the lock too.
-        Board::survey_current(cx)?.kept(cx);
+        // Recovery comes first, because it needs the lock too.
+        Board::survey_current(cx)?.recovered(cx);
         let lock = cx.lock(&lock_subject(&planned.id))?;
         recovery::settle_all(cx, planned)?;
         let board = Board::survey_for(cx, &planned.anchor.to_string_lossy())?;

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::command::Command;
+use crate::agent::usage;
 use crate::review::native::{Blueprint, Run, Spec, merge, write};
 use crate::review::setup::{CROSSCUTTING, Degree, PRIMARY};
 use crate::review::{Board, Dimension, Review};
 use crate::system::journal::Entry;
 use crate::system::launch::Slot;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, words};
+use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, git, words};
 
 const CONTEXT_TITLE: &str = "# Context\n\nWhat is written here reaches both agents with their next call.\n";
 
@@ -28,6 +29,7 @@ pub fn most_calls(degree: Degree, runs: u32) -> u32 {
 /// `agent` describes the agent that the runner will find.
 pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
     let spec = file::resolve(&start.spec);
+    require_no_link_out(&start.spec)?;
     let text = Spec::read(&spec)?.text;
     if text.trim().is_empty() {
         let message = format!("{} is empty", spec.display());
@@ -51,13 +53,13 @@ pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
             words::list(PRIMARY),
             cx.abbreviate(&parent)
         ))
-        .step(format!("Agent: {agent}, read-only, in {}.", cx.abbreviate(&source)))
+        .step(format!("Agent: {agent}, in {}.", cx.abbreviate(&source)))
         .step(format!(
             "At most {} calls, each tried again once if its reply is invalid.",
             most_calls(start.degree, 3)
         ))
         .step("Each dimension edits its own copy. The spec changes only when you apply the result.")
-        .steps(start.budget.map(|budget| format!("No call starts once ${budget:.2} is spent.")))
+        .steps(start.budget.map(|budget| usage::budget_terms(budget, PRIMARY.len())))
         .warnings([format!("This spends money. {}", estimate(&board, start.degree))]);
 
     let blueprint = Blueprint {
@@ -70,9 +72,18 @@ pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
         base: text.clone(),
         copy: text,
         context: CONTEXT_TITLE.into(),
+        earlier_reviews: None,
         run: Run { budget: start.budget, siblings: Vec::new() },
     };
     Ok(preview.then(move |cx| launch(cx, blueprint)))
+}
+
+/// A clone's spec could be a link to any file of the person's, which would be sent to the model and then written to.
+fn require_no_link_out(given: &Path) -> Result<()> {
+    let path = std::path::absolute(given).map_err(|cause| Error::io("find", given, cause))?;
+    let mut links = path.ancestors().filter(|step| step.is_symlink());
+    let repository = links.find_map(|link| git::top(link.parent()?));
+    repository.map_or(Ok(()), |top| file::require_inside(top, &path))
 }
 
 fn launch(cx: &Context, blueprint: Blueprint) -> Result<Receipt> {
@@ -155,7 +166,8 @@ pub fn pass_blueprint(cx: &Context, review: &Review) -> Result<Blueprint> {
         trackers: review.survivors().map(|survivor| survivor.setup.tracker()).collect(),
         base: merge::base(review)?,
         copy,
-        context: [CONTEXT_TITLE.into()].into_iter().chain(findings).collect(),
+        context: CONTEXT_TITLE.into(),
+        earlier_reviews: Some(findings.collect()),
         run: if review.is_native() { Run::load(&review.anchor)? } else { Run::default() },
     })
 }

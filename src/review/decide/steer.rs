@@ -44,9 +44,10 @@ pub fn resume(cx: &Context, review: &Arc<Review>, name: &str) -> Result<Plan> {
             "Resumed in round 1, the script forgets that round's findings. ca-tui will still show them.",
         ));
     let run = dimension.setup.is_native.then(|| Run::load(&dimension.setup.dir)).transpose()?;
-    let spent = run.filter(|run| run.budget.is_some_and(|budget| run.spent() >= budget));
+    let spent = run
+        .filter(|run| run.budget.is_some_and(|budget| dimension.is_out_of_budget() || run.spent() >= budget));
     let preview = command.describe(cx, preview).warnings(
-        spent.as_ref().map(|_| "The review's budget is spent. Resuming lifts it for this dimension."),
+        spent.as_ref().map(|_| "It is out of budget. Resuming lifts the budget for this dimension."),
     );
     let planned = review.clone();
     let name = dimension.name.clone();
@@ -135,7 +136,7 @@ pub fn answer_timeout(cx: &Context, review: &Arc<Review>, name: &str, extend: bo
             Receipt::new(format!("Asked {name} to {word} the call. It reads that within 30 seconds."));
         entry.finish(
             cx,
-            file::replace(&path, word.as_bytes())
+            file::replace(&dimension.setup.dir, &path, word.as_bytes())
                 .map(|()| receipt.paste(line_for_launcher(&locked.review, &news))),
         )
     }))

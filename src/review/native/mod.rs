@@ -1,6 +1,7 @@
 //! Reviews that ca-tui runs itself. Each dimension edits its own copy of the spec, and nothing touches the real one
 //! until the person applies the result.
 
+mod budget;
 pub mod merge;
 pub mod write;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
+pub use self::budget::Allowance;
 use super::progress::Progress;
 use super::setup::{Degree, RUN_FILE, STAMP_FORMAT, Setup};
 use crate::system::encoding::Encoding;
@@ -17,6 +19,13 @@ use crate::system::{Code, Context, Error, Result, file, store};
 
 const COPY: &str = "spec.md";
 const BASE: &str = "spec-base.md";
+/// What the other dimensions found, in a cross-cutting workspace. Agents wrote it, so it is kept apart from the notes.
+pub const EARLIER_REVIEWS: &str = "earlier-reviews.md";
+
+/// The name under which a workspace's runner takes its lock and makes its calls.
+pub fn runner_name(workspace: &Path) -> String {
+    format!("runner {}", workspace.display())
+}
 
 /// What the runner needs beyond the usual dot files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -60,6 +69,7 @@ pub struct Blueprint {
     pub base: String,
     pub copy: String,
     pub context: String,
+    pub earlier_reviews: Option<String>,
     pub run: Run,
 }
 
@@ -107,6 +117,9 @@ impl Blueprint {
             files.into_iter().filter(|(name, content)| !name.starts_with('.') || !content.is_empty())
         {
             fs::write(dir.join(name), content).map_err(|cause| Error::io("write", &dir.join(name), cause))?;
+        }
+        if let Some(findings) = &self.earlier_reviews {
+            file::replace(dir, &dir.join(EARLIER_REVIEWS), findings.as_bytes())?;
         }
         for name in ["responses", "decisions"] {
             file::create_dir(&dir.join(name))?;

@@ -14,7 +14,7 @@ use rustix::fs::OFlags;
 
 pub use self::write::{
     append, create_dir, create_new, create_private_parent, open_private, remove, replace, replace_private,
-    require_writable,
+    require_inside, require_writable,
 };
 use crate::system::{Code, Error, Result, text};
 

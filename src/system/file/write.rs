@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::{MAX_DOCUMENT_BYTES, list, open, open_regular, resolve};
-use crate::system::{Error, Result, fault};
+use crate::system::{Code, Error, Result, fault};
 
 /// Opens one of our own files for appending, making it and its folders private to the user if they are new.
 pub fn open_private(path: &Path) -> Result<File> {
@@ -17,8 +17,32 @@ pub fn open_private(path: &Path) -> Result<File> {
     opened.map(|(file, _)| file).map_err(|cause| Error::io("write", path, cause))
 }
 
-/// Replaces someone else's file atomically, keeping its permissions and any link that leads to it.
-pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+/// Fails if a link takes `path` out of `root`, or into a `.git` folder, where a file can make git run a command.
+pub fn require_inside(root: &Path, path: &Path) -> Result<()> {
+    let target = resolve(path);
+    let is_dangling = path.ancestors().any(|step| step.is_symlink() && !step.exists());
+    let is_inside = target
+        .strip_prefix(resolve(root))
+        .is_ok_and(|rest| !rest.iter().any(|name| name.eq_ignore_ascii_case(".git")));
+    if is_inside && !is_dangling {
+        return Ok(());
+    }
+    let leads_to = if is_dangling { "nothing".into() } else { target.display().to_string() };
+    let message = format!(
+        "{} is behind a link that leads out of the files of {}, to {leads_to}",
+        path.display(),
+        root.display()
+    );
+    Err(Error::new(
+        Code::Io,
+        message,
+        "Nothing was written there. Put a real file or folder in place of the link.",
+    ))
+}
+
+/// Replaces someone else's file atomically, keeping its permissions and any link that stays within `root`.
+pub fn replace(root: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
+    require_inside(root, path)?;
     let target = resolve(path);
     let permissions = fs::metadata(&target).ok().map(|metadata| metadata.permissions());
     if permissions.as_ref().is_some_and(Permissions::readonly) {
@@ -153,10 +177,10 @@ mod tests {
     fn a_staged_file_is_cleared_only_once_its_writer_has_gone() {
         let dir = tempfile::tempdir().unwrap();
         let (writer, staged) = stage(dir.path(), b"half way", None).unwrap().keep().unwrap();
-        replace(&dir.path().join("neighbour"), b"one").unwrap();
+        replace(dir.path(), &dir.path().join("neighbour"), b"one").unwrap();
         assert!(staged.exists());
         writer.unlock().unwrap();
-        replace(&dir.path().join("neighbour"), b"two").unwrap();
+        replace(dir.path(), &dir.path().join("neighbour"), b"two").unwrap();
         assert!(!staged.exists());
     }
 
@@ -168,10 +192,31 @@ mod tests {
         fs::write(&real, "old").unwrap();
         fs::set_permissions(&real, Permissions::from_mode(0o775)).unwrap();
         symlink(&real, &link).unwrap();
-        replace(&link, b"new").unwrap();
+        replace(dir.path(), &link, b"new").unwrap();
         assert!(link.is_symlink());
         assert_eq!(fs::read(&real).unwrap(), b"new");
         assert_eq!(fs::metadata(&real).unwrap().mode() & 0o777, 0o775);
         assert_eq!(list(dir.path()).len(), 2);
+    }
+
+    #[test]
+    fn no_link_takes_a_write_out_of_the_project_or_into_its_git_folder() {
+        let dir = crate::testing::folder(&[("project/.git/config", "kept"), ("outside/notes", "kept")]);
+        let project = dir.path().join("project");
+        for (link, target) in [
+            ("file", "../outside/notes"),
+            ("folder", "../outside"),
+            ("git", ".git/config"),
+            ("dangling", "../none"),
+        ] {
+            symlink(target, project.join(link)).unwrap();
+        }
+        for path in ["file", "folder/notes", "folder/new", "git", "dangling", "dangling/new"] {
+            assert!(
+                replace(&project, &project.join(path), b"lost").unwrap_err().message.contains("link"),
+                "{path}"
+            );
+        }
+        assert_eq!(fs::read(dir.path().join("outside/notes")).unwrap(), b"kept");
     }
 }

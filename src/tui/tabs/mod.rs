@@ -19,7 +19,7 @@ use super::event::{Event, Target};
 use super::keymap::Keymap;
 use super::keys::{Action, Scope};
 use super::widgets::lines;
-use crate::system::config::AgentKind;
+use crate::agent::adapters::HOSTS;
 use crate::workflow::world::World;
 use crate::workflow::{setup, sweep};
 
@@ -242,14 +242,11 @@ fn pick_project(desk: &mut Desk) {
 
 fn connect(desk: &mut Desk) {
     let Some(project) = desk.project_or_say() else { return };
-    let plan = |agent| {
+    let mut menu = Menu::new("Connect which agent?");
+    for (key, host) in ('1'..='9').zip(HOSTS) {
         let dir = project.dir.clone();
-        Event::Propose(Box::new(move |_| setup::plan(&dir, agent, false)))
-    };
-    let menu = Menu::new("Connect which agent?").item('1', "Claude Code", plan(AgentKind::Claude)).item(
-        '2',
-        "Codex",
-        plan(AgentKind::Codex),
-    );
+        menu =
+            menu.item(key, host.title(), Event::Propose(Box::new(move |_| setup::plan(&dir, host, false))));
+    }
     desk.open(menu);
 }

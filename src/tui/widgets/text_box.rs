@@ -113,7 +113,7 @@ impl TextBox {
     }
 
     fn insert(&mut self, words: &str) {
-        self.area.insert_str(text::clean(&words.replace("\r\n", "\n").replace('\r', "\n")));
+        self.area.insert_str(text::clean_keeping_tabs(&words.replace("\r\n", "\n").replace('\r', "\n")));
     }
 
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, is_focused: bool) {

@@ -27,9 +27,7 @@ pub fn checkpoint(cx: &Context, project: &Path, is_quick: bool, indexing: Indexi
     let title = if is_quick { "Draft a quick memory checkpoint" } else { "Draft a memory checkpoint" };
     let callee = agent.describe();
     let preview = Preview::new(title)
-        .step(format!(
-            "Call {callee} once, read-only, with the scrubbed transcripts since the last checkpoint."
-        ))
+        .step(format!("Call {callee} once, with the scrubbed transcripts since the last checkpoint."))
         .step("Its proposal waits in the Inbox. Nothing is remembered until you apply it.")
         .steps(indexing.steps(cx, &store)?)
         .warnings(["This is a paid call."]);
@@ -57,9 +55,9 @@ impl Checkpoint {
         let store = &self.store;
         let (_, covered) = apply::covered(store)?;
         let (said, covers) =
-            transcript::since(store, &covered, health::last_checkpoint(store)?, TRANSCRIPT_BYTES)?;
+            transcript::since(cx, store, &covered, health::last_checkpoint(store)?, TRANSCRIPT_BYTES)?;
         if said.is_empty() {
-            let place = cx.abbreviate(&store.claude);
+            let place = cx.abbreviate(&store.project);
             let message = format!("nothing has been said in {place} since the last checkpoint");
             return Err(Error::new(Code::Empty, message, "Only this project's own transcripts are used."));
         }

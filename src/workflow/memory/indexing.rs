@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
+use crate::agent::adapters::claude;
 use crate::memory::apply::Probe;
 use crate::memory::index::{self, Index};
 use crate::memory::mindstone::Indexer;
+use crate::memory::note::Note;
 use crate::memory::{Store, transcript};
 use crate::system::{Code, Context, Error, Receipt, Result, words};
 
@@ -60,7 +62,7 @@ impl Indexing {
     ) -> (Receipt, Option<Error>) {
         let notes = &mut receipt.notes;
         let updated = self.update(cx, store, notes);
-        let verifications: Vec<_> = probes.iter().map(|probe| verify(&updated, probe)).collect();
+        let verifications: Vec<_> = probes.iter().map(|probe| verify(cx, store, &updated, probe)).collect();
         let trouble = match updated {
             Ok(updated) => updated.shortfall,
             Err(error) => Some(error),
@@ -82,11 +84,11 @@ impl Indexing {
 
     /// Each step that succeeds leaves a note, even if a later one fails.
     fn update(self, cx: &Context, store: &Store, notes: &mut Vec<String>) -> Result<Updated> {
-        let archived = transcript::archive(store)?;
+        let archived = transcript::archive(cx, store)?;
         notes.push(format!("Archived {}.", words::count(archived, "transcript")));
 
         let own = Index::open(cx, store)?;
-        let (done, embedder_trouble) = own.update(store, &self.progress)?;
+        let (done, embedder_trouble) = own.update(cx, store, &self.progress)?;
         notes.push(done);
 
         let mindstone = self.indexer(store)?;
@@ -111,7 +113,15 @@ impl Indexing {
 }
 
 /// Asks the index that the agent itself will ask.
-fn verify<'a>(updated: &Result<Updated>, Probe { file, question }: &'a Probe) -> Verification<'a> {
+fn verify<'a>(
+    cx: &Context,
+    store: &Store,
+    updated: &Result<Updated>,
+    Probe { file, question }: &'a Probe,
+) -> Verification<'a> {
+    if let Some(why) = why_not_loaded(cx, store, file) {
+        return Verification { file, verified: false, reason: format!("the agent would not load it: {why}") };
+    }
     let recalled = match updated {
         Ok(Updated { mindstone: Some(indexer), .. }) => indexer
             .verify(file, question)
@@ -120,4 +130,17 @@ fn verify<'a>(updated: &Result<Updated>, Probe { file, question }: &'a Probe) ->
         Err(error) => Err(error.message.clone()),
     };
     Verification { file, verified: recalled.is_ok(), reason: recalled.unwrap_or_else(|why| why) }
+}
+
+/// Why the agent would not be told of this memory, if it would not. MindStone is asked through its own recall.
+fn why_not_loaded(cx: &Context, store: &Store, memory: &str) -> Option<String> {
+    if store.mindstone.is_some() {
+        return (!Note::read(&store.memories.join(memory)).is_readable)
+            .then(|| "MindStone cannot read it".into());
+    }
+    let agents: Vec<_> = transcript::live(cx, &store.project).into_iter().map(|(host, _)| host).collect();
+    if let Some(other) = agents.first().filter(|_| !agents.iter().any(|host| host.loads_memories())) {
+        return Some(format!("only {} has worked here, and it does not load this folder", other.title()));
+    }
+    claude::why_not_loaded(cx, &store.project, &store.index_text(), memory)
 }

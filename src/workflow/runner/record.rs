@@ -122,7 +122,7 @@ impl<'a> Record<'a> {
     fn write_out(&mut self) -> Result<()> {
         self.settle_questions()?;
         for (name, content) in &self.state.last_step.files {
-            file::replace(&self.setup.dir.join(name), content.as_bytes())?;
+            file::replace(&self.setup.dir, &self.setup.dir.join(name), content.as_bytes())?;
         }
         fault::point("step files written");
         self.append(&self.state.last_step.log)

@@ -5,31 +5,32 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value, json};
-use toml_edit::{DocumentMut, Table};
+use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use super::{INSTRUCTIONS, SERVER};
-use crate::system::config::AgentKind;
-use crate::system::words;
+use super::INSTRUCTIONS;
+use crate::agent::host::{SERVER, Setting};
 
 const BEGIN: &str = "<!-- ca-tui: begin -->";
 const END: &str = "<!-- ca-tui: end -->";
 
-/// How the agent is to start ca-tui, or `None` to take ca-tui out again.
-pub type Program<'a> = Option<&'a str>;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Add,
+    Remove,
+}
+
 /// A file's new text, or what is wrong with the old.
 pub type Edited = Result<String, String>;
-/// It is given text whose lines end in LF.
-pub type Editor = fn(&str, Program<'_>, AgentKind) -> Edited;
 
-pub fn files(agent: AgentKind) -> [(&'static str, Editor); 3] {
-    match agent {
-        AgentKind::Claude => {
-            [(".mcp.json", json_server), (".claude/settings.json", hooks), ("CLAUDE.md", instructions)]
-        }
-        AgentKind::Codex => {
-            [(".codex/config.toml", toml_server), (".codex/hooks.json", hooks), ("AGENTS.md", instructions)]
-        }
-    }
+/// It is given text whose lines end in LF.
+pub fn edit(text: &str, settings: &[Setting], direction: Direction) -> Edited {
+    settings.iter().try_fold(text.to_owned(), |text, setting| match setting {
+        Setting::JsonServer(server) => json_server(&text, server, direction),
+        Setting::TomlServer(server) => toml_server(&text, server, direction),
+        Setting::Hooks(groups) => hooks(&text, groups, direction),
+        Setting::AllowRules(rules) => allow_rules(&text, rules, direction),
+        Setting::Instructions => instructions(&text, direction),
+    })
 }
 
 /// Keeps the order of keys and the file's own indentation. An object that ends up empty gives an empty file.
@@ -66,30 +67,52 @@ fn laid_out_like(model: &str, object: &Map<String, Value>) -> Edited {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-fn json_server(text: &str, program: Program<'_>, _: AgentKind) -> Edited {
+/// What the person has added to our entry, such as its `env`, stays.
+fn json_server(text: &str, server: &Value, direction: Direction) -> Edited {
     edit_json(text, "mcpServers", |servers| {
-        match program {
-            Some(program) => {
-                servers.insert(SERVER.into(), json!({"type": "stdio", "command": program, "args": ["mcp"]}))
-            }
-            None => servers.shift_remove(SERVER),
-        };
+        if direction == Direction::Remove {
+            servers.shift_remove(SERVER);
+        } else {
+            let entry = servers.entry(SERVER).or_insert_with(|| json!({})).as_object_mut()?;
+            entry.extend(server.as_object()?.clone());
+        }
         Some(())
     })
 }
 
-fn hooks(text: &str, program: Program<'_>, agent: AgentKind) -> Edited {
+fn allow_rules(text: &str, rules: &[String], direction: Direction) -> Edited {
+    edit_json(text, "permissions", |permissions| {
+        if direction == Direction::Remove && !permissions.contains_key("allow") {
+            return Some(());
+        }
+        let allowed = permissions.entry("allow").or_insert_with(|| json!([])).as_array_mut()?;
+        let before = allowed.len();
+        for rule in rules.iter().map(|rule| json!(rule)) {
+            if direction == Direction::Remove {
+                allowed.retain(|other| *other != rule);
+            } else if !allowed.contains(&rule) {
+                allowed.push(rule);
+            }
+        }
+        if allowed.is_empty() && before > 0 {
+            permissions.shift_remove("allow");
+        }
+        Some(())
+    })
+}
+
+fn hooks(text: &str, ours: &[(&str, Value)], direction: Direction) -> Edited {
     edit_json(text, "hooks", |events| {
-        for (event, group) in hook_groups(program.unwrap_or(SERVER), agent) {
-            let groups = events.entry(event).or_insert_with(|| json!([])).as_array_mut()?;
-            if program.is_some() && groups.contains(&group) {
+        for (event, group) in ours {
+            let groups = events.entry(*event).or_insert_with(|| json!([])).as_array_mut()?;
+            if direction == Direction::Add && groups.contains(group) {
                 continue;
             }
             groups.retain_mut(remove_our_handlers);
-            if program.is_some() {
-                groups.push(group);
+            if direction == Direction::Add {
+                groups.push(group.clone());
             } else if groups.is_empty() {
-                events.shift_remove(event);
+                events.shift_remove(*event);
             }
         }
         Some(())
@@ -109,72 +132,52 @@ fn is_our_handler(handler: &Value) -> bool {
     matches!(&words[..], [program, hook, ..] if Path::new(program).ends_with(SERVER) && hook == "hook")
 }
 
-/// Only events that each host has long had: an unknown one can stop it from starting.
-fn hook_groups(program: &str, agent: AgentKind) -> Vec<(&'static str, Value)> {
-    let command = words::command_line(&[program.into(), "hook".into()]);
-    let handler = json!({"type": "command", "command": command});
-    let plain = |event| (event, json!({"hooks": [handler]}));
-    let mut groups = vec![plain("SessionStart"), plain("UserPromptSubmit"), plain("PermissionRequest")];
-    if agent == AgentKind::Codex {
-        groups.push(plain("Stop"));
-        return groups;
-    }
-    let rewake = json!({
-        "type": "command",
-        "command": format!("{command} --rewake"),
-        "asyncRewake": true,
-        "timeout": 86_400,
-    });
-    let hold = json!({
-        "type": "command",
-        "command": command,
-        "timeout": 3_600,
-        "statusMessage": "Waiting in ca-tui",
-    });
-    groups.extend([
-        ("Stop", json!({"hooks": [handler, rewake]})),
-        plain("Notification"),
-        ("PreToolUse", json!({"matcher": "AskUserQuestion", "hooks": [hold]})),
-    ]);
-    groups
-}
-
-fn toml_server(text: &str, program: Program<'_>, _: AgentKind) -> Edited {
+fn toml_server(text: &str, server: &Table, direction: Direction) -> Edited {
     let mut document = text.parse::<DocumentMut>().map_err(|cause| cause.to_string())?;
     let mut without_header = Table::new();
     without_header.set_implicit(true);
     let servers = document.entry("mcp_servers").or_insert(without_header.into());
     let servers = servers.as_table_like_mut().ok_or("`mcp_servers` is not a table")?;
-    let installed = servers.get(SERVER).and_then(|server| server.get("command")?.as_str());
-    match program {
-        Some(_) if installed == program => {}
-        Some(program) => {
-            let mut server = Table::new();
-            server.extend([
-                ("command", toml_edit::Value::from(program)),
-                ("args", toml_edit::Value::from_iter(["mcp"])),
-                ("tool_timeout_sec", 120.into()),
-            ]);
-            servers.insert(SERVER, server.into());
-        }
-        None => _ = servers.remove(SERVER),
+    if direction == Direction::Remove {
+        servers.remove(SERVER);
+    } else {
+        let entry = servers.entry(SERVER).or_insert(Table::new().into());
+        merge_into(entry.as_table_like_mut().ok_or("`mcp_servers.ca-tui` is not a table")?, server);
     }
     Ok(document.to_string())
 }
 
-fn instructions(text: &str, program: Program<'_>, _: AgentKind) -> Edited {
+fn instructions(text: &str, direction: Direction) -> Edited {
     let block = format!("{BEGIN}\n{INSTRUCTIONS}{END}\n");
     let Some((before, rest)) = text.split_once(BEGIN) else {
-        return Ok(match program {
-            Some(_) if text.is_empty() => block,
-            Some(_) => format!("{text}\n{block}"),
-            None => text.into(),
+        return Ok(match direction {
+            Direction::Add if text.is_empty() => block,
+            Direction::Add => format!("{text}\n{block}"),
+            Direction::Remove => text.into(),
         });
     };
     let (_, after) = rest.split_once(END).ok_or(format!("it has {BEGIN} without {END}"))?;
     let after = after.strip_prefix('\n').unwrap_or(after);
-    Ok(match program {
-        Some(_) => format!("{before}{block}{after}"),
-        None => format!("{}{after}", before.strip_suffix('\n').unwrap_or(before)),
+    Ok(match direction {
+        Direction::Add => format!("{before}{block}{after}"),
+        Direction::Remove => format!("{}{after}", before.strip_suffix('\n').unwrap_or(before)),
     })
+}
+
+/// Sets our values. What the person or the agent has added beside them stays.
+fn merge_into(table: &mut dyn TableLike, ours: &dyn TableLike) {
+    for (key, item) in ours.iter() {
+        let old = table.entry(key).or_insert(item.clone());
+        if let (Some(old), Some(item)) = (old.as_table_like_mut(), item.as_table_like()) {
+            merge_into(old, item);
+        } else if !says_the_same(old, item) {
+            *old = item.clone();
+        }
+    }
+}
+
+/// Whatever their layout.
+fn says_the_same(a: &Item, b: &Item) -> bool {
+    let parsed = |item: &Item| toml::from_str::<toml::Table>(&format!("value = {item}")).ok();
+    parsed(a) == parsed(b)
 }

@@ -4,73 +4,84 @@ mod editors;
 
 use std::path::{Path, PathBuf};
 
-use self::editors::{Editor, Program, files};
+use self::editors::Direction;
+use crate::agent::host::{Connection, Host, SERVER};
 use crate::review::native::Spec;
-use crate::system::config::AgentKind;
+
 use crate::system::edit::with_endings_of;
 use crate::system::journal::Entry;
 use crate::system::{Code, Error, Plan, Preview, Receipt, Result, child, diff, file, launch, words};
 
 pub const INSTRUCTIONS: &str = include_str!("../../../assets/instructions.md");
-const SERVER: &str = "ca-tui";
 
-/// The files that lack what `setup` would add.
-pub fn missing(project: &Path, agent: AgentKind) -> Vec<&'static str> {
-    // A mere mention of us is not enough: there has to be something that `--remove` would take out.
-    let lacks = |(name, edit): &(&str, Editor)| {
-        let text = file::read_text(&project.join(name)).ok().flatten().unwrap_or_default();
-        let text = text.replace("\r\n", "\n");
-        !edit(&text, None, agent).is_ok_and(|without| without != text)
-    };
-    files(agent).into_iter().filter(lacks).map(|(name, _)| name).collect()
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Connected {
+    No,
+    /// By an earlier release, or only in part.
+    Outdated,
+    Yes,
 }
 
-pub fn plan(project: &Path, agent: AgentKind, removes: bool) -> Result<Plan> {
-    // The bare name goes on working for a teammate, and after an upgrade.
-    let program = if child::find_program(SERVER).is_some() { SERVER.into() } else { launch::own_program()? };
-    let program = (!removes).then_some(program);
-    let planned = changes(project, agent, program.as_deref())?;
+pub fn connected(project: &Path, host: &dyn Host) -> Result<Connected> {
+    let connection = connection(host, &program()?);
+    // A mere mention of us is not enough: there has to be something that `--remove` would take out.
+    Ok(if changes(project, &connection, Direction::Remove)?.is_empty() {
+        Connected::No
+    } else if changes(project, &connection, Direction::Add)?.is_empty() {
+        Connected::Yes
+    } else {
+        Connected::Outdated
+    })
+}
+
+/// The bare name goes on working for a teammate, and after an upgrade.
+fn program() -> Result<String> {
+    if child::find_program(SERVER).is_some() { Ok(SERVER.into()) } else { launch::own_program() }
+}
+
+fn connection(host: &dyn Host, program: &str) -> Connection {
+    host.connection(program, &words::command_line(&[program.into(), "hook".into()]))
+}
+
+pub fn plan(project: &Path, host: &'static dyn Host, removes: bool) -> Result<Plan> {
+    let direction = if removes { Direction::Remove } else { Direction::Add };
+    let connection = connection(host, &program()?);
+    let planned = changes(project, &connection, direction)?;
     let verb = if removes { "Disconnect" } else { "Connect" };
-    let preview = Preview::new(format!("{verb} {} in {}", agent.program(), file::name(project)))
+    let preview = Preview::new(format!("{verb} {} in {}", host.name(), file::name(project)))
         .steps(planned.iter().map(Change::diff))
         .steps(planned.is_empty().then_some("Nothing would change."));
     let project = project.to_owned();
     Ok(preview.then(move |cx| {
         let _lock = cx.lock(&format!("setup {}", project.display()))?;
-        let entry = Entry::begin(cx, "setup", &project.to_string_lossy(), agent.program().into(), ())?;
-        entry.finish(cx, apply(&project, agent, program.as_deref()))
+        let entry = Entry::begin(cx, "setup", &project.to_string_lossy(), host.name().into(), ())?;
+        entry.finish(cx, apply(&project, &connection, direction))
     }))
 }
 
-fn apply(project: &Path, agent: AgentKind, program: Program<'_>) -> Result<Receipt> {
-    let changes = changes(project, agent, program)?;
-    changes.iter().try_for_each(Change::write)?;
+fn apply(project: &Path, connection: &Connection, direction: Direction) -> Result<Receipt> {
+    let changes = changes(project, connection, direction)?;
+    changes.iter().try_for_each(|change| change.write(project))?;
     let names: Vec<_> = changes.iter().map(|change| change.name).collect();
     let outcome = if names.is_empty() {
         "Nothing needed changing.".into()
     } else {
         format!("Changed {}.", words::list(&names))
     };
-    let next_step = program.filter(|_| !names.is_empty()).map(|_| match agent {
-        AgentKind::Claude => "Restart Claude Code here, and approve the ca-tui server when it asks.",
-        AgentKind::Codex => "Restart Codex here, trust the project, and trust the new hooks in /hooks.",
-    });
+    let next_step = (direction == Direction::Add && !names.is_empty()).then_some(connection.next_step);
     Ok(Receipt::new(outcome).notes(next_step).fact("changed", names))
 }
 
 /// Fails before anything is written if any of the files cannot be edited.
-fn changes(project: &Path, agent: AgentKind, program: Program<'_>) -> Result<Vec<Change>> {
+fn changes(project: &Path, connection: &Connection, direction: Direction) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
-    for (name, edit) in files(agent) {
+    for (name, settings) in &connection.files {
         let path = project.join(name);
-        if !file::resolve(&path).starts_with(project) || (path.is_symlink() && !path.exists()) {
-            let message = format!("{} is a link that leads out of the project", path.display());
-            return Err(Error::new(Code::Io, message, "Nothing was changed."));
-        }
+        file::require_inside(project, &path)?;
         let old = if path.exists() { Some(Spec::read(&path)?) } else { None };
         let as_saved = old.as_ref().map_or("", |old| &old.text);
         let before = as_saved.replace("\r\n", "\n");
-        let after = edit(&before, program, agent).map_err(|why| {
+        let after = editors::edit(&before, settings, direction).map_err(|why| {
             let message = format!("{}: {why}", path.display());
             Error::new(Code::Damaged, message, "Mend it first. Nothing was changed.")
         })?;
@@ -94,7 +105,7 @@ impl Change {
         format!("{}:\n{}", self.name, diff::unified(old, &self.new))
     }
 
-    fn write(&self) -> Result<()> {
+    fn write(&self, project: &Path) -> Result<()> {
         let Some(dir) = self.path.parent() else { return Ok(()) };
         if self.new.trim().is_empty() && !self.path.is_symlink() {
             file::remove(&self.path)?;
@@ -106,8 +117,8 @@ impl Change {
         }
         file::create_dir(dir)?;
         match &self.old {
-            Some(old) => file::replace(&self.path, &old.encode(&self.new)),
-            None => file::replace(&self.path, self.new.as_bytes()),
+            Some(old) => file::replace(project, &self.path, &old.encode(&self.new)),
+            None => file::replace(project, &self.path, self.new.as_bytes()),
         }
     }
 }
@@ -128,16 +139,16 @@ mod tests {
             (".codex/config.toml", "# mine\nmodel = 'x'\n\n[mcp_servers.other]\ncommand = 'y'\n"),
             ("CLAUDE.md", "Be brief."),
         ];
-        for agent in [AgentKind::Claude, AgentKind::Codex] {
+        for host in crate::agent::adapters::HOSTS {
+            let connection = connection(host, "/my tools/ca-tui");
             let dir = folder(&own);
             let project = file::resolve(dir.path());
             for changed in [3, 0] {
-                let receipt = apply(&project, agent, Some("/my tools/ca-tui")).unwrap();
+                let receipt = apply(&project, &connection, Direction::Add).unwrap();
                 assert_eq!(receipt.facts["changed"].as_array().unwrap().len(), changed);
             }
-            assert_eq!(missing(&project, agent), [""; 0]);
 
-            apply(&project, agent, None).unwrap();
+            apply(&project, &connection, Direction::Remove).unwrap();
             for (name, content) in own {
                 assert_eq!(fs::read_to_string(project.join(name)).unwrap(), content);
             }

@@ -1,5 +1,6 @@
 //! Sweeping a repository with the six reviewers, and writing the checkpoint report.
 
+mod queue;
 pub mod run;
 mod unit;
 
@@ -8,8 +9,9 @@ use std::sync::{Mutex, PoisonError};
 
 use rustix::process::Signal;
 
+use self::queue::Queue;
 use self::run::{Live, Run};
-use crate::agent::{Agent, Usage};
+use crate::agent::{Agent, Usage, usage};
 use crate::report::unit::STANDARD;
 use crate::report::write::{self, Ending, UnitResult};
 use crate::report::{Shelf, records_dir};
@@ -80,6 +82,9 @@ pub fn plan_cancel(live: &Live) -> Plan {
 fn preview(cx: &Context, project: &Path, request: &Request) -> Result<Preview> {
     let agent = Agent::configured(cx)?;
     agent.require_costs_for(request.budget)?;
+    if request.writes {
+        write::require_inside(project)?;
+    }
     let abandoned = Run::abandoned(cx, project, &request.units)?.filter(|_| !request.is_fresh);
     let kept = abandoned.map_or(0, |run| run.state.results.len());
     let writing = match (request.writes, request.units.len() == STANDARD.len()) {
@@ -94,7 +99,7 @@ fn preview(cx: &Context, project: &Path, request: &Request) -> Result<Preview> {
             "Run {}, {AT_ONCE} at a time.",
             words::list(request.units.iter().map(|name| crate::report::unit::short(name)))
         ))
-        .step(format!("Agent: {}, read-only.", agent.describe()))
+        .step(format!("Agent: {}.", agent.describe()))
         .steps((kept > 0).then(|| {
             format!("Keep {} from an interrupted sweep, with its anchors.", words::count(kept, "result"))
         }))
@@ -102,7 +107,7 @@ fn preview(cx: &Context, project: &Path, request: &Request) -> Result<Preview> {
             "At most {}, each tried again once if its reply is invalid.",
             words::count(request.units.len() - kept, "call")
         ))
-        .steps(request.budget.map(|budget| format!("No call starts once ${budget:.2} is spent.")))
+        .steps(request.budget.map(|budget| usage::budget_terms(budget, AT_ONCE)))
         .step(writing)
         .warnings(
             (run::look_at(cx, project).0.worktree_dirty == Some(true))
@@ -162,15 +167,16 @@ fn review_pending_units(
     let has_result = |name: &String| run.state.results.iter().any(|result| result.unit == *name);
     let pending: Vec<_> = request.units.iter().filter(|name| !has_result(name)).collect();
     let dir = run.dir.clone();
-    let queue = Mutex::new(pending.into_iter());
+    let left = request.budget.map(|budget| budget - run.state.usage.dollars.unwrap_or(0.0));
+    let queue = Mutex::new(Queue::new(pending, left, AT_ONCE));
     let run = Mutex::new(run);
-    let next_unit = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let locked_queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+    let next_unit = || locked_queue().start();
     let locked_run = || run.lock().unwrap_or_else(PoisonError::into_inner);
     parallel::each(0..AT_ONCE, |_| {
-        while let Some(name) = next_unit() {
-            let spent = locked_run().state.usage.dollars.unwrap_or(0.0);
-            let budget = request.budget.map(|budget| budget - spent);
-            let (usage, result) = unit::review(cx, agent, project, &dir, name, budget, progress);
+        while let Some((name, share)) = next_unit() {
+            let (usage, result) = unit::review(cx, agent, project, &dir, name, share, progress);
+            locked_queue().finish(share, usage);
             // A result that cannot be kept against a crash still goes into the report.
             if let Err(error) = locked_run().keep(usage, result) {
                 progress(name, &error.message);
@@ -237,5 +243,6 @@ fn receipt(results: &[UnitResult], usage: Usage, path: Option<PathBuf>) -> Recei
         .fact("path", path)
         .fact("verdict", verdict)
         .fact("cost_usd", usage.dollars)
+        .fact("cost_is_lower_bound", usage.is_lower_bound)
         .fact("units", results)
 }

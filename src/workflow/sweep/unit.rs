@@ -165,7 +165,7 @@ pub fn review(
     let mut total = Usage::default();
     let reply = match prompt_for(cx, project, unit) {
         _ if cancel::is_requested() => Err("cancelled before it started".into()),
-        _ if budget.is_some_and(|left| left <= 0.0) => Err("the budget was spent before it started".into()),
+        _ if budget.is_some_and(|left| left <= 0.0) => Err("out of budget before it started".into()),
         Err(error) => Err(error.message),
         Ok(prompt) => {
             say("started");

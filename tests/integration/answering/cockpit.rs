@@ -1,7 +1,7 @@
 //! Each source answered in the cockpit.
 
 use super::{history, inbox_entry, open_confirms, parked_task, shown};
-use crate::cockpit::{CTRL_S, Cockpit, ENTER};
+use crate::cockpit::{CTRL_C, CTRL_S, Cockpit, ENTER};
 use crate::github::{self, QUESTION};
 use crate::sandbox::{Sandbox, assert_says, wait_until};
 
@@ -85,4 +85,46 @@ fn two_cockpits_post_once() {
     first.press("On disk.").press(CTRL_S).confirm("Post one comment").expect("✓ posted");
     second.confirm("Post one comment").expect("already posted");
     assert_eq!(github.new_comments(1), ["Answer: On disk."]);
+}
+
+/// A post that has begun, and lands once `~/slow` is removed.
+const SLOW_POST: &str =
+    r#"case $* in *POST*) echo >>"$HOME/posting"; while [ -e "$HOME/slow" ]; do sleep 0.05; done; esac"#;
+
+fn with_slow_posts() -> (Sandbox, github::GitHub) {
+    let (sandbox, github) = parked_task(QUESTION);
+    github.install_after(&sandbox, SLOW_POST);
+    sandbox.write("slow", "");
+    (sandbox.with_tools(&["sleep"]), github)
+}
+
+#[test]
+fn quitting_waits_for_a_confirmed_send_and_says_how_it_ended() {
+    let (sandbox, github) = with_slow_posts();
+    let mut cockpit = answering(&sandbox, "Following.");
+    cockpit.press("On disk.").press(CTRL_S).confirm("Post one comment");
+    wait_until("the post has begun", || !sandbox.read("posting").is_empty());
+    cockpit.press(CTRL_C).expect("Waiting for what you confirmed");
+    std::fs::remove_file(sandbox.home.join("slow")).unwrap();
+    cockpit.expect("Posted at").child.expect_exit();
+    assert_eq!(github.new_comments(1), ["Answer: On disk."]);
+}
+
+#[test]
+fn a_retry_waits_for_a_post_that_outlived_its_ca_tui() {
+    let (sandbox, github) = with_slow_posts();
+    let answer = ["--json", "question", "answer", "cache-rework", "On disk."];
+    let killed = sandbox.start(&answer, "");
+    wait_until("the post has begun", || !sandbox.read("posting").is_empty());
+    drop(killed);
+    let post =
+        std::fs::read_dir(sandbox.home.join(".local/state/ca-tui/posts")).unwrap().next().unwrap().unwrap();
+    assert!(std::fs::File::open(post.path()).unwrap().try_lock().is_err(), "gh does not hold the turn");
+    let retry = sandbox.start(&answer, "");
+    std::fs::remove_file(sandbox.home.join("slow")).unwrap();
+    assert_eq!(retry.json()["state"], "posted");
+    assert_eq!(
+        (github.new_comments(1), sandbox.read("posting")),
+        (vec!["Answer: On disk.".into()], "\n".into())
+    );
 }

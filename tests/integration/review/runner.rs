@@ -4,6 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::cockpit::ENTER;
+use crate::sandbox::assert_says;
 use crate::scene::Life::{Gone, Running};
 use crate::scene::{DIMENSIONS, Process, SPEC, SPEC_TEXT, Scene, TITLE};
 
@@ -65,7 +66,9 @@ fn conflicts_hold_the_gate_until_settled_and_the_pass_works_on_the_result() {
     scene.json(&["review", "merge", TITLE, "--hunk", "1", "--text", "Once, with luck."]);
     scene.json(&["review", "gate", TITLE, "--run"]);
     let prompt = scene.prompt("crosscutting-reviewer-1");
-    assert!(prompt.contains("Once, with luck.") && prompt.contains("STR-R1-01: A gap in structure"));
+    assert!(prompt.contains("Once, with luck."));
+    let (notes, material) = prompt.split_once("</context>").unwrap();
+    assert!(material.contains("STR-R1-01: A gap in structure") && !notes.contains("STR-R1-01"));
 
     scene.await_stage("finished");
     scene.json(&["review", "apply", TITLE]);
@@ -152,7 +155,8 @@ fn a_spent_budget_stops_further_calls() {
     scene.await_state("robustness", "done");
     scene.unmark("coherence-reviewer-1", "hold");
     scene.await_quiet();
-    assert_eq!(scene.dimension("coherence")["reason"], "the budget of $1.25 is spent");
+    assert_eq!(scene.dimension("coherence")["reason"], "out of budget: its share of $1.25 is spent");
+    assert_says(scene.read("calls/coherence-reviewer-1.tries"), "--max-budget-usd 0.");
     assert_eq!(scene.tries("coherence-implementor-1"), 0);
     assert_eq!(scene.review()["cost_usd"], 1.5);
 }
@@ -226,4 +230,52 @@ fn asking_the_agent_puts_its_reply_beside_the_finding_and_decides_nothing() {
     assert!(prompt.contains("Does it matter?") && prompt.contains("A gap in coherence"));
     assert_eq!(scene.error(&ask), "already_done");
     scene.cockpit("accept all").press(ENTER).expect("Only if workers crash.");
+}
+
+#[test]
+fn a_tab_that_settles_a_conflict_reaches_the_spec() {
+    let scene = with_conflict();
+    scene.run_with_input(&["review", "merge", TITLE, "--hunk", "1", "--text", "-"], "all:\n\tmake\n");
+    scene.skip_and_apply();
+    assert_says(scene.read(SPEC), "all:\n\tmake\n");
+}
+
+#[test]
+fn an_agent_whose_runner_died_is_shown_and_can_be_refused() {
+    let scene = Scene::with_agent();
+    scene.mark("coherence-reviewer-1", "hold");
+    scene.start(&[]);
+    let agent = scene.await_call("coherence-reviewer-1");
+    scene.await_state("structure", "done");
+    scene.await_state("robustness", "done");
+    scene.runner("coherence").signal(Signal::KILL);
+    scene.await_state("coherence", "lost");
+    assert_eq!(scene.json(&["status"])["items"][0]["kind"], "orphan");
+    assert_eq!(scene.error(&["review", "refuse", TITLE, "structure"]), "not_now");
+    assert_eq!(agent.life(), Running);
+    scene.json(&["review", "refuse", TITLE, "--all"]);
+    assert_eq!((agent.life(), &scene.dimension("coherence")["state"]), (Gone, &json!("refused")));
+}
+
+#[test]
+fn an_agent_whose_runner_died_still_meets_its_timeout() {
+    let scene = Scene::with_agent();
+    scene.configure("[agent]\ncommand = ['agent']\ntimeout_seconds = 8");
+    scene.mark("coherence-reviewer-1", "hold");
+    scene.start(&[]);
+    let agent = scene.await_call("coherence-reviewer-1");
+    scene.await_state("structure", "done");
+    scene.await_state("robustness", "done");
+    scene.runner("coherence").signal(Signal::KILL);
+    agent.await_life(Gone);
+    assert_eq!(scene.dimension("coherence")["state"], "lost");
+}
+
+#[test]
+fn a_custom_command_is_not_called_read_only() {
+    let scene = Scene::with_agent();
+    for command in [&["review", "start", "queue.md"][..], &["report", "sweep"]] {
+        let plan = scene.json(&[command, &["--dry-run"]].concat()).to_string();
+        assert!(plan.contains("cannot keep from writing") && !plan.contains("read-only"), "{plan}");
+    }
 }

@@ -124,6 +124,9 @@ impl Source for Questions {
 
 /// After a crash just past the push, the entry shows as answered, so no retry would get as far as these steps.
 fn tidy_after_crash(cx: &Context, project: &Path) -> Result<()> {
+    if cx.only_looks {
+        return Ok(());
+    }
     Worktree::clear_abandoned(cx, project)?;
     for delivery in Delivery::all(cx, project, NAME)?.into_iter().filter(|delivery| !delivery.is_recorded) {
         let Some(_lock) = Lock::if_free(&cx.lock_path(&format!("question {}", delivery.id)))? else {

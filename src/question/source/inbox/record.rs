@@ -11,7 +11,7 @@ use super::worktree::Worktree;
 use super::{FILE, MAIN};
 use crate::system::child::{self, Finished};
 use crate::system::git::{self, Repo};
-use crate::system::{Code, Context, Error, Result, fault, text};
+use crate::system::{Code, Context, Error, Result, fault, file, text};
 
 pub const EDITOR: &str = "scripts/questions_edit.py";
 pub const CHECKER: &str = "scripts/lifecycle.py";
@@ -94,6 +94,10 @@ fn checker_findings(dir: &Path) -> Vec<String> {
 }
 
 fn edit_and_commit(cx: &Context, dir: &Path, arguments: &[String]) -> Result<Vec<String>> {
+    // The confirmation named these files, and not what a link in their place leads to.
+    for name in [FILE, EDITOR] {
+        file::require_inside(git::top(dir).unwrap_or(dir), &dir.join(name))?;
+    }
     let edited = python(dir, EDITOR, arguments)?;
     if !edited.status.success() {
         let message = format!("{EDITOR} refused: {}", edited.complaint());
@@ -102,8 +106,9 @@ fn edit_and_commit(cx: &Context, dir: &Path, arguments: &[String]) -> Result<Vec
     }
     let output = edited.text();
     let prompt = output.lines().find_map(|line| line.strip_prefix("prompt: ")).map(str::trim);
-    let paths: Vec<_> = [FILE].into_iter().chain(prompt).collect();
-    git::require(dir, &[&["--literal-pathspecs", "add", "--"], &paths[..]].concat())?;
+    for name in [FILE].into_iter().chain(prompt) {
+        git::require(dir, &["--literal-pathspecs", "add", "--", &git::from_top(dir, name)])?;
+    }
     let name = format!("user.name={}", cx.user);
     let email = "user.email=ca-tui@localhost";
     let identity = if Repo::open(dir).and_then(|repo| repo.email()).is_some() {
@@ -129,5 +134,5 @@ fn python(dir: &Path, script: &str, arguments: &[String]) -> Result<Finished> {
         child::find_program("python3").ok_or_else(|| failed("needs python3 on the PATH".into()))?,
     );
     command.arg(script).args(arguments).current_dir(dir).env("PYTHONDONTWRITEBYTECODE", "1");
-    child::run(&mut command, b"", Duration::from_secs(60)).map_err(|failure| failed(failure.words()))
+    child::run(&mut command, Duration::from_secs(60)).map_err(|failure| failed(failure.words()))
 }

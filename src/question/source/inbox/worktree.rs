@@ -22,8 +22,8 @@ impl<'a> Worktree<'a> {
 
     pub fn add(cx: &Context, project: &'a Path) -> Result<Self> {
         let top = place(cx, project);
-        let prefix = git::require(project, &["rev-parse", "--show-prefix"])?;
-        let worktree = Self { project, dir: top.join(prefix.text().trim()), top };
+
+        let worktree = Self { project, dir: top.join(git::from_top(project, "")), top };
         remove(project, &worktree.top);
         file::create_private_parent(&worktree.top)?;
         let top = worktree.top.to_string_lossy();

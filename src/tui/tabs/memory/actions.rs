@@ -2,6 +2,7 @@
 
 use super::MemoryTab;
 use crate::memory::mindstone::Indexer;
+use crate::memory::misplaced;
 use crate::memory::proposal::{Item, Proposal};
 use crate::memory::{Store, apply, proposal};
 use crate::system::{Context, Plan, Result, words};
@@ -60,6 +61,7 @@ impl MemoryTab {
                     cycle::index(cx, &store.project, indexing, false)
                 });
             }
+            Action::MoveMemories => desk.propose(move |cx| misplaced::plan_move(cx, store)),
             Action::UndoProposal => desk.propose(move |cx| apply::plan_undo(cx, store)),
             Action::Search => desk.open(Prompt::search(" Search memories and transcripts: ")),
             Action::Edit => {

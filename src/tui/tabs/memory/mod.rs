@@ -99,7 +99,11 @@ impl Tab for MemoryTab {
     }
 
     fn scopes(&self, _: &World) -> Vec<Scope> {
-        Scope::among([(Scope::Proposal, self.is_on_proposal()), (Scope::Memory, self.view.is_some())])
+        Scope::among([
+            (Scope::Proposal, self.is_on_proposal()),
+            (Scope::Misplaced, self.view.as_ref().is_some_and(|view| view.has_misplaced)),
+            (Scope::Memory, self.view.is_some()),
+        ])
     }
 
     fn common_hints(&self) -> &'static [Action] {

@@ -46,6 +46,7 @@ impl Entry {
 }
 
 pub struct View {
+    pub has_misplaced: bool,
     pub store: Store,
     pub entries: Vec<Entry>,
     pub proposals: Vec<Proposal>,
@@ -73,7 +74,7 @@ impl View {
         let (store, now) = (Store::of(cx, &project.dir), cx.now());
         let health = apply::recover(cx, &store)
             .map(|()| note::ranked(&store, now))
-            .and_then(|notes| Ok((Health::of(&store, &notes, now)?, notes)));
+            .and_then(|notes| Ok((Health::of(cx, &store, &notes)?, notes)));
         let mut notes = health.as_ref().map(|(_, notes)| notes.clone()).unwrap_or_default();
         let boost = Boost::of(&store);
         let snapshot = Snapshot::take(&store);
@@ -88,7 +89,8 @@ impl View {
             entries.extend(proposal.items.iter().enumerate().map(entry));
         }
 
-        if !notes.is_empty() || store.mindstone.is_some() || health.is_err() {
+        let has_misplaced = health.as_ref().is_ok_and(|(health, _)| !health.misplaced.is_empty());
+        if !notes.is_empty() || has_misplaced || store.mindstone.is_some() || health.is_err() {
             entries.push(health.map_or_else(
                 |error| Entry::new("Overview", "Health", "unreadable", problem(&error)),
                 |(health, _)| health_entry(&health),
@@ -120,7 +122,7 @@ impl View {
                 .enumerate()
                 .map(|(rank, note)| memory(&store, note, rank.saturating_sub(pinned), &boost, now)),
         );
-        Self { store, entries, proposals, snapshot }
+        Self { has_misplaced, store, entries, proposals, snapshot }
     }
 }
 

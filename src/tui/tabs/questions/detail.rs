@@ -53,6 +53,9 @@ pub fn of_question(question: &Question, fetch: Option<&Fetch>, desk: &Desk) -> P
     if question.kind == Kind::SignOff {
         parts.line(lines::warning("This is a sign-off. Approving it does not permit a merge."));
     }
+    if let Some(warning) = question.tree_warning() {
+        parts.line(lines::warning(warning));
+    }
     if !question.is_certain {
         parts
             .line(lines::warning("Its status does not begin with awaiting-input, so it may not be waiting."));

@@ -52,7 +52,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, review: &Review, overlaps: &[Ve
 fn decision(review: &Review, area: Rect) -> Option<(&'static str, Vec<Line<'static>>, Vec<Action>)> {
     let outcomes = |ahead: String| {
         let mut text = results(review, area);
-        text.push(format!("Spent {}. {ahead}.", words::dollars(review.cost())).into());
+        text.push(format!("Spent {}. {ahead}.", review.cost_words()).into());
         text
     };
     Some(match (review.stage, &review.decided_elsewhere) {
@@ -124,7 +124,7 @@ fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review) -> Rect {
     let remaining = review.untriaged().count();
     let mut text = format!(
         "Spent {}. {} left for you to triage.",
-        words::dollars(review.cost()),
+        review.cost_words(),
         words::count(remaining, "finding")
     );
     if review.primaries().count() > 1 && review.survivors().count() < 2 && review.passes().next().is_none() {

@@ -19,7 +19,7 @@ fn subject<'a>(review: &'a Review, focused: Option<&'a Dimension>, action: Actio
     let fits = |dimension: &&Dimension| match action {
         Action::Extend | Action::KillCall => dimension.soft_timeout,
         Action::Resume => !matches!(dimension.state, State::Running | State::Done),
-        _ => dimension.is_live(),
+        _ => dimension.is_live() || dimension.orphan.is_some(),
     };
     let needy =
         || review.needs.iter().filter_map(Need::dimension).filter_map(|name| review.dimension(name).ok());
@@ -99,17 +99,16 @@ fn request(action: Action, review: &Review, focused: Option<&Dimension>) -> Opti
     })
 }
 
-fn refusal_list(review: &Review, desk: &Desk) -> Checklist {
+fn refusal_list(review: &Arc<Review>, desk: &Desk) -> Checklist {
     let preview = Preview::new(format!("Refuse which dimensions of {}?", review.title))
         .steps(review.primaries().map(decide::refusal_step))
         .warnings(decide::refusal_warnings(review));
-    let (id, names): (_, Vec<_>) =
-        (review.id.clone(), review.primaries().map(|dimension| dimension.name.clone()).collect());
+    let shown = review.clone();
     Checklist::new(preview, desk.now.instant, move |ticked| {
-        Event::Perform(planner(
-            &id,
-            Request::RefuseAtCheckpoint(ticked.into_iter().map(|index| names[index].clone()).collect()),
-        ))
+        let chosen = shown.primaries().enumerate().filter(|(index, _)| ticked.contains(index));
+        let names: Vec<_> = chosen.map(|(_, dimension)| dimension.name.clone()).collect();
+        let shown = shown.clone();
+        Event::Perform(Box::new(move |_| decide::refuse_as_shown(&shown, &names)))
     })
 }
 

@@ -23,7 +23,7 @@ pub fn header(canvas: &Canvas<'_>, review: &Review, width: u16) -> Vec<Line<'sta
         Span::raw(
             elapsed.filter(|seconds| (0..86_400).contains(seconds)).map(words::duration).unwrap_or_default(),
         ),
-        Span::raw(words::dollars(review.cost())),
+        Span::raw(review.cost_words()),
         Span::styled(
             if others > 0 { format!("{others} more under way") } else { String::new() },
             theme::ATTENTION,

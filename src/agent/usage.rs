@@ -1,0 +1,55 @@
+//! What calls have cost.
+
+use serde::{Deserialize, Serialize};
+
+use crate::system::words;
+
+/// What one call or several used, as far as the agent says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub dollars: Option<f64>,
+    pub tokens: Option<u64>,
+    /// Some call ended without saying all that it used.
+    #[serde(default)]
+    pub is_lower_bound: bool,
+}
+
+impl Usage {
+    pub fn add(&mut self, other: Self) {
+        self.dollars = [self.dollars, other.dollars].into_iter().flatten().reduce(|a, b| a + b);
+        self.tokens = [self.tokens, other.tokens].into_iter().flatten().reduce(u64::saturating_add);
+        self.is_lower_bound |= other.is_lower_bound;
+    }
+
+    /// "$1.20", "$1.20+", "330 tokens" or "cost unknown".
+    pub fn words(&self) -> String {
+        let plus = if self.is_lower_bound { "+" } else { "" };
+        match (self.dollars, self.tokens) {
+            (Some(dollars), _) => format!("${dollars:.2}{plus}"),
+            (None, Some(tokens)) => format!("{tokens}{plus} tokens"),
+            (None, None) => words::dollars(None),
+        }
+    }
+}
+
+/// What a budget promises, for a confirmation.
+pub fn budget_terms(budget: f64, at_once: usize) -> String {
+    format!(
+        "The budget of ${budget:.2} is for the whole run, and the calls in flight share what is left of it. \
+         A call is checked only between turns, so each of up to {at_once} can overshoot by the price of one turn."
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_total_that_includes_a_lower_bound_is_one() {
+        let mut total = Usage { dollars: Some(1.2), ..Usage::default() };
+        assert_eq!(total.words(), "$1.20");
+        total.add(Usage { is_lower_bound: true, ..Usage::default() });
+        total.add(Usage { dollars: Some(0.3), ..Usage::default() });
+        assert_eq!(total.words(), "$1.50+");
+    }
+}

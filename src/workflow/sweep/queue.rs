@@ -1,0 +1,52 @@
+//! The reviewers that have yet to start, and the money that is left for them.
+
+use std::collections::VecDeque;
+
+use crate::agent::Usage;
+
+pub struct Queue<T> {
+    pending: VecDeque<T>,
+    /// Dollars that are neither spent nor set aside for a call in flight.
+    free: Option<f64>,
+    free_slots: usize,
+}
+
+impl<T> Queue<T> {
+    pub fn new(pending: Vec<T>, budget: Option<f64>, at_once: usize) -> Self {
+        Self { pending: pending.into(), free: budget, free_slots: at_once }
+    }
+
+    /// The next reviewer, with an equal part of what is free for each that can start now.
+    pub fn start(&mut self) -> Option<(T, Option<f64>)> {
+        let starting = self.free_slots.min(self.pending.len()).max(1);
+        let next = self.pending.pop_front()?;
+        let share = self.free.map(|free| free.max(0.0) / starting as f64);
+        self.free = self.free.zip(share).map(|(free, share)| free - share);
+        self.free_slots = self.free_slots.saturating_sub(1);
+        Some((next, share))
+    }
+
+    /// A call that was cut short may have spent all of its share.
+    pub fn finish(&mut self, share: Option<f64>, usage: Usage) {
+        self.free_slots += 1;
+        if let Some((free, share)) = self.free.as_mut().zip(share) {
+            let known = usage.dollars.unwrap_or(0.0);
+            *free += share - if usage.is_lower_bound { known.max(share) } else { known };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calls_in_flight_share_the_budget_and_pass_on_what_they_leave() {
+        let mut queue = Queue::new(vec!['a', 'b', 'c', 'd'], Some(8.0), 2);
+        assert_eq!([queue.start(), queue.start()], [Some(('a', Some(4.0))), Some(('b', Some(4.0)))]);
+        queue.finish(Some(4.0), Usage { dollars: Some(1.0), ..Usage::default() });
+        assert_eq!(queue.start(), Some(('c', Some(3.0))));
+        queue.finish(Some(4.0), Usage { is_lower_bound: true, ..Usage::default() });
+        assert_eq!(queue.start(), Some(('d', Some(0.0))));
+    }
+}
