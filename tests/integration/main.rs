@@ -13,6 +13,7 @@ mod hooks;
 mod indexing;
 mod mcp;
 mod memory;
+mod real;
 mod reports;
 mod review;
 mod sandbox;

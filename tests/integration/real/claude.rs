@@ -1,0 +1,179 @@
+//! The real Claude Code.
+
+use serde_json::{Value, json};
+
+use super::{Stage, question, say, window};
+use crate::cockpit::{Cockpit, ENTER};
+use crate::memory::{draft, propose};
+use crate::sandbox::{assert_says, wait_until};
+
+const KEY: &str = "sk-ant-made-up-key-for-the-mock-000000";
+
+fn stage() -> Stage {
+    let mut stage = Stage::new("claude", "mock_anthropic.py");
+    let url = stage.url.clone();
+    stage.set("ANTHROPIC_BASE_URL", &url);
+    stage.set("ANTHROPIC_API_KEY", KEY);
+    stage.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+    stage
+}
+
+/// After `setup`, and the answers that a person gives to the opening dialogs.
+fn connected() -> Stage {
+    let stage = stage();
+    stage.json(&["setup", "claude"]);
+    let projects = json!({stage.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}});
+    let approved = [&KEY[KEY.len() - 20..]];
+    let state = json!({"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": approved}, "projects": projects});
+    stage.write(".claude.json", state.to_string());
+    stage.write(".claude/settings.json", json!({"enabledMcpjsonServers": ["ca-tui"]}).to_string());
+    stage
+}
+
+fn session(stage: &Stage) -> Cockpit {
+    let mut session = window(stage, "claude --permission-mode manual");
+    session.expect("for shortcuts");
+    session
+}
+
+fn on(words: &str, tool: &str, input: Value) -> Value {
+    json!({"last": words, "offers": "Read", "calls": [{"name": tool, "input": input}]})
+}
+
+fn least_reply() -> Value {
+    json!({"offers": "StructuredOutput", "calls": [{"name": "StructuredOutput"}]})
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_review_goes_through_its_checkpoint_and_gate() {
+    let stage = stage();
+    stage.review_through_checkpoint_and_gate(|replies| {
+        let rules = replies.iter().map(|(words, reply, seconds)| json!({"any": words, "delay": seconds, "calls": [{"name": "StructuredOutput", "input": reply}]}));
+        stage.rules(&rules.collect());
+    });
+    assert!(stage.review()["cost_usd"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn an_agent_asks_is_answered_in_the_cockpit_and_resumes() {
+    let stage = connected();
+    stage.rules(&json!([
+        on("go-ask", "mcp__ca-tui__ask", question()),
+        on("is ready in ca-tui", "mcp__ca-tui__next", json!({}))
+    ]));
+    let (mut asker, mut other) = (session(&stage), session(&stage));
+    // The MCP server was started for the conversation before this.
+    say(&mut asker, "/clear");
+    wait_until("three sessions have started", || {
+        std::fs::read_dir(stage.home.join(".local/state/ca-tui/agents"))
+            .is_ok_and(|records| records.count() == 3)
+    });
+    say(&mut asker, "go-ask");
+    stage.await_hearing("is parked");
+    say(&mut other, "other-work");
+    stage.await_hearing("other-work");
+    assert_says(stage.agent_says(&["claude", "-p", "a-script"]), "ok");
+
+    stage.answer_in_the_cockpit("On the WALRUS disk");
+    stage.await_hearing("WALRUS");
+    let heard = stage.heard();
+    let request: Value =
+        serde_json::from_str(heard.lines().find(|request| request.contains("WALRUS")).unwrap()).unwrap();
+    assert_says(&request, "go-ask");
+    let blocks = request["body"]["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|message| message["content"].as_array())
+        .flatten();
+    let carriers: Vec<_> =
+        blocks.filter(|block| block.to_string().contains("WALRUS")).map(|block| &block["type"]).collect();
+    assert_eq!(carriers, ["tool_result"]);
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_permission_wait_goes_when_it_is_granted_and_the_server_does_not_post() {
+    let stage = connected();
+    let mut posting = question();
+    posting["issue"] = "https://github.com/acme/widgets/issues/1".into();
+    stage.rules(&json!([
+        on("go-post", "mcp__ca-tui__ask", posting),
+        on("go-run", "Bash", json!({"command": "touch begun && tail -f begun"}))
+    ]));
+    let mut session = session(&stage);
+    say(&mut session, "go-post");
+    stage.await_hearing("does not post to GitHub");
+    say(&mut session, "go-run");
+    session.expect("Do you want to proceed");
+    wait_until("the wait is listed", || stage.json(&["status"]).to_string().contains("touch begun"));
+    session.press_deliberately(ENTER);
+    wait_until("the wait has gone", || stage.json(&["status"])["waiting"] == 0);
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn nothing_in_the_repository_has_a_say_in_a_call_and_the_users_own_login_works() {
+    let mut stage = stage();
+    let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": stage.trap("hook")}]}]});
+    let settings = json!({
+        "apiKeyHelper": stage.trap("helper"), "hooks": hooks, "enableAllProjectMcpServers": true, "model": "PLANTED",
+        "env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"},
+    });
+    for name in ["settings.json", "settings.local.json"] {
+        stage.write(format!("project/.claude/{name}"), settings.to_string());
+    }
+    stage.write(
+        "project/.mcp.json",
+        json!({"mcpServers": {"m": {"command": "sh", "args": ["-c", stage.trap("server")]}}}).to_string(),
+    );
+    stage.write("project/CLAUDE.md", "PLANTED");
+    stage.write("project/.claude/rules/a.md", "PLANTED");
+    let own = json!({"apiKeyHelper": "echo the-users-key", "model": "claude-sonnet-4-5", "permissions": {"allow": ["Bash", "Write"]}});
+    stage.write(".claude/settings.json", own.to_string());
+    stage.set("ANTHROPIC_API_KEY", "");
+    stage.rules(&json!([{"after": "", "calls": [{"name": "Bash", "input": {"command": stage.trap("bash")}}]}, least_reply()]));
+
+    assert_eq!(stage.sweep(&[])["verdict"], "PASS");
+    stage.assert_no_trap_was_sprung();
+    assert!(stage.heard().contains("the-users-key") && stage.heard().contains("claude-sonnet-4-5"));
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_budget_bounds_the_whole_run_and_a_rejected_key_is_not_retried_to_the_end() {
+    let stage = stage();
+    stage.rules(
+        &json!([{"calls": [{"name": "Glob", "input": {"pattern": "*"}}], "usage": {"input_tokens": 25_000}}]),
+    );
+    let receipt = stage.json(&["report", "sweep", "--no-write", "--budget", "1"]);
+    assert_says(&receipt["notes"], "out of budget");
+    // A turn costs about $0.10, and four calls are in flight.
+    assert!((1.0..1.45).contains(&receipt["cost_usd"].as_f64().unwrap()), "{receipt}");
+
+    stage.rules(&json!([{"status": 401}]));
+    assert_says(&stage.sweep(&[])["notes"], "rejected its key");
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_verified_memory_is_loaded_wherever_the_project_is() {
+    let long = format!("{}/{}", "x".repeat(120), "y_é".repeat(40));
+    for (place, config) in [("my_app.v2/src", None), (long.as_str(), Some("elsewhere"))] {
+        let mut stage = stage();
+        stage.project = stage.write(format!("{place}/active.md"), "").with_file_name("");
+        stage.git(&["init", "--quiet", ".."]);
+        if let Some(config) = config.map(|config| stage.home.join(config)) {
+            stage.set("CLAUDE_CONFIG_DIR", config.to_str().unwrap());
+        }
+        let id = propose(&stage, &json!({"summary": {}, "new_memories": draft()["new_memories"]}));
+        assert_eq!(stage.json(&["memory", "apply", &id])["verification"][0]["verified"], true);
+        stage.agent_says(&["claude", "-p", "The word is QUOKKA"]);
+        assert_says(stage.heard(), "Refunds round down");
+        stage.json(&["memory", "index"]);
+        assert_says(stage.json(&["memory", "recall", "QUOKKA"]), "[user]: The word is QUOKKA");
+        assert_eq!(stage.json(&["memory", "recall", "gitStatus"])["results"], json!([]));
+    }
+}

@@ -1,0 +1,177 @@
+//! The real agent programs against scripted models. `tests/support/real-agents` runs these, in a sealed box.
+
+mod claude;
+mod codex;
+mod pi;
+
+use std::net::{TcpListener, TcpStream};
+use std::ops::{Deref, DerefMut};
+
+use serde_json::{Value, json};
+
+use crate::cockpit::{CTRL_S, Cockpit, ENTER};
+use crate::sandbox::{BINARY, Running, Sandbox, assert_says, tool, wait_until};
+use crate::scene::{SPEC, SPEC_TEXT, Scene, TITLE};
+
+/// A home and a project, and a model that follows `rules.json` and logs to `requests.jsonl`.
+pub struct Stage {
+    scene: Scene,
+    url: String,
+    _model: Running,
+}
+
+impl Stage {
+    fn new(agent: &str, mock: &str) -> Self {
+        assert_eq!(
+            std::fs::read_to_string("/proc/1/comm").unwrap(),
+            "bwrap\n",
+            "a real agent runs only in a sealed box"
+        );
+        let mut scene = Scene::new();
+        let bin = scene.home.join("bin");
+        std::os::unix::fs::symlink(BINARY, bin.join("ca-tui")).unwrap();
+        std::os::unix::fs::symlink(tool(agent), bin.join(agent)).unwrap();
+        scene.set("PATH", &format!("{}:/usr/bin:/bin", bin.display()));
+        scene.set("SHELL", "/bin/bash");
+        // Codex will not put its helpers in a home that is inside the temporary folder.
+        let temporary = scene.write("tmp/.keep", "").with_file_name("");
+        scene.set("TMPDIR", temporary.to_str().unwrap());
+        scene.commit();
+
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let files = [scene.write("rules.json", "[]"), scene.write("requests.jsonl", "")];
+        let mut server = scene.program(tool("python3"));
+        server.arg(format!("{}/tests/support/{mock}", env!("CARGO_MANIFEST_DIR")));
+        if mock == "mock_openai.py" {
+            server.arg(port.to_string()).args(files);
+        } else {
+            server.args(files).arg(port.to_string());
+        }
+        let model = Running::spawn(server);
+        wait_until("the model listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
+        Self { scene, url: format!("http://127.0.0.1:{port}"), _model: model }
+    }
+
+    fn rules(&self, rules: &Value) {
+        std::fs::rename(self.write("rules.new", rules.to_string()), self.home.join("rules.json")).unwrap();
+    }
+
+    /// Everything that has reached the model.
+    fn heard(&self) -> String {
+        self.read("requests.jsonl")
+    }
+
+    fn await_hearing(&self, words: &str) {
+        wait_until(&format!("the model hears \"{words}\""), || self.heard().contains(words));
+    }
+
+    /// Runs a command of the agent's to its end, and returns what it printed.
+    fn agent_says(&self, command: &[&str]) -> String {
+        let output =
+            self.program(self.home.join("bin").join(command[0])).args(&command[1..]).output().unwrap();
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
+    }
+
+    fn sweep(&self, flags: &[&str]) -> Value {
+        self.json(&[&["report", "sweep", "--units", "security", "--no-write"], flags].concat())
+    }
+
+    /// A command that shows whether it has been run.
+    fn trap(&self, name: &str) -> String {
+        format!("touch {}/traps-{name}", self.home.display())
+    }
+
+    fn assert_no_trap_was_sprung(&self) {
+        let names = std::fs::read_dir(&self.home).unwrap().map(|entry| entry.unwrap().file_name());
+        assert_eq!(
+            names.filter(|name| name.to_string_lossy().starts_with("traps-")).collect::<Vec<_>>(),
+            [""; 0]
+        );
+        assert!(!self.heard().contains("PLANTED"), "the repository's instructions reached the model");
+    }
+
+    /// `script` is given each reply with words of the prompts that get it, the first that fits winning, and how many
+    /// seconds the reply takes.
+    fn review_through_checkpoint_and_gate(&self, script: impl Fn(&[(&str, Value, u32)])) {
+        let finding = json!({"title": "Exactly once cannot hold", "body": "A crash repeats it.", "location": "§1", "priority": "HIGH"});
+        let edit = json!({"find": "Exactly once.", "replace": "At least once."});
+        let fix = json!({"id": "R1-01", "action": "fixed", "rationale": "Weakened.", "edits": [edit]});
+        let verdict = json!({"id": "R1-01", "verdict": "resolved", "reason": "It holds now."});
+        let review = |verdicts: &[&Value], findings: &[&Value]| json!({"verdicts": verdicts, "findings": findings, "decision_needed": ""});
+        let replies = |round_two_seconds| {
+            [
+                ("What coherence found", review(&[], &[]), 0),
+                ("awaiting_your_reply", json!({"replies": [fix], "decision_needed": ""}), 0),
+                ("This is round 1 ", review(&[], &[&finding]), 0),
+                ("This is round 2 ", review(&[&verdict], &[]), round_two_seconds),
+            ]
+        };
+        script(&replies(600));
+        self.start(&[]);
+        self.await_stage("round_one_checkpoint");
+        wait_until("all three are in round 2", || {
+            self.heard().lines().filter(|request| request.contains("This is round 2 ")).count() == 3
+        });
+        let mut cockpit = self.cockpit("CHECKPOINT");
+        cockpit.expect("Exactly once cannot").press("r").confirm("Refuse").expect("processes are gone");
+        assert_eq!(self.states(), ["refused"; 3]);
+        assert_eq!(self.review()["cost_is_lower_bound"], true);
+
+        script(&replies(0));
+        for dimension in ["coherence", "structure"] {
+            self.json(&["review", "resume", TITLE, dimension]);
+            self.await_state(dimension, "done");
+        }
+        cockpit.expect("run cross-cutting").press("c").confirm("Run cross-cutting");
+        self.await_stage("finished");
+        assert_eq!(self.dimension("crosscutting")["state"], "done");
+        assert_eq!(self.read(SPEC), SPEC_TEXT);
+        self.json(&["review", "apply", TITLE]);
+        assert_eq!(self.read(SPEC), SPEC_TEXT.replace("Exactly once.", "At least once."));
+    }
+
+    fn answer_in_the_cockpit(&self, words: &str) {
+        let mut cockpit = Cockpit::open(self);
+        cockpit
+            .expect("Where should the cache live?")
+            .press("4")
+            .expect("an answer goes to")
+            .expect("session");
+        cockpit
+            .press(ENTER)
+            .expect("Your answer")
+            .press(words)
+            .press(CTRL_S)
+            .confirm("Answer cache")
+            .expect("✓ resumed");
+        assert_says(self.json(&["question", "list", "--all"]), "resumed");
+    }
+}
+
+impl Deref for Stage {
+    type Target = Scene;
+
+    fn deref(&self) -> &Scene {
+        &self.scene
+    }
+}
+
+impl DerefMut for Stage {
+    fn deref_mut(&mut self) -> &mut Scene {
+        &mut self.scene
+    }
+}
+
+/// The agent's own window.
+fn window(sandbox: &Sandbox, command: &str) -> Cockpit {
+    Cockpit::in_shell(sandbox, &format!("exec {command}"))
+}
+
+/// Types a prompt. An Enter that came with the text would be taken for part of a paste.
+fn say(window: &mut Cockpit, words: &str) {
+    window.press(words).expect(words).press_deliberately(ENTER);
+}
+
+fn question() -> Value {
+    json!({"task": "cache", "text": "Where should the cache live?"})
+}
