@@ -129,6 +129,15 @@ impl GitHub {
             .collect()
     }
 
+    /// The latest comment on an issue, with its hidden marks.
+    pub fn last_comment(&self, number: u32) -> String {
+        let pages = self.api(&["--paginate", &format!("repos/acme/widgets/issues/{number}/comments")], "");
+        pages.iter().flat_map(|page| page.as_array().unwrap()).last().unwrap()["body"]
+            .as_str()
+            .unwrap()
+            .into()
+    }
+
     fn api(&self, arguments: &[&str], input: &str) -> Vec<Value> {
         let mut gh = Command::new(tool("sh"));
         gh.env_clear().args(["-c", &self.gh, "gh", "api", "--hostname", "github.com"]).args(arguments);

@@ -7,6 +7,7 @@ mod adversity;
 mod answering;
 mod clones;
 mod cockpit;
+mod contract;
 mod faults;
 mod github;
 mod hooks;

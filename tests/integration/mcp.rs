@@ -9,14 +9,14 @@ use crate::cockpit::{Cockpit, ENTER};
 use crate::sandbox::{Running, Sandbox, assert_says, column};
 use crate::supervised::{TASKS, ask, listed, with_tasks};
 
-struct Client {
+pub struct Client {
     server: Running,
     replies: Lines<BufReader<ChildStdout>>,
     last_id: u64,
 }
 
 impl Client {
-    fn connect(sandbox: &Sandbox) -> Self {
+    pub fn connect(sandbox: &Sandbox) -> Self {
         let mut server = Running::spawn(sandbox.command(&["mcp"]));
         let replies = BufReader::new(server.child().stdout.take().unwrap()).lines();
         let mut client = Self { server, replies, last_id: 0 };
@@ -42,7 +42,7 @@ impl Client {
         self.replies.by_ref().map(parse).find(|reply| reply["id"] == id).unwrap()
     }
 
-    fn request(&mut self, method: &str, params: Value) -> Value {
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.begin(method, params);
         self.reply_to(id)
     }
