@@ -5,6 +5,7 @@ mod changes;
 pub mod draft;
 mod frontmatter;
 pub mod health;
+mod id;
 pub mod index;
 pub mod log;
 pub mod mindstone;

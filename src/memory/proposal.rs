@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::draft::{self, Draft, Outcome, Replacement, Use};
+use super::id;
 use super::store::Store;
 use super::transcript::Offsets;
 use super::{changes, note};
@@ -118,8 +119,7 @@ impl Proposal {
 pub fn plan(cx: &Context, project: &Path, draft: Draft, covers: Option<Offsets>) -> Result<Plan> {
     let store = Store::of(cx, project);
     // The same words about later transcripts are another checkpoint.
-    let id =
-        format!("m-{}", text::fingerprint(&[&project.to_string_lossy(), &format!("{draft:?} {covers:?}")]));
+    let id = id::of(project, &draft, covers.as_ref());
     let title = Some(text::one_line(&draft.summary.title))
         .filter(|title| !title.is_empty())
         .unwrap_or_else(|| "Checkpoint".into());

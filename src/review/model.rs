@@ -10,6 +10,7 @@ use super::finding::{Finding, Move};
 use super::history::Past;
 use super::setup::{CROSSCUTTING, Degree};
 use crate::agent::Usage;
+use crate::system::key;
 use crate::system::{Code, Error, Result, words};
 
 /// The order in which an ordered review runs.
@@ -80,6 +81,22 @@ impl Need {
             | Self::Stalled(name)
             | Self::Failed(name) => Some(name),
         }
+    }
+
+    /// Its part of an Inbox item's key, under which a snooze is stored.
+    pub fn key(&self) -> String {
+        let (kind, name) = match self {
+            Self::Checkpoint => return "Checkpoint".into(),
+            Self::Gate => return "Gate".into(),
+            Self::Apply => return "Apply".into(),
+            Self::DuplicatePass(name) => ("DuplicatePass", name),
+            Self::Orphan(name) => ("Orphan", name),
+            Self::Timeout(name) => ("Timeout", name),
+            Self::Stalled(name) => ("Stalled", name),
+            Self::NextDimension(name) => ("NextDimension", name),
+            Self::Failed(name) => ("Failed", name),
+        };
+        format!("{kind}({})", key::quoted(name))
     }
 
     pub fn words(&self, review: &Review) -> String {

@@ -14,6 +14,7 @@ pub mod fault;
 pub mod file;
 pub mod git;
 pub mod journal;
+pub mod key;
 pub mod launch;
 pub mod ledger;
 pub mod lock;

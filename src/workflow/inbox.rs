@@ -151,8 +151,9 @@ fn of_review(review: &Review, need: &Need) -> Item {
     };
     Item {
         key: format!(
-            "review {} {need:?} {}",
+            "review {} {} {}",
             review.id,
+            need.key(),
             dimension.map_or(0, |dimension| dimension.progress.calls_started)
         ),
         kind,

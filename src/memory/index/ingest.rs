@@ -35,7 +35,7 @@ impl Index {
         let mut unseen: HashMap<String, String> = known.into_iter().collect();
         let mut changed = 0;
         for path in note::paths(store) {
-            let stamp = format!("{:?}", Stamp::of(&path));
+            let stamp = Stamp::key_of(&path);
             if unseen.remove(&file::name(&path)).as_ref() != Some(&stamp) {
                 self.update_memory(store, &path, &stamp)?;
                 changed += 1;

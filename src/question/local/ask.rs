@@ -8,6 +8,7 @@ use crate::agent::session::Session;
 use crate::question::Kind;
 use crate::question::github::Address;
 use crate::system::journal::Entry;
+use crate::system::key;
 use crate::system::process::ProcessId;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, projects, text};
 
@@ -76,6 +77,23 @@ fn tidy(asked: &mut Asked) -> Result<()> {
     Ok(())
 }
 
+/// What makes two questions the same. It names a lock, which other releases take too.
+fn identity(asked: &Asked) -> String {
+    let kind = if asked.kind == Kind::SignOff { "SignOff" } else { "Question" };
+    let options = asked.options.iter().map(|choice| {
+        format!(
+            "Choice {{ text: {}, detail: {} }}",
+            key::quoted(&choice.text),
+            key::optional(choice.detail.as_deref())
+        )
+    });
+    text::fingerprint(&[
+        &asked.task,
+        &format!("({kind}, {}, {})", asked.is_blocker, key::list(options)),
+        &asked.text,
+    ])
+}
+
 /// The same question from the same asker is one record until its answer is collected. Anything else is new, and inherits no answer.
 fn store(
     cx: &Context,
@@ -85,13 +103,6 @@ fn store(
     parking: Option<park::Parking>,
 ) -> Result<Record> {
     let Request { asked, is_for_review, holder, .. } = request;
-    let identity = |asked: &Asked| {
-        text::fingerprint(&[
-            &asked.task,
-            &format!("{:?}", (asked.kind, asked.is_blocker, &asked.options)),
-            &asked.text,
-        ])
-    };
     let _lock = cx.lock(&format!("ask {} {}", super::dir(cx, &project).display(), identity(&asked)))?;
     projects::remember(cx, &project)?;
     let (open, unreadable) = Record::open_in(cx, &project);

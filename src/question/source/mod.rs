@@ -1,4 +1,9 @@
-//! Where questions come from. A new source is a file here and its line in `sources!`.
+//! Where questions come from. A new source is a file here and its place in `SOURCES`.
+
+mod confirm;
+mod inbox;
+mod local;
+mod task;
 
 use std::path::{Path, PathBuf};
 
@@ -8,20 +13,9 @@ use super::model::{Blocker, Claim, Question, Reply, State};
 use crate::system::journal::Entry;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, markdown, text, words};
 
-macro_rules! sources {
-    ($($module:ident)*) => {
-        $(mod $module;)*
-        const SOURCES: &[&dyn Source] = &[$(&$module::Questions),*];
-    };
-}
-
-// An earlier source outranks a later one for the same task.
-sources! {
-    local
-    inbox
-    task
-    confirm
-}
+/// An earlier source outranks a later one for the same task.
+const SOURCES: [&dyn Source; 4] =
+    [&local::Questions, &inbox::Questions, &task::Questions, &confirm::Questions];
 
 /// What the front ends need to know of a source, so that none of them names one.
 #[derive(Clone, Copy, Debug, Default)]

@@ -34,6 +34,17 @@ impl Stamp {
         fs::metadata(path).ok().as_ref().map(Self::from)
     }
 
+    /// What is stored to stand for a file as it is now. Its form must not change, or every file would seem to have.
+    pub fn key_of(path: &Path) -> String {
+        let Some(Self { len, inode, modified, changed }) = Self::of(path) else { return "None".into() };
+        let since_epoch = modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let (seconds, nanoseconds) = (since_epoch.as_secs(), since_epoch.subsec_nanos());
+        format!(
+            "Some(Stamp {{ len: {len}, inode: {inode}, modified: SystemTime {{ tv_sec: {seconds}, tv_nsec: {nanoseconds} }}, changed: ({}, {}) }})",
+            changed.0, changed.1
+        )
+    }
+
     pub fn modified(&self) -> Timestamp {
         Timestamp::try_from(self.modified).unwrap_or(Timestamp::UNIX_EPOCH)
     }

@@ -10,6 +10,7 @@ use crate::report::write::{Ending, UnitResult};
 use crate::report::{Anchors, records_dir};
 use crate::system::file::{self, Stamp};
 use crate::system::git::Repo;
+use crate::system::key;
 use crate::system::page::Pages;
 use crate::system::process::ProcessId;
 use crate::system::{Context, Result, store, text};
@@ -143,8 +144,11 @@ pub fn look_at(cx: &Context, project: &Path) -> (Anchors, String) {
     let dirt = repo.as_ref().and_then(Repo::dirt);
     // Another sweep's report is no change to the code.
     let changed = dirt.iter().flatten().filter(|path| !path.starts_with(records_dir(project)));
-    let stamps: Vec<_> = changed.map(|path| (path, Stamp::of(path))).collect();
-    let tree = text::fingerprint(&[&format!("{source_commit:?} {stamps:?}")]);
+    let stamps: Vec<_> = changed
+        .map(|path| format!("({}, {})", key::quoted(&path.to_string_lossy()), Stamp::key_of(path)))
+        .collect();
+    let tree =
+        text::fingerprint(&[&format!("{} {}", key::optional(source_commit.as_deref()), key::list(stamps))]);
     let worktree_dirty = dirt.map(|dirt| !dirt.is_empty());
     (Anchors { source_commit, recorded_at: Some(cx.now()), worktree_dirty }, tree)
 }
