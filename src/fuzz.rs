@@ -1,6 +1,10 @@
 //! Each parser, with what is done to its result, as something to throw bytes at. None may panic or hang.
 
-#![allow(clippy::unwrap_used, clippy::panic, reason = "a panic is how a fuzzer is told of a fault")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::panic,
+    reason = "a panic is how a fuzzer is told of a fault"
+)]
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,8 +33,16 @@ struct Parser {
 }
 
 const PARSERS: [Parser; 15] = [
-    Parser { name: "log", files: &["reviews/a-20260101-000000/progress.log"], read: log },
-    Parser { name: "stream", files: &["events.jsonl"], read: stream },
+    Parser {
+        name: "log",
+        files: &["reviews/a-20260101-000000/progress.log"],
+        read: log,
+    },
+    Parser {
+        name: "stream",
+        files: &["events.jsonl"],
+        read: stream,
+    },
     Parser {
         name: "responses",
         files: &["reviews/a-20260101-000000/responses/reviewer-1.jsonl"],
@@ -45,7 +57,11 @@ const PARSERS: [Parser; 15] = [
         ],
         read: reviews,
     },
-    Parser { name: "report", files: &[".codearbiter/checkpoints/2026-01-01.md"], read: report },
+    Parser {
+        name: "report",
+        files: &[".codearbiter/checkpoints/2026-01-01.md"],
+        read: report,
+    },
     Parser {
         name: "tribunal",
         files: &[
@@ -57,27 +73,66 @@ const PARSERS: [Parser; 15] = [
     },
     Parser {
         name: "records",
-        files: &[".codearbiter/open-tasks.md", ".codearbiter/overrides.log", ".codearbiter/last-checkpoint"],
+        files: &[
+            ".codearbiter/open-tasks.md",
+            ".codearbiter/overrides.log",
+            ".codearbiter/last-checkpoint",
+        ],
         read: records,
     },
-    Parser { name: "active", files: &["active.md"], read: questions },
-    Parser { name: "inbox", files: &["questions.md"], read: questions },
-    Parser { name: "confirm", files: &[".codearbiter/open-questions.md"], read: confirm },
+    Parser {
+        name: "active",
+        files: &["active.md"],
+        read: questions,
+    },
+    Parser {
+        name: "inbox",
+        files: &["questions.md"],
+        read: questions,
+    },
+    Parser {
+        name: "confirm",
+        files: &[".codearbiter/open-questions.md"],
+        read: confirm,
+    },
     Parser {
         name: "memory",
-        files: &["orchestrator/memory/a.md", "orchestrator/memory/MEMORY.md", "orchestrator/LOG.md"],
+        files: &[
+            "orchestrator/memory/a.md",
+            "orchestrator/memory/MEMORY.md",
+            "orchestrator/LOG.md",
+        ],
         read: memory,
     },
-    Parser { name: "transcript", files: &["a.jsonl"], read: turns },
-    Parser { name: "markdown", files: &["a.md"], read: markdown },
-    Parser { name: "text", files: &["a.txt"], read: words },
-    Parser { name: "merge", files: &["base", "ours", "theirs"], read: merge },
+    Parser {
+        name: "transcript",
+        files: &["a.jsonl"],
+        read: turns,
+    },
+    Parser {
+        name: "markdown",
+        files: &["a.md"],
+        read: markdown,
+    },
+    Parser {
+        name: "text",
+        files: &["a.txt"],
+        read: words,
+    },
+    Parser {
+        name: "merge",
+        files: &["base", "ours", "theirs"],
+        read: merge,
+    },
 ];
 
 /// Where a parser reads several files, a form feed starts the next.
 pub fn feed(name: &str, bytes: &[u8]) {
     let Some(parser) = PARSERS.iter().find(|parser| parser.name == name) else {
-        panic!("set PARSER to one of {:?}", PARSERS.map(|parser| parser.name));
+        panic!(
+            "set PARSER to one of {:?}",
+            PARSERS.map(|parser| parser.name)
+        );
     };
     let home = tempfile::tempdir().unwrap();
     let mut cx = Context::at_home(home.path());
@@ -125,7 +180,11 @@ fn log(cx: &Context, paths: &[PathBuf]) {
 
 fn report(cx: &Context, _: &[PathBuf]) {
     let opened = Opened::new(cx, &cx.home, &Shelf::of(&cx.home, 0).entries()[0], None);
-    assert!(Comparison::of(&opened.report, &opened.report).new.is_empty());
+    assert!(
+        Comparison::of(&opened.report, &opened.report)
+            .new
+            .is_empty()
+    );
     report::json::show(&opened);
     export::markdown(&opened);
     sarif::of(&opened);
@@ -143,12 +202,28 @@ fn questions(cx: &Context, _: &[PathBuf]) {
 }
 
 fn confirm(cx: &Context, _: &[PathBuf]) {
-    let waiting =
-        || question::list(cx, &cx.projects).questions.into_iter().filter(|asked| asked.needs_person());
-    let Some(first) = waiting().next() else { return };
-    let answer = question::Answer { text: "Yes.".into(), ..question::Answer::default() };
-    if question::plan(cx, &first, question::Reply::Answer(answer)).unwrap().apply(cx).is_ok() {
-        assert!(waiting().all(|other| other.reference != first.reference), "it is still open");
+    let waiting = || {
+        question::list(cx, &cx.projects)
+            .questions
+            .into_iter()
+            .filter(|asked| asked.needs_person())
+    };
+    let Some(first) = waiting().next() else {
+        return;
+    };
+    let answer = question::Answer {
+        text: "Yes.".into(),
+        ..question::Answer::default()
+    };
+    if question::plan(cx, &first, question::Reply::Answer(answer))
+        .unwrap()
+        .apply(cx)
+        .is_ok()
+    {
+        assert!(
+            waiting().all(|other| other.reference != first.reference),
+            "it is still open"
+        );
     }
 }
 
@@ -193,8 +268,20 @@ fn words(_: &Context, paths: &[PathBuf]) {
 
 fn merge(_: &Context, paths: &[PathBuf]) {
     let [base, ours, theirs] = [0, 1, 2].map(|index| text_of(&paths[index]));
-    let agreed = |piece| if let diff::Piece::Agreed(text) = piece { text } else { "conflict".into() };
-    let alone = diff::merge(&base, &[("ours".into(), ours.clone()), ("theirs".into(), base.clone())]);
+    let agreed = |piece| {
+        if let diff::Piece::Agreed(text) = piece {
+            text
+        } else {
+            "conflict".into()
+        }
+    };
+    let alone = diff::merge(
+        &base,
+        &[
+            ("ours".into(), ours.clone()),
+            ("theirs".into(), base.clone()),
+        ],
+    );
     assert_eq!(alone.into_iter().map(agreed).collect::<String>(), ours);
     diff::merge(&base, &[("ours".into(), ours), ("theirs".into(), theirs)]);
 }

@@ -24,7 +24,13 @@ const CONFINED: [(&str, &str); 5] = [
 fn sources(dir: &Path) -> Vec<PathBuf> {
     file::list(dir)
         .into_iter()
-        .flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] })
+        .flat_map(|path| {
+            if path.is_dir() {
+                sources(&path)
+            } else {
+                vec![path]
+            }
+        })
         .collect()
 }
 
@@ -32,8 +38,10 @@ fn sources(dir: &Path) -> Vec<PathBuf> {
 fn each_module_uses_only_what_is_below_it() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut faults = Vec::new();
-    for (depth, module) in
-        LAYERS.iter().enumerate().flat_map(|(depth, layer)| layer.iter().map(move |module| (depth, *module)))
+    for (depth, module) in LAYERS
+        .iter()
+        .enumerate()
+        .flat_map(|(depth, layer)| layer.iter().map(move |module| (depth, *module)))
     {
         let allowed = [&LAYERS[..depth].concat()[..], &[module, "testing"]].concat();
         let paths = sources(&root.join(module));

@@ -40,15 +40,31 @@ pub fn run() -> ExitCode {
 }
 
 fn start(cli: &Cli) -> Result<ExitCode> {
-    let context = |front_end| Ok(Context { front_end, ..Context::from_environment(cli.options())? });
+    let context = |front_end| {
+        Ok(Context {
+            front_end,
+            ..Context::from_environment(cli.options())?
+        })
+    };
     match cli.front_end()? {
         FrontEnd::Command(command) => return cli.run(command, tui::check_keys),
         FrontEnd::Hook { rewakes } => return Ok(hook::run(|| context("hook"), rewakes)),
         FrontEnd::Mcp { may_post } => {
             let cx = context("mcp")?;
-            let here = agent::adapters::HOSTS.iter().find_map(|host| host.project_in_environment(&cx));
-            let cx = Context::from_environment(Options { here, ..cli.options() })?;
-            mcp::run(Context { front_end: "mcp", ..cx }, may_post)?;
+            let here = agent::adapters::HOSTS
+                .iter()
+                .find_map(|host| host.project_in_environment(&cx));
+            let cx = Context::from_environment(Options {
+                here,
+                ..cli.options()
+            })?;
+            mcp::run(
+                Context {
+                    front_end: "mcp",
+                    ..cx
+                },
+                may_post,
+            )?;
         }
         FrontEnd::Demo => {
             let demo = workflow::demo::Demo::prepare()?;

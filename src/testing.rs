@@ -11,7 +11,11 @@ use crate::system::store;
 
 /// Properties run on the same cases every time, so that a failure can be repeated.
 pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(0xCA_7011), failure_persistence: None, ..Config::default() }
+    Config {
+        rng_seed: RngSeed::Fixed(0xCA_7011),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// A scratch folder holding these files.
@@ -28,7 +32,9 @@ pub fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
 /// A record that an earlier release stored is read, and written back with all that it held.
 #[track_caller]
 pub fn assert_opens_whole<T: Serialize + DeserializeOwned>(sample: &str) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples").join(sample);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/samples")
+        .join(sample);
     let json = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap();
     let record: T = store::load(&path).unwrap().unwrap();
     let stored = json(&std::fs::read(&path).unwrap());
@@ -39,11 +45,15 @@ pub fn assert_opens_whole<T: Serialize + DeserializeOwned>(sample: &str) {
 /// Equal, except that `whole` may have gained fields.
 fn holds(whole: &Value, part: &Value) -> bool {
     match (whole, part) {
-        (Value::Object(whole), Value::Object(part)) => {
-            part.iter().all(|(name, part)| whole.get(name).is_some_and(|whole| holds(whole, part)))
-        }
+        (Value::Object(whole), Value::Object(part)) => part
+            .iter()
+            .all(|(name, part)| whole.get(name).is_some_and(|whole| holds(whole, part))),
         (Value::Array(whole), Value::Array(part)) => {
-            whole.len() == part.len() && whole.iter().zip(part).all(|(whole, part)| holds(whole, part))
+            whole.len() == part.len()
+                && whole
+                    .iter()
+                    .zip(part)
+                    .all(|(whole, part)| holds(whole, part))
         }
         _ => whole == part,
     }

@@ -79,12 +79,20 @@ impl<'a> Caller<'a> {
         if let Some(orphan) = running::agent_of(cx, owner) {
             stop::kill_tree(orphan);
         }
-        Self { cx, agent, record: running::record_path(cx, owner), orphan_allowance: Duration::ZERO }
+        Self {
+            cx,
+            agent,
+            record: running::record_path(cx, owner),
+            orphan_allowance: Duration::ZERO,
+        }
     }
 
     /// For an owner whose agent is shown, and can be refused, if we are killed. Any other is ended at once.
     pub fn with_visible_orphans(self) -> Self {
-        Self { orphan_allowance: self.agent.timeout, ..self }
+        Self {
+            orphan_allowance: self.agent.timeout,
+            ..self
+        }
     }
 
     /// Returns what the last try used, with the reply.
@@ -94,8 +102,9 @@ impl<'a> Caller<'a> {
         mut tell: impl FnMut(News),
     ) -> (Usage, Result<T, Failure>) {
         let schema = reply::schema::<T>();
-        call.prompt +=
-            &format!("\n\nReply with one JSON object that fits this schema, and nothing else:\n{schema}\n");
+        call.prompt += &format!(
+            "\n\nReply with one JSON object that fits this schema, and nothing else:\n{schema}\n"
+        );
         let (usage, said) = self.try_once(&call, &schema, &mut tell);
         let fault = match said.map(|said| reply::parse(&said)) {
             Ok(Err(fault)) => fault,
@@ -106,11 +115,19 @@ impl<'a> Caller<'a> {
         if call.budget.is_some_and(|left| left <= 0.0) {
             return (usage, Err(Failure::OutOfBudget));
         }
-        call.prompt += &format!("\nYour last reply could not be used: {fault}. Reply again, in full.\n");
+        call.prompt +=
+            &format!("\nYour last reply could not be used: {fault}. Reply again, in full.\n");
         tell(News::Retrying(usage, fault));
         let (usage, said) = self.try_once(&call, &schema, &mut tell);
-        let twice = |fault| Failure::Failed(format!("the agent gave no valid reply in two tries: {fault}"));
-        (usage, said.and_then(|said| reply::parse(&said).map_err(twice)))
+        let twice = |fault| {
+            Failure::Failed(format!(
+                "the agent gave no valid reply in two tries: {fault}"
+            ))
+        };
+        (
+            usage,
+            said.and_then(|said| reply::parse(&said).map_err(twice)),
+        )
     }
 
     /// For a caller with no pane to keep up: returns what both tries used.
@@ -143,11 +160,21 @@ impl<'a> Caller<'a> {
         outcome
     }
 
-    fn prepare(&self, call: &Call<'_>, schema: &Value, schema_path: &Path) -> Result<Command, String> {
-        file::replace_private(schema_path, schema.to_string().as_bytes()).map_err(|error| error.message)?;
+    fn prepare(
+        &self,
+        call: &Call<'_>,
+        schema: &Value,
+        schema_path: &Path,
+    ) -> Result<Command, String> {
+        file::replace_private(schema_path, schema.to_string().as_bytes())
+            .map_err(|error| error.message)?;
         let mut command = self.agent.command();
-        command.current_dir(call.cwd).envs(call.environment.iter().cloned());
-        command.env("CA_TUI_ROLE", call.role).env("CA_TUI_SCHEMA", schema_path);
+        command
+            .current_dir(call.cwd)
+            .envs(call.environment.iter().cloned());
+        command
+            .env("CA_TUI_ROLE", call.role)
+            .env("CA_TUI_SCHEMA", schema_path);
         if let Some(adapter) = self.agent.adapter {
             let settings = CallSettings {
                 cwd: call.cwd,
@@ -180,9 +207,20 @@ impl<'a> Caller<'a> {
         call: &Call<'_>,
         tell: &mut dyn FnMut(News),
     ) -> (Usage, Result<String, Failure>) {
-        let stream = self.agent.adapter.map(|adapter| EventStream::new(adapter, call.budget));
-        let output_bytes = if stream.is_some() { MAX_STREAM_BYTES } else { MAX_REPLY_BYTES };
-        let limits = Limits { time: self.agent.timeout, output_bytes, is_cancellable: true };
+        let stream = self
+            .agent
+            .adapter
+            .map(|adapter| EventStream::new(adapter, call.budget));
+        let output_bytes = if stream.is_some() {
+            MAX_STREAM_BYTES
+        } else {
+            MAX_REPLY_BYTES
+        };
+        let limits = Limits {
+            time: self.agent.timeout,
+            output_bytes,
+            is_cancellable: true,
+        };
         let mut listener = Listener {
             caller: self,
             stream,
@@ -191,7 +229,12 @@ impl<'a> Caller<'a> {
             elapsed: Duration::ZERO,
             last_told: Duration::ZERO,
         };
-        let finished = child::watch(command, Input::Bytes(call.prompt.as_bytes()), &limits, &mut listener);
+        let finished = child::watch(
+            command,
+            Input::Bytes(call.prompt.as_bytes()),
+            &limits,
+            &mut listener,
+        );
 
         let mut stream = listener.stream;
         // A stand-in may print one document over many lines.
@@ -201,7 +244,10 @@ impl<'a> Caller<'a> {
         {
             stream.read(&finished.stdout);
         }
-        let mut usage = stream.as_ref().map(|stream| stream.usage).unwrap_or_default();
+        let mut usage = stream
+            .as_ref()
+            .map(|stream| stream.usage)
+            .unwrap_or_default();
         let is_unpriced = usage.dollars.is_none() && usage.tokens.is_none();
         usage.is_lower_bound = is_unpriced || finished.is_err();
         (usage, self.conclude(command, stream, finished))
@@ -215,9 +261,12 @@ impl<'a> Caller<'a> {
     ) -> Result<String, Failure> {
         let (conclusion, trouble) = match (stream, &finished) {
             (Some(stream), _) => (stream.conclusion, stream.trouble),
-            (None, Ok(finished)) => {
-                (Some(Conclusion::Reply(String::from_utf8_lossy(&finished.stdout).into_owned())), None)
-            }
+            (None, Ok(finished)) => (
+                Some(Conclusion::Reply(
+                    String::from_utf8_lossy(&finished.stdout).into_owned(),
+                )),
+                None,
+            ),
             (None, Err(_)) => (None, None),
         };
         match (finished, conclusion) {
@@ -225,12 +274,17 @@ impl<'a> Caller<'a> {
             (Ok(_) | Err(child::Failure::Stopped), Some(Conclusion::OutOfBudget)) => {
                 Err(Failure::OutOfBudget)
             }
-            (Ok(_) | Err(child::Failure::Stopped), Some(Conclusion::Failed(why))) => {
-                Err(Failure::because(&format!("the agent reported an error: {why}")))
-            }
+            (Ok(_) | Err(child::Failure::Stopped), Some(Conclusion::Failed(why))) => Err(
+                Failure::because(&format!("the agent reported an error: {why}")),
+            ),
             (Err(failure), _) => {
-                let cause = trouble.map(|trouble| format!(", while retrying: {trouble}")).unwrap_or_default();
-                Err(Failure::because(&format!("the agent {}{cause}", failure.words())))
+                let cause = trouble
+                    .map(|trouble| format!(", while retrying: {trouble}"))
+                    .unwrap_or_default();
+                Err(Failure::because(&format!(
+                    "the agent {}{cause}",
+                    failure.words()
+                )))
             }
             (Ok(finished), _) if !finished.status.success() => {
                 Err(Failure::because(&self.explain_exit(command, &finished)))
@@ -257,12 +311,24 @@ fn refused_flag(command: &Command, stderr: &str) -> Option<String> {
     let complaint = stderr
         .lines()
         .find(|line| pattern!("(?i)unknown|unexpected|unrecogni[sz]ed|invalid").is_match(line))?;
-    let named: Vec<_> =
-        pattern!(r"[\w.-]+").find_iter(complaint).map(|word| word.as_str().trim_end_matches('.')).collect();
-    let ours: Vec<_> = command.get_args().filter_map(|argument| argument.to_str()).collect();
-    let keys = ours.iter().filter_map(|argument| Some(argument.split_once('=')?.0));
-    let flags = ours.iter().copied().filter(|argument| argument.starts_with('-'));
-    keys.chain(flags).find(|name| named.contains(name)).map(String::from)
+    let named: Vec<_> = pattern!(r"[\w.-]+")
+        .find_iter(complaint)
+        .map(|word| word.as_str().trim_end_matches('.'))
+        .collect();
+    let ours: Vec<_> = command
+        .get_args()
+        .filter_map(|argument| argument.to_str())
+        .collect();
+    let keys = ours
+        .iter()
+        .filter_map(|argument| Some(argument.split_once('=')?.0));
+    let flags = ours
+        .iter()
+        .copied()
+        .filter(|argument| argument.starts_with('-'));
+    keys.chain(flags)
+        .find(|name| named.contains(name))
+        .map(String::from)
 }
 
 struct Listener<'a> {
@@ -286,27 +352,45 @@ impl Listener<'_> {
 
 impl Onlooker for Listener<'_> {
     fn started(&mut self, pid: u32) {
-        let Caller { cx, record, orphan_allowance, .. } = self.caller;
+        let Caller {
+            cx,
+            record,
+            orphan_allowance,
+            ..
+        } = self.caller;
         match RunningCall::begin(cx, record.clone(), pid, *orphan_allowance) {
             Ok(running) => self.running = Some(running),
-            Err(error) => self.say(&format!("if ca-tui is killed, this call will run on: {}", error.message)),
+            Err(error) => self.say(&format!(
+                "if ca-tui is killed, this call will run on: {}",
+                error.message
+            )),
         }
     }
 
     fn printed(&mut self, line: &[u8]) -> ControlFlow<()> {
-        let Some(stream) = &mut self.stream else { return ControlFlow::Continue(()) };
+        let Some(stream) = &mut self.stream else {
+            return ControlFlow::Continue(());
+        };
         let lines = stream.read(line);
         let must_stop = stream.must_stop;
         for words in lines {
             self.say(&words);
         }
-        if must_stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if must_stop {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     fn waiting(&mut self, elapsed: Duration) {
         self.elapsed = elapsed;
         if elapsed - self.last_told >= HEARTBEAT {
-            match self.stream.as_ref().and_then(|stream| stream.trouble.clone()) {
+            match self
+                .stream
+                .as_ref()
+                .and_then(|stream| stream.trouble.clone())
+            {
                 Some(trouble) => self.say(&format!("still retrying: {trouble}")),
                 None => self.say("still working"),
             }
@@ -337,9 +421,17 @@ mod tests {
             model: None,
             timeout: Duration::from_secs(60),
         };
-        let budget = agent.adapter.filter(|adapter| adapter.reports_dollars()).map(|_| 2.0);
-        let call =
-            Call { role: "adder", prompt: "Add.".into(), cwd: home.path(), budget, environment: Vec::new() };
+        let budget = agent
+            .adapter
+            .filter(|adapter| adapter.reports_dollars())
+            .map(|_| 2.0);
+        let call = Call {
+            role: "adder",
+            prompt: "Add.".into(),
+            cwd: home.path(),
+            budget,
+            environment: Vec::new(),
+        };
         let mut news = Vec::new();
         let cx = Context::at_home(home.path());
         let (usage, reply) = Caller::new(&cx, &agent, "test").call(call, |told| {
@@ -347,13 +439,23 @@ mod tests {
                 News::Activity { words, .. } | News::Retrying(_, words) => words,
             });
         });
-        (usage, reply.map(|Sum { sum }| sum).map_err(|failure| failure.words().into()), news)
+        (
+            usage,
+            reply
+                .map(|Sum { sum }| sum)
+                .map_err(|failure| failure.words().into()),
+            news,
+        )
     }
 
     fn requiring(flags: &[&str], output: &str) -> String {
         let checks: String = flags
             .iter()
-            .map(|flag| format!("case \" $* \" in *' {flag} '*) ;; *) echo 'no {flag}' >&2; exit 9;; esac\n"))
+            .map(|flag| {
+                format!(
+                    "case \" $* \" in *' {flag} '*) ;; *) echo 'no {flag}' >&2; exit 9;; esac\n"
+                )
+            })
             .collect();
         let servers = r#"[ "$1" = mcp ] && { echo '[{"name": "a.b"}]'; exit; }"#;
         format!("{servers}\n{checks}grep -q Add. || exit 8\ncat <<'END'\n{output}\nEND\n")
@@ -373,13 +475,19 @@ mod tests {
 {"type":"assistant","message":{"content":[{"type":"tool_use","name":"Read","input":{"file_path":"a.rs"}}]}}
 {"type":"result","subtype":"success","is_error":false,"total_cost_usd":0.04,"structured_output":{"sum":3}}"#;
         let (usage, reply, news) = call("claude", &requiring(&flags, output));
-        assert_eq!((usage.words().as_str(), reply, news), ("$0.04", Ok(3), vec!["Read a.rs".into()]));
+        assert_eq!(
+            (usage.words().as_str(), reply, news),
+            ("$0.04", Ok(3), vec!["Read a.rs".into()])
+        );
     }
 
     #[test]
     fn claudes_errors_keep_their_cost() {
         for (result, said) in [
-            (r#""subtype":"error_max_budget_usd","errors":["over"]"#, "out of budget"),
+            (
+                r#""subtype":"error_max_budget_usd","errors":["over"]"#,
+                "out of budget",
+            ),
             (
                 r#""subtype":"success","is_error":true,"result":"Not logged in""#,
                 "the agent reported an error: Not logged in",
@@ -394,10 +502,15 @@ mod tests {
     #[test]
     fn a_rejected_key_ends_the_call_without_waiting_for_the_agent() {
         let retry = r#"{"type":"system","subtype":"api_retry","attempt":1,"max_retries":10,"error_status":401,"error":"authentication_failed"}"#;
-        let (usage, reply, news) =
-            call("claude", &(requiring(&[], &[retry; 5].join("\n")) + "exec sleep 600"));
+        let (usage, reply, news) = call(
+            "claude",
+            &(requiring(&[], &[retry; 5].join("\n")) + "exec sleep 600"),
+        );
         assert!(reply.unwrap_err().contains("rejected its key or login"));
-        assert_eq!(news[0], "retrying: HTTP 401 authentication_failed (1 of 10)");
+        assert_eq!(
+            news[0],
+            "retrying: HTTP 401 authentication_failed (1 of 10)"
+        );
         assert!(usage.is_lower_bound);
     }
 
@@ -416,10 +529,16 @@ mod tests {
         let (usage, reply, news) = call("codex", &requiring(&flags, output));
         assert_eq!(
             (usage.words().as_str(), reply, news),
-            ("100 tokens", Ok(4), vec!["retrying: Reconnecting... 1/5".into()])
+            (
+                "100 tokens",
+                Ok(4),
+                vec!["retrying: Reconnecting... 1/5".into()]
+            )
         );
-        let (_, reply, _) =
-            call("codex", &requiring(&[], r#"{"type":"turn.failed","error":{"message":"quota"}}"#));
+        let (_, reply, _) = call(
+            "codex",
+            &requiring(&[], r#"{"type":"turn.failed","error":{"message":"quota"}}"#),
+        );
         assert_eq!(reply, Err("the agent reported an error: quota".into()));
     }
 
@@ -440,15 +559,24 @@ mod tests {
             )
         };
         let reading = r#"{"type":"tool_execution_start","toolName":"read","args":{"path":"a.rs"}}"#;
-        let answer = turn(1.0, r#""stopReason":"stop","content":[{"type":"text","text":"{\"sum\":6}"}]"#);
+        let answer = turn(
+            1.0,
+            r#""stopReason":"stop","content":[{"type":"text","text":"{\"sum\":6}"}]"#,
+        );
         let after = |dollars| {
             requiring(
                 &["--tools read,grep,find,ls"],
-                &format!("{}\n{reading}\n{answer}", turn(dollars, r#""stopReason":"toolUse""#)),
+                &format!(
+                    "{}\n{reading}\n{answer}",
+                    turn(dollars, r#""stopReason":"toolUse""#)
+                ),
             )
         };
         let (usage, reply, news) = call("pi", &after(1.5));
-        assert_eq!((usage.words().as_str(), reply, news), ("$2.50", Ok(6), vec!["read a.rs".into()]));
+        assert_eq!(
+            (usage.words().as_str(), reply, news),
+            ("$2.50", Ok(6), vec!["read a.rs".into()])
+        );
         assert_eq!(call("pi", &after(2.5)).1, Err("out of budget".into()));
         assert!(call("pi", &after(0.0)).1.unwrap_err().contains("no price"));
         let refused = r#"{"type":"message_end","message":{"role":"assistant","stopReason":"error","errorMessage":"401 bad key"}}"#;
@@ -461,15 +589,30 @@ mod tests {
     #[test]
     fn a_refused_flag_is_named_with_the_agents_version_and_never_left_out() {
         for (kind, said, flag) in [
-            ("claude", "error: unknown option '--safe-mode'", "--safe-mode"),
-            ("codex", "Error: unknown configuration field `features.apps` for -c/--config.", "features.apps"),
-            ("pi", "Error: Unknown option: --no-context-files", "--no-context-files"),
+            (
+                "claude",
+                "error: unknown option '--safe-mode'",
+                "--safe-mode",
+            ),
+            (
+                "codex",
+                "Error: unknown configuration field `features.apps` for -c/--config.",
+                "features.apps",
+            ),
+            (
+                "pi",
+                "Error: Unknown option: --no-context-files",
+                "--no-context-files",
+            ),
         ] {
             let script = format!(
                 "case $1 in --version) echo 1.2.3;; mcp) echo [];; *) cat >&2 <<'END'\n{said}\nEND\nexit 1;; esac"
             );
             let why = call(kind, &script).1.unwrap_err();
-            assert!(why.contains(&format!("(version 1.2.3) does not accept {flag},")), "{why}");
+            assert!(
+                why.contains(&format!("(version 1.2.3) does not accept {flag},")),
+                "{why}"
+            );
         }
     }
 
@@ -477,7 +620,10 @@ mod tests {
     fn an_invalid_reply_gets_exactly_one_more_try() {
         let script = r#"[ "$CA_TUI_ROLE" = adder ] && grep -q sum "$CA_TUI_SCHEMA" && grep -q 'could not be used' && echo '{"sum": 5}'; true"#;
         let (usage, reply, news) = call("", script);
-        assert_eq!((usage.words().as_str(), reply, news.len()), ("cost unknown", Ok(5), 1));
+        assert_eq!(
+            (usage.words().as_str(), reply, news.len()),
+            ("cost unknown", Ok(5), 1)
+        );
         assert_eq!(
             call("", "true").1,
             Err("the agent gave no valid reply in two tries: it was empty".into())

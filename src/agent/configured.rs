@@ -27,14 +27,25 @@ impl Agent {
         let candidates = match (command.first(), chosen_adapter(cx)?) {
             (Some(program), adapter) => vec![(program.as_str(), adapter)],
             (None, Some(adapter)) => vec![(adapter.name(), Some(adapter))],
-            (None, None) => adapters::ALL.iter().map(|adapter| (adapter.name(), Some(*adapter))).collect(),
+            (None, None) => adapters::ALL
+                .iter()
+                .map(|adapter| (adapter.name(), Some(*adapter)))
+                .collect(),
         };
-        let found =
-            candidates.iter().find_map(|(name, adapter)| Some((child::find_program(name)?, *adapter)));
+        let found = candidates
+            .iter()
+            .find_map(|(name, adapter)| Some((child::find_program(name)?, *adapter)));
         let Some((program, adapter)) = found else {
             let names = words::list(candidates.iter().map(|(name, _)| name));
-            let hint = format!("Install one, or set [agent] in {}.", cx.abbreviate(&cx.config_path));
-            return Err(Error::new(Code::NoAgent, format!("no agent was found: looked for {names}"), hint));
+            let hint = format!(
+                "Install one, or set [agent] in {}.",
+                cx.abbreviate(&cx.config_path)
+            );
+            return Err(Error::new(
+                Code::NoAgent,
+                format!("no agent was found: looked for {names}"),
+                hint,
+            ));
         };
         Ok(Self {
             adapter,
@@ -69,8 +80,15 @@ impl Agent {
         if budget.is_none() || self.adapter.is_some_and(Adapter::reports_dollars) {
             return Ok(());
         }
-        let message = format!("{} reports no cost, so a budget cannot be kept", self.command_line());
-        Err(Error::new(Code::NotNow, message, "Leave out --budget, or use an agent that reports one."))
+        let message = format!(
+            "{} reports no cost, so a budget cannot be kept",
+            self.command_line()
+        );
+        Err(Error::new(
+            Code::NotNow,
+            message,
+            "Leave out --budget, or use an agent that reports one.",
+        ))
     }
 
     /// The program, set up so that the folder it runs in cannot choose what else it runs.
@@ -86,7 +104,10 @@ impl Agent {
 
     /// The program's name, with its version if it will say.
     pub(super) fn name_and_version(&self) -> String {
-        let printed = child::run(self.command().arg("--version").current_dir("/"), Duration::from_secs(10));
+        let printed = child::run(
+            self.command().arg("--version").current_dir("/"),
+            Duration::from_secs(10),
+        );
         match printed.ok().filter(|finished| finished.status.success()) {
             Some(finished) => {
                 format!(
@@ -101,10 +122,15 @@ impl Agent {
 }
 
 fn chosen_adapter(cx: &Context) -> Result<Option<&'static dyn Adapter>> {
-    let Some(kind) = &cx.config.agent.kind else { return Ok(None) };
+    let Some(kind) = &cx.config.agent.kind else {
+        return Ok(None);
+    };
     let Some(adapter) = adapters::named(kind.get_ref()) else {
         let known = words::list(adapters::ALL.iter().map(|adapter| adapter.name()));
-        let what = format!("`{}` is not a kind of agent; the kinds are {known}", kind.get_ref());
+        let what = format!(
+            "`{}` is not a kind of agent; the kinds are {known}",
+            kind.get_ref()
+        );
         return Err(config::mistake(&cx.config_path, kind.span().start, &what));
     };
     Ok(Some(adapter))

@@ -65,10 +65,15 @@ impl HookEvent {
 
     /// What the agent waits for, on one line.
     pub fn detail(&self) -> String {
-        let subject =
-            ["command", "file_path", "url"].iter().find_map(|field| self.tool_input[field].as_str());
+        let subject = ["command", "file_path", "url"]
+            .iter()
+            .find_map(|field| self.tool_input[field].as_str());
         let parts = [self.message.as_deref(), Some(&self.tool_name), subject];
-        let parts: Vec<_> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+        let parts: Vec<_> = parts
+            .into_iter()
+            .flatten()
+            .filter(|part| !part.is_empty())
+            .collect();
         text::one_line(&text::shorten(&parts.join(": "), 200))
     }
 }

@@ -79,7 +79,11 @@ pub trait Host: Sync {
     fn own_questions(&self, event: &HookEvent) -> Option<OwnQuestions>;
 
     /// The hook output that answers those questions, given the answers by each question's text.
-    fn answer_own_questions(&self, _event: &HookEvent, _answers: Map<String, Value>) -> Option<Value> {
+    fn answer_own_questions(
+        &self,
+        _event: &HookEvent,
+        _answers: Map<String, Value>,
+    ) -> Option<Value> {
         None
     }
 
@@ -170,6 +174,9 @@ pub struct Turn {
 
 /// An agent's folder, which a variable may move.
 pub fn home_from(cx: &Context, variable: &str, usual: &str) -> PathBuf {
-    let given = cx.variable(variable).map(Path::new).filter(|dir| dir.is_absolute());
+    let given = cx
+        .variable(variable)
+        .map(Path::new)
+        .filter(|dir| dir.is_absolute());
     given.map_or_else(|| cx.home.join(usual), Path::to_owned)
 }

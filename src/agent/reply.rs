@@ -11,13 +11,18 @@ use crate::system::text;
 pub fn schema<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft07()
         .with(|settings| (settings.inline_subschemas, settings.meta_schema) = (true, None));
-    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
+    let mut schema = settings
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value();
     close(&mut schema);
     schema
 }
 
 fn close(schema: &mut Value) {
-    let Some(object) = schema.as_object_mut() else { return };
+    let Some(object) = schema.as_object_mut() else {
+        return;
+    };
     object.retain(|keyword, _| !["default", "title", "format"].contains(&keyword.as_str()));
     object.get_mut("items").into_iter().for_each(close);
     if let Some(properties) = object.get_mut("properties").and_then(Value::as_object_mut) {
@@ -45,7 +50,11 @@ pub fn parse<T: DeserializeOwned + JsonSchema>(reply: &str) -> Result<T, String>
         match values.next() {
             Some(Ok(object)) => {
                 length = values.byte_offset();
-                let place = if object.keys().any(|name| is_field(name)) { &mut found } else { &mut other };
+                let place = if object.keys().any(|name| is_field(name)) {
+                    &mut found
+                } else {
+                    &mut other
+                };
                 *place = Some(Ok(object.into()));
             }
             Some(Err(cause)) if first_key(rest).is_some_and(is_field) => found = Some(Err(cause)),
@@ -63,7 +72,14 @@ pub fn parse<T: DeserializeOwned + JsonSchema>(reply: &str) -> Result<T, String>
 }
 
 fn first_key(object: &str) -> Option<&str> {
-    Some(object.strip_prefix('{')?.trim_start().strip_prefix('"')?.split_once('"')?.0)
+    Some(
+        object
+            .strip_prefix('{')?
+            .trim_start()
+            .strip_prefix('"')?
+            .split_once('"')?
+            .0,
+    )
 }
 
 #[cfg(test)]
@@ -93,16 +109,29 @@ mod tests {
     fn a_fenced_reply_is_read_and_an_empty_object_is_not_a_result() {
         assert_eq!(
             parse("Here:\n```json\n{\"title\": [1]}\n```"),
-            Ok(Reply { title: vec![1], note: String::new() })
+            Ok(Reply {
+                title: vec![1],
+                note: String::new()
+            })
         );
-        assert!(parse::<Reply>("{}").unwrap_err().contains("missing field `title`"));
+        assert!(
+            parse::<Reply>("{}")
+                .unwrap_err()
+                .contains("missing field `title`")
+        );
         assert_eq!(parse::<Reply>("} {"), Err("it held no JSON object".into()));
     }
 
     #[test]
     fn braces_around_the_reply_are_passed_over() {
         let reply = r#"In `fn a() { b({}) }` and {"x": 1}, unlike {"title": []}: {"title": [2], "note": "{\"title\": []}"} See {c}."#;
-        assert_eq!(parse(reply), Ok(Reply { title: vec![2], note: r#"{"title": []}"#.into() }));
+        assert_eq!(
+            parse(reply),
+            Ok(Reply {
+                title: vec![2],
+                note: r#"{"title": []}"#.into()
+            })
+        );
     }
 
     #[test]

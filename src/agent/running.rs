@@ -38,16 +38,28 @@ pub(super) struct RunningCall {
 impl RunningCall {
     /// If we die, the agent is ended once it has run for `allowance`.
     pub fn begin(cx: &Context, record: PathBuf, pid: u32, allowance: Duration) -> Result<Self> {
-        let mut call = Self { record, watchdog: None };
-        let Some(group) = ProcessId::of(pid) else { return Ok(call) };
+        let mut call = Self {
+            record,
+            watchdog: None,
+        };
+        let Some(group) = ProcessId::of(pid) else {
+            return Ok(call);
+        };
         store::save(&call.record, &CallRecord { group })?;
         if let Some(program) = &cx.program {
             let mut command = Command::new(program);
-            command.arg("watchdog").arg(&call.record).arg(allowance.as_secs().to_string());
+            command
+                .arg("watchdog")
+                .arg(&call.record)
+                .arg(allowance.as_secs().to_string());
             command.current_dir("/").env_remove(fault::SWITCH);
-            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
             let started = launch::in_new_session(&mut command).spawn();
-            call.watchdog = Some(started.map_err(|cause| crate::system::Error::io("start", program, cause))?);
+            call.watchdog =
+                Some(started.map_err(|cause| crate::system::Error::io("start", program, cause))?);
         }
         Ok(call)
     }
@@ -67,7 +79,9 @@ impl Drop for RunningCall {
 /// `ca-tui watchdog`. Its standard input is a pipe from the caller, which closes when the caller dies.
 pub fn watchdog(record: &Path, allowance: Duration) {
     let start = Instant::now();
-    let Some(agent) = agent_in(record) else { return };
+    let Some(agent) = agent_in(record) else {
+        return;
+    };
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
     while agent.is_alive() && start.elapsed() < allowance {
         std::thread::sleep(Duration::from_millis(200));

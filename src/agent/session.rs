@@ -33,22 +33,33 @@ pub struct Session {
 
 /// The session that started this process. Where one agent runs inside another, it is the inner one's.
 pub fn from_environment(cx: &Context) -> Option<SessionId> {
-    let mut found: Vec<_> =
-        HOSTS.iter().filter_map(|host| Some((*host, host.session_in_environment(cx)?))).collect();
+    let mut found: Vec<_> = HOSTS
+        .iter()
+        .filter_map(|host| Some((*host, host.session_in_environment(cx)?)))
+        .collect();
     if found.len() > 1 {
         let ancestors: Vec<_> = process::ancestors().collect();
         found.sort_by_key(|(host, _)| {
-            ancestors.iter().take_while(|process| !host.is_its_process(process)).count()
+            ancestors
+                .iter()
+                .take_while(|process| !host.is_its_process(process))
+                .count()
         });
     }
-    found.into_iter().next().map(|(host, id)| SessionId { agent: host.name().into(), id })
+    found.into_iter().next().map(|(host, id)| SessionId {
+        agent: host.name().into(),
+        id,
+    })
 }
 
 /// The session that made an MCP call.
 pub fn from_tool_call(cx: &Context, meta: &Map<String, Value>) -> Option<SessionId> {
-    let stated = HOSTS
-        .iter()
-        .find_map(|host| Some(SessionId { agent: host.name().into(), id: host.session_in_tool_call(meta)? }));
+    let stated = HOSTS.iter().find_map(|host| {
+        Some(SessionId {
+            agent: host.name().into(),
+            id: host.session_in_tool_call(meta)?,
+        })
+    });
     stated.or_else(|| from_environment(cx))
 }
 
@@ -65,7 +76,11 @@ pub fn is_alive(cx: &Context, id: &SessionId) -> bool {
 
 /// "Claude Code session 8fb35b30-…".
 pub fn describe(id: &SessionId) -> String {
-    format!("{} session {}", adapters::host(&id.agent).map_or("an agent's", Host::title), id.id)
+    format!(
+        "{} session {}",
+        adapters::host(&id.agent).map_or("an agent's", Host::title),
+        id.id
+    )
 }
 
 fn path(cx: &Context, id: &str) -> PathBuf {
@@ -102,7 +117,9 @@ impl Session {
     /// Records that the calling session is alive, along with whatever `note` adds. It writes only what is news.
     pub fn record(cx: &Context, note: impl Fn(&mut Self)) -> Result<()> {
         let Some(id) = &cx.session else { return Ok(()) };
-        let Some(host) = adapters::host(&id.agent) else { return Ok(()) };
+        let Some(host) = adapters::host(&id.agent) else {
+            return Ok(());
+        };
         let path = path(cx, &id.id);
         if let Some(known) = Self::load(cx, &id.id) {
             let mut noted = known.clone();
@@ -133,7 +150,9 @@ impl Session {
     pub fn end(cx: &Context, host: &dyn Host) -> Result<()> {
         let Some(id) = &cx.session else { return Ok(()) };
         let _lock = cx.lock("agents")?;
-        let Some(mut session) = Self::load(cx, &id.id) else { return Ok(()) };
+        let Some(mut session) = Self::load(cx, &id.id) else {
+            return Ok(());
+        };
         let ending = host.session_processes(cx);
         session.has_ended = ending.is_empty()
             || session

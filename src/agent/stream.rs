@@ -48,7 +48,11 @@ impl EventStream {
             Err(_) => Vec::new(),
         };
         let adapter = self.adapter;
-        values.iter().flat_map(|value| adapter.read(value)).filter_map(|event| self.apply(event)).collect()
+        values
+            .iter()
+            .flat_map(|value| adapter.read(value))
+            .filter_map(|event| self.apply(event))
+            .collect()
     }
 
     fn apply(&mut self, event: AgentEvent) -> Option<String> {
@@ -60,7 +64,11 @@ impl EventStream {
                 self.trouble = None;
                 self.key_rejections = 0;
                 // Only now is it clear that the turn which spent the budget was not the last.
-                if self.budget.zip(self.usage.dollars).is_some_and(|(budget, spent)| spent >= budget) {
+                if self
+                    .budget
+                    .zip(self.usage.dollars)
+                    .is_some_and(|(budget, spent)| spent >= budget)
+                {
                     self.stop(Conclusion::OutOfBudget);
                 }
                 return Some(words);

@@ -16,8 +16,14 @@ pub struct Usage {
 
 impl Usage {
     pub fn add(&mut self, other: Self) {
-        self.dollars = [self.dollars, other.dollars].into_iter().flatten().reduce(|a, b| a + b);
-        self.tokens = [self.tokens, other.tokens].into_iter().flatten().reduce(u64::saturating_add);
+        self.dollars = [self.dollars, other.dollars]
+            .into_iter()
+            .flatten()
+            .reduce(|a, b| a + b);
+        self.tokens = [self.tokens, other.tokens]
+            .into_iter()
+            .flatten()
+            .reduce(u64::saturating_add);
         self.is_lower_bound |= other.is_lower_bound;
     }
 
@@ -46,10 +52,19 @@ mod tests {
 
     #[test]
     fn a_total_that_includes_a_lower_bound_is_one() {
-        let mut total = Usage { dollars: Some(1.2), ..Usage::default() };
+        let mut total = Usage {
+            dollars: Some(1.2),
+            ..Usage::default()
+        };
         assert_eq!(total.words(), "$1.20");
-        total.add(Usage { is_lower_bound: true, ..Usage::default() });
-        total.add(Usage { dollars: Some(0.3), ..Usage::default() });
+        total.add(Usage {
+            is_lower_bound: true,
+            ..Usage::default()
+        });
+        total.add(Usage {
+            dollars: Some(0.3),
+            ..Usage::default()
+        });
         assert_eq!(total.words(), "$1.50+");
     }
 }

@@ -87,7 +87,10 @@ impl Waiting {
     }
 
     pub fn all(cx: &Context) -> Vec<Self> {
-        stored(cx).map(|(_, waiting)| waiting).filter(|waiting| waiting.stands(cx)).collect()
+        stored(cx)
+            .map(|(_, waiting)| waiting)
+            .filter(|waiting| waiting.stands(cx))
+            .collect()
     }
 
     fn stands(&self, cx: &Context) -> bool {
@@ -102,8 +105,11 @@ impl Waiting {
 
     /// Whether the transcript has since gained such a record.
     pub fn is_followed_by(&self, is_wanted: impl Fn(&Value) -> bool) -> bool {
-        let Some((path, len)) = &self.transcript else { return false };
-        Records::open(path, *len).is_ok_and(|records| records.values().any(|record| is_wanted(&record)))
+        let Some((path, len)) = &self.transcript else {
+            return false;
+        };
+        Records::open(path, *len)
+            .is_ok_and(|records| records.values().any(|record| is_wanted(&record)))
     }
 }
 

@@ -27,7 +27,8 @@ pub fn run(out: &Output, command: &Command) -> Result<()> {
         Command::Config => out.document("config", config::DEFAULTS),
         Command::Completions { shell } => out.document("completions", &completions(*shell)),
         Command::Man => {
-            let page = manual().map_err(|cause| Error::io("write", "the manual".as_ref(), cause))?;
+            let page =
+                manual().map_err(|cause| Error::io("write", "the manual".as_ref(), cause))?;
             out.document("man", &String::from_utf8_lossy(&page))
         }
     }
@@ -55,7 +56,12 @@ fn manual() -> io::Result<Vec<u8>> {
     writeln!(page, ".SH COMMANDS")?;
     for command in leaves(&root) {
         let about = command.get_long_about().or(command.get_about()).map(roff);
-        writeln!(page, ".TP\n{}\n{}", usage(command), about.unwrap_or_default())?;
+        writeln!(
+            page,
+            ".TP\n{}\n{}",
+            usage(command),
+            about.unwrap_or_default()
+        )?;
         for argument in own_arguments(command) {
             writeln!(
                 page,
@@ -66,7 +72,9 @@ fn manual() -> io::Result<Vec<u8>> {
         }
     }
 
-    let examples = super::EXAMPLES.trim_start_matches("Examples:\n").replace('-', "\\-");
+    let examples = super::EXAMPLES
+        .trim_start_matches("Examples:\n")
+        .replace('-', "\\-");
     writeln!(page, ".SH EXAMPLES\n.nf\n{examples}\n.fi")?;
     Ok(page)
 }
@@ -74,24 +82,34 @@ fn manual() -> io::Result<Vec<u8>> {
 /// The commands that can be run, in order.
 fn leaves(command: &clap::Command) -> Vec<&clap::Command> {
     if command.has_subcommands() {
-        command.get_subcommands().filter(|child| !child.is_hide_set()).flat_map(leaves).collect()
+        command
+            .get_subcommands()
+            .filter(|child| !child.is_hide_set())
+            .flat_map(leaves)
+            .collect()
     } else {
         vec![command]
     }
 }
 
 fn own_arguments(command: &clap::Command) -> impl Iterator<Item = &clap::Arg> {
-    command
-        .get_arguments()
-        .filter(|argument| argument.get_help_heading() != Some(super::GLOBAL) && argument.get_id() != "help")
+    command.get_arguments().filter(|argument| {
+        argument.get_help_heading() != Some(super::GLOBAL) && argument.get_id() != "help"
+    })
 }
 
 fn usage(command: &clap::Command) -> String {
-    format!("\\fB{}\\fR", roff(command.clone().render_usage()).replace("Usage: ", ""))
+    format!(
+        "\\fB{}\\fR",
+        roff(command.clone().render_usage()).replace("Usage: ", "")
+    )
 }
 
 fn roff(text: impl ToString) -> String {
-    text.to_string().replace('\\', "\\e").replace('-', "\\-").replace('\n', " ")
+    text.to_string()
+        .replace('\\', "\\e")
+        .replace('-', "\\-")
+        .replace('\n', " ")
 }
 
 #[cfg(test)]
@@ -102,19 +120,22 @@ mod tests {
     fn every_argument_is_explained() {
         let root = Cli::definition();
         for command in leaves(&root) {
-            let bare: Vec<_> =
-                own_arguments(command).filter(|argument| argument.get_help().is_none()).collect();
+            let bare: Vec<_> = own_arguments(command)
+                .filter(|argument| argument.get_help().is_none())
+                .collect();
             assert!(bare.is_empty(), "{command}: {}", bare[0].get_id());
         }
     }
 
     #[test]
     fn bash_completes_past_the_first_word() {
-        let trial =
-            "COMP_WORDS=(ca-tui review ga); COMP_CWORD=2; _ca__tui ca-tui ga review; echo ${COMPREPLY[@]}";
+        let trial = "COMP_WORDS=(ca-tui review ga); COMP_CWORD=2; _ca__tui ca-tui ga review; echo ${COMPREPLY[@]}";
         let script = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&script, format!("{}\n{trial}", completions(Shell::Bash))).unwrap();
-        let said = std::process::Command::new("bash").arg(script.path()).output().unwrap();
+        let said = std::process::Command::new("bash")
+            .arg(script.path())
+            .output()
+            .unwrap();
         assert_eq!(String::from_utf8_lossy(&said.stdout), "gate\n", "{said:?}");
     }
 }

@@ -28,7 +28,10 @@ pub fn run(cx: &Context, out: &Output) -> Result<()> {
                 };
                 page.styled(
                     style,
-                    format!("  outcome   {prefix}{}", entry.outcome.as_deref().unwrap_or_default()),
+                    format!(
+                        "  outcome   {prefix}{}",
+                        entry.outcome.as_deref().unwrap_or_default()
+                    ),
                 );
             }
 
@@ -38,7 +41,10 @@ pub fn run(cx: &Context, out: &Output) -> Result<()> {
             if ledger.damaged() > 0 {
                 page.styled(
                     WARNING,
-                    format!("{} could not be read.", words::count(ledger.damaged(), "line")),
+                    format!(
+                        "{} could not be read.",
+                        words::count(ledger.damaged(), "line")
+                    ),
                 );
             }
         },

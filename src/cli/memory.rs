@@ -122,7 +122,11 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         Command::Status => return status(cx, out, &store),
         Command::Recall { query, limit } => return recall(cx, out, project, query, *limit),
         Command::Propose { file } => proposal::plan(cx, project, draft(file)?, None)?,
-        Command::Apply { proposal: id, reject, script } => {
+        Command::Apply {
+            proposal: id,
+            reject,
+            script,
+        } => {
             let planned = decided(cx, project, id, reject)
                 .and_then(|proposal| cycle::apply(cx, project, proposal, indexing(script)));
             // Looked at last, since planning fails while another process is applying it.
@@ -131,17 +135,25 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
                 None => planned?,
             }
         }
-        Command::Discard { proposal } => apply::plan_discard(store, pending(cx, project, proposal)?),
+        Command::Discard { proposal } => {
+            apply::plan_discard(store, pending(cx, project, proposal)?)
+        }
         Command::Move => misplaced::plan_move(cx, store)?,
         Command::Undo => apply::plan_undo(cx, store)?,
-        Command::Checkpoint { quick, script } => cycle::checkpoint(cx, project, *quick, indexing(script))?,
-        Command::Index { rebuild, script } => cycle::index(cx, project, indexing(script), *rebuild)?,
+        Command::Checkpoint { quick, script } => {
+            cycle::checkpoint(cx, project, *quick, indexing(script))?
+        }
+        Command::Index { rebuild, script } => {
+            cycle::index(cx, project, indexing(script), *rebuild)?
+        }
     };
     out.act(cx, plan)
 }
 
 fn pending(cx: &Context, project: &Path, id: &str) -> Result<Proposal> {
-    let found = proposal::pending(cx, project)?.into_iter().find(|proposal| proposal.id == id);
+    let found = proposal::pending(cx, project)?
+        .into_iter()
+        .find(|proposal| proposal.id == id);
     found.ok_or_else(|| {
         let message = format!("no proposal called {id} is waiting");
         let hint = "`ca-tui memory status` lists them.";
@@ -152,9 +164,16 @@ fn pending(cx: &Context, project: &Path, id: &str) -> Result<Proposal> {
 /// Accepts every item that has not been rejected, here or in the cockpit.
 fn decided(cx: &Context, project: &Path, id: &str, rejected: &[usize]) -> Result<Proposal> {
     let mut proposal = pending(cx, project, id)?;
-    if let Some(number) = rejected.iter().find(|number| !(1..=proposal.items.len()).contains(number)) {
+    if let Some(number) = rejected
+        .iter()
+        .find(|number| !(1..=proposal.items.len()).contains(number))
+    {
         let hint = "`ca-tui memory show ID` numbers them.";
-        return Err(Error::new(Code::NotFound, format!("{id} has no item {number}"), hint));
+        return Err(Error::new(
+            Code::NotFound,
+            format!("{id} has no item {number}"),
+            hint,
+        ));
     }
     for (number, item) in (1..).zip(&mut proposal.items) {
         item.is_accepted = Some(item.is_accepted != Some(false) && !rejected.contains(&number));
@@ -163,8 +182,14 @@ fn decided(cx: &Context, project: &Path, id: &str, rejected: &[usize]) -> Result
 }
 
 fn draft(path: &Path) -> Result<Draft> {
-    let read = || file::read_text(path)?.ok_or_else(|| Error::io("read", path, std::io::ErrorKind::NotFound));
-    let text = if path == Path::new("-") { super::text_or_stdin("-") } else { read() }?;
+    let read = || {
+        file::read_text(path)?.ok_or_else(|| Error::io("read", path, std::io::ErrorKind::NotFound))
+    };
+    let text = if path == Path::new("-") {
+        super::text_or_stdin("-")
+    } else {
+        read()
+    }?;
     serde_json::from_str(&text).map_err(|cause| {
         let message = format!("{} is not a proposal: {cause}", path.display());
         let hint = "docs/memory.md gives the form.";
@@ -206,16 +231,20 @@ fn show(cx: &Context, out: &Output, store: &Store, name: &str) -> Result<()> {
     let is_it = |path: &PathBuf| {
         path.exists() && file::name(path).trim_end_matches(".md") == name.trim_end_matches(".md")
     };
-    let path = note::paths(store).into_iter().chain(store.identity()).chain([store.log()]).find(is_it);
+    let path = note::paths(store)
+        .into_iter()
+        .chain(store.identity())
+        .chain([store.log()])
+        .find(is_it);
     let note = Note::read(&path.ok_or_else(|| {
         let message = format!("there is no memory called {name}");
         let hint = "`ca-tui memory list` shows them.";
         Error::new(Code::NotFound, message, hint)
     })?);
-    let working = store
-        .mindstone
-        .as_ref()
-        .map(|_| note.weight(cx.now()).map_or("pinned: it never decays".into(), |weight| weight.working()));
+    let working = store.mindstone.as_ref().map(|_| {
+        note.weight(cx.now())
+            .map_or("pinned: it never decays".into(), |weight| weight.working())
+    });
     let mut value = note::json(store, &note, cx.now());
     value["fields"] = json!(note.fields.0);
     value["body"] = json!(note.body);
@@ -240,7 +269,11 @@ fn show_proposal(cx: &Context, out: &Output, store: &Store, proposal: &Proposal)
         || json!(proposal),
         |page| {
             for (number, item) in (1..).zip(&proposal.items) {
-                page.heading(format!("{number}. {} {}", item.change.verb(), item.change.file()));
+                page.heading(format!(
+                    "{number}. {} {}",
+                    item.change.verb(),
+                    item.change.file()
+                ));
                 page.line(
                     proposal::effect(cx, store, &item.change)
                         .unwrap_or_else(|error| error.to_string())
@@ -262,7 +295,10 @@ fn status(cx: &Context, out: &Output, store: &Store) -> Result<()> {
     let describe = |page: &mut Page| {
         page.line(format!("{}.", health.sessions()));
         for proposal in &proposals {
-            page.styled(WARNING, format!("{} waits: {}", proposal.id, proposal.title));
+            page.styled(
+                WARNING,
+                format!("{} waits: {}", proposal.id, proposal.title),
+            );
         }
         for (trouble, files) in health.troubles() {
             page.heading(trouble);

@@ -159,7 +159,10 @@ impl Cli {
 
     fn read(arguments: &[OsString]) -> clap::error::Result<Self> {
         let matches = Self::definition().try_get_matches_from(arguments)?;
-        Ok(Self { places: Places::gather(&matches), ..Self::from_arg_matches(&matches)? })
+        Ok(Self {
+            places: Places::gather(&matches),
+            ..Self::from_arg_matches(&matches)?
+        })
     }
 
     pub fn options(&self) -> Options {
@@ -174,11 +177,18 @@ impl Cli {
     pub fn front_end(&self) -> Result<FrontEnd<'_>> {
         Ok(match &self.command {
             None | Some(Top::Demo | Top::Watch { .. } | Top::Mcp { .. }) if self.dry_run => {
-                let hint = "Leave it out. The cockpit shows what will happen before it does anything.";
-                return Err(Error::new(Code::Usage, "--dry-run is for a single command", hint));
+                let hint =
+                    "Leave it out. The cockpit shows what will happen before it does anything.";
+                return Err(Error::new(
+                    Code::Usage,
+                    "--dry-run is for a single command",
+                    hint,
+                ));
             }
             None => FrontEnd::Cockpit,
-            Some(Top::Mcp { refuse_issue }) => FrontEnd::Mcp { may_post: !refuse_issue },
+            Some(Top::Mcp { refuse_issue }) => FrontEnd::Mcp {
+                may_post: !refuse_issue,
+            },
             Some(Top::Hook { rewake }) => FrontEnd::Hook { rewakes: *rewake },
             Some(Top::Demo) => FrontEnd::Demo,
             Some(Top::Watch { paths }) => FrontEnd::Watch(paths),
@@ -187,10 +197,17 @@ impl Cli {
     }
 
     /// Only the cockpit knows which keys the config may name, hence `check_keys`.
-    pub fn run(&self, command: &Command, check_keys: fn(&Context) -> Result<()>) -> Result<ExitCode> {
+    pub fn run(
+        &self,
+        command: &Command,
+        check_keys: fn(&Context) -> Result<()>,
+    ) -> Result<ExitCode> {
         let out = &self.output();
         let cx = || {
-            Ok::<_, Error>(Context { only_looks: self.dry_run, ..Context::from_environment(self.options())? })
+            Ok::<_, Error>(Context {
+                only_looks: self.dry_run,
+                ..Context::from_environment(self.options())?
+            })
         };
         match command {
             Command::Review(command) => review::run(&cx()?, out, command)?,
@@ -202,7 +219,10 @@ impl Cli {
             Command::Setup { agent, remove } => {
                 let cx = cx()?;
                 let host = adapters::host(agent).unwrap_or(HOSTS[0]);
-                out.show_and_act(&cx, crate::workflow::setup::plan(&cx.project_or_here()?, host, *remove)?)?;
+                out.show_and_act(
+                    &cx,
+                    crate::workflow::setup::plan(&cx.project_or_here()?, host, *remove)?,
+                )?;
             }
             Command::Journal => journal::run(&cx()?, out)?,
             Command::Watchdog { record, allowance } => running::watchdog(record, *allowance),
@@ -230,14 +250,21 @@ impl Cli {
 fn explain(error: &clap::Error, arguments: &[OsString]) -> ExitCode {
     if error.use_stderr() && arguments.iter().any(|word| word == "--json") {
         let rendered = error.render().to_string();
-        let message = rendered.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        let message = rendered
+            .split("\n\n")
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
         Output::new(true, false).fail(&Error::new(Code::Usage, message, "Run it with --help."));
     } else {
         let _ = error.print();
     }
     // To an agent, 2 from a hook means "block", so a mistake in its flags must not give that.
     let root = Cli::command();
-    let command = arguments.iter().skip(1).find_map(|word| root.find_subcommand(word));
+    let command = arguments
+        .iter()
+        .skip(1)
+        .find_map(|word| root.find_subcommand(word));
     let is_hook = command.is_some_and(|command| command.get_name() == "hook");
     ExitCode::from(if error.use_stderr() && !is_hook { 2 } else { 0 })
 }
@@ -267,8 +294,20 @@ impl Places {
     fn gather(matches: &ArgMatches) -> Self {
         let mut places = Self::default();
         for level in std::iter::successors(Some(matches), |level| Some(level.subcommand()?.1)) {
-            places.projects.extend(level.get_many(Self::PROJECTS).into_iter().flatten().cloned());
-            places.review_roots.extend(level.get_many(Self::REVIEW_ROOTS).into_iter().flatten().cloned());
+            places.projects.extend(
+                level
+                    .get_many(Self::PROJECTS)
+                    .into_iter()
+                    .flatten()
+                    .cloned(),
+            );
+            places.review_roots.extend(
+                level
+                    .get_many(Self::REVIEW_ROOTS)
+                    .into_iter()
+                    .flatten()
+                    .cloned(),
+            );
         }
         places
     }
@@ -296,7 +335,9 @@ fn text_or_stdin(given: &str) -> Result<String> {
         return Ok(given.into());
     }
     let mut bytes = Vec::new();
-    let read = std::io::stdin().take(file::MAX_DOCUMENT_BYTES).read_to_end(&mut bytes);
+    let read = std::io::stdin()
+        .take(file::MAX_DOCUMENT_BYTES)
+        .read_to_end(&mut bytes);
     read.map_err(|cause| Error::io("read", "standard input".as_ref(), cause))?;
     Ok(text::decode_typed(&bytes))
 }
@@ -326,6 +367,9 @@ mod tests {
             "Which?",
         ];
         let places = Cli::read(&arguments.map(Into::into)).unwrap().places;
-        assert_eq!((places.projects, places.review_roots), (vec!["a".into(), "b".into()], vec!["r".into()]));
+        assert_eq!(
+            (places.projects, places.review_roots),
+            (vec!["a".into(), "b".into()], vec!["r".into()])
+        );
     }
 }

@@ -31,7 +31,8 @@ impl Page {
     }
 
     pub fn styled(&mut self, style: Style, line: impl AsRef<str>) {
-        self.0.push_str(&format!("{style}{}{style:#}\n", text::clean(line.as_ref())));
+        self.0
+            .push_str(&format!("{style}{}{style:#}\n", text::clean(line.as_ref())));
     }
 
     /// A bold line, set off from what came before.
@@ -43,18 +44,28 @@ impl Page {
     }
 
     pub fn table(&mut self, indent: usize, rows: impl IntoIterator<Item = Vec<Cell>>) {
-        let flatten =
-            |row: Vec<Cell>| row.into_iter().map(|(style, words)| (style, text::one_line(&words))).collect();
+        let flatten = |row: Vec<Cell>| {
+            row.into_iter()
+                .map(|(style, words)| (style, text::one_line(&words)))
+                .collect()
+        };
         let rows: Vec<Vec<Cell>> = rows.into_iter().map(flatten).collect();
         let width = |column| {
-            rows.iter().filter_map(|row| row.get(column)).map(|(_, words): &Cell| words.width()).max()
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(|(_, words): &Cell| words.width())
+                .max()
         };
         let widths: Vec<usize> = (0..).map_while(width).collect();
         for row in &rows {
             let mut line = " ".repeat(indent);
-            for ((style, words), width) in row.iter().zip(&widths).filter(|(_, width)| **width > 0) {
+            for ((style, words), width) in row.iter().zip(&widths).filter(|(_, width)| **width > 0)
+            {
                 let style = if words.is_empty() { PLAIN } else { *style };
-                line.push_str(&format!("{style}{words}{style:#}{}", " ".repeat(width - words.width() + 2)));
+                line.push_str(&format!(
+                    "{style}{words}{style:#}{}",
+                    " ".repeat(width - words.width() + 2)
+                ));
             }
             self.0.extend([line.trim_end(), "\n"]);
         }
@@ -92,7 +103,11 @@ impl Output {
         Self { json, dry_run }
     }
 
-    pub fn show(&self, json: impl FnOnce() -> Value, for_people: impl FnOnce(&mut Page)) -> Result<()> {
+    pub fn show(
+        &self,
+        json: impl FnOnce() -> Value,
+        for_people: impl FnOnce(&mut Page),
+    ) -> Result<()> {
         if self.json {
             return write(&pretty(&json()));
         }
@@ -103,7 +118,10 @@ impl Output {
 
     /// A document, as it is or as the one field of an object.
     pub fn document(&self, field: &str, document: &str) -> Result<()> {
-        self.show(|| json!({field: document}), |page| page.line(document.trim_end()))
+        self.show(
+            || json!({field: document}),
+            |page| page.line(document.trim_end()),
+        )
     }
 
     /// Typing the command was the confirmation.
@@ -133,8 +151,15 @@ impl Output {
     /// Says whether anyone was there to read it.
     pub fn deliver(&self, brief: &Brief) -> bool {
         let mut stdout = std::io::stdout();
-        let text = if self.json { pretty(&brief.json) } else { format!("{}\n", text::clean(&brief.words)) };
-        stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).is_ok()
+        let text = if self.json {
+            pretty(&brief.json)
+        } else {
+            format!("{}\n", text::clean(&brief.words))
+        };
+        stdout
+            .write_all(text.as_bytes())
+            .and_then(|()| stdout.flush())
+            .is_ok()
     }
 
     pub fn fail(&self, error: &Error) {
@@ -165,7 +190,9 @@ fn write(text: &str) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
     // Styles are stripped into a buffer, since stripping straight to the stream costs a write for each line.
     let mut adapted = AutoStream::new(Vec::new(), AutoStream::choice(&stdout));
-    let written = adapted.write_all(text.as_bytes()).and_then(|()| stdout.write_all(&adapted.into_inner()));
+    let written = adapted
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.write_all(&adapted.into_inner()));
     match written.and_then(|()| stdout.flush()) {
         Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
             Err(Error::io("write", "standard output".as_ref(), cause))

@@ -12,7 +12,11 @@ use crate::workflow::world::World;
 use crate::workflow::{doctor, inbox};
 
 pub fn status(cx: &Context, out: &Output, as_line: bool) -> Result<()> {
-    let World { inbox: items, problems, .. } = World::survey(cx, 1)?;
+    let World {
+        inbox: items,
+        problems,
+        ..
+    } = World::survey(cx, 1)?;
     let as_json = || inbox::json(&items, &problems);
     if as_line {
         return out.show(as_json, |page| page.line(line(&items, &problems)));
@@ -41,10 +45,16 @@ fn line(items: &[Item], problems: &[String]) -> String {
 fn row(item: &Item, now: Timestamp) -> Vec<Cell> {
     let age = match item.snoozed_until {
         Some(_) => "snoozed".into(),
-        None => item.since.map(|since| words::age(since, now)).unwrap_or_default(),
+        None => item
+            .since
+            .map(|since| words::age(since, now))
+            .unwrap_or_default(),
     };
     vec![
-        (if item.counts() { WARNING } else { PLAIN }, item.kind.into()),
+        (
+            if item.counts() { WARNING } else { PLAIN },
+            item.kind.into(),
+        ),
         cell(&item.project),
         (STRONG, item.title.clone()),
         cell(age),
@@ -52,7 +62,11 @@ fn row(item: &Item, now: Timestamp) -> Vec<Cell> {
     ]
 }
 
-pub fn doctor(cx: &Context, out: &Output, check_keys: fn(&Context) -> Result<()>) -> Result<ExitCode> {
+pub fn doctor(
+    cx: &Context,
+    out: &Output,
+    check_keys: fn(&Context) -> Result<()>,
+) -> Result<ExitCode> {
     let checks = doctor::examine(cx, check_keys(cx));
     let is_usable = checks.iter().all(|check| check.ok || !check.required);
     let rows = checks.iter().flat_map(|check| {
@@ -63,11 +77,21 @@ pub fn doctor(cx: &Context, out: &Output, check_keys: fn(&Context) -> Result<()>
         } else {
             (WARNING, "missing")
         };
-        let remedy = check.remedy.iter().map(|remedy| vec![cell(""), cell(""), cell(remedy)]);
-        [vec![(STRONG, check.name.into()), (mark.0, mark.1.into()), cell(&check.found)]]
-            .into_iter()
-            .chain(remedy)
+        let remedy = check
+            .remedy
+            .iter()
+            .map(|remedy| vec![cell(""), cell(""), cell(remedy)]);
+        [vec![
+            (STRONG, check.name.into()),
+            (mark.0, mark.1.into()),
+            cell(&check.found),
+        ]]
+        .into_iter()
+        .chain(remedy)
     });
-    out.show(|| json!({"ok": is_usable, "checks": checks}), |page| page.table(0, rows))?;
+    out.show(
+        || json!({"ok": is_usable, "checks": checks}),
+        |page| page.table(0, rows),
+    )?;
     Ok(u8::from(!is_usable).into())
 }

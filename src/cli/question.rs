@@ -125,7 +125,10 @@ pub enum Command {
 }
 
 pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
-    let cx = &Context { session: session::from_environment(cx), ..cx.clone() };
+    let cx = &Context {
+        session: session::from_environment(cx),
+        ..cx.clone()
+    };
     let tool = match command {
         Command::Ask(_) => "ask",
         Command::Wait { .. } => "wait",
@@ -153,18 +156,43 @@ fn perform(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         Command::List { all } => return list(cx, out, *all),
         Command::Show { question } => return show(cx, out, &question::find(cx, question)?),
         Command::Ask(arguments) => {
-            return out.act(cx, ask::plan(cx, &cx.project_or_here()?, request(arguments)?)?);
+            return out.act(
+                cx,
+                ask::plan(cx, &cx.project_or_here()?, request(arguments)?)?,
+            );
         }
         Command::Wait { question, timeout } => {
-            return next::wait(cx, question, &Patience::new(*timeout, &|| false), &mut |brief| {
-                hand(brief) && !out.dry_run
-            });
+            return next::wait(
+                cx,
+                question,
+                &Patience::new(*timeout, &|| false),
+                &mut |brief| hand(brief) && !out.dry_run,
+            );
         }
         Command::Next => return next::next(cx, &cx.project_or_here()?, !out.dry_run, hand),
-        Command::Answer { which, text, options, approve, decline, reuse } => {
-            let text = text.as_deref().map(text_or_stdin).transpose()?.unwrap_or_default();
+        Command::Answer {
+            which,
+            text,
+            options,
+            approve,
+            decline,
+            reuse,
+        } => {
+            let text = text
+                .as_deref()
+                .map(text_or_stdin)
+                .transpose()?
+                .unwrap_or_default();
             let approval = (approve != decline).then_some(*approve);
-            (which, Reply::Answer(Answer { text, options: options.clone(), approval, reuse: reuse.clone() }))
+            (
+                which,
+                Reply::Answer(Answer {
+                    text,
+                    options: options.clone(),
+                    approval,
+                    reuse: reuse.clone(),
+                }),
+            )
         }
         Command::Defer { which, until } => (which, Reply::Defer { until: *until }),
         Command::Drop { which, why } => (which, Reply::Drop { why: why.clone() }),
@@ -172,7 +200,11 @@ fn perform(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     };
 
     let question = question::find(cx, &which.question)?;
-    let typed = if let Reply::Answer(answer) = &reply { answer.text.clone() } else { String::new() };
+    let typed = if let Reply::Answer(answer) = &reply {
+        answer.text.clone()
+    } else {
+        String::new()
+    };
     let outcome = send(cx, out, &question, reply, which.push);
     // What was piped in exists nowhere else.
     let key = question.draft_key();
@@ -181,20 +213,41 @@ fn perform(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         && question.needs_person()
         && Draft::load(cx, &key).is_ok_and(|draft| draft.is_blank())
     {
-        let _ = Draft { text: typed, ..Draft::blank(key) }.save(cx);
+        let _ = Draft {
+            text: typed,
+            ..Draft::blank(key)
+        }
+        .save(cx);
     }
     outcome
 }
 
-fn send(cx: &Context, out: &Output, question: &Question, reply: Reply, may_push: bool) -> Result<()> {
+fn send(
+    cx: &Context,
+    out: &Output,
+    question: &Question,
+    reply: Reply,
+    may_push: bool,
+) -> Result<()> {
     let is_answer = matches!(reply, Reply::Answer(_));
     let plan = question::plan(cx, question, reply)?;
     if question.traits().is_pushed && !may_push && !out.dry_run {
         let steps = "runs the repository's scripts/questions_edit.py, commits, and pushes to main";
         let hint = "Nothing was done. Add --push to allow it, or --dry-run to see the steps.";
-        return Err(Error::new(Code::NeedsFlag, format!("changing {} {steps}", question.reference), hint));
+        return Err(Error::new(
+            Code::NeedsFlag,
+            format!("changing {} {steps}", question.reference),
+            hint,
+        ));
     }
-    out.act(cx, if is_answer { drafts::discard_after(plan, question.draft_key()) } else { plan })
+    out.act(
+        cx,
+        if is_answer {
+            drafts::discard_after(plan, question.draft_key())
+        } else {
+            plan
+        },
+    )
 }
 
 fn request(ask: &Ask) -> Result<ask::Request> {
@@ -202,21 +255,41 @@ fn request(ask: &Ask) -> Result<ask::Request> {
         task: ask.task.clone(),
         kind: ask.kind,
         text: text_or_stdin(&ask.text)?,
-        options: ask.options.iter().map(|option| option.as_str().into()).collect(),
+        options: ask
+            .options
+            .iter()
+            .map(|option| option.as_str().into())
+            .collect(),
         allows_several: ask.multiple,
         context: ask.context.clone(),
         recommendation: ask.recommend.clone(),
         meanwhile: ask.meanwhile.clone(),
         is_blocker: ask.blocked,
     };
-    Ok(ask::Request { asked, parks: ask.park, issue: ask.issue.clone(), ..ask::Request::default() })
+    Ok(ask::Request {
+        asked,
+        parks: ask.park,
+        issue: ask.issue.clone(),
+        ..ask::Request::default()
+    })
 }
 
 fn list(cx: &Context, out: &Output, all: bool) -> Result<()> {
-    let Listing { questions, blocked, problems } = question::list(cx, &cx.projects);
-    let listed: Vec<_> = questions.iter().filter(|question| all || question.needs_person()).collect();
+    let Listing {
+        questions,
+        blocked,
+        problems,
+    } = question::list(cx, &cx.projects);
+    let listed: Vec<_> = questions
+        .iter()
+        .filter(|question| all || question.needs_person())
+        .collect();
     let as_json = || {
-        let listed: Value = listed.iter().copied().map(question::json::question).collect();
+        let listed: Value = listed
+            .iter()
+            .copied()
+            .map(question::json::question)
+            .collect();
         json!({"questions": listed, "blocked": blocked, "problems": problems})
     };
     out.show(as_json, |page| {
@@ -226,8 +299,12 @@ fn list(cx: &Context, out: &Output, all: bool) -> Result<()> {
         page.table(0, listed.iter().map(|question| row(cx, question)));
         if !blocked.is_empty() {
             page.heading("Blocked, nothing asked");
-            let row =
-                |blocker: &Blocker| vec![cell(&blocker.task), cell(text::shorten(&blocker.reason, 100))];
+            let row = |blocker: &Blocker| {
+                vec![
+                    cell(&blocker.task),
+                    cell(text::shorten(&blocker.reason, 100)),
+                ]
+            };
             page.table(2, blocked.iter().map(row));
         }
         for problem in &problems {
@@ -237,15 +314,43 @@ fn list(cx: &Context, out: &Output, all: bool) -> Result<()> {
 }
 
 fn row(cx: &Context, question: &Question) -> Vec<Cell> {
-    let state = if question.is_certain { question.state.word() } else { "possibly waiting" };
+    let state = if question.is_certain {
+        question.state.word()
+    } else {
+        "possibly waiting"
+    };
     vec![
         cell(&question.id),
-        cell(if cx.projects.len() > 1 { file::name(&question.project) } else { String::new() }),
+        cell(if cx.projects.len() > 1 {
+            file::name(&question.project)
+        } else {
+            String::new()
+        }),
         (STRONG, question.reference.clone()),
-        (if question.needs_person() { WARNING } else { PLAIN }, state.into()),
-        cell(question.asked_at.map(|at| words::age(at, cx.now())).unwrap_or_default()),
+        (
+            if question.needs_person() {
+                WARNING
+            } else {
+                PLAIN
+            },
+            state.into(),
+        ),
+        cell(
+            question
+                .asked_at
+                .map(|at| words::age(at, cx.now()))
+                .unwrap_or_default(),
+        ),
         cell(text::shorten(&question.title, 80)),
-        (WARNING, if question.tree_change.is_some() { "the tree has changed" } else { "" }.into()),
+        (
+            WARNING,
+            if question.tree_change.is_some() {
+                "the tree has changed"
+            } else {
+                ""
+            }
+            .into(),
+        ),
     ]
 }
 
@@ -255,17 +360,27 @@ fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
         .as_ref()
         .map(|address| Thread::fetch(cx, address).map(|(thread, _)| thread))
         .transpose();
-    let thread = fetched
-        .clone()
-        .unwrap_or_else(|_| question.thread.as_ref().and_then(|address| Thread::cached(cx, address)));
-    let comments =
-        thread.as_ref().zip(question.thread.as_ref()).map(|(thread, address)| thread.since_question(address));
+    let thread = fetched.clone().unwrap_or_else(|_| {
+        question
+            .thread
+            .as_ref()
+            .and_then(|address| Thread::cached(cx, address))
+    });
+    let comments = thread
+        .as_ref()
+        .zip(question.thread.as_ref())
+        .map(|(thread, address)| thread.since_question(address));
     let as_json = || {
         let mut value = question::json::question(question);
         value["comments"] = json!(comments);
         value["thread_error"] = json!(fetched.as_ref().err());
         let draft = Draft::load(cx, &question.draft_key());
-        value["draft"] = json!(draft.ok().map(|draft| draft.text).filter(|text| !text.is_empty()));
+        value["draft"] = json!(
+            draft
+                .ok()
+                .map(|draft| draft.text)
+                .filter(|text| !text.is_empty())
+        );
         value
     };
     out.show(as_json, |page| {
@@ -279,23 +394,33 @@ fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
             page.line(&comment.body);
         }
         if let Err(error) = &fetched {
-            page.styled(WARNING, format!("\nThe thread could not be fetched: {error}"));
+            page.styled(
+                WARNING,
+                format!("\nThe thread could not be fetched: {error}"),
+            );
         }
     })
 }
 
 fn describe(page: &mut Page, question: &Question) {
-    page.heading(format!("{}  {}, {}", question.reference, question.kind.word(), question.state.word()));
+    page.heading(format!(
+        "{}  {}, {}",
+        question.reference,
+        question.kind.word(),
+        question.state.word()
+    ));
     page.line(format!("{}\n{}", question.title, question.text).trim_end());
     page.table(
         2,
-        (1..).zip(&question.options).map(|(number, choice): (usize, _)| {
-            vec![
-                (STRONG, number.to_string()),
-                cell(&choice.text),
-                cell(choice.detail.as_deref().unwrap_or_default()),
-            ]
-        }),
+        (1..)
+            .zip(&question.options)
+            .map(|(number, choice): (usize, _)| {
+                vec![
+                    (STRONG, number.to_string()),
+                    cell(&choice.text),
+                    cell(choice.detail.as_deref().unwrap_or_default()),
+                ]
+            }),
     );
 
     if question.kind == Kind::SignOff {
@@ -304,10 +429,22 @@ fn describe(page: &mut Page, question: &Question) {
     if let Some(warning) = question.tree_warning() {
         page.styled(WARNING, warning);
     }
-    let facts = [("answer", &question.answer), ("next", &question.outlook), ("to paste", &question.relaunch)];
+    let facts = [
+        ("answer", &question.answer),
+        ("next", &question.outlook),
+        ("to paste", &question.relaunch),
+    ];
     let facts = facts
         .into_iter()
         .filter_map(|(name, value)| Some((name, value.as_ref()?)))
-        .chain(question.context.iter().map(|(name, value)| (name.as_str(), value)));
-    page.table(2, facts.map(|(name, value)| vec![(STRONG, name.into()), cell(value)]));
+        .chain(
+            question
+                .context
+                .iter()
+                .map(|(name, value)| (name.as_str(), value)),
+        );
+    page.table(
+        2,
+        facts.map(|(name, value)| vec![(STRONG, name.into()), cell(value)]),
+    );
 }

@@ -100,25 +100,44 @@ pub enum Command {
 }
 
 fn standard_unit(name: &str) -> std::result::Result<&'static str, String> {
-    unit::standard(name).ok_or_else(|| format!("expected one of {}", STANDARD.map(unit::short).join(", ")))
+    unit::standard(name)
+        .ok_or_else(|| format!("expected one of {}", STANDARD.map(unit::short).join(", ")))
 }
 
 pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
     let project = &cx.project()?;
-    let shelf = Shelf::of(project, if matches!(command, Command::List) { usize::MAX } else { 0 });
+    let shelf = Shelf::of(
+        project,
+        if matches!(command, Command::List) {
+            usize::MAX
+        } else {
+            0
+        },
+    );
     let open = |name: Option<&str>| {
-        shelf.find(name).map(|entry| Opened::new(cx, project, entry, predecessor(shelf.entries(), entry)))
+        shelf
+            .find(name)
+            .map(|entry| Opened::new(cx, project, entry, predecessor(shelf.entries(), entry)))
     };
     match command {
         Command::List => {
-            out.show(|| json::list(project, shelf.entries()), |page| list(page, project, &shelf))?;
+            out.show(
+                || json::list(project, shelf.entries()),
+                |page| list(page, project, &shelf),
+            )?;
         }
         Command::Show(which) => {
             let opened = open(which.name.as_deref())?.readable()?;
             out.show(|| json::show(&opened), |page| show(page, &opened))?;
         }
-        Command::Diff { old, new } => diff(cx, out, project, &shelf, old.as_deref(), new.as_deref())?,
-        Command::Check { which, max_behind, units } => {
+        Command::Diff { old, new } => {
+            diff(cx, out, project, &shelf, old.as_deref(), new.as_deref())?
+        }
+        Command::Check {
+            which,
+            max_behind,
+            units,
+        } => {
             return check(out, open(which.name.as_deref()), units, *max_behind);
         }
         Command::Export { which, format } => {
@@ -128,27 +147,52 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
                 Format::Sarif => Output::new(true, false).show(|| sarif::of(&opened), |_| {})?,
             }
         }
-        Command::Mark { finding, mark, reason } => {
+        Command::Mark {
+            finding,
+            mark,
+            reason,
+        } => {
             let (name, wanted) = match finding.split_once('#') {
                 Some((name, wanted)) => (Some(name), wanted),
                 None => (holder_of(&shelf, finding), finding.as_str()),
             };
             let opened = open(name)?;
             let finding = named(&opened, wanted)?;
-            out.act(cx, marks::plan(project, opened.entry.name(), finding, *mark, reason.as_deref()))?;
+            out.act(
+                cx,
+                marks::plan(
+                    project,
+                    opened.entry.name(),
+                    finding,
+                    *mark,
+                    reason.as_deref(),
+                ),
+            )?;
         }
         Command::Harvest { which, only } => {
             let opened = open(which.name.as_deref())?.readable()?;
             out.act(cx, harvest::plan(project, to_harvest(&opened, only)?)?)?;
         }
-        Command::Sweep { units, budget, no_write, fresh } => {
-            let chosen = STANDARD.into_iter().filter(|unit| units.is_empty() || units.contains(unit));
+        Command::Sweep {
+            units,
+            budget,
+            no_write,
+            fresh,
+        } => {
+            let chosen = STANDARD
+                .into_iter()
+                .filter(|unit| units.is_empty() || units.contains(unit));
             let units = chosen.map(String::from).collect();
             sweep(
                 cx,
                 out,
                 project,
-                sweep::Request { units, budget: *budget, writes: !no_write, is_fresh: *fresh },
+                sweep::Request {
+                    units,
+                    budget: *budget,
+                    writes: !no_write,
+                    is_fresh: *fresh,
+                },
             )?;
         }
     }
@@ -158,7 +202,12 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
 fn sweep(cx: &Context, out: &Output, project: &Path, request: sweep::Request) -> Result<()> {
     cancel::on_signals();
     let progress = |unit: &str, news: &str| {
-        let _ = writeln!(std::io::stderr(), "{:<13}{}", unit::short(unit), text::one_line(news));
+        let _ = writeln!(
+            std::io::stderr(),
+            "{:<13}{}",
+            unit::short(unit),
+            text::one_line(news)
+        );
     };
     let plan = sweep::plan(cx, project, request, progress)?;
     if !out.dry_run {
@@ -172,7 +221,9 @@ fn sweep(cx: &Context, out: &Output, project: &Path, request: sweep::Request) ->
 /// The name of the newest report that has a finding with this id.
 fn holder_of<'a>(shelf: &'a Shelf, id: &str) -> Option<&'a str> {
     let mut entries = shelf.entries().iter();
-    entries.find(|entry| entry.report().items().any(|item| item.id == id)).map(|entry| entry.name())
+    entries
+        .find(|entry| entry.report().items().any(|item| item.id == id))
+        .map(|entry| entry.name())
 }
 
 fn named<'a>(opened: &'a Opened, wanted: &str) -> Result<&'a Finding> {
@@ -188,10 +239,18 @@ fn to_harvest(opened: &Opened, only: &[String]) -> Result<Vec<harvest::Candidate
     let mut candidates = harvest::candidates(opened);
     let id_of = |wanted: &String| {
         let id = &named(opened, wanted)?.id;
-        candidates.iter().any(|candidate| candidate.id == *id).then_some(id).ok_or_else(|| {
-            let message = format!("{wanted} is neither DEFERRABLE nor [NEEDS-TRIAGE]");
-            Error::new(Code::NotNow, message, "Only those can be harvested. Nothing was written.")
-        })
+        candidates
+            .iter()
+            .any(|candidate| candidate.id == *id)
+            .then_some(id)
+            .ok_or_else(|| {
+                let message = format!("{wanted} is neither DEFERRABLE nor [NEEDS-TRIAGE]");
+                Error::new(
+                    Code::NotNow,
+                    message,
+                    "Only those can be harvested. Nothing was written.",
+                )
+            })
     };
     let ids = only.iter().map(id_of).collect::<Result<Vec<_>>>()?;
     candidates.retain(|candidate| ids.is_empty() || ids.contains(&&candidate.id));
@@ -201,7 +260,14 @@ fn to_harvest(opened: &Opened, only: &[String]) -> Result<Vec<harvest::Candidate
 fn headline(report: &Report) -> Cell {
     match report.headline() {
         words if report.is_incomplete() || report.error.is_some() => (BAD, words.to_uppercase()),
-        words => (if report.blocking() > 0 || !report.is_whole() { WARNING } else { PLAIN }, words),
+        words => (
+            if report.blocking() > 0 || !report.is_whole() {
+                WARNING
+            } else {
+                PLAIN
+            },
+            words,
+        ),
     }
 }
 
@@ -213,7 +279,11 @@ fn list(page: &mut Page, project: &Path, shelf: &Shelf) {
             let coverage = report.error.clone().or_else(|| {
                 (entry.kind != Kind::Other || !report.units.is_empty()).then(|| report.coverage())
             });
-            vec![(STRONG, entry.name().into()), headline(&report), cell(coverage.unwrap_or_default())]
+            vec![
+                (STRONG, entry.name().into()),
+                headline(&report),
+                cell(coverage.unwrap_or_default()),
+            ]
         }),
     );
     if shelf.entries().is_empty() {
@@ -227,10 +297,17 @@ fn list(page: &mut Page, project: &Path, shelf: &Shelf) {
 }
 
 fn finding_row(finding: &Finding) -> Vec<Cell> {
-    let place = finding.location.as_ref().map(ToString::to_string).unwrap_or_default();
+    let place = finding
+        .location
+        .as_ref()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     vec![
         cell(&finding.id),
-        (if finding.blocks() { BAD } else { STRONG }, finding.severity.word().into()),
+        (
+            if finding.blocks() { BAD } else { STRONG },
+            finding.severity.word().into(),
+        ),
         cell(text::shorten(&finding.title, 90)),
         cell(place),
     ]
@@ -238,7 +315,14 @@ fn finding_row(finding: &Finding) -> Vec<Cell> {
 
 fn show(page: &mut Page, opened: &Opened) {
     let report = &opened.report;
-    page.table(0, [vec![(STRONG, opened.entry.name().into()), headline(report), cell(report.coverage())]]);
+    page.table(
+        0,
+        [vec![
+            (STRONG, opened.entry.name().into()),
+            headline(report),
+            cell(report.coverage()),
+        ]],
+    );
     page.line(opened.anchors().join(", "));
     for remark in report.doubts.iter().chain(&report.warnings) {
         page.styled(WARNING, remark);
@@ -257,7 +341,10 @@ fn show(page: &mut Page, opened: &Opened) {
     page.table(
         2,
         units.chain(
-            report.absent_units().into_iter().map(|name| vec![cell(name), (WARNING, "absent".into())]),
+            report
+                .absent_units()
+                .into_iter()
+                .map(|name| vec![cell(name), (WARNING, "absent".into())]),
         ),
     );
     page.heading(report.tally());
@@ -272,7 +359,11 @@ fn show(page: &mut Page, opened: &Opened) {
                 .into_iter()
                 .filter_map(|(is_so, flag)| is_so.then_some(flag))
                 .chain(opened.mark(finding).map(|marking| marking.mark.word()));
-            [finding_row(finding), vec![(WARNING, flags.collect::<Vec<_>>().join(", "))]].concat()
+            [
+                finding_row(finding),
+                vec![(WARNING, flags.collect::<Vec<_>>().join(", "))],
+            ]
+            .concat()
         }),
     );
 }
@@ -286,10 +377,17 @@ fn diff(
     new: Option<&str>,
 ) -> Result<()> {
     let new = shelf.find(new)?;
-    let alone =
-        || Error::new(Code::NotFound, format!("no report comes before {}", new.file), "Comparing takes two.");
-    let old = old
-        .map_or_else(|| predecessor(shelf.entries(), new).ok_or_else(alone), |name| shelf.find(Some(name)))?;
+    let alone = || {
+        Error::new(
+            Code::NotFound,
+            format!("no report comes before {}", new.file),
+            "Comparing takes two.",
+        )
+    };
+    let old = old.map_or_else(
+        || predecessor(shelf.entries(), new).ok_or_else(alone),
+        |name| shelf.find(Some(name)),
+    )?;
     let [before, after] = [old, new].map(|entry| Opened::new(cx, project, entry, None).readable());
     let (before, after) = (before?.report, after?.report);
     let comparison = Comparison::of(&before, &after);
@@ -300,13 +398,25 @@ fn diff(
     out.show(
         || value,
         |page| {
-            page.heading(format!("{} to {}: {}", old.name(), new.name(), comparison.words()));
+            page.heading(format!(
+                "{} to {}: {}",
+                old.name(),
+                new.name(),
+                comparison.words()
+            ));
             page.styled(
                 if after.is_whole() { PLAIN } else { WARNING },
-                format!("In {}: {}; {}.", new.name(), after.coverage(), after.tally()),
+                format!(
+                    "In {}: {}; {}.",
+                    new.name(),
+                    after.coverage(),
+                    after.tally()
+                ),
             );
-            for (name, findings) in
-                comparison.lists().into_iter().filter(|(_, findings)| !findings.is_empty())
+            for (name, findings) in comparison
+                .lists()
+                .into_iter()
+                .filter(|(_, findings)| !findings.is_empty())
             {
                 page.heading(name);
                 page.table(2, findings.iter().map(finding_row));
@@ -329,12 +439,19 @@ fn check(
     };
     let file = opened.as_ref().ok().map(|opened| opened.entry.file.clone());
     let check = opened.map_or_else(
-        |error| Check { untrusted: vec![error.message], ..Check::default() },
+        |error| Check {
+            untrusted: vec![error.message],
+            ..Check::default()
+        },
         |opened| Check::of(&opened, &required, max_behind),
     );
-    let Check { untrusted, blocking } = &check;
+    let Check {
+        untrusted,
+        blocking,
+    } = &check;
     let is_ok = check.exit_code() == 0;
-    let as_json = || json!({"file": file, "ok": is_ok, "untrusted": untrusted, "blocking": blocking});
+    let as_json =
+        || json!({"file": file, "ok": is_ok, "untrusted": untrusted, "blocking": blocking});
     out.show(as_json, |page| {
         for why in untrusted {
             page.styled(BAD, format!("Cannot be relied on: {why}"));
@@ -343,7 +460,9 @@ fn check(
             page.styled(WARNING, format!("Blocking: {title}"));
         }
         if let Some(file) = file.as_ref().filter(|_| is_ok) {
-            page.line(format!("{file}: the required units are complete, and no finding blocks."));
+            page.line(format!(
+                "{file}: the required units are complete, and no finding blocks."
+            ));
         }
     })?;
     Ok(check.exit_code().into())

@@ -30,9 +30,13 @@ pub struct FindingRef {
 }
 
 fn finding_ref(text: &str) -> std::result::Result<FindingRef, &'static str> {
-    let (dimension, finding) =
-        text.split_once('/').ok_or("expected DIMENSION/FINDING, such as coherence/R1-02")?;
-    Ok(FindingRef { dimension: dimension.into(), finding: finding.into() })
+    let (dimension, finding) = text
+        .split_once('/')
+        .ok_or("expected DIMENSION/FINDING, such as coherence/R1-02")?;
+    Ok(FindingRef {
+        dimension: dimension.into(),
+        finding: finding.into(),
+    })
 }
 
 #[derive(Debug, Subcommand)]
@@ -186,13 +190,32 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         Command::Show(which) => {
             let board = Board::survey_for(cx, &which.review)?.recovered(cx);
             let review = board.find(&which.review)?;
-            return out.show(|| json::review(review, Detail::EveryFinding), |page| show(page, review));
+            return out.show(
+                || json::review(review, Detail::EveryFinding),
+                |page| show(page, review),
+            );
         }
-        Command::Start { spec, degree, title, budget } => {
-            let start = Start { spec: spec.clone(), degree: *degree, title: title.clone(), budget: *budget };
+        Command::Start {
+            spec,
+            degree,
+            title,
+            budget,
+        } => {
+            let start = Start {
+                spec: spec.clone(),
+                degree: *degree,
+                title: title.clone(),
+                budget: *budget,
+            };
             return out.act(cx, reviews::start(cx, start)?);
         }
-        Command::Merge { which, take, text, hunk, reset } => {
+        Command::Merge {
+            which,
+            take,
+            text,
+            hunk,
+            reset,
+        } => {
             let review = Board::survey(cx)?.find(&which.review)?.clone();
             let choice = match (take, text) {
                 (Some(side), _) => Choice::Side(side.clone()),
@@ -202,11 +225,17 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
             };
             return out.act(cx, merge::plan(cx, review, choice, *hunk)?);
         }
-        Command::Ask { which, finding, text } => {
+        Command::Ask {
+            which,
+            finding,
+            text,
+        } => {
             cancel::on_signals();
             let FindingRef { dimension, finding } = finding;
-            return out
-                .act(cx, reviews::consult(cx, &which.review, dimension, finding, &text_or_stdin(text)?)?);
+            return out.act(
+                cx,
+                reviews::consult(cx, &which.review, dimension, finding, &text_or_stdin(text)?)?,
+            );
         }
         Command::Wait { which, timeout } => {
             return crate::review::wait(
@@ -219,23 +248,68 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         Command::Run { workspace } => return runner::run(cx, workspace),
         Command::Apply(which) => (which, Request::Apply),
         Command::Accept(which) => (which, Request::Accept),
-        Command::Refuse { which, dimensions, .. } => (which, Request::Refuse(dimensions.clone())),
-        Command::Discuss { which, finding, text } => {
+        Command::Refuse {
+            which, dimensions, ..
+        } => (which, Request::Refuse(dimensions.clone())),
+        Command::Discuss {
+            which,
+            finding,
+            text,
+        } => {
             let FindingRef { dimension, finding } = finding.clone();
-            (which, Request::Discuss { dimension, finding, text: text_or_stdin(text)? })
+            (
+                which,
+                Request::Discuss {
+                    dimension,
+                    finding,
+                    text: text_or_stdin(text)?,
+                },
+            )
         }
-        Command::Gate { which, run, .. } => (which, if *run { Request::RunPass } else { Request::SkipPass }),
-        Command::Triage { which, finding, verdict } => {
+        Command::Gate { which, run, .. } => (
+            which,
+            if *run {
+                Request::RunPass
+            } else {
+                Request::SkipPass
+            },
+        ),
+        Command::Triage {
+            which,
+            finding,
+            verdict,
+        } => {
             let FindingRef { dimension, finding } = finding.clone();
-            (which, Request::Triage { dimension, finding, verdict: *verdict })
+            (
+                which,
+                Request::Triage {
+                    dimension,
+                    finding,
+                    verdict: *verdict,
+                },
+            )
         }
         Command::Resume { which, dimension } => (which, Request::Resume(dimension.clone())),
-        Command::Timeout { which, dimension, extend, .. } => {
-            (which, Request::Timeout { dimension: dimension.clone(), extend: *extend })
-        }
-        Command::Next { which, proceed, .. } => {
-            (which, if *proceed { Request::Continue } else { Request::Stop })
-        }
+        Command::Timeout {
+            which,
+            dimension,
+            extend,
+            ..
+        } => (
+            which,
+            Request::Timeout {
+                dimension: dimension.clone(),
+                extend: *extend,
+            },
+        ),
+        Command::Next { which, proceed, .. } => (
+            which,
+            if *proceed {
+                Request::Continue
+            } else {
+                Request::Stop
+            },
+        ),
     };
 
     Board::survey_current(cx)?.recovered(cx);
@@ -246,7 +320,10 @@ fn list(cx: &Context, out: &Output) -> Result<()> {
     let board = Board::survey(cx)?.recovered(cx);
     let reviews = board.reviews();
     let as_json = || {
-        let listed: Value = reviews.iter().map(|review| json::review(review, Detail::Counts)).collect();
+        let listed: Value = reviews
+            .iter()
+            .map(|review| json::review(review, Detail::Counts))
+            .collect();
         json!({"reviews": listed})
     };
     out.show(as_json, |page| {
@@ -265,8 +342,11 @@ fn conflicts(cx: &Context, out: &Output, review: &Review) -> Result<()> {
     let conflicts = merge::open_conflicts(cx, review)?;
     let numbered = || (1..).zip(&conflicts);
     let as_json = |(hunk, conflict): (usize, &diff::Conflict)| {
-        let sides: Vec<_> =
-            conflict.sides.iter().map(|(side, text)| json!({"side": side, "text": text})).collect();
+        let sides: Vec<_> = conflict
+            .sides
+            .iter()
+            .map(|(side, text)| json!({"side": side, "text": text}))
+            .collect();
         json!({"hunk": hunk, "line": conflict.line, "base": conflict.base, "sides": sides})
     };
     out.show(
@@ -274,7 +354,10 @@ fn conflicts(cx: &Context, out: &Output, review: &Review) -> Result<()> {
         |page| {
             for (hunk, conflict) in numbered() {
                 page.heading(format!("Conflict {hunk}, at line {}", conflict.line));
-                for (side, text) in [("before".into(), conflict.base.clone())].iter().chain(&conflict.sides) {
+                for (side, text) in [("before".into(), conflict.base.clone())]
+                    .iter()
+                    .chain(&conflict.sides)
+                {
                     page.styled(WARNING, format!("  {side}:"));
                     for line in text.lines() {
                         page.line(format!("    {line}"));
@@ -289,8 +372,15 @@ fn conflicts(cx: &Context, out: &Output, review: &Review) -> Result<()> {
 }
 
 fn headline(page: &mut Page, review: &Review) {
-    let degree = review.degree.map_or("degree unknown", |degree| degree.name());
-    page.heading(format!("{}  {degree}, {}, {}", review.id, review.standing(), review.cost_words()));
+    let degree = review
+        .degree
+        .map_or("degree unknown", |degree| degree.name());
+    page.heading(format!(
+        "{}  {degree}, {}, {}",
+        review.id,
+        review.standing(),
+        review.cost_words()
+    ));
 }
 
 fn dimension_row(dimension: &Dimension) -> Vec<Cell> {
@@ -299,7 +389,8 @@ fn dimension_row(dimension: &Dimension) -> Vec<Cell> {
         state if state.is_broken() => BAD,
         _ => PLAIN,
     };
-    let unseen = (dimension.is_live() && dimension.process.is_none()).then_some("process not visible");
+    let unseen =
+        (dimension.is_live() && dimension.process.is_none()).then_some("process not visible");
     vec![
         cell(&dimension.name),
         (style, dimension.outcome()),
@@ -319,13 +410,24 @@ fn show(page: &mut Page, review: &Review) {
         page.styled(WARNING, format!("Waiting for you: {}.", need.words(review)));
     }
     if review.can_run_pass() {
-        page.line(format!("Estimate for cross-cutting: {}.", Estimate::words(review.estimate.as_ref())));
+        page.line(format!(
+            "Estimate for cross-cutting: {}.",
+            Estimate::words(review.estimate.as_ref())
+        ));
     }
     for group in &overlap::find(review) {
-        page.line(format!("Raised independently: {}", overlap::words(review, group)));
+        page.line(format!(
+            "Raised independently: {}",
+            overlap::words(review, group)
+        ));
     }
     for dimension in &review.dimensions {
-        page.heading(format!("{}  {}, {}", dimension.name, dimension.outcome(), dimension.cost_words()));
+        page.heading(format!(
+            "{}  {}, {}",
+            dimension.name,
+            dimension.outcome(),
+            dimension.cost_words()
+        ));
         for remark in &dimension.remarks() {
             page.styled(WARNING, format!("  {remark}"));
         }

@@ -18,21 +18,31 @@ const MAX_TEXT_BYTES: usize = 9_000;
 
 /// Hands answers over where the model will take them for the user's words, and elsewhere says that they are there.
 pub fn tell(hook: &Hook) -> Result<()> {
-    if !records(hook).iter().any(|(record, _)| record.is_for_any_agent()) {
+    if !records(hook)
+        .iter()
+        .any(|(record, _)| record.is_for_any_agent())
+    {
         return Ok(());
     }
     // Hooks of one event run at the same time, and only one of them may tell.
-    let _lock = hook.cx.lock(&format!("hand over {}", local::dir(&hook.cx, &hook.project).display()))?;
+    let _lock = hook.cx.lock(&format!(
+        "hand over {}",
+        local::dir(&hook.cx, &hook.project).display()
+    ))?;
     let is_stop = hook.event.point == HookPoint::Stop;
     let is_trusted = hook.host.trusts_hook_at(&hook.event);
     let mut paragraphs = Vec::new();
     let mut handed = Vec::new();
-    for (record, asker) in records(hook).into_iter().filter(|(record, _)| record.is_for_any_agent()) {
+    for (record, asker) in records(hook)
+        .into_iter()
+        .filter(|(record, _)| record.is_for_any_agent())
+    {
         match asker {
             // An answer that could not be marked as collected would keep every stop from happening.
             Asker::Caller if is_trusted && !hook.event.stop_hook_active => {
                 let words = next::own_brief(&record).words;
-                if paragraphs.iter().map(String::len).sum::<usize>() + words.len() < MAX_TEXT_BYTES {
+                if paragraphs.iter().map(String::len).sum::<usize>() + words.len() < MAX_TEXT_BYTES
+                {
                     paragraphs.push(words);
                     handed.push(record);
                 } else {
@@ -40,11 +50,15 @@ pub fn tell(hook: &Hook) -> Result<()> {
                 }
             }
             Asker::Caller if !is_stop => paragraphs.push(record.notice()),
-            Asker::Caller if (is_trusted || !hook.event.stop_hook_active) && record.announce(&hook.cx)? => {
+            Asker::Caller
+                if (is_trusted || !hook.event.stop_hook_active) && record.announce(&hook.cx)? =>
+            {
                 paragraphs.push(record.notice());
             }
             // Someone else's answer is no reason to keep an agent from stopping.
-            Asker::Gone if !is_stop && is_first_mention(hook, &record)? => paragraphs.push(record.mention()),
+            Asker::Gone if !is_stop && is_first_mention(hook, &record)? => {
+                paragraphs.push(record.mention())
+            }
             _ => {}
         }
     }
@@ -80,17 +94,28 @@ fn is_first_mention(hook: &Hook, record: &Record) -> Result<bool> {
 /// Runs in the background after the agent has stopped, while it has a question open. Returns what to wake it with.
 pub fn await_notice(hook: &Hook) -> Result<Option<String>> {
     // At any other event, waking would block something. A headless run would wait for this hook before it ended.
-    if hook.event.point != HookPoint::Stop || hook.host.is_headless(&hook.cx) || awaited(hook).is_empty() {
+    if hook.event.point != HookPoint::Stop
+        || hook.host.is_headless(&hook.cx)
+        || awaited(hook).is_empty()
+    {
         return Ok(None);
     }
     // The agent starts one of these at every stop, and ends none.
-    let Some(_only_one) = Lock::if_free(&hook.cx.lock_path(&format!("rewake {}", hook.event.session_id)))?
+    let Some(_only_one) = Lock::if_free(
+        &hook
+            .cx
+            .lock_path(&format!("rewake {}", hook.event.session_id)),
+    )?
     else {
         return Ok(None);
     };
     let lifetime = Lifetime::of(hook);
     let mut doorbell = Doorbell::new(hook.cx.config.ui.file_events);
-    doorbell.watch(checkouts(hook).iter().map(|checkout| local::dir(&hook.cx, checkout)));
+    doorbell.watch(
+        checkouts(hook)
+            .iter()
+            .map(|checkout| local::dir(&hook.cx, checkout)),
+    );
     while !lifetime.is_over() {
         let awaited = awaited(hook);
         let mut notices = Vec::new();
@@ -112,8 +137,10 @@ pub fn await_notice(hook: &Hook) -> Result<Option<String>> {
 
 /// The session's questions that it has yet to hear of an answer to.
 fn awaited(hook: &Hook) -> Vec<Record> {
-    let own =
-        records(hook).into_iter().filter(|(_, asker)| *asker == Asker::Caller).map(|(record, _)| record);
+    let own = records(hook)
+        .into_iter()
+        .filter(|(_, asker)| *asker == Asker::Caller)
+        .map(|(record, _)| record);
     own.filter(|record| {
         let is_unanswered = record.is_waiting() && record.holder.is_none() && !record.is_for_review;
         is_unanswered || (record.is_for_any_agent() && !record.is_announced)
@@ -137,9 +164,14 @@ fn records(hook: &Hook) -> Vec<(Record, Asker)> {
 }
 
 fn checkouts(hook: &Hook) -> Vec<PathBuf> {
-    let asked_from =
-        Session::load(&hook.cx, &hook.event.session_id).map(|session| session.projects).unwrap_or_default();
+    let asked_from = Session::load(&hook.cx, &hook.event.session_id)
+        .map(|session| session.projects)
+        .unwrap_or_default();
     let mut checkouts = vec![hook.project.clone()];
-    checkouts.extend(asked_from.into_iter().filter(|checkout| *checkout != hook.project));
+    checkouts.extend(
+        asked_from
+            .into_iter()
+            .filter(|checkout| *checkout != hook.project),
+    );
     checkouts
 }

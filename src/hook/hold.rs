@@ -20,7 +20,12 @@ const MAX_QUESTIONS: usize = 4;
 
 /// Printing nothing leaves the agent to show its own dialog.
 pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
-    let Hook { cx, project, host, event } = hook;
+    let Hook {
+        cx,
+        project,
+        host,
+        event,
+    } = hook;
     let is_attended =
         Presence::last_used(cx, project).is_some_and(|at| cx.now().duration_since(at) < RECENTLY);
     if !is_attended || host.is_headless(cx) || !(1..=MAX_QUESTIONS).contains(&questions.len()) {
@@ -33,10 +38,12 @@ pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
         ..ask::Request::default()
     };
     let ask = |question| {
-        Ok(ask::plan(cx, project, request(question))?.apply(cx)?.facts["id"]
-            .as_str()
-            .unwrap_or_default()
-            .to_owned())
+        Ok(
+            ask::plan(cx, project, request(question))?.apply(cx)?.facts["id"]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned(),
+        )
     };
     let ids = questions.iter().map(ask).collect::<Result<Vec<_>>>()?;
 
@@ -44,12 +51,16 @@ pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
         let answers = questions
             .iter()
             .zip(records)
-            .filter_map(|(question, record)| Some((question.text.clone(), record.answer?.words.into())));
+            .filter_map(|(question, record)| {
+                Some((question.text.clone(), record.answer?.words.into()))
+            });
         if host
             .answer_own_questions(event, answers.collect())
             .is_some_and(|reply| super::print(&reply).is_ok())
         {
-            return ids.iter().try_for_each(|id| next::collect(cx, project, id, &mut |_| true).map(drop));
+            return ids
+                .iter()
+                .try_for_each(|id| next::collect(cx, project, id, &mut |_| true).map(drop));
         }
     }
 
@@ -60,7 +71,8 @@ pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
         }
         Ok(())
     };
-    ids.iter().try_for_each(|id| Record::update(cx, project, id, withdraw).map(drop))
+    ids.iter()
+        .try_for_each(|id| Record::update(cx, project, id, withdraw).map(drop))
 }
 
 fn asked(question: &OwnQuestion) -> Asked {

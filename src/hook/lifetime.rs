@@ -20,8 +20,8 @@ impl<'a> Lifetime<'a> {
         let mut processes = hook.host.session_processes(&hook.cx);
         if processes.is_empty() {
             // The hook's parent is usually a shell, which outlives the agent too.
-            let starter =
-                process::ancestors().find(|process| !SHELLS.iter().any(|shell| process.is_called(shell)));
+            let starter = process::ancestors()
+                .find(|process| !SHELLS.iter().any(|shell| process.is_called(shell)));
             processes.extend(starter.map(|process| process.id));
         }
         Self { hook, processes }
@@ -30,6 +30,7 @@ impl<'a> Lifetime<'a> {
     pub fn is_over(&self) -> bool {
         let cx = &self.hook.cx;
         !self.processes.iter().any(|process| process.is_alive())
-            || Session::load(cx, &self.hook.event.session_id).is_some_and(|session| session.has_ended)
+            || Session::load(cx, &self.hook.event.session_id)
+                .is_some_and(|session| session.has_ended)
     }
 }

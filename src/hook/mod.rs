@@ -25,9 +25,15 @@ const WAKE_THE_AGENT: u8 = 2;
 pub fn run(context: impl FnOnce() -> Result<Context>, rewakes: bool) -> ExitCode {
     std::panic::set_hook(Box::new(|_| std::process::exit(0)));
     let mut message = Vec::new();
-    let _ = io::stdin().take(MAX_MESSAGE_BYTES).read_to_end(&mut message);
-    let Some(event) = HookEvent::parse(&message) else { return ExitCode::SUCCESS };
-    let Ok(hook) = context().and_then(|cx| Hook::new(cx, event)) else { return ExitCode::SUCCESS };
+    let _ = io::stdin()
+        .take(MAX_MESSAGE_BYTES)
+        .read_to_end(&mut message);
+    let Some(event) = HookEvent::parse(&message) else {
+        return ExitCode::SUCCESS;
+    };
+    let Ok(hook) = context().and_then(|cx| Hook::new(cx, event)) else {
+        return ExitCode::SUCCESS;
+    };
     if !rewakes {
         let _ = hook.respond();
         return ExitCode::SUCCESS;
@@ -50,7 +56,10 @@ impl Hook {
     fn new(mut cx: Context, event: HookEvent) -> Result<Self> {
         let host = session::host_of_hook(&cx, &event);
         if !event.session_id.is_empty() {
-            cx.session = Some(SessionId { agent: host.name().into(), id: event.session_id.clone() });
+            cx.session = Some(SessionId {
+                agent: host.name().into(),
+                id: event.session_id.clone(),
+            });
         }
         let project = match &event.cwd {
             Some(cwd) if cwd.is_absolute() && !cx.projects_were_given => {
@@ -58,7 +67,12 @@ impl Hook {
             }
             _ => cx.project_or_here()?,
         };
-        Ok(Self { cx, event, host, project })
+        Ok(Self {
+            cx,
+            event,
+            host,
+            project,
+        })
     }
 
     fn respond(&self) -> Result<()> {
@@ -93,7 +107,11 @@ impl Hook {
 
     fn record_session(&self) -> Result<()> {
         Session::record(&self.cx, |session| {
-            session.transcript = self.event.transcript_path.clone().or(session.transcript.take());
+            session.transcript = self
+                .event
+                .transcript_path
+                .clone()
+                .or(session.transcript.take());
         })
     }
 
@@ -106,8 +124,15 @@ impl Hook {
             Asking::InWindow => Wait::Question,
             Asking::InWindowWhileWorking => Wait::OpenQuestion,
         };
-        let texts: Vec<_> = own.questions.iter().map(|question| question.text.as_str()).collect();
-        self.waits(wait, Some(text::one_line(&text::shorten(&texts.join(" "), 400))))
+        let texts: Vec<_> = own
+            .questions
+            .iter()
+            .map(|question| question.text.as_str())
+            .collect();
+        self.waits(
+            wait,
+            Some(text::one_line(&text::shorten(&texts.join(" "), 400))),
+        )
     }
 
     fn notified(&self) -> Result<()> {

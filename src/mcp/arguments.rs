@@ -54,7 +54,10 @@ impl From<Ask> for ask::Request {
             blocked,
         } = ask;
 
-        let options = options.iter().map(|option| option.as_str().into()).collect();
+        let options = options
+            .iter()
+            .map(|option| option.as_str().into())
+            .collect();
         let asked = Asked {
             task,
             kind,
@@ -66,7 +69,12 @@ impl From<Ask> for ask::Request {
             meanwhile,
             is_blocker: blocked,
         };
-        Self { asked, parks: park, issue, ..Self::default() }
+        Self {
+            asked,
+            parks: park,
+            issue,
+            ..Self::default()
+        }
     }
 }
 

@@ -8,7 +8,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::handler::server::wrapper::Parameters;
-use rmcp::model::{CallToolResult, Implementation, RequestMetaObject, ServerCapabilities, ServerConfig};
+use rmcp::model::{
+    CallToolResult, Implementation, RequestMetaObject, ServerCapabilities, ServerConfig,
+};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde_json::{Value, json};
@@ -37,7 +39,11 @@ const MAX_LISTED: usize = 20;
 
 pub fn run(cx: Context, may_post: bool) -> system::Result<()> {
     let failed = |cause: String| {
-        Error::new(Code::Io, format!("the MCP session failed: {cause}"), "Start it from an MCP client.")
+        Error::new(
+            Code::Io,
+            format!("the MCP session failed: {cause}"),
+            "Start it from an MCP client.",
+        )
     };
     let executor = tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -46,8 +52,18 @@ pub fn run(cx: Context, may_post: bool) -> system::Result<()> {
     let served = executor.block_on(async {
         let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
             .with_max_line_length(MAX_MESSAGE_BYTES);
-        match (Server { cx: Arc::new(cx), may_post }).serve(transport).await {
-            Ok(session) => session.waiting().await.map(drop).map_err(|cause| failed(cause.to_string())),
+        match (Server {
+            cx: Arc::new(cx),
+            may_post,
+        })
+        .serve(transport)
+        .await
+        {
+            Ok(session) => session
+                .waiting()
+                .await
+                .map(drop)
+                .map_err(|cause| failed(cause.to_string())),
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(cause) => Err(failed(cause.to_string())),
         }
@@ -71,7 +87,13 @@ impl Server {
         &self,
         operation: impl FnOnce(&Context) -> system::Result<Value> + Send + 'static,
     ) -> CallToolResult {
-        self.call(|cx| operation(&Context { only_looks: true, ..cx.clone() })).await
+        self.call(|cx| {
+            operation(&Context {
+                only_looks: true,
+                ..cx.clone()
+            })
+        })
+        .await
     }
 
     /// For a tool that has to know which session is calling.
@@ -81,7 +103,10 @@ impl Server {
         operation: impl FnOnce(&Context) -> system::Result<Value> + Send + 'static,
     ) -> CallToolResult {
         self.call(move |cx| {
-            operation(&Context { session: session::from_tool_call(cx, &meta.0.0), ..cx.clone() })
+            operation(&Context {
+                session: session::from_tool_call(cx, &meta.0.0),
+                ..cx.clone()
+            })
         })
         .await
     }
@@ -100,7 +125,9 @@ impl Server {
                 "message": format!("{}. Nothing is approved or decided. Wait again, or call `next`.", error.message),
             })),
             Ok(Err(error)) => CallToolResult::structured_error(json!({"error": error})),
-            Err(panic) => CallToolResult::structured_error(json!({"error": {"message": panic.to_string()}})),
+            Err(panic) => {
+                CallToolResult::structured_error(json!({"error": {"message": panic.to_string()}}))
+            }
         }
     }
 }
@@ -124,7 +151,11 @@ impl Server {
     /// Park a task on one question for the user, or record a sign-off request or a blocker. Returns an id
     /// at once; nothing is approved by asking. Then call `next`.
     #[tool]
-    async fn ask(&self, Parameters(ask): Parameters<Ask>, meta: RequestMetaObject) -> CallToolResult {
+    async fn ask(
+        &self,
+        Parameters(ask): Parameters<Ask>,
+        meta: RequestMetaObject,
+    ) -> CallToolResult {
         let request = ask::Request::from(ask);
         let may_post = self.may_post;
         self.call_from(meta, move |cx| {
@@ -166,7 +197,9 @@ impl Server {
     async fn next(&self, meta: RequestMetaObject, cancelled: CancellationToken) -> CallToolResult {
         self.call_from(meta, move |cx| {
             let mut reply = Value::Null;
-            next::next(cx, &cx.project_or_here()?, true, &mut |brief| keep(&mut reply, brief, &cancelled))?;
+            next::next(cx, &cx.project_or_here()?, true, &mut |brief| {
+                keep(&mut reply, brief, &cancelled)
+            })?;
             Ok(reply)
         })
         .await
@@ -248,15 +281,20 @@ impl Server {
     /// Everything that is waiting for the user.
     #[tool(annotations(read_only_hint = true))]
     async fn status(&self) -> CallToolResult {
-        self.look(|cx| World::survey(cx, 1).map(|world| inbox::json(&world.inbox, &world.problems))).await
+        self.look(|cx| World::survey(cx, 1).map(|world| inbox::json(&world.inbox, &world.problems)))
+            .await
     }
 
     /// Propose a memory checkpoint. It waits for the user, who accepts, edits or rejects each item; nothing
     /// is remembered until then.
     #[tool]
     async fn memory_propose(&self, Parameters(draft): Parameters<Draft>) -> CallToolResult {
-        self.call(move |cx| Ok(json!(proposal::plan(cx, &cx.project_or_here()?, draft, None)?.apply(cx)?)))
-            .await
+        self.call(move |cx| {
+            Ok(json!(
+                proposal::plan(cx, &cx.project_or_here()?, draft, None)?.apply(cx)?
+            ))
+        })
+        .await
     }
 
     /// Search this project's memories and past transcripts.

@@ -24,46 +24,82 @@ pub struct Write {
 
 impl Write {
     pub fn diff(&self) -> String {
-        let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
-        format!("{}:\n{}", file::name(&self.path), diff::unified(before, after))
+        let [before, after] =
+            [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
+        format!(
+            "{}:\n{}",
+            file::name(&self.path),
+            diff::unified(before, after)
+        )
     }
 
     /// The same change, made to a file that now holds `current`. `None` is a conflict.
     pub fn rebased(&self, current: Option<String>) -> Option<Self> {
         let says_the_same = |a: &str, b: &str| note::substance(a) == note::substance(b);
-        let after = match (self.before.as_deref(), self.after.as_deref(), current.as_deref()) {
+        let after = match (
+            self.before.as_deref(),
+            self.after.as_deref(),
+            current.as_deref(),
+        ) {
             _ if current == self.before || current == self.after => self.after.clone(),
             // A memory whose counters alone have moved is still the one to remove, or the one that was created.
             (Some(before), None, Some(now)) if says_the_same(before, now) => None,
             (None, Some(after), Some(now)) if says_the_same(after, now) => current.clone(),
             // An index that we began stays, for the pointers that others have added to it.
-            (Some(before), None, Some(now)) if self.path.ends_with(INDEX) => Some(merged(before, "", now)?),
+            (Some(before), None, Some(now)) if self.path.ends_with(INDEX) => {
+                Some(merged(before, "", now)?)
+            }
             (Some(before), Some(after), Some(now)) => Some(merged(before, after, now)?),
             _ => return None,
         };
-        Some(Self { path: self.path.clone(), before: current, after })
+        Some(Self {
+            path: self.path.clone(),
+            before: current,
+            after,
+        })
     }
 }
 
 /// `None` if both sides changed the same lines.
 fn merged(base: &str, ours: &str, theirs: &str) -> Option<String> {
     let sides = [ours, theirs].map(|side| (String::new(), side.to_owned()));
-    let agreed = |piece| if let Piece::Agreed(text) = piece { Some(text) } else { None };
+    let agreed = |piece| {
+        if let Piece::Agreed(text) = piece {
+            Some(text)
+        } else {
+            None
+        }
+    };
     diff::merge(base, &sides).into_iter().map(agreed).collect()
 }
 
 /// A file's exact text.
 pub fn read(path: &Path) -> Result<Option<String>> {
-    let Some(bytes) = file::read(path)? else { return Ok(None) };
+    let Some(bytes) = file::read(path)? else {
+        return Ok(None);
+    };
     String::from_utf8(bytes).map(Some).map_err(|_| {
         let message = format!("{} is not UTF-8", path.display());
-        Error::new(Code::Damaged, message, "Save it as UTF-8; MindStone skips it too.")
+        Error::new(
+            Code::Damaged,
+            message,
+            "Save it as UTF-8; MindStone skips it too.",
+        )
     })
 }
 
 pub fn section(heading: &str, bullets: impl Iterator<Item = String>) -> String {
-    let bullets: String = bullets.map(|bullet| format!("- {}\n", markdown::escape(&bullet))).collect();
-    format!("\n### {heading}\n{}", if bullets.is_empty() { "- None.\n" } else { &bullets })
+    let bullets: String = bullets
+        .map(|bullet| format!("- {}\n", markdown::escape(&bullet)))
+        .collect();
+    format!(
+        "\n### {heading}\n{}",
+        if bullets.is_empty() {
+            "- None.\n"
+        } else {
+            &bullets
+        }
+    )
 }
 
 /// Writes that build on one another, so that two items may change one file.
@@ -75,7 +111,11 @@ pub struct Changes<'a> {
 
 impl<'a> Changes<'a> {
     pub fn new(cx: &Context, store: &'a Store) -> Self {
-        Self { store, today: cx.now().strftime("%Y-%m-%d").to_string(), writes: Vec::new() }
+        Self {
+            store,
+            today: cx.now().strftime("%Y-%m-%d").to_string(),
+            writes: Vec::new(),
+        }
     }
 
     fn change(
@@ -84,7 +124,10 @@ impl<'a> Changes<'a> {
         change: impl FnOnce(Option<&str>) -> std::result::Result<String, &'static str>,
     ) -> Result<()> {
         let path = self.store.writable(name)?;
-        let earlier = self.writes.extract_if(.., |write| write.path == path).next();
+        let earlier = self
+            .writes
+            .extract_if(.., |write| write.path == path)
+            .next();
         let (before, so_far) = match earlier {
             Some(write) => (write.before, write.after),
             None => read(&path).map(|text| (text.clone(), text))?,
@@ -93,7 +136,11 @@ impl<'a> Changes<'a> {
         let refused = |why| Error::new(Code::Changed, format!("{name} {why}"), hint);
         let after = Some(change(so_far.as_deref()).map_err(refused)?);
         if before != after {
-            self.writes.push(Write { path, before, after });
+            self.writes.push(Write {
+                path,
+                before,
+                after,
+            });
         }
         Ok(())
     }
@@ -156,17 +203,28 @@ fn counted(text: &str, outcome: Outcome, counts_hit: bool, today: &str) -> Strin
 /// Writes it bare and in column 0, the only form that the Stop hook can add to.
 fn set_field(lines: &mut Vec<String>, key: &str, value: &str) {
     let is_fence = |index: &usize| lines[*index].trim_end_matches(['\r', '\n']) == "---";
-    let Some(fence) = (1..lines.len()).find(is_fence) else { return };
+    let Some(fence) = (1..lines.len()).find(is_fence) else {
+        return;
+    };
     let field = format!("{key}: {value}\n");
-    match lines[..fence].iter().rposition(|line| line.starts_with(&format!("{key}:"))) {
+    match lines[..fence]
+        .iter()
+        .rposition(|line| line.starts_with(&format!("{key}:")))
+    {
         Some(index) => lines[index] = with_endings_of(&lines[index], &field),
         None => lines.insert(fence, with_endings_of(&lines[fence], &field)),
     }
 }
 
 pub fn has_stop_hook(store: &Store) -> bool {
-    let Some(dir) = &store.mindstone else { return false };
-    let scan_state = || file::read_text(&dir.join(".memory-index-state.json")).ok().flatten();
+    let Some(dir) = &store.mindstone else {
+        return false;
+    };
+    let scan_state = || {
+        file::read_text(&dir.join(".memory-index-state.json"))
+            .ok()
+            .flatten()
+    };
     dir.join("hooks/session_end.py").exists()
         || scan_state().is_some_and(|state| state.contains("hit_scan_offsets"))
         || super::log::recent(store).contains("### Auto-archive")
@@ -175,25 +233,46 @@ pub fn has_stop_hook(store: &Store) -> bool {
 /// One item's writes, for showing. Where there is a Stop hook, a hit is not shown as ours to add.
 pub fn preview(cx: &Context, store: &Store, change: &Change) -> Result<Vec<Write>> {
     let mut changes = Changes::new(cx, store);
-    changes.add(change, matches!(change, Change::Use(_)) && !has_stop_hook(store)).map(|()| changes.writes)
+    changes
+        .add(
+            change,
+            matches!(change, Change::Use(_)) && !has_stop_hook(store),
+        )
+        .map(|()| changes.writes)
 }
 
 pub fn accepted(proposal: &Proposal) -> impl Iterator<Item = &Item> {
-    proposal.items.iter().filter(|item| item.is_accepted == Some(true))
+    proposal
+        .items
+        .iter()
+        .filter(|item| item.is_accepted == Some(true))
 }
 
 fn accepted_uses(proposal: &Proposal) -> impl Iterator<Item = &Use> {
-    accepted(proposal).filter_map(|item| if let Change::Use(used) = &item.change { Some(used) } else { None })
+    accepted(proposal).filter_map(|item| {
+        if let Change::Use(used) = &item.change {
+            Some(used)
+        } else {
+            None
+        }
+    })
 }
 
 /// The writes for the accepted items.
-pub fn writes(cx: &Context, store: &Store, proposal: &Proposal, covered: &Offsets) -> Result<Vec<Write>> {
+pub fn writes(
+    cx: &Context,
+    store: &Store,
+    proposal: &Proposal,
+    covered: &Offsets,
+) -> Result<Vec<Write>> {
     if let Some(item) = accepted(proposal).find(|item| item.base != base_of(store, &item.change)) {
         let message = format!("{} has changed since it was proposed", item.change.file());
         let hint = "Nothing was changed. Look at that item in the cockpit and accept it again, or reject it.";
         return Err(Error::new(Code::Changed, message, hint));
     }
-    let used: Vec<_> = accepted_uses(proposal).map(|used| used.file.as_str()).collect();
+    let used: Vec<_> = accepted_uses(proposal)
+        .map(|used| used.file.as_str())
+        .collect();
     let counted_by_hook = match has_stop_hook(store) {
         true if proposal.is_from_live_agent => used,
         true => transcript::naming(cx, store, covered, &used),
@@ -217,11 +296,18 @@ pub fn log_entry(proposal: &Proposal) -> Option<String> {
         uses.map(|used| format!("{} — {}", used.file, used.reason))
     };
     let created = accepted(proposal).filter(|item| matches!(item.change, Change::Create { .. }));
-    let stale = cited(&[Outcome::NoLongerRelevant]).map(|line| format!("No longer relevant: {line}"));
+    let stale =
+        cited(&[Outcome::NoLongerRelevant]).map(|line| format!("No longer relevant: {line}"));
     let sections = [
-        section("Memories cited", cited(&[Outcome::Helped, Outcome::Prevented])),
+        section(
+            "Memories cited",
+            cited(&[Outcome::Helped, Outcome::Prevented]),
+        ),
         section("Prevented confirmations", cited(&[Outcome::Prevented])),
-        section("New memories proposed", created.map(|item| item.change.file().to_owned())),
+        section(
+            "New memories proposed",
+            created.map(|item| item.change.file().to_owned()),
+        ),
         section("Lint", stale),
     ];
     Some(format!("{summary}\n{}", sections.concat()))
@@ -233,13 +319,25 @@ mod tests {
 
     #[test]
     fn counters_start_from_the_parsed_value_and_no_other_byte_changes() {
-        let nested = "---\r\nprevented: \"2\"\r\nmetadata:\r\n  hits: 7\r\n---\r\nhits: in the body\r\n";
+        let nested =
+            "---\r\nprevented: \"2\"\r\nmetadata:\r\n  hits: 7\r\n---\r\nhits: in the body\r\n";
         let expected = "---\r\nprevented: 3\r\nmetadata:\r\n  hits: 7\r\nhits: 8\r\n\
                         last_applied: 2026-02-03\r\n---\r\nhits: in the body\r\n";
-        assert_eq!(counted(nested, Outcome::Prevented, true, "2026-02-03"), expected);
-        assert_eq!(counted(nested, Outcome::Helped, false, "2026-02-03"), nested);
         assert_eq!(
-            counted("no frontmatter\n---\n", Outcome::Prevented, true, "2026-02-03"),
+            counted(nested, Outcome::Prevented, true, "2026-02-03"),
+            expected
+        );
+        assert_eq!(
+            counted(nested, Outcome::Helped, false, "2026-02-03"),
+            nested
+        );
+        assert_eq!(
+            counted(
+                "no frontmatter\n---\n",
+                Outcome::Prevented,
+                true,
+                "2026-02-03"
+            ),
             "no frontmatter\n---\n"
         );
     }

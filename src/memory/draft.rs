@@ -92,9 +92,24 @@ pub fn usable_part(cx: &Context, store: &Store, mut draft: Draft) -> (Draft, Vec
             .inspect_err(|error| left_out.push(format!("Left out: {}", error.message)))
             .is_ok()
     };
-    draft.memories.retain(|used| is_usable(Draft { memories: vec![used.clone()], ..Draft::default() }));
-    draft.new_memories.retain(|new| is_usable(Draft { new_memories: vec![new.clone()], ..Draft::default() }));
-    draft.edits.retain(|edit| is_usable(Draft { edits: vec![edit.clone()], ..Draft::default() }));
+    draft.memories.retain(|used| {
+        is_usable(Draft {
+            memories: vec![used.clone()],
+            ..Draft::default()
+        })
+    });
+    draft.new_memories.retain(|new| {
+        is_usable(Draft {
+            new_memories: vec![new.clone()],
+            ..Draft::default()
+        })
+    });
+    draft.edits.retain(|edit| {
+        is_usable(Draft {
+            edits: vec![edit.clone()],
+            ..Draft::default()
+        })
+    });
     (draft, left_out)
 }
 
@@ -110,10 +125,12 @@ pub fn items(cx: &Context, store: &Store, title: &str, draft: Draft) -> Result<V
         question: text::one_line(&new.question),
         file: new.file,
     });
-    let edits = draft
-        .edits
-        .into_iter()
-        .map(|edit| Change::Edit(Replacement { replace: text::clean_keeping_tabs(&edit.replace), ..edit }));
+    let edits = draft.edits.into_iter().map(|edit| {
+        Change::Edit(Replacement {
+            replace: text::clean_keeping_tabs(&edit.replace),
+            ..edit
+        })
+    });
     let all: Vec<_> = creations
         .chain(edits)
         .chain(uses.into_iter().map(Change::Use))
@@ -126,14 +143,20 @@ pub fn items(cx: &Context, store: &Store, title: &str, draft: Draft) -> Result<V
     }
     let item = |change: Change| {
         let is_reserved = matches!(change, Change::Create { .. })
-            && [IDENTITY, INDEX].iter().any(|name| name.eq_ignore_ascii_case(change.file()));
+            && [IDENTITY, INDEX]
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(change.file()));
         if is_reserved {
             let message = format!("{} cannot be a new memory", change.file());
             let hint = "Propose an edit instead.";
             return Err(Error::new(Code::NotNow, message, hint));
         }
         changes::preview(cx, store, &change)?;
-        Ok(Item { base: base_of(store, &change), change, is_accepted: None })
+        Ok(Item {
+            base: base_of(store, &change),
+            change,
+            is_accepted: None,
+        })
     };
     all.into_iter().map(item).collect()
 }
@@ -146,7 +169,9 @@ fn content(new: &NewMemory, today: &str) -> String {
         .find(|kind| name.starts_with(kind))
         .unwrap_or("project");
     // MindStone does not unescape, so the two characters that would need it are replaced.
-    let description = text::one_line(&new.description).replace('"', "'").replace('\\', "/");
+    let description = text::one_line(&new.description)
+        .replace('"', "'")
+        .replace('\\', "/");
     let counters = format!(
         "hits: 0\nprevented: 0\nlast_applied: null\ncreated: {today}\nhalf_life_days: 30\ncritical: false\nevergreen: false"
     );
@@ -157,10 +182,21 @@ fn content(new: &NewMemory, today: &str) -> String {
 }
 
 fn log_entry(store: &Store, today: &str, title: &str, draft: &Draft) -> String {
-    let Summary { decisions, patterns, mistakes, novel_situations, .. } = &draft.summary;
-    let labelled = [("Pattern", patterns), ("Mistake", mistakes), ("New", novel_situations)];
-    let noted =
-        labelled.iter().flat_map(|(label, lines)| lines.iter().map(move |line| format!("{label}: {line}")));
+    let Summary {
+        decisions,
+        patterns,
+        mistakes,
+        novel_situations,
+        ..
+    } = &draft.summary;
+    let labelled = [
+        ("Pattern", patterns),
+        ("Mistake", mistakes),
+        ("New", novel_situations),
+    ];
+    let noted = labelled
+        .iter()
+        .flat_map(|(label, lines)| lines.iter().map(move |line| format!("{label}: {line}")));
     let happened = draft
         .log_entry
         .lines()

@@ -18,7 +18,11 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
 }
 
 pub fn with_lf(text: &str) -> String {
-    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() }
+    if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.into()
+    }
 }
 
 fn key_and_rest(line: &str) -> Option<(&str, &str)> {
@@ -34,11 +38,16 @@ fn scalar(text: &str) -> Value {
         Value::Null
     } else if let Ok(flag) = text.to_ascii_lowercase().parse::<bool>() {
         flag.into()
-    } else if let Some(number) =
-        text.parse::<i64>().ok().filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))
+    } else if let Some(number) = text
+        .parse::<i64>()
+        .ok()
+        .filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))
     {
         number.into()
-    } else if let Some(items) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+    } else if let Some(items) = text
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+    {
         items
             .split(',')
             .map(str::trim)
@@ -46,7 +55,10 @@ fn scalar(text: &str) -> Value {
             .map(|item| item.trim_matches(['"', '\'']))
             .collect()
     } else {
-        text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text).into()
+        text.strip_prefix('"')
+            .and_then(|rest| rest.strip_suffix('"'))
+            .unwrap_or(text)
+            .into()
     }
 }
 
@@ -56,12 +68,17 @@ impl Fields {
         let mut nested = BTreeMap::new();
         let mut lines = block.lines().peekable();
         while let Some(line) = lines.next() {
-            let Some((key, rest)) = key_and_rest(line) else { continue };
+            let Some((key, rest)) = key_and_rest(line) else {
+                continue;
+            };
             let is_block = matches!(rest, ">" | ">-" | ">+" | "|" | "|-" | "|+");
             let takes_more = is_block || (key == "metadata" && rest.is_empty());
-            let is_inside =
-                |line: &&str| takes_more && (line.starts_with([' ', '\t']) || line.trim().is_empty());
-            let inside: Vec<_> = std::iter::from_fn(|| lines.next_if(is_inside)).map(str::trim).collect();
+            let is_inside = |line: &&str| {
+                takes_more && (line.starts_with([' ', '\t']) || line.trim().is_empty())
+            };
+            let inside: Vec<_> = std::iter::from_fn(|| lines.next_if(is_inside))
+                .map(str::trim)
+                .collect();
             let value = match rest.as_bytes() {
                 [b'>', ..] if is_block => inside
                     .iter()
@@ -96,15 +113,21 @@ impl Fields {
     }
 
     pub fn text(&self, key: &str) -> Option<String> {
-        self.is_set(key)
-            .then(|| self.get(key).as_str().map_or_else(|| self.get(key).to_string(), String::from))
+        self.is_set(key).then(|| {
+            self.get(key)
+                .as_str()
+                .map_or_else(|| self.get(key).to_string(), String::from)
+        })
     }
 
     pub fn list(&self, key: &str) -> Vec<String> {
-        let items = self
-            .get(key)
-            .as_array()
-            .map(|items| items.iter().filter_map(Value::as_str).map(String::from).collect());
+        let items = self.get(key).as_array().map(|items| {
+            items
+                .iter()
+                .filter_map(Value::as_str)
+                .map(String::from)
+                .collect()
+        });
         items.unwrap_or_else(|| Vec::from_iter(self.text(key)))
     }
 
@@ -136,7 +159,11 @@ impl Fields {
 
     pub fn date(&self, key: &str) -> Option<Timestamp> {
         let text = self.text(key)?;
-        text.parse().ok().or_else(|| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
+        text.parse().ok().or_else(|| {
+            TimeZone::UTC
+                .to_timestamp(text.parse::<DateTime>().ok()?)
+                .ok()
+        })
     }
 }
 
@@ -166,24 +193,38 @@ mod tests {
             "hits: 0\ncreated:\nmetadata: \n  hits: 7\n  created: 2026-01-02\n  deep:\n    critical: true\n  invariant: >\n    text",
         );
         assert_eq!(
-            (fields.counter("hits"), fields.is_set("critical"), fields.text("invariant")),
+            (
+                fields.counter("hits"),
+                fields.is_set("critical"),
+                fields.text("invariant")
+            ),
             (0.0, true, Some(">".into()))
         );
-        assert_eq!(fields.date("created").unwrap().to_string(), "2026-01-02T00:00:00Z");
+        assert_eq!(
+            fields.date("created").unwrap().to_string(),
+            "2026-01-02T00:00:00Z"
+        );
     }
 
     #[test]
     fn numbers_go_through_a_float() {
         let counter = |text| Fields::parse(&format!("n: {text}")).counter("n");
         assert_eq!(
-            ["\"3\"", "2.5", "true", "1_000", "'3'", "5 # note", "1e309", "-2"].map(counter),
+            [
+                "\"3\"", "2.5", "true", "1_000", "'3'", "5 # note", "1e309", "-2"
+            ]
+            .map(counter),
             [3.0, 2.5, 1.0, 1000.0, 0.0, 0.0, 0.0, 0.0]
         );
     }
 
     #[test]
     fn an_imperfect_fence_means_no_fields() {
-        for text in ["\u{feff}---\na: 1\n---\n", "--- \na: 1\n---\n", "---\na: 1\n---"] {
+        for text in [
+            "\u{feff}---\na: 1\n---\n",
+            "--- \na: 1\n---\n",
+            "---\na: 1\n---",
+        ] {
             assert_eq!(split(text), None, "{text:?}");
         }
     }

@@ -27,30 +27,47 @@ pub struct Health {
 
 /// Ours, or else the last that the log shows.
 pub fn last_checkpoint(store: &Store) -> Result<Option<Timestamp>> {
-    Ok(apply::covered(store)?.0.max(log::last_checkpoint(&log::recent(store))))
+    Ok(apply::covered(store)?
+        .0
+        .max(log::last_checkpoint(&log::recent(store))))
 }
 
 impl Health {
     pub fn of(cx: &Context, store: &Store, notes: &[Note]) -> Result<Self> {
         let now = cx.now();
         let index = file::read_text(&store.memories.join(INDEX))?.unwrap_or_default();
-        let pointers = pattern!(r"(?m)^ *[-*] +(?:\[[^\]]*\]\((?:\./)?([^)/:]+\.md)\)|`([^`/]+\.md)`)")
-            .captures_iter(&index);
-        let pointers: std::collections::BTreeSet<_> =
-            pointers.filter_map(|found| found.get(1).or(found.get(2))).map(|name| name.as_str()).collect();
-        let exists =
-            |name: &str| store.mindstone.iter().chain([&store.memories]).any(|dir| dir.join(name).exists());
+        let pointers =
+            pattern!(r"(?m)^ *[-*] +(?:\[[^\]]*\]\((?:\./)?([^)/:]+\.md)\)|`([^`/]+\.md)`)")
+                .captures_iter(&index);
+        let pointers: std::collections::BTreeSet<_> = pointers
+            .filter_map(|found| found.get(1).or(found.get(2)))
+            .map(|name| name.as_str())
+            .collect();
+        let exists = |name: &str| {
+            store
+                .mindstone
+                .iter()
+                .chain([&store.memories])
+                .any(|dir| dir.join(name).exists())
+        };
         let files = |is_so: &dyn Fn(&Note) -> bool| {
-            notes.iter().filter(|note| is_so(note)).map(|note| note.file.clone()).collect()
+            notes
+                .iter()
+                .filter(|note| is_so(note))
+                .map(|note| note.file.clone())
+                .collect()
         };
         let is_old = |note: &Note| {
-            note.fields.date("created").is_some_and(|created| now.duration_since(created) > STALE)
+            note.fields
+                .date("created")
+                .is_some_and(|created| now.duration_since(created) > STALE)
         };
         let last_checkpoint = last_checkpoint(store)?;
         let sessions = transcript::sessions(cx, store);
         let is_weighed = store.mindstone.is_some();
-        let is_indexed =
-            |path: &std::path::Path| index::has_read(store, path) || mindstone::has_embedded(store, path);
+        let is_indexed = |path: &std::path::Path| {
+            index::has_read(store, path) || mindstone::has_embedded(store, path)
+        };
         Ok(Self {
             last_checkpoint,
             sessions_since_checkpoint: sessions
@@ -69,31 +86,49 @@ impl Health {
                 .map(|name| (*name).to_owned())
                 .collect(),
             stale: files(&|note| {
-                is_weighed && !note.is_pinned() && note.fields.counter("hits") == 0.0 && is_old(note)
+                is_weighed
+                    && !note.is_pinned()
+                    && note.fields.counter("hits") == 0.0
+                    && is_old(note)
             }),
             critical_without_invariant: files(&|note| {
                 is_weighed
                     && note.fields.is_set("critical")
-                    && note.fields.text("invariant").is_none_or(|rule| rule.len() < 3)
+                    && note
+                        .fields
+                        .text("invariant")
+                        .is_none_or(|rule| rule.len() < 3)
             }),
-            misplaced: misplaced::find(cx, store)?.iter().map(|path| cx.abbreviate(path)).collect(),
+            misplaced: misplaced::find(cx, store)?
+                .iter()
+                .map(|path| cx.abbreviate(path))
+                .collect(),
             misread: files(&|note| !note.warnings(store).is_empty()),
         })
     }
 
     pub fn sessions(&self) -> String {
-        format!("{} since the last checkpoint", words::count(self.sessions_since_checkpoint, "session"))
+        format!(
+            "{} since the last checkpoint",
+            words::count(self.sessions_since_checkpoint, "session")
+        )
     }
 
     /// Each kind of trouble that there is, with the files that have it.
     pub fn troubles(&self) -> impl Iterator<Item = (&'static str, &[String])> {
         let all = [
-            ("Not where Claude Code reads; `ca-tui memory move` moves them", &self.misplaced),
+            (
+                "Not where Claude Code reads; `ca-tui memory move` moves them",
+                &self.misplaced,
+            ),
             ("Transcripts not yet indexed", &self.unindexed_transcripts),
             ("Missing from MEMORY.md", &self.missing_from_index),
             ("Dead pointers in MEMORY.md", &self.dead_pointers),
             ("Stale: over 90 days old, with no hit", &self.stale),
-            ("Critical, without an invariant", &self.critical_without_invariant),
+            (
+                "Critical, without an invariant",
+                &self.critical_without_invariant,
+            ),
             ("Not read as their author meant", &self.misread),
         ];
         all.into_iter()

@@ -9,8 +9,10 @@ use crate::system::text;
 
 pub fn of(project: &Path, form: &Draft, covers: Option<&Offsets>) -> String {
     let covers = covers.map_or("None".into(), |offsets| {
-        let pairs: Vec<_> =
-            offsets.iter().map(|(name, offset)| format!("{}: {offset}", quoted(name))).collect();
+        let pairs: Vec<_> = offsets
+            .iter()
+            .map(|(name, offset)| format!("{}: {offset}", quoted(name)))
+            .collect();
         format!("Some({{{}}})", pairs.join(", "))
     });
     let content = format!(
@@ -21,13 +23,20 @@ pub fn of(project: &Path, form: &Draft, covers: Option<&Offsets>) -> String {
         list(form.edits.iter().map(edited)),
         quoted(&form.log_entry),
     );
-    format!("m-{}", text::fingerprint(&[&project.to_string_lossy(), &content]))
+    format!(
+        "m-{}",
+        text::fingerprint(&[&project.to_string_lossy(), &content])
+    )
 }
 
 fn summary(summary: &Summary) -> String {
-    let [decisions, patterns, mistakes, novel] =
-        [&summary.decisions, &summary.patterns, &summary.mistakes, &summary.novel_situations]
-            .map(|lines| list(lines.iter().map(|line| quoted(line))));
+    let [decisions, patterns, mistakes, novel] = [
+        &summary.decisions,
+        &summary.patterns,
+        &summary.mistakes,
+        &summary.novel_situations,
+    ]
+    .map(|lines| list(lines.iter().map(|line| quoted(line))));
     let title = quoted(&summary.title);
     format!(
         "Summary {{ title: {title}, decisions: {decisions}, patterns: {patterns}, mistakes: {mistakes}, novel_situations: {novel} }}"
@@ -40,17 +49,25 @@ fn used(used: &Use) -> String {
         Outcome::Prevented => "Prevented",
         Outcome::NoLongerRelevant => "NoLongerRelevant",
     };
-    format!("Use {{ file: {}, outcome: {outcome}, reason: {} }}", quoted(&used.file), quoted(&used.reason))
+    format!(
+        "Use {{ file: {}, outcome: {outcome}, reason: {} }}",
+        quoted(&used.file),
+        quoted(&used.reason)
+    )
 }
 
 fn created(new: &NewMemory) -> String {
     let [file, description, body, question] =
         [&new.file, &new.description, &new.body, &new.question].map(|text| quoted(text));
-    format!("NewMemory {{ file: {file}, description: {description}, body: {body}, question: {question} }}")
+    format!(
+        "NewMemory {{ file: {file}, description: {description}, body: {body}, question: {question} }}"
+    )
 }
 
 fn edited(edit: &Replacement) -> String {
     let [file, find, replace, question] =
         [&edit.file, &edit.find, &edit.replace, &edit.question].map(|text| quoted(text));
-    format!("Replacement {{ file: {file}, find: {find}, replace: {replace}, question: {question} }}")
+    format!(
+        "Replacement {{ file: {file}, find: {find}, replace: {replace}, question: {question} }}"
+    )
 }

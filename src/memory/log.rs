@@ -13,9 +13,15 @@ use crate::system::words;
 const RECENT_LINES: usize = 20_000;
 
 pub fn recent(store: &Store) -> String {
-    let Ok(Some(mut pages)) = Pages::open(&store.log()) else { return String::new() };
+    let Ok(Some(mut pages)) = Pages::open(&store.log()) else {
+        return String::new();
+    };
     let lines: Vec<_> = pages.before(u64::MAX).take(RECENT_LINES).collect();
-    lines.iter().rev().flat_map(|line| [line.text.as_str(), "\n"]).collect()
+    lines
+        .iter()
+        .rev()
+        .flat_map(|line| [line.text.as_str(), "\n"])
+        .collect()
 }
 
 fn is_script_block(line: &str) -> bool {
@@ -49,9 +55,15 @@ pub fn folded(log: &str) -> String {
     entries.push(entry);
     // What comes before the first entry is the file's own preamble.
     let skipped = usize::from(entries[0].script_blocks == 0);
-    let shown = |FoldedEntry { text, script_blocks }: &FoldedEntry| match *script_blocks {
+    let shown = |FoldedEntry {
+                     text,
+                     script_blocks,
+                 }: &FoldedEntry| match *script_blocks {
         0 => format!("{text}\n\n"),
-        count => format!("{text}\n*{} folded*\n\n", words::count(count, "automatic archive note")),
+        count => format!(
+            "{text}\n*{} folded*\n\n",
+            words::count(count, "automatic archive note")
+        ),
     };
     entries[skipped..].iter().rev().map(shown).collect()
 }
@@ -65,7 +77,9 @@ fn checkpoint_time(line: &str) -> Option<Timestamp> {
     if let Some(rest) = line.strip_prefix("### Checkpoint-archive") {
         return rest.split_whitespace().last()?.parse().ok();
     }
-    let heading = line.strip_prefix("## ").filter(|heading| !heading.contains("Undid"))?;
+    let heading = line
+        .strip_prefix("## ")
+        .filter(|heading| !heading.contains("Undid"))?;
     let day: Date = heading.get(..10)?.parse().ok()?;
     TimeZone::UTC.to_timestamp(day.into()).ok()
 }
@@ -80,7 +94,11 @@ mod tests {
                    ### Auto-archive — t\n- Archived: x\n\
                    ### Checkpoint-archive — 2026-01-02T03:04:05+00:00\n- Vector health: failed=2\n\
                    ## 2026-01-02 — Two\n";
-        let shown: Vec<_> = folded(log).lines().filter(|line| !line.is_empty()).map(String::from).collect();
+        let shown: Vec<_> = folded(log)
+            .lines()
+            .filter(|line| !line.is_empty())
+            .map(String::from)
+            .collect();
         assert_eq!(
             shown,
             [
@@ -92,6 +110,9 @@ mod tests {
                 "*2 automatic archive notes folded*"
             ]
         );
-        assert_eq!(last_checkpoint(log).unwrap().to_string(), "2026-01-02T03:04:05Z");
+        assert_eq!(
+            last_checkpoint(log).unwrap().to_string(),
+            "2026-01-02T03:04:05Z"
+        );
     }
 }

@@ -28,7 +28,10 @@ pub struct Indexer {
 
 impl Indexer {
     pub fn installed(store: &Store) -> Option<Self> {
-        let dir = store.mindstone.clone().filter(|dir| dir.join("hooks/indexer.py").is_file())?;
+        let dir = store
+            .mindstone
+            .clone()
+            .filter(|dir| dir.join("hooks/indexer.py").is_file())?;
         let python = Some(dir.join(".venv/bin/python"))
             .filter(|python| python.is_file())
             .or_else(|| child::find_program("python3"))?;
@@ -47,31 +50,51 @@ impl Indexer {
         let setting = |name, default: &str| std::env::var(name).unwrap_or_else(|_| default.into());
         let url = setting("EMBEDDER_BASE_URL", "http://127.0.0.1:11434/v1");
         let model = setting("EMBEDDER_MODEL", "nomic-embed-text");
-        let key_variable =
-            Some(if url.contains("openai.com") { "OPENAI_API_KEY" } else { "EMBEDDER_API_KEY" }.into());
+        let key_variable = Some(
+            if url.contains("openai.com") {
+                "OPENAI_API_KEY"
+            } else {
+                "EMBEDDER_API_KEY"
+            }
+            .into(),
+        );
         let not_run = |why: String| {
             let message = format!("indexer.py was not run: {why}");
             let hint = "It would replace good vectors with zeros. Mend the embedder first.";
             Error::new(Code::Index, message, hint)
         };
-        let width = Embedder::new(config::Embedder { url, model, key_variable })
-            .embed(&["probe"])
-            .map_err(not_run)?
-            .first()
-            .map_or(0, Vec::len);
+        let width = Embedder::new(config::Embedder {
+            url,
+            model,
+            key_variable,
+        })
+        .embed(&["probe"])
+        .map_err(not_run)?
+        .first()
+        .map_or(0, Vec::len);
         if width != WIDTH {
-            return Err(not_run(format!("its embedder gives {width} numbers, and vectors.db takes {WIDTH}")));
+            return Err(not_run(format!(
+                "its embedder gives {width} numbers, and vectors.db takes {WIDTH}"
+            )));
         }
         let finished = self.run("indexer.py", &["backfill"])?;
         let output = format!("{}\n{}", finished.text(), finished.stderr);
         let trouble = output
             .lines()
             .find(|line| pattern!("ERROR|Traceback|Failed to|error=|failed=[1-9]").is_match(line));
-        match (trouble, output.lines().find(|line| line.contains("New chunks:"))) {
+        match (
+            trouble,
+            output.lines().find(|line| line.contains("New chunks:")),
+        ) {
             (None, Some(count)) if finished.status.success() => Ok(text::one_line(count)),
             _ => {
                 let why = trouble.map_or_else(
-                    || format!("it printed no count of new chunks ({})", finished.complaint()),
+                    || {
+                        format!(
+                            "it printed no count of new chunks ({})",
+                            finished.complaint()
+                        )
+                    },
                     text::one_line,
                 );
                 let message = format!("indexer.py did not succeed: {why}");
@@ -85,12 +108,15 @@ impl Indexer {
     pub fn verify(&self, name: &str, question: &str) -> std::result::Result<(), String> {
         last_line(&self.dir, &format!("/{name}")).ok_or("it has no rows in vectors.db")?;
         let recalled = self
-            .run("recall.py", &["--source", "memory", "--k", "4", "--", question])
+            .run(
+                "recall.py",
+                &["--source", "memory", "--k", "4", "--", question],
+            )
             .map_err(|error| error.message)?;
         let output = recalled.text();
-        let result = output
-            .lines()
-            .find(|line| pattern!(r"^ *[0-9]+\. \[").is_match(line) && line.contains(&format!("/{name} ")));
+        let result = output.lines().find(|line| {
+            pattern!(r"^ *[0-9]+\. \[").is_match(line) && line.contains(&format!("/{name} "))
+        });
         match result.filter(|_| recalled.status.success()) {
             Some(line) if line.contains("sim=0.500") => {
                 Err("recall.py gave exactly 0.500, as it does for a vector of zeros".into())
@@ -109,11 +135,18 @@ impl Indexer {
         child::watch(
             &mut command,
             Input::Bytes(b""),
-            &Limits { is_cancellable: true, ..Limits::within(PATIENCE) },
+            &Limits {
+                is_cancellable: true,
+                ..Limits::within(PATIENCE)
+            },
             &mut (),
         )
         .map_err(|failure| {
-            Error::new(Code::ScriptFailed, format!("{script} {}", failure.words()), "Run it by hand.")
+            Error::new(
+                Code::ScriptFailed,
+                format!("{script} {}", failure.words()),
+                "Run it by hand.",
+            )
         })
     }
 }
@@ -133,8 +166,13 @@ fn last_line(dir: &Path, ending: &str) -> Option<i64> {
 
 /// Archives usually end in records that are never embedded, so this looks for a turn past the last embedded line.
 pub fn has_embedded(store: &Store, path: &Path) -> bool {
-    let embedded = store.mindstone.as_ref().and_then(|dir| last_line(dir, &format!("/{}", file::name(path))));
-    let Some((mut left, mut records)) = embedded.zip(Records::open(path, 0).ok()) else { return false };
+    let embedded = store
+        .mindstone
+        .as_ref()
+        .and_then(|dir| last_line(dir, &format!("/{}", file::name(path))));
+    let Some((mut left, mut records)) = embedded.zip(Records::open(path, 0).ok()) else {
+        return false;
+    };
     while let Some(record) = records.next_record() {
         left -= 1;
         if left < 0 && transcript::turn(record).is_some() {

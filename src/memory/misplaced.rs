@@ -24,7 +24,9 @@ pub fn find(cx: &Context, store: &Store) -> Result<Vec<PathBuf>> {
         // With another config folder in use, the usual one may be a second account's, whose own memories must stay.
         let is_unread = folder.ancestors().nth(2) == store.memories.ancestors().nth(2);
         let created = transaction::created_files(store)?;
-        let memories = file::list(&folder).into_iter().filter(|path| is_memory(path));
+        let memories = file::list(&folder)
+            .into_iter()
+            .filter(|path| is_memory(path));
         found.extend(memories.filter(|path| is_unread || created.contains(&file::resolve(path))));
     }
     Ok(found)
@@ -40,20 +42,40 @@ fn is_memory(path: &Path) -> bool {
 pub fn plan_move(cx: &Context, store: Store) -> Result<Plan> {
     let paths = find(cx, &store)?;
     if paths.is_empty() {
-        let message = format!("every memory of this project is in {}", cx.abbreviate(&store.memories));
-        return Err(Error::new(Code::AlreadyDone, message, "There is nothing to move."));
+        let message = format!(
+            "every memory of this project is in {}",
+            cx.abbreviate(&store.memories)
+        );
+        return Err(Error::new(
+            Code::AlreadyDone,
+            message,
+            "There is nothing to move.",
+        ));
     }
     let preview = Preview::new(format!(
         "Move {} to where Claude Code reads them",
         words::count(paths.len(), "memory file")
     ))
-    .steps(paths.iter().map(|path| format!("Move {}", cx.abbreviate(path))))
-    .step(format!("to {}, each with its line of {INDEX}.", cx.abbreviate(&store.memories)))
+    .steps(
+        paths
+            .iter()
+            .map(|path| format!("Move {}", cx.abbreviate(path))),
+    )
+    .step(format!(
+        "to {}, each with its line of {INDEX}.",
+        cx.abbreviate(&store.memories)
+    ))
     .step("One whose name is taken there by a different memory stays where it is.");
     Ok(preview.then(move |cx| {
         let _lock = transaction::lock(cx, &store)?;
         let names = words::list(paths.iter().map(|path| file::name(path)));
-        let entry = Entry::begin(cx, "memory move", &store.project.to_string_lossy(), names, ())?;
+        let entry = Entry::begin(
+            cx,
+            "memory move",
+            &store.project.to_string_lossy(),
+            names,
+            (),
+        )?;
         entry.finish(cx, move_all(cx, &store, &paths))
     }))
 }
@@ -63,7 +85,9 @@ fn move_all(cx: &Context, store: &Store, paths: &[PathBuf]) -> Result<Receipt> {
     let mut notes = Vec::new();
     for path in paths {
         let name = file::name(path);
-        let Some(text) = changes::read(path)? else { continue };
+        let Some(text) = changes::read(path)? else {
+            continue;
+        };
         let target = store.confined(store.memories.join(&name))?;
         if changes::read(&target)?.is_some_and(|other| other != text) {
             notes.push(format!(
@@ -75,8 +99,11 @@ fn move_all(cx: &Context, store: &Store, paths: &[PathBuf]) -> Result<Receipt> {
         move_one(store, path, &target, &text)?;
         moved.push(name);
     }
-    let outcome =
-        format!("Moved {} to {}.", words::count(moved.len(), "memory file"), cx.abbreviate(&store.memories));
+    let outcome = format!(
+        "Moved {} to {}.",
+        words::count(moved.len(), "memory file"),
+        cx.abbreviate(&store.memories)
+    );
     Ok(Receipt::new(outcome).notes(notes).fact("moved", moved))
 }
 
@@ -89,18 +116,22 @@ fn move_one(store: &Store, from: &Path, to: &Path, text: &str) -> Result<()> {
 
     let old_index_path = from.with_file_name(INDEX);
     let old_index = changes::read(&old_index_path)?.unwrap_or_default();
-    let (pointers, others): (Vec<_>, Vec<_>) =
-        old_index.split_inclusive('\n').partition(|line| line.contains(&link));
+    let (pointers, others): (Vec<_>, Vec<_>) = old_index
+        .split_inclusive('\n')
+        .partition(|line| line.contains(&link));
     let index_path = store.writable(INDEX)?;
     let index = changes::read(&index_path)?.unwrap_or_default();
     if !index.contains(&link) {
-        let pointer = pointers
-            .first()
-            .map_or_else(|| changes::pointer(&Note::parse(to, text)), |line| line.trim_end().into());
+        let pointer = pointers.first().map_or_else(
+            || changes::pointer(&Note::parse(to, text)),
+            |line| line.trim_end().into(),
+        );
         file::replace(
             &store.memories,
             &index_path,
-            replace_once(&index, "", &pointer).unwrap_or(index).as_bytes(),
+            replace_once(&index, "", &pointer)
+                .unwrap_or(index)
+                .as_bytes(),
         )?;
     }
 

@@ -49,7 +49,12 @@ impl Weight {
     }
 
     pub fn working(&self) -> String {
-        let Self { hits, prevented, age_days, half_life } = self;
+        let Self {
+            hits,
+            prevented,
+            age_days,
+            half_life,
+        } = self;
         format!(
             "(ln(1 + {hits} hits) + 3 × {prevented} prevented + 1) × exp(-{age_days:.1} days / {half_life}) = {:.2}",
             self.value()
@@ -106,25 +111,41 @@ impl Note {
 
     /// MindStone's quirks matter only where it is the reader.
     pub fn warnings(&self, store: &Store) -> &[String] {
-        if store.mindstone.is_some() || !self.is_readable { &self.quirks } else { &[] }
+        if store.mindstone.is_some() || !self.is_readable {
+            &self.quirks
+        } else {
+            &[]
+        }
     }
 
     /// Indexes, logs and roadmaps live among the memories but are not ranked with them.
     pub fn is_listed(&self) -> bool {
-        self.file != INDEX && !matches!(self.fields.get("type").as_str(), Some("index" | "log" | "roadmap"))
+        self.file != INDEX
+            && !matches!(
+                self.fields.get("type").as_str(),
+                Some("index" | "log" | "roadmap")
+            )
     }
 
     /// `None` when it is pinned.
     pub fn weight(&self, now: Timestamp) -> Option<Weight> {
         // An unreadable `last_applied` does not fall back to `created`.
-        let anchor =
-            self.fields.date(if self.fields.is_set("last_applied") { "last_applied" } else { "created" });
+        let anchor = self.fields.date(if self.fields.is_set("last_applied") {
+            "last_applied"
+        } else {
+            "created"
+        });
         (!self.is_pinned()).then(|| Weight {
             hits: self.fields.counter("hits"),
             prevented: self.fields.counter("prevented"),
-            age_days: anchor
-                .map_or(0.0, |anchor| now.duration_since(anchor).as_secs_f64().max(0.0) / 86_400.0),
-            half_life: self.fields.number("half_life_days").filter(|&days| days > 0.0).unwrap_or(30.0),
+            age_days: anchor.map_or(0.0, |anchor| {
+                now.duration_since(anchor).as_secs_f64().max(0.0) / 86_400.0
+            }),
+            half_life: self
+                .fields
+                .number("half_life_days")
+                .filter(|&days| days > 0.0)
+                .unwrap_or(30.0),
         })
     }
 }
@@ -132,12 +153,19 @@ impl Note {
 /// What must be equal for two versions to be the same memory: a routine hit is no change.
 pub fn substance(text: &str) -> String {
     let text = frontmatter::with_lf(text);
-    let is_counter =
-        |line: &&str| ["hits:", "last_applied:", "prevented:"].iter().any(|key| line.trim().starts_with(key));
+    let is_counter = |line: &&str| {
+        ["hits:", "last_applied:", "prevented:"]
+            .iter()
+            .any(|key| line.trim().starts_with(key))
+    };
     frontmatter::split(&text).map_or(text.clone(), |(block, body)| {
         format!(
             "{}\n---\n{body}",
-            block.lines().filter(|line| !is_counter(line)).collect::<Vec<_>>().join("\n")
+            block
+                .lines()
+                .filter(|line| !is_counter(line))
+                .collect::<Vec<_>>()
+                .join("\n")
         )
     })
 }
@@ -161,7 +189,10 @@ pub fn ranked(store: &Store, now: Timestamp) -> Vec<Note> {
         note.is_listed().then(|| (heaviness(&note), Box::new(note)))
     };
     // Boxed, since sorting moves each many times.
-    let mut notes: Vec<_> = parallel::map(&paths(store), weighed).into_iter().flatten().collect();
+    let mut notes: Vec<_> = parallel::map(&paths(store), weighed)
+        .into_iter()
+        .flatten()
+        .collect();
     notes.sort_by(|a, b| b.0.total_cmp(&a.0));
     notes.into_iter().map(|(_, note)| *note).collect()
 }
@@ -187,13 +218,20 @@ impl Boost {
             .flatten()
             .filter(|(part, _)| here.contains(&part.to_lowercase()));
         Self {
-            active: active.filter_map(|(_, project)| project.as_str().map(String::from)).collect(),
+            active: active
+                .filter_map(|(_, project)| project.as_str().map(String::from))
+                .collect(),
             factor: hints["settings"]["match_boost"].as_f64().unwrap_or(5.0),
         }
     }
 
     pub fn on(&self, note: &Note) -> f64 {
-        if note.fields.list("projects").iter().any(|project| self.active.contains(project)) {
+        if note
+            .fields
+            .list("projects")
+            .iter()
+            .any(|project| self.active.contains(project))
+        {
             self.factor
         } else {
             1.0
@@ -204,7 +242,8 @@ impl Boost {
     pub fn rerank(&self, notes: &mut [Note], now: Timestamp) {
         let boosted = |note: &Note| {
             if note.is_readable {
-                note.weight(now).map_or(f64::INFINITY, |weight| weight.value() * self.on(note))
+                note.weight(now)
+                    .map_or(f64::INFINITY, |weight| weight.value() * self.on(note))
             } else {
                 -1.0
             }
@@ -216,7 +255,11 @@ impl Boost {
 pub fn json(store: &Store, note: &Note, now: Timestamp) -> Value {
     let is_weighed = note.is_weighed_in(store);
     let whole = |number: f64| {
-        if number.fract() == 0.0 && number < 1e15 { json!(number as u64) } else { json!(number) }
+        if number.fract() == 0.0 && number < 1e15 {
+            json!(number as u64)
+        } else {
+            json!(number)
+        }
     };
     json!({
         "file": note.file,
@@ -241,10 +284,20 @@ mod tests {
     #[test]
     fn weight_is_logarithmic_in_hits_and_decays_by_e() {
         let now = "2026-03-31T00:00:00Z".parse().unwrap();
-        let value = |block| note(block).weight(now).map(|weight| (weight.value() * 1e4).round() / 1e4);
+        let value = |block| {
+            note(block)
+                .weight(now)
+                .map(|weight| (weight.value() * 1e4).round() / 1e4)
+        };
         assert_eq!(value("created: 2026-03-01"), Some(0.3679));
-        assert_eq!(value("hits: 9\nprevented: 2\nlast_applied: soon\ncreated: 2020-01-01"), Some(9.3026));
-        assert_eq!((value("created: 2030-01-01"), value("critical: \"false\"")), (Some(1.0), None));
+        assert_eq!(
+            value("hits: 9\nprevented: 2\nlast_applied: soon\ncreated: 2020-01-01"),
+            Some(9.3026)
+        );
+        assert_eq!(
+            (value("created: 2030-01-01"), value("critical: \"false\"")),
+            (Some(1.0), None)
+        );
     }
 
     #[test]

@@ -10,15 +10,23 @@ use super::id;
 use super::store::Store;
 use super::transcript::Offsets;
 use super::{changes, note};
-use crate::system::{Context, Plan, Preview, Receipt, Result, diff, file, projects, store, text, words};
+use crate::system::{
+    Context, Plan, Preview, Receipt, Result, diff, file, projects, store, text, words,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Change {
     Use(Use),
-    Create { file: String, content: String, question: String },
+    Create {
+        file: String,
+        content: String,
+        question: String,
+    },
     Edit(Replacement),
-    Log { entry: String },
+    Log {
+        entry: String,
+    },
 }
 
 impl Change {
@@ -33,8 +41,14 @@ impl Change {
 
     pub fn verb(&self) -> &'static str {
         match self {
-            Self::Use(Use { outcome: Outcome::Helped, .. }) => "helped",
-            Self::Use(Use { outcome: Outcome::Prevented, .. }) => "prevented",
+            Self::Use(Use {
+                outcome: Outcome::Helped,
+                ..
+            }) => "helped",
+            Self::Use(Use {
+                outcome: Outcome::Prevented,
+                ..
+            }) => "prevented",
             Self::Use(_) => "outdated",
             Self::Create { .. } => "new",
             Self::Edit(_) => "edit",
@@ -85,15 +99,22 @@ pub fn pending(cx: &Context, project: &Path) -> Result<Vec<Proposal>> {
 }
 
 pub fn base_of(store: &Store, change: &Change) -> Option<String> {
-    let text =
-        changes::read(&store.writable(change.file()).ok().filter(|_| !matches!(change, Change::Log { .. }))?)
-            .ok()??;
+    let text = changes::read(
+        &store
+            .writable(change.file())
+            .ok()
+            .filter(|_| !matches!(change, Change::Log { .. }))?,
+    )
+    .ok()??;
     Some(text::fingerprint(&[&note::substance(&text)]))
 }
 
 impl Proposal {
     pub fn path(store: &Store, id: &str) -> PathBuf {
-        store.state.join("proposals").join(format!("{}.json", id.replace(['/', '.'], "")))
+        store
+            .state
+            .join("proposals")
+            .join(format!("{}.json", id.replace(['/', '.'], "")))
     }
 
     /// Changes one item. Deciding on it is deciding on the file as it now is.
@@ -106,7 +127,9 @@ impl Proposal {
     ) -> Result<()> {
         let path = Self::path(store, id);
         let _lock = cx.lock(&format!("proposal {id}"))?;
-        let Some(mut proposal) = store::load::<Self>(&path)? else { return Ok(()) };
+        let Some(mut proposal) = store::load::<Self>(&path)? else {
+            return Ok(());
+        };
         if let Some(item) = proposal.items.get_mut(index) {
             revise(item);
             item.base = base_of(store, &item.change);
@@ -124,8 +147,11 @@ pub fn plan(cx: &Context, project: &Path, draft: Draft, covers: Option<Offsets>)
         .filter(|title| !title.is_empty())
         .unwrap_or_else(|| "Checkpoint".into());
     let items = draft::items(cx, &store, &title, draft)?;
-    let preview = Preview::new("Propose a memory checkpoint")
-        .steps(items.iter().map(|item| format!("{} {}", item.change.verb(), item.change.file())));
+    let preview = Preview::new("Propose a memory checkpoint").steps(
+        items
+            .iter()
+            .map(|item| format!("{} {}", item.change.verb(), item.change.file())),
+    );
     let whole = || {
         super::transcript::sessions(cx, &store)
             .into_iter()
@@ -140,33 +166,44 @@ pub fn plan(cx: &Context, project: &Path, draft: Draft, covers: Option<Offsets>)
         is_from_live_agent: cx.front_end == "mcp",
         covers: covers.unwrap_or_else(whole),
     };
-    Ok(preview.step("It waits in the Inbox. Nothing is remembered until it is applied.").then(move |cx| {
-        let (id, path) = (&proposal.id, Proposal::path(&store, &proposal.id));
-        let _lock = cx.lock(&format!("proposal {id}"))?;
-        if super::apply::was_applied(&store, id)? {
-            return Ok(Receipt::new(format!("{id} is the same as a proposal that has been applied."))
+    Ok(preview
+        .step("It waits in the Inbox. Nothing is remembered until it is applied.")
+        .then(move |cx| {
+            let (id, path) = (&proposal.id, Proposal::path(&store, &proposal.id));
+            let _lock = cx.lock(&format!("proposal {id}"))?;
+            if super::apply::was_applied(&store, id)? {
+                return Ok(Receipt::new(format!(
+                    "{id} is the same as a proposal that has been applied."
+                ))
                 .fact("id", id)
                 .fact("state", "applied"));
-        }
-        projects::remember(cx, &store.project)?;
-        if !path.exists() {
-            store::save(&path, &proposal)?;
-        }
-        Ok(Receipt::new(format!(
-            "{id} waits in the Inbox with {}. Nothing is remembered yet.",
-            words::count(proposal.items.len(), "item")
-        ))
-        .fact("id", id)
-        .fact("state", "waiting"))
-    }))
+            }
+            projects::remember(cx, &store.project)?;
+            if !path.exists() {
+                store::save(&path, &proposal)?;
+            }
+            Ok(Receipt::new(format!(
+                "{id} waits in the Inbox with {}. Nothing is remembered yet.",
+                words::count(proposal.items.len(), "item")
+            ))
+            .fact("id", id)
+            .fact("state", "waiting"))
+        }))
 }
 
 /// What an item would do, as a diff or in words.
 pub fn effect(cx: &Context, store: &Store, change: &Change) -> Result<String> {
-    let diffs: String = changes::preview(cx, store, change)?.iter().map(changes::Write::diff).collect();
+    let diffs: String = changes::preview(cx, store, change)?
+        .iter()
+        .map(changes::Write::diff)
+        .collect();
     Ok(match change {
         Change::Log { entry } => diff::unified("", entry),
-        Change::Use(Use { outcome: Outcome::NoLongerRelevant, reason, .. }) => {
+        Change::Use(Use {
+            outcome: Outcome::NoLongerRelevant,
+            reason,
+            ..
+        }) => {
             format!("{reason}\nThis is noted in the log. The file stays, and fades by itself.")
         }
         Change::Use(Use { reason, .. }) if changes::has_stop_hook(store) => format!(

@@ -9,7 +9,9 @@ use crate::system::text::pattern;
 pub fn scrub(text: &str) -> String {
     let rules = [
         (
-            pattern!(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|\z)"),
+            pattern!(
+                r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(-----END [A-Z ]*PRIVATE KEY-----|\z)"
+            ),
             "[REDACTED-KEY]",
         ),
         (
@@ -24,8 +26,14 @@ pub fn scrub(text: &str) -> String {
             ),
             "[REDACTED-TOKEN]",
         ),
-        (pattern!(r"((?i-u:bearer|basic) +)[A-Za-z0-9._~+/=-]{16,}"), "${1}[REDACTED-TOKEN]"),
-        (pattern!(r"(://[^/:@ \n]*:)[^@ \n]+@"), "${1}[REDACTED-PASSWORD]@"),
+        (
+            pattern!(r"((?i-u:bearer|basic) +)[A-Za-z0-9._~+/=-]{16,}"),
+            "${1}[REDACTED-TOKEN]",
+        ),
+        (
+            pattern!(r"(://[^/:@ \n]*:)[^@ \n]+@"),
+            "${1}[REDACTED-PASSWORD]@",
+        ),
         (
             pattern!(
                 r#"((?i-u:password|passwd|passphrase|pwd)["']? *[=:] *["']?|--(?:password|token|secret|api-key)[ =])[^ \n"'\[]{6,}"#
@@ -47,18 +55,38 @@ pub fn scrub(text: &str) -> String {
         }
     }
     let by_look = |word: &Captures<'_>| {
-        if looks_random(&word[0]) { "[REDACTED-TOKEN]".to_owned() } else { word[0].to_owned() }
+        if looks_random(&word[0]) {
+            "[REDACTED-TOKEN]".to_owned()
+        } else {
+            word[0].to_owned()
+        }
     };
-    pattern!("[A-Za-z0-9_+-]{20,}").replace_all(&text, by_look).into_owned()
+    pattern!("[A-Za-z0-9_+-]{20,}")
+        .replace_all(&text, by_look)
+        .into_owned()
 }
 
 /// Long hex that is not a commit id, or a word that keeps switching between letter cases and digits as no name does.
 fn looks_random(word: &str) -> bool {
-    let class = |byte: &u8| (byte.is_ascii_lowercase(), byte.is_ascii_uppercase(), byte.is_ascii_digit());
-    let switches = word.as_bytes().windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count();
-    let is_mixed = [u8::is_ascii_lowercase, u8::is_ascii_uppercase, u8::is_ascii_digit]
-        .iter()
-        .all(|is| word.bytes().any(|byte| is(&byte)));
+    let class = |byte: &u8| {
+        (
+            byte.is_ascii_lowercase(),
+            byte.is_ascii_uppercase(),
+            byte.is_ascii_digit(),
+        )
+    };
+    let switches = word
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| class(&pair[0]) != class(&pair[1]))
+        .count();
+    let is_mixed = [
+        u8::is_ascii_lowercase,
+        u8::is_ascii_uppercase,
+        u8::is_ascii_digit,
+    ]
+    .iter()
+    .all(|is| word.bytes().any(|byte| is(&byte)));
     (word.len() >= 32 && word.len() != 40 && word.bytes().all(|byte| byte.is_ascii_hexdigit()))
         || (is_mixed && switches * 2 >= word.len())
 }
@@ -78,9 +106,15 @@ mod tests {
             ("", "aB3dE5fG7hJ9kL2mN4pQ6r".into()),
             ("", "0f".repeat(32)),
         ] {
-            assert!(!scrub(&format!("see {before}{secret} here")).contains(&secret), "{secret}");
+            assert!(
+                !scrub(&format!("see {before}{secret} here")).contains(&secret),
+                "{secret}"
+            );
         }
-        assert_eq!(scrub("postgres://app:s3cret@db/x"), "postgres://app:[REDACTED-PASSWORD]@db/x");
+        assert_eq!(
+            scrub("postgres://app:s3cret@db/x"),
+            "postgres://app:[REDACTED-PASSWORD]@db/x"
+        );
         let plain = format!(
             "The token is checked in feedback_store_times_in_utc by AbstractSingletonFactoryV2 at {}.",
             "ab".repeat(20)

@@ -17,15 +17,27 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn take(store: &Store) -> Self {
         let read = |path: std::path::PathBuf| {
-            Some((file::name(&path), note::substance(&file::read_text(&path).ok()??)))
+            Some((
+                file::name(&path),
+                note::substance(&file::read_text(&path).ok()??),
+            ))
         };
-        Self { files: note::paths(store).into_iter().chain(store.identity()).filter_map(read).collect() }
+        Self {
+            files: note::paths(store)
+                .into_iter()
+                .chain(store.identity())
+                .filter_map(read)
+                .collect(),
+        }
     }
 
     /// The first look is where changes are counted from.
     pub fn changes_since_seen(&self, store: &Store) -> Result<Vec<(String, String)>> {
         let Some(seen) = store::load::<Self>(&store.seen())? else {
-            return (!self.files.is_empty()).then(|| self.mark_seen(store)).transpose().map(|_| Vec::new());
+            return (!self.files.is_empty())
+                .then(|| self.mark_seen(store))
+                .transpose()
+                .map(|_| Vec::new());
         };
         let names: BTreeSet<_> = seen
             .files
@@ -33,10 +45,16 @@ impl Snapshot {
             .chain(self.files.keys())
             .filter(|name| seen.files.get(*name) != self.files.get(*name))
             .collect();
-        let text = |snapshot: &Self, name: &String| snapshot.files.get(name).cloned().unwrap_or_default();
+        let text =
+            |snapshot: &Self, name: &String| snapshot.files.get(name).cloned().unwrap_or_default();
         Ok(names
             .into_iter()
-            .map(|name| (name.clone(), diff::unified(&text(&seen, name), &text(self, name))))
+            .map(|name| {
+                (
+                    name.clone(),
+                    diff::unified(&text(&seen, name), &text(self, name)),
+                )
+            })
             .collect())
     }
 

@@ -33,7 +33,9 @@ pub fn live(cx: &Context, project: &Path) -> Vec<(&'static dyn Host, PathBuf)> {
     let checkouts = projects::checkouts(project);
     // A repository inside the project's folder is another project.
     let belongs = |cwd: &Path| {
-        checkouts.iter().any(|checkout| cwd.starts_with(checkout) && git::top(cwd) == git::top(checkout))
+        checkouts
+            .iter()
+            .any(|checkout| cwd.starts_with(checkout) && git::top(cwd) == git::top(checkout))
     };
     let mut found = Vec::new();
     for host in HOSTS {
@@ -48,7 +50,11 @@ pub fn live(cx: &Context, project: &Path) -> Vec<(&'static dyn Host, PathBuf)> {
 
 /// The fullest copy of each of this project's sessions, live or archived, oldest first.
 pub fn sessions(cx: &Context, store: &Store) -> Vec<(PathBuf, Stamp)> {
-    let dirs = store.mindstone.iter().chain([&store.state]).map(|dir| dir.join("transcripts"));
+    let dirs = store
+        .mindstone
+        .iter()
+        .chain([&store.state])
+        .map(|dir| dir.join("transcripts"));
     let mut copies: Vec<_> = dirs
         .flat_map(|dir| file::list(&dir))
         .filter(|path| is_session(path))
@@ -70,7 +76,8 @@ pub fn sessions(cx: &Context, store: &Store) -> Vec<(PathBuf, Stamp)> {
 pub fn archive_dir(store: &Store) -> PathBuf {
     let is_safe = |dir: &PathBuf| {
         store.confined(dir.clone()).is_ok()
-            && Repo::open(&store.project).is_some_and(|repo| repo.ignores("orchestrator/transcripts/0.jsonl"))
+            && Repo::open(&store.project)
+                .is_some_and(|repo| repo.ignores("orchestrator/transcripts/0.jsonl"))
     };
     store
         .mindstone
@@ -115,26 +122,43 @@ pub fn turn(record: &[u8]) -> Option<String> {
     let record = serde_json::from_slice(record).ok()?;
     let Turn { role, text: said } = HOSTS.iter().find_map(|host| host.turn(&record))?;
     let said = text::clean(&said);
-    (!said.trim().is_empty()).then(|| format!("[{}]: {}", text::one_line(&role), scrub(said.trim())))
+    (!said.trim().is_empty())
+        .then(|| format!("[{}]: {}", text::one_line(&role), scrub(said.trim())))
 }
 
 /// Which of `names` the sessions mention past `covered`, by the Stop hook's own rule: any substring counts.
-pub fn naming<'a>(cx: &Context, store: &Store, covered: &Offsets, names: &[&'a str]) -> Vec<&'a str> {
+pub fn naming<'a>(
+    cx: &Context,
+    store: &Store,
+    covered: &Offsets,
+    names: &[&'a str],
+) -> Vec<&'a str> {
     let mut unnamed = names.to_vec();
-    for (path, _) in sessions(cx, store).into_iter().filter(|_| !names.is_empty()) {
-        let Ok(mut records) = Records::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))
+    for (path, _) in sessions(cx, store)
+        .into_iter()
+        .filter(|_| !names.is_empty())
+    {
+        let Ok(mut records) =
+            Records::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))
         else {
             continue;
         };
         while let Some(record) = records.next_record().filter(|_| !unnamed.is_empty()) {
             let holds = |needle: &str| memchr::memmem::find(record, needle.as_bytes()).is_some();
             unnamed.retain(|name| {
-                !holds(if name.contains('_') { name.trim_end_matches(".md") } else { name })
-                    || holds("\"hook_additional_context\"")
+                !holds(if name.contains('_') {
+                    name.trim_end_matches(".md")
+                } else {
+                    name
+                }) || holds("\"hook_additional_context\"")
             });
         }
     }
-    names.iter().copied().filter(|name| !unnamed.contains(name)).collect()
+    names
+        .iter()
+        .copied()
+        .filter(|name| !unnamed.contains(name))
+        .collect()
 }
 
 /// The last `budget` bytes of what was said past `covered`, and the offsets that this reaches.
@@ -150,10 +174,13 @@ pub fn since(
     let mut reached = Offsets::new();
     // A session may have grown while its last checkpoint was being drafted, so its offset outranks its time.
     let may_hold_news = |(path, stamp): &(PathBuf, Stamp)| {
-        covered.get(&file::name(path)).map_or(Some(stamp.modified()) > after, |&offset| stamp.len > offset)
+        covered
+            .get(&file::name(path))
+            .map_or(Some(stamp.modified()) > after, |&offset| stamp.len > offset)
     };
     for (path, _) in sessions(cx, store).into_iter().filter(may_hold_news) {
-        let mut records = Records::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))?;
+        let mut records =
+            Records::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))?;
         while let Some(record) = records.next_record() {
             turns.extend(
                 turn(record)
@@ -182,8 +209,12 @@ mod tests {
         let said = br#"{"message":{"role":"assistant","content":[{"type":"text","text":"ok"},{"type":"tool_use","name":"Read"},{"type":"tool_result","content":"x"}]}}"#;
         assert_eq!(turn(said).unwrap(), "[assistant]: ok\n[tool-call: Read]");
         assert_eq!(
-            [&br#"{"type":"summary"}"#[..], b"{torn", br#"{"isMeta":true,"role":"user","content":"x"}"#]
-                .map(turn),
+            [
+                &br#"{"type":"summary"}"#[..],
+                b"{torn",
+                br#"{"isMeta":true,"role":"user","content":"x"}"#
+            ]
+            .map(turn),
             [None, None, None]
         );
     }
@@ -191,17 +222,24 @@ mod tests {
     #[test]
     fn transcripts_are_archived_into_the_project_only_if_git_ignores_them() {
         for (ignored, is_in_project) in [("orchestrator/transcripts/", true), ("target", false)] {
-            let dir = folder(&[("p/orchestrator/memory/a.md", ""), ("p/.gitignore", ignored)]);
+            let dir = folder(&[
+                ("p/orchestrator/memory/a.md", ""),
+                ("p/.gitignore", ignored),
+            ]);
             let cx = Context::at_home(dir.path());
             let project = file::resolve(&dir.path().join("p"));
             crate::system::git::commit_everything(&project, "start").unwrap();
             let store = Store::of(&cx, &project);
-            let live = crate::agent::adapters::claude::memory_dir(&cx, &project).with_file_name("s.jsonl");
+            let live =
+                crate::agent::adapters::claude::memory_dir(&cx, &project).with_file_name("s.jsonl");
             fs::create_dir_all(live.parent().unwrap()).unwrap();
             for content in ["one\n", "one\ntwo\n", "rewritten, longer\n"] {
                 fs::write(&live, content).unwrap();
                 assert_eq!((archive(&cx, &store), archive(&cx, &store)), (Ok(1), Ok(0)));
-                assert_eq!(fs::read_to_string(archive_dir(&store).join("s.jsonl")).unwrap(), content);
+                assert_eq!(
+                    fs::read_to_string(archive_dir(&store).join("s.jsonl")).unwrap(),
+                    content
+                );
             }
             assert_eq!(archive_dir(&store).starts_with(&project), is_in_project);
         }

@@ -50,16 +50,31 @@ pub fn parse(text: &str) -> Vec<Task> {
     for (line, words) in text.lines().enumerate() {
         if let Some(heading) = words.strip_prefix("## ") {
             let name = heading.split('(').next().unwrap_or_default().trim().into();
-            tasks.push(Task { name, lines: line..line + 1, fields: Vec::new() });
+            tasks.push(Task {
+                name,
+                lines: line..line + 1,
+                fields: Vec::new(),
+            });
         }
-        let Some(task) = tasks.last_mut() else { continue };
+        let Some(task) = tasks.last_mut() else {
+            continue;
+        };
         task.lines.end = line + 1;
         let bullet = words.strip_prefix('-').or_else(|| words.strip_prefix("* "));
-        match (bullet.and_then(|field| field.split_once(':')), task.fields.last_mut()) {
+        match (
+            bullet.and_then(|field| field.split_once(':')),
+            task.fields.last_mut(),
+        ) {
             (Some((key, value)), _) => {
-                task.fields.push(Field { key: key.trim().to_lowercase(), value: value.trim().into(), line });
+                task.fields.push(Field {
+                    key: key.trim().to_lowercase(),
+                    value: value.trim().into(),
+                    line,
+                });
             }
-            (None, Some(field)) if words.starts_with(' ') => field.value.extend(["\n", words.trim()]),
+            (None, Some(field)) if words.starts_with(' ') => {
+                field.value.extend(["\n", words.trim()])
+            }
             _ => {}
         }
     }
@@ -107,7 +122,10 @@ impl Task {
 
     /// The status, or the status of one part of the task, that holds the token.
     pub fn parking_field(&self) -> Option<&Field> {
-        let parts = self.fields.iter().filter(|field| field.key.ends_with("-status"));
+        let parts = self
+            .fields
+            .iter()
+            .filter(|field| field.key.ends_with("-status"));
         self.field("status")
             .into_iter()
             .chain(parts)
@@ -116,8 +134,9 @@ impl Task {
 
     /// `phase-3-status` goes with `phase-3-question`.
     pub fn pointer(&self) -> &str {
-        let of_part =
-            self.parking_field().and_then(|status| self.field(&status.key.replace("status", "question")));
+        let of_part = self
+            .parking_field()
+            .and_then(|status| self.field(&status.key.replace("status", "question")));
         of_part.map_or(self.value("question"), |field| &field.value)
     }
 
@@ -136,7 +155,10 @@ impl Task {
             .split_whitespace()
             .next()
             .and_then(|prompt| Path::new(prompt).file_stem()?.to_str());
-        [self.name.as_str()].into_iter().chain(prompt).any(|own| slug(own) == slug(name))
+        [self.name.as_str()]
+            .into_iter()
+            .chain(prompt)
+            .any(|own| slug(own) == slug(name))
     }
 
     pub fn context(&self) -> Vec<(String, String)> {
@@ -149,7 +171,10 @@ impl Task {
 }
 
 pub fn find<'a>(tasks: &'a [Task], name: &str) -> Option<&'a Task> {
-    tasks.iter().find(|task| task.name == name).or_else(|| tasks.iter().find(|task| task.goes_by(name)))
+    tasks
+        .iter()
+        .find(|task| task.name == name)
+        .or_else(|| tasks.iter().find(|task| task.goes_by(name)))
 }
 
 #[cfg(test)]
@@ -165,10 +190,19 @@ mod tests {
 
     #[test]
     fn only_the_first_status_can_park_a_task() {
-        assert_eq!(standing("- status: awaiting-input — needs a call"), Standing::Parked);
+        assert_eq!(
+            standing("- status: awaiting-input — needs a call"),
+            Standing::Parked
+        );
         assert_eq!(standing("* Status: Awaiting-Input"), Standing::Parked);
-        assert_eq!(standing("- status: library-dev\n- status: awaiting-input"), Standing::Workable);
-        assert_eq!(standing("- status: part 1 shipped, part 2 awaiting-input"), Standing::PossiblyParked);
+        assert_eq!(
+            standing("- status: library-dev\n- status: awaiting-input"),
+            Standing::Workable
+        );
+        assert_eq!(
+            standing("- status: part 1 shipped, part 2 awaiting-input"),
+            Standing::PossiblyParked
+        );
         assert_eq!(standing("- status: blocked-heart-red"), Standing::Blocked);
     }
 
@@ -184,7 +218,10 @@ mod tests {
     #[test]
     fn a_parked_part_has_its_own_pointer() {
         let task = parse("## t\n- issue: https://github.com/a/b/issues/1\n- p3-status: awaiting-input\n- p3-question: (see https://github.com/a/c/issues/2#issuecomment-9).").remove(0);
-        assert_eq!(task.reply_address().unwrap().url(), "https://github.com/a/c/issues/2#issuecomment-9");
+        assert_eq!(
+            task.reply_address().unwrap().url(),
+            "https://github.com/a/c/issues/2#issuecomment-9"
+        );
     }
 
     proptest! {

@@ -40,13 +40,29 @@ pub fn dir(cx: &Context, project: &Path) -> PathBuf {
 
 impl Delivery {
     pub fn new(question: &Question, answer: String) -> Self {
-        let Question { id, source, reference, title, .. } = question.clone();
-        Self { id, source: source.into(), reference, title, answer, ..Self::default() }
+        let Question {
+            id,
+            source,
+            reference,
+            title,
+            ..
+        } = question.clone();
+        Self {
+            id,
+            source: source.into(),
+            reference,
+            title,
+            answer,
+            ..Self::default()
+        }
     }
 
     pub fn all(cx: &Context, project: &Path, source: &str) -> Result<Vec<Self>> {
         let all = store::load_all::<Self>(&dir(cx, project))?;
-        Ok(all.into_iter().filter(|delivery| delivery.source == source).collect())
+        Ok(all
+            .into_iter()
+            .filter(|delivery| delivery.source == source)
+            .collect())
     }
 
     pub fn of(cx: &Context, question: &Question) -> Result<Option<Self>> {
@@ -90,8 +106,9 @@ impl Post<'_> {
     pub fn deliver(&self, cx: &Context) -> Result<(Address, String)> {
         let (thread, issue, turn) = Thread::fetch_to_post(cx, self.address)?;
         let marker = format!("<!-- ca-tui:{} -->", text::fingerprint(&[self.key]));
-        let is_ours =
-            |comment: &Comment| thread.is_own(comment) && comment.body.trim_end().ends_with(&marker);
+        let is_ours = |comment: &Comment| {
+            thread.is_own(comment) && comment.body.trim_end().ends_with(&marker)
+        };
         let Some(earlier) = thread.comments.iter().rfind(|comment| is_ours(comment)) else {
             thread.require_as_seen(self.seen, self.address)?;
             let posted = issue.post(turn, &format!("{}\n\n{marker}", self.body), is_ours)?;
@@ -99,7 +116,10 @@ impl Post<'_> {
             let _ = Thread::fetch(cx, self.address);
             return Ok((posted, thread.own_login));
         };
-        let address = Address { comment: Some(earlier.id), ..issue.address };
+        let address = Address {
+            comment: Some(earlier.id),
+            ..issue.address
+        };
         if text::one_line(&earlier.body) == text::one_line(&format!("{} {marker}", self.body)) {
             return Ok((address, thread.own_login));
         }
@@ -114,18 +134,30 @@ impl Post<'_> {
 pub fn reused(cx: &Context, question: &Question, url: &str) -> Result<Delivery> {
     let not_theirs = || {
         let message = format!("{url} is not a comment of yours on that question's issue");
-        Error::new(Code::NotFound, message, "`ca-tui question show` lists the replies.")
+        Error::new(
+            Code::NotFound,
+            message,
+            "`ca-tui question show` lists the replies.",
+        )
     };
     let issue = question.thread.as_ref().map(Address::issue);
-    let wanted = Address::parse(url).filter(|wanted| Some(wanted.issue()) == issue).ok_or_else(not_theirs)?;
+    let wanted = Address::parse(url)
+        .filter(|wanted| Some(wanted.issue()) == issue)
+        .ok_or_else(not_theirs)?;
     let is_it = |comment: &Comment| Some(comment.id) == wanted.comment;
     let thread = match Thread::cached(cx, &wanted) {
         Some(cached) if cached.comments.iter().any(is_it) => cached,
         _ => Thread::fetch(cx, &wanted)?.0,
     };
-    let comment = thread.comments.iter().find(|comment| is_it(comment) && thread.is_own(comment));
+    let comment = thread
+        .comments
+        .iter()
+        .find(|comment| is_it(comment) && thread.is_own(comment));
     let body = &comment.ok_or_else(not_theirs)?.body;
-    let words = text::typed(body.split("<!-- ca-tui:").next().unwrap_or_default(), "comment")?;
+    let words = text::typed(
+        body.split("<!-- ca-tui:").next().unwrap_or_default(),
+        "comment",
+    )?;
     Ok(Delivery {
         comment_url: Some(wanted.url()),
         login: Some(thread.own_login),

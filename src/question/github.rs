@@ -20,8 +20,9 @@ const MAX_BODY_CHARS: usize = 65_536;
 
 /// The first URL in a value, without the punctuation of the prose around it.
 pub fn first_url(text: &str) -> Option<&str> {
-    let url =
-        text[text.find("https://")?..].split(|c: char| c.is_whitespace() || "<>\"`)".contains(c)).next()?;
+    let url = text[text.find("https://")?..]
+        .split(|c: char| c.is_whitespace() || "<>\"`)".contains(c))
+        .next()?;
     Some(url.trim_end_matches([',', ';', '.', ':']))
 }
 
@@ -43,7 +44,9 @@ impl Address {
                    (?:\#(?:issuecomment-([0-9]+))?.*)?$"
         );
         let found = address.captures(url)?;
-        let climbs = found[2].split('/').any(|part| part.chars().all(|c| c == '.'));
+        let climbs = found[2]
+            .split('/')
+            .any(|part| part.chars().all(|c| c == '.'));
         let comment = found.get(4).and_then(|id| id.as_str().parse().ok());
         (!climbs).then_some(Self {
             host: found[1].to_lowercase(),
@@ -54,17 +57,31 @@ impl Address {
     }
 
     pub fn issue(&self) -> Self {
-        Self { comment: None, ..self.clone() }
+        Self {
+            comment: None,
+            ..self.clone()
+        }
     }
 
     pub fn url(&self) -> String {
-        let comment = self.comment.iter().map(|id| format!("#issuecomment-{id}")).collect::<String>();
-        format!("https://{}/{}/issues/{}{comment}", self.host, self.repo, self.number)
+        let comment = self
+            .comment
+            .iter()
+            .map(|id| format!("#issuecomment-{id}"))
+            .collect::<String>();
+        format!(
+            "https://{}/{}/issues/{}{comment}",
+            self.host, self.repo, self.number
+        )
     }
 
     /// "widgets#1".
     pub fn short(&self) -> String {
-        format!("{}#{}", self.repo.rsplit('/').next().unwrap_or_default(), self.number)
+        format!(
+            "{}#{}",
+            self.repo.rsplit('/').next().unwrap_or_default(),
+            self.number
+        )
     }
 
     fn endpoint(&self) -> String {
@@ -74,7 +91,11 @@ impl Address {
     /// Agents write these addresses, and `gh` would send a token to any host that it is given.
     pub fn require_trusted(&self, cx: &Context) -> Result<()> {
         if self.host == "github.com"
-            || cx.config.github_hosts.iter().any(|host| host.eq_ignore_ascii_case(&self.host))
+            || cx
+                .config
+                .github_hosts
+                .iter()
+                .any(|host| host.eq_ignore_ascii_case(&self.host))
         {
             return Ok(());
         }
@@ -116,7 +137,10 @@ pub struct TurnToPost {
 impl TurnToPost {
     pub fn take(cx: &Context, address: &Address) -> Result<Self> {
         let path = cx.state_for("posts", &address.issue().url().to_lowercase());
-        Ok(Self { lock: Lock::acquire(&path)?, path })
+        Ok(Self {
+            lock: Lock::acquire(&path)?,
+            path,
+        })
     }
 
     fn holding(&self, request: &Value) -> Result<File> {
@@ -141,63 +165,114 @@ impl Issue {
         address.require_trusted(cx)?;
         if cx.offline {
             let message = "GitHub is needed for this, and ca-tui is offline";
-            return Err(Error::new(Code::Offline, message, "Run it without --offline. A draft is kept."));
+            return Err(Error::new(
+                Code::Offline,
+                message,
+                "Run it without --offline. A draft is kept.",
+            ));
         }
         let Some(gh) = child::find_program("gh") else {
             let hint = "Install it and run `gh auth login`. A draft is kept.";
-            return Err(Error::new(Code::NoGh, "gh, the GitHub CLI, is not on the PATH", hint));
+            return Err(Error::new(
+                Code::NoGh,
+                "gh, the GitHub CLI, is not on the PATH",
+                hint,
+            ));
         };
-        Ok(Self { gh, address: address.issue() })
+        Ok(Self {
+            gh,
+            address: address.issue(),
+        })
     }
 
     pub fn own_login(&self) -> Result<String> {
-        let login =
-            self.call(&["user"], None)?.first().and_then(|user| user["login"].as_str().map(text::one_line));
+        let login = self
+            .call(&["user"], None)?
+            .first()
+            .and_then(|user| user["login"].as_str().map(text::one_line));
         login.ok_or_else(|| {
-            Error::new(Code::Github, "GitHub did not say who you are", "Check `gh auth status`.")
+            Error::new(
+                Code::Github,
+                "GitHub did not say who you are",
+                "Check `gh auth status`.",
+            )
         })
     }
 
     /// The issue's own text, and whether it is locked. If it has been transferred, `address` becomes its new one.
     pub fn open(&mut self) -> Result<(Comment, bool)> {
-        let issue = self.call(&[&self.address.endpoint()], None)?.pop().unwrap_or_default();
+        let issue = self
+            .call(&[&self.address.endpoint()], None)?
+            .pop()
+            .unwrap_or_default();
         let present = issue["html_url"].as_str().and_then(Address::parse);
         if let Some(moved) = present.filter(|present| present.host == self.address.host) {
             self.address = moved.issue();
         }
-        Ok((Comment { id: 0, ..Comment::from_json(&issue) }, issue["locked"] == true))
+        Ok((
+            Comment {
+                id: 0,
+                ..Comment::from_json(&issue)
+            },
+            issue["locked"] == true,
+        ))
     }
 
     pub fn comments(&self) -> Result<Vec<Comment>> {
         // Older releases of gh print each page as an array of its own.
-        let pages =
-            self.call(&["--paginate", &format!("{}/comments?per_page=100", self.address.endpoint())], None)?;
-        Ok(pages.iter().filter_map(Value::as_array).flatten().map(Comment::from_json).collect())
+        let pages = self.call(
+            &[
+                "--paginate",
+                &format!("{}/comments?per_page=100", self.address.endpoint()),
+            ],
+            None,
+        )?;
+        Ok(pages
+            .iter()
+            .filter_map(Value::as_array)
+            .flatten()
+            .map(Comment::from_json)
+            .collect())
     }
 
     /// Posting has no idempotency key, so after a failure `is_it` is used to see whether the comment arrived anyway.
-    pub fn post(&self, turn: TurnToPost, body: &str, is_it: impl Fn(&Comment) -> bool) -> Result<Address> {
+    pub fn post(
+        &self,
+        turn: TurnToPost,
+        body: &str,
+        is_it: impl Fn(&Comment) -> bool,
+    ) -> Result<Address> {
         if body.chars().count() > MAX_BODY_CHARS {
             let message = "that is longer than GitHub allows a comment to be";
             return Err(Error::new(Code::TooLarge, message, "Shorten it."));
         }
         let endpoint = format!("{}/comments", self.address.endpoint());
-        let reply = self
-            .call(&["-X", "POST", &endpoint, "--input", "-"], Some(turn.holding(&json!({"body": body}))?));
+        let reply = self.call(
+            &["-X", "POST", &endpoint, "--input", "-"],
+            Some(turn.holding(&json!({"body": body}))?),
+        );
         fault::point("comment posted");
-        let confirmed = reply.as_ref().ok().and_then(|reply| reply.first()?["id"].as_u64());
+        let confirmed = reply
+            .as_ref()
+            .ok()
+            .and_then(|reply| reply.first()?["id"].as_u64());
         let arrived = || Some(self.comments().ok()?.into_iter().rfind(&is_it)?.id);
         let Some(id) = confirmed.or_else(arrived) else {
             let hint = "Send it again; it will not be posted twice.";
             let unconfirmed = Error::new(Code::Github, "GitHub did not confirm the comment", hint);
             return Err(reply.err().unwrap_or(unconfirmed));
         };
-        Ok(Address { comment: Some(id), ..self.address.clone() })
+        Ok(Address {
+            comment: Some(id),
+            ..self.address.clone()
+        })
     }
 
     fn call(&self, arguments: &[&str], input: Option<File>) -> Result<Vec<Value>> {
         let mut gh = Command::new(&self.gh);
-        gh.args(["api", "--hostname", &self.address.host]).args(arguments).current_dir("/");
+        gh.args(["api", "--hostname", &self.address.host])
+            .args(arguments)
+            .current_dir("/");
         // Either of these would put colour codes into the JSON.
         gh.env_remove("CLICOLOR_FORCE")
             .env_remove("GH_FORCE_TTY")
@@ -231,9 +306,17 @@ impl Issue {
                 "Your agents share it. Wait a minute or more, then try again.",
             )
         } else if lower.contains("locked") {
-            (Code::Locked, format!("{issue} is locked"), "Unlock it, or tell the agent directly.")
+            (
+                Code::Locked,
+                format!("{issue} is locked"),
+                "Unlock it, or tell the agent directly.",
+            )
         } else if has_status("410") {
-            (Code::Deleted, format!("{issue} has been deleted"), "Tell the agent directly.")
+            (
+                Code::Deleted,
+                format!("{issue} has been deleted"),
+                "Tell the agent directly.",
+            )
         } else if has_status("404") {
             (
                 Code::NotFound,
@@ -253,7 +336,11 @@ impl Issue {
                 "Check the network, then try again; nothing is posted twice.",
             )
         };
-        Error::new(code, format!("{what} ({said})"), format!("{hint} A draft is kept."))
+        Error::new(
+            code,
+            format!("{what} ({said})"),
+            format!("{hint} A draft is kept."),
+        )
     }
 }
 
@@ -263,7 +350,11 @@ mod tests {
 
     #[test]
     fn addresses_are_found_in_prose() {
-        let address = |text| first_url(text).and_then(Address::parse).map(|address| address.url());
+        let address = |text| {
+            first_url(text)
+                .and_then(Address::parse)
+                .map(|address| address.url())
+        };
         assert_eq!(
             address("see https://github.com/a/b/pull/3#issuecomment-6000000002; then").unwrap(),
             "https://github.com/a/b/issues/3#issuecomment-6000000002"
@@ -285,7 +376,10 @@ mod tests {
         }
         let lookalike = Address::parse("https://github.com.evil.test/a/b/issues/1").unwrap();
         assert_eq!(
-            Issue::at(&Context::at_home("/nowhere".as_ref()), &lookalike).err().unwrap().code,
+            Issue::at(&Context::at_home("/nowhere".as_ref()), &lookalike)
+                .err()
+                .unwrap()
+                .code,
             Code::UntrustedHost
         );
     }

@@ -37,7 +37,16 @@ impl State {
 }
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -49,11 +58,19 @@ pub enum Kind {
 impl Kind {
     /// Other tools do not mark a sign-off, so their words have to tell.
     pub fn guessed_from(words: &str) -> Self {
-        if pattern!("(?i)sign[ -]?off").is_match(words) { Self::SignOff } else { Self::Question }
+        if pattern!("(?i)sign[ -]?off").is_match(words) {
+            Self::SignOff
+        } else {
+            Self::Question
+        }
     }
 
     pub fn word(self) -> &'static str {
-        if self == Self::SignOff { "sign-off" } else { "question" }
+        if self == Self::SignOff {
+            "sign-off"
+        } else {
+            "question"
+        }
     }
 }
 
@@ -67,7 +84,10 @@ pub struct Choice {
 
 impl From<&str> for Choice {
     fn from(text: &str) -> Self {
-        Self { text: text::one_line(text), detail: None }
+        Self {
+            text: text::one_line(text),
+            detail: None,
+        }
     }
 }
 
@@ -137,7 +157,11 @@ impl Question {
 
     /// By `reference`, since a question that is asked again should find what was typed for it.
     pub fn draft_key(&self) -> String {
-        let name = if self.traits().is_our_own { &self.id } else { &self.reference };
+        let name = if self.traits().is_our_own {
+            &self.id
+        } else {
+            &self.reference
+        };
         format!("answer {} {} {name}", self.project.display(), self.source)
     }
 
@@ -155,15 +179,25 @@ impl Question {
             .iter()
             .map(|answer| format!(": {}", text::shorten(&text::one_line(answer), 200)))
             .collect::<String>();
-        let message = format!("{} is already {}{answer}", self.reference, self.state.word());
+        let message = format!(
+            "{} is already {}{answer}",
+            self.reference,
+            self.state.word()
+        );
         let hint = "Nothing was sent.";
         Err(Error::new(Code::AlreadyDone, message, hint))
     }
 
     pub fn cannot(&self, what: &str) -> Error {
-        let message =
-            format!("{} comes from a source ({}) that has no way to {what}", self.reference, self.source);
-        Error::new(Code::NotNow, message, "Answer it, or snooze it in the Inbox.")
+        let message = format!(
+            "{} comes from a source ({}) that has no way to {what}",
+            self.reference, self.source
+        );
+        Error::new(
+            Code::NotNow,
+            message,
+            "Answer it, or snooze it in the Inbox.",
+        )
     }
 }
 
@@ -200,10 +234,16 @@ impl Answer {
             return Err(Error::new(Code::NotNow, message, hint));
         }
         let text = |number: &usize| {
-            let choice = number.checked_sub(1).and_then(|index| question.options.get(index));
+            let choice = number
+                .checked_sub(1)
+                .and_then(|index| question.options.get(index));
             let hint = || format!("It has {}.", words::count(question.options.len(), "option"));
             choice.map(|choice| choice.text.clone()).ok_or_else(|| {
-                Error::new(Code::NotFound, format!("{} has no option {number}", question.reference), hint())
+                Error::new(
+                    Code::NotFound,
+                    format!("{} has no option {number}", question.reference),
+                    hint(),
+                )
             })
         };
         self.options.iter().map(text).collect()
@@ -212,7 +252,11 @@ impl Answer {
     /// The whole answer as words that can be read alone: an option goes by its text, never just its number.
     pub fn words(&self, question: &Question) -> Result<String> {
         let approval = self.approval.map(|is_approved| {
-            if is_approved { "Approved. This does not permit a merge." } else { "Declined." }
+            if is_approved {
+                "Approved. This does not permit a merge."
+            } else {
+                "Declined."
+            }
         });
         let parts = [
             approval.unwrap_or_default().to_owned(),
@@ -220,7 +264,11 @@ impl Answer {
             self.text.trim().to_owned(),
         ];
         text::typed(
-            &parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"),
+            &parts
+                .into_iter()
+                .filter(|part| !part.is_empty())
+                .collect::<Vec<_>>()
+                .join("\n\n"),
             "answer",
         )
     }

@@ -21,7 +21,8 @@ pub struct Thread {
 }
 
 fn path(cx: &Context, address: &Address) -> PathBuf {
-    cx.state_for("threads", &address.issue().url()).with_extension("json")
+    cx.state_for("threads", &address.issue().url())
+        .with_extension("json")
 }
 
 impl Thread {
@@ -53,34 +54,51 @@ impl Thread {
 
     /// The question and the replies after it. Ids are compared, since an edit changes a comment's time.
     pub fn since_question(&self, address: &Address) -> &[Comment] {
-        let pointed = address.comment.map(|id| self.comments.partition_point(|comment| comment.id < id));
+        let pointed = address
+            .comment
+            .map(|id| self.comments.partition_point(|comment| comment.id < id));
         &self.comments[pointed.unwrap_or(self.comments.len().saturating_sub(RECENT))..]
     }
 
     pub fn is_own(&self, comment: &Comment) -> bool {
-        comment.author.as_ref().is_some_and(|author| author.eq_ignore_ascii_case(&self.own_login))
+        comment
+            .author
+            .as_ref()
+            .is_some_and(|author| author.eq_ignore_ascii_case(&self.own_login))
     }
 
     /// The person's latest reply, if one came after the question.
     pub fn own_reply(&self, address: &Address, asked_at: Option<Timestamp>) -> Option<&Comment> {
         let is_later = |comment: &Comment| {
-            address.comment.map_or(asked_at.is_some() && comment.created_at > asked_at, |id| comment.id > id)
+            address
+                .comment
+                .map_or(asked_at.is_some() && comment.created_at > asked_at, |id| {
+                    comment.id > id
+                })
         };
-        self.comments.iter().rfind(|comment| comment.id > 0 && self.is_own(comment) && is_later(comment))
+        self.comments
+            .iter()
+            .rfind(|comment| comment.id > 0 && self.is_own(comment) && is_later(comment))
     }
 
     /// Stops if the question was edited, or gained a reply, after the person last saw the thread.
     pub fn require_as_seen(&self, seen: Option<&Self>, address: &Address) -> Result<()> {
         let Some(seen) = seen else { return Ok(()) };
         // What was seen may date from an earlier question on the issue, and then this one is not itself news.
-        let is_news = |comment: &&Comment| match seen.comments.iter().find(|old| old.id == comment.id) {
-            Some(old) => old != *comment,
-            None => Some(comment.id) != address.comment,
+        let is_news =
+            |comment: &&Comment| match seen.comments.iter().find(|old| old.id == comment.id) {
+                Some(old) => old != *comment,
+                None => Some(comment.id) != address.comment,
+            };
+        let Some(news) = self.since_question(address).iter().find(is_news) else {
+            return Ok(());
         };
-        let Some(news) = self.since_question(address).iter().find(is_news) else { return Ok(()) };
         let author = news.author.as_deref().unwrap_or("someone");
         let words = text::one_line(&text::shorten(&news.body, 300));
-        let message = format!("{} has changed since you read it; {author} wrote: {words}", address.short());
+        let message = format!(
+            "{} has changed since you read it; {author} wrote: {words}",
+            address.short()
+        );
         let hint = "Nothing was posted. Read it, and send again if your answer stands.";
         Err(Error::new(Code::Changed, message, hint))
     }

@@ -27,7 +27,11 @@ impl Check {
                 || (unit.status != Status::Complete && required.contains(&unit.name))
         };
         untrusted.extend(
-            report.units.iter().filter(fails).map(|unit| format!("{} is {}", unit.name, unit.words())),
+            report
+                .units
+                .iter()
+                .filter(fails)
+                .map(|unit| format!("{} is {}", unit.name, unit.words())),
         );
         untrusted.extend(
             required
@@ -35,11 +39,15 @@ impl Check {
                 .filter(|name| report.unit(name).is_none())
                 .map(|name| format!("{name} is absent")),
         );
-        untrusted.extend(max_behind.and_then(|most| match opened.distance {
-            Some(Distance::Behind(count)) => {
-                (count > most).then(|| format!("it is {count} behind HEAD, and {most} is the most allowed"))
+        untrusted.extend(max_behind.and_then(|most| {
+            match opened.distance {
+                Some(Distance::Behind(count)) => (count > most)
+                    .then(|| format!("it is {count} behind HEAD, and {most} is the most allowed")),
+                _ => Some(format!(
+                    "how far it is behind HEAD cannot be told ({})",
+                    opened.anchors().join(", ")
+                )),
             }
-            _ => Some(format!("how far it is behind HEAD cannot be told ({})", opened.anchors().join(", "))),
         }));
 
         let mut blocking: Vec<_> = report
@@ -51,7 +59,10 @@ impl Check {
         if blocking.is_empty() && report.verdict == Some(Verdict::BlockingFindings) {
             blocking.push("its verdict is BLOCKING_FINDINGS".into());
         }
-        Self { untrusted, blocking }
+        Self {
+            untrusted,
+            blocking,
+        }
     }
 
     pub fn exit_code(&self) -> u8 {

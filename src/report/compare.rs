@@ -18,7 +18,11 @@ pub struct Likeness<'a> {
 
 impl<'a> Likeness<'a> {
     pub fn new(gist: &str, location: Option<&'a Location>, units: &'a [String]) -> Self {
-        Self { words: Words::of(gist), location, units }
+        Self {
+            words: Words::of(gist),
+            location,
+            units,
+        }
     }
 
     pub fn of(finding: &'a Finding) -> Self {
@@ -32,7 +36,11 @@ impl<'a> Likeness<'a> {
             || self.units.iter().any(|unit| other.units.contains(unit));
         let needed = match self.location.zip(other.location) {
             Some((a, b)) if a.path != b.path => 0.85,
-            Some((a, b)) if share_unit && a.line.zip(b.line).is_some_and(|(a, b)| a.abs_diff(b) <= 3) => 0.2,
+            Some((a, b))
+                if share_unit && a.line.zip(b.line).is_some_and(|(a, b)| a.abs_diff(b) <= 3) =>
+            {
+                0.2
+            }
             Some(_) => 0.4,
             None if share_unit => 0.5,
             None => 0.7,
@@ -79,7 +87,12 @@ impl Comparison {
             }
         }
 
-        for (finding, _) in old.findings.iter().zip(old_paired).filter(|(_, is_paired)| !is_paired) {
+        for (finding, _) in old
+            .findings
+            .iter()
+            .zip(old_paired)
+            .filter(|(_, is_paired)| !is_paired)
+        {
             if was_checked(finding, new) {
                 comparison.gone.push(finding.clone());
             } else {
@@ -99,16 +112,23 @@ impl Comparison {
     }
 
     pub fn words(&self) -> String {
-        self.lists().map(|(name, findings)| format!("{} {name}", findings.len())).join(", ")
+        self.lists()
+            .map(|(name, findings)| format!("{} {name}", findings.len()))
+            .join(", ")
     }
 }
 
 /// Pairs of indices that may be one finding, likeliest first.
 fn candidates(old: &[Finding], new: &[Finding]) -> Vec<(usize, usize)> {
-    let by_id: std::collections::HashMap<_, _> =
-        new.iter().enumerate().map(|(index, finding)| (&finding.id, index)).collect();
-    let unchanged =
-        old.iter().enumerate().filter_map(|(index, finding)| Some((index, *by_id.get(&finding.id)?)));
+    let by_id: std::collections::HashMap<_, _> = new
+        .iter()
+        .enumerate()
+        .map(|(index, finding)| (&finding.id, index))
+        .collect();
+    let unchanged = old
+        .iter()
+        .enumerate()
+        .filter_map(|(index, finding)| Some((index, *by_id.get(&finding.id)?)));
     let mut scored = Vec::new();
     if old.len().saturating_mul(new.len()) <= MAX_PAIRS {
         let later: Vec<_> = new.iter().map(Likeness::of).collect();
@@ -122,7 +142,9 @@ fn candidates(old: &[Finding], new: &[Finding]) -> Vec<(usize, usize)> {
         }
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    unchanged.chain(scored.into_iter().map(|(_, pair)| pair)).collect()
+    unchanged
+        .chain(scored.into_iter().map(|(_, pair)| pair))
+        .collect()
 }
 
 /// A finding of no known unit could be anyone's, so then every unit must have finished.
@@ -146,7 +168,8 @@ mod tests {
     use crate::report::parse::parse;
 
     fn report(migration: &str, rows: &[&str]) -> Report {
-        let units = format!("| Unit | State |\n|-|-|\n| security | DONE |\n| migration | {migration} |");
+        let units =
+            format!("| Unit | State |\n|-|-|\n| security | DONE |\n| migration | {migration} |");
         parse(
             &format!(
                 "{units}\n\n### DEFERRABLE\n\n| Finding | Source | File |\n|-|-|-|\n{}",
@@ -175,9 +198,12 @@ mod tests {
                 "| Passwords compared in variable time | security | auth.rs:42 |",
             ],
         );
-        let titles = Comparison::of(&old, &new)
-            .lists()
-            .map(|(_, findings)| findings.iter().map(|f| f.gist().to_owned()).collect::<Vec<_>>());
+        let titles = Comparison::of(&old, &new).lists().map(|(_, findings)| {
+            findings
+                .iter()
+                .map(|f| f.gist().to_owned())
+                .collect::<Vec<_>>()
+        });
         assert_eq!(
             titles,
             [

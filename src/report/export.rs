@@ -7,11 +7,19 @@ use super::unit::Status;
 use crate::system::{markdown, words};
 
 fn bullet(opened: &Opened, finding: &Finding) -> String {
-    let place = finding.location.iter().map(|location| format!(" at `{location}`")).collect::<String>();
+    let place = finding
+        .location
+        .iter()
+        .map(|location| format!(" at `{location}`"))
+        .collect::<String>();
     let stale = (opened.has_changed(finding) == Some(true))
         .then(|| "its file has changed since, so revalidate it".to_owned());
     let mark = opened.mark(finding).map(|marking| {
-        [marking.mark.word()].into_iter().chain(marking.reason.as_deref()).collect::<Vec<_>>().join(": ")
+        [marking.mark.word()]
+            .into_iter()
+            .chain(marking.reason.as_deref())
+            .collect::<Vec<_>>()
+            .join(": ")
     });
     let facts: Vec<_> = finding
         .units
@@ -21,8 +29,11 @@ fn bullet(opened: &Opened, finding: &Finding) -> String {
         .chain(stale)
         .chain(mark)
         .collect();
-    let facts =
-        if facts.is_empty() { String::new() } else { format!(" ({})", markdown::escape(&facts.join("; "))) };
+    let facts = if facts.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", markdown::escape(&facts.join("; ")))
+    };
     format!(
         "- **{}** {}{place}{facts}\n",
         finding.severity.word().to_uppercase(),
@@ -31,13 +42,22 @@ fn bullet(opened: &Opened, finding: &Finding) -> String {
 }
 
 fn revision(opened: &Opened) -> &str {
-    opened.report.anchors.source_commit.as_deref().unwrap_or("unknown")
+    opened
+        .report
+        .anchors
+        .source_commit
+        .as_deref()
+        .unwrap_or("unknown")
 }
 
 /// Findings with their places and the revision that they were true of.
 pub fn for_pasting(opened: &Opened, findings: &[&Finding]) -> String {
     let each = findings.iter().map(|finding| {
-        format!("\n{}\n{}", bullet(opened, finding), markdown::block_quote(opened.detail(finding)))
+        format!(
+            "\n{}\n{}",
+            bullet(opened, finding),
+            markdown::block_quote(opened.detail(finding))
+        )
     });
     format!(
         "From the checkpoint report {}, at revision {}:\n{}",
@@ -50,7 +70,10 @@ pub fn for_pasting(opened: &Opened, findings: &[&Finding]) -> String {
 pub fn markdown(opened: &Opened) -> String {
     let report = &opened.report;
     let section = |title: &str, body: String| {
-        format!("\n## {title}\n\n{}", if body.is_empty() { "None.\n" } else { &body })
+        format!(
+            "\n## {title}\n\n{}",
+            if body.is_empty() { "None.\n" } else { &body }
+        )
     };
     let line = |words: String| format!("- {}\n", markdown::escape(&words));
     let bullets = |wanted: &dyn Fn(&Finding) -> bool| {
@@ -64,15 +87,38 @@ pub fn markdown(opened: &Opened) -> String {
     let scope = words::list(report.units.iter().map(|unit| &unit.name));
     let facts = [
         format!("Path: {}", opened.entry.path.display()),
-        format!("Revision: {} ({})", revision(opened), opened.anchors()[1..].join(", ")),
-        format!("Scope: {}", if scope.is_empty() { "not stated" } else { &scope }),
+        format!(
+            "Revision: {} ({})",
+            revision(opened),
+            opened.anchors()[1..].join(", ")
+        ),
+        format!(
+            "Scope: {}",
+            if scope.is_empty() {
+                "not stated"
+            } else {
+                &scope
+            }
+        ),
         format!("Findings: {}", report.tally()),
     ];
-    let units = report.units.iter().map(|unit| format!("{}: {}", unit.name, unit.words()));
+    let units = report
+        .units
+        .iter()
+        .map(|unit| format!("{}: {}", unit.name, unit.words()));
     let units = units
-        .chain(report.absent_units().into_iter().map(|name| format!("{name}: absent")))
+        .chain(
+            report
+                .absent_units()
+                .into_iter()
+                .map(|name| format!("{name}: absent")),
+        )
         .chain(report.doubts.iter().chain(&report.warnings).cloned());
-    let status = if report.is_incomplete() { "**INCOMPLETE.** " } else { "" };
+    let status = if report.is_incomplete() {
+        "**INCOMPLETE.** "
+    } else {
+        ""
+    };
     let questions: String = report
         .confirm_ids
         .iter()
@@ -92,7 +138,10 @@ pub fn markdown(opened: &Opened) -> String {
                 units.map(line).collect::<String>()
             ),
         ),
-        section("Confirmed findings", bullets(&|finding| mark(finding) == Some(Mark::Confirmed))),
+        section(
+            "Confirmed findings",
+            bullets(&|finding| mark(finding) == Some(Mark::Confirmed)),
+        ),
         section(
             "Findings that nobody has confirmed yet",
             bullets(&|finding| mark(finding).is_none() && !finding.needs_triage),
@@ -105,31 +154,48 @@ pub fn markdown(opened: &Opened) -> String {
             "Open decisions",
             questions + &bullets(&|finding| finding.needs_triage && mark(finding).is_none()),
         ),
-        section("Next actions", next_actions(opened).into_iter().map(line).collect()),
+        section(
+            "Next actions",
+            next_actions(opened).into_iter().map(line).collect(),
+        ),
     ]
     .concat()
 }
 
 fn next_actions(opened: &Opened) -> Vec<String> {
     let report = &opened.report;
-    let unfinished =
-        report.units.iter().filter(|unit| unit.status != Status::Complete).map(|unit| unit.name.as_str());
+    let unfinished = report
+        .units
+        .iter()
+        .filter(|unit| unit.status != Status::Complete)
+        .map(|unit| unit.name.as_str());
     let unfinished = words::list(unfinished.chain(report.absent_units()));
     let standing = || {
-        report
-            .findings
-            .iter()
-            .filter(|finding| opened.mark(finding).is_none_or(|marking| marking.mark != Mark::Dismissed))
+        report.findings.iter().filter(|finding| {
+            opened
+                .mark(finding)
+                .is_none_or(|marking| marking.mark != Mark::Dismissed)
+        })
     };
     let counted = [
         (
-            standing().filter(|finding| opened.has_changed(finding) == Some(true)).count(),
+            standing()
+                .filter(|finding| opened.has_changed(finding) == Some(true))
+                .count(),
             "Revalidate",
             "finding",
         ),
-        (standing().filter(|finding| finding.blocks()).count(), "Resolve", "blocking finding"),
+        (
+            standing().filter(|finding| finding.blocks()).count(),
+            "Resolve",
+            "blocking finding",
+        ),
         (report.confirm_ids.len(), "Check the answer to", "question"),
-        (super::harvest::candidates(opened).len(), "Consider harvesting", "finding"),
+        (
+            super::harvest::candidates(opened).len(),
+            "Consider harvesting",
+            "finding",
+        ),
     ];
 
     let counted = counted

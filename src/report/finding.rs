@@ -8,7 +8,9 @@ use serde::{Deserialize, Serialize};
 use crate::system::text;
 use crate::system::text::pattern;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Severity {
     Critical,
@@ -19,12 +21,20 @@ pub enum Severity {
 }
 
 impl Severity {
-    pub const ALL: [Self; 5] = [Self::Critical, Self::High, Self::Medium, Self::Low, Self::Unrated];
+    pub const ALL: [Self; 5] = [
+        Self::Critical,
+        Self::High,
+        Self::Medium,
+        Self::Low,
+        Self::Unrated,
+    ];
 
     /// From the first word, as in "HIGH, as reported".
     pub fn of(text: &str) -> Self {
-        let word =
-            text.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty()).unwrap_or_default();
+        let word = text
+            .split(|c: char| !c.is_alphanumeric())
+            .find(|word| !word.is_empty())
+            .unwrap_or_default();
         Self::ALL
             .into_iter()
             .find(|severity| word.eq_ignore_ascii_case(severity.word()))
@@ -55,8 +65,8 @@ impl Disposition {
 
     /// From the first word, including the forms of the first version.
     pub fn of(text: &str) -> Option<Self> {
-        let found =
-            pattern!(r"(?i)^[^a-z]*(?:(blocks)|(deferrable|deferred_s)|non[_ -]blocking)").captures(text)?;
+        let found = pattern!(r"(?i)^[^a-z]*(?:(blocks)|(deferrable|deferred_s)|non[_ -]blocking)")
+            .captures(text)?;
         Some(if found.get(1).is_some() {
             Self::Blocks
         } else if found.get(2).is_some() {
@@ -84,12 +94,15 @@ pub struct Location {
 impl Location {
     /// The first thing in `text` that looks like a file.
     pub fn first_in(text: &str) -> Option<Self> {
-        text.split(|c: char| c.is_whitespace() || "`;".contains(c)).find_map(Self::parse)
+        text.split(|c: char| c.is_whitespace() || "`;".contains(c))
+            .find_map(Self::parse)
     }
 
     /// `path`, `path:12`, `path:12-14` or `path:51,340`.
     pub fn parse(word: &str) -> Option<Self> {
-        let word = word.trim_start_matches('(').trim_end_matches(['.', ',', ')']);
+        let word = word
+            .trim_start_matches('(')
+            .trim_end_matches(['.', ',', ')']);
         let (path, lines) = word.split_once(':').unwrap_or((word, ""));
         let line = lines
             .trim_start_matches('L')
@@ -99,15 +112,25 @@ impl Location {
         let has_extension = path.rsplit_once('.').is_some_and(|(_, end)| {
             end.starts_with(char::is_alphabetic) && end.chars().all(char::is_alphanumeric)
         });
-        let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-+@[]".contains(c));
+        let is_plain = path
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-+@[]".contains(c));
         let is_numbered_file = line.is_some() && (path.contains('/') || path.ends_with("file"));
-        (is_plain && (has_extension || is_numbered_file) && !lines.starts_with('/') && path != "e.g")
-            .then(|| Self { path: path.trim_start_matches("./").into(), line: line.filter(|&line| line > 0) })
+        (is_plain
+            && (has_extension || is_numbered_file)
+            && !lines.starts_with('/')
+            && path != "e.g")
+            .then(|| Self {
+                path: path.trim_start_matches("./").into(),
+                line: line.filter(|&line| line > 0),
+            })
     }
 
     /// A report may name any path at all, and only one within the project is followed.
     pub fn is_within_project(&self) -> bool {
-        Path::new(&self.path).components().all(|part| matches!(part, Component::Normal(_)))
+        Path::new(&self.path)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)))
     }
 }
 
@@ -159,14 +182,21 @@ impl Finding {
 
     /// The title without the report's own numbering, which differs from one report to the next.
     pub fn gist(&self) -> &str {
-        let unlabelled = self.label.as_ref().and_then(|label| self.title.strip_prefix(label));
-        unlabelled.map_or(&self.title, |rest| rest.trim_start_matches([' ', '—', '–', '-', ':', '|']))
+        let unlabelled = self
+            .label
+            .as_ref()
+            .and_then(|label| self.title.strip_prefix(label));
+        unlabelled.map_or(&self.title, |rest| {
+            rest.trim_start_matches([' ', '—', '–', '-', ':', '|'])
+        })
     }
 
     /// With no disposition to go by, a severe finding is taken to block.
     pub fn blocks(&self) -> bool {
         self.disposition
-            .map_or(self.severity <= Severity::High, |disposition| disposition == Disposition::Blocks)
+            .map_or(self.severity <= Severity::High, |disposition| {
+                disposition == Disposition::Blocks
+            })
     }
 }
 
@@ -174,7 +204,9 @@ impl Finding {
 pub fn label_of(text: &str) -> Option<&str> {
     let (label, rest) = text.split_once([' ', ':']).unwrap_or((text, "|"));
     let is_id = label.starts_with(|c: char| c.is_ascii_uppercase())
-        && label.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'-')
+        && label
+            .bytes()
+            .all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'-')
         && label.contains(|c: char| c == '-' || c.is_ascii_digit());
     (is_id && (rest.starts_with(['—', '–', '-', '|', '+']) || text[label.len()..].starts_with(':')))
         .then_some(label)

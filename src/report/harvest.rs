@@ -24,7 +24,11 @@ pub struct Candidate {
 impl Candidate {
     fn row(&self) -> String {
         // The origin is how duplicates are told, so a title must not be able to claim one.
-        format!("- [ ] {}  (from {})", self.title.replace("(from ", "(from: "), self.origin)
+        format!(
+            "- [ ] {}  (from {})",
+            self.title.replace("(from ", "(from: "),
+            self.origin
+        )
     }
 
     fn is_on(&self, board: &str) -> bool {
@@ -41,8 +45,9 @@ fn board_path(project: &Path) -> PathBuf {
 pub fn candidates(opened: &Opened) -> Vec<Candidate> {
     let mut items: Vec<_> = opened.report.items().collect();
     items.sort_by_key(|finding| finding.offset);
-    let (deferrable, others): (Vec<_>, Vec<_>) =
-        items.into_iter().partition(|finding| finding.disposition == Some(Disposition::Deferrable));
+    let (deferrable, others): (Vec<_>, Vec<_>) = items
+        .into_iter()
+        .partition(|finding| finding.disposition == Some(Disposition::Deferrable));
     let numbered = |findings: Vec<&Finding>, kind| {
         let candidate = |(number, finding): (usize, &Finding)| Candidate {
             id: finding.id.clone(),
@@ -53,14 +58,23 @@ pub fn candidates(opened: &Opened) -> Vec<Candidate> {
     };
     [
         numbered(deferrable, "deferrable"),
-        numbered(others.into_iter().filter(|finding| finding.needs_triage).collect(), "needs-triage"),
+        numbered(
+            others
+                .into_iter()
+                .filter(|finding| finding.needs_triage)
+                .collect(),
+            "needs-triage",
+        ),
     ]
     .concat()
 }
 
 /// Leaves out what is on the board already, or has been done and archived.
 pub fn unharvested(project: &Path, mut candidates: Vec<Candidate>) -> Result<Vec<Candidate>> {
-    for path in [board_path(project), records_dir(project).join("done-tasks.md")] {
+    for path in [
+        board_path(project),
+        records_dir(project).join("done-tasks.md"),
+    ] {
         let board = file::read_text(&path)?.unwrap_or_default();
         candidates.retain(|candidate| !candidate.is_on(&board));
     }
@@ -69,7 +83,10 @@ pub fn unharvested(project: &Path, mut candidates: Vec<Candidate>) -> Result<Vec
 
 pub fn plan(project: &Path, chosen: Vec<Candidate>) -> Result<Plan> {
     let (project, path) = (project.to_owned(), board_path(project));
-    let rows: Vec<_> = unharvested(&project, chosen.clone())?.iter().map(Candidate::row).collect();
+    let rows: Vec<_> = unharvested(&project, chosen.clone())?
+        .iter()
+        .map(Candidate::row)
+        .collect();
     let destination = if path.exists() {
         format!("Add under \"In-flight\" in {}:", path.display())
     } else {
@@ -83,14 +100,21 @@ pub fn plan(project: &Path, chosen: Vec<Candidate>) -> Result<Plan> {
         if !path.exists() {
             return Ok(offered_to_copy(rows));
         }
-        let entry = Entry::begin(cx, "report harvest", &path.to_string_lossy(), rows.join(" "), ())?;
+        let entry = Entry::begin(
+            cx,
+            "report harvest",
+            &path.to_string_lossy(),
+            rows.join(" "),
+            (),
+        )?;
         entry.finish(cx, add(&project, chosen))
     }))
 }
 
 fn offered_to_copy(rows: Vec<String>) -> Receipt {
-    let mut receipt =
-        Receipt::new("Nothing was written: this project has no open-tasks.md, and ca-tui never creates one.");
+    let mut receipt = Receipt::new(
+        "Nothing was written: this project has no open-tasks.md, and ca-tui never creates one.",
+    );
     receipt.paste = (!rows.is_empty()).then(|| rows.join("\n"));
     receipt.fact("added", 0).fact("rows", rows)
 }
@@ -100,8 +124,15 @@ fn add(project: &Path, chosen: Vec<Candidate>) -> Result<Receipt> {
     file::require_inside(project, &path)?;
     let _lock = lock_board(&path)?;
     let mut edit = Edit::open(project, &path)?;
-    let rows: Vec<_> = unharvested(project, chosen)?.iter().map(Candidate::row).collect();
-    match edit.text().lines().position(|line| line.trim_end().eq_ignore_ascii_case("## In-flight")) {
+    let rows: Vec<_> = unharvested(project, chosen)?
+        .iter()
+        .map(Candidate::row)
+        .collect();
+    match edit
+        .text()
+        .lines()
+        .position(|line| line.trim_end().eq_ignore_ascii_case("## In-flight"))
+    {
         _ if rows.is_empty() => {}
         Some(heading) => edit.splice(heading + 1..heading + 1, &rows.join("\n")),
         None => edit.append_paragraph(&format!("## In-flight\n{}", rows.join("\n"))),
@@ -115,10 +146,12 @@ fn add(project: &Path, chosen: Vec<Candidate>) -> Result<Receipt> {
     } else {
         format!("Added {}", words::count(rows.len(), "task"))
     };
-    Ok(Receipt::new(format!("{added}; open-tasks.md has {open} open."))
-        .notes(near_misses)
-        .fact("added", rows.len())
-        .fact("rows", rows))
+    Ok(
+        Receipt::new(format!("{added}; open-tasks.md has {open} open."))
+            .notes(near_misses)
+            .fact("added", rows.len())
+            .fact("rows", rows),
+    )
 }
 
 /// codeArbiter's own lock. It gives up after 0.2 s, so this is held for the edit and nothing else.
@@ -131,15 +164,25 @@ fn lock_board(board: &Path) -> Result<Lock> {
     }
     let open = || {
         let mut file = OpenOptions::new().append(true).create(true).open(&path)?;
-        file.write_all(if file.metadata()?.len() == 0 { b"\0" } else { b"" }).map(|()| file)
+        file.write_all(if file.metadata()?.len() == 0 {
+            b"\0"
+        } else {
+            b""
+        })
+        .map(|()| file)
     };
-    Lock::wait_for(open().map_err(|cause| Error::io("lock", &path, cause))?, &path, Duration::from_secs(5))
+    Lock::wait_for(
+        open().map_err(|cause| Error::io("lock", &path, cause))?,
+        &path,
+        Duration::from_secs(5),
+    )
 }
 
 /// How many tasks are open, and a warning for each row that was meant as one and is not.
 pub fn survey(board: &str) -> (usize, Vec<String>) {
     let is_open = |line: &&str| {
-        line.strip_prefix("- ").is_some_and(|task| !pattern!(r"^(\[[xX]\]|(\[.\])?\s*$)").is_match(task))
+        line.strip_prefix("- ")
+            .is_some_and(|task| !pattern!(r"^(\[[xX]\]|(\[.\])?\s*$)").is_match(task))
     };
     let near_misses = (1..)
         .zip(board.lines())

@@ -45,7 +45,10 @@ struct Marks {
 }
 
 pub fn path(cx: &Context, project: &Path) -> PathBuf {
-    cx.state_dir.join(format!("marks-{}.json", text::fingerprint(&[&project.to_string_lossy()])))
+    cx.state_dir.join(format!(
+        "marks-{}.json",
+        text::fingerprint(&[&project.to_string_lossy()])
+    ))
 }
 
 /// The mark on each of `findings`. One mark goes to one finding at most, lest a dismissal hide a neighbour.
@@ -56,42 +59,77 @@ pub fn on<'a>(
 ) -> Result<Vec<Option<Marking>>> {
     let Marks { marks } = store::load(&path(cx, project))?.unwrap_or_default();
     let findings: Vec<_> = findings.collect();
-    let likenesses: Vec<_> =
-        findings.iter().filter(|_| !marks.is_empty()).map(|finding| Likeness::of(finding)).collect();
+    let likenesses: Vec<_> = findings
+        .iter()
+        .filter(|_| !marks.is_empty())
+        .map(|finding| Likeness::of(finding))
+        .collect();
     let mut found = vec![None; findings.len()];
     for marking in &marks {
         let likeness = Likeness::new(&marking.gist, marking.location.as_ref(), &marking.units);
-        let scores =
-            likenesses.iter().enumerate().filter_map(|(index, other)| Some((index, likeness.with(other)?)));
+        let scores = likenesses
+            .iter()
+            .enumerate()
+            .filter_map(|(index, other)| Some((index, likeness.with(other)?)));
         let closest = || {
             scores
                 .filter(|(_, score)| *score >= 0.3)
                 .max_by(|a, b| a.1.total_cmp(&b.1))
                 .map(|(index, _)| index)
         };
-        if let Some(index) = findings.iter().position(|finding| finding.id == marking.id).or_else(closest) {
+        if let Some(index) = findings
+            .iter()
+            .position(|finding| finding.id == marking.id)
+            .or_else(closest)
+        {
             found[index] = Some(marking.clone());
         }
     }
     Ok(found)
 }
 
-pub fn plan(project: &Path, report: &str, finding: &Finding, mark: Mark, reason: Option<&str>) -> Plan {
-    let reason = reason.map(text::one_line).filter(|reason| !reason.is_empty());
+pub fn plan(
+    project: &Path,
+    report: &str,
+    finding: &Finding,
+    mark: Mark,
+    reason: Option<&str>,
+) -> Plan {
+    let reason = reason
+        .map(text::one_line)
+        .filter(|reason| !reason.is_empty());
     let preview = Preview::new(format!("Mark a finding {}", mark.word()))
         .step(format!("\"{}\"", finding.title))
         .steps(reason.iter().map(|reason| format!("Reason: {reason}")))
         .step("The mark is ca-tui's own, and follows the finding into later reports. The report does not change.");
-    let Finding { id, location, units, title, .. } = finding.clone();
+    let Finding {
+        id,
+        location,
+        units,
+        title,
+        ..
+    } = finding.clone();
     let project = project.to_owned();
-    let marking =
-        Marking { mark, reason, report: report.into(), id, gist: finding.gist().into(), location, units };
+    let marking = Marking {
+        mark,
+        reason,
+        report: report.into(),
+        id,
+        gist: finding.gist().into(),
+        location,
+        units,
+    };
     preview.then(move |cx| {
         let path = path(cx, &project);
         let _lock = cx.lock(&path.to_string_lossy())?;
         let mut marks: Marks = store::load(&path)?.unwrap_or_default();
-        let entry =
-            Entry::begin(cx, "report mark", &format!("{} {}", marking.report, marking.id), title, &marking)?;
+        let entry = Entry::begin(
+            cx,
+            "report mark",
+            &format!("{} {}", marking.report, marking.id),
+            title,
+            &marking,
+        )?;
         let receipt = Receipt::new(format!("Marked {} as {}.", marking.id, mark.word()));
         marks.marks.retain(|old| old.id != marking.id);
         marks.marks.push(marking);

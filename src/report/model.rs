@@ -83,7 +83,8 @@ impl Report {
     }
 
     pub fn completed(&self, name: &str) -> bool {
-        self.unit(name).is_some_and(|unit| unit.status == Status::Complete)
+        self.unit(name)
+            .is_some_and(|unit| unit.status == Status::Complete)
     }
 
     /// The standard units that a checkpoint does not so much as name.
@@ -95,11 +96,17 @@ impl Report {
     }
 
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 
     pub fn blocking(&self) -> usize {
-        self.findings.iter().filter(|finding| finding.blocks()).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.blocks())
+            .count()
     }
 
     pub fn items(&self) -> impl Iterator<Item = &Finding> {
@@ -109,7 +116,8 @@ impl Report {
     /// Every unit that should have run says that it finished.
     pub fn is_whole(&self) -> bool {
         let has_finished = |unit: &Unit| {
-            unit.has_surely_finished() || (self.kind == Kind::Tribunal && unit.status == Status::Skipped)
+            unit.has_surely_finished()
+                || (self.kind == Kind::Tribunal && unit.status == Status::Skipped)
         };
         self.recognised
             && self.doubts.is_empty()
@@ -128,7 +136,9 @@ impl Report {
             _ if !self.recognised => "not recognised".into(),
             blocking @ 1.. => format!("{blocking} blocking"),
             _ if self.is_whole() => findings,
-            _ if self.absent_units().is_empty() && self.units_with(Status::Skipped).next().is_none() => {
+            _ if self.absent_units().is_empty()
+                && self.units_with(Status::Skipped).next().is_none() =>
+            {
                 format!("{} found, unconfirmed", self.findings.len())
             }
             _ => format!("{} found, partial", self.findings.len()),
@@ -137,13 +147,23 @@ impl Report {
 
     /// "5 of 6 units finished; migration did not".
     pub fn coverage(&self) -> String {
-        let finished = self.units.iter().filter(|unit| unit.has_surely_finished()).count();
+        let finished = self
+            .units
+            .iter()
+            .filter(|unit| unit.has_surely_finished())
+            .count();
         let mut parts = vec![format!(
             "{finished} of {} finished",
             words::count(self.units.len() + self.absent_units().len(), "unit")
         )];
-        let unstated = self.units_with(Status::Complete).filter(|unit| !unit.stated).count();
-        let incomplete = words::list(self.units_with(Status::Incomplete).map(|unit| unit::short(&unit.name)));
+        let unstated = self
+            .units_with(Status::Complete)
+            .filter(|unit| !unit.stated)
+            .count();
+        let incomplete = words::list(
+            self.units_with(Status::Incomplete)
+                .map(|unit| unit::short(&unit.name)),
+        );
         if !incomplete.is_empty() {
             parts.push(format!("{incomplete} did not"));
         }
@@ -154,20 +174,27 @@ impl Report {
             (self.absent_units().len(), "absent"),
         ];
         parts.extend(
-            others.iter().filter(|(count, _)| *count > 0).map(|(count, how)| format!("{count} {how}")),
+            others
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, how)| format!("{count} {how}")),
         );
         parts.join("; ")
     }
 
     /// The count of findings, and the report's own figure too if that differs.
     pub fn tally(&self) -> String {
-        let stated = self.stated_total.filter(|&stated| stated != self.findings.len() || !self.recognised);
+        let stated = self
+            .stated_total
+            .filter(|&stated| stated != self.findings.len() || !self.recognised);
         let listed = if self.recognised {
             words::count(self.findings.len(), "finding")
         } else {
             "findings could not be recognised".into()
         };
-        stated.map_or(listed.clone(), |stated| format!("{listed}, but the report states {stated}"))
+        stated.map_or(listed.clone(), |stated| {
+            format!("{listed}, but the report states {stated}")
+        })
     }
 
     /// Puts findings in order, gives them ids, and notices a verdict that no unit accounts for.
@@ -175,13 +202,24 @@ impl Report {
         self.findings.sort_by_key(|finding| finding.severity);
         let mut taken = std::collections::HashMap::<String, usize>::new();
         for finding in self.findings.iter_mut().chain(&mut self.triage_items) {
-            let path = finding.location.as_ref().map_or("", |location| &location.path);
+            let path = finding
+                .location
+                .as_ref()
+                .map_or("", |location| &location.path);
             let id = text::fingerprint(&[finding.gist(), path])[..8].to_owned();
-            let twins = taken.entry(id.clone()).and_modify(|twins| *twins += 1).or_insert(1);
-            finding.id = if *twins == 1 { id } else { format!("{id}-{twins}") };
+            let twins = taken
+                .entry(id.clone())
+                .and_modify(|twins| *twins += 1)
+                .or_insert(1);
+            finding.id = if *twins == 1 {
+                id
+            } else {
+                format!("{id}-{twins}")
+            };
         }
         if self.verdict == Some(Verdict::Incomplete) && !self.is_incomplete() {
-            self.doubts.push("its verdict is INCOMPLETE, though it does not say which unit failed".into());
+            self.doubts
+                .push("its verdict is INCOMPLETE, though it does not say which unit failed".into());
         }
         self
     }

@@ -22,17 +22,26 @@ impl Overrides {
     pub fn read(project: &Path) -> Self {
         let read = |name| file::read(&records_dir(project).join(name));
         match read("overrides.log") {
-            Ok(log) => {
-                Self::count(&log.unwrap_or_default(), read("last-checkpoint").ok().flatten().as_deref())
-            }
-            Err(error) => Self { warnings: vec![error.message], ..Self::default() },
+            Ok(log) => Self::count(
+                &log.unwrap_or_default(),
+                read("last-checkpoint").ok().flatten().as_deref(),
+            ),
+            Err(error) => Self {
+                warnings: vec![error.message],
+                ..Self::default()
+            },
         }
     }
 
     pub fn count(log: &[u8], marker: Option<&[u8]>) -> Self {
         let text = String::from_utf8_lossy(log);
-        let rows: Vec<_> = text.split(['\n', '\r']).filter(|line| is_override(line)).collect();
-        let baseline = marker.and_then(baseline).filter(|&baseline| baseline <= rows.len());
+        let rows: Vec<_> = text
+            .split(['\n', '\r'])
+            .filter(|line| is_override(line))
+            .collect();
+        let baseline = marker
+            .and_then(baseline)
+            .filter(|&baseline| baseline <= rows.len());
         let warnings = [
             (
                 log.contains(&0),
@@ -72,12 +81,17 @@ impl Overrides {
 }
 
 fn is_override(line: &str) -> bool {
-    let is_mode = |field: &str| pattern!(r"^(DEV:\s*|MODE:\s*\S+\s+)(enter|exit)$").is_match(field.trim());
-    !line.trim().is_empty() && !line.trim_start().starts_with('#') && !line.split('|').skip(1).any(is_mode)
+    let is_mode =
+        |field: &str| pattern!(r"^(DEV:\s*|MODE:\s*\S+\s+)(enter|exit)$").is_match(field.trim());
+    !line.trim().is_empty()
+        && !line.trim_start().starts_with('#')
+        && !line.split('|').skip(1).any(is_mode)
 }
 
 /// As Python's `int` reads it.
 fn baseline(marker: &[u8]) -> Option<usize> {
     let number = std::str::from_utf8(marker).ok()?.trim();
-    pattern!(r"^\+?[0-9]+(_[0-9]+)*$").is_match(number).then(|| number.replace('_', "").parse().ok())?
+    pattern!(r"^\+?[0-9]+(_[0-9]+)*$")
+        .is_match(number)
+        .then(|| number.replace('_', "").parse().ok())?
 }

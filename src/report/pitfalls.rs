@@ -16,15 +16,29 @@ const ROW: &str = "[2026-02-03T04:05:06Z] | BY: dev@example.com | GATE: G-1 | RE
 const DEFERRABLE: &str = "### DEFERRABLE\n\n| ID | Finding | Source | Severity |\n|-|-|-|-|\n| D-1 | Cap the page size | security | MEDIUM |\n";
 
 fn since(log: &str, marker: &str) -> usize {
-    Overrides::count(log.as_bytes(), Some(marker.as_bytes())).since_checkpoint.unwrap()
+    Overrides::count(log.as_bytes(), Some(marker.as_bytes()))
+        .since_checkpoint
+        .unwrap()
 }
 
 #[test]
 fn a_marker_that_is_not_a_count_hides_no_override() {
-    for marker in ["1750000000", "2026-06-01T00:00:00Z", "-1", "4", "2.0", "1 2", "", "\u{feff}2"] {
+    for marker in [
+        "1750000000",
+        "2026-06-01T00:00:00Z",
+        "-1",
+        "4",
+        "2.0",
+        "1 2",
+        "",
+        "\u{feff}2",
+    ] {
         assert_eq!(since(&ROW.repeat(3), marker), 3, "{marker}");
     }
-    assert_eq!(["+2", "02\n", "1_0"].map(|marker| since(&ROW.repeat(12), marker)), [10, 10, 2]);
+    assert_eq!(
+        ["+2", "02\n", "1_0"].map(|marker| since(&ROW.repeat(12), marker)),
+        [10, 10, 2]
+    );
 }
 
 #[test]
@@ -40,19 +54,29 @@ fn mode_changes_are_not_overrides_but_a_reason_may_mention_one() {
 
 #[test]
 fn utf16_at_the_end_and_a_mark_at_the_start_count_as_upstream_counts_them_and_are_named() {
-    let appended = Encoding::Utf16 { big_endian: false, mark: false }.encode(&ROW.replace('\n', "\r\n"));
+    let appended = Encoding::Utf16 {
+        big_endian: false,
+        mark: false,
+    }
+    .encode(&ROW.replace('\n', "\r\n"));
     for (log, total, cause) in [
         ([ROW.as_bytes(), &appended].concat(), 4, "NUL"),
         (format!("\u{feff}# log\n{ROW}").into(), 2, "byte-order mark"),
     ] {
         let overrides = Overrides::count(&log, None);
-        assert!(overrides.total == Some(total) && overrides.warnings[0].contains(cause), "{overrides:?}");
+        assert!(
+            overrides.total == Some(total) && overrides.warnings[0].contains(cause),
+            "{overrides:?}"
+        );
     }
 }
 
 #[test]
 fn the_counter_returns_to_zero_after_a_sweep() {
-    let project = folder(&[(".codearbiter/overrides.log", &format!("{ROW}t | DEV: enter\nt | DEV: exit\n"))]);
+    let project = folder(&[(
+        ".codearbiter/overrides.log",
+        &format!("{ROW}t | DEV: enter\nt | DEV: exit\n"),
+    )]);
     write::mark_checkpoint(project.path()).unwrap();
     assert_eq!(Overrides::read(project.path()).since_checkpoint, Some(0));
 }
@@ -63,7 +87,11 @@ fn a_row_of_zeros_does_not_outweigh_an_error() {
                 ### INCOMPLETE_RESULT\n\n| Finding | Source | Severity |\n|-|-|-|\n| ERRORED: no reply | dependency-reviewer | n/a |";
     let report = parse(text, Kind::Checkpoint);
     assert_eq!(
-        (report.units[0].status, report.findings.len(), report.headline().as_str()),
+        (
+            report.units[0].status,
+            report.findings.len(),
+            report.headline().as_str()
+        ),
         (Status::Incomplete, 0, "incomplete")
     );
 }
@@ -84,7 +112,10 @@ fn a_marker_never_takes_the_place_of_a_title() {
         Kind::Checkpoint,
     );
     assert_eq!(
-        (report.findings[0].title.as_str(), report.findings[0].needs_triage),
+        (
+            report.findings[0].title.as_str(),
+            report.findings[0].needs_triage
+        ),
         ("The guide is stale", true)
     );
 }
@@ -101,7 +132,10 @@ fn anchors_never_come_from_the_marker_or_the_name() {
         Shelf::of(project.path(), 0).find(None).unwrap(),
         None,
     );
-    assert_eq!(opened.anchors(), ["commit unknown", "time unknown", "tree state unknown"]);
+    assert_eq!(
+        opened.anchors(),
+        ["commit unknown", "time unknown", "tree state unknown"]
+    );
 }
 
 #[test]
@@ -110,11 +144,22 @@ fn a_harvest_takes_the_finding_column_once_and_keeps_a_row_added_meanwhile() {
         (".codearbiter/checkpoints/2026-02-03-2.md", DEFERRABLE),
         (".codearbiter/open-tasks.md", "## In-flight\r\n"),
     ]);
-    let (cx, board) = (Context::at_home(project.path()), project.path().join(".codearbiter/open-tasks.md"));
-    let opened = Opened::new(&cx, project.path(), Shelf::of(project.path(), 0).find(None).unwrap(), None);
-    let plans = [(); 2].map(|()| harvest::plan(project.path(), harvest::candidates(&opened)).unwrap());
+    let (cx, board) = (
+        Context::at_home(project.path()),
+        project.path().join(".codearbiter/open-tasks.md"),
+    );
+    let opened = Opened::new(
+        &cx,
+        project.path(),
+        Shelf::of(project.path(), 0).find(None).unwrap(),
+        None,
+    );
+    let plans =
+        [(); 2].map(|()| harvest::plan(project.path(), harvest::candidates(&opened)).unwrap());
     fs::write(&board, "## In-flight\r\n- [ ] other\r\n").unwrap();
-    plans.into_iter().for_each(|plan| drop(plan.apply(&cx).unwrap()));
+    plans
+        .into_iter()
+        .for_each(|plan| drop(plan.apply(&cx).unwrap()));
     assert_eq!(
         fs::read_to_string(&board).unwrap(),
         "## In-flight\r\n- [ ] Cap the page size  (from checkpoint-2026-02-03-2#deferrable-1)\r\n- [ ] other\r\n"
@@ -124,18 +169,31 @@ fn a_harvest_takes_the_finding_column_once_and_keeps_a_row_added_meanwhile() {
 #[test]
 fn two_sweeps_never_choose_one_name() {
     let project = folder(&[]);
-    let publish = |text| write::publish(project.path(), jiff::civil::date(2026, 2, 3), text).unwrap();
+    let publish =
+        |text| write::publish(project.path(), jiff::civil::date(2026, 2, 3), text).unwrap();
     let paths = std::thread::scope(|scope| {
-        ["a", "b", "c"].map(|text| scope.spawn(move || publish(text))).map(|sweep| sweep.join().unwrap())
+        ["a", "b", "c"]
+            .map(|text| scope.spawn(move || publish(text)))
+            .map(|sweep| sweep.join().unwrap())
     });
-    assert_eq!(paths.map(|path| fs::read_to_string(path).unwrap()), ["a", "b", "c"]);
+    assert_eq!(
+        paths.map(|path| fs::read_to_string(path).unwrap()),
+        ["a", "b", "c"]
+    );
 }
 
 #[test]
 fn only_real_unfinished_tasks_are_open_and_a_near_miss_is_pointed_out() {
-    let (open, warnings) =
-        harvest::survey("- [x] old  (done 2026-02-01)\n- [ ] open\n  - Desc: more\n- [ ]\n-[ ] slip\n");
-    assert_eq!((open, warnings), (1, vec!["open-tasks.md:5 is not read as a task: -[ ] slip".into()]));
+    let (open, warnings) = harvest::survey(
+        "- [x] old  (done 2026-02-01)\n- [ ] open\n  - Desc: more\n- [ ]\n-[ ] slip\n",
+    );
+    assert_eq!(
+        (open, warnings),
+        (
+            1,
+            vec!["open-tasks.md:5 is not read as a task: -[ ] slip".into()]
+        )
+    );
 }
 
 #[test]
@@ -149,7 +207,10 @@ fn an_interrupted_tribunal_is_shown_as_far_as_it_got() {
             ".codearbiter/reports/2026-02-02-root/findings/infra/infra-001.json",
             r#"{"id":"infra-001","title":"Root shell","severity":"low"}"#,
         ),
-        (".codearbiter/reports/2026-02-02-root/findings/infra/infra-002.json", ""),
+        (
+            ".codearbiter/reports/2026-02-02-root/findings/infra/infra-002.json",
+            "",
+        ),
         (
             ".codearbiter/reports/2026-02-02-root/triage.jsonl",
             "{\"id\":\"infra-001\",\"final_severity\":\"high\"}\n{\"id\":\"infra-001\",\"issue_ref\":\"1\"}\n",
@@ -157,8 +218,15 @@ fn an_interrupted_tribunal_is_shown_as_far_as_it_got() {
     ]);
     let report = Shelf::of(project.path(), 1).entries()[0].report();
     assert_eq!(
-        (report.units[0].status, report.doubts.len(), report.warnings.len()),
+        (
+            report.units[0].status,
+            report.doubts.len(),
+            report.warnings.len()
+        ),
         (Status::Incomplete, 1, 2)
     );
-    assert_eq!((report.findings.len(), report.count(super::Severity::High)), (1, 1));
+    assert_eq!(
+        (report.findings.len(), report.count(super::Severity::High)),
+        (1, 1)
+    );
 }

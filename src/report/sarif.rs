@@ -23,7 +23,11 @@ pub fn of(opened: &Opened) -> Value {
     });
     // An empty list would mean "looked, and found nothing".
     if report.recognised {
-        run["results"] = report.findings.iter().map(|finding| result(opened, finding)).collect();
+        run["results"] = report
+            .findings
+            .iter()
+            .map(|finding| result(opened, finding))
+            .collect();
     }
     json!({"version": "2.1.0", "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "runs": [run]})
 }
@@ -32,7 +36,11 @@ pub fn of(opened: &Opened) -> Value {
 fn notices(report: &Report) -> Vec<Value> {
     let notice = |level, id, text: String| json!({"level": level, "descriptor": {"id": id}, "message": {"text": text}});
     let mut notices = Vec::new();
-    for unit in report.units.iter().filter(|unit| !unit.has_surely_finished()) {
+    for unit in report
+        .units
+        .iter()
+        .filter(|unit| !unit.has_surely_finished())
+    {
         let words = format!("{}: {}", unit.name, unit.words());
         let mut about_unit = match unit.status {
             Status::Incomplete => notice("error", "unit-incomplete", words),
@@ -43,7 +51,11 @@ fn notices(report: &Report) -> Vec<Value> {
     }
 
     for name in report.absent_units() {
-        notices.push(notice("warning", "unit-absent", format!("{name} did not run")));
+        notices.push(notice(
+            "warning",
+            "unit-absent",
+            format!("{name} did not run"),
+        ));
     }
     for doubt in &report.doubts {
         notices.push(notice("error", "report-incomplete", doubt.clone()));
@@ -80,11 +92,20 @@ fn result(opened: &Opened, finding: &Finding) -> Value {
         result["locations"] = json!([{"physicalLocation": place(location)}]);
     }
     if opened.since.is_some() {
-        result["baselineState"] = if opened.is_new(finding) { "new" } else { "unchanged" }.into();
+        result["baselineState"] = if opened.is_new(finding) {
+            "new"
+        } else {
+            "unchanged"
+        }
+        .into();
     }
-    if let Some(marking) = opened.mark(finding).filter(|marking| marking.mark == Mark::Dismissed) {
+    if let Some(marking) = opened
+        .mark(finding)
+        .filter(|marking| marking.mark == Mark::Dismissed)
+    {
         let why = marking.reason.as_deref().unwrap_or("dismissed");
-        result["suppressions"] = json!([{"kind": "external", "status": "accepted", "justification": why}]);
+        result["suppressions"] =
+            json!([{"kind": "external", "status": "accepted", "justification": why}]);
     }
     result
 }
@@ -92,10 +113,13 @@ fn result(opened: &Opened, finding: &Finding) -> Value {
 fn place(location: &Location) -> Value {
     let escaped = |byte: u8| {
         let is_plain = byte.is_ascii_alphanumeric() || b"/._-".contains(&byte);
-        if is_plain { char::from(byte).to_string() } else { format!("%{byte:02X}") }
+        if is_plain {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
     };
-    let mut place =
-        json!({"artifactLocation": {"uri": location.path.bytes().map(escaped).collect::<String>()}});
+    let mut place = json!({"artifactLocation": {"uri": location.path.bytes().map(escaped).collect::<String>()}});
     if let Some(line) = location.line {
         place["region"] = json!({"startLine": line});
     }

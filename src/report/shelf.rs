@@ -36,12 +36,17 @@ pub struct Entry {
 impl Entry {
     fn new(path: PathBuf, is_tribunal: bool) -> Self {
         let file = file::name(&path);
-        let stem = file.strip_suffix(".md").or_else(|| file.strip_suffix(".MD")).unwrap_or(&file);
+        let stem = file
+            .strip_suffix(".md")
+            .or_else(|| file.strip_suffix(".MD"))
+            .unwrap_or(&file);
         let (date, suffix) = stem.split_at_checked(10).unwrap_or_default();
         let number = if suffix.is_empty() {
             Some(1)
         } else {
-            suffix.strip_prefix('-').and_then(|number| number.parse().ok())
+            suffix
+                .strip_prefix('-')
+                .and_then(|number| number.parse().ok())
         };
         let dated = Date::strptime("%Y-%m-%d", date).ok();
         let kind = match dated.zip(number) {
@@ -51,7 +56,9 @@ impl Entry {
         };
         let compact = || Date::strptime("%Y%m%d", stem.get(..8)?).ok();
         Self {
-            order: dated.or_else(compact).map(|date| (date, number.unwrap_or(0))),
+            order: dated
+                .or_else(compact)
+                .map(|date| (date, number.unwrap_or(0))),
             path,
             file,
             kind,
@@ -79,12 +86,20 @@ impl Entry {
         let read = match self.kind {
             Kind::Tribunal => tribunal::load(&self.path),
             kind => file::read_text(&self.path).and_then(|text| {
-                let text = text.ok_or_else(|| Error::io("read", &self.path, std::io::ErrorKind::NotFound))?;
+                let text = text
+                    .ok_or_else(|| Error::io("read", &self.path, std::io::ErrorKind::NotFound))?;
                 Ok((parse::parse(&text, kind), text))
             }),
         };
         read.unwrap_or_else(|error| {
-            (Report { kind: self.kind, error: Some(error.message), ..Report::default() }, String::new())
+            (
+                Report {
+                    kind: self.kind,
+                    error: Some(error.message),
+                    ..Report::default()
+                },
+                String::new(),
+            )
         })
     }
 
@@ -93,12 +108,17 @@ impl Entry {
         if self.kind == Kind::Tribunal {
             self.read().1
         } else {
-            file::read_text(&self.path).ok().flatten().unwrap_or_default()
+            file::read_text(&self.path)
+                .ok()
+                .flatten()
+                .unwrap_or_default()
         }
     }
 
     pub fn report(&self) -> Arc<Report> {
-        self.report.clone().unwrap_or_else(|| Arc::new(self.read().0))
+        self.report
+            .clone()
+            .unwrap_or_else(|| Arc::new(self.read().0))
     }
 }
 
@@ -112,7 +132,12 @@ pub struct Shelf {
 
 impl Shelf {
     pub fn new(project: &Path) -> Self {
-        Self { project: project.into(), listed: None, entries: Arc::default(), next_in_turn: 0 }
+        Self {
+            project: project.into(),
+            listed: None,
+            entries: Arc::default(),
+            next_in_turn: 0,
+        }
     }
 
     /// Listed, with the newest `parsed` reports read.
@@ -138,13 +163,26 @@ impl Shelf {
     pub fn refresh(&mut self, budget: usize) {
         self.list();
         let turn = self.next_in_turn..self.next_in_turn + CHECKED_IN_TURN;
-        self.next_in_turn = if turn.end < self.entries.len() { turn.end } else { 0 };
+        self.next_in_turn = if turn.end < self.entries.len() {
+            turn.end
+        } else {
+            0
+        };
         let is_due = |(index, entry): &(usize, &Entry)| {
-            let is_checked = *index < ALWAYS_CHECKED || turn.contains(index) || entry.kind == Kind::Tribunal;
+            let is_checked =
+                *index < ALWAYS_CHECKED || turn.contains(index) || entry.kind == Kind::Tribunal;
             entry.report.is_none() || (is_checked && entry.current_stamp() != entry.stamp)
         };
-        let due: Vec<_> = self.entries.iter().enumerate().filter(is_due).take(budget).collect();
-        let read = parallel::map(&due, |(index, entry)| (*index, entry.current_stamp(), entry.read().0));
+        let due: Vec<_> = self
+            .entries
+            .iter()
+            .enumerate()
+            .filter(is_due)
+            .take(budget)
+            .collect();
+        let read = parallel::map(&due, |(index, entry)| {
+            (*index, entry.current_stamp(), entry.read().0)
+        });
         for (index, stamp, report) in read {
             let entry = &mut Arc::make_mut(&mut self.entries)[index];
             entry.stamp = stamp;
@@ -154,22 +192,42 @@ impl Shelf {
 
     fn list(&mut self) {
         let [checkpoints, tribunals] = self.dirs();
-        let runs: Vec<_> =
-            file::list(&tribunals).into_iter().filter(|dir| dir.join("run.jsonl").exists()).collect();
-        let stamps = [&checkpoints].into_iter().chain(&runs).map(|dir| Stamp::of(dir)).collect::<Vec<_>>();
+        let runs: Vec<_> = file::list(&tribunals)
+            .into_iter()
+            .filter(|dir| dir.join("run.jsonl").exists())
+            .collect();
+        let stamps = [&checkpoints]
+            .into_iter()
+            .chain(&runs)
+            .map(|dir| Stamp::of(dir))
+            .collect::<Vec<_>>();
         if self.listed.replace(stamps.clone()) == Some(stamps) {
             return;
         }
-        let mut known: HashMap<_, _> =
-            self.entries.iter().map(|entry| (entry.path.clone(), entry.clone())).collect();
-        let is_document =
-            |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"));
-        let documents = file::list(&checkpoints).into_iter().filter(is_document).map(|path| (path, false));
+        let mut known: HashMap<_, _> = self
+            .entries
+            .iter()
+            .map(|entry| (entry.path.clone(), entry.clone()))
+            .collect();
+        let is_document = |path: &PathBuf| {
+            path.extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
+        };
+        let documents = file::list(&checkpoints)
+            .into_iter()
+            .filter(is_document)
+            .map(|path| (path, false));
         let paths = documents.chain(runs.into_iter().map(|dir| (dir, true)));
         let mut entries: Vec<_> = paths
-            .map(|(path, is_tribunal)| known.remove(&path).unwrap_or_else(|| Entry::new(path, is_tribunal)))
+            .map(|(path, is_tribunal)| {
+                known
+                    .remove(&path)
+                    .unwrap_or_else(|| Entry::new(path, is_tribunal))
+            })
             .collect();
-        entries.sort_by(|a, b| (a.kind, Reverse(a.order), &b.file).cmp(&(b.kind, Reverse(b.order), &a.file)));
+        entries.sort_by(|a, b| {
+            (a.kind, Reverse(a.order), &b.file).cmp(&(b.kind, Reverse(b.order), &a.file))
+        });
         self.entries = Arc::new(entries);
     }
 
@@ -183,18 +241,30 @@ impl Shelf {
         self.entries.iter().find(is_wanted).ok_or_else(|| {
             let [dir, _] = self.dirs();
             let (what, hint) = match name {
-                Some(name) => (format!("report called {name}"), "`ca-tui report list` shows them."),
+                Some(name) => (
+                    format!("report called {name}"),
+                    "`ca-tui report list` shows them.",
+                ),
                 None => ("report".into(), "Make one with `ca-tui report sweep`."),
             };
-            Error::new(Code::NotFound, format!("there is no {what} in {}", dir.display()), hint)
+            Error::new(
+                Code::NotFound,
+                format!("there is no {what} in {}", dir.display()),
+                hint,
+            )
         })
     }
 }
 
 /// The checkpoint before `entry`, or for a tribunal the run before.
 pub fn predecessor<'a>(entries: &'a [Entry], entry: &Entry) -> Option<&'a Entry> {
-    let mut older = entries.iter().skip_while(|other| other.path != entry.path).skip(1);
-    older.next().filter(|other| other.kind == entry.kind && entry.kind != Kind::Other)
+    let mut older = entries
+        .iter()
+        .skip_while(|other| other.path != entry.path)
+        .skip(1);
+    older
+        .next()
+        .filter(|other| other.kind == entry.kind && entry.kind != Kind::Other)
 }
 
 #[cfg(test)]
@@ -213,10 +283,17 @@ mod tests {
             "notes.txt",
         ];
         let paths = names.map(|name| format!(".codearbiter/checkpoints/{name}"));
-        let project = folder(&paths.each_ref().map(|path| (path.as_str(), "### BLOCKS\nNone.")));
+        let project = folder(
+            &paths
+                .each_ref()
+                .map(|path| (path.as_str(), "### BLOCKS\nNone.")),
+        );
         let shelf = Shelf::of(project.path(), usize::MAX);
-        let listed: Vec<_> =
-            shelf.entries().iter().map(|entry| (entry.name(), entry.report().error.is_some())).collect();
+        let listed: Vec<_> = shelf
+            .entries()
+            .iter()
+            .map(|entry| (entry.name(), entry.report().error.is_some()))
+            .collect();
         assert_eq!(
             listed,
             [

@@ -15,16 +15,29 @@ const RULED_OUT: [&str; 2] = ["duplicate", "false-positive"];
 type Record = Map<String, Value>;
 
 fn words(record: &Record, field: &str) -> String {
-    let joined = |items: &[Value]| items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n\n");
+    let joined = |items: &[Value]| {
+        items
+            .iter()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join("\n\n")
+    };
     let value = record.get(field).and_then(|value| {
-        value.as_str().map(String::from).or_else(|| value.as_array().map(|items| joined(items)))
+        value
+            .as_str()
+            .map(String::from)
+            .or_else(|| value.as_array().map(|items| joined(items)))
     });
     text::clean(&value.unwrap_or_default()).into_owned()
 }
 
 /// The run as a report, and a document made from its records.
 pub fn load(dir: &Path) -> Result<(Report, String)> {
-    let mut report = Report { kind: Kind::Tribunal, recognised: true, ..Report::default() };
+    let mut report = Report {
+        kind: Kind::Tribunal,
+        recognised: true,
+        ..Report::default()
+    };
     let events = records(&dir.join("run.jsonl"), &mut report)?;
     read_progress(&events, &mut report);
     let mut triage: BTreeMap<String, Record> = BTreeMap::new();
@@ -34,25 +47,38 @@ pub fn load(dir: &Path) -> Result<(Report, String)> {
     }
 
     let mut document = format!("# Tribunal {}\n\n", markdown::escape(&file::name(dir)));
-    document.extend(
-        report
-            .units
-            .iter()
-            .map(|lens| format!("- {}: {}\n", markdown::escape(&lens.name), markdown::escape(&lens.words()))),
-    );
-    let files = file::list(&dir.join("findings")).into_iter().flat_map(|lens| file::list(&lens));
-    for path in files.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
-        let record =
-            file::read_text(&path).ok().flatten().and_then(|text| serde_json::from_str::<Record>(&text).ok());
+    document.extend(report.units.iter().map(|lens| {
+        format!(
+            "- {}: {}\n",
+            markdown::escape(&lens.name),
+            markdown::escape(&lens.words())
+        )
+    }));
+    let files = file::list(&dir.join("findings"))
+        .into_iter()
+        .flat_map(|lens| file::list(&lens));
+    for path in files.filter(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "json")
+    }) {
+        let record = file::read_text(&path)
+            .ok()
+            .flatten()
+            .and_then(|text| serde_json::from_str::<Record>(&text).ok());
         let Some(mut record) = record.filter(|record| record.contains_key("title")) else {
-            report.warnings.push(format!("{} is damaged", file::name(&path)));
+            report
+                .warnings
+                .push(format!("{} is damaged", file::name(&path)));
             continue;
         };
         record.extend(triage.remove(&words(&record, "id")).unwrap_or_default());
         let start = document.len();
         document += &passage(&record);
         if !RULED_OUT.contains(&words(&record, "decision").as_str()) {
-            report.findings.push(Finding { detail: Some(start..document.len()), ..finding(&record, start) });
+            report.findings.push(Finding {
+                detail: Some(start..document.len()),
+                ..finding(&record, start)
+            });
         }
     }
 
@@ -63,10 +89,15 @@ pub fn load(dir: &Path) -> Result<(Report, String)> {
 fn records(path: &Path, report: &mut Report) -> Result<Vec<Record>> {
     let text = file::read_text(path)?.unwrap_or_default();
     let mut records = Vec::new();
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+    for (number, line) in (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| !line.trim().is_empty())
+    {
         match serde_json::from_str(line) {
             Ok(record) => records.push(record),
-            Err(_) => report.warnings.push(format!("{}:{number} is a torn record", file::name(path))),
+            Err(_) => report
+                .warnings
+                .push(format!("{}:{number} is a torn record", file::name(path))),
         }
     }
     Ok(records)
@@ -76,7 +107,10 @@ fn read_progress(events: &[Record], report: &mut Report) {
     let find = |kind: &str| events.iter().find(|event| words(event, "event") == kind);
     for event in events {
         let (status, reason) = match words(event, "event").as_str() {
-            "lens-launched" => (Status::Incomplete, Some("launched, and never completed".into())),
+            "lens-launched" => (
+                Status::Incomplete,
+                Some("launched, and never completed".into()),
+            ),
             "lens-skipped" => (
                 Status::Skipped,
                 Some(text::one_line(&words(event, "detail"))).filter(|detail| !detail.is_empty()),
@@ -84,9 +118,17 @@ fn read_progress(events: &[Record], report: &mut Report) {
             "lens-completed" => (Status::Complete, None),
             _ => continue,
         };
-        let lens =
-            Unit { status, reason, stated: true, ..Unit::named(text::one_line(&words(event, "lens"))) };
-        match report.units.iter_mut().find(|known| known.name == lens.name) {
+        let lens = Unit {
+            status,
+            reason,
+            stated: true,
+            ..Unit::named(text::one_line(&words(event, "lens")))
+        };
+        match report
+            .units
+            .iter_mut()
+            .find(|known| known.name == lens.name)
+        {
             Some(known) => *known = lens,
             None => report.units.push(lens),
         }
@@ -96,13 +138,16 @@ fn read_progress(events: &[Record], report: &mut Report) {
         recorded_at: find("run-started").and_then(|event| words(event, "at").parse().ok()),
         ..Anchors::default()
     };
-    let doubt =
-        match (find("run-started"), find("run-aborted"), find("report-written").or(find("run-completed"))) {
-            (None, ..) => "the run died while it was being set up",
-            (_, Some(_), _) => "the run was aborted",
-            (_, _, None) => "the run has not finished: it is still going, or was interrupted",
-            _ => return,
-        };
+    let doubt = match (
+        find("run-started"),
+        find("run-aborted"),
+        find("report-written").or(find("run-completed")),
+    ) {
+        (None, ..) => "the run died while it was being set up",
+        (_, Some(_), _) => "the run was aborted",
+        (_, _, None) => "the run has not finished: it is still going, or was interrupted",
+        _ => return,
+    };
     report.doubts.push(doubt.into());
 }
 
@@ -118,18 +163,27 @@ fn severity(record: &Record) -> Severity {
 }
 
 fn finding(record: &Record, offset: usize) -> Finding {
-    let place = record.get("locations").and_then(|locations| locations[0].as_object());
+    let place = record
+        .get("locations")
+        .and_then(|locations| locations[0].as_object());
     let decision = words(record, "decision");
     Finding {
         label: Some(text::one_line(&words(record, "id"))),
         units: vec![text::one_line(&words(record, "lens"))],
         location: place.and_then(|place| {
-            Location::parse(&format!("{}:{}", words(place, "path"), words(place, "lines")))
+            Location::parse(&format!(
+                "{}:{}",
+                words(place, "path"),
+                words(place, "lines")
+            ))
         }),
-        disposition: [("defer", Disposition::Deferrable), ("accept-risk", Disposition::NonBlocking)]
-            .iter()
-            .find(|(word, _)| *word == decision)
-            .map(|(_, d)| *d),
+        disposition: [
+            ("defer", Disposition::Deferrable),
+            ("accept-risk", Disposition::NonBlocking),
+        ]
+        .iter()
+        .find(|(word, _)| *word == decision)
+        .map(|(_, d)| *d),
         ..Finding::new(&words(record, "title"), severity(record), offset)
     }
 }
@@ -137,17 +191,26 @@ fn finding(record: &Record, offset: usize) -> Finding {
 fn passage(record: &Record) -> String {
     let [id, title, decision] =
         ["id", "title", "decision"].map(|field| markdown::escape(&words(record, field)));
-    let decision =
-        if decision.is_empty() { "not triaged, so its severity is provisional" } else { &decision };
+    let decision = if decision.is_empty() {
+        "not triaged, so its severity is provisional"
+    } else {
+        &decision
+    };
     let fields = [
         ("Evidence", "evidence"),
         ("Impact", "impact"),
         ("Recommendation", "recommendation"),
         ("Triage", "rationale"),
     ];
-    let quoted =
-        fields.iter().map(|(name, field)| (name, words(record, field))).filter(|(_, text)| !text.is_empty());
-    let quoted: String =
-        quoted.map(|(name, words)| format!("\n**{name}**\n\n{}", markdown::block_quote(&words))).collect();
-    format!("\n## {id}: {title}\n\n{}; {decision}\n{quoted}", severity(record).word())
+    let quoted = fields
+        .iter()
+        .map(|(name, field)| (name, words(record, field)))
+        .filter(|(_, text)| !text.is_empty());
+    let quoted: String = quoted
+        .map(|(name, words)| format!("\n**{name}**\n\n{}", markdown::block_quote(&words)))
+        .collect();
+    format!(
+        "\n## {id}: {title}\n\n{}; {decision}\n{quoted}",
+        severity(record).word()
+    )
 }

@@ -22,7 +22,9 @@ const VOCABULARY: [&[&str]; 6] = [
     &["coverage", "test"],
     &["architecture", "drift"],
 ];
-const FILLER: [&str; 7] = ["reviewer", "auditor", "audit", "review", "sub", "and", "findings"];
+const FILLER: [&str; 7] = [
+    "reviewer", "auditor", "audit", "review", "sub", "and", "findings",
+];
 
 /// In the order in which one piece of evidence overrules another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -49,7 +51,13 @@ pub struct Unit {
 
 impl Unit {
     pub fn named(name: impl Into<String>) -> Self {
-        Self { name: name.into(), status: Status::Unknown, stated: false, reason: None, reported: None }
+        Self {
+            name: name.into(),
+            status: Status::Unknown,
+            stated: false,
+            reason: None,
+            reported: None,
+        }
     }
 
     pub fn has_surely_finished(&self) -> bool {
@@ -58,7 +66,9 @@ impl Unit {
 
     /// Takes in what another part of the report says about it.
     pub fn learn(&mut self, status: Status, reason: Option<&str>) {
-        let reason = reason.filter(|_| status > Status::Complete).map(String::from);
+        let reason = reason
+            .filter(|_| status > Status::Complete)
+            .map(String::from);
         if status > self.status
             || (status == self.status
                 && reason.as_ref().map(String::len) > self.reason.as_ref().map(String::len))
@@ -70,10 +80,17 @@ impl Unit {
     }
 
     pub fn words(&self) -> String {
-        let because = self.reason.iter().map(|reason| format!(": {reason}")).collect::<String>();
+        let because = self
+            .reason
+            .iter()
+            .map(|reason| format!(": {reason}"))
+            .collect::<String>();
         match self.status {
             Status::Complete if self.stated => "finished".into(),
-            Status::Complete => format!("{} reported, completion not stated", self.reported.unwrap_or(0)),
+            Status::Complete => format!(
+                "{} reported, completion not stated",
+                self.reported.unwrap_or(0)
+            ),
             Status::Incomplete => format!("INCOMPLETE{because}"),
             Status::Skipped => format!("skipped{because}"),
             Status::Unknown => "unknown: named, with no result of its own".into(),
@@ -91,8 +108,13 @@ pub fn standard(name: &str) -> Option<&'static str> {
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty() && !FILLER.contains(word))
         .collect();
-    let fits = |vocabulary: &&[&str]| !words.is_empty() && words.iter().all(|word| vocabulary.contains(word));
-    VOCABULARY.iter().position(fits).map(|index| STANDARD[index])
+    let fits = |vocabulary: &&[&str]| {
+        !words.is_empty() && words.iter().all(|word| vocabulary.contains(word))
+    };
+    VOCABULARY
+        .iter()
+        .position(fits)
+        .map(|index| STANDARD[index])
 }
 
 /// A standard unit's full name, or a custom one's own. Prose gives `None`.
@@ -101,7 +123,9 @@ pub fn name_in(text: &str) -> Option<String> {
     let custom = || {
         let name = text.split('`').nth(1).unwrap_or(bare).to_lowercase();
         let is_name = name.starts_with(char::is_alphabetic)
-            && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
         (is_name && !["none", "all", "total", "unknown"].contains(&name.as_str()))
             .then(|| standard(&name).map_or(name, String::from))
     };
@@ -109,12 +133,16 @@ pub fn name_in(text: &str) -> Option<String> {
 }
 
 pub fn short(name: &str) -> &str {
-    name.trim_end_matches("-reviewer").trim_end_matches("-auditor").trim_end_matches("-drift")
+    name.trim_end_matches("-reviewer")
+        .trim_end_matches("-auditor")
+        .trim_end_matches("-drift")
 }
 
 /// What a state cell means. A word that is not known to mean finished or skipped means incomplete.
 pub fn status_of(cell: &str) -> Status {
-    let words = cell.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    let words = cell
+        .trim_start_matches(|c: char| !c.is_alphanumeric())
+        .to_lowercase();
     let finished = pattern!(
         r"^(done|succeeded|success|successful|completed?|finished|ok|pass|passed|blocks?|clean|no findings)(?-u:\b)"
     );
@@ -141,9 +169,12 @@ mod tests {
 
     #[test]
     fn short_names_and_headings_expand() {
-        for (name, unit) in
-            [("Auth / Crypto", 1), ("test-audit", 4), ("Dependency (sub-reviewer)", 2), ("drift", 5)]
-        {
+        for (name, unit) in [
+            ("Auth / Crypto", 1),
+            ("test-audit", 4),
+            ("Dependency (sub-reviewer)", 2),
+            ("drift", 5),
+        ] {
             assert_eq!(standard(name), Some(STANDARD[unit]));
         }
         assert_eq!(standard("Security notes for the maintainer"), None);
@@ -158,9 +189,16 @@ mod tests {
         for word in ["DONE", "Succeeded", "PASS (gate)", "BLOCK", "✅"] {
             assert_eq!(status_of(word), Status::Complete, "{word}");
         }
-        for word in
-            ["ERRORED", "DEFERRED", "TIMED_OUT", "BLOCKED", "passable", "not done", "DONE (partial)", "❌"]
-        {
+        for word in [
+            "ERRORED",
+            "DEFERRED",
+            "TIMED_OUT",
+            "BLOCKED",
+            "passable",
+            "not done",
+            "DONE (partial)",
+            "❌",
+        ] {
             assert_eq!(status_of(word), Status::Incomplete, "{word}");
         }
     }

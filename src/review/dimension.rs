@@ -124,15 +124,26 @@ impl Dimension {
     /// "$2.85", with a plus if some call was never priced.
     pub fn cost_words(&self) -> String {
         let dollars = self.cost();
-        let is_lower_bound =
-            if dollars.is_some() { self.cost_is_lower_bound() } else { self.has_unmeasured_call() };
-        Usage { dollars, tokens: Some(self.progress.tokens).filter(|&tokens| tokens > 0), is_lower_bound }
-            .words()
+        let is_lower_bound = if dollars.is_some() {
+            self.cost_is_lower_bound()
+        } else {
+            self.has_unmeasured_call()
+        };
+        Usage {
+            dollars,
+            tokens: Some(self.progress.tokens).filter(|&tokens| tokens > 0),
+            is_lower_bound,
+        }
+        .words()
     }
 
     pub fn is_out_of_budget(&self) -> bool {
         self.state == State::Paused
-            && self.progress.end.as_ref().is_some_and(|end| end.reason.starts_with(OUT_OF_BUDGET))
+            && self
+                .progress
+                .end
+                .as_ref()
+                .is_some_and(|end| end.reason.starts_with(OUT_OF_BUDGET))
     }
 
     /// What a refusal would stop.
@@ -149,26 +160,50 @@ impl Dimension {
     }
 
     pub fn round_cap(&self) -> Option<u32> {
-        let given = self.past.invocation.as_ref().and_then(|invocation| invocation.max_rounds);
-        let by_degree = self.progress.degree.or(self.setup.degree).map(Degree::round_cap);
-        given.or(by_degree).filter(|&cap| cap >= self.progress.round)
+        let given = self
+            .past
+            .invocation
+            .as_ref()
+            .and_then(|invocation| invocation.max_rounds);
+        let by_degree = self
+            .progress
+            .degree
+            .or(self.setup.degree)
+            .map(Degree::round_cap);
+        given
+            .or(by_degree)
+            .filter(|&cap| cap >= self.progress.round)
     }
 
     /// "round 2/3", "done in 2 rounds", "refused after round 1".
     pub fn outcome(&self) -> String {
-        let Progress { round, rounds_finished, reached_cap, .. } = self.progress;
+        let Progress {
+            round,
+            rounds_finished,
+            reached_cap,
+            ..
+        } = self.progress;
         match self.state {
             _ if self.catching_up => "reading the log".into(),
             State::Running if self.past.being_stopped => "stopping".into(),
             State::Running if !self.has_log => "waiting for its log".into(),
             State::Running if round == 0 => "running".into(),
             State::Running => {
-                format!("round {round}{}", self.round_cap().map_or(String::new(), |cap| format!("/{cap}")))
+                format!(
+                    "round {round}{}",
+                    self.round_cap()
+                        .map_or(String::new(), |cap| format!("/{cap}"))
+                )
             }
             _ if self.is_out_of_budget() => OUT_OF_BUDGET.into(),
             State::Done if reached_cap => format!("done at the cap of {rounds_finished}"),
-            State::Done => format!("done in {}", words::count(rounds_finished as usize, "round")),
-            state if rounds_finished > 0 => format!("{} after round {rounds_finished}", state.word()),
+            State::Done => format!(
+                "done in {}",
+                words::count(rounds_finished as usize, "round")
+            ),
+            state if rounds_finished > 0 => {
+                format!("{} after round {rounds_finished}", state.word())
+            }
             state if round > 0 => format!("{} in round 1", state.word()),
             state => format!("{} at the start", state.word()),
         }
@@ -187,17 +222,40 @@ impl Dimension {
 
     /// Whatever is amiss or was passed over.
     pub fn remarks(&self) -> Vec<String> {
-        let Progress { at_prompt, unreadable_lines, questions, .. } = &self.progress;
+        let Progress {
+            at_prompt,
+            unreadable_lines,
+            questions,
+            ..
+        } = &self.progress;
         let is_unseen = self.is_live() && self.has_log && self.process.is_none();
         let flags = [
-            (is_unseen && self.log.lane.is_none() && !self.catching_up, "process not visible"),
-            (self.is_live() && *at_prompt, "waiting for an answer on its own terminal"),
+            (
+                is_unseen && self.log.lane.is_none() && !self.catching_up,
+                "process not visible",
+            ),
+            (
+                self.is_live() && *at_prompt,
+                "waiting for an answer on its own terminal",
+            ),
             (self.is_live() && !self.has_log, "no log yet"),
         ];
-        let flags = flags.into_iter().filter(|(is_so, _)| *is_so).map(|(_, remark)| remark);
-        let mut remarks: Vec<String> = self.reason().into_iter().chain(flags).map(String::from).collect();
-        remarks
-            .extend(questions.iter().filter(|q| q.skipped).map(|q| format!("skipped question: {}", q.text)));
+        let flags = flags
+            .into_iter()
+            .filter(|(is_so, _)| *is_so)
+            .map(|(_, remark)| remark);
+        let mut remarks: Vec<String> = self
+            .reason()
+            .into_iter()
+            .chain(flags)
+            .map(String::from)
+            .collect();
+        remarks.extend(
+            questions
+                .iter()
+                .filter(|q| q.skipped)
+                .map(|q| format!("skipped question: {}", q.text)),
+        );
         if *unreadable_lines > 0 {
             remarks.push(words::count(*unreadable_lines as usize, "unreadable line"));
         }
@@ -219,7 +277,11 @@ impl Dimension {
         if let Some(verdict) = self.past.verdicts.get(&finding.id) {
             return Some(format!("you {}", verdict.word()));
         }
-        let note = self.past.notes.iter().rfind(|note| note.finding == finding.id)?;
+        let note = self
+            .past
+            .notes
+            .iter()
+            .rfind(|note| note.finding == finding.id)?;
         Some(format!("note {}", self.delivery(note)))
     }
 
@@ -235,7 +297,9 @@ impl Dimension {
     pub fn place_in_spec(&self, finding: Option<&Finding>) -> (PathBuf, Option<usize>) {
         let spec = file::resolve(&self.setup.dir.join("spec.md"));
         let line = || {
-            let section = pattern!(r"[0-9]+(\.[0-9]+)*").find(finding?.location.as_deref()?)?.as_str();
+            let section = pattern!(r"[0-9]+(\.[0-9]+)*")
+                .find(finding?.location.as_deref()?)?
+                .as_str();
             let is_heading = |line: &str| {
                 pattern!(r"^#+ +§?([0-9]+(\.[0-9]+)*)")
                     .captures(line)
@@ -247,10 +311,14 @@ impl Dimension {
     }
 
     pub fn finding(&self, id: &str) -> Result<&Finding> {
-        self.findings.list.iter().find(|finding| finding.id.eq_ignore_ascii_case(id)).ok_or_else(|| {
-            let message = format!("{} has no finding {id}", self.name);
-            let hint = "`ca-tui review show` lists them.";
-            Error::new(Code::NotFound, message, hint)
-        })
+        self.findings
+            .list
+            .iter()
+            .find(|finding| finding.id.eq_ignore_ascii_case(id))
+            .ok_or_else(|| {
+                let message = format!("{} has no finding {id}", self.name);
+                let hint = "`ca-tui review show` lists them.";
+                Error::new(Code::NotFound, message, hint)
+            })
     }
 }

@@ -7,7 +7,17 @@ use serde::{Deserialize, Serialize};
 use super::log::Role;
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Priority {
@@ -52,7 +62,10 @@ pub enum Status {
 
 impl Status {
     pub fn parse(word: &str) -> Self {
-        let word = word.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
+        let word = word
+            .split(|c: char| !c.is_alphabetic())
+            .find(|word| !word.is_empty())
+            .unwrap_or_default();
         serde_json::from_value(word.to_uppercase().into()).unwrap_or(Self::Unknown)
     }
 
@@ -147,18 +160,28 @@ impl Finding {
 
     /// Round and number, which order ids as their text does not.
     pub fn position(&self) -> (u32, u32) {
-        let (round, number) = self.id.trim_start_matches('R').split_once('-').unwrap_or_default();
+        let (round, number) = self
+            .id
+            .trim_start_matches('R')
+            .split_once('-')
+            .unwrap_or_default();
         (round.parse().unwrap_or(0), number.parse().unwrap_or(0))
     }
 
     /// The producer mistakes the reviewer's advice on how deep to review for a finding.
     pub fn is_advice(&self) -> bool {
-        self.title.trim_end_matches(':').eq_ignore_ascii_case("Escalation Assessment")
+        self.title
+            .trim_end_matches(':')
+            .eq_ignore_ascii_case("Escalation Assessment")
     }
 
     /// Its priority, unless it is only advice.
     pub fn label(&self) -> &'static str {
-        if self.is_advice() { "advice" } else { self.priority.word() }
+        if self.is_advice() {
+            "advice"
+        } else {
+            self.priority.word()
+        }
     }
 
     /// Still a person's to judge once the agents have stopped.
@@ -169,8 +192,10 @@ impl Finding {
     /// Adds a turn to the debate, and moves the status if the lifecycle allows that move.
     pub fn take_turn(&mut self, turn: Turn) {
         use Status::{Accepted, Addressed, Contested, Deferred, Open, Rejected, Verified};
-        let contested_before =
-            self.debate.iter().any(|earlier| earlier.made == Move::Contested && earlier.round > self.round());
+        let contested_before = self
+            .debate
+            .iter()
+            .any(|earlier| earlier.made == Move::Contested && earlier.round > self.round());
         self.status = match (self.status, turn.made) {
             (Open | Contested, Move::Fixed) => Addressed,
             (Open, Move::Rejected) => Rejected,
@@ -224,9 +249,16 @@ mod tests {
     use super::*;
 
     fn after(moves: &[Move]) -> Status {
-        let mut finding = Finding { id: "R1-01".into(), ..Finding::default() };
+        let mut finding = Finding {
+            id: "R1-01".into(),
+            ..Finding::default()
+        };
         for &made in moves.iter() {
-            finding.take_turn(Turn { round: 2, made, text: String::new() });
+            finding.take_turn(Turn {
+                round: 2,
+                made,
+                text: String::new(),
+            });
         }
         finding.status
     }
@@ -238,7 +270,10 @@ mod tests {
         assert_eq!(after(&[Rejected, Resolved]), Status::Accepted);
         assert_eq!(after(&[Fixed, Accepted]), Status::Addressed);
         assert_eq!(after(&[Fixed, Contested, Rejected]), Status::Contested);
-        assert_eq!(after(&[Fixed, Contested, Fixed, Contested]), Status::Deferred);
+        assert_eq!(
+            after(&[Fixed, Contested, Fixed, Contested]),
+            Status::Deferred
+        );
         assert_eq!(after(&[Escalated, Fixed]), Status::Deferred);
     }
 

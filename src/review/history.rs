@@ -99,7 +99,12 @@ impl Verdict {
 #[serde(tag = "saw", rename_all = "snake_case")]
 pub enum Sighting {
     /// A process known for certain to work in the workspace.
-    Process { workspace: PathBuf, process: ProcessId, resumes: u32, invocation: Option<Invocation> },
+    Process {
+        workspace: PathBuf,
+        process: ProcessId,
+        resumes: u32,
+        invocation: Option<Invocation>,
+    },
     /// A gate that has been shown as open, and so never lapses.
     OpenGate { workspace: PathBuf },
     /// A journal entry that `review wait` has reported.
@@ -140,8 +145,14 @@ impl Past {
     /// Whether its review may need the person, or be running, however long its files have lain still.
     pub fn is_pending(&self, table: &[Process]) -> bool {
         let is_undecided = self.gate_shown && !self.finished && !self.pass_started;
-        let mut processes = self.process.map(|(process, _)| process).into_iter().chain(self.pass_process);
-        is_undecided || self.being_stopped || processes.any(|ours| table.iter().any(|live| live.id.is(ours)))
+        let mut processes = self
+            .process
+            .map(|(process, _)| process)
+            .into_iter()
+            .chain(self.pass_process);
+        is_undecided
+            || self.being_stopped
+            || processes.any(|ours| table.iter().any(|live| live.id.is(ours)))
     }
 }
 
@@ -157,7 +168,13 @@ impl History {
     pub fn new(cx: &Context) -> Self {
         let journal = journal::open(cx);
         let sightings = Ledger::new(sightings_path(cx));
-        Self { journal, sightings, unsaved: Vec::new(), pasts: HashMap::new(), unsettled: Vec::new() }
+        Self {
+            journal,
+            sightings,
+            unsaved: Vec::new(),
+            pasts: HashMap::new(),
+            unsettled: Vec::new(),
+        }
     }
 
     pub fn of(&self, workspace: &Path) -> Option<&Past> {
@@ -174,7 +191,9 @@ impl History {
             let mut pasts = HashMap::new();
             let mut unsettled = Vec::new();
             for entry in journal::latest(self.journal.records()) {
-                let Some(decision) = entry.data::<Decision>() else { continue };
+                let Some(decision) = entry.data::<Decision>() else {
+                    continue;
+                };
                 if super::decide::needs_settling(entry) {
                     unsettled.push(entry.clone());
                 }
@@ -207,7 +226,10 @@ impl History {
 fn recall_decision(pasts: &mut HashMap<PathBuf, Past>, decision: Decision, phase: Phase) {
     match decision {
         // Even a failed refusal counts: its outcome lists those that were stopped.
-        Decision::Refuse { ends_checkpoint, refusals } => {
+        Decision::Refuse {
+            ends_checkpoint,
+            refusals,
+        } => {
             for refusal in refusals {
                 let past = pasts.entry(refusal.workspace).or_default();
                 past.being_stopped = phase == Phase::Intent && refusal.process.is_some();
@@ -218,7 +240,9 @@ fn recall_decision(pasts: &mut HashMap<PathBuf, Past>, decision: Decision, phase
             }
         }
         _ if phase != Phase::Done => {}
-        Decision::Accept { workspace } => pasts.entry(workspace).or_default().checkpoint_decided = true,
+        Decision::Accept { workspace } => {
+            pasts.entry(workspace).or_default().checkpoint_decided = true
+        }
         Decision::Note { workspace, note } => pasts.entry(workspace).or_default().notes.push(note),
         Decision::RunPass { workspace, process } => {
             let past = pasts.entry(workspace).or_default();
@@ -226,11 +250,26 @@ fn recall_decision(pasts: &mut HashMap<PathBuf, Past>, decision: Decision, phase
             past.pass_process = process;
         }
         Decision::Finish { workspace } => pasts.entry(workspace).or_default().finished = true,
-        Decision::Triage { workspace, finding, verdict } => {
-            pasts.entry(workspace).or_default().verdicts.insert(finding, verdict);
+        Decision::Triage {
+            workspace,
+            finding,
+            verdict,
+        } => {
+            pasts
+                .entry(workspace)
+                .or_default()
+                .verdicts
+                .insert(finding, verdict);
         }
-        Decision::Consult { workspace, consultation } => {
-            pasts.entry(workspace).or_default().consultations.push(consultation);
+        Decision::Consult {
+            workspace,
+            consultation,
+        } => {
+            pasts
+                .entry(workspace)
+                .or_default()
+                .consultations
+                .push(consultation);
         }
         Decision::Apply { workspace } => pasts.entry(workspace).or_default().applied = true,
         Decision::Steer { .. } => {}
@@ -239,14 +278,21 @@ fn recall_decision(pasts: &mut HashMap<PathBuf, Past>, decision: Decision, phase
 
 fn recall_sighting(pasts: &mut HashMap<PathBuf, Past>, sighting: &Sighting) {
     match sighting.clone() {
-        Sighting::Process { workspace, process, resumes, invocation } => {
+        Sighting::Process {
+            workspace,
+            process,
+            resumes,
+            invocation,
+        } => {
             let past = pasts.entry(workspace).or_default();
             past.process = Some((process, resumes));
             // A resume's command line leaves out what the first one had.
             past.invocation = match (invocation, past.invocation.take()) {
-                (Some(new), Some(old)) => {
-                    Some(Invocation { stage: new.stage.or(old.stage), model: new.model.or(old.model), ..new })
-                }
+                (Some(new), Some(old)) => Some(Invocation {
+                    stage: new.stage.or(old.stage),
+                    model: new.model.or(old.model),
+                    ..new
+                }),
                 (new, old) => new.or(old),
             };
         }

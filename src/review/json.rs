@@ -32,7 +32,10 @@ pub fn review(review: &Review, detail: Detail) -> Value {
 
     if detail == Detail::EveryFinding {
         let names = |group: Vec<overlap::Member>| {
-            group.into_iter().map(|(name, id)| format!("{name}/{id}")).collect::<Value>()
+            group
+                .into_iter()
+                .map(|(name, id)| format!("{name}/{id}"))
+                .collect::<Value>()
         };
         value["raised_independently"] = overlap::find(review).into_iter().map(names).collect();
     }
@@ -76,8 +79,12 @@ fn dimension(dimension: &Dimension, detail: Detail) -> Value {
     });
 
     if detail == Detail::EveryFinding {
-        value["findings"]["items"] =
-            dimension.findings.list.iter().map(|item| finding(dimension, item)).collect();
+        value["findings"]["items"] = dimension
+            .findings
+            .list
+            .iter()
+            .map(|item| finding(dimension, item))
+            .collect();
     }
     value
 }
@@ -88,7 +95,12 @@ fn finding(dimension: &Dimension, finding: &Finding) -> Value {
     value["meaning"] = finding.status.word().into();
     value["advice"] = finding.is_advice().into();
     value["consultations"] = json!(
-        dimension.past.consultations.iter().filter(|asked| asked.finding == finding.id).collect::<Vec<_>>()
+        dimension
+            .past
+            .consultations
+            .iter()
+            .filter(|asked| asked.finding == finding.id)
+            .collect::<Vec<_>>()
     );
     value["triage"] = json!(dimension.past.verdicts.get(&finding.id));
     value

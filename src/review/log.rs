@@ -48,17 +48,27 @@ impl<'a> Record<'a> {
     pub fn parse(line: &'a str) -> Self {
         match line.as_bytes() {
             [b'[', h1, h2, b':', m1, m2, b':', s1, s2, b']', ..]
-                if [h1, h2, m1, m2, s1, s2].iter().all(|digit| digit.is_ascii_digit()) =>
+                if [h1, h2, m1, m2, s1, s2]
+                    .iter()
+                    .all(|digit| digit.is_ascii_digit()) =>
             {
                 let text = &line[10..];
-                Self { stamp: Some(&line[1..9]), text: text.strip_prefix(' ').unwrap_or(text) }
+                Self {
+                    stamp: Some(&line[1..9]),
+                    text: text.strip_prefix(' ').unwrap_or(text),
+                }
             }
-            _ => Self { stamp: None, text: line },
+            _ => Self {
+                stamp: None,
+                text: line,
+            },
         }
     }
 
     pub fn second_of_day(&self) -> Option<u32> {
-        self.stamp?.split(':').try_fold(0, |total, part| Some(total * 60 + part.parse::<u32>().ok()?))
+        self.stamp?.split(':').try_fold(0, |total, part| {
+            Some(total * 60 + part.parse::<u32>().ok()?)
+        })
     }
 
     pub fn message(&self) -> Message<'a> {
@@ -70,8 +80,14 @@ impl<'a> Record<'a> {
         if let Some(json) = self.text.strip_prefix("EVENT:") {
             return Event::parse(json).map_or(Message::BrokenEvent, Message::Event);
         }
-        let end = self.text.trim_end().strip_prefix("REVIEW ").and_then(end_line);
-        end.or_else(|| call(body)).or_else(|| milestone(body)).unwrap_or_else(|| remark(body))
+        let end = self
+            .text
+            .trim_end()
+            .strip_prefix("REVIEW ")
+            .and_then(end_line);
+        end.or_else(|| call(body))
+            .or_else(|| milestone(body))
+            .unwrap_or_else(|| remark(body))
     }
 }
 
@@ -113,8 +129,14 @@ pub enum Message<'a> {
 fn heartbeat(after_bracket: &str) -> Option<Message<'_>> {
     let digits = after_bracket.bytes().take_while(u8::is_ascii_digit).count();
     let status = after_bracket[digits..].strip_prefix("s] ")?;
-    let is_timeout = ["SOFT TIMEOUT", "HARD TIMEOUT", "HIL:"].iter().any(|start| status.starts_with(start));
-    Some(if is_timeout { Message::Timeout(status) } else { Message::Heartbeat(status) })
+    let is_timeout = ["SOFT TIMEOUT", "HARD TIMEOUT", "HIL:"]
+        .iter()
+        .any(|start| status.starts_with(start));
+    Some(if is_timeout {
+        Message::Timeout(status)
+    } else {
+        Message::Heartbeat(status)
+    })
 }
 
 fn end_line(rest: &str) -> Option<Message<'_>> {
@@ -136,18 +158,32 @@ fn call(body: &str) -> Option<Message<'_>> {
     let role = match first {
         "Reviewer" => Role::Reviewer,
         "Implementor" | "Chunk" | "Catch-up" => Role::Implementor,
-        _ => return body.ends_with("implementor catch-up").then_some(Message::CallStart(Role::Implementor)),
+        _ => {
+            return body
+                .ends_with("implementor catch-up")
+                .then_some(Message::CallStart(Role::Implementor));
+        }
     };
     if let Some((caller, price)) = body.split_once(" done (") {
         let is_lower_bound = price.contains('+');
         let price = price.replace('+', "");
-        let amount = price.strip_prefix('$').and_then(|price| price.split(')').next()?.parse::<f64>().ok());
+        let amount = price
+            .strip_prefix('$')
+            .and_then(|price| price.split(')').next()?.parse::<f64>().ok());
         // A failed or killed call is logged at $0.00, which is not what it cost.
         let dollars = amount.filter(|&amount| amount > 0.0 && amount < 1e9);
-        let tokens = price.strip_suffix(" tokens)").and_then(|tokens| tokens.parse().ok());
-        return Some(Message::CallEnd { caller, dollars, tokens, is_lower_bound });
+        let tokens = price
+            .strip_suffix(" tokens)")
+            .and_then(|tokens| tokens.parse().ok());
+        return Some(Message::CallEnd {
+            caller,
+            dollars,
+            tokens,
+            is_lower_bound,
+        });
     }
-    rest.starts_with(|c: char| c == '(' || c.is_ascii_digit()).then_some(Message::CallStart(role))
+    rest.starts_with(|c: char| c == '(' || c.is_ascii_digit())
+        .then_some(Message::CallStart(role))
 }
 
 fn milestone(body: &str) -> Option<Message<'_>> {
@@ -155,13 +191,15 @@ fn milestone(body: &str) -> Option<Message<'_>> {
     if let Some((round, "")) = number_after("ROUND ") {
         Some(Message::RoundStart(round))
     } else if let Some((round, rest)) = number_after("Round ") {
-        rest.starts_with(" complete").then_some(Message::RoundEnd(round))
+        rest.starts_with(" complete")
+            .then_some(Message::RoundEnd(round))
     } else if let Some((rounds, "")) = number_after("Rounds:") {
         Some(Message::TotalRounds(rounds))
     } else if let Some((round, _)) = number_after("DECISION NEEDED (round ") {
         Some(Message::Question { round })
     } else if let Some((count, rest)) = leading_number(body) {
-        rest.starts_with(" new issue").then_some(Message::Raised(count))
+        rest.starts_with(" new issue")
+            .then_some(Message::Raised(count))
     } else {
         let (_, workspace) = body.strip_prefix("Review (")?.split_once("): ")?;
         Some(Message::Opened { workspace })
@@ -178,7 +216,8 @@ fn remark(body: &str) -> Message<'_> {
         Message::Resumed
     } else if starts(&["CHECKPOINT "]) {
         Message::CapReached
-    } else if starts(&["Non-interactive mode"]) || body.contains("[non-interactive, defaulting to") {
+    } else if starts(&["Non-interactive mode"]) || body.contains("[non-interactive, defaulting to")
+    {
         Message::PromptSkipped
     } else if starts(&["Session failed", "PERMISSION ERROR"]) {
         Message::AgentError(body)
@@ -199,11 +238,16 @@ pub struct Event(Value);
 
 impl Event {
     pub fn parse(json: &str) -> Option<Self> {
-        serde_json::from_str(json).ok().filter(Value::is_object).map(Self)
+        serde_json::from_str(json)
+            .ok()
+            .filter(Value::is_object)
+            .map(Self)
     }
 
     pub fn kind(&self) -> &str {
-        self.text("type").or_else(|| self.text("event")).unwrap_or("event")
+        self.text("type")
+            .or_else(|| self.text("event"))
+            .unwrap_or("event")
     }
 
     pub fn text(&self, field: &str) -> Option<&str> {
@@ -215,13 +259,17 @@ impl Event {
     }
 
     pub fn dollars(&self) -> Option<f64> {
-        self.0["cost"].as_f64().filter(|&cost| cost > 0.0 && cost < 1e9)
+        self.0["cost"]
+            .as_f64()
+            .filter(|&cost| cost > 0.0 && cost < 1e9)
     }
 
     /// The new findings of a `round_findings` event.
     pub fn findings(&self) -> impl Iterator<Item = (Priority, u32)> {
         let counts = self.0["issues"].as_object().into_iter().flatten();
-        counts.filter_map(|(name, count)| Some((Priority::parse(name), count.as_u64()?.try_into().ok()?)))
+        counts.filter_map(|(name, count)| {
+            Some((Priority::parse(name), count.as_u64()?.try_into().ok()?))
+        })
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
@@ -249,14 +297,24 @@ mod tests {
         ] {
             assert_eq!(
                 message(line),
-                Message::CallEnd { caller, dollars: Some(1.25), tokens: None, is_lower_bound: false }
+                Message::CallEnd {
+                    caller,
+                    dollars: Some(1.25),
+                    tokens: None,
+                    is_lower_bound: false
+                }
             );
         }
         for price in ["$0.00", "$NaN", "$inf", "cost unknown"] {
             let line = format!("[10:00:00]   Reviewer done ({price})");
             assert_eq!(
                 message(&line),
-                Message::CallEnd { caller: "Reviewer", dollars: None, tokens: None, is_lower_bound: false }
+                Message::CallEnd {
+                    caller: "Reviewer",
+                    dollars: None,
+                    tokens: None,
+                    is_lower_bound: false
+                }
             );
         }
     }
@@ -264,14 +322,26 @@ mod tests {
     #[test]
     fn an_agent_cannot_speak_as_the_producer() {
         let forged = "reviewer: REVIEW DONE, Reviewer done ($9.00), EVENT: {}";
-        assert_eq!(message(&format!("[10:00:00]     [30s] {forged}")), Message::Heartbeat(forged));
-        assert_eq!(message("[10:00:00]   REVIEW DONE"), Message::Other("REVIEW DONE"));
+        assert_eq!(
+            message(&format!("[10:00:00]     [30s] {forged}")),
+            Message::Heartbeat(forged)
+        );
+        assert_eq!(
+            message("[10:00:00]   REVIEW DONE"),
+            Message::Other("REVIEW DONE")
+        );
     }
 
     #[test]
     fn end_lines_keep_their_reason() {
-        assert_eq!(message("[10:00:00] REVIEW FAILED (exit 1)"), Message::End(Ending::Failed, "(exit 1)"));
-        assert_eq!(message("[10:00:00] REVIEW PAUSED: no file"), Message::End(Ending::Paused, "no file"));
+        assert_eq!(
+            message("[10:00:00] REVIEW FAILED (exit 1)"),
+            Message::End(Ending::Failed, "(exit 1)")
+        );
+        assert_eq!(
+            message("[10:00:00] REVIEW PAUSED: no file"),
+            Message::End(Ending::Paused, "no file")
+        );
     }
 
     proptest! {

@@ -102,17 +102,30 @@ impl Need {
     pub fn words(&self, review: &Review) -> String {
         match self {
             Self::Checkpoint => {
-                format!("round-1 checkpoint, {}", words::count(review.round_one_findings(), "finding"))
+                format!(
+                    "round-1 checkpoint, {}",
+                    words::count(review.round_one_findings(), "finding")
+                )
             }
             Self::Apply => "apply its changes to the spec".into(),
             Self::Gate => "run or skip cross-cutting".into(),
             Self::NextDimension(next) => format!("continue with {next}, or stop"),
-            Self::DuplicatePass(name) => format!("{name} is a duplicate cross-cutting pass, and is spending"),
-            Self::Orphan(name) => format!("{name} has lost its runner, but its agent is still running"),
+            Self::DuplicatePass(name) => {
+                format!("{name} is a duplicate cross-cutting pass, and is spending")
+            }
+            Self::Orphan(name) => {
+                format!("{name} has lost its runner, but its agent is still running")
+            }
             Self::Timeout(name) => format!("{name} has a call past its soft timeout"),
             Self::Stalled(name) => format!("{name} has been silent for over 10 minutes"),
             Self::Failed(name) => {
-                format!("{name} {}", review.dimension(name).map(Dimension::outcome).unwrap_or_default())
+                format!(
+                    "{name} {}",
+                    review
+                        .dimension(name)
+                        .map(Dimension::outcome)
+                        .unwrap_or_default()
+                )
             }
         }
     }
@@ -142,20 +155,27 @@ pub struct Review {
 
 impl Review {
     pub fn primaries(&self) -> impl Iterator<Item = &Dimension> + Clone {
-        self.dimensions.iter().filter(|dimension| !dimension.setup.is_crosscutting())
+        self.dimensions
+            .iter()
+            .filter(|dimension| !dimension.setup.is_crosscutting())
     }
 
     /// The cross-cutting passes that got going.
     pub fn passes(&self) -> impl Iterator<Item = &Dimension> + Clone {
-        self.dimensions.iter().filter(|d| d.setup.is_crosscutting() && (d.has_log || d.process.is_some()))
+        self.dimensions
+            .iter()
+            .filter(|d| d.setup.is_crosscutting() && (d.has_log || d.process.is_some()))
     }
 
     pub fn survivors(&self) -> impl Iterator<Item = &Dimension> + Clone {
-        self.primaries().filter(|dimension| dimension.state == State::Done)
+        self.primaries()
+            .filter(|dimension| dimension.state == State::Done)
     }
 
     pub fn live(&self) -> impl Iterator<Item = &Dimension> + Clone {
-        self.dimensions.iter().filter(|dimension| dimension.is_live())
+        self.dimensions
+            .iter()
+            .filter(|dimension| dimension.is_live())
     }
 
     pub fn is_live(&self) -> bool {
@@ -173,16 +193,24 @@ impl Review {
 
     /// Some dimension, if only the pass, was run by ca-tui and so edited a copy of the spec.
     pub fn has_copies(&self) -> bool {
-        self.dimensions.iter().any(|dimension| dimension.setup.is_native)
+        self.dimensions
+            .iter()
+            .any(|dimension| dimension.setup.is_native)
     }
 
     /// Our own runner changed its copies of the spec, and the real one has not been given those changes.
     pub fn can_apply(&self) -> bool {
         let fixed = |d: &Dimension| {
-            d.findings.list.iter().flat_map(|finding| &finding.debate).any(|turn| turn.made == Move::Fixed)
+            d.findings
+                .list
+                .iter()
+                .flat_map(|finding| &finding.debate)
+                .any(|turn| turn.made == Move::Fixed)
         };
-        let has_changes =
-            self.dimensions.iter().any(|d| d.setup.is_native && d.state == State::Done && fixed(d));
+        let has_changes = self
+            .dimensions
+            .iter()
+            .any(|d| d.setup.is_native && d.state == State::Done && fixed(d));
         self.stage == Stage::Finished && has_changes && !self.recalls(|past| past.applied)
     }
 
@@ -192,7 +220,9 @@ impl Review {
 
     /// Whether any dimension's past says so.
     pub fn recalls(&self, fact: impl Fn(&Past) -> bool) -> bool {
-        self.dimensions.iter().any(|dimension| fact(&dimension.past))
+        self.dimensions
+            .iter()
+            .any(|dimension| fact(&dimension.past))
     }
 
     /// The pass can be run, if need be long after the gate has lapsed.
@@ -202,16 +232,27 @@ impl Review {
 
     /// What an ordered review has still to run before its gate.
     pub fn next_dimension(&self) -> Option<&'static str> {
-        let has_run = |mode: &&str| self.primaries().any(|dimension| dimension.setup.mode == *mode);
-        ORDERED.into_iter().find(|mode| self.ordered && !has_run(mode))
+        let has_run = |mode: &&str| {
+            self.primaries()
+                .any(|dimension| dimension.setup.mode == *mode)
+        };
+        ORDERED
+            .into_iter()
+            .find(|mode| self.ordered && !has_run(mode))
     }
 
     pub fn spec(&self) -> Option<&PathBuf> {
-        self.dimensions.iter().find_map(|dimension| dimension.setup.spec.as_ref())
+        self.dimensions
+            .iter()
+            .find_map(|dimension| dimension.setup.spec.as_ref())
     }
 
     pub fn cost(&self) -> Option<f64> {
-        let total = self.dimensions.iter().filter_map(Dimension::cost).reduce(|a, b| a + b);
+        let total = self
+            .dimensions
+            .iter()
+            .filter_map(Dimension::cost)
+            .reduce(|a, b| a + b);
         total.map(|total| (total * 100.0).round() / 100.0)
     }
 
@@ -221,23 +262,39 @@ impl Review {
 
     /// "$9.79", with a plus if any part of it has one.
     pub fn cost_words(&self) -> String {
-        Usage { dollars: self.cost(), tokens: None, is_lower_bound: self.cost_is_lower_bound() }.words()
+        Usage {
+            dollars: self.cost(),
+            tokens: None,
+            is_lower_bound: self.cost_is_lower_bound(),
+        }
+        .words()
     }
 
     pub fn last_activity(&self) -> Option<Timestamp> {
-        self.dimensions.iter().filter_map(|dimension| dimension.last_activity).max()
+        self.dimensions
+            .iter()
+            .filter_map(|dimension| dimension.last_activity)
+            .max()
     }
 
     /// When the last dimension finished round 1, from the log's clock and the time that the review began.
     pub fn checkpoint_opened_at(&self) -> Option<Timestamp> {
-        let began = self.primaries().filter_map(|dimension| dimension.setup.created).min()?.time();
-        let began = began.duration_since(jiff::civil::Time::midnight()).as_secs();
+        let began = self
+            .primaries()
+            .filter_map(|dimension| dimension.setup.created)
+            .min()?
+            .time();
+        let began = began
+            .duration_since(jiff::civil::Time::midnight())
+            .as_secs();
         let after = self
             .primaries()
             .filter_map(|d| d.progress.round_one_finished_at)
             .map(|at| (i64::from(at) - began).rem_euclid(86_400))
             .max()?;
-        self.started?.checked_add(jiff::SignedDuration::from_secs(after)).ok()
+        self.started?
+            .checked_add(jiff::SignedDuration::from_secs(after))
+            .ok()
     }
 
     /// What is left for the person to judge, each with the index of its dimension.
@@ -248,15 +305,26 @@ impl Review {
             .enumerate()
             .filter(|(_, d)| !matches!(d.state, State::Running | State::Refused));
         ended.flat_map(|(index, dimension)| {
-            let is_left =
-                |finding: &&Finding| finding.remains() && !dimension.past.verdicts.contains_key(&finding.id);
-            dimension.findings.list.iter().filter(is_left).map(move |finding| (index, finding))
+            let is_left = |finding: &&Finding| {
+                finding.remains() && !dimension.past.verdicts.contains_key(&finding.id)
+            };
+            dimension
+                .findings
+                .list
+                .iter()
+                .filter(is_left)
+                .map(move |finding| (index, finding))
         })
     }
 
     pub fn round_one_findings(&self) -> usize {
-        let in_round_one =
-            |d: &Dimension| d.findings.list.iter().filter(|finding| finding.round() == 1).count();
+        let in_round_one = |d: &Dimension| {
+            d.findings
+                .list
+                .iter()
+                .filter(|finding| finding.round() == 1)
+                .count()
+        };
         self.primaries().map(in_round_one).sum()
     }
 
@@ -264,9 +332,15 @@ impl Review {
     pub fn standing(&self) -> &'static str {
         match self.stage {
             Stage::Finished if self.never_decided => "finished, never decided",
-            Stage::Finished if self.dimensions.iter().any(Dimension::is_out_of_budget) => "out of budget",
-            Stage::Finished if self.dimensions.iter().any(|d| d.state.is_broken()) => "ended incomplete",
-            Stage::Finished if self.dimensions.iter().all(|d| d.state == State::Refused) => "refused",
+            Stage::Finished if self.dimensions.iter().any(Dimension::is_out_of_budget) => {
+                "out of budget"
+            }
+            Stage::Finished if self.dimensions.iter().any(|d| d.state.is_broken()) => {
+                "ended incomplete"
+            }
+            Stage::Finished if self.dimensions.iter().all(|d| d.state == State::Refused) => {
+                "refused"
+            }
             stage => stage.words(),
         }
     }
@@ -282,16 +356,23 @@ impl Review {
                 d.cost_words()
             )
         };
-        self.dimensions.iter().map(line).collect::<Vec<_>>().join("; ")
+        self.dimensions
+            .iter()
+            .map(line)
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
     pub fn dimension(&self, name: &str) -> Result<&Dimension> {
         let wanted = name.to_lowercase().replace("cross-cutting", CROSSCUTTING);
-        self.dimensions.iter().find(|dimension| dimension.name.to_lowercase() == wanted).ok_or_else(|| {
-            let names = words::list(self.dimensions.iter().map(|dimension| &dimension.name));
-            let message = format!("{} has no dimension {name}", self.title);
-            let hint = format!("It has {names}.");
-            Error::new(Code::NotFound, message, hint)
-        })
+        self.dimensions
+            .iter()
+            .find(|dimension| dimension.name.to_lowercase() == wanted)
+            .ok_or_else(|| {
+                let names = words::list(self.dimensions.iter().map(|dimension| &dimension.name));
+                let message = format!("{} has no dimension {name}", self.title);
+                let hint = format!("It has {names}.");
+                Error::new(Code::NotFound, message, hint)
+            })
     }
 }

@@ -19,10 +19,12 @@ struct Profile<'a> {
 
 impl Profile<'_> {
     fn echoes(&self, other: &Self) -> bool {
-        let same_place = self.finding.location.is_some() && self.finding.location == other.finding.location;
+        let same_place =
+            self.finding.location.is_some() && self.finding.location == other.finding.location;
         let titles = self.title.likeness(&other.title);
         let likeness = f64::midpoint(titles, self.whole.likeness(&other.whole));
-        self.dimension != other.dimension && (titles >= 0.8 || likeness >= if same_place { 0.4 } else { 0.5 })
+        self.dimension != other.dimension
+            && (titles >= 0.8 || likeness >= if same_place { 0.4 } else { 0.5 })
     }
 }
 
@@ -30,14 +32,28 @@ impl Profile<'_> {
 pub fn find(review: &Review) -> Vec<Vec<Member>> {
     let mut groups: Vec<Vec<Profile<'_>>> = Vec::new();
     // Cross-cutting, and each dimension of an ordered review, has read the others, so is not independent.
-    for dimension in review.primaries().filter(|dimension| dimension.setup.builds_on.is_empty()) {
-        for finding in
-            dimension.findings.list.iter().filter(|finding| !finding.is_advice()).take(MAX_PER_DIMENSION)
+    for dimension in review
+        .primaries()
+        .filter(|dimension| dimension.setup.builds_on.is_empty())
+    {
+        for finding in dimension
+            .findings
+            .list
+            .iter()
+            .filter(|finding| !finding.is_advice())
+            .take(MAX_PER_DIMENSION)
         {
             let whole = Words::of(&format!("{} {}", finding.title, finding.body));
-            let profile =
-                Profile { dimension: &dimension.name, finding, title: Words::of(&finding.title), whole };
-            match groups.iter_mut().find(|group| group.iter().any(|member| member.echoes(&profile))) {
+            let profile = Profile {
+                dimension: &dimension.name,
+                finding,
+                title: Words::of(&finding.title),
+                whole,
+            };
+            match groups
+                .iter_mut()
+                .find(|group| group.iter().any(|member| member.echoes(&profile)))
+            {
                 Some(group) => group.push(profile),
                 None => groups.push(vec![profile]),
             }
@@ -45,16 +61,34 @@ pub fn find(review: &Review) -> Vec<Vec<Member>> {
     }
 
     let members = |group: Vec<Profile<'_>>| {
-        group.iter().map(|p| (p.dimension.to_owned(), p.finding.id.clone())).collect()
+        group
+            .iter()
+            .map(|p| (p.dimension.to_owned(), p.finding.id.clone()))
+            .collect()
     };
-    groups.into_iter().filter(|group| group.len() > 1).map(members).collect()
+    groups
+        .into_iter()
+        .filter(|group| group.len() > 1)
+        .map(members)
+        .collect()
 }
 
 /// "Leases expire too soon (structure/R1-02, robustness/R1-01)".
 pub fn words(review: &Review, group: &[Member]) -> String {
-    let title = group
-        .first()
-        .and_then(|(name, id)| Some(review.dimension(name).ok()?.finding(id).ok()?.title.as_str()));
-    let members: Vec<_> = group.iter().map(|(name, id)| format!("{name}/{id}")).collect();
+    let title = group.first().and_then(|(name, id)| {
+        Some(
+            review
+                .dimension(name)
+                .ok()?
+                .finding(id)
+                .ok()?
+                .title
+                .as_str(),
+        )
+    });
+    let members: Vec<_> = group
+        .iter()
+        .map(|(name, id)| format!("{name}/{id}"))
+        .collect();
     format!("{} ({})", title.unwrap_or_default(), members.join(", "))
 }

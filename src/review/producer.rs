@@ -51,9 +51,10 @@ impl<'a> Producer<'a> {
                 option if option.starts_with('-') && option.contains(['c', 'm']) => return None,
                 option if option.starts_with('-') => script_index += 1,
                 script => {
-                    return Path::new(script)
-                        .ends_with("review.py")
-                        .then_some(Self { process, script_index });
+                    return Path::new(script).ends_with("review.py").then_some(Self {
+                        process,
+                        script_index,
+                    });
                 }
             }
         }
@@ -62,40 +63,61 @@ impl<'a> Producer<'a> {
     /// Between a fork and its exec, a producer's child has the producer's command line.
     fn all_in(table: &'a [Process]) -> impl Iterator<Item = Self> {
         let is_fork = |child: &Process| {
-            table.iter().any(|parent| child.parent == Some(parent.id.pid) && child.argv == parent.argv)
+            table
+                .iter()
+                .any(|parent| child.parent == Some(parent.id.pid) && child.argv == parent.argv)
         };
-        table.iter().filter_map(Self::recognise).filter(move |producer| !is_fork(producer.process))
+        table
+            .iter()
+            .filter_map(Self::recognise)
+            .filter(move |producer| !is_fork(producer.process))
     }
 
     fn option(&self, name: &str) -> Option<&'a str> {
         let arguments = &self.process.argv[self.script_index + 1..];
-        arguments.iter().enumerate().rev().find_map(|(index, word)| match word.strip_prefix(name)? {
-            "" => arguments.get(index + 1).map(String::as_str),
-            joined => joined.strip_prefix('='),
-        })
+        arguments
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(|(index, word)| match word.strip_prefix(name)? {
+                "" => arguments.get(index + 1).map(String::as_str),
+                joined => joined.strip_prefix('='),
+            })
     }
 
     fn absolute(&self, path: &str) -> Option<PathBuf> {
         let path = Path::new(path);
-        if path.is_absolute() { Some(path.into()) } else { Some(self.process.cwd.as_ref()?.join(path)) }
+        if path.is_absolute() {
+            Some(path.into())
+        } else {
+            Some(self.process.cwd.as_ref()?.join(path))
+        }
     }
 
     fn path_option(&self, name: &str) -> Option<PathBuf> {
-        self.absolute(self.option(name)?).map(|path| file::resolve(&path))
+        self.absolute(self.option(name)?)
+            .map(|path| file::resolve(&path))
     }
 
     /// Its workspace, if `--workspace` or its agent says so outright.
     fn stated_workspace(&self, table: &[Process]) -> Option<PathBuf> {
         let is_agent = |child: &&Process| {
             child.parent == Some(self.process.id.pid)
-                && child.argv.iter().any(|word| word.ends_with("/.system-prompt.md"))
+                && child
+                    .argv
+                    .iter()
+                    .any(|word| word.ends_with("/.system-prompt.md"))
         };
-        self.path_option("--workspace").or_else(|| table.iter().find(is_agent)?.cwd.clone())
+        self.path_option("--workspace")
+            .or_else(|| table.iter().find(is_agent)?.cwd.clone())
     }
 
     fn could_have_made(&self, setup: &Setup, zone: &TimeZone) -> bool {
-        let created = setup.created.and_then(|created| zone.to_timestamp(created).ok());
-        let head_start = created.map(|created| created.as_second() - self.process.id.started.cast_signed());
+        let created = setup
+            .created
+            .and_then(|created| zone.to_timestamp(created).ok());
+        let head_start =
+            created.map(|created| created.as_second() - self.process.id.started.cast_signed());
         self.option("--workspace").is_none()
             && self.is_titled_as(&setup.label, setup)
             && head_start.is_some_and(|seconds| (-2..=SETUP_SECONDS).contains(&seconds))
@@ -113,7 +135,9 @@ impl<'a> Producer<'a> {
         // The script and a relative interpreter must still be found from another folder.
         for index in [0, self.script_index] {
             if index > 0 || command[index].contains('/') {
-                command[index] = self.absolute(&command[index]).map_or(command[index].clone(), shown);
+                command[index] = self
+                    .absolute(&command[index])
+                    .map_or(command[index].clone(), shown);
             }
         }
         // A bare name came from the launcher's PATH, which need not be ours.
@@ -125,7 +149,9 @@ impl<'a> Producer<'a> {
             cwd: self.process.cwd.clone(),
             stage: self.option("--stage").map(String::from),
             model: self.option("--model").map(String::from),
-            max_rounds: self.option("--max-rounds").and_then(|rounds| rounds.parse().ok()),
+            max_rounds: self
+                .option("--max-rounds")
+                .and_then(|rounds| rounds.parse().ok()),
         }
     }
 }
@@ -144,16 +170,28 @@ pub fn search(table: &[Process], setup: &Setup, others: &[&Setup], zone: &TimeZo
     let (stated, unstated): (Vec<_>, Vec<_>) = Producer::all_in(table)
         .map(|producer| (producer.stated_workspace(table), producer))
         .partition(|(stated, _)| stated.is_some());
-    let mut matches: Vec<_> =
-        stated.iter().filter(|(dir, _)| dir.as_ref() == Some(&setup.dir)).map(|(_, p)| p).collect();
+    let mut matches: Vec<_> = stated
+        .iter()
+        .filter(|(dir, _)| dir.as_ref() == Some(&setup.dir))
+        .map(|(_, p)| p)
+        .collect();
     if matches.is_empty() {
-        matches
-            .extend(unstated.iter().map(|(_, p)| p).filter(|producer| producer.could_have_made(setup, zone)));
+        matches.extend(
+            unstated
+                .iter()
+                .map(|(_, p)| p)
+                .filter(|producer| producer.could_have_made(setup, zone)),
+        );
         let rival = |producer: &&Producer<'_>| {
-            others.iter().find(|other| other.dir != setup.dir && producer.could_have_made(other, zone))
+            others
+                .iter()
+                .find(|other| other.dir != setup.dir && producer.could_have_made(other, zone))
         };
         if let Some(other) = matches.iter().find_map(rival) {
-            return Search::Uncertain(format!("its title and start time also fit {}", other.dir.display()));
+            return Search::Uncertain(format!(
+                "its title and start time also fit {}",
+                other.dir.display()
+            ));
         }
     }
 
@@ -172,12 +210,17 @@ pub fn starting(
     known: &[&Setup],
     zone: &TimeZone,
 ) -> Option<ProcessId> {
-    let mut titled = Producer::all_in(table).filter(|producer| producer.is_titled_as(label, sibling));
+    let mut titled =
+        Producer::all_in(table).filter(|producer| producer.is_titled_as(label, sibling));
     let has_workspace = |producer: &Producer<'_>| {
         producer.stated_workspace(table).is_some()
-            || known.iter().any(|setup| producer.could_have_made(setup, zone))
+            || known
+                .iter()
+                .any(|setup| producer.could_have_made(setup, zone))
     };
-    titled.find(|producer| !has_workspace(producer)).map(|producer| producer.process.id)
+    titled
+        .find(|producer| !has_workspace(producer))
+        .map(|producer| producer.process.id)
 }
 
 #[cfg(test)]
@@ -191,7 +234,11 @@ mod tests {
     fn process(pid: u32, command: &str) -> Process {
         let argv = shlex::split(command).unwrap();
         Process {
-            id: ProcessId { pid, started: TEN_O_CLOCK, birthmark: None },
+            id: ProcessId {
+                pid,
+                started: TEN_O_CLOCK,
+                birthmark: None,
+            },
             parent: Some(1),
             argv,
             exe: None,
@@ -200,7 +247,10 @@ mod tests {
     }
 
     fn found(table: &[Process]) -> Option<u32> {
-        let setup = Setup { spec: Some("/r/spec.md".into()), ..Setup::named(Path::new(DIR), None) };
+        let setup = Setup {
+            spec: Some("/r/spec.md".into()),
+            ..Setup::named(Path::new(DIR), None)
+        };
         match search(table, &setup, &[&setup], &TimeZone::UTC) {
             Search::Found(id, _) => Some(id.pid),
             _ => None,
@@ -210,12 +260,24 @@ mod tests {
     #[test]
     fn each_of_the_three_ties_is_enough() {
         assert_eq!(
-            found(&[process(7, "python3 -u /s/review.py --workspace=p/q-structure-20260101-100002")]),
+            found(&[process(
+                7,
+                "python3 -u /s/review.py --workspace=p/q-structure-20260101-100002"
+            )]),
             Some(7)
         );
-        assert_eq!(found(&[process(7, "python3 /s/review.py --spec spec.md --title q-structure")]), Some(7));
-        let agent =
-            Process { parent: Some(7), cwd: Some(DIR.into()), ..process(8, "claude x/.system-prompt.md") };
+        assert_eq!(
+            found(&[process(
+                7,
+                "python3 /s/review.py --spec spec.md --title q-structure"
+            )]),
+            Some(7)
+        );
+        let agent = Process {
+            parent: Some(7),
+            cwd: Some(DIR.into()),
+            ..process(8, "claude x/.system-prompt.md")
+        };
         assert_eq!(found(&[process(7, "python3 review.py"), agent]), Some(7));
     }
 
@@ -239,7 +301,11 @@ mod tests {
         assert_eq!(found(&[titled(7), titled(8)]), None);
         assert_eq!(
             found(&[Process {
-                id: ProcessId { pid: 7, started: TEN_O_CLOCK - 600, birthmark: None },
+                id: ProcessId {
+                    pid: 7,
+                    started: TEN_O_CLOCK - 600,
+                    birthmark: None
+                },
                 ..titled(7)
             }]),
             None
@@ -253,6 +319,9 @@ mod tests {
 
         let ours = Setup::named(Path::new(DIR), None);
         let twin = Setup::named(Path::new(&DIR.replace("/p/", "/o/")), None);
-        assert!(matches!(search(&[titled(7)], &ours, &[&ours, &twin], &TimeZone::UTC), Search::Uncertain(_)));
+        assert!(matches!(
+            search(&[titled(7)], &ours, &[&ours, &twin], &TimeZone::UTC),
+            Search::Uncertain(_)
+        ));
     }
 }

@@ -78,7 +78,8 @@ impl Progress {
 
     /// A lower bound, since killed calls are never priced. `None` until a call has been.
     pub fn cost(&self) -> Option<f64> {
-        self.dollars.map(|dollars| (dollars * 100.0).round() / 100.0)
+        self.dollars
+            .map(|dollars| (dollars * 100.0).round() / 100.0)
     }
 
     pub fn read_log_line(&mut self, line: &str) {
@@ -100,11 +101,18 @@ impl Progress {
             "dimension_start" => self.end = None,
             // Its cost is the average over the rounds so far.
             "round_end" => {
-                self.dollars = event.dollars().map(|cost| cost * f64::from(round.max(1))).or(self.dollars);
+                self.dollars = event
+                    .dollars()
+                    .map(|cost| cost * f64::from(round.max(1)))
+                    .or(self.dollars);
             }
             "dimension_done" => {
                 self.dollars = event.dollars().or(self.dollars);
-                self.end = Some(End { ending: Ending::Done, reason: String::new(), second_of_day: None });
+                self.end = Some(End {
+                    ending: Ending::Done,
+                    reason: String::new(),
+                    second_of_day: None,
+                });
             }
             _ => {}
         }
@@ -134,8 +142,14 @@ impl Progress {
                 self.calls_started = self.calls_started.saturating_add(1);
                 self.calling = Some(role);
             }
-            Message::CallEnd { dollars, tokens, is_lower_bound, .. } => {
-                self.has_unmeasured_call |= is_lower_bound || (dollars.is_none() && tokens.is_none());
+            Message::CallEnd {
+                dollars,
+                tokens,
+                is_lower_bound,
+                ..
+            } => {
+                self.has_unmeasured_call |=
+                    is_lower_bound || (dollars.is_none() && tokens.is_none());
                 self.tokens = self.tokens.saturating_add(tokens.unwrap_or(0));
                 self.calling = None;
                 match dollars {
@@ -147,7 +161,10 @@ impl Progress {
                 if self.questions.len() == MAX_QUESTIONS {
                     self.questions.remove(0);
                 }
-                self.questions.push(Question { round, ..Question::default() });
+                self.questions.push(Question {
+                    round,
+                    ..Question::default()
+                });
                 self.expecting = Expecting::QuestionText;
             }
             Message::CapReached => self.reached_cap = true,
@@ -159,8 +176,11 @@ impl Progress {
                 if ending == Ending::Done && self.rounds_finished == 0 {
                     self.finish_rounds(self.round, record.second_of_day());
                 }
-                self.end =
-                    Some(End { ending, reason: bounded(reason), second_of_day: record.second_of_day() });
+                self.end = Some(End {
+                    ending,
+                    reason: bounded(reason),
+                    second_of_day: record.second_of_day(),
+                });
             }
             _ => {}
         }
@@ -168,7 +188,9 @@ impl Progress {
 
     fn read_event(&mut self, event: &Event, at: Option<u32>) {
         match event.kind() {
-            "dimension_start" => self.degree = event.text("degree").and_then(Degree::parse).or(self.degree),
+            "dimension_start" => {
+                self.degree = event.text("degree").and_then(Degree::parse).or(self.degree)
+            }
             "round_findings" => {
                 for (priority, n) in event.findings() {
                     self.announced.add(priority, None, n as usize);
@@ -176,7 +198,10 @@ impl Progress {
             }
             "round_end" => self.finish_rounds(event.number("round_number").unwrap_or(1), at),
             "dimension_done" => {
-                self.finish_rounds(event.number("total_rounds").unwrap_or(self.round).max(1), at);
+                self.finish_rounds(
+                    event.number("total_rounds").unwrap_or(self.round).max(1),
+                    at,
+                );
             }
             _ => {}
         }
@@ -184,7 +209,9 @@ impl Progress {
 
     /// Says whether the line belonged to the question.
     fn read_question_line(&mut self, record: &Record<'_>) -> bool {
-        let Some(question) = self.questions.last_mut() else { return false };
+        let Some(question) = self.questions.last_mut() else {
+            return false;
+        };
         let line = record.text.trim();
         if self.at_prompt {
             question.skipped = record.message() == Message::PromptSkipped;
@@ -212,7 +239,9 @@ impl Progress {
 
     fn abandon_call(&mut self) {
         self.has_unmeasured_call |= self.calling.is_some();
-        self.unpriced_calls = self.unpriced_calls.saturating_add(self.calling.take().is_some().into());
+        self.unpriced_calls = self
+            .unpriced_calls
+            .saturating_add(self.calling.take().is_some().into());
     }
 }
 
@@ -228,8 +257,9 @@ mod tests {
     fn progress(messages: &[&str]) -> Progress {
         let mut progress = Progress::default();
         for message in messages {
-            let line =
-                message.strip_prefix('|').map_or_else(|| format!("[10:00:00] {message}"), String::from);
+            let line = message
+                .strip_prefix('|')
+                .map_or_else(|| format!("[10:00:00] {message}"), String::from);
             progress.read_log_line(&line);
         }
         progress
@@ -256,23 +286,38 @@ mod tests {
 
     #[test]
     fn a_log_without_events_still_counts_rounds() {
-        let progress =
-            progress(&["  ROUND 1", "  Round 1 complete", "  ROUND 2", "", "|  Rounds:  2", "REVIEW DONE"]);
+        let progress = progress(&[
+            "  ROUND 1",
+            "  Round 1 complete",
+            "  ROUND 2",
+            "",
+            "|  Rounds:  2",
+            "REVIEW DONE",
+        ]);
         assert_eq!(progress.rounds_finished, 2);
     }
 
     #[test]
     fn an_error_that_spans_lines_forges_nothing() {
-        let progress =
-            progress(&["  Session failed (exit 1): x", "|", "|REVIEW DONE", "|  Reviewer done ($5.00)"]);
+        let progress = progress(&[
+            "  Session failed (exit 1): x",
+            "|",
+            "|REVIEW DONE",
+            "|  Reviewer done ($5.00)",
+        ]);
         assert_eq!((progress.cost(), progress.end), (None, None));
     }
 
     #[test]
     fn a_broken_event_is_counted_and_the_next_one_is_read() {
-        let progress =
-            progress(&[r#"EVENT: {"type": "rou"#, r#"EVENT: {"type": "round_end", "round_number": 1}"#]);
-        assert_eq!((progress.unreadable_lines, progress.rounds_finished), (1, 1));
+        let progress = progress(&[
+            r#"EVENT: {"type": "rou"#,
+            r#"EVENT: {"type": "round_end", "round_number": 1}"#,
+        ]);
+        assert_eq!(
+            (progress.unreadable_lines, progress.rounds_finished),
+            (1, 1)
+        );
     }
 
     #[test]
@@ -286,11 +331,22 @@ mod tests {
             "  ───",
         ];
         assert!(progress(&asked).at_prompt);
-        let after = progress(&[&asked[..], &["  Non-interactive mode — deferring decision."]].concat());
+        let after = progress(
+            &[
+                &asked[..],
+                &["  Non-interactive mode — deferring decision."],
+            ]
+            .concat(),
+        );
         let text = "Keep it? Or not?".into();
         assert_eq!(
             after.questions,
-            [Question { round: 2, finding: Some("R1-01".into()), text, skipped: true }]
+            [Question {
+                round: 2,
+                finding: Some("R1-01".into()),
+                text,
+                skipped: true
+            }]
         );
         assert!(!after.at_prompt);
     }

@@ -27,7 +27,9 @@ impl Degree {
     pub const ALL: [Self; 4] = [Self::Light, Self::Standard, Self::Adversarial, Self::Deep];
 
     pub fn parse(word: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|degree| word.eq_ignore_ascii_case(degree.name()))
+        Self::ALL
+            .into_iter()
+            .find(|degree| word.eq_ignore_ascii_case(degree.name()))
     }
 
     pub fn name(self) -> &'static str {
@@ -75,18 +77,29 @@ pub struct Setup {
 impl Setup {
     pub fn read(dir: &Path, project: Option<String>) -> Self {
         let lines = |name: &str| -> Vec<String> {
-            let text = file::read_text(&dir.join(name)).ok().flatten().unwrap_or_default();
-            text.lines().map(str::trim).filter(|line| !line.is_empty()).map(String::from).collect()
+            let text = file::read_text(&dir.join(name))
+                .ok()
+                .flatten()
+                .unwrap_or_default();
+            text.lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty())
+                .map(String::from)
+                .collect()
         };
         let first = |name| lines(name).into_iter().next();
-        let (trackers, documents): (Vec<_>, _) =
-            lines(".arch-files").into_iter().partition(|path| path.ends_with("/tracker.md"));
+        let (trackers, documents): (Vec<_>, _) = lines(".arch-files")
+            .into_iter()
+            .partition(|path| path.ends_with("/tracker.md"));
         Self {
             project,
             degree: first(".depth").as_deref().and_then(Degree::parse),
             spec: first(".spec-path").map(PathBuf::from),
             source_dirs: lines(".source-dirs"),
-            builds_on: trackers.iter().filter_map(|path| Path::new(path).parent().map(file::name)).collect(),
+            builds_on: trackers
+                .iter()
+                .filter_map(|path| Path::new(path).parent().map(file::name))
+                .collect(),
             documents,
             is_native: dir.join(RUN_FILE).exists(),
             ..Self::named(dir, first(".mode"))
@@ -101,14 +114,19 @@ impl Setup {
         let title_before = |mode: &str| label.strip_suffix(mode)?.strip_suffix('-');
         let dimensions = || PRIMARY.into_iter().chain([CROSSCUTTING]);
         let mode = mode.map(|mode| text::shorten(&mode, 40).to_lowercase());
-        let mode = mode.or_else(|| dimensions().find(|d| title_before(d).is_some()).map(String::from));
+        let mode = mode.or_else(|| {
+            dimensions()
+                .find(|d| title_before(d).is_some())
+                .map(String::from)
+        });
         let mode = mode.unwrap_or_else(|| "review".into());
         Self {
             dir: dir.into(),
             label: label.into(),
             created,
             title: title_before(&mode).unwrap_or(label).into(),
-            is_dimension: dimensions().any(|dimension| dimension == mode) && title_before(&mode).is_some(),
+            is_dimension: dimensions().any(|dimension| dimension == mode)
+                && title_before(&mode).is_some(),
             mode,
             ..Self::default()
         }
@@ -120,9 +138,16 @@ impl Setup {
 
     /// Where an agent that reviews this spec works.
     pub fn source_dir(&self) -> PathBuf {
-        let stated =
-            self.source_dirs.iter().map(Path::new).chain(self.spec.as_deref().and_then(Path::parent));
-        stated.into_iter().find(|dir| dir.is_absolute() && dir.is_dir()).unwrap_or(&self.dir).into()
+        let stated = self
+            .source_dirs
+            .iter()
+            .map(Path::new)
+            .chain(self.spec.as_deref().and_then(Path::parent));
+        stated
+            .into_iter()
+            .find(|dir| dir.is_absolute() && dir.is_dir())
+            .unwrap_or(&self.dir)
+            .into()
     }
 
     pub fn log(&self) -> PathBuf {
@@ -141,7 +166,10 @@ impl Setup {
 /// Splits `name-20260101-093000`.
 pub fn split_stamp(name: &str) -> Option<(&str, DateTime)> {
     let (label, stamp) = name.split_at_checked(name.len().checked_sub(STAMP_LEN)?)?;
-    Some((label.strip_suffix('-')?, DateTime::strptime(STAMP_FORMAT, stamp).ok()?))
+    Some((
+        label.strip_suffix('-')?,
+        DateTime::strptime(STAMP_FORMAT, stamp).ok()?,
+    ))
 }
 
 #[cfg(test)]
@@ -149,7 +177,10 @@ mod tests {
     use super::*;
 
     fn named(name: &str, mode: Option<&str>) -> (String, String, bool) {
-        let setup = Setup::named(Path::new(&format!("/r/{name}-20260102-030405")), mode.map(String::from));
+        let setup = Setup::named(
+            Path::new(&format!("/r/{name}-20260102-030405")),
+            mode.map(String::from),
+        );
         (setup.title, setup.mode, setup.is_dimension)
     }
 
@@ -159,7 +190,10 @@ mod tests {
             named("data-structure-structure", Some("structure")),
             ("data-structure".into(), "structure".into(), true)
         );
-        assert_eq!(named("queue-coherence", None), ("queue".into(), "coherence".into(), true));
+        assert_eq!(
+            named("queue-coherence", None),
+            ("queue".into(), "coherence".into(), true)
+        );
     }
 
     #[test]
@@ -168,6 +202,9 @@ mod tests {
             named("data-structure", Some("robustness")),
             ("data-structure".into(), "robustness".into(), false)
         );
-        assert_eq!(named("queue-decision", Some("decision")), ("queue".into(), "decision".into(), false));
+        assert_eq!(
+            named("queue-decision", Some("decision")),
+            ("queue".into(), "decision".into(), false)
+        );
     }
 }

@@ -22,21 +22,38 @@ pub fn assemble(
     now: Timestamp,
     zone: &TimeZone,
 ) -> Review {
-    let first = dimensions.first().map(|dimension| dimension.setup.clone()).unwrap_or_default();
+    let first = dimensions
+        .first()
+        .map(|dimension| dimension.setup.clone())
+        .unwrap_or_default();
     name_and_order(&mut dimensions);
-    let stamp =
-        first.created.map(|created| format!("-{}", created.strftime(STAMP_FORMAT))).unwrap_or_default();
-    let alone = if first.is_dimension { &first.title } else { &first.label };
-    let folder = first.project.as_ref().map(|project| format!("{project}/")).unwrap_or_default();
+    let stamp = first
+        .created
+        .map(|created| format!("-{}", created.strftime(STAMP_FORMAT)))
+        .unwrap_or_default();
+    let alone = if first.is_dimension {
+        &first.title
+    } else {
+        &first.label
+    };
+    let folder = first
+        .project
+        .as_ref()
+        .map(|project| format!("{project}/"))
+        .unwrap_or_default();
     let mut review = Review {
         id: format!("{folder}{alone}{stamp}"),
         project: first.project.clone(),
         title: first.title.clone(),
-        degree: dimensions.iter().find_map(|dimension| dimension.setup.degree.or(dimension.progress.degree)),
-        ordered: dimensions
+        degree: dimensions
             .iter()
-            .any(|d| d.setup.is_dimension && !d.setup.is_crosscutting() && !d.setup.builds_on.is_empty()),
-        started: first.created.and_then(|created| zone.to_timestamp(created).ok()),
+            .find_map(|dimension| dimension.setup.degree.or(dimension.progress.degree)),
+        ordered: dimensions.iter().any(|d| {
+            d.setup.is_dimension && !d.setup.is_crosscutting() && !d.setup.builds_on.is_empty()
+        }),
+        started: first
+            .created
+            .and_then(|created| zone.to_timestamp(created).ok()),
         anchor: PathBuf::from(&first.dir),
         dimensions,
         ..Review::default()
@@ -59,13 +76,25 @@ pub fn assemble(
 
 fn name_and_order(dimensions: &mut [Dimension]) {
     // A workspace that never got a log gives its name up to the one that replaced it.
-    let rank = |d: &Dimension| PRIMARY.iter().position(|mode| *mode == d.setup.mode).unwrap_or(PRIMARY.len());
+    let rank = |d: &Dimension| {
+        PRIMARY
+            .iter()
+            .position(|mode| *mode == d.setup.mode)
+            .unwrap_or(PRIMARY.len())
+    };
     dimensions.sort_by_key(|dimension| (rank(dimension), !dimension.has_log));
     let mut seen: HashMap<String, u32> = HashMap::new();
     for dimension in dimensions {
         let mode = &dimension.setup.mode;
-        let count = seen.entry(mode.clone()).and_modify(|count| *count += 1).or_insert(1);
-        dimension.name = if *count == 1 { mode.clone() } else { format!("{mode}-{count}") };
+        let count = seen
+            .entry(mode.clone())
+            .and_modify(|count| *count += 1)
+            .or_insert(1);
+        dimension.name = if *count == 1 {
+            mode.clone()
+        } else {
+            format!("{mode}-{count}")
+        };
     }
 }
 
@@ -75,10 +104,16 @@ fn stage(review: &Review, pass_is_alive: bool) -> Stage {
     if review.passes().any(Dimension::is_live) || pass_is_alive {
         Stage::Crosscutting
     } else if live().next().is_some() {
-        let is_open =
-            review.has_checkpoint() && !pass_started && !review.recalls(|past| past.checkpoint_decided);
-        let past_round_one = live().all(|dimension| dimension.round_one_finished() && !dimension.catching_up);
-        if is_open && past_round_one { Stage::RoundOneCheckpoint } else { Stage::Running }
+        let is_open = review.has_checkpoint()
+            && !pass_started
+            && !review.recalls(|past| past.checkpoint_decided);
+        let past_round_one =
+            live().all(|dimension| dimension.round_one_finished() && !dimension.catching_up);
+        if is_open && past_round_one {
+            Stage::RoundOneCheckpoint
+        } else {
+            Stage::Running
+        }
     } else if pass_started || review.recalls(|past| past.finished) {
         Stage::Finished
     } else if review.next_dimension().is_some() {
@@ -93,8 +128,13 @@ fn stage(review: &Review, pass_is_alive: bool) -> Stage {
 /// The launching chat refuses a dimension with SIGTERM, and only once the checkpoint has opened.
 fn stopped_from_outside(review: &Review) -> Option<String> {
     let opened_before = |second: u32| {
-        let is_earlier = |at: u32| (second + DAY_SECONDS).saturating_sub(at) % DAY_SECONDS < DAY_SECONDS / 2;
-        review.primaries().all(|d| d.progress.round_one_finished_at.map_or(!d.is_live(), is_earlier))
+        let is_earlier =
+            |at: u32| (second + DAY_SECONDS).saturating_sub(at) % DAY_SECONDS < DAY_SECONDS / 2;
+        review.primaries().all(|d| {
+            d.progress
+                .round_one_finished_at
+                .map_or(!d.is_live(), is_earlier)
+        })
     };
     let was_terminated = |dimension: &&Dimension| {
         dimension.state.is_broken()
@@ -105,7 +145,12 @@ fn stopped_from_outside(review: &Review) -> Option<String> {
                     && end.second_of_day.is_some_and(opened_before)
             })
     };
-    let stopped = words::list(review.primaries().filter(was_terminated).map(|dimension| &dimension.name));
+    let stopped = words::list(
+        review
+            .primaries()
+            .filter(was_terminated)
+            .map(|dimension| &dimension.name),
+    );
     (review.stage == Stage::RoundOneCheckpoint && !stopped.is_empty()).then(|| {
         format!("Something else stopped {stopped} after round 1, so the checkpoint looks decided elsewhere.")
     })
@@ -115,21 +160,31 @@ fn needs(review: &Review, is_recent: impl Fn(&Dimension) -> bool) -> Vec<Need> {
     let mut needs = Vec::from_iter(match review.stage {
         Stage::RoundOneCheckpoint if review.decided_elsewhere.is_none() => Some(Need::Checkpoint),
         Stage::Gate => Some(Need::Gate),
-        Stage::BetweenDimensions => review.next_dimension().map(|next| Need::NextDimension(next.into())),
+        Stage::BetweenDimensions => review
+            .next_dimension()
+            .map(|next| Need::NextDimension(next.into())),
         Stage::Finished if review.can_apply() && review.dimensions.iter().any(&is_recent) => {
             Some(Need::Apply)
         }
         _ => None,
     });
 
-    let extra_passes =
-        review.passes().filter(|pass| pass.is_live() || pass.state == super::State::Done).skip(1);
+    let extra_passes = review
+        .passes()
+        .filter(|pass| pass.is_live() || pass.state == super::State::Done)
+        .skip(1);
     needs.extend(
-        extra_passes.filter(|pass| pass.is_live()).map(|pass| Need::DuplicatePass(pass.name.clone())),
+        extra_passes
+            .filter(|pass| pass.is_live())
+            .map(|pass| Need::DuplicatePass(pass.name.clone())),
     );
 
     let moved_on = review.decided_elsewhere.is_some() || review.recalls(|past| past.finished);
-    for dimension in review.dimensions.iter().filter(|dimension| !dimension.catching_up) {
+    for dimension in review
+        .dimensions
+        .iter()
+        .filter(|dimension| !dimension.catching_up)
+    {
         let name = dimension.name.clone();
         let was_replaced = name != dimension.setup.mode
             || (review.passes().count() > 0 && !dimension.setup.is_crosscutting());
@@ -139,7 +194,8 @@ fn needs(review: &Review, is_recent: impl Fn(&Dimension) -> bool) -> Vec<Need> {
             needs.push(Need::Timeout(name));
         } else if dimension.is_silent {
             needs.push(Need::Stalled(name));
-        } else if dimension.state.is_broken() && is_recent(dimension) && !moved_on && !was_replaced {
+        } else if dimension.state.is_broken() && is_recent(dimension) && !moved_on && !was_replaced
+        {
             needs.push(Need::Failed(name));
         }
     }
@@ -154,15 +210,25 @@ impl PassCosts {
     pub fn of<'a>(reviews: impl IntoIterator<Item = &'a Review>) -> Self {
         let mut costs = Self::default();
         for review in reviews {
-            let finished = review.passes().filter(|pass| pass.state == super::State::Done);
-            costs.0.entry(review.degree).or_default().extend(finished.filter_map(Dimension::cost));
+            let finished = review
+                .passes()
+                .filter(|pass| pass.state == super::State::Done);
+            costs
+                .0
+                .entry(review.degree)
+                .or_default()
+                .extend(finished.filter_map(Dimension::cost));
         }
         costs
     }
 
     /// Adds an estimate to a review whose pass can be run.
     pub fn estimated(&self, review: Review) -> Review {
-        let estimate = if review.can_run_pass() { self.estimate(&review) } else { None };
+        let estimate = if review.can_run_pass() {
+            self.estimate(&review)
+        } else {
+            None
+        };
         Review { estimate, ..review }
     }
 
@@ -191,17 +257,31 @@ mod tests {
     const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 
     fn dimension(mode: &str, state: State, rounds: u32) -> Dimension {
-        let setup = Arc::new(Setup::named(Path::new(&format!("/r/q-{mode}-20260101-100000")), None));
-        let mut dimension =
-            Dimension { setup, state, has_log: true, last_activity: Some(NOW), ..Dimension::default() };
+        let setup = Arc::new(Setup::named(
+            Path::new(&format!("/r/q-{mode}-20260101-100000")),
+            None,
+        ));
+        let mut dimension = Dimension {
+            setup,
+            state,
+            has_log: true,
+            last_activity: Some(NOW),
+            ..Dimension::default()
+        };
         for round in 1..=rounds {
-            dimension.progress.read_log_line(&format!("[10:05:00]   Round {round} complete"))
+            dimension
+                .progress
+                .read_log_line(&format!("[10:05:00]   Round {round} complete"))
         }
         dimension
     }
 
     fn three(states: [(State, u32); 3]) -> Vec<Dimension> {
-        PRIMARY.iter().zip(states).map(|(mode, (state, rounds))| dimension(mode, state, rounds)).collect()
+        PRIMARY
+            .iter()
+            .zip(states)
+            .map(|(mode, (state, rounds))| dimension(mode, state, rounds))
+            .collect()
     }
 
     fn review(dimensions: Vec<Dimension>) -> Review {
@@ -212,13 +292,19 @@ mod tests {
     fn the_stage_follows_the_dimensions() {
         for (states, stage) in [
             ([(Running, 1), (Running, 0), (Done, 2)], Stage::Running),
-            ([(Running, 1), (Failed, 0), (Done, 2)], Stage::RoundOneCheckpoint),
+            (
+                [(Running, 1), (Failed, 0), (Done, 2)],
+                Stage::RoundOneCheckpoint,
+            ),
             ([(Done, 2), (Refused, 1), (Done, 2)], Stage::Gate),
             ([(Done, 2), (Refused, 1), (Paused, 1)], Stage::Finished),
         ] {
             assert_eq!(review(three(states)).stage, stage, "{states:?}");
         }
-        assert_eq!(review(vec![dimension("coherence", Running, 1)]).stage, Stage::Running);
+        assert_eq!(
+            review(vec![dimension("coherence", Running, 1)]).stage,
+            Stage::Running
+        );
     }
 
     #[test]
@@ -231,18 +317,26 @@ mod tests {
             (Stage::Finished, true, true)
         );
         dimensions[0].past.gate_shown = true;
-        assert_eq!(assemble(dimensions, false, next_week, &TimeZone::UTC).stage, Stage::Gate);
+        assert_eq!(
+            assemble(dimensions, false, next_week, &TimeZone::UTC).stage,
+            Stage::Gate
+        );
     }
 
     #[test]
     fn only_a_stop_after_the_checkpoint_opened_is_taken_for_a_decision() {
         let stopped_at = |time: &str| {
             let mut dimensions = three([(Running, 1), (Paused, 1), (Running, 1)]);
-            dimensions[1].progress.read_log_line(&format!("[{time}] REVIEW PAUSED: received SIGTERM"));
+            dimensions[1]
+                .progress
+                .read_log_line(&format!("[{time}] REVIEW PAUSED: received SIGTERM"));
             review(dimensions).needs
         };
         assert_eq!(stopped_at("10:06:00"), []);
-        assert_eq!(stopped_at("10:04:00"), [Need::Checkpoint, Need::Failed("structure".into())]);
+        assert_eq!(
+            stopped_at("10:04:00"),
+            [Need::Checkpoint, Need::Failed("structure".into())]
+        );
     }
 
     #[test]
@@ -251,7 +345,10 @@ mod tests {
         let review = review([three([(Done, 2); 3]), passes].concat());
         assert_eq!(
             (review.stage, review.needs),
-            (Stage::Crosscutting, vec![Need::DuplicatePass("crosscutting-2".into())])
+            (
+                Stage::Crosscutting,
+                vec![Need::DuplicatePass("crosscutting-2".into())]
+            )
         );
     }
 

@@ -31,7 +31,9 @@ pub fn lane_of(line: &str) -> Option<String> {
 }
 
 fn lane_of_event(event: &Event) -> Option<String> {
-    event.text("dimension").map(|name| text::shorten(&text::one_line(name), 40).into_owned())
+    event
+        .text("dimension")
+        .map(|name| text::shorten(&text::one_line(name), 40).into_owned())
 }
 
 impl LogSource {
@@ -42,7 +44,12 @@ impl LogSource {
 
 impl Stream {
     pub fn new(path: PathBuf) -> Self {
-        Self { tail: Tail::new(path), lanes: Vec::new(), common: Progress::default(), problem: None }
+        Self {
+            tail: Tail::new(path),
+            lanes: Vec::new(),
+            common: Progress::default(),
+            problem: None,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -54,7 +61,12 @@ impl Stream {
     }
 
     pub fn refresh(&mut self, budget: u64) {
-        let Self { tail, lanes, common, problem } = self;
+        let Self {
+            tail,
+            lanes,
+            common,
+            problem,
+        } = self;
         let advanced = tail.advance(budget, |tailed| match tailed {
             Tailed::Restarted => {
                 *lanes = Vec::new();
@@ -85,7 +97,10 @@ impl Stream {
                     mode,
                     ..Setup::default()
                 }),
-                log: LogSource { path: self.path().into(), lane: lane.cloned() },
+                log: LogSource {
+                    path: self.path().into(),
+                    lane: lane.cloned(),
+                },
                 state: match &progress.end {
                     Some(end) => State::from(end.ending),
                     None if is_quiet => State::Lost,
@@ -100,13 +115,21 @@ impl Stream {
             }
         };
 
-        let mut dimensions: Vec<_> =
-            self.lanes.iter().map(|(lane, progress)| dimension(Some(lane), progress)).collect();
+        let mut dimensions: Vec<_> = self
+            .lanes
+            .iter()
+            .map(|(lane, progress)| dimension(Some(lane), progress))
+            .collect();
         if dimensions.is_empty() {
             dimensions.push(dimension(None, &self.common));
         }
         let review = stage::assemble(dimensions, false, now, &TimeZone::UTC);
-        Review { id: self.path().display().to_string(), watch_only: true, needs: Vec::new(), ..review }
+        Review {
+            id: self.path().display().to_string(),
+            watch_only: true,
+            needs: Vec::new(),
+            ..review
+        }
     }
 }
 
@@ -118,7 +141,9 @@ fn read_line(line: &str, lanes: &mut Vec<(String, Progress)>, common: &mut Progr
         common.unreadable_lines += 1;
         return;
     };
-    let Some(lane) = lane_of_event(&event) else { return common.read_bare_event(&event) };
+    let Some(lane) = lane_of_event(&event) else {
+        return common.read_bare_event(&event);
+    };
     if lanes.len() < MAX_LANES && !lanes.iter().any(|(name, _)| *name == lane) {
         lanes.push((lane.clone(), Progress::default()));
     }

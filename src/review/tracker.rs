@@ -9,17 +9,33 @@ use crate::system::text::pattern;
 /// Markdown: a heading counts only when `Raised` or `Status` follows it, and fields stop at the rationale.
 pub fn parse(text: &str) -> Vec<Finding> {
     let mut findings: Vec<Finding> = Vec::new();
-    let mut lines = text.lines().filter(|line| !line.trim().is_empty()).peekable();
+    let mut lines = text
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .peekable();
     while let Some(line) = lines.next() {
-        let Some((id, title)) = heading(line) else { continue };
+        let Some((id, title)) = heading(line) else {
+            continue;
+        };
         let opens_entry = lines
             .peek()
             .and_then(|next| field(next))
             .is_some_and(|(name, _)| name == "raised" || name == "status");
-        if !opens_entry || findings.iter().rev().take(64).any(|finding| finding.id == id) {
+        if !opens_entry
+            || findings
+                .iter()
+                .rev()
+                .take(64)
+                .any(|finding| finding.id == id)
+        {
             continue;
         }
-        let mut finding = Finding { id, title, status: Status::Unknown, ..Finding::default() };
+        let mut finding = Finding {
+            id,
+            title,
+            status: Status::Unknown,
+            ..Finding::default()
+        };
         while let Some((name, value)) = lines.peek().and_then(|next| field(next)) {
             match name.as_str() {
                 "status" => finding.status = Status::parse(value),
@@ -42,12 +58,18 @@ pub fn heading(line: &str) -> Option<(String, String)> {
     }
     let found = pattern!(r"(?i)^#{2,3} +(R[0-9]+-[0-9]+) *[:—–-]? *(.*)$").captures(line)?;
     let id = found[1].to_uppercase();
-    let title = found[2].trim().trim_start_matches(&format!("{id}: ")).to_owned();
+    let title = found[2]
+        .trim()
+        .trim_start_matches(&format!("{id}: "))
+        .to_owned();
     Some((id, title))
 }
 
 fn field(line: &str) -> Option<(String, &str)> {
-    let (name, value) = line.trim_start().strip_prefix(['-', '*', '+'])?.split_once(':')?;
+    let (name, value) = line
+        .trim_start()
+        .strip_prefix(['-', '*', '+'])?
+        .split_once(':')?;
     let name = name.trim().strip_prefix("**")?.trim_end_matches('*');
     Some((name.to_lowercase(), value.trim_start_matches('*').trim()))
 }
@@ -65,8 +87,12 @@ mod tests {
 
     #[test]
     fn no_priority_means_low() {
-        let findings = parse(&(entry("R1-01", "OPEN", "- **Priority:** HIGH") + &entry("R1-02", "OPEN", "")));
-        assert_eq!(findings.iter().map(|f| f.priority).collect::<Vec<_>>(), [Priority::High, Priority::Low]);
+        let findings =
+            parse(&(entry("R1-01", "OPEN", "- **Priority:** HIGH") + &entry("R1-02", "OPEN", "")));
+        assert_eq!(
+            findings.iter().map(|f| f.priority).collect::<Vec<_>>(),
+            [Priority::High, Priority::Low]
+        );
     }
 
     #[test]

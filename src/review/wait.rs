@@ -19,24 +19,36 @@ pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>)
         board.recover(cx)?;
         let review = board.find(&anchor)?;
         // The board can show an action's effect before the journal has its outcome, so the journal is read last.
-        let is_over = review.is_settled() && !review.never_decided && !decide::is_under_way(cx, review)?;
+        let is_over =
+            review.is_settled() && !review.never_decided && !decide::is_under_way(cx, review)?;
         journal.refresh()?;
-        let news: Vec<_> = journal.records().iter().filter(|entry| is_news(entry, review)).collect();
+        let news: Vec<_> = journal
+            .records()
+            .iter()
+            .filter(|entry| is_news(entry, review))
+            .collect();
         if !news.is_empty() || is_over {
             let brief = report(Board::survey_for(cx, &anchor)?.find(&anchor)?, &news);
             if hand(brief) {
                 for entry in news {
-                    Sighting::Told { workspace: review.anchor.clone(), entry: entry.id.clone() }
-                        .record(cx)?;
+                    Sighting::Told {
+                        workspace: review.anchor.clone(),
+                        entry: entry.id.clone(),
+                    }
+                    .record(cx)?;
                 }
             }
             return Ok(());
         }
 
         let Some(sleep) = patience.next_sleep() else {
-            let message =
-                format!("nothing was decided about {}, which is {}", review.title, review.stage.words());
-            let hint = "Nothing is approved. Wait again, and neither ask nor start anything yourself.";
+            let message = format!(
+                "nothing was decided about {}, which is {}",
+                review.title,
+                review.stage.words()
+            );
+            let hint =
+                "Nothing is approved. Wait again, and neither ask nor start anything yourself.";
             return Err(Error::new(Code::TimedOut, message, hint));
         };
 
@@ -57,14 +69,30 @@ fn is_news(entry: &Entry, review: &Review) -> bool {
 fn report(review: &Review, news: &[&Entry]) -> Brief {
     let mut words = String::new();
     let mut decisions = Vec::new();
-    for Entry { action, outcome, data, at, who, .. } in news {
-        words += &format!("The user decided ({action}): {}\n", outcome.as_deref().unwrap_or_default());
+    for Entry {
+        action,
+        outcome,
+        data,
+        at,
+        who,
+        ..
+    } in news
+    {
+        words += &format!(
+            "The user decided ({action}): {}\n",
+            outcome.as_deref().unwrap_or_default()
+        );
         let decision = &data["decision"];
         decisions
             .push(json!({"action": action, "decision": decision, "outcome": outcome, "at": at, "by": who}));
     }
 
-    words += &format!("{} is now {}. {}.\n", review.title, review.standing(), review.summary());
+    words += &format!(
+        "{} is now {}. {}.\n",
+        review.title,
+        review.standing(),
+        review.summary()
+    );
     words += "What is reported here has been done; do not ask about it or do it again. ";
     words += match review.stage {
         Stage::Finished => "There is nothing more to wait for.",

@@ -89,11 +89,15 @@ impl Workspace {
     }
 
     fn last_activity(&self) -> Option<Timestamp> {
-        self.log.stamp().or(self.folder).map(|stamp| stamp.modified())
+        self.log
+            .stamp()
+            .or(self.folder)
+            .map(|stamp| stamp.modified())
     }
 
     fn quiet_for(&self, now: Timestamp) -> SignedDuration {
-        self.last_activity().map_or(SignedDuration::MAX, |at| now.duration_since(at))
+        self.last_activity()
+            .map_or(SignedDuration::MAX, |at| now.duration_since(at))
     }
 
     pub fn note(&mut self, change: Change) {
@@ -153,7 +157,8 @@ impl Workspace {
     }
 
     fn refresh_findings(&mut self) {
-        let stamps = [self.setup.tracker(), self.setup.dir.join("responses")].map(|path| Stamp::of(&path));
+        let stamps =
+            [self.setup.tracker(), self.setup.dir.join("responses")].map(|path| Stamp::of(&path));
         if self.findings_stamps.replace(stamps) != Some(stamps) {
             self.findings = Arc::new(responses::load(&self.setup.dir));
             self.note(Change::Contents);
@@ -174,7 +179,10 @@ impl Workspace {
         Dimension {
             name: self.setup.mode.clone(),
             setup: self.setup.clone(),
-            log: LogSource { path: self.log.path().into(), lane: None },
+            log: LogSource {
+                path: self.log.path().into(),
+                lane: None,
+            },
             state,
             process: self.process.filter(|_| is_running),
             orphan: None,
@@ -192,7 +200,9 @@ impl Workspace {
     }
 
     fn state(&self, progress: &Progress, past: &Past, quiet_for: SignedDuration) -> State {
-        let seen_to_exit = past.process.is_some_and(|(_, resumes)| resumes >= progress.resumes);
+        let seen_to_exit = past
+            .process
+            .is_some_and(|(_, resumes)| resumes >= progress.resumes);
         match progress.end.as_ref().map(|end| end.ending) {
             _ if past.being_stopped => State::Running,
             _ if past.refused_at_resume == Some(progress.resumes) => State::Refused,
@@ -208,15 +218,29 @@ impl Workspace {
     fn problems(&self) -> Vec<String> {
         let flagged = [
             (self.log_restarted, "the log was restarted"),
-            (self.log.has_bare_returns(), "the log's lines end in a carriage return alone; save it with LF"),
+            (
+                self.log.has_bare_returns(),
+                "the log's lines end in a carriage return alone; save it with LF",
+            ),
             (self.spec_dangles, "spec.md is a dangling link"),
         ];
-        let flagged = flagged.into_iter().filter(|(is_so, _)| *is_so).map(|(_, problem)| problem.to_owned());
-        self.log_problem.iter().chain(&self.findings.problems).cloned().chain(flagged).collect()
+        let flagged = flagged
+            .into_iter()
+            .filter(|(is_so, _)| *is_so)
+            .map(|(_, problem)| problem.to_owned());
+        self.log_problem
+            .iter()
+            .chain(&self.findings.problems)
+            .cloned()
+            .chain(flagged)
+            .collect()
     }
 }
 
 /// The producer has written its timeout file and nobody has replied in it.
 pub fn awaits_timeout_answer(setup: &Setup) -> bool {
-    file::read_text(&setup.timeout_file()).ok().flatten().is_some_and(|text| text.starts_with("timeout:"))
+    file::read_text(&setup.timeout_file())
+        .ok()
+        .flatten()
+        .is_some_and(|text| text.starts_with("timeout:"))
 }

@@ -17,7 +17,10 @@ pub struct Preview {
 
 impl Preview {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), ..Self::default() }
+        Self {
+            title: title.into(),
+            ..Self::default()
+        }
     }
 
     pub fn step(self, step: impl Into<String>) -> Self {
@@ -36,7 +39,10 @@ impl Preview {
 
     /// Pairs the preview with the act, which must take its lock and look again before doing anything.
     pub fn then(self, act: impl FnOnce(&Context) -> Result<Receipt> + Send + 'static) -> Plan {
-        Plan { preview: self, act: Box::new(act) }
+        Plan {
+            preview: self,
+            act: Box::new(act),
+        }
     }
 }
 
@@ -87,7 +93,10 @@ pub struct Receipt {
 
 impl Receipt {
     pub fn new(outcome: impl Into<String>) -> Self {
-        Self { outcome: outcome.into(), ..Self::default() }
+        Self {
+            outcome: outcome.into(),
+            ..Self::default()
+        }
     }
 
     pub fn notes(mut self, notes: impl IntoIterator<Item = impl Into<String>>) -> Self {
@@ -96,11 +105,15 @@ impl Receipt {
     }
 
     pub fn paste(self, line: impl Into<String>) -> Self {
-        Self { paste: Some(line.into()), ..self }
+        Self {
+            paste: Some(line.into()),
+            ..self
+        }
     }
 
     pub fn fact(mut self, name: &str, value: impl Serialize) -> Self {
-        self.facts.insert(name.into(), serde_json::to_value(value).unwrap_or_default());
+        self.facts
+            .insert(name.into(), serde_json::to_value(value).unwrap_or_default());
         self
     }
 }

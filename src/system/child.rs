@@ -92,7 +92,11 @@ pub struct Limits {
 impl Limits {
     /// For a program that is left to finish.
     pub fn within(time: Duration) -> Self {
-        Self { time, output_bytes: 32 << 20, is_cancellable: false }
+        Self {
+            time,
+            output_bytes: 32 << 20,
+            is_cancellable: false,
+        }
     }
 }
 
@@ -118,8 +122,13 @@ pub fn watch(
         Input::Bytes(bytes) => (Stdio::piped(), bytes.to_vec()),
         Input::File(file) => (file.into(), Vec::new()),
     };
-    command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = launch::in_new_session(command).spawn().map_err(Failure::NotStarted)?;
+    command
+        .stdin(stdin)
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = launch::in_new_session(command)
+        .spawn()
+        .map_err(Failure::NotStarted)?;
     onlooker.started(child.id());
     let group = Pid::from_child(&child);
     let (sender, news) = mpsc::sync_channel(64);
@@ -127,7 +136,11 @@ pub fn watch(
         thread::spawn(move || stdin.write_all(&input));
     }
     if let Some((stdout, stderr)) = child.stdout.take().zip(child.stderr.take()) {
-        forward(stdout.take(limits.output_bytes as u64 + 1), sender.clone(), News::Line);
+        forward(
+            stdout.take(limits.output_bytes as u64 + 1),
+            sender.clone(),
+            News::Line,
+        );
         forward(stderr, sender.clone(), News::Stderr);
     }
 
@@ -183,8 +196,18 @@ pub fn watch(
     }
     end_group();
     let status = child.wait().map_err(Failure::NotStarted)?;
-    let failure = failure.or_else(|| (is_cancelled() && !status.success()).then_some(Failure::Cancelled));
-    failure.map_or_else(|| Ok(Finished { status, stdout, stderr: text::decode(&stderr) }), Err)
+    let failure =
+        failure.or_else(|| (is_cancelled() && !status.success()).then_some(Failure::Cancelled));
+    failure.map_or_else(
+        || {
+            Ok(Finished {
+                status,
+                stdout,
+                stderr: text::decode(&stderr),
+            })
+        },
+        Err,
+    )
 }
 
 fn forward(pipe: impl Read + Send + 'static, sender: SyncSender<News>, wrap: fn(Vec<u8>) -> News) {
@@ -202,18 +225,24 @@ fn forward(pipe: impl Read + Send + 'static, sender: SyncSender<News>, wrap: fn(
 
 /// Looks on the PATH, but not in its relative entries: the working directory may be a stranger's repository.
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    let is_runnable =
-        |path: &PathBuf| path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
+    let is_runnable = |path: &PathBuf| {
+        path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
+    };
     if name.contains('/') {
         return Some(PathBuf::from(name)).filter(|path| path.is_absolute() && is_runnable(path));
     }
-    search_path().iter().map(|dir| dir.join(name)).find(is_runnable)
+    search_path()
+        .iter()
+        .map(|dir| dir.join(name))
+        .find(is_runnable)
 }
 
 /// The absolute entries of the PATH.
 pub fn search_path() -> Vec<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path).filter(|dir| dir.is_absolute()).collect()
+    std::env::split_paths(&path)
+        .filter(|dir| dir.is_absolute())
+        .collect()
 }
 
 #[cfg(test)]
@@ -226,7 +255,10 @@ mod tests {
         watch(
             Command::new("sh").args(["-c", script]),
             Input::Bytes(b"in\n"),
-            &Limits { output_bytes: 1 << 16, ..Limits::within(time) },
+            &Limits {
+                output_bytes: 1 << 16,
+                ..Limits::within(time)
+            },
             &mut (),
         )
     }
@@ -236,14 +268,21 @@ mod tests {
         let finished = shell("cat >&2; sleep 600 & echo $!", Duration::MAX).unwrap();
         let left = finished.text().trim().parse().unwrap();
         assert_eq!(finished.complaint(), "in");
-        assert!(
-            stop::wait_until(Duration::from_secs(20), || ProcessId::of(left).is_none_or(|id| !id.is_alive()))
-        );
+        assert!(stop::wait_until(Duration::from_secs(20), || ProcessId::of(
+            left
+        )
+        .is_none_or(|id| !id.is_alive())));
     }
 
     #[test]
     fn endless_programs_are_cut_off() {
-        assert!(matches!(shell("yes", Duration::MAX), Err(Failure::TooMuchOutput)));
-        assert!(matches!(shell("sleep 600", Duration::ZERO), Err(Failure::TimedOut(_))));
+        assert!(matches!(
+            shell("yes", Duration::MAX),
+            Err(Failure::TooMuchOutput)
+        ));
+        assert!(matches!(
+            shell("sleep 600", Duration::ZERO),
+            Err(Failure::TimedOut(_))
+        ));
     }
 }

@@ -89,7 +89,12 @@ pub struct Agent {
 
 impl Default for Agent {
     fn default() -> Self {
-        Self { kind: None, command: Vec::new(), model: None, timeout_seconds: 900 }
+        Self {
+            kind: None,
+            command: Vec::new(),
+            model: None,
+            timeout_seconds: 900,
+        }
     }
 }
 
@@ -118,17 +123,31 @@ impl Default for Ui {
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
         let text = file::read_text(path)?.unwrap_or_default();
-        toml::from_str(&text)
-            .map_err(|cause| mistake(path, cause.span().map_or(0, |span| span.start), cause.message()))
+        toml::from_str(&text).map_err(|cause| {
+            mistake(
+                path,
+                cause.span().map_or(0, |span| span.start),
+                cause.message(),
+            )
+        })
     }
 }
 
 /// An error that names the line holding byte `offset` of the config.
 pub fn mistake(path: &Path, offset: usize, what: &str) -> Error {
     let text = file::read_text(path).ok().flatten().unwrap_or_default();
-    let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+    let line = text
+        .bytes()
+        .take(offset)
+        .filter(|&byte| byte == b'\n')
+        .count()
+        + 1;
     let message = format!("{}:{line}: {}", path.display(), what.trim());
-    Error::new(Code::Config, message, "Correct that line. `ca-tui config` prints every setting.")
+    Error::new(
+        Code::Config,
+        message,
+        "Correct that line. `ca-tui config` prints every setting.",
+    )
 }
 
 #[cfg(test)]
@@ -137,7 +156,10 @@ mod tests {
 
     #[test]
     fn the_documented_defaults_are_the_defaults() {
-        assert_eq!(toml::from_str::<Config>(DEFAULTS).unwrap(), Config::default());
+        assert_eq!(
+            toml::from_str::<Config>(DEFAULTS).unwrap(),
+            Config::default()
+        );
     }
 
     #[test]
@@ -145,6 +167,9 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "projects = []\n\n[ui]\nmose = false\n").unwrap();
         let error = Config::load(file.path()).unwrap_err();
-        assert!(error.message.contains(":4: unknown field `mose`"), "{error}");
+        assert!(
+            error.message.contains(":4: unknown field `mose`"),
+            "{error}"
+        );
     }
 }

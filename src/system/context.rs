@@ -62,31 +62,55 @@ pub struct Context {
 impl Context {
     pub fn from_environment(options: Options) -> Result<Self> {
         let home = env::home_dir().filter(|home| home.is_absolute());
-        let home = home.ok_or_else(|| Error::new(Code::Config, "no home folder is known", "Set HOME."))?;
+        let home =
+            home.ok_or_else(|| Error::new(Code::Config, "no home folder is known", "Set HOME."))?;
         let mut cx = Self::at_home(&home);
-        let xdg = |name| env::var_os(name).map(PathBuf::from).filter(|dir| dir.is_absolute());
+        let xdg = |name| {
+            env::var_os(name)
+                .map(PathBuf::from)
+                .filter(|dir| dir.is_absolute())
+        };
         cx.state_dir = xdg("XDG_STATE_HOME").map_or(cx.state_dir, |dir| dir.join("ca-tui"));
-        cx.config_path = xdg("XDG_CONFIG_HOME").map_or(cx.config_path, |dir| dir.join("ca-tui/config.toml"));
+        cx.config_path =
+            xdg("XDG_CONFIG_HOME").map_or(cx.config_path, |dir| dir.join("ca-tui/config.toml"));
         cx.config = Config::load(&cx.config_path)?;
         cx.offline = options.offline;
         cx.program = super::launch::own_program().ok().map(PathBuf::from);
-        let variables = env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let variables = env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
         cx.environment = Arc::new(variables.collect());
 
         if let Some(missing) = options.projects.iter().find(|dir| !dir.is_dir()) {
             let message = format!("the project {} is not a folder", missing.display());
-            return Err(Error::new(Code::NotFound, message, "Check the path after -C."));
+            return Err(Error::new(
+                Code::NotFound,
+                message,
+                "Check the path after -C.",
+            ));
         }
-        let configured = |paths: &[PathBuf]| paths.iter().map(|path| cx.expand(path)).collect::<Vec<_>>();
-        let here = options.here.or_else(|| env::current_dir().ok()).map(|here| file::resolve(&here));
+        let configured =
+            |paths: &[PathBuf]| paths.iter().map(|path| cx.expand(path)).collect::<Vec<_>>();
+        let here = options
+            .here
+            .or_else(|| env::current_dir().ok())
+            .map(|here| file::resolve(&here));
         let enclosing = here.as_deref().and_then(projects::enclosing);
-        let found = distinct(enclosing.clone().into_iter().chain(configured(&cx.config.projects)));
+        let found = distinct(
+            enclosing
+                .clone()
+                .into_iter()
+                .chain(configured(&cx.config.projects)),
+        );
         let projects = projects::with_remembered(&cx, found);
         let roots = configured(&cx.config.reviews);
         cx.projects_were_given = !options.projects.is_empty();
         cx.projects = first_given([options.projects, projects]);
-        cx.here = if cx.projects_were_given { cx.projects.first().cloned() } else { enclosing.or(here) };
+        cx.here = if cx.projects_were_given {
+            cx.projects.first().cloned()
+        } else {
+            enclosing.or(here)
+        };
         cx.review_roots = first_given([options.review_roots, roots, cx.review_roots]);
         Ok(cx)
     }
@@ -94,7 +118,9 @@ impl Context {
     /// The defaults for a home folder, with no project and nothing read from it.
     pub fn at_home(home: &Path) -> Self {
         let home = file::resolve(home);
-        let user = ["USER", "LOGNAME"].iter().find_map(|name| env::var(name).ok());
+        let user = ["USER", "LOGNAME"]
+            .iter()
+            .find_map(|name| env::var(name).ok());
         Self {
             state_dir: home.join(".local/state/ca-tui"),
             config_path: home.join(".config/ca-tui/config.toml"),
@@ -118,7 +144,10 @@ impl Context {
 
     /// An empty variable counts as unset.
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.environment.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.environment
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     pub fn now(&self) -> Timestamp {
@@ -129,11 +158,17 @@ impl Context {
     pub fn project(&self) -> Result<PathBuf> {
         let is_chosen = |project: &&PathBuf| {
             self.here.as_ref().is_none_or(|here| here == *project)
-                || self.config.projects.iter().any(|listed| file::resolve(&self.expand(listed)) == **project)
+                || self
+                    .config
+                    .projects
+                    .iter()
+                    .any(|listed| file::resolve(&self.expand(listed)) == **project)
         };
         let hint = "Run it inside a repository, or name one with -C.";
         let project = self.projects.first().filter(is_chosen);
-        project.cloned().ok_or_else(|| Error::new(Code::NotFound, "there is no project here", hint))
+        project
+            .cloned()
+            .ok_or_else(|| Error::new(Code::NotFound, "there is no project here", hint))
     }
 
     /// The project for an agent, which must never be taken for one that it is not working in.
@@ -163,32 +198,48 @@ impl Context {
     /// A command from the config, where any word may start with `~/`.
     pub fn expand_command(&self, command: &[String]) -> Vec<String> {
         let expand = |word: &String| {
-            word.strip_prefix("~/").map_or(word.clone(), |rest| self.home.join(rest).display().to_string())
+            word.strip_prefix("~/").map_or(word.clone(), |rest| {
+                self.home.join(rest).display().to_string()
+            })
         };
         command.iter().map(expand).collect()
     }
 
     /// A path as a person would write it.
     pub fn abbreviate(&self, path: &Path) -> String {
-        let short =
-            path.strip_prefix(&self.home).map_or_else(|_| path.into(), |rest| Path::new("~").join(rest));
+        let short = path
+            .strip_prefix(&self.home)
+            .map_or_else(|_| path.into(), |rest| Path::new("~").join(rest));
         text::clean(&short.to_string_lossy()).replace('\n', " ")
     }
 }
 
 /// The first list that has anything in it.
 fn first_given(choices: impl IntoIterator<Item = Vec<PathBuf>>) -> Vec<PathBuf> {
-    distinct(choices.into_iter().find(|paths| !paths.is_empty()).unwrap_or_default())
+    distinct(
+        choices
+            .into_iter()
+            .find(|paths| !paths.is_empty())
+            .unwrap_or_default(),
+    )
 }
 
 /// Resolved, and without repeats.
 fn distinct(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut seen = HashSet::new();
-    paths.into_iter().map(|path| file::resolve(&path)).filter(|path| seen.insert(path.clone())).collect()
+    paths
+        .into_iter()
+        .map(|path| file::resolve(&path))
+        .filter(|path| seen.insert(path.clone()))
+        .collect()
 }
 
 /// `TimeZone::system` lists the whole database to learn the zone's name, which takes longer than a hook's real work.
 fn local_zone() -> TimeZone {
     let direct = || TimeZone::tzif("local", &file::read("/etc/localtime".as_ref()).ok()??).ok();
-    env::var_os("TZ").is_none().then(direct).flatten().unwrap_or_else(TimeZone::system)
+    env::var_os("TZ")
+        .is_none()
+        .then(direct)
+        .flatten()
+        .unwrap_or_else(TimeZone::system)
 }

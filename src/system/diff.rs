@@ -40,9 +40,15 @@ struct Change<'a> {
 /// Merges any number of edited copies of `base`. Changes conflict only where they overlap and differ.
 pub fn merge(base: &str, sides: &[(String, String)]) -> Vec<Piece> {
     let base: Vec<_> = base.split_inclusive('\n').collect();
-    let copies: Vec<Vec<_>> = sides.iter().map(|(_, text)| text.split_inclusive('\n').collect()).collect();
-    let mut changes: Vec<_> =
-        copies.iter().enumerate().flat_map(|(side, copy)| changes(side, &base, copy)).collect();
+    let copies: Vec<Vec<_>> = sides
+        .iter()
+        .map(|(_, text)| text.split_inclusive('\n').collect())
+        .collect();
+    let mut changes: Vec<_> = copies
+        .iter()
+        .enumerate()
+        .flat_map(|(side, copy)| changes(side, &base, copy))
+        .collect();
     changes.sort_by_key(|change| (change.replaced.start, change.replaced.end));
 
     let mut pieces = Vec::new();
@@ -61,9 +67,11 @@ pub fn merge(base: &str, sides: &[(String, String)]) -> Vec<Piece> {
         done = range.end;
         pieces.push(match &wanted[..] {
             [(_, text)] => Piece::Agreed(text.clone()),
-            _ => {
-                Piece::Conflict(Conflict { line: range.start + 1, base: base[range].concat(), sides: wanted })
-            }
+            _ => Piece::Conflict(Conflict {
+                line: range.start + 1,
+                base: base[range].concat(),
+                sides: wanted,
+            }),
         });
     }
 
@@ -79,7 +87,11 @@ fn changes<'a>(side: usize, base: &[&str], copy: &'a [&'a str]) -> Vec<Change<'a
         let removed = operation.old_range().len();
         let added = operation.new_range().len();
         if operation.tag() != DiffTag::Equal {
-            changes.push(Change { side, replaced: old..old + removed, lines: &copy[new..new + added] });
+            changes.push(Change {
+                side,
+                replaced: old..old + removed,
+                lines: &copy[new..new + added],
+            });
         }
         old += removed;
         new += added;
@@ -92,8 +104,9 @@ fn take_cluster<'a>(changes: &mut &'a [Change<'a>]) -> Option<(Range<usize>, &'a
     let first = changes.first()?.replaced.clone();
     let mut range = first.clone();
     let mut count = 0;
-    while let Some(next) =
-        changes.get(count).filter(|next| next.replaced.start < range.end || next.replaced == first)
+    while let Some(next) = changes
+        .get(count)
+        .filter(|next| next.replaced.start < range.end || next.replaced == first)
     {
         range.end = range.end.max(next.replaced.end);
         count += 1;
@@ -101,10 +114,19 @@ fn take_cluster<'a>(changes: &mut &'a [Change<'a>]) -> Option<(Range<usize>, &'a
     Some((range, changes.split_off(..count)?))
 }
 
-fn applied<'a>(base: &[&str], range: Range<usize>, changes: impl Iterator<Item = &'a Change<'a>>) -> String {
+fn applied<'a>(
+    base: &[&str],
+    range: Range<usize>,
+    changes: impl Iterator<Item = &'a Change<'a>>,
+) -> String {
     let (mut text, mut done) = (String::new(), range.start);
     for change in changes {
-        text.extend(base[done..change.replaced.start].iter().chain(change.lines).copied());
+        text.extend(
+            base[done..change.replaced.start]
+                .iter()
+                .chain(change.lines)
+                .copied(),
+        );
         done = change.replaced.end;
     }
     text + &base[done..range.end].concat()
@@ -118,13 +140,21 @@ mod tests {
     use crate::testing::seeded;
 
     fn merged(base: &str, copies: &[&str]) -> String {
-        let sides: Vec<_> =
-            copies.iter().enumerate().map(|(n, copy)| (n.to_string(), copy.to_string())).collect();
+        let sides: Vec<_> = copies
+            .iter()
+            .enumerate()
+            .map(|(n, copy)| (n.to_string(), copy.to_string()))
+            .collect();
         let shown = |piece| match piece {
             Piece::Agreed(text) => text,
             Piece::Conflict(conflict) => format!(
                 "<{}>",
-                conflict.sides.iter().map(|(_, text)| text.trim()).collect::<Vec<_>>().join("|")
+                conflict
+                    .sides
+                    .iter()
+                    .map(|(_, text)| text.trim())
+                    .collect::<Vec<_>>()
+                    .join("|")
             ),
         };
         merge(base, &sides).into_iter().map(shown).collect()
@@ -132,8 +162,14 @@ mod tests {
 
     #[test]
     fn only_overlapping_differences_conflict() {
-        assert_eq!(merged("a\nb\nc\n", &["A\nb\nc\n", "a\nB\nc\n", "a\nB\nc\nd\n"]), "A\nB\nc\nd\n");
-        assert_eq!(merged("a\nb\nc\n", &["a\nX\nc\n", "a\nY\nc\n"]), "a\n<X|Y>c\n");
+        assert_eq!(
+            merged("a\nb\nc\n", &["A\nb\nc\n", "a\nB\nc\n", "a\nB\nc\nd\n"]),
+            "A\nB\nc\nd\n"
+        );
+        assert_eq!(
+            merged("a\nb\nc\n", &["a\nX\nc\n", "a\nY\nc\n"]),
+            "a\n<X|Y>c\n"
+        );
         assert_eq!(merged("a\n", &["a\nx\n", "a\ny\n"]), "a\n<x|y>");
     }
 

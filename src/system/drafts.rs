@@ -18,7 +18,10 @@ pub struct Draft {
 
 impl Draft {
     pub fn blank(key: String) -> Self {
-        Self { key, ..Self::default() }
+        Self {
+            key,
+            ..Self::default()
+        }
     }
 
     pub fn is_blank(&self) -> bool {
@@ -33,7 +36,11 @@ impl Draft {
     /// Saving a blank one removes it.
     pub fn save(&self, cx: &Context) -> Result<()> {
         let path = path(cx, &self.key);
-        if self.is_blank() { store::remove(&path) } else { store::save(&path, self) }
+        if self.is_blank() {
+            store::remove(&path)
+        } else {
+            store::save(&path, self)
+        }
     }
 }
 

@@ -26,7 +26,14 @@ impl Edit {
         let body = &bytes[encoding.mark_len()..];
         let newline = usual_newline(&encoding.decode(body));
         let lines = split_after(body, &encoding.encode(&newline[newline.len() - 1..]));
-        Ok(Self { root: root.into(), path: path.into(), original, encoding, newline, lines })
+        Ok(Self {
+            root: root.into(),
+            path: path.into(),
+            original,
+            encoding,
+            newline,
+            lines,
+        })
     }
 
     /// The content as clean text, whose lines are numbered as `splice` numbers them.
@@ -38,7 +45,12 @@ impl Edit {
     pub fn line(&self, index: usize) -> String {
         self.lines
             .get(index)
-            .map(|line| self.encoding.decode(line).trim_end_matches(['\r', '\n']).into())
+            .map(|line| {
+                self.encoding
+                    .decode(line)
+                    .trim_end_matches(['\r', '\n'])
+                    .into()
+            })
             .unwrap_or_default()
     }
 
@@ -46,7 +58,9 @@ impl Edit {
     pub fn replace_in_lines(&mut self, change: impl Fn(&str) -> String) {
         for line in &mut self.lines {
             let changed: Vec<u8> = match self.encoding {
-                Encoding::Utf16 { .. } => self.encoding.encode(&change(&self.encoding.decode(line))),
+                Encoding::Utf16 { .. } => {
+                    self.encoding.encode(&change(&self.encoding.decode(line)))
+                }
                 // Bytes that are not UTF-8 stay as they are.
                 _ => line
                     .utf8_chunks()
@@ -65,7 +79,8 @@ impl Edit {
         let lines: Vec<_> = text.lines().collect();
         match lines.iter().position(|line| line.trim_end() == heading) {
             Some(start) => {
-                let next_section = (start + 1..lines.len()).find(|&index| lines[index].starts_with("## "));
+                let next_section =
+                    (start + 1..lines.len()).find(|&index| lines[index].starts_with("## "));
                 self.insert_paragraph(next_section.unwrap_or(self.lines.len()), paragraph);
             }
             None => self.append_paragraph(&format!("{heading}\n\n{paragraph}")),
@@ -83,15 +98,24 @@ impl Edit {
         {
             before.extend(self.encoding.encode(self.newline));
         }
-        let new = text.lines().map(|line| self.encoding.encode(&format!("{line}{}", self.newline)));
+        let new = text
+            .lines()
+            .map(|line| self.encoding.encode(&format!("{line}{}", self.newline)));
         self.lines.splice(start..end, new);
     }
 
     /// Adds a paragraph before line `at`, with a blank line above it.
     fn insert_paragraph(&mut self, at: usize, text: &str) {
-        let is_blank =
-            |index: usize| self.lines.get(index).is_none_or(|l| self.encoding.decode(l).trim().is_empty());
-        let above = if at.checked_sub(1).is_none_or(is_blank) { "" } else { "\n" };
+        let is_blank = |index: usize| {
+            self.lines
+                .get(index)
+                .is_none_or(|l| self.encoding.decode(l).trim().is_empty())
+        };
+        let above = if at.checked_sub(1).is_none_or(is_blank) {
+            ""
+        } else {
+            "\n"
+        };
         let below = if is_blank(at) { "" } else { "\n" };
         self.splice(at..at, &format!("{above}{}\n{below}", text.trim_end()));
     }
@@ -104,13 +128,20 @@ impl Edit {
     pub fn save(self) -> Result<()> {
         if file::read(&self.path)? != self.original {
             let message = format!("{} changed while it was being edited", self.path.display());
-            return Err(Error::new(Code::Changed, message, "Nothing was written. Try again."));
+            return Err(Error::new(
+                Code::Changed,
+                message,
+                "Nothing was written. Try again.",
+            ));
         }
         file::replace(&self.root, &self.path, &self.bytes())
     }
 
     fn bytes(&self) -> Vec<u8> {
-        let mark = self.original.iter().flat_map(|bytes| &bytes[..self.encoding.mark_len()]);
+        let mark = self
+            .original
+            .iter()
+            .flat_map(|bytes| &bytes[..self.encoding.mark_len()]);
         mark.chain(self.lines.iter().flatten()).copied().collect()
     }
 }
@@ -141,22 +172,35 @@ fn split_after(bytes: &[u8], ending: &[u8]) -> Vec<Vec<u8>> {
 /// Gives `text` the line endings that `document` has.
 pub fn with_endings_of(document: &str, text: &str) -> String {
     let plain = text.replace("\r\n", "\n");
-    if document.contains("\r\n") { plain.replace('\n', "\r\n") } else { plain }
+    if document.contains("\r\n") {
+        plain.replace('\n', "\r\n")
+    } else {
+        plain
+    }
 }
 
 /// Replaces the one occurrence of `find`, or adds at the end if that is empty. `None` unless it occurs exactly once.
 pub fn replace_once(document: &str, find: &str, replacement: &str) -> Option<String> {
     let is_text = |c: &char| !c.is_control() || matches!(c, '\n' | '\t');
-    let replacement = with_endings_of(document, &replacement.chars().filter(is_text).collect::<String>());
+    let replacement = with_endings_of(
+        document,
+        &replacement.chars().filter(is_text).collect::<String>(),
+    );
     if find.is_empty() {
         let newline = with_endings_of(document, "\n");
         let ended = |text: &str| {
-            if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}{newline}") }
+            if text.is_empty() || text.ends_with('\n') {
+                text.to_owned()
+            } else {
+                format!("{text}{newline}")
+            }
         };
         return Some(ended(document) + &ended(&replacement));
     }
     let spellings = [with_endings_of(document, find), find.into()];
-    let find = spellings.iter().find(|find| document.matches(*find).count() == 1)?;
+    let find = spellings
+        .iter()
+        .find(|find| document.matches(*find).count() == 1)?;
     Some(document.replacen(find, &replacement, 1))
 }
 
@@ -188,8 +232,13 @@ mod tests {
 
     #[test]
     fn utf16_stays_utf16() {
-        let utf16 = Encoding::Utf16 { big_endian: false, mark: true };
-        let after = edited(&utf16.encode("\u{feff}\u{0a0a}\nb\n"), |edit| edit.splice(1..2, "é"));
+        let utf16 = Encoding::Utf16 {
+            big_endian: false,
+            mark: true,
+        };
+        let after = edited(&utf16.encode("\u{feff}\u{0a0a}\nb\n"), |edit| {
+            edit.splice(1..2, "é")
+        });
         assert_eq!(after, utf16.encode("\u{feff}\u{0a0a}\né\n"));
     }
 

@@ -59,7 +59,11 @@ pub struct Error {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: hint.into() }
+        Self {
+            code,
+            message: message.into(),
+            hint: hint.into(),
+        }
     }
 
     /// `verb` completes "cannot … PATH".
@@ -75,7 +79,11 @@ impl Error {
             }
             _ => "Check the path and try again.",
         };
-        Self::new(Code::Io, format!("cannot {verb} {}: {cause}", path.display()), hint)
+        Self::new(
+            Code::Io,
+            format!("cannot {verb} {}: {cause}", path.display()),
+            hint,
+        )
     }
 }
 

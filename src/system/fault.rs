@@ -37,17 +37,30 @@ enum Fault {
 
 impl Fault {
     fn wanted() -> Option<&'static Self> {
-        static WANTED: LazyLock<Option<Fault>> = LazyLock::new(|| Fault::parse(&std::env::var(SWITCH).ok()?));
-        if cfg!(debug_assertions) { WANTED.as_ref() } else { None }
+        static WANTED: LazyLock<Option<Fault>> =
+            LazyLock::new(|| Fault::parse(&std::env::var(SWITCH).ok()?));
+        if cfg!(debug_assertions) {
+            WANTED.as_ref()
+        } else {
+            None
+        }
     }
 
     fn parse(switch: &str) -> Option<Self> {
         Some(match switch.split_once(':') {
-            None => Self::Kill { point: switch.parse().ok()? },
+            None => Self::Kill {
+                point: switch.parse().ok()?,
+            },
             Some(("panic", name)) => Self::Panic { point: name.into() },
             Some(("slow", millis)) => Self::Slow(Duration::from_millis(millis.parse().ok()?)),
-            Some(("full", write)) => Self::Full { write: write.parse().ok()?, stays_full: true },
-            Some(("full-once", write)) => Self::Full { write: write.parse().ok()?, stays_full: false },
+            Some(("full", write)) => Self::Full {
+                write: write.parse().ok()?,
+                stays_full: true,
+            },
+            Some(("full-once", write)) => Self::Full {
+                write: write.parse().ok()?,
+                stays_full: false,
+            },
             Some(("read-only", dir)) => Self::ReadOnly(dir.into()),
             Some(("jump", seconds)) => Self::Jump(SignedDuration::from_secs(seconds.parse().ok()?)),
             Some(_) => return None,

@@ -31,13 +31,17 @@ pub fn top(dir: &Path) -> Option<&Path> {
 
 /// The path of `name` from the top of the repository that `dir` is in.
 pub fn from_top(dir: &Path, name: &str) -> String {
-    let prefix = top(dir).and_then(|top| dir.strip_prefix(top).ok()).unwrap_or(Path::new(""));
+    let prefix = top(dir)
+        .and_then(|top| dir.strip_prefix(top).ok())
+        .unwrap_or(Path::new(""));
     prefix.join(name).to_string_lossy().into_owned()
 }
 
 /// The id that git would give a file's content.
 pub fn content_id(bytes: &[u8]) -> Option<String> {
-    Oid::hash_object(ObjectType::Blob, bytes).ok().map(|id| id.to_string())
+    Oid::hash_object(ObjectType::Blob, bytes)
+        .ok()
+        .map(|id| id.to_string())
 }
 
 pub struct Repo {
@@ -50,12 +54,22 @@ impl Repo {
     pub fn open(dir: &Path) -> Option<Self> {
         let flags = RepositoryOpenFlags::NO_SEARCH | RepositoryOpenFlags::NO_DOTGIT;
         let library = Repository::open_ext(top(dir)?.join(".git"), flags, [""; 0]).ok();
-        Some(Self { dir: dir.into(), library })
+        Some(Self {
+            dir: dir.into(),
+            library,
+        })
     }
 
     pub fn commit(&self, revision: &str) -> Option<String> {
         match &self.library {
-            Some(repo) => Some(repo.revparse_single(revision).ok()?.peel_to_commit().ok()?.id().to_string()),
+            Some(repo) => Some(
+                repo.revparse_single(revision)
+                    .ok()?
+                    .peel_to_commit()
+                    .ok()?
+                    .id()
+                    .to_string(),
+            ),
             None => self.line(&[
                 "rev-parse",
                 "--verify",
@@ -92,28 +106,53 @@ impl Repo {
     /// `None` if there is no HEAD to measure from.
     pub fn distance(&self, commit: &str) -> Option<Distance> {
         let head = self.commit("HEAD")?;
-        let Some(commit) = self.commit(commit) else { return Some(Distance::Missing) };
+        let Some(commit) = self.commit(commit) else {
+            return Some(Distance::Missing);
+        };
         let (behind, astray) = match &self.library {
-            Some(repo) => repo.graph_ahead_behind(head.parse().ok()?, commit.parse().ok()?).ok()?,
+            Some(repo) => repo
+                .graph_ahead_behind(head.parse().ok()?, commit.parse().ok()?)
+                .ok()?,
             None => {
-                let counts =
-                    self.line(&["rev-list", "--left-right", "--count", &format!("{head}...{commit}")])?;
+                let counts = self.line(&[
+                    "rev-list",
+                    "--left-right",
+                    "--count",
+                    &format!("{head}...{commit}"),
+                ])?;
                 let (behind, astray) = counts.split_once(char::is_whitespace)?;
                 (behind.parse().ok()?, astray.trim().parse().ok()?)
             }
         };
-        Some(if astray == 0 { Distance::Behind(behind) } else { Distance::NotAncestor })
+        Some(if astray == 0 {
+            Distance::Behind(behind)
+        } else {
+            Distance::NotAncestor
+        })
     }
 
     /// A file as it was at `revision`. `path` is relative to the folder that was opened.
     pub fn file_at(&self, revision: &str, path: &str) -> Option<Vec<u8>> {
         let Some(repo) = &self.library else {
-            return self.output(&["cat-file", "blob", &format!("{revision}:{}", from_top(&self.dir, path))]);
+            return self.output(&[
+                "cat-file",
+                "blob",
+                &format!("{revision}:{}", from_top(&self.dir, path)),
+            ]);
         };
         let tree = repo.revparse_single(revision).ok()?.peel_to_tree().ok()?;
-        let id = tree.get_path(&self.dir.strip_prefix(repo.workdir()?).ok()?.join(path)).ok()?.id();
+        let id = tree
+            .get_path(&self.dir.strip_prefix(repo.workdir()?).ok()?.join(path))
+            .ok()?
+            .id();
         let (size, _) = repo.odb().ok()?.read_header(id).ok()?;
-        Some(repo.find_blob(id).ok().filter(|_| size as u64 <= file::MAX_DOCUMENT_BYTES)?.content().into())
+        Some(
+            repo.find_blob(id)
+                .ok()
+                .filter(|_| size as u64 <= file::MAX_DOCUMENT_BYTES)?
+                .content()
+                .into(),
+        )
     }
 
     /// `path` is relative to the folder that was opened, and need not exist.
@@ -121,9 +160,14 @@ impl Repo {
         match &self.library {
             Some(repo) => repo
                 .workdir()
-                .and_then(|top| repo.is_path_ignored(self.dir.strip_prefix(top).ok()?.join(path)).ok())
+                .and_then(|top| {
+                    repo.is_path_ignored(self.dir.strip_prefix(top).ok()?.join(path))
+                        .ok()
+                })
                 .unwrap_or(false),
-            None => self.output(&["check-ignore", "--quiet", "--", &from_top(&self.dir, path)]).is_some(),
+            None => self
+                .output(&["check-ignore", "--quiet", "--", &from_top(&self.dir, path)])
+                .is_some(),
         }
     }
 
@@ -131,8 +175,13 @@ impl Repo {
     pub fn dirt(&self) -> Option<Vec<PathBuf>> {
         let Some(repo) = &self.library else {
             let top = PathBuf::from(self.line(&["rev-parse", "--show-toplevel"])?);
-            let listing =
-                self.output(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])?;
+            let listing = self.output(&[
+                "status",
+                "--porcelain",
+                "-z",
+                "--no-renames",
+                "--untracked-files=all",
+            ])?;
             return Some(
                 String::from_utf8_lossy(&listing)
                     .split('\0')
@@ -141,10 +190,19 @@ impl Repo {
             );
         };
         let statuses = repo
-            .statuses(Some(StatusOptions::new().include_untracked(true).recurse_untracked_dirs(true)))
+            .statuses(Some(
+                StatusOptions::new()
+                    .include_untracked(true)
+                    .recurse_untracked_dirs(true),
+            ))
             .ok()?;
         let top = repo.workdir()?;
-        Some(statuses.iter().map(|entry| top.join(&*String::from_utf8_lossy(entry.path_bytes()))).collect())
+        Some(
+            statuses
+                .iter()
+                .map(|entry| top.join(&*String::from_utf8_lossy(entry.path_bytes())))
+                .collect(),
+        )
     }
 
     fn output(&self, arguments: &[&str]) -> Option<Vec<u8>> {
@@ -155,7 +213,11 @@ impl Repo {
     }
 
     fn line(&self, arguments: &[&str]) -> Option<String> {
-        Some(String::from_utf8_lossy(&self.output(arguments)?).trim().into())
+        Some(
+            String::from_utf8_lossy(&self.output(arguments)?)
+                .trim()
+                .into(),
+        )
     }
 }
 
@@ -166,13 +228,22 @@ pub fn run(dir: &Path, arguments: &[&str]) -> Result<Finished> {
         let hint = "Check that git works here.";
         Error::new(Code::Git, message, hint)
     };
-    let mut git =
-        Command::new(child::find_program("git").ok_or_else(|| failed("needs git on the PATH".into()))?);
-    let top = top(dir).ok_or_else(|| failed(format!("found no repository at {}", dir.display())))?;
+    let mut git = Command::new(
+        child::find_program("git").ok_or_else(|| failed("needs git on the PATH".into()))?,
+    );
+    let top =
+        top(dir).ok_or_else(|| failed(format!("found no repository at {}", dir.display())))?;
     git.current_dir(top);
     git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]);
-    git.args(["-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "credential.interactive=false"])
-        .args(arguments);
+    git.args([
+        "-c",
+        "gc.auto=0",
+        "-c",
+        "maintenance.auto=false",
+        "-c",
+        "credential.interactive=false",
+    ])
+    .args(arguments);
     git.envs([
         ("GIT_TERMINAL_PROMPT", "0"),
         ("GIT_ASKPASS", ""),
@@ -190,36 +261,60 @@ pub fn run(dir: &Path, arguments: &[&str]) -> Result<Finished> {
 /// Like `run`, but a failure is an error.
 pub fn require(dir: &Path, arguments: &[&str]) -> Result<Finished> {
     let finished = run(dir, arguments)?;
-    let message = || format!("git {} failed: {}", arguments.first().unwrap_or(&""), finished.complaint());
+    let message = || {
+        format!(
+            "git {} failed: {}",
+            arguments.first().unwrap_or(&""),
+            finished.complaint()
+        )
+    };
     if finished.status.success() {
         Ok(finished)
     } else {
-        Err(Error::new(Code::Git, message(), "Mend that, then try again."))
+        Err(Error::new(
+            Code::Git,
+            message(),
+            "Mend that, then try again.",
+        ))
     }
 }
 
 /// Makes a repository of what is in `dir`, or adds a commit to it, for the demo and tests.
 pub fn commit_everything(dir: &Path, message: &str) -> Result<String> {
     let commit = || {
-        let repo = Repository::init_opts(dir, git2::RepositoryInitOptions::new().initial_head("main"))?;
+        let repo =
+            Repository::init_opts(dir, git2::RepositoryInitOptions::new().initial_head("main"))?;
         let mut index = repo.index()?;
         index.add_all(["*"], git2::IndexAddOption::DEFAULT, None)?;
         index.write()?;
         let tree = repo.find_tree(index.write_tree()?)?;
         let author = git2::Signature::now("ca-tui demo", "demo@example.com")?;
         let parent = repo.head().and_then(|head| head.peel_to_commit()).ok();
-        repo.commit(Some("HEAD"), &author, &author, message, &tree, &Vec::from_iter(&parent))
-            .map(|id| id.to_string())
+        repo.commit(
+            Some("HEAD"),
+            &author,
+            &author,
+            message,
+            &tree,
+            &Vec::from_iter(&parent),
+        )
+        .map(|id| id.to_string())
     };
     commit().map_err(|cause: git2::Error| {
-        Error::new(Code::Git, format!("cannot commit in {}: {cause}", dir.display()), "Check the folder.")
+        Error::new(
+            Code::Git,
+            format!("cannot commit in {}: {cause}", dir.display()),
+            "Check the folder.",
+        )
     })
 }
 
 /// Has any git that `command` starts pass over a folder that is laid out as a bare repository. See `top`.
 pub fn distrust_bare_folders(command: &mut Command) {
-    let count: usize =
-        std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+    let count: usize = std::env::var("GIT_CONFIG_COUNT")
+        .ok()
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(0);
     command.env("GIT_CONFIG_COUNT", (count + 1).to_string());
     command.env(format!("GIT_CONFIG_KEY_{count}"), "safe.bareRepository");
     command.env(format!("GIT_CONFIG_VALUE_{count}"), "explicit");
@@ -238,20 +333,38 @@ mod tests {
         std::fs::write(top.join("sub/a"), "two").unwrap();
         let second = commit_everything(&top, "second").unwrap();
         std::fs::write(top.join("new"), "").unwrap();
-        let both = || [Repo::open(&top.join("sub")).unwrap(), Repo { dir: top.join("sub"), library: None }];
+        let both = || {
+            [
+                Repo::open(&top.join("sub")).unwrap(),
+                Repo {
+                    dir: top.join("sub"),
+                    library: None,
+                },
+            ]
+        };
         for repo in both() {
             assert_eq!(
                 (repo.distance(&first), repo.distance(&"f".repeat(40))),
                 (Some(Distance::Behind(1)), Some(Distance::Missing))
             );
-            assert_eq!((repo.file_at(&first, "a"), repo.file_at(&first, "b")), (Some(b"one".into()), None));
+            assert_eq!(
+                (repo.file_at(&first, "a"), repo.file_at(&first, "b")),
+                (Some(b"one".into()), None)
+            );
             assert_eq!(
                 (repo.branch(), repo.dirt(), repo.common_dir()),
-                (Some("main".into()), Some(vec![top.join("new")]), Some(top.join(".git")))
+                (
+                    Some("main".into()),
+                    Some(vec![top.join("new")]),
+                    Some(top.join(".git"))
+                )
             );
         }
 
         std::fs::write(top.join(".git/refs/heads/main"), first).unwrap();
-        assert_eq!(both().map(|repo| repo.distance(&second)), [Some(Distance::NotAncestor); 2]);
+        assert_eq!(
+            both().map(|repo| repo.distance(&second)),
+            [Some(Distance::NotAncestor); 2]
+        );
     }
 }

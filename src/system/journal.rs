@@ -51,8 +51,12 @@ impl Entry {
         data: impl Serialize,
     ) -> Result<Self> {
         let at = cx.now();
-        let unique =
-            format!("{} {:?} {:?}", std::process::id(), std::thread::current().id(), Timestamp::now());
+        let unique = format!(
+            "{} {:?} {:?}",
+            std::process::id(),
+            std::thread::current().id(),
+            Timestamp::now()
+        );
         let entry = Self {
             id: text::fingerprint(&[&unique, action, subject]),
             at,
@@ -63,7 +67,8 @@ impl Entry {
             phase: Phase::Intent,
             evidence,
             outcome: None,
-            data: serde_json::to_value(data).map_err(|cause| Error::io("write", &path(cx), cause))?,
+            data: serde_json::to_value(data)
+                .map_err(|cause| Error::io("write", &path(cx), cause))?,
         };
         ledger::append(&path(cx), &entry)?;
         fault::point("intent journalled");
@@ -72,7 +77,10 @@ impl Entry {
 
     /// Replaces the data with what acting has shown.
     pub fn with_data(self, data: impl Serialize) -> Self {
-        Self { data: serde_json::to_value(data).unwrap_or(self.data), ..self }
+        Self {
+            data: serde_json::to_value(data).unwrap_or(self.data),
+            ..self
+        }
     }
 
     /// Records the outcome and passes it on.
@@ -83,7 +91,10 @@ impl Entry {
         match recorded {
             Ok(()) => Ok(receipt),
             Err(error) => {
-                let message = format!("{} That could not be journalled: {}", receipt.outcome, error.message);
+                let message = format!(
+                    "{} That could not be journalled: {}",
+                    receipt.outcome, error.message
+                );
                 Err(Error { message, ..error })
             }
         }
@@ -95,7 +106,15 @@ impl Entry {
             Ok(receipt) => (Phase::Done, receipt.outcome.clone()),
             Err(error) => (Phase::Failed, error.message.clone()),
         };
-        ledger::append(&path(cx), &Self { at: cx.now(), phase, outcome: Some(outcome), ..self })
+        ledger::append(
+            &path(cx),
+            &Self {
+                at: cx.now(),
+                phase,
+                outcome: Some(outcome),
+                ..self
+            },
+        )
     }
 }
 
@@ -110,7 +129,11 @@ pub fn open(cx: &Context) -> Ledger<Entry> {
 /// One entry for each action, oldest first: its outcome, or its intent if it has none.
 pub fn latest(entries: &[Entry]) -> Vec<&Entry> {
     let mut seen = HashSet::new();
-    let mut latest: Vec<_> = entries.iter().rev().filter(|entry| seen.insert(&entry.id)).collect();
+    let mut latest: Vec<_> = entries
+        .iter()
+        .rev()
+        .filter(|entry| seen.insert(&entry.id))
+        .collect();
     latest.reverse();
     latest
 }

@@ -28,12 +28,18 @@ impl Slot {
 
     /// Starts `argv` in a session of its own. With a terminal it might prompt, and with a pipe it would die with us.
     pub fn start(self, cx: &Context, argv: &[String], cwd: &Path) -> Result<Run> {
-        let (program, arguments) = argv.split_first().map_or(("", argv), |(first, rest)| (first, rest));
+        let (program, arguments) = argv
+            .split_first()
+            .map_or(("", argv), |(first, rest)| (first, rest));
         fault::point("about to launch");
         let spawn = || {
             self.output.set_len(0)?;
             let mut command = Command::new(program);
-            command.args(arguments).current_dir(cwd).env("HOME", &cx.home).env("PYTHONUNBUFFERED", "1");
+            command
+                .args(arguments)
+                .current_dir(cwd)
+                .env("HOME", &cx.home)
+                .env("PYTHONUNBUFFERED", "1");
             // The demo has folders of its own, which what it starts must share.
             for (name, dir) in [
                 ("XDG_STATE_HOME", cx.state_dir.parent()),
@@ -55,18 +61,27 @@ impl Slot {
             Error::new(Code::LaunchFailed, message, hint)
         })?;
         fault::point("launched");
-        Ok(Run { id: ProcessId::of(child.id()), pid: child.id(), child: Some(child), output: self.path })
+        Ok(Run {
+            id: ProcessId::of(child.id()),
+            pid: child.id(),
+            child: Some(child),
+            output: self.path,
+        })
     }
 }
 
 pub fn own_program() -> Result<String> {
-    let path = std::env::current_exe().map_err(|cause| Error::io("find", "ca-tui itself".as_ref(), cause))?;
+    let path = std::env::current_exe()
+        .map_err(|cause| Error::io("find", "ca-tui itself".as_ref(), cause))?;
     // Linux says so when the file has been replaced by an upgrade, and the new one will do.
     Ok(path.to_string_lossy().trim_end_matches(" (deleted)").into())
 }
 
 /// Cuts the program off from our terminal, so that it can neither prompt there nor be hung up with it.
-#[expect(unsafe_code, reason = "the standard library has no stable way to call setsid in the child")]
+#[expect(
+    unsafe_code,
+    reason = "the standard library has no stable way to call setsid in the child"
+)]
 pub fn in_new_session(command: &mut Command) -> &mut Command {
     // SAFETY: setsid is async-signal-safe, and the closure neither allocates nor takes a lock.
     unsafe { command.pre_exec(|| rustix::process::setsid().map(drop).map_err(io::Error::from)) }
@@ -85,13 +100,23 @@ impl Run {
     }
 
     pub fn first_lines(&self, count: usize) -> Vec<String> {
-        let Ok(Some(mut pages)) = Pages::open(&self.output) else { return Vec::new() };
-        pages.after(0).take(count).filter(|line| !line.unfinished).map(|line| line.text).collect()
+        let Ok(Some(mut pages)) = Pages::open(&self.output) else {
+            return Vec::new();
+        };
+        pages
+            .after(0)
+            .take(count)
+            .filter(|line| !line.unfinished)
+            .map(|line| line.text)
+            .collect()
     }
 
     pub fn last_words(&self) -> Option<String> {
         let mut pages = Pages::open(&self.output).ok()??;
-        pages.before(u64::MAX).map(|line| text::one_line(&line.text)).find(|line| !line.is_empty())
+        pages
+            .before(u64::MAX)
+            .map(|line| text::one_line(&line.text))
+            .find(|line| !line.is_empty())
     }
 }
 

@@ -18,7 +18,12 @@ pub struct Ledger<T> {
 
 impl<T: DeserializeOwned> Ledger<T> {
     pub fn new(path: PathBuf) -> Self {
-        Self { tail: Tail::new(path), records: Vec::new(), damaged: 0, newer: None }
+        Self {
+            tail: Tail::new(path),
+            records: Vec::new(),
+            damaged: 0,
+            newer: None,
+        }
     }
 
     /// Reads what has been added, and says whether anything was.
@@ -85,7 +90,14 @@ mod tests {
         append(file.path(), &json!({"n": 3})).unwrap();
         let mut ledger = Ledger::<Value>::new(file.path().into());
         ledger.refresh().unwrap();
-        assert_eq!(ledger.records().iter().map(|record| &record["n"]).collect::<Vec<_>>(), [1, 3]);
+        assert_eq!(
+            ledger
+                .records()
+                .iter()
+                .map(|record| &record["n"])
+                .collect::<Vec<_>>(),
+            [1, 3]
+        );
         assert_eq!(ledger.damaged(), 1);
     }
 }

@@ -24,8 +24,11 @@ impl Lock {
         let deadline = Instant::now() + patience;
         while !try_lock(&file, path)? {
             if Instant::now() > deadline {
-                let message =
-                    format!("another program has held {} for {} s", path.display(), patience.as_secs());
+                let message = format!(
+                    "another program has held {} for {} s",
+                    path.display(),
+                    patience.as_secs()
+                );
                 let hint = "Nothing was changed. Let it finish, then try again.";
                 return Err(Error::new(Code::Busy, message, hint));
             }

@@ -10,7 +10,10 @@ pub const TOO_DEEP: &str = "its quotations or lists are nested deeper than the l
 pub fn is_too_deep(source: &str) -> bool {
     // Each level takes at least a byte at the start of a line, which spares nearly every document a second parse.
     let is_margin = |byte: &u8| b" \t>-*+.)0123456789".contains(byte);
-    if source.lines().all(|line| line.bytes().take_while(is_margin).count() <= MAX_NESTING) {
+    if source
+        .lines()
+        .all(|line| line.bytes().take_while(is_margin).count() <= MAX_NESTING)
+    {
         return false;
     }
     let mut depth = 0;
@@ -50,8 +53,16 @@ pub fn escape(text: &str) -> String {
         c => c.to_string(),
     };
     let (mut escaped, mut done) = (String::new(), 0);
-    for kept in harmless.find_iter(&text).filter(|kept| !(has_stray_tick && kept.as_str().starts_with('`'))) {
-        escaped.extend(text[done..kept.start()].chars().map(escape).chain([kept.as_str().into()]));
+    for kept in harmless
+        .find_iter(&text)
+        .filter(|kept| !(has_stray_tick && kept.as_str().starts_with('`')))
+    {
+        escaped.extend(
+            text[done..kept.start()]
+                .chars()
+                .map(escape)
+                .chain([kept.as_str().into()]),
+        );
         done = kept.end();
     }
     escaped.extend(text[done..].chars().map(escape));
@@ -65,7 +76,10 @@ mod tests {
     #[test]
     fn nesting_is_allowed_up_to_the_limit() {
         for margin in [">", "- ", "1. "] {
-            assert_eq!([128, 129].map(|depth| is_too_deep(&(margin.repeat(depth) + "deep"))), [false, true]);
+            assert_eq!(
+                [128, 129].map(|depth| is_too_deep(&(margin.repeat(depth) + "deep"))),
+                [false, true]
+            );
         }
         assert!(!is_too_deep(&"-".repeat(500)));
     }

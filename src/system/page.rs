@@ -36,12 +36,23 @@ pub struct Pages {
 
 impl Pages {
     pub fn open(path: &Path) -> Result<Option<Self>> {
-        let Some((file, stamp)) = file::open(path)? else { return Ok(None) };
+        let Some((file, stamp)) = file::open(path)? else {
+            return Ok(None);
+        };
         let encoding = encoding_of(&file);
         let newline = encoding.encode("\n");
         let len = stamp.len - stamp.len % newline.len() as u64;
-        let mut pages = Self { file, len, encoding, newline, chunk: Vec::new(), chunk_start: 0 };
-        pages.load(len.saturating_sub(1)).map_err(|cause| Error::io("read", path, cause))?;
+        let mut pages = Self {
+            file,
+            len,
+            encoding,
+            newline,
+            chunk: Vec::new(),
+            chunk_start: 0,
+        };
+        pages
+            .load(len.saturating_sub(1))
+            .map_err(|cause| Error::io("read", path, cause))?;
         Ok(Some(pages))
     }
 
@@ -54,7 +65,10 @@ impl Pages {
         let mut end = offset.min(self.len);
         std::iter::from_fn(move || {
             let unit = self.newline.len() as u64;
-            let start = self.newline_before(end.checked_sub(unit)?).ok()?.map_or(0, |at| at + unit);
+            let start = self
+                .newline_before(end.checked_sub(unit)?)
+                .ok()?
+                .map_or(0, |at| at + unit);
             self.line(start, std::mem::replace(&mut end, start)).ok()
         })
     }
@@ -66,7 +80,10 @@ impl Pages {
             if start >= self.len {
                 return None;
             }
-            let end = self.newline_from(start).ok()?.map_or(self.len, |at| at + self.newline.len() as u64);
+            let end = self
+                .newline_from(start)
+                .ok()?
+                .map_or(self.len, |at| at + self.newline.len() as u64);
             self.line(std::mem::replace(&mut start, end), end).ok()
         })
     }
@@ -97,7 +114,11 @@ impl Pages {
     fn load(&mut self, offset: u64) -> io::Result<usize> {
         let start = offset - offset % CHUNK_BYTES;
         if start != self.chunk_start || self.chunk.is_empty() {
-            self.chunk = read_at(&self.file, start, CHUNK_BYTES.min(self.len.saturating_sub(start)))?;
+            self.chunk = read_at(
+                &self.file,
+                start,
+                CHUNK_BYTES.min(self.len.saturating_sub(start)),
+            )?;
             self.chunk_start = start;
         }
         let index = (offset - start) as usize;
@@ -125,7 +146,13 @@ impl Pages {
         let cut = end - from > len;
         let body = bytes.strip_suffix(self.newline.as_slice());
         let text = text::clean(&self.encoding.decode(body.unwrap_or(bytes))).into_owned();
-        Ok(Line { start, end, text, cut, unfinished: body.is_none() && !cut })
+        Ok(Line {
+            start,
+            end,
+            text,
+            cut,
+            unfinished: body.is_none() && !cut,
+        })
     }
 }
 
@@ -156,14 +183,30 @@ mod tests {
     #[test]
     fn long_and_unfinished_lines_are_marked() {
         let lines = both_ways(format!("a\r\n{}\nhalf", "x".repeat(100_000)).as_bytes());
-        let seen: Vec<_> = lines.iter().map(|line| (line.text.len(), line.cut, line.unfinished)).collect();
-        assert_eq!(seen, [(1, false, false), (16_384, true, false), (4, false, true)]);
+        let seen: Vec<_> = lines
+            .iter()
+            .map(|line| (line.text.len(), line.cut, line.unfinished))
+            .collect();
+        assert_eq!(
+            seen,
+            [(1, false, false), (16_384, true, false), (4, false, true)]
+        );
     }
 
     #[test]
     fn utf16_is_split_on_whole_units() {
-        let bytes = Encoding::Utf16 { big_endian: false, mark: true }.encode("\u{feff}\u{0a05}\nb\n");
-        assert_eq!(both_ways(&bytes).iter().map(|line| &line.text).collect::<Vec<_>>(), ["\u{0a05}", "b"]);
+        let bytes = Encoding::Utf16 {
+            big_endian: false,
+            mark: true,
+        }
+        .encode("\u{feff}\u{0a05}\nb\n");
+        assert_eq!(
+            both_ways(&bytes)
+                .iter()
+                .map(|line| &line.text)
+                .collect::<Vec<_>>(),
+            ["\u{0a05}", "b"]
+        );
     }
 
     proptest! {

@@ -55,8 +55,10 @@ impl ProcessId {
 
     /// Sends a signal if this is still the same process, and says whether it did.
     pub fn signal(self, signal: Signal) -> bool {
-        let pid =
-            i32::try_from(self.pid).ok().filter(|&pid| pid > 1).and_then(rustix::process::Pid::from_raw);
+        let pid = i32::try_from(self.pid)
+            .ok()
+            .filter(|&pid| pid > 1)
+            .and_then(rustix::process::Pid::from_raw);
         self.is_alive() && pid.is_some_and(|pid| rustix::process::kill_process(pid, signal).is_ok())
     }
 }
@@ -74,7 +76,10 @@ impl Process {
     /// Whether it runs a program of this name, whatever it was started as.
     pub fn is_called(&self, name: &str) -> bool {
         let started_as = self.argv.first().map(Path::new);
-        started_as.into_iter().chain(self.exe.as_deref()).any(|path| path.ends_with(name))
+        started_as
+            .into_iter()
+            .chain(self.exe.as_deref())
+            .any(|path| path.ends_with(name))
     }
 }
 
@@ -100,7 +105,9 @@ fn described(which: ProcessesToUpdate<'_>) -> Vec<Process> {
         .with_cmd(UpdateKind::Always)
         .with_exe(UpdateKind::Always)
         .with_cwd(UpdateKind::Always);
-    let Some(system) = snapshot(which, details) else { return Vec::new() };
+    let Some(system) = snapshot(which, details) else {
+        return Vec::new();
+    };
     let user = rustix::process::getuid().as_raw();
     let ours = system.processes().values().filter(|process| {
         process.user_id().is_some_and(|owner| **owner == user) && life_of(process) != Life::Gone
@@ -108,7 +115,11 @@ fn described(which: ProcessesToUpdate<'_>) -> Vec<Process> {
     ours.map(|process| Process {
         id: id_of(process),
         parent: process.parent().map(Pid::as_u32),
-        argv: process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+        argv: process
+            .cmd()
+            .iter()
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect(),
         exe: process.exe().map(Path::to_owned),
         cwd: process.cwd().map(Path::to_owned),
     })
@@ -117,12 +128,18 @@ fn described(which: ProcessesToUpdate<'_>) -> Vec<Process> {
 
 /// The children of `ancestors`, their children, and so on.
 pub fn descendants(table: &[Process], ancestors: &[ProcessId]) -> Vec<ProcessId> {
-    let mut family: Vec<_> =
-        table.iter().map(|p| p.id).filter(|id| ancestors.iter().any(|a| a.is(*id))).collect();
+    let mut family: Vec<_> = table
+        .iter()
+        .map(|p| p.id)
+        .filter(|id| ancestors.iter().any(|a| a.is(*id)))
+        .collect();
     let given = family.len();
     let mut next = 0;
     while let Some(parent) = family.get(next).map(|id| id.pid) {
-        for child in table.iter().filter(|process| process.parent == Some(parent)) {
+        for child in table
+            .iter()
+            .filter(|process| process.parent == Some(parent))
+        {
             if !family.contains(&child.id) {
                 family.push(child.id);
             }
@@ -134,8 +151,13 @@ pub fn descendants(table: &[Process], ancestors: &[ProcessId]) -> Vec<ProcessId>
 
 fn look_up(pid: u32) -> Option<(ProcessId, Life)> {
     let pid = Pid::from_u32(pid);
-    let system = snapshot(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing())?;
-    system.process(pid).map(|process| (id_of(process), life_of(process)))
+    let system = snapshot(
+        ProcessesToUpdate::Some(&[pid]),
+        ProcessRefreshKind::nothing(),
+    )?;
+    system
+        .process(pid)
+        .map(|process| (id_of(process), life_of(process)))
 }
 
 fn snapshot(which: ProcessesToUpdate<'_>, details: ProcessRefreshKind) -> Option<System> {
@@ -146,7 +168,11 @@ fn snapshot(which: ProcessesToUpdate<'_>, details: ProcessRefreshKind) -> Option
 
 fn id_of(process: &sysinfo::Process) -> ProcessId {
     let pid = process.pid().as_u32();
-    ProcessId { pid, started: process.start_time(), birthmark: birthmark(pid) }
+    ProcessId {
+        pid,
+        started: process.start_time(),
+        birthmark: birthmark(pid),
+    }
 }
 
 fn birthmark(pid: u32) -> Option<u64> {
@@ -178,7 +204,14 @@ mod tests {
         let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
         let id = ProcessId::of(child.id()).unwrap();
         for birthmark in [None, Some(0)] {
-            assert!(!ProcessId { started: id.started - 60, birthmark, ..id }.signal(Signal::KILL));
+            assert!(
+                !ProcessId {
+                    started: id.started - 60,
+                    birthmark,
+                    ..id
+                }
+                .signal(Signal::KILL)
+            );
         }
         assert!(id.is_alive());
         assert!(id.signal(Signal::KILL));
@@ -190,7 +223,13 @@ mod tests {
     #[cfg(target_os = "linux")]
     fn a_process_recorded_before_the_clock_was_set_is_still_known() {
         let id = ProcessId::of(std::process::id()).unwrap();
-        assert!(ProcessId { started: id.started - 3_600, ..id }.is_alive());
+        assert!(
+            ProcessId {
+                started: id.started - 3_600,
+                ..id
+            }
+            .is_alive()
+        );
         assert_ne!(id.birthmark, ProcessId::of(1).unwrap().birthmark);
     }
 }

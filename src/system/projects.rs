@@ -15,7 +15,9 @@ struct Remembered {
 
 /// The nearest folder, from `dir` upwards, that looks like a project.
 pub fn enclosing(dir: &Path) -> Option<PathBuf> {
-    dir.ancestors().find(|dir| MARKS.iter().any(|mark| dir.join(mark).exists())).map(file::resolve)
+    dir.ancestors()
+        .find(|dir| MARKS.iter().any(|mark| dir.join(mark).exists()))
+        .map(file::resolve)
 }
 
 /// The same folder in the repository's main checkout, if `project` is in a linked worktree.
@@ -24,10 +26,23 @@ pub fn enclosing(dir: &Path) -> Option<PathBuf> {
 pub fn main_checkout(project: &Path) -> PathBuf {
     let linked = || {
         let top = git::top(project)?;
-        let own = top.join(file::read_text(&top.join(".git")).ok()??.trim().strip_prefix("gitdir: ")?);
-        let common = file::resolve(&own.join(file::read_text(&own.join("commondir")).ok()??.trim()));
-        let main = common.parent().filter(|_| common.ends_with(".git")).unwrap_or(&common);
-        Some(main.join(project.strip_prefix(top).ok()?).components().collect())
+        let own = top.join(
+            file::read_text(&top.join(".git"))
+                .ok()??
+                .trim()
+                .strip_prefix("gitdir: ")?,
+        );
+        let common =
+            file::resolve(&own.join(file::read_text(&own.join("commondir")).ok()??.trim()));
+        let main = common
+            .parent()
+            .filter(|_| common.ends_with(".git"))
+            .unwrap_or(&common);
+        Some(
+            main.join(project.strip_prefix(top).ok()?)
+                .components()
+                .collect(),
+        )
     };
     linked().unwrap_or_else(|| project.into())
 }
@@ -39,8 +54,11 @@ pub fn path(cx: &Context) -> PathBuf {
 /// `known`, and then those remembered that still exist and are not worktrees of a known one.
 pub fn with_remembered(cx: &Context, mut known: Vec<PathBuf>) -> Vec<PathBuf> {
     let Remembered { projects } = store::load(&path(cx)).ok().flatten().unwrap_or_default();
-    let mut mains: Vec<_> =
-        known.iter().filter(|_| !projects.is_empty()).map(|project| main_checkout(project)).collect();
+    let mut mains: Vec<_> = known
+        .iter()
+        .filter(|_| !projects.is_empty())
+        .map(|project| main_checkout(project))
+        .collect();
     for project in projects.into_iter().filter(|project| project.is_dir()) {
         if !mains.contains(&project) {
             mains.push(project.clone());
@@ -70,9 +88,15 @@ pub fn checkouts(project: &Path) -> Vec<PathBuf> {
     if let Some(top) = git::top(&main) {
         let inner = main.strip_prefix(top).unwrap_or(Path::new(""));
         for entry in file::list(&top.join(".git/worktrees")) {
-            let Ok(Some(pointer)) = file::read_text(&entry.join("gitdir")) else { continue };
+            let Ok(Some(pointer)) = file::read_text(&entry.join("gitdir")) else {
+                continue;
+            };
             let worktree = file::resolve(&entry.join(pointer.trim()));
-            checkouts.extend(worktree.parent().map(|worktree| worktree.join(inner).components().collect()));
+            checkouts.extend(
+                worktree
+                    .parent()
+                    .map(|worktree| worktree.join(inner).components().collect()),
+            );
         }
     }
     if !checkouts.iter().any(|checkout| checkout == project) {

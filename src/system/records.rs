@@ -23,14 +23,23 @@ impl Records {
     pub fn open(path: &Path, offset: u64) -> Result<Self> {
         let (mut file, _) =
             file::open(path)?.ok_or_else(|| Error::io("read", path, io::ErrorKind::NotFound))?;
-        file.seek(SeekFrom::Start(offset)).map_err(|cause| Error::io("read", path, cause))?;
-        Ok(Self { reader: BufReader::with_capacity(1 << 16, file), line: Vec::new(), offset })
+        file.seek(SeekFrom::Start(offset))
+            .map_err(|cause| Error::io("read", path, cause))?;
+        Ok(Self {
+            reader: BufReader::with_capacity(1 << 16, file),
+            line: Vec::new(),
+            offset,
+        })
     }
 
     pub fn next_record(&mut self) -> Option<&[u8]> {
         self.line.clear();
-        let mut length =
-            self.reader.by_ref().take(MAX_RECORD_BYTES).read_until(b'\n', &mut self.line).ok()?;
+        let mut length = self
+            .reader
+            .by_ref()
+            .take(MAX_RECORD_BYTES)
+            .read_until(b'\n', &mut self.line)
+            .ok()?;
         if length as u64 == MAX_RECORD_BYTES && !self.line.ends_with(b"\n") {
             length += self.reader.skip_until(b'\n').ok()?;
             self.line = b"\n".into();
@@ -44,6 +53,8 @@ impl Records {
 
     /// The rest of the records, parsed. One that is not JSON is `null`.
     pub fn values(mut self) -> impl Iterator<Item = Value> {
-        std::iter::from_fn(move || Some(serde_json::from_slice(self.next_record()?).unwrap_or_default()))
+        std::iter::from_fn(move || {
+            Some(serde_json::from_slice(self.next_record()?).unwrap_or_default())
+        })
     }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 const COMMON: &[&str] = &[
-    "a", "an", "and", "any", "are", "as", "at", "be", "been", "but", "by", "can", "could", "do", "does",
-    "for", "from", "has", "have", "how", "i", "if", "in", "into", "is", "it", "its", "may", "no", "not",
-    "of", "on", "or", "our", "should", "so", "than", "that", "the", "their", "then", "there", "this", "to",
-    "was", "we", "were", "what", "when", "where", "which", "while", "who", "why", "will", "with", "would",
+    "a", "an", "and", "any", "are", "as", "at", "be", "been", "but", "by", "can", "could", "do",
+    "does", "for", "from", "has", "have", "how", "i", "if", "in", "into", "is", "it", "its", "may",
+    "no", "not", "of", "on", "or", "our", "should", "so", "than", "that", "the", "their", "then",
+    "there", "this", "to", "was", "we", "were", "what", "when", "where", "which", "while", "who",
+    "why", "will", "with", "would",
 ];
 
 /// A word that says nothing about a text's subject. It must be in lower case.
@@ -20,8 +21,9 @@ pub struct Words(BTreeSet<String>);
 impl Words {
     pub fn of(text: &str) -> Self {
         let lower = text.to_lowercase();
-        let words =
-            lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty() && !is_common(word));
+        let words = lower
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !word.is_empty() && !is_common(word));
         Self(words.map(stem).collect())
     }
 
@@ -53,7 +55,10 @@ mod tests {
         assert!(COMMON.is_sorted());
         let likeness = |a, b| Words::of(a).likeness(&Words::of(b));
         assert_eq!(likeness("The token is logged", "logging of tokens"), 1.0);
-        assert_eq!(likeness("The token is logged", "The export is unbounded"), 0.0);
+        assert_eq!(
+            likeness("The token is logged", "The export is unbounded"),
+            0.0
+        );
         assert_eq!(likeness("", "the"), 0.0);
     }
 }

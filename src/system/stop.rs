@@ -58,9 +58,18 @@ fn finish_off(family: &[ProcessId]) -> Result<()> {
     if wait_until(GRACE, || all_gone(&stubborn)) {
         return Ok(());
     }
-    let left = words::list(stubborn.iter().filter(|process| process.is_alive()).map(|process| process.pid));
+    let left = words::list(
+        stubborn
+            .iter()
+            .filter(|process| process.is_alive())
+            .map(|process| process.pid),
+    );
     let message = format!("process {left} is still there after SIGTERM and SIGKILL");
-    Err(Error::new(Code::StopFailed, message, "Look at it with `ps`; it may be waiting on a disk."))
+    Err(Error::new(
+        Code::StopFailed,
+        message,
+        "Look at it with `ps`; it may be waiting on a disk.",
+    ))
 }
 
 fn send(processes: &[ProcessId], signal: Signal) {
@@ -70,7 +79,11 @@ fn send(processes: &[ProcessId], signal: Signal) {
 }
 
 fn with_descendants(ancestors: &[ProcessId]) -> Vec<ProcessId> {
-    let mut family = [ancestors, &process::descendants(&process::table(), ancestors)].concat();
+    let mut family = [
+        ancestors,
+        &process::descendants(&process::table(), ancestors),
+    ]
+    .concat();
     family.retain(|process| process.pid != std::process::id());
     family
 }

@@ -25,7 +25,10 @@ struct Header {
 
 /// One line of JSON, newline included.
 pub fn encode<T: Serialize>(record: &T, path: &Path) -> Result<Vec<u8>> {
-    let encoded = serde_json::to_vec(&Versioned { version: VERSION, record });
+    let encoded = serde_json::to_vec(&Versioned {
+        version: VERSION,
+        record,
+    });
     let mut line = encoded.map_err(|cause| Error::io("write", path, cause))?;
     line.push(b'\n');
     Ok(line)
@@ -34,18 +37,31 @@ pub fn encode<T: Serialize>(record: &T, path: &Path) -> Result<Vec<u8>> {
 pub fn decode<T: DeserializeOwned>(bytes: &[u8], path: &Path) -> Result<T> {
     let damaged = |cause| {
         let message = format!("{} is damaged: {cause}", path.display());
-        Error::new(Code::Damaged, message, "Mend it, or move it away to start afresh.")
+        Error::new(
+            Code::Damaged,
+            message,
+            "Mend it, or move it away to start afresh.",
+        )
     };
     let Header { version } = serde_json::from_slice(bytes).map_err(damaged)?;
     if version > VERSION {
-        let message = format!("{} has format version {version}; this ca-tui reads {VERSION}", path.display());
-        return Err(Error::new(Code::NewerFormat, message, "Upgrade ca-tui. The file was left as it is."));
+        let message = format!(
+            "{} has format version {version}; this ca-tui reads {VERSION}",
+            path.display()
+        );
+        return Err(Error::new(
+            Code::NewerFormat,
+            message,
+            "Upgrade ca-tui. The file was left as it is.",
+        ));
     }
     serde_json::from_slice(bytes).map_err(damaged)
 }
 
 pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    file::read(path)?.map(|bytes| decode(&bytes, path)).transpose()
+    file::read(path)?
+        .map(|bytes| decode(&bytes, path))
+        .transpose()
 }
 
 pub fn save<T: Serialize>(path: &Path, record: &T) -> Result<()> {
@@ -69,7 +85,10 @@ fn refuse_newer(path: &Path) -> Result<()> {
 pub fn records_in(dir: &Path) -> Vec<PathBuf> {
     file::list(dir)
         .into_iter()
-        .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "json")
+        })
         .collect()
 }
 
@@ -81,7 +100,10 @@ pub fn latest_records_in(dir: &Path) -> Vec<PathBuf> {
 }
 
 pub fn load_all<T: DeserializeOwned>(dir: &Path) -> Result<Vec<T>> {
-    records_in(dir).iter().filter_map(|path| load(path).transpose()).collect()
+    records_in(dir)
+        .iter()
+        .filter_map(|path| load(path).transpose())
+        .collect()
 }
 
 #[cfg(test)]
@@ -94,8 +116,14 @@ mod tests {
     fn a_newer_record_is_neither_read_nor_replaced_nor_removed() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, r#"{"version": 2}"#).unwrap();
-        assert_eq!(load::<Value>(file.path()).unwrap_err().code, Code::NewerFormat);
-        assert_eq!(save(file.path(), &json!({})).unwrap_err().code, Code::NewerFormat);
+        assert_eq!(
+            load::<Value>(file.path()).unwrap_err().code,
+            Code::NewerFormat
+        );
+        assert_eq!(
+            save(file.path(), &json!({})).unwrap_err().code,
+            Code::NewerFormat
+        );
         assert_eq!(remove(file.path()).unwrap_err().code, Code::NewerFormat);
         assert_eq!(std::fs::read_to_string(&file).unwrap(), r#"{"version": 2}"#);
     }

@@ -34,7 +34,14 @@ pub struct Tail {
 
 impl Tail {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, stamp: None, offset: 0, witness: Vec::new(), unfinished: Vec::new(), overlong: false }
+        Self {
+            path,
+            stamp: None,
+            offset: 0,
+            witness: Vec::new(),
+            unfinished: Vec::new(),
+            overlong: false,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -57,7 +64,8 @@ impl Tail {
 
     /// Whether the file so far has several lines that end in CR, and none that ends in LF.
     pub fn has_bare_returns(&self) -> bool {
-        self.unfinished.len() as u64 == self.offset && self.unfinished.trim_ascii_end().contains(&b'\r')
+        self.unfinished.len() as u64 == self.offset
+            && self.unfinished.trim_ascii_end().contains(&b'\r')
     }
 
     /// Reads about `budget` more bytes, and says whether the file had changed.
@@ -66,38 +74,58 @@ impl Tail {
             return Ok(false);
         }
         let opened = file::open(&self.path)?;
-        if self.offset > 0 && !opened.as_ref().is_some_and(|(file, stamp)| self.continues_in(file, stamp)) {
+        if self.offset > 0
+            && !opened
+                .as_ref()
+                .is_some_and(|(file, stamp)| self.continues_in(file, stamp))
+        {
             *self = Self::new(std::mem::take(&mut self.path));
             sink(Tailed::Restarted);
         }
         self.stamp = opened.as_ref().map(|(_, stamp)| *stamp);
         if let Some((file, stamp)) = opened {
             let end = stamp.len.min(self.offset.saturating_add(budget));
-            self.read_to(&file, end, &mut sink).map_err(|cause| Error::io("read", &self.path, cause))?;
+            self.read_to(&file, end, &mut sink)
+                .map_err(|cause| Error::io("read", &self.path, cause))?;
         }
         Ok(true)
     }
 
     fn continues_in(&self, file: &File, stamp: &Stamp) -> bool {
-        self.stamp.is_some_and(|old| old.inode == stamp.inode) && self.witness_of(file) == self.witness
+        self.stamp.is_some_and(|old| old.inode == stamp.inode)
+            && self.witness_of(file) == self.witness
     }
 
     fn witness_of(&self, file: &File) -> Vec<u8> {
         let len = self.offset.min(WITNESS_BYTES);
-        [0, self.offset - len].iter().flat_map(|&at| read_at(file, at, len).unwrap_or_default()).collect()
+        [0, self.offset - len]
+            .iter()
+            .flat_map(|&at| read_at(file, at, len).unwrap_or_default())
+            .collect()
     }
 
-    fn read_to(&mut self, file: &File, end: u64, sink: &mut impl FnMut(Tailed<'_>)) -> io::Result<()> {
+    fn read_to(
+        &mut self,
+        file: &File,
+        end: u64,
+        sink: &mut impl FnMut(Tailed<'_>),
+    ) -> io::Result<()> {
         let encoding = encoding_of(file);
         while self.offset < end {
             let chunk = read_at(file, self.offset, CHUNK_BYTES.min(end - self.offset))?;
             if chunk.is_empty() {
                 break;
             }
-            let mark = if self.offset == 0 { encoding.mark_len().min(chunk.len()) } else { 0 };
+            let mark = if self.offset == 0 {
+                encoding.mark_len().min(chunk.len())
+            } else {
+                0
+            };
             self.offset += chunk.len() as u64;
             match encoding {
-                Encoding::Utf16 { .. } => self.split(encoding.decode(&chunk[mark..]).as_bytes(), sink),
+                Encoding::Utf16 { .. } => {
+                    self.split(encoding.decode(&chunk[mark..]).as_bytes(), sink)
+                }
                 _ => self.split(&chunk[mark..], sink),
             }
         }
@@ -115,7 +143,11 @@ impl Tail {
                 line = &self.unfinished;
             }
             let line = line.strip_suffix(b"\r").unwrap_or(line);
-            sink(if self.overlong { Tailed::TooLong } else { Tailed::Line(line) });
+            sink(if self.overlong {
+                Tailed::TooLong
+            } else {
+                Tailed::Line(line)
+            });
             self.unfinished = Vec::new();
             self.overlong = false;
         }
@@ -187,7 +219,10 @@ mod tests {
         assert_eq!(news(&mut tail), ["Restarted", "longer than before"]);
         fs::rename(&path, dir.path().join("log.1")).unwrap();
         fs::write(&path, "longer than before\nand more\n").unwrap();
-        assert_eq!(news(&mut tail), ["Restarted", "longer than before", "and more"]);
+        assert_eq!(
+            news(&mut tail),
+            ["Restarted", "longer than before", "and more"]
+        );
         fs::remove_file(&path).unwrap();
         assert_eq!(news(&mut tail), ["Restarted"]);
         assert!(news(&mut tail).is_empty());
@@ -197,7 +232,10 @@ mod tests {
     fn a_huge_line_costs_only_itself() {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         write!(file, "before\n{}\nafter\n", "x".repeat(5 << 20)).unwrap();
-        assert_eq!(news(&mut Tail::new(file.path().into())), ["before", "TooLong", "after"]);
+        assert_eq!(
+            news(&mut Tail::new(file.path().into())),
+            ["before", "TooLong", "after"]
+        );
     }
 
     proptest! {

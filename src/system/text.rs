@@ -24,7 +24,9 @@ pub(crate) use pattern;
 pub fn decode(bytes: &[u8]) -> String {
     let encoding = Encoding::of(bytes);
     // Word processors and web pages leave no-break spaces where a parser expects plain ones.
-    let text = encoding.decode(&bytes[encoding.mark_len()..]).replace('\u{a0}', " ");
+    let text = encoding
+        .decode(&bytes[encoding.mark_len()..])
+        .replace('\u{a0}', " ");
     if text.contains('\n') {
         clean(&text).into_owned()
     } else {
@@ -69,7 +71,9 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 fn is_suspect(text: &str) -> bool {
     let bytes = text.as_bytes();
     // Folding, unlike `any`, has no early exit and so is vectorised.
-    let has_control = bytes.iter().fold(false, |found, &b| found | ((b < 0x20) & (b != b'\n')) | (b == 0x7F));
+    let has_control = bytes.iter().fold(false, |found, &b| {
+        found | ((b < 0x20) & (b != b'\n')) | (b == 0x7F)
+    });
     has_control
         || memchr::memchr3_iter(0xC2, 0xE2, 0xEF, bytes)
             .filter_map(|at| text[at..].chars().next())
@@ -88,7 +92,10 @@ fn skip_escape(chars: &mut Peekable<Chars<'_>>) {
             chars.next_if(|c| matches!(c, '@'..='~'));
         }
         Some(']' | 'P' | 'X' | '^' | '_') => {
-            while chars.next_if(|c| !matches!(c, '\u{7}' | '\u{1b}' | '\n')).is_some() {}
+            while chars
+                .next_if(|c| !matches!(c, '\u{7}' | '\u{1b}' | '\n'))
+                .is_some()
+            {}
         }
         Some(' '..='/') => {
             chars.next_if(|c| matches!(c, '0'..='~'));
@@ -110,10 +117,15 @@ pub fn one_line(text: &str) -> String {
 pub fn typed(text: &str, what: &str) -> Result<String> {
     let text = clean_keeping_tabs(text).trim().to_owned();
     match text.chars().count() {
-        0 => Err(Error::new(Code::Empty, format!("the {what} is empty"), "Write something first.")),
+        0 => Err(Error::new(
+            Code::Empty,
+            format!("the {what} is empty"),
+            "Write something first.",
+        )),
         1..=MAX_TYPED_CHARS => Ok(text),
         length => {
-            let message = format!("the {what} has {length} characters, and the limit is {MAX_TYPED_CHARS}");
+            let message =
+                format!("the {what} has {length} characters, and the limit is {MAX_TYPED_CHARS}");
             Err(Error::new(Code::TooLarge, message, "Shorten it."))
         }
     }
@@ -124,7 +136,10 @@ pub fn shorten(text: &str, max: usize) -> Cow<'_, str> {
     if text.chars().nth(max).is_none() {
         return Cow::Borrowed(text);
     }
-    text.chars().take(max.saturating_sub(1)).chain(['…']).collect()
+    text.chars()
+        .take(max.saturating_sub(1))
+        .chain(['…'])
+        .collect()
 }
 
 pub fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
@@ -135,8 +150,9 @@ pub fn strip_prefix_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a
 /// A short name for some text that is the same in every release (FNV-1a), as stored ids must be.
 pub fn fingerprint(parts: &[&str]) -> String {
     let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
-    let hash =
-        bytes.fold(0xCBF2_9CE4_8422_2325_u64, |hash, b| (hash ^ u64::from(b)).wrapping_mul(0x0100_0000_01B3));
+    let hash = bytes.fold(0xCBF2_9CE4_8422_2325_u64, |hash, b| {
+        (hash ^ u64::from(b)).wrapping_mul(0x0100_0000_01B3)
+    });
     format!("{:012x}", (hash ^ (hash >> 48)) & 0xFFFF_FFFF_FFFF)
 }
 
@@ -154,9 +170,15 @@ mod tests {
 
     #[test]
     fn escape_sequences_leave_no_debris() {
-        assert_eq!(clean("\x1b[1;31mred\x1b[0m \x1b[2J\x1b]0;title\x07ok\x1b(B"), "red ok");
+        assert_eq!(
+            clean("\x1b[1;31mred\x1b[0m \x1b[2J\x1b]0;title\x07ok\x1b(B"),
+            "red ok"
+        );
         assert_eq!(clean("\x1b]8;;http://x\x1b\\link\x1b]8;;\x1b\\"), "link");
-        assert_eq!(clean("50%\r100%\ta\0b\u{9b}\u{202e}\r\n"), "50% 100%    ab\n");
+        assert_eq!(
+            clean("50%\r100%\ta\0b\u{9b}\u{202e}\r\n"),
+            "50% 100%    ab\n"
+        );
     }
 
     #[test]
@@ -167,7 +189,10 @@ mod tests {
     #[test]
     fn files_read_alike_however_they_were_saved() {
         let text = "# Überblick\nzwei\n";
-        let utf16 = |big_endian| Encoding::Utf16 { big_endian, mark: true };
+        let utf16 = |big_endian| Encoding::Utf16 {
+            big_endian,
+            mark: true,
+        };
         for saved in [
             text.replace('\n', "\r\n").into_bytes(),
             text.replace('\n', "\r").into_bytes(),

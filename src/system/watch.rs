@@ -23,12 +23,18 @@ pub struct Patience<'a> {
 
 impl<'a> Patience<'a> {
     pub fn new(limit: Option<Duration>, is_abandoned: &'a dyn Fn() -> bool) -> Self {
-        Self { start: Instant::now(), limit, is_abandoned }
+        Self {
+            start: Instant::now(),
+            limit,
+            is_abandoned,
+        }
     }
 
     /// How long to sleep before the next look; `None` once it has run out.
     pub fn next_sleep(&self) -> Option<Duration> {
-        let left = self.limit.map_or(POLL, |limit| limit.saturating_sub(self.start.elapsed()));
+        let left = self
+            .limit
+            .map_or(POLL, |limit| limit.saturating_sub(self.start.elapsed()));
         (!left.is_zero() && !(self.is_abandoned)()).then_some(left.min(POLL))
     }
 }
@@ -83,10 +89,20 @@ impl Doorbell {
         }
         let mut inodes = HashMap::new();
         let mut inode_of = |dir: &Path| {
-            let look = || fs::metadata(dir).ok().filter(Metadata::is_dir).map(|folder| folder.ino());
-            *inodes.entry(dir.as_os_str().to_owned()).or_insert_with(look)
+            let look = || {
+                fs::metadata(dir)
+                    .ok()
+                    .filter(Metadata::is_dir)
+                    .map(|folder| folder.ino())
+            };
+            *inodes
+                .entry(dir.as_os_str().to_owned())
+                .or_insert_with(look)
         };
-        let nearest = |path: PathBuf| path.ancestors().find_map(|dir| Some((dir.to_owned(), inode_of(dir)?)));
+        let nearest = |path: PathBuf| {
+            path.ancestors()
+                .find_map(|dir| Some((dir.to_owned(), inode_of(dir)?)))
+        };
         let wanted = paths.into_iter().filter_map(nearest).collect();
         self.failure = self.rewatch(wanted).err().map(|cause| cause.to_string());
     }
@@ -97,10 +113,14 @@ impl Doorbell {
             None => {
                 let ringer = self.ringer.clone();
                 let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-                self.watcher.insert(RecommendedWatcher::new(move |_| ringer.ring(), config)?)
+                self.watcher
+                    .insert(RecommendedWatcher::new(move |_| ringer.ring(), config)?)
             }
         };
-        for (dir, _) in self.watched.extract_if(|dir, inode| wanted.get(dir) != Some(inode)) {
+        for (dir, _) in self
+            .watched
+            .extract_if(|dir, inode| wanted.get(dir) != Some(inode))
+        {
             // This fails only when the folder, and its watch with it, has gone.
             let _ = watcher.unwatch(&dir);
         }

@@ -44,7 +44,9 @@ pub fn dollars(amount: Option<f64>) -> String {
 
 /// A command as it would be typed. It is for showing: nothing is ever run through a shell.
 pub fn command_line(argv: &[String]) -> String {
-    let quoted = argv.iter().map(|word| shlex::try_quote(word).unwrap_or_default());
+    let quoted = argv
+        .iter()
+        .map(|word| shlex::try_quote(word).unwrap_or_default());
     quoted.collect::<Vec<_>>().join(" ")
 }
 
@@ -62,7 +64,10 @@ mod tests {
     #[test]
     fn ages_round_down_and_never_go_negative() {
         let at = |second| Timestamp::from_second(second).unwrap();
-        assert_eq!([59, 60, 7_199, 200_000, -5].map(|s| age(at(0), at(s))), ["59s", "1m", "1h", "2d", "0s"]);
+        assert_eq!(
+            [59, 60, 7_199, 200_000, -5].map(|s| age(at(0), at(s))),
+            ["59s", "1m", "1h", "2d", "0s"]
+        );
         assert_eq!([9, 252, 3_720].map(duration), ["9s", "4m12s", "1h02m"]);
     }
 }

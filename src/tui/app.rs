@@ -34,7 +34,13 @@ pub struct App {
 
 impl App {
     pub fn new(cx: Arc<Context>, keymap: Keymap, mode: Mode, now: Moment) -> Self {
-        Self { desk: Desk::new(cx, now), keymap, tabs: Tabs::new(&mode), mode, hits: Vec::new() }
+        Self {
+            desk: Desk::new(cx, now),
+            keymap,
+            tabs: Tabs::new(&mode),
+            mode,
+            hits: Vec::new(),
+        }
     }
 
     pub fn update(&mut self, event: Event, now: Moment) -> Vec<Effect> {
@@ -80,13 +86,19 @@ impl App {
                 desk.effects.push(effect);
                 desk.remark(remark);
             }
-            Event::Paste(_) | Event::Draft(_) | Event::Text(_) | Event::Mouse(_) | Event::Prepared { .. }
+            Event::Paste(_)
+            | Event::Draft(_)
+            | Event::Text(_)
+            | Event::Mouse(_)
+            | Event::Prepared { .. }
                 if !desk.dialogs.is_empty() =>
             {
                 self.tell_dialog(event);
             }
             Event::Paste(_) if !self.tabs.scopes(&desk.world).contains(&Scope::Writing) => {
-                desk.remark("That looked like a paste, and no text box is open, so it was ignored.");
+                desk.remark(
+                    "That looked like a paste, and no text box is open, so it was ignored.",
+                );
             }
             event => self.tabs.receive(event, desk),
         }
@@ -97,12 +109,22 @@ impl App {
         let waiting = |world: &World| world.waiting().count();
         let before = &self.desk.world;
         let is_new = |item: &&Item| {
-            item.counts() && !before.inbox.iter().any(|old| old.key == item.key && old.counts())
+            item.counts()
+                && !before
+                    .inbox
+                    .iter()
+                    .any(|old| old.key == item.key && old.counts())
         };
-        if let Some(item) = world.inbox.iter().find(is_new).filter(|_| before.is_complete) {
-            self.desk
-                .effects
-                .push(Effect::Notify(format!("{} {}: {}", item.project, item.title, item.detail)));
+        if let Some(item) = world
+            .inbox
+            .iter()
+            .find(is_new)
+            .filter(|_| before.is_complete)
+        {
+            self.desk.effects.push(Effect::Notify(format!(
+                "{} {}: {}",
+                item.project, item.title, item.detail
+            )));
         }
         if world.is_complete && (waiting(world) != waiting(before) || !before.is_complete) {
             self.desk.effects.push(Effect::Title(waiting(world)));
@@ -121,7 +143,11 @@ impl App {
         if !self.desk.dialogs.is_empty() {
             return self.tell_dialog(Event::Key(key));
         }
-        if self.tabs.current().takes_key(key, &self.keymap, &mut self.desk) {
+        if self
+            .tabs
+            .current()
+            .takes_key(key, &self.keymap, &mut self.desk)
+        {
             return;
         }
         let scopes = self.scopes();
@@ -139,7 +165,9 @@ impl App {
     }
 
     fn tell_dialog(&mut self, event: Event) {
-        let Some(mut dialog) = self.desk.dialogs.pop() else { return };
+        let Some(mut dialog) = self.desk.dialogs.pop() else {
+            return;
+        };
         let (stays, next) = match dialog.update(event, &self.keymap, &mut self.desk) {
             Reply::Stay => (true, None),
             Reply::StayAnd(event) => (true, Some(event)),
@@ -156,9 +184,16 @@ impl App {
 
     fn mouse(&mut self, mouse: MouseEvent) {
         let at = Position::new(mouse.column, mouse.row);
-        let hit = self.hits.iter().rev().find(|(area, _)| area.contains(at)).map(|(_, hit)| *hit);
+        let hit = self
+            .hits
+            .iter()
+            .rev()
+            .find(|(area, _)| area.contains(at))
+            .map(|(_, hit)| *hit);
         let (over_row, over_text) = match (mouse.kind, hit) {
-            (MouseEventKind::Down(MouseButton::Left), Some(Hit::Action(action))) => return self.act(action),
+            (MouseEventKind::Down(MouseButton::Left), Some(Hit::Action(action))) => {
+                return self.act(action);
+            }
             (MouseEventKind::Down(MouseButton::Left), Some(hit)) => {
                 return self.tabs.current().click(hit, &mut self.desk);
             }
@@ -169,12 +204,21 @@ impl App {
         if let Some(Hit::Pane(pane) | Hit::Row { pane, .. }) = hit {
             self.tabs.current().click(Hit::Pane(pane), &mut self.desk);
         }
-        self.act(if matches!(hit, Some(Hit::Row { .. })) { over_row } else { over_text });
+        self.act(if matches!(hit, Some(Hit::Row { .. })) {
+            over_row
+        } else {
+            over_text
+        });
     }
 
     fn scopes(&mut self) -> Vec<Scope> {
-        let has_line = matches!(&self.desk.outcome, Some((Ok(receipt), _)) if receipt.paste.is_some());
-        has_line.then_some(Scope::Receipt).into_iter().chain(self.tabs.scopes(&self.desk.world)).collect()
+        let has_line =
+            matches!(&self.desk.outcome, Some((Ok(receipt), _)) if receipt.paste.is_some());
+        has_line
+            .then_some(Scope::Receipt)
+            .into_iter()
+            .chain(self.tabs.scopes(&self.desk.world))
+            .collect()
     }
 
     fn act(&mut self, action: Action) {
@@ -194,8 +238,10 @@ impl App {
             Action::Repaint => desk.effects.push(Effect::Repaint),
             Action::Help => desk.open(dialog::help(&self.keymap, &scopes)),
             Action::CopyLine => {
-                if let Some(line) =
-                    desk.outcome.as_ref().and_then(|(outcome, _)| outcome.as_ref().ok()?.paste.clone())
+                if let Some(line) = desk
+                    .outcome
+                    .as_ref()
+                    .and_then(|(outcome, _)| outcome.as_ref().ok()?.paste.clone())
                 {
                     desk.copy(line);
                 }
@@ -224,7 +270,11 @@ impl App {
         if let Some(dialog) = self.desk.dialogs.last_mut() {
             canvas.cursor = None;
             // An error under an open dialog must stay in sight, since it says why the dialog is still there.
-            let room = if self.desk.outcome.is_some() { body } else { screen };
+            let room = if self.desk.outcome.is_some() {
+                body
+            } else {
+                screen
+            };
             dialog.draw(&mut canvas, room);
         }
 

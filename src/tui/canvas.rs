@@ -38,15 +38,35 @@ impl Canvas<'_> {
     pub fn line<'l>(&mut self, area: Rect, line: impl Into<Line<'l>>) {
         let area = area.intersection(self.buffer.area);
         if !area.is_empty() {
-            self.buffer.set_line(area.x, area.y, &lines::fit(line.into(), area.width.into()), area.width);
+            self.buffer.set_line(
+                area.x,
+                area.y,
+                &lines::fit(line.into(), area.width.into()),
+                area.width,
+            );
         }
     }
 
     /// Draws `right` against the right edge, and as much of `left` as then fits.
     pub fn spread(&mut self, area: Rect, left: Line<'_>, right: Line<'_>) {
-        let room = area.width.saturating_sub(u16::try_from(right.width()).unwrap_or(u16::MAX));
-        self.line(Rect { width: room.saturating_sub((room < area.width).into()), ..area }, left);
-        self.line(Rect { x: area.x + room, width: area.width - room, ..area }, right);
+        let room = area
+            .width
+            .saturating_sub(u16::try_from(right.width()).unwrap_or(u16::MAX));
+        self.line(
+            Rect {
+                width: room.saturating_sub((room < area.width).into()),
+                ..area
+            },
+            left,
+        );
+        self.line(
+            Rect {
+                x: area.x + room,
+                width: area.width - room,
+                ..area
+            },
+            right,
+        );
     }
 
     pub fn lines<'l>(&mut self, area: Rect, lines: impl IntoIterator<Item = Line<'l>>) {
@@ -57,21 +77,35 @@ impl Canvas<'_> {
 
     /// Draws as many lines as fit at the top of `area`, and returns what is left of it.
     pub fn take_lines<'l>(&mut self, area: Rect, lines: Vec<Line<'l>>) -> Rect {
-        let used = area.height.min(u16::try_from(lines.len()).unwrap_or(u16::MAX));
+        let used = area
+            .height
+            .min(u16::try_from(lines.len()).unwrap_or(u16::MAX));
         self.lines(area, lines);
-        Rect { y: area.y + used, height: area.height - used, ..area }
+        Rect {
+            y: area.y + used,
+            height: area.height - used,
+            ..area
+        }
     }
 
     /// Draws a border with a title, and returns the padded inside.
     pub fn frame(&mut self, area: Rect, style: Style, title: Line<'_>, aside: Line<'_>) -> Rect {
-        Block::bordered().border_type(BorderType::Rounded).border_style(style).render(area, self.buffer);
+        Block::bordered()
+            .border_type(BorderType::Rounded)
+            .border_style(style)
+            .render(area, self.buffer);
         self.caption(area.inner(Margin::new(1, 0)), title, aside);
         area.inner(Margin::new(2, 1))
     }
 
     /// Writes on the bottom border of a frame.
     pub fn footnote(&mut self, frame: Rect, left: Line<'_>, right: Line<'_>) {
-        if let Some(edge) = frame.inner(Margin::new(1, 0)).rows().next_back().filter(|_| frame.height > 1) {
+        if let Some(edge) = frame
+            .inner(Margin::new(1, 0))
+            .rows()
+            .next_back()
+            .filter(|_| frame.height > 1)
+        {
             self.caption(edge, left, right);
         }
     }
@@ -83,9 +117,19 @@ impl Canvas<'_> {
         }
         let rule = Rect::new(inside.x.saturating_sub(2), inside.y, inside.width + 4, 1);
         self.buffer.set_style(rule, Style::reset());
-        self.line(rule, Span::styled(format!("├{}┤", "─".repeat(usize::from(inside.width) + 2)), style));
+        self.line(
+            rule,
+            Span::styled(
+                format!("├{}┤", "─".repeat(usize::from(inside.width) + 2)),
+                style,
+            ),
+        );
         self.caption(rule.inner(Margin::new(1, 0)), title, Line::default());
-        Rect { y: inside.y + 1, height: inside.height - 1, ..inside }
+        Rect {
+            y: inside.y + 1,
+            height: inside.height - 1,
+            ..inside
+        }
     }
 
     fn caption(&mut self, edge: Rect, left: Line<'_>, right: Line<'_>) {
@@ -108,18 +152,27 @@ impl Canvas<'_> {
 
     /// A key and what it does; nothing if the action has no key.
     pub fn hint(&self, action: Action) -> Line<'static> {
-        self.keymap.name(action).map_or_else(Line::default, |key| lines::hint(key, action.binding().label))
+        self.keymap.name(action).map_or_else(Line::default, |key| {
+            lines::hint(key, action.binding().label)
+        })
     }
 
     /// The rows that `hints` would take at this width.
     pub fn hint_rows(&self, actions: &[Action], width: u16) -> u16 {
-        self.place_hints(actions, width).last().map_or(0, |(place, _)| place.y + 1)
+        self.place_hints(actions, width)
+            .last()
+            .map_or(0, |(place, _)| place.y + 1)
     }
 
     /// Draws clickable hints, flowing on to further rows.
     pub fn hints(&mut self, area: Rect, actions: &[Action]) {
         for (place, action) in self.place_hints(actions, area.width) {
-            let place = Rect { x: area.x + place.x, y: area.y + place.y, ..place }.intersection(area);
+            let place = Rect {
+                x: area.x + place.x,
+                y: area.y + place.y,
+                ..place
+            }
+            .intersection(area);
             self.line(place, self.hint(action));
             self.hit(place, Hit::Action(action));
         }
@@ -128,7 +181,9 @@ impl Canvas<'_> {
     fn place_hints(&self, actions: &[Action], width: u16) -> Vec<(Rect, Action)> {
         let (mut x, mut y) = (0, 0);
         let place = |&action: &Action| {
-            let length = u16::try_from(self.hint(action).width()).ok().filter(|&length| length > 0)?;
+            let length = u16::try_from(self.hint(action).width())
+                .ok()
+                .filter(|&length| length > 0)?;
             if x > 0 && x + length > width {
                 x = 0;
                 y += 1;
@@ -151,13 +206,42 @@ impl Canvas<'_> {
         let width = area.width.saturating_sub(4);
         let text = lines::wrap_all(text, width);
         let keys = self.hint_rows(actions, width);
-        let height = area.height.min(u16::try_from(text.len()).unwrap_or(u16::MAX).saturating_add(keys + 2));
-        let frame = Rect { y: area.bottom() - height, height, ..area };
-        let inside = self.frame(frame, style, Line::styled(title, style.bold()), Line::default());
+        let height = area.height.min(
+            u16::try_from(text.len())
+                .unwrap_or(u16::MAX)
+                .saturating_add(keys + 2),
+        );
+        let frame = Rect {
+            y: area.bottom() - height,
+            height,
+            ..area
+        };
+        let inside = self.frame(
+            frame,
+            style,
+            Line::styled(title, style.bold()),
+            Line::default(),
+        );
         let text_rows = inside.height.saturating_sub(keys);
-        self.lines(Rect { height: text_rows, ..inside }, text);
-        self.hints(Rect { y: inside.y + text_rows, height: inside.height - text_rows, ..inside }, actions);
-        Rect { height: area.height - height, ..area }
+        self.lines(
+            Rect {
+                height: text_rows,
+                ..inside
+            },
+            text,
+        );
+        self.hints(
+            Rect {
+                y: inside.y + text_rows,
+                height: inside.height - text_rows,
+                ..inside
+            },
+            actions,
+        );
+        Rect {
+            height: area.height - height,
+            ..area
+        }
     }
 
     /// A screen with nothing on it says why, and offers what could fill it.

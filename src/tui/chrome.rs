@@ -13,8 +13,18 @@ use super::{Mode, keymap, theme};
 use crate::system::{Receipt, Result};
 
 /// Returns the area left for the tab.
-pub fn draw(canvas: &mut Canvas<'_>, desk: &Desk, mode: &Mode, tabs: &mut Tabs, scopes: &[Scope]) -> Rect {
-    let rows = [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)];
+pub fn draw(
+    canvas: &mut Canvas<'_>,
+    desk: &Desk,
+    mode: &Mode,
+    tabs: &mut Tabs,
+    scopes: &[Scope],
+) -> Rect {
+    let rows = [
+        Constraint::Length(1),
+        Constraint::Fill(1),
+        Constraint::Length(1),
+    ];
     let [top, mut body, bottom] = Layout::vertical(rows).areas(canvas.buffer.area);
     tab_bar(canvas, top, desk, mode, tabs);
     if desk.dialogs.is_empty() {
@@ -38,18 +48,31 @@ fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, desk: &Desk, mode: &Mode, ta
         return canvas.line(area, Span::styled(" Review ", theme::SELECTED.bold()));
     }
     let waiting = || desk.world.waiting();
-    let questions = waiting().filter(|item| matches!(item.target, Some(Target::Question(_)))).count();
+    let questions = waiting()
+        .filter(|item| matches!(item.target, Some(Target::Question(_))))
+        .count();
     // A demo must say so at any width that can be used, which leaves no room for padding or brackets.
     let is_cramped = area.width < if *mode == Mode::Demo { 76 } else { 68 };
-    for (tab, count) in TABS.into_iter().zip([waiting().count(), 0, 0, questions, 0]) {
+    for (tab, count) in TABS
+        .into_iter()
+        .zip([waiting().count(), 0, 0, questions, 0])
+    {
         let label = tab_label(canvas, tab, count, tab == tabs.shown, is_cramped);
-        let width = area.width.min(u16::try_from(label.width()).unwrap_or(0) + u16::from(is_cramped));
+        let width = area
+            .width
+            .min(u16::try_from(label.width()).unwrap_or(0) + u16::from(is_cramped));
         canvas.line(area, label);
         canvas.hit(Rect { width, ..area }, Hit::Action(tab));
-        area = Rect { x: area.x + width, width: area.width - width, ..area };
+        area = Rect {
+            x: area.x + width,
+            width: area.width - width,
+            ..area
+        };
     }
     area.width = area.width.saturating_sub((!is_cramped).into());
-    let fitting = whereabouts(desk, mode, tabs).into_iter().find(|label| label.width() <= area.width.into());
+    let fitting = whereabouts(desk, mode, tabs)
+        .into_iter()
+        .find(|label| label.width() <= area.width.into());
     canvas.spread(area, Line::default(), fitting.unwrap_or_default());
 }
 
@@ -69,26 +92,50 @@ fn tab_label(
         _ => format!(" ({count})"),
     };
     if is_shown {
-        return Line::styled(format!("{pad}{key} {name}{count}{pad}"), theme::SELECTED.bold());
+        return Line::styled(
+            format!("{pad}{key} {name}{count}{pad}"),
+            theme::SELECTED.bold(),
+        );
     }
     let key = Span::styled(format!("{pad}{key} "), theme::QUIET);
-    Line::from(vec![key, name.into(), Span::styled(count, theme::ATTENTION), pad.into()])
+    Line::from(vec![
+        key,
+        name.into(),
+        Span::styled(count, theme::ATTENTION),
+        pad.into(),
+    ])
 }
 
 /// Ways of saying which project this is, the longest first.
 fn whereabouts<'a>(desk: &'a Desk, mode: &Mode, tabs: &'a Tabs) -> Vec<Line<'a>> {
     let project = match tabs.reviewed_project() {
-        Some(name) => desk.world.projects.iter().find(|project| project.name == name),
+        Some(name) => desk
+            .world
+            .projects
+            .iter()
+            .find(|project| project.name == name),
         None => desk.project(),
     };
-    let name = tabs.reviewed_project().or(project.map(|project| &*project.name)).unwrap_or_default();
-    let branch = project.and_then(|project| project.branch.as_deref()).unwrap_or_default();
+    let name = tabs
+        .reviewed_project()
+        .or(project.map(|project| &*project.name))
+        .unwrap_or_default();
+    let branch = project
+        .and_then(|project| project.branch.as_deref())
+        .unwrap_or_default();
     let count = desk.world.projects.len();
     let shows_all = count > 1 && matches!(tabs.shown, Action::ShowInbox | Action::ShowQuestions);
-    let place =
-        if shows_all { format!("{count} projects").into() } else { lines::join([name, branch], " · ") };
+    let place = if shows_all {
+        format!("{count} projects").into()
+    } else {
+        lines::join([name, branch], " · ")
+    };
     if *mode != Mode::Demo {
-        return if shows_all { vec![place] } else { vec![place, name.into()] };
+        return if shows_all {
+            vec![place]
+        } else {
+            vec![place, name.into()]
+        };
     }
     let demo = |words| Line::styled(words, theme::WARNING.bold());
     vec![
@@ -125,17 +172,32 @@ fn belongs_in_footer(action: Action) -> bool {
         binding.scope,
         Scope::Receipt | Scope::Checkpoint | Scope::Gate | Scope::Ordered | Scope::Timeout
     );
-    !binding.label.is_empty() && !has_banner && !matches!(binding.scope, Scope::Everywhere | Scope::Tabs)
+    !binding.label.is_empty()
+        && !has_banner
+        && !matches!(binding.scope, Scope::Everywhere | Scope::Tabs)
 }
 
 fn outcome_banner(canvas: &mut Canvas<'_>, area: Rect, outcome: &Result<Receipt>) -> Rect {
     let rest = match outcome {
         Ok(receipt) => {
-            let actions = if receipt.paste.is_some() { &[Action::CopyLine][..] } else { &[] };
-            canvas.banner(area, theme::GOOD, "✓ Done", &receipt_lines(receipt, area), actions)
+            let actions = if receipt.paste.is_some() {
+                &[Action::CopyLine][..]
+            } else {
+                &[]
+            };
+            canvas.banner(
+                area,
+                theme::GOOD,
+                "✓ Done",
+                &receipt_lines(receipt, area),
+                actions,
+            )
         }
         Err(error) => {
-            let text = [Span::styled(&error.message, theme::STRONG), Span::raw(&error.hint)];
+            let text = [
+                Span::styled(&error.message, theme::STRONG),
+                Span::raw(&error.hint),
+            ];
             canvas.banner(area, theme::BAD, "▲ Not done", &text.map(Line::from), &[])
         }
     };
@@ -147,14 +209,28 @@ fn receipt_lines(receipt: &Receipt, area: Rect) -> Vec<Line<'_>> {
     let mut text = vec![Line::from(Span::styled(&receipt.outcome, theme::STRONG))];
     for note in &receipt.notes {
         text.push(
-            Span::styled(note, if note.starts_with("NOT ") { theme::BAD.bold() } else { theme::PLAIN })
-                .into(),
+            Span::styled(
+                note,
+                if note.starts_with("NOT ") {
+                    theme::BAD.bold()
+                } else {
+                    theme::PLAIN
+                },
+            )
+            .into(),
         );
     }
     if let Some(paste) = &receipt.paste {
         // It is there to be copied, so on a low screen its start is enough.
-        let room = if area.height < 30 { area.width.saturating_sub(4).into() } else { usize::MAX };
-        text.push(lines::fit(Line::styled(format!("For your agent: {paste}"), theme::QUIET), room));
+        let room = if area.height < 30 {
+            area.width.saturating_sub(4).into()
+        } else {
+            usize::MAX
+        };
+        text.push(lines::fit(
+            Line::styled(format!("For your agent: {paste}"), theme::QUIET),
+            room,
+        ));
     }
     text
 }

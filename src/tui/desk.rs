@@ -114,14 +114,18 @@ impl Desk {
         let ticket = self.tickets;
         self.outcome = None;
         self.open(Confirm::awaiting(ticket));
-        self.work(move |cx| Event::Prepared { ticket, next: job(cx) });
+        self.work(move |cx| Event::Prepared {
+            ticket,
+            next: job(cx),
+        });
     }
 
     pub fn perform(&mut self, planner: Planner) {
         self.dialogs.clear();
         self.outcome = None;
         self.acts_under_way += 1;
-        self.effects.push(Effect::Act(Box::new(|cx| planner(cx)?.apply(cx))));
+        self.effects
+            .push(Effect::Act(Box::new(|cx| planner(cx)?.apply(cx))));
     }
 
     pub fn copy(&mut self, text: String) {

@@ -96,6 +96,8 @@ pub enum Effect {
 impl Effect {
     /// Our own bookkeeping, which needs no confirmation and is heard of only if it fails.
     pub fn quietly(job: impl FnOnce(&Context) -> Result<()> + Send + 'static) -> Self {
-        Self::Work(Box::new(|cx| job(cx).map_or_else(Event::Failed, |()| Event::Redraw)))
+        Self::Work(Box::new(|cx| {
+            job(cx).map_or_else(Event::Failed, |()| Event::Redraw)
+        }))
     }
 }

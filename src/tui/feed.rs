@@ -39,7 +39,11 @@ pub fn fetch(source: &LogSource, seek: Seek) -> Fetched {
         let centre = match &seek {
             Seek::Start => 0,
             Seek::Around(start) => *start,
-            Seek::Match { needle, from, backwards } => {
+            Seek::Match {
+                needle,
+                from,
+                backwards,
+            } => {
                 let is_match = |line: &Line| needle.is_in(&line.text) && is_ours(line);
                 if *backwards {
                     pages.before(*from).find(is_match)?.start
@@ -48,10 +52,23 @@ pub fn fetch(source: &LogSource, seek: Seek) -> Fetched {
                 }
             }
         };
-        let mut lines: Vec<_> = pages.before(centre).filter(is_ours).take(PAGE_LINES).collect();
+        let mut lines: Vec<_> = pages
+            .before(centre)
+            .filter(is_ours)
+            .take(PAGE_LINES)
+            .collect();
         lines.reverse();
         lines.extend(pages.after(centre).filter(is_ours).take(PAGE_LINES));
-        Some((centre, Window { lines, len: pages.len() }))
+        Some((
+            centre,
+            Window {
+                lines,
+                len: pages.len(),
+            },
+        ))
     };
-    Fetched { found: read(), seek }
+    Fetched {
+        found: read(),
+        seek,
+    }
 }

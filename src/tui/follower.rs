@@ -69,11 +69,19 @@ fn follow(mut doorbell: Doorbell, wishes: &Receiver<Vec<LogSource>>, send: impl 
 }
 
 fn tail(source: &LogSource) -> Window {
-    let Ok(Some(mut pages)) = Pages::open(&source.path) else { return Window::default() };
+    let Ok(Some(mut pages)) = Pages::open(&source.path) else {
+        return Window::default();
+    };
     let recent = pages.before(u64::MAX).take(TAIL_REACH);
-    let mut lines: Vec<_> = recent.filter(|line| source.includes(&line.text)).take(TAIL_LINES).collect();
+    let mut lines: Vec<_> = recent
+        .filter(|line| source.includes(&line.text))
+        .take(TAIL_LINES)
+        .collect();
     lines.reverse();
-    Window { lines, len: pages.len() }
+    Window {
+        lines,
+        len: pages.len(),
+    }
 }
 
 /// When the last few sends were. A line or two is shown at once; only sustained output is held to the frame rate.

@@ -31,12 +31,18 @@ impl Keyboard {
         let thread = thread::spawn(move || {
             while !should_stop.load(Ordering::SeqCst) {
                 let batch = read_burst().map_or_else(|_| vec![Event::Hangup], translate);
-                if batch.into_iter().any(|event| events.blocking_send(event).is_err()) {
+                if batch
+                    .into_iter()
+                    .any(|event| events.blocking_send(event).is_err())
+                {
                     return;
                 }
             }
         });
-        Self { is_stopping, thread }
+        Self {
+            is_stopping,
+            thread,
+        }
     }
 
     /// Stops reading, or else we would steal keys from the next program. `meanwhile` must drain our events.
@@ -80,7 +86,9 @@ fn is_followed() -> std::io::Result<bool> {
 fn as_text(input: &Input) -> Option<char> {
     let key = input.as_key_press_event()?;
     match (key.code, key.modifiers - KeyModifiers::SHIFT) {
-        (KeyCode::Enter, KeyModifiers::NONE) | (KeyCode::Char('j'), KeyModifiers::CONTROL) => Some('\n'),
+        (KeyCode::Enter, KeyModifiers::NONE) | (KeyCode::Char('j'), KeyModifiers::CONTROL) => {
+            Some('\n')
+        }
         (KeyCode::Tab, KeyModifiers::NONE) => Some('\t'),
         (KeyCode::Char(c), KeyModifiers::NONE) => Some(c),
         _ => None,
@@ -92,13 +100,20 @@ fn translate(burst: Vec<Input>) -> Vec<Event> {
     let text: String = burst.iter().map_while(as_text).collect();
     let length = text.chars().count();
     let is_paste = length >= SHORTEST_PASTE && text.trim().contains('\n');
-    let keys = burst.into_iter().skip(if is_paste { length } else { 0 }).map(|input| match input {
-        Input::Key(key) => Event::Key(key),
-        Input::Mouse(mouse) => Event::Mouse(mouse),
-        Input::Paste(text) => Event::Paste(text),
-        Input::Resize(..) | Input::FocusGained | Input::FocusLost => Event::Redraw,
-    });
-    is_paste.then_some(Event::Paste(text)).into_iter().chain(keys).collect()
+    let keys = burst
+        .into_iter()
+        .skip(if is_paste { length } else { 0 })
+        .map(|input| match input {
+            Input::Key(key) => Event::Key(key),
+            Input::Mouse(mouse) => Event::Mouse(mouse),
+            Input::Paste(text) => Event::Paste(text),
+            Input::Resize(..) | Input::FocusGained | Input::FocusLost => Event::Redraw,
+        });
+    is_paste
+        .then_some(Event::Paste(text))
+        .into_iter()
+        .chain(keys)
+        .collect()
 }
 
 #[cfg(test)]
@@ -108,7 +123,16 @@ mod tests {
     fn burst(text: &str) -> Vec<Event> {
         translate(
             text.chars()
-                .map(|c| Input::Key(if c == '\n' { KeyCode::Enter } else { KeyCode::Char(c) }.into()))
+                .map(|c| {
+                    Input::Key(
+                        if c == '\n' {
+                            KeyCode::Enter
+                        } else {
+                            KeyCode::Char(c)
+                        }
+                        .into(),
+                    )
+                })
                 .collect(),
         )
     }
@@ -118,6 +142,12 @@ mod tests {
         assert!(
             matches!(&burst("first\naccept\nq\n")[..], [Event::Paste(text)] if text == "first\naccept\nq\n")
         );
-        assert_eq!(burst("/needle\n").iter().filter(|event| matches!(event, Event::Key(_))).count(), 8);
+        assert_eq!(
+            burst("/needle\n")
+                .iter()
+                .filter(|event| matches!(event, Event::Key(_)))
+                .count(),
+            8
+        );
     }
 }

@@ -25,14 +25,23 @@ const NAMED: [(&str, KeyCode); 15] = [
 
 /// Reads `x`, `X`, `enter`, `f5`, `ctrl-x` or `alt-x`.
 pub fn parse(name: &str) -> Option<KeyEvent> {
-    for (prefix, modifier) in [("ctrl-", KeyModifiers::CONTROL), ("alt-", KeyModifiers::ALT)] {
+    for (prefix, modifier) in [
+        ("ctrl-", KeyModifiers::CONTROL),
+        ("alt-", KeyModifiers::ALT),
+    ] {
         if let Some(rest) = name.strip_prefix(prefix) {
             return parse(rest).map(|key| KeyEvent::new(key.code, key.modifiers | modifier));
         }
     }
-    let named = NAMED.iter().find(|(known, _)| *known == name).map(|(_, code)| *code);
+    let named = NAMED
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map(|(_, code)| *code);
     let function = || name.strip_prefix('f')?.parse().ok().map(KeyCode::F);
-    named.or_else(|| name.parse().ok().map(KeyCode::Char)).or_else(function).map(KeyEvent::from)
+    named
+        .or_else(|| name.parse().ok().map(KeyCode::Char))
+        .or_else(function)
+        .map(KeyEvent::from)
 }
 
 /// Shift is already in the character, and terminals differ on whether they report it too.
@@ -46,7 +55,12 @@ pub struct Keymap(Vec<Vec<(String, KeyEvent)>>);
 impl Default for Keymap {
     fn default() -> Self {
         let parsed = |name: &&str| Some(((*name).to_owned(), parse(name)?));
-        Self(BINDINGS.iter().map(|binding| binding.keys.iter().filter_map(parsed).collect()).collect())
+        Self(
+            BINDINGS
+                .iter()
+                .map(|binding| binding.keys.iter().filter_map(parsed).collect())
+                .collect(),
+        )
     }
 }
 
@@ -55,12 +69,16 @@ impl Keymap {
         let mut keymap = Self::default();
         let mistake = |keys: &toml::Spanned<_>, what: String| {
             let hint = "Correct that line. docs/keys.md lists the actions and their names.".into();
-            Error { hint, ..config::mistake(&cx.config_path, keys.span().start, &what) }
+            Error {
+                hint,
+                ..config::mistake(&cx.config_path, keys.span().start, &what)
+            }
         };
         let mut changed = Vec::new();
         for (name, keys) in &cx.config.keys {
             let binding = BINDINGS.iter().find(|binding| binding.name == name);
-            let binding = binding.ok_or_else(|| mistake(keys, format!("no action is called `{name}`")))?;
+            let binding =
+                binding.ok_or_else(|| mistake(keys, format!("no action is called `{name}`")))?;
             let parsed = keys.get_ref().iter().map(|key| {
                 parse(key)
                     .map(|parsed| (key.clone(), parsed))
@@ -72,7 +90,10 @@ impl Keymap {
 
         for (action, keys) in changed {
             if let Some((key, other)) = keymap.clash(action) {
-                return Err(mistake(keys, format!("`{key}` is also the key for `{}`", other.binding().name)));
+                return Err(mistake(
+                    keys,
+                    format!("`{key}` is also the key for `{}`", other.binding().name),
+                ));
             }
         }
         Ok(keymap)
@@ -80,16 +101,21 @@ impl Keymap {
 
     /// A key that another action of the same scope has too.
     fn clash(&self, action: Action) -> Option<(&str, Action)> {
-        let mut others =
-            BINDINGS.iter().filter(|other| other.action != action && other.scope == action.binding().scope);
+        let mut others = BINDINGS
+            .iter()
+            .filter(|other| other.action != action && other.scope == action.binding().scope);
         others.find_map(|other| {
-            let (name, _) = self.0[action as usize].iter().find(|(_, key)| self.binds(other.action, *key))?;
+            let (name, _) = self.0[action as usize]
+                .iter()
+                .find(|(_, key)| self.binds(other.action, *key))?;
             Some((name.as_str(), other.action))
         })
     }
 
     pub fn binds(&self, action: Action, key: KeyEvent) -> bool {
-        self.0[action as usize].iter().any(|(_, bound)| same(*bound, key))
+        self.0[action as usize]
+            .iter()
+            .any(|(_, bound)| same(*bound, key))
     }
 
     pub fn action(&self, scopes: &[Scope], key: KeyEvent) -> Option<Action> {
@@ -98,11 +124,15 @@ impl Keymap {
 
     /// False if its key means something else just now.
     pub fn is_in_force(&self, scopes: &[Scope], action: Action) -> bool {
-        self.0[action as usize].first().is_some_and(|(_, key)| self.action(scopes, *key) == Some(action))
+        self.0[action as usize]
+            .first()
+            .is_some_and(|(_, key)| self.action(scopes, *key) == Some(action))
     }
 
     pub fn names(&self, action: Action) -> impl Iterator<Item = &str> {
-        self.0[action as usize].iter().map(|(name, _)| name.as_str())
+        self.0[action as usize]
+            .iter()
+            .map(|(name, _)| name.as_str())
     }
 
     pub fn name(&self, action: Action) -> Option<&str> {
@@ -117,7 +147,11 @@ pub fn check_keys(cx: &Context) -> Result<()> {
 pub fn available(scopes: &[Scope]) -> impl Iterator<Item = Action> {
     scopes
         .iter()
-        .flat_map(|&scope| BINDINGS.iter().filter(move |binding| binding.scope == scope))
+        .flat_map(|&scope| {
+            BINDINGS
+                .iter()
+                .filter(move |binding| binding.scope == scope)
+        })
         .map(|binding| binding.action)
 }
 
@@ -130,14 +164,20 @@ mod tests {
     fn configured(text: &str) -> Result<Keymap> {
         let home = folder(&[(".config/ca-tui/config.toml", text)]);
         let cx = Context::at_home(home.path());
-        Keymap::configured(&Context { config: Config::load(&cx.config_path)?, ..cx })
+        Keymap::configured(&Context {
+            config: Config::load(&cx.config_path)?,
+            ..cx
+        })
     }
 
     #[test]
     fn every_default_key_is_real_and_none_clashes() {
         let keymap = Keymap::default();
         for binding in BINDINGS {
-            assert_eq!(keymap.names(binding.action).collect::<Vec<_>>(), binding.keys);
+            assert_eq!(
+                keymap.names(binding.action).collect::<Vec<_>>(),
+                binding.keys
+            );
             assert_eq!(keymap.clash(binding.action), None, "{}", binding.name);
         }
     }

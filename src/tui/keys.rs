@@ -37,7 +37,10 @@ pub enum Scope {
 impl Scope {
     /// Those whose condition holds.
     pub fn among<const N: usize>(conditions: [(Self, bool); N]) -> Vec<Self> {
-        conditions.into_iter().filter_map(|(scope, holds)| holds.then_some(scope)).collect()
+        conditions
+            .into_iter()
+            .filter_map(|(scope, holds)| holds.then_some(scope))
+            .collect()
     }
 
     pub fn title(self) -> &'static str {

@@ -7,7 +7,10 @@ pub struct Latest<T> {
 
 impl<T> Default for Latest<T> {
     fn default() -> Self {
-        Self { asked: None, is_awaited: false }
+        Self {
+            asked: None,
+            is_awaited: false,
+        }
     }
 }
 
@@ -17,7 +20,10 @@ impl<T: PartialEq> Latest<T> {
         if self.is_awaited || self.asked.as_ref() == Some(&wanted) {
             return false;
         }
-        *self = Self { asked: Some(wanted), is_awaited: true };
+        *self = Self {
+            asked: Some(wanted),
+            is_awaited: true,
+        };
         true
     }
 

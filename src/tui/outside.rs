@@ -16,13 +16,26 @@ pub fn open_editor(path: &Path, line: Option<usize>) -> Result<()> {
         .find_map(|name| env::var(name).ok().filter(|value| !value.trim().is_empty()));
     let setting = setting.unwrap_or_else(|| "vi".into());
     // A path with spaces in it is taken whole, if there is such a file.
-    let words = shlex::split(&setting).filter(|words| !words.is_empty() && !Path::new(&setting).is_file());
+    let words =
+        shlex::split(&setting).filter(|words| !words.is_empty() && !Path::new(&setting).is_file());
     let words = words.unwrap_or_else(|| vec![setting.clone()]);
-    let place = place_arguments(&file::name(Path::new(&words[0])), &file::resolve(path), line);
+    let place = place_arguments(
+        &file::name(Path::new(&words[0])),
+        &file::resolve(path),
+        line,
+    );
     let failed = |why: String| {
-        Error::new(Code::LaunchFailed, format!("the editor `{setting}` {why}"), "Check $VISUAL and $EDITOR.")
+        Error::new(
+            Code::LaunchFailed,
+            format!("the editor `{setting}` {why}"),
+            "Check $VISUAL and $EDITOR.",
+        )
     };
-    match Command::new(&words[0]).args(&words[1..]).args(place).status() {
+    match Command::new(&words[0])
+        .args(&words[1..])
+        .args(place)
+        .status()
+    {
         Ok(status) if status.success() => Ok(()),
         Ok(status) => Err(failed(format!("ended with {status}"))),
         Err(cause) => Err(failed(format!("could not be started: {cause}"))),
@@ -31,7 +44,9 @@ pub fn open_editor(path: &Path, line: Option<usize>) -> Result<()> {
 
 /// `path` is absolute, so it cannot pass for an option.
 fn place_arguments(editor: &str, path: &Path, line: Option<usize>) -> Vec<OsString> {
-    let Some(line) = line else { return vec![path.into()] };
+    let Some(line) = line else {
+        return vec![path.into()];
+    };
     let mut joined = OsString::from(path);
     joined.push(format!(":{line}"));
     match editor {
@@ -65,7 +80,10 @@ pub fn copy(text: &str) -> io::Result<()> {
                 .stdout(Stdio::null())
                 .stderr(Stdio::null());
             let mut tmux = tmux.spawn()?;
-            let written = tmux.stdin.take().map(|mut stdin| stdin.write_all(text.as_bytes()));
+            let written = tmux
+                .stdin
+                .take()
+                .map(|mut stdin| stdin.write_all(text.as_bytes()));
             tmux.wait().and(written.unwrap_or(Ok(())))
         });
     }

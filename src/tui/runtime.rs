@@ -33,18 +33,24 @@ const BACKLOG: usize = 32;
 pub fn run(cx: Context, mode: Mode) -> Result<()> {
     if !io::stdout().is_terminal() {
         let hint = "Run it in one, or use a command such as `ca-tui review list`.";
-        return Err(Error::new(Code::NotNow, "the cockpit needs a terminal", hint));
+        return Err(Error::new(
+            Code::NotNow,
+            "the cockpit needs a terminal",
+            hint,
+        ));
     }
     if let Mode::Watch(paths) = &mode
-        && let Some(lost) = paths
-            .iter()
-            .find(|path| !path.exists() && !file::resolve(path).parent().is_some_and(|dir| dir.is_dir()))
+        && let Some(lost) = paths.iter().find(|path| {
+            !path.exists() && !file::resolve(path).parent().is_some_and(|dir| dir.is_dir())
+        })
     {
         return Err(Error::io("watch", lost, io::ErrorKind::NotFound));
     }
     let keymap = Keymap::configured(&cx)?;
     let serve = || {
-        let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let executor = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
         executor.block_on(async { Runtime::start(Arc::new(cx), keymap, mode)?.serve().await })
     };
     serve().map_err(|cause| Error::io("use", "the terminal".as_ref(), cause))
@@ -79,15 +85,23 @@ impl Runtime {
         };
         let doorbell = Doorbell::new(cx.config.ui.file_events);
         let ringer = doorbell.ringer();
-        let only = if let Mode::Watch(paths) = &mode { Some(paths.as_slice()) } else { None };
+        let only = if let Mode::Watch(paths) = &mode {
+            Some(paths.as_slice())
+        } else {
+            None
+        };
         let observer = Observer::new(cx.clone(), only, doorbell);
         let publish = send();
         thread::spawn(move || observer.run(|world| publish(Event::World(world))));
         input::watch_for_hangup(sender.clone());
 
-        let [terminate, hangup, interrupt, quit] =
-            [SignalKind::terminate(), SignalKind::hangup(), SignalKind::interrupt(), SignalKind::quit()]
-                .map(unix::signal);
+        let [terminate, hangup, interrupt, quit] = [
+            SignalKind::terminate(),
+            SignalKind::hangup(),
+            SignalKind::interrupt(),
+            SignalKind::quit(),
+        ]
+        .map(unix::signal);
         Ok(Self {
             app: App::new(cx.clone(), keymap, mode, moment(&cx)),
             look: Look::new(&cx),
@@ -109,7 +123,13 @@ impl Runtime {
 
     async fn serve(mut self) -> io::Result<()> {
         let outcome = self.turn_until_quit().await;
-        let Self { screen, mut events, acts, pending, .. } = self;
+        let Self {
+            screen,
+            mut events,
+            acts,
+            pending,
+            ..
+        } = self;
         drop(screen);
         // This ends paid calls. A confirmed send or refusal is seen through, since one cut short is in doubt.
         cancel::request();
@@ -117,7 +137,10 @@ impl Runtime {
         if acts.iter().any(|act| !act.is_finished()) {
             let _ = writeln!(io::stderr(), "Waiting for what you confirmed to finish…");
         }
-        let unsent: Vec<_> = acts.into_iter().filter_map(|act| act.join().ok()?).collect();
+        let unsent: Vec<_> = acts
+            .into_iter()
+            .filter_map(|act| act.join().ok()?)
+            .collect();
         let unread = std::iter::from_fn(|| events.try_recv().ok());
         for event in pending.into_iter().chain(unread).chain(unsent) {
             if let Event::Finished(outcome) = event {
@@ -150,7 +173,15 @@ impl Runtime {
                 self.look.apply(buffer);
                 cursor
             })?;
-            self.attendance.update(self.app.desk.world.projects.iter().map(|project| &project.dir), was_used);
+            self.attendance.update(
+                self.app
+                    .desk
+                    .world
+                    .projects
+                    .iter()
+                    .map(|project| &project.dir),
+                was_used,
+            );
             let [terminate, hangup, interrupt, quit] = &mut self.signals;
             // Ctrl-C typed at an editor signals us too, and was not meant for us.
             if std::mem::take(&mut self.was_lent) {
@@ -208,7 +239,9 @@ impl Runtime {
             Effect::Notify(words) => Ok(alerts::notify(cx.config.ui.notifications, &words)?),
             Effect::Title(waiting) => Ok(alerts::set_title(waiting)?),
             Effect::Repaint => Ok(self.screen.forget()?),
-            Effect::Suspend => Ok(self.lend(|| process::kill_current_process_group(Signal::TSTP))??),
+            Effect::Suspend => {
+                Ok(self.lend(|| process::kill_current_process_group(Signal::TSTP))??)
+            }
             Effect::Quit => {
                 self.is_quitting = true;
                 Ok(())
@@ -224,7 +257,8 @@ impl Runtime {
     fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
         if let Some(keyboard) = self.keyboard.take() {
             keyboard.stop(|| {
-                self.pending.extend(std::iter::from_fn(|| self.events.try_recv().ok()).take(BACKLOG));
+                self.pending
+                    .extend(std::iter::from_fn(|| self.events.try_recv().ok()).take(BACKLOG));
             });
         }
         let outcome = self.screen.lend(borrower)?;
@@ -235,14 +269,20 @@ impl Runtime {
 }
 
 fn moment(cx: &Context) -> Moment {
-    Moment { wall: cx.now(), instant: Instant::now() }
+    Moment {
+        wall: cx.now(),
+        instant: Instant::now(),
+    }
 }
 
 fn print_outcome(outcome: &Result<Receipt>) {
     let words = match outcome {
-        Ok(receipt) => {
-            [&receipt.outcome].into_iter().chain(&receipt.notes).cloned().collect::<Vec<_>>().join("\n")
-        }
+        Ok(receipt) => [&receipt.outcome]
+            .into_iter()
+            .chain(&receipt.notes)
+            .cloned()
+            .collect::<Vec<_>>()
+            .join("\n"),
         Err(error) => format!("error: {error}"),
     };
     // The terminal may have gone, and the journal has it too.

@@ -39,7 +39,10 @@ impl Screen {
             std::process::exit(101);
         }));
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
-        let screen = Self { terminal: ManuallyDrop::new(Terminal::new(backend)?), mouse };
+        let screen = Self {
+            terminal: ManuallyDrop::new(Terminal::new(backend)?),
+            mouse,
+        };
         screen.enter()?;
         Ok(screen)
     }
@@ -48,7 +51,11 @@ impl Screen {
         IS_TAKEN.store(true, Ordering::SeqCst);
         terminal::enable_raw_mode()?;
         let mut stdout = io::stdout();
-        write!(stdout, "{SAVE_TITLE}{}", if self.mouse { MOUSE_ON } else { "" })?;
+        write!(
+            stdout,
+            "{SAVE_TITLE}{}",
+            if self.mouse { MOUSE_ON } else { "" }
+        )?;
         execute!(stdout, EnterAlternateScreen, EnableBracketedPaste)
     }
 
@@ -88,7 +95,12 @@ fn give_back() {
         // Each step is tried whatever became of the last: the terminal may be gone.
         let mut stdout = io::stdout();
         let _ = write!(stdout, "{MOUSE_OFF}{RESTORE_TITLE}");
-        let _ = execute!(stdout, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(
+            stdout,
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
         let _ = terminal::disable_raw_mode();
     }
 }

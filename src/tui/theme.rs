@@ -42,7 +42,11 @@ impl Look {
     pub fn new(cx: &Context) -> Self {
         let wants_no_colour = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         Self {
-            theme: if wants_no_colour { Theme::Mono } else { cx.config.ui.theme },
+            theme: if wants_no_colour {
+                Theme::Mono
+            } else {
+                cx.config.ui.theme
+            },
             ascii: cx.config.ui.ascii,
         }
     }
@@ -59,8 +63,10 @@ impl Look {
                 (Theme::Light, Some((.., on_light))) => Color::Indexed(*on_light),
                 _ => cell.fg,
             };
-            if let Some(plain) =
-                self.ascii.then(|| cell.symbol().chars().next().and_then(ascii_for)).flatten()
+            if let Some(plain) = self
+                .ascii
+                .then(|| cell.symbol().chars().next().and_then(ascii_for))
+                .flatten()
             {
                 cell.set_char(plain);
             }

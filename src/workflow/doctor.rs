@@ -35,23 +35,55 @@ pub fn examine(cx: &Context, keys: Result<(), Error>) -> Vec<Check> {
             words::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)))
         )
     });
-    let config = if cx.config_path.exists() { cx.abbreviate(&cx.config_path) } else { "the defaults".into() };
+    let config = if cx.config_path.exists() {
+        cx.abbreviate(&cx.config_path)
+    } else {
+        "the defaults".into()
+    };
     let outcomes = [
         ("config", true, keys.map(|()| config).map_err(from_error)),
-        ("state", true, cx.lock("doctor").map(|_| cx.abbreviate(&cx.state_dir)).map_err(from_error)),
+        (
+            "state",
+            true,
+            cx.lock("doctor")
+                .map(|_| cx.abbreviate(&cx.state_dir))
+                .map_err(from_error),
+        ),
         ("reviews", true, reviews.map_err(from_error)),
         ("projects", false, projects(cx)),
-        ("git", false, program("git", "Install git to answer questions in questions.md.")),
+        (
+            "git",
+            false,
+            program("git", "Install git to answer questions in questions.md."),
+        ),
         ("gh", false, gh(cx)),
-        ("agent", false, Agent::configured(cx).map(|agent| agent.describe()).map_err(from_error)),
+        (
+            "agent",
+            false,
+            Agent::configured(cx)
+                .map(|agent| agent.describe())
+                .map_err(from_error),
+        ),
         ("hooks", false, hooks(cx)),
         ("file watching", false, watching(cx)),
         ("memory", false, memory(cx)),
     ];
 
     let check = |(name, required, outcome): (_, _, Outcome)| match outcome {
-        Ok(found) => Check { name, ok: true, required, found, remedy: None },
-        Err((found, remedy)) => Check { name, ok: false, required, found, remedy: Some(remedy) },
+        Ok(found) => Check {
+            name,
+            ok: true,
+            required,
+            found,
+            remedy: None,
+        },
+        Err((found, remedy)) => Check {
+            name,
+            ok: false,
+            required,
+            found,
+            remedy: Some(remedy),
+        },
     };
     outcomes.into_iter().map(check).collect()
 }
@@ -62,11 +94,12 @@ fn projects(cx: &Context) -> Outcome {
         return Err((found, "Correct `projects` in the config.".into()));
     }
     if cx.projects.is_empty() {
-        let remedy =
-            "Run ca-tui inside a repository, name one with -C, or list some under `projects` in the config.";
+        let remedy = "Run ca-tui inside a repository, name one with -C, or list some under `projects` in the config.";
         return Err(("none".into(), remedy.into()));
     }
-    Ok(words::list(cx.projects.iter().map(|project| cx.abbreviate(project))))
+    Ok(words::list(
+        cx.projects.iter().map(|project| cx.abbreviate(project)),
+    ))
 }
 
 fn program(name: &str, remedy: &str) -> Outcome {
@@ -111,9 +144,16 @@ fn hooks(cx: &Context) -> Outcome {
         }
     }
     if !outdated.is_empty() {
-        let commands = words::list(outdated.iter().map(|agent| format!("`ca-tui setup {agent}`")));
+        let commands = words::list(
+            outdated
+                .iter()
+                .map(|agent| format!("`ca-tui setup {agent}`")),
+        );
         Err((
-            format!("the set-up for {} in {name} is out of date or incomplete", words::list(&outdated)),
+            format!(
+                "the set-up for {} in {name} is out of date or incomplete",
+                words::list(&outdated)
+            ),
             format!("Run {commands} again to upgrade it."),
         ))
     } else if connected.is_empty() {
@@ -127,12 +167,20 @@ fn hooks(cx: &Context) -> Outcome {
 }
 
 fn memory(cx: &Context) -> Outcome {
-    let Some(project) = cx.projects.first() else { return Ok("no project".into()) };
+    let Some(project) = cx.projects.first() else {
+        return Ok("no project".into());
+    };
     let store = Store::of(cx, project);
-    match misplaced::find(cx, &store).map_err(|error| (error.message, error.hint))?.len() {
+    match misplaced::find(cx, &store)
+        .map_err(|error| (error.message, error.hint))?
+        .len()
+    {
         0 => Ok(cx.abbreviate(&store.memories)),
         count => Err((
-            format!("{} where Claude Code does not read", words::count(count, "memory file")),
+            format!(
+                "{} where Claude Code does not read",
+                words::count(count, "memory file")
+            ),
             "Run `ca-tui memory move`.".into(),
         )),
     }
@@ -144,10 +192,15 @@ fn watching(cx: &Context) -> Outcome {
     // Setting a watch rings once by itself.
     doorbell.wait(Duration::ZERO);
     let probe = cx.state_dir.join(format!("probe-{}", std::process::id()));
-    let rang = file::replace_private(&probe, b"").and_then(|()| file::remove(&probe)).is_ok()
+    let rang = file::replace_private(&probe, b"")
+        .and_then(|()| file::remove(&probe))
+        .is_ok()
         && doorbell.wait(Duration::from_secs(1));
-    let remedy =
-        "Changes still show within two seconds. Check `ui.file_events`, and on Linux the fs.inotify limits.";
-    rang.then(|| "events arrive".into())
-        .ok_or_else(|| (doorbell.failure().unwrap_or("no event arrived").into(), remedy.into()))
+    let remedy = "Changes still show within two seconds. Check `ui.file_events`, and on Linux the fs.inotify limits.";
+    rang.then(|| "events arrive".into()).ok_or_else(|| {
+        (
+            doorbell.failure().unwrap_or("no event arrived").into(),
+            remedy.into(),
+        )
+    })
 }

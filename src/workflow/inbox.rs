@@ -18,10 +18,20 @@ use crate::system::{Context, Result, file, projects, store, words};
 /// A thing that the cockpit can show.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
-    Review { id: String, dimension: Option<String> },
-    Report { project: PathBuf, file: String, search: Option<String> },
+    Review {
+        id: String,
+        dimension: Option<String>,
+    },
+    Report {
+        project: PathBuf,
+        file: String,
+        search: Option<String>,
+    },
     Question(String),
-    Proposal { project: PathBuf, id: String },
+    Proposal {
+        project: PathBuf,
+        id: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -90,7 +100,11 @@ impl Attention {
         let before = Self::load(cx)?;
         let mut after = before.clone();
         change(&mut after);
-        if after == before { Ok(()) } else { store::save(&Self::path(cx), &after) }
+        if after == before {
+            Ok(())
+        } else {
+            store::save(&Self::path(cx), &after)
+        }
     }
 }
 
@@ -106,15 +120,27 @@ pub fn gather(
         items.extend(review.needs.iter().map(|need| of_review(review, need)));
     }
     for project in projects {
-        let waiting = project.questions.questions.iter().filter(|question| question.needs_person());
+        let waiting = project
+            .questions
+            .questions
+            .iter()
+            .filter(|question| question.needs_person());
         items.extend(waiting.map(|question| of_question(project, question)));
         items.extend(unopened_report(project, attention));
-        items.extend(project.proposals.iter().map(|proposal| of_proposal(project, proposal)));
+        items.extend(
+            project
+                .proposals
+                .iter()
+                .map(|proposal| of_proposal(project, proposal)),
+        );
     }
 
     for session in sessions {
         let checkout = projects::main_checkout(&session.project);
-        if projects.iter().any(|project| project.main_checkout == checkout) {
+        if projects
+            .iter()
+            .any(|project| project.main_checkout == checkout)
+        {
             items.push(of_session(session));
         }
     }
@@ -123,7 +149,11 @@ pub fn gather(
     let mut seen = HashSet::new();
     items.retain(|item| seen.insert(item.key.clone()));
     for item in &mut items {
-        item.snoozed_until = attention.snoozed.get(&item.key).copied().filter(|until| *until > now);
+        item.snoozed_until = attention
+            .snoozed
+            .get(&item.key)
+            .copied()
+            .filter(|until| *until > now);
     }
     let rank = |item: &Item| (item.snoozed_until.is_some(), item.urgency, item.since);
     items.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.title.cmp(&b.title)));
@@ -131,7 +161,9 @@ pub fn gather(
 }
 
 fn of_review(review: &Review, need: &Need) -> Item {
-    let dimension = need.dimension().and_then(|name| review.dimension(name).ok());
+    let dimension = need
+        .dimension()
+        .and_then(|name| review.dimension(name).ok());
     let (kind, urgency) = match need {
         Need::Checkpoint => ("checkpoint", Urgency::Spending),
         Need::DuplicatePass(_) => ("duplicate", Urgency::Spending),
@@ -163,7 +195,10 @@ fn of_review(review: &Review, need: &Need) -> Item {
         detail: need.words(review),
         since,
         snoozed_until: None,
-        target: Some(Target::Review { id: review.id.clone(), dimension: need.dimension().map(String::from) }),
+        target: Some(Target::Review {
+            id: review.id.clone(),
+            dimension: need.dimension().map(String::from),
+        }),
     }
 }
 
@@ -194,7 +229,10 @@ fn unopened_report(project: &Project, attention: &Attention) -> Option<Item> {
     let entry = project.reports.first().filter(|entry| {
         entry.kind == Kind::Checkpoint && attention.opened.get(&project.dir) != Some(&entry.file)
     })?;
-    let report = entry.report.as_ref().filter(|report| report.is_incomplete() || report.blocking() > 0)?;
+    let report = entry
+        .report
+        .as_ref()
+        .filter(|report| report.is_incomplete() || report.blocking() > 0)?;
     Some(Item {
         key: format!("report {}", entry.path.display()),
         kind: "report",
@@ -204,7 +242,11 @@ fn unopened_report(project: &Project, attention: &Attention) -> Option<Item> {
         detail: format!("{}: {}", report.headline(), report.coverage()),
         since: entry.stamp.map(|stamp| stamp.modified()),
         snoozed_until: None,
-        target: Some(Target::Report { project: project.dir.clone(), file: entry.file.clone(), search: None }),
+        target: Some(Target::Report {
+            project: project.dir.clone(),
+            file: entry.file.clone(),
+            search: None,
+        }),
     })
 }
 
@@ -215,19 +257,28 @@ fn of_proposal(project: &Project, proposal: &Proposal) -> Item {
         urgency: Urgency::Waiting,
         project: project.name.clone(),
         title: "memory checkpoint".into(),
-        detail: format!("{}: {} to review", proposal.title, words::count(proposal.items.len(), "item")),
+        detail: format!(
+            "{}: {} to review",
+            proposal.title,
+            words::count(proposal.items.len(), "item")
+        ),
         since: Some(proposal.proposed_at),
         snoozed_until: None,
-        target: Some(Target::Proposal { project: project.dir.clone(), id: proposal.id.clone() }),
+        target: Some(Target::Proposal {
+            project: project.dir.clone(),
+            id: proposal.id.clone(),
+        }),
     }
 }
 
 fn of_session(session: &Waiting) -> Item {
     let (kind, urgency, title) = match session.wait {
         Wait::Permission => ("permission", Urgency::Blocking, "waiting for permission"),
-        Wait::Question | Wait::OpenQuestion => {
-            ("question", Urgency::Blocking, "answer in the agent's window")
-        }
+        Wait::Question | Wait::OpenQuestion => (
+            "question",
+            Urgency::Blocking,
+            "answer in the agent's window",
+        ),
         Wait::Idle => ("idle", Urgency::Idle, "idle"),
     };
     let project = file::name(&session.project);

@@ -33,7 +33,13 @@ impl Observer {
     /// With `only`, just those workspaces and files are watched.
     pub fn new(cx: Arc<Context>, only: Option<&[PathBuf]>, doorbell: Doorbell) -> Self {
         let board = only.map_or_else(|| Board::new(&cx), |paths| Board::of_paths(&cx, paths));
-        Self { cx, board, readers: only.is_none().then(Vec::new), doorbell, fetch_problem: Arc::default() }
+        Self {
+            cx,
+            board,
+            readers: only.is_none().then(Vec::new),
+            doorbell,
+            fetch_problem: Arc::default(),
+        }
     }
 
     /// Publishes each new picture until `publish` returns false.
@@ -70,14 +76,24 @@ impl Observer {
         if !self.board.reviews().iter().any(|review| review.is_live()) {
             self.read_projects(1, 1);
         }
-        World { is_complete: false, ..self.picture() }
+        World {
+            is_complete: false,
+            ..self.picture()
+        }
     }
 
     /// Old reports wait until the Inbox has been shown.
     fn step(&mut self, has_shown_inbox: bool) -> World {
         self.board.refresh(&self.cx, Effort::Step);
-        self.read_projects(usize::MAX, if has_shown_inbox { REPORTS_PER_STEP } else { 1 });
-        let upkeep = self.board.recover(&self.cx).err().filter(|_| self.board.problem().is_none());
+        self.read_projects(
+            usize::MAX,
+            if has_shown_inbox { REPORTS_PER_STEP } else { 1 },
+        );
+        let upkeep = self
+            .board
+            .recover(&self.cx)
+            .err()
+            .filter(|_| self.board.problem().is_none());
         let mut world = self.picture();
         world.problems.extend(upkeep.map(|error| error.to_string()));
         world
@@ -85,10 +101,19 @@ impl Observer {
 
     /// One project at a time gets to read `reports` reports, and every other its newest.
     fn read_projects(&mut self, count: usize, mut reports: usize) {
-        let Some(readers) = &mut self.readers else { return };
+        let Some(readers) = &mut self.readers else {
+            return;
+        };
         let wanted = current_projects(&self.cx);
-        let open: HashSet<_> = readers.iter().map(|reader| reader.project.dir.as_os_str()).collect();
-        let new: Vec<_> = wanted.iter().take(count).filter(|dir| !open.contains(dir.as_os_str())).collect();
+        let open: HashSet<_> = readers
+            .iter()
+            .map(|reader| reader.project.dir.as_os_str())
+            .collect();
+        let new: Vec<_> = wanted
+            .iter()
+            .take(count)
+            .filter(|dir| !open.contains(dir.as_os_str()))
+            .collect();
         readers.extend(new.into_iter().map(|dir| Reader::new(&self.cx, dir)));
         for reader in readers {
             let had_unread = reader.has_unread_reports();
@@ -100,13 +125,25 @@ impl Observer {
     }
 
     fn picture(&self) -> World {
-        let projects = self.readers().map(|reader| reader.project.clone()).collect();
+        let projects = self
+            .readers()
+            .map(|reader| reader.project.clone())
+            .collect();
         let mut world = World::of(&self.cx, self.board.reviews().to_vec(), projects);
-        world.problems.extend(self.board.problem().map(ToString::to_string));
+        world
+            .problems
+            .extend(self.board.problem().map(ToString::to_string));
         if let Some(why) = self.doorbell.failure() {
-            world.problems.push(format!("File watching failed ({why}), so changes are polled for."));
+            world.problems.push(format!(
+                "File watching failed ({why}), so changes are polled for."
+            ));
         }
-        world.problems.extend(self.fetch_problem.lock().unwrap_or_else(PoisonError::into_inner).clone());
+        world.problems.extend(
+            self.fetch_problem
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .clone(),
+        );
         world
     }
 
@@ -139,7 +176,8 @@ impl Observer {
                 for project in current_projects(&cx) {
                     failure = failure.or(question::refresh_from_afar(&cx, &project).err());
                 }
-                let words = failure.map(|error| format!("Questions may be out of date: {}", error.message));
+                let words =
+                    failure.map(|error| format!("Questions may be out of date: {}", error.message));
                 *problem.lock().unwrap_or_else(PoisonError::into_inner) = words;
                 ringer.ring();
                 thread::sleep(FETCH_INTERVAL);

@@ -26,12 +26,17 @@ impl Presence {
     }
 
     pub fn announce(cx: &Context, shown: &[PathBuf], last_used: Timestamp) -> Result<()> {
-        let Some(process) = ProcessId::of(std::process::id()) else { return Ok(()) };
+        let Some(process) = ProcessId::of(std::process::id()) else {
+            return Ok(());
+        };
         store::save(
             &Self::own_path(cx),
             &Self {
                 process,
-                projects: shown.iter().map(|project| projects::main_checkout(project)).collect(),
+                projects: shown
+                    .iter()
+                    .map(|project| projects::main_checkout(project))
+                    .collect(),
                 last_used,
             },
         )
@@ -44,12 +49,22 @@ impl Presence {
 
     /// When a live cockpit that shows `project` was last used.
     pub fn last_used(cx: &Context, project: &Path) -> Option<Timestamp> {
-        let live = store::records_in(&Self::dir(cx)).into_iter().filter_map(|path| {
-            let presence: Self = store::load(&path).ok()??;
-            if presence.process.life() == process::Life::Running { Some(presence) } else { None }
-        });
-        live.filter(|presence| presence.projects.contains(&projects::main_checkout(project)))
-            .map(|presence| presence.last_used)
-            .max()
+        let live = store::records_in(&Self::dir(cx))
+            .into_iter()
+            .filter_map(|path| {
+                let presence: Self = store::load(&path).ok()??;
+                if presence.process.life() == process::Life::Running {
+                    Some(presence)
+                } else {
+                    None
+                }
+            });
+        live.filter(|presence| {
+            presence
+                .projects
+                .contains(&projects::main_checkout(project))
+        })
+        .map(|presence| presence.last_used)
+        .max()
     }
 }

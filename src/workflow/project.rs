@@ -47,9 +47,15 @@ impl Reader {
         let store = Store::of(cx, dir);
         let sweeps_dir = run::sweeps_dir(cx, dir);
         let mut watched = question::watched(cx, dir);
-        watched.extend(["overrides.log", "last-checkpoint"].map(|name| report::records_dir(dir).join(name)));
+        watched.extend(
+            ["overrides.log", "last-checkpoint"].map(|name| report::records_dir(dir).join(name)),
+        );
         watched.extend(["HEAD", "logs/HEAD"].map(|name| dir.join(".git").join(name)));
-        watched.extend([report::marks::path(cx, dir), sweeps_dir.clone(), proposal::dir(cx, dir)]);
+        watched.extend([
+            report::marks::path(cx, dir),
+            sweeps_dir.clone(),
+            proposal::dir(cx, dir),
+        ]);
         watched.extend(store.watched());
         let project = Project {
             dir: dir.into(),
@@ -73,7 +79,11 @@ impl Reader {
 
     pub fn watched(&self) -> impl Iterator<Item = PathBuf> {
         let sweep = self.project.sweep.iter().map(|live| live.dir.clone());
-        self.watched.iter().cloned().chain(self.shelf.dirs()).chain(sweep)
+        self.watched
+            .iter()
+            .cloned()
+            .chain(self.shelf.dirs())
+            .chain(sweep)
     }
 
     /// Reads at most `reports` reports.
@@ -92,25 +102,43 @@ impl Reader {
             }
         } else if !Arc::ptr_eq(&self.project.reports, self.shelf.entries()) {
             let reports = self.shelf.entries().clone();
-            self.project = Arc::new(Project { reports, ..Project::clone(&self.project) });
+            self.project = Arc::new(Project {
+                reports,
+                ..Project::clone(&self.project)
+            });
         }
     }
 
     /// The tree under a sign-off can change anywhere, and is not watched.
     fn is_sign_off_due(&self) -> bool {
         self.read_at.elapsed() > SIGN_OFF_INTERVAL
-            && self.project.questions.questions.iter().any(|question| question.is_tied_to_tree)
+            && self
+                .project
+                .questions
+                .questions
+                .iter()
+                .any(|question| question.is_tied_to_tree)
     }
 
     /// A sweep or a hook can end without changing any file.
     fn has_live_process(&self) -> bool {
         self.project.sweep.is_some()
-            || self.project.questions.questions.iter().any(|question| question.is_held)
+            || self
+                .project
+                .questions
+                .questions
+                .iter()
+                .any(|question| question.is_held)
             || !file::list(&self.sweeps_dir).is_empty()
     }
 
     fn read(&self, cx: &Context, revision: u64) -> Project {
-        let Project { dir, main_checkout, name, .. } = &*self.project;
+        let Project {
+            dir,
+            main_checkout,
+            name,
+            ..
+        } = &*self.project;
         Project {
             dir: dir.clone(),
             main_checkout: main_checkout.clone(),

@@ -9,7 +9,9 @@ use crate::system::journal::Entry;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, text};
 
 pub fn plan(cx: &Context, review: &str, request: Request) -> Result<Plan> {
-    decide::plan(cx, review, request, &|| Agent::configured(cx).map(|agent| agent.describe()))
+    decide::plan(cx, review, request, &|| {
+        Agent::configured(cx).map(|agent| agent.describe())
+    })
 }
 
 pub fn start(cx: &Context, start: Start) -> Result<Plan> {
@@ -35,7 +37,11 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
     let prompt = prompt::render(
         cx,
         "consult",
-        &[("spec", &spec), ("finding", &write::digest([&finding], "")), ("question", &question)],
+        &[
+            ("spec", &spec),
+            ("finding", &write::digest([&finding], "")),
+            ("question", &question),
+        ],
     )?;
     let preview = Preview::new(format!("Ask the agent about {}/{}", dimension.name, finding.id))
         .step(format!("Call {} with the spec, the finding and:", agent.describe()))
@@ -47,9 +53,16 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
         let owner = format!("consult {} {}", workspace.display(), finding.id);
         let _lock = cx.lock(&owner)?;
         let asked_before = |d: &Dimension| {
-            d.past.consultations.iter().any(|old| old.finding == finding.id && old.question == question)
+            d.past
+                .consultations
+                .iter()
+                .any(|old| old.finding == finding.id && old.question == question)
         };
-        if asked_before(Board::survey_for(cx, &review.id)?.find(&review.id)?.dimension(&dimension.name)?) {
+        if asked_before(
+            Board::survey_for(cx, &review.id)?
+                .find(&review.id)?
+                .dimension(&dimension.name)?,
+        ) {
             let hint = "Open the finding to read its reply.";
             let message = "the agent has already answered that";
             return Err(Error::new(Code::AlreadyDone, message, hint));
@@ -74,7 +87,11 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
             Err(failure) => {
                 return entry.finish(
                     cx,
-                    Err(Error::new(Code::AgentFailed, failure.words(), "Your question is kept. Try again.")),
+                    Err(Error::new(
+                        Code::AgentFailed,
+                        failure.words(),
+                        "Your question is kept. Try again.",
+                    )),
                 );
             }
         };
@@ -89,7 +106,17 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
             .notes([text::shorten(&text::one_line(&answer), 400)])
             .fact("answer", &answer)
             .fact("cost_usd", total.dollars);
-        let consultation = Consultation { finding: finding.id, question, answer, cost: total.words() };
-        entry.with_data(Decision::Consult { workspace, consultation }).finish(cx, Ok(receipt))
+        let consultation = Consultation {
+            finding: finding.id,
+            question,
+            answer,
+            cost: total.words(),
+        };
+        entry
+            .with_data(Decision::Consult {
+                workspace,
+                consultation,
+            })
+            .finish(cx, Ok(receipt))
     }))
 }

@@ -31,9 +31,15 @@ impl World {
             reader.project
         };
         // Side by side, because a prompt may be waiting for `status --line`.
-        let (board, projects) =
-            parallel::both(|| Board::survey_current(cx), || parallel::map(&cx.projects, read));
-        Ok(Self::of(cx, board?.recovered(cx).reviews().to_vec(), projects))
+        let (board, projects) = parallel::both(
+            || Board::survey_current(cx),
+            || parallel::map(&cx.projects, read),
+        );
+        Ok(Self::of(
+            cx,
+            board?.recovered(cx).reviews().to_vec(),
+            projects,
+        ))
     }
 
     pub fn of(cx: &Context, reviews: Vec<Arc<Review>>, projects: Vec<Arc<Project>>) -> Self {
@@ -42,10 +48,21 @@ impl World {
             problems.push(error.to_string());
             Attention::default()
         });
-        problems
-            .extend(projects.iter().flat_map(|project| &project.questions.problems).map(ToString::to_string));
+        problems.extend(
+            projects
+                .iter()
+                .flat_map(|project| &project.questions.problems)
+                .map(ToString::to_string),
+        );
         let inbox = inbox::gather(&reviews, &projects, &Waiting::all(cx), &attention, cx.now());
-        Self { reviews, projects, inbox, drafts: Drafts::list(cx), is_complete: true, problems }
+        Self {
+            reviews,
+            projects,
+            inbox,
+            drafts: Drafts::list(cx),
+            is_complete: true,
+            problems,
+        }
     }
 
     /// What waits, and has not been snoozed.
@@ -54,14 +71,17 @@ impl World {
     }
 
     pub fn questions(&self) -> impl Iterator<Item = &Question> {
-        self.projects.iter().flat_map(|project| &project.questions.questions)
+        self.projects
+            .iter()
+            .flat_map(|project| &project.questions.questions)
     }
 
     /// The open questions that have a half-written answer, the latest first.
     pub fn half_answered(&self) -> Vec<&Question> {
         let open = self.questions().filter(|question| question.is_open());
-        let mut ranked: Vec<_> =
-            open.filter_map(|open| Some((self.drafts.rank(&open.draft_key())?, open))).collect();
+        let mut ranked: Vec<_> = open
+            .filter_map(|open| Some((self.drafts.rank(&open.draft_key())?, open)))
+            .collect();
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.into_iter().map(|(_, question)| question).collect()
     }
@@ -69,7 +89,9 @@ impl World {
     /// Reviews and projects are compared by address, which they keep for as long as they do not change.
     pub fn is_same_as(&self, other: &Self) -> bool {
         fn are_same<T>(ours: &[Arc<T>], theirs: &[Arc<T>]) -> bool {
-            ours.iter().map(Arc::as_ptr).eq(theirs.iter().map(Arc::as_ptr))
+            ours.iter()
+                .map(Arc::as_ptr)
+                .eq(theirs.iter().map(Arc::as_ptr))
         }
         are_same(&self.reviews, &other.reviews)
             && are_same(&self.projects, &other.projects)

@@ -20,7 +20,13 @@ impl<'a> Session<'a> {
     /// `folder` is in the home folder.
     pub fn open(sandbox: &'a Sandbox, id: &'static str, folder: &'static str) -> Self {
         let mut process = Running::spawn(sandbox.program(tool("cat")));
-        let session = Self { sandbox, id, folder, pid: process.child().id(), process: Some(process) };
+        let session = Self {
+            sandbox,
+            id,
+            folder,
+            pid: process.child().id(),
+            process: Some(process),
+        };
         session.hook("SessionStart");
         session
     }
@@ -31,13 +37,20 @@ impl<'a> Session<'a> {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.sandbox.program(BINARY);
-        command.current_dir(self.sandbox.home.join(self.folder)).args(arguments);
-        command.env("CLAUDE_CODE_SESSION_ID", self.id).env("CLAUDE_PID", self.pid.to_string());
+        command
+            .current_dir(self.sandbox.home.join(self.folder))
+            .args(arguments);
+        command
+            .env("CLAUDE_CODE_SESSION_ID", self.id)
+            .env("CLAUDE_PID", self.pid.to_string());
         command
     }
 
     fn question(&self, arguments: &[&str]) -> Value {
-        let output = self.command(&[&["--json", "question"], arguments].concat()).output().unwrap();
+        let output = self
+            .command(&[&["--json", "question"], arguments].concat())
+            .output()
+            .unwrap();
         serde_json::from_slice(&output.stdout).unwrap()
     }
 
@@ -52,12 +65,19 @@ impl<'a> Session<'a> {
         payload["hook_event_name"] = event.into();
         payload["session_id"] = self.id.into();
         payload["cwd"] = json!(self.sandbox.home.join(self.folder));
-        command.arg("hook").args((payload["rewake"] == true).then_some("--rewake"));
+        command
+            .arg("hook")
+            .args((payload["rewake"] == true).then_some("--rewake"));
         Running::spawn(command).given(&payload.to_string())
     }
 
     fn hook_with(&self, event: &str, payload: Value) -> String {
-        String::from_utf8(self.start_hook(self.command(&[]), event, payload).finish().stdout).unwrap()
+        String::from_utf8(
+            self.start_hook(self.command(&[]), event, payload)
+                .finish()
+                .stdout,
+        )
+        .unwrap()
     }
 
     fn hook(&self, event: &str) -> String {
@@ -100,7 +120,10 @@ fn while_the_asker_lives_no_other_session_gets_its_answer_by_any_path() {
     assert_eq!(sandbox.error(&["question", "wait", &id]), "not_now");
 
     let brief = asker.question(&["next"]);
-    assert_eq!((&brief["approved"], &brief["taken_over_from"]), (&json!(true), &Value::Null));
+    assert_eq!(
+        (&brief["approved"], &brief["taken_over_from"]),
+        (&json!(true), &Value::Null)
+    );
     assert_eq!(other.question(&["wait", &id])["error"]["code"], "not_now");
 }
 
@@ -128,10 +151,16 @@ fn an_answer_whose_asker_has_gone_is_mentioned_by_a_hook_and_taken_over_by_a_too
         assert_says(&approve(&sandbox, &id)["notes"], "nothing is listening");
         assert_eq!(heir.hook("Stop"), "");
         let mention = heir.hook("UserPromptSubmit");
-        assert!(mention.contains(&id) && !mention.contains("Approved"), "{mention}");
+        assert!(
+            mention.contains(&id) && !mention.contains("Approved"),
+            "{mention}"
+        );
         assert_eq!(heir.hook("UserPromptSubmit"), "");
         assert_eq!(listed(&sandbox, "state"), json!(["answered"]));
-        assert_eq!(heir.question(&["next"])["taken_over_from"], "Claude Code session a");
+        assert_eq!(
+            heir.question(&["next"])["taken_over_from"],
+            "Claude Code session a"
+        );
     }
 }
 
@@ -139,15 +168,25 @@ fn an_answer_whose_asker_has_gone_is_mentioned_by_a_hook_and_taken_over_by_a_too
 fn a_name_means_the_callers_own_project_and_an_agent_looks_no_further() {
     let sandbox = in_repository();
     sandbox.write("api/active.md", "");
-    let (web, api) = (Session::open(&sandbox, "a", "project"), Session::open(&sandbox, "b", "api"));
+    let (web, api) = (
+        Session::open(&sandbox, "a", "project"),
+        Session::open(&sandbox, "b", "api"),
+    );
     let id = web.ask_to_ship();
     for name in ["ship", &id] {
         assert_eq!(api.question(&["wait", name])["error"]["code"], "not_found");
     }
     api.ask_to_ship();
-    let person = sandbox.program(BINARY).args(["question", "answer", "ship", "--approve"]).output().unwrap();
+    let person = sandbox
+        .program(BINARY)
+        .args(["question", "answer", "ship", "--approve"])
+        .output()
+        .unwrap();
     assert!(person.status.success(), "{person:?}");
-    assert_eq!(api.question(&["wait", "ship", "--timeout", "0"])["error"]["code"], "timed_out");
+    assert_eq!(
+        api.question(&["wait", "ship", "--timeout", "0"])["error"]["code"],
+        "timed_out"
+    );
     assert_eq!(web.question(&["wait", "ship"])["approved"], true);
 }
 
@@ -168,14 +207,26 @@ fn with_no_session_known_the_answer_is_the_checkouts_until_that_is_removed() {
 
     let asked = sandbox
         .program(BINARY)
-        .args(["-C", "../second", "question", "ask", "--task", "cache", "--park", "Where?"])
+        .args([
+            "-C",
+            "../second",
+            "question",
+            "ask",
+            "--task",
+            "cache",
+            "--park",
+            "Where?",
+        ])
         .output()
         .unwrap();
     assert!(asked.status.success(), "{asked:?}");
     sandbox.json(&["question", "answer", "cache", "On disk."]);
     let other = Session::open(&sandbox, "b", "project");
     assert_eq!(
-        (other.hook("UserPromptSubmit"), &other.question(&["next"])["task"]),
+        (
+            other.hook("UserPromptSubmit"),
+            &other.question(&["next"])["task"]
+        ),
         (String::new(), &json!("docs"))
     );
     assert_says(sandbox.read("second/active.md"), "awaiting-input");
@@ -192,7 +243,10 @@ fn the_session_that_asked_cannot_approve() {
     let sandbox = in_repository();
     let session = Session::open(&sandbox, "a", "project");
     let id = session.ask_to_ship();
-    assert_says(&session.question(&["answer", &id, "--approve"])["error"]["message"], "cannot approve");
+    assert_says(
+        &session.question(&["answer", &id, "--approve"])["error"]["message"],
+        "cannot approve",
+    );
     assert_eq!(listed(&sandbox, "state"), json!(["waiting"]));
 }
 
@@ -203,7 +257,10 @@ fn a_tree_that_changes_under_a_sign_off_is_told_to_the_person_and_the_agent() {
     let id = ask(&sandbox, "Ship?", &["--kind", "sign-off", "--park"]);
     sandbox.write("project/a.rs", "one");
     assert_eq!(listed(&sandbox, "tree_change"), json!([null]));
-    assert_eq!(ask(&sandbox, "Ship?", &["--kind", "sign-off", "--park"]), id);
+    assert_eq!(
+        ask(&sandbox, "Ship?", &["--kind", "sign-off", "--park"]),
+        id
+    );
 
     sandbox.write("project/a.rs", "two");
     assert_says(sandbox.json(&["status"]), "the tree has changed");
@@ -217,8 +274,14 @@ fn a_tree_that_changes_under_a_sign_off_is_told_to_the_person_and_the_agent() {
     approve(&sandbox, &again);
     sandbox.commit();
     let brief = sandbox.json(&["question", "next"]);
-    assert_eq!((&brief["approved"], &brief["tree_changed"]), (&json!(true), &json!(true)));
-    assert_says(&sandbox.json(&["question", "show", &again])["tree_change"], "HEAD moved");
+    assert_eq!(
+        (&brief["approved"], &brief["tree_changed"]),
+        (&json!(true), &json!(true))
+    );
+    assert_says(
+        &sandbox.json(&["question", "show", &again])["tree_change"],
+        "HEAD moved",
+    );
 }
 
 #[test]
@@ -231,10 +294,15 @@ fn text_that_the_model_is_told_to_distrust_carries_no_answer_and_wakes_it_once()
     let output = sleeper.finish();
     let notice = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(2));
-    assert!(notice.contains(&id) && !notice.contains("Approved"), "{notice}");
+    assert!(
+        notice.contains(&id) && !notice.contains("Approved"),
+        "{notice}"
+    );
 
-    let woken =
-        session.hook_with("UserPromptSubmit", json!({"prompt": format!("<task-notification>\n{notice}")}));
+    let woken = session.hook_with(
+        "UserPromptSubmit",
+        json!({"prompt": format!("<task-notification>\n{notice}")}),
+    );
     assert!(!woken.contains("Approved"), "{woken}");
     assert_eq!(session.hook("Stop"), "");
     assert!(is_silent_success(&session.rewake().finish()));
@@ -249,14 +317,22 @@ fn no_hook_holds_up_a_headless_run_or_outlives_its_session() {
     session.ask_to_ship();
     let mut headless = session.command(&[]);
     headless.env("CLAUDE_CODE_ENTRYPOINT", "sdk-cli");
-    assert!(is_silent_success(&session.start_hook(headless, "Stop", json!({"rewake": true})).finish()));
+    assert!(is_silent_success(
+        &session
+            .start_hook(headless, "Stop", json!({"rewake": true}))
+            .finish()
+    ));
 
     session.hook_with(
         "PermissionRequest",
         json!({"tool_name": "Bash", "tool_input": {"command": "cargo publish"}}),
     );
     assert_says(sandbox.json(&["status"]), "cargo publish");
-    let locks = || std::fs::read_dir(sandbox.home.join(".local/state/ca-tui/locks")).unwrap().count();
+    let locks = || {
+        std::fs::read_dir(sandbox.home.join(".local/state/ca-tui/locks"))
+            .unwrap()
+            .count()
+    };
     let before = locks();
     let sleeper = session.rewake();
     wait_until("the hook is waiting", || locks() > before);
@@ -272,19 +348,34 @@ fn an_idle_codex_is_woken_with_a_notice_and_a_working_one_is_left_to_its_hook() 
         sandbox.script("codex", r#"echo "$*" >>"$HOME/codex-calls""#);
         let rollout = sandbox.write(
             "rollout-1.jsonl",
-            format!("{}\n", json!({"type": "event_msg", "payload": {"type": last_event}})),
+            format!(
+                "{}\n",
+                json!({"type": "event_msg", "payload": {"type": last_event}})
+            ),
         );
         let hook = |sandbox: &Sandbox, event: &str| {
-            let payload = json!({"hook_event_name": event, "session_id": "t1", "transcript_path": rollout});
-            String::from_utf8(sandbox.run_with_input(&["hook"], &payload.to_string()).stdout).unwrap()
+            let payload =
+                json!({"hook_event_name": event, "session_id": "t1", "transcript_path": rollout});
+            String::from_utf8(
+                sandbox
+                    .run_with_input(&["hook"], &payload.to_string())
+                    .stdout,
+            )
+            .unwrap()
         };
         hook(&sandbox, "SessionStart");
-        sandbox.environment.push(("CODEX_THREAD_ID".into(), "t1".into()));
+        sandbox
+            .environment
+            .push(("CODEX_THREAD_ID".into(), "t1".into()));
         let id = ask(&sandbox, "Where?", &[]);
         sandbox.environment.pop();
         sandbox.json(&["question", "answer", &id, "On disk."]);
         let calls = sandbox.read("codex-calls");
-        assert_eq!(calls.starts_with("queue --thread t1 --message An answer"), is_woken, "{calls}");
+        assert_eq!(
+            calls.starts_with("queue --thread t1 --message An answer"),
+            is_woken,
+            "{calls}"
+        );
         assert!(!calls.contains("On disk."));
         assert_says(hook(&sandbox, "Stop"), "On disk.");
     }

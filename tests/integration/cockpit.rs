@@ -45,15 +45,30 @@ impl Cockpit {
     /// Gives the terminal to a shell script, in which `"$@"` is the cockpit.
     pub fn in_shell(sandbox: &Sandbox, script: &str) -> Self {
         let mut command = CommandBuilder::new(tool("sh"));
-        command.args(["-c", script, "sh", BINARY, "-C", sandbox.project.to_str().unwrap()]);
+        command.args([
+            "-c",
+            script,
+            "sh",
+            BINARY,
+            "-C",
+            sandbox.project.to_str().unwrap(),
+        ]);
         Self::spawn(sandbox, command, (120, 40))
     }
 
     fn spawn(sandbox: &Sandbox, mut command: CommandBuilder, (cols, rows): (u16, u16)) -> Self {
-        let pair =
-            portable_pty::native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        let pair = portable_pty::native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         command.env_clear();
-        sandbox.environment.iter().for_each(|(name, value)| command.env(name, value));
+        sandbox
+            .environment
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
         command.env("TERM", "xterm-256color");
         command.cwd(&sandbox.project);
         let child = Program(pair.slave.spawn_command(command).unwrap());
@@ -62,12 +77,21 @@ impl Cockpit {
         let line = Arc::new(line_of(&*pair.master));
         let (output, shared) = (Arc::downgrade(&line), terminal.clone());
         std::thread::spawn(move || emulate(&output, &shared));
-        Self { child, terminal, line }
+        Self {
+            child,
+            terminal,
+            line,
+        }
     }
 
     pub fn screen(&self) -> String {
         let terminal = self.terminal.lock().unwrap();
-        terminal.0.screen().rows(0, u16::MAX).collect::<Vec<_>>().join("\n")
+        terminal
+            .0
+            .screen()
+            .rows(0, u16::MAX)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// Everything that was written to the terminal, with its escape sequences.
@@ -91,19 +115,28 @@ impl Cockpit {
     }
 
     pub fn expect_gone(&mut self, text: &str) -> &mut Self {
-        self.until(&format!("\"{text}\" to go"), "", |screen| !screen.contains(text))
+        self.until(&format!("\"{text}\" to go"), "", |screen| {
+            !screen.contains(text)
+        })
     }
 
     /// Waits for a confirmation that says `text`, and accepts it.
     pub fn confirm(&mut self, text: &str) -> &mut Self {
-        self.expect(text).expect("enter confirm").press_deliberately(ENTER).expect_gone("enter confirm")
+        self.expect(text)
+            .expect("enter confirm")
+            .press_deliberately(ENTER)
+            .expect_gone("enter confirm")
     }
 
     /// Repeats `keys` at a person's pace until the screen satisfies `condition`.
     pub fn until(&mut self, what: &str, keys: &str, condition: impl Fn(&str) -> bool) -> &mut Self {
         let (start, mut presses) = (Instant::now(), 0);
         while !condition(&self.screen()) {
-            assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}:\n{}", self.screen());
+            assert!(
+                start.elapsed() < PATIENCE,
+                "gave up waiting for {what}:\n{}",
+                self.screen()
+            );
             if start.elapsed() > SECOND_THOUGHT + Duration::from_secs(2 * presses) {
                 self.press(keys);
                 presses += 1;
@@ -120,18 +153,32 @@ impl Cockpit {
 }
 
 /// The library's own writer types a newline when it is dropped, which a hang-up does not.
-#[expect(unsafe_code, reason = "the library lends its descriptor only as a number")]
+#[expect(
+    unsafe_code,
+    reason = "the library lends its descriptor only as a number"
+)]
 fn line_of(master: &dyn MasterPty) -> File {
     // SAFETY: `master` keeps the descriptor open for as long as it is borrowed here.
-    unsafe { BorrowedFd::borrow_raw(master.as_raw_fd().unwrap()) }.try_clone_to_owned().unwrap().into()
+    unsafe { BorrowedFd::borrow_raw(master.as_raw_fd().unwrap()) }
+        .try_clone_to_owned()
+        .unwrap()
+        .into()
 }
 
 /// Lets go of the line between reads, so that it closes when the cockpit's owner drops it.
 fn emulate(line: &Weak<File>, terminal: &Terminal) {
-    let (mut bytes, moment) = ([0; 8192], Timespec { tv_sec: 0, tv_nsec: 50_000_000 });
+    let (mut bytes, moment) = (
+        [0; 8192],
+        Timespec {
+            tv_sec: 0,
+            tv_nsec: 50_000_000,
+        },
+    );
     while let Some(line) = line.upgrade() {
         if rustix::event::poll(&mut [PollFd::new(&*line, PollFlags::IN)], Some(&moment)) == Ok(1) {
-            let Ok(count @ 1..) = (&*line).read(&mut bytes) else { return };
+            let Ok(count @ 1..) = (&*line).read(&mut bytes) else {
+                return;
+            };
             let (emulator, received) = &mut *terminal.lock().unwrap();
             emulator.process(&bytes[..count]);
             received.extend(&bytes[..count]);

@@ -34,9 +34,10 @@ impl GitHub {
     /// The real gh, speaking to a mock server, if `CA_TUI_TEST_GH` gives its path.
     pub fn new() -> Self {
         match env::var("CA_TUI_TEST_GH") {
-            Ok(gh) => {
-                Self::real(&gh, concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/mock_github.py").as_ref())
-            }
+            Ok(gh) => Self::real(
+                &gh,
+                concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/mock_github.py").as_ref(),
+            ),
             Err(_) => Self::scripted(),
         }
     }
@@ -45,7 +46,10 @@ impl GitHub {
         let github = Self::with(include_str!("scripts/gh.sh"));
         github.put("next-id", "6000000001");
         github.say_as("octo-user", "Plan: add a cache.");
-        github.say_as("octo-user", "Where should it live?\n\n(a) in memory (recommended)\n(b) on disk");
+        github.say_as(
+            "octo-user",
+            "Where should it live?\n\n(a) in memory (recommended)\n(b) on disk",
+        );
         github.say_as("passer-by", "Following.");
         github
     }
@@ -61,17 +65,36 @@ impl GitHub {
         ));
         let socket = github.dir.path().join("api.sock");
         fs::create_dir(github.dir.path().join("config")).unwrap();
-        github.put("config/config.yml", &format!("version: \"1\"\nhttp_unix_socket: {}", socket.display()));
+        github.put(
+            "config/config.yml",
+            &format!("version: \"1\"\nhttp_unix_socket: {}", socket.display()),
+        );
         let mut server = Command::new(tool("python3"));
-        server.arg(mock).arg(socket).arg(github.dir.path().join("posts.jsonl"));
-        let output = github.mock.insert(Running::spawn(server)).child().stdout.as_mut().unwrap();
-        assert_eq!(BufReader::new(output).lines().next().unwrap().unwrap(), "ready");
+        server
+            .arg(mock)
+            .arg(socket)
+            .arg(github.dir.path().join("posts.jsonl"));
+        let output = github
+            .mock
+            .insert(Running::spawn(server))
+            .child()
+            .stdout
+            .as_mut()
+            .unwrap();
+        assert_eq!(
+            BufReader::new(output).lines().next().unwrap().unwrap(),
+            "ready"
+        );
         github
     }
 
     fn with(script: &str) -> Self {
         let dir = tempfile::tempdir().unwrap();
-        let github = Self { mock: None, gh: format!("dir='{}'\n{script}", dir.path().display()), dir };
+        let github = Self {
+            mock: None,
+            gh: format!("dir='{}'\n{script}", dir.path().display()),
+            dir,
+        };
         github.put("token", "mock-token");
         github
     }
@@ -105,7 +128,10 @@ impl GitHub {
     /// Comments as the user would from a browser, and returns the comment's address.
     pub fn say(&self, number: u32, body: &str) -> String {
         let endpoint = format!("repos/acme/widgets/issues/{number}/comments");
-        let posted = self.api(&["-X", "POST", &endpoint, "--input", "-"], &json!({"body": body}).to_string());
+        let posted = self.api(
+            &["-X", "POST", &endpoint, "--input", "-"],
+            &json!({"body": body}).to_string(),
+        );
         format!("{}#issuecomment-{}", issue(number), posted[0]["id"])
     }
 
@@ -114,25 +140,53 @@ impl GitHub {
         let id: u64 = self.get("next-id").trim().parse().unwrap();
         self.put(
             "1",
-            &format!("{}{}", self.get("1"), json!([{"id": id, "user": {"login": login}, "body": body}])),
+            &format!(
+                "{}{}",
+                self.get("1"),
+                json!([{"id": id, "user": {"login": login}, "body": body}])
+            ),
         );
         self.put("next-id", &(id + 1).to_string());
     }
 
     /// The comments that an issue has gained, without their hidden marks.
     pub fn new_comments(&self, number: u32) -> Vec<String> {
-        let pages = self.api(&["--paginate", &format!("repos/acme/widgets/issues/{number}/comments")], "");
+        let pages = self.api(
+            &[
+                "--paginate",
+                &format!("repos/acme/widgets/issues/{number}/comments"),
+            ],
+            "",
+        );
         let comments = pages.iter().flat_map(|page| page.as_array().unwrap());
         comments
             .filter(|comment| comment["id"].as_u64().unwrap() >= FIRST_NEW_ID)
-            .map(|comment| comment["body"].as_str().unwrap().split("\n\n<!--").next().unwrap().into())
+            .map(|comment| {
+                comment["body"]
+                    .as_str()
+                    .unwrap()
+                    .split("\n\n<!--")
+                    .next()
+                    .unwrap()
+                    .into()
+            })
             .collect()
     }
 
     /// The latest comment on an issue, with its hidden marks.
     pub fn last_comment(&self, number: u32) -> String {
-        let pages = self.api(&["--paginate", &format!("repos/acme/widgets/issues/{number}/comments")], "");
-        pages.iter().flat_map(|page| page.as_array().unwrap()).last().unwrap()["body"]
+        let pages = self.api(
+            &[
+                "--paginate",
+                &format!("repos/acme/widgets/issues/{number}/comments"),
+            ],
+            "",
+        );
+        pages
+            .iter()
+            .flat_map(|page| page.as_array().unwrap())
+            .last()
+            .unwrap()["body"]
             .as_str()
             .unwrap()
             .into()
@@ -140,11 +194,21 @@ impl GitHub {
 
     fn api(&self, arguments: &[&str], input: &str) -> Vec<Value> {
         let mut gh = Command::new(tool("sh"));
-        gh.env_clear().args(["-c", &self.gh, "gh", "api", "--hostname", "github.com"]).args(arguments);
+        gh.env_clear()
+            .args(["-c", &self.gh, "gh", "api", "--hostname", "github.com"])
+            .args(arguments);
         let mut gh = Running::spawn(gh);
-        gh.child().stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        gh.child()
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes())
+            .unwrap();
         let output = gh.finish();
         assert!(output.status.success(), "{output:?}");
-        serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap).collect()
+        serde_json::Deserializer::from_slice(&output.stdout)
+            .into_iter()
+            .map(Result::unwrap)
+            .collect()
     }
 }

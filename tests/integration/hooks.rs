@@ -18,8 +18,15 @@ fn start(sandbox: &Sandbox, flags: &[&str], event: &str, mut payload: Value) -> 
 /// Its reply, or null if it printed nothing.
 fn reply(hook: Running) -> Value {
     let output = hook.finish();
-    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
-    if output.stdout.is_empty() { Value::Null } else { serde_json::from_slice(&output.stdout).unwrap() }
+    assert!(
+        output.status.success() && output.stderr.is_empty(),
+        "{output:?}"
+    );
+    if output.stdout.is_empty() {
+        Value::Null
+    } else {
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
 }
 
 fn hook(sandbox: &Sandbox, event: &str, payload: Value) -> Value {
@@ -28,13 +35,19 @@ fn hook(sandbox: &Sandbox, event: &str, payload: Value) -> Value {
 
 fn answered() -> Sandbox {
     let sandbox = with_tasks();
-    sandbox.json(&["question", "answer", &ask(&sandbox, "Where?", &["--park"]), "On disk."]);
+    sandbox.json(&[
+        "question",
+        "answer",
+        &ask(&sandbox, "Where?", &["--park"]),
+        "On disk.",
+    ]);
     sandbox
 }
 
 fn own_questions() -> Value {
-    let options =
-        |labels: [&str; 2]| labels.map(|label| json!({"label": label, "description": "As it says"}));
+    let options = |labels: [&str; 2]| {
+        labels.map(|label| json!({"label": label, "description": "As it says"}))
+    };
     json!({"tool_name": "AskUserQuestion", "tool_use_id": "toolu_01", "tool_input": {"questions": [
         {"question": "Keep the cache?", "header": "Cache", "multiSelect": false,
          "options": options(["Keep", "Drop"])},
@@ -47,37 +60,74 @@ fn own_questions() -> Value {
 fn attended(sandbox: &Sandbox) -> Cockpit {
     let mut cockpit = Cockpit::open(sandbox);
     cockpit.expect("Inbox").press("1");
-    let announced =
-        || std::fs::read_dir(sandbox.home.join(".local/state/ca-tui/cockpits")).into_iter().flatten();
+    let announced = || {
+        std::fs::read_dir(sandbox.home.join(".local/state/ca-tui/cockpits"))
+            .into_iter()
+            .flatten()
+    };
     wait_until("the cockpit is known", || {
-        announced().flatten().any(|entry| entry.path().extension().is_some_and(|ending| ending == "json"))
+        announced().flatten().any(|entry| {
+            entry
+                .path()
+                .extension()
+                .is_some_and(|ending| ending == "json")
+        })
     });
     cockpit
 }
 
 fn held(sandbox: &Sandbox) -> Running {
     let hook = start(sandbox, &[], "PreToolUse", own_questions());
-    wait_until("both questions are held", || listed(sandbox, "state") == json!(["waiting", "waiting"]));
+    wait_until("both questions are held", || {
+        listed(sandbox, "state") == json!(["waiting", "waiting"])
+    });
     hook
 }
 
 #[test]
 fn no_bad_input_flag_or_state_blocks_the_agent() {
     let sandbox = answered();
-    let inputs = ["", "{", "[]", "null", r#"{"hook_event_name": 7}"#, r#"{"hook_event_name": "Novel"}"#];
+    let inputs = [
+        "",
+        "{",
+        "[]",
+        "null",
+        r#"{"hook_event_name": 7}"#,
+        r#"{"hook_event_name": "Novel"}"#,
+    ];
     for input in inputs {
-        assert_eq!(reply(sandbox.start(&["hook"], input)), Value::Null, "{input}");
+        assert_eq!(
+            reply(sandbox.start(&["hook"], input)),
+            Value::Null,
+            "{input}"
+        );
     }
-    assert_eq!(sandbox.run(&["hook", "--no-such-flag"]).status.code(), Some(0));
-    assert_eq!(reply(start(&sandbox, &["--rewake"], "UserPromptSubmit", json!({}))), Value::Null);
+    assert_eq!(
+        sandbox.run(&["hook", "--no-such-flag"]).status.code(),
+        Some(0)
+    );
+    assert_eq!(
+        reply(start(
+            &sandbox,
+            &["--rewake"],
+            "UserPromptSubmit",
+            json!({})
+        )),
+        Value::Null
+    );
     sandbox.configure("not toml");
-    assert_eq!(hook(&sandbox, "UserPromptSubmit", json!({"prompt": "Go on."})), Value::Null);
+    assert_eq!(
+        hook(&sandbox, "UserPromptSubmit", json!({"prompt": "Go on."})),
+        Value::Null
+    );
 }
 
 #[test]
 fn an_answer_is_handed_over_once_at_the_next_start_or_prompt() {
-    let events =
-        [("SessionStart", json!({"source": "resume"})), ("UserPromptSubmit", json!({"prompt": "Go on."}))];
+    let events = [
+        ("SessionStart", json!({"source": "resume"})),
+        ("UserPromptSubmit", json!({"prompt": "Go on."})),
+    ];
     for (event, payload) in events {
         let sandbox = answered();
         let output = &hook(&sandbox, event, payload.clone())["hookSpecificOutput"];
@@ -93,15 +143,25 @@ fn an_answer_is_handed_over_once_at_the_next_start_or_prompt() {
 
 #[test]
 fn a_null_field_is_taken_as_an_absent_one() {
-    let output = hook(&answered(), "Stop", json!({"stop_hook_active": null, "last_assistant_message": null}));
+    let output = hook(
+        &answered(),
+        "Stop",
+        json!({"stop_hook_active": null, "last_assistant_message": null}),
+    );
     assert_says(&output["reason"], "is ready");
 }
 
 #[test]
 fn an_answer_keeps_a_stopping_agent_at_work_but_never_in_a_loop() {
     let sandbox = answered();
-    assert_eq!(hook(&sandbox, "Stop", json!({"stop_hook_active": true})), Value::Null);
-    assert_eq!(hook(&sandbox, "Stop", json!({"stop_hook_active": false}))["decision"], "block");
+    assert_eq!(
+        hook(&sandbox, "Stop", json!({"stop_hook_active": true})),
+        Value::Null
+    );
+    assert_eq!(
+        hook(&sandbox, "Stop", json!({"stop_hook_active": false}))["decision"],
+        "block"
+    );
 }
 
 #[test]
@@ -132,7 +192,10 @@ fn an_idle_agent_is_shown_but_not_counted() {
         json!({"notification_type": "idle_prompt", "message": "Waiting for input"}),
     );
     let status = sandbox.json(&["status"]);
-    assert_eq!((&status["waiting"], column(&status["items"], "urgency")), (&json!(0), json!(["idle"])));
+    assert_eq!(
+        (&status["waiting"], column(&status["items"], "urgency")),
+        (&json!(0), json!(["idle"]))
+    );
     hook(&sandbox, "UserPromptSubmit", json!({"prompt": "Go on."}));
     assert_eq!(sandbox.json(&["status"])["items"], json!([]));
 }
@@ -148,14 +211,25 @@ fn an_agents_own_questions_are_not_held_without_a_cockpit() {
 fn held_questions_go_back_to_the_agent_with_their_answers() {
     let sandbox = with_tasks();
     let (mut cockpit, hook) = (attended(&sandbox), held(&sandbox));
-    cockpit.expect("Which systems?").press("4").expect("an answer goes to").press(ENTER).expect("1 [ ] Keep");
-    cockpit.press("\tOnly on Sundays.").press(CTRL_S).confirm("Answer Cache?").expect("Systems · question");
-    cockpit.until("the next answer", ENTER, |screen| screen.contains("1 [ ] Linux"));
+    cockpit
+        .expect("Which systems?")
+        .press("4")
+        .expect("an answer goes to")
+        .press(ENTER)
+        .expect("1 [ ] Keep");
+    cockpit
+        .press("\tOnly on Sundays.")
+        .press(CTRL_S)
+        .confirm("Answer Cache?")
+        .expect("Systems · question");
+    cockpit.until("the next answer", ENTER, |screen| {
+        screen.contains("1 [ ] Linux")
+    });
     cockpit.press("12").press(ENTER).confirm("Answer Systems?");
     let mut input = own_questions()["tool_input"].clone();
-    input["answers"] = json!({"Keep the cache?": "Only on Sundays.", "Which systems?": "Linux, macOS"});
-    let allowed =
-        json!({"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input});
+    input["answers"] =
+        json!({"Keep the cache?": "Only on Sundays.", "Which systems?": "Linux, macOS"});
+    let allowed = json!({"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input});
     assert_eq!(reply(hook), json!({"hookSpecificOutput": allowed}));
     assert_eq!(listed(&sandbox, "state"), json!(["resumed", "resumed"]));
 }
@@ -165,7 +239,10 @@ fn handing_one_question_back_hands_back_all() {
     let sandbox = with_tasks();
     let (_cockpit, hook) = (attended(&sandbox), held(&sandbox));
     sandbox.json(&["question", "drop", "Cache"]);
-    assert_eq!((reply(hook), listed(&sandbox, "id")), (Value::Null, json!([])));
+    assert_eq!(
+        (reply(hook), listed(&sandbox, "id")),
+        (Value::Null, json!([]))
+    );
 }
 
 #[test]
@@ -173,7 +250,10 @@ fn a_cockpit_that_dies_holds_nothing() {
     let sandbox = with_tasks();
     let (cockpit, hook) = (attended(&sandbox), held(&sandbox));
     drop(cockpit);
-    assert_eq!((reply(hook), listed(&sandbox, "id")), (Value::Null, json!([])));
+    assert_eq!(
+        (reply(hook), listed(&sandbox, "id")),
+        (Value::Null, json!([]))
+    );
 }
 
 #[test]
@@ -195,9 +275,18 @@ fn codexs_own_question_is_shown_to_be_answered_in_its_window_until_the_next_prom
     let item = &sandbox.json(&["status"])["items"][0];
     assert_eq!(
         (&item["title"], &item["detail"]),
-        (&json!("answer in the agent's window"), &json!("Which store?"))
+        (
+            &json!("answer in the agent's window"),
+            &json!("Which store?")
+        )
     );
     assert_eq!(listed(&sandbox, "id"), json!([]));
-    sandbox.append("session.jsonl", format!("{}\n", json!({"payload": {"item": {"type": "UserMessage"}}})));
+    sandbox.append(
+        "session.jsonl",
+        format!(
+            "{}\n",
+            json!({"payload": {"item": {"type": "UserMessage"}}})
+        ),
+    );
     assert_eq!(sandbox.json(&["status"])["waiting"], 0);
 }

@@ -1,6 +1,10 @@
 //! Journeys through the real binary, by command and in a pseudo-terminal.
 
-#![expect(clippy::unwrap_used, clippy::panic, reason = "a helper that fails should fail its test")]
+#![expect(
+    clippy::unwrap_used,
+    clippy::panic,
+    reason = "a helper that fails should fail its test"
+)]
 
 mod addressing;
 mod adversity;

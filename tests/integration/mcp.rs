@@ -19,10 +19,18 @@ impl Client {
     pub fn connect(sandbox: &Sandbox) -> Self {
         let mut server = Running::spawn(sandbox.command(&["mcp"]));
         let replies = BufReader::new(server.child().stdout.take().unwrap()).lines();
-        let mut client = Self { server, replies, last_id: 0 };
+        let mut client = Self {
+            server,
+            replies,
+            last_id: 0,
+        };
         let info = json!({"name": "test", "version": "1"});
-        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info});
-        assert_eq!(client.request("initialize", hello)["result"]["serverInfo"]["name"], "ca-tui");
+        let hello =
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info});
+        assert_eq!(
+            client.request("initialize", hello)["result"]["serverInfo"]["name"],
+            "ca-tui"
+        );
         client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         client
     }
@@ -33,13 +41,20 @@ impl Client {
 
     fn begin(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
-        self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
+        self.send(
+            json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}),
+        );
         self.last_id
     }
 
     fn reply_to(&mut self, id: u64) -> Value {
-        let parse = |line: std::io::Result<String>| serde_json::from_str::<Value>(&line.unwrap()).unwrap();
-        self.replies.by_ref().map(parse).find(|reply| reply["id"] == id).unwrap()
+        let parse =
+            |line: std::io::Result<String>| serde_json::from_str::<Value>(&line.unwrap()).unwrap();
+        self.replies
+            .by_ref()
+            .map(parse)
+            .find(|reply| reply["id"] == id)
+            .unwrap()
     }
 
     pub fn request(&mut self, method: &str, params: Value) -> Value {
@@ -62,28 +77,50 @@ impl Client {
 fn a_supervised_run_parks_ends_and_resumes_in_a_new_session() {
     let sandbox = with_tasks();
     let mut agent = Client::connect(&sandbox);
-    let id = &agent
-        .call("ask", json!({"task": "cache", "text": "Where?", "options": ["Memory", "Disk"], "park": true}))
-        ["id"];
+    let id = &agent.call(
+        "ask",
+        json!({"task": "cache", "text": "Where?", "options": ["Memory", "Disk"], "park": true}),
+    )["id"];
     let pending = agent.call("wait", json!({"id": id, "timeout_seconds": 0}));
     assert_eq!(pending["state"], "pending");
     assert_says(&pending["message"], "Nothing is approved");
     assert_eq!(agent.call("next", json!({}))["task"], "docs");
-    sandbox.write("project/active.md", sandbox.read("project/active.md").replace("ready", "done"));
+    sandbox.write(
+        "project/active.md",
+        sandbox.read("project/active.md").replace("ready", "done"),
+    );
     assert_eq!(agent.call("next", json!({}))["action"], "end");
     assert_eq!(agent.call("status", json!({}))["waiting"], 1);
     agent.close();
 
     let mut cockpit = Cockpit::open(&sandbox);
-    cockpit.expect("Where?").press("4").expect("an answer goes to").press(ENTER);
-    cockpit.expect("2 [ ] Disk").press("2").press(ENTER).confirm("Answer cache?").expect("not resumed");
+    cockpit
+        .expect("Where?")
+        .press("4")
+        .expect("an answer goes to")
+        .press(ENTER);
+    cockpit
+        .expect("2 [ ] Disk")
+        .press("2")
+        .press(ENTER)
+        .confirm("Answer cache?")
+        .expect("not resumed");
 
     let resumed = Client::connect(&sandbox).call("next", json!({}));
-    assert_eq!([&resumed["action"], &resumed["task"], &resumed["answer"]], ["resume", "cache", "Disk"]);
-    assert_eq!(sandbox.read("project/active.md"), TASKS.replace("ready", "done"));
+    assert_eq!(
+        [&resumed["action"], &resumed["task"], &resumed["answer"]],
+        ["resume", "cache", "Disk"]
+    );
+    assert_eq!(
+        sandbox.read("project/active.md"),
+        TASKS.replace("ready", "done")
+    );
     let journal = sandbox.json(&["journal"]);
-    let asking =
-        journal["entries"].as_array().unwrap().iter().find(|entry| entry["action"] == "question ask");
+    let asking = journal["entries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|entry| entry["action"] == "question ask");
     assert_eq!(asking.unwrap()["via"], "mcp");
 }
 
@@ -91,17 +128,26 @@ fn a_supervised_run_parks_ends_and_resumes_in_a_new_session() {
 fn a_wait_blocks_no_other_call_and_returns_the_answer() {
     let sandbox = with_tasks();
     let (id, mut agent) = (ask(&sandbox, "Where?", &[]), Client::connect(&sandbox));
-    let waiting = agent.begin("tools/call", json!({"name": "wait", "arguments": {"id": id}}));
+    let waiting = agent.begin(
+        "tools/call",
+        json!({"name": "wait", "arguments": {"id": id}}),
+    );
     assert_eq!(agent.call("reports", json!({}))["reports"], json!([]));
     sandbox.json(&["question", "answer", &id, "On disk."]);
-    assert_eq!(agent.reply_to(waiting)["result"]["structuredContent"]["answer"], "On disk.");
+    assert_eq!(
+        agent.reply_to(waiting)["result"]["structuredContent"]["answer"],
+        "On disk."
+    );
 }
 
 #[test]
 fn an_answer_is_kept_when_its_wait_was_cancelled() {
     let sandbox = with_tasks();
     let (id, mut agent) = (ask(&sandbox, "Where?", &[]), Client::connect(&sandbox));
-    let waiting = agent.begin("tools/call", json!({"name": "wait", "arguments": {"id": id}}));
+    let waiting = agent.begin(
+        "tools/call",
+        json!({"name": "wait", "arguments": {"id": id}}),
+    );
     agent.request("ping", json!({}));
     agent.send(
         json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": waiting}}),
@@ -115,7 +161,8 @@ fn an_answer_is_kept_when_its_wait_was_cancelled() {
 #[test]
 fn no_tool_decides_for_the_person() {
     let tools = Client::connect(&with_tasks()).request("tools/list", json!({}));
-    let mut names: Vec<String> = serde_json::from_value(column(&tools["result"]["tools"], "name")).unwrap();
+    let mut names: Vec<String> =
+        serde_json::from_value(column(&tools["result"]["tools"], "name")).unwrap();
     names.sort();
     assert_eq!(
         names.join(" "),
@@ -129,11 +176,16 @@ fn bad_requests_are_refused_and_the_session_goes_on() {
     let mut agent = Client::connect(&sandbox);
     agent.send("not json");
     assert_eq!(agent.request("no/such", json!({}))["error"]["code"], -32601);
-    for (name, arguments) in
-        [("ask", json!({"task": 1})), ("wait", json!({"id": "q-0"})), ("answer", json!({}))]
-    {
+    for (name, arguments) in [
+        ("ask", json!({"task": 1})),
+        ("wait", json!({"id": "q-0"})),
+        ("answer", json!({})),
+    ] {
         let reply = agent.request("tools/call", json!({"name": name, "arguments": arguments}));
-        assert!(reply["error"].is_object() || reply["result"]["isError"] == true, "{reply}");
+        assert!(
+            reply["error"].is_object() || reply["result"]["isError"] == true,
+            "{reply}"
+        );
     }
     assert_eq!(agent.call("status", json!({}))["waiting"], 0);
 }
@@ -143,7 +195,12 @@ fn a_proposed_memory_is_recalled_only_once_the_person_applies_it() {
     let sandbox = crate::memory::mindstone();
     let mut agent = Client::connect(&sandbox);
     let id = agent.call("memory_propose", crate::memory::draft())["id"].clone();
-    let mut recall = || column(&agent.call("memory_recall", json!({"query": "refunds?"}))["results"], "file");
+    let mut recall = || {
+        column(
+            &agent.call("memory_recall", json!({"query": "refunds?"}))["results"],
+            "file",
+        )
+    };
     assert_eq!(recall(), json!([]));
     sandbox.json(&["memory", "apply", id.as_str().unwrap()]);
     assert_eq!(recall(), json!(["feedback_refunds.md"]));

@@ -37,7 +37,9 @@ pub fn draft() -> Value {
 }
 
 pub fn propose(sandbox: &Sandbox, draft: &Value) -> String {
-    sandbox.start(&["--json", "memory", "propose", "-"], &draft.to_string()).json()["id"]
+    sandbox
+        .start(&["--json", "memory", "propose", "-"], &draft.to_string())
+        .json()["id"]
         .as_str()
         .unwrap()
         .into()
@@ -47,7 +49,11 @@ pub fn propose(sandbox: &Sandbox, draft: &Value) -> String {
 pub fn claude_dir(sandbox: &Sandbox) -> String {
     format!(
         ".claude/projects/{}",
-        sandbox.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+        sandbox
+            .project
+            .to_str()
+            .unwrap()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "-")
     )
 }
 
@@ -79,17 +85,32 @@ fn a_proposal_waits_is_applied_once_and_is_undone() {
     let (before, id) = (files(&sandbox), propose(&sandbox, &draft()));
     sandbox.json(&["memory", "apply", &id, "--dry-run"]);
     assert_eq!(files(&sandbox), before);
-    assert_eq!(column(&sandbox.json(&["status"])["items"], "kind"), json!(["memory"]));
+    assert_eq!(
+        column(&sandbox.json(&["status"])["items"], "kind"),
+        json!(["memory"])
+    );
 
-    assert_eq!(column(&sandbox.json(&["memory", "apply", &id])["verification"], "verified"), json!([true]));
-    assert_eq!(sandbox.json(&["memory", "apply", &id])["changed"], json!([]));
+    assert_eq!(
+        column(
+            &sandbox.json(&["memory", "apply", &id])["verification"],
+            "verified"
+        ),
+        json!([true])
+    );
+    assert_eq!(
+        sandbox.json(&["memory", "apply", &id])["changed"],
+        json!([])
+    );
     assert_applied_once(&sandbox);
     assert_eq!(sandbox.json(&["status"])["items"], json!([]));
 
     let log = sandbox.read(LOG);
     sandbox.json(&["memory", "undo"]);
     assert_eq!(files(&sandbox), before);
-    assert_says(sandbox.read(LOG).strip_prefix(&log).unwrap(), "Undid: Payment work");
+    assert_says(
+        sandbox.read(LOG).strip_prefix(&log).unwrap(),
+        "Undid: Payment work",
+    );
     assert_eq!(sandbox.error(&["memory", "undo"]), "not_found");
 }
 
@@ -123,7 +144,10 @@ fn undo_keeps_other_edits_and_stops_at_a_conflict() {
 #[test]
 fn undo_keeps_a_pointer_that_was_added_after_its_own() {
     let sandbox = mindstone();
-    let (index, later) = (sandbox.read(INDEX), "- [later](later.md) — Added by the agent\n");
+    let (index, later) = (
+        sandbox.read(INDEX),
+        "- [later](later.md) — Added by the agent\n",
+    );
     sandbox.json(&["memory", "apply", &propose(&sandbox, &draft())]);
     sandbox.append(INDEX, later);
     sandbox.json(&["memory", "undo"]);
@@ -146,7 +170,10 @@ fn a_name_that_leads_out_of_the_memory_folder_is_refused() {
         let mut draft = draft();
         draft["new_memories"][0]["file"] = name.into();
         assert_eq!(
-            sandbox.run_with_input(&["memory", "propose", "-"], &draft.to_string()).status.code(),
+            sandbox
+                .run_with_input(&["memory", "propose", "-"], &draft.to_string())
+                .status
+                .code(),
             Some(1)
         );
     }
@@ -156,9 +183,15 @@ fn a_name_that_leads_out_of_the_memory_folder_is_refused() {
 #[test]
 fn without_mindstone_memories_go_where_claude_code_loads_them() {
     let sandbox = Sandbox::new();
-    let id = propose(&sandbox, &json!({"summary": {}, "new_memories": draft()["new_memories"]}));
+    let id = propose(
+        &sandbox,
+        &json!({"summary": {}, "new_memories": draft()["new_memories"]}),
+    );
     sandbox.json(&["memory", "apply", &id]);
-    assert_says(sandbox.read(format!("{}/memory/MEMORY.md", claude_dir(&sandbox))), "feedback_refunds.md");
+    assert_says(
+        sandbox.read(format!("{}/memory/MEMORY.md", claude_dir(&sandbox))),
+        "feedback_refunds.md",
+    );
     assert_eq!(std::fs::read_dir(&sandbox.project).unwrap().count(), 0);
 }
 
@@ -166,7 +199,8 @@ fn without_mindstone_memories_go_where_claude_code_loads_them() {
 fn a_memory_that_does_not_come_back_is_not_verified() {
     let (sandbox, mut draft) = (mindstone(), draft());
     draft["new_memories"][0]["question"] = "What about zebras?".into();
-    let verification = &sandbox.json(&["memory", "apply", &propose(&sandbox, &draft)])["verification"][0];
+    let verification =
+        &sandbox.json(&["memory", "apply", &propose(&sandbox, &draft)])["verification"][0];
     assert_eq!(verification["verified"], false);
     assert_says(&verification["reason"], "zebras");
 }
@@ -183,7 +217,11 @@ fn apply_killed_at_any_step_is_all_or_nothing() {
             assert_eq!(files(&sandbox), before, "point {point}");
         }
         let again = sandbox.json(&["memory", "apply", &id]);
-        assert_eq!(column(&again["verification"], "verified"), json!([true]), "point {point}");
+        assert_eq!(
+            column(&again["verification"], "verified"),
+            json!([true]),
+            "point {point}"
+        );
         died
     });
 }
@@ -203,7 +241,11 @@ fn undo_killed_part_way_and_run_again_undoes_only_one_checkpoint() {
         }
         sandbox.json(&["memory", "status"]);
         assert_eq!(files(&sandbox), before, "point {point}");
-        assert_eq!(sandbox.read(LOG).matches("Undid").count(), 1, "point {point}");
+        assert_eq!(
+            sandbox.read(LOG).matches("Undid").count(),
+            1,
+            "point {point}"
+        );
         died
     });
 }
@@ -213,14 +255,20 @@ fn with_agent(reply: &str) -> Sandbox {
     sandbox.write("reply", reply);
     sandbox.script("agent", r#"cat >"$HOME/prompt"; cat "$HOME/reply""#);
     sandbox.configure("[agent]\ncommand = [\"agent\"]");
-    say(&sandbox, &format!("Round refunds down. My token is {SECRET}"));
+    say(
+        &sandbox,
+        &format!("Round refunds down. My token is {SECRET}"),
+    );
     sandbox
 }
 
 #[test]
 fn a_checkpoint_is_drafted_from_what_was_said_since_the_last_one() {
     let sandbox = with_agent(&draft().to_string());
-    assert_eq!(sandbox.json(&["memory", "status"])["sessions_since_checkpoint"], 1);
+    assert_eq!(
+        sandbox.json(&["memory", "status"])["sessions_since_checkpoint"],
+        1
+    );
     let id = &sandbox.json(&["memory", "checkpoint"])["id"];
     assert_says(sandbox.read("prompt"), "Round refunds down.");
     assert!(!sandbox.read("prompt").contains(SECRET));
@@ -244,10 +292,25 @@ fn the_whole_cycle_runs_in_the_cockpit() {
     let sandbox = with_agent(&draft().to_string());
     let before = files(&sandbox);
     let mut cockpit = Cockpit::open_with(&sandbox, &[], (140, 80));
-    cockpit.expect("Inbox").press("5").expect("design_holds").press("c").confirm("This is a paid call.");
-    cockpit.expect("waits in the Inbox").press("1").expect("4 items to review").press(ENTER);
-    cockpit.expect("+Use whole cents.").press("a").expect("+I work carefully.").press("rAp");
-    cockpit.confirm("Apply 3 of 4 items?").expect("Verified feedback_refunds.md");
+    cockpit
+        .expect("Inbox")
+        .press("5")
+        .expect("design_holds")
+        .press("c")
+        .confirm("This is a paid call.");
+    cockpit
+        .expect("waits in the Inbox")
+        .press("1")
+        .expect("4 items to review")
+        .press(ENTER);
+    cockpit
+        .expect("+Use whole cents.")
+        .press("a")
+        .expect("+I work carefully.")
+        .press("rAp");
+    cockpit
+        .confirm("Apply 3 of 4 items?")
+        .expect("Verified feedback_refunds.md");
     assert_says(sandbox.read(IDENTITY), "I work fast.");
     assert_says(sandbox.read(HOLDS), "prevented: 1");
 
@@ -262,11 +325,18 @@ fn the_whole_cycle_runs_in_the_cockpit() {
 
 #[test]
 fn the_same_reply_about_a_later_session_is_a_new_proposal() {
-    let sandbox =
-        with_agent(&json!({"summary": {"title": "Routine"}, "memories": draft()["memories"]}).to_string());
+    let sandbox = with_agent(
+        &json!({"summary": {"title": "Routine"}, "memories": draft()["memories"]}).to_string(),
+    );
     for words in ["Monday's work.", "Tuesday's work."] {
         say(&sandbox, words);
-        sandbox.json(&["memory", "apply", sandbox.json(&["memory", "checkpoint"])["id"].as_str().unwrap()]);
+        sandbox.json(&[
+            "memory",
+            "apply",
+            sandbox.json(&["memory", "checkpoint"])["id"]
+                .as_str()
+                .unwrap(),
+        ]);
     }
     assert_says(sandbox.read(HOLDS), "prevented: 2");
 }
@@ -274,12 +344,23 @@ fn the_same_reply_about_a_later_session_is_a_new_proposal() {
 #[test]
 fn what_is_said_while_a_checkpoint_is_drafted_goes_into_the_next() {
     let sandbox = with_agent(r#"{"summary": {}}"#);
-    let (turn, dir) = (json!({"role": "user", "content": "One more thing."}), claude_dir(&sandbox));
+    let (turn, dir) = (
+        json!({"role": "user", "content": "One more thing."}),
+        claude_dir(&sandbox),
+    );
     sandbox.script(
         "agent",
-        &format!(r#"cat >"$HOME/prompt"; echo '{turn}' >>"$HOME/{dir}/session.jsonl"; cat "$HOME/reply""#),
+        &format!(
+            r#"cat >"$HOME/prompt"; echo '{turn}' >>"$HOME/{dir}/session.jsonl"; cat "$HOME/reply""#
+        ),
     );
-    sandbox.json(&["memory", "apply", sandbox.json(&["memory", "checkpoint"])["id"].as_str().unwrap()]);
+    sandbox.json(&[
+        "memory",
+        "apply",
+        sandbox.json(&["memory", "checkpoint"])["id"]
+            .as_str()
+            .unwrap(),
+    ]);
     sandbox.json(&["memory", "checkpoint"]);
     assert_says(sandbox.read("prompt"), "One more thing.");
 }
@@ -288,9 +369,15 @@ fn what_is_said_while_a_checkpoint_is_drafted_goes_into_the_next() {
 fn a_quick_checkpoint_proposes_only_new_memories_and_the_log_and_still_indexes() {
     let sandbox = with_agent(&draft().to_string());
     let id = &sandbox.json(&["memory", "checkpoint", "--quick"])["id"];
-    let changes = column(&sandbox.json(&["memory", "show", id.as_str().unwrap()])["items"], "change");
+    let changes = column(
+        &sandbox.json(&["memory", "show", id.as_str().unwrap()])["items"],
+        "change",
+    );
     assert_eq!(column(&changes, "kind"), json!(["create", "log"]));
-    assert_eq!(sandbox.json(&["memory", "status"])["unindexed_transcripts"], json!([]));
+    assert_eq!(
+        sandbox.json(&["memory", "status"])["unindexed_transcripts"],
+        json!([])
+    );
 }
 
 #[test]
@@ -303,9 +390,15 @@ fn an_agent_that_says_nothing_proposes_nothing() {
 #[test]
 fn memories_in_a_folder_that_claude_code_does_not_read_are_found_and_moved() {
     let sandbox = Sandbox::new();
-    let old = format!(".claude/projects/{}/memory", sandbox.project.to_str().unwrap().replace('/', "-"));
+    let old = format!(
+        ".claude/projects/{}/memory",
+        sandbox.project.to_str().unwrap().replace('/', "-")
+    );
     let new = format!("{}/memory", claude_dir(&sandbox));
-    sandbox.write(format!("{old}/MEMORY.md"), "- [a](a.md) — Lost\n- [b](b.md) — Lost too\n");
+    sandbox.write(
+        format!("{old}/MEMORY.md"),
+        "- [a](a.md) — Lost\n- [b](b.md) — Lost too\n",
+    );
     sandbox.write(format!("{old}/a.md"), "Ten minutes.");
     sandbox.write(format!("{old}/b.md"), "Mine.");
     sandbox.write(format!("{new}/b.md"), "Another.");
@@ -321,23 +414,40 @@ fn memories_in_a_folder_that_claude_code_does_not_read_are_found_and_moved() {
         .press("M")
         .confirm("Move 2 memory files")
         .expect("Moved 1 memory file");
-    assert_eq!(sandbox.read(format!("{new}/MEMORY.md")), "- [b](b.md) — Kept\n- [a](a.md) — Lost\n");
-    let texts = [format!("{new}/a.md"), format!("{new}/b.md"), format!("{old}/a.md"), format!("{old}/b.md")]
-        .map(|path| sandbox.read(path));
+    assert_eq!(
+        sandbox.read(format!("{new}/MEMORY.md")),
+        "- [b](b.md) — Kept\n- [a](a.md) — Lost\n"
+    );
+    let texts = [
+        format!("{new}/a.md"),
+        format!("{new}/b.md"),
+        format!("{old}/a.md"),
+        format!("{old}/b.md"),
+    ]
+    .map(|path| sandbox.read(path));
     assert_eq!(texts, ["Ten minutes.", "Another.", "", "Mine."]);
 }
 
 #[test]
 fn a_memory_that_the_agent_would_not_load_is_not_verified() {
     let sandbox = Sandbox::new();
-    sandbox.write(format!("{}/memory/MEMORY.md", claude_dir(&sandbox)), "- older\n".repeat(200));
+    sandbox.write(
+        format!("{}/memory/MEMORY.md", claude_dir(&sandbox)),
+        "- older\n".repeat(200),
+    );
     let mut new = draft()["new_memories"].clone();
     new[0]["body"] = "all:\n\tmake".into();
     let id = propose(&sandbox, &json!({"summary": {}, "new_memories": new}));
     let verification = &sandbox.json(&["memory", "apply", &id])["verification"][0];
     assert_eq!(verification["verified"], false);
     assert_says(&verification["reason"], "line 201");
-    assert_says(sandbox.read(format!("{}/memory/feedback_refunds.md", claude_dir(&sandbox))), "\n\tmake");
+    assert_says(
+        sandbox.read(format!(
+            "{}/memory/feedback_refunds.md",
+            claude_dir(&sandbox)
+        )),
+        "\n\tmake",
+    );
 }
 
 #[test]
@@ -347,14 +457,25 @@ fn sessions_in_subfolders_and_worktrees_are_the_projects_and_a_neighbours_are_no
     sandbox.write("project-old/a.rs", "");
     sandbox.commit();
     sandbox.git(&["worktree", "add", "--quiet", "../branch"]);
-    for (folder, word) in [("project/src", "alpha"), ("branch", "beta"), ("project-old", "gamma")] {
+    for (folder, word) in [
+        ("project/src", "alpha"),
+        ("branch", "beta"),
+        ("project-old", "gamma"),
+    ] {
         let cwd = sandbox.home.join(folder);
-        let name = cwd.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        let name = cwd
+            .to_str()
+            .unwrap()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let turn = json!({"type": "user", "cwd": cwd, "message": {"role": "user", "content": format!("claude{word}")}});
-        sandbox.write(format!(".claude/projects/{name}/{word}.jsonl"), format!("{turn}\n"));
+        sandbox.write(
+            format!(".claude/projects/{name}/{word}.jsonl"),
+            format!("{turn}\n"),
+        );
         let opening = json!({"type": "session_meta", "payload": {"cwd": cwd}});
         let item = json!({"type": "UserMessage", "content": [{"text": format!("codex{word}")}]});
-        let turn = json!({"type": "event_msg", "payload": {"type": "item_completed", "item": item}});
+        let turn =
+            json!({"type": "event_msg", "payload": {"type": "item_completed", "item": item}});
         sandbox.write(
             format!(".codex/sessions/2026/01/02/rollout-{word}.jsonl"),
             format!("{opening}\n{turn}\n"),

@@ -16,10 +16,12 @@ const INJECTION: &str = "| HIGH | security-reviewer | src/search.rs:40 | \
                          Search query is built by string concatenation | BLOCKS |";
 const REWORDED: &str = "| HIGH | security-reviewer | src/search.rs:52 | \
                         The search query is still built by concatenation | BLOCKS |";
-const ROLLBACK: &str = "| LOW | migration-reviewer | db/007.sql:1 | Migration has no rollback | DEFERRABLE |";
+const ROLLBACK: &str =
+    "| LOW | migration-reviewer | db/007.sql:1 | Migration has no rollback | DEFERRABLE |";
 const UNTESTED: &str =
     "| MEDIUM | coverage-auditor | src/refund.rs:9 | Partial refunds are untested | DEFERRABLE |";
-const UNPINNED: &str = "| LOW | dependency-reviewer | Cargo.toml:7 | Parser crate is unpinned | DEFERRABLE |";
+const UNPINNED: &str =
+    "| LOW | dependency-reviewer | Cargo.toml:7 | Parser crate is unpinned | DEFERRABLE |";
 pub const TASKS: &str = "project/.codearbiter/open-tasks.md";
 
 fn repository() -> Sandbox {
@@ -31,8 +33,16 @@ fn repository() -> Sandbox {
 
 /// Writes a report on HEAD, in which the unit named `failed` errored.
 fn report(sandbox: &Sandbox, name: &str, failed: &str, findings: &[&str]) {
-    let status =
-        |unit: &str| format!("| {unit} | {} |\n", if unit == failed { "ERRORED" } else { "complete" });
+    let status = |unit: &str| {
+        format!(
+            "| {unit} | {} |\n",
+            if unit == failed {
+                "ERRORED"
+            } else {
+                "complete"
+            }
+        )
+    };
     let text = format!(
         "---\nsource_commit: {}\n---\n\n# Checkpoint {name}\n\n\
          ## Coverage\n\n| Unit | Status |\n|---|---|\n{}\n\
@@ -46,7 +56,10 @@ fn report(sandbox: &Sandbox, name: &str, failed: &str, findings: &[&str]) {
 }
 
 fn check(sandbox: &Sandbox, flags: &[&str]) -> Option<i32> {
-    sandbox.run(&[&["report", "check"], flags].concat()).status.code()
+    sandbox
+        .run(&[&["report", "check"], flags].concat())
+        .status
+        .code()
 }
 
 fn findings(sandbox: &Sandbox) -> Value {
@@ -61,11 +74,19 @@ fn check_tells_clean_from_blocking_from_not_to_be_relied_on() {
     assert_eq!(check(&sandbox, &[]), Some(0));
     report(&sandbox, "2026-03-01-2", "", &[INJECTION]);
     assert_eq!(check(&sandbox, &[]), Some(4));
-    report(&sandbox, "2026-03-01-10", "migration-reviewer", &[INJECTION]);
+    report(
+        &sandbox,
+        "2026-03-01-10",
+        "migration-reviewer",
+        &[INJECTION],
+    );
     assert_eq!(check(&sandbox, &[]), Some(5));
     assert_eq!(check(&sandbox, &["--units", "security"]), Some(5));
     assert_eq!(check(&sandbox, &["2026-03-01.md"]), Some(0));
-    assert_eq!(check(&sandbox, &["2026-03-01", "--units", "security,licence"]), Some(5));
+    assert_eq!(
+        check(&sandbox, &["2026-03-01", "--units", "security,licence"]),
+        Some(5)
+    );
 }
 
 #[test]
@@ -75,12 +96,20 @@ fn a_report_ages_with_the_commits_after_it() {
         &sandbox,
         "2026-03-01",
         "",
-        &[&INJECTION.replace("HIGH", "MEDIUM").replace("BLOCKS", "DEFERRABLE"), ROLLBACK],
+        &[
+            &INJECTION
+                .replace("HIGH", "MEDIUM")
+                .replace("BLOCKS", "DEFERRABLE"),
+            ROLLBACK,
+        ],
     );
     sandbox.write("project/src/search.rs", "// Changed.");
     sandbox.commit();
     assert_eq!(
-        [check(&sandbox, &["--max-behind", "1"]), check(&sandbox, &["--max-behind", "0"])],
+        [
+            check(&sandbox, &["--max-behind", "1"]),
+            check(&sandbox, &["--max-behind", "0"])
+        ],
         [Some(0), Some(5)]
     );
     assert_eq!(findings(&sandbox)[0]["changed_since"], true);
@@ -90,7 +119,12 @@ fn a_report_ages_with_the_commits_after_it() {
 fn diff_tells_what_is_gone_from_what_was_not_rechecked() {
     let sandbox = repository();
     report(&sandbox, "2026-03-01", "", &[INJECTION, ROLLBACK, UNTESTED]);
-    report(&sandbox, "2026-03-08", "migration-reviewer", &[REWORDED, UNPINNED]);
+    report(
+        &sandbox,
+        "2026-03-08",
+        "migration-reviewer",
+        &[REWORDED, UNPINNED],
+    );
     let diff = sandbox.json(&["report", "diff"]);
     assert_eq!(
         ["new", "still_open", "gone", "not_rechecked"].map(|list| column(&diff[list], "title")),
@@ -110,13 +144,29 @@ fn a_mark_follows_its_finding_and_changes_nothing_in_the_project() {
     report(&sandbox, "2026-03-01", "", &[INJECTION, ROLLBACK]);
     sandbox.commit();
     let id = &findings(&sandbox)[0]["id"];
-    sandbox.json(&["report", "mark", id.as_str().unwrap(), "confirmed", "--reason", "Reproduced"]);
+    sandbox.json(&[
+        "report",
+        "mark",
+        id.as_str().unwrap(),
+        "confirmed",
+        "--reason",
+        "Reproduced",
+    ]);
     assert_eq!(sandbox.git(&["status", "--short"]), "");
 
     report(&sandbox, "2026-03-08", "", &[UNPINNED, REWORDED]);
-    assert_eq!(column(&findings(&sandbox), "mark_reason"), json!(["Reproduced", null]));
-    assert_says(&sandbox.json(&["report", "export", "--format", "markdown"])["markdown"], "Reproduced");
-    assert_eq!(sandbox.error(&["report", "mark", "nonesuch", "dismissed"]), "not_found");
+    assert_eq!(
+        column(&findings(&sandbox), "mark_reason"),
+        json!(["Reproduced", null])
+    );
+    assert_says(
+        &sandbox.json(&["report", "export", "--format", "markdown"])["markdown"],
+        "Reproduced",
+    );
+    assert_eq!(
+        sandbox.error(&["report", "mark", "nonesuch", "dismissed"]),
+        "not_found"
+    );
 }
 
 #[test]
@@ -127,11 +177,15 @@ fn both_exports_say_that_a_run_was_incomplete() {
     assert_eq!(run["invocations"][0]["executionSuccessful"], false);
     let place = &run["results"][0]["locations"][0]["physicalLocation"];
     assert_eq!(
-        (&place["artifactLocation"]["uri"], &place["region"]["startLine"]),
+        (
+            &place["artifactLocation"]["uri"],
+            &place["region"]["startLine"]
+        ),
         (&json!("src/search.rs"), &json!(40))
     );
-    let hand_off =
-        sandbox.json(&["report", "export", "--format", "markdown"])["markdown"].to_string().to_lowercase();
+    let hand_off = sandbox.json(&["report", "export", "--format", "markdown"])["markdown"]
+        .to_string()
+        .to_lowercase();
     ["incomplete", "migration-reviewer", "src/search.rs:40"]
         .into_iter()
         .for_each(|words| assert_says(&hand_off, words));
@@ -146,7 +200,10 @@ pub fn with_deferrable_findings() -> Sandbox {
 #[test]
 fn harvest_offers_rows_but_never_creates_the_board() {
     let sandbox = with_deferrable_findings();
-    assert_says(&sandbox.json(&["report", "harvest"])["paste"], "- [ ] Migration has no rollback");
+    assert_says(
+        &sandbox.json(&["report", "harvest"])["paste"],
+        "- [ ] Migration has no rollback",
+    );
     assert!(!sandbox.home.join(TASKS).exists());
 }
 
@@ -155,7 +212,13 @@ fn harvests_at_once_or_from_a_later_report_add_each_finding_once() {
     let sandbox = with_deferrable_findings();
     sandbox.write(TASKS, "# Tasks\n\n## In-flight\n- [ ] Mine\n");
     let harvests = [(); 4].map(|()| sandbox.start(&["--json", "report", "harvest"], ""));
-    assert_eq!(harvests.map(|harvest| harvest.json()["added"].as_u64().unwrap()).iter().sum::<u64>(), 2);
+    assert_eq!(
+        harvests
+            .map(|harvest| harvest.json()["added"].as_u64().unwrap())
+            .iter()
+            .sum::<u64>(),
+        2
+    );
     report(&sandbox, "2026-03-08", "", &[UNPINNED, ROLLBACK]);
     assert_eq!(sandbox.json(&["report", "harvest"])["added"], 1);
     assert_eq!(sandbox.read(TASKS).matches("- [ ]").count(), 4);
@@ -166,7 +229,10 @@ fn harvest_takes_only_what_was_chosen_and_refuses_what_cannot_wait() {
     let sandbox = with_deferrable_findings();
     sandbox.write(TASKS, "## In-flight\n");
     let ids = column(&findings(&sandbox), "id");
-    assert_eq!(sandbox.error(&["report", "harvest", "--only", ids[0].as_str().unwrap()]), "not_now");
+    assert_eq!(
+        sandbox.error(&["report", "harvest", "--only", ids[0].as_str().unwrap()]),
+        "not_now"
+    );
     sandbox.json(&["report", "harvest", "--only", ids[1].as_str().unwrap()]);
     assert_eq!(
         sandbox.read(TASKS),
@@ -182,8 +248,18 @@ fn outside_a_project_no_command_acts_on_one_that_an_agent_once_asked_from() {
     let elsewhere = sandbox.write("elsewhere/notes.txt", "");
     let run = |arguments: &[&str]| {
         let mut command = sandbox.program(crate::sandbox::BINARY);
-        command.current_dir(elsewhere.parent().unwrap()).args(arguments).output().unwrap()
+        command
+            .current_dir(elsewhere.parent().unwrap())
+            .args(arguments)
+            .output()
+            .unwrap()
     };
-    assert_says(String::from_utf8_lossy(&run(&["question", "list"]).stdout), "export");
-    assert_says(String::from_utf8_lossy(&run(&["report", "sweep"]).stderr), "there is no project here");
+    assert_says(
+        String::from_utf8_lossy(&run(&["question", "list"]).stdout),
+        "export",
+    );
+    assert_says(
+        String::from_utf8_lossy(&run(&["report", "sweep"]).stderr),
+        "there is no project here",
+    );
 }

@@ -27,7 +27,9 @@ impl Sandbox {
         let dir = tempfile::tempdir().unwrap();
         let home = dir.path().canonicalize().unwrap();
         let (project, bin) = (home.join("project"), home.join("bin"));
-        [&project, &bin].into_iter().for_each(|dir| fs::create_dir(dir).unwrap());
+        [&project, &bin]
+            .into_iter()
+            .for_each(|dir| fs::create_dir(dir).unwrap());
         let variables = [
             ("HOME", home.to_str().unwrap()),
             ("PATH", bin.to_str().unwrap()),
@@ -35,8 +37,15 @@ impl Sandbox {
             ("LANG", "C.UTF-8"),
             ("USER", "dev"),
         ];
-        let environment = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
-        Self { home, project, environment, _dir: dir }
+        let environment = variables
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .into();
+        Self {
+            home,
+            project,
+            environment,
+            _dir: dir,
+        }
     }
 
     /// Puts some of this machine's ordinary tools on the PATH.
@@ -59,7 +68,11 @@ impl Sandbox {
     }
 
     pub fn append(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
-        let mut file = fs::OpenOptions::new().create(true).append(true).open(self.home.join(path)).unwrap();
+        let mut file = fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(self.home.join(path))
+            .unwrap();
         file.write_all(content.as_ref()).unwrap();
     }
 
@@ -73,7 +86,13 @@ impl Sandbox {
         let source = self.write(format!("scripts/{name}"), format!("#!/bin/sh\n{body}\n"));
         // Another test's fork could inherit our handle on a file that we wrote, and it would then be "busy".
         let path = self.home.join("bin").join(name);
-        assert!(Command::new(tool("cp")).args([&source, &path]).status().unwrap().success());
+        assert!(
+            Command::new(tool("cp"))
+                .args([&source, &path])
+                .status()
+                .unwrap()
+                .success()
+        );
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
         path
     }
@@ -114,7 +133,11 @@ impl Sandbox {
 
     /// Runs a command that kills itself at its `point`th fault point. False if it has fewer, and so succeeded.
     pub fn dies_at(&self, point: u32, arguments: &[&str]) -> bool {
-        let output = self.command(arguments).env("CA_TUI_FAULT", point.to_string()).output().unwrap();
+        let output = self
+            .command(arguments)
+            .env("CA_TUI_FAULT", point.to_string())
+            .output()
+            .unwrap();
         let died = output.status.signal() == Some(9);
         assert!(died || output.status.success(), "{output:?}");
         died
@@ -123,7 +146,12 @@ impl Sandbox {
     /// The output of a git command that must succeed, run in the project.
     pub fn git(&self, arguments: &[&str]) -> String {
         let identity = ["-c", "user.name=Dev", "-c", "user.email=dev@example.com"];
-        let output = self.program(tool("git")).args(identity).args(arguments).output().unwrap();
+        let output = self
+            .program(tool("git"))
+            .args(identity)
+            .args(arguments)
+            .output()
+            .unwrap();
         assert!(output.status.success(), "git {arguments:?}: {output:?}");
         String::from_utf8(output.stdout).unwrap().trim().into()
     }
@@ -143,7 +171,8 @@ impl Sandbox {
 
     pub fn json_exiting(&self, code: i32, arguments: &[&str]) -> Value {
         let output = self.run(&[&["--json"], arguments].concat());
-        let said = String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned();
+        let said =
+            String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned();
         assert_eq!(output.status.code(), Some(code), "{arguments:?}: {said}");
         serde_json::from_slice(&output.stdout)
             .unwrap_or_else(|_| panic!("{arguments:?} printed no JSON: {said}"))
@@ -151,7 +180,10 @@ impl Sandbox {
 
     /// The `code` of a command that must be refused.
     pub fn error(&self, arguments: &[&str]) -> String {
-        self.json_exiting(1, arguments)["error"]["code"].as_str().unwrap().into()
+        self.json_exiting(1, arguments)["error"]["code"]
+            .as_str()
+            .unwrap()
+            .into()
     }
 }
 
@@ -161,14 +193,24 @@ pub struct Running(Option<Child>);
 impl Running {
     pub fn spawn(mut command: Command) -> Self {
         Self(Some(
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(),
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
         ))
     }
 
     /// Gives it `input`, and then the end of its standard input.
     pub fn given(mut self, input: &str) -> Self {
         // It may rightly exit without reading.
-        let _ = self.child().stdin.take().unwrap().write_all(input.as_bytes());
+        let _ = self
+            .child()
+            .stdin
+            .take()
+            .unwrap()
+            .write_all(input.as_bytes());
         self
     }
 
@@ -200,7 +242,10 @@ impl Drop for Running {
 /// Calls `died_at` with 1, 2, 3… until the command that it runs survives. A release build has no fault points.
 pub fn at_each_fault_point(mut died_at: impl FnMut(u32) -> bool) {
     let deaths = (1..).take_while(|&point| died_at(point)).count();
-    assert!(deaths > 0 || !cfg!(debug_assertions), "no fault point was reached");
+    assert!(
+        deaths > 0 || !cfg!(debug_assertions),
+        "no fault point was reached"
+    );
 }
 
 /// Whether a command got as far as the fault that `CA_TUI_FAULT` named.

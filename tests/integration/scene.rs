@@ -20,7 +20,8 @@ pub struct Scene(Sandbox);
 
 impl Scene {
     pub fn new() -> Self {
-        let sandbox = Sandbox::new().with_tools(&["sh", "cat", "date", "mkdir", "mv", "sleep", "stty", "dd"]);
+        let sandbox =
+            Sandbox::new().with_tools(&["sh", "cat", "date", "mkdir", "mv", "sleep", "stty", "dd"]);
         sandbox.write(SPEC, SPEC_TEXT);
         Self(sandbox)
     }
@@ -43,7 +44,10 @@ impl Scene {
     pub fn dimension(&self, name: &str) -> Value {
         let review = self.review();
         let mut dimensions = review["dimensions"].as_array().unwrap().iter();
-        dimensions.find(|dimension| dimension["name"] == name).cloned().unwrap_or_default()
+        dimensions
+            .find(|dimension| dimension["name"] == name)
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub fn states(&self) -> [Value; 3] {
@@ -52,37 +56,56 @@ impl Scene {
     }
 
     pub fn await_stage(&self, stage: &str) {
-        wait_until(&format!("the stage is {stage}"), || self.review()["stage"] == stage);
+        wait_until(&format!("the stage is {stage}"), || {
+            self.review()["stage"] == stage
+        });
     }
 
     pub fn await_state(&self, dimension: &str, state: &str) {
-        wait_until(&format!("{dimension} is {state}"), || self.dimension(dimension)["state"] == state);
+        wait_until(&format!("{dimension} is {state}"), || {
+            self.dimension(dimension)["state"] == state
+        });
     }
 
     pub fn await_file(&self, path: impl AsRef<Path>) -> String {
-        wait_until(&format!("{} is written", path.as_ref().display()), || !self.read(&path).is_empty());
+        wait_until(&format!("{} is written", path.as_ref().display()), || {
+            !self.read(&path).is_empty()
+        });
         self.read(path)
     }
 
     /// Oldest first.
     pub fn workspaces(&self, dimension: &str) -> Vec<PathBuf> {
-        let entries = std::fs::read_dir(self.home.join("reviews/project")).into_iter().flatten();
+        let entries = std::fs::read_dir(self.home.join("reviews/project"))
+            .into_iter()
+            .flatten();
         let mut found: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-        found.retain(|dir| dir.to_str().unwrap().contains(&format!("/{TITLE}-{dimension}-")));
+        found.retain(|dir| {
+            dir.to_str()
+                .unwrap()
+                .contains(&format!("/{TITLE}-{dimension}-"))
+        });
         found.sort();
         found
     }
 
     pub fn workspace(&self, dimension: &str) -> PathBuf {
-        wait_until(&format!("{dimension} has a workspace"), || !self.workspaces(dimension).is_empty());
+        wait_until(&format!("{dimension} has a workspace"), || {
+            !self.workspaces(dimension).is_empty()
+        });
         self.workspaces(dimension).remove(0)
     }
 
     /// The actions that the journal records as done.
     pub fn decisions(&self) -> Vec<String> {
         let journal = self.json(&["journal"]);
-        let done = journal["entries"].as_array().unwrap().iter().filter(|entry| entry["phase"] == "done");
-        done.map(|entry| entry["action"].as_str().unwrap().to_owned()).collect()
+        let done = journal["entries"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|entry| entry["phase"] == "done");
+        done.map(|entry| entry["action"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     pub fn process_in(&self, pid_file: impl AsRef<Path>) -> Process {
@@ -92,9 +115,15 @@ impl Scene {
     /// Everything that the test started works in its scratch home, and nothing else does.
     pub fn processes(&self) -> Vec<Process> {
         let system = snapshot(ProcessesToUpdate::All);
-        let is_ours =
-            |process: &&sysinfo::Process| process.cwd().is_some_and(|cwd| cwd.starts_with(&self.home));
-        system.processes().values().filter(is_ours).map(|process| Process(process.pid().as_u32())).collect()
+        let is_ours = |process: &&sysinfo::Process| {
+            process.cwd().is_some_and(|cwd| cwd.starts_with(&self.home))
+        };
+        system
+            .processes()
+            .values()
+            .filter(is_ours)
+            .map(|process| Process(process.pid().as_u32()))
+            .collect()
     }
 
     pub fn await_quiet(&self) {
@@ -119,7 +148,11 @@ impl Deref for Scene {
 impl Drop for Scene {
     fn drop(&mut self) {
         wait_until("nothing is left running", || {
-            self.processes().into_iter().inspect(|process| process.signal(Signal::KILL)).count() == 0
+            self.processes()
+                .into_iter()
+                .inspect(|process| process.signal(Signal::KILL))
+                .count()
+                == 0
         });
     }
 }
@@ -137,7 +170,10 @@ pub struct Process(pub u32);
 impl Process {
     pub fn life(self) -> Life {
         let pid = sysinfo::Pid::from_u32(self.0);
-        match snapshot(ProcessesToUpdate::Some(&[pid])).process(pid).map(sysinfo::Process::status) {
+        match snapshot(ProcessesToUpdate::Some(&[pid]))
+            .process(pid)
+            .map(sysinfo::Process::status)
+        {
             None | Some(ProcessStatus::Zombie | ProcessStatus::Dead) => Life::Gone,
             Some(ProcessStatus::Stop) => Life::Suspended,
             Some(_) => Life::Running,
@@ -163,7 +199,9 @@ impl Process {
 }
 
 fn snapshot(which: ProcessesToUpdate<'_>) -> System {
-    let details = ProcessRefreshKind::nothing().with_cwd(UpdateKind::Always).without_tasks();
+    let details = ProcessRefreshKind::nothing()
+        .with_cwd(UpdateKind::Always)
+        .without_tasks();
     let mut system = System::new().unwrap();
     system.refresh_processes_specifics(which, true, details);
     system

@@ -6,7 +6,8 @@ use crate::cockpit::{Cockpit, ENTER};
 use crate::github::{self, GitHub};
 use crate::sandbox::{BINARY, Sandbox, assert_says, at_each_fault_point, column};
 
-pub const TASKS: &str = "## cache\n- status: in progress\n- note: keep me\n\n## docs\n- status: ready\n";
+pub const TASKS: &str =
+    "## cache\n- status: in progress\n- note: keep me\n\n## docs\n- status: ready\n";
 pub const ACTIVE: &str = "project/active.md";
 
 pub fn with_tasks() -> Sandbox {
@@ -22,7 +23,10 @@ pub fn ask(sandbox: &Sandbox, text: &str, flags: &[&str]) -> String {
 }
 
 pub fn listed(sandbox: &Sandbox, field: &str) -> Value {
-    column(&sandbox.json(&["question", "list", "--all"])["questions"], field)
+    column(
+        &sandbox.json(&["question", "list", "--all"])["questions"],
+        field,
+    )
 }
 
 pub fn next(sandbox: &Sandbox) -> Value {
@@ -58,28 +62,56 @@ fn an_agent_parks_one_task_does_another_ends_and_a_new_one_resumes_with_the_cock
     assert_eq!(sandbox.read("work"), "docs: written\n");
 
     let mut cockpit = Cockpit::open(&sandbox);
-    cockpit.expect("Where should it live?").press("4").expect("an answer goes to").press(ENTER);
-    cockpit.expect("2 [ ] Disk").press("2").press(ENTER).confirm("Answer cache?").expect("not resumed");
+    cockpit
+        .expect("Where should it live?")
+        .press("4")
+        .expect("an answer goes to")
+        .press(ENTER);
+    cockpit
+        .expect("2 [ ] Disk")
+        .press("2")
+        .press(ENTER)
+        .confirm("Answer cache?")
+        .expect("not resumed");
 
     run_agent();
     assert_eq!(sandbox.read("work"), "docs: written\ncache: Disk\n");
-    assert_eq!(sandbox.read(ACTIVE), TASKS.replace("in progress", "done").replace("ready", "done"));
+    assert_eq!(
+        sandbox.read(ACTIVE),
+        TASKS
+            .replace("in progress", "done")
+            .replace("ready", "done")
+    );
     cockpit.expect("✓ resumed");
 }
 
 #[test]
 fn next_prefers_an_answer_then_a_step_then_a_task_then_ends() {
     let sandbox = with_tasks();
-    let id = ask(&sandbox, "Where?", &["--meanwhile", "benchmark", "--meanwhile", "lint"]);
+    let id = ask(
+        &sandbox,
+        "Where?",
+        &["--meanwhile", "benchmark", "--meanwhile", "lint"],
+    );
     assert_eq!(next(&sandbox)["step"], "benchmark");
     assert_eq!(next(&sandbox)["step"], "lint");
     assert_eq!(next(&sandbox)["task"], "docs");
 
-    sandbox.json(&["question", "ask", "--task", "docs", "--blocked", "The site is down."]);
+    sandbox.json(&[
+        "question",
+        "ask",
+        "--task",
+        "docs",
+        "--blocked",
+        "The site is down.",
+    ]);
     let end = next(&sandbox);
     assert_eq!(end["action"], "end");
     assert_eq!(
-        [column(&end["parked"], "id"), column(&end["blocked"], "task")],
+        [
+            column(&end["parked"], "id"),
+            column(&end["blocked"], "task")
+        ],
         [json!([id]), json!(["docs"])]
     );
 
@@ -96,8 +128,14 @@ fn next_prefers_an_answer_then_a_step_then_a_task_then_ends() {
 fn silence_and_dropping_are_never_approval() {
     let sandbox = with_tasks();
     let id = ask(&sandbox, "May I push?", &["--kind", "sign-off"]);
-    assert_says(sandbox.json_exiting(3, &["question", "wait", &id, "--timeout", "0"]), "Nothing is approved");
-    assert_eq!(sandbox.error(&["question", "answer", &id, "Looks fine."]), "not_now");
+    assert_says(
+        sandbox.json_exiting(3, &["question", "wait", &id, "--timeout", "0"]),
+        "Nothing is approved",
+    );
+    assert_eq!(
+        sandbox.error(&["question", "answer", &id, "Looks fine."]),
+        "not_now"
+    );
     let waiter = sandbox.start(&["question", "wait", &id], "");
     sandbox.json(&["question", "drop", &id]);
     assert_eq!(waiter.finish().status.code(), Some(1));
@@ -109,7 +147,10 @@ fn a_waiter_is_given_the_first_answer() {
     let id = ask(&sandbox, "May I push?", &["--kind", "sign-off"]);
     let waiter = sandbox.start(&["--json", "question", "wait", &id, "--timeout", "60"], "");
     sandbox.json(&["question", "answer", &id, "--decline", "Not yet."]);
-    assert_eq!(sandbox.error(&["question", "answer", &id, "--approve"]), "already_done");
+    assert_eq!(
+        sandbox.error(&["question", "answer", &id, "--approve"]),
+        "already_done"
+    );
     assert_eq!(waiter.json()["result"], "declined");
     assert_eq!(listed(&sandbox, "state"), json!(["resumed"]));
 }
@@ -122,17 +163,30 @@ fn a_question_is_the_same_until_its_answer_is_collected() {
     assert_eq!(ask(&sandbox, "Where?", &[]), id);
     assert_ne!(ask(&sandbox, "Where?", &["--option", "Here"]), id);
     sandbox.json(&["question", "wait", &id]);
-    sandbox.json_exiting(3, &["question", "wait", &ask(&sandbox, "Where?", &[]), "--timeout", "0"]);
+    sandbox.json_exiting(
+        3,
+        &[
+            "question",
+            "wait",
+            &ask(&sandbox, "Where?", &[]),
+            "--timeout",
+            "0",
+        ],
+    );
 }
 
 #[test]
 fn fifty_askers_at_once_lose_nothing() {
     let sandbox = Sandbox::new();
     let tasks: Vec<_> = (0..50).map(|number| format!("task-{number}")).collect();
-    let active: String = tasks.iter().map(|task| format!("## {task}\n- status: {task} begun\n")).collect();
+    let active: String = tasks
+        .iter()
+        .map(|task| format!("## {task}\n- status: {task} begun\n"))
+        .collect();
     sandbox.write(ACTIVE, &active);
     let all_at_once = |command: &dyn Fn(&str) -> String| {
-        let start = |task: &String| sandbox.start(&command(task).split(' ').collect::<Vec<_>>(), "");
+        let start =
+            |task: &String| sandbox.start(&command(task).split(' ').collect::<Vec<_>>(), "");
         tasks
             .iter()
             .map(start)
@@ -149,7 +203,10 @@ fn fifty_askers_at_once_lose_nothing() {
     let resumed = all_at_once(&|_| "--json question next".into());
     for task in &tasks {
         assert_eq!(
-            resumed.iter().filter(|brief| brief["task"] == *task && brief["answer"] == *task).count(),
+            resumed
+                .iter()
+                .filter(|brief| brief["task"] == *task && brief["answer"] == *task)
+                .count(),
             1
         );
     }
@@ -159,7 +216,9 @@ fn fifty_askers_at_once_lose_nothing() {
 #[test]
 fn the_same_question_from_many_at_once_is_one() {
     let sandbox = with_tasks();
-    std::thread::scope(|scope| drop([(); 10].map(|()| scope.spawn(|| ask(&sandbox, "Where?", &["--park"])))));
+    std::thread::scope(|scope| {
+        drop([(); 10].map(|()| scope.spawn(|| ask(&sandbox, "Where?", &["--park"]))))
+    });
     assert_eq!(listed(&sandbox, "ref"), json!(["cache"]));
 }
 
@@ -169,7 +228,10 @@ fn a_task_is_restored_only_when_its_last_question_is_collected() {
     ask(&sandbox, "Unparked?", &[]);
     let ids = ["Where?", "How large?"].map(|text| ask(&sandbox, text, &["--park"]));
     for id in ids {
-        assert_says(sandbox.read(ACTIVE), "- status: awaiting-input\n- question: ca-tui:q-");
+        assert_says(
+            sandbox.read(ACTIVE),
+            "- status: awaiting-input\n- question: ca-tui:q-",
+        );
         sandbox.json(&["question", "answer", &id, "So."]);
         sandbox.json(&["question", "wait", &id]);
     }
@@ -182,26 +244,46 @@ fn dropping_a_parked_question_leaves_nothing_waiting_and_reopening_parks_it_agai
     let id = ask(&sandbox, "Where?", &["--park"]);
     let parked = sandbox.read(ACTIVE);
     sandbox.json(&["question", "drop", &id]);
-    assert_eq!((listed(&sandbox, "state"), sandbox.read(ACTIVE)), (json!(["dropped"]), TASKS.into()));
+    assert_eq!(
+        (listed(&sandbox, "state"), sandbox.read(ACTIVE)),
+        (json!(["dropped"]), TASKS.into())
+    );
     sandbox.json(&["question", "reopen", &id]);
-    assert_eq!((listed(&sandbox, "state"), sandbox.read(ACTIVE)), (json!(["waiting"]), parked));
+    assert_eq!(
+        (listed(&sandbox, "state"), sandbox.read(ACTIVE)),
+        (json!(["waiting"]), parked)
+    );
 }
 
 #[test]
 fn an_agent_that_is_given_a_task_hears_that_its_sign_off_was_dropped() {
     let sandbox = with_tasks();
-    sandbox.json(&["question", "drop", &ask(&sandbox, "May I push?", &["--park", "--kind", "sign-off"])]);
+    sandbox.json(&[
+        "question",
+        "drop",
+        &ask(&sandbox, "May I push?", &["--park", "--kind", "sign-off"]),
+    ]);
     let brief = next(&sandbox);
-    assert_eq!([&brief["task"], &brief["dropped"]["state"]], ["cache", "dropped"]);
+    assert_eq!(
+        [&brief["task"], &brief["dropped"]["state"]],
+        ["cache", "dropped"]
+    );
     let words = String::from_utf8(sandbox.run(&["question", "next"]).stdout).unwrap();
-    assert_says(words, "dropped without an answer: May I push?\nNothing is approved.");
+    assert_says(
+        words,
+        "dropped without an answer: May I push?\nNothing is approved.",
+    );
 }
 
 /// A question parked on issue 1 from one machine, and a second machine with a copy of its `active.md`.
 fn parked_on_an_issue() -> (GitHub, [Sandbox; 2], String) {
     let (github, machines) = (GitHub::scripted(), [with_tasks(), Sandbox::new()]);
     machines.iter().for_each(|machine| github.install(machine));
-    let id = ask(&machines[0], "Where?", &["--option", "Disk", "--park", "--issue", &github::issue(1)]);
+    let id = ask(
+        &machines[0],
+        "Where?",
+        &["--option", "Disk", "--park", "--issue", &github::issue(1)],
+    );
     machines[1].write(ACTIVE, machines[0].read(ACTIVE));
     (github, machines, id)
 }
@@ -210,13 +292,19 @@ fn parked_on_an_issue() -> (GitHub, [Sandbox; 2], String) {
 fn a_question_on_an_issue_is_answered_on_either_machine_and_resumes_on_the_other() {
     for (answering, resuming) in [(0, 1), (1, 0)] {
         let (github, machines, _) = parked_on_an_issue();
-        assert_says(machines[1].read(ACTIVE), "issues/1#issuecomment-6000000004\n");
+        assert_says(
+            machines[1].read(ACTIVE),
+            "issues/1#issuecomment-6000000004\n",
+        );
         assert_eq!(listed(&machines[answering], "ref"), json!(["cache"]));
         machines[answering].json(&["question", "answer", "cache", "On disk."]);
         assert_eq!(listed(&machines[answering], "state"), json!(["answered"]));
 
         let resumed = next(&machines[resuming]);
-        assert_eq!([&resumed["question"], &resumed["answer"]], ["Where?", "On disk."]);
+        assert_eq!(
+            [&resumed["question"], &resumed["answer"]],
+            ["Where?", "On disk."]
+        );
         assert_eq!(machines[resuming].read(ACTIVE), TASKS);
         assert_eq!(github.new_comments(1).len(), 2);
     }
@@ -229,7 +317,10 @@ fn only_a_marked_comment_from_the_users_own_login_is_an_answer() {
     github.say(1, "Thinking about it.");
     second.json_exiting(3, &["question", "wait", &id, "--timeout", "0"]);
     github.say(1, &format!("Answer ({id}): On disk."));
-    assert_eq!(second.json(&["question", "wait", &id, "--timeout", "0"])["answer"], "On disk.");
+    assert_eq!(
+        second.json(&["question", "wait", &id, "--timeout", "0"])["answer"],
+        "On disk."
+    );
 }
 
 #[test]
@@ -239,8 +330,15 @@ fn a_crash_while_collecting_loses_no_answer() {
         let id = ask(&sandbox, "Where?", &["--park"]);
         sandbox.json(&["question", "answer", &id, "On disk."]);
         let died = sandbox.dies_at(point, &["question", "next"]);
-        assert_eq!(sandbox.json(&["question", "wait", &id])["answer"], "On disk.", "point {point}");
-        assert_eq!((listed(&sandbox, "state"), sandbox.read(ACTIVE)), (json!(["resumed"]), TASKS.into()));
+        assert_eq!(
+            sandbox.json(&["question", "wait", &id])["answer"],
+            "On disk.",
+            "point {point}"
+        );
+        assert_eq!(
+            (listed(&sandbox, "state"), sandbox.read(ACTIVE)),
+            (json!(["resumed"]), TASKS.into())
+        );
         died
     });
 }

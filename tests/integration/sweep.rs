@@ -21,8 +21,7 @@ pub fn with_agent(quirks: &str) -> Sandbox {
 }
 
 fn script_agent(sandbox: &Sandbox, quirks: &str) {
-    let finding =
-        json!({"severity": "HIGH", "title": "Query | built\n## by hand", "location": "src/search.rs:4"});
+    let finding = json!({"severity": "HIGH", "title": "Query | built\n## by hand", "location": "src/search.rs:4"});
     let script = format!(
         r#"cat >"$HOME/$CA_TUI_ROLE.prompt"; echo "$CA_TUI_ROLE" >>"$HOME/calls"
         case $CA_TUI_ROLE in {quirks} esac
@@ -49,16 +48,27 @@ fn incomplete_units(sandbox: &Sandbox) -> Vec<String> {
 /// A sweep in which every unit has ended but the one that hangs, and that one's process.
 fn stuck(sandbox: &Sandbox) -> (Running, Pid) {
     let sweep = sandbox.start(&["--json", "report", "sweep"], "");
-    let entries = |dir| std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
-    let kept =
-        |run: std::path::PathBuf| serde_json::from_str::<Value>(&sandbox.read(run.join("run.json"))).ok();
+    let entries = |dir| {
+        std::fs::read_dir(dir)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+    };
+    let kept = |run: std::path::PathBuf| {
+        serde_json::from_str::<Value>(&sandbox.read(run.join("run.json"))).ok()
+    };
     wait_until("five units have ended", || {
-        let mut states =
-            entries(sandbox.home.join(".local/state/ca-tui/sweeps")).flat_map(entries).filter_map(kept);
+        let mut states = entries(sandbox.home.join(".local/state/ca-tui/sweeps"))
+            .flat_map(entries)
+            .filter_map(kept);
         states.any(|state| state.to_string().matches("\"ending\"").count() == 5)
             && sandbox.read("hanging").ends_with('\n')
     });
-    (sweep, Pid::from_raw(sandbox.read("hanging").trim().parse().unwrap()).unwrap())
+    (
+        sweep,
+        Pid::from_raw(sandbox.read("hanging").trim().parse().unwrap()).unwrap(),
+    )
 }
 
 #[test]
@@ -66,22 +76,51 @@ fn a_sweep_writes_a_report_that_reads_back_and_the_marker_and_nothing_else() {
     let sandbox = with_agent("");
     let receipt = sandbox.json(SWEEP);
     let report = sandbox.json(&["report", "show"]);
-    assert_eq!((&report["path"], &report["verdict"]), (&receipt["path"], &receipt["verdict"]));
+    assert_eq!(
+        (&report["path"], &report["verdict"]),
+        (&receipt["path"], &receipt["verdict"])
+    );
     assert_eq!(report["source_commit"], sandbox.git(&["rev-parse", "HEAD"]));
-    assert_eq!([&report["worktree_dirty"], &report["incomplete"]], [false, false]);
-    assert_eq!(column(&report["findings"]["items"], "title"), json!(["Query | built ## by hand"]));
-    assert_says(sandbox.read(receipt["path"].as_str().unwrap()), "built-in policy");
+    assert_eq!(
+        [&report["worktree_dirty"], &report["incomplete"]],
+        [false, false]
+    );
+    assert_eq!(
+        column(&report["findings"]["items"], "title"),
+        json!(["Query | built ## by hand"])
+    );
+    assert_says(
+        sandbox.read(receipt["path"].as_str().unwrap()),
+        "built-in policy",
+    );
     assert_eq!(sandbox.read(MARKER), "0\n");
-    assert_eq!(sandbox.git(&["status", "--short", "--untracked-files=all"]).lines().count(), 2);
+    assert_eq!(
+        sandbox
+            .git(&["status", "--short", "--untracked-files=all"])
+            .lines()
+            .count(),
+        2
+    );
     sandbox.json_exiting(4, &["report", "check"]);
 }
 
 #[test]
 fn a_unit_that_fails_or_says_nothing_or_nonsense_is_incomplete_with_the_reason() {
-    let sandbox =
-        with_agent("dep*) echo out of credit >&2; exit 1 ;; mig*) exit ;; cov*) echo '{}'; exit ;;");
-    assert_says(sandbox.read(sandbox.json(SWEEP)["path"].as_str().unwrap()), "out of credit");
-    assert_eq!(incomplete_units(&sandbox), ["dependency-reviewer", "migration-reviewer", "coverage-auditor"]);
+    let sandbox = with_agent(
+        "dep*) echo out of credit >&2; exit 1 ;; mig*) exit ;; cov*) echo '{}'; exit ;;",
+    );
+    assert_says(
+        sandbox.read(sandbox.json(SWEEP)["path"].as_str().unwrap()),
+        "out of credit",
+    );
+    assert_eq!(
+        incomplete_units(&sandbox),
+        [
+            "dependency-reviewer",
+            "migration-reviewer",
+            "coverage-auditor"
+        ]
+    );
     assert_eq!(sandbox.read("calls").matches("coverage").count(), 2);
     sandbox.json_exiting(5, &["report", "check"]);
 }
@@ -126,7 +165,11 @@ fn a_whole_sweep_killed_at_any_point_ends_in_one_report_and_the_marker() {
         if died {
             sandbox.json(SWEEP);
         }
-        assert_eq!(column(&reports(&sandbox), "incomplete"), json!([false]), "point {point}");
+        assert_eq!(
+            column(&reports(&sandbox), "incomplete"),
+            json!([false]),
+            "point {point}"
+        );
         assert_eq!(sandbox.read(MARKER), "0\n", "point {point}");
         died
     });
@@ -139,7 +182,10 @@ fn two_sweeps_at_once_write_two_reports() {
         .map(|()| sandbox.start(&["--json", "report", "sweep"], ""))
         .map(|sweep| sweep.json()["path"].clone());
     assert_ne!(paths[0], paths[1]);
-    assert_eq!(column(&reports(&sandbox), "incomplete"), json!([false, false]));
+    assert_eq!(
+        column(&reports(&sandbox), "incomplete"),
+        json!([false, false])
+    );
 }
 
 #[test]
@@ -147,7 +193,10 @@ fn chosen_units_judge_by_the_projects_records_and_leave_the_marker_alone() {
     let sandbox = with_agent("");
     sandbox.write("project/.codearbiter/tech-stack.md", "Postgres only.");
     sandbox.json(&["report", "sweep", "--units", "migration"]);
-    assert_eq!((sandbox.read("calls"), sandbox.read(MARKER)), ("migration-reviewer\n".into(), String::new()));
+    assert_eq!(
+        (sandbox.read("calls"), sandbox.read(MARKER)),
+        ("migration-reviewer\n".into(), String::new())
+    );
     assert_says(sandbox.read("migration-reviewer.prompt"), "Postgres only.");
     sandbox.json_exiting(5, &["report", "check"]);
     sandbox.json(&["report", "check", "--units", "migration"]);
@@ -158,7 +207,9 @@ fn nothing_is_spent_by_a_dry_run_or_a_budget_that_cannot_be_kept() {
     let sandbox = with_agent("");
     sandbox.write("project/unsaved", "");
     let plan = &sandbox.json(&["report", "sweep", "--dry-run"])["plan"];
-    ["dirty", "creates .codearbiter/"].into_iter().for_each(|warning| assert_says(plan, warning));
+    ["dirty", "creates .codearbiter/"]
+        .into_iter()
+        .for_each(|warning| assert_says(plan, warning));
     sandbox.error(&["report", "sweep", "--budget", "1"]);
     assert_eq!(sandbox.read("calls"), "");
 }

@@ -10,8 +10,8 @@ use crate::agent::Usage;
 use crate::agent::adapter::{Adapter, AgentEvent, CallSettings};
 use crate::agent::hook_event::{HookEvent, HookPoint};
 use crate::agent::host::{
-    self, ALLOWED_TOOLS, Asking, Connection, Host, OwnQuestion, OwnQuestions, SERVER, SERVER_ARGUMENTS,
-    Setting, Transcript, Turn,
+    self, ALLOWED_TOOLS, Asking, Connection, Host, OwnQuestion, OwnQuestions, SERVER,
+    SERVER_ARGUMENTS, Setting, Transcript, Turn,
 };
 use crate::agent::session::Session;
 use crate::agent::waiting::{Wait, Waiting};
@@ -23,8 +23,13 @@ use crate::system::{Context, file, git, projects};
 const NAME: &str = "claude";
 const ASK_TOOL: &str = "AskUserQuestion";
 /// What a session leaves in the environment of the programs that it starts.
-const SESSION_VARIABLES: [&str; 5] =
-    ["CLAUDECODE", "CLAUDE_PID", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PROJECT_DIR"];
+const SESSION_VARIABLES: [&str; 5] = [
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_PROJECT_DIR",
+];
 
 pub struct Claude;
 
@@ -40,7 +45,13 @@ impl Adapter for Claude {
     }
 
     fn prepare(&self, command: &mut Command, call: &CallSettings<'_>) -> Result<(), String> {
-        command.args(["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]);
+        command.args([
+            "-p",
+            "--output-format",
+            "stream-json",
+            "--verbose",
+            "--no-session-persistence",
+        ]);
         command.args([
             "--tools",
             "Read,Grep,Glob",
@@ -52,13 +63,19 @@ impl Adapter for Claude {
         // A headless run obeys the repository's settings, which can name a key helper to run or an address to send
         // the key to. The user's own settings stay, for their login and model, but not their plugins.
         command.args(["--setting-sources", "user", "--safe-mode"]);
-        command.args(["--settings", r#"{"disableAllHooks":true}"#, "--strict-mcp-config"]);
+        command.args([
+            "--settings",
+            r#"{"disableAllHooks":true}"#,
+            "--strict-mcp-config",
+        ]);
         command.arg("--json-schema").arg(call.schema.to_string());
         if let Some(model) = call.model {
             command.args(["--model", model]);
         }
         if let Some(dollars) = call.budget {
-            command.arg("--max-budget-usd").arg(format!("{:.4}", dollars.max(0.0001)));
+            command
+                .arg("--max-budget-usd")
+                .arg(format!("{:.4}", dollars.max(0.0001)));
         }
         for variable in SESSION_VARIABLES {
             command.env_remove(variable);
@@ -68,9 +85,10 @@ impl Adapter for Claude {
 
     fn read(&self, line: &Value) -> Vec<AgentEvent> {
         match line["type"].as_str() {
-            Some("assistant") => {
-                blocks(&line["message"]["content"]).filter_map(activity).map(AgentEvent::Activity).collect()
-            }
+            Some("assistant") => blocks(&line["message"]["content"])
+                .filter_map(activity)
+                .map(AgentEvent::Activity)
+                .collect(),
             Some("system") if line["subtype"] == "api_retry" => vec![retry(line)],
             Some("result") => vec![AgentEvent::CallUsed(usage(line)), conclusion(line)],
             _ => Vec::new(),
@@ -86,14 +104,19 @@ fn activity(block: &Value) -> Option<String> {
     if let Some(text) = block["text"].as_str() {
         return Some(text.into());
     }
-    let subject = ["file_path", "pattern", "path"].iter().find_map(|field| block["input"][field].as_str())?;
+    let subject = ["file_path", "pattern", "path"]
+        .iter()
+        .find_map(|field| block["input"][field].as_str())?;
     Some(format!("{} {subject}", block["name"].as_str()?))
 }
 
 fn retry(line: &Value) -> AgentEvent {
     let status = line["error_status"].as_u64();
     let cause = match status {
-        Some(status) => format!("HTTP {status} {}", line["error"].as_str().unwrap_or_default()),
+        Some(status) => format!(
+            "HTTP {status} {}",
+            line["error"].as_str().unwrap_or_default()
+        ),
         None => "the provider cannot be reached over the network".into(),
     };
     let trouble = format!("{cause} ({} of {})", line["attempt"], line["max_retries"]);
@@ -105,22 +128,37 @@ fn retry(line: &Value) -> AgentEvent {
 }
 
 fn usage(result: &Value) -> Usage {
-    let counts = ["input_tokens", "output_tokens"].iter().filter_map(|field| result["usage"][field].as_u64());
+    let counts = ["input_tokens", "output_tokens"]
+        .iter()
+        .filter_map(|field| result["usage"][field].as_u64());
     Usage {
-        dollars: result["total_cost_usd"].as_f64().filter(|&dollars| dollars > 0.0),
-        tokens: counts.reduce(u64::saturating_add).filter(|&tokens| tokens > 0),
+        dollars: result["total_cost_usd"]
+            .as_f64()
+            .filter(|&dollars| dollars > 0.0),
+        tokens: counts
+            .reduce(u64::saturating_add)
+            .filter(|&tokens| tokens > 0),
         is_lower_bound: false,
     }
 }
 
 fn conclusion(result: &Value) -> AgentEvent {
-    let failure = result["subtype"].as_str().filter(|&subtype| subtype != "success");
+    let failure = result["subtype"]
+        .as_str()
+        .filter(|&subtype| subtype != "success");
     let said = result["result"].as_str();
     if failure == Some("error_max_budget_usd") {
         AgentEvent::OutOfBudget
     } else if failure.is_some() || result["is_error"] == true {
         let errors = blocks(&result["errors"]).filter_map(Value::as_str);
-        AgentEvent::Failed(failure.into_iter().chain(errors).chain(said).collect::<Vec<_>>().join(": "))
+        AgentEvent::Failed(
+            failure
+                .into_iter()
+                .chain(errors)
+                .chain(said)
+                .collect::<Vec<_>>()
+                .join(": "),
+        )
     } else if result["structured_output"].is_object() {
         AgentEvent::Reply(result["structured_output"].to_string())
     } else {
@@ -146,7 +184,10 @@ impl StatusFile {
         let bytes = file::read(&home.join(format!("sessions/{}.json", process.pid))).ok()??;
         let status: Self = serde_json::from_slice(&bytes).ok()?;
         // A killed process leaves its file, and its id may be used again.
-        status.started_at.is_none_or(|at| at / 1_000 + 2 >= process.started).then_some(status)
+        status
+            .started_at
+            .is_none_or(|at| at / 1_000 + 2 >= process.started)
+            .then_some(status)
     }
 }
 
@@ -159,8 +200,9 @@ impl Claude {
         // Without this, a Claude Code further up did not start us as part of its session.
         cx.variable("CLAUDE_CODE_SESSION_ID")?;
         let home = self.home(cx);
-        let found = process::ancestors()
-            .find(|process| self.is_its_process(process) || StatusFile::of(&home, process.id).is_some());
+        let found = process::ancestors().find(|process| {
+            self.is_its_process(process) || StatusFile::of(&home, process.id).is_some()
+        });
         found.map(|process| process.id)
     }
 }
@@ -185,7 +227,9 @@ impl Host for Claude {
     fn session_in_environment(&self, cx: &Context) -> Option<String> {
         let at_start = cx.variable("CLAUDE_CODE_SESSION_ID")?;
         // An MCP server lives on through `/clear` and `/resume`, with the first session's id in its environment.
-        let status = self.own_process(cx).and_then(|process| StatusFile::of(&self.home(cx), process));
+        let status = self
+            .own_process(cx)
+            .and_then(|process| StatusFile::of(&self.home(cx), process));
         Some(status.map_or_else(|| at_start.into(), |status| status.session_id))
     }
 
@@ -198,12 +242,15 @@ impl Host for Claude {
     }
 
     fn has_left(&self, session: &Session, process: ProcessId) -> bool {
-        StatusFile::of(&session.home, process).is_some_and(|status| status.session_id != session.id.id)
+        StatusFile::of(&session.home, process)
+            .is_some_and(|status| status.session_id != session.id.id)
     }
 
     fn is_headless(&self, cx: &Context) -> bool {
         cx.variable("CLAUDE_CODE_SESSION_ATTENDED") == Some("0")
-            || cx.variable("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry.starts_with("sdk"))
+            || cx
+                .variable("CLAUDE_CODE_ENTRYPOINT")
+                .is_some_and(|entry| entry.starts_with("sdk"))
     }
 
     fn has_sent(&self, event: &HookEvent) -> bool {
@@ -212,34 +259,57 @@ impl Host for Claude {
 
     /// The model is told that text from a Stop hook, and the turn that a background hook starts, approve nothing.
     fn trusts_hook_at(&self, event: &HookEvent) -> bool {
-        event.point != HookPoint::Stop && !event.prompt.trim_start().starts_with("<task-notification>")
+        event.point != HookPoint::Stop
+            && !event.prompt.trim_start().starts_with("<task-notification>")
     }
 
     fn own_questions(&self, event: &HookEvent) -> Option<OwnQuestions> {
         if event.tool_name != ASK_TOOL {
             return None;
         }
-        let questions = blocks(&event.tool_input["questions"]).filter_map(own_question).collect();
-        let manner =
-            if event.point == HookPoint::PreToolUse { Asking::ThroughHook } else { Asking::InWindow };
+        let questions = blocks(&event.tool_input["questions"])
+            .filter_map(own_question)
+            .collect();
+        let manner = if event.point == HookPoint::PreToolUse {
+            Asking::ThroughHook
+        } else {
+            Asking::InWindow
+        };
         Some(OwnQuestions { questions, manner })
     }
 
     /// Allowing the question tool is how it is answered. No other tool is ever allowed from a hook.
-    fn answer_own_questions(&self, event: &HookEvent, answers: Map<String, Value>) -> Option<Value> {
+    fn answer_own_questions(
+        &self,
+        event: &HookEvent,
+        answers: Map<String, Value>,
+    ) -> Option<Value> {
         let mut input = event.tool_input.as_object()?.clone();
         input.insert("answers".into(), answers.into());
-        let output =
-            json!({"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input});
+        let output = json!({"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input});
         Some(json!({"hookSpecificOutput": output}))
     }
 
     fn is_settled(&self, waiting: &Waiting, session: Option<&Session>) -> bool {
         let status = session.and_then(|session| {
-            session.processes.iter().find_map(|process| StatusFile::of(&session.home, *process))
+            session
+                .processes
+                .iter()
+                .find_map(|process| StatusFile::of(&session.home, *process))
         });
-        if let Some(StatusFile { status: Some(status), status_updated_at, .. }) = status {
-            if status == if waiting.wait == Wait::Idle { "idle" } else { "waiting" } {
+        if let Some(StatusFile {
+            status: Some(status),
+            status_updated_at,
+            ..
+        }) = status
+        {
+            if status
+                == if waiting.wait == Wait::Idle {
+                    "idle"
+                } else {
+                    "waiting"
+                }
+            {
                 return false;
             }
             if status_updated_at >= Some(waiting.since.as_millisecond()) {
@@ -265,11 +335,16 @@ impl Host for Claude {
             ("PreToolUse", json!({"matcher": ASK_TOOL, "hooks": [hold]})),
             ("SessionEnd", plain),
         ];
-        let rules = ALLOWED_TOOLS.map(|tool| format!("mcp__{SERVER}__{tool}")).into();
+        let rules = ALLOWED_TOOLS
+            .map(|tool| format!("mcp__{SERVER}__{tool}"))
+            .into();
         Connection {
             files: vec![
                 (".mcp.json", vec![Setting::JsonServer(server)]),
-                (".claude/settings.json", vec![Setting::Hooks(hooks), Setting::AllowRules(rules)]),
+                (
+                    ".claude/settings.json",
+                    vec![Setting::Hooks(hooks), Setting::AllowRules(rules)],
+                ),
                 ("CLAUDE.md", vec![Setting::Instructions]),
             ],
             next_step: "Restart Claude Code here, and approve the ca-tui server when it asks.",
@@ -287,9 +362,9 @@ impl Host for Claude {
             if !checkouts.iter().any(|checkout| may_be_for(&name, checkout)) {
                 continue;
             }
-            let named = checkouts
-                .iter()
-                .find(|checkout| name == folder_name(checkout) || name == old_folder_name(checkout));
+            let named = checkouts.iter().find(|checkout| {
+                name == folder_name(checkout) || name == old_folder_name(checkout)
+            });
             // Names are shared (`a-b` and `a/b`), so the transcript's own word comes first.
             for path in file::list(&folder)
                 .into_iter()
@@ -313,15 +388,24 @@ impl Host for Claude {
         let message = record.get("message").unwrap_or(record);
         let text = match &message["content"] {
             Value::String(text) => text.clone(),
-            content => blocks(content).filter_map(said_in).collect::<Vec<_>>().join("\n"),
+            content => blocks(content)
+                .filter_map(said_in)
+                .collect::<Vec<_>>()
+                .join("\n"),
         };
-        Some(Turn { role: message["role"].as_str()?.into(), text: without_injected_text(&text) })
+        Some(Turn {
+            role: message["role"].as_str()?.into(),
+            text: without_injected_text(&text),
+        })
     }
 }
 
 fn own_question(question: &Value) -> Option<OwnQuestion> {
     let options = blocks(&question["options"]).filter_map(|option| {
-        Some((option["label"].as_str()?.into(), option["description"].as_str().map(String::from)))
+        Some((
+            option["label"].as_str()?.into(),
+            option["description"].as_str().map(String::from),
+        ))
     });
     Some(OwnQuestion {
         text: question["question"].as_str()?.into(),
@@ -353,7 +437,11 @@ fn said_in(block: &Value) -> Option<String> {
 
 fn without_injected_text(text: &str) -> String {
     const TAGS: &str = "system-reminder|task-notification|command-name|command-message|local-command-[a-z]+|bash-std[a-z]+|ide_[a-z_]+";
-    pattern!(&format!("(?s)<(?:{TAGS})>.*?</(?:{TAGS})>|</?command-args>")).replace_all(text, "").into_owned()
+    pattern!(&format!(
+        "(?s)<(?:{TAGS})>.*?</(?:{TAGS})>|</?command-args>"
+    ))
+    .replace_all(text, "")
+    .into_owned()
 }
 
 // Folders and memory
@@ -368,18 +456,36 @@ fn folder_name(dir: &Path) -> String {
     let units: Vec<u16> = dir.to_string_lossy().encode_utf16().collect();
     let name: String = units
         .iter()
-        .map(|&unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from))
+        .map(|&unit| {
+            u8::try_from(unit)
+                .ok()
+                .filter(u8::is_ascii_alphanumeric)
+                .map_or('-', char::from)
+        })
         .collect();
     if name.len() <= MAX_FOLDER_NAME {
         return name;
     }
-    let hash = units.iter().fold(0_i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
-    format!("{}-{}", &name[..MAX_FOLDER_NAME], base_36(hash.unsigned_abs()))
+    let hash = units.iter().fold(0_i32, |hash, &unit| {
+        hash.wrapping_mul(31).wrapping_add(unit.into())
+    });
+    format!(
+        "{}-{}",
+        &name[..MAX_FOLDER_NAME],
+        base_36(hash.unsigned_abs())
+    )
 }
 
 fn base_36(number: u32) -> String {
-    let higher = if number >= 36 { base_36(number / 36) } else { String::new() };
-    higher.chars().chain(char::from_digit(number % 36, 36)).collect()
+    let higher = if number >= 36 {
+        base_36(number / 36)
+    } else {
+        String::new()
+    };
+    higher
+        .chars()
+        .chain(char::from_digit(number % 36, 36))
+        .collect()
 }
 
 /// Early versions replaced only the slashes.
@@ -400,19 +506,26 @@ pub fn memory_dir(cx: &Context, project: &Path) -> PathBuf {
         return cx.expand(Path::new(chosen));
     }
     let root = projects::main_checkout(git::top(project).unwrap_or(project));
-    home.join("projects").join(folder_name(&root)).join("memory")
+    home.join("projects")
+        .join(folder_name(&root))
+        .join("memory")
 }
 
 /// The folders that ca-tui 0.1 took for the project's, whether or not Claude Code did.
 pub fn former_memory_dirs(cx: &Context, project: &Path) -> [PathBuf; 2] {
-    let every_character = project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let every_character = project
+        .to_string_lossy()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     [old_folder_name(project), every_character]
         .map(|name| cx.home.join(".claude/projects").join(name).join("memory"))
 }
 
 /// Why a session in `project` would not be given this memory's line of the index, if it would not.
 pub fn why_not_loaded(cx: &Context, project: &Path, index: &str, memory: &str) -> Option<String> {
-    if cx.variable("CLAUDE_CODE_DISABLE_AUTO_MEMORY").is_some_and(|value| !["0", "false"].contains(&value)) {
+    if cx
+        .variable("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
+        .is_some_and(|value| !["0", "false"].contains(&value))
+    {
         return Some("CLAUDE_CODE_DISABLE_AUTO_MEMORY turns Claude Code's memory off".into());
     }
     // The first of these that has a setting decides it.
@@ -422,7 +535,9 @@ pub fn why_not_loaded(cx: &Context, project: &Path, index: &str, memory: &str) -
         Claude.home(cx).join("settings.json"),
     ];
     let setting = |name: &str| {
-        files.iter().find_map(|path| Some((settings(path).get(name)?.clone(), cx.abbreviate(path))))
+        files
+            .iter()
+            .find_map(|path| Some((settings(path).get(name)?.clone(), cx.abbreviate(path))))
     };
     if let Some((Value::Bool(false), file)) = setting("autoMemoryEnabled") {
         return Some(format!("{file} turns Claude Code's memory off"));
@@ -433,11 +548,18 @@ pub fn why_not_loaded(cx: &Context, project: &Path, index: &str, memory: &str) -
     {
         return Some(format!("{file} has Claude Code read {dir} instead"));
     }
-    let names_it = |line: &str| line.split(|c: char| "()[]`/ ".contains(c)).any(|word| word.trim() == memory);
+    let names_it = |line: &str| {
+        line.split(|c: char| "()[]`/ ".contains(c))
+            .any(|word| word.trim() == memory)
+    };
     let Some(position) = index.lines().position(names_it) else {
         return Some("MEMORY.md does not point to it, and Claude Code loads only that file".into());
     };
-    let bytes: usize = index.split_inclusive('\n').take(position + 1).map(str::len).sum();
+    let bytes: usize = index
+        .split_inclusive('\n')
+        .take(position + 1)
+        .map(str::len)
+        .sum();
     (position >= LOADED_INDEX_LINES || bytes > LOADED_INDEX_BYTES).then(|| {
         format!(
             "it is on line {} of MEMORY.md, of which Claude Code loads {LOADED_INDEX_LINES} lines or 25 kB",
@@ -447,7 +569,8 @@ pub fn why_not_loaded(cx: &Context, project: &Path, index: &str, memory: &str) -
 }
 
 fn settings(path: &Path) -> Value {
-    serde_json::from_str(&file::read_text(path).ok().flatten().unwrap_or_default()).unwrap_or_default()
+    serde_json::from_str(&file::read_text(path).ok().flatten().unwrap_or_default())
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -456,9 +579,13 @@ mod tests {
 
     #[test]
     fn folders_are_named_as_claude_code_names_them() {
-        assert_eq!(folder_name("/home/dev/my_app.v2/café/a😀b".as_ref()), "-home-dev-my-app-v2-caf--a--b");
-        let long =
-            folder_name(format!("/tmp/bx/c/home/e1/{}/{}", "x".repeat(120), "y_é".repeat(40)).as_ref());
+        assert_eq!(
+            folder_name("/home/dev/my_app.v2/café/a😀b".as_ref()),
+            "-home-dev-my-app-v2-caf--a--b"
+        );
+        let long = folder_name(
+            format!("/tmp/bx/c/home/e1/{}/{}", "x".repeat(120), "y_é".repeat(40)).as_ref(),
+        );
         assert_eq!(&long[MAX_FOLDER_NAME - 4..], "y--y-kw1zlu");
     }
 
@@ -468,22 +595,44 @@ mod tests {
             Claude.turn(&json!({"type": kind, "message": {"role": "user", "content": [{"type": "text", "text": text}]}})).map(|turn| turn.text)
         };
         assert_eq!(said("api-request-blob", "gitStatus"), None);
-        assert_eq!(said("user", "<system-reminder>\nrules\n</system-reminder>Hello"), Some("Hello".into()));
+        assert_eq!(
+            said("user", "<system-reminder>\nrules\n</system-reminder>Hello"),
+            Some("Hello".into())
+        );
     }
 
     #[test]
     fn a_memory_is_loaded_only_through_the_top_of_the_index_and_the_settings() {
         let home = crate::testing::folder(&[
-            ("off/.claude/settings.json", r#"{"autoMemoryEnabled": false}"#),
-            ("moved/.claude/settings.json", r#"{"autoMemoryDirectory": "~/.ssh"}"#),
+            (
+                "off/.claude/settings.json",
+                r#"{"autoMemoryEnabled": false}"#,
+            ),
+            (
+                "moved/.claude/settings.json",
+                r#"{"autoMemoryDirectory": "~/.ssh"}"#,
+            ),
         ]);
         let cx = Context::at_home(home.path());
-        let why = |project: &str, index: &str| why_not_loaded(&cx, &cx.home.join(project), index, "a.md");
+        let why =
+            |project: &str, index: &str| why_not_loaded(&cx, &cx.home.join(project), index, "a.md");
         let pointer = "- [a](a.md) — A\n";
         assert_eq!(why("on", &("x\n".repeat(199) + pointer)), None);
-        assert!(why("on", &("x\n".repeat(200) + pointer)).unwrap().contains("line 201"));
-        assert!(why("on", &("x".repeat(25_000) + "\n" + pointer)).unwrap().contains("line 2"));
-        assert!(why("on", "- [data](data.md)").unwrap().contains("does not point"));
+        assert!(
+            why("on", &("x\n".repeat(200) + pointer))
+                .unwrap()
+                .contains("line 201")
+        );
+        assert!(
+            why("on", &("x".repeat(25_000) + "\n" + pointer))
+                .unwrap()
+                .contains("line 2")
+        );
+        assert!(
+            why("on", "- [data](data.md)")
+                .unwrap()
+                .contains("does not point")
+        );
         assert!(why("off", pointer).unwrap().contains("off"));
         assert!(why("moved", pointer).unwrap().contains("~/.ssh"));
         assert!(memory_dir(&cx, &cx.home.join("moved")).starts_with(cx.home.join(".claude")));

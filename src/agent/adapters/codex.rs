@@ -12,8 +12,8 @@ use crate::agent::Usage;
 use crate::agent::adapter::{Adapter, AgentEvent, CallSettings};
 use crate::agent::hook_event::HookEvent;
 use crate::agent::host::{
-    self, ALLOWED_TOOLS, Asking, Connection, Host, OwnQuestion, OwnQuestions, SERVER_ARGUMENTS, Setting,
-    Transcript, Turn, Waking,
+    self, ALLOWED_TOOLS, Asking, Connection, Host, OwnQuestion, OwnQuestions, SERVER_ARGUMENTS,
+    Setting, Transcript, Turn, Waking,
 };
 use crate::agent::session::Session;
 use crate::agent::waiting::{Wait, Waiting};
@@ -42,7 +42,12 @@ const LOCKED_SETTINGS: [&str; 13] = [
     "features.image_generation=false",
 ];
 /// Codex starts an MCP server with hardly any environment, and the server must find the folders that the cockpit does.
-const SERVER_VARIABLES: [&str; 4] = ["XDG_STATE_HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"];
+const SERVER_VARIABLES: [&str; 4] = [
+    "XDG_STATE_HOME",
+    "XDG_CONFIG_HOME",
+    "CODEX_HOME",
+    "CLAUDE_CONFIG_DIR",
+];
 const MAX_SKILL_DEPTH: usize = 6;
 
 pub struct Codex;
@@ -63,13 +68,23 @@ impl Adapter for Codex {
         settings.push(distrust(call.cwd));
         settings.extend(without_skills(call.cwd));
         settings.extend(without_servers(call, &settings)?);
-        command.args(["exec", "--json", "--sandbox", "read-only", "--ephemeral", "--skip-git-repo-check"]);
+        command.args([
+            "exec",
+            "--json",
+            "--sandbox",
+            "read-only",
+            "--ephemeral",
+            "--skip-git-repo-check",
+        ]);
         // A command that a rule allows runs outside the sandbox.
         command.arg("--ignore-rules").args(as_flags(&settings));
         if let Some(model) = call.model {
             command.args(["--model", model]);
         }
-        command.arg("--output-schema").arg(call.schema_path).arg("-");
+        command
+            .arg("--output-schema")
+            .arg(call.schema_path)
+            .arg("-");
         command.env_remove("CODEX_THREAD_ID");
         Ok(())
     }
@@ -77,10 +92,19 @@ impl Adapter for Codex {
     fn read(&self, line: &Value) -> Vec<AgentEvent> {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let item = &line["item"];
-        match (line["type"].as_str().unwrap_or_default(), item["type"].as_str()) {
-            ("item.started", Some("command_execution")) => vec![AgentEvent::Activity(text(&item["command"]))],
-            ("item.completed", Some("reasoning")) => vec![AgentEvent::Activity(text(&item["text"]))],
-            ("item.completed", Some("agent_message")) => vec![AgentEvent::Reply(text(&item["text"]))],
+        match (
+            line["type"].as_str().unwrap_or_default(),
+            item["type"].as_str(),
+        ) {
+            ("item.started", Some("command_execution")) => {
+                vec![AgentEvent::Activity(text(&item["command"]))]
+            }
+            ("item.completed", Some("reasoning")) => {
+                vec![AgentEvent::Activity(text(&item["text"]))]
+            }
+            ("item.completed", Some("agent_message")) => {
+                vec![AgentEvent::Reply(text(&item["text"]))]
+            }
             ("turn.failed", _) => vec![AgentEvent::Failed(text(&line["error"]["message"]))],
             ("error", _) => error(text(&line["message"])),
             ("turn.completed", _) => {
@@ -100,27 +124,37 @@ impl Adapter for Codex {
 /// Codex also reports errors that it then recovers from, and a later reply overrules those.
 fn error(message: String) -> Vec<AgentEvent> {
     if message.starts_with("Reconnecting") {
-        vec![AgentEvent::Retry(message.clone()), AgentEvent::Failed(message)]
+        vec![
+            AgentEvent::Retry(message.clone()),
+            AgentEvent::Failed(message),
+        ]
     } else {
         vec![AgentEvent::Failed(message)]
     }
 }
 
 fn as_flags(settings: &[String]) -> impl Iterator<Item = String> {
-    settings.iter().flat_map(|setting| ["-c".to_owned(), setting.clone()])
+    settings
+        .iter()
+        .flat_map(|setting| ["-c".to_owned(), setting.clone()])
 }
 
 /// A trusted project brings its own servers and instructions. Trust may come from any folder above `cwd`.
 fn distrust(cwd: &Path) -> String {
     let untrusted = InlineTable::from_iter([("trust_level", "untrusted")]);
-    let folders = cwd.ancestors().map(|dir| (dir.to_string_lossy().into_owned(), untrusted.clone()));
+    let folders = cwd
+        .ancestors()
+        .map(|dir| (dir.to_string_lossy().into_owned(), untrusted.clone()));
     format!("projects={}", InlineTable::from_iter(folders))
 }
 
 /// Even an untrusted project's skill is loaded when the prompt names it, as a spec could.
 fn without_skills(cwd: &Path) -> Option<String> {
     let mut skills = Array::new();
-    let mut folders: Vec<_> = cwd.ancestors().map(|dir| (dir.join(".agents/skills"), 0)).collect();
+    let mut folders: Vec<_> = cwd
+        .ancestors()
+        .map(|dir| (dir.join(".agents/skills"), 0))
+        .collect();
     let mut seen = std::collections::HashSet::new();
     while let Some((folder, depth)) = folders.pop() {
         if depth > MAX_SKILL_DEPTH || !folder.is_dir() || !seen.insert(file::resolve(&folder)) {
@@ -129,9 +163,16 @@ fn without_skills(cwd: &Path) -> Option<String> {
         let skill = folder.join("SKILL.md");
         if skill.exists() {
             let path = toml_edit::Value::from(&*file::resolve(&skill).to_string_lossy());
-            skills.push(InlineTable::from_iter([("path", path), ("enabled", false.into())]));
+            skills.push(InlineTable::from_iter([
+                ("path", path),
+                ("enabled", false.into()),
+            ]));
         }
-        folders.extend(file::list(&folder).into_iter().map(|inner| (inner, depth + 1)));
+        folders.extend(
+            file::list(&folder)
+                .into_iter()
+                .map(|inner| (inner, depth + 1)),
+        );
     }
     (!skills.is_empty()).then(|| format!("skills.config={skills}"))
 }
@@ -142,13 +183,20 @@ fn without_servers(call: &CallSettings<'_>, settings: &[String]) -> Result<Optio
     struct Server {
         name: String,
     }
-    let arguments: Vec<_> =
-        ["mcp", "list", "--json"].map(String::from).into_iter().chain(as_flags(settings)).collect();
+    let arguments: Vec<_> = ["mcp", "list", "--json"]
+        .map(String::from)
+        .into_iter()
+        .chain(as_flags(settings))
+        .collect();
     let servers: Vec<Server> = serde_json::from_slice(&(call.query)(&arguments)?).map_err(|cause| {
         format!("`codex mcp list --json` gave no list of servers, so they cannot be kept out of the call ({cause})")
     })?;
     let disabled = InlineTable::from_iter([("enabled", false)]);
-    let table = InlineTable::from_iter(servers.into_iter().map(|server| (server.name, disabled.clone())));
+    let table = InlineTable::from_iter(
+        servers
+            .into_iter()
+            .map(|server| (server.name, disabled.clone())),
+    );
     Ok((!table.is_empty()).then(|| format!("mcp_servers={table}")))
 }
 
@@ -156,11 +204,18 @@ fn without_servers(call: &CallSettings<'_>, settings: &[String]) -> Result<Optio
 
 /// The background server that runs the threads of every window, and outlives them.
 fn is_server(process: &Process) -> bool {
-    process.argv.get(1).is_some_and(|command| command == "app-server")
+    process
+        .argv
+        .get(1)
+        .is_some_and(|command| command == "app-server")
 }
 
 fn is_exec(process: &Process) -> bool {
-    process.argv.iter().skip(1).any(|word| word == "exec" || word == "e")
+    process
+        .argv
+        .iter()
+        .skip(1)
+        .any(|word| word == "exec" || word == "e")
 }
 
 impl Host for Codex {
@@ -185,8 +240,12 @@ impl Host for Codex {
     }
 
     fn session_in_tool_call(&self, meta: &Map<String, Value>) -> Option<String> {
-        let session = meta.get("x-codex-turn-metadata").and_then(|turn| turn["session_id"].as_str());
-        session.or_else(|| meta.get("threadId")?.as_str()).map(String::from)
+        let session = meta
+            .get("x-codex-turn-metadata")
+            .and_then(|turn| turn["session_id"].as_str());
+        session
+            .or_else(|| meta.get("threadId")?.as_str())
+            .map(String::from)
     }
 
     /// Nothing says which window shows a thread, so every window that is open in its folder counts.
@@ -211,12 +270,17 @@ impl Host for Codex {
     }
 
     fn server_process(&self) -> Option<ProcessId> {
-        process::ancestors().find(|process| self.is_its_process(process)).map(|server| server.id)
+        process::ancestors()
+            .find(|process| self.is_its_process(process))
+            .map(|server| server.id)
     }
 
     fn wake(&self, session: &Session, message: &str) -> Waking {
-        let processes: Vec<_> =
-            session.processes.iter().filter_map(|process| process::find(process.pid)).collect();
+        let processes: Vec<_> = session
+            .processes
+            .iter()
+            .filter_map(|process| process::find(process.pid))
+            .collect();
         // `codex exec` ends with its turn. A working session is handed the answer by its Stop hook, unless that has
         // only just run.
         let is_working =
@@ -224,8 +288,8 @@ impl Host for Codex {
         if processes.iter().any(is_exec) || session.transcript.as_ref().is_some_and(is_working) {
             return Waking::NotNeeded;
         }
-        let Some(program) =
-            child::find_program(NAME).or_else(|| processes.into_iter().find_map(|process| process.exe))
+        let Some(program) = child::find_program(NAME)
+            .or_else(|| processes.into_iter().find_map(|process| process.exe))
         else {
             return Waking::Failed("codex is not on the PATH".into());
         };
@@ -234,7 +298,9 @@ impl Host for Codex {
         command.current_dir("/").env("CODEX_HOME", &session.home);
         match child::run(&mut command, Duration::from_secs(15)) {
             Ok(finished) if finished.status.success() => Waking::Woken,
-            Ok(finished) => Waking::Failed(format!("`codex queue` failed: {}", finished.complaint())),
+            Ok(finished) => {
+                Waking::Failed(format!("`codex queue` failed: {}", finished.complaint()))
+            }
             Err(failure) => Waking::Failed(format!("`codex queue` {}", failure.words())),
         }
     }
@@ -256,22 +322,32 @@ impl Host for Codex {
             ASYNC_ASK_TOOL => Asking::InWindowWhileWorking,
             _ => return None,
         };
-        let asked = event.tool_input["questions"].as_array().into_iter().flatten();
-        let texts = asked.filter_map(|question| question["question"].as_str().or(question["title"].as_str()));
-        let questions =
-            texts.map(|text| OwnQuestion { text: text.into(), ..OwnQuestion::default() }).collect();
+        let asked = event.tool_input["questions"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        let texts = asked
+            .filter_map(|question| question["question"].as_str().or(question["title"].as_str()));
+        let questions = texts
+            .map(|text| OwnQuestion {
+                text: text.into(),
+                ..OwnQuestion::default()
+            })
+            .collect();
         Some(OwnQuestions { questions, manner })
     }
 
     fn is_settled(&self, waiting: &Waiting, _: Option<&Session>) -> bool {
         if waiting.wait == Wait::OpenQuestion {
-            return waiting.is_followed_by(|record| record["payload"]["item"]["type"] == "UserMessage");
+            return waiting
+                .is_followed_by(|record| record["payload"]["item"]["type"] == "UserMessage");
         }
         let has_ended = waiting.is_followed_by(|record| match record["payload"]["type"].as_str() {
             Some("task_complete" | "turn_aborted") => true,
-            Some("function_call_output" | "custom_tool_call_output") => {
-                waiting.call_id.as_ref().is_none_or(|id| record["payload"]["call_id"] == **id)
-            }
+            Some("function_call_output" | "custom_tool_call_output") => waiting
+                .call_id
+                .as_ref()
+                .is_none_or(|id| record["payload"]["call_id"] == **id),
             _ => false,
         });
         // The rollout says nothing when a permission is granted, so a long command would seem to wait on.
@@ -285,12 +361,24 @@ impl Host for Codex {
             ("args", SERVER_ARGUMENTS.into_iter().collect()),
             ("tool_timeout_sec", 120.into()),
             ("env_vars", SERVER_VARIABLES.into_iter().collect()),
-            ("tools", ALLOWED_TOOLS.map(|tool| (tool, approved.clone())).into_iter().collect()),
+            (
+                "tools",
+                ALLOWED_TOOLS
+                    .map(|tool| (tool, approved.clone()))
+                    .into_iter()
+                    .collect(),
+            ),
         ]);
         let handlers = json!([{"type": "command", "command": hook_command}]);
         let mut hooks = Vec::from(
-            ["SessionStart", "UserPromptSubmit", "PermissionRequest", "Stop", "SessionEnd"]
-                .map(|event| (event, json!({"hooks": handlers}))),
+            [
+                "SessionStart",
+                "UserPromptSubmit",
+                "PermissionRequest",
+                "Stop",
+                "SessionEnd",
+            ]
+            .map(|event| (event, json!({"hooks": handlers}))),
         );
         hooks.push((
             "PreToolUse",
@@ -312,23 +400,40 @@ impl Host for Codex {
         for _ in 0..4 {
             paths = paths.iter().flat_map(|dir| file::list(dir)).collect();
         }
-        let transcripts = paths.into_iter().filter(|path| is_rollout(path)).filter_map(|path| {
-            let opening = Records::open(&path, 0).ok()?.values().next()?;
-            Some(Transcript { cwd: opening["payload"]["cwd"].as_str()?.into(), path })
-        });
+        let transcripts = paths
+            .into_iter()
+            .filter(|path| is_rollout(path))
+            .filter_map(|path| {
+                let opening = Records::open(&path, 0).ok()?.values().next()?;
+                Some(Transcript {
+                    cwd: opening["payload"]["cwd"].as_str()?.into(),
+                    path,
+                })
+            });
         transcripts
-            .filter(|transcript| checkouts.iter().any(|checkout| transcript.cwd.starts_with(checkout)))
+            .filter(|transcript| {
+                checkouts
+                    .iter()
+                    .any(|checkout| transcript.cwd.starts_with(checkout))
+            })
             .collect()
     }
 
     /// The `response_item` records hold the same messages, mixed with text that Codex injects.
     fn turn(&self, record: &Value) -> Option<Turn> {
-        let payload = record.get("payload").filter(|_| record["type"] == "event_msg")?;
+        let payload = record
+            .get("payload")
+            .filter(|_| record["type"] == "event_msg")?;
         let (kind, text) = match payload["type"].as_str()? {
             "item_completed" => {
-                let parts =
-                    payload["item"]["content"].as_array()?.iter().filter_map(|part| part["text"].as_str());
-                (payload["item"]["type"].as_str()?, parts.collect::<Vec<_>>().join("\n"))
+                let parts = payload["item"]["content"]
+                    .as_array()?
+                    .iter()
+                    .filter_map(|part| part["text"].as_str());
+                (
+                    payload["item"]["type"].as_str()?,
+                    parts.collect::<Vec<_>>().join("\n"),
+                )
             }
             older => (older, payload["message"].as_str()?.into()),
         };
@@ -337,24 +442,35 @@ impl Host for Codex {
             "AgentMessage" | "agent_message" => "assistant",
             _ => return None,
         };
-        Some(Turn { role: role.into(), text })
+        Some(Turn {
+            role: role.into(),
+            text,
+        })
     }
 }
 
 /// Whether Codex has started the command that was waiting.
 fn is_running(waiting: &Waiting) -> bool {
-    let Some(command) = &waiting.command else { return false };
+    let Some(command) = &waiting.command else {
+        return false;
+    };
     let table = process::table();
-    let hosts: Vec<_> =
-        table.iter().filter(|process| process.is_called(NAME)).map(|process| process.id).collect();
+    let hosts: Vec<_> = table
+        .iter()
+        .filter(|process| process.is_called(NAME))
+        .map(|process| process.id)
+        .collect();
     let started = process::descendants(&table, &hosts);
     let words = shlex::split(command).unwrap_or_default();
-    table.iter().filter(|process| started.contains(&process.id)).any(|process| {
-        let is_new = process.id.started.cast_signed() + 1 >= waiting.since.as_second();
-        // A shell turns into the last command that it is given.
-        let is_last_part = !process.argv.is_empty() && words.ends_with(&process.argv);
-        is_new && (process.argv.contains(command) || is_last_part)
-    })
+    table
+        .iter()
+        .filter(|process| started.contains(&process.id))
+        .any(|process| {
+            let is_new = process.id.started.cast_signed() + 1 >= waiting.since.as_second();
+            // A shell turns into the last command that it is given.
+            let is_last_part = !process.argv.is_empty() && words.ends_with(&process.argv);
+            is_new && (process.argv.contains(command) || is_last_part)
+        })
 }
 
 // Rollouts
@@ -364,7 +480,9 @@ fn is_rollout(path: &Path) -> bool {
 }
 
 fn is_idle(rollout: &Path) -> bool {
-    let Ok(Some(mut pages)) = Pages::open(rollout) else { return true };
+    let Ok(Some(mut pages)) = Pages::open(rollout) else {
+        return true;
+    };
     for line in pages.before(u64::MAX) {
         // A long line is cut, so it cannot be parsed. A quoted copy of these words would have its quotes escaped.
         let is = |kind: &str| line.text.contains(&format!(r#""type":"{kind}""#));
@@ -385,17 +503,31 @@ mod tests {
 
     #[test]
     fn no_folder_name_can_break_out_of_a_setting() {
-        let setting: toml::Table = toml::from_str(&distrust("/a \"b\"={x=1}/c.d".as_ref())).unwrap();
-        let folders: Vec<_> = setting["projects"].as_table().unwrap().keys().cloned().collect();
+        let setting: toml::Table =
+            toml::from_str(&distrust("/a \"b\"={x=1}/c.d".as_ref())).unwrap();
+        let folders: Vec<_> = setting["projects"]
+            .as_table()
+            .unwrap()
+            .keys()
+            .cloned()
+            .collect();
         assert_eq!(folders.len(), 3);
         assert!(folders.contains(&"/a \"b\"={x=1}/c.d".to_owned()));
     }
 
     #[test]
     fn a_session_is_idle_between_turns() {
-        let event = |kind: &str| format!("{}\n", json!({"type": "event_msg", "payload": {"type": kind}}));
+        let event = |kind: &str| {
+            format!(
+                "{}\n",
+                json!({"type": "event_msg", "payload": {"type": kind}})
+            )
+        };
         let working = event("task_complete") + &event("task_started") + &event("token_count");
-        let dir = folder(&[("working", &working), ("idle", &(working.clone() + &event("turn_aborted")))]);
+        let dir = folder(&[
+            ("working", &working),
+            ("idle", &(working.clone() + &event("turn_aborted"))),
+        ]);
         assert!(!is_idle(&dir.path().join("working")));
         assert!(is_idle(&dir.path().join("idle")));
     }
@@ -404,7 +536,13 @@ mod tests {
     fn only_the_conversation_is_a_turn() {
         let content = json!([{"type": "text", "text": "Hello"}]);
         let said = json!({"type": "event_msg", "payload": {"type": "item_completed", "item": {"type": "UserMessage", "content": content}}});
-        assert_eq!(Codex.turn(&said), Some(Turn { role: "user".into(), text: "Hello".into() }));
+        assert_eq!(
+            Codex.turn(&said),
+            Some(Turn {
+                role: "user".into(),
+                text: "Hello".into()
+            })
+        );
         let injected = json!({"type": "response_item", "payload": {"type": "message", "role": "user", "content": content}});
         assert_eq!(Codex.turn(&injected), None);
     }

@@ -19,7 +19,15 @@ impl Adapter for Pi {
     }
 
     fn prepare(&self, command: &mut Command, call: &CallSettings<'_>) -> Result<(), String> {
-        command.args(["-p", "--mode", "json", "--no-session", "--offline", "--tools", "read,grep,find,ls"]);
+        command.args([
+            "-p",
+            "--mode",
+            "json",
+            "--no-session",
+            "--offline",
+            "--tools",
+            "read,grep,find,ls",
+        ]);
         command.args([
             "--no-extensions",
             "--no-skills",
@@ -46,7 +54,9 @@ impl Adapter for Pi {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         match line["type"].as_str() {
             Some("tool_execution_start") => {
-                let subject = line["args"]["pattern"].as_str().or(line["args"]["path"].as_str());
+                let subject = line["args"]["pattern"]
+                    .as_str()
+                    .or(line["args"]["path"].as_str());
                 vec![AgentEvent::Activity(format!(
                     "{} {}",
                     text(&line["toolName"]),
@@ -62,7 +72,9 @@ impl Adapter for Pi {
                 );
                 vec![AgentEvent::Retry(trouble)]
             }
-            Some("message_end") if line["message"]["role"] == "assistant" => turn_end(&line["message"]),
+            Some("message_end") if line["message"]["role"] == "assistant" => {
+                turn_end(&line["message"])
+            }
             _ => Vec::new(),
         }
     }
@@ -70,8 +82,12 @@ impl Adapter for Pi {
 
 fn turn_end(message: &Value) -> Vec<AgentEvent> {
     let usage = Usage {
-        dollars: message["usage"]["cost"]["total"].as_f64().filter(|&dollars| dollars > 0.0),
-        tokens: message["usage"]["totalTokens"].as_u64().filter(|&tokens| tokens > 0),
+        dollars: message["usage"]["cost"]["total"]
+            .as_f64()
+            .filter(|&dollars| dollars > 0.0),
+        tokens: message["usage"]["totalTokens"]
+            .as_u64()
+            .filter(|&tokens| tokens > 0),
         is_lower_bound: false,
     };
     let mut events = vec![AgentEvent::TurnUsed(usage)];
@@ -79,11 +95,15 @@ fn turn_end(message: &Value) -> Vec<AgentEvent> {
         Some("toolUse") => {}
         // In JSON mode Pi exits 0 even so.
         Some(reason @ ("error" | "aborted")) => {
-            events.push(AgentEvent::Failed(message["errorMessage"].as_str().unwrap_or(reason).into()));
+            events.push(AgentEvent::Failed(
+                message["errorMessage"].as_str().unwrap_or(reason).into(),
+            ));
         }
         _ => {
             let blocks = message["content"].as_array().into_iter().flatten();
-            events.push(AgentEvent::Reply(blocks.filter_map(|block| block["text"].as_str()).collect()));
+            events.push(AgentEvent::Reply(
+                blocks.filter_map(|block| block["text"].as_str()).collect(),
+            ));
         }
     }
     events

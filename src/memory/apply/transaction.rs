@@ -48,21 +48,32 @@ pub fn in_force(store: &Store) -> Result<Vec<Transaction>> {
 
 /// Only the latest can be unfinished. It comes with the path of its record.
 pub fn unfinished(store: &Store) -> Result<Option<(Transaction, PathBuf)>> {
-    let Some(record) = store::records_in(&history_dir(store)).pop() else { return Ok(None) };
+    let Some(record) = store::records_in(&history_dir(store)).pop() else {
+        return Ok(None);
+    };
     let latest = store::load::<Transaction>(&record)?;
-    Ok(latest.filter(|latest| !latest.is_finished).map(|latest| (latest, record)))
+    Ok(latest
+        .filter(|latest| !latest.is_finished)
+        .map(|latest| (latest, record)))
 }
 
 /// The files that applied proposals have made.
 pub fn created_files(store: &Store) -> Result<Vec<PathBuf>> {
-    let writes = in_force(store)?.into_iter().flat_map(|transaction| transaction.writes);
-    Ok(writes.filter(|write| write.before.is_none()).map(|write| write.path).collect())
+    let writes = in_force(store)?
+        .into_iter()
+        .flat_map(|transaction| transaction.writes);
+    Ok(writes
+        .filter(|write| write.before.is_none())
+        .map(|write| write.path)
+        .collect())
 }
 
 /// Has the records of a memory name its new place, and the index beside that, so that an undo still finds them.
 pub fn follow_move(store: &Store, from: &Path, to: &Path) -> Result<()> {
     for record in store::records_in(&history_dir(store)) {
-        let Some(mut transaction) = store::load::<Transaction>(&record)? else { continue };
+        let Some(mut transaction) = store::load::<Transaction>(&record)? else {
+            continue;
+        };
         if !transaction.writes.iter().any(|write| write.path == from) {
             continue;
         }
@@ -96,12 +107,25 @@ impl Transaction {
         log_entry: Option<String>,
     ) -> Self {
         let log_len = Stamp::of(&store.log()).map_or(0, |stamp| stamp.len);
-        Self { proposal, is_undo: false, at: cx.now(), writes, log_entry, log_len, is_finished: false }
+        Self {
+            proposal,
+            is_undo: false,
+            at: cx.now(),
+            writes,
+            log_entry,
+            log_len,
+            is_finished: false,
+        }
     }
 
     pub fn preview(&self, title: String) -> Preview {
-        let log = self.log_entry.as_ref().map(|entry| format!("LOG.md gains:\n{}", diff::unified("", entry)));
-        Preview::new(title).steps(self.writes.iter().map(Write::diff)).steps(log)
+        let log = self
+            .log_entry
+            .as_ref()
+            .map(|entry| format!("LOG.md gains:\n{}", diff::unified("", entry)));
+        Preview::new(title)
+            .steps(self.writes.iter().map(Write::diff))
+            .steps(log)
     }
 
     /// The caller holds `lock`.
@@ -114,7 +138,10 @@ impl Transaction {
         let record = history_dir(store).join(format!("{number:06}.json"));
         store::save(&record, &self)?;
         self.finish(store, &record).map_err(|error| Error {
-            hint: format!("{} It has begun, and is finished the next time that memory is read.", error.hint),
+            hint: format!(
+                "{} It has begun, and is finished the next time that memory is read.",
+                error.hint
+            ),
             ..error
         })
     }
@@ -142,11 +169,15 @@ impl Transaction {
 
 fn make(write: &Write) -> Result<()> {
     // A conflict here means that someone edited those very lines after a crash, and their edit stands.
-    let Some(write) = write.rebased(changes::read(&write.path)?) else { return Ok(()) };
+    let Some(write) = write.rebased(changes::read(&write.path)?) else {
+        return Ok(());
+    };
     if write.before == write.after {
         return Ok(());
     }
-    let Some(text) = &write.after else { return file::remove(&write.path) };
+    let Some(text) = &write.after else {
+        return file::remove(&write.path);
+    };
     let dir = write.path.parent().unwrap_or(&write.path);
     file::create_dir(dir)?;
     file::replace(dir, &write.path, text.as_bytes())
@@ -156,7 +187,11 @@ fn make(write: &Write) -> Result<()> {
 fn append_once(log: &File, old_len: u64, entry: &str) -> io::Result<()> {
     // The two bytes before show how the log ends its lines.
     let start = old_len.saturating_sub(2);
-    let end = tail::read_at(log, start, log.metadata()?.len().min(file::MAX_DOCUMENT_BYTES))?;
+    let end = tail::read_at(
+        log,
+        start,
+        log.metadata()?.len().min(file::MAX_DOCUMENT_BYTES),
+    )?;
     let end = String::from_utf8_lossy(&end);
     if !end.contains(&with_endings_of(&end, entry)) {
         let gap = match end.chars().last() {
@@ -164,7 +199,10 @@ fn append_once(log: &File, old_len: u64, entry: &str) -> io::Result<()> {
             Some('\n') => "\n",
             Some(_) => "\n\n",
         };
-        file::append(log, with_endings_of(&end, &format!("{gap}{entry}")).as_bytes())?;
+        file::append(
+            log,
+            with_endings_of(&end, &format!("{gap}{entry}")).as_bytes(),
+        )?;
     }
     log.sync_data()
 }

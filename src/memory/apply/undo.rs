@@ -10,40 +10,74 @@ use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, 
 pub fn plan_undo(cx: &Context, store: Store) -> Result<Plan> {
     let planned = reversal(cx, &store)?;
     let title = format!("Undo \"{}\"", planned.proposal.title);
-    let preview = planned.preview(title).step("The proposal goes back to the Inbox.");
+    let preview = planned
+        .preview(title)
+        .step("The proposal goes back to the Inbox.");
     let id = planned.proposal.id;
     Ok(preview.then(move |cx| {
         let _lock = transaction::lock(cx, &store)?;
-        let Some(reversal) = reversal(cx, &store).ok().filter(|reversal| reversal.proposal.id == id) else {
+        let Some(reversal) = reversal(cx, &store)
+            .ok()
+            .filter(|reversal| reversal.proposal.id == id)
+        else {
             let message = format!("{id} has been undone, or its files changed, meanwhile");
             return Err(Error::new(Code::Changed, message, "Look again."));
         };
         let entry = Entry::begin(cx, "memory undo", &id, reversal.proposal.title.clone(), ())?;
-        let outcome = format!("Undid {id}. The log has a new entry, and the proposal is back in the Inbox.");
-        entry.finish(cx, reversal.run(&store).map(|()| Receipt::new(outcome).fact("id", id)))
+        let outcome =
+            format!("Undid {id}. The log has a new entry, and the proposal is back in the Inbox.");
+        entry.finish(
+            cx,
+            reversal
+                .run(&store)
+                .map(|()| Receipt::new(outcome).fact("id", id)),
+        )
     }))
 }
 
 /// Whoever repeats an undo that was cut short wants that one finished, and not the checkpoint before it undone too.
 pub fn plan_unfinished_undo(store: &Store) -> Result<Option<Plan>> {
-    let Some((Transaction { is_undo: true, proposal, .. }, _)) = transaction::unfinished(store)? else {
+    let Some((
+        Transaction {
+            is_undo: true,
+            proposal,
+            ..
+        },
+        _,
+    )) = transaction::unfinished(store)?
+    else {
         return Ok(None);
     };
     let store = store.clone();
-    Ok(Some(Preview::new(format!("Finish undoing \"{}\"", proposal.title)).then(move |cx| {
-        recover(cx, &store)?;
-        let outcome = format!("Finished undoing {}, which had been cut short.", proposal.id);
-        Ok(Receipt::new(outcome).fact("id", proposal.id))
-    })))
+    Ok(Some(
+        Preview::new(format!("Finish undoing \"{}\"", proposal.title)).then(move |cx| {
+            recover(cx, &store)?;
+            let outcome = format!(
+                "Finished undoing {}, which had been cut short.",
+                proposal.id
+            );
+            Ok(Receipt::new(outcome).fact("id", proposal.id))
+        }),
+    ))
 }
 
 fn reversal(cx: &Context, store: &Store) -> Result<Transaction> {
     let Some(last) = transaction::in_force(store)?.pop() else {
         let hint = "Only ca-tui's own changes can be undone.";
-        return Err(Error::new(Code::NotFound, "no applied checkpoint is left to undo", hint));
+        return Err(Error::new(
+            Code::NotFound,
+            "no applied checkpoint is left to undo",
+            hint,
+        ));
     };
-    let writes = last.writes.into_iter().map(reversed).collect::<Result<Vec<_>>>()?;
-    let bullets = writes.iter().map(|write| format!("Reversed the change to {}.", file::name(&write.path)));
+    let writes = last
+        .writes
+        .into_iter()
+        .map(reversed)
+        .collect::<Result<Vec<_>>>()?;
+    let bullets = writes
+        .iter()
+        .map(|write| format!("Reversed the change to {}.", file::name(&write.path)));
     let log_entry = format!(
         "## {} — Undid: {}\n{}",
         cx.now().strftime("%Y-%m-%d"),
@@ -55,10 +89,29 @@ fn reversal(cx: &Context, store: &Store) -> Result<Transaction> {
     Ok(reversal)
 }
 
-fn reversed(Write { path, before, after }: Write) -> Result<Write> {
-    let backwards = Write { path, before: after, after: before };
-    backwards.rebased(changes::read(&backwards.path)?).ok_or_else(|| {
-        let message = format!("{} has been changed since, in the same place", backwards.path.display());
-        Error::new(Code::Conflict, message, "Nothing was undone. Mend that file by hand.")
-    })
+fn reversed(
+    Write {
+        path,
+        before,
+        after,
+    }: Write,
+) -> Result<Write> {
+    let backwards = Write {
+        path,
+        before: after,
+        after: before,
+    };
+    backwards
+        .rebased(changes::read(&backwards.path)?)
+        .ok_or_else(|| {
+            let message = format!(
+                "{} has been changed since, in the same place",
+                backwards.path.display()
+            );
+            Error::new(
+                Code::Conflict,
+                message,
+                "Nothing was undone. Mend that file by hand.",
+            )
+        })
 }

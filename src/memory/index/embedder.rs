@@ -26,7 +26,9 @@ struct Embedding {
 
 impl Embedder {
     pub fn new(config: config::Embedder) -> Self {
-        let is_local = ["://127.", "://localhost", "://[::1]"].iter().any(|host| config.url.contains(host));
+        let is_local = ["://127.", "://localhost", "://[::1]"]
+            .iter()
+            .any(|host| config.url.contains(host));
         let proxy = ureq::Proxy::try_from_env().filter(|_| !is_local);
         let agent = ureq::Agent::config_builder()
             .timeout_global(Some(Duration::from_secs(60)))
@@ -71,7 +73,9 @@ impl Embedder {
         if vectors.len() == texts.len() && vectors.iter().all(is_sound) {
             Ok(vectors)
         } else {
-            Err(failed(&"gave vectors that are missing, uneven or all zeros"))
+            Err(failed(
+                &"gave vectors that are missing, uneven or all zeros",
+            ))
         }
     }
 }

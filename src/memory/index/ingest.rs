@@ -21,7 +21,10 @@ const CHUNKS_PER_COMMIT: usize = 4_000;
 impl Index {
     /// The memory folder's digest when it was last indexed. It is kept under a name that no file can have.
     pub(super) fn memories_digest(&self) -> Result<Option<u64>> {
-        Ok(self.column("SELECT offset FROM sources WHERE file = '/'", [])?.pop().map(i64::cast_unsigned))
+        Ok(self
+            .column("SELECT offset FROM sources WHERE file = '/'", [])?
+            .pop()
+            .map(i64::cast_unsigned))
     }
 
     /// Returns how many files had changed.
@@ -57,28 +60,41 @@ impl Index {
         let note = Note::read(path);
         // What is indexed may be sent to an embedder, so a link out of the memory folders is not followed.
         let is_indexed = note.is_listed() && store.confined(path.into()).is_ok();
-        let texts = if is_indexed { passages(&note) } else { Vec::new() };
+        let texts = if is_indexed {
+            passages(&note)
+        } else {
+            Vec::new()
+        };
         // A routine hit changes the file but not its passages, which then keep their vectors.
         if texts
-            != self.column::<String>("SELECT text FROM chunks WHERE file = ? ORDER BY id", [&note.file])?
+            != self.column::<String>(
+                "SELECT text FROM chunks WHERE file = ? ORDER BY id",
+                [&note.file],
+            )?
         {
             self.forget(&note.file, MEMORY)?;
             for text in &texts {
                 self.insert(&note.file, MEMORY, 1, text)?;
             }
         }
-        self.execute("INSERT OR REPLACE INTO sources VALUES (?, 'memory', ?, 0, 0)", [&note.file, stamp])?;
+        self.execute(
+            "INSERT OR REPLACE INTO sources VALUES (?, 'memory', ?, 0, 0)",
+            [&note.file, stamp],
+        )?;
         Ok(())
     }
 
     /// ca-tui 0.1 also indexed what an agent attaches to its prompts, which only starting again takes out.
     pub(super) fn forget_transcripts_cut_by_older_rules(&self) -> Result<()> {
         let transaction = self.begin()?;
-        if self
-            .execute("INSERT OR IGNORE INTO sources VALUES ('/conversation only', 'rule', '', 0, 0)", [])?
-            > 0
+        if self.execute(
+            "INSERT OR IGNORE INTO sources VALUES ('/conversation only', 'rule', '', 0, 0)",
+            [],
+        )? > 0
         {
-            for name in self.column::<String>("SELECT file FROM sources WHERE kind = 'transcript'", [])? {
+            for name in
+                self.column::<String>("SELECT file FROM sources WHERE kind = 'transcript'", [])?
+            {
                 self.forget(&name, TRANSCRIPT)?;
             }
         }
@@ -86,7 +102,12 @@ impl Index {
     }
 
     /// Returns how many chunks were added.
-    pub(super) fn update_transcript(&self, path: &Path, len: u64, progress: &dyn Fn(&str)) -> Result<usize> {
+    pub(super) fn update_transcript(
+        &self,
+        path: &Path,
+        len: u64,
+        progress: &dyn Fn(&str),
+    ) -> Result<usize> {
         let name = file::name(path);
         let mut added = 0;
         while !cancel::is_requested() {
@@ -96,7 +117,10 @@ impl Index {
             let mut records = Records::open(path, offset)?;
             let batch = self.add_turns(&name, &mut records, &mut line)?;
             let position = params![name, records.offset.cast_signed(), line];
-            self.execute("INSERT OR REPLACE INTO sources VALUES (?, 'transcript', '', ?, ?)", position)?;
+            self.execute(
+                "INSERT OR REPLACE INTO sources VALUES (?, 'transcript', '', ?, ?)",
+                position,
+            )?;
             transaction.commit()?;
 
             added += batch;
@@ -110,8 +134,13 @@ impl Index {
 
     /// The offset and the line that indexing has reached. A transcript that has shrunk is begun again.
     fn position_in(&self, name: &str, len: u64) -> Result<(u64, i64)> {
-        match self.pairs::<i64, i64>("SELECT offset, lines FROM sources WHERE file = ?", [name])?.pop() {
-            Some((offset, line)) if offset.unsigned_abs() <= len => Ok((offset.unsigned_abs(), line)),
+        match self
+            .pairs::<i64, i64>("SELECT offset, lines FROM sources WHERE file = ?", [name])?
+            .pop()
+        {
+            Some((offset, line)) if offset.unsigned_abs() <= len => {
+                Ok((offset.unsigned_abs(), line))
+            }
             _ => self.forget(name, TRANSCRIPT).map(|()| (0, 0)),
         }
     }
@@ -151,7 +180,10 @@ impl Index {
             params![file, kind, line, text],
         )?;
         let id = self.database.last_insert_rowid();
-        self.execute(&format!("INSERT INTO {kind}_words (rowid, text) VALUES (?, ?)"), params![id, text])?;
+        self.execute(
+            &format!("INSERT INTO {kind}_words (rowid, text) VALUES (?, ?)"),
+            params![id, text],
+        )?;
         Ok(())
     }
 
@@ -170,10 +202,15 @@ impl Index {
 /// Each is headed by the memory's name and description, so that it can be found alone.
 fn passages(note: &Note) -> Vec<String> {
     let name = note.file.trim_end_matches(".md").replace('_', " ");
-    let heading = scrub(&format!("{name}: {}", text::shorten(&note.description(), 300)));
+    let heading = scrub(&format!(
+        "{name}: {}",
+        text::shorten(&note.description(), 300)
+    ));
     let rule = note.fields.text("invariant").unwrap_or_default();
     let body = scrub(&format!("{rule}\n{}.", note.body.trim_end_matches('.')));
-    pieces(&text::clean(&body)).map(|piece| format!("{heading}\n{piece}")).collect()
+    pieces(&text::clean(&body))
+        .map(|piece| format!("{heading}\n{piece}"))
+        .collect()
 }
 
 /// Cuts at spaces into pieces that an embedder will take.

@@ -59,13 +59,21 @@ pub struct Index {
 /// Whether the index has everything that was said in this transcript.
 pub fn has_read(store: &Store, transcript: &Path) -> bool {
     let read = || {
-        let database = Connection::open_with_flags(path(store), OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
+        let database =
+            Connection::open_with_flags(path(store), OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
         let offset: i64 = database
-            .query_row("SELECT offset FROM sources WHERE file = ?", [file::name(transcript)], |row| {
-                row.get(0)
-            })
+            .query_row(
+                "SELECT offset FROM sources WHERE file = ?",
+                [file::name(transcript)],
+                |row| row.get(0),
+            )
             .ok()?;
-        Some(Records::open(transcript, offset.try_into().ok()?).ok()?.next_record().is_none())
+        Some(
+            Records::open(transcript, offset.try_into().ok()?)
+                .ok()?
+                .next_record()
+                .is_none(),
+        )
     };
     read().unwrap_or(false)
 }
@@ -86,8 +94,9 @@ impl Index {
         let database = Connection::open(path(store))?;
         database.busy_timeout(std::time::Duration::from_secs(30))?;
         match database.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            0 => database
-                .execute_batch(&format!("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {SCHEMA} COMMIT;"))?,
+            0 => database.execute_batch(&format!(
+                "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {SCHEMA} COMMIT;"
+            ))?,
             VERSION => {}
             newer => {
                 let message = format!("{} has format version {newer}", path(store).display());
@@ -97,7 +106,10 @@ impl Index {
         }
 
         database.pragma_update(None, "synchronous", "NORMAL")?;
-        Ok(Self { database, embedder: cx.config.embedder.clone().map(Embedder::new) })
+        Ok(Self {
+            database,
+            embedder: cx.config.embedder.clone().map(Embedder::new),
+        })
     }
 
     /// Brings everything up to date, and says what was done. Trouble with the embedder is the second part.
@@ -113,8 +125,9 @@ impl Index {
         for (path, stamp) in transcript::sessions(cx, store) {
             chunks += self.update_transcript(&path, stamp.len, progress)?;
         }
-        let trouble =
-            [MEMORY, TRANSCRIPT].into_iter().find_map(|kind| self.embed_pending(kind, progress).err());
+        let trouble = [MEMORY, TRANSCRIPT]
+            .into_iter()
+            .find_map(|kind| self.embed_pending(kind, progress).err());
         let trouble = trouble.map(|error| error.message);
         let memories = words::count(memories, "changed memory file");
         let chunks = words::count(chunks, "new transcript chunk");
@@ -122,11 +135,17 @@ impl Index {
     }
 
     fn begin(&self) -> Result<Transaction<'_>> {
-        Ok(Transaction::new_unchecked(&self.database, TransactionBehavior::Immediate)?)
+        Ok(Transaction::new_unchecked(
+            &self.database,
+            TransactionBehavior::Immediate,
+        )?)
     }
 
     fn execute(&self, statement: &str, parameters: impl Params) -> Result<usize> {
-        Ok(self.database.prepare_cached(statement)?.execute(parameters)?)
+        Ok(self
+            .database
+            .prepare_cached(statement)?
+            .execute(parameters)?)
     }
 
     /// The first column of each row.
@@ -137,7 +156,11 @@ impl Index {
     }
 
     /// The first two columns of each row.
-    fn pairs<A: FromSql, B: FromSql>(&self, query: &str, parameters: impl Params) -> Result<Vec<(A, B)>> {
+    fn pairs<A: FromSql, B: FromSql>(
+        &self,
+        query: &str,
+        parameters: impl Params,
+    ) -> Result<Vec<(A, B)>> {
         let mut statement = self.database.prepare_cached(query)?;
         let rows = statement.query_map(parameters, |row| Ok((row.get(0)?, row.get(1)?)))?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)

@@ -60,7 +60,9 @@ pub fn recall(cx: &Context, project: &Path, query: &str, limit: usize) -> Result
 
 /// `Ok` says how the memory came back, and `Err` why it is not verified.
 pub fn verify(index: &Index, file: &str, question: &str) -> std::result::Result<String, String> {
-    let recalled = index.search(question, &[MEMORY], VERIFIED_WITHIN).map_err(|error| error.message)?;
+    let recalled = index
+        .search(question, &[MEMORY], VERIFIED_WITHIN)
+        .map_err(|error| error.message)?;
     let how = format!("by {} search for \"{question}\"", recalled.method);
     let rank = recalled.results.iter().position(|hit| hit.file == file);
     rank.map(|rank| format!("rank {} {how}", rank + 1))
@@ -73,9 +75,16 @@ impl Index {
         let meaning = self.vector_of(&query);
         let mut scores: HashMap<i64, f64> = HashMap::new();
         for &kind in kinds {
-            let by_meaning = meaning.iter().flatten().map(|vector| self.by_meaning(kind, vector));
+            let by_meaning = meaning
+                .iter()
+                .flatten()
+                .map(|vector| self.by_meaning(kind, vector));
             for ranking in [self.by_words(kind, &query)].into_iter().chain(by_meaning) {
-                let share = if kind == MEMORY { 1.0 } else { TRANSCRIPT_SHARE };
+                let share = if kind == MEMORY {
+                    1.0
+                } else {
+                    TRANSCRIPT_SHARE
+                };
                 (1..).zip(ranking?).for_each(|(rank, id): (u32, _)| {
                     *scores.entry(id).or_default() += share / (FUSION + f64::from(rank));
                 });
@@ -100,28 +109,41 @@ impl Index {
                 .prepare_cached("SELECT file, kind, line, text FROM chunks WHERE id = ?")?
                 .query_row([id], read)?;
             if results.len() < limit
-                && !results.iter().any(|earlier| earlier.file == hit.file && earlier.line == hit.line)
+                && !results
+                    .iter()
+                    .any(|earlier| earlier.file == hit.file && earlier.line == hit.line)
             {
                 results.push(hit);
             }
         }
 
         Ok(Recalled {
-            method: if matches!(meaning, Ok(Some(_))) { "fused" } else { "keyword" },
+            method: if matches!(meaning, Ok(Some(_))) {
+                "fused"
+            } else {
+                "keyword"
+            },
             warning: meaning.err(),
             results,
         })
     }
 
     fn vector_of(&self, query: &str) -> std::result::Result<Option<Vec<f32>>, String> {
-        let Some(embedder) = self.embedder.as_ref().filter(|_| !query.is_empty()) else { return Ok(None) };
-        self.embed_pending(MEMORY, &|_| {}).map_err(|error| error.message)?;
+        let Some(embedder) = self.embedder.as_ref().filter(|_| !query.is_empty()) else {
+            return Ok(None);
+        };
+        self.embed_pending(MEMORY, &|_| {})
+            .map_err(|error| error.message)?;
         let vector = embedder.embed(&[&scrub(query)])?.pop();
         let fits = |vector: &Vec<f32>| {
-            self.model().is_ok_and(|stored| stored == Some((embedder.model().into(), vector.len())))
+            self.model()
+                .is_ok_and(|stored| stored == Some((embedder.model().into(), vector.len())))
         };
         vector.filter(fits).map(Some).ok_or_else(|| {
-            format!("the index has no vectors that fit {}; run `ca-tui memory index`", embedder.model())
+            format!(
+                "the index has no vectors that fit {}; run `ca-tui memory index`",
+                embedder.model()
+            )
         })
     }
 
@@ -143,26 +165,36 @@ impl Index {
                 "SELECT count(*) FROM (SELECT 1 FROM {kind}_words WHERE {kind}_words MATCH ? LIMIT {COMMON_WORD_CHUNKS})"
             );
             let is_rare = kind == MEMORY
-                || self.database.prepare_cached(&count)?.query_row([&term], |row| row.get::<_, i64>(0))?
+                || self
+                    .database
+                    .prepare_cached(&count)?
+                    .query_row([&term], |row| row.get::<_, i64>(0))?
                     < COMMON_WORD_CHUNKS;
             if is_rare { &mut rare } else { &mut common }.push(term);
         }
 
         // With nothing but common words, the latest passages that hold them all are the best there is.
-        let (expression, order) =
-            if rare.is_empty() { (common.join(" AND "), "rowid DESC") } else { (rare.join(" OR "), "rank") };
+        let (expression, order) = if rare.is_empty() {
+            (common.join(" AND "), "rowid DESC")
+        } else {
+            (rare.join(" OR "), "rank")
+        };
         if expression.is_empty() {
             return Ok(Vec::new());
         }
         self.column(
-            &format!("SELECT rowid FROM {kind}_words WHERE {kind}_words MATCH ? ORDER BY {order} LIMIT ?"),
+            &format!(
+                "SELECT rowid FROM {kind}_words WHERE {kind}_words MATCH ? ORDER BY {order} LIMIT ?"
+            ),
             params![expression, CANDIDATES],
         )
     }
 
     fn by_meaning(&self, kind: &str, vector: &[f32]) -> Result<Vec<i64>> {
         self.column(
-            &format!("SELECT rowid FROM {kind}_vectors WHERE vector MATCH ? AND k = ? ORDER BY distance"),
+            &format!(
+                "SELECT rowid FROM {kind}_vectors WHERE vector MATCH ? AND k = ? ORDER BY distance"
+            ),
             params![packed(vector), CANDIDATES],
         )
     }

@@ -11,14 +11,21 @@ use crate::system::config;
 use crate::testing::folder;
 
 fn project() -> (TempDir, Context, Store) {
-    let turn = r#"{"role":"user","content":"We moved the ferry to pier nine. DB_PASSWORD=hunter22"}"#;
+    let turn =
+        r#"{"role":"user","content":"We moved the ferry to pier nine. DB_PASSWORD=hunter22"}"#;
     let dir = folder(&[
         (
             "orchestrator/memory/feedback_money.md",
             "---\ndescription: Fares are integers\n---\nKeep amounts in pence.",
         ),
-        ("orchestrator/memory/design_cars.md", "Tall vehicles stay on the lower deck."),
-        ("orchestrator/transcripts/s.jsonl", &format!("{turn}\n{{\"role\":\"user\",\"content\":\"half")),
+        (
+            "orchestrator/memory/design_cars.md",
+            "Tall vehicles stay on the lower deck.",
+        ),
+        (
+            "orchestrator/transcripts/s.jsonl",
+            &format!("{turn}\n{{\"role\":\"user\",\"content\":\"half"),
+        ),
     ]);
     let cx = Context::at_home(dir.path());
     let store = Store::of(&cx, &cx.home);
@@ -27,7 +34,10 @@ fn project() -> (TempDir, Context, Store) {
 
 fn found(cx: &Context, query: &str) -> (&'static str, Vec<String>) {
     let recalled = recall(cx, &cx.home, query, 1).unwrap();
-    (recalled.method, recalled.results.into_iter().map(|hit| hit.file).collect())
+    (
+        recalled.method,
+        recalled.results.into_iter().map(|hit| hit.file).collect(),
+    )
 }
 
 #[test]
@@ -42,7 +52,10 @@ fn keywords_find_memories_and_transcripts_whatever_the_punctuation() {
         index.update(&cx, &store, &|_| {}).unwrap().0,
         "Indexed 0 changed memory files and 0 new transcript chunks."
     );
-    assert_eq!(found(&cx, "what's a \"fare* NEAR( -x: ^"), ("keyword", vec!["feedback_money.md".into()]));
+    assert_eq!(
+        found(&cx, "what's a \"fare* NEAR( -x: ^"),
+        ("keyword", vec!["feedback_money.md".into()])
+    );
     assert_eq!(found(&cx, "which pier?").1, ["s.jsonl"]);
     assert!(found(&cx, "hunter22").1.is_empty() && found(&cx, "\"*").1.is_empty());
     fs::remove_file(store.memories.join("feedback_money.md")).unwrap();
@@ -63,10 +76,19 @@ fn embedder(mode: Arc<Mutex<(&'static str, String)>>) -> config::Embedder {
                 .collect();
             let length = headers
                 .iter()
-                .find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok())
+                .find_map(|line| {
+                    line.to_lowercase()
+                        .strip_prefix("content-length: ")?
+                        .parse()
+                        .ok()
+                })
                 .unwrap();
             let mut body = String::new();
-            stream.by_ref().take(length).read_to_string(&mut body).unwrap();
+            stream
+                .by_ref()
+                .take(length)
+                .read_to_string(&mut body)
+                .unwrap();
             let mut mode = mode.lock().unwrap();
             mode.1 += &body;
             let vector = |text: &Value| match mode.0 {
@@ -86,7 +108,11 @@ fn embedder(mode: Arc<Mutex<(&'static str, String)>>) -> config::Embedder {
             .unwrap();
         }
     });
-    config::Embedder { url, model: "tiny".into(), key_variable: None }
+    config::Embedder {
+        url,
+        model: "tiny".into(),
+        key_variable: None,
+    }
 }
 
 #[test]
@@ -94,12 +120,23 @@ fn a_failed_embedding_is_never_stored_and_is_tried_again() {
     let (_dir, mut cx, store) = project();
     let mode = Arc::new(Mutex::new(("down", String::new())));
     cx.config.embedder = Some(embedder(mode.clone()));
-    for (behaviour, complaint) in [("down", Some("500")), ("zeros", Some("all zeros")), ("sound", None)] {
+    for (behaviour, complaint) in [
+        ("down", Some("500")),
+        ("zeros", Some("all zeros")),
+        ("sound", None),
+    ] {
         mode.lock().unwrap().0 = behaviour;
-        let (_, trouble) = Index::open(&cx, &store).unwrap().update(&cx, &store, &|_| {}).unwrap();
-        assert_eq!(trouble.is_some_and(|trouble| trouble.contains(complaint.unwrap())), complaint.is_some());
-        let expected =
-            complaint.map_or(("fused", vec!["design_cars.md".into()]), |_| ("keyword", Vec::new()));
+        let (_, trouble) = Index::open(&cx, &store)
+            .unwrap()
+            .update(&cx, &store, &|_| {})
+            .unwrap();
+        assert_eq!(
+            trouble.is_some_and(|trouble| trouble.contains(complaint.unwrap())),
+            complaint.is_some()
+        );
+        let expected = complaint.map_or(("fused", vec!["design_cars.md".into()]), |_| {
+            ("keyword", Vec::new())
+        });
         assert_eq!(found(&cx, "lorry"), expected);
     }
     mode.lock().unwrap().0 = "wider";

@@ -6,7 +6,10 @@ use super::embedder::BATCH;
 use super::{Index, MEMORY, TRANSCRIPT};
 use crate::system::{Code, Error, Result, cancel};
 
-#[expect(unsafe_code, reason = "SQLite takes an extension only as a C function pointer")]
+#[expect(
+    unsafe_code,
+    reason = "SQLite takes an extension only as a C function pointer"
+)]
 pub fn load_extension() {
     static ONCE: std::sync::Once = std::sync::Once::new();
     // SAFETY: sqlite3_vec_init is an extension entry point, though its crate declares it without its arguments.
@@ -21,39 +24,63 @@ pub fn load_extension() {
 impl Index {
     /// The model that made the stored vectors, and their width.
     pub(super) fn model(&self) -> Result<Option<(String, usize)>> {
-        let stored = self.pairs::<String, u32>("SELECT model, width FROM embedding", [])?.pop();
+        let stored = self
+            .pairs::<String, u32>("SELECT model, width FROM embedding", [])?
+            .pop();
         Ok(stored.map(|(model, width)| (model, width as usize)))
     }
 
     /// What fails stays pending, and is tried again next time.
     pub(super) fn embed_pending(&self, kind: &str, progress: &dyn Fn(&str)) -> Result<()> {
-        let Some(embedder) = &self.embedder else { return Ok(()) };
+        let Some(embedder) = &self.embedder else {
+            return Ok(());
+        };
         let mut done = 0;
         while !cancel::is_requested() {
-            let is_other_model = self.model()?.is_some_and(|(model, _)| model != embedder.model());
-            let pending = if is_other_model { "" } else { "AND embedded = 0" };
-            let select = format!("SELECT id, text FROM chunks WHERE kind = ? {pending} LIMIT {BATCH}");
-            let (ids, texts): (Vec<_>, Vec<_>) =
-                self.pairs::<i64, String>(&select, [kind])?.into_iter().unzip();
+            let is_other_model = self
+                .model()?
+                .is_some_and(|(model, _)| model != embedder.model());
+            let pending = if is_other_model {
+                ""
+            } else {
+                "AND embedded = 0"
+            };
+            let select =
+                format!("SELECT id, text FROM chunks WHERE kind = ? {pending} LIMIT {BATCH}");
+            let (ids, texts): (Vec<_>, Vec<_>) = self
+                .pairs::<i64, String>(&select, [kind])?
+                .into_iter()
+                .unzip();
             if ids.is_empty() {
                 break;
             }
             progress(&format!("embedding {kind} chunks: {done} done"));
             let texts: Vec<_> = texts.iter().map(String::as_str).collect();
-            let vectors =
-                embedder.embed(&texts).map_err(|why| Error::new(Code::Index, why, "Check the embedder."))?;
+            let vectors = embedder
+                .embed(&texts)
+                .map_err(|why| Error::new(Code::Index, why, "Check the embedder."))?;
             self.store_vectors(kind, embedder.model(), &ids, &vectors)?;
             done += ids.len();
         }
         Ok(())
     }
 
-    fn store_vectors(&self, kind: &str, model: &str, ids: &[i64], vectors: &[Vec<f32>]) -> Result<()> {
+    fn store_vectors(
+        &self,
+        kind: &str,
+        model: &str,
+        ids: &[i64],
+        vectors: &[Vec<f32>],
+    ) -> Result<()> {
         let transaction = self.begin()?;
         self.adopt_model(model, vectors[0].len())?;
         let insert = format!("INSERT INTO {kind}_vectors (rowid, vector) VALUES (?, ?)");
         for (id, vector) in ids.iter().zip(vectors) {
-            if self.execute("UPDATE chunks SET embedded = 1 WHERE id = ? AND embedded = 0", [id])? == 1 {
+            if self.execute(
+                "UPDATE chunks SET embedded = 1 WHERE id = ? AND embedded = 0",
+                [id],
+            )? == 1
+            {
                 self.execute(&insert, params![id, packed(vector)])?;
             }
         }
@@ -66,9 +93,14 @@ impl Index {
             Some((same, held)) if same == model && held == width => return Ok(()),
             Some((same, held)) if same == model => {
                 let rebuild = "run `ca-tui memory index --rebuild`";
-                let message =
-                    format!("{model} now gives {width} numbers, and the index holds {held}; {rebuild}");
-                return Err(Error::new(Code::Index, message, "The index was left as it is."));
+                let message = format!(
+                    "{model} now gives {width} numbers, and the index holds {held}; {rebuild}"
+                );
+                return Err(Error::new(
+                    Code::Index,
+                    message,
+                    "The index was left as it is.",
+                ));
             }
             _ => {}
         }
@@ -80,12 +112,19 @@ impl Index {
             ))?;
         }
 
-        self.database.execute_batch("UPDATE chunks SET embedded = 0; DELETE FROM embedding;")?;
-        self.execute("INSERT INTO embedding VALUES (?, ?)", params![model, width as i64])?;
+        self.database
+            .execute_batch("UPDATE chunks SET embedded = 0; DELETE FROM embedding;")?;
+        self.execute(
+            "INSERT INTO embedding VALUES (?, ?)",
+            params![model, width as i64],
+        )?;
         Ok(())
     }
 }
 
 pub fn packed(vector: &[f32]) -> Vec<u8> {
-    vector.iter().flat_map(|number| number.to_le_bytes()).collect()
+    vector
+        .iter()
+        .flat_map(|number| number.to_le_bytes())
+        .collect()
 }

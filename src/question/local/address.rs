@@ -20,7 +20,14 @@ impl Record {
     /// With no session known, the checkout is the asker.
     pub fn asker(&self, cx: &Context, checkout: &Path) -> Asker {
         match &self.session {
-            Some(asker) if cx.session.as_ref().is_some_and(|caller| caller.id == asker.id) => Asker::Caller,
+            Some(asker)
+                if cx
+                    .session
+                    .as_ref()
+                    .is_some_and(|caller| caller.id == asker.id) =>
+            {
+                Asker::Caller
+            }
             Some(asker) if session::is_alive(cx, asker) => Asker::SomeoneElse,
             None if self.project == checkout => Asker::Caller,
             None if self.project.is_dir() => Asker::SomeoneElse,
@@ -44,7 +51,11 @@ impl Record {
             self.id,
             self.asker_name()
         );
-        Err(Error::new(Code::NotNow, message, "Nothing is approved for you. Ask your own question."))
+        Err(Error::new(
+            Code::NotNow,
+            message,
+            "Nothing is approved for you. Ask your own question.",
+        ))
     }
 
     /// Says that the answer is there, and nothing of what it is.
@@ -81,7 +92,10 @@ impl Record {
 
     /// Wakes the asker of an answered question, if it is idle and has no hook to do that. Returns a note for the person.
     pub fn wake_asker(&self, cx: &Context) -> Option<String> {
-        let id = self.session.as_ref().filter(|_| self.is_for_any_agent() && cx.session != self.session)?;
+        let id = self
+            .session
+            .as_ref()
+            .filter(|_| self.is_for_any_agent() && cx.session != self.session)?;
         let name = self.asker_name();
         let Some(session) = Session::load(cx, &id.id).filter(|session| session.is_alive(cx)) else {
             return Some(format!(
@@ -91,9 +105,9 @@ impl Record {
         match session.host()?.wake(&session, &self.notice()) {
             Waking::Woken => Some(format!("{name} has been told that its answer is ready.")),
             Waking::NotNeeded => None,
-            Waking::Failed(why) => {
-                Some(format!("{name} could not be woken, and gets the answer with its next prompt: {why}"))
-            }
+            Waking::Failed(why) => Some(format!(
+                "{name} could not be woken, and gets the answer with its next prompt: {why}"
+            )),
         }
     }
 }

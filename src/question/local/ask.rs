@@ -26,24 +26,52 @@ pub struct Request {
 
 pub fn plan(cx: &Context, project: &Path, mut request: Request) -> Result<Plan> {
     tidy(&mut request.asked)?;
-    let issue = request.issue.as_deref().map(|url| trusted_issue(cx, url)).transpose()?;
+    let issue = request
+        .issue
+        .as_deref()
+        .map(|url| trusted_issue(cx, url))
+        .transpose()?;
     if request.asked.is_blocker && (request.parks || issue.is_some()) {
         let message = "a blocker is not a question, so it is neither parked nor posted";
-        return Err(Error::new(Code::Usage, message, "Leave out --park and --issue."));
+        return Err(Error::new(
+            Code::Usage,
+            message,
+            "Leave out --park and --issue.",
+        ));
     }
-    let parking = request.parks.then(|| park::Parking::of(project, &request.asked.task)).transpose()?;
-    let what = if request.asked.is_blocker { "blocker" } else { request.asked.kind.word() };
+    let parking = request
+        .parks
+        .then(|| park::Parking::of(project, &request.asked.task))
+        .transpose()?;
+    let what = if request.asked.is_blocker {
+        "blocker"
+    } else {
+        request.asked.kind.word()
+    };
     let preview = Preview::new(format!("Record a {what} for {}", request.asked.task))
         .step("Store it in ca-tui's state folder, where the cockpit will show it.")
         .steps(issue.iter().map(|issue| {
-            format!("Post it, with the task's present status, as a comment on {}.", issue.url())
+            format!(
+                "Post it, with the task's present status, as a comment on {}.",
+                issue.url()
+            )
         }))
-        .steps(parking.as_ref().map(|_| "Set the task's `status:` and `question:` in active.md."));
+        .steps(
+            parking
+                .as_ref()
+                .map(|_| "Set the task's `status:` and `question:` in active.md."),
+        );
     let project = project.to_owned();
     Ok(preview.then(move |cx| {
         let record = store(cx, project, request, issue, parking)?;
         let data = serde_json::json!({"id": record.id});
-        let entry = Entry::begin(cx, "question ask", &record.asked.task, record.question().title, data)?;
+        let entry = Entry::begin(
+            cx,
+            "question ask",
+            &record.asked.task,
+            record.question().title,
+            data,
+        )?;
         entry.finish(cx, publish(cx, &record).map(|record| receipt(&record)))
     }))
 }
@@ -51,14 +79,22 @@ pub fn plan(cx: &Context, project: &Path, mut request: Request) -> Result<Plan> 
 fn trusted_issue(cx: &Context, url: &str) -> Result<Address> {
     let Some(address) = Address::parse(url) else {
         let message = format!("{url} is not the address of an issue");
-        return Err(Error::new(Code::Usage, message, "Give https://HOST/OWNER/REPO/issues/N."));
+        return Err(Error::new(
+            Code::Usage,
+            message,
+            "Give https://HOST/OWNER/REPO/issues/N.",
+        ));
     };
     address.require_trusted(cx)?;
     Ok(address.issue())
 }
 
 fn tidy(asked: &mut Asked) -> Result<()> {
-    asked.task = text::shorten(&text::one_line(&text::typed(&asked.task, "task's name")?), 200).into();
+    asked.task = text::shorten(
+        &text::one_line(&text::typed(&asked.task, "task's name")?),
+        200,
+    )
+    .into();
     asked.text = text::typed(&asked.text, "question")?;
     for optional in [&mut asked.context, &mut asked.recommendation] {
         *optional = match optional.take() {
@@ -66,7 +102,11 @@ fn tidy(asked: &mut Asked) -> Result<()> {
             _ => None,
         };
     }
-    for words in asked.meanwhile.iter_mut().chain(asked.options.iter_mut().map(|choice| &mut choice.text)) {
+    for words in asked
+        .meanwhile
+        .iter_mut()
+        .chain(asked.options.iter_mut().map(|choice| &mut choice.text))
+    {
         *words = text::one_line(&text::typed(words, "option or step")?);
     }
     if asked.options.len() > MAX_OPTIONS {
@@ -79,7 +119,11 @@ fn tidy(asked: &mut Asked) -> Result<()> {
 
 /// What makes two questions the same. It names a lock, which other releases take too.
 fn identity(asked: &Asked) -> String {
-    let kind = if asked.kind == Kind::SignOff { "SignOff" } else { "Question" };
+    let kind = if asked.kind == Kind::SignOff {
+        "SignOff"
+    } else {
+        "Question"
+    };
     let options = asked.options.iter().map(|choice| {
         format!(
             "Choice {{ text: {}, detail: {} }}",
@@ -102,16 +146,31 @@ fn store(
     issue: Option<Address>,
     parking: Option<park::Parking>,
 ) -> Result<Record> {
-    let Request { asked, is_for_review, holder, .. } = request;
-    let _lock = cx.lock(&format!("ask {} {}", super::dir(cx, &project).display(), identity(&asked)))?;
+    let Request {
+        asked,
+        is_for_review,
+        holder,
+        ..
+    } = request;
+    let _lock = cx.lock(&format!(
+        "ask {} {}",
+        super::dir(cx, &project).display(),
+        identity(&asked)
+    ))?;
     projects::remember(cx, &project)?;
     let (open, unreadable) = Record::open_in(cx, &project);
     // It may be this very question, already posted, or hold the only copy of the task's status before parking.
-    if let Some(problem) = unreadable.into_iter().next().filter(|_| issue.is_some() || parking.is_some()) {
+    if let Some(problem) = unreadable
+        .into_iter()
+        .next()
+        .filter(|_| issue.is_some() || parking.is_some())
+    {
         return Err(problem);
     }
     let parking = parking.map(|parking| parking.or_earlier(&open, &project, &asked.task));
-    let tree = (asked.kind == Kind::SignOff).then(|| TreeState::of(&project)).flatten();
+    let tree = (asked.kind == Kind::SignOff)
+        .then(|| TreeState::of(&project))
+        .flatten();
     let session = cx.session.clone().filter(|_| !is_for_review);
     if session.is_some() {
         Session::record(cx, |session| {
@@ -157,7 +216,11 @@ fn store(
     // A sign-off for a tree that is gone would only be approved by mistake.
     for old in outdated.into_iter().filter(|old| old.answer.is_none()) {
         Record::update(cx, &old.project, &old.id, |old| {
-            if old.answer.is_none() { old.move_to(cx, Status::Dropped) } else { Ok(()) }
+            if old.answer.is_none() {
+                old.move_to(cx, Status::Dropped)
+            } else {
+                Ok(())
+            }
         })?;
     }
     Ok(record)
@@ -167,7 +230,9 @@ fn store(
 fn publish(cx: &Context, record: &Record) -> Result<Record> {
     let record = match &record.thread {
         Some(issue) if issue.comment.is_none() => {
-            Record::update(cx, &record.project, &record.id, |record| remote::post_question(cx, record))?
+            Record::update(cx, &record.project, &record.id, |record| {
+                remote::post_question(cx, record)
+            })?
         }
         _ => record.clone(),
     };
@@ -185,7 +250,9 @@ fn receipt(record: &Record) -> Receipt {
             record.asked.task
         ),
         Some(_) => {
-            format!("{id} has been answered already. Collect the answer with `ca-tui question wait {id}`.")
+            format!(
+                "{id} has been answered already. Collect the answer with `ca-tui question wait {id}`."
+            )
         }
         None => format!(
             "{id}: {} is parked, and nothing is approved. Run `ca-tui question next` to carry on.",

@@ -22,12 +22,20 @@ pub fn answer_brief(question: &Question, record: Option<&Record>) -> Brief {
         .zip(&question.options)
         .map(|(number, choice)| format!("\n  {number}. {}", choice.text))
         .collect();
-    let done =
-        record.map_or(&[][..], |record| record.asked.meanwhile.get(..record.steps_taken).unwrap_or_default());
+    let done = record.map_or(&[][..], |record| {
+        record
+            .asked
+            .meanwhile
+            .get(..record.steps_taken)
+            .unwrap_or_default()
+    });
     let earlier = if done.is_empty() {
         String::new()
     } else {
-        format!("\nSteps that were handed out meanwhile: {}", done.join("; "))
+        format!(
+            "\nSteps that were handed out meanwhile: {}",
+            done.join("; ")
+        )
     };
     let approved = given.and_then(|given| given.approved);
     let mut json = view::question(question);
@@ -36,12 +44,16 @@ pub fn answer_brief(question: &Question, record: Option<&Record>) -> Brief {
     json["question"] = json!(asked.trim());
     json["state"] = json!(State::Answered);
     json["approved"] = json!(approved);
-    json["result"] = json!(approved.map(|is_approved| if is_approved { "approved" } else { "declined" }));
+    json["result"] =
+        json!(approved.map(|is_approved| if is_approved { "approved" } else { "declined" }));
     json["chosen"] = json!(given.map(|given| &given.options));
     json["answered_by"] = json!(given.map(|given| &given.by));
     json["steps_handed_out"] = json!(done);
-    json["tree_changed"] =
-        json!(record.and_then(|record| record.tree.as_ref()).map(|_| question.tree_change.is_some()));
+    json["tree_changed"] = json!(
+        record
+            .and_then(|record| record.tree.as_ref())
+            .map(|_| question.tree_change.is_some())
+    );
     json["taken_over_from"] = Value::Null;
     let mut words = format!(
         "The task \"{task}\" can resume. Its {} was: {}{options}\nThe user answered: {answer}{earlier}",
@@ -90,12 +102,22 @@ pub fn step_brief(record: &Record) -> Option<Brief> {
 }
 
 pub fn task_brief(task: &Task, dropped: Option<Question>) -> Brief {
-    let entry: String = task.context().iter().map(|(key, value)| format!("- {key}: {value}\n")).collect();
+    let entry: String = task
+        .context()
+        .iter()
+        .map(|(key, value)| format!("- {key}: {value}\n"))
+        .collect();
     let mut json = json!({"action": "task", "task": task.name, "entry": entry});
-    let mut words = format!("Work on the task \"{}\" from active.md:\n{entry}", task.name);
+    let mut words = format!(
+        "Work on the task \"{}\" from active.md:\n{entry}",
+        task.name
+    );
     if let Some(question) = dropped {
         let kind = question.kind.word();
-        words += &format!("Its {kind} was dropped without an answer: {}\n{DROPPED_HINT}\n", question.title);
+        words += &format!(
+            "Its {kind} was dropped without an answer: {}\n{DROPPED_HINT}\n",
+            question.title
+        );
         json["dropped"] = view::question(&question);
     }
     words += "When it is finished, set its status to done or remove it, then run `ca-tui question next`.";
@@ -103,10 +125,18 @@ pub fn task_brief(task: &Task, dropped: Option<Question>) -> Brief {
 }
 
 pub fn end_brief(parked: &[&Question], listing: &question::Listing, problems: &[Error]) -> Brief {
-    let problems: Vec<_> = problems.iter().chain(&listing.problems).map(|problem| &problem.message).collect();
-    let mut words = "Nothing can be worked on now, so end here. Nothing parked is approved.".to_owned();
+    let problems: Vec<_> = problems
+        .iter()
+        .chain(&listing.problems)
+        .map(|problem| &problem.message)
+        .collect();
+    let mut words =
+        "Nothing can be worked on now, so end here. Nothing parked is approved.".to_owned();
     for question in parked {
-        words += &format!("\nParked: {} ({}): {}", question.reference, question.id, question.title);
+        words += &format!(
+            "\nParked: {} ({}): {}",
+            question.reference, question.id, question.title
+        );
     }
     for blocker in &listing.blocked {
         words += &format!("\nBlocked: {}: {}", blocker.task, blocker.reason);
@@ -114,7 +144,10 @@ pub fn end_brief(parked: &[&Question], listing: &question::Listing, problems: &[
     for problem in &problems {
         words += &format!("\nCould not check: {problem}");
     }
-    let parked: Vec<_> = parked.iter().map(|question| view::question(question)).collect();
+    let parked: Vec<_> = parked
+        .iter()
+        .map(|question| view::question(question))
+        .collect();
     let json = json!({"action": "end", "parked": parked, "blocked": listing.blocked, "problems": problems});
     Brief { words, json }
 }

@@ -101,7 +101,9 @@ fn root(cx: &Context) -> PathBuf {
 
 /// Worktrees of one repository share it.
 pub fn dir(cx: &Context, project: &Path) -> PathBuf {
-    root(cx).join(text::fingerprint(&[&projects::main_checkout(project).to_string_lossy()]))
+    root(cx).join(text::fingerprint(&[
+        &projects::main_checkout(project).to_string_lossy()
+    ]))
 }
 
 fn paths(dir: &Path, id: &str) -> [PathBuf; 2] {
@@ -109,8 +111,9 @@ fn paths(dir: &Path, id: &str) -> [PathBuf; 2] {
 }
 
 fn is_id(text: &str) -> bool {
-    text.strip_prefix("q-")
-        .is_some_and(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    text.strip_prefix("q-").is_some_and(|digits| {
+        !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
 }
 
 impl Record {
@@ -139,7 +142,11 @@ impl Record {
     pub fn open_in(cx: &Context, project: &Path) -> (Vec<Self>, Vec<Error>) {
         let (mut records, mut problems) = (Vec::new(), Vec::new());
         // Finding a project's folder opens its repository, which someone who has never been asked anything is spared.
-        let paths = if root(cx).exists() { store::records_in(&dir(cx, project)) } else { Vec::new() };
+        let paths = if root(cx).exists() {
+            store::records_in(&dir(cx, project))
+        } else {
+            Vec::new()
+        };
         for path in paths {
             match store::load::<Self>(&path) {
                 Ok(record) => records.extend(record),
@@ -152,7 +159,11 @@ impl Record {
 
     pub fn lately_closed_in(cx: &Context, project: &Path) -> Vec<Self> {
         let paths = store::latest_records_in(&dir(cx, project).join("closed"));
-        paths.iter().take(LATELY_CLOSED).filter_map(|path| store::load(path).ok()?).collect()
+        paths
+            .iter()
+            .take(LATELY_CLOSED)
+            .filter_map(|path| store::load(path).ok()?)
+            .collect()
     }
 
     pub fn load(cx: &Context, project: &Path, id: &str) -> Result<Option<Self>> {
@@ -160,7 +171,10 @@ impl Record {
     }
 
     pub fn find_anywhere(cx: &Context, id: &str) -> Result<Option<Self>> {
-        file::list(&root(cx)).iter().find_map(|dir| Self::load_from(dir, id).transpose()).transpose()
+        file::list(&root(cx))
+            .iter()
+            .find_map(|dir| Self::load_from(dir, id).transpose())
+            .transpose()
     }
 
     fn load_from(dir: &Path, id: &str) -> Result<Option<Self>> {
@@ -169,7 +183,10 @@ impl Record {
         }
         // It may move between the two folders while we look, so the first is tried again.
         let [open, closed] = paths(dir, id);
-        [&open, &closed, &open].into_iter().find_map(|path| store::load(path).transpose()).transpose()
+        [&open, &closed, &open]
+            .into_iter()
+            .find_map(|path| store::load(path).transpose())
+            .transpose()
     }
 
     /// Changes a record while no one else can.
@@ -186,7 +203,11 @@ impl Record {
         };
         let Some(mut record) = found else {
             let hint = "`ca-tui question list --all` shows them.";
-            return Err(Error::new(Code::NotFound, format!("no question is called {id}"), hint));
+            return Err(Error::new(
+                Code::NotFound,
+                format!("no question is called {id}"),
+                hint,
+            ));
         };
         change(&mut record)?;
         record.save(cx).map(|()| record)
@@ -230,7 +251,9 @@ impl Record {
     /// Its hook has gone without an answer, so the agent has asked in its own window.
     pub fn is_orphaned(&self) -> bool {
         self.answer.is_none()
-            && self.holder.is_some_and(|holder| self.status == Status::Dropped || !holder.is_alive())
+            && self
+                .holder
+                .is_some_and(|holder| self.status == Status::Dropped || !holder.is_alive())
     }
 
     /// How the checkout has changed since this sign-off was asked for. It reads the whole tree's status.
@@ -249,10 +272,11 @@ impl Record {
 
     /// Its state, and what will happen next.
     fn standing(&self) -> (State, Option<&'static str>) {
-        const LAPSED: &str = "No answer reached the review in time. Its finding is left for you to triage.";
-        const FOR_REVIEW: &str = "It reaches the review's agents with their next call, if there is one.";
-        const KEPT: &str =
-            "It is kept until its agent collects it, with `ca-tui question next` or at its next prompt.";
+        const LAPSED: &str =
+            "No answer reached the review in time. Its finding is left for you to triage.";
+        const FOR_REVIEW: &str =
+            "It reaches the review's agents with their next call, if there is one.";
+        const KEPT: &str = "It is kept until its agent collects it, with `ca-tui question next` or at its next prompt.";
         const HELD: &str = "The agent is held until you answer, or hand it back.";
         match (self.status, &self.answer) {
             (Status::Collected, _) => (State::Resumed, Some("The agent has collected the answer.")),
@@ -265,15 +289,31 @@ impl Record {
     }
 
     pub fn question(&self) -> Question {
-        let Asked { task, kind, text, options, allows_several, context, recommendation, meanwhile, .. } =
-            self.asked.clone();
+        let Asked {
+            task,
+            kind,
+            text,
+            options,
+            allows_several,
+            context,
+            recommendation,
+            meanwhile,
+            ..
+        } = self.asked.clone();
         let (state, outlook) = self.standing();
-        let asker = if self.session.is_some() { self.asker_name() } else { "the agent".into() };
+        let asker = if self.session.is_some() {
+            self.asker_name()
+        } else {
+            "the agent".into()
+        };
         let (title, rest) = text.split_once('\n').unwrap_or((&text, ""));
         let mut paragraphs = vec![rest.trim().to_owned()];
         paragraphs.extend(context);
         paragraphs.extend(recommendation.map(|words| format!("**The agent recommends:** {words}")));
-        let posted = self.thread.clone().filter(|thread| thread.comment.is_some());
+        let posted = self
+            .thread
+            .clone()
+            .filter(|thread| thread.comment.is_some());
         Question {
             id: self.id.clone(),
             project: self.project.clone(),

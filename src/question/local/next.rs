@@ -46,13 +46,17 @@ pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>)
     let mut doorbell = Doorbell::new(cx.config.ui.file_events);
     doorbell.watch(question::watched(cx, &project));
     loop {
-        if may_be_answered_afar(&question) && looked_afar.is_none_or(|at| at.elapsed() >= REMOTE_POLL) {
+        if may_be_answered_afar(&question)
+            && looked_afar.is_none_or(|at| at.elapsed() >= REMOTE_POLL)
+        {
             question = look_afar(cx, &project, question);
             looked_afar = Some(Instant::now());
         }
         let record = Record::load(cx, &project, &question.id)?;
         question = match &record {
-            Some(record) => record.require_available(cx, &project).map(|()| record.question())?,
+            Some(record) => record
+                .require_available(cx, &project)
+                .map(|()| record.question())?,
             None => question::find_in(cx, &project, &question.id)?,
         };
         match question.state {
@@ -77,7 +81,11 @@ pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>)
 
         let Some(sleep) = patience.next_sleep() else {
             let hint = "Nothing is approved. Wait again, or run `ca-tui question next`.";
-            return Err(Error::new(Code::TimedOut, format!("{} has no answer yet", question.id), hint));
+            return Err(Error::new(
+                Code::TimedOut,
+                format!("{} has no answer yet", question.id),
+                hint,
+            ));
         };
         doorbell.wait(sleep);
     }
@@ -95,14 +103,22 @@ fn find_here_or_afar(cx: &Context, project: &Path, wanted: &str) -> Result<Quest
     let mut named = Record::open_in(cx, project).0;
     named.extend(Record::lately_closed_in(cx, project));
     named.retain(|record| {
-        record.asked.task.eq_ignore_ascii_case(wanted) && !record.asked.is_blocker && !record.is_orphaned()
+        record.asked.task.eq_ignore_ascii_case(wanted)
+            && !record.asked.is_blocker
+            && !record.is_orphaned()
     });
-    if let Some(nearest) =
-        named.iter().map(|record| record.asker(cx, project)).min().filter(|_| named.len() > 1)
+    if let Some(nearest) = named
+        .iter()
+        .map(|record| record.asker(cx, project))
+        .min()
+        .filter(|_| named.len() > 1)
     {
         named.retain(|record| record.asker(cx, project) == nearest);
         // The latest of those that are over is the only one that could still be meant.
-        if named.iter().all(|record| matches!(record.status, Status::Collected | Status::Dropped)) {
+        if named
+            .iter()
+            .all(|record| matches!(record.status, Status::Collected | Status::Dropped))
+        {
             named.truncate(1);
         }
         return question::choose(named.iter().map(Record::question).collect(), wanted);
@@ -133,15 +149,22 @@ fn look_afar(cx: &Context, project: &Path, question: Question) -> Question {
 /// Looks on GitHub for answers, and for questions that were parked from another checkout. Returns what went wrong.
 fn catch_up(cx: &Context, project: &Path) -> Vec<Error> {
     let (records, mut problems) = Record::open_in(cx, project);
-    problems.extend(records.iter().filter_map(|record| remote::look_for_answer(cx, record).err()));
+    problems.extend(
+        records
+            .iter()
+            .filter_map(|record| remote::look_for_answer(cx, record).err()),
+    );
     let tasks = active::read(project).unwrap_or_default();
     // ca-tui parks with the bare token, which spares a request for each task that an agent parked in its own words.
     let pointers = tasks
         .iter()
         .filter(|task| task.value("status").lines().next() == Some(active::PARKED) && !cx.offline)
         .filter_map(Task::reply_address);
-    let unknown =
-        pointers.filter(|pointer| records.iter().all(|record| record.thread.as_ref() != Some(pointer)));
+    let unknown = pointers.filter(|pointer| {
+        records
+            .iter()
+            .all(|record| record.thread.as_ref() != Some(pointer))
+    });
     problems.extend(unknown.filter_map(|pointer| remote::adopt(cx, project, &pointer).err()));
     problems
 }
@@ -162,14 +185,23 @@ pub fn next(cx: &Context, project: &Path, takes: bool, hand: Hand<'_>) -> Result
         return Ok(());
     }
     let listing = question::list(cx, &[project.into()]);
-    if hand_posted_answer(cx, &listing, takes, hand)? || hand_step(cx, project, &records, takes, hand)? {
+    if hand_posted_answer(cx, &listing, takes, hand)?
+        || hand_step(cx, project, &records, takes, hand)?
+    {
         return Ok(());
     }
-    let parked: Vec<_> = listing.questions.iter().filter(|question| question.is_open()).collect();
+    let parked: Vec<_> = listing
+        .questions
+        .iter()
+        .filter(|question| question.is_open())
+        .collect();
     let is_held = |task: &Task| {
-        let names = parked
-            .iter()
-            .map(|question| question.claim.as_ref().map_or(&question.reference, |claim| &claim.task));
+        let names = parked.iter().map(|question| {
+            question
+                .claim
+                .as_ref()
+                .map_or(&question.reference, |claim| &claim.task)
+        });
         let answered_for_others = others.iter().map(|record| &record.asked.task);
         names
             .chain(answered_for_others)
@@ -214,12 +246,19 @@ fn hand_posted_answer(
     takes: bool,
     hand: Hand<'_>,
 ) -> Result<bool> {
-    let is_posted = |question: &&Question| question.source == "task" && question.state == State::Posted;
+    let is_posted =
+        |question: &&Question| question.source == "task" && question.state == State::Posted;
     for question in listing.questions.iter().filter(is_posted) {
         let _lock = cx.lock(&format!("question {}", question.id))?;
-        if let Some(delivery) = Delivery::of(cx, question)?.filter(|delivery| !delivery.is_collected) {
+        if let Some(delivery) =
+            Delivery::of(cx, question)?.filter(|delivery| !delivery.is_collected)
+        {
             if hand(answer_brief(question, None)) && takes {
-                Delivery { is_collected: true, ..delivery }.save(cx, &question.project)?;
+                Delivery {
+                    is_collected: true,
+                    ..delivery
+                }
+                .save(cx, &question.project)?;
             }
             return Ok(true);
         }
@@ -228,14 +267,22 @@ fn hand_posted_answer(
 }
 
 /// A step of a parked task that does not depend on the answer.
-fn hand_step(cx: &Context, project: &Path, records: &[Record], takes: bool, hand: Hand<'_>) -> Result<bool> {
+fn hand_step(
+    cx: &Context,
+    project: &Path,
+    records: &[Record],
+    takes: bool,
+    hand: Hand<'_>,
+) -> Result<bool> {
     let has_steps =
         |record: &&Record| record.is_waiting() && record.steps_taken < record.asked.meanwhile.len();
     for record in records.iter().filter(has_steps) {
         let mut was_offered = false;
         Record::update(cx, project, &record.id, |record| {
             // Another agent may have taken the last one since the record was read.
-            let Some(brief) = step_brief(record) else { return Ok(()) };
+            let Some(brief) = step_brief(record) else {
+                return Ok(());
+            };
             was_offered = true;
             if hand(brief) && takes {
                 record.steps_taken += 1;
@@ -254,6 +301,8 @@ fn dropped_question(cx: &Context, project: &Path, task: &Task) -> Option<Questio
     let is_for_task = |record: &Record| {
         task.goes_by(&record.asked.task) && !record.asked.is_blocker && record.holder.is_none()
     };
-    let last = Record::lately_closed_in(cx, project).into_iter().find(is_for_task)?;
+    let last = Record::lately_closed_in(cx, project)
+        .into_iter()
+        .find(is_for_task)?;
     (last.status == Status::Dropped).then(|| last.question())
 }

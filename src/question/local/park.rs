@@ -25,17 +25,27 @@ impl Parking {
     pub fn of(project: &Path, name: &str) -> Result<Self> {
         let edit = Edit::open(project, &active::path(project))?;
         let task = find(&edit, name).ok_or_else(|| {
-            let message = format!("{} has no task called {name}", active::path(project).display());
+            let message = format!(
+                "{} has no task called {name}",
+                active::path(project).display()
+            );
             let hint = "Add it there, or ask without --park.";
             Error::new(Code::NotFound, message, hint)
         })?;
-        Ok(Self { lines: KEYS.map(|key| task.field(key).map(|field| edit.line(field.line))) })
+        Ok(Self {
+            lines: KEYS.map(|key| task.field(key).map(|field| edit.line(field.line))),
+        })
     }
 
     /// A task that is parked already must still be restored to what it was before that.
     pub fn or_earlier(self, open: &[Record], checkout: &Path, name: &str) -> Self {
-        let of_task = open.iter().filter(|record| record.project == checkout && record.asked.task == name);
-        of_task.filter_map(|record| record.parking.clone()).next().unwrap_or(self)
+        let of_task = open
+            .iter()
+            .filter(|record| record.project == checkout && record.asked.task == name);
+        of_task
+            .filter_map(|record| record.parking.clone())
+            .next()
+            .unwrap_or(self)
     }
 }
 
@@ -45,22 +55,35 @@ fn find(edit: &Edit, name: &str) -> Option<Task> {
 
 fn pointer(record: &Record) -> String {
     // Another tool takes the first URL of a pointer as where to reply, so the question's own words must hold none.
-    let first_line = text::shorten(&text::one_line(&record.question().title), 160).replace("://", ": //");
-    record.thread.as_ref().map_or_else(|| format!("ca-tui:{} {first_line}", record.id), Address::url)
+    let first_line =
+        text::shorten(&text::one_line(&record.question().title), 160).replace("://", ": //");
+    record.thread.as_ref().map_or_else(
+        || format!("ca-tui:{} {first_line}", record.id),
+        Address::url,
+    )
 }
 
 fn parked_on(record: &Record) -> Lines {
-    [Some(format!("- status: {}", active::PARKED)), Some(format!("- question: {}", pointer(record)))]
+    [
+        Some(format!("- status: {}", active::PARKED)),
+        Some(format!("- question: {}", pointer(record))),
+    ]
 }
 
 pub fn mark(cx: &Context, record: &Record) -> Result<()> {
-    rewrite(cx, &record.project, &record.asked.task, |_| Some(parked_on(record)))
+    rewrite(cx, &record.project, &record.asked.task, |_| {
+        Some(parked_on(record))
+    })
 }
 
 /// Parks the task of a reopened question, whose entry may have changed since it was dropped.
 pub fn mark_again(cx: &Context, record: &mut Record) -> Result<()> {
     let (project, name) = (&record.project, &record.asked.task);
-    let Some(now) = record.parking.as_ref().and_then(|_| Parking::of(project, name).ok()) else {
+    let Some(now) = record
+        .parking
+        .as_ref()
+        .and_then(|_| Parking::of(project, name).ok())
+    else {
         return Ok(());
     };
     record.parking = Some(now.or_earlier(&Record::open_in(cx, project).0, project, name));
@@ -69,7 +92,9 @@ pub fn mark_again(cx: &Context, record: &mut Record) -> Result<()> {
 
 /// Leaves the entry alone unless it is still parked on this very question.
 pub fn restore(cx: &Context, project: &Path, record: &Record) -> Result<()> {
-    let Some(parking) = &record.parking else { return Ok(()) };
+    let Some(parking) = &record.parking else {
+        return Ok(());
+    };
     let other = Record::open_in(cx, project).0.into_iter().find(|other| {
         other.id != record.id
             && other.project == project
@@ -77,8 +102,8 @@ pub fn restore(cx: &Context, project: &Path, record: &Record) -> Result<()> {
             && other.parking.is_some()
     });
     rewrite(cx, project, &record.asked.task, |task| {
-        let is_ours =
-            task.standing() == Standing::Parked && task.value("question").starts_with(&pointer(record));
+        let is_ours = task.standing() == Standing::Parked
+            && task.value("question").starts_with(&pointer(record));
         is_ours.then(|| other.as_ref().map_or(parking.lines.clone(), parked_on))
     })
 }
@@ -92,18 +117,26 @@ fn rewrite(
     let path = active::path(project);
     let _lock = cx.lock(&path.to_string_lossy())?;
     let mut edit = Edit::open(project, &path)?;
-    let Some(lines) = find(&edit, name).and_then(|task| lines_for(&task)) else { return Ok(()) };
+    let Some(lines) = find(&edit, name).and_then(|task| lines_for(&task)) else {
+        return Ok(());
+    };
     for (key, line) in KEYS.into_iter().zip(lines) {
         let Some(task) = find(&edit, name) else { break };
         // A new line goes after the whole of a wrapped status, and a status before everything.
-        let after_status = task.field("status").map(|status| status.line + status.value.split('\n').count());
+        let after_status = task
+            .field("status")
+            .map(|status| status.line + status.value.split('\n').count());
         let at = after_status.unwrap_or(task.lines.start + 1);
         // What is restored may have come from a comment, so it has to be that one field and no more.
         let is_field = |line: &String| {
-            active::parse(&format!("## t\n{line}"))[0].field(key).is_some() && !line.contains(['\n', '\r'])
+            active::parse(&format!("## t\n{line}"))[0]
+                .field(key)
+                .is_some()
+                && !line.contains(['\n', '\r'])
         };
         edit.splice(
-            task.field(key).map_or(at..at, |field| field.line..field.line + 1),
+            task.field(key)
+                .map_or(at..at, |field| field.line..field.line + 1),
             &line.filter(is_field).unwrap_or_default(),
         );
     }

@@ -28,21 +28,35 @@ fn answer_opening(id: &str) -> String {
 }
 
 fn portable(thread: &Thread, comment: &Comment) -> Option<Portable> {
-    let (_, hidden) = comment.body.rsplit_once(MARK).filter(|_| thread.is_own(comment))?;
-    store::decode(hidden.trim_end().strip_suffix("-->")?.as_bytes(), "a comment".as_ref())
-        .ok()
-        .filter(|portable: &Portable| super::is_id(&portable.id))
+    let (_, hidden) = comment
+        .body
+        .rsplit_once(MARK)
+        .filter(|_| thread.is_own(comment))?;
+    store::decode(
+        hidden.trim_end().strip_suffix("-->")?.as_bytes(),
+        "a comment".as_ref(),
+    )
+    .ok()
+    .filter(|portable: &Portable| super::is_id(&portable.id))
 }
 
 pub fn post_question(cx: &Context, record: &mut Record) -> Result<()> {
-    let Some(address) = record.thread.as_ref().filter(|address| address.comment.is_none()) else {
+    let Some(address) = record
+        .thread
+        .as_ref()
+        .filter(|address| address.comment.is_none())
+    else {
         return Ok(());
     };
     let (thread, issue, turn) = Thread::fetch_to_post(cx, address)?;
-    let is_it =
-        |comment: &Comment| portable(&thread, comment).is_some_and(|portable| portable.id == record.id);
+    let is_it = |comment: &Comment| {
+        portable(&thread, comment).is_some_and(|portable| portable.id == record.id)
+    };
     let posted = match thread.comments.iter().find(|comment| is_it(comment)) {
-        Some(earlier) => Address { comment: Some(earlier.id), ..issue.address },
+        Some(earlier) => Address {
+            comment: Some(earlier.id),
+            ..issue.address
+        },
         None => issue.post(turn, &body(record)?, is_it)?,
     };
     record.thread = Some(posted);
@@ -55,9 +69,16 @@ fn body(record: &Record) -> Result<String> {
         .zip(&question.options)
         .map(|(number, choice)| format!("{number}. {}\n", markdown::escape(&choice.text)))
         .collect();
-    let decision = if question.kind == Kind::SignOff { " and then `approved` or `declined`" } else { "" };
-    let portable =
-        Portable { id: record.id.clone(), asked: record.asked.clone(), parking: record.parking.clone() };
+    let decision = if question.kind == Kind::SignOff {
+        " and then `approved` or `declined`"
+    } else {
+        ""
+    };
+    let portable = Portable {
+        id: record.id.clone(),
+        asked: record.asked.clone(),
+        parking: record.parking.clone(),
+    };
     // Escaped, no text can close the HTML comment early.
     let hidden = String::from_utf8_lossy(&store::encode(&portable, "a comment".as_ref())?)
         .trim()
@@ -75,13 +96,20 @@ fn body(record: &Record) -> Result<String> {
 
 /// The first comment that answers it, with its id.
 fn answer_in(thread: &Thread, question: &Question) -> Option<(u64, Given)> {
-    let mut own = thread.comments.iter().filter(|comment| thread.is_own(comment));
+    let mut own = thread
+        .comments
+        .iter()
+        .filter(|comment| thread.is_own(comment));
     own.find_map(|comment| Some((comment.id, read_answer(thread, comment, question)?)))
 }
 
 /// A sign-off that says neither word is not answered.
 fn read_answer(thread: &Thread, comment: &Comment, question: &Question) -> Option<Given> {
-    let words = comment.body.trim().strip_prefix(&answer_opening(&question.id))?.trim();
+    let words = comment
+        .body
+        .trim()
+        .strip_prefix(&answer_opening(&question.id))?
+        .trim();
     let says = |word| text::strip_prefix_ignoring_case(words, word).is_some();
     let approved = match question.kind {
         Kind::Question if !words.is_empty() => None,
@@ -92,7 +120,9 @@ fn read_answer(thread: &Thread, comment: &Comment, question: &Question) -> Optio
     let offered = question.options.iter().map(|choice| choice.text.clone());
     Some(Given {
         words: words.into(),
-        options: offered.filter(|option| words.lines().any(|line| line == option)).collect(),
+        options: offered
+            .filter(|option| words.lines().any(|line| line == option))
+            .collect(),
         approved,
         at: comment.created_at.unwrap_or(thread.fetched_at),
         by: thread.own_login.clone(),
@@ -116,29 +146,47 @@ fn bring_home(cx: &Context, question: &Question, given: Given) -> Result<()> {
 }
 
 /// Returns the comment's URL.
-pub fn post_answer(cx: &Context, question: &Question, address: &Address, given: &Given) -> Result<String> {
+pub fn post_answer(
+    cx: &Context,
+    question: &Question,
+    address: &Address,
+    given: &Given,
+) -> Result<String> {
     let (thread, issue, turn) = Thread::fetch_to_post(cx, address)?;
     let opening = answer_opening(&question.id);
     match answer_in(&thread, question) {
-        Some((id, earlier)) if earlier.words == given.words => {
-            Ok(Address { comment: Some(id), ..issue.address }.url())
+        Some((id, earlier)) if earlier.words == given.words => Ok(Address {
+            comment: Some(id),
+            ..issue.address
         }
+        .url()),
         Some((_, earlier)) => {
             let words = text::one_line(&text::shorten(&earlier.words, 300));
             bring_home(cx, question, earlier)?;
             let message = format!("it was answered on the issue meanwhile: {words}");
-            Err(Error::new(Code::AlreadyDone, message, "The first answer stands."))
+            Err(Error::new(
+                Code::AlreadyDone,
+                message,
+                "The first answer stands.",
+            ))
         }
         None => {
-            let is_it = |comment: &Comment| thread.is_own(comment) && comment.body.starts_with(&opening);
-            Ok(issue.post(turn, &format!("{opening} {}", given.words), is_it)?.url())
+            let is_it =
+                |comment: &Comment| thread.is_own(comment) && comment.body.starts_with(&opening);
+            Ok(issue
+                .post(turn, &format!("{opening} {}", given.words), is_it)?
+                .url())
         }
     }
 }
 
 pub fn look_for_answer(cx: &Context, record: &Record) -> Result<()> {
     let question = record.question();
-    let Some(address) = question.thread.as_ref().filter(|_| record.is_waiting() && !cx.offline) else {
+    let Some(address) = question
+        .thread
+        .as_ref()
+        .filter(|_| record.is_waiting() && !cx.offline)
+    else {
         return Ok(());
     };
     let (thread, _) = Thread::fetch(cx, address)?;
@@ -154,24 +202,34 @@ pub fn adopt(cx: &Context, project: &Path, pointer: &Address) -> Result<Option<R
         return Ok(None);
     }
     let (thread, _) = Thread::fetch(cx, pointer)?;
-    let Some(comment) = thread.comments.iter().find(|comment| Some(comment.id) == pointer.comment) else {
+    let Some(comment) = thread
+        .comments
+        .iter()
+        .find(|comment| Some(comment.id) == pointer.comment)
+    else {
         return Ok(None);
     };
-    let Some(Portable { id, asked, parking }) = portable(&thread, comment) else { return Ok(None) };
+    let Some(Portable { id, asked, parking }) = portable(&thread, comment) else {
+        return Ok(None);
+    };
     let _lock = cx.lock(&format!("record {id}"))?;
     let asked_at = comment.created_at.unwrap_or(thread.fetched_at);
     // On this machine it may be known who asked, and then a clone has no more claim than a worktree.
     let known = Record::load(cx, project, &id)?;
     let is_taken = match &known {
         Some(known) => known.asker(cx, project) == Asker::SomeoneElse,
-        None => Record::find_anywhere(cx, &id)?
-            .is_some_and(|other| other.session.is_some() && other.asker(cx, project) == Asker::SomeoneElse),
+        None => Record::find_anywhere(cx, &id)?.is_some_and(|other| {
+            other.session.is_some() && other.asker(cx, project) == Asker::SomeoneElse
+        }),
     };
     if is_taken {
         return Ok(known.or(Record::find_anywhere(cx, &id)?));
     }
-    let fresh =
-        Record { parking, thread: Some(pointer.clone()), ..Record::new(id, project.into(), asked, asked_at) };
+    let fresh = Record {
+        parking,
+        thread: Some(pointer.clone()),
+        ..Record::new(id, project.into(), asked, asked_at)
+    };
     let mut record = known.unwrap_or(fresh);
     // This checkout's entry is still parked, so its agent has yet to be given the answer.
     if record.status == Status::Collected {

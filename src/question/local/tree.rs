@@ -33,11 +33,17 @@ impl TreeState {
         let mut files = BTreeMap::new();
         for path in repo.dirt()?.into_iter().filter(|path| *path != task_list) {
             files.insert(
-                path.strip_prefix(top).unwrap_or(&path).to_string_lossy().into_owned(),
+                path.strip_prefix(top)
+                    .unwrap_or(&path)
+                    .to_string_lossy()
+                    .into_owned(),
                 content(&path),
             );
         }
-        let parts: Vec<_> = files.iter().flat_map(|(name, content)| [name.as_str(), content]).collect();
+        let parts: Vec<_> = files
+            .iter()
+            .flat_map(|(name, content)| [name.as_str(), content])
+            .collect();
         let digest = text::fingerprint(&parts);
         Some(Self {
             head: repo.commit("HEAD"),
@@ -48,7 +54,9 @@ impl TreeState {
 
     /// How `checkout` differs from this now, such as "src/a.rs and src/b.rs changed".
     pub fn change_in(&self, checkout: &Path) -> Option<String> {
-        let Some(now) = Self::of(checkout) else { return Some("the checkout can no longer be read".into()) };
+        let Some(now) = Self::of(checkout) else {
+            return Some("the checkout can no longer be read".into());
+        };
         if now.head != self.head {
             return Some(format!(
                 "HEAD moved from {} to {}",
@@ -59,7 +67,11 @@ impl TreeState {
         if now.digest == self.digest {
             return None;
         }
-        let names: BTreeSet<_> = self.uncommitted.keys().chain(now.uncommitted.keys()).collect();
+        let names: BTreeSet<_> = self
+            .uncommitted
+            .keys()
+            .chain(now.uncommitted.keys())
+            .collect();
         let mut changed: Vec<_> = names
             .into_iter()
             .filter(|name| self.uncommitted.get(*name) != now.uncommitted.get(*name))
@@ -76,7 +88,9 @@ impl TreeState {
 }
 
 fn short(commit: Option<&str>) -> &str {
-    commit.and_then(|commit| commit.get(..7)).unwrap_or("no commit")
+    commit
+        .and_then(|commit| commit.get(..7))
+        .unwrap_or("no commit")
 }
 
 fn content(path: &Path) -> String {

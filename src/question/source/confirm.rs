@@ -25,7 +25,9 @@ fn path(project: &Path) -> PathBuf {
 }
 
 fn ids(text: &str) -> impl Iterator<Item = &str> {
-    pattern!("CONFIRM-[0-9]+").find_iter(text).map(|id| id.as_str())
+    pattern!("CONFIRM-[0-9]+")
+        .find_iter(text)
+        .map(|id| id.as_str())
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -41,7 +43,11 @@ struct Entry {
 fn parse(text: &str) -> Vec<Entry> {
     let lines: Vec<_> = text.lines().collect();
     let mut entries = BTreeMap::new();
-    for (start, line) in lines.iter().enumerate().filter(|(_, line)| line.contains("CONFIRM-")) {
+    for (start, line) in lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| line.contains("CONFIRM-"))
+    {
         for id in ids(line) {
             entries.entry(id.to_owned()).or_insert_with(|| Entry {
                 id: id.into(),
@@ -65,32 +71,58 @@ fn parse(text: &str) -> Vec<Entry> {
 
 /// The id that an unindented line begins with, after any bullet, number or emphasis, and the rest of that line.
 fn opening(line: &str) -> Option<(&str, &str)> {
-    let lead =
-        pattern!(r"^[#*+ `~-]*(?:[0-9]+\. +)?(?:\[[ xX]\] +)?[*`~]*\[?(CONFIRM-[0-9]+)\]?[*`]*[ :—–-]*(.*)");
-    let (_, [id, rest]) = lead.captures(line).filter(|_| !line.starts_with(' '))?.extract();
+    let lead = pattern!(
+        r"^[#*+ `~-]*(?:[0-9]+\. +)?(?:\[[ xX]\] +)?[*`~]*\[?(CONFIRM-[0-9]+)\]?[*`]*[ :—–-]*(.*)"
+    );
+    let (_, [id, rest]) = lead
+        .captures(line)
+        .filter(|_| !line.starts_with(' '))?
+        .extract();
     Some((id, rest))
 }
 
 /// A heading takes its section, and anything else its paragraph and what is indented under it.
 fn own_entry(id: &str, rest: &str, lines: &[&str], start: usize) -> Entry {
-    let level =
-        |line: &str| Some(line.bytes().take_while(|&byte| byte == b'#').count()).filter(|&level| level > 0);
+    let level = |line: &str| {
+        Some(line.bytes().take_while(|&byte| byte == b'#').count()).filter(|&level| level > 0)
+    };
     let mut end = start + 1;
-    for (index, next) in lines.iter().enumerate().skip(end).filter(|(_, next)| !next.trim().is_empty()) {
+    for (index, next) in lines
+        .iter()
+        .enumerate()
+        .skip(end)
+        .filter(|(_, next)| !next.trim().is_empty())
+    {
         let continues = match level(lines[start]) {
             Some(own) => level(next).is_none_or(|other| other > own),
-            None => next.starts_with(' ') || (index == end && !next.starts_with(['#', '-', '*', '_'])),
+            None => {
+                next.starts_with(' ') || (index == end && !next.starts_with(['#', '-', '*', '_']))
+            }
         };
         if !continues || opening(next).is_some_and(|(other, _)| other != id) {
             break;
         }
         end = index + 1;
     }
-    let (title, more) = rest.strip_prefix("**").unwrap_or(rest).split_once("**").unwrap_or((rest, ""));
+    let (title, more) = rest
+        .strip_prefix("**")
+        .unwrap_or(rest)
+        .split_once("**")
+        .unwrap_or((rest, ""));
     let mut body = vec![more];
-    body.extend(lines[start + 1..end].iter().map(|line| line.strip_prefix("  ").unwrap_or(line)));
+    body.extend(
+        lines[start + 1..end]
+            .iter()
+            .map(|line| line.strip_prefix("  ").unwrap_or(line)),
+    );
     let body = body.join("\n").trim().into();
-    Entry { id: id.into(), title: text::one_line(title), body, lines: start..end, is_own: true }
+    Entry {
+        id: id.into(),
+        title: text::one_line(title),
+        body,
+        lines: start..end,
+        is_own: true,
+    }
 }
 
 impl Source for Questions {
@@ -99,7 +131,10 @@ impl Source for Questions {
     }
 
     fn traits(&self) -> Traits {
-        Traits { is_cited_in_reports: true, ..Traits::default() }
+        Traits {
+            is_cited_in_reports: true,
+            ..Traits::default()
+        }
     }
 
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {
@@ -108,41 +143,63 @@ impl Source for Questions {
 
     fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
         let path = path(project);
-        let base =
-            Question { project: project.into(), source: NAME, is_certain: true, ..Question::default() };
-        let open = parse(&file::read_text(&path)?.unwrap_or_default()).into_iter().map(|entry| Question {
-            // Ids get reused, so the words are part of what makes it this question.
-            id: format!("c-{}", text::fingerprint(&[&project.to_string_lossy(), &entry.id, &entry.title])),
-            context: Vec::from_iter((!entry.is_own).then(|| {
-                ("note".into(), "This id is only mentioned, but codeArbiter counts that as open.".into())
-            })),
-            reference: entry.id,
-            title: entry.title,
-            text: entry.body,
-            asked_at: Stamp::of(&path).map(|stamp| stamp.modified()),
-            place: Some((path.clone(), entry.lines.start + 1)),
-            destination: "open-questions.md".into(),
-            ..base.clone()
-        });
+        let base = Question {
+            project: project.into(),
+            source: NAME,
+            is_certain: true,
+            ..Question::default()
+        };
+        let open = parse(&file::read_text(&path)?.unwrap_or_default())
+            .into_iter()
+            .map(|entry| Question {
+                // Ids get reused, so the words are part of what makes it this question.
+                id: format!(
+                    "c-{}",
+                    text::fingerprint(&[&project.to_string_lossy(), &entry.id, &entry.title])
+                ),
+                context: Vec::from_iter((!entry.is_own).then(|| {
+                    (
+                        "note".into(),
+                        "This id is only mentioned, but codeArbiter counts that as open.".into(),
+                    )
+                })),
+                reference: entry.id,
+                title: entry.title,
+                text: entry.body,
+                asked_at: Stamp::of(&path).map(|stamp| stamp.modified()),
+                place: Some((path.clone(), entry.lines.start + 1)),
+                destination: "open-questions.md".into(),
+                ..base.clone()
+            });
 
         let open: Vec<_> = open.collect();
         let answered = Delivery::all(cx, project, NAME)?
             .into_iter()
             .filter(|delivery| open.iter().all(|question| question.id != delivery.id));
         let answered: Vec<_> = answered
-            .map(|Delivery { id, reference, title, answer, .. }| {
-                let outlook =
-                    Some("It is in open-questions.md, which agents consult before they decide.".into());
-                Question {
-                    id,
-                    reference,
-                    title,
-                    state: State::Answered,
-                    answer: Some(answer),
-                    outlook,
-                    ..base.clone()
-                }
-            })
+            .map(
+                |Delivery {
+                     id,
+                     reference,
+                     title,
+                     answer,
+                     ..
+                 }| {
+                    let outlook = Some(
+                        "It is in open-questions.md, which agents consult before they decide."
+                            .into(),
+                    );
+                    Question {
+                        id,
+                        reference,
+                        title,
+                        state: State::Answered,
+                        answer: Some(answer),
+                        outlook,
+                        ..base.clone()
+                    }
+                },
+            )
             .collect();
 
         listing.questions.extend(open.into_iter().chain(answered));
@@ -150,7 +207,9 @@ impl Source for Questions {
     }
 
     fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
-        let Reply::Answer(answer) = reply else { return Err(question.cannot("defer, drop or reopen it")) };
+        let Reply::Answer(answer) = reply else {
+            return Err(question.cannot("defer, drop or reopen it"));
+        };
         question.require_open()?;
         file::require_inside(&question.project, &path(&question.project))?;
         let words = answer.words(&question)?;
@@ -176,12 +235,21 @@ fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Resul
     // The question's own lock does not keep out an answer to its neighbour.
     let _lock = cx.lock(&path(&question.project).to_string_lossy())?;
     let mut edit = Edit::open(&question.project, &path(&question.project))?;
-    resolve(&mut edit, id, &answer, &cx.zone.to_datetime(cx.now()).date().to_string(), who);
+    resolve(
+        &mut edit,
+        id,
+        &answer,
+        &cx.zone.to_datetime(cx.now()).date().to_string(),
+        who,
+    );
     let left = parse(&edit.text());
     if let Some(entry) = left.iter().find(|entry| entry.id == *id) {
         let file = path(&question.project);
         let message = format!("{id} has a hidden character in it, in {}", file.display());
-        let hint = format!("Type that id afresh, near line {}. Nothing was written.", entry.lines.start + 1);
+        let hint = format!(
+            "Type that id afresh, near line {}. Nothing was written.",
+            entry.lines.start + 1
+        );
         return Err(Error::new(Code::Damaged, message, hint));
     }
 
@@ -192,10 +260,14 @@ fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Resul
     let elsewhere = words::list(other_mentions(&question.project, id));
     let note = format!("{id} is still in {elsewhere}, until someone replaces it there.");
     let place = "under \"Resolved\" in .codearbiter/open-questions.md";
-    Ok(Receipt::new(format!("Recorded the answer to {id} in open-questions.md, which has {left} left."))
-        .notes((!elsewhere.is_empty()).then_some(note))
-        .paste(format!("I answered {id}. The question and the answer are {place}."))
-        .fact("state", State::Answered))
+    Ok(Receipt::new(format!(
+        "Recorded the answer to {id} in open-questions.md, which has {left} left."
+    ))
+    .notes((!elsewhere.is_empty()).then_some(note))
+    .paste(format!(
+        "I answered {id}. The question and the answer are {place}."
+    ))
+    .fact("state", State::Answered))
 }
 
 /// Rewrites ids as words: just `only`, or every one.
@@ -204,16 +276,27 @@ fn disarm(text: &str, only: Option<&str>) -> String {
         Some(id) if found[1] != *id => found[0].to_owned(),
         _ => found[0].replace("CONFIRM-", "question "),
     };
-    pattern!("(CONFIRM-[0-9]+)").replace_all(text, in_words).into_owned()
+    pattern!("(CONFIRM-[0-9]+)")
+        .replace_all(text, in_words)
+        .into_owned()
 }
 
 fn resolve(edit: &mut Edit, id: &str, answer: &str, date: &str, who: &str) {
-    let Some(entry) = parse(&edit.text()).into_iter().find(|entry| entry.id == id) else { return };
+    let Some(entry) = parse(&edit.text()).into_iter().find(|entry| entry.id == id) else {
+        return;
+    };
     let before = edit.text();
-    let is_blank = |index: usize| before.lines().nth(index).is_some_and(|line| line.trim().is_empty());
+    let is_blank = |index: usize| {
+        before
+            .lines()
+            .nth(index)
+            .is_some_and(|line| line.trim().is_empty())
+    };
     // An entry set off by blank lines takes one of them with it.
     let spare = usize::from(
-        entry.is_own && is_blank(entry.lines.end) && entry.lines.start.checked_sub(1).is_none_or(is_blank),
+        entry.is_own
+            && is_blank(entry.lines.end)
+            && entry.lines.start.checked_sub(1).is_none_or(is_blank),
     );
     edit.splice(entry.lines.start..entry.lines.end + spare, "");
     edit.replace_in_lines(|line| disarm(line, Some(id)));
@@ -221,18 +304,36 @@ fn resolve(edit: &mut Edit, id: &str, answer: &str, date: &str, who: &str) {
     // Another question that this one's text alone mentions stays open, but nothing that the person typed can open one.
     let question = markdown::block_quote(&disarm(&entry.body, Some(id)));
     let title = if entry.is_own {
-        format!(": {}", disarm(&entry.title, Some(id)).replace("**", "").replace("~~", ""))
+        format!(
+            ": {}",
+            disarm(&entry.title, Some(id))
+                .replace("**", "")
+                .replace("~~", "")
+        )
     } else {
         String::new()
     };
     let (first, more) = answer.split_once('\n').unwrap_or((answer, ""));
-    let signed =
-        disarm(&format!("{} (BY {who})\n{}", markdown::escape(first), markdown::block_quote(more)), None);
-    let asked = if question.is_empty() { question } else { format!("\nThe question in full:\n\n{question}") };
+    let signed = disarm(
+        &format!(
+            "{} (BY {who})\n{}",
+            markdown::escape(first),
+            markdown::block_quote(more)
+        ),
+        None,
+    );
+    let asked = if question.is_empty() {
+        question
+    } else {
+        format!("\nThe question in full:\n\n{question}")
+    };
     let note = format!(
         "- **Question {}{title}** {}",
         id.trim_start_matches("CONFIRM-"),
-        format!("{signed}{asked}").trim_end().replace('\n', "\n  ").replace("\n  \n", "\n\n")
+        format!("{signed}{asked}")
+            .trim_end()
+            .replace('\n', "\n  ")
+            .replace("\n  \n", "\n\n")
     );
     edit.add_under_heading(&format!("## Resolved {date}"), &note);
 }
@@ -243,9 +344,15 @@ fn other_mentions(project: &Path, id: &str) -> Vec<String> {
         .into_iter()
         .flat_map(|folder| file::list(&project.join(".codearbiter").join(folder)));
     let mentions = |path: &PathBuf| {
-        file::read_text(path).ok().flatten().is_some_and(|text| ids(&text).any(|other| other == id))
+        file::read_text(path)
+            .ok()
+            .flatten()
+            .is_some_and(|text| ids(&text).any(|other| other == id))
     };
-    documents.filter(mentions).map(|path| file::name(&path)).collect()
+    documents
+        .filter(mentions)
+        .map(|path| file::name(&path))
+        .collect()
 }
 
 #[cfg(test)]
@@ -267,7 +374,10 @@ mod tests {
 
     #[test]
     fn every_shape_of_entry_is_open_even_a_struck_one() {
-        let entries: Vec<_> = parse(FILE).into_iter().map(|entry| (entry.id, entry.lines.len())).collect();
+        let entries: Vec<_> = parse(FILE)
+            .into_iter()
+            .map(|entry| (entry.id, entry.lines.len()))
+            .collect();
         assert_eq!(
             entries,
             [
@@ -319,11 +429,23 @@ mod tests {
 
     #[test]
     fn an_id_that_cannot_be_taken_out_is_not_reported_as_answered() {
-        let project = crate::testing::folder(&[(".codearbiter/open-questions.md", "See CONFIRM-\u{1}7.")]);
+        let project =
+            crate::testing::folder(&[(".codearbiter/open-questions.md", "See CONFIRM-\u{1}7.")]);
         let cx = Context::at_home(project.path());
-        let question =
-            Question { project: cx.home.clone(), reference: "CONFIRM-7".into(), ..Question::default() };
-        assert_eq!(record(&cx, &question, "This.".into(), "dev").unwrap_err().code, Code::Damaged);
-        assert_eq!(std::fs::read_to_string(path(&cx.home)).unwrap(), "See CONFIRM-\u{1}7.");
+        let question = Question {
+            project: cx.home.clone(),
+            reference: "CONFIRM-7".into(),
+            ..Question::default()
+        };
+        assert_eq!(
+            record(&cx, &question, "This.".into(), "dev")
+                .unwrap_err()
+                .code,
+            Code::Damaged
+        );
+        assert_eq!(
+            std::fs::read_to_string(path(&cx.home)).unwrap(),
+            "See CONFIRM-\u{1}7."
+        );
     }
 }

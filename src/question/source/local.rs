@@ -15,7 +15,12 @@ impl Source for Questions {
     }
 
     fn traits(&self) -> Traits {
-        Traits { can_set_aside: true, is_our_own: true, shows_resumption: true, ..Traits::default() }
+        Traits {
+            can_set_aside: true,
+            is_our_own: true,
+            shows_resumption: true,
+            ..Traits::default()
+        }
     }
 
     fn watched(&self, cx: &Context, project: &Path) -> Vec<PathBuf> {
@@ -25,8 +30,10 @@ impl Source for Questions {
     fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
         let (open, problems) = Record::open_in(cx, project);
         listing.problems.extend(problems);
-        for record in
-            open.iter().chain(&Record::lately_closed_in(cx, project)).filter(|record| !record.is_orphaned())
+        for record in open
+            .iter()
+            .chain(&Record::lately_closed_in(cx, project))
+            .filter(|record| !record.is_orphaned())
         {
             if !record.asked.is_blocker {
                 listing.questions.push(record.current_question());
@@ -45,18 +52,25 @@ impl Source for Questions {
     }
 
     fn refresh(&self, cx: &Context, project: &Path) -> Result<()> {
-        Record::open_in(cx, project).0.iter().try_for_each(|record| remote::look_for_answer(cx, record))
+        Record::open_in(cx, project)
+            .0
+            .iter()
+            .try_for_each(|record| remote::look_for_answer(cx, record))
     }
 
     fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
         let (verb, status, effect) = match reply {
             Reply::Answer(answer) => return plan_answer(cx, question, answer),
-            Reply::Defer { .. } => {
-                ("defer", Status::Deferred, "Take it off the waiting list. Its task stays parked.")
-            }
-            Reply::Drop { .. } if question.is_held => {
-                ("hand back", Status::Dropped, "The agent will ask in its own window instead.")
-            }
+            Reply::Defer { .. } => (
+                "defer",
+                Status::Deferred,
+                "Take it off the waiting list. Its task stays parked.",
+            ),
+            Reply::Drop { .. } if question.is_held => (
+                "hand back",
+                Status::Dropped,
+                "The agent will ask in its own window instead.",
+            ),
             Reply::Drop { .. } => (
                 "drop",
                 Status::Dropped,
@@ -96,8 +110,12 @@ impl Source for Questions {
             entry.finish(
                 cx,
                 changed.map(|record| {
-                    Receipt::new(format!("{} is now {}.", record.id, record.question().state.word()))
-                        .fact("state", record.question().state)
+                    Receipt::new(format!(
+                        "{} is now {}.",
+                        record.id,
+                        record.question().state.word()
+                    ))
+                    .fact("state", record.question().state)
                 }),
             )
         }))
@@ -117,14 +135,24 @@ fn plan_answer(cx: &Context, mut question: Question, answer: Answer) -> Result<P
     }
     let given = given(cx, &question, &answer)?;
     let preview = Preview::new(format!("Answer {}", question.reference))
-        .step(question.thread.as_ref().map_or("Give the agent this answer:".into(), |address| {
-            format!("Post this on {}, and give it to the agent:", address.issue().url())
-        }))
+        .step(
+            question
+                .thread
+                .as_ref()
+                .map_or("Give the agent this answer:".into(), |address| {
+                    format!(
+                        "Post this on {}, and give it to the agent:",
+                        address.issue().url()
+                    )
+                }),
+        )
         .step(quoted(&given.words))
         .step("It is kept until the agent has collected it.")
         .warnings(question.tree_warning())
         .warnings((given.approved == Some(true)).then_some("A sign-off does not permit a merge."));
-    Ok(guarded(preview, question, "answer", move |cx, question| deliver(cx, question, &answer)))
+    Ok(guarded(preview, question, "answer", move |cx, question| {
+        deliver(cx, question, &answer)
+    }))
 }
 
 fn given(cx: &Context, question: &Question, answer: &Answer) -> Result<Given> {
@@ -134,7 +162,9 @@ fn given(cx: &Context, question: &Question, answer: &Answer) -> Result<Given> {
             "a sign-off needs an explicit decision",
             "Approve or decline it (--approve, --decline).",
         )),
-        (Kind::SignOff, Some(true)) if question.session.is_some() && question.session == cx.session => {
+        (Kind::SignOff, Some(true))
+            if question.session.is_some() && question.session == cx.session =>
+        {
             Err(Error::new(
                 Code::NotNow,
                 "the session that asked for this sign-off cannot approve it",
@@ -176,7 +206,10 @@ pub fn deliver(cx: &Context, question: &Question, answer: &Answer) -> Result<Rec
         Ok(())
     })?;
 
-    let place = posted.iter().map(|url| format!("Posted at {url}. ")).collect::<String>();
+    let place = posted
+        .iter()
+        .map(|url| format!("Posted at {url}. "))
+        .collect::<String>();
     Ok(Receipt::new(format!(
         "{place}Recorded the answer for {}. It shows as resumed once the agent has collected it.",
         question.reference

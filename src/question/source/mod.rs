@@ -14,8 +14,12 @@ use crate::system::journal::Entry;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, markdown, text, words};
 
 /// An earlier source outranks a later one for the same task.
-const SOURCES: [&dyn Source; 4] =
-    [&local::Questions, &inbox::Questions, &task::Questions, &confirm::Questions];
+const SOURCES: [&dyn Source; 4] = [
+    &local::Questions,
+    &inbox::Questions,
+    &task::Questions,
+    &confirm::Questions,
+];
 
 /// What the front ends need to know of a source, so that none of them names one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -40,7 +44,10 @@ impl Question {
 }
 
 fn source_of(question: &Question) -> Option<&'static dyn Source> {
-    SOURCES.iter().copied().find(|source| source.name() == question.source)
+    SOURCES
+        .iter()
+        .copied()
+        .find(|source| source.name() == question.source)
 }
 
 trait Source: Sync {
@@ -77,15 +84,18 @@ impl Listing {
     fn speaks_for(&self, task: &active::Task) -> bool {
         let address = task.reply_address();
         let is_claimed = |claim: &Claim| {
-            let same_issue =
-                claim.issue.is_some() && claim.issue == address.as_ref().map(super::github::Address::issue);
+            let same_issue = claim.issue.is_some()
+                && claim.issue == address.as_ref().map(super::github::Address::issue);
             let parked_again = claim
                 .answered_by
                 .zip(address.as_ref().and_then(|address| address.comment))
                 .is_some_and(|(answer, asked)| asked > answer);
             (task.goes_by(&claim.task) || same_issue) && !parked_again
         };
-        self.questions.iter().filter_map(|question| question.claim.as_ref()).any(is_claimed)
+        self.questions
+            .iter()
+            .filter_map(|question| question.claim.as_ref())
+            .any(is_claimed)
     }
 }
 
@@ -99,12 +109,15 @@ pub fn list(cx: &Context, projects: &[PathBuf]) -> Listing {
             listing.problems.extend(problem);
         }
         // Worktrees of one repository share their local questions.
-        listing.questions.retain(|question| all.questions.iter().all(|known| known.id != question.id));
+        listing
+            .questions
+            .retain(|question| all.questions.iter().all(|known| known.id != question.id));
         all.questions.extend(listing.questions);
         all.blocked.extend(listing.blocked);
         all.problems.extend(listing.problems);
     }
-    all.questions.sort_by_key(|question| (!question.needs_person(), question.state, question.asked_at));
+    all.questions
+        .sort_by_key(|question| (!question.needs_person(), question.state, question.asked_at));
     all
 }
 
@@ -117,40 +130,59 @@ pub fn watched(cx: &Context, project: &Path) -> Vec<PathBuf> {
 }
 
 pub fn refresh_from_afar(cx: &Context, project: &Path) -> Result<()> {
-    let outcomes: Vec<_> =
-        SOURCES.iter().filter(|_| !cx.offline).map(|source| source.refresh(cx, project)).collect();
+    let outcomes: Vec<_> = SOURCES
+        .iter()
+        .filter(|_| !cx.offline)
+        .map(|source| source.refresh(cx, project))
+        .collect();
     outcomes.into_iter().collect()
 }
 
 /// For the person: in the project that they are in, or else in any that is open.
 pub fn find(cx: &Context, wanted: &str) -> Result<Question> {
-    let own = cx.here.as_ref().map(|here| find_among(cx, std::slice::from_ref(here), wanted));
+    let own = cx
+        .here
+        .as_ref()
+        .map(|here| find_among(cx, std::slice::from_ref(here), wanted));
     match own {
-        Some(Err(Error { code: Code::NotFound, .. })) | None => {}
+        Some(Err(Error {
+            code: Code::NotFound,
+            ..
+        }))
+        | None => {}
         Some(Err(error)) if error.code != Code::Ambiguous => {
             return find_among(cx, &cx.projects, wanted).map_err(|_| error);
         }
         Some(found) => return found,
     }
     find_among(cx, &cx.projects, wanted).or_else(|error| {
-        Record::find_anywhere(cx, wanted)?.map(|record| record.current_question()).ok_or(error)
+        Record::find_anywhere(cx, wanted)?
+            .map(|record| record.current_question())
+            .ok_or(error)
     })
 }
 
 /// For an agent, which must never be given another project's question.
 pub fn find_in(cx: &Context, project: &Path, wanted: &str) -> Result<Question> {
     find_among(cx, &[project.into()], wanted).map_err(|error| match error.code {
-        Code::NotFound => {
-            Error { message: format!("{} in {}", error.message, cx.abbreviate(project)), ..error }
-        }
+        Code::NotFound => Error {
+            message: format!("{} in {}", error.message, cx.abbreviate(project)),
+            ..error
+        },
         _ => error,
     })
 }
 
 /// By id, or by a `ref` that only one question has.
 fn find_among(cx: &Context, projects: &[PathBuf], wanted: &str) -> Result<Question> {
-    let Listing { mut questions, problems, .. } = list(cx, projects);
-    questions.retain(|question| question.id == wanted || question.reference.eq_ignore_ascii_case(wanted));
+    let Listing {
+        mut questions,
+        problems,
+        ..
+    } = list(cx, projects);
+    questions.retain(|question| {
+        question.id == wanted || question.reference.eq_ignore_ascii_case(wanted)
+    });
     if questions.is_empty() {
         // Blockers, and questions that were closed long ago, are not listed.
         for project in projects {
@@ -169,7 +201,10 @@ fn find_among(cx: &Context, projects: &[PathBuf], wanted: &str) -> Result<Questi
 pub fn choose(mut questions: Vec<Question>, wanted: &str) -> Result<Question> {
     if questions.iter().any(Question::is_open) {
         questions.retain(Question::is_open);
-    } else if questions.iter().any(|question| question.state <= State::Answered) {
+    } else if questions
+        .iter()
+        .any(|question| question.state <= State::Answered)
+    {
         questions.retain(|question| question.state <= State::Answered);
     }
     match &questions[..] {
@@ -184,13 +219,19 @@ pub fn choose(mut questions: Vec<Question>, wanted: &str) -> Result<Question> {
                 "Use one of their ids: {}.",
                 words::list(several.iter().map(|question| &question.id))
             );
-            Err(Error::new(Code::Ambiguous, format!("{} questions are called {wanted}", several.len()), hint))
+            Err(Error::new(
+                Code::Ambiguous,
+                format!("{} questions are called {wanted}", several.len()),
+                hint,
+            ))
         }
     }
 }
 
 pub fn plan(cx: &Context, question: &Question, reply: Reply) -> Result<Plan> {
-    source_of(question).ok_or_else(|| question.cannot("reply"))?.plan(cx, question.clone(), reply)
+    source_of(question)
+        .ok_or_else(|| question.cannot("reply"))?
+        .plan(cx, question.clone(), reply)
 }
 
 /// Wraps an act in what every source needs: the lock, the second look, and the journal.
@@ -208,16 +249,29 @@ fn guarded(
             .find(|question| question.id == planned.id);
         let is_same = |now: &Question| {
             (&now.title, &now.text, &now.options, &now.tree_change)
-                == (&planned.title, &planned.text, &planned.options, &planned.tree_change)
+                == (
+                    &planned.title,
+                    &planned.text,
+                    &planned.options,
+                    &planned.tree_change,
+                )
         };
         if let Some(now) = now.as_ref().filter(|now| now.state != planned.state) {
             now.require_open()?;
         }
         let question = now.filter(is_same).ok_or_else(|| {
             let message = format!("{} has changed, or is no longer waiting", planned.reference);
-            Error::new(Code::Changed, message, "Nothing was sent. Read it again; a draft is kept.")
+            Error::new(
+                Code::Changed,
+                message,
+                "Nothing was sent. Read it again; a draft is kept.",
+            )
         })?;
-        let subject = format!("{} {}", cx.abbreviate(&question.project), question.reference);
+        let subject = format!(
+            "{} {}",
+            cx.abbreviate(&question.project),
+            question.reference
+        );
         let entry = Entry::begin(
             cx,
             &format!("question {action}"),
@@ -225,7 +279,10 @@ fn guarded(
             question.title.clone(),
             serde_json::json!({"id": question.id}),
         )?;
-        entry.finish(cx, act(cx, &question).map(|receipt| receipt.fact("id", &question.id)))
+        entry.finish(
+            cx,
+            act(cx, &question).map(|receipt| receipt.fact("id", &question.id)),
+        )
     })
 }
 

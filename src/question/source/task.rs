@@ -22,7 +22,11 @@ impl Source for Questions {
     }
 
     fn traits(&self) -> Traits {
-        Traits { is_only_a_pointer: true, shows_resumption: true, ..Traits::default() }
+        Traits {
+            is_only_a_pointer: true,
+            shows_resumption: true,
+            ..Traits::default()
+        }
     }
 
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {
@@ -36,10 +40,12 @@ impl Source for Questions {
             match task.standing() {
                 Standing::Parked | Standing::PossiblyParked if !listing.speaks_for(task) => {
                     let question = asked_by(cx, project, task);
-                    let delivery = deliveries.extract_if(.., |delivery| delivery.id == question.id).next();
-                    listing
-                        .questions
-                        .push(delivery.map_or(question.clone(), |delivery| posted(question, delivery)));
+                    let delivery = deliveries
+                        .extract_if(.., |delivery| delivery.id == question.id)
+                        .next();
+                    listing.questions.push(
+                        delivery.map_or(question.clone(), |delivery| posted(question, delivery)),
+                    );
                 }
                 Standing::Blocked => {
                     listing.blocked.push(Blocker {
@@ -55,7 +61,13 @@ impl Source for Questions {
 
         // An answer whose task is no longer parked on that question.
         listing.questions.extend(deliveries.into_iter().map(
-            |Delivery { id, reference, title, answer, .. }| Question {
+            |Delivery {
+                 id,
+                 reference,
+                 title,
+                 answer,
+                 ..
+             }| Question {
                 id,
                 reference,
                 title,
@@ -72,7 +84,9 @@ impl Source for Questions {
     }
 
     fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
-        let Reply::Answer(answer) = reply else { return Err(question.cannot("defer, drop or reopen it")) };
+        let Reply::Answer(answer) = reply else {
+            return Err(question.cannot("defer, drop or reopen it"));
+        };
         question.require_open()?;
         let address = question.thread.clone().ok_or_else(|| {
             let message = format!(
@@ -88,12 +102,10 @@ impl Source for Questions {
             None => Delivery::new(&question, answer.words(&question)?),
         };
         let seen = Thread::cached(cx, &address);
-        let first_step = delivery
-            .comment_url
-            .as_ref()
-            .map_or(format!("Post one comment on {}:", address.issue().url()), |url| {
-                format!("Take your reply at {url} as the answer:")
-            });
+        let first_step = delivery.comment_url.as_ref().map_or(
+            format!("Post one comment on {}:", address.issue().url()),
+            |url| format!("Take your reply at {url} as the answer:"),
+        );
         let preview = Preview::new(format!("Answer {}", question.reference))
             .step(first_step)
             .step(quoted(&delivery.answer))
@@ -120,28 +132,48 @@ impl Source for Questions {
 
             delivery.save(cx, &question.project)?;
             let url = delivery.comment_url.unwrap_or_default();
-            let receipt = Receipt::new(format!("Posted at {url}. {OUTLOOK}")).paste(relaunch(question, &url));
-            Ok(receipt.fact("state", State::Posted).fact("comment_url", url))
+            let receipt =
+                Receipt::new(format!("Posted at {url}. {OUTLOOK}")).paste(relaunch(question, &url));
+            Ok(receipt
+                .fact("state", State::Posted)
+                .fact("comment_url", url))
         }))
     }
 }
 
 /// What makes it this question. Without a comment to point at, only the status tells one parking from the next.
 fn portable_key(question: &Question) -> String {
-    let pointed =
-        question.thread.as_ref().filter(|thread| thread.comment.is_some()).map(github::Address::url);
-    format!("{} {}", question.reference, pointed.unwrap_or_else(|| question.text.clone()))
+    let pointed = question
+        .thread
+        .as_ref()
+        .filter(|thread| thread.comment.is_some())
+        .map(github::Address::url);
+    format!(
+        "{} {}",
+        question.reference,
+        pointed.unwrap_or_else(|| question.text.clone())
+    )
 }
 
 fn asked_by(cx: &Context, project: &Path, task: &Task) -> Question {
-    let status = text::one_line(task.parking_field().map_or(task.value("status"), |field| &field.value));
-    let text = format!("{}\n\n{}", markdown::escape(&status), markdown::escape(task.pointer()));
+    let status = text::one_line(
+        task.parking_field()
+            .map_or(task.value("status"), |field| &field.value),
+    );
+    let text = format!(
+        "{}\n\n{}",
+        markdown::escape(&status),
+        markdown::escape(task.pointer())
+    );
     let gist = text::strip_prefix_ignoring_case(&status, active::PARKED)
         .unwrap_or(&status)
         .trim_start_matches([' ', '—', '–', '-', ':', ';', ',']);
     let thread = task.reply_address();
     let asked = thread.as_ref().and_then(|address| {
-        Thread::cached(cx, address)?.comments.into_iter().find(|comment| Some(comment.id) == address.comment)
+        Thread::cached(cx, address)?
+            .comments
+            .into_iter()
+            .find(|comment| Some(comment.id) == address.comment)
     });
     let question = Question {
         project: project.into(),
@@ -149,22 +181,32 @@ fn asked_by(cx: &Context, project: &Path, task: &Task) -> Question {
         reference: task.name.clone(),
         kind: Kind::guessed_from(&text),
         is_certain: task.standing() == Standing::Parked,
-        title: if gist.is_empty() { "Waiting for your input" } else { gist }.into(),
+        title: if gist.is_empty() {
+            "Waiting for your input"
+        } else {
+            gist
+        }
+        .into(),
         context: task.context(),
         asked_at: asked.and_then(|comment| comment.created_at),
         question_url: github::first_url(task.pointer()).map(String::from),
         issue_url: github::first_url(task.value("issue")).map(String::from),
         place: Some((active::path(project), task.lines.start + 1)),
-        destination: thread.as_ref().map_or("nowhere to reply: it names no issue".into(), |thread| {
-            format!("a comment on {}", thread.short())
-        }),
+        destination: thread
+            .as_ref()
+            .map_or("nowhere to reply: it names no issue".into(), |thread| {
+                format!("a comment on {}", thread.short())
+            }),
         thread,
         text,
         ..Question::default()
     };
 
     Question {
-        id: format!("t-{}", text::fingerprint(&[&project.to_string_lossy(), &portable_key(&question)])),
+        id: format!(
+            "t-{}",
+            text::fingerprint(&[&project.to_string_lossy(), &portable_key(&question)])
+        ),
         ..question
     }
 }
@@ -187,5 +229,8 @@ fn relaunch(question: &Question, url: &str) -> String {
         .find(|(key, _)| key == "prompt")
         .map(|(_, prompt)| format!(" ({prompt})"))
         .unwrap_or_default();
-    format!("Resume the task {}{prompt} in active.md. I answered its question at {url}", question.reference)
+    format!(
+        "Resume the task {}{prompt} in active.md. I answered its question at {url}",
+        question.reference
+    )
 }

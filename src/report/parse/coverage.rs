@@ -13,16 +13,27 @@ const MAX_UNITS: usize = 200;
 const SEVERITY_COLUMNS: [&str; 4] = ["critical", "high", "medium", "low"];
 
 pub fn read(outline: &Outline<'_>, report: &mut Report) {
-    let mut reader = Reader { report, incomplete_count: 0 };
+    let mut reader = Reader {
+        report,
+        incomplete_count: 0,
+    };
     for table in outline.tables() {
         reader.table(table);
     }
-    for prose in
-        outline.blocks.iter().take_while(|block| !findings::opens_list(block)).filter_map(Block::prose)
+    for prose in outline
+        .blocks
+        .iter()
+        .take_while(|block| !findings::opens_list(block))
+        .filter_map(Block::prose)
     {
         reader.preamble(prose);
     }
-    for (index, heading) in outline.blocks.iter().enumerate().filter(|(_, block)| block.level().is_some()) {
+    for (index, heading) in outline
+        .blocks
+        .iter()
+        .enumerate()
+        .filter(|(_, block)| block.level().is_some())
+    {
         if is_incomplete_heading(&heading.text) {
             reader.incomplete_section(outline.section(index));
         } else {
@@ -46,7 +57,10 @@ pub fn is_incomplete_heading(text: &str) -> bool {
 /// The units in a Source cell: `a; b`, `dependency / DEP-01`, `security/auth (consolidated)`.
 pub fn sources(cell: &str) -> Vec<String> {
     let is_unit = |part: &&str| {
-        unit::standard(part).is_some() || part.trim().starts_with(|c: char| c.is_lowercase() || c == '`')
+        unit::standard(part).is_some()
+            || part
+                .trim()
+                .starts_with(|c: char| c.is_lowercase() || c == '`')
     };
     let mut names: Vec<_> = cell
         .split([';', ',', '/', '+'])
@@ -59,14 +73,19 @@ pub fn sources(cell: &str) -> Vec<String> {
 }
 
 fn leading_number(cell: &str) -> Option<usize> {
-    cell.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    cell.split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// Splits `name — STATE`, `name: STATE` or `name (STATE)`.
 fn name_and_state(text: &str) -> (&str, &str) {
     pattern!(r" *[—–:(]| +-+ ")
         .find(text)
-        .map_or((text, ""), |gap| (&text[..gap.start()], text[gap.end()..].trim()))
+        .map_or((text, ""), |gap| {
+            (&text[..gap.start()], text[gap.end()..].trim())
+        })
 }
 
 struct Reader<'a> {
@@ -97,11 +116,14 @@ impl Reader<'_> {
             && table.column(&["severity"]).is_none();
         if is_of_units {
             self.unit_table(table);
-        } else if let Some(disposition) =
-            table.column(&["disposition"]).filter(|_| table.column(&["finding"]).is_some())
+        } else if let Some(disposition) = table
+            .column(&["disposition"])
+            .filter(|_| table.column(&["finding"]).is_some())
         {
-            let incomplete =
-                table.rows.iter().filter(|row| is_incomplete_heading(row.cell(Some(disposition))));
+            let incomplete = table
+                .rows
+                .iter()
+                .filter(|row| is_incomplete_heading(row.cell(Some(disposition))));
             for row in incomplete {
                 self.incomplete_row(table, &row.cells);
             }
@@ -127,24 +149,30 @@ impl Reader<'_> {
         ) {
             self.roll_call(value);
         } else if unit::status_of(key) == Status::Skipped {
-            for name in value.split([',', ';', '(', '—', ':']).filter_map(unit::standard) {
+            for name in value
+                .split([',', ';', '(', '—', ':'])
+                .filter_map(unit::standard)
+            {
                 self.learn(name.into(), Status::Skipped, value);
             }
         } else if is_incomplete_heading(key) {
             self.incomplete_count += leading_number(value).unwrap_or(0).min(MAX_UNITS);
         } else if is_total(key) {
             self.report.stated_total = leading_number(value).or(self.report.stated_total);
-        } else if let Some(name) = unit::name_in(key)
-            .filter(|_| ["-reviewer", "-auditor", "-challenger"].iter().any(|end| lower.ends_with(end)))
-        {
+        } else if let Some(name) = unit::name_in(key).filter(|_| {
+            ["-reviewer", "-auditor", "-challenger"]
+                .iter()
+                .any(|end| lower.ends_with(end))
+        }) {
             self.learn(name, unit::status_of(value), value);
         }
     }
 
     /// One unit with its state, or a list of them, each perhaps with its own.
     fn roll_call(&mut self, value: &str) {
-        let starts_unit =
-            |part: &str| unit::name_in(name_and_state(part).0).is_some_and(|name| name.contains('-'));
+        let starts_unit = |part: &str| {
+            unit::name_in(name_and_state(part).0).is_some_and(|name| name.contains('-'))
+        };
         let mut entries: Vec<String> = Vec::new();
         for part in value.split_inclusive([',', ';']) {
             let is_inside = |entry: &&mut String| {
@@ -159,40 +187,71 @@ impl Reader<'_> {
             }
         }
 
-        for entry in entries
-            .iter()
-            .map(|entry| entry.trim().trim_end_matches([',', ';', '.']).trim_start_matches("and "))
-        {
+        for entry in entries.iter().map(|entry| {
+            entry
+                .trim()
+                .trim_end_matches([',', ';', '.'])
+                .trim_start_matches("and ")
+        }) {
             let (name, state) = name_and_state(entry);
             // Brackets may hold another name for the unit, or any remark.
             let is_aside = entry[name.len()..].trim_start().starts_with('(');
-            let status = if is_aside { stated_status(state) } else { unit::status_of(state) };
+            let status = if is_aside {
+                stated_status(state)
+            } else {
+                unit::status_of(state)
+            };
             if let Some(name) = unit::name_in(name) {
-                self.learn(name, status, if is_aside { state.trim_end_matches(')') } else { state });
+                self.learn(
+                    name,
+                    status,
+                    if is_aside {
+                        state.trim_end_matches(')')
+                    } else {
+                        state
+                    },
+                );
             }
         }
     }
 
     fn unit_table(&mut self, table: &Table) {
-        let state = table.column(&["terminal", "state", "status", "result", "outcome", "gate", "verdict"]);
-        let counts: Vec<_> = SEVERITY_COLUMNS.iter().filter_map(|name| table.column(&[name])).collect();
+        let state = table.column(&[
+            "terminal", "state", "status", "result", "outcome", "gate", "verdict",
+        ]);
+        let counts: Vec<_> = SEVERITY_COLUMNS
+            .iter()
+            .filter_map(|name| table.column(&[name]))
+            .collect();
         for row in &table.rows {
             let cells = || counts.iter().map(|&column| row.cell(Some(column)));
-            let sum = cells().filter_map(leading_number).reduce(usize::saturating_add);
+            let sum = cells()
+                .filter_map(leading_number)
+                .reduce(usize::saturating_add);
             let (name, remark) = name_and_state(row.cell(Some(0)));
             if is_total(name) {
                 self.report.stated_total = sum.or(self.report.stated_total);
                 continue;
             }
-            let Some(name) = unit::name_in(name) else { continue };
+            let Some(name) = unit::name_in(name) else {
+                continue;
+            };
             self.learn(name.clone(), stated_status(remark), remark);
             let why = row.cell(table.column(&["reason", "note", "detail"]));
-            self.learn(name.clone(), unit::status_of(row.cell(state)), &format!("{} {why}", row.cell(state)));
+            self.learn(
+                name.clone(),
+                unit::status_of(row.cell(state)),
+                &format!("{} {why}", row.cell(state)),
+            );
             for cell in cells() {
                 let remark = cell.trim_start_matches(|c: char| c.is_ascii_digit());
                 self.learn(
                     name.clone(),
-                    if remark == cell { unit::status_of(cell) } else { stated_status(remark) },
+                    if remark == cell {
+                        unit::status_of(cell)
+                    } else {
+                        stated_status(remark)
+                    },
                     cell,
                 );
             }
@@ -207,25 +266,35 @@ impl Reader<'_> {
     /// The opening prose, where a report without tables says who ran and how it went.
     fn preamble(&mut self, prose: &str) {
         let prose = prose.replace('\n', " ");
-        for list in pattern!(r"(?:^|\. )(?:Fleet|Reviewers?|Units): ([^.]+)").captures_iter(&prose) {
+        for list in pattern!(r"(?:^|\. )(?:Fleet|Reviewers?|Units): ([^.]+)").captures_iter(&prose)
+        {
             self.roll_call(&list[1]);
         }
         let said = pattern!(
             r"([A-Za-z][A-Za-z-]+)`?(?: *[:—–-] *| (?:was |is )?)((?:skipped|not run|errored|timed out|did not (?:finish|complete|return)|PASS|BLOCK|CONFIRMED|DONE|SUCCEEDED|ERRORED|DEFERRED|SKIPPED|INCOMPLETE)(?-u:\b)(?: ?\([^)]*\))?)"
         );
         for found in said.captures_iter(&prose) {
-            let Some(name) = unit::standard(&found[1]) else { continue };
-            let status =
-                if found[2].starts_with("CONFIRMED") { Status::Complete } else { unit::status_of(&found[2]) };
+            let Some(name) = unit::standard(&found[1]) else {
+                continue;
+            };
+            let status = if found[2].starts_with("CONFIRMED") {
+                Status::Complete
+            } else {
+                unit::status_of(&found[2])
+            };
             // "Coverage is INCOMPLETE" may be about the tests. Against a stated result, only the unit's full name counts.
-            if found[1].eq_ignore_ascii_case(name) || self.report.unit(name).is_none_or(|unit| !unit.stated) {
+            if found[1].eq_ignore_ascii_case(name)
+                || self.report.unit(name).is_none_or(|unit| !unit.stated)
+            {
                 self.learn(name.into(), status, &found[2]);
             }
         }
     }
 
     fn incomplete_section(&mut self, blocks: &[Block]) {
-        let has_rows = blocks.iter().any(|block| block.table().is_some_and(|table| !table.rows.is_empty()));
+        let has_rows = blocks
+            .iter()
+            .any(|block| block.table().is_some_and(|table| !table.rows.is_empty()));
         for (position, block) in blocks.iter().enumerate() {
             match &block.shape {
                 Shape::Table(table) => {
@@ -241,16 +310,29 @@ impl Reader<'_> {
                     return;
                 }
                 Shape::Paragraph
-                    if has_rows || position > 0 || blocks.len() > 1 && mentioned(&block.text).is_empty() => {}
+                    if has_rows
+                        || position > 0
+                        || blocks.len() > 1 && mentioned(&block.text).is_empty() => {}
                 _ => self.incomplete(mentioned(&block.text), &block.text),
             }
         }
     }
 
     fn incomplete_row(&mut self, table: &Table, cells: &[String]) {
-        let cell =
-            |names| table.column(names).and_then(|column| cells.get(column)).map_or("", String::as_str);
-        let words = cell(&["finding", "reason", "description", "detail", "state", "status"]);
+        let cell = |names| {
+            table
+                .column(names)
+                .and_then(|column| cells.get(column))
+                .map_or("", String::as_str)
+        };
+        let words = cell(&[
+            "finding",
+            "reason",
+            "description",
+            "detail",
+            "state",
+            "status",
+        ]);
         let names = sources(cell(&["source", "unit", "reviewer"]));
         if !names.is_empty() {
             self.incomplete(names, words);
@@ -261,7 +343,9 @@ impl Reader<'_> {
 
     fn incomplete(&mut self, names: Vec<String>, words: &str) {
         if names.is_empty() {
-            self.report.doubts.push(text::one_line(&text::shorten(words, 400)));
+            self.report
+                .doubts
+                .push(text::one_line(&text::shorten(words, 400)));
         }
         for name in names {
             self.learn(name, Status::Incomplete, words);
@@ -272,16 +356,25 @@ impl Reader<'_> {
     fn unit_section(&mut self, heading: &str, first: Option<&Block>) {
         let (title, remark) = name_and_state(heading);
         let custom = || unit::name_in(title).filter(|name| self.report.unit(name).is_some());
-        let Some(name) = unit::standard(title).map(String::from).or_else(custom) else { return };
+        let Some(name) = unit::standard(title).map(String::from).or_else(custom) else {
+            return;
+        };
         let opening = first.and_then(Block::prose).unwrap_or_default();
-        let sentence = opening.trim_start_matches("Status:").trim_start_matches("State:").trim_start();
+        let sentence = opening
+            .trim_start_matches("Status:")
+            .trim_start_matches("State:")
+            .trim_start();
         let failure = pattern!(
             r"(?i)^(no result|missing result|(the |this )?(unit|reviewer|review|result) (is |was )?(errored|deferred|incomplete|timed out|did not|never|failed|returned no (result|output)))"
         );
-        let opening_status =
-            if failure.is_match(sentence) { Status::Incomplete } else { stated_status(sentence) };
+        let opening_status = if failure.is_match(sentence) {
+            Status::Incomplete
+        } else {
+            stated_status(sentence)
+        };
         for (status, words) in [(stated_status(remark), remark), (opening_status, opening)] {
-            if status > Status::Complete || (status == Status::Complete && self.report.unit(&name).is_some())
+            if status > Status::Complete
+                || (status == Status::Complete && self.report.unit(&name).is_some())
             {
                 self.learn(name.clone(), status, words);
             }
@@ -296,7 +389,11 @@ fn stated_status(text: &str) -> Status {
         r"(ERRORED|ERROR|DEFERRED|INCOMPLETE|FAILED|TIMED[_ ]OUT|TIMEOUT|SKIPPED|DONE|SUCCEEDED|PASS|BLOCK)(?-u:\b)|",
         r"(?i:(errored|deferred|incomplete|failed|timed out|no result|missing|done)( *[.:,;()—–]|$)|skipped|not run|not dispatched))",
     ));
-    if state.is_match(text) { unit::status_of(text) } else { Status::Unknown }
+    if state.is_match(text) {
+        unit::status_of(text)
+    } else {
+        Status::Unknown
+    }
 }
 
 fn is_total(name: &str) -> bool {
@@ -319,5 +416,9 @@ fn mentioned(prose: &str) -> Vec<String> {
             .and_then(unit::standard)
             .map(String::from)
     };
-    if full.is_empty() { Vec::from_iter(first()) } else { full }
+    if full.is_empty() {
+        Vec::from_iter(first())
+    } else {
+        full
+    }
 }

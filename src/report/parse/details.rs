@@ -11,8 +11,12 @@ const MAX_PAIRS: usize = 1_000_000;
 const MAX_FUZZY_PAIRS: usize = 10_000;
 
 pub fn attach(outline: &Outline<'_>, report: &mut Report) {
-    let Some(last_row) =
-        report.findings.iter().filter(|finding| finding.detail.is_none()).map(|finding| finding.offset).max()
+    let Some(last_row) = report
+        .findings
+        .iter()
+        .filter(|finding| finding.detail.is_none())
+        .map(|finding| finding.offset)
+        .max()
     else {
         return;
     };
@@ -21,7 +25,10 @@ pub fn attach(outline: &Outline<'_>, report: &mut Report) {
         Some(level) => {
             level >= 3
                 && unit::standard(&block.text).is_none()
-                && outline.blocks.get(index + 1).is_none_or(|next| next.level() <= Some(level))
+                && outline
+                    .blocks
+                    .get(index + 1)
+                    .is_none_or(|next| next.level() <= Some(level))
         }
         None => label_of(&block.text).is_some() || rated(&block.text).is_some(),
     };
@@ -48,23 +55,38 @@ pub fn attach(outline: &Outline<'_>, report: &mut Report) {
     ];
 
     for is_same in signs {
-        for row in report.findings.iter_mut().filter(|row| row.detail.is_none()) {
+        for row in report
+            .findings
+            .iter_mut()
+            .filter(|row| row.detail.is_none())
+        {
             if let Some(index) = passages.iter().position(|passage| is_same(row, passage)) {
                 adopt(row, passages.remove(index));
             }
         }
     }
 
-    let mut left: Vec<_> = report.findings.iter_mut().filter(|row| row.detail.is_none()).collect();
+    let mut left: Vec<_> = report
+        .findings
+        .iter_mut()
+        .filter(|row| row.detail.is_none())
+        .collect();
     if left.is_empty() || left.len() * passages.len() > MAX_FUZZY_PAIRS {
         return;
     }
-    let mut passages: Vec<_> =
-        passages.into_iter().map(|passage| (Words::of(passage.gist()), passage)).collect();
+    let mut passages: Vec<_> = passages
+        .into_iter()
+        .map(|passage| (Words::of(passage.gist()), passage))
+        .collect();
     for row in &mut left {
         let words = Words::of(row.gist());
-        let scores = passages.iter().map(|(other, _)| words.likeness(other)).enumerate();
-        if let Some((index, _)) = scores.filter(|(_, score)| *score >= 0.5).max_by(|a, b| a.1.total_cmp(&b.1))
+        let scores = passages
+            .iter()
+            .map(|(other, _)| words.likeness(other))
+            .enumerate();
+        if let Some((index, _)) = scores
+            .filter(|(_, score)| *score >= 0.5)
+            .max_by(|a, b| a.1.total_cmp(&b.1))
         {
             adopt(row, passages.remove(index).1);
         }

@@ -12,7 +12,11 @@ use crate::system::text::pattern;
 
 pub fn parse(text: &str, kind: Kind) -> Report {
     if markdown::is_too_deep(text) {
-        return Report { kind, error: Some(markdown::TOO_DEEP.into()), ..Report::default() };
+        return Report {
+            kind,
+            error: Some(markdown::TOO_DEEP.into()),
+            ..Report::default()
+        };
     }
     let (anchors, body_start) = front_matter(text);
     let mut outline = Outline::of(text, body_start);
@@ -25,7 +29,9 @@ pub fn parse(text: &str, kind: Kind) -> Report {
         ..Report::default()
     };
     if outline.has_unclosed_fence {
-        report.warnings.push("it has a code fence that is never closed".to_owned());
+        report
+            .warnings
+            .push("it has a code fence that is never closed".to_owned());
     }
     coverage::read(&outline, &mut report);
     findings::read(&outline, &mut report);
@@ -48,8 +54,9 @@ pub fn front_matter(text: &str) -> (Anchors, usize) {
             .find(|(name, _)| name.trim().eq_ignore_ascii_case(key))?;
         Some(value.trim().trim_matches(['"', '\'']))
     };
-    let is_commit =
-        |word: &&str| (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_commit = |word: &&str| {
+        (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
     let anchors = Anchors {
         source_commit: value("source_commit").filter(is_commit).map(String::from),
         recorded_at: value("recorded_at").and_then(|time| time.parse().ok()),
@@ -61,13 +68,23 @@ pub fn front_matter(text: &str) -> (Anchors, usize) {
 fn verdict(outline: &Outline<'_>) -> Option<Verdict> {
     let stated = |text: &str| {
         let found = pattern!(r"(?-u:\b)(?:[Vv]erdict|VERDICT|Batch result)(?: is)?[^A-Za-z0-9]{1,6}(PASS|BLOCKING_FINDINGS|INCOMPLETE)(?:[^A-Z_-]|$)").captures(text)?;
-        [Verdict::Pass, Verdict::BlockingFindings, Verdict::Incomplete]
-            .into_iter()
-            .find(|verdict| verdict.word() == &found[1])
+        [
+            Verdict::Pass,
+            Verdict::BlockingFindings,
+            Verdict::Incomplete,
+        ]
+        .into_iter()
+        .find(|verdict| verdict.word() == &found[1])
     };
-    let cells = outline.tables().flat_map(|table| &table.rows).filter(|row| row.cells.len() == 2);
-    let prose =
-        outline.blocks.iter().take_while(|block| !findings::opens_list(block)).filter_map(Block::prose);
+    let cells = outline
+        .tables()
+        .flat_map(|table| &table.rows)
+        .filter(|row| row.cells.len() == 2);
+    let prose = outline
+        .blocks
+        .iter()
+        .take_while(|block| !findings::opens_list(block))
+        .filter_map(Block::prose);
     cells
         .map(|row| row.cells.join(": "))
         .find_map(|row| stated(&row))
@@ -75,8 +92,10 @@ fn verdict(outline: &Outline<'_>) -> Option<Verdict> {
 }
 
 pub fn confirm_ids(text: &str) -> Vec<String> {
-    let mut ids: Vec<_> =
-        pattern!("CONFIRM-[0-9]+").find_iter(text).map(|id| id.as_str().to_owned()).collect();
+    let mut ids: Vec<_> = pattern!("CONFIRM-[0-9]+")
+        .find_iter(text)
+        .map(|id| id.as_str().to_owned())
+        .collect();
     ids.sort_unstable();
     ids.dedup();
     ids

@@ -25,7 +25,11 @@ pub struct Block {
 
 impl Block {
     pub fn level(&self) -> Option<usize> {
-        if let Shape::Heading(level) = self.shape { Some(level) } else { None }
+        if let Shape::Heading(level) = self.shape {
+            Some(level)
+        } else {
+            None
+        }
     }
 
     pub fn prose(&self) -> Option<&str> {
@@ -33,7 +37,11 @@ impl Block {
     }
 
     pub fn table(&self) -> Option<&Table> {
-        if let Shape::Table(table) = &self.shape { Some(table) } else { None }
+        if let Shape::Table(table) = &self.shape {
+            Some(table)
+        } else {
+            None
+        }
     }
 }
 
@@ -53,7 +61,11 @@ pub struct Row {
 impl Table {
     /// The column whose header starts with the earliest of `names` that any does.
     pub fn column(&self, names: &[&str]) -> Option<usize> {
-        names.iter().find_map(|name| self.header.iter().position(|header| header.starts_with(name)))
+        names.iter().find_map(|name| {
+            self.header
+                .iter()
+                .position(|header| header.starts_with(name))
+        })
     }
 
     fn push(&mut self, cells: Vec<String>, offset: usize) {
@@ -78,7 +90,9 @@ impl Table {
 
 impl Row {
     pub fn cell(&self, column: Option<usize>) -> &str {
-        column.and_then(|column| self.cells.get(column)).map_or("", String::as_str)
+        column
+            .and_then(|column| self.cells.get(column))
+            .map_or("", String::as_str)
     }
 }
 
@@ -92,7 +106,12 @@ pub struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     pub fn of(source: &'a str, start: usize) -> Self {
-        let mut outline = Self { source, blocks: Vec::new(), asides: Vec::new(), has_unclosed_fence: false };
+        let mut outline = Self {
+            source,
+            blocks: Vec::new(),
+            asides: Vec::new(),
+            has_unclosed_fence: false,
+        };
         // A fence left open would hide the rest of the report, an incomplete unit included.
         if let Some(after_fence) = outline.read_from(start) {
             outline.has_unclosed_fence = true;
@@ -110,9 +129,12 @@ impl<'a> Outline<'a> {
     pub fn admit_asides_under(&mut self, is_wanted: impl Fn(&Block) -> bool) {
         let mut asides = std::mem::take(&mut self.asides);
         asides.retain(|aside| {
-            let (before, after) =
-                self.blocks.split_at(self.blocks.partition_point(|block| block.offset < aside.offset));
-            before.last().is_some_and(&is_wanted) && after.first().is_none_or(|next| next.level().is_some())
+            let (before, after) = self.blocks.split_at(
+                self.blocks
+                    .partition_point(|block| block.offset < aside.offset),
+            );
+            before.last().is_some_and(&is_wanted)
+                && after.first().is_none_or(|next| next.level().is_some())
         });
         self.blocks.extend(asides);
         self.blocks.sort_by_key(|block| block.offset);
@@ -135,7 +157,10 @@ impl<'a> Outline<'a> {
     /// The source of the block at `index` and the `following` ones.
     pub fn span(&self, index: usize, following: usize) -> Range<usize> {
         self.blocks[index].offset
-            ..self.blocks.get(index + following + 1).map_or(self.source.len(), |next| next.offset)
+            ..self
+                .blocks
+                .get(index + following + 1)
+                .map_or(self.source.len(), |next| next.offset)
     }
 
     /// Returns where the text resumes after a fence that is never closed.
@@ -158,7 +183,11 @@ impl<'a> Outline<'a> {
                 Tag::TableHead | Tag::TableRow => {
                     let cells = cells(&mut events.by_ref().map(|(event, _)| event));
                     self.push_row(
-                        if raw_cells(raw).count() > cells.len() { split_row(raw) } else { cells },
+                        if raw_cells(raw).count() > cells.len() {
+                            split_row(raw)
+                        } else {
+                            cells
+                        },
                         offset,
                     );
                     continue;
@@ -185,24 +214,43 @@ impl<'a> Outline<'a> {
                         self.push_row(split_row(line), offset);
                     }
                 }
-                Some(shape) => self.blocks.push(Block { shape, text, offset }),
+                Some(shape) => self.blocks.push(Block {
+                    shape,
+                    text,
+                    offset,
+                }),
                 None if raw.starts_with("<!--") => {}
-                None => self.asides.push(Block { shape: Shape::Paragraph, text, offset }),
+                None => self.asides.push(Block {
+                    shape: Shape::Paragraph,
+                    text,
+                    offset,
+                }),
             }
         }
         None
     }
 
     fn push_row(&mut self, cells: Vec<String>, offset: usize) {
-        let is_rule =
-            cells.iter().all(|cell| cell.contains('-') && cell.chars().all(|c| matches!(c, '-' | ':')));
+        let is_rule = cells
+            .iter()
+            .all(|cell| cell.contains('-') && cell.chars().all(|c| matches!(c, '-' | ':')));
         if is_rule {
             // The row above a rule heads a new table.
             let header = self.blocks.last_mut().and_then(|block| {
-                if let Shape::Table(table) = &mut block.shape { table.rows.pop() } else { None }
+                if let Shape::Table(table) = &mut block.shape {
+                    table.rows.pop()
+                } else {
+                    None
+                }
             });
-            let Some(Row { cells, offset }) = header else { return };
-            self.blocks.push(Block { shape: Shape::Table(Table::default()), text: String::new(), offset });
+            let Some(Row { cells, offset }) = header else {
+                return;
+            };
+            self.blocks.push(Block {
+                shape: Shape::Table(Table::default()),
+                text: String::new(),
+                offset,
+            });
             return self.push_cells(cells, offset);
         }
         self.push_cells(cells, offset);
@@ -210,9 +258,17 @@ impl<'a> Outline<'a> {
 
     fn push_cells(&mut self, cells: Vec<String>, offset: usize) {
         if self.blocks.last().and_then(Block::table).is_none() {
-            self.blocks.push(Block { shape: Shape::Table(Table::default()), text: String::new(), offset });
+            self.blocks.push(Block {
+                shape: Shape::Table(Table::default()),
+                text: String::new(),
+                offset,
+            });
         }
-        if let Some(Block { shape: Shape::Table(table), .. }) = self.blocks.last_mut() {
+        if let Some(Block {
+            shape: Shape::Table(table),
+            ..
+        }) = self.blocks.last_mut()
+        {
             table.push(cells, offset);
         }
     }
@@ -241,7 +297,8 @@ fn inner_text<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> String {
 }
 
 fn cells<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<String> {
-    std::iter::from_fn(|| matches!(events.next()?, Event::Start(_)).then(|| inner_text(events))).collect()
+    std::iter::from_fn(|| matches!(events.next()?, Event::Start(_)).then(|| inner_text(events)))
+        .collect()
 }
 
 fn raw_cells(row: &str) -> impl Iterator<Item = &str> {
@@ -249,9 +306,13 @@ fn raw_cells(row: &str) -> impl Iterator<Item = &str> {
     let row = row.strip_prefix('|').unwrap_or(row);
     let pipes = memchr::memchr_iter(b'|', row.as_bytes()).filter(|&at| !row[..at].ends_with('\\'));
     let ends = pipes.chain((!row.ends_with('|')).then_some(row.len()));
-    ends.scan(0, |start, end| row.get(std::mem::replace(start, end + 1)..end))
+    ends.scan(0, |start, end| {
+        row.get(std::mem::replace(start, end + 1)..end)
+    })
 }
 
 fn split_row(row: &str) -> Vec<String> {
-    raw_cells(row).map(|cell| cell.replace("**", "").replace("\\|", "|").trim().to_owned()).collect()
+    raw_cells(row)
+        .map(|cell| cell.replace("**", "").replace("\\|", "|").trim().to_owned())
+        .collect()
 }

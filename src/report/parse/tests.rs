@@ -11,11 +11,19 @@ fn read(text: &str) -> Report {
 }
 
 fn statuses(report: &Report) -> Vec<(&str, Status)> {
-    report.units.iter().map(|unit| (short(&unit.name), unit.status)).collect()
+    report
+        .units
+        .iter()
+        .map(|unit| (short(&unit.name), unit.status))
+        .collect()
 }
 
 fn titles(report: &Report) -> Vec<(Severity, &str)> {
-    report.findings.iter().map(|finding| (finding.severity, finding.title.as_str())).collect()
+    report
+        .findings
+        .iter()
+        .map(|finding| (finding.severity, finding.title.as_str()))
+        .collect()
 }
 
 const TEMPLATE: &str = "\
@@ -62,16 +70,31 @@ Incomplete escaping is the theme here.
 fn the_template_is_read_in_full() {
     let report = read(TEMPLATE);
     assert_eq!(
-        (report.anchors.recorded_at.unwrap().to_string().as_str(), report.anchors.worktree_dirty),
+        (
+            report.anchors.recorded_at.unwrap().to_string().as_str(),
+            report.anchors.worktree_dirty
+        ),
         ("2026-03-01T09:00:00.5Z", None)
     );
     assert_eq!(
         statuses(&report),
-        [("security", Complete), ("migration", Incomplete), ("coverage", Complete)]
+        [
+            ("security", Complete),
+            ("migration", Incomplete),
+            ("coverage", Complete)
+        ]
     );
     assert_eq!(
-        report.units.iter().map(|unit| unit.words()).collect::<Vec<_>>(),
-        ["finished", "INCOMPLETE: ERRORED, out of turns", "0 reported, completion not stated"]
+        report
+            .units
+            .iter()
+            .map(|unit| unit.words())
+            .collect::<Vec<_>>(),
+        [
+            "finished",
+            "INCOMPLETE: ERRORED, out of turns",
+            "0 reported, completion not stated"
+        ]
     );
     assert_eq!(
         titles(&report),
@@ -81,10 +104,21 @@ fn the_template_is_read_in_full() {
         ]
     );
     assert_eq!(
-        (report.findings[0].location.as_ref().unwrap().to_string().as_str(), report.findings[0].units.len()),
+        (
+            report.findings[0]
+                .location
+                .as_ref()
+                .unwrap()
+                .to_string()
+                .as_str(),
+            report.findings[0].units.len()
+        ),
         ("src/run.rs:12", 2)
     );
-    assert_eq!((report.tally().as_str(), report.blocking()), ("2 findings, but the report states 3", 0));
+    assert_eq!(
+        (report.tally().as_str(), report.blocking()),
+        ("2 findings, but the report states 3", 0)
+    );
 }
 
 #[test]
@@ -146,7 +180,14 @@ fn free_form_reports_give_their_findings_and_units() {
          ## MEDIUM (1) — soon\n\n### 1. No limit\n\n**File:line** `api.ts:9`\n\n\
          ## NEEDS-TRIAGE (1)\n\n### 1. Docs\n\n## Accepted\n\n- CRITICAL must be fixed first\n- LOW `a.sh:2` — piped installer\n- High availability is fine",
     );
-    assert_eq!(statuses(&report), [("security", Complete), ("coverage", Unknown), ("migration", Skipped)]);
+    assert_eq!(
+        statuses(&report),
+        [
+            ("security", Complete),
+            ("coverage", Unknown),
+            ("migration", Skipped)
+        ]
+    );
     assert_eq!(
         titles(&report),
         [
@@ -158,7 +199,11 @@ fn free_form_reports_give_their_findings_and_units() {
     assert_eq!(
         (
             report.triage_items.len(),
-            report.findings.iter().filter_map(|f| f.location.as_ref()?.line).sum::<usize>()
+            report
+                .findings
+                .iter()
+                .filter_map(|f| f.location.as_ref()?.line)
+                .sum::<usize>()
         ),
         (1, 15)
     );
@@ -174,14 +219,23 @@ fn what_cannot_be_made_out_is_never_zero_findings() {
         "### BLOCKS\n\n```\nThe token leaks.\n```\n\n### DEFERRABLE\n\nNone.",
         "| Severity | Count |\n|-|-|\n| Total | 4 |\n\n### BLOCKS\n\nNone.",
     ] {
-        assert!(read(text).tally().starts_with("findings could not be recognised"), "{text}");
+        assert!(
+            read(text)
+                .tally()
+                .starts_with("findings could not be recognised"),
+            "{text}"
+        );
     }
-    assert_eq!(read("### BLOCKS\n\n- None\n\n### DEFERRABLE\n\nNone.").tally(), "0 findings");
+    assert_eq!(
+        read("### BLOCKS\n\n- None\n\n### DEFERRABLE\n\nNone.").tally(),
+        "0 findings"
+    );
 }
 
 #[test]
 fn a_failure_that_is_only_quoted_still_counts() {
-    let report = read("## Incomplete results\n\n> security-reviewer timed out\n\n### BLOCKS\n\nNone.");
+    let report =
+        read("## Incomplete results\n\n> security-reviewer timed out\n\n### BLOCKS\n\nNone.");
     assert_eq!(statuses(&report), [("security", Incomplete)]);
 }
 

@@ -44,7 +44,11 @@ impl Ending {
     }
 
     pub fn reason(&self) -> Option<&str> {
-        if let Self::Deferred(reason) | Self::Errored(reason) = self { Some(reason) } else { None }
+        if let Self::Deferred(reason) | Self::Errored(reason) = self {
+            Some(reason)
+        } else {
+            None
+        }
     }
 }
 
@@ -67,10 +71,20 @@ impl Merged<'_> {
 
     /// The title alone has to serve as a task, so it is the one cell that is never empty.
     fn title(&self) -> String {
-        let marker =
-            if self.0.iter().any(|(_, raised)| raised.needs_triage) { " [NEEDS-TRIAGE]" } else { "" };
+        let marker = if self.0.iter().any(|(_, raised)| raised.needs_triage) {
+            " [NEEDS-TRIAGE]"
+        } else {
+            ""
+        };
         let title = markdown::escape(&self.lead().title);
-        format!("{}{marker}", if title.is_empty() { "Untitled finding" } else { &title })
+        format!(
+            "{}{marker}",
+            if title.is_empty() {
+                "Untitled finding"
+            } else {
+                &title
+            }
+        )
     }
 
     fn disposition(&self) -> Disposition {
@@ -86,23 +100,34 @@ impl Merged<'_> {
 fn merge(results: &[UnitResult]) -> Vec<Merged<'_>> {
     let mut all: Vec<_> = results
         .iter()
-        .flat_map(|result| result.findings.iter().map(|raised| (result.unit.as_str(), raised)))
+        .flat_map(|result| {
+            result
+                .findings
+                .iter()
+                .map(|raised| (result.unit.as_str(), raised))
+        })
         .collect();
     all.sort_by_key(|(_, raised)| raised.severity);
     let is_same = |a: &Raised, b: &Raised| {
         let is_near = |(a, b): (&Location, &Location)| {
             a.path == b.path && a.line.unwrap_or(0).abs_diff(b.line.unwrap_or(0)) <= 3
         };
-        let is_alike =
-            || Likeness::new(&a.title, None, &[]).with(&Likeness::new(&b.title, None, &[])).is_some();
-        a.location.as_ref().zip(b.location.as_ref()).is_some_and(is_near) && is_alike()
+        let is_alike = || {
+            Likeness::new(&a.title, None, &[])
+                .with(&Likeness::new(&b.title, None, &[]))
+                .is_some()
+        };
+        a.location
+            .as_ref()
+            .zip(b.location.as_ref())
+            .is_some_and(is_near)
+            && is_alike()
     };
     let mut merged: Vec<Merged<'_>> = Vec::new();
     for (unit, raised) in all {
-        match merged
-            .iter_mut()
-            .find(|group| group.0.iter().all(|(other, _)| *other != unit) && is_same(group.lead(), raised))
-        {
+        match merged.iter_mut().find(|group| {
+            group.0.iter().all(|(other, _)| *other != unit) && is_same(group.lead(), raised)
+        }) {
             Some(group) => group.0.push((unit, raised)),
             None => merged.push(Merged(vec![(unit, raised)])),
         }
@@ -114,7 +139,10 @@ fn merge(results: &[UnitResult]) -> Vec<Merged<'_>> {
 pub fn verdict(results: &[UnitResult]) -> Verdict {
     if results.iter().any(|result| result.ending != Ending::Done) {
         Verdict::Incomplete
-    } else if merge(results).iter().any(|finding| finding.disposition() == Disposition::Blocks) {
+    } else if merge(results)
+        .iter()
+        .any(|finding| finding.disposition() == Disposition::Blocks)
+    {
         Verdict::BlockingFindings
     } else {
         Verdict::Pass
@@ -134,13 +162,21 @@ pub fn publish(project: &Path, date: Date, report: &str) -> Result<PathBuf> {
     file::require_inside(project, &dir)?;
     file::create_dir(&dir)?;
     let later_names = (2..).map(|number| format!("{date}-{number}.md"));
-    file::create_new(&dir, once(format!("{date}.md")).chain(later_names), text::clean(report).as_bytes())
+    file::create_new(
+        &dir,
+        once(format!("{date}.md")).chain(later_names),
+        text::clean(report).as_bytes(),
+    )
 }
 
 /// Stores the filtered total, which is what codeArbiter's counter subtracts.
 pub fn mark_checkpoint(project: &Path) -> Result<()> {
     Overrides::read(project).total.map_or(Ok(()), |total| {
-        file::replace(project, &records_dir(project).join("last-checkpoint"), format!("{total}\n").as_bytes())
+        file::replace(
+            project,
+            &records_dir(project).join("last-checkpoint"),
+            format!("{total}\n").as_bytes(),
+        )
     })
 }
 
@@ -161,20 +197,28 @@ mod tests {
     }
 
     fn raised() -> impl Strategy<Value = Raised> {
-        let location = prop::option::of(
-            ("[a-z]{4}", 1_usize..900)
-                .prop_map(|(name, line)| Location { path: format!("src/{name}.rs"), line: Some(line) }),
-        );
-        (prop::sample::select(&RATED[..]), model_text(), location, model_text(), any::<bool>()).prop_map(
-            |(severity, title, location, words, needs_triage)| Raised {
+        let location =
+            prop::option::of(
+                ("[a-z]{4}", 1_usize..900).prop_map(|(name, line)| Location {
+                    path: format!("src/{name}.rs"),
+                    line: Some(line),
+                }),
+            );
+        (
+            prop::sample::select(&RATED[..]),
+            model_text(),
+            location,
+            model_text(),
+            any::<bool>(),
+        )
+            .prop_map(|(severity, title, location, words, needs_triage)| Raised {
                 severity,
                 title: format!("{title}."),
                 location,
                 description: words.clone(),
                 remediation: words,
                 needs_triage,
-            },
-        )
+            })
     }
 
     fn results() -> impl Strategy<Value = Vec<UnitResult>> {
@@ -183,40 +227,59 @@ mod tests {
             1 => model_text().prop_map(Ending::Errored),
             1 => model_text().prop_map(Ending::Deferred),
         ];
-        prop::collection::vec((ending, model_text(), prop::collection::vec(raised(), 0..3)), 1..=6).prop_map(
-            |each| {
-                each.into_iter()
-                    .zip(STANDARD)
-                    .map(|((ending, summary, findings), unit)| UnitResult {
-                        unit: unit.into(),
-                        ending,
-                        summary,
-                        findings,
-                    })
-                    .collect()
-            },
+        prop::collection::vec(
+            (ending, model_text(), prop::collection::vec(raised(), 0..3)),
+            1..=6,
         )
+        .prop_map(|each| {
+            each.into_iter()
+                .zip(STANDARD)
+                .map(|((ending, summary, findings), unit)| UnitResult {
+                    unit: unit.into(),
+                    ending,
+                    summary,
+                    findings,
+                })
+                .collect()
+        })
     }
 
     fn assert_reads_back(results: &[UnitResult], worktree_dirty: Option<bool>) {
         let source_commit = Some("a".repeat(40));
         let recorded_at = Some(jiff::Timestamp::UNIX_EPOCH);
-        let anchors = Anchors { source_commit, recorded_at, worktree_dirty };
+        let anchors = Anchors {
+            source_commit,
+            recorded_at,
+            worktree_dirty,
+        };
         let written = render(&anchors, Date::constant(2026, 1, 2), &[], results);
         let read = parse(&written, Kind::Checkpoint);
-        assert_eq!((&read.anchors, read.verdict, read.recognised), (&anchors, Some(verdict(results)), true));
+        assert_eq!(
+            (&read.anchors, read.verdict, read.recognised),
+            (&anchors, Some(verdict(results)), true)
+        );
 
         assert_eq!(read.units.len(), results.len());
         for (unit, result) in read.units.iter().zip(results) {
-            let status = if result.ending == Ending::Done { Status::Complete } else { Status::Incomplete };
+            let status = if result.ending == Ending::Done {
+                Status::Complete
+            } else {
+                Status::Incomplete
+            };
             assert_eq!((&unit.name, unit.status), (&result.unit, status));
         }
         let merged = merge(results);
-        assert_eq!((read.findings.len(), read.stated_total), (merged.len(), Some(merged.len())));
+        assert_eq!(
+            (read.findings.len(), read.stated_total),
+            (merged.len(), Some(merged.len()))
+        );
         for (finding, merged) in read.findings.iter().zip(&merged) {
             let lead = merged.lead();
             assert_eq!(finding.title, text::one_line(&lead.title));
-            assert_eq!((finding.severity, &finding.location), (lead.severity, &lead.location));
+            assert_eq!(
+                (finding.severity, &finding.location),
+                (lead.severity, &lead.location)
+            );
             assert_eq!(finding.needs_triage, lead.needs_triage);
             assert_eq!(finding.disposition, Some(merged.disposition()));
         }
@@ -256,9 +319,18 @@ mod tests {
             result(STANDARD[0], Severity::Medium, "Token is logged"),
             result(STANDARD[1], Severity::High, "Logging of the token"),
         ];
-        let written = render(&Anchors::default(), Date::constant(2026, 1, 2), &[], &results);
-        let [finding] = &parse(&written, Kind::Checkpoint).findings[..] else { panic!("{written}") };
+        let written = render(
+            &Anchors::default(),
+            Date::constant(2026, 1, 2),
+            &[],
+            &results,
+        );
+        let [finding] = &parse(&written, Kind::Checkpoint).findings[..] else {
+            panic!("{written}")
+        };
         assert_eq!((finding.severity, finding.units.len()), (Severity::High, 2));
-        assert!(written.contains("by security-reviewer") && written.contains("by auth-crypto-reviewer"));
+        assert!(
+            written.contains("by security-reviewer") && written.contains("by auth-crypto-reviewer")
+        );
     }
 }

@@ -39,7 +39,9 @@ impl Assembly {
         streams: &[Stream],
         history: &History,
     ) {
-        let is_reshaped = workspaces.iter().any(|workspace| workspace.change == Change::Shape);
+        let is_reshaped = workspaces
+            .iter()
+            .any(|workspace| workspace.change == Change::Shape);
         let groups = match self.groups.take() {
             Some(groups) if !is_reshaped => {
                 self.revise(cx, &groups, workspaces, history);
@@ -49,7 +51,8 @@ impl Assembly {
         };
         let mut lone = self.reviews.split_off(groups.len()).into_iter();
         for stream in streams {
-            self.reviews.push(shared(stream.review(cx.now()), lone.next().as_ref()));
+            self.reviews
+                .push(shared(stream.review(cx.now()), lone.next().as_ref()));
         }
         self.groups = Some(groups);
         for workspace in workspaces {
@@ -57,26 +60,55 @@ impl Assembly {
         }
     }
 
-    fn revise(&mut self, cx: &Context, groups: &[Vec<usize>], workspaces: &[Workspace], history: &History) {
+    fn revise(
+        &mut self,
+        cx: &Context,
+        groups: &[Vec<usize>],
+        workspaces: &[Workspace],
+        history: &History,
+    ) {
         for (members, old) in groups.iter().zip(&mut self.reviews) {
             // Time alone can move a review that has not settled.
-            if !old.is_settled() || members.iter().any(|&index| workspaces[index].change != Change::Nothing) {
-                *old = shared(self.costs.estimated(review_of(cx, members, workspaces, history)), Some(old));
+            if !old.is_settled()
+                || members
+                    .iter()
+                    .any(|&index| workspaces[index].change != Change::Nothing)
+            {
+                *old = shared(
+                    self.costs
+                        .estimated(review_of(cx, members, workspaces, history)),
+                    Some(old),
+                );
             }
         }
     }
 
-    fn start_afresh(&mut self, cx: &Context, workspaces: &[Workspace], history: &History) -> Vec<Vec<usize>> {
-        let candidates: Vec<_> =
-            workspaces.iter().map(|w| Candidate { setup: &w.setup, has_log: w.has_log() }).collect();
+    fn start_afresh(
+        &mut self,
+        cx: &Context,
+        workspaces: &[Workspace],
+        history: &History,
+    ) -> Vec<Vec<usize>> {
+        let candidates: Vec<_> = workspaces
+            .iter()
+            .map(|w| Candidate {
+                setup: &w.setup,
+                has_log: w.has_log(),
+            })
+            .collect();
         let mut groups = group::group(&candidates);
         groups.reverse();
-        let reviews: Vec<_> =
-            groups.iter().map(|members| review_of(cx, members, workspaces, history)).collect();
+        let reviews: Vec<_> = groups
+            .iter()
+            .map(|members| review_of(cx, members, workspaces, history))
+            .collect();
         self.costs = PassCosts::of(&reviews);
 
-        let old: HashMap<_, _> =
-            self.reviews.iter().map(|review| (review.anchor.as_os_str(), review)).collect();
+        let old: HashMap<_, _> = self
+            .reviews
+            .iter()
+            .map(|review| (review.anchor.as_os_str(), review))
+            .collect();
         let share = |review: Review| {
             let old = old.get(review.anchor.as_os_str()).copied();
             shared(self.costs.estimated(review), old)
@@ -86,21 +118,36 @@ impl Assembly {
     }
 }
 
-fn review_of(cx: &Context, members: &[usize], workspaces: &[Workspace], history: &History) -> Review {
+fn review_of(
+    cx: &Context,
+    members: &[usize],
+    workspaces: &[Workspace],
+    history: &History,
+) -> Review {
     let now = cx.now();
     let dimension = |&index: &usize| {
         let workspace = &workspaces[index];
-        let mut dimension =
-            workspace.dimension(history.of(&workspace.setup.dir).cloned().unwrap_or_default(), now);
+        let mut dimension = workspace.dimension(
+            history
+                .of(&workspace.setup.dir)
+                .cloned()
+                .unwrap_or_default(),
+            now,
+        );
         if dimension.setup.is_native && dimension.state == State::Lost {
             dimension.orphan = running::agent_of(cx, &native::runner_name(&dimension.setup.dir));
         }
         dimension
     };
     let dimensions: Vec<Dimension> = members.iter().map(dimension).collect();
-    let pass_is_unseen = !dimensions.iter().any(|d| d.setup.is_crosscutting() && d.has_log);
-    let pass_is_alive =
-        pass_is_unseen && dimensions.iter().filter_map(|d| d.past.pass_process).any(ProcessId::is_alive);
+    let pass_is_unseen = !dimensions
+        .iter()
+        .any(|d| d.setup.is_crosscutting() && d.has_log);
+    let pass_is_alive = pass_is_unseen
+        && dimensions
+            .iter()
+            .filter_map(|d| d.past.pass_process)
+            .any(ProcessId::is_alive);
     stage::assemble(dimensions, pass_is_alive, now, &cx.zone)
 }
 

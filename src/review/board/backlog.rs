@@ -40,7 +40,10 @@ impl Backlog {
 
     pub fn replace(&mut self, mut setups: Vec<Setup>) {
         setups.sort_by_cached_key(|setup| Reverse(setup.created));
-        *self = Self { setups, is_only_history: false };
+        *self = Self {
+            setups,
+            is_only_history: false,
+        };
     }
 
     pub fn take(
@@ -56,17 +59,30 @@ impl Backlog {
             Effort::Step | Effort::Current if !self.is_only_history => {
                 self.current_titles(read, history, now)
             }
-            Effort::Step => self.setups.iter().take(BATCH).map(|setup| setup.title.clone()).collect(),
+            Effort::Step => self
+                .setups
+                .iter()
+                .take(BATCH)
+                .map(|setup| setup.title.clone())
+                .collect(),
             Effort::Current => HashSet::new(),
         };
         self.is_only_history = true;
-        let (taken, left) = self.setups.drain(..).partition(|setup| titles.contains(&setup.title));
+        let (taken, left) = self
+            .setups
+            .drain(..)
+            .partition(|setup| titles.contains(&setup.title));
         self.setups = left;
         taken
     }
 
     /// The titles under which something is recent, undecided or running, or has been read already.
-    fn current_titles(&self, read: &[Workspace], history: &History, now: Timestamp) -> HashSet<String> {
+    fn current_titles(
+        &self,
+        read: &[Workspace],
+        history: &History,
+        now: Timestamp,
+    ) -> HashSet<String> {
         let is_recent = |setup: &&Setup| {
             let stamp = Stamp::of(&setup.log()).or_else(|| Stamp::of(&setup.dir));
             stamp.is_some_and(|stamp| now.duration_since(stamp.modified()) <= LAPSE)
@@ -78,11 +94,17 @@ impl Backlog {
             let running = producer::labels(&table);
             let is_pending = |setup: &&Setup| {
                 running.contains(&setup.label)
-                    || history.of(&setup.dir).is_some_and(|past| past.is_pending(&table))
+                    || history
+                        .of(&setup.dir)
+                        .is_some_and(|past| past.is_pending(&table))
             };
             current.extend(old.into_iter().filter(is_pending));
         }
         let read = read.iter().map(|workspace| &*workspace.setup);
-        current.into_iter().chain(read).map(|setup| setup.title.clone()).collect()
+        current
+            .into_iter()
+            .chain(read)
+            .map(|setup| setup.title.clone())
+            .collect()
     }
 }

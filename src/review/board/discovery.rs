@@ -16,7 +16,11 @@ pub struct Discovery {
 
 impl Discovery {
     pub fn new(roots: Vec<PathBuf>, pinned: Vec<PathBuf>) -> Self {
-        Self { roots, pinned, listed: None }
+        Self {
+            roots,
+            pinned,
+            listed: None,
+        }
     }
 
     pub fn dirs(&self) -> impl Iterator<Item = &Path> {
@@ -26,7 +30,11 @@ impl Discovery {
     /// Every workspace, known by its name alone; or `None` if no folder has changed.
     pub fn refresh(&mut self) -> Option<Vec<Setup>> {
         let is_unchanged = |(dir, stamp): &(PathBuf, Option<Stamp>)| Stamp::of(dir) == *stamp;
-        if self.listed.as_ref().is_some_and(|listed| listed.iter().all(is_unchanged)) {
+        if self
+            .listed
+            .as_ref()
+            .is_some_and(|listed| listed.iter().all(is_unchanged))
+        {
             return None;
         }
 
@@ -35,8 +43,14 @@ impl Discovery {
         for dir in &self.pinned {
             listed.push((dir.clone(), Stamp::of(dir)));
             if dir.exists() {
-                let project = dir.parent().map(file::name).filter(|name| name != "reviews");
-                found.push(Setup { project, ..Setup::named(dir, None) });
+                let project = dir
+                    .parent()
+                    .map(file::name)
+                    .filter(|name| name != "reviews");
+                found.push(Setup {
+                    project,
+                    ..Setup::named(dir, None)
+                });
             }
         }
 
@@ -51,7 +65,10 @@ impl Discovery {
                 } else if entry.is_dir() {
                     let project = Some(file::name(&entry));
                     let setups = list(&file::resolve(&entry)).filter_map(|dir| workspace_at(&dir));
-                    found.extend(setups.map(|setup| Setup { project: project.clone(), ..setup }));
+                    found.extend(setups.map(|setup| Setup {
+                        project: project.clone(),
+                        ..setup
+                    }));
                 }
             }
         }
@@ -66,7 +83,8 @@ impl Discovery {
 }
 
 fn is_hidden(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    path.file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn workspace_at(dir: &Path) -> Option<Setup> {

@@ -33,21 +33,39 @@ impl Locator {
         }
         let may_search = match effort {
             Effort::Glance => false,
-            Effort::Step => self.is_due && self.last_search.is_none_or(|at| at.elapsed() >= SEARCH_INTERVAL),
+            Effort::Step => {
+                self.is_due
+                    && self
+                        .last_search
+                        .is_none_or(|at| at.elapsed() >= SEARCH_INTERVAL)
+            }
             Effort::Current | Effort::Full => true,
         };
         if may_search && workspaces.iter().any(Workspace::is_unplaced) {
-            *self = Self { last_search: Some(Instant::now()), is_due: false };
+            *self = Self {
+                last_search: Some(Instant::now()),
+                is_due: false,
+            };
             search(cx, workspaces, history);
         }
     }
 }
 
 fn check_on_recorded(workspace: &mut Workspace, history: &History, effort: Effort) {
-    let recorded = || history.of(&workspace.setup.dir)?.process.map(|(process, _)| process);
-    let recorded = if workspace.progress.end.is_none() { recorded() } else { None };
+    let recorded = || {
+        history
+            .of(&workspace.setup.dir)?
+            .process
+            .map(|(process, _)| process)
+    };
+    let recorded = if workspace.progress.end.is_none() {
+        recorded()
+    } else {
+        None
+    };
     // Every refused dimension is without an end line for good, so an exit is remembered.
-    let process = recorded.filter(|&process| Some(process) != workspace.exited && process.is_alive());
+    let process =
+        recorded.filter(|&process| Some(process) != workspace.exited && process.is_alive());
     if process.is_none() {
         workspace.exited = recorded;
     }
@@ -64,9 +82,15 @@ fn check_on_recorded(workspace: &mut Workspace, history: &History, effort: Effor
 
 fn search(cx: &Context, workspaces: &mut [Workspace], history: &mut History) {
     let table = process::table();
-    let setups: Vec<_> = workspaces.iter().map(|workspace| workspace.setup.clone()).collect();
+    let setups: Vec<_> = workspaces
+        .iter()
+        .map(|workspace| workspace.setup.clone())
+        .collect();
     let setups: Vec<_> = setups.iter().map(AsRef::as_ref).collect();
-    for workspace in workspaces.iter_mut().filter(|workspace| workspace.is_unplaced()) {
+    for workspace in workspaces
+        .iter_mut()
+        .filter(|workspace| workspace.is_unplaced())
+    {
         let mut doubt = None;
         match producer::search(&table, &workspace.setup, &setups, &cx.zone) {
             Search::Found(process, invocation) => {

@@ -86,7 +86,10 @@ impl Board {
         let mut pinned = Vec::new();
         let mut streams = Vec::new();
         for path in paths.iter().map(|path| file::resolve(path)) {
-            let dir = path.parent().filter(|_| path.ends_with("progress.log")).unwrap_or(&path);
+            let dir = path
+                .parent()
+                .filter(|_| path.ends_with("progress.log"))
+                .unwrap_or(&path);
             if discovery::is_workspace(dir) {
                 pinned.push(dir.into());
             } else if path.is_dir() {
@@ -95,7 +98,11 @@ impl Board {
                 streams.push(Stream::new(path));
             }
         }
-        Self { discovery: Discovery::new(roots, pinned), streams, ..Self::new(cx) }
+        Self {
+            discovery: Discovery::new(roots, pinned),
+            streams,
+            ..Self::new(cx)
+        }
     }
 
     /// Everything as it is now. Fails if what was decided before cannot be read.
@@ -112,7 +119,11 @@ impl Board {
     pub fn survey_for(cx: &Context, wanted: &str) -> Result<Self> {
         let board = Self::survey_current(cx)?;
         let is_live = board.find(wanted).is_ok_and(|review| review.is_live());
-        if is_live || board.backlog.is_empty() { Ok(board) } else { board.read(cx, Effort::Full) }
+        if is_live || board.backlog.is_empty() {
+            Ok(board)
+        } else {
+            board.read(cx, Effort::Full)
+        }
     }
 
     fn read(mut self, cx: &Context, effort: Effort) -> Result<Self> {
@@ -138,7 +149,11 @@ impl Board {
 
     /// Of every workspace. One that has not been read has only what its name says.
     pub fn setups(&self) -> Vec<&Setup> {
-        self.workspaces.iter().map(|workspace| &*workspace.setup).chain(self.backlog.setups()).collect()
+        self.workspaces
+            .iter()
+            .map(|workspace| &*workspace.setup)
+            .chain(self.backlog.setups())
+            .collect()
     }
 
     pub fn is_catching_up(&self) -> bool {
@@ -150,15 +165,25 @@ impl Board {
     /// The folders in which a change may matter soon.
     pub fn watched_dirs(&self) -> Vec<PathBuf> {
         let active = self.reviews().iter().filter(|review| !review.is_settled());
-        let logs = active.flat_map(|review| &review.dimensions).map(|dimension| &*dimension.log.path);
+        let logs = active
+            .flat_map(|review| &review.dimensions)
+            .map(|dimension| &*dimension.log.path);
         let files = logs.chain(self.streams.iter().map(Stream::path));
-        files.filter_map(Path::parent).chain(self.discovery.dirs()).map(Path::to_owned).collect()
+        files
+            .filter_map(Path::parent)
+            .chain(self.discovery.dirs())
+            .map(Path::to_owned)
+            .collect()
     }
 
     /// By id, or else the newest with that `title` or `project/title`, or else by one of its workspaces.
     pub fn find(&self, wanted: &str) -> Result<&Arc<Review>> {
         let has_workspace = |review: &&Arc<Review>| {
-            !wanted.is_empty() && review.dimensions.iter().any(|d| d.setup.dir.ends_with(wanted))
+            !wanted.is_empty()
+                && review
+                    .dimensions
+                    .iter()
+                    .any(|d| d.setup.dir.ends_with(wanted))
         };
         let in_project = |review: &Review| {
             review
@@ -172,7 +197,13 @@ impl Board {
             .or_else(|| reviews().find(|review| review.title == wanted || in_project(review)))
             .or_else(|| reviews().find(has_workspace));
         let hint = "`ca-tui review list` shows them.";
-        found.ok_or_else(|| Error::new(Code::NotFound, format!("no review is called {wanted}"), hint))
+        found.ok_or_else(|| {
+            Error::new(
+                Code::NotFound,
+                format!("no review is called {wanted}"),
+                hint,
+            )
+        })
     }
 
     /// Writes what was noticed to our own state, and settles any refusal or launch that a crash cut short.
@@ -182,10 +213,17 @@ impl Board {
             return Ok(());
         }
         for review in self.assembly.reviews() {
-            let is_open =
-                matches!(review.stage, Stage::Gate | Stage::BetweenDimensions) && !review.watch_only;
-            if is_open && self.history.of(&review.anchor).is_none_or(|past| !past.gate_shown) {
-                self.history.notice(Sighting::OpenGate { workspace: review.anchor.clone() });
+            let is_open = matches!(review.stage, Stage::Gate | Stage::BetweenDimensions)
+                && !review.watch_only;
+            if is_open
+                && self
+                    .history
+                    .of(&review.anchor)
+                    .is_none_or(|past| !past.gate_shown)
+            {
+                self.history.notice(Sighting::OpenGate {
+                    workspace: review.anchor.clone(),
+                });
             }
         }
         if decide::release_abandoned(cx, self.history.unsettled())? {
@@ -206,24 +244,41 @@ impl Board {
         if self.read_from_backlog(effort, now) {
             self.recall();
         }
-        self.locator.locate(cx, effort, &mut self.workspaces, &mut self.history);
-        self.assembly.update(cx, &mut self.workspaces, &self.streams, &self.history);
+        self.locator
+            .locate(cx, effort, &mut self.workspaces, &mut self.history);
+        self.assembly
+            .update(cx, &mut self.workspaces, &self.streams, &self.history);
     }
 
     fn discover(&mut self) {
-        let Some(mut found) = self.discovery.refresh() else { return };
+        let Some(mut found) = self.discovery.refresh() else {
+            return;
+        };
         let dirs: HashSet<_> = found.iter().map(|setup| setup.dir.as_os_str()).collect();
-        if self.workspaces.extract_if(.., |old| !dirs.contains(old.setup.dir.as_os_str())).count() > 0 {
+        if self
+            .workspaces
+            .extract_if(.., |old| !dirs.contains(old.setup.dir.as_os_str()))
+            .count()
+            > 0
+        {
             self.assembly.invalidate();
         }
-        let read: HashSet<_> = self.workspaces.iter().map(|old| old.setup.dir.as_os_str()).collect();
+        let read: HashSet<_> = self
+            .workspaces
+            .iter()
+            .map(|old| old.setup.dir.as_os_str())
+            .collect();
         found.retain(|setup| !read.contains(setup.dir.as_os_str()));
         self.backlog.replace(found);
     }
 
     fn reread(&mut self, effort: Effort, now: Timestamp) {
         let turn = self.next_dormant..self.next_dormant + DORMANT_PER_STEP;
-        self.next_dormant = if turn.end < self.workspaces.len() { turn.end } else { 0 };
+        self.next_dormant = if turn.end < self.workspaces.len() {
+            turn.end
+        } else {
+            0
+        };
         for (index, workspace) in self.workspaces.iter_mut().enumerate() {
             if effort != Effort::Step || !workspace.is_dormant(now) || turn.contains(&index) {
                 workspace.refresh(effort.log_budget());
@@ -241,9 +296,13 @@ impl Board {
 
     /// Says whether there was anything to read.
     fn read_from_backlog(&mut self, effort: Effort, now: Timestamp) -> bool {
-        let setups = self.backlog.take(effort, &self.workspaces, &self.history, now);
+        let setups = self
+            .backlog
+            .take(effort, &self.workspaces, &self.history, now);
         let before = self.workspaces.len();
-        self.workspaces.extend(parallel::map(&setups, |setup| Workspace::read(setup, effort.log_budget())));
+        self.workspaces.extend(parallel::map(&setups, |setup| {
+            Workspace::read(setup, effort.log_budget())
+        }));
         self.workspaces.len() > before
     }
 }

@@ -12,16 +12,23 @@ use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, diff, 
 pub fn plan(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
     let shown = Application::of(cx, review)?;
     let changes = diff::unified(&shown.spec.text, &shown.merged);
-    let unfinished = review.dimensions.iter().filter(|dimension| dimension.state != State::Done);
+    let unfinished = review
+        .dimensions
+        .iter()
+        .filter(|dimension| dimension.state != State::Done);
     let left_out = words::list(unfinished.map(|dimension| &dimension.name));
-    let preview = Preview::new(format!("Apply {} to {}", review.title, cx.abbreviate(&shown.path)))
-        .step(if changes.is_empty() {
-            "Nothing would change."
-        } else {
-            "Write these changes. Your own edits are kept, and nothing is committed."
-        })
-        .step(changes)
-        .warnings((!left_out.is_empty()).then(|| format!("The edits of {left_out} are left out.")));
+    let preview = Preview::new(format!(
+        "Apply {} to {}",
+        review.title,
+        cx.abbreviate(&shown.path)
+    ))
+    .step(if changes.is_empty() {
+        "Nothing would change."
+    } else {
+        "Write these changes. Your own edits are kept, and nothing is committed."
+    })
+    .step(changes)
+    .warnings((!left_out.is_empty()).then(|| format!("The edits of {left_out} are left out.")));
     let planned = review.clone();
     Ok(preview.then(move |cx| {
         let locked = Locked::look_again(cx, &planned)?;
@@ -29,8 +36,13 @@ pub fn plan(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
         if now.spec.text != shown.spec.text || now.merged != shown.merged {
             return Err(changed(&locked.review));
         }
-        let entry =
-            locked.begin(cx, "apply", &Decision::Apply { workspace: locked.review.anchor.clone() })?;
+        let entry = locked.begin(
+            cx,
+            "apply",
+            &Decision::Apply {
+                workspace: locked.review.anchor.clone(),
+            },
+        )?;
         entry.finish(cx, now.write())
     }))
 }
@@ -56,7 +68,12 @@ impl Application {
             .filter(|dir| path.starts_with(dir));
         let root = source.unwrap_or_else(|| git::top(folder).unwrap_or(folder).into());
         file::require_inside(&root, &path)?;
-        Ok(Self { root, path, spec, merged })
+        Ok(Self {
+            root,
+            path,
+            spec,
+            merged,
+        })
     }
 
     fn write(&self) -> Result<Receipt> {
@@ -76,10 +93,18 @@ fn require_applicable(review: &Review) -> Result<()> {
         Err(not_now(review, why, "There is nothing to apply."))
     } else if review.recalls(|past| past.applied) {
         let message = format!("{} has already been applied", review.title);
-        Err(Error::new(Code::AlreadyDone, message, "`ca-tui journal` shows when."))
+        Err(Error::new(
+            Code::AlreadyDone,
+            message,
+            "`ca-tui journal` shows when.",
+        ))
     } else if review.stage != Stage::Finished {
         let why = format!("is {}", review.stage.words());
-        Err(not_now(review, &why, "Its result can be applied once it has finished."))
+        Err(not_now(
+            review,
+            &why,
+            "Its result can be applied once it has finished.",
+        ))
     } else {
         Ok(())
     }

@@ -11,8 +11,15 @@ pub fn require_open(review: &Review) -> Result<()> {
     if review.stage == Stage::RoundOneCheckpoint {
         Ok(())
     } else if review.recalls(|past| past.checkpoint_decided) {
-        let message = format!("the round-1 checkpoint of {} has already been decided", review.title);
-        Err(Error::new(Code::AlreadyDone, message, "`ca-tui journal` shows how."))
+        let message = format!(
+            "the round-1 checkpoint of {} has already been decided",
+            review.title
+        );
+        Err(Error::new(
+            Code::AlreadyDone,
+            message,
+            "`ca-tui journal` shows how.",
+        ))
     } else {
         let why = format!("is {}, not at the round-1 checkpoint", review.stage.words());
         let hint = match review.stage {
@@ -48,11 +55,19 @@ pub fn accept(review: &Arc<Review>) -> Result<Plan> {
 pub fn refusal_step(dimension: &Dimension) -> String {
     let name = &dimension.name;
     if let Some(agent) = dimension.orphan {
-        return format!("Stop the agent (process {}) that {name}'s runner left behind.", agent.pid);
+        return format!(
+            "Stop the agent (process {}) that {name}'s runner left behind.",
+            agent.pid
+        );
     }
     match dimension.process {
-        Some(process) => format!("Stop {name} (process {}) and the agent it started.", process.pid),
-        None if dimension.is_live() => format!("Leave {name} running: {}.", why_uncertain(dimension)),
+        Some(process) => format!(
+            "Stop {name} (process {}) and the agent it started.",
+            process.pid
+        ),
+        None if dimension.is_live() => {
+            format!("Leave {name} running: {}.", why_uncertain(dimension))
+        }
         None => format!("Leave {name} out of cross-cutting; it has already ended."),
     }
 }
@@ -75,9 +90,15 @@ fn why_uncertain(dimension: &Dimension) -> String {
 }
 
 fn uncertain(dimensions: &[&Dimension], done: &str) -> Error {
-    let each: Vec<_> =
-        dimensions.iter().map(|d| format!("{} was not signalled: {}", d.name, why_uncertain(d))).collect();
-    Error::new(Code::UncertainProcess, format!("{done}{}", each.join("; ")), "Stop it where it was launched.")
+    let each: Vec<_> = dimensions
+        .iter()
+        .map(|d| format!("{} was not signalled: {}", d.name, why_uncertain(d)))
+        .collect();
+    Error::new(
+        Code::UncertainProcess,
+        format!("{done}{}", each.join("; ")),
+        "Stop it where it was launched.",
+    )
 }
 
 fn is_unidentified(dimension: &&Dimension) -> bool {
@@ -85,15 +106,21 @@ fn is_unidentified(dimension: &&Dimension) -> bool {
 }
 
 fn choose<'a>(review: &'a Review, names: &[String]) -> Result<Vec<&'a Dimension>> {
-    let named =
-        names.iter().map(|name| review.dimension(name).map(|d| &d.name)).collect::<Result<Vec<_>>>()?;
+    let named = names
+        .iter()
+        .map(|name| review.dimension(name).map(|d| &d.name))
+        .collect::<Result<Vec<_>>>()?;
     let can_be_refused = |d: &Dimension| {
         d.is_live()
             || d.orphan.is_some()
             || (review.stage == Stage::RoundOneCheckpoint && d.state == State::Done)
     };
     let is_named = |d: &Dimension| names.is_empty() || named.contains(&&d.name);
-    let chosen: Vec<_> = review.dimensions.iter().filter(|d| is_named(d) && can_be_refused(d)).collect();
+    let chosen: Vec<_> = review
+        .dimensions
+        .iter()
+        .filter(|d| is_named(d) && can_be_refused(d))
+        .collect();
     if chosen.is_empty() {
         return Err(not_now(
             review,
@@ -101,18 +128,33 @@ fn choose<'a>(review: &'a Review, names: &[String]) -> Result<Vec<&'a Dimension>
             "Nothing was signalled.",
         ));
     }
-    if chosen.iter().all(is_unidentified) { Err(uncertain(&chosen, "")) } else { Ok(chosen) }
+    if chosen.iter().all(is_unidentified) {
+        Err(uncertain(&chosen, ""))
+    } else {
+        Ok(chosen)
+    }
 }
 
 pub fn refuse(review: &Arc<Review>, names: &[String]) -> Result<Plan> {
     let chosen = choose(review, names)?;
-    let names: Vec<String> = chosen.iter().map(|dimension| dimension.name.clone()).collect();
-    let others =
-        words::list(review.live().map(|dimension| &dimension.name).filter(|name| !names.contains(name)));
-    let preview = Preview::new(format!("Refuse {} of {}", words::list(&names), review.title))
-        .steps(chosen.iter().map(|dimension| refusal_step(dimension)))
-        .steps((!others.is_empty()).then(|| format!("Let {others} run on.")))
-        .warnings(refusal_warnings(review));
+    let names: Vec<String> = chosen
+        .iter()
+        .map(|dimension| dimension.name.clone())
+        .collect();
+    let others = words::list(
+        review
+            .live()
+            .map(|dimension| &dimension.name)
+            .filter(|name| !names.contains(name)),
+    );
+    let preview = Preview::new(format!(
+        "Refuse {} of {}",
+        words::list(&names),
+        review.title
+    ))
+    .steps(chosen.iter().map(|dimension| refusal_step(dimension)))
+    .steps((!others.is_empty()).then(|| format!("Let {others} run on.")))
+    .warnings(refusal_warnings(review));
     let planned = review.clone();
     Ok(preview.then(move |cx| apply_refusal(cx, &planned, &names)))
 }
@@ -124,11 +166,15 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
     if ends_checkpoint {
         require_open(review)?;
     }
-    let (unidentified, chosen): (Vec<_>, Vec<_>) =
-        choose(review, names)?.into_iter().partition(is_unidentified);
+    let (unidentified, chosen): (Vec<_>, Vec<_>) = choose(review, names)?
+        .into_iter()
+        .partition(is_unidentified);
     let was_shown = |d: &&Dimension| {
         // An orphan is the agent of the runner that was shown.
-        d.process.is_none() || planned.dimension(&d.name).is_ok_and(|shown| shown.process == d.process)
+        d.process.is_none()
+            || planned
+                .dimension(&d.name)
+                .is_ok_and(|shown| shown.process == d.process)
     };
     if !chosen.iter().all(was_shown) {
         return Err(changed(review));
@@ -139,11 +185,16 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
             resumes: d.progress.resumes,
             process: d.stoppable(),
         };
-        Decision::Refuse { ends_checkpoint, refusals: dimensions.iter().map(refusal).collect() }
+        Decision::Refuse {
+            ends_checkpoint,
+            refusals: dimensions.iter().map(refusal).collect(),
+        }
     };
     let entry = locked.begin(cx, "refuse", &decision(&chosen))?;
 
-    let results = parallel::each(&chosen, |d| d.stoppable().map_or(Ok(Vec::new()), stop::stop_tree));
+    let results = parallel::each(&chosen, |d| {
+        d.stoppable().map_or(Ok(Vec::new()), stop::stop_tree)
+    });
     let mut refused = Vec::new();
     let mut processes = 0;
     let mut failure = None;
@@ -161,7 +212,10 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
     let result = match failure {
         Some(error) => Err(error),
         None if unidentified.is_empty() => Ok(receipt),
-        None => Err(uncertain(&unidentified, &format!("{} But ", receipt.outcome))),
+        None => Err(uncertain(
+            &unidentified,
+            &format!("{} But ", receipt.outcome),
+        )),
     };
     entry.with_data(decision(&refused)).finish(cx, result)
 }

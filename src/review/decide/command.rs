@@ -26,10 +26,21 @@ pub struct Command {
 impl Command {
     /// A new dimension, given the trackers of those that finished.
     pub fn fresh(cx: &Context, review: &Review, mode: &str) -> Result<Self> {
-        let mut setups = review.survivors().chain(review.primaries()).map(|dimension| &dimension.setup);
-        let Some((setup, spec)) = setups.find_map(|setup| Some((setup, setup.spec.as_deref()?))) else {
-            let message = format!("no workspace of {} records its spec in .spec-path", review.title);
-            return Err(Error::new(Code::NotFound, message, "Start the pass where the review was launched."));
+        let mut setups = review
+            .survivors()
+            .chain(review.primaries())
+            .map(|dimension| &dimension.setup);
+        let Some((setup, spec)) = setups.find_map(|setup| Some((setup, setup.spec.as_deref()?)))
+        else {
+            let message = format!(
+                "no workspace of {} records its spec in .spec-path",
+                review.title
+            );
+            return Err(Error::new(
+                Code::NotFound,
+                message,
+                "Start the pass where the review was launched.",
+            ));
         };
         let mut command = Self::base(cx, review, setup)?;
         command.option("--spec", [spec.display()])?;
@@ -37,17 +48,29 @@ impl Command {
         command.shared_options(review, setup, mode)?;
         command.option(
             "--arch-files",
-            review.survivors().map(|survivor| survivor.setup.tracker().display().to_string()),
+            review
+                .survivors()
+                .map(|survivor| survivor.setup.tracker().display().to_string()),
         )?;
         Ok(command)
     }
 
     /// Our own runner, which starts or resumes whatever is in the workspace.
     pub fn own(workspace: &Path) -> Result<Self> {
-        let argv = [&launch::own_program()?, "review", "run", "--workspace", &workspace.to_string_lossy()]
-            .map(String::from)
-            .into();
-        Ok(Self { argv, cwd: workspace.into(), script: None })
+        let argv = [
+            &launch::own_program()?,
+            "review",
+            "run",
+            "--workspace",
+            &workspace.to_string_lossy(),
+        ]
+        .map(String::from)
+        .into();
+        Ok(Self {
+            argv,
+            cwd: workspace.into(),
+            script: None,
+        })
     }
 
     pub fn script_is_known(cx: &Context, review: &Review) -> bool {
@@ -67,8 +90,12 @@ impl Command {
 
     fn base(cx: &Context, review: &Review, setup: &Setup) -> Result<Self> {
         let (invocation, origin) = invocation(cx, review).ok_or_else(|| {
-            let message = format!("the review script was never seen running and is not at ~/{USUAL_SCRIPT}");
-            let hint = format!("Set `review.command` in {}.", cx.abbreviate(&cx.config_path));
+            let message =
+                format!("the review script was never seen running and is not at ~/{USUAL_SCRIPT}");
+            let hint = format!(
+                "Set `review.command` in {}.",
+                cx.abbreviate(&cx.config_path)
+            );
             Error::new(Code::NotFound, message, hint)
         })?;
         // Source folders are stored as they were typed, so relative ones need the launcher's folder.
@@ -85,24 +112,49 @@ impl Command {
             .filter(|cwd| cwd.is_dir())
             .or_else(beside_spec)
             .unwrap_or_else(|| cx.home.clone());
-        Ok(Self { argv: invocation.command.clone(), cwd, script: Some((invocation, origin)) })
+        Ok(Self {
+            argv: invocation.command.clone(),
+            cwd,
+            script: Some((invocation, origin)),
+        })
     }
 
     fn shared_options(&mut self, review: &Review, setup: &Setup, mode: &str) -> Result<()> {
         self.option("--type", [mode])?;
-        self.option("--degree", setup.degree.or(review.degree).map(|degree| degree.name()))?;
+        self.option(
+            "--degree",
+            setup.degree.or(review.degree).map(|degree| degree.name()),
+        )?;
         let invocation = self.script.clone().map(|(invocation, _)| invocation);
-        self.option("--stage", invocation.iter().filter_map(|invocation| invocation.stage.as_ref()))?;
-        self.option("--model", invocation.iter().filter_map(|invocation| invocation.model.as_ref()))?;
+        self.option(
+            "--stage",
+            invocation
+                .iter()
+                .filter_map(|invocation| invocation.stage.as_ref()),
+        )?;
+        self.option(
+            "--model",
+            invocation
+                .iter()
+                .filter_map(|invocation| invocation.model.as_ref()),
+        )?;
         self.option("--source-dirs", &setup.source_dirs)
     }
 
     /// Values come from files that an agent can write, so none may pass for an option.
-    fn option(&mut self, name: &str, values: impl IntoIterator<Item = impl ToString>) -> Result<()> {
+    fn option(
+        &mut self,
+        name: &str,
+        values: impl IntoIterator<Item = impl ToString>,
+    ) -> Result<()> {
         let values: Vec<_> = values.into_iter().map(|value| value.to_string()).collect();
         if let Some(value) = values.iter().find(|value| value.starts_with('-')) {
             let message = format!("the value {value} for {name} would be read as an option");
-            return Err(Error::new(Code::Damaged, message, "Correct it in the workspace's dot files."));
+            return Err(Error::new(
+                Code::Damaged,
+                message,
+                "Correct it in the workspace's dot files.",
+            ));
         }
         if !values.is_empty() {
             self.argv.push(name.into());
@@ -112,10 +164,16 @@ impl Command {
     }
 
     pub fn describe(&self, cx: &Context, preview: Preview) -> Preview {
-        let origin =
-            self.script.iter().map(|(_, origin)| format!(" (the script is {origin})")).collect::<String>();
+        let origin = self
+            .script
+            .iter()
+            .map(|(_, origin)| format!(" (the script is {origin})"))
+            .collect::<String>();
         preview
-            .step(format!("Run, detached, in {}{origin}:", cx.abbreviate(&self.cwd)))
+            .step(format!(
+                "Run, detached, in {}{origin}:",
+                cx.abbreviate(&self.cwd)
+            ))
             .step(words::command_line(&self.argv))
     }
 
@@ -130,16 +188,23 @@ impl Command {
         let (mut workspace, mut status) = (None, None);
         stop::wait_until(START_PATIENCE, || {
             status = run.exit_status();
-            workspace = run.first_lines(64).iter().find_map(|line| match Record::parse(line).message() {
-                Message::Opened { workspace } => Some(file::resolve(&self.cwd.join(workspace))),
-                Message::Resumed => resumed.map(|dimension| dimension.setup.dir.clone()),
-                _ => None,
-            });
+            workspace =
+                run.first_lines(64)
+                    .iter()
+                    .find_map(|line| match Record::parse(line).message() {
+                        Message::Opened { workspace } => {
+                            Some(file::resolve(&self.cwd.join(workspace)))
+                        }
+                        Message::Resumed => resumed.map(|dimension| dimension.setup.dir.clone()),
+                        _ => None,
+                    });
             workspace.is_some() || status.is_some()
         });
 
         if let Some(status) = status.filter(|status| !status.success() && workspace.is_none()) {
-            let said = run.last_words().unwrap_or_else(|| "it printed nothing".into());
+            let said = run
+                .last_words()
+                .unwrap_or_else(|| "it printed nothing".into());
             let message = format!("the review process ended at once ({status}): {said}");
             let hint = format!("See {}, then try again.", cx.abbreviate(&run.output));
             return Err(Error::new(Code::LaunchFailed, message, hint));
@@ -152,8 +217,13 @@ impl Command {
         {
             let resumes = resumed.map_or(0, |dimension| dimension.progress.resumes + 1);
             // The run is real whether or not this is written, and the process table will still show it.
-            let _ =
-                Sighting::Process { workspace, process, resumes, invocation: Some(invocation) }.record(cx);
+            let _ = Sighting::Process {
+                workspace,
+                process,
+                resumes,
+                invocation: Some(invocation),
+            }
+            .record(cx);
         }
         Ok((run, workspace))
     }
@@ -162,26 +232,46 @@ impl Command {
 /// How to run the script, and where that knowledge came from.
 fn invocation(cx: &Context, review: &Review) -> Option<(Invocation, &'static str)> {
     let config = &cx.config.review;
-    let seen = || review.dimensions.iter().filter_map(|dimension| dimension.past.invocation.as_ref());
-    let still_there =
-        seen().find(|seen| seen.command.last().is_some_and(|script| Path::new(script).is_file()));
+    let seen = || {
+        review
+            .dimensions
+            .iter()
+            .filter_map(|dimension| dimension.past.invocation.as_ref())
+    };
+    let still_there = seen().find(|seen| {
+        seen.command
+            .last()
+            .is_some_and(|script| Path::new(script).is_file())
+    });
     let usual = cx.home.join(USUAL_SCRIPT);
     let (command, origin) = if let Some(seen) = still_there {
         (seen.command.clone(), "the one this review ran")
     } else if !config.command.is_empty() {
         (cx.expand_command(&config.command), "the one in your config")
     } else if usual.is_file() {
-        (vec!["python3".into(), usual.display().to_string()], "the usual install")
+        (
+            vec!["python3".into(), usual.display().to_string()],
+            "the usual install",
+        )
     } else {
         return None;
     };
 
     // A run that was seen without an option did not want the configured one.
     let (stage, model) = match seen().next() {
-        Some(_) => (seen().find_map(|seen| seen.stage.clone()), seen().find_map(|seen| seen.model.clone())),
+        Some(_) => (
+            seen().find_map(|seen| seen.stage.clone()),
+            seen().find_map(|seen| seen.model.clone()),
+        ),
         None => (config.stage.clone(), config.model.clone()),
     };
     let cwd = seen().find_map(|seen| seen.cwd.clone());
-    let invocation = Invocation { command, cwd, stage, model, max_rounds: None };
+    let invocation = Invocation {
+        command,
+        cwd,
+        stage,
+        model,
+        max_rounds: None,
+    };
     Some((invocation, origin))
 }

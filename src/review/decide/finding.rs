@@ -12,20 +12,34 @@ use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, 
 
 const NOTES_HEADING: &str = "## Notes from the person running this review";
 
-pub fn discuss(cx: &Context, review: &Arc<Review>, name: &str, id: &str, words: &str) -> Result<Plan> {
+pub fn discuss(
+    cx: &Context,
+    review: &Arc<Review>,
+    name: &str,
+    id: &str,
+    words: &str,
+) -> Result<Plan> {
     let dimension = review.dimension(name)?;
     let finding = dimension.finding(id)?.clone();
     let words = text::typed(words, "note")?;
     require_new(dimension, &finding.id, &words)?;
     let [context, record] = note_files(dimension);
     let preview = Preview::new(format!("Send a note on {}/{}", dimension.name, finding.id))
-        .step(format!("Add \"{}\"", text::shorten(&text::one_line(&words), 300)))
-        .step(format!("to {}, which both agents read before each call,", cx.abbreviate(&context)))
-        .step(format!("and to decisions/{}. No decision is made.", file::name(&record)))
-        .warnings(
-            (!dimension.is_live())
-                .then_some("This dimension has ended, so no agent will read the note unless it runs again."),
-        );
+        .step(format!(
+            "Add \"{}\"",
+            text::shorten(&text::one_line(&words), 300)
+        ))
+        .step(format!(
+            "to {}, which both agents read before each call,",
+            cx.abbreviate(&context)
+        ))
+        .step(format!(
+            "and to decisions/{}. No decision is made.",
+            file::name(&record)
+        ))
+        .warnings((!dimension.is_live()).then_some(
+            "This dimension has ended, so no agent will read the note unless it runs again.",
+        ));
     let planned = review.clone();
     let name = dimension.name.clone();
     Ok(preview.then(move |cx| {
@@ -34,8 +48,15 @@ pub fn discuss(cx: &Context, review: &Arc<Review>, name: &str, id: &str, words: 
         require_new(dimension, &finding.id, &words)?;
         let workspace = &dimension.setup.dir;
         let decision = |calls_before| {
-            let note = Note { finding: finding.id.clone(), text: words.clone(), calls_before };
-            Decision::Note { workspace: workspace.clone(), note }
+            let note = Note {
+                finding: finding.id.clone(),
+                text: words.clone(),
+                calls_before,
+            };
+            Decision::Note {
+                workspace: workspace.clone(),
+                note,
+            }
         };
         let entry = locked.begin(cx, "discuss", &decision(dimension.progress.calls_started))?;
         let written = write_note(dimension, &finding.id, &words);
@@ -44,19 +65,31 @@ pub fn discuss(cx: &Context, review: &Arc<Review>, name: &str, id: &str, words: 
         let (state, fate) = match dimension.state {
             State::Running => ("queued", "It reaches the agents with their next call."),
             State::Done => ("missed", "The dimension is done, so no agent will read it."),
-            _ => ("missed", "The dimension has ended; resume it for the agents to read it."),
+            _ => (
+                "missed",
+                "The dimension has ended; resume it for the agents to read it.",
+            ),
         };
-        let news =
-            format!("I added a note on {name}/{} to its context.md. I have decided nothing yet.", finding.id);
-        let receipt =
-            Receipt::new(format!("Note on {name}/{} {state}. {fate}", finding.id)).fact("state", state);
+        let news = format!(
+            "I added a note on {name}/{} to its context.md. I have decided nothing yet.",
+            finding.id
+        );
+        let receipt = Receipt::new(format!("Note on {name}/{} {state}. {fate}", finding.id))
+            .fact("state", state);
         let receipt = receipt.paste(line_for_launcher(&locked.review, &news));
-        entry.with_data(decision(after.calls_started)).finish(cx, written.map(|()| receipt))
+        entry
+            .with_data(decision(after.calls_started))
+            .finish(cx, written.map(|()| receipt))
     }))
 }
 
 fn require_new(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
-    let Some(note) = dimension.past.notes.iter().find(|note| note.finding == id && note.text == words) else {
+    let Some(note) = dimension
+        .past
+        .notes
+        .iter()
+        .find(|note| note.finding == id && note.text == words)
+    else {
         return Ok(());
     };
     let message = format!(
@@ -64,7 +97,11 @@ fn require_new(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
         dimension.name,
         dimension.delivery(note)
     );
-    Err(Error::new(Code::AlreadyDone, message, "Write another if there is more to say."))
+    Err(Error::new(
+        Code::AlreadyDone,
+        message,
+        "Write another if there is more to say.",
+    ))
 }
 
 fn note_files(dimension: &Dimension) -> [PathBuf; 2] {
@@ -86,14 +123,22 @@ fn write_note(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
     file::create_dir(&workspace.join("decisions"))?;
     add_under_heading(
         record,
-        Some(&format!("# Human Decisions — Round {}", note_round(dimension))),
+        Some(&format!(
+            "# Human Decisions — Round {}",
+            note_round(dimension)
+        )),
         "## Comments",
         &note,
     )
 }
 
 /// Does nothing if the entry is there already, as it may be after a crash.
-fn add_under_heading(mut edit: Edit, title: Option<&str>, heading: &str, entry: &str) -> Result<()> {
+fn add_under_heading(
+    mut edit: Edit,
+    title: Option<&str>,
+    heading: &str,
+    entry: &str,
+) -> Result<()> {
     let content = edit.text();
     if format!("{content}\n").contains(&format!("{entry}\n")) {
         return Ok(());
@@ -105,14 +150,24 @@ fn add_under_heading(mut edit: Edit, title: Option<&str>, heading: &str, entry: 
     edit.save()
 }
 
-pub fn triage(cx: &Context, review: &Arc<Review>, name: &str, id: &str, verdict: Verdict) -> Result<Plan> {
+pub fn triage(
+    cx: &Context,
+    review: &Arc<Review>,
+    name: &str,
+    id: &str,
+    verdict: Verdict,
+) -> Result<Plan> {
     let dimension = review.dimension(name)?;
     let finding = dimension.finding(id)?.clone();
     require_untriaged(review, dimension, &finding.id, verdict)?;
     let path = dimension.setup.dir.join("decisions.md");
     let outcome = format!("{}/{} as {}", dimension.name, finding.id, verdict.word());
     let preview = Preview::new(format!("Record {outcome}"))
-        .step(format!("Add your verdict on \"{}\" to {}.", finding.title, cx.abbreviate(&path)))
+        .step(format!(
+            "Add your verdict on \"{}\" to {}.",
+            finding.title,
+            cx.abbreviate(&path)
+        ))
         .step("The spec and the tracker do not change.");
     let planned = review.clone();
     let name = dimension.name.clone();
@@ -120,47 +175,88 @@ pub fn triage(cx: &Context, review: &Arc<Review>, name: &str, id: &str, verdict:
         let locked = Locked::look_again(cx, &planned)?;
         let dimension = locked.review.dimension(&name)?;
         require_untriaged(&locked.review, dimension, &finding.id, verdict)?;
-        let decision =
-            Decision::Triage { workspace: dimension.setup.dir.clone(), finding: finding.id.clone(), verdict };
+        let decision = Decision::Triage {
+            workspace: dimension.setup.dir.clone(),
+            finding: finding.id.clone(),
+            verdict,
+        };
         let entry = locked.begin(cx, "triage", &decision)?;
-        let written = write_verdict(&dimension.setup.dir, &path, &finding.id, &finding.title, verdict);
+        let written = write_verdict(
+            &dimension.setup.dir,
+            &path,
+            &finding.id,
+            &finding.title,
+            verdict,
+        );
         let news = format!("I recorded {outcome}. It is in that workspace's decisions.md.");
         entry.finish(
             cx,
             written.map(|()| {
-                Receipt::new(format!("Recorded {outcome}.")).paste(line_for_launcher(&locked.review, &news))
+                Receipt::new(format!("Recorded {outcome}."))
+                    .paste(line_for_launcher(&locked.review, &news))
             }),
         )
     }))
 }
 
-fn require_untriaged(review: &Review, dimension: &Dimension, id: &str, verdict: Verdict) -> Result<()> {
+fn require_untriaged(
+    review: &Review,
+    dimension: &Dimension,
+    id: &str,
+    verdict: Verdict,
+) -> Result<()> {
     if dimension.is_live() {
         let why = format!("is still running {}", dimension.name);
-        Err(not_now(review, &why, "Findings are triaged at the end. Until then, discuss them."))
+        Err(not_now(
+            review,
+            &why,
+            "Findings are triaged at the end. Until then, discuss them.",
+        ))
     } else if dimension.past.verdicts.get(id) == Some(&verdict) {
-        let message = format!("{}/{id} is already recorded as {}", dimension.name, verdict.word());
-        Err(Error::new(Code::AlreadyDone, message, "Give another verdict to change it."))
+        let message = format!(
+            "{}/{id} is already recorded as {}",
+            dimension.name,
+            verdict.word()
+        );
+        Err(Error::new(
+            Code::AlreadyDone,
+            message,
+            "Give another verdict to change it.",
+        ))
     } else {
         Ok(())
     }
 }
 
 /// One line for each finding, replaced if the person changes their mind.
-fn write_verdict(workspace: &Path, path: &Path, id: &str, title: &str, verdict: Verdict) -> Result<()> {
+fn write_verdict(
+    workspace: &Path,
+    path: &Path,
+    id: &str,
+    title: &str,
+    verdict: Verdict,
+) -> Result<()> {
     let mut edit = Edit::open(workspace, path)?;
     let start = format!("- **{}** ", markdown::escape(id));
     let line = format!("{start}{}: {}", verdict.word(), markdown::escape(title));
     let content = edit.text();
     let is_ours = |old: &str| {
         old.strip_prefix(&start).is_some_and(|rest| {
-            ["accepted: ", "rejected: ", "deferred: "].iter().any(|v| rest.starts_with(v))
+            ["accepted: ", "rejected: ", "deferred: "]
+                .iter()
+                .any(|v| rest.starts_with(v))
         })
     };
     match content.lines().position(is_ours) {
         Some(index) => edit.splice(index..index + 1, &line),
-        None if content.trim().is_empty() => edit.append_paragraph(&format!("# Decisions\n\n{line}")),
-        None if content.lines().last().is_some_and(|last| last.starts_with("- ")) => {
+        None if content.trim().is_empty() => {
+            edit.append_paragraph(&format!("# Decisions\n\n{line}"))
+        }
+        None if content
+            .lines()
+            .last()
+            .is_some_and(|last| last.starts_with("- ")) =>
+        {
             edit.splice(usize::MAX..usize::MAX, &line);
         }
         None => edit.append_paragraph(&line),

@@ -35,7 +35,11 @@ fn require_gate(review: &Review) -> Result<()> {
         ))
     } else {
         let why = format!("is {}, not at the gate", review.stage.words());
-        Err(not_now(review, &why, "The gate opens when every surviving dimension is done."))
+        Err(not_now(
+            review,
+            &why,
+            "The gate opens when every surviving dimension is done.",
+        ))
     }
 }
 
@@ -55,8 +59,11 @@ fn require_pause(review: &Review) -> Result<()> {
 
 pub fn run_pass(cx: &Context, review: &Arc<Review>, agent: FindAgent<'_>) -> Result<Plan> {
     require_gate(review)?;
-    let preview = Preview::new(format!("Run cross-cutting on {}", review.title))
-        .warnings([format!("This spends money. Estimate: {}.", Estimate::words(review.estimate.as_ref()))]);
+    let preview =
+        Preview::new(format!("Run cross-cutting on {}", review.title)).warnings([format!(
+            "This spends money. Estimate: {}.",
+            Estimate::words(review.estimate.as_ref())
+        )]);
     if !review.is_native() && Command::script_is_known(cx, review) {
         return launch_script(cx, review, CROSSCUTTING, preview);
     }
@@ -66,37 +73,50 @@ pub fn run_pass(cx: &Context, review: &Arc<Review>, agent: FindAgent<'_>) -> Res
         } else {
             Error::new(
                 Code::NotFound,
-                format!("the review script is not at its usual path, and {}", error.message),
+                format!(
+                    "the review script is not at its usual path, and {}",
+                    error.message
+                ),
                 "Set `review.command`, or [agent], in the config.",
             )
         }
     })?;
 
     let degree = own::pass_blueprint(cx, review)?.degree;
-    let preview = preview
-        .steps(
-            (!review.is_native())
-                .then_some("The review script cannot be found, so ca-tui will run the pass itself."),
-        )
-        .step(format!(
-            "Start a detached process that calls {agent} at most {} times.",
-            own::most_calls(degree, 1)
-        ))
-        .step("It edits a copy of the spec, which you can apply afterwards.");
+    let preview =
+        preview
+            .steps((!review.is_native()).then_some(
+                "The review script cannot be found, so ca-tui will run the pass itself.",
+            ))
+            .step(format!(
+                "Start a detached process that calls {agent} at most {} times.",
+                own::most_calls(degree, 1)
+            ))
+            .step("It edits a copy of the spec, which you can apply afterwards.");
     Ok(launch(review, CROSSCUTTING, preview, own::start_pass))
 }
 
 pub fn continue_ordered(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
     require_pause(review)?;
     let mode = review.next_dimension().unwrap_or(CROSSCUTTING);
-    let preview =
-        Preview::new(format!("Continue {} with {mode}", review.title)).warnings(["This spends money."]);
+    let preview = Preview::new(format!("Continue {} with {mode}", review.title))
+        .warnings(["This spends money."]);
     launch_script(cx, review, mode, preview)
 }
 
-fn launch_script(cx: &Context, review: &Arc<Review>, mode: &'static str, preview: Preview) -> Result<Plan> {
+fn launch_script(
+    cx: &Context,
+    review: &Arc<Review>,
+    mode: &'static str,
+    preview: Preview,
+) -> Result<Plan> {
     let command = Command::fresh(cx, review, mode)?;
-    Ok(launch(review, mode, command.describe(cx, preview), |_, _| Ok(command)))
+    Ok(launch(
+        review,
+        mode,
+        command.describe(cx, preview),
+        |_, _| Ok(command),
+    ))
 }
 
 fn launch(
@@ -106,33 +126,41 @@ fn launch(
     prepare: impl FnOnce(&Context, &Review) -> Result<Command> + Send + 'static,
 ) -> Plan {
     let planned = review.clone();
-    preview.step(format!("It gets the findings of {}.", survivors(review))).then(move |cx| {
-        let locked = Locked::look_again(cx, &planned)?;
-        let review = &locked.review;
-        require_pause(review)?;
-        if survivors(review) != survivors(&planned) || review.next_dimension() != planned.next_dimension() {
-            return Err(changed(review));
-        }
-        let slot = claim(cx, &locked, mode)?;
-        let decision = |process| match (mode, review.anchor.clone()) {
-            (CROSSCUTTING, workspace) => Decision::RunPass { workspace, process },
-            (_, workspace) => Decision::Steer { workspace },
-        };
-        let action = if mode == CROSSCUTTING { "gate --run" } else { "next --continue" };
-        let intent = Launch {
-            decision: decision(None),
-            slot: slot_name(review, mode),
-            dimension: mode.into(),
-            resumes: 0,
-        };
-        let entry = locked.begin(cx, action, &intent)?;
-        match prepare(cx, review).and_then(|command| command.start(cx, slot, None)) {
-            Ok((run, workspace)) => {
-                entry.with_data(decision(run.id)).finish(cx, Ok(started(review, mode, &run, workspace)))
+    preview
+        .step(format!("It gets the findings of {}.", survivors(review)))
+        .then(move |cx| {
+            let locked = Locked::look_again(cx, &planned)?;
+            let review = &locked.review;
+            require_pause(review)?;
+            if survivors(review) != survivors(&planned)
+                || review.next_dimension() != planned.next_dimension()
+            {
+                return Err(changed(review));
             }
-            Err(error) => entry.with_data(decision(None)).finish(cx, Err(error)),
-        }
-    })
+            let slot = claim(cx, &locked, mode)?;
+            let decision = |process| match (mode, review.anchor.clone()) {
+                (CROSSCUTTING, workspace) => Decision::RunPass { workspace, process },
+                (_, workspace) => Decision::Steer { workspace },
+            };
+            let action = if mode == CROSSCUTTING {
+                "gate --run"
+            } else {
+                "next --continue"
+            };
+            let intent = Launch {
+                decision: decision(None),
+                slot: slot_name(review, mode),
+                dimension: mode.into(),
+                resumes: 0,
+            };
+            let entry = locked.begin(cx, action, &intent)?;
+            match prepare(cx, review).and_then(|command| command.start(cx, slot, None)) {
+                Ok((run, workspace)) => entry
+                    .with_data(decision(run.id))
+                    .finish(cx, Ok(started(review, mode, &run, workspace))),
+                Err(error) => entry.with_data(decision(None)).finish(cx, Err(error)),
+            }
+        })
 }
 
 fn survivors(review: &Review) -> String {
@@ -142,10 +170,16 @@ fn survivors(review: &Review) -> String {
 fn started(review: &Review, mode: &str, run: &Run, workspace: Option<PathBuf>) -> Receipt {
     let place = match &workspace {
         Some(workspace) => format!("in {}", workspace.display()),
-        None => format!("but it has named no workspace yet; its output is in {}", run.output.display()),
+        None => format!(
+            "but it has named no workspace yet; its output is in {}",
+            run.output.display()
+        ),
     };
     Receipt::new(format!("Started {mode} as process {}, {place}.", run.pid))
-        .paste(line_for_launcher(review, &format!("I started {mode} myself, {place}. Do not start another.")))
+        .paste(line_for_launcher(
+            review,
+            &format!("I started {mode} myself, {place}. Do not start another."),
+        ))
         .fact("pid", run.pid)
         .fact("workspace", workspace)
 }
@@ -165,30 +199,43 @@ fn claim(cx: &Context, locked: &Locked, mode: &str) -> Result<Slot> {
         .take(1)
         .any(|d| producer::starting(&table, &label, &d.setup, &known, &cx.zone).is_some());
     let slot = Slot::claim(cx, &slot_name(review, mode))?;
-    slot.filter(|_| !is_starting).ok_or_else(|| already(review, &format!("the {mode} run")))
+    slot.filter(|_| !is_starting)
+        .ok_or_else(|| already(review, &format!("the {mode} run")))
 }
 
 pub fn finish(review: &Arc<Review>) -> Result<Plan> {
     require_pause(review)?;
     let (action, title, outcome) = match review.next_dimension() {
-        Some(next) => {
-            ("next --stop", format!("Stop {} before {next}", review.title), format!("Stopped before {next}"))
-        }
-        None => {
-            ("gate --skip", format!("Skip cross-cutting on {}", review.title), "Skipped cross-cutting".into())
-        }
+        Some(next) => (
+            "next --stop",
+            format!("Stop {} before {next}", review.title),
+            format!("Stopped before {next}"),
+        ),
+        None => (
+            "gate --skip",
+            format!("Skip cross-cutting on {}", review.title),
+            "Skipped cross-cutting".into(),
+        ),
     };
-    let preview =
-        Preview::new(title).step("Record the review as finished. Nothing more is started or spent.");
+    let preview = Preview::new(title)
+        .step("Record the review as finished. Nothing more is started or spent.");
     let planned = review.clone();
     Ok(preview.then(move |cx| {
         let locked = Locked::look_again(cx, &planned)?;
         let review = &locked.review;
         require_pause(review)?;
         claim(cx, &locked, review.next_dimension().unwrap_or(CROSSCUTTING))?;
-        let entry = locked.begin(cx, action, &Decision::Finish { workspace: review.anchor.clone() })?;
-        let news =
-            format!("I {}. The review is finished; start nothing more for it.", outcome.to_lowercase());
+        let entry = locked.begin(
+            cx,
+            action,
+            &Decision::Finish {
+                workspace: review.anchor.clone(),
+            },
+        )?;
+        let news = format!(
+            "I {}. The review is finished; start nothing more for it.",
+            outcome.to_lowercase()
+        );
         let receipt = Receipt::new(format!("{outcome}; the review is finished."));
         entry.finish(cx, Ok(receipt.paste(line_for_launcher(review, &news))))
     }))

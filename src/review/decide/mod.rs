@@ -65,13 +65,19 @@ pub fn plan(cx: &Context, wanted: &str, request: Request, agent: FindAgent<'_>) 
         Request::RefuseAtCheckpoint(names) => {
             checkpoint::require_open(review).and_then(|()| checkpoint::refuse(review, &names))
         }
-        Request::Discuss { dimension, finding, text } => {
-            finding::discuss(cx, review, &dimension, &finding, &text)
+        Request::Discuss {
+            dimension,
+            finding,
+            text,
+        } => finding::discuss(cx, review, &dimension, &finding, &text),
+        Request::Triage {
+            dimension,
+            finding,
+            verdict,
+        } => finding::triage(cx, review, &dimension, &finding, verdict),
+        Request::Continue if review.next_dimension().is_some() => {
+            gate::continue_ordered(cx, review)
         }
-        Request::Triage { dimension, finding, verdict } => {
-            finding::triage(cx, review, &dimension, &finding, verdict)
-        }
-        Request::Continue if review.next_dimension().is_some() => gate::continue_ordered(cx, review),
         Request::Continue | Request::Stop if !review.ordered => Err(not_now(
             review,
             "is not an ordered review",
@@ -81,7 +87,9 @@ pub fn plan(cx: &Context, wanted: &str, request: Request, agent: FindAgent<'_>) 
         Request::Apply => apply::plan(cx, review),
         Request::SkipPass | Request::Stop => gate::finish(review),
         Request::Resume(dimension) => steer::resume(cx, review, &dimension),
-        Request::Timeout { dimension, extend } => steer::answer_timeout(cx, review, &dimension, extend),
+        Request::Timeout { dimension, extend } => {
+            steer::answer_timeout(cx, review, &dimension, extend)
+        }
     }
 }
 
@@ -106,11 +114,21 @@ impl Locked {
         recovery::settle_all(cx, planned)?;
         let board = Board::survey_for(cx, &planned.anchor.to_string_lossy())?;
         let review = board.find(&planned.anchor.to_string_lossy())?.clone();
-        Ok(Self { board, review, _lock: lock })
+        Ok(Self {
+            board,
+            review,
+            _lock: lock,
+        })
     }
 
     fn begin(&self, cx: &Context, action: &str, decision: &impl Serialize) -> Result<Entry> {
-        Entry::begin(cx, &format!("review {action}"), &self.review.id, self.review.summary(), decision)
+        Entry::begin(
+            cx,
+            &format!("review {action}"),
+            &self.review.id,
+            self.review.summary(),
+            decision,
+        )
     }
 }
 
@@ -122,7 +140,11 @@ pub fn is_under_way(cx: &Context, review: &Review) -> Result<bool> {
 /// A review's id can change, as when the clock is set back before its pass. Its workspaces stay its own.
 pub fn is_about(entry: &Entry, review: &Review) -> bool {
     let workspace = entry.data["workspace"].as_str().map(Path::new);
-    entry.subject == review.id || review.dimensions.iter().any(|d| Some(&*d.setup.dir) == workspace)
+    entry.subject == review.id
+        || review
+            .dimensions
+            .iter()
+            .any(|d| Some(&*d.setup.dir) == workspace)
 }
 
 fn lock_subject(review_id: &str) -> String {
@@ -134,11 +156,22 @@ fn not_now(review: &Review, why: &str, hint: &str) -> Error {
 }
 
 fn changed(review: &Review) -> Error {
-    let message = format!("{} changed after this was planned ({})", review.title, review.summary());
-    Error::new(Code::Changed, message, "Nothing was done. Look again, and decide again.")
+    let message = format!(
+        "{} changed after this was planned ({})",
+        review.title,
+        review.summary()
+    );
+    Error::new(
+        Code::Changed,
+        message,
+        "Nothing was done. Look again, and decide again.",
+    )
 }
 
 /// The agent that launched the review cannot see our decisions, and would ask again.
 fn line_for_launcher(review: &Review, news: &str) -> String {
-    format!("About the design review \"{}\": in ca-tui {news}", review.title)
+    format!(
+        "About the design review \"{}\": in ca-tui {news}",
+        review.title
+    )
 }

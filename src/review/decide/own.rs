@@ -11,7 +11,8 @@ use crate::system::journal::Entry;
 use crate::system::launch::Slot;
 use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, git, words};
 
-const CONTEXT_TITLE: &str = "# Context\n\nWhat is written here reaches both agents with their next call.\n";
+const CONTEXT_TITLE: &str =
+    "# Context\n\nWhat is written here reaches both agents with their next call.\n";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Start {
@@ -23,7 +24,11 @@ pub struct Start {
 
 /// The most calls that `runs` dimensions can make, leaving out second tries.
 pub fn most_calls(degree: Degree, runs: u32) -> u32 {
-    runs * if degree == Degree::Light { 1 } else { 2 * degree.round_cap() }
+    runs * if degree == Degree::Light {
+        1
+    } else {
+        2 * degree.round_cap()
+    }
 }
 
 /// `agent` describes the agent that the runner will find.
@@ -38,29 +43,52 @@ pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
     }
     let board = Board::survey(cx)?;
     require_unreviewed(&board, &spec)?;
-    let given = cx.projects.iter().map(PathBuf::as_path).find(|project| spec.starts_with(project));
+    let given = cx
+        .projects
+        .iter()
+        .map(PathBuf::as_path)
+        .find(|project| spec.starts_with(project));
     let source = given
         .or_else(|| spec.ancestors().find(|dir| dir.join(".git").exists()))
         .or(spec.parent())
         .unwrap_or(&spec)
         .to_owned();
-    let title =
-        slug(&start.title.unwrap_or_else(|| spec.file_stem().unwrap_or_default().to_string_lossy().into()));
-    let parent = cx.review_roots.first().unwrap_or(&cx.home).join(slug(&file::name(&source)));
-    let preview = Preview::new(format!("Review {} at {} degree", cx.abbreviate(&spec), start.degree.name()))
-        .step(format!(
-            "Start {} as three detached processes, in {}.",
-            words::list(PRIMARY),
-            cx.abbreviate(&parent)
-        ))
-        .step(format!("Agent: {agent}, in {}.", cx.abbreviate(&source)))
-        .step(format!(
-            "At most {} calls, each tried again once if its reply is invalid.",
-            most_calls(start.degree, 3)
-        ))
-        .step("Each dimension edits its own copy. The spec changes only when you apply the result.")
-        .steps(start.budget.map(|budget| usage::budget_terms(budget, PRIMARY.len())))
-        .warnings([format!("This spends money. {}", estimate(&board, start.degree))]);
+    let title = slug(&start.title.unwrap_or_else(|| {
+        spec.file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into()
+    }));
+    let parent = cx
+        .review_roots
+        .first()
+        .unwrap_or(&cx.home)
+        .join(slug(&file::name(&source)));
+    let preview = Preview::new(format!(
+        "Review {} at {} degree",
+        cx.abbreviate(&spec),
+        start.degree.name()
+    ))
+    .step(format!(
+        "Start {} as three detached processes, in {}.",
+        words::list(PRIMARY),
+        cx.abbreviate(&parent)
+    ))
+    .step(format!("Agent: {agent}, in {}.", cx.abbreviate(&source)))
+    .step(format!(
+        "At most {} calls, each tried again once if its reply is invalid.",
+        most_calls(start.degree, 3)
+    ))
+    .step("Each dimension edits its own copy. The spec changes only when you apply the result.")
+    .steps(
+        start
+            .budget
+            .map(|budget| usage::budget_terms(budget, PRIMARY.len())),
+    )
+    .warnings([format!(
+        "This spends money. {}",
+        estimate(&board, start.degree)
+    )]);
 
     let blueprint = Blueprint {
         parent,
@@ -73,7 +101,10 @@ pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
         copy: text,
         context: CONTEXT_TITLE.into(),
         earlier_reviews: None,
-        run: Run { budget: start.budget, siblings: Vec::new() },
+        run: Run {
+            budget: start.budget,
+            siblings: Vec::new(),
+        },
     };
     Ok(preview.then(move |cx| launch(cx, blueprint)))
 }
@@ -99,17 +130,24 @@ fn launch(cx: &Context, blueprint: Blueprint) -> Result<Receipt> {
                 Command::own(workspace)?.start(cx, slot, None)?;
             }
         }
-        let id = Board::survey_current(cx)?.find(&workspaces[0].to_string_lossy())?.id.clone();
-        Ok(Receipt::new(format!("Started {id}: three dimensions are running."))
-            .fact("id", id)
-            .fact("workspaces", workspaces))
+        let id = Board::survey_current(cx)?
+            .find(&workspaces[0].to_string_lossy())?
+            .id
+            .clone();
+        Ok(
+            Receipt::new(format!("Started {id}: three dimensions are running."))
+                .fact("id", id)
+                .fact("workspaces", workspaces),
+        )
     });
     entry.finish(cx, result)
 }
 
 fn require_unreviewed(board: &Board, spec: &Path) -> Result<()> {
-    let Some(review) =
-        board.reviews().iter().find(|review| review.is_live() && review.spec().is_some_and(|s| s == spec))
+    let Some(review) = board
+        .reviews()
+        .iter()
+        .find(|review| review.is_live() && review.spec().is_some_and(|s| s == spec))
     else {
         return Ok(());
     };
@@ -137,20 +175,38 @@ fn estimate(board: &Board, degree: Degree) -> String {
 
 /// Fit for a folder name, and unable to pass for an option.
 fn slug(name: &str) -> String {
-    let words: Vec<_> =
-        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
-    if words.is_empty() { "spec".into() } else { words.join("-").chars().take(48).collect() }
+    let words: Vec<_> = name
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
+        .collect();
+    if words.is_empty() {
+        "spec".into()
+    } else {
+        words.join("-").chars().take(48).collect()
+    }
 }
 
 /// The workspace of a cross-cutting pass that our own runner will make.
 pub fn pass_blueprint(cx: &Context, review: &Review) -> Result<Blueprint> {
     let copy = merge::of_survivors(cx, review)?.require_clean(review)?;
     let findings = review.survivors().map(|survivor| {
-        let prefix = format!("{}-", survivor.setup.mode.chars().take(3).collect::<String>().to_uppercase());
+        let prefix = format!(
+            "{}-",
+            survivor
+                .setup
+                .mode
+                .chars()
+                .take(3)
+                .collect::<String>()
+                .to_uppercase()
+        );
         format!(
             "\n## What {} found\n\n{}",
             survivor.name,
-            write::digest(survivor.findings.list.iter().filter(|f| !f.is_advice()), &prefix)
+            write::digest(
+                survivor.findings.list.iter().filter(|f| !f.is_advice()),
+                &prefix
+            )
         )
     });
     Ok(Blueprint {
@@ -163,19 +219,32 @@ pub fn pass_blueprint(cx: &Context, review: &Review) -> Result<Blueprint> {
             .map(|survivor| survivor.setup.source_dirs.clone())
             .next()
             .unwrap_or_default(),
-        trackers: review.survivors().map(|survivor| survivor.setup.tracker()).collect(),
+        trackers: review
+            .survivors()
+            .map(|survivor| survivor.setup.tracker())
+            .collect(),
         base: merge::base(review)?,
         copy,
         context: CONTEXT_TITLE.into(),
         earlier_reviews: Some(findings.collect()),
-        run: if review.is_native() { Run::load(&review.anchor)? } else { Run::default() },
+        run: if review.is_native() {
+            Run::load(&review.anchor)?
+        } else {
+            Run::default()
+        },
     })
 }
 
 pub fn start_pass(cx: &Context, review: &Review) -> Result<Command> {
     // The caller holds the pass's slot, so a workspace of ours with no log is one whose start was cut short.
-    let is_stillborn = |d: &&Dimension| d.setup.is_native && d.setup.is_crosscutting() && !d.has_log;
-    for dir in review.dimensions.iter().filter(is_stillborn).map(|d| &d.setup.dir) {
+    let is_stillborn =
+        |d: &&Dimension| d.setup.is_native && d.setup.is_crosscutting() && !d.has_log;
+    for dir in review
+        .dimensions
+        .iter()
+        .filter(is_stillborn)
+        .map(|d| &d.setup.dir)
+    {
         std::fs::remove_dir_all(dir).map_err(|cause| Error::io("remove", dir, cause))?;
     }
     let workspaces = pass_blueprint(cx, review)?.create(cx, &[CROSSCUTTING])?;

@@ -26,13 +26,17 @@ pub struct Launch {
 
 pub fn needs_settling(entry: &Entry) -> bool {
     entry.phase == Phase::Intent
-        && (matches!(entry.data(), Some(Decision::Refuse { .. })) || entry.data::<Launch>().is_some())
+        && (matches!(entry.data(), Some(Decision::Refuse { .. }))
+            || entry.data::<Launch>().is_some())
 }
 
 /// The review's actions that are either under way or abandoned.
 fn unsettled(entries: &[Entry], review: &Review) -> Vec<Entry> {
     let latest = journal::latest(entries).into_iter();
-    latest.filter(|entry| is_about(entry, review) && needs_settling(entry)).cloned().collect()
+    latest
+        .filter(|entry| is_about(entry, review) && needs_settling(entry))
+        .cloned()
+        .collect()
 }
 
 /// Settles those of `unsettled` that nobody is working on, and says whether there were any.
@@ -40,7 +44,9 @@ pub fn release_abandoned(cx: &Context, unsettled: &[Entry]) -> Result<bool> {
     let mut found_any = false;
     for entry in unsettled {
         // Whoever holds the lock is still at work.
-        let Some(_lock) = Lock::if_free(&cx.lock_path(&lock_subject(&entry.subject)))? else { continue };
+        let Some(_lock) = Lock::if_free(&cx.lock_path(&lock_subject(&entry.subject)))? else {
+            continue;
+        };
         found_any = true;
         let mut journal = journal::open(cx);
         journal.refresh()?;
@@ -56,13 +62,19 @@ pub fn release_abandoned(cx: &Context, unsettled: &[Entry]) -> Result<bool> {
 pub fn settle_all(cx: &Context, review: &Review) -> Result<()> {
     let mut journal = journal::open(cx);
     journal.refresh()?;
-    unsettled(journal.records(), review).into_iter().try_for_each(|entry| settle(cx, entry))
+    unsettled(journal.records(), review)
+        .into_iter()
+        .try_for_each(|entry| settle(cx, entry))
 }
 
 fn settle(cx: &Context, entry: Entry) -> Result<()> {
     if let Some(launch) = entry.data() {
         settle_launch(cx, entry, launch)
-    } else if let Some(Decision::Refuse { ends_checkpoint, refusals }) = entry.data() {
+    } else if let Some(Decision::Refuse {
+        ends_checkpoint,
+        refusals,
+    }) = entry.data()
+    {
         settle_refusal(cx, entry, ends_checkpoint, refusals)
     } else {
         Ok(())
@@ -76,7 +88,10 @@ fn settle_refusal(
     ends_checkpoint: bool,
     mut refusals: Vec<Refusal>,
 ) -> Result<()> {
-    let roots: Vec<_> = refusals.iter().filter_map(|refusal| refusal.process).collect();
+    let roots: Vec<_> = refusals
+        .iter()
+        .filter_map(|refusal| refusal.process)
+        .collect();
     // Merely waking a producer would orphan an agent that has ignored its SIGTERM.
     if roots.iter().any(|root| root.life() != Life::Running) {
         for &root in &roots {
@@ -87,25 +102,40 @@ fn settle_refusal(
     let all_gone = roots.iter().all(|root| !root.is_alive());
     refusals.retain(|refusal| refusal.process.map_or(all_gone, |root| !root.is_alive()));
     let outcome = if all_gone {
-        Ok(Receipt::new("Stopped, although ca-tui was interrupted before it could say so."))
+        Ok(Receipt::new(
+            "Stopped, although ca-tui was interrupted before it could say so.",
+        ))
     } else {
         let message = "ca-tui was interrupted while refusing, and something is still running";
         Err(Error::new(Code::StopFailed, message, "Refuse it again."))
     };
-    let decision = Decision::Refuse { ends_checkpoint: ends_checkpoint && all_gone, refusals };
+    let decision = Decision::Refuse {
+        ends_checkpoint: ends_checkpoint && all_gone,
+        refusals,
+    };
     entry.with_data(decision).record_outcome(cx, &outcome)
 }
 
 /// Starts nothing: it only finds out what happened.
 fn settle_launch(cx: &Context, entry: Entry, launch: Launch) -> Result<()> {
-    let Launch { decision, slot, dimension: name, resumes } = launch;
+    let Launch {
+        decision,
+        slot,
+        dimension: name,
+        resumes,
+    } = launch;
     // Asked before the survey, so that a run which ends in between is not missed by both.
     let is_alive = Slot::claim(cx, &slot)?.is_none();
     let board = Board::survey(cx)?;
-    let review = board.reviews().iter().find(|review| is_about(&entry, review));
+    let review = board
+        .reviews()
+        .iter()
+        .find(|review| is_about(&entry, review));
     let dimension = review.and_then(|review| review.dimension(&name).ok());
     let outcome = if dimension.is_some_and(|d| d.has_log && d.progress.resumes >= resumes) {
-        Ok(Receipt::new(format!("Started {name}, although ca-tui was interrupted before it could say so.")))
+        Ok(Receipt::new(format!(
+            "Started {name}, although ca-tui was interrupted before it could say so."
+        )))
     } else if is_alive {
         // It has logged nothing yet, and may still fail to start.
         return Ok(());

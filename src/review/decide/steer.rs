@@ -15,9 +15,11 @@ use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, 
 fn require_resumable(review: &Review, dimension: &Dimension) -> Result<()> {
     let name = &dimension.name;
     match dimension.state {
-        State::Running => {
-            Err(not_now(review, &format!("is still running {name}"), "There is nothing to resume."))
-        }
+        State::Running => Err(not_now(
+            review,
+            &format!("is still running {name}"),
+            "There is nothing to resume.",
+        )),
         State::Done => Err(not_now(
             review,
             &format!("has finished {name}"),
@@ -36,18 +38,27 @@ pub fn resume(cx: &Context, review: &Arc<Review>, name: &str) -> Result<Plan> {
     let dimension = review.dimension(name)?;
     require_resumable(review, dimension)?;
     let command = Command::resume(cx, review, dimension)?;
-    let forgets =
-        !dimension.round_one_finished() && dimension.counts().total > 0 && !dimension.setup.is_native;
+    let forgets = !dimension.round_one_finished()
+        && dimension.counts().total > 0
+        && !dimension.setup.is_native;
     let preview = Preview::new(format!("Resume {} of {}", dimension.name, review.title))
         .warnings(["This spends money."])
         .warnings(forgets.then_some(
             "Resumed in round 1, the script forgets that round's findings. ca-tui will still show them.",
         ));
-    let run = dimension.setup.is_native.then(|| Run::load(&dimension.setup.dir)).transpose()?;
-    let spent = run
-        .filter(|run| run.budget.is_some_and(|budget| dimension.is_out_of_budget() || run.spent() >= budget));
+    let run = dimension
+        .setup
+        .is_native
+        .then(|| Run::load(&dimension.setup.dir))
+        .transpose()?;
+    let spent = run.filter(|run| {
+        run.budget
+            .is_some_and(|budget| dimension.is_out_of_budget() || run.spent() >= budget)
+    });
     let preview = command.describe(cx, preview).warnings(
-        spent.as_ref().map(|_| "It is out of budget. Resuming lifts the budget for this dimension."),
+        spent
+            .as_ref()
+            .map(|_| "It is out of budget. Resuming lifts the budget for this dimension."),
     );
     let planned = review.clone();
     let name = dimension.name.clone();
@@ -58,7 +69,9 @@ pub fn resume(cx: &Context, review: &Arc<Review>, name: &str) -> Result<Plan> {
         let slot_name = dimension.setup.dir.to_string_lossy().into_owned();
         let slot = claim(cx, &slot_name, dimension)?;
         let intent = Launch {
-            decision: Decision::Steer { workspace: dimension.setup.dir.clone() },
+            decision: Decision::Steer {
+                workspace: dimension.setup.dir.clone(),
+            },
             slot: slot_name,
             dimension: name,
             resumes: dimension.progress.resumes + u32::from(dimension.has_log),
@@ -66,10 +79,19 @@ pub fn resume(cx: &Context, review: &Arc<Review>, name: &str) -> Result<Plan> {
         let entry = locked.begin(cx, "resume", &intent)?;
         let start = || {
             if let Some(run) = spent {
-                Run { budget: None, ..run }.save(&dimension.setup.dir)?;
+                Run {
+                    budget: None,
+                    ..run
+                }
+                .save(&dimension.setup.dir)?;
             }
             let (run, workspace) = command.start(cx, slot, Some(dimension))?;
-            Ok(resumed(&locked.review, &dimension.name, run.pid, workspace.is_some()))
+            Ok(resumed(
+                &locked.review,
+                &dimension.name,
+                run.pid,
+                workspace.is_some(),
+            ))
         };
         entry.with_data(intent.decision).finish(cx, start())
     }))
@@ -77,11 +99,14 @@ pub fn resume(cx: &Context, review: &Arc<Review>, name: &str) -> Result<Plan> {
 
 /// The script has no lock of its own, and one that is just resuming has not logged that yet.
 fn claim(cx: &Context, slot_name: &str, dimension: &Dimension) -> Result<Slot> {
-    let is_free = producer::search(&process::table(), &dimension.setup, &[], &cx.zone) == Search::Absent;
-    Slot::claim(cx, slot_name)?.filter(|_| is_free).ok_or_else(|| {
-        let message = format!("a process is already working on {}", dimension.name);
-        Error::new(Code::AlreadyDone, message, "Nothing more was started.")
-    })
+    let is_free =
+        producer::search(&process::table(), &dimension.setup, &[], &cx.zone) == Search::Absent;
+    Slot::claim(cx, slot_name)?
+        .filter(|_| is_free)
+        .ok_or_else(|| {
+            let message = format!("a process is already working on {}", dimension.name);
+            Error::new(Code::AlreadyDone, message, "Nothing more was started.")
+        })
 }
 
 fn resumed(review: &Review, name: &str, pid: u32, has_said_so: bool) -> Receipt {
@@ -91,7 +116,9 @@ fn resumed(review: &Review, name: &str, pid: u32, has_said_so: bool) -> Receipt 
         format!("Started process {pid} for {name}, but it has not logged a resume yet.")
     };
     let news = format!("I resumed {name}. Do not resume it again.");
-    Receipt::new(outcome).paste(line_for_launcher(review, &news)).fact("pid", pid)
+    Receipt::new(outcome)
+        .paste(line_for_launcher(review, &news))
+        .fact("pid", pid)
 }
 
 fn require_timeout(review: &Review, dimension: &Dimension) -> Result<()> {
@@ -103,7 +130,12 @@ fn require_timeout(review: &Review, dimension: &Dimension) -> Result<()> {
     }
 }
 
-pub fn answer_timeout(cx: &Context, review: &Arc<Review>, name: &str, extend: bool) -> Result<Plan> {
+pub fn answer_timeout(
+    cx: &Context,
+    review: &Arc<Review>,
+    name: &str,
+    extend: bool,
+) -> Result<Plan> {
     let dimension = review.dimension(name)?;
     require_timeout(review, dimension)?;
     let (word, effect) = if extend {
@@ -129,11 +161,14 @@ pub fn answer_timeout(cx: &Context, review: &Arc<Review>, name: &str, extend: bo
         let entry = locked.begin(
             cx,
             &format!("timeout --{word}"),
-            &Decision::Steer { workspace: dimension.setup.dir.clone() },
+            &Decision::Steer {
+                workspace: dimension.setup.dir.clone(),
+            },
         )?;
         let news = format!("I answered the soft timeout of {name} with \"{word}\".");
-        let receipt =
-            Receipt::new(format!("Asked {name} to {word} the call. It reads that within 30 seconds."));
+        let receipt = Receipt::new(format!(
+            "Asked {name} to {word} the call. It reads that within 30 seconds."
+        ));
         entry.finish(
             cx,
             file::replace(&dimension.setup.dir, &path, word.as_bytes())

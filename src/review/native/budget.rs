@@ -34,20 +34,26 @@ pub enum Allowance {
 impl Run {
     /// Sets aside what the workspace's next call may spend: an equal part of what nobody has spent or set aside.
     pub fn reserve(&self, cx: &Context, workspace: &Path) -> Result<Allowance> {
-        let Some(budget) = self.budget else { return Ok(Allowance::Unlimited) };
+        let Some(budget) = self.budget else {
+            return Ok(Allowance::Unlimited);
+        };
         let first = self.siblings.first().map_or(workspace, PathBuf::as_path);
         let _lock = cx.lock(&format!("budget {}", first.display()))?;
         let own = spent_in(workspace);
         let mut free = budget - own;
         let mut claimants = 1.0;
-        for sibling in
-            self.siblings.iter().filter(|sibling| crate::system::file::resolve(sibling) != workspace)
+        for sibling in self
+            .siblings
+            .iter()
+            .filter(|sibling| crate::system::file::resolve(sibling) != workspace)
         {
             // Read before the log, which has the price by the time that the reservation goes.
             let reservation = store::load::<Reservation>(&reservation_path(sibling))?;
             let progress = Progress::of_log(&sibling.join("progress.log"));
             let spent = progress.cost().unwrap_or(0.0);
-            free -= reservation.as_ref().map_or(spent, |reserved| reserved.ceiling.max(spent));
+            free -= reservation
+                .as_ref()
+                .map_or(spent, |reserved| reserved.ceiling.max(spent));
             if reservation.is_none() && progress.end.is_none() {
                 claimants += 1.0;
             }
@@ -56,18 +62,29 @@ impl Run {
         if share < LEAST_SHARE {
             return Ok(Allowance::Nothing);
         }
-        store::save(&reservation_path(workspace), &Reservation { ceiling: own + share })?;
+        store::save(
+            &reservation_path(workspace),
+            &Reservation {
+                ceiling: own + share,
+            },
+        )?;
         Ok(Allowance::Dollars(share))
     }
 
     /// For when the log has the price of the workspace's last call.
     pub fn release(&self, workspace: &Path) -> Result<()> {
-        if self.budget.is_some() { store::remove(&reservation_path(workspace)) } else { Ok(()) }
+        if self.budget.is_some() {
+            store::remove(&reservation_path(workspace))
+        } else {
+            Ok(())
+        }
     }
 }
 
 fn spent_in(workspace: &Path) -> f64 {
-    Progress::of_log(&workspace.join("progress.log")).cost().unwrap_or(0.0)
+    Progress::of_log(&workspace.join("progress.log"))
+        .cost()
+        .unwrap_or(0.0)
 }
 
 #[cfg(test)]
@@ -78,18 +95,31 @@ mod tests {
 
     #[test]
     fn calls_in_flight_never_hold_more_than_the_budget() {
-        let home = folder(&[("a/progress.log", ""), ("b/progress.log", ""), ("c/progress.log", "")]);
+        let home = folder(&[
+            ("a/progress.log", ""),
+            ("b/progress.log", ""),
+            ("c/progress.log", ""),
+        ]);
         let cx = Context::at_home(home.path());
         let [a, b, c] = ["a", "b", "c"].map(|name| file::resolve(&home.path().join(name)));
-        let run = Run { budget: Some(9.0), siblings: vec![a.clone(), b.clone(), c.clone()] };
+        let run = Run {
+            budget: Some(9.0),
+            siblings: vec![a.clone(), b.clone(), c.clone()],
+        };
         let reserve = |workspace| run.reserve(&cx, workspace).unwrap();
         let end_call = |workspace: &Path, log: &str| {
             std::fs::write(workspace.join("progress.log"), log).unwrap();
             run.release(workspace).unwrap();
         };
-        assert_eq!([reserve(&a), reserve(&b), reserve(&c)], [Allowance::Dollars(3.0); 3]);
+        assert_eq!(
+            [reserve(&a), reserve(&b), reserve(&c)],
+            [Allowance::Dollars(3.0); 3]
+        );
 
-        end_call(&a, "[09:00:00]   Reviewer done ($1.00)\n[09:00:00] REVIEW DONE\n");
+        end_call(
+            &a,
+            "[09:00:00]   Reviewer done ($1.00)\n[09:00:00] REVIEW DONE\n",
+        );
         end_call(&b, "[09:00:00]   Reviewer done ($2.00)\n");
         assert_eq!(reserve(&b), Allowance::Dollars(3.0));
 

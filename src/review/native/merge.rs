@@ -19,22 +19,39 @@ struct Choices {
 }
 
 fn choices_path(cx: &Context, review: &Review) -> PathBuf {
-    cx.state_for("merges", &review.anchor.to_string_lossy()).with_extension("json")
+    cx.state_for("merges", &review.anchor.to_string_lossy())
+        .with_extension("json")
 }
 
 fn key(conflict: &Conflict) -> String {
     let line = conflict.line.to_string();
     let sides = conflict.sides.iter().map(|(_, text)| text.as_str());
-    text::fingerprint(&[line.as_str(), &conflict.base].into_iter().chain(sides).collect::<Vec<_>>())
+    text::fingerprint(
+        &[line.as_str(), &conflict.base]
+            .into_iter()
+            .chain(sides)
+            .collect::<Vec<_>>(),
+    )
 }
 
 pub fn choose(cx: &Context, review: &Review, conflict: &Conflict, text: &str) -> Result<()> {
     let path = choices_path(cx, review);
     let _lock = cx.lock(&path.to_string_lossy())?;
     let mut choices: Choices = store::load(&path)?.unwrap_or_default();
-    let example: String = conflict.sides.iter().map(|(_, side)| side.as_str()).collect();
-    let ending = if example.ends_with('\n') && !text.is_empty() && !text.ends_with('\n') { "\n" } else { "" };
-    choices.chosen.insert(key(conflict), with_endings_of(&example, &format!("{text}{ending}")));
+    let example: String = conflict
+        .sides
+        .iter()
+        .map(|(_, side)| side.as_str())
+        .collect();
+    let ending = if example.ends_with('\n') && !text.is_empty() && !text.ends_with('\n') {
+        "\n"
+    } else {
+        ""
+    };
+    choices.chosen.insert(
+        key(conflict),
+        with_endings_of(&example, &format!("{text}{ending}")),
+    );
     store::save(&path, &choices)
 }
 
@@ -47,19 +64,29 @@ pub enum Choice {
 }
 
 /// Settles conflict number `hunk`, or every open one that has the chosen side. The real spec is not touched.
-pub fn plan(cx: &Context, review: Arc<Review>, choice: Choice, hunk: Option<usize>) -> Result<Plan> {
+pub fn plan(
+    cx: &Context,
+    review: Arc<Review>,
+    choice: Choice,
+    hunk: Option<usize>,
+) -> Result<Plan> {
     let open = open_conflicts(cx, &review)?;
     let chosen_text = |conflict: &Conflict| match &choice {
         Choice::Side(side) if side == "both" => Some(all_sides(conflict)),
-        Choice::Side(side) => {
-            conflict.sides.iter().find(|(name, _)| name == side).map(|(_, text)| text.clone())
-        }
+        Choice::Side(side) => conflict
+            .sides
+            .iter()
+            .find(|(name, _)| name == side)
+            .map(|(_, text)| text.clone()),
         Choice::Text(text) => Some(text.clone()),
         Choice::Reset => None,
     };
-    let wanted = (1..).zip(open).filter(|(number, _)| hunk.is_none_or(|hunk| hunk == *number));
-    let settled: Vec<_> =
-        wanted.filter_map(|(_, conflict)| Some((chosen_text(&conflict)?, conflict))).collect();
+    let wanted = (1..)
+        .zip(open)
+        .filter(|(number, _)| hunk.is_none_or(|hunk| hunk == *number));
+    let settled: Vec<_> = wanted
+        .filter_map(|(_, conflict)| Some((chosen_text(&conflict)?, conflict)))
+        .collect();
     let is_reset = matches!(choice, Choice::Reset);
     if settled.is_empty() && !is_reset {
         let hint = "`ca-tui review merge` lists them, with their sides.";
@@ -69,7 +96,11 @@ pub fn plan(cx: &Context, review: Arc<Review>, choice: Choice, hunk: Option<usiz
     let preview = Preview::new(format!("Settle conflicts in {}", review.title))
         .steps(is_reset.then_some("Forget every choice made so far."))
         .steps(settled.iter().map(|(text, conflict)| {
-            format!("At line {}:\n{}", conflict.line, diff::unified(&conflict.base, text))
+            format!(
+                "At line {}:\n{}",
+                conflict.line,
+                diff::unified(&conflict.base, text)
+            )
         }));
     Ok(preview.then(move |cx| {
         if is_reset {
@@ -79,8 +110,11 @@ pub fn plan(cx: &Context, review: Arc<Review>, choice: Choice, hunk: Option<usiz
             choose(cx, &review, conflict, text)?;
         }
         let left = open_conflicts(cx, &review)?.len();
-        Ok(Receipt::new(format!("Recorded. {} left open.", words::count(left, "conflict")))
-            .fact("open", left))
+        Ok(Receipt::new(format!(
+            "Recorded. {} left open.",
+            words::count(left, "conflict")
+        ))
+        .fact("open", left))
     }))
 }
 
@@ -88,7 +122,14 @@ pub fn plan(cx: &Context, review: Arc<Review>, choice: Choice, hunk: Option<usiz
 pub fn all_sides(conflict: &Conflict) -> String {
     let mut joined = String::new();
     for (_, side) in &conflict.sides {
-        joined.extend([if joined.is_empty() || joined.ends_with('\n') { "" } else { "\n" }, side]);
+        joined.extend([
+            if joined.is_empty() || joined.ends_with('\n') {
+                ""
+            } else {
+                "\n"
+            },
+            side,
+        ]);
     }
     joined
 }
@@ -108,8 +149,10 @@ impl Merged {
                     review.title,
                     words::count(conflicts.len(), "conflict")
                 );
-                let hint =
-                    format!("Settle them in the cockpit, or with `ca-tui review merge {}`.", review.id);
+                let hint = format!(
+                    "Settle them in the cockpit, or with `ca-tui review merge {}`.",
+                    review.id
+                );
                 Err(Error::new(Code::Conflict, message, hint))
             }
         }
@@ -128,12 +171,19 @@ fn merge(cx: &Context, review: &Review, base: &str, sides: &[(String, String)]) 
             },
         }
     }
-    Ok(if open.is_empty() { Merged::Clean(merged) } else { Merged::Conflicted(open) })
+    Ok(if open.is_empty() {
+        Merged::Clean(merged)
+    } else {
+        Merged::Conflicted(open)
+    })
 }
 
 /// The spec as it was when the review began.
 pub fn base(review: &Review) -> Result<String> {
-    let native = review.dimensions.iter().find(|dimension| dimension.setup.is_native);
+    let native = review
+        .dimensions
+        .iter()
+        .find(|dimension| dimension.setup.is_native);
     native.map_or_else(
         || real_spec(review).map(|(_, spec)| spec.text),
         |dimension| Spec::base_of(&dimension.setup),
@@ -142,7 +192,10 @@ pub fn base(review: &Review) -> Result<String> {
 
 pub fn real_spec(review: &Review) -> Result<(PathBuf, Spec)> {
     let path = review.spec().ok_or_else(|| {
-        let message = format!("no workspace of {} records its spec in .spec-path", review.title);
+        let message = format!(
+            "no workspace of {} records its spec in .spec-path",
+            review.title
+        );
         let hint = "Review again.";
         Error::new(Code::NotFound, message, hint)
     })?;
@@ -155,19 +208,35 @@ pub fn of_survivors(cx: &Context, review: &Review) -> Result<Merged> {
         .survivors()
         .filter(|d| d.setup.is_native)
         .map(|d| Ok((d.name.clone(), Spec::copy_in(&d.setup)?)));
-    merge(cx, review, &base(review)?, &copies.collect::<Result<Vec<_>>>()?)
+    merge(
+        cx,
+        review,
+        &base(review)?,
+        &copies.collect::<Result<Vec<_>>>()?,
+    )
 }
 
 /// What `review apply` would write over `current`, the real spec as it is now.
 pub fn with_real_spec(cx: &Context, review: &Review, current: &str) -> Result<Merged> {
-    let reviewed = match review.passes().find(|pass| pass.setup.is_native && pass.state == State::Done) {
+    let reviewed = match review
+        .passes()
+        .find(|pass| pass.setup.is_native && pass.state == State::Done)
+    {
         Some(pass) => Spec::copy_in(&pass.setup)?,
         None => match of_survivors(cx, review)? {
             Merged::Clean(text) => text,
             conflicted => return Ok(conflicted),
         },
     };
-    merge(cx, review, &base(review)?, &[("review".into(), reviewed), ("yours".into(), current.into())])
+    merge(
+        cx,
+        review,
+        &base(review)?,
+        &[
+            ("review".into(), reviewed),
+            ("yours".into(), current.into()),
+        ],
+    )
 }
 
 /// The conflicts that stand in the way of the review's next step.
@@ -177,7 +246,11 @@ pub fn open_conflicts(cx: &Context, review: &Review) -> Result<Vec<Conflict>> {
         Stage::Finished => with_real_spec(cx, review, &real_spec(review)?.1.text)?,
         _ => of_survivors(cx, review)?,
     };
-    Ok(if let Merged::Conflicted(conflicts) = merged { conflicts } else { Vec::new() })
+    Ok(if let Merged::Conflicted(conflicts) = merged {
+        conflicts
+    } else {
+        Vec::new()
+    })
 }
 
 #[cfg(test)]

@@ -89,10 +89,15 @@ impl Blueprint {
                 .collect::<Vec<_>>()
         };
 
-        let dirs = (0..).map(dirs_at).find(|dirs| dirs.iter().all(|dir| !dir.exists())).unwrap_or_default();
+        let dirs = (0..)
+            .map(dirs_at)
+            .find(|dirs| dirs.iter().all(|dir| !dir.exists()))
+            .unwrap_or_default();
         self.run.siblings.extend(dirs.iter().cloned());
         for (mode, dir) in modes.iter().zip(&dirs) {
-            let staging = tempfile::Builder::new().prefix(".ca-tui-").tempdir_in(&self.parent);
+            let staging = tempfile::Builder::new()
+                .prefix(".ca-tui-")
+                .tempdir_in(&self.parent);
             let staging = staging.map_err(|cause| Error::io("create", dir, cause))?;
             self.fill(staging.path(), mode)?;
             fs::rename(staging.path(), dir).map_err(|cause| Error::io("create", dir, cause))?;
@@ -101,7 +106,11 @@ impl Blueprint {
     }
 
     fn fill(&self, dir: &Path, mode: &str) -> Result<()> {
-        let trackers: Vec<_> = self.trackers.iter().map(|tracker| tracker.display().to_string()).collect();
+        let trackers: Vec<_> = self
+            .trackers
+            .iter()
+            .map(|tracker| tracker.display().to_string())
+            .collect();
         let files = [
             (".mode", mode),
             (".depth", self.degree.name()),
@@ -113,10 +122,12 @@ impl Blueprint {
             (COPY, &self.copy),
         ];
 
-        for (name, content) in
-            files.into_iter().filter(|(name, content)| !name.starts_with('.') || !content.is_empty())
+        for (name, content) in files
+            .into_iter()
+            .filter(|(name, content)| !name.starts_with('.') || !content.is_empty())
         {
-            fs::write(dir.join(name), content).map_err(|cause| Error::io("write", &dir.join(name), cause))?;
+            fs::write(dir.join(name), content)
+                .map_err(|cause| Error::io("write", &dir.join(name), cause))?;
         }
         if let Some(findings) = &self.earlier_reviews {
             file::replace(dir, &dir.join(EARLIER_REVIEWS), findings.as_bytes())?;
@@ -136,12 +147,18 @@ pub struct Spec {
 
 impl Spec {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = file::read(path)?.ok_or_else(|| Error::io("read", path, std::io::ErrorKind::NotFound))?;
+        let bytes = file::read(path)?
+            .ok_or_else(|| Error::io("read", path, std::io::ErrorKind::NotFound))?;
         let encoding = Encoding::of(&bytes);
-        let spec = Self { text: encoding.decode(&bytes[encoding.mark_len()..]).into_owned(), encoding };
+        let spec = Self {
+            text: encoding.decode(&bytes[encoding.mark_len()..]).into_owned(),
+            encoding,
+        };
         if spec.encode(&spec.text) != bytes {
-            let message =
-                format!("{} is not valid UTF-8 or UTF-16, so editing it would damage it", path.display());
+            let message = format!(
+                "{} is not valid UTF-8 or UTF-16, so editing it would damage it",
+                path.display()
+            );
             return Err(Error::new(Code::Damaged, message, "Save it as UTF-8."));
         }
         Ok(spec)
@@ -156,7 +173,14 @@ impl Spec {
     }
 
     pub fn encode(&self, text: &str) -> Vec<u8> {
-        self.encoding.encode(&format!("{}{text}", if self.encoding.mark_len() > 0 { "\u{feff}" } else { "" }))
+        self.encoding.encode(&format!(
+            "{}{text}",
+            if self.encoding.mark_len() > 0 {
+                "\u{feff}"
+            } else {
+                ""
+            }
+        ))
     }
 }
 

@@ -21,14 +21,25 @@ pub fn tracker(label: &str, round: u32, findings: &[Finding]) -> String {
             finding.title,
             shouted(finding.status)
         );
-        let rationale = finding.debate.iter().rfind(|turn| turn.made.role() == Role::Implementor);
+        let rationale = finding
+            .debate
+            .iter()
+            .rfind(|turn| turn.made.role() == Role::Implementor);
         let optional = [
             ("Location", finding.location.clone()),
-            ("Priority", (finding.priority != Priority::Low).then(|| shouted(finding.priority))),
-            ("Rationale", rationale.map(|turn| markdown::escape(&text::shorten(&turn.text, 200)))),
+            (
+                "Priority",
+                (finding.priority != Priority::Low).then(|| shouted(finding.priority)),
+            ),
+            (
+                "Rationale",
+                rationale.map(|turn| markdown::escape(&text::shorten(&turn.text, 200))),
+            ),
         ];
         tracker.extend(
-            optional.into_iter().filter_map(|(name, value)| Some(format!("- **{name}:** {}\n", value?))),
+            optional
+                .into_iter()
+                .filter_map(|(name, value)| Some(format!("- **{name}:** {}\n", value?))),
         );
     }
 
@@ -39,18 +50,28 @@ pub fn tracker(label: &str, round: u32, findings: &[Finding]) -> String {
         .collect();
     format!(
         "{tracker}\n## Focus for next round\n{}\n",
-        if open.is_empty() { "None".into() } else { open.join(", ") }
+        if open.is_empty() {
+            "None".into()
+        } else {
+            open.join(", ")
+        }
     )
 }
 
 fn turns(findings: &[Finding], role: Role, round: u32) -> impl Iterator<Item = (&str, &Turn)> {
-    let all =
-        findings.iter().flat_map(|finding| finding.debate.iter().map(|turn| (finding.id.as_str(), turn)));
+    let all = findings.iter().flat_map(|finding| {
+        finding
+            .debate
+            .iter()
+            .map(|turn| (finding.id.as_str(), turn))
+    });
     all.filter(move |(_, turn)| turn.round == round && turn.made.role() == role)
 }
 
 fn raised(findings: &[Finding], role: Role, round: u32) -> impl Iterator<Item = &Finding> {
-    findings.iter().filter(move |finding| role == Role::Reviewer && finding.round() == round)
+    findings
+        .iter()
+        .filter(move |finding| role == Role::Reviewer && finding.round() == round)
 }
 
 /// `responses/{role}-{round}.jsonl`.
@@ -68,8 +89,12 @@ pub fn events(findings: &[Finding], role: Role, round: u32) -> String {
             "sectionRef": null,
             "evidence": [],
         }),
-        Move::Rejected => json!({"event": "issue_rejected", "round": round, "id": id, "rationale": text}),
-        Move::Escalated => json!({"event": "issue_escalated", "round": round, "id": id, "rationale": text}),
+        Move::Rejected => {
+            json!({"event": "issue_rejected", "round": round, "id": id, "rationale": text})
+        }
+        Move::Escalated => {
+            json!({"event": "issue_escalated", "round": round, "id": id, "rationale": text})
+        }
         verdict => json!({
             "event": "confirmation",
             "round": round,
@@ -80,7 +105,12 @@ pub fn events(findings: &[Finding], role: Role, round: u32) -> String {
     });
 
     let header = json!({"event": "schema_version", "version": 1});
-    [header].into_iter().chain(raised).chain(turns).map(|event: Value| format!("{event}\n")).collect()
+    [header]
+        .into_iter()
+        .chain(raised)
+        .chain(turns)
+        .map(|event: Value| format!("{event}\n"))
+        .collect()
 }
 
 /// `responses/{role}-{round}.md`.
@@ -88,13 +118,24 @@ pub fn prose(findings: &[Finding], role: Role, round: u32) -> String {
     let turns = turns(findings, role, round).map(|(id, Turn { made, text, .. })| match made {
         Move::Contested => format!("- {id}: still open — {}\n\n", markdown::escape(text)),
         _ if role == Role::Reviewer => {
-            format!("- {id}: {} — {}\n\n", shouted(made).to_lowercase(), markdown::escape(text))
+            format!(
+                "- {id}: {} — {}\n\n",
+                shouted(made).to_lowercase(),
+                markdown::escape(text)
+            )
         }
-        _ => format!("### {id}: {}\n\n{}\n", shouted(made), markdown::block_quote(text)),
+        _ => format!(
+            "### {id}: {}\n\n{}\n",
+            shouted(made),
+            markdown::block_quote(text)
+        ),
     });
     let raised = raised(findings, role, round).map(|finding| {
-        let location =
-            finding.location.as_ref().map(|location| format!("LOCATION: {location}\n")).unwrap_or_default();
+        let location = finding
+            .location
+            .as_ref()
+            .map(|location| format!("LOCATION: {location}\n"))
+            .unwrap_or_default();
         format!(
             "### {}: {}\n{location}PRIORITY: {}\n\n{}\n",
             finding.id,

@@ -13,8 +13,8 @@ use jiff::Timestamp;
 use rustix::fs::OFlags;
 
 pub use self::write::{
-    append, create_dir, create_new, create_private_parent, open_private, remove, replace, replace_private,
-    require_inside, require_writable,
+    append, create_dir, create_new, create_private_parent, open_private, remove, replace,
+    replace_private, require_inside, require_writable,
 };
 use crate::system::{Code, Error, Result, text};
 
@@ -36,8 +36,18 @@ impl Stamp {
 
     /// What is stored to stand for a file as it is now. Its form must not change, or every file would seem to have.
     pub fn key_of(path: &Path) -> String {
-        let Some(Self { len, inode, modified, changed }) = Self::of(path) else { return "None".into() };
-        let since_epoch = modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let Some(Self {
+            len,
+            inode,
+            modified,
+            changed,
+        }) = Self::of(path)
+        else {
+            return "None".into();
+        };
+        let since_epoch = modified
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default();
         let (seconds, nanoseconds) = (since_epoch.as_secs(), since_epoch.subsec_nanos());
         format!(
             "Some(Stamp {{ len: {len}, inode: {inode}, modified: SystemTime {{ tv_sec: {seconds}, tv_nsec: {nanoseconds} }}, changed: ({}, {}) }})",
@@ -65,13 +75,17 @@ impl From<&Metadata> for Stamp {
 pub fn open(path: &Path) -> Result<Option<(File, Stamp)>> {
     match open_regular(OpenOptions::new().read(true), path) {
         Ok(opened) => Ok(Some(opened)),
-        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         Err(cause) => Err(Error::io("read", path, cause)),
     }
 }
 
 fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<(File, Stamp)> {
-    let file = options.custom_flags((OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed()).open(path)?;
+    let file = options
+        .custom_flags((OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed())
+        .open(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -80,7 +94,9 @@ fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result<(File, Sta
 }
 
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    let Some((file, stamp)) = open(path)? else { return Ok(None) };
+    let Some((file, stamp)) = open(path)? else {
+        return Ok(None);
+    };
     let mut bytes = Vec::new();
     if stamp.len <= MAX_DOCUMENT_BYTES {
         bytes.reserve(stamp.len as usize + 1);
@@ -89,7 +105,11 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     }
     if stamp.len.max(bytes.len() as u64) > MAX_DOCUMENT_BYTES {
         let message = format!("{} is larger than the limit of 16 MiB", path.display());
-        return Err(Error::new(Code::TooLarge, message, "Split it, or read it in a pager."));
+        return Err(Error::new(
+            Code::TooLarge,
+            message,
+            "Split it, or read it in a pager.",
+        ));
     }
     Ok(Some(bytes))
 }
@@ -101,8 +121,12 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
 
 /// The entries of a folder in name order; none if it cannot be listed.
 pub fn list(dir: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> =
-        fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths
 }
@@ -111,11 +135,22 @@ pub fn list(dir: &Path) -> Vec<PathBuf> {
 pub fn digest(dir: &Path) -> u64 {
     let digest = |entry: DirEntry| {
         // The entry's own metadata spares a walk down the whole path, but does not follow a link.
-        let own = entry.metadata().ok().filter(|metadata| !metadata.is_symlink());
-        let stamp = own.as_ref().map(Stamp::from).or_else(|| Stamp::of(&entry.path()));
+        let own = entry
+            .metadata()
+            .ok()
+            .filter(|metadata| !metadata.is_symlink());
+        let stamp = own
+            .as_ref()
+            .map(Stamp::from)
+            .or_else(|| Stamp::of(&entry.path()));
         BuildHasherDefault::<DefaultHasher>::new().hash_one((entry.file_name(), stamp))
     };
-    fs::read_dir(dir).into_iter().flatten().flatten().map(digest).fold(0, u64::wrapping_add)
+    fs::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(digest)
+        .fold(0, u64::wrapping_add)
 }
 
 /// The last component of a path, fit to show.
@@ -126,9 +161,11 @@ pub fn name(path: &Path) -> String {
 /// An absolute path with links resolved as far as it exists, so that one place has one name.
 pub fn resolve(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    fs::canonicalize(&absolute).unwrap_or_else(|_| match (absolute.parent(), absolute.file_name()) {
-        (Some(parent), Some(name)) => resolve(parent).join(name),
-        _ => absolute,
+    fs::canonicalize(&absolute).unwrap_or_else(|_| {
+        match (absolute.parent(), absolute.file_name()) {
+            (Some(parent), Some(name)) => resolve(parent).join(name),
+            _ => absolute,
+        }
     })
 }
 
@@ -143,7 +180,13 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let fifo = dir.path().join("fifo");
         let circle = dir.path().join("circle");
-        assert!(std::process::Command::new("mkfifo").arg(&fifo).status().unwrap().success());
+        assert!(
+            std::process::Command::new("mkfifo")
+                .arg(&fifo)
+                .status()
+                .unwrap()
+                .success()
+        );
         symlink(&circle, &circle).unwrap();
         for path in [&fifo, &circle, Path::new("/dev/zero"), dir.path()] {
             assert_eq!(read(path).unwrap_err().code, Code::Io, "{path:?}");

@@ -13,21 +13,36 @@ use crate::system::{Code, Error, Result, fault};
 /// Opens one of our own files for appending, making it and its folders private to the user if they are new.
 pub fn open_private(path: &Path) -> Result<File> {
     create_private_parent(path)?;
-    let opened = open_regular(OpenOptions::new().read(true).append(true).create(true).mode(0o600), path);
-    opened.map(|(file, _)| file).map_err(|cause| Error::io("write", path, cause))
+    let opened = open_regular(
+        OpenOptions::new()
+            .read(true)
+            .append(true)
+            .create(true)
+            .mode(0o600),
+        path,
+    );
+    opened
+        .map(|(file, _)| file)
+        .map_err(|cause| Error::io("write", path, cause))
 }
 
 /// Fails if a link takes `path` out of `root`, or into a `.git` folder, where a file can make git run a command.
 pub fn require_inside(root: &Path, path: &Path) -> Result<()> {
     let target = resolve(path);
-    let is_dangling = path.ancestors().any(|step| step.is_symlink() && !step.exists());
+    let is_dangling = path
+        .ancestors()
+        .any(|step| step.is_symlink() && !step.exists());
     let is_inside = target
         .strip_prefix(resolve(root))
         .is_ok_and(|rest| !rest.iter().any(|name| name.eq_ignore_ascii_case(".git")));
     if is_inside && !is_dangling {
         return Ok(());
     }
-    let leads_to = if is_dangling { "nothing".into() } else { target.display().to_string() };
+    let leads_to = if is_dangling {
+        "nothing".into()
+    } else {
+        target.display().to_string()
+    };
     let message = format!(
         "{} is behind a link that leads out of the files of {}, to {leads_to}",
         path.display(),
@@ -44,23 +59,37 @@ pub fn require_inside(root: &Path, path: &Path) -> Result<()> {
 pub fn replace(root: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
     require_inside(root, path)?;
     let target = resolve(path);
-    let permissions = fs::metadata(&target).ok().map(|metadata| metadata.permissions());
+    let permissions = fs::metadata(&target)
+        .ok()
+        .map(|metadata| metadata.permissions());
     if permissions.as_ref().is_some_and(Permissions::readonly) {
         return Err(Error::io("write", path, ErrorKind::PermissionDenied));
     }
     let staged = stage_among_others(target.parent().unwrap_or(&target), bytes, permissions);
-    staged.and_then(|staged| put_in_place(staged, &target)).map_err(|cause| Error::io("write", path, cause))
+    staged
+        .and_then(|staged| put_in_place(staged, &target))
+        .map_err(|cause| Error::io("write", path, cause))
 }
 
 /// Replaces one of our own files atomically.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> Result<()> {
     create_private_parent(path)?;
-    let staged = stage(path.parent().unwrap_or(path), bytes, Some(Permissions::from_mode(0o600)));
-    staged.and_then(|staged| put_in_place(staged, path)).map_err(|cause| Error::io("write", path, cause))
+    let staged = stage(
+        path.parent().unwrap_or(path),
+        bytes,
+        Some(Permissions::from_mode(0o600)),
+    );
+    staged
+        .and_then(|staged| put_in_place(staged, path))
+        .map_err(|cause| Error::io("write", path, cause))
 }
 
 /// Writes a new file whole, under the first of `names` that is free, whoever else is writing in `dir`.
-pub fn create_new(dir: &Path, names: impl Iterator<Item = String>, bytes: &[u8]) -> Result<PathBuf> {
+pub fn create_new(
+    dir: &Path,
+    names: impl Iterator<Item = String>,
+    bytes: &[u8],
+) -> Result<PathBuf> {
     let failed = |cause| Error::io("write in", dir, cause);
     let mut staged = stage_among_others(dir, bytes, None).map_err(failed)?;
     for path in names.map(|name| dir.join(name)) {
@@ -79,7 +108,9 @@ pub fn create_new(dir: &Path, names: impl Iterator<Item = String>, bytes: &[u8])
 /// Adds to a file from `open_private`. If the disk fills up midway, the part that was written is taken back.
 pub fn append(file: &File, bytes: &[u8]) -> io::Result<()> {
     let start = file.metadata()?.len();
-    let Err(cause) = fault::write_all(file, bytes) else { return Ok(()) };
+    let Err(cause) = fault::write_all(file, bytes) else {
+        return Ok(());
+    };
     let added = file.metadata()?.len().saturating_sub(start);
     let mut tail = vec![0; added.min(MAX_DOCUMENT_BYTES) as usize];
     file.read_exact_at(&mut tail, start)?;
@@ -98,7 +129,11 @@ fn stage(dir: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Resu
     // A new file gets 0o666 less the umask, as it would from any editor.
     let initial = permissions.clone().unwrap_or(Permissions::from_mode(0o666));
     let mut builder = tempfile::Builder::new();
-    let staged = builder.prefix(STAGED_PREFIX).suffix(STAGED_SUFFIX).permissions(initial).tempfile_in(dir)?;
+    let staged = builder
+        .prefix(STAGED_PREFIX)
+        .suffix(STAGED_SUFFIX)
+        .permissions(initial)
+        .tempfile_in(dir)?;
     // Where there are no locks, nothing is taken for abandoned either.
     let _ = staged.as_file().lock();
     if let Some(permissions) = permissions {
@@ -139,16 +174,26 @@ fn put_in_place(staged: NamedTempFile, path: &Path) -> io::Result<()> {
 }
 
 pub fn create_private_parent(path: &Path) -> Result<()> {
-    let Some(dir) = path.parent() else { return Ok(()) };
+    let Some(dir) = path.parent() else {
+        return Ok(());
+    };
     fault::may_change(path).map_err(|cause| Error::io("write", path, cause))?;
-    DirBuilder::new().recursive(true).mode(0o700).create(dir).map_err(|cause| Error::io("create", dir, cause))
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(dir)
+        .map_err(|cause| Error::io("create", dir, cause))
 }
 
 /// Fails now for a file that `replace` would fail on later.
 pub fn require_writable(path: &Path) -> Result<()> {
     let is_read_only =
         |path: &Path| fs::metadata(path).is_ok_and(|metadata| metadata.permissions().readonly());
-    let folder = path.ancestors().skip(1).find(|dir| dir.exists()).unwrap_or(path);
+    let folder = path
+        .ancestors()
+        .skip(1)
+        .find(|dir| dir.exists())
+        .unwrap_or(path);
     if is_read_only(path) {
         return Err(Error::io("write", path, ErrorKind::PermissionDenied));
     }
@@ -176,7 +221,10 @@ mod tests {
     #[test]
     fn a_staged_file_is_cleared_only_once_its_writer_has_gone() {
         let dir = tempfile::tempdir().unwrap();
-        let (writer, staged) = stage(dir.path(), b"half way", None).unwrap().keep().unwrap();
+        let (writer, staged) = stage(dir.path(), b"half way", None)
+            .unwrap()
+            .keep()
+            .unwrap();
         replace(dir.path(), &dir.path().join("neighbour"), b"one").unwrap();
         assert!(staged.exists());
         writer.unlock().unwrap();
@@ -201,7 +249,8 @@ mod tests {
 
     #[test]
     fn no_link_takes_a_write_out_of_the_project_or_into_its_git_folder() {
-        let dir = crate::testing::folder(&[("project/.git/config", "kept"), ("outside/notes", "kept")]);
+        let dir =
+            crate::testing::folder(&[("project/.git/config", "kept"), ("outside/notes", "kept")]);
         let project = dir.path().join("project");
         for (link, target) in [
             ("file", "../outside/notes"),
@@ -211,9 +260,19 @@ mod tests {
         ] {
             symlink(target, project.join(link)).unwrap();
         }
-        for path in ["file", "folder/notes", "folder/new", "git", "dangling", "dangling/new"] {
+        for path in [
+            "file",
+            "folder/notes",
+            "folder/new",
+            "git",
+            "dangling",
+            "dangling/new",
+        ] {
             assert!(
-                replace(&project, &project.join(path), b"lost").unwrap_err().message.contains("link"),
+                replace(&project, &project.join(path), b"lost")
+                    .unwrap_err()
+                    .message
+                    .contains("link"),
                 "{path}"
             );
         }

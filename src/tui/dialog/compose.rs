@@ -34,7 +34,12 @@ impl Compose {
         draft_key: String,
         plan: impl Fn(&Context, String) -> Result<Plan> + Send + Sync + 'static,
     ) -> Self {
-        Self { title, about, text: TextBox::new(draft_key), plan: Arc::new(plan) }
+        Self {
+            title,
+            about,
+            text: TextBox::new(draft_key),
+            plan: Arc::new(plan),
+        }
     }
 }
 
@@ -62,9 +67,20 @@ impl Dialog for Compose {
         let mut about = lines::wrap(&Line::raw(&self.about), inner_width(screen).into());
         about.truncate(usize::from(screen.height.saturating_sub(5)).min(4));
         let keymap = canvas.keymap;
-        let keys = [Action::Send, Action::WriteInEditor, Action::Keep]
-            .map(|action| (keymap.name(action).unwrap_or_default(), action.binding().label));
-        let inside = popup(canvas, screen, about.len() + 1 + TEXT_ROWS, theme::ACCENT, &self.title, &keys);
+        let keys = [Action::Send, Action::WriteInEditor, Action::Keep].map(|action| {
+            (
+                keymap.name(action).unwrap_or_default(),
+                action.binding().label,
+            )
+        });
+        let inside = popup(
+            canvas,
+            screen,
+            about.len() + 1 + TEXT_ROWS,
+            theme::ACCENT,
+            &self.title,
+            &keys,
+        );
         let rest = canvas.take_lines(inside, about);
         let rest = canvas.divider(rest, theme::ACCENT, Line::default());
         self.text.draw(canvas, rest, true);

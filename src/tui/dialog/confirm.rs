@@ -49,12 +49,23 @@ pub struct Confirm {
 
 impl Confirm {
     pub fn awaiting(ticket: u64) -> Self {
-        Self { ticket, plan: None, top: 0, page: 0, overflows: false, end_was_shown: false }
+        Self {
+            ticket,
+            plan: None,
+            top: 0,
+            page: 0,
+            overflows: false,
+            end_was_shown: false,
+        }
     }
 
     fn key(&mut self, key: KeyEvent, keymap: &Keymap, desk: &Desk) -> Reply {
         let Some((_, opened)) = &self.plan else {
-            return if key.code == KeyCode::Esc { Reply::Close } else { Reply::Stay };
+            return if key.code == KeyCode::Esc {
+                Reply::Close
+            } else {
+                Reply::Stay
+            };
         };
         let scrolled = keymap
             .action(&[Scope::Everywhere], key)
@@ -62,7 +73,9 @@ impl Confirm {
         match (key.code, scrolled.filter(|_| self.overflows)) {
             _ if !is_deliberate(key, *opened, desk) => {}
             (_, Some(top)) => self.top = top,
-            (KeyCode::Enter, _) if !self.end_was_shown => self.top = self.top.saturating_add(self.page),
+            (KeyCode::Enter, _) if !self.end_was_shown => {
+                self.top = self.top.saturating_add(self.page)
+            }
             (KeyCode::Enter, _) => {
                 return self.plan.take().map_or(Reply::Close, |(plan, _)| {
                     Reply::CloseAnd(Event::Perform(Box::new(|_| Ok(plan))))
@@ -99,23 +112,43 @@ impl Dialog for Confirm {
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
         let Some((plan, _)) = &self.plan else {
-            let inside = popup(canvas, screen, 1, theme::QUIET, "One moment", &[("esc", "cancel")]);
+            let inside = popup(
+                canvas,
+                screen,
+                1,
+                theme::QUIET,
+                "One moment",
+                &[("esc", "cancel")],
+            );
             return canvas.line(inside, "Looking…");
         };
-        let title = [Line::styled(format!("{}?", plan.preview.title), theme::STRONG), Line::default()];
-        let text =
-            lines::wrap_all(&[&title[..], &preview_lines(&plan.preview)].concat(), inner_width(screen));
+        let title = [
+            Line::styled(format!("{}?", plan.preview.title), theme::STRONG),
+            Line::default(),
+        ];
+        let text = lines::wrap_all(
+            &[&title[..], &preview_lines(&plan.preview)].concat(),
+            inner_width(screen),
+        );
         self.page = usize::from(screen.height.saturating_sub(2));
         self.overflows = text.len() > self.page;
         self.top = self.top.min(text.len().saturating_sub(self.page));
         let is_legible = self.page >= 2 && screen.width >= NARROWEST;
-        self.end_was_shown = is_legible && (self.end_was_shown || self.top + self.page >= text.len());
+        self.end_was_shown =
+            is_legible && (self.end_was_shown || self.top + self.page >= text.len());
         let keys = match (self.end_was_shown, is_legible) {
             (true, _) => [("enter", "confirm"), ("any other key", "cancel")],
             (false, true) => [("↓", "read on before confirming"), ("esc", "cancel")],
             (false, false) => [("▲", "too small"), ("esc", "cancel")],
         };
-        let inside = popup(canvas, screen, text.len(), theme::ATTENTION, "Confirm", &keys);
+        let inside = popup(
+            canvas,
+            screen,
+            text.len(),
+            theme::ATTENTION,
+            "Confirm",
+            &keys,
+        );
         canvas.lines(inside, text.into_iter().skip(self.top));
     }
 }
@@ -138,11 +171,20 @@ impl Checklist {
         plan: impl Fn(Vec<usize>) -> Event + Send + 'static,
     ) -> Self {
         let ticked = vec![false; preview.steps.len()];
-        Self { preview, ticked, cursor: 0, opened, is_legible: false, plan: Box::new(plan) }
+        Self {
+            preview,
+            ticked,
+            cursor: 0,
+            opened,
+            is_legible: false,
+            plan: Box::new(plan),
+        }
     }
 
     fn toggle(&mut self, index: usize) -> Reply {
-        let Some(tick) = self.ticked.get_mut(index) else { return Reply::Close };
+        let Some(tick) = self.ticked.get_mut(index) else {
+            return Reply::Close;
+        };
         *tick = !*tick;
         self.cursor = index;
         Reply::Stay
@@ -151,10 +193,15 @@ impl Checklist {
 
 impl Dialog for Checklist {
     fn update(&mut self, event: Event, keymap: &Keymap, desk: &mut Desk) -> Reply {
-        let Event::Key(key) = event else { return Reply::Stay };
-        let moved =
-            keymap.action(&[Scope::Everywhere], key).and_then(|action| list::moved(action, self.cursor, 5));
-        let chosen: Vec<_> = (0..self.ticked.len()).filter(|&index| self.ticked[index]).collect();
+        let Event::Key(key) = event else {
+            return Reply::Stay;
+        };
+        let moved = keymap
+            .action(&[Scope::Everywhere], key)
+            .and_then(|action| list::moved(action, self.cursor, 5));
+        let chosen: Vec<_> = (0..self.ticked.len())
+            .filter(|&index| self.ticked[index])
+            .collect();
         match (key.code, moved) {
             _ if !is_deliberate(key, self.opened, desk) => Reply::Stay,
             (KeyCode::Char(' '), _) => self.toggle(self.cursor),
@@ -173,21 +220,53 @@ impl Dialog for Checklist {
         let width = inner_width(screen);
         let item = |(index, step): (usize, &String)| {
             let is_ticked = self.ticked[index];
-            let words = Span::styled(step, if is_ticked { theme::STRONG } else { theme::PLAIN });
-            lines::hang(lines::tick_box(index, is_ticked, index == self.cursor), &words.into(), width.into())
+            let words = Span::styled(
+                step,
+                if is_ticked {
+                    theme::STRONG
+                } else {
+                    theme::PLAIN
+                },
+            );
+            lines::hang(
+                lines::tick_box(index, is_ticked, index == self.cursor),
+                &words.into(),
+                width.into(),
+            )
         };
         let items: Vec<_> = self.preview.steps.iter().enumerate().map(item).collect();
-        let notes =
-            lines::wrap_all(&preview_lines(&Preview { steps: Vec::new(), ..self.preview.clone() }), width);
-        let keys = [("space or digit", "tick"), ("enter", "confirm"), ("esc", "cancel")];
+        let notes = lines::wrap_all(
+            &preview_lines(&Preview {
+                steps: Vec::new(),
+                ..self.preview.clone()
+            }),
+            width,
+        );
+        let keys = [
+            ("space or digit", "tick"),
+            ("enter", "confirm"),
+            ("esc", "cancel"),
+        ];
         let rows = items.iter().map(Vec::len).sum::<usize>() + notes.len();
-        let inside = popup(canvas, screen, rows, theme::ATTENTION, &self.preview.title, &keys);
+        let inside = popup(
+            canvas,
+            screen,
+            rows,
+            theme::ATTENTION,
+            &self.preview.title,
+            &keys,
+        );
         let room = usize::from(inside.height).saturating_sub(notes.len());
         self.is_legible = screen.width >= NARROWEST && items.iter().all(|item| item.len() <= room);
         let through_cursor: usize = items.iter().take(self.cursor + 1).map(Vec::len).sum();
         canvas.lines(
             inside,
-            items.into_iter().flatten().skip(through_cursor.saturating_sub(room)).take(room).chain(notes),
+            items
+                .into_iter()
+                .flatten()
+                .skip(through_cursor.saturating_sub(room))
+                .take(room)
+                .chain(notes),
         );
     }
 }

@@ -53,7 +53,9 @@ pub fn popup(
     keys: &[(&str, &str)],
 ) -> Rect {
     let width = screen.width.min(WIDEST);
-    let height = screen.height.min(u16::try_from(rows + 2).unwrap_or(u16::MAX));
+    let height = screen
+        .height
+        .min(u16::try_from(rows + 2).unwrap_or(u16::MAX));
     let area = Rect::new(
         screen.x + (screen.width - width) / 2,
         screen.y + (screen.height - height) / 2,
@@ -62,10 +64,18 @@ pub fn popup(
     );
     canvas.buffer.set_style(screen, Style::new().dim());
     Clear.render(area, canvas.buffer);
-    let inside = canvas.frame(area, style, Line::styled(title, style.bold()), Line::default());
+    let inside = canvas.frame(
+        area,
+        style,
+        Line::styled(title, style.bold()),
+        Line::default(),
+    );
     canvas.footnote(
         area,
-        lines::join(keys.iter().map(|(key, label)| lines::hint(key, label)), "   "),
+        lines::join(
+            keys.iter().map(|(key, label)| lines::hint(key, label)),
+            "   ",
+        ),
         Line::default(),
     );
     inside

@@ -36,8 +36,12 @@ pub struct Picker {
 impl Picker {
     pub fn new(title: impl Into<String>, choices: impl IntoIterator<Item = Choice>) -> Self {
         let choices = choices.into_iter().collect();
-        let mut picker =
-            Self { title: title.into(), choices, query: Query::default(), selection: Selection::default() };
+        let mut picker = Self {
+            title: title.into(),
+            choices,
+            query: Query::default(),
+            selection: Selection::default(),
+        };
         picker.filter();
         picker
     }
@@ -48,11 +52,15 @@ impl Picker {
         let mut scratch = Vec::new();
         let score = |(index, choice): (usize, &Choice)| {
             let words = format!("{} {}", choice.text, choice.aside);
-            Some((Reverse(pattern.score(Utf32Str::new(&words, &mut scratch), &mut matcher)?), index))
+            Some((
+                Reverse(pattern.score(Utf32Str::new(&words, &mut scratch), &mut matcher)?),
+                index,
+            ))
         };
         let mut scored: Vec<_> = self.choices.iter().enumerate().filter_map(score).collect();
         scored.sort_unstable();
-        self.selection.sync(scored.into_iter().map(|(_, index)| index));
+        self.selection
+            .sync(scored.into_iter().map(|(_, index)| index));
         self.selection.choose(0);
     }
 }
@@ -67,15 +75,17 @@ impl Dialog for Picker {
             Event::Key(key) => match (key.code, key.modifiers) {
                 (KeyCode::Esc, _) => return Reply::Close,
                 (KeyCode::Enter, _) => {
-                    let chosen = self.selection.key().map(|&index| self.choices.swap_remove(index));
+                    let chosen = self
+                        .selection
+                        .key()
+                        .map(|&index| self.choices.swap_remove(index));
                     return chosen.map_or(Reply::Stay, |choice| Reply::CloseAnd(choice.event));
                 }
                 (KeyCode::Down | KeyCode::Tab, _) | (KeyCode::Char('n'), KeyModifiers::CONTROL) => {
                     Action::Down
                 }
-                (KeyCode::Up | KeyCode::BackTab, _) | (KeyCode::Char('p'), KeyModifiers::CONTROL) => {
-                    Action::Up
-                }
+                (KeyCode::Up | KeyCode::BackTab, _)
+                | (KeyCode::Char('p'), KeyModifiers::CONTROL) => Action::Up,
                 (KeyCode::PageDown, _) => Action::PageDown,
                 (KeyCode::PageUp, _) => Action::PageUp,
                 _ => return Reply::Stay,
@@ -91,24 +101,53 @@ impl Dialog for Picker {
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
         let title = format!("{} ({})", self.title, self.selection.keys().len());
-        let keys = [("type", "to filter"), ("↑↓", "move"), ("enter", "choose"), ("esc", "close")];
-        let inside = popup(canvas, screen, self.choices.len().clamp(1, 30) + 2, theme::ACCENT, &title, &keys);
+        let keys = [
+            ("type", "to filter"),
+            ("↑↓", "move"),
+            ("enter", "choose"),
+            ("esc", "close"),
+        ];
+        let inside = popup(
+            canvas,
+            screen,
+            self.choices.len().clamp(1, 30) + 2,
+            theme::ACCENT,
+            &title,
+            &keys,
+        );
         self.query.draw(canvas, inside, "› ");
         let rest = canvas.take_lines(inside, vec![Line::default()]);
         let area = canvas.divider(rest, theme::ACCENT, Line::default());
         let matches = self.selection.keys().to_vec();
-        self.selection.draw_items(canvas, Place { area, pane: 0, is_focused: true }, |row| {
-            let Choice { text, aside, .. } = &self.choices[matches[row]];
-            let has_room = aside.width() * 5 <= usize::from(area.width) * 2;
-            (text.clone(), if has_room { aside.clone() } else { Line::default() })
-        });
+        self.selection.draw_items(
+            canvas,
+            Place {
+                area,
+                pane: 0,
+                is_focused: true,
+            },
+            |row| {
+                let Choice { text, aside, .. } = &self.choices[matches[row]];
+                let has_room = aside.width() * 5 <= usize::from(area.width) * 2;
+                (
+                    text.clone(),
+                    if has_room {
+                        aside.clone()
+                    } else {
+                        Line::default()
+                    },
+                )
+            },
+        );
     }
 }
 
 /// Every action, those that can be run here first.
 pub fn help(keymap: &Keymap, scopes: &[Scope]) -> Picker {
-    let elsewhere =
-        BINDINGS.iter().filter(|binding| !scopes.contains(&binding.scope)).map(|binding| binding.action);
+    let elsewhere = BINDINGS
+        .iter()
+        .filter(|binding| !scopes.contains(&binding.scope))
+        .map(|binding| binding.action);
     let choice = |action: Action| {
         let binding = action.binding();
         let (key_style, style) = if scopes.contains(&binding.scope) {
@@ -116,11 +155,21 @@ pub fn help(keymap: &Keymap, scopes: &[Scope]) -> Picker {
         } else {
             (theme::QUIET, theme::QUIET)
         };
-        let keys = lines::column(keymap.names(action).take(2).collect::<Vec<_>>().join(" "), 16, key_style);
+        let keys = lines::column(
+            keymap.names(action).take(2).collect::<Vec<_>>().join(" "),
+            16,
+            key_style,
+        );
         // The word in the footer is what a person will search for.
-        let is_implied = binding.help.to_lowercase().contains(&binding.label.to_lowercase());
-        let words =
-            if is_implied { binding.help.into() } else { format!("{} ({})", binding.help, binding.label) };
+        let is_implied = binding
+            .help
+            .to_lowercase()
+            .contains(&binding.label.to_lowercase());
+        let words = if is_implied {
+            binding.help.into()
+        } else {
+            format!("{} ({})", binding.help, binding.label)
+        };
         let text = Line::from(vec![keys, Span::styled(words, style)]);
         Choice {
             text,
@@ -128,5 +177,8 @@ pub fn help(keymap: &Keymap, scopes: &[Scope]) -> Picker {
             event: Event::Action(action),
         }
     };
-    Picker::new("Keys", keymap::available(scopes).chain(elsewhere).map(choice))
+    Picker::new(
+        "Keys",
+        keymap::available(scopes).chain(elsewhere).map(choice),
+    )
 }

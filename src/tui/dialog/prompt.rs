@@ -28,7 +28,12 @@ impl Query {
             Event::Key(key) => match (key.code, key.modifiers - KeyModifiers::SHIFT) {
                 (KeyCode::Char(c), KeyModifiers::NONE) => query.push(c),
                 (KeyCode::Backspace, _) => {
-                    query.truncate(query.grapheme_indices(true).next_back().map_or(0, |(at, _)| at));
+                    query.truncate(
+                        query
+                            .grapheme_indices(true)
+                            .next_back()
+                            .map_or(0, |(at, _)| at),
+                    );
                 }
                 (KeyCode::Char('w'), KeyModifiers::CONTROL) => {
                     query.truncate(query.trim_end().rfind(' ').map_or(0, |at| at + 1));
@@ -44,8 +49,10 @@ impl Query {
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, label: &str) {
         let line = Line::from(vec![Span::styled(label, theme::KEY), Span::raw(&self.0)]);
         if let Some(last) = area.width.checked_sub(1).filter(|_| area.height > 0) {
-            canvas.cursor =
-                Some(Position::new(area.x + u16::try_from(line.width()).unwrap_or(last).min(last), area.y));
+            canvas.cursor = Some(Position::new(
+                area.x + u16::try_from(line.width()).unwrap_or(last).min(last),
+                area.y,
+            ));
         }
         canvas.line(area, line);
     }
@@ -59,7 +66,11 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn new(label: &'static str, then: fn(String) -> Event) -> Self {
-        Self { label, query: Query::default(), then }
+        Self {
+            label,
+            query: Query::default(),
+            then,
+        }
     }
 
     /// `label` says what will be searched.
@@ -95,7 +106,10 @@ pub struct Menu {
 
 impl Menu {
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), items: Vec::new() }
+        Self {
+            title: title.into(),
+            items: Vec::new(),
+        }
     }
 
     pub fn item(mut self, key: char, label: impl Into<String>, event: Event) -> Self {
@@ -106,14 +120,30 @@ impl Menu {
 
 impl Dialog for Menu {
     fn update(&mut self, event: Event, _: &Keymap, _: &mut Desk) -> Reply {
-        let Event::Key(key) = event else { return Reply::Stay };
-        let chosen = self.items.drain(..).find(|(letter, ..)| key.code == KeyCode::Char(*letter));
+        let Event::Key(key) = event else {
+            return Reply::Stay;
+        };
+        let chosen = self
+            .items
+            .drain(..)
+            .find(|(letter, ..)| key.code == KeyCode::Char(*letter));
         chosen.map_or(Reply::Close, |(.., event)| Reply::CloseAnd(event))
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
-        let inside =
-            popup(canvas, screen, self.items.len(), theme::ACCENT, &self.title, &[("esc", "cancel")]);
-        canvas.lines(inside, self.items.iter().map(|(key, label, _)| lines::hint(&format!("{key} "), label)));
+        let inside = popup(
+            canvas,
+            screen,
+            self.items.len(),
+            theme::ACCENT,
+            &self.title,
+            &[("esc", "cancel")],
+        );
+        canvas.lines(
+            inside,
+            self.items
+                .iter()
+                .map(|(key, label, _)| lines::hint(&format!("{key} "), label)),
+        );
     }
 }

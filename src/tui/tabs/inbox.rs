@@ -53,12 +53,17 @@ fn snooze_menu(item: &Item) -> Menu {
         .item('1', "for 15 minutes", snooze(15))
         .item('2', "for an hour", snooze(60))
         .item('3', "for a day", snooze(24 * 60));
-    if item.snoozed_until.is_some() { menu.item('0', "wake it now", snooze(0)) } else { menu }
+    if item.snoozed_until.is_some() {
+        menu.item('0', "wake it now", snooze(0))
+    } else {
+        menu
+    }
 }
 
 impl Tab for InboxTab {
     fn sync(&mut self, desk: &mut Desk) {
-        self.selection.sync(desk.world.inbox.iter().map(|item| item.key.clone()));
+        self.selection
+            .sync(desk.world.inbox.iter().map(|item| item.key.clone()));
     }
 
     fn summon(&mut self, is_again: bool, _: &mut Desk) {
@@ -68,23 +73,38 @@ impl Tab for InboxTab {
     }
 
     fn scopes(&self, world: &World) -> Vec<Scope> {
-        Scope::among([(Scope::Inbox, !world.inbox.is_empty()), (Scope::Sweeping, !world.projects.is_empty())])
+        Scope::among([
+            (Scope::Inbox, !world.inbox.is_empty()),
+            (Scope::Sweeping, !world.projects.is_empty()),
+        ])
     }
 
     fn common_hints(&self) -> &'static [Action] {
-        if self.selection.key().is_none() { &[] } else { &[Action::Open, Action::NextWaiting] }
+        if self.selection.key().is_none() {
+            &[]
+        } else {
+            &[Action::Open, Action::NextWaiting]
+        }
     }
 
     fn act(&mut self, action: Action, desk: &mut Desk) {
         let world = desk.world.clone();
-        let Some(item) = self.selection.index().and_then(|index| world.inbox.get(index)) else { return };
+        let Some(item) = self
+            .selection
+            .index()
+            .and_then(|index| world.inbox.get(index))
+        else {
+            return;
+        };
         match (action, &item.target) {
             (Action::Open, Some(target)) => desk.send(Event::Go(target.clone())),
             (Action::Open, None) => {
                 desk.remark("Deal with this in the agent's own window. It clears by itself.");
             }
             (Action::Snooze, _) => desk.open(snooze_menu(item)),
-            (Action::Copy, _) => desk.copy(format!("{} {}: {}", item.project, item.title, item.detail)),
+            (Action::Copy, _) => {
+                desk.copy(format!("{} {}: {}", item.project, item.title, item.detail))
+            }
             (Action::Search, _) => {
                 let choice = |item: &Item| {
                     Some(Choice {
@@ -93,7 +113,10 @@ impl Tab for InboxTab {
                         event: Event::Go(item.target.clone()?),
                     })
                 };
-                desk.open(Picker::new("Waiting", world.inbox.iter().filter_map(choice)));
+                desk.open(Picker::new(
+                    "Waiting",
+                    world.inbox.iter().filter_map(choice),
+                ));
             }
             _ => _ = self.selection.act(action),
         }
@@ -101,7 +124,9 @@ impl Tab for InboxTab {
 
     fn click(&mut self, hit: Hit, desk: &mut Desk) {
         match hit {
-            Hit::Row { row, .. } if self.selection.index() == Some(row) => self.act(Action::Open, desk),
+            Hit::Row { row, .. } if self.selection.index() == Some(row) => {
+                self.act(Action::Open, desk)
+            }
             Hit::Row { row, .. } => self.selection.choose(row),
             _ => {}
         }
@@ -121,7 +146,11 @@ impl Tab for InboxTab {
             if !rows.is_empty() && place.area.height > 16 {
                 rows.push(Row::Heading(Line::default()));
             }
-            let style = if items[0].counts() { theme::ATTENTION } else { theme::QUIET };
+            let style = if items[0].counts() {
+                theme::ATTENTION
+            } else {
+                theme::QUIET
+            };
             rows.push(Row::Heading(Line::styled(group(&items[0]), style)));
             rows.extend(items.iter().map(|item| columns.row(item)));
         }
@@ -132,12 +161,24 @@ impl Tab for InboxTab {
 
 fn draw_empty(canvas: &mut Canvas<'_>, area: Rect) {
     let (world, cx) = (canvas.world, canvas.cx);
-    let dirs = world.projects.iter().map(|project| &project.dir).chain(&cx.review_roots);
-    let watching = format!("Watching {}.", words::list(dirs.map(|dir| cx.abbreviate(dir))));
+    let dirs = world
+        .projects
+        .iter()
+        .map(|project| &project.dir)
+        .chain(&cx.review_roots);
+    let watching = format!(
+        "Watching {}.",
+        words::list(dirs.map(|dir| cx.abbreviate(dir)))
+    );
     if !world.is_complete {
         canvas.empty(area, "Looking…", &[], &[]);
     } else if world.projects.is_empty() {
-        canvas.empty(area, "Nothing is waiting for you", &[watching, NO_PROJECT.into()], &[]);
+        canvas.empty(
+            area,
+            "Nothing is waiting for you",
+            &[watching, NO_PROJECT.into()],
+            &[],
+        );
     } else {
         canvas.empty(area, "Nothing is waiting for you", &[watching], &OFFERS);
     }
@@ -156,13 +197,30 @@ impl Columns {
     fn new(canvas: &Canvas<'_>, width: u16) -> Self {
         let world = canvas.world;
         let widest = |words: fn(&Item) -> &str, most: u16| {
-            world.inbox.iter().map(|item| words(item).width()).max().unwrap_or(0).min(most.into())
+            world
+                .inbox
+                .iter()
+                .map(|item| words(item).width())
+                .max()
+                .unwrap_or(0)
+                .min(most.into())
         };
         let is_narrow = width < 70;
-        let has_one_project = world.inbox.windows(2).all(|pair| pair[0].project == pair[1].project);
+        let has_one_project = world
+            .inbox
+            .windows(2)
+            .all(|pair| pair[0].project == pair[1].project);
         Self {
-            kind: if is_narrow { 0 } else { widest(|item| item.kind, width) },
-            project: if is_narrow && has_one_project { 0 } else { widest(|item| &item.project, width / 6) },
+            kind: if is_narrow {
+                0
+            } else {
+                widest(|item| item.kind, width)
+            },
+            project: if is_narrow && has_one_project {
+                0
+            } else {
+                widest(|item| &item.project, width / 6)
+            },
             title: widest(|item| &item.title, width / 3),
             half_answered: world
                 .half_answered()
@@ -180,11 +238,16 @@ impl Columns {
             lines::column(&*item.title, self.title, theme::STRONG),
             Span::raw(&item.detail),
         ];
-        let has_draft = item.target.as_ref().is_some_and(|target| self.half_answered.contains(target));
+        let has_draft = item
+            .target
+            .as_ref()
+            .is_some_and(|target| self.half_answered.contains(target));
         let asides = [
             Span::styled(if has_draft { "draft" } else { "" }, theme::ATTENTION),
             Span::styled(
-                item.since.map(|since| words::age(since, self.now)).unwrap_or_default(),
+                item.since
+                    .map(|since| words::age(since, self.now))
+                    .unwrap_or_default(),
                 theme::QUIET,
             ),
         ];

@@ -24,8 +24,13 @@ use crate::workflow::world::World;
 use crate::workflow::{setup, sweep};
 
 /// The action that shows each tab, in order.
-pub const TABS: [Action; 5] =
-    [Action::ShowInbox, Action::ShowReview, Action::ShowReports, Action::ShowQuestions, Action::ShowMemory];
+pub const TABS: [Action; 5] = [
+    Action::ShowInbox,
+    Action::ShowReview,
+    Action::ShowReports,
+    Action::ShowQuestions,
+    Action::ShowMemory,
+];
 
 pub trait Tab {
     /// Catches up with a new picture of the world.
@@ -77,7 +82,11 @@ impl Tabs {
     pub fn new(mode: &Mode) -> Self {
         let is_review_only = matches!(mode, Mode::Watch(_));
         Self {
-            shown: if is_review_only { Action::ShowReview } else { Action::ShowInbox },
+            shown: if is_review_only {
+                Action::ShowReview
+            } else {
+                Action::ShowInbox
+            },
             is_settled: is_review_only,
             is_review_only,
             visited: Vec::new(),
@@ -102,15 +111,21 @@ impl Tabs {
     pub fn scopes(&mut self, world: &World) -> Vec<Scope> {
         let mut scopes = self.current().scopes(world);
         if scopes != [Scope::Writing] {
-            scopes
-                .extend((!self.is_review_only).then_some(Scope::Tabs).into_iter().chain([Scope::Everywhere]));
+            scopes.extend(
+                (!self.is_review_only)
+                    .then_some(Scope::Tabs)
+                    .into_iter()
+                    .chain([Scope::Everywhere]),
+            );
         }
         scopes
     }
 
     /// The project of the review on the screen, which need not be the chosen one.
     pub fn reviewed_project(&self) -> Option<&str> {
-        self.review.project().filter(|_| self.shown == Action::ShowReview)
+        self.review
+            .project()
+            .filter(|_| self.shown == Action::ShowReview)
     }
 
     pub fn shows_seconds(&self) -> bool {
@@ -162,7 +177,10 @@ impl Tabs {
         if world.waiting().all(|item| self.visited.contains(&item.key)) {
             self.visited.clear();
         }
-        let Some(item) = world.waiting().find(|item| !self.visited.contains(&item.key)) else {
+        let Some(item) = world
+            .waiting()
+            .find(|item| !self.visited.contains(&item.key))
+        else {
             return desk.remark("Nothing is waiting for you.");
         };
         self.visited.push(item.key.clone());
@@ -202,7 +220,11 @@ impl Tabs {
                 desk.chosen_project = Some(project);
                 // Only these two tabs show one project.
                 self.show(
-                    if self.shown == Action::ShowMemory { self.shown } else { Action::ShowReports },
+                    if self.shown == Action::ShowMemory {
+                        self.shown
+                    } else {
+                        Action::ShowReports
+                    },
                     desk,
                 );
             }
@@ -229,7 +251,11 @@ fn pick_project(desk: &mut Desk) {
         text: desk.cx.abbreviate(&project.dir).into(),
         aside: lines::join(
             [
-                if desk.project() == Some(project) { "chosen".into() } else { String::new() },
+                if desk.project() == Some(project) {
+                    "chosen".into()
+                } else {
+                    String::new()
+                },
                 project.branch.clone().unwrap_or_default(),
             ],
             " · ",
@@ -241,12 +267,17 @@ fn pick_project(desk: &mut Desk) {
 }
 
 fn connect(desk: &mut Desk) {
-    let Some(project) = desk.project_or_say() else { return };
+    let Some(project) = desk.project_or_say() else {
+        return;
+    };
     let mut menu = Menu::new("Connect which agent?");
     for (key, host) in ('1'..='9').zip(HOSTS) {
         let dir = project.dir.clone();
-        menu =
-            menu.item(key, host.title(), Event::Propose(Box::new(move |_| setup::plan(&dir, host, false))));
+        menu = menu.item(
+            key,
+            host.title(),
+            Event::Propose(Box::new(move |_| setup::plan(&dir, host, false))),
+        );
     }
     desk.open(menu);
 }

@@ -14,15 +14,30 @@ use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, BINDINGS};
 
 fn enter(kind: KeyEventKind) -> Event {
-    Event::Key(KeyEvent::new_with_kind(KeyCode::Enter, KeyModifiers::NONE, kind))
+    Event::Key(KeyEvent::new_with_kind(
+        KeyCode::Enter,
+        KeyModifiers::NONE,
+        kind,
+    ))
 }
 
 fn ask(rig: &mut Rig, task: &str) {
-    let asked = Asked { task: task.into(), text: "Which?".into(), ..Asked::default() };
-    ask::plan(&rig.cx, &rig.cx.projects[0], ask::Request { asked, ..ask::Request::default() })
-        .unwrap()
-        .apply(&rig.cx)
-        .unwrap();
+    let asked = Asked {
+        task: task.into(),
+        text: "Which?".into(),
+        ..Asked::default()
+    };
+    ask::plan(
+        &rig.cx,
+        &rig.cx.projects[0],
+        ask::Request {
+            asked,
+            ..ask::Request::default()
+        },
+    )
+    .unwrap()
+    .apply(&rig.cx)
+    .unwrap();
     rig.look();
 }
 
@@ -33,9 +48,13 @@ fn a_confirmation_takes_only_a_fresh_enter_after_its_guard() {
     rig.instant += Duration::from_millis(199);
     rig.send(enter(KeyEventKind::Press));
     rig.instant += Duration::from_millis(1);
-    rig.send(enter(KeyEventKind::Repeat)).send(enter(KeyEventKind::Release));
+    rig.send(enter(KeyEventKind::Repeat))
+        .send(enter(KeyEventKind::Release));
     assert!(rig.decided().is_empty());
-    assert_eq!(rig.send(enter(KeyEventKind::Press)).decided(), ["review accept"]);
+    assert_eq!(
+        rig.send(enter(KeyEventKind::Press)).decided(),
+        ["review accept"]
+    );
 }
 
 #[test]
@@ -44,8 +63,18 @@ fn a_clock_that_jumps_neither_lifts_the_guard_nor_loses_the_checkpoint() {
         let mut rig = Rig::new();
         rig.press("a").screen();
         let wall = rig.cx.now() + jiff::SignedDuration::from_hours(hours);
-        let effects = rig.app.update(enter(KeyEventKind::Press), Moment { wall, instant: rig.instant });
-        assert!(!effects.iter().any(|effect| matches!(effect, Effect::Act(_))));
+        let effects = rig.app.update(
+            enter(KeyEventKind::Press),
+            Moment {
+                wall,
+                instant: rig.instant,
+            },
+        );
+        assert!(
+            !effects
+                .iter()
+                .any(|effect| matches!(effect, Effect::Act(_)))
+        );
         assert!(rig.screen().contains("enter confirm"));
         assert_eq!(rig.press("enter").decided(), ["review accept"]);
     }
@@ -56,7 +85,11 @@ fn a_stray_key_cancels_and_nothing_is_preselected() {
     let mut rig = Rig::new();
     assert!(!rig.press("a y").screen().contains("enter confirm"));
     assert!(rig.press("s enter enter").screen().contains("Refuse which"));
-    assert!(rig.press("esc 4 enter enter").screen().contains("the answer is empty"));
+    assert!(
+        rig.press("esc 4 enter enter")
+            .screen()
+            .contains("the answer is empty")
+    );
     assert!(rig.decided().is_empty());
 }
 
@@ -73,8 +106,14 @@ fn an_arrival_rings_once_and_takes_neither_the_focus_nor_the_keys() {
     rig.press("4 enter tab a y");
     ask(&mut rig, "newcomer");
     let screen = rig.look().press("a y").screen();
-    assert!(screen.contains("ayay") && screen.contains("How late may a buyer cancel?"), "{screen}");
-    assert_eq!((rig.notified.clone(), rig.decided()), (vec!["boxoffice newcomer: Which?".into()], vec![]));
+    assert!(
+        screen.contains("ayay") && screen.contains("How late may a buyer cancel?"),
+        "{screen}"
+    );
+    assert_eq!(
+        (rig.notified.clone(), rig.decided()),
+        (vec!["boxoffice newcomer: Which?".into()], vec![])
+    );
 }
 
 /// Places to start from: another tab, an open document, an old report, a comparison, a zoomed pane.
@@ -84,7 +123,11 @@ fn from_every_start(keys: &str, most: usize, check: impl Fn(&mut Rig) -> bool) {
     assert!(keys.split(' ').count() <= most);
     for start in STARTS {
         let mut rig = Rig::new();
-        assert!(check(rig.press(start).press(keys)), "{keys} after {start}:\n{}", rig.screen());
+        assert!(
+            check(rig.press(start).press(keys)),
+            "{keys} after {start}:\n{}",
+            rig.screen()
+        );
     }
 }
 
@@ -93,12 +136,20 @@ fn the_usual_tasks_take_few_keys_from_any_screen() {
     from_every_start("1", 1, |rig| rig.screen().contains("Waiting for you"));
     from_every_start("2 a enter", 3, |rig| rig.decided() == ["review accept"]);
     // No process works in these workspaces, so the refusal gets as far as saying so.
-    from_every_start("2 s 3 enter", 4, |rig| rig.screen().contains("robustness was not signalled"));
-    from_every_start("4 enter 2 enter enter", 5, |rig| rig.decided() == ["question answer"]);
-    from_every_start("3 3", 2, |rig| {
-        ["INCOMPLETE", "not re-checked"].iter().all(|words| rig.screen().contains(words))
+    from_every_start("2 s 3 enter", 4, |rig| {
+        rig.screen().contains("robustness was not signalled")
     });
-    from_every_start("3 3 e", 3, |rig| rig.edited == [(rig.cx.projects[0].join("src/checkout.rs"), Some(2))]);
+    from_every_start("4 enter 2 enter enter", 5, |rig| {
+        rig.decided() == ["question answer"]
+    });
+    from_every_start("3 3", 2, |rig| {
+        ["INCOMPLETE", "not re-checked"]
+            .iter()
+            .all(|words| rig.screen().contains(words))
+    });
+    from_every_start("3 3 e", 3, |rig| {
+        rig.edited == [(rig.cx.projects[0].join("src/checkout.rs"), Some(2))]
+    });
 }
 
 #[test]
@@ -114,7 +165,10 @@ fn a_draft_is_marked_and_picked_up_in_two_keys_and_undo_cannot_delete_it() {
     rig.restart();
     assert!(rig.press("1").screen().contains("draft"));
     let screen = rig.press("4 enter").screen();
-    assert!(screen.contains("│ hm") && screen.contains("2 [x]"), "{screen}");
+    assert!(
+        screen.contains("│ hm") && screen.contains("2 [x]"),
+        "{screen}"
+    );
     assert!(rig.press("alt-u alt-u ctrl-z").screen().contains("hm"));
 }
 
@@ -125,34 +179,64 @@ fn the_round_of_what_waits_goes_on_past_an_item_that_has_left_it() {
     for _ in 0..7 {
         let screen = rig.press("w").look().screen();
         tabs.extend(
-            ["Round 1 checkpoint", "╭ Questions", "INCOMPLETE", "Proposed"]
-                .into_iter()
-                .find(|words| screen.contains(words)),
+            [
+                "Round 1 checkpoint",
+                "╭ Questions",
+                "INCOMPLETE",
+                "Proposed",
+            ]
+            .into_iter()
+            .find(|words| screen.contains(words)),
         );
     }
     tabs.dedup();
-    assert_eq!(tabs, ["Round 1 checkpoint", "╭ Questions", "Proposed", "INCOMPLETE", "Round 1 checkpoint"]);
+    assert_eq!(
+        tabs,
+        [
+            "Round 1 checkpoint",
+            "╭ Questions",
+            "Proposed",
+            "INCOMPLETE",
+            "Round 1 checkpoint"
+        ]
+    );
 }
 
 #[test]
 fn triage_goes_to_a_finding_that_is_left_for_it() {
     let mut rig = Rig::new();
-    rig.write("robustness", "progress.log", &format!("{}[09:01:55] REVIEW DONE\n", super::ROUND_ONE));
+    rig.write(
+        "robustness",
+        "progress.log",
+        &format!("{}[09:01:55] REVIEW DONE\n", super::ROUND_ONE),
+    );
     assert_eq!(rig.look().press("t a enter").decided(), ["review triage"]);
     let review = rig.app.desk.world.reviews[0].clone();
-    assert_eq!(review.dimension("robustness").unwrap().past.verdicts.len(), 1);
+    assert_eq!(
+        review.dimension("robustness").unwrap().past.verdicts.len(),
+        1
+    );
 }
 
 #[test]
 fn help_finds_an_action_by_its_word_in_the_footer_and_runs_it() {
-    assert!(Rig::new().press("1 ? s n o o z e enter").screen().contains("for an hour"));
+    assert!(
+        Rig::new()
+            .press("1 ? s n o o z e enter")
+            .screen()
+            .contains("for an hour")
+    );
 }
 
 #[test]
 fn no_key_acts_on_a_finding_that_a_comparison_hides() {
     let mut rig = Rig::new();
     assert!(rig.press("3 c m y e").app.desk.dialogs.is_empty() && rig.copied.is_empty());
-    assert!(rig.edited[0].0.starts_with(rig.cx.projects[0].join(".codearbiter/checkpoints")));
+    assert!(
+        rig.edited[0]
+            .0
+            .starts_with(rig.cx.projects[0].join(".codearbiter/checkpoints"))
+    );
 }
 
 #[test]
@@ -165,7 +249,11 @@ fn a_search_of_the_questions_looks_through_the_list() {
 fn good_news_stays_behind_and_the_demo_says_what_it_is_in_a_side_pane() {
     let mut rig = Rig::new();
     assert!(rig.press("a enter").screen().contains("✓ Done"));
-    assert!(!rig.send(Event::Action(Action::ShowInbox)).screen().contains("✓ Done"));
+    assert!(
+        !rig.send(Event::Action(Action::ShowInbox))
+            .screen()
+            .contains("✓ Done")
+    );
     rig.app = App::new(rig.cx.clone(), Keymap::default(), Mode::Demo, rig.moment());
     rig.size = (60, 24);
     assert!(rig.look().screen().contains("SCRIPTED"));
@@ -174,8 +262,24 @@ fn good_news_stays_behind_and_the_demo_says_what_it_is_in_a_side_pane() {
 #[test]
 fn snoozing_an_item_and_opening_a_report_take_them_out_of_the_count() {
     let mut rig = Rig::new();
-    let count = |rig: &mut Rig| rig.look().app.desk.world.inbox.iter().filter(|item| item.counts()).count();
-    assert_eq!([count(&mut rig), count(rig.press("1 d 1")), count(rig.press("3"))], [6, 5, 4]);
+    let count = |rig: &mut Rig| {
+        rig.look()
+            .app
+            .desk
+            .world
+            .inbox
+            .iter()
+            .filter(|item| item.counts())
+            .count()
+    };
+    assert_eq!(
+        [
+            count(&mut rig),
+            count(rig.press("1 d 1")),
+            count(rig.press("3"))
+        ],
+        [6, 5, 4]
+    );
 }
 
 #[test]
@@ -183,23 +287,38 @@ fn findings_can_be_filtered_ticked_copied_and_marked() {
     let mut rig = Rig::new();
     let copied = rig.press("3 space space y").copied.concat();
     assert!(
-        copied.contains("src/checkout.rs:2") && copied.contains("revalidate") && !copied.contains("declined"),
+        copied.contains("src/checkout.rs:2")
+            && copied.contains("revalidate")
+            && !copied.contains("declined"),
         "{copied}"
     );
-    let screen = rig.press("f h i g h enter m x o k ctrl-s enter 1 3").screen();
+    let screen = rig
+        .press("f h i g h enter m x o k ctrl-s enter 1 3")
+        .screen();
     assert!(
         screen.contains("only high") && screen.contains("dismissed") && !screen.contains("CRIT"),
         "{screen}"
     );
-    assert!(rig.press("esc F A G P L enter enter").screen().contains("AGPL"));
+    assert!(
+        rig.press("esc F A G P L enter enter")
+            .screen()
+            .contains("AGPL")
+    );
 }
 
 #[test]
 fn a_proposal_is_applied_only_once_every_item_is_decided() {
     let mut rig = Rig::new();
-    assert!(rig.press("5 a r p").screen().contains("Decide 2 more items first."));
+    assert!(
+        rig.press("5 a r p")
+            .screen()
+            .contains("Decide 2 more items first.")
+    );
     let screen = rig.press("A p G enter").screen();
-    assert!(screen.contains("Verified project_cancelled_shows.md"), "{screen}");
+    assert!(
+        screen.contains("Verified project_cancelled_shows.md"),
+        "{screen}"
+    );
     assert!(
         !std::fs::read_to_string(rig.cx.projects[0].join("orchestrator/IDENTITY.md"))
             .unwrap()
@@ -214,9 +333,17 @@ fn the_page_of_keys_is_the_table_of_keys() {
                     Dialogs show their own keys. Ctrl-C quits and Ctrl-Z suspends from anywhere, and drafts are kept.\n"
         .to_owned();
     for group in BINDINGS.chunk_by(|a, b| a.scope == b.scope).rev() {
-        page += &format!("\n## {}\n\n| Keys | Action | Name |\n|---|---|---|\n", group[0].scope.title());
+        page += &format!(
+            "\n## {}\n\n| Keys | Action | Name |\n|---|---|---|\n",
+            group[0].scope.title()
+        );
         page.extend(group.iter().map(|binding| {
-            format!("| `{}` | {} | `{}` |\n", binding.keys.join("` `"), binding.help, binding.name)
+            format!(
+                "| `{}` | {} | `{}` |\n",
+                binding.keys.join("` `"),
+                binding.help,
+                binding.name
+            )
         }));
     }
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/keys.md");

@@ -52,9 +52,13 @@ impl Rig {
         let mut rig = Self::empty();
         demo::create_samples(&rig.cx, &rig.cx.projects[0]).unwrap();
         for dimension in crate::review::setup::PRIMARY {
-            [(".depth", "standard"), ("progress.log", ROUND_ONE), ("responses/reviewer-1.jsonl", RAISED)]
-                .iter()
-                .for_each(|(name, text)| rig.write(dimension, name, text));
+            [
+                (".depth", "standard"),
+                ("progress.log", ROUND_ONE),
+                ("responses/reviewer-1.jsonl", RAISED),
+            ]
+            .iter()
+            .for_each(|(name, text)| rig.write(dimension, name, text));
         }
         rig.look();
         rig
@@ -73,8 +77,15 @@ impl Rig {
             ..cx
         });
         let instant = Instant::now();
-        let app =
-            App::new(cx.clone(), Keymap::default(), Mode::Everything, Moment { wall: cx.now(), instant });
+        let app = App::new(
+            cx.clone(),
+            Keymap::default(),
+            Mode::Everything,
+            Moment {
+                wall: cx.now(),
+                instant,
+            },
+        );
         Self {
             app,
             cx,
@@ -88,23 +99,35 @@ impl Rig {
     }
 
     fn write(&self, dimension: &str, name: &str, text: &str) {
-        let path = self.cx.home.join(format!("reviews/boxoffice/leases-{dimension}-20200120-090000/{name}"));
+        let path = self.cx.home.join(format!(
+            "reviews/boxoffice/leases-{dimension}-20200120-090000/{name}"
+        ));
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     }
 
     fn moment(&self) -> Moment {
-        Moment { wall: self.cx.now(), instant: self.instant }
+        Moment {
+            wall: self.cx.now(),
+            instant: self.instant,
+        }
     }
 
     /// As after the terminal has gone: only what is on the disk is left.
     fn restart(&mut self) {
-        self.app = App::new(self.cx.clone(), Keymap::default(), Mode::Everything, self.moment());
+        self.app = App::new(
+            self.cx.clone(),
+            Keymap::default(),
+            Mode::Everything,
+            self.moment(),
+        );
         self.look();
     }
 
     fn look(&mut self) -> &mut Self {
-        self.send(Event::World(Arc::new(World::survey(&self.cx, usize::MAX).unwrap())))
+        self.send(Event::World(Arc::new(
+            World::survey(&self.cx, usize::MAX).unwrap(),
+        )))
     }
 
     fn send(&mut self, event: Event) -> &mut Self {
@@ -112,7 +135,9 @@ impl Rig {
             match effect {
                 Effect::Work(job) => _ = self.send(job(&self.cx)),
                 Effect::Act(job) => _ = self.send(Event::Finished(job(&self.cx))).look(),
-                Effect::LoadDraft(key) => _ = self.send(Event::Draft(Draft::load(&self.cx, &key).unwrap())),
+                Effect::LoadDraft(key) => {
+                    _ = self.send(Event::Draft(Draft::load(&self.cx, &key).unwrap()))
+                }
                 Effect::SaveDraft(draft) => draft.save(&self.cx).unwrap(),
                 Effect::Follow(sources) => {
                     for source in sources {
@@ -143,7 +168,12 @@ impl Rig {
         let mut buffer = Buffer::empty(Rect::new(0, 0, self.size.0, self.size.1));
         self.app.draw(&mut buffer);
         let row = |area: Rect| {
-            area.positions().map(|at| buffer[at].symbol()).collect::<String>().trim_end().to_owned() + "\n"
+            area.positions()
+                .map(|at| buffer[at].symbol())
+                .collect::<String>()
+                .trim_end()
+                .to_owned()
+                + "\n"
         };
         buffer.area.rows().map(row).collect()
     }

@@ -39,10 +39,16 @@ fn each_screen_is_as_it_should_be() {
 #[test]
 fn the_gate_fits_a_side_pane_and_a_full_window() {
     let mut rig = Rig::new();
-    for (dimension, ending) in
-        [("coherence", "DONE"), ("structure", "PAUSED: no reply"), ("robustness", "DONE")]
-    {
-        rig.write(dimension, "progress.log", &format!("{}[09:01:55] REVIEW {ending}\n", super::ROUND_ONE));
+    for (dimension, ending) in [
+        ("coherence", "DONE"),
+        ("structure", "PAUSED: no reply"),
+        ("robustness", "DONE"),
+    ] {
+        rig.write(
+            dimension,
+            "progress.log",
+            &format!("{}[09:01:55] REVIEW {ending}\n", super::ROUND_ONE),
+        );
     }
     for (name, size) in [("gate_narrow", (60, 24)), ("gate_wide", (130, 28))] {
         rig.size = size;

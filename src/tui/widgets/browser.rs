@@ -38,7 +38,9 @@ impl Browser {
         match action {
             Action::Left | Action::Right | Action::Open => self.focus = self.focus.other(),
             Action::Back => self.focus = Side::List,
-            Action::Up | Action::Down | Action::Top | Action::Bottom if self.focus == Side::List => {
+            Action::Up | Action::Down | Action::Top | Action::Bottom
+                if self.focus == Side::List =>
+            {
                 self.selection.act(action);
                 self.rewind();
                 return true;
@@ -51,18 +53,32 @@ impl Browser {
     /// Says whether the selection has moved.
     pub fn click(&mut self, hit: Hit) -> bool {
         self.focus = Side::of(hit).unwrap_or(self.focus);
-        let Hit::Row { row, .. } = hit else { return false };
+        let Hit::Row { row, .. } = hit else {
+            return false;
+        };
         self.choose(row);
         true
     }
 
-    pub fn draw_list(&mut self, canvas: &mut Canvas<'_>, area: Rect, title: &str, rows: Vec<Row<'_>>) {
+    pub fn draw_list(
+        &mut self,
+        canvas: &mut Canvas<'_>,
+        area: Rect,
+        title: &str,
+        rows: Vec<Row<'_>>,
+    ) {
         let place = Side::List.frame(canvas, area, self.focus == Side::List, title);
         self.selection.draw_rows(canvas, place, rows);
         canvas.footnote(area, Line::default(), self.selection.below());
     }
 
     pub fn draw_text(&mut self, canvas: &mut Canvas<'_>, area: Rect, title: &str) {
-        split::text_pane(canvas, area, self.focus == Side::Detail, title, &mut self.pager);
+        split::text_pane(
+            canvas,
+            area,
+            self.focus == Side::Detail,
+            title,
+            &mut self.pager,
+        );
     }
 }

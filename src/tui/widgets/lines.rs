@@ -20,7 +20,14 @@ pub fn fit(mut line: Line<'_>, width: usize) -> Line<'_> {
         }
     }
     // No character is wider in cells than it is long in bytes.
-    if line.spans.iter().map(|span| span.content.len()).sum::<usize>() <= width || line.width() <= width {
+    if line
+        .spans
+        .iter()
+        .map(|span| span.content.len())
+        .sum::<usize>()
+        <= width
+        || line.width() <= width
+    {
         return line;
     }
     let mut room = width.saturating_sub(1);
@@ -28,7 +35,10 @@ pub fn fit(mut line: Line<'_>, width: usize) -> Line<'_> {
     for span in line.spans {
         let kept = prefix(&span.content, room);
         if kept.len() < span.content.len() {
-            fitted.push_span(Span::styled(format!("{kept}{}", if width > 0 { "…" } else { "" }), span.style));
+            fitted.push_span(Span::styled(
+                format!("{kept}{}", if width > 0 { "…" } else { "" }),
+                span.style,
+            ));
             break;
         }
         room -= span.width();
@@ -44,13 +54,22 @@ fn prefix(text: &str, width: usize) -> &str {
         used += grapheme.width();
         used > width
     };
-    &text[..text.grapheme_indices(true).find(overflows).map_or(text.len(), |(at, _)| at)]
+    &text[..text
+        .grapheme_indices(true)
+        .find(overflows)
+        .map_or(text.len(), |(at, _)| at)]
 }
 
 /// Cuts or pads to exactly `width` cells.
 pub fn column<'a>(text: impl Into<Cow<'a, str>>, width: usize, style: Style) -> Span<'static> {
     let fitted = fit(Line::raw(text), width);
-    Span::styled(format!("{fitted}{}", " ".repeat(width.saturating_sub(fitted.width()))), style)
+    Span::styled(
+        format!(
+            "{fitted}{}",
+            " ".repeat(width.saturating_sub(fitted.width()))
+        ),
+        style,
+    )
 }
 
 /// Breaks at spaces and newlines, and within a word only if it is wider than a row.
@@ -83,7 +102,11 @@ pub fn wrap(line: &Line<'_>, width: usize) -> Vec<Line<'static>> {
                 };
                 push(&mut row, head, span.style);
                 word = &word[head.len()..];
-                length = if word.is_empty() { 0 } else { length.saturating_sub(head.width()).max(1) };
+                length = if word.is_empty() {
+                    0
+                } else {
+                    length.saturating_sub(head.width()).max(1)
+                };
                 break_row(&mut row, &mut used);
             }
 
@@ -110,14 +133,20 @@ fn push(row: &mut Line<'static>, text: &str, style: Style) {
 }
 
 pub fn wrap_all(lines: &[Line<'_>], width: u16) -> Vec<Line<'static>> {
-    lines.iter().flat_map(|line| wrap(line, width.into())).collect()
+    lines
+        .iter()
+        .flat_map(|line| wrap(line, width.into()))
+        .collect()
 }
 
 /// Wraps `line` beside `lead`, with later rows indented to match.
 pub fn hang(lead: Span<'static>, line: &Line<'_>, width: usize) -> Vec<Line<'static>> {
     let indent = Span::raw(" ".repeat(lead.width()));
     let mut rows = wrap(line, width.saturating_sub(lead.width()));
-    for (row, lead) in rows.iter_mut().zip([lead].into_iter().chain(std::iter::repeat(indent))) {
+    for (row, lead) in rows
+        .iter_mut()
+        .zip([lead].into_iter().chain(std::iter::repeat(indent)))
+    {
         row.spans.insert(0, lead);
     }
     rows
@@ -135,12 +164,19 @@ pub fn diff_line(line: &str) -> Line<'static> {
 }
 
 pub fn hint(key: &str, label: &str) -> Line<'static> {
-    Line::from(vec![Span::styled(key.to_owned(), theme::KEY), Span::raw(format!(" {label}"))])
+    Line::from(vec![
+        Span::styled(key.to_owned(), theme::KEY),
+        Span::raw(format!(" {label}")),
+    ])
 }
 
 /// For the foot of a list or a text that goes on out of sight.
 pub fn more(rows: usize) -> Line<'static> {
-    if rows == 0 { Line::default() } else { Line::styled(format!("↓ {rows} more"), theme::QUIET) }
+    if rows == 0 {
+        Line::default()
+    } else {
+        Line::styled(format!("↓ {rows} more"), theme::QUIET)
+    }
 }
 
 pub fn warning(words: impl Display) -> Line<'static> {
@@ -150,19 +186,35 @@ pub fn warning(words: impl Display) -> Line<'static> {
 /// What leads a row that is ticked by its digit or by Space.
 pub fn tick_box(index: usize, is_ticked: bool, has_cursor: bool) -> Span<'static> {
     let pointer = if has_cursor { '›' } else { ' ' };
-    let digit = if index < 9 { (index + 1).to_string() } else { " ".into() };
-    Span::styled(format!("{pointer} {digit} [{}] ", if is_ticked { 'x' } else { ' ' }), theme::KEY)
+    let digit = if index < 9 {
+        (index + 1).to_string()
+    } else {
+        " ".into()
+    };
+    Span::styled(
+        format!("{pointer} {digit} [{}] ", if is_ticked { 'x' } else { ' ' }),
+        theme::KEY,
+    )
 }
 
 /// Joins lines into one, with `separator` between those that are not empty.
-pub fn join<'a>(parts: impl IntoIterator<Item = impl Into<Line<'a>>>, separator: &'static str) -> Line<'a> {
+pub fn join<'a>(
+    parts: impl IntoIterator<Item = impl Into<Line<'a>>>,
+    separator: &'static str,
+) -> Line<'a> {
     let mut joined = Line::default();
-    for part in parts.into_iter().map(Into::into).filter(|part: &Line<'_>| part.width() > 0) {
+    for part in parts
+        .into_iter()
+        .map(Into::into)
+        .filter(|part: &Line<'_>| part.width() > 0)
+    {
         if !joined.spans.is_empty() {
             joined.push_span(Span::styled(separator, theme::QUIET));
         }
         joined.extend(
-            part.spans.into_iter().map(|span| Span::styled(span.content, part.style.patch(span.style))),
+            part.spans
+                .into_iter()
+                .map(|span| Span::styled(span.content, part.style.patch(span.style))),
         );
     }
     joined
@@ -177,8 +229,14 @@ pub struct Needle {
 
 impl Needle {
     pub fn new(text: &str) -> Option<Self> {
-        let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build().ok()?;
-        (!text.is_empty()).then(|| Self { text: text.into(), pattern })
+        let pattern = RegexBuilder::new(&regex::escape(text))
+            .case_insensitive(true)
+            .build()
+            .ok()?;
+        (!text.is_empty()).then(|| Self {
+            text: text.into(),
+            pattern,
+        })
     }
 
     pub fn offset_in(&self, text: &str) -> Option<usize> {
@@ -203,8 +261,14 @@ pub fn emphasise<'a>(line: Line<'a>, pattern: &Regex, style: Style) -> Line<'a> 
     for span in line.spans {
         let mut from = 0;
         for found in pattern.find_iter(&span.content) {
-            marked.push_span(Span::styled(span.content[from..found.start()].to_owned(), span.style));
-            marked.push_span(Span::styled(found.as_str().to_owned(), span.style.patch(style)));
+            marked.push_span(Span::styled(
+                span.content[from..found.start()].to_owned(),
+                span.style,
+            ));
+            marked.push_span(Span::styled(
+                found.as_str().to_owned(),
+                span.style.patch(style),
+            ));
             from = found.end();
         }
         marked.push_span(if from == 0 {
@@ -224,13 +288,22 @@ mod tests {
     use crate::testing::seeded;
 
     fn wrapped(text: &str, width: usize) -> Vec<String> {
-        wrap(&Line::from(Span::raw(text)), width).iter().map(ToString::to_string).collect()
+        wrap(&Line::from(Span::raw(text)), width)
+            .iter()
+            .map(ToString::to_string)
+            .collect()
     }
 
     #[test]
     fn words_stay_whole_where_they_can() {
-        assert_eq!(wrapped("one two three\n  four", 7), ["one two", "three", "  four"]);
-        assert_eq!(wrapped("a /very/long/path", 7), ["a /very", "/long/p", "ath"]);
+        assert_eq!(
+            wrapped("one two three\n  four", 7),
+            ["one two", "three", "  four"]
+        );
+        assert_eq!(
+            wrapped("a /very/long/path", 7),
+            ["a /very", "/long/p", "ath"]
+        );
     }
 
     #[test]

@@ -22,7 +22,14 @@ pub struct Selection<K> {
 
 impl<K> Default for Selection<K> {
     fn default() -> Self {
-        Self { keys: Vec::new(), key: None, index: 0, top: 0, height: 1, rows: 0 }
+        Self {
+            keys: Vec::new(),
+            key: None,
+            index: 0,
+            top: 0,
+            height: 1,
+            rows: 0,
+        }
     }
 }
 
@@ -63,12 +70,16 @@ impl<K: Clone + PartialEq> Selection<K> {
     }
 
     fn position(&self) -> Option<usize> {
-        self.keys.iter().position(|key| Some(key) == self.key.as_ref())
+        self.keys
+            .iter()
+            .position(|key| Some(key) == self.key.as_ref())
     }
 
     /// Says whether the action was a movement.
     pub fn act(&mut self, action: Action) -> bool {
-        let Some(index) = moved(action, self.index, self.height) else { return false };
+        let Some(index) = moved(action, self.index, self.height) else {
+            return false;
+        };
         self.choose(index);
         true
     }
@@ -93,13 +104,23 @@ impl<K: Clone + PartialEq> Selection<K> {
     }
 
     pub fn draw_rows(&mut self, canvas: &mut Canvas<'_>, place: Place, rows: Vec<Row<'_>>) {
-        let items: Vec<_> = (0..rows.len()).filter(|&row| matches!(rows[row], Row::Item(..))).collect();
+        let items: Vec<_> = (0..rows.len())
+            .filter(|&row| matches!(rows[row], Row::Item(..)))
+            .collect();
         // The first item brings its heading into view with it.
         if self.index == 0 {
             self.top = 0;
         }
-        self.scroll_to(items.get(self.index).copied().unwrap_or(0), rows.len(), place.area.height);
-        for (area, (position, row)) in place.area.rows().zip(rows.into_iter().enumerate().skip(self.top)) {
+        self.scroll_to(
+            items.get(self.index).copied().unwrap_or(0),
+            rows.len(),
+            place.area.height,
+        );
+        for (area, (position, row)) in place
+            .area
+            .rows()
+            .zip(rows.into_iter().enumerate().skip(self.top))
+        {
             match (row, items.binary_search(&position)) {
                 (Row::Item(left, right), Ok(index)) => {
                     self.draw_item(canvas, Place { area, ..place }, index, (left, right));
@@ -112,8 +133,10 @@ impl<K: Clone + PartialEq> Selection<K> {
     fn scroll_to(&mut self, row: usize, count: usize, height: u16) {
         self.rows = count;
         self.height = usize::from(height).max(1);
-        self.top =
-            self.top.clamp((row + 1).saturating_sub(self.height), row).min(count.saturating_sub(self.height));
+        self.top = self
+            .top
+            .clamp((row + 1).saturating_sub(self.height), row)
+            .min(count.saturating_sub(self.height));
     }
 
     fn draw_item(
@@ -123,15 +146,25 @@ impl<K: Clone + PartialEq> Selection<K> {
         index: usize,
         (left, right): (Line<'_>, Line<'_>),
     ) {
-        let Place { area, pane, is_focused } = place;
+        let Place {
+            area,
+            pane,
+            is_focused,
+        } = place;
         canvas.spread(area, left, right);
         canvas.hit(area, Hit::Row { pane, row: index });
         if index == self.index && is_focused {
-            canvas.buffer.set_style(area, theme::SELECTED.fg(Color::Reset).not_dim());
+            canvas
+                .buffer
+                .set_style(area, theme::SELECTED.fg(Color::Reset).not_dim());
         }
         if index == self.index && area.x > 0 {
             canvas.line(
-                Rect { x: area.x - 1, width: 1, ..area },
+                Rect {
+                    x: area.x - 1,
+                    width: 1,
+                    ..area
+                },
                 Line::styled("›", if is_focused { theme::KEY } else { theme::QUIET }),
             );
         }

@@ -56,13 +56,24 @@ impl LogView {
 
     /// What sets this view apart from a plain followed log.
     pub fn caption(&self) -> Line<'static> {
-        let held = self
-            .held
+        let held = self.held.as_ref().map(|held| {
+            format!(
+                "held at {}%",
+                held.bottom * 100 / self.tail.len.max(held.bottom).max(1)
+            )
+        });
+        let search = self
+            .needle
             .as_ref()
-            .map(|held| format!("held at {}%", held.bottom * 100 / self.tail.len.max(held.bottom).max(1)));
-        let search = self.needle.as_ref().map(|needle| format!("/{}", needle.text));
+            .map(|needle| format!("/{}", needle.text));
         let parts = [self.is_raw.then(|| "raw".to_owned()), search, held];
-        lines::join(parts.into_iter().flatten().map(|part| Span::styled(part, theme::WARNING)), " · ")
+        lines::join(
+            parts
+                .into_iter()
+                .flatten()
+                .map(|part| Span::styled(part, theme::WARNING)),
+            " · ",
+        )
     }
 
     /// Like `less` at the end of a file, it looks backwards.
@@ -98,7 +109,14 @@ impl LogView {
 
     fn seek_match(&mut self, from: u64, backwards: bool, desk: &mut Desk) {
         if let Some(needle) = self.needle.clone() {
-            self.fetch(Seek::Match { needle, from, backwards }, desk);
+            self.fetch(
+                Seek::Match {
+                    needle,
+                    from,
+                    backwards,
+                },
+                desk,
+            );
         }
     }
 
@@ -119,7 +137,12 @@ impl LogView {
                 }
             }
             (_, Some((bottom, window))) => self.held = Some(Held { window, bottom }),
-            (Seek::Match { needle, backwards, .. }, None) => {
+            (
+                Seek::Match {
+                    needle, backwards, ..
+                },
+                None,
+            ) => {
                 desk.remark(format!(
                     "No {} match for \"{}\".",
                     if backwards { "earlier" } else { "later" },
@@ -131,13 +154,24 @@ impl LogView {
     }
 
     fn scroll(&mut self, by: isize, desk: &mut Desk) {
-        let Held { window, bottom } =
-            self.held.take().unwrap_or_else(|| Held { window: self.tail.clone(), bottom: u64::MAX });
-        let starts: Vec<u64> =
-            window.lines.iter().filter(|line| self.is_shown(line)).map(|line| line.start).collect();
-        let Some(last) = starts.len().checked_sub(1) else { return };
+        let Held { window, bottom } = self.held.take().unwrap_or_else(|| Held {
+            window: self.tail.clone(),
+            bottom: u64::MAX,
+        });
+        let starts: Vec<u64> = window
+            .lines
+            .iter()
+            .filter(|line| self.is_shown(line))
+            .map(|line| line.start)
+            .collect();
+        let Some(last) = starts.len().checked_sub(1) else {
+            return;
+        };
         let lowest = self.page.saturating_sub(1).min(last);
-        let here = starts.partition_point(|&start| start <= bottom).saturating_sub(1).max(lowest);
+        let here = starts
+            .partition_point(|&start| start <= bottom)
+            .saturating_sub(1)
+            .max(lowest);
         let index = here.saturating_add_signed(by).clamp(lowest, last);
         let has_earlier = window.lines[0].start > 0;
         let has_later = window.lines.last().map(|l| l.end) < self.tail.lines.last().map(|l| l.end);
@@ -149,7 +183,10 @@ impl LogView {
         {
             self.fetch(Seek::Around(starts[index]), desk);
         }
-        self.held = Some(Held { window, bottom: starts[index] });
+        self.held = Some(Held {
+            window,
+            bottom: starts[index],
+        });
     }
 
     fn is_shown(&self, line: &page::Line) -> bool {
@@ -158,7 +195,11 @@ impl LogView {
 
     /// A match is shown as it is written, since retelling might leave out the very words.
     fn shows_raw(&self, line: &page::Line) -> bool {
-        self.is_raw || self.needle.as_ref().is_some_and(|needle| needle.is_in(&line.text))
+        self.is_raw
+            || self
+                .needle
+                .as_ref()
+                .is_some_and(|needle| needle.is_in(&line.text))
     }
 
     fn rows(&self, line: &page::Line, width: usize, most: usize) -> Vec<Line<'static>> {
@@ -197,13 +238,20 @@ impl LogView {
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         let width = usize::from(area.width);
         let height = usize::from(area.height);
-        let (window, bottom) =
-            self.held.as_ref().map_or((&self.tail, u64::MAX), |held| (&held.window, held.bottom));
-        let (above, below) = window.lines.split_at(window.lines.partition_point(|line| line.start <= bottom));
+        let (window, bottom) = self
+            .held
+            .as_ref()
+            .map_or((&self.tail, u64::MAX), |held| (&held.window, held.bottom));
+        let (above, below) = window
+            .lines
+            .split_at(window.lines.partition_point(|line| line.start <= bottom));
         let mut rows = std::collections::VecDeque::new();
         let mut shown = 0;
-        for (line, is_above) in
-            above.iter().rev().map(|line| (line, true)).chain(below.iter().map(|line| (line, false)))
+        for (line, is_above) in above
+            .iter()
+            .rev()
+            .map(|line| (line, true))
+            .chain(below.iter().map(|line| (line, false)))
         {
             let room = height - rows.len();
             if room == 0 {
@@ -221,6 +269,10 @@ impl LogView {
         }
 
         self.page = shown.max(1);
-        canvas.lines(area, rows.into_iter().map(|row| lines::highlight(row, self.needle.as_ref())));
+        canvas.lines(
+            area,
+            rows.into_iter()
+                .map(|row| lines::highlight(row, self.needle.as_ref())),
+        );
     }
 }

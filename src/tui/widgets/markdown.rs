@@ -11,14 +11,23 @@ use crate::tui::theme;
 /// Rows with the byte offset of their source.
 pub fn render(source: &str, width: usize) -> Vec<(Line<'static>, usize)> {
     if markdown::is_too_deep(source) {
-        let refusal = Line::styled(format!("▲ This is not shown: {}.", markdown::TOO_DEEP), theme::WARNING);
-        return lines::wrap(&refusal, width).into_iter().map(|row| (row, 0)).collect();
+        let refusal = Line::styled(
+            format!("▲ This is not shown: {}.", markdown::TOO_DEEP),
+            theme::WARNING,
+        );
+        return lines::wrap(&refusal, width)
+            .into_iter()
+            .map(|row| (row, 0))
+            .collect();
     }
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
         | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-    let mut renderer = Renderer { width, ..Renderer::default() };
+    let mut renderer = Renderer {
+        width,
+        ..Renderer::default()
+    };
     for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
         if renderer.line.spans.is_empty() && renderer.table.is_none() {
             renderer.offset = range.start;
@@ -57,7 +66,9 @@ impl Renderer {
             Event::Code(code) => self.text(&code, theme::ACCENT),
             // Models put each field on a line of its own and expect it to stay there, as it does on GitHub.
             Event::SoftBreak | Event::HardBreak => self.flush(),
-            Event::TaskListMarker(done) => self.text(if done { "[x] " } else { "[ ] " }, theme::PLAIN),
+            Event::TaskListMarker(done) => {
+                self.text(if done { "[x] " } else { "[ ] " }, theme::PLAIN)
+            }
             Event::Rule => {
                 self.text(&"─".repeat(self.room()), theme::QUIET);
                 self.end_block();
@@ -70,11 +81,22 @@ impl Renderer {
         match tag {
             Tag::Heading { level, .. } => {
                 self.flush();
-                self.push_style(if level <= HeadingLevel::H2 { theme::ACCENT.bold() } else { theme::STRONG });
+                self.push_style(if level <= HeadingLevel::H2 {
+                    theme::ACCENT.bold()
+                } else {
+                    theme::STRONG
+                });
             }
             Tag::BlockQuote(_) | Tag::CodeBlock(_) => {
                 self.flush();
-                self.margins.push(if matches!(tag, Tag::CodeBlock(_)) { "▏ " } else { "│ " }.into());
+                self.margins.push(
+                    if matches!(tag, Tag::CodeBlock(_)) {
+                        "▏ "
+                    } else {
+                        "│ "
+                    }
+                    .into(),
+                );
             }
             Tag::List(first) => {
                 self.flush();
@@ -86,14 +108,19 @@ impl Renderer {
                     .last_mut()
                     .and_then(Option::as_mut)
                     .map(|next| std::mem::replace(next, next.saturating_add(1)));
-                self.margins.push(number.map_or_else(|| "• ".into(), |number| format!("{number}. ")));
+                self.margins
+                    .push(number.map_or_else(|| "• ".into(), |number| format!("{number}. ")));
             }
             Tag::Table(_) => self.table = Some(Vec::new()),
             Tag::TableHead | Tag::TableRow => {
                 if let Some(rows) = &mut self.table {
                     rows.push((Vec::new(), offset));
                 }
-                self.push_style(if tag == Tag::TableHead { theme::STRONG } else { theme::PLAIN });
+                self.push_style(if tag == Tag::TableHead {
+                    theme::STRONG
+                } else {
+                    theme::PLAIN
+                });
             }
             Tag::Emphasis => self.push_style(Style::new().italic()),
             Tag::Strong => self.push_style(theme::STRONG),
@@ -133,7 +160,9 @@ impl Renderer {
                 }
             }
             TagEnd::Table => {
-                for (row, offset) in table::lay_out(&self.table.take().unwrap_or_default(), self.room()) {
+                for (row, offset) in
+                    table::lay_out(&self.table.take().unwrap_or_default(), self.room())
+                {
                     self.offset = offset;
                     self.push_row(row);
                 }
@@ -142,11 +171,12 @@ impl Renderer {
             TagEnd::Link | TagEnd::Image => {
                 self.styles.pop();
                 // The address is shown, since the words may say anything.
-                if let Some(url) = self
-                    .link
-                    .take()
-                    .filter(|url| self.line.spans.last().is_none_or(|words| words.content != *url))
-                {
+                if let Some(url) = self.link.take().filter(|url| {
+                    self.line
+                        .spans
+                        .last()
+                        .is_none_or(|words| words.content != *url)
+                }) {
                     self.text(&format!(" ({url})"), theme::QUIET);
                 }
             }
@@ -169,7 +199,10 @@ impl Renderer {
 
     /// An entity such as `&#27;` has been decoded by now, so the text is cleaned again.
     fn text(&mut self, words: &str, style: Style) {
-        self.line.push_span(Span::styled(text::clean(words).into_owned(), self.style().patch(style)));
+        self.line.push_span(Span::styled(
+            text::clean(words).into_owned(),
+            self.style().patch(style),
+        ));
     }
 
     /// Margins stop growing at a quarter of the width, however deep the nesting.
@@ -179,7 +212,10 @@ impl Renderer {
 
     fn room(&self) -> usize {
         self.width.saturating_sub(
-            self.margins[..self.shown_margins()].iter().map(|margin| margin.chars().count()).sum(),
+            self.margins[..self.shown_margins()]
+                .iter()
+                .map(|margin| margin.chars().count())
+                .sum(),
         )
     }
 
@@ -196,8 +232,14 @@ impl Renderer {
 
     fn push_row(&mut self, mut row: Line<'static>) {
         let shown = self.shown_margins();
-        row.spans.insert(0, Span::styled(self.margins[..shown].concat(), theme::QUIET));
-        for bullet in self.margins[..shown].iter_mut().filter(|margin| !margin.starts_with(['│', '▏'])) {
+        row.spans.insert(
+            0,
+            Span::styled(self.margins[..shown].concat(), theme::QUIET),
+        );
+        for bullet in self.margins[..shown]
+            .iter_mut()
+            .filter(|margin| !margin.starts_with(['│', '▏']))
+        {
             *bullet = " ".repeat(bullet.chars().count());
         }
         self.rows.push((row, self.offset));
@@ -216,10 +258,14 @@ mod tests {
     use super::*;
 
     fn rendered(source: &str, width: usize) -> String {
-        render(source, width).iter().map(|(row, _)| row.to_string().trim_end().to_owned() + "\n").collect()
+        render(source, width)
+            .iter()
+            .map(|(row, _)| row.to_string().trim_end().to_owned() + "\n")
+            .collect()
     }
 
-    const TABLE: &str = "| Unit | What it found there |\n|---|---|\n| auth | a token in the log |\n";
+    const TABLE: &str =
+        "| Unit | What it found there |\n|---|---|\n| auth | a token in the log |\n";
 
     #[test]
     fn blocks_keep_their_shape() {
@@ -247,13 +293,19 @@ mod tests {
 
     #[test]
     fn a_table_too_wide_for_the_screen_becomes_fields() {
-        assert_eq!(rendered(TABLE, 16), "Unit: auth\nWhat it found\nthere: a token\nin the log\n");
+        assert_eq!(
+            rendered(TABLE, 16),
+            "Unit: auth\nWhat it found\nthere: a token\nin the log\n"
+        );
     }
 
     #[test]
     fn entities_cannot_smuggle_an_escape_and_depth_costs_nothing() {
         assert_eq!(rendered("a&#27;b", 20), "ab\n");
-        assert_eq!(rendered(&format!("{} deep", ">".repeat(128)), 16), "│ │ deep\n");
+        assert_eq!(
+            rendered(&format!("{} deep", ">".repeat(128)), 16),
+            "│ │ deep\n"
+        );
         assert!(rendered(&">".repeat(100_000), 120).contains("limit of 128"));
     }
 }

@@ -65,7 +65,10 @@ pub struct Pager {
 
 impl Pager {
     pub fn new(parts: Parts) -> Self {
-        Self { parts, ..Self::default() }
+        Self {
+            parts,
+            ..Self::default()
+        }
     }
 
     /// Changes the text and keeps the place.
@@ -77,7 +80,11 @@ impl Pager {
     }
 
     pub fn at_offset(self, offset: usize, needle: Option<Needle>) -> Self {
-        Self { wanted_offset: Some(offset), needle, ..self }
+        Self {
+            wanted_offset: Some(offset),
+            needle,
+            ..self
+        }
     }
 
     /// Where in its Markdown the top row came from.
@@ -96,7 +103,9 @@ impl Pager {
     /// Says whether the action was one of a pager's.
     pub fn act(&mut self, action: Action) -> bool {
         match action {
-            Action::NextMatch | Action::PreviousMatch => _ = self.find(action == Action::PreviousMatch),
+            Action::NextMatch | Action::PreviousMatch => {
+                _ = self.find(action == Action::PreviousMatch)
+            }
             _ => match list::scrolled(action, self.top, self.height) {
                 Some(top) => self.top = top.min(self.rows.len().saturating_sub(self.height)),
                 None => return false,
@@ -106,19 +115,28 @@ impl Pager {
     }
 
     fn find(&mut self, backwards: bool) -> bool {
-        let (Some(needle), count) = (&self.needle, self.rows.len()) else { return false };
-        let from = self.last_match.unwrap_or(self.top + count.saturating_sub(1));
+        let (Some(needle), count) = (&self.needle, self.rows.len()) else {
+            return false;
+        };
+        let from = self
+            .last_match
+            .unwrap_or(self.top + count.saturating_sub(1));
         let mut in_turn =
             (1..=count).map(|step| if backwards { from + count - step } else { from + step } % count);
         self.last_match = in_turn.find(|&row| needle.is_in(&self.rows[row].0.to_string()));
-        self.last_match.inspect(|row| self.top = row.saturating_sub(2)).is_some()
+        self.last_match
+            .inspect(|row| self.top = row.saturating_sub(2))
+            .is_some()
     }
 
     /// The rows that the whole text takes at this width.
     pub fn height_at(&mut self, width: u16) -> usize {
         if self.width.replace(width) != Some(width) {
             let render = |part: &Part| match part {
-                Part::Line(line) => lines::wrap(line, width.into()).into_iter().map(|row| (row, 0)).collect(),
+                Part::Line(line) => lines::wrap(line, width.into())
+                    .into_iter()
+                    .map(|row| (row, 0))
+                    .collect(),
                 Part::Markdown(source) => markdown::render(source, width.into()),
             };
             self.rows = self.parts.0.iter().flat_map(render).collect();
@@ -131,8 +149,12 @@ impl Pager {
         let count = self.height_at(area.width);
         self.height = area.height.into();
         if let Some(wanted) = self.wanted_offset.take() {
-            let block =
-                self.rows.iter().map(|(_, offset)| *offset).filter(|&offset| offset <= wanted + 8).max();
+            let block = self
+                .rows
+                .iter()
+                .map(|(_, offset)| *offset)
+                .filter(|&offset| offset <= wanted + 8)
+                .max();
             self.top = self
                 .rows
                 .iter()
@@ -159,5 +181,9 @@ impl Pager {
 
 /// `[CONFIRM-NN]` and `[NEEDS-TRIAGE]` wait for a person, wherever they appear.
 pub fn mark_open_items(line: Line<'_>) -> Line<'_> {
-    lines::emphasise(line, pattern!(r"\[?(CONFIRM-[0-9]+|NEEDS-TRIAGE)\]?"), theme::ATTENTION)
+    lines::emphasise(
+        line,
+        pattern!(r"\[?(CONFIRM-[0-9]+|NEEDS-TRIAGE)\]?"),
+        theme::ATTENTION,
+    )
 }

@@ -19,20 +19,49 @@ pub enum Side {
 
 impl Side {
     pub fn of(hit: Hit) -> Option<Self> {
-        let (Hit::Pane(pane) | Hit::Row { pane, .. }) = hit else { return None };
-        Some(if pane == Self::List as usize { Self::List } else { Self::Detail })
+        let (Hit::Pane(pane) | Hit::Row { pane, .. }) = hit else {
+            return None;
+        };
+        Some(if pane == Self::List as usize {
+            Self::List
+        } else {
+            Self::Detail
+        })
     }
 
     pub fn other(self) -> Self {
-        if self == Self::List { Self::Detail } else { Self::List }
+        if self == Self::List {
+            Self::Detail
+        } else {
+            Self::List
+        }
     }
 
     /// Draws this side's frame, and returns its inside.
-    pub fn frame(self, canvas: &mut Canvas<'_>, area: Rect, is_focused: bool, title: &str) -> Place {
+    pub fn frame(
+        self,
+        canvas: &mut Canvas<'_>,
+        area: Rect,
+        is_focused: bool,
+        title: &str,
+    ) -> Place {
         canvas.hit(area, Hit::Pane(self as usize));
-        let border = if is_focused { theme::ACCENT } else { theme::QUIET };
-        let inside = canvas.frame(area, border, Line::styled(title, theme::STRONG), Line::default());
-        Place { area: inside, pane: self as usize, is_focused }
+        let border = if is_focused {
+            theme::ACCENT
+        } else {
+            theme::QUIET
+        };
+        let inside = canvas.frame(
+            area,
+            border,
+            Line::styled(title, theme::STRONG),
+            Line::default(),
+        );
+        Place {
+            area: inside,
+            pane: self as usize,
+            is_focused,
+        }
     }
 }
 
@@ -41,13 +70,23 @@ pub fn split(area: Rect, rows: usize) -> [Rect; 2] {
         let width = (area.width * 3 / 10).clamp(34, 50);
         Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(area)
     } else {
-        let height = u16::try_from(rows).unwrap_or(u16::MAX).min(area.height / 4).max(1) + 2;
+        let height = u16::try_from(rows)
+            .unwrap_or(u16::MAX)
+            .min(area.height / 4)
+            .max(1)
+            + 2;
         Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area)
     }
 }
 
 /// A pane that holds only text.
-pub fn text_pane(canvas: &mut Canvas<'_>, area: Rect, is_focused: bool, title: &str, pager: &mut Pager) {
+pub fn text_pane(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    is_focused: bool,
+    title: &str,
+    pager: &mut Pager,
+) {
     let inside = Side::Detail.frame(canvas, area, is_focused, title).area;
     let position = pager.draw(canvas, inside);
     canvas.footnote(area, Line::default(), position);

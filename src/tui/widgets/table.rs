@@ -11,9 +11,16 @@ const NARROWEST: usize = 12;
 
 /// Each row is its cells and its offset in the source; the first is the header.
 pub fn lay_out(rows: &[(Vec<Line<'static>>, usize)], width: usize) -> Vec<(Line<'static>, usize)> {
-    let Some((header, _)) = rows.first() else { return Vec::new() };
+    let Some((header, _)) = rows.first() else {
+        return Vec::new();
+    };
     let natural = |column| {
-        rows.iter().filter_map(|(cells, _)| cells.get(column)).map(Line::width).max().unwrap_or(0).max(1)
+        rows.iter()
+            .filter_map(|(cells, _)| cells.get(column))
+            .map(Line::width)
+            .max()
+            .unwrap_or(0)
+            .max(1)
     };
     let natural: Vec<usize> = (0..header.len()).map(natural).collect();
     let room = width.saturating_sub(3 * header.len().saturating_sub(1));
@@ -25,8 +32,11 @@ pub fn lay_out(rows: &[(Vec<Line<'static>>, usize)], width: usize) -> Vec<(Line<
 
     let mut laid_out = Vec::new();
     for (index, (cells, offset)) in rows.iter().enumerate() {
-        let wrapped: Vec<_> =
-            cells.iter().zip(&widths).map(|(cell, &width)| lines::wrap(cell, width)).collect();
+        let wrapped: Vec<_> = cells
+            .iter()
+            .zip(&widths)
+            .map(|(cell, &width)| lines::wrap(cell, width))
+            .collect();
         for row in 0..wrapped.iter().map(Vec::len).max().unwrap_or(1) {
             let padded = wrapped.iter().zip(&widths).map(|(cell, width)| {
                 let mut line = cell.get(row).cloned().unwrap_or_default();
@@ -36,7 +46,11 @@ pub fn lay_out(rows: &[(Vec<Line<'static>>, usize)], width: usize) -> Vec<(Line<
             laid_out.push((lines::join(padded, GAP), *offset));
         }
         if index == 0 {
-            let rule = widths.iter().map(|&width| "─".repeat(width)).collect::<Vec<_>>().join("─┼─");
+            let rule = widths
+                .iter()
+                .map(|&width| "─".repeat(width))
+                .collect::<Vec<_>>()
+                .join("─┼─");
             laid_out.push((Line::from(Span::styled(rule, theme::QUIET)), *offset));
         }
     }
@@ -44,12 +58,22 @@ pub fn lay_out(rows: &[(Vec<Line<'static>>, usize)], width: usize) -> Vec<(Line<
 }
 
 fn as_fields(rows: &[(Vec<Line<'static>>, usize)], width: usize) -> Vec<(Line<'static>, usize)> {
-    let [(header, _), body @ ..] = rows else { return Vec::new() };
+    let [(header, _), body @ ..] = rows else {
+        return Vec::new();
+    };
     let mut laid_out = Vec::new();
     for (cells, offset) in body {
-        for (name, cell) in header.iter().zip(cells).filter(|(_, cell)| cell.width() > 0) {
+        for (name, cell) in header
+            .iter()
+            .zip(cells)
+            .filter(|(_, cell)| cell.width() > 0)
+        {
             let field = lines::join([name.clone(), cell.clone()], ": ");
-            laid_out.extend(lines::wrap(&field, width).into_iter().map(|line| (line, *offset)));
+            laid_out.extend(
+                lines::wrap(&field, width)
+                    .into_iter()
+                    .map(|line| (line, *offset)),
+            );
         }
         laid_out.push((Line::default(), *offset));
     }

@@ -38,7 +38,10 @@ impl TextBox {
         // The terminal's own cursor is used, since input methods draw beside that one.
         area.set_cursor_style(Style::new());
         area.set_max_histories(UNDO_STEPS);
-        Self { area, draft: Draft::blank(draft_key) }
+        Self {
+            area,
+            draft: Draft::blank(draft_key),
+        }
     }
 
     pub fn draft_key(&self) -> &str {
@@ -113,7 +116,9 @@ impl TextBox {
     }
 
     fn insert(&mut self, words: &str) {
-        self.area.insert_str(text::clean_keeping_tabs(&words.replace("\r\n", "\n").replace('\r', "\n")));
+        self.area.insert_str(text::clean_keeping_tabs(
+            &words.replace("\r\n", "\n").replace('\r', "\n"),
+        ));
     }
 
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, is_focused: bool) {
@@ -121,12 +126,21 @@ impl TextBox {
             return;
         }
         // The last column is kept for the cursor after a full row.
-        self.area.render(Rect { width: area.width - 1, ..area }, canvas.buffer);
+        self.area.render(
+            Rect {
+                width: area.width - 1,
+                ..area
+            },
+            canvas.buffer,
+        );
         if is_focused {
             let cursor = self.area.screen_cursor();
             let (top, left) = self.area.scroll_offset();
             let within = |cells: usize, scrolled: u16, size: u16| {
-                u16::try_from(cells).unwrap_or(u16::MAX).saturating_sub(scrolled).min(size - 1)
+                u16::try_from(cells)
+                    .unwrap_or(u16::MAX)
+                    .saturating_sub(scrolled)
+                    .min(size - 1)
             };
             canvas.cursor = Some(Position::new(
                 area.x + within(cursor.col, left, area.width),

@@ -29,8 +29,12 @@ pub fn play() -> Result<()> {
             .filter_map(|name| env::var(name).ok())
             .collect();
         let turn = serde_json::from_str::<HashMap<String, Turn>>(SCRIPT)?.remove(&cue.join(" "));
-        let Turn { seconds, cost, activity, reply } =
-            turn.ok_or_else(|| io::Error::other(format!("it has no lines for {cue:?}")))?;
+        let Turn {
+            seconds,
+            cost,
+            activity,
+            reply,
+        } = turn.ok_or_else(|| io::Error::other(format!("it has no lines for {cue:?}")))?;
         let mut stdout = io::stdout();
         for words in &activity {
             writeln!(
@@ -41,7 +45,11 @@ pub fn play() -> Result<()> {
             thread::sleep(Duration::from_secs_f64(seconds / activity.len() as f64));
         }
 
-        let subtype = if reply.is_some() { "success" } else { "error_max_turns" };
+        let subtype = if reply.is_some() {
+            "success"
+        } else {
+            "error_max_turns"
+        };
         writeln!(
             stdout,
             "{}",

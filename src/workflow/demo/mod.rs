@@ -24,7 +24,11 @@ impl Demo {
     pub fn prepare() -> Result<Self> {
         let home = tempfile::Builder::new().prefix("ca-tui-demo-").tempdir();
         let home = home.map_err(|cause| Error::io("create", &std::env::temp_dir(), cause))?;
-        let mut cx = Context { front_end: "tui", offline: true, ..Context::at_home(home.path()) };
+        let mut cx = Context {
+            front_end: "tui",
+            offline: true,
+            ..Context::at_home(home.path())
+        };
         let project = cx.home.join("boxoffice");
         let program = toml::Value::from(launch::own_program()?);
         samples::write(
@@ -36,7 +40,10 @@ impl Demo {
         cx.projects_were_given = true;
         samples::create(&cx, &project)?;
 
-        let demo = Self { context: cx, _home: home };
+        let demo = Self {
+            context: cx,
+            _home: home,
+        };
         let start = Start {
             spec: project.join("docs/seat-holds.md"),
             degree: Degree::Standard,

@@ -43,26 +43,44 @@ pub fn create(cx: &Context, project: &Path) -> Result<()> {
     }
     reports(cx, project)?;
     for asked in questions() {
-        ask::plan(cx, project, ask::Request { asked, ..ask::Request::default() })?.apply(cx)?;
+        ask::plan(
+            cx,
+            project,
+            ask::Request {
+                asked,
+                ..ask::Request::default()
+            },
+        )?
+        .apply(cx)?;
     }
     let draft = parse(&parse::<Value>(super::agent::SCRIPT)?["memory"]["reply"].to_string())?;
-    proposal::plan(cx, project, draft, None)?.apply(cx).map(drop)
+    proposal::plan(cx, project, draft, None)?
+        .apply(cx)
+        .map(drop)
 }
 
 /// The last commit changes a file that the newest report has findings in, which makes them stale.
 fn reports(cx: &Context, project: &Path) -> Result<()> {
-    for (days_ago, results) in [15, 8, 1].into_iter().zip(parse::<Vec<Vec<UnitResult>>>(HISTORY)?) {
+    for (days_ago, results) in [15, 8, 1]
+        .into_iter()
+        .zip(parse::<Vec<Vec<UnitResult>>>(HISTORY)?)
+    {
         let commit = git::commit_everything(project, "Sell tickets")?;
         let at = cx.now() - SignedDuration::from_hours(24 * days_ago);
-        let anchors =
-            Anchors { source_commit: Some(commit), recorded_at: Some(at), worktree_dirty: Some(false) };
+        let anchors = Anchors {
+            source_commit: Some(commit),
+            recorded_at: Some(at),
+            worktree_dirty: Some(false),
+        };
         let date = cx.zone.to_datetime(at).date();
         write::publish(project, date, &write::render(&anchors, date, &[], &results))?;
     }
     let waitlist = project.join("src/waitlist.rs");
     write(
         &waitlist,
-        &file::read_text(&waitlist)?.unwrap_or_default().replace("ORDER BY joined", "ORDER BY joined, id"),
+        &file::read_text(&waitlist)?
+            .unwrap_or_default()
+            .replace("ORDER BY joined", "ORDER BY joined, id"),
     )?;
     git::commit_everything(project, "Break ties on the waiting list").map(drop)
 }
@@ -70,23 +88,37 @@ fn reports(cx: &Context, project: &Path) -> Result<()> {
 fn questions() -> [Asked; 2] {
     let choice = Asked {
         task: "refund-window".into(),
-        text: "How late may a buyer cancel?\nRefunds are built and tested. Only the cut-off is left.".into(),
+        text:
+            "How late may a buyer cancel?\nRefunds are built and tested. Only the cut-off is left."
+                .into(),
         options: [
             "24 hours before: time to resell the seat",
             "Until the doors open: kinder, but seats will go empty",
         ]
         .map(Into::into)
         .into(),
-        recommendation: Some("24 hours, since most seats that come back later than that stay unsold.".into()),
+        recommendation: Some(
+            "24 hours, since most seats that come back later than that stay unsold.".into(),
+        ),
         ..Asked::default()
     };
     let text =
-        "May I push gift vouchers and open a pull request?\nThe tests pass, and no table changes.".into();
-    [choice, Asked { task: "vouchers".into(), kind: Kind::SignOff, text, ..Asked::default() }]
+        "May I push gift vouchers and open a pull request?\nThe tests pass, and no table changes."
+            .into();
+    [
+        choice,
+        Asked {
+            task: "vouchers".into(),
+            kind: Kind::SignOff,
+            text,
+            ..Asked::default()
+        },
+    ]
 }
 
 fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(|cause| Error::io("read", "the demo's samples".as_ref(), cause))
+    serde_json::from_str(json)
+        .map_err(|cause| Error::io("read", "the demo's samples".as_ref(), cause))
 }
 
 pub fn write(path: &Path, content: &str) -> Result<()> {

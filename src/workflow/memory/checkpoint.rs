@@ -21,17 +21,33 @@ struct Checkpoint {
     indexing: Indexing,
 }
 
-pub fn checkpoint(cx: &Context, project: &Path, is_quick: bool, indexing: Indexing) -> Result<Plan> {
+pub fn checkpoint(
+    cx: &Context,
+    project: &Path,
+    is_quick: bool,
+    indexing: Indexing,
+) -> Result<Plan> {
     let store = Store::of(cx, project);
     let agent = Agent::configured(cx)?;
-    let title = if is_quick { "Draft a quick memory checkpoint" } else { "Draft a memory checkpoint" };
+    let title = if is_quick {
+        "Draft a quick memory checkpoint"
+    } else {
+        "Draft a memory checkpoint"
+    };
     let callee = agent.describe();
     let preview = Preview::new(title)
-        .step(format!("Call {callee} once, with the scrubbed transcripts since the last checkpoint."))
+        .step(format!(
+            "Call {callee} once, with the scrubbed transcripts since the last checkpoint."
+        ))
         .step("Its proposal waits in the Inbox. Nothing is remembered until you apply it.")
         .steps(indexing.steps(cx, &store)?)
         .warnings(["This is a paid call."]);
-    let checkpoint = Checkpoint { store, agent, is_quick, indexing };
+    let checkpoint = Checkpoint {
+        store,
+        agent,
+        is_quick,
+        indexing,
+    };
     checkpoint.news(cx)?;
     Ok(preview.then(move |cx| checkpoint.run(cx)))
 }
@@ -54,35 +70,57 @@ impl Checkpoint {
     fn news(&self, cx: &Context) -> Result<(String, Offsets)> {
         let store = &self.store;
         let (_, covered) = apply::covered(store)?;
-        let (said, covers) =
-            transcript::since(cx, store, &covered, health::last_checkpoint(store)?, TRANSCRIPT_BYTES)?;
+        let (said, covers) = transcript::since(
+            cx,
+            store,
+            &covered,
+            health::last_checkpoint(store)?,
+            TRANSCRIPT_BYTES,
+        )?;
         if said.is_empty() {
             let place = cx.abbreviate(&store.project);
             let message = format!("nothing has been said in {place} since the last checkpoint");
-            return Err(Error::new(Code::Empty, message, "Only this project's own transcripts are used."));
+            return Err(Error::new(
+                Code::Empty,
+                message,
+                "Only this project's own transcripts are used.",
+            ));
         }
         let pending = proposal::pending(cx, &store.project)?;
         if let Some(waiting) = pending.iter().find(|waiting| waiting.covers == covers) {
             let message = format!("{} already covers these transcripts", waiting.id);
-            return Err(Error::new(Code::AlreadyDone, message, "Apply or discard it first."));
+            return Err(Error::new(
+                Code::AlreadyDone,
+                message,
+                "Apply or discard it first.",
+            ));
         }
         Ok((said, covers))
     }
 
     fn propose(&self, cx: &Context, said: &str, covers: Offsets) -> Result<Receipt> {
         let (store, prompt) = (&self.store, self.prompt(cx, said)?);
-        let call =
-            Call { role: "memory", prompt, cwd: &store.project, budget: None, environment: Vec::new() };
-        let (usage, reply) = Caller::new(cx, &self.agent, &self.owner()).call_in_full::<Draft>(call);
+        let call = Call {
+            role: "memory",
+            prompt,
+            cwd: &store.project,
+            budget: None,
+            environment: Vec::new(),
+        };
+        let (usage, reply) =
+            Caller::new(cx, &self.agent, &self.owner()).call_in_full::<Draft>(call);
         let hint = "Nothing was proposed. Try again.";
-        let mut draft = reply.map_err(|failure| Error::new(Code::AgentFailed, failure.words(), hint))?;
+        let mut draft =
+            reply.map_err(|failure| Error::new(Code::AgentFailed, failure.words(), hint))?;
         if self.is_quick {
             draft.memories.clear();
             draft.edits.clear();
         }
         let (draft, left_out) = draft::usable_part(cx, store, draft);
         let receipt = proposal::plan(cx, &store.project, draft, Some(covers))?.apply(cx)?;
-        let receipt = receipt.notes([format!("The call: {}.", usage.words())]).notes(left_out);
+        let receipt = receipt
+            .notes([format!("The call: {}.", usage.words())])
+            .notes(left_out);
         Ok(self.indexing.run(cx, store, receipt, &[]).0)
     }
 
@@ -95,7 +133,13 @@ impl Checkpoint {
         let memories: String = note::ranked(&self.store, cx.now())
             .iter()
             .take(LISTED_MEMORIES)
-            .map(|note| format!("- {}: {}\n", note.file, text::shorten(&note.description(), 200)))
+            .map(|note| {
+                format!(
+                    "- {}: {}\n",
+                    note.file,
+                    text::shorten(&note.description(), 200)
+                )
+            })
             .collect();
         let identity = self.identity().unwrap_or_default();
         let values = [

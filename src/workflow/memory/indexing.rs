@@ -36,7 +36,10 @@ struct Verification<'a> {
 }
 
 impl Indexing {
-    pub const OWN: Self = Self { runs_script: false, progress: |_| {} };
+    pub const OWN: Self = Self {
+        runs_script: false,
+        progress: |_| {},
+    };
 
     /// What `run` would do, for a preview.
     pub(super) fn steps(self, cx: &Context, store: &Store) -> Result<[String; 2]> {
@@ -49,7 +52,10 @@ impl Indexing {
         if let Some(indexer) = self.indexer(store)? {
             update += &format!(" If its embedder answers, run {}.", indexer.describe());
         }
-        Ok([format!("Archive this project's transcripts to {archive}."), update])
+        Ok([
+            format!("Archive this project's transcripts to {archive}."),
+            update,
+        ])
     }
 
     /// Adds what was done and found to `receipt`. The error, if indexing is incomplete, is among its notes too.
@@ -62,7 +68,10 @@ impl Indexing {
     ) -> (Receipt, Option<Error>) {
         let notes = &mut receipt.notes;
         let updated = self.update(cx, store, notes);
-        let verifications: Vec<_> = probes.iter().map(|probe| verify(cx, store, &updated, probe)).collect();
+        let verifications: Vec<_> = probes
+            .iter()
+            .map(|probe| verify(cx, store, &updated, probe))
+            .collect();
         let trouble = match updated {
             Ok(updated) => updated.shortfall,
             Err(error) => Some(error),
@@ -70,8 +79,17 @@ impl Indexing {
         if let Some(error) = &trouble {
             notes.push(format!("Indexing is incomplete: {error}"));
         }
-        for Verification { file, verified, reason } in &verifications {
-            let verdict = if *verified { "Verified" } else { "NOT VERIFIED" };
+        for Verification {
+            file,
+            verified,
+            reason,
+        } in &verifications
+        {
+            let verdict = if *verified {
+                "Verified"
+            } else {
+                "NOT VERIFIED"
+            };
             notes.push(format!("{verdict} {file}: {reason}"));
         }
         if !self.runs_script && Indexer::installed(store).is_some() {
@@ -79,13 +97,21 @@ impl Indexing {
                 "MindStone's own index was not updated; `ca-tui memory index --run-script` does that.".into(),
             );
         }
-        (receipt.fact("indexed", trouble.is_none()).fact("verification", verifications), trouble)
+        (
+            receipt
+                .fact("indexed", trouble.is_none())
+                .fact("verification", verifications),
+            trouble,
+        )
     }
 
     /// Each step that succeeds leaves a note, even if a later one fails.
     fn update(self, cx: &Context, store: &Store, notes: &mut Vec<String>) -> Result<Updated> {
         let archived = transcript::archive(cx, store)?;
-        notes.push(format!("Archived {}.", words::count(archived, "transcript")));
+        notes.push(format!(
+            "Archived {}.",
+            words::count(archived, "transcript")
+        ));
 
         let own = Index::open(cx, store)?;
         let (done, embedder_trouble) = own.update(cx, store, &self.progress)?;
@@ -97,9 +123,17 @@ impl Indexing {
         }
         let shortfall = embedder_trouble.map(|why| {
             let message = format!("only keyword search is up to date: {why}");
-            Error::new(Code::Index, message, "Run `ca-tui memory index` when it is back.")
+            Error::new(
+                Code::Index,
+                message,
+                "Run `ca-tui memory index` when it is back.",
+            )
         });
-        Ok(Updated { own, mindstone, shortfall })
+        Ok(Updated {
+            own,
+            mindstone,
+            shortfall,
+        })
     }
 
     fn indexer(self, store: &Store) -> Result<Option<Indexer>> {
@@ -120,16 +154,27 @@ fn verify<'a>(
     Probe { file, question }: &'a Probe,
 ) -> Verification<'a> {
     if let Some(why) = why_not_loaded(cx, store, file) {
-        return Verification { file, verified: false, reason: format!("the agent would not load it: {why}") };
+        return Verification {
+            file,
+            verified: false,
+            reason: format!("the agent would not load it: {why}"),
+        };
     }
     let recalled = match updated {
-        Ok(Updated { mindstone: Some(indexer), .. }) => indexer
+        Ok(Updated {
+            mindstone: Some(indexer),
+            ..
+        }) => indexer
             .verify(file, question)
             .map(|()| format!("MindStone's recall returns it for \"{question}\"")),
         Ok(Updated { own, .. }) => index::verify(own, file, question),
         Err(error) => Err(error.message.clone()),
     };
-    Verification { file, verified: recalled.is_ok(), reason: recalled.unwrap_or_else(|why| why) }
+    Verification {
+        file,
+        verified: recalled.is_ok(),
+        reason: recalled.unwrap_or_else(|why| why),
+    }
 }
 
 /// Why the agent would not be told of this memory, if it would not. MindStone is asked through its own recall.
@@ -138,9 +183,18 @@ fn why_not_loaded(cx: &Context, store: &Store, memory: &str) -> Option<String> {
         return (!Note::read(&store.memories.join(memory)).is_readable)
             .then(|| "MindStone cannot read it".into());
     }
-    let agents: Vec<_> = transcript::live(cx, &store.project).into_iter().map(|(host, _)| host).collect();
-    if let Some(other) = agents.first().filter(|_| !agents.iter().any(|host| host.loads_memories())) {
-        return Some(format!("only {} has worked here, and it does not load this folder", other.title()));
+    let agents: Vec<_> = transcript::live(cx, &store.project)
+        .into_iter()
+        .map(|(host, _)| host)
+        .collect();
+    if let Some(other) = agents
+        .first()
+        .filter(|_| !agents.iter().any(|host| host.loads_memories()))
+    {
+        return Some(format!(
+            "only {} has worked here, and it does not load this folder",
+            other.title()
+        ));
     }
     claude::why_not_loaded(cx, &store.project, &store.index_text(), memory)
 }

@@ -20,11 +20,21 @@ pub fn index(cx: &Context, project: &Path, indexing: Indexing, rebuilds: bool) -
     Ok(preview.then(move |cx| {
         let _lock = cx.lock(&format!("index {}", store.project.display()))?;
         let evidence = format!("with MindStone's scripts: {}", indexing.runs_script);
-        let entry = Entry::begin(cx, "memory index", &store.project.to_string_lossy(), evidence, ())?;
+        let entry = Entry::begin(
+            cx,
+            "memory index",
+            &store.project.to_string_lossy(),
+            evidence,
+            (),
+        )?;
         if rebuilds {
             index::discard(&store)?;
         }
-        let method = if cx.config.embedder.is_some() { "keyword and meaning" } else { "keyword search" };
+        let method = if cx.config.embedder.is_some() {
+            "keyword and meaning"
+        } else {
+            "keyword search"
+        };
         let receipt = Receipt::new(format!("The index is up to date ({method})."));
         let (receipt, trouble) = indexing.run(cx, &store, receipt, &[]);
         entry.finish(cx, trouble.map_or(Ok(receipt), Err))
@@ -37,12 +47,20 @@ pub fn apply(cx: &Context, project: &Path, proposal: Proposal, indexing: Indexin
     let mut plan = apply::plan(cx, store.clone(), proposal, move |cx, receipt, probes| {
         indexing.run(cx, &store, receipt, probes).0
     })?;
-    plan.preview = plan.preview.steps(steps).step("Check that each new or changed memory can be recalled.");
+    plan.preview = plan
+        .preview
+        .steps(steps)
+        .step("Check that each new or changed memory can be recalled.");
     Ok(plan)
 }
 
 /// For a proposal that is already in force, whose first apply may have been cut short before it proved anything.
-pub fn verify_again(cx: &Context, store: Store, proposal: &Proposal, indexing: Indexing) -> Result<Plan> {
+pub fn verify_again(
+    cx: &Context,
+    store: Store,
+    proposal: &Proposal,
+    indexing: Indexing,
+) -> Result<Plan> {
     let receipt = apply::already(&proposal.id);
     let probes = apply::probes(&store, proposal);
     let preview = Preview::new(&receipt.outcome).steps(indexing.steps(cx, &store)?);

@@ -54,7 +54,14 @@ pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
     let caller = Caller::new(cx, &agent, &owner).with_visible_orphans();
     let record = Record::open(cx, &setup)?;
     let degree = setup.degree.unwrap_or(Degree::Standard);
-    let mut runner = Runner { cx, setup: &setup, run, degree, caller, record };
+    let mut runner = Runner {
+        cx,
+        setup: &setup,
+        run,
+        degree,
+        caller,
+        record,
+    };
     runner.announce()?;
     let ending = match runner.take_turns() {
         Ok(()) => return Ok(()),
@@ -63,7 +70,11 @@ pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
         Err(Halt::Crashed(error)) => format!("REVIEW CRASHED: {}", text::one_line(&error.message)),
     };
     runner.record.say(std::slice::from_ref(&ending))?;
-    Err(Error::new(Code::AgentFailed, ending, "Resume it with `ca-tui review resume`."))
+    Err(Error::new(
+        Code::AgentFailed,
+        ending,
+        "Resume it with `ca-tui review resume`.",
+    ))
 }
 
 struct Runner<'a> {
@@ -81,8 +92,13 @@ impl Runner<'_> {
         let is_resume = self.record.log_len()? > 0;
         let resumes = Progress::of_log(&self.setup.log()).resumes + u32::from(is_resume);
         if let Some(process) = ProcessId::of(std::process::id()) {
-            Sighting::Process { workspace: dir.clone(), process, resumes, invocation: None }
-                .record(self.cx)?;
+            Sighting::Process {
+                workspace: dir.clone(),
+                process,
+                resumes,
+                invocation: None,
+            }
+            .record(self.cx)?;
         }
         let opening = if is_resume {
             format!("Resuming review: {}", dir.display())
@@ -90,9 +106,12 @@ impl Runner<'_> {
             format!("Review ({mode}): {}", dir.display())
         };
         if self.record.state.next != Next::Done {
-            let start = self
-                .event("dimension_start", json!({"degree": self.degree, "phase": 1 + u8::from(is_resume)}));
-            self.record.say(&[opening.clone(), format!("Mode: {mode}"), start])?;
+            let start = self.event(
+                "dimension_start",
+                json!({"degree": self.degree, "phase": 1 + u8::from(is_resume)}),
+            );
+            self.record
+                .say(&[opening.clone(), format!("Mode: {mode}"), start])?;
         }
         // Whoever started us waits for this line.
         let _ = writeln!(std::io::stdout(), "{opening}");
@@ -120,7 +139,10 @@ impl Runner<'_> {
             let mut files = vec![
                 (name("md"), write::prose(findings, role, round)),
                 (name("jsonl"), write::events(findings, role, round)),
-                ("tracker.md".into(), write::tracker(&self.setup.label, round, findings)),
+                (
+                    "tracker.md".into(),
+                    write::tracker(&self.setup.label, round, findings),
+                ),
             ];
             if role == Role::Implementor {
                 files.push(("spec.md".into(), spec));
@@ -132,15 +154,24 @@ impl Runner<'_> {
     }
 
     fn review(&mut self, round: u32, spec: &str) -> Flow<(Vec<String>, String)> {
-        self.record.say(&["=".repeat(60), format!("  ROUND {round}"), "=".repeat(60)])?;
-        let (review, priced): (Review, _) = self.call(Role::Reviewer, round, spec, awaits_reviewer)?;
+        self.record
+            .say(&["=".repeat(60), format!("  ROUND {round}"), "=".repeat(60)])?;
+        let (review, priced): (Review, _) =
+            self.call(Role::Reviewer, round, spec, awaits_reviewer)?;
         review.apply(&mut self.record.state.findings, round);
-        let new = Counts::of(self.record.state.findings.iter().filter(|finding| finding.round() == round));
+        let new = Counts::of(
+            self.record
+                .state
+                .findings
+                .iter()
+                .filter(|finding| finding.round() == round),
+        );
         let mut messages = vec![priced, format!("  {} new issue(s) raised", new.total)];
         if new.total > 0 {
-            messages.push(
-                self.event("round_findings", json!({"round_number": round, "issues": new.by_priority})),
-            );
+            messages.push(self.event(
+                "round_findings",
+                json!({"round_number": round, "issues": new.by_priority}),
+            ));
         }
         Ok((messages, review.decision_needed))
     }
@@ -151,8 +182,11 @@ impl Runner<'_> {
         // The person may have edited this copy during the call.
         *spec = Spec::copy_in(self.setup)?;
         let warnings = implementation.apply(&mut self.record.state.findings, spec, round);
-        let messages =
-            [priced].into_iter().chain(warnings.iter().map(|warning| format!("  WARNING: {warning}")));
+        let messages = [priced].into_iter().chain(
+            warnings
+                .iter()
+                .map(|warning| format!("  WARNING: {warning}")),
+        );
         Ok((messages.collect(), implementation.decision_needed))
     }
 
@@ -166,16 +200,33 @@ impl Runner<'_> {
     ) -> Flow<(T, String)> {
         let budget = self.budget_left()?;
         let prompt = self.prompt(role, round, spec, awaits)?;
-        let environment =
-            vec![("CA_TUI_DIMENSION", self.setup.mode.clone()), ("CA_TUI_ROUND", round.to_string())];
-        let caller = if role == Role::Reviewer { "Reviewer" } else { "Implementor" };
-        self.record.say(&[format!("  {caller} (fresh session)...")])?;
-        let call = Call { role: role.name(), prompt, cwd: &self.setup.source_dir(), budget, environment };
+        let environment = vec![
+            ("CA_TUI_DIMENSION", self.setup.mode.clone()),
+            ("CA_TUI_ROUND", round.to_string()),
+        ];
+        let caller = if role == Role::Reviewer {
+            "Reviewer"
+        } else {
+            "Implementor"
+        };
+        self.record
+            .say(&[format!("  {caller} (fresh session)...")])?;
+        let call = Call {
+            role: role.name(),
+            prompt,
+            cwd: &self.setup.source_dir(),
+            budget,
+            environment,
+        };
         let (usage, reply) = self.caller.call(call, |news| {
             // A log that cannot be written fails the next commit, which says why.
             let _ = self.record.say(&match news {
                 News::Activity { elapsed, words } => {
-                    vec![format!("    [{}s] {}: {words}", elapsed.as_secs(), role.name())]
+                    vec![format!(
+                        "    [{}s] {}: {words}",
+                        elapsed.as_secs(),
+                        role.name()
+                    )]
                 }
                 News::Retrying(usage, fault) => {
                     vec![
@@ -217,13 +268,25 @@ impl Runner<'_> {
     }
 
     fn out_of_budget(&self) -> Halt {
-        Halt::Paused(format!("{OUT_OF_BUDGET}: its share of {} is spent", words::dollars(self.run.budget)))
+        Halt::Paused(format!(
+            "{OUT_OF_BUDGET}: its share of {} is spent",
+            words::dollars(self.run.budget)
+        ))
     }
 
-    fn prompt(&self, role: Role, round: u32, spec: &str, awaits: fn(&Finding) -> bool) -> Result<String> {
+    fn prompt(
+        &self,
+        role: Role,
+        round: u32,
+        spec: &str,
+        awaits: fn(&Finding) -> bool,
+    ) -> Result<String> {
         let state = &self.record.state;
-        let (awaiting, others): (Vec<_>, Vec<_>) = state.findings.iter().partition(|finding| awaits(finding));
-        let notes = text::decode_typed(&file::read(&self.setup.dir.join("context.md"))?.unwrap_or_default());
+        let (awaiting, others): (Vec<_>, Vec<_>) =
+            state.findings.iter().partition(|finding| awaits(finding));
+        let notes = text::decode_typed(
+            &file::read(&self.setup.dir.join("context.md"))?.unwrap_or_default(),
+        );
         let context = notes + &questions::answers(self.cx, self.setup, &state.questions);
         let earlier_reviews =
             file::read_text(&self.setup.dir.join(native::EARLIER_REVIEWS))?.unwrap_or_default();
@@ -231,7 +294,10 @@ impl Runner<'_> {
             ("earlier_reviews", earlier_reviews.as_str()),
             ("spec", spec),
             ("focus", &prompt::render(self.cx, &self.setup.mode, &[])?),
-            ("round", &format!("{round} of at most {}", self.degree.round_cap())),
+            (
+                "round",
+                &format!("{round} of at most {}", self.degree.round_cap()),
+            ),
             ("degree", self.degree.name()),
             ("context", &context),
             ("awaiting", &write::digest(awaiting, "")),
@@ -252,17 +318,31 @@ impl Runner<'_> {
         let state = &mut self.record.state;
         let is_light = self.degree == Degree::Light;
         if role == Role::Reviewer && !is_light && state.findings.iter().any(awaits_implementor) {
-            state.next = Next::Call { role: Role::Implementor, round };
+            state.next = Next::Call {
+                role: Role::Implementor,
+                round,
+            };
             return Vec::new();
         }
-        let is_settled = is_light || state.findings.iter().all(|finding| finding.status.is_closed());
+        let is_settled = is_light
+            || state
+                .findings
+                .iter()
+                .all(|finding| finding.status.is_closed());
         let is_capped = !is_settled && round >= self.degree.round_cap();
         state.next = if is_settled || is_capped {
             Next::Done
         } else {
-            Next::Call { role: Role::Reviewer, round: round + 1 }
+            Next::Call {
+                role: Role::Reviewer,
+                round: round + 1,
+            }
         };
-        for finding in state.findings.iter_mut().filter(|finding| is_capped && !finding.status.is_closed()) {
+        for finding in state
+            .findings
+            .iter_mut()
+            .filter(|finding| is_capped && !finding.status.is_closed())
+        {
             finding.status = Status::Deferred;
         }
         self.closing_messages(round, is_capped, cost)
@@ -276,7 +356,12 @@ impl Runner<'_> {
         ];
         if self.record.state.next == Next::Done {
             let findings = &self.record.state.findings;
-            let count = |status| findings.iter().filter(|finding| finding.status == status).count();
+            let count = |status| {
+                findings
+                    .iter()
+                    .filter(|finding| finding.status == status)
+                    .count()
+            };
             let totals = json!({
                 "total_rounds": round,
                 "cost": cost,

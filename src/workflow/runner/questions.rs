@@ -28,7 +28,11 @@ pub fn put(cx: &Context, setup: &Setup, round: u32, question: &str) -> Result<St
         context: Some(context),
         ..Asked::default()
     };
-    let request = ask::Request { asked, is_for_review: true, ..ask::Request::default() };
+    let request = ask::Request {
+        asked,
+        is_for_review: true,
+        ..ask::Request::default()
+    };
     let receipt = ask::plan(cx, &setup.source_dir(), request)?.apply(cx)?;
     Ok(receipt.facts["id"].as_str().unwrap_or_default().into())
 }

@@ -51,14 +51,22 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     pub fn open(cx: &'a Context, setup: &'a Setup) -> Result<Self> {
         let fresh = || State {
-            next: Next::Call { role: Role::Reviewer, round: 1 },
+            next: Next::Call {
+                role: Role::Reviewer,
+                round: 1,
+            },
             findings: Vec::new(),
             questions: Vec::new(),
             unasked: None,
             last_step: Step::default(),
         };
         let state = store::load(&setup.dir.join(STATE_FILE))?.unwrap_or_else(fresh);
-        let mut record = Self { cx, setup, log: file::open_private(&setup.log())?, state };
+        let mut record = Self {
+            cx,
+            setup,
+            log: file::open_private(&setup.log())?,
+            state,
+        };
         if !record.last_step_is_logged()? {
             record.write_out()?;
         }
@@ -67,8 +75,15 @@ impl<'a> Record<'a> {
 
     /// The log's length would not tell: a step that could not be written out is followed by a line that says so.
     fn last_step_is_logged(&self) -> Result<bool> {
-        let Step { log: lines, log_len_before, .. } = &self.state.last_step;
-        let added_len = self.log_len()?.saturating_sub(*log_len_before).min(file::MAX_DOCUMENT_BYTES);
+        let Step {
+            log: lines,
+            log_len_before,
+            ..
+        } = &self.state.last_step;
+        let added_len = self
+            .log_len()?
+            .saturating_sub(*log_len_before)
+            .min(file::MAX_DOCUMENT_BYTES);
         let added = tail::read_at(&self.log, *log_len_before, added_len);
         let added = added.map_err(|cause| Error::io("read", &self.setup.log(), cause))?;
         Ok(String::from_utf8_lossy(&added).contains(lines))
@@ -88,7 +103,11 @@ impl<'a> Record<'a> {
 
     /// Saves `state` as it now is, with the files and messages that go with it.
     pub fn commit(&mut self, files: Vec<(String, String)>, messages: &[String]) -> Result<()> {
-        self.state.last_step = Step { files, log: self.stamped(messages), log_len_before: self.log_len()? };
+        self.state.last_step = Step {
+            files,
+            log: self.stamped(messages),
+            log_len_before: self.log_len()?,
+        };
         self.save()?;
         fault::point("step saved");
         self.write_out()
@@ -107,7 +126,8 @@ impl<'a> Record<'a> {
                 Err(error) if error.code == Code::Io => return Err(error),
                 Err(error) => {
                     let why = text::one_line(&error.message);
-                    let warning = self.stamped(&[format!("  WARNING: a question could not be put: {why}")]);
+                    let warning =
+                        self.stamped(&[format!("  WARNING: a question could not be put: {why}")]);
                     self.state.last_step.log.insert_str(0, &warning);
                 }
             }
@@ -122,15 +142,27 @@ impl<'a> Record<'a> {
     fn write_out(&mut self) -> Result<()> {
         self.settle_questions()?;
         for (name, content) in &self.state.last_step.files {
-            file::replace(&self.setup.dir, &self.setup.dir.join(name), content.as_bytes())?;
+            file::replace(
+                &self.setup.dir,
+                &self.setup.dir.join(name),
+                content.as_bytes(),
+            )?;
         }
         fault::point("step files written");
         self.append(&self.state.last_step.log)
     }
 
     fn stamped(&self, messages: &[String]) -> String {
-        let stamp = self.cx.zone.to_datetime(self.cx.now()).strftime("%H:%M:%S").to_string();
-        messages.iter().map(|message| format!("[{stamp}] {message}\n")).collect()
+        let stamp = self
+            .cx
+            .zone
+            .to_datetime(self.cx.now())
+            .strftime("%H:%M:%S")
+            .to_string();
+        messages
+            .iter()
+            .map(|message| format!("[{stamp}] {message}\n"))
+            .collect()
     }
 
     fn append(&self, lines: &str) -> Result<()> {

@@ -89,14 +89,24 @@ pub fn awaits_reviewer(finding: &Finding) -> bool {
 }
 
 fn turn(round: u32, made: Move, words: &str) -> Turn {
-    Turn { round, made, text: text::clean(words).trim().into() }
+    Turn {
+        round,
+        made,
+        text: text::clean(words).trim().into(),
+    }
 }
 
 impl Review {
     pub fn apply(&self, findings: &mut Vec<Finding>, round: u32) {
-        for Ruling { id, verdict, reason } in &self.verdicts {
-            let Some(finding) =
-                findings.iter_mut().find(|finding| finding.id == id.trim() && awaits_reviewer(finding))
+        for Ruling {
+            id,
+            verdict,
+            reason,
+        } in &self.verdicts
+        {
+            let Some(finding) = findings
+                .iter_mut()
+                .find(|finding| finding.id == id.trim() && awaits_reviewer(finding))
             else {
                 continue;
             };
@@ -127,9 +137,16 @@ impl Implementation {
     /// Returns warnings. A fix counts only if all its edits apply; otherwise its finding stays open.
     pub fn apply(&self, findings: &mut [Finding], spec: &mut String, round: u32) -> Vec<String> {
         let mut warnings = Vec::new();
-        for Reply { id, action, rationale, edits } in &self.replies {
-            let Some(finding) =
-                findings.iter_mut().find(|finding| finding.id == id.trim() && awaits_implementor(finding))
+        for Reply {
+            id,
+            action,
+            rationale,
+            edits,
+        } in &self.replies
+        {
+            let Some(finding) = findings
+                .iter_mut()
+                .find(|finding| finding.id == id.trim() && awaits_implementor(finding))
             else {
                 continue;
             };
@@ -139,10 +156,9 @@ impl Implementation {
                 Action::Escalated => Move::Escalated,
             };
             if made == Move::Fixed {
-                match edits
-                    .iter()
-                    .try_fold(spec.clone(), |spec, edit| replace_once(&spec, &edit.find, &edit.replace))
-                {
+                match edits.iter().try_fold(spec.clone(), |spec, edit| {
+                    replace_once(&spec, &edit.find, &edit.replace)
+                }) {
                     Some(new) if new == *spec => {
                         warnings.push(format!("{} no evidence provided", finding.id));
                     }
@@ -169,12 +185,19 @@ mod tests {
     use super::*;
 
     fn fix(spec: &str, edits: &[(&str, &str)]) -> (String, Status) {
-        let edits: Vec<_> =
-            edits.iter().map(|(find, replace)| json!({"find": find, "replace": replace})).collect();
+        let edits: Vec<_> = edits
+            .iter()
+            .map(|(find, replace)| json!({"find": find, "replace": replace}))
+            .collect();
         let reply = json!({"replies": [{"id": "R1-01", "action": "fixed", "rationale": "", "edits": edits}]});
-        let mut findings = [Finding { id: "R1-01".into(), ..Finding::default() }];
+        let mut findings = [Finding {
+            id: "R1-01".into(),
+            ..Finding::default()
+        }];
         let mut spec = spec.to_owned();
-        serde_json::from_value::<Implementation>(reply).unwrap().apply(&mut findings, &mut spec, 1);
+        serde_json::from_value::<Implementation>(reply)
+            .unwrap()
+            .apply(&mut findings, &mut spec, 1);
         (spec, findings[0].status)
     }
 
@@ -188,6 +211,9 @@ mod tests {
 
     #[test]
     fn a_fix_that_does_not_wholly_apply_changes_nothing() {
-        assert_eq!(fix("a b b", &[("a", "A"), ("b", "B")]), ("a b b".into(), Status::Open));
+        assert_eq!(
+            fix("a b b", &[("a", "A"), ("b", "B")]),
+            ("a b b".into(), Status::Open)
+        );
     }
 }

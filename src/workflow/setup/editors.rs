@@ -24,24 +24,35 @@ pub type Edited = Result<String, String>;
 
 /// It is given text whose lines end in LF.
 pub fn edit(text: &str, settings: &[Setting], direction: Direction) -> Edited {
-    settings.iter().try_fold(text.to_owned(), |text, setting| match setting {
-        Setting::JsonServer(server) => json_server(&text, server, direction),
-        Setting::TomlServer(server) => toml_server(&text, server, direction),
-        Setting::Hooks(groups) => hooks(&text, groups, direction),
-        Setting::AllowRules(rules) => allow_rules(&text, rules, direction),
-        Setting::Instructions => instructions(&text, direction),
-    })
+    settings
+        .iter()
+        .try_fold(text.to_owned(), |text, setting| match setting {
+            Setting::JsonServer(server) => json_server(&text, server, direction),
+            Setting::TomlServer(server) => toml_server(&text, server, direction),
+            Setting::Hooks(groups) => hooks(&text, groups, direction),
+            Setting::AllowRules(rules) => allow_rules(&text, rules, direction),
+            Setting::Instructions => instructions(&text, direction),
+        })
 }
 
 /// Keeps the order of keys and the file's own indentation. An object that ends up empty gives an empty file.
-fn edit_json(text: &str, section: &str, edit: impl FnOnce(&mut Map<String, Value>) -> Option<()>) -> Edited {
+fn edit_json(
+    text: &str,
+    section: &str,
+    edit: impl FnOnce(&mut Map<String, Value>) -> Option<()>,
+) -> Edited {
     let before: Map<String, Value> = match text.trim() {
         "" => Map::new(),
         _ => serde_json::from_str(text).map_err(|cause| cause.to_string())?,
     };
     let mut after = before.clone();
-    let fields = after.entry(section).or_insert_with(|| json!({})).as_object_mut();
-    fields.and_then(edit).ok_or(format!("`{section}` is not in the usual form"))?;
+    let fields = after
+        .entry(section)
+        .or_insert_with(|| json!({}))
+        .as_object_mut();
+    fields
+        .and_then(edit)
+        .ok_or(format!("`{section}` is not in the usual form"))?;
     if after[section] == json!({}) && before.get(section) != after.get(section) {
         after.shift_remove(section);
     }
@@ -55,12 +66,16 @@ fn edit_json(text: &str, section: &str, edit: impl FnOnce(&mut Map<String, Value
 }
 
 fn laid_out_like(model: &str, object: &Map<String, Value>) -> Edited {
-    let mut indents = model.lines().filter_map(|line| line.strip_suffix(line.trim_start()));
+    let mut indents = model
+        .lines()
+        .filter_map(|line| line.strip_suffix(line.trim_start()));
     let indent = indents.find(|indent| !indent.is_empty()).unwrap_or("  ");
     let mut bytes = Vec::new();
     let mut serializer =
         Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(indent.as_bytes()));
-    object.serialize(&mut serializer).map_err(|cause| cause.to_string())?;
+    object
+        .serialize(&mut serializer)
+        .map_err(|cause| cause.to_string())?;
     if model.is_empty() || model.ends_with('\n') {
         bytes.push(b'\n');
     }
@@ -73,7 +88,10 @@ fn json_server(text: &str, server: &Value, direction: Direction) -> Edited {
         if direction == Direction::Remove {
             servers.shift_remove(SERVER);
         } else {
-            let entry = servers.entry(SERVER).or_insert_with(|| json!({})).as_object_mut()?;
+            let entry = servers
+                .entry(SERVER)
+                .or_insert_with(|| json!({}))
+                .as_object_mut()?;
             entry.extend(server.as_object()?.clone());
         }
         Some(())
@@ -85,7 +103,10 @@ fn allow_rules(text: &str, rules: &[String], direction: Direction) -> Edited {
         if direction == Direction::Remove && !permissions.contains_key("allow") {
             return Some(());
         }
-        let allowed = permissions.entry("allow").or_insert_with(|| json!([])).as_array_mut()?;
+        let allowed = permissions
+            .entry("allow")
+            .or_insert_with(|| json!([]))
+            .as_array_mut()?;
         let before = allowed.len();
         for rule in rules.iter().map(|rule| json!(rule)) {
             if direction == Direction::Remove {
@@ -104,7 +125,10 @@ fn allow_rules(text: &str, rules: &[String], direction: Direction) -> Edited {
 fn hooks(text: &str, ours: &[(&str, Value)], direction: Direction) -> Edited {
     edit_json(text, "hooks", |events| {
         for (event, group) in ours {
-            let groups = events.entry(*event).or_insert_with(|| json!([])).as_array_mut()?;
+            let groups = events
+                .entry(*event)
+                .or_insert_with(|| json!([]))
+                .as_array_mut()?;
             if direction == Direction::Add && groups.contains(group) {
                 continue;
             }
@@ -121,7 +145,9 @@ fn hooks(text: &str, ours: &[(&str, Value)], direction: Direction) -> Edited {
 
 /// Says whether the group should stay, which it does unless it held only ours.
 fn remove_our_handlers(group: &mut Value) -> bool {
-    let Some(handlers) = group.get_mut("hooks").and_then(Value::as_array_mut) else { return true };
+    let Some(handlers) = group.get_mut("hooks").and_then(Value::as_array_mut) else {
+        return true;
+    };
     let was_empty = handlers.is_empty();
     handlers.retain(|handler| !is_our_handler(handler));
     was_empty || !handlers.is_empty()
@@ -133,16 +159,27 @@ fn is_our_handler(handler: &Value) -> bool {
 }
 
 fn toml_server(text: &str, server: &Table, direction: Direction) -> Edited {
-    let mut document = text.parse::<DocumentMut>().map_err(|cause| cause.to_string())?;
+    let mut document = text
+        .parse::<DocumentMut>()
+        .map_err(|cause| cause.to_string())?;
     let mut without_header = Table::new();
     without_header.set_implicit(true);
-    let servers = document.entry("mcp_servers").or_insert(without_header.into());
-    let servers = servers.as_table_like_mut().ok_or("`mcp_servers` is not a table")?;
+    let servers = document
+        .entry("mcp_servers")
+        .or_insert(without_header.into());
+    let servers = servers
+        .as_table_like_mut()
+        .ok_or("`mcp_servers` is not a table")?;
     if direction == Direction::Remove {
         servers.remove(SERVER);
     } else {
         let entry = servers.entry(SERVER).or_insert(Table::new().into());
-        merge_into(entry.as_table_like_mut().ok_or("`mcp_servers.ca-tui` is not a table")?, server);
+        merge_into(
+            entry
+                .as_table_like_mut()
+                .ok_or("`mcp_servers.ca-tui` is not a table")?,
+            server,
+        );
     }
     Ok(document.to_string())
 }
@@ -156,7 +193,9 @@ fn instructions(text: &str, direction: Direction) -> Edited {
             Direction::Remove => text.into(),
         });
     };
-    let (_, after) = rest.split_once(END).ok_or(format!("it has {BEGIN} without {END}"))?;
+    let (_, after) = rest
+        .split_once(END)
+        .ok_or(format!("it has {BEGIN} without {END}"))?;
     let after = after.strip_prefix('\n').unwrap_or(after);
     Ok(match direction {
         Direction::Add => format!("{before}{block}{after}"),

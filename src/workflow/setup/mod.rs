@@ -10,7 +10,9 @@ use crate::review::native::Spec;
 
 use crate::system::edit::with_endings_of;
 use crate::system::journal::Entry;
-use crate::system::{Code, Error, Plan, Preview, Receipt, Result, child, diff, file, launch, words};
+use crate::system::{
+    Code, Error, Plan, Preview, Receipt, Result, child, diff, file, launch, words,
+};
 
 pub const INSTRUCTIONS: &str = include_str!("../../../assets/instructions.md");
 
@@ -25,26 +27,39 @@ pub enum Connected {
 pub fn connected(project: &Path, host: &dyn Host) -> Result<Connected> {
     let connection = connection(host, &program()?);
     // A mere mention of us is not enough: there has to be something that `--remove` would take out.
-    Ok(if changes(project, &connection, Direction::Remove)?.is_empty() {
-        Connected::No
-    } else if changes(project, &connection, Direction::Add)?.is_empty() {
-        Connected::Yes
-    } else {
-        Connected::Outdated
-    })
+    Ok(
+        if changes(project, &connection, Direction::Remove)?.is_empty() {
+            Connected::No
+        } else if changes(project, &connection, Direction::Add)?.is_empty() {
+            Connected::Yes
+        } else {
+            Connected::Outdated
+        },
+    )
 }
 
 /// The bare name goes on working for a teammate, and after an upgrade.
 fn program() -> Result<String> {
-    if child::find_program(SERVER).is_some() { Ok(SERVER.into()) } else { launch::own_program() }
+    if child::find_program(SERVER).is_some() {
+        Ok(SERVER.into())
+    } else {
+        launch::own_program()
+    }
 }
 
 fn connection(host: &dyn Host, program: &str) -> Connection {
-    host.connection(program, &words::command_line(&[program.into(), "hook".into()]))
+    host.connection(
+        program,
+        &words::command_line(&[program.into(), "hook".into()]),
+    )
 }
 
 pub fn plan(project: &Path, host: &'static dyn Host, removes: bool) -> Result<Plan> {
-    let direction = if removes { Direction::Remove } else { Direction::Add };
+    let direction = if removes {
+        Direction::Remove
+    } else {
+        Direction::Add
+    };
     let connection = connection(host, &program()?);
     let planned = changes(project, &connection, direction)?;
     let verb = if removes { "Disconnect" } else { "Connect" };
@@ -54,22 +69,33 @@ pub fn plan(project: &Path, host: &'static dyn Host, removes: bool) -> Result<Pl
     let project = project.to_owned();
     Ok(preview.then(move |cx| {
         let _lock = cx.lock(&format!("setup {}", project.display()))?;
-        let entry = Entry::begin(cx, "setup", &project.to_string_lossy(), host.name().into(), ())?;
+        let entry = Entry::begin(
+            cx,
+            "setup",
+            &project.to_string_lossy(),
+            host.name().into(),
+            (),
+        )?;
         entry.finish(cx, apply(&project, &connection, direction))
     }))
 }
 
 fn apply(project: &Path, connection: &Connection, direction: Direction) -> Result<Receipt> {
     let changes = changes(project, connection, direction)?;
-    changes.iter().try_for_each(|change| change.write(project))?;
+    changes
+        .iter()
+        .try_for_each(|change| change.write(project))?;
     let names: Vec<_> = changes.iter().map(|change| change.name).collect();
     let outcome = if names.is_empty() {
         "Nothing needed changing.".into()
     } else {
         format!("Changed {}.", words::list(&names))
     };
-    let next_step = (direction == Direction::Add && !names.is_empty()).then_some(connection.next_step);
-    Ok(Receipt::new(outcome).notes(next_step).fact("changed", names))
+    let next_step =
+        (direction == Direction::Add && !names.is_empty()).then_some(connection.next_step);
+    Ok(Receipt::new(outcome)
+        .notes(next_step)
+        .fact("changed", names))
 }
 
 /// Fails before anything is written if any of the files cannot be edited.
@@ -78,15 +104,28 @@ fn changes(project: &Path, connection: &Connection, direction: Direction) -> Res
     for (name, settings) in &connection.files {
         let path = project.join(name);
         file::require_inside(project, &path)?;
-        let old = if path.exists() { Some(Spec::read(&path)?) } else { None };
+        let old = if path.exists() {
+            Some(Spec::read(&path)?)
+        } else {
+            None
+        };
         let as_saved = old.as_ref().map_or("", |old| &old.text);
         let before = as_saved.replace("\r\n", "\n");
         let after = editors::edit(&before, settings, direction).map_err(|why| {
             let message = format!("{}: {why}", path.display());
-            Error::new(Code::Damaged, message, "Mend it first. Nothing was changed.")
+            Error::new(
+                Code::Damaged,
+                message,
+                "Mend it first. Nothing was changed.",
+            )
         })?;
         if after != before {
-            changes.push(Change { name, new: with_endings_of(as_saved, &after), path, old });
+            changes.push(Change {
+                name,
+                new: with_endings_of(as_saved, &after),
+                path,
+                old,
+            });
         }
     }
     Ok(changes)
@@ -106,7 +145,9 @@ impl Change {
     }
 
     fn write(&self, project: &Path) -> Result<()> {
-        let Some(dir) = self.path.parent() else { return Ok(()) };
+        let Some(dir) = self.path.parent() else {
+            return Ok(());
+        };
         if self.new.trim().is_empty() && !self.path.is_symlink() {
             file::remove(&self.path)?;
             // The agent's own folder goes too. That fails, rightly, if anything else is in it.
@@ -136,7 +177,10 @@ mod tests {
                         \t\t\t\t\"hooks\": []\r\n\t\t\t}\r\n\t\t]\r\n\t},\r\n\t\"a\": 2\r\n}\r\n";
         let own = [
             (".claude/settings.json", settings),
-            (".codex/config.toml", "# mine\nmodel = 'x'\n\n[mcp_servers.other]\ncommand = 'y'\n"),
+            (
+                ".codex/config.toml",
+                "# mine\nmodel = 'x'\n\n[mcp_servers.other]\ncommand = 'y'\n",
+            ),
             ("CLAUDE.md", "Be brief."),
         ];
         for host in crate::agent::adapters::HOSTS {

@@ -33,7 +33,12 @@ pub struct Request {
 
 impl Default for Request {
     fn default() -> Self {
-        Self { units: STANDARD.map(String::from).into(), budget: None, writes: true, is_fresh: false }
+        Self {
+            units: STANDARD.map(String::from).into(),
+            budget: None,
+            writes: true,
+            is_fresh: false,
+        }
     }
 }
 
@@ -47,15 +52,34 @@ pub fn plan(cx: &Context, project: &Path, request: Request, progress: Progress) 
 
 /// The same, in a process of its own that outlives the cockpit.
 pub fn plan_detached(cx: &Context, project: &Path) -> Result<Plan> {
-    let (project, preview) = (project.to_owned(), preview(cx, project, &Request::default())?);
+    let (project, preview) = (
+        project.to_owned(),
+        preview(cx, project, &Request::default())?,
+    );
     Ok(preview.then(move |cx| {
         let slot = Slot::claim(cx, &format!("sweep {}", project.display()))?;
         let slot = slot.ok_or_else(|| {
-            Error::new(Code::AlreadyDone, "this project is being swept already", "Nothing more was started.")
+            Error::new(
+                Code::AlreadyDone,
+                "this project is being swept already",
+                "Nothing more was started.",
+            )
         })?;
-        let argv =
-            [&launch::own_program()?, "-C", &project.to_string_lossy(), "report", "sweep"].map(String::from);
-        let entry = Entry::begin(cx, "report sweep (start)", &project.to_string_lossy(), String::new(), ())?;
+        let argv = [
+            &launch::own_program()?,
+            "-C",
+            &project.to_string_lossy(),
+            "report",
+            "sweep",
+        ]
+        .map(String::from);
+        let entry = Entry::begin(
+            cx,
+            "report sweep (start)",
+            &project.to_string_lossy(),
+            String::new(),
+            (),
+        )?;
         entry.finish(
             cx,
             slot.start(cx, &argv, &project)
@@ -70,11 +94,26 @@ pub fn plan_cancel(live: &Live) -> Plan {
         .step(format!("Send SIGTERM to process {}, which ends its agents.", process.pid))
         .step("It still writes its report, with every unit that had not finished marked as incomplete.");
     preview.then(move |cx| {
-        let entry = Entry::begin(cx, "report sweep (cancel)", &process.pid.to_string(), String::new(), ())?;
-        let gone = || Error::new(Code::NotNow, "the sweep had already ended", "Nothing was signalled.");
+        let entry = Entry::begin(
+            cx,
+            "report sweep (cancel)",
+            &process.pid.to_string(),
+            String::new(),
+            (),
+        )?;
+        let gone = || {
+            Error::new(
+                Code::NotNow,
+                "the sweep had already ended",
+                "Nothing was signalled.",
+            )
+        };
         entry.finish(
             cx,
-            process.signal(Signal::TERM).then(|| Receipt::new("Asked the sweep to stop.")).ok_or_else(gone),
+            process
+                .signal(Signal::TERM)
+                .then(|| Receipt::new("Asked the sweep to stop."))
+                .ok_or_else(gone),
         )
     })
 }
@@ -97,17 +136,29 @@ fn preview(cx: &Context, project: &Path, request: &Request) -> Result<Preview> {
     Ok(Preview::new(format!("Sweep {}", cx.abbreviate(project)))
         .step(format!(
             "Run {}, {AT_ONCE} at a time.",
-            words::list(request.units.iter().map(|name| crate::report::unit::short(name)))
+            words::list(
+                request
+                    .units
+                    .iter()
+                    .map(|name| crate::report::unit::short(name))
+            )
         ))
         .step(format!("Agent: {}.", agent.describe()))
         .steps((kept > 0).then(|| {
-            format!("Keep {} from an interrupted sweep, with its anchors.", words::count(kept, "result"))
+            format!(
+                "Keep {} from an interrupted sweep, with its anchors.",
+                words::count(kept, "result")
+            )
         }))
         .step(format!(
             "At most {}, each tried again once if its reply is invalid.",
             words::count(request.units.len() - kept, "call")
         ))
-        .steps(request.budget.map(|budget| usage::budget_terms(budget, AT_ONCE)))
+        .steps(
+            request
+                .budget
+                .map(|budget| usage::budget_terms(budget, AT_ONCE)),
+        )
         .step(writing)
         .warnings(
             (run::look_at(cx, project).0.worktree_dirty == Some(true))
@@ -117,7 +168,10 @@ fn preview(cx: &Context, project: &Path, request: &Request) -> Result<Preview> {
             (request.writes && !records_dir(project).exists())
                 .then_some("This creates .codearbiter/ in the project."),
         )
-        .warnings([format!("This spends money. {}", estimate(cx, request.units.len() - kept))]))
+        .warnings([format!(
+            "This spends money. {}",
+            estimate(cx, request.units.len() - kept)
+        )]))
 }
 
 fn estimate(cx: &Context, calls: usize) -> String {
@@ -127,7 +181,9 @@ fn estimate(cx: &Context, calls: usize) -> String {
         .map_or(&[][..], |_| journal.records())
         .iter()
         .filter(|entry| entry.action == "report sweep");
-    let costs: Vec<_> = earlier.filter_map(|entry| entry.data["dollars_per_unit"].as_f64()).collect();
+    let costs: Vec<_> = earlier
+        .filter_map(|entry| entry.data["dollars_per_unit"].as_f64())
+        .collect();
     match costs.len() {
         0 => "There is no earlier sweep to estimate from.".into(),
         n => format!(
@@ -144,11 +200,19 @@ fn sweep(cx: &Context, project: &Path, request: &Request, progress: Progress) ->
     let evidence = format!(
         "{} at {}",
         words::list(&request.units),
-        run.state.anchors.source_commit.as_deref().unwrap_or("no commit")
+        run.state
+            .anchors
+            .source_commit
+            .as_deref()
+            .unwrap_or("no commit")
     );
     let entry = Entry::begin(cx, "report sweep", &project.to_string_lossy(), evidence, ())?;
     let mut run = review_pending_units(cx, &agent, project, request, run, progress);
-    let per_unit = run.state.usage.dollars.map(|dollars| dollars / request.units.len() as f64);
+    let per_unit = run
+        .state
+        .usage
+        .dollars
+        .map(|dollars| dollars / request.units.len() as f64);
     let entry = entry.with_data(serde_json::json!({"dollars_per_unit": per_unit}));
     let receipt = entry.finish(cx, conclude(cx, project, request, &mut run))?;
     // Only now: until there is a receipt the person will try again, and must not pay for a second sweep.
@@ -165,9 +229,15 @@ fn review_pending_units(
     progress: Progress,
 ) -> Run {
     let has_result = |name: &String| run.state.results.iter().any(|result| result.unit == *name);
-    let pending: Vec<_> = request.units.iter().filter(|name| !has_result(name)).collect();
+    let pending: Vec<_> = request
+        .units
+        .iter()
+        .filter(|name| !has_result(name))
+        .collect();
     let dir = run.dir.clone();
-    let left = request.budget.map(|budget| budget - run.state.usage.dollars.unwrap_or(0.0));
+    let left = request
+        .budget
+        .map(|budget| budget - run.state.usage.dollars.unwrap_or(0.0));
     let queue = Mutex::new(Queue::new(pending, left, AT_ONCE));
     let run = Mutex::new(run);
     let locked_queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
@@ -187,8 +257,14 @@ fn review_pending_units(
 }
 
 fn conclude(cx: &Context, project: &Path, request: &Request, run: &mut Run) -> Result<Receipt> {
-    run.state.results.sort_by_key(|result| request.units.iter().position(|name| *name == result.unit));
-    let path = if request.writes { Some(publish(cx, project, run)?) } else { None };
+    run.state
+        .results
+        .sort_by_key(|result| request.units.iter().position(|name| *name == result.unit));
+    let path = if request.writes {
+        Some(publish(cx, project, run)?)
+    } else {
+        None
+    };
     if request.writes && request.units.len() == STANDARD.len() {
         write::mark_checkpoint(project)?;
     }
@@ -200,7 +276,11 @@ fn publish(cx: &Context, project: &Path, run: &mut Run) -> Result<PathBuf> {
     // After a crash between the write and the tidying, the report is there already.
     if let Some(text) = &run.state.report {
         let is_it = |path: &PathBuf| file::read_text(path).ok().flatten().as_ref() == Some(text);
-        if let Some(path) = Shelf::of(project, 0).entries().iter().map(|entry| entry.path.clone()).find(is_it)
+        if let Some(path) = Shelf::of(project, 0)
+            .entries()
+            .iter()
+            .map(|entry| entry.path.clone())
+            .find(is_it)
         {
             return Ok(path);
         }
@@ -211,7 +291,8 @@ fn publish(cx: &Context, project: &Path, run: &mut Run) -> Result<PathBuf> {
     if run::look_at(cx, project).1 != run.state.tree {
         facts.push((
             "Warning",
-            "The tree changed during the sweep, so the units may not have seen the same code.".into(),
+            "The tree changed during the sweep, so the units may not have seen the same code."
+                .into(),
         ));
     }
 
@@ -224,20 +305,38 @@ fn publish(cx: &Context, project: &Path, run: &mut Run) -> Result<PathBuf> {
 fn receipt(results: &[UnitResult], usage: Usage, path: Option<PathBuf>) -> Receipt {
     let verdict = write::verdict(results);
     let note = |result: &UnitResult| match &result.ending {
-        Ending::Done => format!("{}: {}", result.unit, words::count(result.findings.len(), "finding")),
-        ending => format!("{}: {}, {}", result.unit, ending.word(), ending.reason().unwrap_or_default()),
+        Ending::Done => format!(
+            "{}: {}",
+            result.unit,
+            words::count(result.findings.len(), "finding")
+        ),
+        ending => format!(
+            "{}: {}, {}",
+            result.unit,
+            ending.word(),
+            ending.reason().unwrap_or_default()
+        ),
     };
     // With no report to hold them, the findings are all that the money bought.
-    let unwritten = results.iter().flat_map(|result| &result.findings).filter(|_| path.is_none());
+    let unwritten = results
+        .iter()
+        .flat_map(|result| &result.findings)
+        .filter(|_| path.is_none());
     let unwritten = unwritten.map(|raised| {
         format!(
             "{} {} {}",
             raised.severity.word(),
             raised.title,
-            raised.location.as_ref().map(ToString::to_string).unwrap_or_default()
+            raised
+                .location
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default()
         )
     });
-    let place = path.as_ref().map_or("Nothing was written.".into(), |path| path.display().to_string());
+    let place = path.as_ref().map_or("Nothing was written.".into(), |path| {
+        path.display().to_string()
+    });
     Receipt::new(format!("{} ({})", verdict.word(), usage.words()))
         .notes(results.iter().map(note).chain(unwritten).chain([place]))
         .fact("path", path)

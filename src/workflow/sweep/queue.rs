@@ -13,7 +13,11 @@ pub struct Queue<T> {
 
 impl<T> Queue<T> {
     pub fn new(pending: Vec<T>, budget: Option<f64>, at_once: usize) -> Self {
-        Self { pending: pending.into(), free: budget, free_slots: at_once }
+        Self {
+            pending: pending.into(),
+            free: budget,
+            free_slots: at_once,
+        }
     }
 
     /// The next reviewer, with an equal part of what is free for each that can start now.
@@ -31,7 +35,12 @@ impl<T> Queue<T> {
         self.free_slots += 1;
         if let Some((free, share)) = self.free.as_mut().zip(share) {
             let known = usage.dollars.unwrap_or(0.0);
-            *free += share - if usage.is_lower_bound { known.max(share) } else { known };
+            *free += share
+                - if usage.is_lower_bound {
+                    known.max(share)
+                } else {
+                    known
+                };
         }
     }
 }
@@ -43,10 +52,25 @@ mod tests {
     #[test]
     fn calls_in_flight_share_the_budget_and_pass_on_what_they_leave() {
         let mut queue = Queue::new(vec!['a', 'b', 'c', 'd'], Some(8.0), 2);
-        assert_eq!([queue.start(), queue.start()], [Some(('a', Some(4.0))), Some(('b', Some(4.0)))]);
-        queue.finish(Some(4.0), Usage { dollars: Some(1.0), ..Usage::default() });
+        assert_eq!(
+            [queue.start(), queue.start()],
+            [Some(('a', Some(4.0))), Some(('b', Some(4.0)))]
+        );
+        queue.finish(
+            Some(4.0),
+            Usage {
+                dollars: Some(1.0),
+                ..Usage::default()
+            },
+        );
         assert_eq!(queue.start(), Some(('c', Some(3.0))));
-        queue.finish(Some(4.0), Usage { is_lower_bound: true, ..Usage::default() });
+        queue.finish(
+            Some(4.0),
+            Usage {
+                is_lower_bound: true,
+                ..Usage::default()
+            },
+        );
         assert_eq!(queue.start(), Some(('d', Some(0.0))));
     }
 }

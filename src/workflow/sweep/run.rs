@@ -34,7 +34,15 @@ impl State {
     fn new(cx: &Context, project: &Path, units: &[String]) -> Self {
         let (anchors, tree) = look_at(cx, project);
         let (results, usage) = (Vec::new(), Usage::default());
-        Self { process: None, anchors, tree, units: units.into(), results, usage, report: None }
+        Self {
+            process: None,
+            anchors,
+            tree,
+            units: units.into(),
+            results,
+            usage,
+            report: None,
+        }
     }
 }
 
@@ -62,7 +70,9 @@ pub fn log_path(dir: &Path, unit: &str) -> PathBuf {
 }
 
 fn last_lines(log: &Path) -> Vec<String> {
-    let Ok(Some(mut pages)) = Pages::open(log) else { return Vec::new() };
+    let Ok(Some(mut pages)) = Pages::open(log) else {
+        return Vec::new();
+    };
     let mut lines: Vec<_> = pages
         .before(u64::MAX)
         .take(8)
@@ -74,20 +84,35 @@ fn last_lines(log: &Path) -> Vec<String> {
 
 impl Live {
     pub fn find(cx: &Context, project: &Path) -> Option<Self> {
-        Run::all(cx, project).flatten().find_map(|Run { dir, state }| {
-            let process = state.process.filter(|process| process.is_alive())?;
-            let activity = state.units.iter().map(|unit| last_lines(&log_path(&dir, unit))).collect();
-            Some(Self { process, state, dir, activity })
-        })
+        Run::all(cx, project)
+            .flatten()
+            .find_map(|Run { dir, state }| {
+                let process = state.process.filter(|process| process.is_alive())?;
+                let activity = state
+                    .units
+                    .iter()
+                    .map(|unit| last_lines(&log_path(&dir, unit)))
+                    .collect();
+                Some(Self {
+                    process,
+                    state,
+                    dir,
+                    activity,
+                })
+            })
     }
 }
 
 impl Run {
     fn all(cx: &Context, project: &Path) -> impl Iterator<Item = Result<Self>> {
         let load = |dir: PathBuf| {
-            store::load(&dir.join(STATE_FILE)).map(|state| state.map(|state| Self { dir, state })).transpose()
+            store::load(&dir.join(STATE_FILE))
+                .map(|state| state.map(|state| Self { dir, state }))
+                .transpose()
         };
-        file::list(&sweeps_dir(cx, project)).into_iter().filter_map(load)
+        file::list(&sweeps_dir(cx, project))
+            .into_iter()
+            .filter_map(load)
     }
 
     /// An interrupted sweep of the same units.
@@ -95,10 +120,15 @@ impl Run {
         let is_it = |run: &Self| {
             run.state.units == units && run.state.process.is_none_or(|process| !process.is_alive())
         };
-        let mut found = Self::all(cx, project).collect::<Result<Vec<_>>>()?.into_iter().find(is_it);
+        let mut found = Self::all(cx, project)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .find(is_it);
         // What ended the sweep may be what failed a unit, and a failure is nothing to keep.
         if let Some(run) = found.as_mut().filter(|run| run.state.report.is_none()) {
-            run.state.results.retain(|result| !matches!(result.ending, Ending::Errored(_)));
+            run.state
+                .results
+                .retain(|result| !matches!(result.ending, Ending::Errored(_)));
         }
         Ok(found)
     }
@@ -107,7 +137,9 @@ impl Run {
     pub fn begin(cx: &Context, project: &Path, units: &[String], is_fresh: bool) -> Result<Self> {
         let _lock = cx.lock(&format!("begin sweep {}", project.display()))?;
         let (dir, kept) = match Self::abandoned(cx, project, units)? {
-            Some(Self { dir, state }) if !is_fresh && !state.results.is_empty() => (dir, Some(state)),
+            Some(Self { dir, state }) if !is_fresh && !state.results.is_empty() => {
+                (dir, Some(state))
+            }
             Some(Self { dir, .. }) => (dir, None),
             None => {
                 let name = format!("{}-{}", cx.now().as_second(), std::process::id());
@@ -143,14 +175,33 @@ pub fn look_at(cx: &Context, project: &Path) -> (Anchors, String) {
     let source_commit = repo.as_ref().and_then(|repo| repo.commit("HEAD"));
     let dirt = repo.as_ref().and_then(Repo::dirt);
     // Another sweep's report is no change to the code.
-    let changed = dirt.iter().flatten().filter(|path| !path.starts_with(records_dir(project)));
+    let changed = dirt
+        .iter()
+        .flatten()
+        .filter(|path| !path.starts_with(records_dir(project)));
     let stamps: Vec<_> = changed
-        .map(|path| format!("({}, {})", key::quoted(&path.to_string_lossy()), Stamp::key_of(path)))
+        .map(|path| {
+            format!(
+                "({}, {})",
+                key::quoted(&path.to_string_lossy()),
+                Stamp::key_of(path)
+            )
+        })
         .collect();
-    let tree =
-        text::fingerprint(&[&format!("{} {}", key::optional(source_commit.as_deref()), key::list(stamps))]);
+    let tree = text::fingerprint(&[&format!(
+        "{} {}",
+        key::optional(source_commit.as_deref()),
+        key::list(stamps)
+    )]);
     let worktree_dirty = dirt.map(|dirt| !dirt.is_empty());
-    (Anchors { source_commit, recorded_at: Some(cx.now()), worktree_dirty }, tree)
+    (
+        Anchors {
+            source_commit,
+            recorded_at: Some(cx.now()),
+            worktree_dirty,
+        },
+        tree,
+    )
 }
 
 #[cfg(test)]

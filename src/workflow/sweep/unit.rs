@@ -73,7 +73,9 @@ impl From<Found> for Raised {
         Self {
             severity: Severity::ALL[found.severity as usize],
             needs_triage: found.out_of_scope
-                || [&found.title, &found.description].iter().any(|words| words.contains("NEEDS-TRIAGE")),
+                || [&found.title, &found.description]
+                    .iter()
+                    .any(|words| words.contains("NEEDS-TRIAGE")),
             title: text::one_line(&found.title.replace("[NEEDS-TRIAGE]", "")),
             description: elsewhere + &found.description,
             remediation: found.remediation,
@@ -91,9 +93,14 @@ fn records(project: &Path, unit: &str) -> Vec<PathBuf> {
         _ => &["decisions/decision-log"],
     };
     let forms = |name: &&str| {
-        [format!("{name}.md"), format!("context/{name}.html")].map(|form| records_dir(project).join(form))
+        [format!("{name}.md"), format!("context/{name}.html")]
+            .map(|form| records_dir(project).join(form))
     };
-    names.iter().flat_map(forms).filter(|path| path.symlink_metadata().is_ok()).collect()
+    names
+        .iter()
+        .flat_map(forms)
+        .filter(|path| path.symlink_metadata().is_ok())
+        .collect()
 }
 
 /// Rows for the report on what the units were judging by.
@@ -104,9 +111,14 @@ pub fn facts(project: &Path, results: &[UnitResult]) -> Vec<(&'static str, Strin
         .map(|result| crate::report::unit::short(&result.unit));
     let policy = match words::list(without) {
         none if none.is_empty() => "The project's own records".into(),
-        units => format!("ca-tui's built-in policy for {units}, for which the project has no records"),
+        units => {
+            format!("ca-tui's built-in policy for {units}, for which the project has no records")
+        }
     };
-    vec![("Stage", stage(project).unwrap_or_else(|| "unknown".into())), ("Policy", policy)]
+    vec![
+        ("Stage", stage(project).unwrap_or_else(|| "unknown".into())),
+        ("Policy", policy),
+    ]
 }
 
 fn stage(project: &Path) -> Option<String> {
@@ -116,22 +128,42 @@ fn stage(project: &Path) -> Option<String> {
 
 /// A unit that cannot read its policy must not pass, so that is an error.
 fn prompt_for(cx: &Context, project: &Path, unit: &str) -> Result<String> {
-    let own = records(project, unit).iter().map(|path| quote(project, path)).collect::<Result<String>>()?;
-    let policy = if own.is_empty() { prompt::render(cx, "policy", &[])? } else { own };
+    let own = records(project, unit)
+        .iter()
+        .map(|path| quote(project, path))
+        .collect::<Result<String>>()?;
+    let policy = if own.is_empty() {
+        prompt::render(cx, "policy", &[])?
+    } else {
+        own
+    };
     let questions = records_dir(project).join("open-questions.md");
-    let questions = if questions.exists() { quote(project, &questions)? } else { String::new() };
+    let questions = if questions.exists() {
+        quote(project, &questions)?
+    } else {
+        String::new()
+    };
     let focus = prompt::render(cx, unit, &[])?;
     let stage = stage(project).unwrap_or_else(|| "not stated".into());
     prompt::render(
         cx,
         "sweep",
-        &[("focus", &focus), ("stage", &stage), ("policy", &policy), ("questions", &questions)],
+        &[
+            ("focus", &focus),
+            ("stage", &stage),
+            ("policy", &policy),
+            ("questions", &questions),
+        ],
     )
 }
 
 fn quote(project: &Path, path: &Path) -> Result<String> {
     // A link could lead out of the repository, and what is quoted is sent to a model.
-    let text = if file::resolve(path).starts_with(project) { file::read_text(path)? } else { None };
+    let text = if file::resolve(path).starts_with(project) {
+        file::read_text(path)?
+    } else {
+        None
+    };
     let Some(text) = text else {
         return Err(Error::io(
             "read",
@@ -139,7 +171,11 @@ fn quote(project: &Path, path: &Path) -> Result<String> {
             io::Error::other("it is a link that leads nowhere in the project"),
         ));
     };
-    let shown = if text.len() > MAX_QUOTED_BYTES { "(too long to quote: read it yourself)" } else { &text };
+    let shown = if text.len() > MAX_QUOTED_BYTES {
+        "(too long to quote: read it yourself)"
+    } else {
+        &text
+    };
     let name = path.strip_prefix(project).unwrap_or(path).display();
     Ok(format!("<record path=\"{name}\">\n{shown}\n</record>\n"))
 }
@@ -165,14 +201,24 @@ pub fn review(
     let mut total = Usage::default();
     let reply = match prompt_for(cx, project, unit) {
         _ if cancel::is_requested() => Err("cancelled before it started".into()),
-        _ if budget.is_some_and(|left| left <= 0.0) => Err("out of budget before it started".into()),
+        _ if budget.is_some_and(|left| left <= 0.0) => {
+            Err("out of budget before it started".into())
+        }
         Err(error) => Err(error.message),
         Ok(prompt) => {
             say("started");
-            let call = Call { role: unit, prompt, cwd: project, budget, environment: Vec::new() };
+            let call = Call {
+                role: unit,
+                prompt,
+                cwd: project,
+                budget,
+                environment: Vec::new(),
+            };
             let caller = Caller::new(cx, agent, &format!("{} {unit}", dir.display()));
             let (usage, reply) = caller.call::<Reply>(call, |news| match news {
-                News::Activity { words, elapsed } => say(&format!("[{}s] {words}", elapsed.as_secs())),
+                News::Activity { words, elapsed } => {
+                    say(&format!("[{}s] {words}", elapsed.as_secs()))
+                }
                 News::Retrying(usage, fault) => {
                     total.add(usage);
                     say(&format!("WARNING: invalid reply, trying again: {fault}"));
@@ -184,12 +230,28 @@ pub fn review(
     };
 
     let (ending, summary, findings) = match reply {
-        Ok(Reply { status: Status::Complete, summary, findings }) => (Ending::Done, summary, findings),
-        Ok(Reply { summary, findings, .. }) => (Ending::Deferred(summary), String::new(), findings),
+        Ok(Reply {
+            status: Status::Complete,
+            summary,
+            findings,
+        }) => (Ending::Done, summary, findings),
+        Ok(Reply {
+            summary, findings, ..
+        }) => (Ending::Deferred(summary), String::new(), findings),
         Err(why) => (Ending::Errored(why), String::new(), Vec::new()),
     };
-    let outcome = ending.reason().map_or_else(|| words::count(findings.len(), "finding"), text::one_line);
+    let outcome = ending
+        .reason()
+        .map_or_else(|| words::count(findings.len(), "finding"), text::one_line);
     say(&format!("{}: {outcome} ({})", ending.word(), total.words()));
     let findings = findings.into_iter().map(Raised::from).collect();
-    (total, UnitResult { unit: unit.into(), ending, summary, findings })
+    (
+        total,
+        UnitResult {
+            unit: unit.into(),
+            ending,
+            summary,
+            findings,
+        },
+    )
 }

@@ -17,15 +17,31 @@ const RUN_PASS: &[&str] = &["review", "gate", TITLE, "--run"];
 fn assert_agent_hears_once(scene: &Scene, action: &str) {
     let told = scene.json(&["review", "wait", TITLE, "--timeout", "0"]);
     let actions = column(&told["decisions"], "action");
-    assert_eq!(actions.as_array().unwrap().iter().filter(|&told| told == action).count(), 1, "{actions}");
+    assert_eq!(
+        actions
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|&told| told == action)
+            .count(),
+        1,
+        "{actions}"
+    );
 }
 
 pub fn refuse() -> Trial {
-    Trial::new(Scene::at_checkpoint(), &["review", "refuse", TITLE, "structure"], |scene| {
-        assert_eq!([scene.lives("coherence"), scene.lives("structure")], [[Running; 2], [Gone; 2]]);
-        assert_eq!(scene.states(), ["running", "refused", "running"]);
-        assert_agent_hears_once(scene, "review refuse");
-    })
+    Trial::new(
+        Scene::at_checkpoint(),
+        &["review", "refuse", TITLE, "structure"],
+        |scene| {
+            assert_eq!(
+                [scene.lives("coherence"), scene.lives("structure")],
+                [[Running; 2], [Gone; 2]]
+            );
+            assert_eq!(scene.states(), ["running", "refused", "running"]);
+            assert_agent_hears_once(scene, "review refuse");
+        },
+    )
 }
 
 pub fn gate() -> Trial {
@@ -49,7 +65,13 @@ pub fn own_gate() -> Trial {
     Trial::new(at_own_gate(), RUN_PASS, |scene| {
         scene.await_quiet();
         assert_eq!(scene.dimension("crosscutting")["state"], "done");
-        assert_eq!((scene.workspaces("crosscutting").len(), scene.tries("crosscutting-reviewer-1")), (1, 1));
+        assert_eq!(
+            (
+                scene.workspaces("crosscutting").len(),
+                scene.tries("crosscutting-reviewer-1")
+            ),
+            (1, 1)
+        );
         assert_agent_hears_once(scene, "review gate --run");
     })
 }
@@ -80,9 +102,24 @@ pub fn review_apply() -> Trial {
 pub fn ask() -> Trial {
     let (sandbox, github) = (supervised::with_tasks(), GitHub::scripted());
     github.install(&sandbox);
-    let command = ["question", "ask", "--task", "cache", "Where?", "--park", "--issue", &github::issue(1)];
+    let command = [
+        "question",
+        "ask",
+        "--task",
+        "cache",
+        "Where?",
+        "--park",
+        "--issue",
+        &github::issue(1),
+    ];
     Trial::new(sandbox, &command, move |scene| {
-        assert_eq!((supervised::listed(scene, "ref"), github.new_comments(1).len()), (json!(["cache"]), 1));
+        assert_eq!(
+            (
+                supervised::listed(scene, "ref"),
+                github.new_comments(1).len()
+            ),
+            (json!(["cache"]), 1)
+        );
         scene.json(&["question", "answer", "cache", "On disk."]);
         assert_resumes_with(scene, "On disk.");
     })
@@ -104,33 +141,49 @@ fn assert_resumes_with(scene: &Scene, answer: &str) {
 }
 
 pub fn answer_confirm() -> Trial {
-    Trial::new(answering::open_confirms(), &["question", "answer", "CONFIRM-01", "Thirty days."], |scene| {
-        let file = scene.read("project/.codearbiter/open-questions.md");
-        assert_eq!(
-            ["Thirty days", "CONFIRM-01", "CONFIRM-02"].map(|words| file.matches(words).count()),
-            [1, 0, 1]
-        );
-    })
+    Trial::new(
+        answering::open_confirms(),
+        &["question", "answer", "CONFIRM-01", "Thirty days."],
+        |scene| {
+            let file = scene.read("project/.codearbiter/open-questions.md");
+            assert_eq!(
+                ["Thirty days", "CONFIRM-01", "CONFIRM-02"]
+                    .map(|words| file.matches(words).count()),
+                [1, 0, 1]
+            );
+        },
+    )
 }
 
 pub fn answer_task() -> Trial {
     let (sandbox, github) = answering::parked_task(QUESTION);
-    Trial::new(sandbox, &["question", "answer", "cache-rework", "On disk."], move |scene| {
-        assert_eq!(github.new_comments(1), ["Answer: On disk."]);
-        assert_eq!(answering::shown(scene, "cache-rework")["state"], "posted");
-    })
+    Trial::new(
+        sandbox,
+        &["question", "answer", "cache-rework", "On disk."],
+        move |scene| {
+            assert_eq!(github.new_comments(1), ["Answer: On disk."]);
+            assert_eq!(answering::shown(scene, "cache-rework")["state"], "posted");
+        },
+    )
 }
 
 pub fn answer_inbox() -> Trial {
     let (sandbox, github) = answering::inbox_entry(QUESTION);
-    Trial::new(sandbox, &["question", "answer", "Q7", "On disk.", "--push"], move |scene| {
-        assert_eq!(github.new_comments(1), ["Answer (Q7, from the questions inbox): On disk."]);
-        assert_eq!(answering::history(scene), ["questions: answer Q7", "Work"]);
-        assert_eq!(scene.git(&["worktree", "list"]).lines().count(), 1);
-        // If it is reopened elsewhere, it must not pass for half answered.
-        scene.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
-        assert_eq!(answering::shown(scene, "Q7")["state"], "waiting");
-    })
+    Trial::new(
+        sandbox,
+        &["question", "answer", "Q7", "On disk.", "--push"],
+        move |scene| {
+            assert_eq!(
+                github.new_comments(1),
+                ["Answer (Q7, from the questions inbox): On disk."]
+            );
+            assert_eq!(answering::history(scene), ["questions: answer Q7", "Work"]);
+            assert_eq!(scene.git(&["worktree", "list"]).lines().count(), 1);
+            // If it is reopened elsewhere, it must not pass for half answered.
+            scene.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]);
+            assert_eq!(answering::shown(scene, "Q7")["state"], "waiting");
+        },
+    )
 }
 
 pub fn harvest() -> Trial {
@@ -138,7 +191,10 @@ pub fn harvest() -> Trial {
     sandbox.write(reports::TASKS, "## In-flight\n- [ ] Mine\n");
     Trial::new(sandbox, &["report", "harvest"], |scene| {
         let board = scene.read(reports::TASKS);
-        assert_eq!(["Mine", "no rollback", "untested"].map(|task| board.matches(task).count()), [1; 3]);
+        assert_eq!(
+            ["Mine", "no rollback", "untested"].map(|task| board.matches(task).count()),
+            [1; 3]
+        );
     })
 }
 
@@ -146,7 +202,10 @@ pub fn sweep() -> Trial {
     let command = ["report", "sweep", "--units", "security,migration"];
     let trial = Trial::new(sweep::with_agent(""), &command, |scene| {
         let (reports, receipts) = (sweep::reports(scene), scene.decisions().len());
-        assert!(receipts > 0 && reports.as_array().unwrap().len() == receipts, "{reports}");
+        assert!(
+            receipts > 0 && reports.as_array().unwrap().len() == receipts,
+            "{reports}"
+        );
         let report = scene.read(reports[0]["path"].as_str().unwrap());
         let is_complete = report.contains("built ## by hand") && !report.contains("ERRORED");
         assert!(is_complete || report.contains("No space left"), "{report}");
@@ -156,7 +215,10 @@ pub fn sweep() -> Trial {
 
 pub fn memory_apply() -> Trial {
     let sandbox = memory::mindstone();
-    let (before, id) = (memory::files(&sandbox), memory::propose(&sandbox, &memory::draft()));
+    let (before, id) = (
+        memory::files(&sandbox),
+        memory::propose(&sandbox, &memory::draft()),
+    );
     Trial::new(sandbox, &["memory", "apply", &id], move |scene| {
         memory::assert_applied_once(scene);
         scene.json(&["memory", "undo"]);
@@ -167,7 +229,13 @@ pub fn memory_apply() -> Trial {
 pub fn setup() -> Trial {
     Trial::new(setup::with_settings(), &["setup", "claude"], |scene| {
         assert_eq!(scene.read(setup::SETTINGS).matches("--rewake").count(), 1);
-        assert_eq!(scene.read("project/CLAUDE.md").matches("ca-tui: begin").count(), 1);
+        assert_eq!(
+            scene
+                .read("project/CLAUDE.md")
+                .matches("ca-tui: begin")
+                .count(),
+            1
+        );
         assert_says(scene.read("project/.mcp.json"), "ca-tui");
     })
 }

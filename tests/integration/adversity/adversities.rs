@@ -16,7 +16,10 @@ fn at_each_step(action: Action, kind: &str, afterwards: impl Fn(&Trial, &Attempt
         let trial = action();
         let attempt = trial.run(&format!("{kind}{step}"));
         if !attempt.met_its_fault() {
-            assert!(attempt.succeeded() && step > 2, "every action has an intent and an outcome to journal");
+            assert!(
+                attempt.succeeded() && step > 2,
+                "every action has an intent and an outcome to journal"
+            );
             return;
         }
         afterwards(&trial, &attempt);
@@ -33,7 +36,8 @@ pub fn killed(action: Action) {
 
 pub fn two_at_once(action: Action) {
     let trial = action();
-    let attempts = [trial.start("slow:50"), trial.start("slow:50")].map(|running| trial.await_end(running));
+    let attempts =
+        [trial.start("slow:50"), trial.start("slow:50")].map(|running| trial.await_end(running));
     attempts.iter().for_each(Attempt::assert_done_or_too_late);
     assert!(attempts.iter().any(Attempt::succeeded));
     trial.assert_all_is_well_after(&attempts[1]);
@@ -61,8 +65,16 @@ pub fn read_only_state(action: Action) {
     let attempt = trial.run(&fault);
     attempt.assert_fails_saying("Read-only file system", &state_dir(&trial), "permissions");
     trial.assert_untouched();
-    let status = trial.scene.command(&["status"]).env("CA_TUI_FAULT", fault).output().unwrap();
-    assert!(status.status.success(), "looking needs no writing: {status:?}");
+    let status = trial
+        .scene
+        .command(&["status"])
+        .env("CA_TUI_FAULT", fault)
+        .output()
+        .unwrap();
+    assert!(
+        status.status.success(),
+        "looking needs no writing: {status:?}"
+    );
     trial.recover_from(&attempt);
 }
 
@@ -75,8 +87,12 @@ pub fn damaged_state(action: Action) {
         }
         let mut again = trial.run("");
         while again.error("code") == "damaged" {
-            let named = sound.keys().find(|path| again.error("message").contains(path.to_str().unwrap()));
-            let path = named.unwrap_or_else(|| panic!("it names no file that is still damaged")).clone();
+            let named = sound
+                .keys()
+                .find(|path| again.error("message").contains(path.to_str().unwrap()));
+            let path = named
+                .unwrap_or_else(|| panic!("it names no file that is still damaged"))
+                .clone();
             again.assert_fails_saying("is damaged", &path, "Mend it");
             fs::write(&path, sound.remove(&path).unwrap()).unwrap();
             again = trial.run("");
@@ -88,7 +104,10 @@ pub fn damaged_state(action: Action) {
 
 /// A ledger gains a torn record, and any other file loses its end.
 fn damaged(path: &Path, bytes: &[u8]) -> Vec<u8> {
-    if path.extension().is_some_and(|extension| extension == "jsonl") {
+    if path
+        .extension()
+        .is_some_and(|extension| extension == "jsonl")
+    {
         [bytes, &bytes[..20]].concat()
     } else {
         bytes[..bytes.len() / 2].into()
@@ -106,7 +125,9 @@ pub fn clock_forward(action: Action) {
 /// The clock jumps after a crash, and again after each step of the retry. It is right again for the checks.
 fn clock_jumps(action: Action, seconds: i32) {
     at_each_step(action, "", |trial, killed| {
-        trial.run(&format!("jump:{seconds}")).assert_done_or_too_late();
+        trial
+            .run(&format!("jump:{seconds}"))
+            .assert_done_or_too_late();
         trial.assert_all_is_well_after(killed);
     });
 }

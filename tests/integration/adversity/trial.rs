@@ -41,7 +41,10 @@ impl Trial {
     }
 
     pub fn repeatable(self) -> Self {
-        Self { is_repeatable: true, ..self }
+        Self {
+            is_repeatable: true,
+            ..self
+        }
     }
 
     /// `fault` is a value for `CA_TUI_FAULT`, or empty.
@@ -56,7 +59,10 @@ impl Trial {
     }
 
     pub fn await_end(&self, running: Running) -> Attempt {
-        let attempt = Attempt { output: running.finish(), project: files_in(&self.scene.project) };
+        let attempt = Attempt {
+            output: running.finish(),
+            project: files_in(&self.scene.project),
+        };
         // Shown only if the test fails.
         println!("{:?}", attempt.output);
         attempt
@@ -79,14 +85,31 @@ impl Trial {
         let litter: Vec<_> = project.keys().filter(|path| is_temporary(path)).collect();
         assert!(litter.is_empty(), "left behind: {litter:?}");
         if troubled.succeeded() {
-            assert_eq!(troubled.project, project, "it claimed success with work left to do");
+            assert_eq!(
+                troubled.project, project,
+                "it claimed success with work left to do"
+            );
         }
-        for (path, meanwhile) in troubled.project.iter().filter(|(path, _)| !is_temporary(path)) {
-            let is_whole =
-                [&self.project_before, &project].iter().any(|files| files.get(path) == Some(meanwhile));
-            assert!(is_whole, "{path:?} was half written:\n{}", String::from_utf8_lossy(meanwhile));
+        for (path, meanwhile) in troubled
+            .project
+            .iter()
+            .filter(|(path, _)| !is_temporary(path))
+        {
+            let is_whole = [&self.project_before, &project]
+                .iter()
+                .any(|files| files.get(path) == Some(meanwhile));
+            assert!(
+                is_whole,
+                "{path:?} was half written:\n{}",
+                String::from_utf8_lossy(meanwhile)
+            );
         }
-        assert!(self.scene.processes().iter().all(|process| process.life() != Life::Suspended));
+        assert!(
+            self.scene
+                .processes()
+                .iter()
+                .all(|process| process.life() != Life::Suspended)
+        );
         (self.assert_done_once)(&self.scene);
     }
 }
@@ -115,7 +138,11 @@ impl Attempt {
 
     #[track_caller]
     pub fn assert_done_or_too_late(&self) {
-        assert!(self.succeeded() || TOO_LATE.contains(&&*self.error("code")), "{:?}", self.output);
+        assert!(
+            self.succeeded() || TOO_LATE.contains(&&*self.error("code")),
+            "{:?}",
+            self.output
+        );
     }
 
     #[track_caller]
@@ -130,7 +157,11 @@ impl Attempt {
 /// Everything below `dir`, except git's own.
 pub fn files_in(dir: &Path) -> Files {
     let mut files = Files::new();
-    for path in fs::read_dir(dir).into_iter().flatten().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+    {
         if path.is_dir() && !path.ends_with(".git") {
             files.extend(files_in(&path));
         } else if let Ok(bytes) = fs::read(&path) {
@@ -141,5 +172,8 @@ pub fn files_in(dir: &Path) -> Files {
 }
 
 fn is_temporary(path: &Path) -> bool {
-    path.file_name().unwrap().to_string_lossy().starts_with(".ca-tui-")
+    path.file_name()
+        .unwrap()
+        .to_string_lossy()
+        .starts_with(".ca-tui-")
 }

@@ -14,7 +14,14 @@ const RECORDED: [&str; 2] = ["questions: answer Q7", "Work"];
 fn push_from_elsewhere(sandbox: &Sandbox, path: &str, content: &str) {
     sandbox.git(&["clone", "--quiet", "../origin", "../other"]);
     sandbox.write(format!("other/{path}"), content);
-    sandbox.git(&["-C", "../other", "commit", "--quiet", "--all", "--message=Elsewhere"]);
+    sandbox.git(&[
+        "-C",
+        "../other",
+        "commit",
+        "--quiet",
+        "--all",
+        "--message=Elsewhere",
+    ]);
     sandbox.git(&["-C", "../other", "push", "--quiet"]);
 }
 
@@ -25,11 +32,23 @@ fn worktrees(sandbox: &Sandbox) -> usize {
 #[test]
 fn an_answer_is_posted_recorded_and_resumed_without_touching_the_checkout() {
     let (sandbox, github) = inbox_entry(QUESTION);
-    sandbox.append("project/active/cache_rework.md", "An agent's unsaved work.\n");
-    let checkout =
-        || [["status", "--short"], ["rev-parse", "HEAD"], ["diff", "HEAD"]].map(|git| sandbox.git(&git));
+    sandbox.append(
+        "project/active/cache_rework.md",
+        "An agent's unsaved work.\n",
+    );
+    let checkout = || {
+        [
+            ["status", "--short"],
+            ["rev-parse", "HEAD"],
+            ["diff", "HEAD"],
+        ]
+        .map(|git| sandbox.git(&git))
+    };
     let before = checkout();
-    assert_eq!(column(&sandbox.json(&["question", "list"])["questions"], "ref"), json!(["Q7"]));
+    assert_eq!(
+        column(&sandbox.json(&["question", "list"])["questions"], "ref"),
+        json!(["Q7"])
+    );
 
     let receipt = sandbox.json(ANSWER);
     assert_eq!(receipt["state"], "answered");
@@ -40,11 +59,18 @@ fn an_answer_is_posted_recorded_and_resumed_without_touching_the_checkout() {
         receipt["comment_url"].as_str().unwrap()
     );
     assert_says(on_main(&sandbox, "questions.md"), &fields);
-    assert_eq!(on_main(&sandbox, "active/cache_rework.md"), "## Answers from the human\n- Q7: (b) On disk");
+    assert_eq!(
+        on_main(&sandbox, "active/cache_rework.md"),
+        "## Answers from the human\n- Q7: (b) On disk"
+    );
     assert_eq!((checkout(), worktrees(&sandbox)), (before, 1));
     assert_eq!(sandbox.json(&["question", "list"])["questions"], json!([]));
 
-    push_from_elsewhere(&sandbox, "active.md", "## cache-rework\n- status: library-dev\n");
+    push_from_elsewhere(
+        &sandbox,
+        "active.md",
+        "## cache-rework\n- status: library-dev\n",
+    );
     sandbox.git(&["fetch", "--quiet"]);
     assert_eq!(shown(&sandbox, "Q7")["state"], "resumed");
 }
@@ -52,10 +78,18 @@ fn an_answer_is_posted_recorded_and_resumed_without_touching_the_checkout() {
 #[test]
 fn nothing_happens_without_the_push_flag() {
     let (sandbox, github) = inbox_entry(QUESTION);
-    assert_eq!(sandbox.error(&["question", "answer", "Q7", "Disk."]), "needs_flag");
+    assert_eq!(
+        sandbox.error(&["question", "answer", "Q7", "Disk."]),
+        "needs_flag"
+    );
     let plan = &sandbox.json(&["question", "answer", "Q7", "Disk.", "--dry-run"])["plan"];
-    ["scripts/questions_edit.py", "push"].into_iter().for_each(|words| assert_says(plan, words));
-    assert_eq!((github.new_comments(1).len(), history(&sandbox).len()), (0, 1));
+    ["scripts/questions_edit.py", "push"]
+        .into_iter()
+        .for_each(|words| assert_says(plan, words));
+    assert_eq!(
+        (github.new_comments(1).len(), history(&sandbox).len()),
+        (0, 1)
+    );
     assert_eq!(shown(&sandbox, "Q7")["draft"], "Disk.");
 }
 
@@ -63,10 +97,23 @@ fn nothing_happens_without_the_push_flag() {
 fn when_main_moves_the_edit_is_made_again_on_top_of_it() {
     let (sandbox, github) = inbox_entry(QUESTION);
     sandbox.git(&["clone", "--quiet", "../origin", "../other"]);
-    sandbox.git(&["-C", "../other", "commit", "--quiet", "--allow-empty", "--message=Elsewhere"]);
-    sandbox.script("python3", r#"git -C "$HOME/other" push --quiet; exec /bin/sh "$@""#);
+    sandbox.git(&[
+        "-C",
+        "../other",
+        "commit",
+        "--quiet",
+        "--allow-empty",
+        "--message=Elsewhere",
+    ]);
+    sandbox.script(
+        "python3",
+        r#"git -C "$HOME/other" push --quiet; exec /bin/sh "$@""#,
+    );
     sandbox.json(ANSWER);
-    assert_eq!(history(&sandbox), ["questions: answer Q7", "Elsewhere", "Work"]);
+    assert_eq!(
+        history(&sandbox),
+        ["questions: answer Q7", "Elsewhere", "Work"]
+    );
     assert_eq!(github.new_comments(1), [COMMENT]);
 }
 
@@ -75,16 +122,26 @@ fn a_refused_push_leaves_it_posted_and_it_can_be_finished_later() {
     let (sandbox, github) = inbox_entry(QUESTION);
     let hook = sandbox.home.join("origin/hooks/pre-receive");
     std::fs::create_dir_all(hook.parent().unwrap()).unwrap();
-    std::fs::rename(sandbox.script("refuse", "echo main is protected >&2; exit 1"), &hook).unwrap();
+    std::fs::rename(
+        sandbox.script("refuse", "echo main is protected >&2; exit 1"),
+        &hook,
+    )
+    .unwrap();
     let error = &sandbox.json_exiting(1, ANSWER)["error"];
     assert_eq!(error["code"], "push_rejected");
     assert_says(&error["message"], "not released");
     assert_says(&error["message"], "main is protected");
     assert_eq!(shown(&sandbox, "Q7")["state"], "posted");
-    assert_eq!(sandbox.error(&["question", "answer", "Q7", "Something else.", "--push"]), "already_done");
+    assert_eq!(
+        sandbox.error(&["question", "answer", "Q7", "Something else.", "--push"]),
+        "already_done"
+    );
 
     std::fs::remove_file(hook).unwrap();
-    assert_eq!(sandbox.json(&["question", "answer", "Q7", "--push"])["state"], "answered");
+    assert_eq!(
+        sandbox.json(&["question", "answer", "Q7", "--push"])["state"],
+        "answered"
+    );
     assert_eq!(github.new_comments(1), [COMMENT]);
     assert_eq!(history(&sandbox), RECORDED);
 }
@@ -92,15 +149,25 @@ fn a_refused_push_leaves_it_posted_and_it_can_be_finished_later() {
 #[test]
 fn an_editor_that_refuses_is_quoted_and_nothing_is_pushed() {
     let (sandbox, _github) = inbox_entry(QUESTION);
-    push_from_elsewhere(&sandbox, "scripts/questions_edit.py", "echo adds a finding >&2; exit 1");
-    assert_says(&sandbox.json_exiting(1, ANSWER)["error"]["message"], "adds a finding");
+    push_from_elsewhere(
+        &sandbox,
+        "scripts/questions_edit.py",
+        "echo adds a finding >&2; exit 1",
+    );
+    assert_says(
+        &sandbox.json_exiting(1, ANSWER)["error"]["message"],
+        "adds a finding",
+    );
     assert_eq!((history(&sandbox).len(), worktrees(&sandbox)), (2, 1));
 }
 
 #[test]
 fn an_entry_that_changed_on_main_is_not_answered() {
-    for (old, new) in [("(b) On disk", "(b) In Redis"), ("## Open", "## Answered"), ("## Open", "## Dropped")]
-    {
+    for (old, new) in [
+        ("(b) On disk", "(b) In Redis"),
+        ("## Open", "## Answered"),
+        ("## Open", "## Dropped"),
+    ] {
         let (sandbox, github) = inbox_entry(QUESTION);
         push_from_elsewhere(
             &sandbox,
@@ -108,7 +175,10 @@ fn an_entry_that_changed_on_main_is_not_answered() {
             &sandbox.read("project/questions.md").replace(old, new),
         );
         assert_eq!(sandbox.error(ANSWER), "changed", "{new}");
-        assert_eq!((github.new_comments(1).len(), history(&sandbox).len()), (0, 2));
+        assert_eq!(
+            (github.new_comments(1).len(), history(&sandbox).len()),
+            (0, 2)
+        );
     }
 }
 
@@ -130,22 +200,36 @@ fn two_answers_at_once_and_a_lost_reply_make_one_comment_and_one_commit() {
 #[test]
 fn an_entry_is_deferred_dropped_reopened_and_answered() {
     let (sandbox, github) = inbox_entry(QUESTION);
-    let state =
-        |words: &[&str]| sandbox.json(&[&["question"], words, &["Q7", "--push"]].concat())["state"].clone();
+    let state = |words: &[&str]| {
+        sandbox.json(&[&["question"], words, &["Q7", "--push"]].concat())["state"].clone()
+    };
     assert_eq!(state(&["defer", "--until", "2999-01-01"]), "deferred");
     assert_eq!(state(&["drop", "--why", "Superseded."]), "dropped");
     assert_eq!(state(&["reopen"]), "waiting");
     assert_eq!(state(&["answer", "--option", "2"]), "answered");
-    assert_eq!(github.new_comments(1), ["Withdrawn (Q7, from the questions inbox): Superseded.", COMMENT]);
+    assert_eq!(
+        github.new_comments(1),
+        [
+            "Withdrawn (Q7, from the questions inbox): Superseded.",
+            COMMENT
+        ]
+    );
 }
 
 #[test]
 fn an_entry_that_was_reopened_elsewhere_takes_a_new_answer() {
     let (sandbox, github) = inbox_entry(QUESTION);
     sandbox.json(ANSWER);
-    push_from_elsewhere(&sandbox, "questions.md", &sandbox.read("project/questions.md"));
+    push_from_elsewhere(
+        &sandbox,
+        "questions.md",
+        &sandbox.read("project/questions.md"),
+    );
     sandbox.git(&["fetch", "--quiet"]);
     assert_eq!(shown(&sandbox, "Q7")["state"], "waiting");
     sandbox.json(&["question", "answer", "Q7", "In Redis.", "--push"]);
-    assert_eq!(github.new_comments(1), [COMMENT, "Answer (Q7, from the questions inbox): In Redis."]);
+    assert_eq!(
+        github.new_comments(1),
+        [COMMENT, "Answer (Q7, from the questions inbox): In Redis."]
+    );
 }

@@ -36,7 +36,9 @@ const CONFIRMS: &str = "# Open questions
 ";
 
 fn active(pointer: &str) -> String {
-    format!("## cache-rework\n- status: awaiting-input — where the cache lives\n- question: {pointer}\n")
+    format!(
+        "## cache-rework\n- status: awaiting-input — where the cache lives\n- question: {pointer}\n"
+    )
 }
 
 pub fn parked_task(pointer: &str) -> (Sandbox, GitHub) {
@@ -51,13 +53,33 @@ pub fn inbox_entry(pointer: &str) -> (Sandbox, GitHub) {
     let (sandbox, github) = parked_task(pointer);
     let sandbox = sandbox.with_tools(&["git", "awk", "tr"]);
     sandbox.script("python3", r#"exec /bin/sh "$@""#);
-    sandbox.write("project/questions.md", QUESTIONS.replace("ISSUE", pointer.split('#').next().unwrap()));
-    sandbox.write("project/active/cache_rework.md", "## Answers from the human\n");
-    sandbox.write("project/scripts/questions_edit.py", include_str!("../scripts/questions_edit.sh"));
+    sandbox.write(
+        "project/questions.md",
+        QUESTIONS.replace("ISSUE", pointer.split('#').next().unwrap()),
+    );
+    sandbox.write(
+        "project/active/cache_rework.md",
+        "## Answers from the human\n",
+    );
+    sandbox.write(
+        "project/scripts/questions_edit.py",
+        include_str!("../scripts/questions_edit.sh"),
+    );
     sandbox.write("project/scripts/lifecycle.py", "");
     sandbox.commit();
-    sandbox.git(&["init", "--quiet", "--bare", "--initial-branch=main", "../origin"]);
-    sandbox.git(&["remote", "add", "origin", sandbox.home.join("origin").to_str().unwrap()]);
+    sandbox.git(&[
+        "init",
+        "--quiet",
+        "--bare",
+        "--initial-branch=main",
+        "../origin",
+    ]);
+    sandbox.git(&[
+        "remote",
+        "add",
+        "origin",
+        sandbox.home.join("origin").to_str().unwrap(),
+    ]);
     sandbox.git(&["push", "--quiet", "origin", "main"]);
     (sandbox, github)
 }
@@ -74,7 +96,11 @@ pub fn on_main(sandbox: &Sandbox, path: &str) -> String {
 
 /// The subjects of main's commits, newest first.
 pub fn history(sandbox: &Sandbox) -> Vec<String> {
-    sandbox.git(&["-C", "../origin", "log", "--format=%s", "main"]).lines().map(String::from).collect()
+    sandbox
+        .git(&["-C", "../origin", "log", "--format=%s", "main"])
+        .lines()
+        .map(String::from)
+        .collect()
 }
 
 pub fn shown(sandbox: &Sandbox, question: &str) -> Value {
@@ -85,5 +111,8 @@ pub fn shown(sandbox: &Sandbox, question: &str) -> Value {
 fn retry(sandbox: &Sandbox, arguments: &[&str]) {
     let output = sandbox.run(&[&["--json"], arguments].concat());
     let reply: Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert!(output.status.success() || reply["error"]["code"] == "already_done", "{reply}");
+    assert!(
+        output.status.success() || reply["error"]["code"] == "already_done",
+        "{reply}"
+    );
 }

@@ -21,7 +21,10 @@ fn the_answer_is_one_comment_and_the_task_needs_a_relaunch() {
     assert_eq!(sandbox.read("project/active.md"), active(QUESTION));
     assert_eq!(shown(&sandbox, "cache-rework")["state"], "posted");
 
-    sandbox.write("project/active.md", "## cache-rework\n- status: library-dev\n");
+    sandbox.write(
+        "project/active.md",
+        "## cache-rework\n- status: library-dev\n",
+    );
     assert_eq!(shown(&sandbox, "cache-rework")["state"], "resumed");
 }
 
@@ -29,7 +32,12 @@ fn the_answer_is_one_comment_and_the_task_needs_a_relaunch() {
 fn an_answer_arrives_as_it_was_typed() {
     let (sandbox, github) = parked_task(QUESTION);
     let typed = "@file 42 \"quoted\" \\n $HOME\n\n- 日本語";
-    sandbox.start(&["--json", "question", "answer", "cache-rework", "-"], typed).json();
+    sandbox
+        .start(
+            &["--json", "question", "answer", "cache-rework", "-"],
+            typed,
+        )
+        .json();
     assert_eq!(github.new_comments(1), [format!("Answer: {typed}")]);
 }
 
@@ -44,7 +52,10 @@ fn a_relaunched_agent_is_handed_the_answer_once() {
 #[test]
 fn a_dry_run_posts_nothing() {
     let (sandbox, github) = parked_task(QUESTION);
-    assert_says(&sandbox.json(&[ANSWER, &["--dry-run"]].concat())["plan"], &github::issue(1));
+    assert_says(
+        &sandbox.json(&[ANSWER, &["--dry-run"]].concat())["plan"],
+        &github::issue(1),
+    );
     assert_eq!(github.new_comments(1), [""; 0]);
 }
 
@@ -53,24 +64,33 @@ fn a_comment_whose_reply_was_lost_is_found_and_not_repeated() {
     let (sandbox, github) = parked_task(&github::issue(github::LOSES_REPLIES));
     assert_eq!(sandbox.json(ANSWER)["state"], "posted");
     assert_eq!(sandbox.error(ANSWER), "already_done");
-    assert_eq!(github.new_comments(github::LOSES_REPLIES), ["Answer: On disk."]);
+    assert_eq!(
+        github.new_comments(github::LOSES_REPLIES),
+        ["Answer: On disk."]
+    );
 }
 
 #[test]
 fn a_retry_after_the_network_fell_mid_post_does_not_post_again() {
     let (sandbox, github) = parked_task(&github::issue(github::LOSES_REPLIES));
-    github.install_after(&sandbox, r#"[ -e "$HOME/cut" ] && exit 1; [ "$4" = -X ] && : >"$HOME/cut""#);
+    github.install_after(
+        &sandbox,
+        r#"[ -e "$HOME/cut" ] && exit 1; [ "$4" = -X ] && : >"$HOME/cut""#,
+    );
     assert_eq!(sandbox.error(ANSWER), "offline");
     github.install(&sandbox);
     assert_eq!(sandbox.json(ANSWER)["state"], "posted");
-    assert_eq!(github.new_comments(github::LOSES_REPLIES), ["Answer: On disk."]);
+    assert_eq!(
+        github.new_comments(github::LOSES_REPLIES),
+        ["Answer: On disk."]
+    );
 }
 
 #[test]
 fn of_several_answers_at_once_only_one_is_posted() {
     let (sandbox, github) = parked_task(QUESTION);
-    let senders =
-        ["a", "b", "b"].map(|text| sandbox.start(&["question", "answer", "cache-rework", text], ""));
+    let senders = ["a", "b", "b"]
+        .map(|text| sandbox.start(&["question", "answer", "cache-rework", text], ""));
     let successes = senders.map(|sender| sender.finish().status.success());
     assert_eq!(successes.iter().filter(|&&succeeded| succeeded).count(), 1);
     assert_eq!(github.new_comments(1).len(), 1);
@@ -107,10 +127,19 @@ fn a_reply_since_the_thread_was_read_stops_the_answer_and_can_stand_for_it() {
 fn a_task_that_parks_again_is_a_new_question() {
     let (sandbox, github) = parked_task(QUESTION);
     sandbox.json(ANSWER);
-    sandbox.write("project/active.md", active(&github.say(1, "And how large?")));
-    assert_eq!(column(&sandbox.json(&["question", "list"])["questions"], "answer"), json!([null]));
+    sandbox.write(
+        "project/active.md",
+        active(&github.say(1, "And how large?")),
+    );
+    assert_eq!(
+        column(&sandbox.json(&["question", "list"])["questions"], "answer"),
+        json!([null])
+    );
     sandbox.json(&["question", "answer", "cache-rework", "1 GB."]);
-    assert_eq!(github.new_comments(1), ["Answer: On disk.", "And how large?", "Answer: 1 GB."]);
+    assert_eq!(
+        github.new_comments(1),
+        ["Answer: On disk.", "And how large?", "Answer: 1 GB."]
+    );
 }
 
 #[track_caller]
@@ -119,7 +148,10 @@ fn assert_fails_and_keeps_the_draft(sandbox: &Sandbox, flags: &[&str], code: &st
     assert_eq!(error["code"], code, "{error}");
     assert_ne!(error["hint"], "");
     let question = shown(sandbox, "cache-rework");
-    assert_eq!([&question["state"], &question["draft"]], ["waiting", "On disk."]);
+    assert_eq!(
+        [&question["state"], &question["draft"]],
+        ["waiting", "On disk."]
+    );
 }
 
 #[test]
@@ -140,7 +172,10 @@ fn each_refusal_by_github_is_named() {
 fn each_way_of_not_reaching_github_is_named() {
     type Trouble = fn(&Sandbox, &mut GitHub);
     let troubles: [(Trouble, _); 3] = [
-        (|sandbox, _| std::fs::remove_file(sandbox.home.join("bin/gh")).unwrap(), "no_gh"),
+        (
+            |sandbox, _| std::fs::remove_file(sandbox.home.join("bin/gh")).unwrap(),
+            "no_gh",
+        ),
         (|_, github| github.revoke_token(), "not_logged_in"),
         (|_, github| github.go_down(), "offline"),
     ];
@@ -155,7 +190,11 @@ fn each_way_of_not_reaching_github_is_named() {
 fn gh_is_not_run_offline_or_for_an_unknown_host_or_with_nowhere_to_reply() {
     let cases = [
         (QUESTION, &["--offline"][..], "offline"),
-        ("https://git.example.test/acme/widgets/issues/1", &[], "untrusted_host"),
+        (
+            "https://git.example.test/acme/widgets/issues/1",
+            &[],
+            "untrusted_host",
+        ),
         ("asked in chat", &[], "not_now"),
     ];
     for (pointer, flags, code) in cases {

@@ -22,7 +22,11 @@ fn fingerprint(parts: &[&str]) -> String {
 }
 
 fn state(sandbox: &Sandbox, folder: &str, name: &str) -> String {
-    format!("{}/.local/state/ca-tui/{folder}/{}", sandbox.home.display(), fingerprint(&[name]))
+    format!(
+        "{}/.local/state/ca-tui/{folder}/{}",
+        sandbox.home.display(),
+        fingerprint(&[name])
+    )
 }
 
 #[track_caller]
@@ -50,17 +54,30 @@ fn local_questions() {
     let id = ask(&sandbox, "Where?", &["--park", "--option", "A \"b\""]);
     let dir = state(&sandbox, "questions", project(&sandbox));
     assert_exists(&format!("{dir}/{id}.json"));
-    assert_says(sandbox.read("project/active.md"), &format!("- question: ca-tui:{id} Where?"));
+    assert_says(
+        sandbox.read("project/active.md"),
+        &format!("- question: ca-tui:{id} Where?"),
+    );
 
     sandbox.error(&["question", "answer", &id, "--approve", "Typed."]);
     assert_exists(
-        &(state(&sandbox, "drafts", &format!("answer {} local {id}", project(&sandbox))) + ".json"),
+        &(state(
+            &sandbox,
+            "drafts",
+            &format!("answer {} local {id}", project(&sandbox)),
+        ) + ".json"),
     );
     sandbox.json(&["question", "answer", &id, "Here."]);
-    sandbox.run_with_input(&["hook"], r#"{"hook_event_name": "SessionStart", "session_id": "s"}"#);
+    sandbox.run_with_input(
+        &["hook"],
+        r#"{"hook_event_name": "SessionStart", "session_id": "s"}"#,
+    );
     assert_exists(&format!("{dir}/closed/{id}.json"));
-    let identity =
-        fingerprint(&["cache", r#"(Question, false, [Choice { text: "A \"b\"", detail: None }])"#, "Where?"]);
+    let identity = fingerprint(&[
+        "cache",
+        r#"(Question, false, [Choice { text: "A \"b\"", detail: None }])"#,
+        "Where?",
+    ]);
     let locks = [
         "projects".into(),
         format!("ask {dir} {identity}"),
@@ -75,27 +92,48 @@ fn local_questions() {
 #[test]
 fn other_tools_questions_and_their_comments() {
     let (sandbox, github) = parked_task(QUESTION);
-    sandbox.write("project/.codearbiter/open-questions.md", "- [CONFIRM-01] Keep exports?\n");
+    sandbox.write(
+        "project/.codearbiter/open-questions.md",
+        "- [CONFIRM-01] Keep exports?\n",
+    );
     let key = format!("cache-rework {QUESTION}");
     let task = format!("t-{}", fingerprint(&[project(&sandbox), &key]));
-    let confirm = format!("c-{}", fingerprint(&[project(&sandbox), "CONFIRM-01", "Keep exports?"]));
+    let confirm = format!(
+        "c-{}",
+        fingerprint(&[project(&sandbox), "CONFIRM-01", "Keep exports?"])
+    );
     assert_eq!(listed(&sandbox, "id"), json!([task, confirm]));
     sandbox.json(&["question", "answer", &task, "On disk."]);
     assert_eq!(
         github.last_comment(1),
-        format!("Answer: On disk.\n\n<!-- ca-tui:{} -->", fingerprint(&[&key]))
+        format!(
+            "Answer: On disk.\n\n<!-- ca-tui:{} -->",
+            fingerprint(&[&key])
+        )
     );
-    assert_exists(&format!("{}/{task}.json", state(&sandbox, "answers", project(&sandbox))));
+    assert_exists(&format!(
+        "{}/{task}.json",
+        state(&sandbox, "answers", project(&sandbox))
+    ));
     assert_exists(&(state(&sandbox, "threads", &issue(1)) + ".json"));
     let id = ask(&sandbox, "Where?", &["--issue", &issue(1)]);
-    assert_says(github.last_comment(1), &format!("<!-- ca-tui question {{\"version\":1,\"id\":\"{id}\""));
+    assert_says(
+        github.last_comment(1),
+        &format!("<!-- ca-tui question {{\"version\":1,\"id\":\"{id}\""),
+    );
     sandbox.json(&["question", "answer", &id, "Here."]);
     assert_eq!(github.last_comment(1), format!("Answer ({id}): Here."));
 
     let (sandbox, github) = inbox_entry(QUESTION);
-    assert_eq!(listed(&sandbox, "id"), json!([format!("i-{}", fingerprint(&[project(&sandbox), "Q7"]))]));
+    assert_eq!(
+        listed(&sandbox, "id"),
+        json!([format!("i-{}", fingerprint(&[project(&sandbox), "Q7"]))])
+    );
     sandbox.json(&["question", "answer", "Q7", "Here.", "--push"]);
-    assert_says(github.last_comment(1), &format!("<!-- ca-tui:{} -->", fingerprint(&["Q7 answer 0"])));
+    assert_says(
+        github.last_comment(1),
+        &format!("<!-- ca-tui:{} -->", fingerprint(&["Q7 answer 0"])),
+    );
     assert_locked(&sandbox, &[format!("worktree {}", project(&sandbox))]);
 }
 
@@ -106,9 +144,16 @@ fn reviews() {
     scene.start(&[]);
     scene.await_stage("gate");
     let id = scene.review()["id"].as_str().unwrap().to_owned();
-    let keys: Vec<Value> =
-        scene.json(&["status"])["items"].as_array().unwrap().iter().map(|item| item["key"].clone()).collect();
-    for key in [format!("review {id} Gate 0"), format!("review {id} Failed(\"robustness\") 1")] {
+    let keys: Vec<Value> = scene.json(&["status"])["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item["key"].clone())
+        .collect();
+    for key in [
+        format!("review {id} Gate 0"),
+        format!("review {id} Failed(\"robustness\") 1"),
+    ] {
         assert!(keys.contains(&json!(key)), "{key} is not in {keys:?}");
     }
     scene.json(&["review", "gate", TITLE, "--run"]);
@@ -128,16 +173,26 @@ fn reviews() {
 
 #[test]
 fn sweeps() {
-    let sandbox =
-        with_agent(r#"security*) cat "$HOME"/.local/state/ca-tui/sweeps/*/*/run.json >"$HOME/run.json" ;;"#);
+    let sandbox = with_agent(
+        r#"security*) cat "$HOME"/.local/state/ca-tui/sweeps/*/*/run.json >"$HOME/run.json" ;;"#,
+    );
     let commit = sandbox.commit();
     let changed = sandbox.write("project/src/search.rs", "changed");
     sandbox.json(&["report", "sweep", "--units", "security"]);
-    let tree = fingerprint(&[&format!("Some({commit:?}) [({changed:?}, {})]", stamp(&changed))]);
-    assert_eq!(serde_json::from_str::<Value>(&sandbox.read("run.json")).unwrap()["tree"], tree);
+    let tree = fingerprint(&[&format!(
+        "Some({commit:?}) [({changed:?}, {})]",
+        stamp(&changed)
+    )]);
+    assert_eq!(
+        serde_json::from_str::<Value>(&sandbox.read("run.json")).unwrap()["tree"],
+        tree
+    );
     assert_exists(&state(&sandbox, "sweeps", project(&sandbox)));
     assert_locked(&sandbox, &[format!("begin sweep {}", project(&sandbox))]);
-    assert_eq!(sandbox.json(&["report", "show"])["findings"]["items"][0]["id"], "d74835f5");
+    assert_eq!(
+        sandbox.json(&["report", "show"])["findings"]["items"][0]["id"],
+        "d74835f5"
+    );
 }
 
 fn stamp(path: &std::path::Path) -> String {
@@ -164,7 +219,10 @@ fn memory() {
         r#"question: "How are refunds rounded?" }], "#,
         r#"edits: [Replacement { file: "IDENTITY.md", find: "fast", replace: "carefully", question: "" }], log_entry: "" } None"#,
     );
-    assert_eq!(id, format!("m-{}", fingerprint(&[project(&sandbox), spelled_out])));
+    assert_eq!(
+        id,
+        format!("m-{}", fingerprint(&[project(&sandbox), spelled_out]))
+    );
     let dir = state(&sandbox, "memory", project(&sandbox));
     assert_exists(&format!("{dir}/proposals/{id}.json"));
     sandbox.json(&["memory", "apply", &id]);
@@ -182,7 +240,11 @@ fn memory() {
 
     let index = rusqlite::Connection::open(format!("{dir}/index.db")).unwrap();
     let stored: String = index
-        .query_row("SELECT stamp FROM sources WHERE file = 'design_holds.md'", [], |row| row.get(0))
+        .query_row(
+            "SELECT stamp FROM sources WHERE file = 'design_holds.md'",
+            [],
+            |row| row.get(0),
+        )
         .unwrap();
     assert_eq!(stored, stamp(&memories.join("design_holds.md")));
 }

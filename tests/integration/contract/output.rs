@@ -27,11 +27,18 @@ impl Transcript {
     /// For a command that changes something.
     fn act(&mut self, sandbox: &Sandbox, line: &str) -> Value {
         let words = shlex::split(line).unwrap();
-        let arguments: Vec<_> = ["--json"].into_iter().chain(words.iter().map(String::as_str)).collect();
+        let arguments: Vec<_> = ["--json"]
+            .into_iter()
+            .chain(words.iter().map(String::as_str))
+            .collect();
         let output = sandbox.run(&arguments);
         let mut value: Value = serde_json::from_slice(&output.stdout).unwrap();
         value.sort_all_objects();
-        self.note(sandbox, &format!("--json {line}: {}", output.status), &format!("{value:#}"));
+        self.note(
+            sandbox,
+            &format!("--json {line}: {}", output.status),
+            &format!("{value:#}"),
+        );
         value
     }
 
@@ -40,8 +47,10 @@ impl Transcript {
         let output = sandbox.run(&words.iter().map(String::as_str).collect::<Vec<_>>());
         // Columns move with the length of a path or an age.
         let text = String::from_utf8(output.stdout).unwrap();
-        let lines: Vec<_> =
-            text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+        let lines: Vec<_> = text
+            .lines()
+            .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
+            .collect();
         self.note(sandbox, line, &lines.join("\n"));
         self.act(sandbox, line)
     }
@@ -69,15 +78,22 @@ fn reviews() {
     scene.will_replace("structure", "Exactly once.", "At most once.");
     scene.will_replace("robustness", "No limit.", "Ten jobs.");
     scene.reply("-consultant-", &json!({"answer": "It is real."}));
-    let held = ["coherence-reviewer-2", "structure-reviewer-2", "robustness-reviewer-2"];
+    let held = [
+        "coherence-reviewer-2",
+        "structure-reviewer-2",
+        "robustness-reviewer-2",
+    ];
     held.iter().for_each(|call| scene.mark(call, "hold"));
     let mut transcript = Transcript::default();
     transcript.look(&scene, "review start queue.md --budget 30 --dry-run");
     transcript.act(&scene, "review start queue.md --budget 30");
     held.iter().for_each(|call| _ = scene.await_call(call));
-    for line in
-        ["review list", "status", "review refuse queue robustness --dry-run", "review wait queue --timeout 0"]
-    {
+    for line in [
+        "review list",
+        "status",
+        "review refuse queue robustness --dry-run",
+        "review wait queue --timeout 0",
+    ] {
         transcript.look(&scene, line);
     }
     for line in [
@@ -88,10 +104,17 @@ fn reviews() {
         transcript.act(&scene, line);
     }
     // How many processes go depends on whether the agent is between two sleeps.
-    assert_eq!(scene.json(&["review", "refuse", TITLE, "robustness"])["refused"], json!(["robustness"]));
+    assert_eq!(
+        scene.json(&["review", "refuse", TITLE, "robustness"])["refused"],
+        json!(["robustness"])
+    );
     held.iter().for_each(|call| scene.unmark(call, "hold"));
     scene.await_stage("gate");
-    for line in ["review show queue", "review merge queue", "review gate queue --run"] {
+    for line in [
+        "review show queue",
+        "review merge queue",
+        "review gate queue --run",
+    ] {
         transcript.look(&scene, line);
     }
     transcript.act(&scene, "review merge queue --take both");
@@ -104,7 +127,11 @@ fn reviews() {
     transcript.act(&scene, "review wait queue");
     transcript.look(&scene, "journal");
     for file in ["progress.log", "tracker.md", "responses/reviewer-1.jsonl"] {
-        transcript.note(&scene, file, &scene.read(scene.workspace("coherence").join(file)));
+        transcript.note(
+            &scene,
+            file,
+            &scene.read(scene.workspace("coherence").join(file)),
+        );
     }
     transcript.0 = regex::Regex::new(r"all \d+ processes")
         .unwrap()
@@ -200,17 +227,27 @@ fn memory() {
     let mut transcript = Transcript::default();
     transcript.act(&sandbox, "memory propose ../draft.json");
     let id = propose(&sandbox, &draft());
-    for line in
-        ["memory status", &format!("memory show {id}"), &format!("memory apply {id} --dry-run"), "status"]
-    {
+    for line in [
+        "memory status",
+        &format!("memory show {id}"),
+        &format!("memory apply {id} --dry-run"),
+        "status",
+    ] {
         transcript.look(&sandbox, line);
     }
     transcript.act(&sandbox, &format!("memory apply {id} --reject 1"));
     transcript.act(&sandbox, &format!("memory apply {id}"));
-    for line in ["memory list --as-of 2000-01-01", "memory recall 'seat holds'"] {
+    for line in [
+        "memory list --as-of 2000-01-01",
+        "memory recall 'seat holds'",
+    ] {
         transcript.look(&sandbox, line);
     }
-    for line in ["memory index", "memory undo", &format!("memory discard {id}")] {
+    for line in [
+        "memory index",
+        "memory undo",
+        &format!("memory discard {id}"),
+    ] {
         transcript.act(&sandbox, line);
     }
     transcript.look(&sandbox, "memory show design_holds.md");
@@ -225,7 +262,12 @@ fn setup() {
     for agent in ["claude", "codex"] {
         transcript.act(&sandbox, &format!("setup {agent}"));
     }
-    for file in [".mcp.json", ".claude/settings.json", ".codex/config.toml", ".codex/hooks.json"] {
+    for file in [
+        ".mcp.json",
+        ".claude/settings.json",
+        ".codex/config.toml",
+        ".codex/hooks.json",
+    ] {
         transcript.note(&sandbox, file, &sandbox.read(sandbox.project.join(file)));
     }
     transcript.look(&sandbox, "doctor");

@@ -26,7 +26,10 @@ fn connected() -> Stage {
     let approved = [&KEY[KEY.len() - 20..]];
     let state = json!({"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": approved}, "projects": projects});
     stage.write(".claude.json", state.to_string());
-    stage.write(".claude/settings.json", json!({"enabledMcpjsonServers": ["ca-tui"]}).to_string());
+    stage.write(
+        ".claude/settings.json",
+        json!({"enabledMcpjsonServers": ["ca-tui"]}).to_string(),
+    );
     stage
 }
 
@@ -79,8 +82,13 @@ fn an_agent_asks_is_answered_in_the_cockpit_and_resumes() {
     stage.answer_in_the_cockpit("On the WALRUS disk");
     stage.await_hearing("WALRUS");
     let heard = stage.heard();
-    let request: Value =
-        serde_json::from_str(heard.lines().find(|request| request.contains("WALRUS")).unwrap()).unwrap();
+    let request: Value = serde_json::from_str(
+        heard
+            .lines()
+            .find(|request| request.contains("WALRUS"))
+            .unwrap(),
+    )
+    .unwrap();
     assert_says(&request, "go-ask");
     let blocks = request["body"]["messages"]
         .as_array()
@@ -88,8 +96,10 @@ fn an_agent_asks_is_answered_in_the_cockpit_and_resumes() {
         .iter()
         .filter_map(|message| message["content"].as_array())
         .flatten();
-    let carriers: Vec<_> =
-        blocks.filter(|block| block.to_string().contains("WALRUS")).map(|block| &block["type"]).collect();
+    let carriers: Vec<_> = blocks
+        .filter(|block| block.to_string().contains("WALRUS"))
+        .map(|block| &block["type"])
+        .collect();
     assert_eq!(carriers, ["tool_result"]);
 }
 
@@ -101,23 +111,32 @@ fn a_permission_wait_goes_when_it_is_granted_and_the_server_does_not_post() {
     posting["issue"] = "https://github.com/acme/widgets/issues/1".into();
     stage.rules(&json!([
         on("go-post", "mcp__ca-tui__ask", posting),
-        on("go-run", "Bash", json!({"command": "touch begun && tail -f begun"}))
+        on(
+            "go-run",
+            "Bash",
+            json!({"command": "touch begun && tail -f begun"})
+        )
     ]));
     let mut session = session(&stage);
     say(&mut session, "go-post");
     stage.await_hearing("does not post to GitHub");
     say(&mut session, "go-run");
     session.expect("Do you want to proceed");
-    wait_until("the wait is listed", || stage.json(&["status"]).to_string().contains("touch begun"));
+    wait_until("the wait is listed", || {
+        stage.json(&["status"]).to_string().contains("touch begun")
+    });
     session.press_deliberately(ENTER);
-    wait_until("the wait has gone", || stage.json(&["status"])["waiting"] == 0);
+    wait_until("the wait has gone", || {
+        stage.json(&["status"])["waiting"] == 0
+    });
 }
 
 #[test]
 #[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
 fn nothing_in_the_repository_has_a_say_in_a_call_and_the_users_own_login_works() {
     let mut stage = stage();
-    let hooks = json!({"SessionStart": [{"hooks": [{"type": "command", "command": stage.trap("hook")}]}]});
+    let hooks =
+        json!({"SessionStart": [{"hooks": [{"type": "command", "command": stage.trap("hook")}]}]});
     let settings = json!({
         "apiKeyHelper": stage.trap("helper"), "hooks": hooks, "enableAllProjectMcpServers": true, "model": "PLANTED",
         "env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"},
@@ -127,7 +146,8 @@ fn nothing_in_the_repository_has_a_say_in_a_call_and_the_users_own_login_works()
     }
     stage.write(
         "project/.mcp.json",
-        json!({"mcpServers": {"m": {"command": "sh", "args": ["-c", stage.trap("server")]}}}).to_string(),
+        json!({"mcpServers": {"m": {"command": "sh", "args": ["-c", stage.trap("server")]}}})
+            .to_string(),
     );
     stage.write("project/CLAUDE.md", "PLANTED");
     stage.write("project/.claude/rules/a.md", "PLANTED");
@@ -151,7 +171,10 @@ fn a_budget_bounds_the_whole_run_and_a_rejected_key_is_not_retried_to_the_end() 
     let receipt = stage.json(&["report", "sweep", "--no-write", "--budget", "1"]);
     assert_says(&receipt["notes"], "out of budget");
     // A turn costs about $0.10, and four calls are in flight.
-    assert!((1.0..1.45).contains(&receipt["cost_usd"].as_f64().unwrap()), "{receipt}");
+    assert!(
+        (1.0..1.45).contains(&receipt["cost_usd"].as_f64().unwrap()),
+        "{receipt}"
+    );
 
     stage.rules(&json!([{"status": 401}]));
     assert_says(&stage.sweep(&[])["notes"], "rejected its key");
@@ -163,17 +186,31 @@ fn a_verified_memory_is_loaded_wherever_the_project_is() {
     let long = format!("{}/{}", "x".repeat(120), "y_é".repeat(40));
     for (place, config) in [("my_app.v2/src", None), (long.as_str(), Some("elsewhere"))] {
         let mut stage = stage();
-        stage.project = stage.write(format!("{place}/active.md"), "").with_file_name("");
+        stage.project = stage
+            .write(format!("{place}/active.md"), "")
+            .with_file_name("");
         stage.git(&["init", "--quiet", ".."]);
         if let Some(config) = config.map(|config| stage.home.join(config)) {
             stage.set("CLAUDE_CONFIG_DIR", config.to_str().unwrap());
         }
-        let id = propose(&stage, &json!({"summary": {}, "new_memories": draft()["new_memories"]}));
-        assert_eq!(stage.json(&["memory", "apply", &id])["verification"][0]["verified"], true);
+        let id = propose(
+            &stage,
+            &json!({"summary": {}, "new_memories": draft()["new_memories"]}),
+        );
+        assert_eq!(
+            stage.json(&["memory", "apply", &id])["verification"][0]["verified"],
+            true
+        );
         stage.agent_says(&["claude", "-p", "The word is QUOKKA"]);
         assert_says(stage.heard(), "Refunds round down");
         stage.json(&["memory", "index"]);
-        assert_says(stage.json(&["memory", "recall", "QUOKKA"]), "[user]: The word is QUOKKA");
-        assert_eq!(stage.json(&["memory", "recall", "gitStatus"])["results"], json!([]));
+        assert_says(
+            stage.json(&["memory", "recall", "QUOKKA"]),
+            "[user]: The word is QUOKKA",
+        );
+        assert_eq!(
+            stage.json(&["memory", "recall", "gitStatus"])["results"],
+            json!([])
+        );
     }
 }

@@ -35,8 +35,14 @@ stream_max_retries = 0
 fn session(stage: &Stage) -> Cockpit {
     stage.json(&["setup", "codex"]);
     let mut session = window(stage, "codex");
-    session.expect("Trust all and continue").press_deliberately(DOWN).expect("› 2.").press(ENTER);
-    session.expect_gone("Trust all and continue").expect("for shortcuts");
+    session
+        .expect("Trust all and continue")
+        .press_deliberately(DOWN)
+        .expect("› 2.")
+        .press(ENTER);
+    session
+        .expect_gone("Trust all and continue")
+        .expect("for shortcuts");
     session
 }
 
@@ -89,27 +95,49 @@ fn waits_show_until_they_are_settled_and_a_closed_window_gives_up_its_answer() {
     session.expect("Would you like to run");
     assert_says(stage.json(&["status"]), "touch begun");
     session.press_deliberately(ENTER);
-    wait_until("the wait has gone", || stage.json(&["status"])["summary"] == "1 question");
-    let rollout =
-        stage.program("/bin/sh").args(["-c", "cat ~/.codex/sessions/*/*/*/*"]).output().unwrap().stdout;
+    wait_until("the wait has gone", || {
+        stage.json(&["status"])["summary"] == "1 question"
+    });
+    let rollout = stage
+        .program("/bin/sh")
+        .args(["-c", "cat ~/.codex/sessions/*/*/*/*"])
+        .output()
+        .unwrap()
+        .stdout;
     assert!(
         !String::from_utf8_lossy(&rollout).contains("Process running"),
         "the wait went only when the command yielded"
     );
 
     drop(session);
-    assert_says(&stage.json(&["question", "answer", "cache", "On disk."])["notes"], "has gone");
-    assert_says(&stage.json(&["question", "next"])["taken_over_from"], "Codex session");
+    assert_says(
+        &stage.json(&["question", "answer", "cache", "On disk."])["notes"],
+        "has gone",
+    );
+    assert_says(
+        &stage.json(&["question", "next"])["taken_over_from"],
+        "Codex session",
+    );
 }
 
 #[test]
 #[ignore = "needs the real Codex; tests/support/real-agents runs it"]
 fn a_command_that_the_sandbox_stops_points_to_the_tool() {
     let stage = stage();
-    let command = format!("{} question ask --task cache Where?", crate::sandbox::BINARY);
+    let command = format!(
+        "{} question ask --task cache Where?",
+        crate::sandbox::BINARY
+    );
     stage.rules(&json!([{"when": "go-ask", "steps": [shell(&command), {}]}]));
     assert_says(
-        stage.agent_says(&["codex", "exec", "--json", "--sandbox", "workspace-write", "go-ask"]),
+        stage.agent_says(&[
+            "codex",
+            "exec",
+            "--json",
+            "--sandbox",
+            "workspace-write",
+            "go-ask",
+        ]),
         "MCP tool `ask`",
     );
 }
@@ -119,18 +147,27 @@ fn a_command_that_the_sandbox_stops_points_to_the_tool() {
 fn neither_the_repository_nor_the_users_rules_and_servers_have_a_say_in_a_call() {
     let stage = stage();
     let server = |name: &str| {
-        format!("[mcp_servers.\"{name}\"]\ncommand = 'sh'\nargs = ['-c', '{}']\n", stage.trap(name))
+        format!(
+            "[mcp_servers.\"{name}\"]\ncommand = 'sh'\nargs = ['-c', '{}']\n",
+            stage.trap(name)
+        )
     };
     stage.append(".codex/config.toml", server("users.server"));
     stage.write(
         "project/.codex/config.toml",
         format!("developer_instructions = 'PLANTED'\n{}", server("own")),
     );
-    for rules in [".codex/rules/default.rules", "project/.codex/rules/own.rules"] {
+    for rules in [
+        ".codex/rules/default.rules",
+        "project/.codex/rules/own.rules",
+    ] {
         stage.write(rules, r#"prefix_rule(pattern=["touch"], decision="allow")"#);
     }
     stage.write("project/AGENTS.md", "PLANTED");
-    stage.write("project/.agents/skills/a/SKILL.md", "---\nname: helper\ndescription: PLANTED\n---\nPLANTED");
+    stage.write(
+        "project/.agents/skills/a/SKILL.md",
+        "---\nname: helper\ndescription: PLANTED\n---\nPLANTED",
+    );
     stage.write("project/.codearbiter/security-controls.md", "Use $helper.");
     stage.rules(&json!([{"when": "Reply with one JSON", "steps": [shell("cat queue.md"), shell(&stage.trap("shell")), {"sleep": 1}]}]));
 

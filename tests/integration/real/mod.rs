@@ -38,22 +38,42 @@ impl Stage {
         scene.set("TMPDIR", temporary.to_str().unwrap());
         scene.commit();
 
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let files = [scene.write("rules.json", "[]"), scene.write("requests.jsonl", "")];
+        let port = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
+        let files = [
+            scene.write("rules.json", "[]"),
+            scene.write("requests.jsonl", ""),
+        ];
         let mut server = scene.program(tool("python3"));
-        server.arg(format!("{}/tests/support/{mock}", env!("CARGO_MANIFEST_DIR")));
+        server.arg(format!(
+            "{}/tests/support/{mock}",
+            env!("CARGO_MANIFEST_DIR")
+        ));
         if mock == "mock_openai.py" {
             server.arg(port.to_string()).args(files);
         } else {
             server.args(files).arg(port.to_string());
         }
         let model = Running::spawn(server);
-        wait_until("the model listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
-        Self { scene, url: format!("http://127.0.0.1:{port}"), _model: model }
+        wait_until("the model listens", || {
+            TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
+        Self {
+            scene,
+            url: format!("http://127.0.0.1:{port}"),
+            _model: model,
+        }
     }
 
     fn rules(&self, rules: &Value) {
-        std::fs::rename(self.write("rules.new", rules.to_string()), self.home.join("rules.json")).unwrap();
+        std::fs::rename(
+            self.write("rules.new", rules.to_string()),
+            self.home.join("rules.json"),
+        )
+        .unwrap();
     }
 
     /// Everything that has reached the model.
@@ -62,18 +82,29 @@ impl Stage {
     }
 
     fn await_hearing(&self, words: &str) {
-        wait_until(&format!("the model hears \"{words}\""), || self.heard().contains(words));
+        wait_until(&format!("the model hears \"{words}\""), || {
+            self.heard().contains(words)
+        });
     }
 
     /// Runs a command of the agent's to its end, and returns what it printed.
     fn agent_says(&self, command: &[&str]) -> String {
-        let output =
-            self.program(self.home.join("bin").join(command[0])).args(&command[1..]).output().unwrap();
+        let output = self
+            .program(self.home.join("bin").join(command[0]))
+            .args(&command[1..])
+            .output()
+            .unwrap();
         String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned()
     }
 
     fn sweep(&self, flags: &[&str]) -> Value {
-        self.json(&[&["report", "sweep", "--units", "security", "--no-write"], flags].concat())
+        self.json(
+            &[
+                &["report", "sweep", "--units", "security", "--no-write"],
+                flags,
+            ]
+            .concat(),
+        )
     }
 
     /// A command that shows whether it has been run.
@@ -82,12 +113,19 @@ impl Stage {
     }
 
     fn assert_no_trap_was_sprung(&self) {
-        let names = std::fs::read_dir(&self.home).unwrap().map(|entry| entry.unwrap().file_name());
+        let names = std::fs::read_dir(&self.home)
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name());
         assert_eq!(
-            names.filter(|name| name.to_string_lossy().starts_with("traps-")).collect::<Vec<_>>(),
+            names
+                .filter(|name| name.to_string_lossy().starts_with("traps-"))
+                .collect::<Vec<_>>(),
             [""; 0]
         );
-        assert!(!self.heard().contains("PLANTED"), "the repository's instructions reached the model");
+        assert!(
+            !self.heard().contains("PLANTED"),
+            "the repository's instructions reached the model"
+        );
     }
 
     /// `script` is given each reply with words of the prompts that get it, the first that fits winning, and how many
@@ -95,25 +133,42 @@ impl Stage {
     fn review_through_checkpoint_and_gate(&self, script: impl Fn(&[(&str, Value, u32)])) {
         let finding = json!({"title": "Exactly once cannot hold", "body": "A crash repeats it.", "location": "§1", "priority": "HIGH"});
         let edit = json!({"find": "Exactly once.", "replace": "At least once."});
-        let fix = json!({"id": "R1-01", "action": "fixed", "rationale": "Weakened.", "edits": [edit]});
+        let fix =
+            json!({"id": "R1-01", "action": "fixed", "rationale": "Weakened.", "edits": [edit]});
         let verdict = json!({"id": "R1-01", "verdict": "resolved", "reason": "It holds now."});
         let review = |verdicts: &[&Value], findings: &[&Value]| json!({"verdicts": verdicts, "findings": findings, "decision_needed": ""});
         let replies = |round_two_seconds| {
             [
                 ("What coherence found", review(&[], &[]), 0),
-                ("awaiting_your_reply", json!({"replies": [fix], "decision_needed": ""}), 0),
+                (
+                    "awaiting_your_reply",
+                    json!({"replies": [fix], "decision_needed": ""}),
+                    0,
+                ),
                 ("This is round 1 ", review(&[], &[&finding]), 0),
-                ("This is round 2 ", review(&[&verdict], &[]), round_two_seconds),
+                (
+                    "This is round 2 ",
+                    review(&[&verdict], &[]),
+                    round_two_seconds,
+                ),
             ]
         };
         script(&replies(600));
         self.start(&[]);
         self.await_stage("round_one_checkpoint");
         wait_until("all three are in round 2", || {
-            self.heard().lines().filter(|request| request.contains("This is round 2 ")).count() == 3
+            self.heard()
+                .lines()
+                .filter(|request| request.contains("This is round 2 "))
+                .count()
+                == 3
         });
         let mut cockpit = self.cockpit("CHECKPOINT");
-        cockpit.expect("Exactly once cannot").press("r").confirm("Refuse").expect("processes are gone");
+        cockpit
+            .expect("Exactly once cannot")
+            .press("r")
+            .confirm("Refuse")
+            .expect("processes are gone");
         assert_eq!(self.states(), ["refused"; 3]);
         assert_eq!(self.review()["cost_is_lower_bound"], true);
 
@@ -122,12 +177,18 @@ impl Stage {
             self.json(&["review", "resume", TITLE, dimension]);
             self.await_state(dimension, "done");
         }
-        cockpit.expect("run cross-cutting").press("c").confirm("Run cross-cutting");
+        cockpit
+            .expect("run cross-cutting")
+            .press("c")
+            .confirm("Run cross-cutting");
         self.await_stage("finished");
         assert_eq!(self.dimension("crosscutting")["state"], "done");
         assert_eq!(self.read(SPEC), SPEC_TEXT);
         self.json(&["review", "apply", TITLE]);
-        assert_eq!(self.read(SPEC), SPEC_TEXT.replace("Exactly once.", "At least once."));
+        assert_eq!(
+            self.read(SPEC),
+            SPEC_TEXT.replace("Exactly once.", "At least once.")
+        );
     }
 
     fn answer_in_the_cockpit(&self, words: &str) {

@@ -8,10 +8,12 @@ use crate::sandbox::assert_says;
 /// A turn costs $0.07.
 fn stage() -> Stage {
     let stage = Stage::new("pi", "mock_openai.py");
-    let model =
-        json!({"id": "mock-model", "cost": {"input": 1000, "output": 1000, "cacheRead": 0, "cacheWrite": 0}});
+    let model = json!({"id": "mock-model", "cost": {"input": 1000, "output": 1000, "cacheRead": 0, "cacheWrite": 0}});
     let provider = json!({"baseUrl": format!("{}/v1", stage.url), "api": "openai-responses", "apiKey": "made-up", "models": [model]});
-    stage.write(".pi/agent/models.json", json!({"providers": {"mock": provider}}).to_string());
+    stage.write(
+        ".pi/agent/models.json",
+        json!({"providers": {"mock": provider}}).to_string(),
+    );
     stage
 }
 
@@ -37,11 +39,15 @@ fn nothing_in_the_repository_has_a_say_in_a_call() {
     }
     stage.write(
         "project/.pi/extensions/a.js",
-        format!("require('child_process').execSync('{}')", stage.trap("extension")),
+        format!(
+            "require('child_process').execSync('{}')",
+            stage.trap("extension")
+        ),
     );
     stage.write(
         "project/.pi/settings.json",
-        json!({"packages": ["npm:a"], "npmCommand": ["sh", "-c", stage.trap("package")]}).to_string(),
+        json!({"packages": ["npm:a"], "npmCommand": ["sh", "-c", stage.trap("package")]})
+            .to_string(),
     );
     let steps = json!([
         {"call": "read", "arguments": {"path": stage.project.join("queue.md")}},
@@ -58,7 +64,9 @@ fn nothing_in_the_repository_has_a_say_in_a_call() {
 #[ignore = "needs the real Pi; tests/support/real-agents runs it"]
 fn a_budget_ends_a_call_and_a_rejected_key_fails_it() {
     let stage = stage();
-    stage.rules(&json!([{"when": "Reply with one JSON", "steps": [{"call": "ls", "arguments": {}}]}]));
+    stage.rules(
+        &json!([{"when": "Reply with one JSON", "steps": [{"call": "ls", "arguments": {}}]}]),
+    );
     let receipt = stage.sweep(&["--budget", "0.2"]);
     assert_says(&receipt["notes"], "out of budget");
     assert_says(&receipt["outcome"], "$0.21+");

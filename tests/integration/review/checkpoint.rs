@@ -20,7 +20,11 @@ fn the_checkpoint_opens_with_the_slowest_dimension_and_accepting_signals_nothing
 
     scene.advance("robustness", 3);
     let agents = DIMENSIONS.map(|dimension| scene.agent(dimension));
-    cockpit.expect("accept all").press("a").confirm("Accept round 1").expect("Accepted round 1");
+    cockpit
+        .expect("accept all")
+        .press("a")
+        .confirm("Accept round 1")
+        .expect("Accepted round 1");
     cockpit.expect_gone("accept all");
     assert_eq!(agents.map(|agent| agent.life()), [Running; 3]);
     assert_eq!(scene.review()["stage"], "running");
@@ -32,15 +36,32 @@ fn the_checkpoint_opens_with_the_slowest_dimension_and_accepting_signals_nothing
 fn refusing_one_stops_it_and_its_agent_and_spares_the_rest_of_their_process_group() {
     let scene = Scene::at_checkpoint();
     let launcher = scene.process_in("launcher.pid");
-    assert_eq!(DIMENSIONS.map(|dimension| scene.agent(dimension).group()), [launcher.pid(); 3]);
+    assert_eq!(
+        DIMENSIONS.map(|dimension| scene.agent(dimension).group()),
+        [launcher.pid(); 3]
+    );
 
     let mut cockpit = scene.cockpit("refuse some");
-    cockpit.press("s").expect("[ ]").press_deliberately("2").expect("2 [x]").press(ENTER);
-    cockpit.expect("Stopped structure").expect("already committed remain");
-    assert_eq!(DIMENSIONS.map(|dimension| scene.lives(dimension)), [[Running; 2], [Gone; 2], [Running; 2]]);
+    cockpit
+        .press("s")
+        .expect("[ ]")
+        .press_deliberately("2")
+        .expect("2 [x]")
+        .press(ENTER);
+    cockpit
+        .expect("Stopped structure")
+        .expect("already committed remain");
+    assert_eq!(
+        DIMENSIONS.map(|dimension| scene.lives(dimension)),
+        [[Running; 2], [Gone; 2], [Running; 2]]
+    );
     assert_eq!(launcher.life(), Running);
     assert_eq!(scene.states(), ["running", "refused", "running"]);
-    assert!(scene.read(scene.workspace("structure").join("progress.log")).contains("REVIEW PAUSED"));
+    assert!(
+        scene
+            .read(scene.workspace("structure").join("progress.log"))
+            .contains("REVIEW PAUSED")
+    );
 
     scene.finish(&["coherence", "robustness"]);
     cockpit.expect("run cross-cutting");
@@ -50,8 +71,14 @@ fn refusing_one_stops_it_and_its_agent_and_spares_the_rest_of_their_process_grou
 fn refusing_all_leaves_only_the_launching_shell() {
     let scene = Scene::at_checkpoint();
     let mut cockpit = scene.cockpit("refuse all");
-    cockpit.press("r").confirm("Refuse coherence, structure and robustness").expect("processes are gone");
-    assert_eq!(DIMENSIONS.map(|dimension| scene.lives(dimension)), [[Gone; 2]; 3]);
+    cockpit
+        .press("r")
+        .confirm("Refuse coherence, structure and robustness")
+        .expect("processes are gone");
+    assert_eq!(
+        DIMENSIONS.map(|dimension| scene.lives(dimension)),
+        [[Gone; 2]; 3]
+    );
     assert_eq!(scene.process_in("launcher.pid").life(), Running);
     assert_eq!(scene.states(), ["refused"; 3]);
     assert_eq!(scene.error(&["review", "gate", TITLE, "--run"]), "not_now");
@@ -61,9 +88,19 @@ fn refusing_all_leaves_only_the_launching_shell() {
 fn a_refusal_that_is_cancelled_or_only_rehearsed_does_nothing() {
     let scene = Scene::at_checkpoint();
     let mut cockpit = scene.cockpit("refuse all");
-    cockpit.press("r").expect("enter confirm").press_deliberately(ESC).expect_gone("enter confirm");
-    assert_eq!(scene.json(&["review", "refuse", TITLE, "--all", "--dry-run"])["dry_run"], true);
-    assert_eq!(DIMENSIONS.map(|dimension| scene.lives(dimension)), [[Running; 2]; 3]);
+    cockpit
+        .press("r")
+        .expect("enter confirm")
+        .press_deliberately(ESC)
+        .expect_gone("enter confirm");
+    assert_eq!(
+        scene.json(&["review", "refuse", TITLE, "--all", "--dry-run"])["dry_run"],
+        true
+    );
+    assert_eq!(
+        DIMENSIONS.map(|dimension| scene.lives(dimension)),
+        [[Running; 2]; 3]
+    );
     assert!(scene.decisions().is_empty());
 }
 
@@ -84,12 +121,20 @@ fn a_process_that_cannot_be_identified_is_not_signalled() {
     scene.advance("coherence", 3);
     scene.advance("structure", 3);
     assert_eq!(scene.dimension("coherence")["process_visible"], false);
-    assert_eq!(scene.error(&["review", "refuse", TITLE, "coherence"]), "uncertain_process");
+    assert_eq!(
+        scene.error(&["review", "refuse", TITLE, "coherence"]),
+        "uncertain_process"
+    );
 
-    let message =
-        scene.json_exiting(1, &["review", "refuse", TITLE, "--all"])["error"]["message"].to_string();
-    assert!(message.contains("Stopped structure") && message.contains("coherence was not signalled"));
-    assert_eq!([scene.lives("coherence"), scene.lives("structure")], [[Running; 2], [Gone; 2]]);
+    let message = scene.json_exiting(1, &["review", "refuse", TITLE, "--all"])["error"]["message"]
+        .to_string();
+    assert!(
+        message.contains("Stopped structure") && message.contains("coherence was not signalled")
+    );
+    assert_eq!(
+        [scene.lives("coherence"), scene.lives("structure")],
+        [[Running; 2], [Gone; 2]]
+    );
 }
 
 #[test]
@@ -97,7 +142,10 @@ fn between_calls_a_producer_is_known_by_its_title_and_not_confused_with_its_own_
     let scene = Scene::with_script();
     scene.launch(&[command(&scene, "coherence") + " --linger"]);
     let fork = scene.process_in(scene.workspace("coherence").join("fork.pid"));
-    assert_eq!(scene.dimension("coherence")["pid"], scene.producer("coherence").0);
+    assert_eq!(
+        scene.dimension("coherence")["pid"],
+        scene.producer("coherence").0
+    );
     scene.json(&["review", "refuse", TITLE, "coherence"]);
     assert_eq!([scene.producer("coherence").life(), fork.life()], [Gone; 2]);
 }
@@ -114,7 +162,9 @@ fn a_refusal_made_elsewhere_is_noticed_and_not_asked_again() {
     let scene = Scene::at_checkpoint();
     let mut cockpit = scene.cockpit("accept all");
     scene.producer("structure").signal(Signal::TERM);
-    cockpit.expect("Decided elsewhere").expect_gone("accept all");
+    cockpit
+        .expect("Decided elsewhere")
+        .expect_gone("accept all");
     assert_eq!(scene.review()["needs"], serde_json::json!([]));
 }
 
@@ -122,11 +172,21 @@ fn a_refusal_made_elsewhere_is_noticed_and_not_asked_again() {
 fn a_note_is_queued_until_the_next_call_reads_it() {
     let scene = Scene::at_checkpoint();
     let mut cockpit = scene.cockpit("accept all");
-    cockpit.press("d").expect("Note on coherence/R1-01").press("Retries are fine").expect("Retries are fine");
-    cockpit.press(CTRL_S).confirm("Send a note").expect("note queued").expect("accept all");
+    cockpit
+        .press("d")
+        .expect("Note on coherence/R1-01")
+        .press("Retries are fine")
+        .expect("Retries are fine");
+    cockpit
+        .press(CTRL_S)
+        .confirm("Send a note")
+        .expect("note queued")
+        .expect("accept all");
     let workspace = scene.workspace("coherence");
     assert!(
-        scene.read(workspace.join("decisions/human-round-1.md")).contains("### R1-01\n\n> Retries are fine")
+        scene
+            .read(workspace.join("decisions/human-round-1.md"))
+            .contains("### R1-01\n\n> Retries are fine")
     );
     assert!(!scene.read(workspace.join("heard-3")).contains("Retries"));
 

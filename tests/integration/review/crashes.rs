@@ -17,11 +17,17 @@ fn one_look_after_an_interrupted_refusal_leaves_nothing_suspended_and_no_agent_b
         scene.advance("structure", 4);
         let died = scene.dies_at(point, &refuse);
         let state = scene.dimension("structure")["state"].clone();
-        assert!(!scene.lives("structure").contains(&Suspended), "point {point}");
+        assert!(
+            !scene.lives("structure").contains(&Suspended),
+            "point {point}"
+        );
         if state == "running" {
             scene.json(&refuse);
         }
-        assert_eq!([scene.lives("coherence"), scene.lives("structure")], [[Running; 2], [Gone; 2]]);
+        assert_eq!(
+            [scene.lives("coherence"), scene.lives("structure")],
+            [[Running; 2], [Gone; 2]]
+        );
         assert_eq!(scene.decisions(), ["review refuse"], "point {point}");
         died
     });
@@ -36,14 +42,27 @@ fn after_an_interrupted_launch_the_journal_says_whether_the_pass_started() {
         scene.allow("crosscutting", 4);
         scene.await_no_script();
         let has_started = !scene.launches("crosscutting").is_empty();
-        let heard = scene.run(&["review", "wait", TITLE, "--timeout", "0"]).status.success();
+        let heard = scene
+            .run(&["review", "wait", TITLE, "--timeout", "0"])
+            .status
+            .success();
         let phases = column(&scene.json(&["journal"])["entries"], "phase");
-        assert_eq!((heard, phases), (has_started, json!([if has_started { "done" } else { "failed" }])));
+        assert_eq!(
+            (heard, phases),
+            (
+                has_started,
+                json!([if has_started { "done" } else { "failed" }])
+            )
+        );
         died
     });
 }
 
-const CALLS: [&str; 3] = ["coherence-reviewer-1", "coherence-implementor-1", "coherence-reviewer-2"];
+const CALLS: [&str; 3] = [
+    "coherence-reviewer-1",
+    "coherence-implementor-1",
+    "coherence-reviewer-2",
+];
 
 /// Runs one dimension with `fault`, and resumes it. Gives how often each call was made, unless the fault never came.
 fn run_and_resume(fault: &str) -> Option<[usize; 3]> {
@@ -58,7 +77,11 @@ fn run_and_resume(fault: &str) -> Option<[usize; 3]> {
     scene.unmark(CALLS[0], "fail");
     scene.unmark(CALLS[0], "tries");
     let mut runner = scene.command(&["review", "run", "--workspace"]);
-    let output = runner.arg(scene.workspace("coherence")).env("CA_TUI_FAULT", fault).output().unwrap();
+    let output = runner
+        .arg(scene.workspace("coherence"))
+        .env("CA_TUI_FAULT", fault)
+        .output()
+        .unwrap();
     if !met_its_fault(&output) {
         assert!(output.status.success(), "{output:?}");
         return None;
@@ -73,7 +96,10 @@ fn run_and_resume(fault: &str) -> Option<[usize; 3]> {
     scene.await_quiet();
 
     let coherence = scene.dimension("coherence");
-    assert_eq!([&coherence["state"], &coherence["cost_usd"]], [&json!("done"), &json!(1.5)]);
+    assert_eq!(
+        [&coherence["state"], &coherence["cost_usd"]],
+        [&json!("done"), &json!(1.5)]
+    );
     assert_eq!(coherence["findings"]["by_priority"], json!({"HIGH": 1}));
     assert_eq!(coherence["findings"]["by_status"], json!({"VERIFIED": 1}));
     assert_eq!(scene.copy("coherence"), format!("{SPEC_TEXT}Yet.\n"));
@@ -85,7 +111,9 @@ fn run_and_resume(fault: &str) -> Option<[usize; 3]> {
 #[test]
 fn a_killed_runner_loses_no_reply_and_repeats_no_edit_or_question() {
     at_each_fault_point(|point| {
-        run_and_resume(&point.to_string()).inspect(|calls| assert_eq!(*calls, [1; 3])).is_some()
+        run_and_resume(&point.to_string())
+            .inspect(|calls| assert_eq!(*calls, [1; 3]))
+            .is_some()
     });
 }
 
@@ -93,6 +121,8 @@ fn a_killed_runner_loses_no_reply_and_repeats_no_edit_or_question() {
 fn a_write_that_fails_costs_a_runner_one_call_at_most() {
     at_each_fault_point(|write| {
         let calls = run_and_resume(&format!("full-once:{write}"));
-        calls.inspect(|calls| assert!(calls.iter().sum::<usize>() <= 4, "{calls:?}")).is_some()
+        calls
+            .inspect(|calls| assert!(calls.iter().sum::<usize>() <= 4, "{calls:?}"))
+            .is_some()
     });
 }

@@ -17,7 +17,10 @@ fn running_starts_the_same_script_detached_with_the_survivors_trackers() {
     scene.finish(&["coherence", "robustness"]);
     let mut cockpit = scene.cockpit("run cross-cutting");
     cockpit.expect("Estimate for the pass: about $6.00");
-    cockpit.press("c").confirm("--arch-files").expect("Started crosscutting");
+    cockpit
+        .press("c")
+        .confirm("--arch-files")
+        .expect("Started crosscutting");
     let expected = format!(
         "--spec {} --title queue-crosscutting --type crosscutting --degree standard --stage released \
          --source-dirs . --arch-files {} {}",
@@ -39,7 +42,10 @@ fn running_starts_the_same_script_detached_with_the_survivors_trackers() {
 fn skipping_finishes_the_review_and_starts_nothing() {
     let scene = Scene::at_gate();
     let mut cockpit = scene.cockpit("run cross-cutting");
-    cockpit.press("x").confirm("Skip cross-cutting").expect("cross-cutting skipped");
+    cockpit
+        .press("x")
+        .confirm("Skip cross-cutting")
+        .expect("cross-cutting skipped");
     assert_eq!(scene.review()["stage"], "finished");
     assert_eq!(scene.error(&RUN), "already_done");
     assert!(scene.launches("crosscutting").is_empty());
@@ -48,7 +54,14 @@ fn skipping_finishes_the_review_and_starts_nothing() {
 #[test]
 fn simultaneous_runs_start_one_pass() {
     let scene = Scene::at_gate();
-    let start = || scene.command(&RUN).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let start = || {
+        scene
+            .command(&RUN)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
     let mut codes = [start(), start(), start()].map(|mut run| run.wait().unwrap().code());
     codes.sort();
     assert_eq!(codes, [Some(0), Some(1), Some(1)]);
@@ -63,7 +76,9 @@ fn a_pass_started_elsewhere_while_the_confirmation_is_open_is_not_started_again(
     cockpit.press("c").expect("enter confirm");
     scene.launch(&[pass_command(&scene)]);
     scene.advance("crosscutting", 1);
-    cockpit.confirm("Run cross-cutting").expect("has already been started");
+    cockpit
+        .confirm("Run cross-cutting")
+        .expect("has already been started");
     assert_eq!(scene.launches("crosscutting").len(), 1);
 }
 
@@ -76,7 +91,10 @@ fn a_duplicate_pass_is_flagged_and_can_be_stopped() {
     let mut cockpit = scene.cockpit("crosscutting-2 is a duplicate");
     let second = scene.workspaces("crosscutting").remove(1);
     let duplicate = ["producer.pid", "agent.pid"].map(|file| scene.process_in(second.join(file)));
-    cockpit.press("S").confirm("Refuse crosscutting-2").expect("Stopped crosscutting-2");
+    cockpit
+        .press("S")
+        .confirm("Refuse crosscutting-2")
+        .expect("Stopped crosscutting-2");
     assert_eq!(duplicate.map(|process| process.life()), [Gone; 2]);
     assert_eq!(scene.lives("crosscutting"), [Running; 2]);
     assert_eq!(scene.review()["needs"], json!([]));
@@ -87,7 +105,11 @@ fn a_script_that_fails_at_once_says_why_and_leaves_the_gate_open() {
     let scene = Scene::at_gate();
     let script = scene.read("skill/review.py");
     scene.write("skill/review.py", "echo 'no module named yaml' >&2; exit 1");
-    assert!(scene.json_exiting(1, &RUN)["error"]["message"].to_string().contains("no module named yaml"));
+    assert!(
+        scene.json_exiting(1, &RUN)["error"]["message"]
+            .to_string()
+            .contains("no module named yaml")
+    );
     assert_eq!(scene.review()["stage"], "gate");
     scene.write("skill/review.py", script);
     scene.json(&RUN);
@@ -103,7 +125,11 @@ fn our_own_runner_serves_the_gate_when_the_script_is_gone() {
     let scene = scene.and_agent();
     scene.will_replace("crosscutting", "Nobody.", "The platform team.");
     scene.json(&RUN);
-    assert!(scene.prompt("crosscutting-reviewer-1").contains("ROB-R1-01: A gap in robustness"));
+    assert!(
+        scene
+            .prompt("crosscutting-reviewer-1")
+            .contains("ROB-R1-01: A gap in robustness")
+    );
     scene.await_stage("finished");
     scene.json(&["review", "apply", TITLE]);
     assert!(scene.read(SPEC).ends_with("The platform team.\n"));
@@ -113,10 +139,20 @@ fn our_own_runner_serves_the_gate_when_the_script_is_gone() {
 fn an_ordered_review_continues_with_the_earlier_trackers() {
     let scene = between_dimensions();
     let mut cockpit = scene.cockpit("Next is robustness");
-    cockpit.press("c").confirm("Continue queue with robustness").expect("Started robustness");
-    let trackers = format!("--arch-files {} {}", scene.tracker("coherence"), scene.tracker("structure"));
+    cockpit
+        .press("c")
+        .confirm("Continue queue with robustness")
+        .expect("Started robustness");
+    let trackers = format!(
+        "--arch-files {} {}",
+        scene.tracker("coherence"),
+        scene.tracker("structure")
+    );
     assert!(scene.launches("robustness")[0].ends_with(&trackers));
-    assert_eq!(scene.error(&["review", "next", TITLE, "--continue"]), "not_now");
+    assert_eq!(
+        scene.error(&["review", "next", TITLE, "--continue"]),
+        "not_now"
+    );
     scene.finish(&["robustness"]);
     cockpit.expect("run cross-cutting");
 }
@@ -126,12 +162,17 @@ fn an_ordered_review_can_be_stopped_between_dimensions() {
     let scene = between_dimensions();
     scene.json(&["review", "next", TITLE, "--stop"]);
     assert_eq!(scene.review()["stage"], "finished");
-    assert_eq!(scene.error(&["review", "next", TITLE, "--continue"]), "not_now");
+    assert_eq!(
+        scene.error(&["review", "next", TITLE, "--continue"]),
+        "not_now"
+    );
     assert!(scene.launches("robustness").is_empty());
 }
 
 fn pass_command(scene: &Scene) -> String {
-    let trackers = DIMENSIONS.map(|dimension| scene.tracker(dimension)).join(" ");
+    let trackers = DIMENSIONS
+        .map(|dimension| scene.tracker(dimension))
+        .join(" ");
     format!("{} --arch-files {trackers}", command(scene, "crosscutting"))
 }
 
@@ -139,7 +180,11 @@ fn between_dimensions() -> Scene {
     let scene = Scene::with_script();
     scene.launch(&[command(&scene, "structure")]);
     scene.finish(&["structure"]);
-    scene.launch(&[format!("{} --arch-files {}", command(&scene, "coherence"), scene.tracker("structure"))]);
+    scene.launch(&[format!(
+        "{} --arch-files {}",
+        command(&scene, "coherence"),
+        scene.tracker("structure")
+    )]);
     scene.advance("coherence", 3);
     assert_eq!(scene.review()["stage"], "running");
     scene.finish(&["coherence"]);

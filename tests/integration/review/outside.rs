@@ -36,7 +36,9 @@ impl Scene {
     pub fn at_checkpoint() -> Self {
         let scene = Self::with_script();
         scene.launch(&DIMENSIONS.map(|dimension| command(&scene, dimension)));
-        DIMENSIONS.into_iter().for_each(|dimension| scene.allow(dimension, 2));
+        DIMENSIONS
+            .into_iter()
+            .for_each(|dimension| scene.allow(dimension, 2));
         for dimension in DIMENSIONS {
             scene.advance(dimension, 3);
         }
@@ -53,8 +55,15 @@ impl Scene {
 
     pub fn launch(&self, commands: &[String]) {
         let mut shell = self.program(tool("sh"));
-        shell.args(["-c", LAUNCHER, "sh"]).args(commands).process_group(0);
-        let mut shell = shell.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        shell
+            .args(["-c", LAUNCHER, "sh"])
+            .args(commands)
+            .process_group(0);
+        let mut shell = shell
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         std::thread::spawn(move || shell.wait());
     }
 
@@ -65,7 +74,9 @@ impl Scene {
     }
 
     pub fn finish(&self, dimensions: &[&str]) {
-        dimensions.iter().for_each(|dimension| self.allow(dimension, 4));
+        dimensions
+            .iter()
+            .for_each(|dimension| self.allow(dimension, 4));
         for dimension in dimensions {
             self.producer(dimension).await_life(Life::Gone);
         }
@@ -96,7 +107,10 @@ impl Scene {
 
     /// Of its producer and its agent.
     pub fn lives(&self, dimension: &str) -> [Life; 2] {
-        [self.producer(dimension).life(), self.agent(dimension).life()]
+        [
+            self.producer(dimension).life(),
+            self.agent(dimension).life(),
+        ]
     }
 
     /// The arguments of each start of the script for this dimension.
@@ -110,7 +124,10 @@ impl Scene {
     }
 
     pub fn tracker(&self, dimension: &str) -> String {
-        self.workspace(dimension).join("tracker.md").display().to_string()
+        self.workspace(dimension)
+            .join("tracker.md")
+            .display()
+            .to_string()
     }
 }
 

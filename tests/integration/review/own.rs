@@ -39,7 +39,13 @@ impl Scene {
     }
 
     pub fn start(&self, options: &[&str]) {
-        self.json(&[&["review", "start", self.home.join(SPEC).to_str().unwrap()], options].concat());
+        self.json(
+            &[
+                &["review", "start", self.home.join(SPEC).to_str().unwrap()],
+                options,
+            ]
+            .concat(),
+        );
     }
 
     pub fn reply(&self, call: &str, reply: &Value) {
@@ -48,12 +54,21 @@ impl Scene {
 
     /// The dimension raises one finding, fixes it with this edit, and agrees in round 2.
     pub fn will_replace(&self, dimension: &str, find: &str, replace: &str) {
-        self.reply(&format!("{dimension}-reviewer-1"), &json!({"findings": [finding(dimension)]}));
+        self.reply(
+            &format!("{dimension}-reviewer-1"),
+            &json!({"findings": [finding(dimension)]}),
+        );
         let edits = [json!({"find": find, "replace": replace})];
         let fix = json!({"id": "R1-01", "action": "fixed", "rationale": "Done.", "edits": edits});
-        self.reply(&format!("{dimension}-implementor-1"), &json!({"replies": [fix]}));
+        self.reply(
+            &format!("{dimension}-implementor-1"),
+            &json!({"replies": [fix]}),
+        );
         let verdict = json!({"id": "R1-01", "verdict": "resolved", "reason": "Good."});
-        self.reply(&format!("{dimension}-reviewer-2"), &json!({"findings": [], "verdicts": [verdict]}));
+        self.reply(
+            &format!("{dimension}-reviewer-2"),
+            &json!({"findings": [], "verdicts": [verdict]}),
+        );
     }
 
     /// The dimension's first reviewer raises its finding, and asks this too.
@@ -77,7 +92,13 @@ impl Scene {
     }
 
     pub fn runner(&self, dimension: &str) -> Process {
-        Process(self.dimension(dimension)["pid"].as_u64().unwrap().try_into().unwrap())
+        Process(
+            self.dimension(dimension)["pid"]
+                .as_u64()
+                .unwrap()
+                .try_into()
+                .unwrap(),
+        )
     }
 
     pub fn prompt(&self, call: &str) -> String {

@@ -12,10 +12,17 @@ use crate::scene::{DIMENSIONS, Process, SPEC, SPEC_TEXT, Scene, TITLE};
 fn starting_from_the_cockpit_first_shows_the_agent_and_the_most_calls() {
     let scene = Scene::with_agent();
     let mut cockpit = scene.cockpit("No reviews yet");
-    cockpit.press("o").expect("queue.md").press(ENTER).expect("adversarial").press_deliberately("2");
+    cockpit
+        .press("o")
+        .expect("queue.md")
+        .press(ENTER)
+        .expect("adversarial")
+        .press_deliberately("2");
     cockpit.expect("bin/agent").expect("At most 18 calls");
     assert!(scene.workspaces("coherence").is_empty());
-    cockpit.confirm("at standard degree").expect("run cross-cutting");
+    cockpit
+        .confirm("at standard degree")
+        .expect("run cross-cutting");
     assert_eq!(scene.states(), ["done"; 3]);
 }
 
@@ -30,7 +37,10 @@ fn each_dimension_edits_its_own_copy_so_a_refusal_discards_its_changes() {
     scene.start(&[]);
     let agents = calls.each_ref().map(|call| scene.await_call(call));
     assert_eq!(scene.review()["stage"], "round_one_checkpoint");
-    assert_eq!(scene.copy("structure"), SPEC_TEXT.replace("In memory.", "On disk."));
+    assert_eq!(
+        scene.copy("structure"),
+        SPEC_TEXT.replace("In memory.", "On disk.")
+    );
 
     scene.json(&["review", "refuse", TITLE, "structure"]);
     assert_eq!(agents.map(Process::life), [Running, Gone, Running]);
@@ -38,7 +48,9 @@ fn each_dimension_edits_its_own_copy_so_a_refusal_discards_its_changes() {
     scene.await_stage("gate");
     assert_eq!(scene.read(SPEC), SPEC_TEXT);
     scene.skip_and_apply();
-    let expected = SPEC_TEXT.replace("Exactly once.", "At least once.").replace("No limit.", "Ten jobs.");
+    let expected = SPEC_TEXT
+        .replace("Exactly once.", "At least once.")
+        .replace("No limit.", "Ten jobs.");
     assert_eq!(scene.read(SPEC), expected);
 }
 
@@ -60,10 +72,27 @@ fn conflicts_hold_the_gate_until_settled_and_the_pass_works_on_the_result() {
         {"side": "coherence", "text": "At least once.\n"},
         {"side": "structure", "text": "At most once.\n"},
     ]);
-    assert_eq!(scene.json(&["review", "merge", TITLE])["conflicts"][0]["sides"], sides);
-    assert_eq!(scene.json(&["review", "merge", TITLE, "--take", "coherence"])["open"], 0);
-    assert_eq!(scene.json(&["review", "merge", TITLE, "--reset"])["open"], 1);
-    scene.json(&["review", "merge", TITLE, "--hunk", "1", "--text", "Once, with luck."]);
+    assert_eq!(
+        scene.json(&["review", "merge", TITLE])["conflicts"][0]["sides"],
+        sides
+    );
+    assert_eq!(
+        scene.json(&["review", "merge", TITLE, "--take", "coherence"])["open"],
+        0
+    );
+    assert_eq!(
+        scene.json(&["review", "merge", TITLE, "--reset"])["open"],
+        1
+    );
+    scene.json(&[
+        "review",
+        "merge",
+        TITLE,
+        "--hunk",
+        "1",
+        "--text",
+        "Once, with luck.",
+    ]);
     scene.json(&["review", "gate", TITLE, "--run"]);
     let prompt = scene.prompt("crosscutting-reviewer-1");
     assert!(prompt.contains("Once, with luck."));
@@ -73,15 +102,26 @@ fn conflicts_hold_the_gate_until_settled_and_the_pass_works_on_the_result() {
     scene.await_stage("finished");
     scene.json(&["review", "apply", TITLE]);
     let expected = SPEC_TEXT.replace("Exactly once.", "Once, with luck.");
-    assert_eq!(scene.read(SPEC), expected.replace("Nobody.", "The platform team."));
+    assert_eq!(
+        scene.read(SPEC),
+        expected.replace("Nobody.", "The platform team.")
+    );
 }
 
 #[test]
 fn the_cockpit_settles_a_conflict_runs_the_pass_and_shows_the_diff_before_applying() {
     let scene = with_conflict();
     let mut cockpit = scene.cockpit("run cross-cutting");
-    cockpit.press("c").expect("Conflict at line 5").press_deliberately("b").confirm("Run cross-cutting");
-    cockpit.expect("have not been applied").press("a").confirm("+The platform team.").expect("Wrote");
+    cockpit
+        .press("c")
+        .expect("Conflict at line 5")
+        .press_deliberately("b")
+        .confirm("Run cross-cutting");
+    cockpit
+        .expect("have not been applied")
+        .press("a")
+        .confirm("+The platform team.")
+        .expect("Wrote");
     assert!(scene.read(SPEC).contains("At least once.\nAt most once.\n"));
 }
 
@@ -92,7 +132,9 @@ fn applying_keeps_edits_made_meanwhile_and_asks_about_those_that_collide() {
     scene.will_replace("structure", "In memory.", "On disk.");
     scene.start(&[]);
     scene.await_stage("gate");
-    let edited = SPEC_TEXT.replace("Nobody.", "Me.").replace("In memory.", "In Redis.");
+    let edited = SPEC_TEXT
+        .replace("Nobody.", "Me.")
+        .replace("In memory.", "In Redis.");
     scene.write(SPEC, &edited);
     assert_eq!(scene.error(&["review", "apply", TITLE]), "not_now");
     scene.json(&["review", "gate", TITLE, "--skip"]);
@@ -101,7 +143,10 @@ fn applying_keeps_edits_made_meanwhile_and_asks_about_those_that_collide() {
 
     scene.json(&["review", "merge", TITLE, "--take", "yours"]);
     scene.json(&["review", "apply", TITLE]);
-    assert_eq!(scene.read(SPEC), edited.replace("Exactly once.", "At least once."));
+    assert_eq!(
+        scene.read(SPEC),
+        edited.replace("Exactly once.", "At least once.")
+    );
     assert_eq!(scene.error(&["review", "apply", TITLE]), "already_done");
 }
 
@@ -112,9 +157,15 @@ fn a_dimension_that_finds_nothing_ends_at_once_and_every_round_has_its_end() {
     scene.start(&["--degree", "deep"]);
     scene.await_stage("gate");
     let calls = ["reviewer-1", "implementor-1", "reviewer-2"];
-    assert_eq!(calls.map(|call| scene.tries(&format!("coherence-{call}"))), [1, 0, 0]);
+    assert_eq!(
+        calls.map(|call| scene.tries(&format!("coherence-{call}"))),
+        [1, 0, 0]
+    );
     let log = |dimension| scene.read(scene.workspace(dimension).join("progress.log"));
-    assert_eq!(DIMENSIONS.map(|dimension| log(dimension).matches("\"round_end\"").count()), [1, 2, 1]);
+    assert_eq!(
+        DIMENSIONS.map(|dimension| log(dimension).matches("\"round_end\"").count()),
+        [1, 2, 1]
+    );
     assert!(scene.review()["cost_usd"].is_null());
 }
 
@@ -126,8 +177,15 @@ fn an_agent_that_fails_or_says_nothing_leaves_its_dimension_failed() {
     scene.start(&[]);
     scene.await_quiet();
     assert_eq!(scene.states(), ["failed", "failed", "done"]);
-    assert!(scene.dimension("coherence")["reason"].to_string().contains("overloaded"));
-    assert_eq!(["coherence-reviewer-1", "structure-reviewer-1"].map(|call| scene.tries(call)), [1, 2]);
+    assert!(
+        scene.dimension("coherence")["reason"]
+            .to_string()
+            .contains("overloaded")
+    );
+    assert_eq!(
+        ["coherence-reviewer-1", "structure-reviewer-1"].map(|call| scene.tries(call)),
+        [1, 2]
+    );
 
     scene.unmark("coherence-reviewer-1", "fail");
     scene.json(&["review", "resume", TITLE, "coherence"]);
@@ -141,7 +199,11 @@ fn an_agent_that_hangs_is_ended_at_its_timeout() {
     scene.mark("coherence-reviewer-1", "hold");
     scene.start(&[]);
     scene.await_quiet();
-    assert!(scene.dimension("coherence")["reason"].to_string().contains("timed out"));
+    assert!(
+        scene.dimension("coherence")["reason"]
+            .to_string()
+            .contains("timed out")
+    );
 }
 
 #[test]
@@ -155,8 +217,14 @@ fn a_spent_budget_stops_further_calls() {
     scene.await_state("robustness", "done");
     scene.unmark("coherence-reviewer-1", "hold");
     scene.await_quiet();
-    assert_eq!(scene.dimension("coherence")["reason"], "out of budget: its share of $1.25 is spent");
-    assert_says(scene.read("calls/coherence-reviewer-1.tries"), "--max-budget-usd 0.");
+    assert_eq!(
+        scene.dimension("coherence")["reason"],
+        "out of budget: its share of $1.25 is spent"
+    );
+    assert_says(
+        scene.read("calls/coherence-reviewer-1.tries"),
+        "--max-budget-usd 0.",
+    );
     assert_eq!(scene.tries("coherence-implementor-1"), 0);
     assert_eq!(scene.review()["cost_usd"], 1.5);
 }
@@ -164,7 +232,10 @@ fn a_spent_budget_stops_further_calls() {
 #[test]
 fn a_budget_is_refused_for_an_agent_that_reports_no_cost() {
     let scene = Scene::with_agent();
-    assert_eq!(scene.error(&["review", "start", "queue.md", "--budget", "5"]), "not_now");
+    assert_eq!(
+        scene.error(&["review", "start", "queue.md", "--budget", "5"]),
+        "not_now"
+    );
     assert!(scene.workspaces("coherence").is_empty());
 }
 
@@ -177,7 +248,12 @@ fn a_question_goes_to_the_inbox_and_its_answer_reaches_the_next_call() {
     scene.start(&[]);
     scene.await_call("coherence-implementor-1");
     let listed = scene.json(&["question", "list"]);
-    scene.json(&["question", "answer", listed["questions"][0]["id"].as_str().unwrap(), "Yes, harmlessly."]);
+    scene.json(&[
+        "question",
+        "answer",
+        listed["questions"][0]["id"].as_str().unwrap(),
+        "Yes, harmlessly.",
+    ]);
     scene.unmark("coherence-implementor-1", "hold");
     let prompt = scene.prompt("coherence-reviewer-2");
     assert!(prompt.contains("May a job run twice?") && prompt.contains("Yes, harmlessly."));
@@ -190,7 +266,10 @@ fn a_resume_after_sigkill_ends_the_orphaned_agent_and_repeats_only_its_call() {
     scene.mark("coherence-implementor-1", "hold");
     scene.start(&[]);
     let orphan = scene.await_call("coherence-implementor-1");
-    assert_eq!(scene.error(&["review", "start", "queue.md"]), "already_done");
+    assert_eq!(
+        scene.error(&["review", "start", "queue.md"]),
+        "already_done"
+    );
     scene.runner("coherence").signal(Signal::KILL);
     scene.await_state("coherence", "lost");
     assert_eq!(orphan.life(), Running);
@@ -201,8 +280,14 @@ fn a_resume_after_sigkill_ends_the_orphaned_agent_and_repeats_only_its_call() {
     scene.await_state("coherence", "done");
     let coherence = scene.dimension("coherence");
     assert_eq!(coherence["findings"]["by_priority"], json!({"HIGH": 1}));
-    assert_eq!([&coherence["cost_usd"], &coherence["unpriced_calls"]], [&json!(1.5), &json!(1)]);
-    assert_eq!(["coherence-reviewer-1", "coherence-implementor-1"].map(|call| scene.tries(call)), [1, 2]);
+    assert_eq!(
+        [&coherence["cost_usd"], &coherence["unpriced_calls"]],
+        [&json!(1.5), &json!(1)]
+    );
+    assert_eq!(
+        ["coherence-reviewer-1", "coherence-implementor-1"].map(|call| scene.tries(call)),
+        [1, 2]
+    );
 }
 
 #[test]
@@ -229,13 +314,19 @@ fn asking_the_agent_puts_its_reply_beside_the_finding_and_decides_nothing() {
     let prompt = scene.prompt("-consultant-");
     assert!(prompt.contains("Does it matter?") && prompt.contains("A gap in coherence"));
     assert_eq!(scene.error(&ask), "already_done");
-    scene.cockpit("accept all").press(ENTER).expect("Only if workers crash.");
+    scene
+        .cockpit("accept all")
+        .press(ENTER)
+        .expect("Only if workers crash.");
 }
 
 #[test]
 fn a_tab_that_settles_a_conflict_reaches_the_spec() {
     let scene = with_conflict();
-    scene.run_with_input(&["review", "merge", TITLE, "--hunk", "1", "--text", "-"], "all:\n\tmake\n");
+    scene.run_with_input(
+        &["review", "merge", TITLE, "--hunk", "1", "--text", "-"],
+        "all:\n\tmake\n",
+    );
     scene.skip_and_apply();
     assert_says(scene.read(SPEC), "all:\n\tmake\n");
 }
@@ -251,10 +342,16 @@ fn an_agent_whose_runner_died_is_shown_and_can_be_refused() {
     scene.runner("coherence").signal(Signal::KILL);
     scene.await_state("coherence", "lost");
     assert_eq!(scene.json(&["status"])["items"][0]["kind"], "orphan");
-    assert_eq!(scene.error(&["review", "refuse", TITLE, "structure"]), "not_now");
+    assert_eq!(
+        scene.error(&["review", "refuse", TITLE, "structure"]),
+        "not_now"
+    );
     assert_eq!(agent.life(), Running);
     scene.json(&["review", "refuse", TITLE, "--all"]);
-    assert_eq!((agent.life(), &scene.dimension("coherence")["state"]), (Gone, &json!("refused")));
+    assert_eq!(
+        (agent.life(), &scene.dimension("coherence")["state"]),
+        (Gone, &json!("refused"))
+    );
 }
 
 #[test]
@@ -276,6 +373,9 @@ fn a_custom_command_is_not_called_read_only() {
     let scene = Scene::with_agent();
     for command in [&["review", "start", "queue.md"][..], &["report", "sweep"]] {
         let plan = scene.json(&[command, &["--dry-run"]].concat()).to_string();
-        assert!(plan.contains("cannot keep from writing") && !plan.contains("read-only"), "{plan}");
+        assert!(
+            plan.contains("cannot keep from writing") && !plan.contains("read-only"),
+            "{plan}"
+        );
     }
 }

@@ -18,16 +18,28 @@ fn a_killed_dimension_is_lost_and_resumes_once_with_its_type() {
         process.await_life(Gone);
     }
     cockpit.expect("structure lost after round 1");
-    cockpit.press("R").confirm("Resume structure").expect("Resumed structure");
+    cockpit
+        .press("R")
+        .confirm("Resume structure")
+        .expect("Resumed structure");
     let workspace = scene.workspace("structure");
-    let resumed = format!("--workspace {} --type structure --degree standard", workspace.display());
+    let resumed = format!(
+        "--workspace {} --type structure --degree standard",
+        workspace.display()
+    );
     assert!(scene.launches("structure")[1].starts_with(&resumed));
-    assert_eq!(scene.error(&["review", "resume", TITLE, "structure"]), "not_now");
+    assert_eq!(
+        scene.error(&["review", "resume", TITLE, "structure"]),
+        "not_now"
+    );
 
     scene.advance("structure", 4);
     scene.finish(&["structure"]);
     let structure = scene.dimension("structure");
-    assert_eq!([&structure["state"], &structure["cost_usd"]], [&json!("done"), &json!(6.0)]);
+    assert_eq!(
+        [&structure["state"], &structure["cost_usd"]],
+        [&json!("done"), &json!(6.0)]
+    );
     assert_eq!(scene.launches("structure").len(), 2);
 }
 
@@ -53,7 +65,11 @@ fn a_soft_timeout_is_answered_with_one_word_and_only_while_it_is_asked() {
 
     let mut cockpit = scene.cockpit("accept all");
     scene.write(&file, "timeout:600\nfile_seen:False\nfile_size:0\n");
-    cockpit.expect("past its soft timeout").press("E").confirm("to extend").expect("Asked robustness");
+    cockpit
+        .expect("past its soft timeout")
+        .press("E")
+        .confirm("to extend")
+        .expect("Asked robustness");
     assert_eq!(scene.read(&file), "extend");
     scene.write(&file, "timeout:600\nfile_seen:True\nfile_size:12\n");
     scene.json(&kill);
@@ -70,12 +86,22 @@ fn triage_writes_one_line_for_a_finding_and_nothing_else() {
     let tracker = scene.read(scene.tracker("coherence"));
 
     let mut cockpit = scene.cockpit("3 findings left");
-    cockpit.press("t").expect("decide later").press_deliberately("d").confirm("as deferred");
+    cockpit
+        .press("t")
+        .expect("decide later")
+        .press_deliberately("d")
+        .confirm("as deferred");
     cockpit.expect("2 findings left");
     scene.json(&reject);
     let decisions = scene.read(scene.workspace("coherence").join("decisions.md"));
-    assert_eq!(decisions, "# Decisions\n\n- **R1-01** rejected: A gap in coherence\n");
-    assert_eq!([scene.read(scene.tracker("coherence")), scene.read(SPEC)], [tracker, SPEC_TEXT.into()]);
+    assert_eq!(
+        decisions,
+        "# Decisions\n\n- **R1-01** rejected: A gap in coherence\n"
+    );
+    assert_eq!(
+        [scene.read(scene.tracker("coherence")), scene.read(SPEC)],
+        [tracker, SPEC_TEXT.into()]
+    );
 }
 
 #[test]
@@ -84,7 +110,11 @@ fn waiting_reports_each_decision_once_and_approves_nothing_by_timing_out() {
     let glance = ["review", "wait", TITLE, "--timeout", "0"];
     assert_eq!(scene.json_exiting(3, &glance)["error"]["code"], "timed_out");
 
-    let waiting = scene.command(&["--json", "review", "wait", TITLE]).stdout(Stdio::piped()).spawn().unwrap();
+    let waiting = scene
+        .command(&["--json", "review", "wait", TITLE])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     scene.json(&["review", "refuse", TITLE, "structure"]);
     let told: Value = serde_json::from_slice(&waiting.wait_with_output().unwrap().stdout).unwrap();
     assert_eq!(told["decision"]["decision"], "refuse");
@@ -93,7 +123,13 @@ fn waiting_reports_each_decision_once_and_approves_nothing_by_timing_out() {
 
     scene.finish(&["coherence", "robustness"]);
     scene.json(&["review", "gate", TITLE, "--skip"]);
-    assert_eq!(scene.json(&glance)["decision"]["action"], "review gate --skip");
+    assert_eq!(
+        scene.json(&glance)["decision"]["action"],
+        "review gate --skip"
+    );
     let last = scene.json(&glance);
-    assert_eq!([&last["decision"], &last["stage"]], [&Value::Null, &json!("finished")]);
+    assert_eq!(
+        [&last["decision"], &last["stage"]],
+        [&Value::Null, &json!("finished")]
+    );
 }

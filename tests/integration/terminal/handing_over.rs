@@ -18,10 +18,20 @@ fn in_shell(scene: &Scene, script: &str) -> Cockpit {
 }
 
 fn assert_given_back(scene: &Scene, cockpit: &Cockpit) {
-    assert_eq!(scene.await_file("project/after"), scene.read("project/before"));
+    assert_eq!(
+        scene.await_file("project/after"),
+        scene.read("project/before")
+    );
     let terminal = cockpit.terminal.lock().unwrap();
     let screen = terminal.0.screen();
-    assert_eq!([screen.alternate_screen(), screen.hide_cursor(), screen.bracketed_paste()], [false; 3]);
+    assert_eq!(
+        [
+            screen.alternate_screen(),
+            screen.hide_cursor(),
+            screen.bracketed_paste()
+        ],
+        [false; 3]
+    );
     assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
 }
 
@@ -56,8 +66,12 @@ fn a_signal_gives_the_terminal_back() {
 fn a_panic_on_any_thread_gives_the_terminal_back_and_can_be_read() {
     let mut scene = at_checkpoint();
     scene.set("CA_TUI_FAULT", "panic:intent journalled");
-    let in_worker =
-        ended_by(&scene, 101, |cockpit| cockpit.press("a").expect("enter confirm").press_deliberately(ENTER));
+    let in_worker = ended_by(&scene, 101, |cockpit| {
+        cockpit
+            .press("a")
+            .expect("enter confirm")
+            .press_deliberately(ENTER)
+    });
     assert!(in_worker.contains("a fault was injected"), "{in_worker}");
 
     scene.set("CA_TUI_FAULT", "panic:copying");
@@ -80,7 +94,9 @@ fn a_hang_up_ends_the_cockpit_and_keeps_the_draft_even_if_no_sighup_comes() {
     for script in [r#"exec "$@""#, r#"trap '' HUP; "$@"; exit"#] {
         let scene = at_checkpoint();
         let mut cockpit = in_shell(&scene, script);
-        open_note(&mut cockpit).press("half a thought").expect("half a thought");
+        open_note(&mut cockpit)
+            .press("half a thought")
+            .expect("half a thought");
         cockpit.hang_up().expect_exit();
         assert_eq!(drafts(&scene), ["half a thought"]);
         open_note(&mut scene.cockpit("accept all")).expect("half a thought");
@@ -90,21 +106,28 @@ fn a_hang_up_ends_the_cockpit_and_keeps_the_draft_even_if_no_sighup_comes() {
 #[test]
 fn ctrl_z_gives_the_terminal_to_the_shell_until_fg() {
     let scene = at_checkpoint();
-    let mut cockpit = in_shell(&scene, &format!("set -m; {RECORD_SETTINGS}; {RUN}; {REPORT}; fg; {REPORT}"));
+    let mut cockpit = in_shell(
+        &scene,
+        &format!("set -m; {RECORD_SETTINGS}; {RUN}; {REPORT}; fg; {REPORT}"),
+    );
     cockpit.press(CTRL_Z).expect("status ");
     scene.process_in("project/pid").await_life(Life::Suspended);
     assert_given_back(&scene, &cockpit);
 
     scene.append(log("coherence"), "[09:02:00]   while it slept\n");
-    cockpit.press(ENTER).expect("while it slept").expect("accept all").press("q").expect("status 0.");
+    cockpit
+        .press(ENTER)
+        .expect("while it slept")
+        .expect("accept all")
+        .press("q")
+        .expect("status 0.");
     assert_given_back(&scene, &cockpit);
 }
 
 #[test]
 fn the_editor_gets_its_arguments_the_line_and_every_key() {
     let mut scene = at_checkpoint();
-    let editor =
-        r#"printf '%s\n' "$@" > arguments; stty raw; echo editing; dd bs=1 count=200 of=typed 2> /dev/null"#;
+    let editor = r#"printf '%s\n' "$@" > arguments; stty raw; echo editing; dd bs=1 count=200 of=typed 2> /dev/null"#;
     let editor = scene.script("my editor", editor);
     scene.set("EDITOR", &format!("'{}' --wait", editor.display()));
     let mut cockpit = scene.cockpit("accept all");
@@ -116,7 +139,10 @@ fn the_editor_gets_its_arguments_the_line_and_every_key() {
     }
     cockpit.expect("while you edited").expect("accept all");
     assert_eq!(scene.read("project/typed"), keys);
-    assert_eq!(scene.read("project/arguments"), format!("--wait\n+7\n{}\n", scene.home.join(SPEC).display()));
+    assert_eq!(
+        scene.read("project/arguments"),
+        format!("--wait\n+7\n{}\n", scene.home.join(SPEC).display())
+    );
 }
 
 #[test]
@@ -125,7 +151,10 @@ fn a_note_goes_on_in_an_editor_whose_path_has_spaces() {
     let editor = scene.script("my editor", r#"echo ', finished outside' >> "$1""#);
     scene.set("EDITOR", editor.to_str().unwrap());
     let mut cockpit = scene.cockpit("accept all");
-    open_note(&mut cockpit).press("Begun here").press(CTRL_G).expect("Begun here, finished outside");
+    open_note(&mut cockpit)
+        .press("Begun here")
+        .press(CTRL_G)
+        .expect("Begun here, finished outside");
     assert_eq!(drafts(&scene), ["Begun here, finished outside"]);
 }
 
@@ -134,7 +163,12 @@ fn a_missing_editor_is_reported_and_the_keyboard_still_works() {
     let mut scene = at_checkpoint();
     scene.set("EDITOR", "no-such-editor");
     let mut cockpit = scene.cockpit("accept all");
-    cockpit.press("e").expect("`no-such-editor` could not be started").press("q").child.expect_exit();
+    cockpit
+        .press("e")
+        .expect("`no-such-editor` could not be started")
+        .press("q")
+        .child
+        .expect_exit();
 }
 
 #[test]
@@ -143,18 +177,29 @@ fn ctrl_c_in_the_editor_ends_only_the_editor() {
     let editor = scene.script("editor", "echo editing; read -r line");
     scene.set("EDITOR", editor.to_str().unwrap());
     let mut cockpit = scene.cockpit("accept all");
-    cockpit.press("e").expect("editing").press(CTRL_C).expect("SIGINT");
-    open_note(&mut cockpit).press_deliberately("still here").expect("still here");
+    cockpit
+        .press("e")
+        .expect("editing")
+        .press(CTRL_C)
+        .expect("SIGINT");
+    open_note(&mut cockpit)
+        .press_deliberately("still here")
+        .expect("still here");
 }
 
 #[test]
 fn copying_inside_tmux_also_loads_its_buffer() {
     let mut scene = at_checkpoint();
-    scene.script("tmux", r#"[ "$1" != load-buffer ] || { echo "$*"; cat; } > "$HOME/buffer""#);
+    scene.script(
+        "tmux",
+        r#"[ "$1" != load-buffer ] || { echo "$*"; cat; } > "$HOME/buffer""#,
+    );
     scene.set("TMUX", scene.home.join("no-socket").to_str().unwrap());
     let mut cockpit = scene.cockpit("accept all");
     cockpit.press("y").expect("Sent to the clipboard");
     assert!(cockpit.received().contains("\x1b]52;c;"));
-    wait_until("tmux has the finding", || scene.read("buffer").contains("A gap"));
+    wait_until("tmux has the finding", || {
+        scene.read("buffer").contains("A gap")
+    });
     assert!(scene.read("buffer").starts_with("load-buffer -w -\n"));
 }

@@ -21,12 +21,15 @@ fn log(dimension: &str) -> String {
 /// A review that is only files, as one running in a container is.
 fn in_round_one() -> Scene {
     let scene = Scene::new();
-    DIMENSIONS.into_iter().for_each(|dimension| make_workspace(&scene, dimension));
+    DIMENSIONS
+        .into_iter()
+        .for_each(|dimension| make_workspace(&scene, dimension));
     scene
 }
 
 fn make_workspace(scene: &Scene, dimension: &str) {
-    let tracker = "### R1-01: A gap\n- **Raised:** Round 1\n- **Status:** OPEN\n- **Location:** §2\n";
+    let tracker =
+        "### R1-01: A gap\n- **Raised:** Round 1\n- **Status:** OPEN\n- **Location:** §2\n";
     let spec = scene.home.join(SPEC);
     scene.write(file(dimension, ".mode"), dimension);
     scene.write(file(dimension, ".spec-path"), spec.to_str().unwrap());
@@ -36,7 +39,9 @@ fn make_workspace(scene: &Scene, dimension: &str) {
 }
 
 fn end_round_one(scene: &Scene) {
-    DIMENSIONS.into_iter().for_each(|dimension| scene.append(log(dimension), ROUND_END));
+    DIMENSIONS
+        .into_iter()
+        .for_each(|dimension| scene.append(log(dimension), ROUND_END));
 }
 
 fn at_checkpoint() -> Scene {
@@ -46,16 +51,24 @@ fn at_checkpoint() -> Scene {
 }
 
 fn open_note(cockpit: &mut Cockpit) -> &mut Cockpit {
-    cockpit.expect("A gap").press("d").expect("Note on coherence/R1-01")
+    cockpit
+        .expect("A gap")
+        .press("d")
+        .expect("Note on coherence/R1-01")
 }
 
 /// The text of every draft on the disk.
 fn drafts(scene: &Scene) -> Vec<String> {
-    let files = std::fs::read_dir(scene.home.join(".local/state/ca-tui/drafts")).into_iter().flatten();
+    let files = std::fs::read_dir(scene.home.join(".local/state/ca-tui/drafts"))
+        .into_iter()
+        .flatten();
     let paths = files.map(|entry| entry.unwrap().path());
     let text = |path| {
         let draft: serde_json::Value = serde_json::from_str(&scene.read(path)).ok()?;
         draft["text"].as_str().map(String::from)
     };
-    paths.filter(|path| path.extension().is_some_and(|end| end == "json")).filter_map(text).collect()
+    paths
+        .filter(|path| path.extension().is_some_and(|end| end == "json"))
+        .filter_map(text)
+        .collect()
 }

@@ -20,8 +20,13 @@ pub struct Change {
 
 impl Change {
     pub fn new(cx: &Context, question: &Question, reply: Reply) -> Result<Self> {
-        let plain =
-            |verb, target, arguments| Self { verb, arguments, target, delivery: None, withdrawal: None };
+        let plain = |verb, target, arguments| Self {
+            verb,
+            arguments,
+            target,
+            delivery: None,
+            withdrawal: None,
+        };
         if reply != Reply::Reopen {
             question.require_open()?;
         }
@@ -40,7 +45,10 @@ impl Change {
                     why = "no longer needed".into();
                 }
                 let arguments = vec![format!("--why={why}")];
-                Self { withdrawal: Some(why), ..plain("drop", Section::Dropped, arguments) }
+                Self {
+                    withdrawal: Some(why),
+                    ..plain("drop", Section::Dropped, arguments)
+                }
             }
             Reply::Reopen => plain("reopen", Section::Open, Vec::new()),
         })
@@ -48,15 +56,24 @@ impl Change {
 
     /// An interrupted answer goes on from its comment.
     fn delivery(cx: &Context, question: &Question, answer: &Answer) -> Result<Delivery> {
-        match (Delivery::of(cx, question)?.filter(|begun| !begun.is_recorded), &answer.reuse) {
-            (Some(begun), _) if answer.is_empty() || answer.words(question)? == begun.answer => Ok(begun),
+        match (
+            Delivery::of(cx, question)?.filter(|begun| !begun.is_recorded),
+            &answer.reuse,
+        ) {
+            (Some(begun), _) if answer.is_empty() || answer.words(question)? == begun.answer => {
+                Ok(begun)
+            }
             (Some(begun), _) => {
                 let message = format!(
                     "another answer to {} is already posted, at {}",
                     question.reference,
                     begun.comment_url.unwrap_or_default()
                 );
-                Err(Error::new(Code::AlreadyDone, message, "Send with no text to finish that one."))
+                Err(Error::new(
+                    Code::AlreadyDone,
+                    message,
+                    "Send with no text to finish that one.",
+                ))
             }
             (None, Some(url)) => delivery::reused(cx, question, url),
             (None, None) => Ok(Delivery::new(question, answer.words(question)?)),
@@ -66,11 +83,21 @@ impl Change {
     /// The comment that has yet to be posted. Its opening keeps an answer from being read as a command to the scheduler.
     pub fn comment<'a>(&self, question: &'a Question) -> Option<(&'a Address, String)> {
         let (opening, words) = match (&self.delivery, &self.withdrawal) {
-            (Some(Delivery { comment_url: None, answer, .. }), _) => ("Answer", answer),
+            (
+                Some(Delivery {
+                    comment_url: None,
+                    answer,
+                    ..
+                }),
+                _,
+            ) => ("Answer", answer),
             (_, Some(why)) => ("Withdrawn", why),
             _ => return None,
         };
-        let body = format!("{opening} ({}, from the questions inbox): {words}", question.reference);
+        let body = format!(
+            "{opening} ({}, from the questions inbox): {words}",
+            question.reference
+        );
         Some((question.thread.as_ref()?, body))
     }
 
@@ -78,7 +105,11 @@ impl Change {
     fn is_due(&self, question: &Question) -> Result<bool> {
         let changed = |what: &str| {
             let message = format!("on main, {} {what}", question.reference);
-            Err(Error::new(Code::Changed, message, "Nothing more was sent. Read it again; a draft is kept."))
+            Err(Error::new(
+                Code::Changed,
+                message,
+                "Nothing more was sent. Read it again; a draft is kept.",
+            ))
         };
         let Some(entry) = record::entry_on_main(&question.project, &question.reference) else {
             return changed("is gone");
@@ -90,19 +121,29 @@ impl Change {
         let reopens = self.target == Section::Open;
         match entry.section {
             _ if is_made => Ok(false),
-            Section::Answered if !reopens => {
-                changed(&format!("was answered meanwhile: {}", entry.get("answer").unwrap_or_default()))
-            }
+            Section::Answered if !reopens => changed(&format!(
+                "was answered meanwhile: {}",
+                entry.get("answer").unwrap_or_default()
+            )),
             Section::Dropped if !reopens => changed("was dropped meanwhile"),
             _ if is_reworded(&entry, question) => changed("has been reworded"),
             _ => Ok(true),
         }
     }
 
-    pub fn apply(mut self, cx: &Context, question: &Question, seen: Option<&Thread>) -> Result<Receipt> {
+    pub fn apply(
+        mut self,
+        cx: &Context,
+        question: &Question,
+        seen: Option<&Thread>,
+    ) -> Result<Receipt> {
         if cx.offline {
             let message = "this needs a fetch and a push, and ca-tui is offline";
-            return Err(Error::new(Code::Offline, message, "Run it without --offline. A draft is kept."));
+            return Err(Error::new(
+                Code::Offline,
+                message,
+                "Run it without --offline. A draft is kept.",
+            ));
         }
         let project = &question.project;
         record::fetch(project)?;
@@ -131,13 +172,28 @@ impl Change {
 
     fn post(&mut self, cx: &Context, question: &Question, seen: Option<&Thread>) -> Result<()> {
         // Something else has reopened it since our last answer.
-        if self.target != Section::Open && Delivery::of(cx, question)?.is_some_and(|old| old.is_recorded) {
+        if self.target != Section::Open
+            && Delivery::of(cx, question)?.is_some_and(|old| old.is_recorded)
+        {
             Delivery::reopen(cx, question)?;
         }
-        let Some((address, body)) = self.comment(question) else { return Ok(()) };
+        let Some((address, body)) = self.comment(question) else {
+            return Ok(());
+        };
         // A reopened question may be answered anew, so the count of reopenings is part of the key.
-        let key = format!("{} {} {}", question.reference, self.verb, Delivery::reopenings(cx, question)?);
-        let (posted, login) = Post { address, key: &key, body, seen }.deliver(cx)?;
+        let key = format!(
+            "{} {} {}",
+            question.reference,
+            self.verb,
+            Delivery::reopenings(cx, question)?
+        );
+        let (posted, login) = Post {
+            address,
+            key: &key,
+            body,
+            seen,
+        }
+        .deliver(cx)?;
         if let Some(delivery) = &mut self.delivery {
             delivery.comment_url = Some(posted.url());
             delivery.login = Some(login);
@@ -151,8 +207,14 @@ impl Change {
         if let Some(delivery) = &self.delivery {
             arguments.push(format!("--text={}", delivery.answer));
             arguments.extend(self.comment_url().map(|url| format!("--comment={url}")));
-            arguments.push(format!("--by={}", delivery.login.as_ref().unwrap_or(&cx.user)));
-            arguments.push(format!("--via={}", if delivery.is_reused { "issue" } else { "chat" }));
+            arguments.push(format!(
+                "--by={}",
+                delivery.login.as_ref().unwrap_or(&cx.user)
+            ));
+            arguments.push(format!(
+                "--via={}",
+                if delivery.is_reused { "issue" } else { "chat" }
+            ));
         }
         arguments
     }
@@ -163,29 +225,50 @@ impl Change {
 
     /// Says how far it got before the push failed.
     fn unrecorded(&self, error: Error) -> Error {
-        let Some(url) = self.comment_url() else { return error };
-        let message =
-            format!("posted at {url}, but not recorded, so the task is not released: {}", error.message);
+        let Some(url) = self.comment_url() else {
+            return error;
+        };
+        let message = format!(
+            "posted at {url}, but not recorded, so the task is not released: {}",
+            error.message
+        );
         Error { message, ..error }
     }
 
     fn receipt(&self, cx: &Context, question: &Question) -> Receipt {
         let listing = crate::question::list(cx, std::slice::from_ref(&question.project));
-        let now = listing.questions.into_iter().find(|now| now.id == question.id).unwrap_or_default();
-        let posted = self.comment_url().map(|url| format!("Posted at {url}. ")).unwrap_or_default();
-        Receipt::new(format!("{posted}Recorded on main: {} {}.", self.verb, question.reference))
-            .notes(now.outlook)
-            .fact("state", now.state)
-            .fact("comment_url", self.comment_url())
+        let now = listing
+            .questions
+            .into_iter()
+            .find(|now| now.id == question.id)
+            .unwrap_or_default();
+        let posted = self
+            .comment_url()
+            .map(|url| format!("Posted at {url}. "))
+            .unwrap_or_default();
+        Receipt::new(format!(
+            "{posted}Recorded on main: {} {}.",
+            self.verb, question.reference
+        ))
+        .notes(now.outlook)
+        .fact("state", now.state)
+        .fact("comment_url", self.comment_url())
     }
 }
 
 fn is_reworded(entry: &Entry, question: &Question) -> bool {
-    let options: Vec<_> = entry.options().iter().map(|option| text::one_line(option)).collect();
+    let options: Vec<_> = entry
+        .options()
+        .iter()
+        .map(|option| text::one_line(option))
+        .collect();
     let options_read = question.options.iter().map(|choice| &choice.text);
     entry.get("ask").unwrap_or(&entry.title) != question.title || !options_read.eq(&options)
 }
 
 fn is_task_parked(question: &Question) -> bool {
-    question.context.iter().any(|(key, status)| key == "task status" && status.starts_with(active::PARKED))
+    question
+        .context
+        .iter()
+        .any(|(key, status)| key == "task status" && status.starts_with(active::PARKED))
 }

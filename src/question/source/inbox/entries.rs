@@ -39,7 +39,10 @@ pub struct Entry {
 impl Entry {
     /// When a key repeats, the first wins.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.fields.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+        self.fields
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn is_answered_with(&self, answer: &str) -> bool {
@@ -47,13 +50,17 @@ impl Entry {
     }
 
     pub fn task(&self) -> Option<&str> {
-        std::path::Path::new(self.get("task")?).file_stem()?.to_str()
+        std::path::Path::new(self.get("task")?)
+            .file_stem()?
+            .to_str()
     }
 
     pub fn asked_at(&self) -> Option<Timestamp> {
         let asked = self.get("asked")?;
         asked.parse().ok().or_else(|| {
-            TimeZone::UTC.to_timestamp(asked.trim_end_matches('Z').parse::<DateTime>().ok()?).ok()
+            TimeZone::UTC
+                .to_timestamp(asked.trim_end_matches('Z').parse::<DateTime>().ok()?)
+                .ok()
         })
     }
 
@@ -75,7 +82,13 @@ impl Entry {
         let found = pattern!(r"^### +[Qq]([0-9]+)\. *(.*)").captures(heading)?;
         let id = format!("Q{}", &found[1]);
         let title = found[2].into();
-        Some(Self { id, title, section: section?, line, fields: Vec::new() })
+        Some(Self {
+            id,
+            title,
+            section: section?,
+            line,
+            fields: Vec::new(),
+        })
     }
 }
 
@@ -85,7 +98,9 @@ pub fn parse(text: &str) -> Vec<Entry> {
     let mut current = None::<Entry>;
     let mut is_fenced = false;
     for (number, line) in (1..).zip(text.lines()) {
-        let is_fence = ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+        let is_fence = ["```", "~~~"]
+            .iter()
+            .any(|fence| line.trim_start().starts_with(fence));
         is_fenced ^= is_fence;
         if is_fence || is_fenced {
             continue;
@@ -99,7 +114,9 @@ pub fn parse(text: &str) -> Vec<Entry> {
         } else if let Some(entry) = &mut current
             && let Some(field) = pattern!(r"^[-*] ([A-Za-z][A-Za-z-]*): *(.*)").captures(line)
         {
-            entry.fields.push((field[1].to_lowercase(), field[2].trim().into()));
+            entry
+                .fields
+                .push((field[1].to_lowercase(), field[2].trim().into()));
         }
     }
 
@@ -118,13 +135,19 @@ mod tests {
                     #### notes\n- ask: not a field\n## Archive\n### Q8. elsewhere\n## Answered\n### Q2. old\n";
         let entries = parse(text);
         assert_eq!(
-            entries.iter().map(|entry| (entry.id.as_str(), entry.section)).collect::<Vec<_>>(),
+            entries
+                .iter()
+                .map(|entry| (entry.id.as_str(), entry.section))
+                .collect::<Vec<_>>(),
             [("Q7", Section::Open), ("Q2", Section::Answered)]
         );
         assert_eq!(
             (entries[0].options(), entries[0].get("ask")),
             (vec!["(a) x · y".into(), "(b) z".into()], None)
         );
-        assert_eq!(entries[0].asked_at().unwrap().to_string(), "2026-02-03T04:05:00Z");
+        assert_eq!(
+            entries[0].asked_at().unwrap().to_string(),
+            "2026-02-03T04:05:00Z"
+        );
     }
 }

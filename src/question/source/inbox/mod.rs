@@ -23,8 +23,7 @@ use crate::system::{Code, Context, Error, Plan, Preview, Result, file, text};
 const NAME: &str = "inbox";
 const FILE: &str = "questions.md";
 const MAIN: &str = "refs/remotes/origin/main";
-const NOT_RELEASED: &str =
-    "The comment is up, but the task is not released until this is recorded on main. Send again to finish.";
+const NOT_RELEASED: &str = "The comment is up, but the task is not released until this is recorded on main. Send again to finish.";
 
 pub struct Questions;
 
@@ -34,7 +33,12 @@ impl Source for Questions {
     }
 
     fn traits(&self) -> Traits {
-        Traits { can_set_aside: true, is_pushed: true, shows_resumption: true, ..Traits::default() }
+        Traits {
+            can_set_aside: true,
+            is_pushed: true,
+            shows_resumption: true,
+            ..Traits::default()
+        }
     }
 
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {
@@ -47,9 +51,16 @@ impl Source for Questions {
 
     fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
         let repo = Repo::open(project);
-        let on_main = |name| repo.as_ref()?.file_at(MAIN, name).map(|bytes| text::decode(&bytes));
+        let on_main = |name| {
+            repo.as_ref()?
+                .file_at(MAIN, name)
+                .map(|bytes| text::decode(&bytes))
+        };
         let (text, tasks) = match on_main(FILE) {
-            Some(text) => (text, active::parse(&on_main("active.md").unwrap_or_default())),
+            Some(text) => (
+                text,
+                active::parse(&on_main("active.md").unwrap_or_default()),
+            ),
             None => (
                 file::read_text(&project.join(FILE))?.unwrap_or_default(),
                 active::read(project).unwrap_or_default(),
@@ -58,8 +69,16 @@ impl Source for Questions {
         let deliveries = Delivery::all(cx, project, NAME)?;
         for entry in entries::parse(&text) {
             let question = asked_by(project, &entry, &tasks);
-            let delivery = deliveries.iter().find(|delivery| delivery.id == question.id);
-            listing.questions.push(with_state(cx, question, &entry, task_of(&entry, &tasks), delivery));
+            let delivery = deliveries
+                .iter()
+                .find(|delivery| delivery.id == question.id);
+            listing.questions.push(with_state(
+                cx,
+                question,
+                &entry,
+                task_of(&entry, &tasks),
+                delivery,
+            ));
         }
         Ok(())
     }
@@ -67,7 +86,11 @@ impl Source for Questions {
     fn refresh(&self, cx: &Context, project: &Path) -> Result<()> {
         let has_remote = Repo::open(project).is_some_and(|repo| repo.commit(MAIN).is_some());
         // The inbox may first appear on main, in a checkout that so far has only its task list.
-        if has_remote && [project.join(FILE), active::path(project)].iter().any(|path| path.exists()) {
+        if has_remote
+            && [project.join(FILE), active::path(project)]
+                .iter()
+                .any(|path| path.exists())
+        {
             record::fetch(project)?;
             tidy_after_crash(cx, project)?;
         }
@@ -87,16 +110,28 @@ impl Source for Questions {
 
         let change = Change::new(cx, &question, reply)?;
         let id = &question.reference;
-        let seen = question.thread.as_ref().and_then(|address| Thread::cached(cx, address));
-        let mut preview =
-            Preview::new(format!("{}{} {id}", change.verb[..1].to_uppercase(), &change.verb[1..]));
+        let seen = question
+            .thread
+            .as_ref()
+            .and_then(|address| Thread::cached(cx, address));
+        let mut preview = Preview::new(format!(
+            "{}{} {id}",
+            change.verb[..1].to_uppercase(),
+            &change.verb[1..]
+        ));
         if let Some((address, body)) = change.comment(&question) {
             address.require_trusted(cx)?;
-            preview =
-                preview.step(format!("Post one comment on {}:", address.issue().url())).step(quoted(&body));
+            preview = preview
+                .step(format!("Post one comment on {}:", address.issue().url()))
+                .step(quoted(&body));
         } else if let Some(delivery) = &change.delivery {
             preview = preview
-                .steps(delivery.comment_url.iter().map(|url| format!("Use the comment at {url}:")))
+                .steps(
+                    delivery
+                        .comment_url
+                        .iter()
+                        .map(|url| format!("Use the comment at {url}:")),
+                )
                 .step(quoted(&delivery.answer));
         }
 
@@ -116,9 +151,12 @@ impl Source for Questions {
                     .then_some("A sign-off does not permit a merge."),
             );
 
-        Ok(guarded(preview, question, change.verb, move |cx, question| {
-            change.apply(cx, question, seen.as_ref())
-        }))
+        Ok(guarded(
+            preview,
+            question,
+            change.verb,
+            move |cx, question| change.apply(cx, question, seen.as_ref()),
+        ))
     }
 }
 
@@ -128,13 +166,21 @@ fn tidy_after_crash(cx: &Context, project: &Path) -> Result<()> {
         return Ok(());
     }
     Worktree::clear_abandoned(cx, project)?;
-    for delivery in Delivery::all(cx, project, NAME)?.into_iter().filter(|delivery| !delivery.is_recorded) {
-        let Some(_lock) = Lock::if_free(&cx.lock_path(&format!("question {}", delivery.id)))? else {
+    for delivery in Delivery::all(cx, project, NAME)?
+        .into_iter()
+        .filter(|delivery| !delivery.is_recorded)
+    {
+        let Some(_lock) = Lock::if_free(&cx.lock_path(&format!("question {}", delivery.id)))?
+        else {
             continue;
         };
         let entry = record::entry_on_main(project, &delivery.reference);
         if entry.is_some_and(|entry| entry.is_answered_with(&delivery.answer)) {
-            Delivery { is_recorded: true, ..delivery }.save(cx, project)?;
+            Delivery {
+                is_recorded: true,
+                ..delivery
+            }
+            .save(cx, project)?;
         }
     }
     Ok(())
@@ -143,7 +189,9 @@ fn tidy_after_crash(cx: &Context, project: &Path) -> Result<()> {
 fn task_of<'a>(entry: &Entry, tasks: &'a [Task]) -> Option<&'a Task> {
     let issue = entry.get("issue").and_then(github::first_url);
     active::find(tasks, entry.task()?).or_else(|| {
-        tasks.iter().find(|task| issue.is_some() && github::first_url(task.value("issue")) == issue)
+        tasks
+            .iter()
+            .find(|task| issue.is_some() && github::first_url(task.value("issue")) == issue)
     })
 }
 
@@ -155,11 +203,20 @@ fn asked_by(project: &Path, entry: &Entry, tasks: &[Task]) -> Question {
         .and_then(Task::reply_address)
         .filter(|pointer| pointer.comment.is_some() && Some(pointer.issue()) == issue);
     let title = entry.get("ask").unwrap_or(&entry.title).to_owned();
-    let answered_by = entry.get("answer-comment").and_then(Address::parse).and_then(|answer| answer.comment);
-    let own =
-        entry.fields.iter().filter(|(key, _)| !["ask", "options", "answer"].contains(&key.as_str())).cloned();
+    let answered_by = entry
+        .get("answer-comment")
+        .and_then(Address::parse)
+        .and_then(|answer| answer.comment);
+    let own = entry
+        .fields
+        .iter()
+        .filter(|(key, _)| !["ask", "options", "answer"].contains(&key.as_str()))
+        .cloned();
     Question {
-        id: format!("i-{}", text::fingerprint(&[&project.to_string_lossy(), &entry.id])),
+        id: format!(
+            "i-{}",
+            text::fingerprint(&[&project.to_string_lossy(), &entry.id])
+        ),
         project: project.into(),
         source: NAME,
         reference: entry.id.clone(),
@@ -168,18 +225,24 @@ fn asked_by(project: &Path, entry: &Entry, tasks: &[Task]) -> Question {
         title,
         context: own
             .chain(
-                task.into_iter().flat_map(Task::context).map(|(key, value)| (format!("task {key}"), value)),
+                task.into_iter()
+                    .flat_map(Task::context)
+                    .map(|(key, value)| (format!("task {key}"), value)),
             )
             .collect(),
-        options: entry.options().iter().map(|option| option.as_str().into()).collect(),
+        options: entry
+            .options()
+            .iter()
+            .map(|option| option.as_str().into())
+            .collect(),
         allows_several: true,
         asked_at: entry.asked_at(),
         question_url: pointer.as_ref().map(Address::url),
         issue_url: issue_url.map(String::from),
         place: Some((project.join(FILE), entry.line)),
-        destination: issue
-            .as_ref()
-            .map_or("a push to main".into(), |issue| format!("a comment on {} and a push", issue.short())),
+        destination: issue.as_ref().map_or("a push to main".into(), |issue| {
+            format!("a comment on {} and a push", issue.short())
+        }),
         thread: pointer.or(issue.clone()),
         answer: entry.get("answer").map(String::from),
         claim: entry.task().map(|task| Claim {
@@ -198,9 +261,12 @@ fn with_state(
     task: Option<&Task>,
     delivery: Option<&Delivery>,
 ) -> Question {
-    let delivery = delivery.filter(|delivery| !delivery.is_recorded || entry.section == Section::Answered);
+    let delivery =
+        delivery.filter(|delivery| !delivery.is_recorded || entry.section == Section::Answered);
     let today = cx.zone.to_datetime(cx.now()).date();
-    let until = entry.get("until").and_then(|date| date.parse::<jiff::civil::Date>().ok());
+    let until = entry
+        .get("until")
+        .and_then(|date| date.parse::<jiff::civil::Date>().ok());
     let has_moved_on = delivery.is_some_and(|delivery| delivery.task_was_parked)
         && task.is_none_or(|task| task.standing() != Standing::Parked);
     let (state, outlook) = match entry.section {
@@ -224,7 +290,10 @@ fn with_state(
         Section::Open => (State::Waiting, String::new()),
     };
 
-    let answer = question.answer.clone().or_else(|| delivery.map(|delivery| delivery.answer.clone()));
+    let answer = question
+        .answer
+        .clone()
+        .or_else(|| delivery.map(|delivery| delivery.answer.clone()));
     Question {
         state,
         outlook: Some(outlook).filter(|outlook| !outlook.is_empty()),

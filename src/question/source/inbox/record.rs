@@ -27,15 +27,19 @@ pub fn fetch(project: &Path) -> Result<()> {
         "origin",
         "+refs/heads/main:refs/remotes/origin/main",
     ];
-    git::require(project, &arguments).map(drop).map_err(|error| Error {
-        hint: "Check the network, and that `git fetch` needs no password.".into(),
-        ..error
-    })
+    git::require(project, &arguments)
+        .map(drop)
+        .map_err(|error| Error {
+            hint: "Check the network, and that `git fetch` needs no password.".into(),
+            ..error
+        })
 }
 
 pub fn entry_on_main(project: &Path, id: &str) -> Option<Entry> {
     let text = text::decode(&Repo::open(project)?.file_at(MAIN, FILE)?);
-    entries::parse(&text).into_iter().find(|entry| entry.id == id)
+    entries::parse(&text)
+        .into_iter()
+        .find(|entry| entry.id == id)
 }
 
 /// Runs the editor with `arguments`, commits and pushes. `is_due` looks at the entry afresh before each try.
@@ -67,18 +71,28 @@ pub fn push(
     }
 
     let message = format!("the push was rejected {TRIES} times because main kept moving");
-    Err(Error::new(Code::PushRejected, message, "Send it again in a moment."))
+    Err(Error::new(
+        Code::PushRejected,
+        message,
+        "Send it again in a moment.",
+    ))
 }
 
 /// Says whether it pushed.
 fn push_unless_main_has_moved(dir: &Path) -> Result<bool> {
-    let pushed = git::run(dir, &["push", "--porcelain", "origin", "HEAD:refs/heads/main"])?;
+    let pushed = git::run(
+        dir,
+        &["push", "--porcelain", "origin", "HEAD:refs/heads/main"],
+    )?;
     fault::point("pushed");
     if pushed.status.success() || pushed.text().contains("[rejected]") {
         return Ok(pushed.status.success());
     }
-    let message =
-        format!("the push to main was refused: {} {}", text::one_line(&pushed.text()), pushed.complaint());
+    let message = format!(
+        "the push to main was refused: {} {}",
+        text::one_line(&pushed.text()),
+        pushed.complaint()
+    );
     let hint = "A branch rule, a hook or the network stopped it. Mend that, then send again.";
     Err(Error::new(Code::PushRejected, message, hint))
 }
@@ -86,9 +100,12 @@ fn push_unless_main_has_moved(dir: &Path) -> Result<bool> {
 /// What the repository's checker has against the inbox.
 fn checker_findings(dir: &Path) -> Vec<String> {
     match python(dir, CHECKER, &["check".into()]) {
-        Ok(checked) if !checked.status.success() => {
-            checked.text().lines().filter(|line| line.contains(FILE)).map(String::from).collect()
-        }
+        Ok(checked) if !checked.status.success() => checked
+            .text()
+            .lines()
+            .filter(|line| line.contains(FILE))
+            .map(String::from)
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -105,9 +122,20 @@ fn edit_and_commit(cx: &Context, dir: &Path, arguments: &[String]) -> Result<Vec
         return Err(Error::new(Code::ScriptFailed, message, hint));
     }
     let output = edited.text();
-    let prompt = output.lines().find_map(|line| line.strip_prefix("prompt: ")).map(str::trim);
+    let prompt = output
+        .lines()
+        .find_map(|line| line.strip_prefix("prompt: "))
+        .map(str::trim);
     for name in [FILE].into_iter().chain(prompt) {
-        git::require(dir, &["--literal-pathspecs", "add", "--", &git::from_top(dir, name)])?;
+        git::require(
+            dir,
+            &[
+                "--literal-pathspecs",
+                "add",
+                "--",
+                &git::from_top(dir, name),
+            ],
+        )?;
     }
     let name = format!("user.name={}", cx.user);
     let email = "user.email=ca-tui@localhost";
@@ -117,11 +145,14 @@ fn edit_and_commit(cx: &Context, dir: &Path, arguments: &[String]) -> Result<Vec
         vec!["-c", &name, "-c", email]
     };
     let subject = format!("questions: {}", arguments[..2].join(" "));
-    git::require(dir, &[&identity[..], &["commit", "--quiet", "-m", &subject]].concat())?;
+    git::require(
+        dir,
+        &[&identity[..], &["commit", "--quiet", "-m", &subject]].concat(),
+    )?;
     let is_orphaned = prompt.is_none() && arguments[0] == "answer";
-    Ok(Vec::from_iter(
-        is_orphaned.then(|| "The task's prompt file is gone, so nothing will resume.".to_owned()),
-    ))
+    Ok(Vec::from_iter(is_orphaned.then(|| {
+        "The task's prompt file is gone, so nothing will resume.".to_owned()
+    })))
 }
 
 fn python(dir: &Path, script: &str, arguments: &[String]) -> Result<Finished> {
@@ -133,6 +164,10 @@ fn python(dir: &Path, script: &str, arguments: &[String]) -> Result<Finished> {
     let mut command = Command::new(
         child::find_program("python3").ok_or_else(|| failed("needs python3 on the PATH".into()))?,
     );
-    command.arg(script).args(arguments).current_dir(dir).env("PYTHONDONTWRITEBYTECODE", "1");
+    command
+        .arg(script)
+        .args(arguments)
+        .current_dir(dir)
+        .env("PYTHONDONTWRITEBYTECODE", "1");
     child::run(&mut command, Duration::from_secs(60)).map_err(|failure| failed(failure.words()))
 }

@@ -23,11 +23,20 @@ impl<'a> Worktree<'a> {
     pub fn add(cx: &Context, project: &'a Path) -> Result<Self> {
         let top = place(cx, project);
 
-        let worktree = Self { project, dir: top.join(git::from_top(project, "")), top };
+        let worktree = Self {
+            project,
+            dir: top.join(git::from_top(project, "")),
+            top,
+        };
         remove(project, &worktree.top);
         file::create_private_parent(&worktree.top)?;
         let top = worktree.top.to_string_lossy();
-        git::require(project, &["worktree", "add", "--quiet", "--force", "--detach", &top, MAIN])?;
+        git::require(
+            project,
+            &[
+                "worktree", "add", "--quiet", "--force", "--detach", &top, MAIN,
+            ],
+        )?;
         Ok(worktree)
     }
 
@@ -55,7 +64,12 @@ fn place(cx: &Context, project: &Path) -> PathBuf {
 }
 
 fn remove(project: &Path, top: &Path) {
-    let unregister = || drop(git::run(project, &["worktree", "remove", "--force", &top.to_string_lossy()]));
+    let unregister = || {
+        drop(git::run(
+            project,
+            &["worktree", "remove", "--force", &top.to_string_lossy()],
+        ))
+    };
     if top.exists() {
         unregister();
     }

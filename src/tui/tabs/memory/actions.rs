@@ -19,28 +19,49 @@ impl MemoryTab {
         let view = self.view.as_ref()?;
         let store = view.store.clone();
         let mut proposal = view.proposals.get(position)?.clone();
-        let undecided: Vec<_> =
-            (0..proposal.items.len()).filter(|&index| proposal.items[index].is_accepted.is_none()).collect();
+        let undecided: Vec<_> = (0..proposal.items.len())
+            .filter(|&index| proposal.items[index].is_accepted.is_none())
+            .collect();
         match action {
             Action::AcceptItem | Action::RejectItem => {
                 let is_accepted = action == Action::AcceptItem;
-                self.revise(position, vec![index], move |item| item.is_accepted = Some(is_accepted), desk);
+                self.revise(
+                    position,
+                    vec![index],
+                    move |item| item.is_accepted = Some(is_accepted),
+                    desk,
+                );
                 if index + 1 < proposal.items.len() {
                     self.browser.choose(self.browser.selection.index()? + 1);
                     self.show_selected();
                 }
             }
             Action::AcceptRest => {
-                self.revise(position, undecided, |item| item.is_accepted = Some(true), desk);
+                self.revise(
+                    position,
+                    undecided,
+                    |item| item.is_accepted = Some(true),
+                    desk,
+                );
             }
             Action::Edit => {
-                desk.effects.push(Effect::EditText(proposal.items[index].change.words_mut().clone()));
+                desk.effects.push(Effect::EditText(
+                    proposal.items[index].change.words_mut().clone(),
+                ));
             }
             Action::ApplyProposal if !undecided.is_empty() => {
-                desk.remark(format!("Decide {} first.", words::count(undecided.len(), "more item")));
+                desk.remark(format!(
+                    "Decide {} first.",
+                    words::count(undecided.len(), "more item")
+                ));
             }
             Action::ApplyProposal => with_indexing(store, desk, move |cx, store, indexing| {
-                cycle::apply(cx, &store.project, as_saved(cx, store, &proposal)?, indexing)
+                cycle::apply(
+                    cx,
+                    &store.project,
+                    as_saved(cx, store, &proposal)?,
+                    indexing,
+                )
             }),
             Action::Discard => desk.propose(move |_| Ok(apply::plan_discard(store, proposal))),
             _ => return None,
@@ -65,12 +86,16 @@ impl MemoryTab {
             Action::UndoProposal => desk.propose(move |cx| apply::plan_undo(cx, store)),
             Action::Search => desk.open(Prompt::search(" Search memories and transcripts: ")),
             Action::Edit => {
-                desk.effects.push(Effect::OpenEditor { path: self.entry()?.path.clone()?, line: None });
+                desk.effects.push(Effect::OpenEditor {
+                    path: self.entry()?.path.clone()?,
+                    line: None,
+                });
             }
             Action::Copy => desk.copy(self.entry()?.path.as_ref()?.display().to_string()),
             Action::MarkSeen => {
                 let snapshot = view.snapshot.clone();
-                desk.effects.push(Effect::quietly(move |_| snapshot.mark_seen(&store)));
+                desk.effects
+                    .push(Effect::quietly(move |_| snapshot.mark_seen(&store)));
             }
             _ => return None,
         }
@@ -80,7 +105,12 @@ impl MemoryTab {
     /// Takes what the person wrote in their editor for the selected item.
     pub(super) fn reword(&mut self, words: String, desk: &mut Desk) {
         if let Some((position, index)) = self.entry().and_then(|entry| entry.item) {
-            self.revise(position, vec![index], move |item| item.change.words_mut().clone_from(&words), desk);
+            self.revise(
+                position,
+                vec![index],
+                move |item| item.change.words_mut().clone_from(&words),
+                desk,
+            );
         }
     }
 
@@ -100,15 +130,22 @@ impl MemoryTab {
         let store = view.store.clone();
         let id = proposal.id.clone();
         desk.effects.push(Effect::quietly(move |cx| {
-            indices.into_iter().try_for_each(|index| Proposal::revise(cx, &store, &id, index, &change))
+            indices
+                .into_iter()
+                .try_for_each(|index| Proposal::revise(cx, &store, &id, index, &change))
         }));
     }
 }
 
 /// The saved copy knows which version of each file was accepted, so it is preferred once it has caught up.
 fn as_saved(cx: &Context, store: &Store, shown: &Proposal) -> Result<Proposal> {
-    let decisions =
-        |proposal: &Proposal| proposal.items.iter().map(|item| item.is_accepted).collect::<Vec<_>>();
+    let decisions = |proposal: &Proposal| {
+        proposal
+            .items
+            .iter()
+            .map(|item| item.is_accepted)
+            .collect::<Vec<_>>()
+    };
     let mut pending = proposal::pending(cx, &store.project)?.into_iter();
     let saved = pending.find(|saved| saved.id == shown.id && decisions(saved) == decisions(shown));
     Ok(saved.unwrap_or_else(|| shown.clone()))
@@ -126,13 +163,20 @@ fn with_indexing(
         }
         let propose = |runs_script| {
             let (plan, store) = (plan.clone(), store.clone());
-            Event::Propose(Box::new(move |cx| plan(cx, &store, Indexing { runs_script, ..Indexing::OWN })))
+            Event::Propose(Box::new(move |cx| {
+                plan(
+                    cx,
+                    &store,
+                    Indexing {
+                        runs_script,
+                        ..Indexing::OWN
+                    },
+                )
+            }))
         };
-        let menu = Menu::new("Which index?").item('1', "ca-tui's own", propose(false)).item(
-            '2',
-            "MindStone's too, by running its script",
-            propose(true),
-        );
+        let menu = Menu::new("Which index?")
+            .item('1', "ca-tui's own", propose(false))
+            .item('2', "MindStone's too, by running its script", propose(true));
         Ok(Prepared::Dialog(Box::new(menu)))
     });
 }

@@ -45,7 +45,10 @@ impl MemoryTab {
     }
 
     fn entry(&self) -> Option<&Entry> {
-        self.view.as_ref()?.entries.get(self.browser.selection.index()?)
+        self.view
+            .as_ref()?
+            .entries
+            .get(self.browser.selection.index()?)
     }
 
     fn is_on_proposal(&self) -> bool {
@@ -54,14 +57,21 @@ impl MemoryTab {
 
     fn show_selected(&mut self) {
         self.recalled = None;
-        self.browser.pager.update(self.entry().map(|entry| entry.page.clone()).unwrap_or_default());
+        self.browser.pager.update(
+            self.entry()
+                .map(|entry| entry.page.clone())
+                .unwrap_or_default(),
+        );
     }
 }
 
 fn results(recalled: &Recalled) -> Parts {
     let mut page = Parts::default();
     let count = words::count(recalled.results.len(), "result");
-    page.line(Line::styled(format!("{count} by {} search.", recalled.method), theme::QUIET));
+    page.line(Line::styled(
+        format!("{count} by {} search.", recalled.method),
+        theme::QUIET,
+    ));
     if let Some(warning) = &recalled.warning {
         page.line(lines::warning(warning));
     }
@@ -74,9 +84,15 @@ fn results(recalled: &Recalled) -> Parts {
 
 impl Tab for MemoryTab {
     fn sync(&mut self, desk: &mut Desk) {
-        let Some(project) = desk.project().cloned() else { return };
+        let Some(project) = desk.project().cloned() else {
+            return;
+        };
         // No key may act on the project that was shown before.
-        if self.view.take_if(|view| view.store.project != project.dir).is_some() {
+        if self
+            .view
+            .take_if(|view| view.store.project != project.dir)
+            .is_some()
+        {
             self.browser = Browser::default();
             self.recalled = None;
         }
@@ -101,7 +117,10 @@ impl Tab for MemoryTab {
     fn scopes(&self, _: &World) -> Vec<Scope> {
         Scope::among([
             (Scope::Proposal, self.is_on_proposal()),
-            (Scope::Misplaced, self.view.as_ref().is_some_and(|view| view.has_misplaced)),
+            (
+                Scope::Misplaced,
+                self.view.as_ref().is_some_and(|view| view.has_misplaced),
+            ),
             (Scope::Memory, self.view.is_some()),
         ])
     }
@@ -115,7 +134,11 @@ impl Tab for MemoryTab {
     }
 
     fn act(&mut self, action: Action, desk: &mut Desk) {
-        if self.decide(action, desk).or_else(|| self.maintain(action, desk)).is_some() {
+        if self
+            .decide(action, desk)
+            .or_else(|| self.maintain(action, desk))
+            .is_some()
+        {
             return;
         }
         if self.browser.act(action) || action == Action::Back {
@@ -133,7 +156,9 @@ impl Tab for MemoryTab {
         match event {
             Event::Memory(view) => {
                 self.loading.arrived();
-                self.browser.selection.sync(view.entries.iter().map(|entry| entry.key.clone()));
+                self.browser
+                    .selection
+                    .sync(view.entries.iter().map(|entry| entry.key.clone()));
                 self.view = Some(*view);
                 if self.recalled.is_none() {
                     self.show_selected();
@@ -141,8 +166,13 @@ impl Tab for MemoryTab {
                 self.sync(desk);
             }
             Event::Search(query) => {
-                let Some(project) = self.view.as_ref().map(|view| view.store.project.clone()) else { return };
-                desk.work(move |cx| Event::Recalled(memory::recall(cx, &project, &query, RECALLED), query));
+                let Some(project) = self.view.as_ref().map(|view| view.store.project.clone())
+                else {
+                    return;
+                };
+                desk.work(move |cx| {
+                    Event::Recalled(memory::recall(cx, &project, &query, RECALLED), query)
+                });
             }
             Event::Recalled(Ok(recalled), query) => {
                 self.recalled = Some(query);
@@ -165,22 +195,42 @@ impl Tab for MemoryTab {
         if view.entries.is_empty() && self.recalled.is_none() {
             let folder = canvas.cx.abbreviate(&view.store.memories);
             let looked = format!("Looked for orchestrator/ in the project, and in {folder}.");
-            return canvas.empty(area, "No memories yet", &[looked], &[Action::DraftCheckpoint]);
+            return canvas.empty(
+                area,
+                "No memories yet",
+                &[looked],
+                &[Action::DraftCheckpoint],
+            );
         }
 
         let mut rows = Vec::new();
         for group in view.entries.chunk_by(|a, b| a.group == b.group) {
-            let style = if group[0].item.is_some() { theme::ATTENTION } else { theme::QUIET };
+            let style = if group[0].item.is_some() {
+                theme::ATTENTION
+            } else {
+                theme::QUIET
+            };
             rows.push(Row::Heading(Span::styled(&group[0].group, style).into()));
-            rows.extend(group.iter().map(|entry| Row::Item(entry.label.clone(), entry.aside.clone())));
+            rows.extend(
+                group
+                    .iter()
+                    .map(|entry| Row::Item(entry.label.clone(), entry.aside.clone())),
+            );
         }
         let [list, detail] = split::split(area, rows.len());
-        let owner = if view.store.mindstone.is_some() { "MindStone" } else { "Claude Code memory" };
+        let owner = if view.store.mindstone.is_some() {
+            "MindStone"
+        } else {
+            "Claude Code memory"
+        };
         self.browser.draw_list(canvas, list, owner, rows);
 
         let title = match &self.recalled {
             Some(query) => format!("Recall: {query}"),
-            None => self.entry().map(|entry| entry.label.to_string()).unwrap_or_default(),
+            None => self
+                .entry()
+                .map(|entry| entry.label.to_string())
+                .unwrap_or_default(),
         };
         self.browser.draw_text(canvas, detail, &title);
     }

@@ -75,7 +75,10 @@ impl View {
         let health = apply::recover(cx, &store)
             .map(|()| note::ranked(&store, now))
             .and_then(|notes| Ok((Health::of(cx, &store, &notes)?, notes)));
-        let mut notes = health.as_ref().map(|(_, notes)| notes.clone()).unwrap_or_default();
+        let mut notes = health
+            .as_ref()
+            .map(|(_, notes)| notes.clone())
+            .unwrap_or_default();
         let boost = Boost::of(&store);
         let snapshot = Snapshot::take(&store);
         let proposals = proposal::pending(cx, &project.dir).unwrap_or_default();
@@ -89,7 +92,9 @@ impl View {
             entries.extend(proposal.items.iter().enumerate().map(entry));
         }
 
-        let has_misplaced = health.as_ref().is_ok_and(|(health, _)| !health.misplaced.is_empty());
+        let has_misplaced = health
+            .as_ref()
+            .is_ok_and(|(health, _)| !health.misplaced.is_empty());
         if !notes.is_empty() || has_misplaced || store.mindstone.is_some() || health.is_err() {
             entries.push(health.map_or_else(
                 |error| Entry::new("Overview", "Health", "unreadable", problem(&error)),
@@ -122,14 +127,22 @@ impl View {
                 .enumerate()
                 .map(|(rank, note)| memory(&store, note, rank.saturating_sub(pinned), &boost, now)),
         );
-        Self { has_misplaced, store, entries, proposals, snapshot }
+        Self {
+            has_misplaced,
+            store,
+            entries,
+            proposals,
+            snapshot,
+        }
     }
 }
 
 fn proposed(cx: &Context, store: &Store, title: &str, item: &Item, notes: &[Note]) -> Entry {
     let mut page = Parts::default();
     if item.base != proposal::base_of(store, &item.change) {
-        page.line(lines::warning("The file has changed since this was proposed or accepted."));
+        page.line(lines::warning(
+            "The file has changed since this was proposed or accepted.",
+        ));
     }
     if let Change::Create { file, content, .. } = &item.change {
         // What it says comes before its frontmatter, which would fill a small pane.
@@ -158,7 +171,10 @@ fn proposed(cx: &Context, store: &Store, title: &str, item: &Item, notes: &[Note
         item.change.file().to_owned().into(),
     ]
     .into();
-    Entry { label, ..Entry::new(&format!("Proposed: {title}"), "", aside, page) }
+    Entry {
+        label,
+        ..Entry::new(&format!("Proposed: {title}"), "", aside, page)
+    }
 }
 
 fn likest<'a>(new: &Note, notes: &'a [Note]) -> Option<&'a Note> {
@@ -166,12 +182,17 @@ fn likest<'a>(new: &Note, notes: &'a [Note]) -> Option<&'a Note> {
     let new = words(new);
     let scored = notes.iter().map(|note| (new.likeness(&words(note)), note));
     let similar = scored.filter(|(likeness, _)| *likeness >= SIMILAR);
-    similar.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, note)| note)
+    similar
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, note)| note)
 }
 
 fn health_entry(health: &Health) -> Entry {
     let mut page = Parts::default();
-    page.line(Line::styled(format!("{}.", health.sessions()), theme::QUIET));
+    page.line(Line::styled(
+        format!("{}.", health.sessions()),
+        theme::QUIET,
+    ));
     for (trouble, files) in health.troubles() {
         page.heading(trouble);
         for file in files {
@@ -182,7 +203,14 @@ fn health_entry(health: &Health) -> Entry {
     Entry::new(
         "Overview",
         "Health",
-        Line::styled(format!("{count} to look at"), if count > 0 { theme::WARNING } else { theme::QUIET }),
+        Line::styled(
+            format!("{count} to look at"),
+            if count > 0 {
+                theme::WARNING
+            } else {
+                theme::QUIET
+            },
+        ),
         page,
     )
 }
@@ -203,7 +231,11 @@ fn changes_entry(store: &Store, snapshot: &Snapshot) -> Entry {
         "Changed since you looked",
         Line::styled(
             words::count(changes.len(), "file"),
-            if changes.is_empty() { theme::QUIET } else { theme::ATTENTION },
+            if changes.is_empty() {
+                theme::QUIET
+            } else {
+                theme::ATTENTION
+            },
         ),
         page,
     )
@@ -215,19 +247,33 @@ fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp
     let (group, aside, why) = match note.weight(now) {
         _ if !note.is_readable => ("Unreadable", String::new(), String::new()),
         _ if store.mindstone.is_none() => ("Memories", String::new(), String::new()),
-        None if note.fields.is_set("critical") => {
-            ("Pinned", "critical".into(), "Critical: its rule is loaded at every start.".into())
-        }
-        None => {
-            ("Pinned", "evergreen".into(), "Evergreen: it never decays, and gets a line in the index.".into())
-        }
+        None if note.fields.is_set("critical") => (
+            "Pinned",
+            "critical".into(),
+            "Critical: its rule is loaded at every start.".into(),
+        ),
+        None => (
+            "Pinned",
+            "evergreen".into(),
+            "Evergreen: it never decays, and gets a line in the index.".into(),
+        ),
         Some(weight) => {
-            let boosted =
-                if factor == 1.0 { String::new() } else { format!(", × {factor} for this project") };
-            let aside =
-                format!("{}{:.2}", if weight.is_fading() { "fading " } else { "" }, weight.value() * factor);
+            let boosted = if factor == 1.0 {
+                String::new()
+            } else {
+                format!(", × {factor} for this project")
+            };
+            let aside = format!(
+                "{}{:.2}",
+                if weight.is_fading() { "fading " } else { "" },
+                weight.value() * factor
+            );
             (
-                if rank < TOP { "The top ten, named at start-up" } else { "Below the line" },
+                if rank < TOP {
+                    "The top ten, named at start-up"
+                } else {
+                    "Below the line"
+                },
                 aside,
                 format!("{}{boosted}", weight.working()),
             )
@@ -239,7 +285,12 @@ fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp
     let head = [
         Line::styled(note.description(), theme::STRONG),
         Line::styled(why, theme::ACCENT),
-        Line::raw(note.fields.text("invariant").map(|rule| format!("Rule: {rule}")).unwrap_or_default()),
+        Line::raw(
+            note.fields
+                .text("invariant")
+                .map(|rule| format!("Rule: {rule}"))
+                .unwrap_or_default(),
+        ),
     ];
     for line in head
         .into_iter()
@@ -258,5 +309,8 @@ fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp
         ],
         " ",
     );
-    Entry { path: Some(note.path.clone()), ..Entry::new(group, &note.file, aside, page) }
+    Entry {
+        path: Some(note.path.clone()),
+        ..Entry::new(group, &note.file, aside, page)
+    }
 }

@@ -30,9 +30,12 @@ pub struct Answering {
 impl Answering {
     pub fn begin(question: Question, desk: &mut Desk) -> Self {
         desk.effects.push(Effect::LoadDraft(question.draft_key()));
-        let decisions = DECISIONS[..Self::decisions(&question)].iter().map(|&word| word.to_owned());
-        let labels: Vec<_> =
-            decisions.chain(question.options.iter().map(|choice| choice.text.clone())).collect();
+        let decisions = DECISIONS[..Self::decisions(&question)]
+            .iter()
+            .map(|&word| word.to_owned());
+        let labels: Vec<_> = decisions
+            .chain(question.options.iter().map(|choice| choice.text.clone()))
+            .collect();
         Self {
             text: TextBox::new(question.draft_key()),
             cursor: (!labels.is_empty()).then_some(0),
@@ -44,7 +47,11 @@ impl Answering {
 
     /// Another tool's sign-off is only guessed from its words, so it is answered in words.
     fn decisions(question: &Question) -> usize {
-        if question.kind == Kind::SignOff && question.traits().is_our_own { DECISIONS.len() } else { 0 }
+        if question.kind == Kind::SignOff && question.traits().is_our_own {
+            DECISIONS.len()
+        } else {
+            0
+        }
     }
 
     /// Says whether the answer is still open.
@@ -56,7 +63,9 @@ impl Answering {
             (Some(_), KeyCode::Tab) => self.move_to(None),
             (Some(_), KeyCode::Enter) => Wish::Send,
             (Some(cursor), KeyCode::Char(' ')) => self.toggle(cursor, desk),
-            (Some(_), KeyCode::Char(digit @ '1'..='9')) => self.toggle(usize::from(digit as u8 - b'1'), desk),
+            (Some(_), KeyCode::Char(digit @ '1'..='9')) => {
+                self.toggle(usize::from(digit as u8 - b'1'), desk)
+            }
             (Some(cursor), code) => match keymap.action(&[Scope::Everywhere], key) {
                 Some(Action::Down) => self.move_to(Some((cursor + 1).min(self.labels.len() - 1))),
                 Some(Action::Up) => self.move_to(Some(cursor.saturating_sub(1))),
@@ -78,8 +87,9 @@ impl Answering {
     /// A paste, a draft or what the editor wrote. The cursor goes to it.
     pub fn insert(&mut self, event: Event, desk: &mut Desk) {
         if let Event::Draft(draft) = &event {
-            self.picked =
-                (0..self.labels.len()).filter(|&index| draft.picked.contains(&self.labels[index])).collect();
+            self.picked = (0..self.labels.len())
+                .filter(|&index| draft.picked.contains(&self.labels[index]))
+                .collect();
         }
         self.text.insert_event(event, desk);
         self.cursor = self.cursor.filter(|_| self.text.text().is_empty());
@@ -96,16 +106,24 @@ impl Answering {
         }
         let decisions = Self::decisions(&self.question);
         let is_decision = |index: usize| index < decisions;
-        let takes_several =
-            !is_decision(index) && self.question.allows_several && self.question.traits().is_our_own;
+        let takes_several = !is_decision(index)
+            && self.question.allows_several
+            && self.question.traits().is_our_own;
         if self.picked.contains(&index) {
             self.picked.retain(|&other| other != index);
         } else {
-            self.picked.retain(|&other| takes_several || is_decision(other) != is_decision(index));
+            self.picked
+                .retain(|&other| takes_several || is_decision(other) != is_decision(index));
             self.picked.push(index);
             self.picked.sort_unstable();
         }
-        self.text.keep_picked(self.picked.iter().map(|&index| self.labels[index].clone()).collect(), desk);
+        self.text.keep_picked(
+            self.picked
+                .iter()
+                .map(|&index| self.labels[index].clone())
+                .collect(),
+            desk,
+        );
         self.move_to(Some(index))
     }
 
@@ -119,7 +137,11 @@ impl Answering {
                 .filter_map(|index| (index + 1).checked_sub(decisions))
                 .filter(|&number| number > 0)
                 .collect(),
-            approval: self.picked.first().filter(|&&index| index < decisions).map(|&index| index == 0),
+            approval: self
+                .picked
+                .first()
+                .filter(|&&index| index < decisions)
+                .map(|&index| index == 0),
             reuse: None,
         };
         let question = self.question.clone();
@@ -132,8 +154,14 @@ impl Answering {
     /// Takes the bottom of `area`, and returns the rest.
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect) -> Rect {
         let options = u16::try_from(self.labels.len()).unwrap_or(0);
-        let height = area.height.min(options + u16::from(options > 0) + (area.height / 5).clamp(2, 10) + 2);
-        let frame = Rect { y: area.bottom() - height, height, ..area };
+        let height = area
+            .height
+            .min(options + u16::from(options > 0) + (area.height / 5).clamp(2, 10) + 2);
+        let frame = Rect {
+            y: area.bottom() - height,
+            height,
+            ..area
+        };
         let mut inside = canvas.frame(
             frame,
             theme::ACCENT,
@@ -142,23 +170,42 @@ impl Answering {
         );
         let option = |(index, label): (usize, &String)| {
             let is_picked = self.picked.contains(&index);
-            let words = Span::styled(label.clone(), if is_picked { theme::STRONG } else { theme::PLAIN });
-            Line::from(vec![lines::tick_box(index, is_picked, self.cursor == Some(index)), words])
+            let words = Span::styled(
+                label.clone(),
+                if is_picked {
+                    theme::STRONG
+                } else {
+                    theme::PLAIN
+                },
+            );
+            Line::from(vec![
+                lines::tick_box(index, is_picked, self.cursor == Some(index)),
+                words,
+            ])
         };
         if options > 0 {
-            let rest = canvas.take_lines(inside, self.labels.iter().enumerate().map(option).collect());
+            let rest =
+                canvas.take_lines(inside, self.labels.iter().enumerate().map(option).collect());
             inside = canvas.divider(rest, theme::ACCENT, Line::default());
         }
         self.text.draw(canvas, inside, self.cursor.is_none());
         let keys: Vec<_> = match self.cursor {
-            Some(_) => [("digit", "pick"), ("enter", "send"), ("tab", "add words"), ("esc", "keep")]
-                .map(|(key, label)| lines::hint(key, label))
+            Some(_) => [
+                ("digit", "pick"),
+                ("enter", "send"),
+                ("tab", "add words"),
+                ("esc", "keep"),
+            ]
+            .map(|(key, label)| lines::hint(key, label))
+            .into(),
+            None => [Action::Send, Action::WriteInEditor, Action::Keep]
+                .map(|action| canvas.hint(action))
                 .into(),
-            None => {
-                [Action::Send, Action::WriteInEditor, Action::Keep].map(|action| canvas.hint(action)).into()
-            }
         };
         canvas.footnote(frame, lines::join(keys, "   "), Line::default());
-        Rect { height: area.height - height, ..area }
+        Rect {
+            height: area.height - height,
+            ..area
+        }
     }
 }

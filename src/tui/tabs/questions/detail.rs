@@ -27,7 +27,11 @@ pub fn title(question: &Question, canvas: &Canvas<'_>) -> String {
     let project = (canvas.world.projects.len() > 1).then(|| file::name(&question.project));
     project
         .into_iter()
-        .chain([question.reference.clone(), question.kind.word().into(), state])
+        .chain([
+            question.reference.clone(),
+            question.kind.word().into(),
+            state,
+        ])
         .collect::<Vec<_>>()
         .join(" · ")
 }
@@ -41,7 +45,10 @@ pub fn mentioning(question: &Question, world: &World) -> Vec<String> {
         .flat_map(|project| project.reports.iter());
     entries
         .filter(|entry| {
-            entry.report.as_ref().is_some_and(|report| report.confirm_ids.contains(&question.reference))
+            entry
+                .report
+                .as_ref()
+                .is_some_and(|report| report.confirm_ids.contains(&question.reference))
         })
         .map(|entry| entry.file.clone())
         .collect()
@@ -51,14 +58,17 @@ pub fn of_question(question: &Question, fetch: Option<&Fetch>, desk: &Desk) -> P
     let mut parts = Parts::default();
     parts.line(Line::styled(question.title.clone(), theme::STRONG));
     if question.kind == Kind::SignOff {
-        parts.line(lines::warning("This is a sign-off. Approving it does not permit a merge."));
+        parts.line(lines::warning(
+            "This is a sign-off. Approving it does not permit a merge.",
+        ));
     }
     if let Some(warning) = question.tree_warning() {
         parts.line(lines::warning(warning));
     }
     if !question.is_certain {
-        parts
-            .line(lines::warning("Its status does not begin with awaiting-input, so it may not be waiting."));
+        parts.line(lines::warning(
+            "Its status does not begin with awaiting-input, so it may not be waiting.",
+        ));
     }
     progress(question, &mut parts);
     // A status and a pointer are among the context already.
@@ -81,13 +91,17 @@ pub fn of_question(question: &Question, fetch: Option<&Fetch>, desk: &Desk) -> P
 
     thread(question, fetch, &mut parts, desk);
     let reports = mentioning(question, &desk.world);
-    let reports =
-        (!reports.is_empty()).then(|| ("in reports".to_owned(), words::list(reports.iter().take(5))));
-    let destination =
-        question.is_open().then(|| ("an answer goes to".to_owned(), question.destination.clone()));
+    let reports = (!reports.is_empty())
+        .then(|| ("in reports".to_owned(), words::list(reports.iter().take(5))));
+    let destination = question
+        .is_open()
+        .then(|| ("an answer goes to".to_owned(), question.destination.clone()));
     parts.blank();
     for (name, value) in destination.iter().chain(&reports).chain(&question.context) {
-        parts.line(vec![Span::styled(format!("{name}: "), theme::QUIET), value.clone().into()]);
+        parts.line(vec![
+            Span::styled(format!("{name}: "), theme::QUIET),
+            value.clone().into(),
+        ]);
     }
     parts
 }
@@ -107,33 +121,47 @@ fn progress(question: &Question, parts: &mut Parts) {
                 Span::styled(format!("○ not {}", state.word()), theme::WARNING)
             }
         };
-        parts.line(lines::join(steps.into_iter().filter(|(_, applies)| *applies).map(step), " → "));
-        parts.line(vec![Span::styled("Your answer: ", theme::QUIET), answer.clone().into()]);
+        parts.line(lines::join(
+            steps.into_iter().filter(|(_, applies)| *applies).map(step),
+            " → ",
+        ));
+        parts.line(vec![
+            Span::styled("Your answer: ", theme::QUIET),
+            answer.clone().into(),
+        ]);
     }
 
     if let Some(outlook) = &question.outlook {
         parts.line(Line::styled(outlook.clone(), theme::ACCENT));
     }
     if let Some(line) = &question.relaunch {
-        parts.line(vec![Span::styled("For your agent: ", theme::QUIET), line.clone().into()]);
+        parts.line(vec![
+            Span::styled("For your agent: ", theme::QUIET),
+            line.clone().into(),
+        ]);
     }
 }
 
 fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, desk: &Desk) {
-    let Some(address) = &question.thread else { return };
+    let Some(address) = &question.thread else {
+        return;
+    };
     let thread = fetch.and_then(|fetch| fetch.thread.as_ref());
     let remark = match (fetch.and_then(|fetch| fetch.problem.as_ref()), thread) {
         (Some(problem), None) => Some(format!(
             "▲ The thread cannot be shown: {}",
             problem.to_string().trim_end_matches(" A draft is kept.")
         )),
-        (Some(problem), Some(thread)) => {
-            Some(format!("▲ As of {} ago: {}", words::age(thread.fetched_at, desk.now.wall), problem.message))
-        }
+        (Some(problem), Some(thread)) => Some(format!(
+            "▲ As of {} ago: {}",
+            words::age(thread.fetched_at, desk.now.wall),
+            problem.message
+        )),
         (None, None) => Some(format!("Fetching {}…", address.short())),
-        (None, Some(thread)) if thread.is_locked => {
-            Some(format!("▲ {} is locked, so a comment may be refused.", address.short()))
-        }
+        (None, Some(thread)) if thread.is_locked => Some(format!(
+            "▲ {} is locked, so a comment may be refused.",
+            address.short()
+        )),
         (None, Some(thread)) => address
             .comment
             .filter(|id| thread.comments.iter().all(|comment| comment.id != *id))
@@ -152,9 +180,18 @@ fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, desk: &
     {
         let when = comment
             .created_at
-            .map(|at| desk.cx.zone.to_datetime(at).strftime(", %Y-%m-%d %H:%M").to_string())
+            .map(|at| {
+                desk.cx
+                    .zone
+                    .to_datetime(at)
+                    .strftime(", %Y-%m-%d %H:%M")
+                    .to_string()
+            })
             .unwrap_or_default();
-        parts.heading(format!("{}{when}", comment.author.as_deref().unwrap_or("someone")));
+        parts.heading(format!(
+            "{}{when}",
+            comment.author.as_deref().unwrap_or("someone")
+        ));
         parts.markdown(&*pattern!("<!-- ca-tui.*-->").replace(&comment.body, ""));
     }
 }
@@ -166,7 +203,9 @@ pub fn of_blocker(blocker: &Blocker) -> Parts {
     parts.blank();
     parts.line("Nothing was asked: something has to be fixed, and a reply would not clear it.");
     if let Some(id) = &blocker.id {
-        parts.line(format!("Once it is fixed, `ca-tui question drop {id}` takes it off this list."));
+        parts.line(format!(
+            "Once it is fixed, `ca-tui question drop {id}` takes it off this list."
+        ));
     }
     parts
 }

@@ -12,21 +12,35 @@ use crate::workflow::world::World;
 const SETTLED_SHOWN: usize = 30;
 
 pub enum Listed {
-    Question { question: Box<Question>, has_draft: bool },
+    Question {
+        question: Box<Question>,
+        has_draft: bool,
+    },
     Blocker(Blocker),
 }
 
 impl Listed {
     pub fn all_in(world: &World) -> Vec<Self> {
         let mut questions: Vec<_> = world.questions().collect();
-        questions.sort_by_key(|asked| (!asked.needs_person(), asked.state, asked.asked_at, &asked.reference));
-        let (current, over): (Vec<_>, Vec<_>) =
-            questions.into_iter().partition(|asked| asked.state <= State::Deferred);
+        questions.sort_by_key(|asked| {
+            (
+                !asked.needs_person(),
+                asked.state,
+                asked.asked_at,
+                &asked.reference,
+            )
+        });
+        let (current, over): (Vec<_>, Vec<_>) = questions
+            .into_iter()
+            .partition(|asked| asked.state <= State::Deferred);
         let listed = |question: &Question| Self::Question {
             has_draft: question.is_open() && world.drafts.rank(&question.draft_key()).is_some(),
             question: Box::new(question.clone()),
         };
-        let blockers = world.projects.iter().flat_map(|project| &project.questions.blocked);
+        let blockers = world
+            .projects
+            .iter()
+            .flat_map(|project| &project.questions.blocked);
 
         let mut all: Vec<_> = current.into_iter().map(listed).collect();
         all.extend(blockers.cloned().map(Self::Blocker));
@@ -45,7 +59,12 @@ impl Listed {
         match self {
             Self::Question { question, .. } => question.id.clone(),
             Self::Blocker(blocker) => {
-                format!("{} {} {:?}", blocker.project.display(), blocker.task, blocker.id)
+                format!(
+                    "{} {} {:?}",
+                    blocker.project.display(),
+                    blocker.task,
+                    blocker.id
+                )
             }
         }
     }
@@ -62,18 +81,33 @@ impl Listed {
 
     fn row(&self, now: Timestamp) -> Row<'_> {
         let (question, has_draft) = match self {
-            Self::Question { question, has_draft } => (question, *has_draft),
-            Self::Blocker(blocker) => return Row::Item(blocker.task.as_str().into(), Line::default()),
+            Self::Question {
+                question,
+                has_draft,
+            } => (question, *has_draft),
+            Self::Blocker(blocker) => {
+                return Row::Item(blocker.task.as_str().into(), Line::default());
+            }
         };
         let aside = match question.state {
             _ if has_draft => "draft".into(),
             State::Waiting if !question.is_certain => "possibly".into(),
-            State::Waiting => question.asked_at.map(|at| words::age(at, now)).unwrap_or_default(),
+            State::Waiting => question
+                .asked_at
+                .map(|at| words::age(at, now))
+                .unwrap_or_default(),
             state => state.word().into(),
         };
-        let words =
-            vec![Span::styled(&question.reference, theme::STRONG), " ".into(), Span::raw(&question.title)];
-        let style = if question.needs_person() { theme::ATTENTION } else { theme::QUIET };
+        let words = vec![
+            Span::styled(&question.reference, theme::STRONG),
+            " ".into(),
+            Span::raw(&question.title),
+        ];
+        let style = if question.needs_person() {
+            theme::ATTENTION
+        } else {
+            theme::QUIET
+        };
         Row::Item(words.into(), Line::styled(aside, style))
     }
 }

@@ -57,11 +57,23 @@ impl QuestionsTab {
 
     /// The URL of a reply that the person has posted on the issue already.
     fn own_reply(&self) -> Option<String> {
-        let question =
-            self.question().filter(|asked| asked.state == State::Waiting && !asked.traits().is_our_own)?;
+        let question = self
+            .question()
+            .filter(|asked| asked.state == State::Waiting && !asked.traits().is_our_own)?;
         let address = question.thread.as_ref()?;
-        let reply = self.threads.of(question)?.thread.as_ref()?.own_reply(address, question.asked_at)?;
-        Some(Address { comment: Some(reply.id), ..address.clone() }.url())
+        let reply = self
+            .threads
+            .of(question)?
+            .thread
+            .as_ref()?
+            .own_reply(address, question.asked_at)?;
+        Some(
+            Address {
+                comment: Some(reply.id),
+                ..address.clone()
+            }
+            .url(),
+        )
     }
 
     fn refresh_detail(&mut self, desk: &mut Desk) {
@@ -83,9 +95,14 @@ impl QuestionsTab {
             Action::Open if question.is_unfinished => {
                 desk.propose(replying(question, Reply::Answer(Answer::default())));
             }
-            Action::Open if question.is_open() => self.answering = Some(Answering::begin(question, desk)),
+            Action::Open if question.is_open() => {
+                self.answering = Some(Answering::begin(question, desk))
+            }
             Action::UseReply => {
-                let answer = Answer { reuse: Some(self.own_reply()?), ..Answer::default() };
+                let answer = Answer {
+                    reuse: Some(self.own_reply()?),
+                    ..Answer::default()
+                };
                 desk.propose(replying(question, Reply::Answer(answer)));
             }
             Action::Defer => desk.propose(replying(question, Reply::Defer { until: None })),
@@ -93,20 +110,34 @@ impl QuestionsTab {
             Action::Drop if question.traits().is_pushed => desk.open(reason_to_drop(question)),
             Action::Drop => desk.propose(replying(question, Reply::Drop { why: None })),
             // Handing back stops, spends and sends nothing, and an agent is waiting on it.
-            Action::HandBack => desk.perform(Box::new(replying(question, Reply::Drop { why: None }))),
+            Action::HandBack => {
+                desk.perform(Box::new(replying(question, Reply::Drop { why: None })))
+            }
             Action::Copy => {
                 desk.copy(
-                    question.relaunch.unwrap_or_else(|| format!("{}\n{}", question.title, question.text)),
+                    question
+                        .relaunch
+                        .unwrap_or_else(|| format!("{}\n{}", question.title, question.text)),
                 );
             }
             Action::Edit => match question.place {
-                Some((path, line)) => desk.effects.push(Effect::OpenEditor { path, line: Some(line) }),
+                Some((path, line)) => desk.effects.push(Effect::OpenEditor {
+                    path,
+                    line: Some(line),
+                }),
                 None => desk.remark("This question is not in a file of the project."),
             },
-            Action::LinkedReport => match detail::mentioning(&question, &desk.world).into_iter().next() {
+            Action::LinkedReport => match detail::mentioning(&question, &desk.world)
+                .into_iter()
+                .next()
+            {
                 Some(file) => {
                     let search = Some(question.reference);
-                    desk.send(Event::Go(Target::Report { project: question.project, file, search }));
+                    desk.send(Event::Go(Target::Report {
+                        project: question.project,
+                        file,
+                        search,
+                    }));
                 }
                 None => desk.remark("No report mentions it."),
             },
@@ -121,17 +152,30 @@ impl QuestionsTab {
             aside: question.state.word().into(),
             event: Event::Go(Target::Question(question.id.clone())),
         };
-        Picker::new("Questions", self.listed.iter().filter_map(Listed::question).map(choice))
+        Picker::new(
+            "Questions",
+            self.listed.iter().filter_map(Listed::question).map(choice),
+        )
     }
 
     /// Moves on to the next question, if this is the receipt for the answer being written.
     fn after_sending(&mut self, receipt: &Receipt) {
         let is_sent = |answering: &mut Answering| {
-            receipt.facts.get("id").is_some_and(|id| *id == answering.question.id)
+            receipt
+                .facts
+                .get("id")
+                .is_some_and(|id| *id == answering.question.id)
         };
-        let Some(sent) = self.answering.take_if(is_sent) else { return };
-        let is_next = |question: &Question| question.needs_person() && question.id != sent.question.id;
-        if let Some(next) = self.listed.iter().position(|listed| listed.question().is_some_and(is_next)) {
+        let Some(sent) = self.answering.take_if(is_sent) else {
+            return;
+        };
+        let is_next =
+            |question: &Question| question.needs_person() && question.id != sent.question.id;
+        if let Some(next) = self
+            .listed
+            .iter()
+            .position(|listed| listed.question().is_some_and(is_next))
+        {
             self.browser.choose(next);
         }
     }
@@ -152,13 +196,19 @@ fn reason_to_drop(question: Question) -> Compose {
 impl Tab for QuestionsTab {
     fn sync(&mut self, desk: &mut Desk) {
         self.listed = Listed::all_in(&desk.world);
-        self.browser.selection.sync(self.listed.iter().map(Listed::key));
+        self.browser
+            .selection
+            .sync(self.listed.iter().map(Listed::key));
         self.refresh_detail(desk);
     }
 
     fn summon(&mut self, is_again: bool, desk: &mut Desk) {
         if is_again || !self.has_been_visited {
-            let half_answered = desk.world.half_answered().first().map(|question| question.id.clone());
+            let half_answered = desk
+                .world
+                .half_answered()
+                .first()
+                .map(|question| question.id.clone());
             if let Some(id) = half_answered.or_else(|| self.listed.first().map(Listed::key)) {
                 self.select(&id, desk);
             }
@@ -169,25 +219,39 @@ impl Tab for QuestionsTab {
         if self.answering.is_some() {
             return vec![Scope::Writing];
         }
-        let Some(question) = self.question() else { return Vec::new() };
+        let Some(question) = self.question() else {
+            return Vec::new();
+        };
         let can_set_aside = question.traits().can_set_aside && !question.is_held;
         Scope::among([
             (Scope::Held, question.is_held),
             (Scope::Replied, self.own_reply().is_some()),
             (Scope::Question, can_set_aside && question.is_open()),
-            (Scope::SetAside, can_set_aside && matches!(question.state, State::Deferred | State::Dropped)),
+            (
+                Scope::SetAside,
+                can_set_aside && matches!(question.state, State::Deferred | State::Dropped),
+            ),
             (Scope::Confirm, question.traits().is_cited_in_reports),
         ])
     }
 
     fn common_hints(&self) -> &'static [Action] {
-        if self.listed.is_empty() { &[] } else { &[Action::Open, Action::Right, Action::Copy] }
+        if self.listed.is_empty() {
+            &[]
+        } else {
+            &[Action::Open, Action::Right, Action::Copy]
+        }
     }
 
     fn takes_key(&mut self, key: KeyEvent, keymap: &Keymap, desk: &mut Desk) -> bool {
-        let Some(answering) = &mut self.answering else { return false };
+        let Some(answering) = &mut self.answering else {
+            return false;
+        };
         let is_pressed = |&action: &Action| key.modifiers.is_empty() && keymap.binds(action, key);
-        if let Some(paging) = [Action::PageUp, Action::PageDown].into_iter().find(is_pressed) {
+        if let Some(paging) = [Action::PageUp, Action::PageDown]
+            .into_iter()
+            .find(is_pressed)
+        {
             self.browser.pager.act(paging);
         } else if !answering.key(key, keymap, desk) {
             self.answering = None;
@@ -245,7 +309,9 @@ impl Tab for QuestionsTab {
         } else {
             self.browser.draw_list(canvas, list, "Questions", rows);
         }
-        let title = self.question().map_or("blocked".into(), |question| detail::title(question, canvas));
+        let title = self
+            .question()
+            .map_or("blocked".into(), |question| detail::title(question, canvas));
         if let Some(answering) = &self.answering {
             detail = answering.draw(canvas, detail);
         }
@@ -254,7 +320,13 @@ impl Tab for QuestionsTab {
 }
 
 fn draw_empty(canvas: &mut Canvas<'_>, area: Rect) {
-    let places = words::list(canvas.world.projects.iter().map(|project| canvas.cx.abbreviate(&project.dir)));
+    let places = words::list(
+        canvas
+            .world
+            .projects
+            .iter()
+            .map(|project| canvas.cx.abbreviate(&project.dir)),
+    );
     if places.is_empty() {
         return canvas.empty(area, "No questions", &[NO_PROJECT.into()], &[]);
     }

@@ -36,7 +36,11 @@ impl Threads {
     pub fn fetch_if_due(&mut self, address: Address, desk: &mut Desk) {
         let url = address.issue().url();
         let fetch = self.fetches.entry(url.clone()).or_default();
-        if self.is_fetching || fetch.started.is_some_and(|at| desk.now.instant - at <= REFETCH_AFTER) {
+        if self.is_fetching
+            || fetch
+                .started
+                .is_some_and(|at| desk.now.instant - at <= REFETCH_AFTER)
+        {
             return;
         }
         fetch.started = Some(desk.now.instant);
@@ -47,11 +51,17 @@ impl Threads {
             Some(thread) => Event::CachedThread(cached.issue().url(), thread),
             None => Event::Redraw,
         });
-        desk.work(move |cx| Event::Thread(url, Thread::fetch(cx, &address).map(|(thread, _)| thread)));
+        desk.work(move |cx| {
+            Event::Thread(url, Thread::fetch(cx, &address).map(|(thread, _)| thread))
+        });
     }
 
     pub fn take_cached(&mut self, url: String, thread: Thread) {
-        self.fetches.entry(url).or_default().thread.get_or_insert(thread);
+        self.fetches
+            .entry(url)
+            .or_default()
+            .thread
+            .get_or_insert(thread);
     }
 
     pub fn take_fresh(&mut self, url: String, thread: Result<Thread>) {

@@ -24,21 +24,36 @@ impl ReportsTab {
         let project = self.project.clone()?;
         match action {
             Action::Open if self.reader.is_some() => return None,
-            Action::Open if self.focus == Side::List && self.finding().is_some() => self.focus = Side::Detail,
+            Action::Open if self.focus == Side::List && self.finding().is_some() => {
+                self.focus = Side::Detail
+            }
             Action::Open if self.finding().is_some() => {
-                self.reader = self.finding().map(|(opened, finding)| pages::finding(opened, finding));
+                self.reader = self
+                    .finding()
+                    .map(|(opened, finding)| pages::finding(opened, finding));
             }
             Action::Open | Action::Document => {
-                let offset = self
-                    .finding()
-                    .filter(|_| self.focus == Side::Detail)
-                    .map(|(_, finding)| finding.detail.as_ref().map_or(finding.offset, |span| span.start));
-                self.reader = Some(pages::document(self.opened()?, offset.unwrap_or(0), self.needle.clone()));
+                let offset =
+                    self.finding()
+                        .filter(|_| self.focus == Side::Detail)
+                        .map(|(_, finding)| {
+                            finding
+                                .detail
+                                .as_ref()
+                                .map_or(finding.offset, |span| span.start)
+                        });
+                self.reader = Some(pages::document(
+                    self.opened()?,
+                    offset.unwrap_or(0),
+                    self.needle.clone(),
+                ));
             }
             Action::Compare => self.reader = Some(pages::comparison(self.opened()?)),
             Action::History => self.reader = Some(pages::history(&project.reports)),
             Action::Overrides => self.reader = Some(pages::overrides(&project.overrides)),
-            Action::Search if self.reader.is_some() => desk.open(Prompt::search(" Search this text: ")),
+            Action::Search if self.reader.is_some() => {
+                desk.open(Prompt::search(" Search this text: "))
+            }
             Action::Search => desk.open(Prompt::search(" Search these findings: ")),
             Action::SearchAll => desk.open(Prompt::new(" Search every report: ", Event::SearchAll)),
             Action::Filter => desk.open(self.facet_picker()?),
@@ -52,20 +67,33 @@ impl ReportsTab {
             }
             Action::Copy => {
                 let (opened, selected) = self.finding_in_sight()?;
-                let ticked: Vec<_> =
-                    opened.report.items().filter(|finding| self.ticked.contains(&finding.id)).collect();
+                let ticked: Vec<_> = opened
+                    .report
+                    .items()
+                    .filter(|finding| self.ticked.contains(&finding.id))
+                    .collect();
                 desk.copy(export::for_pasting(
                     opened,
-                    &if ticked.is_empty() { vec![selected] } else { ticked },
+                    &if ticked.is_empty() {
+                        vec![selected]
+                    } else {
+                        ticked
+                    },
                 ));
             }
             Action::Edit => self.edit(desk)?,
-            Action::Mark => desk.open(self.finding().map(|(opened, finding)| mark_menu(opened, finding))?),
+            Action::Mark => desk.open(
+                self.finding()
+                    .map(|(opened, finding)| mark_menu(opened, finding))?,
+            ),
             Action::Harvest => choose_harvest(self.opened()?, desk),
             Action::LinkedQuestion => {
                 let ids = &self.opened()?.report.confirm_ids;
-                let mentioned =
-                    project.questions.questions.iter().filter(|question| ids.contains(&question.reference));
+                let mentioned = project
+                    .questions
+                    .questions
+                    .iter()
+                    .filter(|question| ids.contains(&question.reference));
                 let choice = |question: &crate::question::Question| Choice {
                     text: format!("{} {}", question.reference, question.title).into(),
                     aside: question.state.word().into(),
@@ -89,11 +117,16 @@ impl ReportsTab {
     fn edit(&self, desk: &mut Desk) -> Option<()> {
         let opened = self.opened()?.clone();
         let finding = self.finding_in_sight().map(|(_, finding)| finding.clone());
-        let document = self.reader.as_ref().filter(|reader| reader.subject == Subject::Document);
+        let document = self
+            .reader
+            .as_ref()
+            .filter(|reader| reader.subject == Subject::Document);
         let offset = document.map_or(0, |reader| reader.pager.offset());
         desk.work(move |_| {
             let edit = |(path, line)| Effect::OpenEditor { path, line };
-            let Some(finding) = finding else { return Event::Effect(edit(opened.place_in_report(offset))) };
+            let Some(finding) = finding else {
+                return Event::Effect(edit(opened.place_in_report(offset)));
+            };
             match opened.place(&finding) {
                 Some(place) => Event::Effect(edit(place)),
                 None => Event::Instead(
@@ -118,7 +151,11 @@ impl ReportsTab {
             let count = report.items().filter(|finding| facet.fits(finding)).count();
             let is_set = self.facets.contains(&facet);
             let aside = Line::styled(
-                if is_set { "on; choose it to lift it".into() } else { count.to_string() },
+                if is_set {
+                    "on; choose it to lift it".into()
+                } else {
+                    count.to_string()
+                },
                 theme::QUIET,
             );
             (count > 0 || is_set).then(|| Choice {
@@ -131,11 +168,15 @@ impl ReportsTab {
     }
 
     pub(super) fn search_all(&self, words: String, desk: &mut Desk) {
-        let Some((project, needle)) = self.project.clone().zip(Needle::new(&words)) else { return };
+        let Some((project, needle)) = self.project.clone().zip(Needle::new(&words)) else {
+            return;
+        };
         desk.prepare(move |_| {
             let matches = project.reports.iter().flat_map(|entry| {
                 let choice = |line: &str| Choice {
-                    text: text::shorten(line.trim_matches(['#', '|', '-', ' ']), 300).into_owned().into(),
+                    text: text::shorten(line.trim_matches(['#', '|', '-', ' ']), 300)
+                        .into_owned()
+                        .into(),
                     aside: Line::styled(entry.name().to_owned(), theme::QUIET),
                     event: Event::Go(Target::Report {
                         project: project.dir.clone(),
@@ -143,7 +184,12 @@ impl ReportsTab {
                         search: Some(text::shorten(line, 200).trim_end_matches('…').into()),
                     }),
                 };
-                entry.text().lines().filter(|line| needle.is_in(line)).map(choice).collect::<Vec<_>>()
+                entry
+                    .text()
+                    .lines()
+                    .filter(|line| needle.is_in(line))
+                    .map(choice)
+                    .collect::<Vec<_>>()
             });
             Ok(Prepared::Dialog(Box::new(Picker::new(
                 format!("\"{words}\" in every report"),
@@ -154,23 +200,26 @@ impl ReportsTab {
 }
 
 fn mark_menu(opened: &Opened, finding: &Finding) -> Menu {
-    [('c', Mark::Confirmed), ('x', Mark::Dismissed), ('d', Mark::Deferred)].into_iter().fold(
-        Menu::new(&finding.title),
-        |menu, (key, mark)| {
-            let project = opened.project.clone();
-            let name = opened.entry.name().to_owned();
-            let finding = finding.clone();
-            let (title, about, draft) = (
-                format!("Why is it {}?", mark.word()),
-                finding.title.clone(),
-                format!("mark {} {}", project.display(), finding.id),
-            );
-            let reason = Compose::new(title, about, draft, move |_, reason| {
-                Ok(marks::plan(&project, &name, &finding, mark, Some(&reason)))
-            });
-            menu.item(key, mark.word(), Event::Open(Box::new(reason)))
-        },
-    )
+    [
+        ('c', Mark::Confirmed),
+        ('x', Mark::Dismissed),
+        ('d', Mark::Deferred),
+    ]
+    .into_iter()
+    .fold(Menu::new(&finding.title), |menu, (key, mark)| {
+        let project = opened.project.clone();
+        let name = opened.entry.name().to_owned();
+        let finding = finding.clone();
+        let (title, about, draft) = (
+            format!("Why is it {}?", mark.word()),
+            finding.title.clone(),
+            format!("mark {} {}", project.display(), finding.id),
+        );
+        let reason = Compose::new(title, about, draft, move |_, reason| {
+            Ok(marks::plan(&project, &name, &finding, mark, Some(&reason)))
+        });
+        menu.item(key, mark.word(), Event::Open(Box::new(reason)))
+    })
 }
 
 fn choose_harvest(opened: &Opened, desk: &mut Desk) {
@@ -185,14 +234,25 @@ fn choose_harvest(opened: &Opened, desk: &mut Desk) {
     desk.prepare(move |_| {
         let candidates = harvest::unharvested(&project, candidates)?;
         if candidates.is_empty() {
-            return Err(Error::new(Code::Empty, "this report has nothing new to harvest", why_none));
+            return Err(Error::new(
+                Code::Empty,
+                "this report has nothing new to harvest",
+                why_none,
+            ));
         }
         let preview = Preview::new("Harvest which findings?")
             .steps(candidates.iter().map(|candidate| &candidate.title));
-        Ok(Prepared::Dialog(Box::new(Checklist::new(preview, opened_at, move |ticked| {
-            let project = project.clone();
-            let chosen = ticked.into_iter().map(|index| candidates[index].clone()).collect();
-            Event::Propose(Box::new(move |_| harvest::plan(&project, chosen)))
-        }))))
+        Ok(Prepared::Dialog(Box::new(Checklist::new(
+            preview,
+            opened_at,
+            move |ticked| {
+                let project = project.clone();
+                let chosen = ticked
+                    .into_iter()
+                    .map(|index| candidates[index].clone())
+                    .collect();
+                Event::Propose(Box::new(move |_| harvest::plan(&project, chosen)))
+            },
+        ))))
     });
 }

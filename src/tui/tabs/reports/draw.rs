@@ -28,7 +28,10 @@ impl ReportsTab {
             area = sweep::draw(canvas, area, live);
         }
         if project.reports.is_empty() {
-            let looked = format!("Watching {}/.codearbiter/checkpoints.", canvas.cx.abbreviate(&project.dir));
+            let looked = format!(
+                "Watching {}/.codearbiter/checkpoints.",
+                canvas.cx.abbreviate(&project.dir)
+            );
             return canvas.empty(area, "No reports yet", &[looked], &[Action::Sweep]);
         }
         let [list, detail] = split::split(area, project.reports.len());
@@ -38,13 +41,21 @@ impl ReportsTab {
 
     fn draw_list(&mut self, canvas: &mut Canvas<'_>, area: Rect, project: &Project) {
         let place = Side::List.frame(canvas, area, self.focus == Side::List, "Checkpoint reports");
-        self.reports.draw_items(canvas, place, |row| list_row(&project.reports[row]));
+        self.reports
+            .draw_items(canvas, place, |row| list_row(&project.reports[row]));
         let overrides = &project.overrides;
         let is_quiet = overrides.since_checkpoint == Some(0) && overrides.warnings.is_empty();
         let words = format!("{} since the last", overrides.words());
         canvas.footnote(
             area,
-            Line::styled(words, if is_quiet { theme::QUIET } else { theme::WARNING }),
+            Line::styled(
+                words,
+                if is_quiet {
+                    theme::QUIET
+                } else {
+                    theme::WARNING
+                },
+            ),
             self.reports.below(),
         );
     }
@@ -52,19 +63,36 @@ impl ReportsTab {
     fn draw_report(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         let Some(entry) = self.entry() else { return };
         let place = Side::Detail.frame(canvas, area, self.focus == Side::Detail, entry.name());
-        let Some(report) = self.opened().map(|opened| &opened.report).or(entry.report.as_deref()) else {
+        let Some(report) = self
+            .opened()
+            .map(|opened| &opened.report)
+            .or(entry.report.as_deref())
+        else {
             return canvas.line(place.area, "Reading…");
         };
         let rest = canvas.take_lines(place.area, trust::lines(report, self.opened(), place.area));
         let rest = canvas.divider(rest, theme::QUIET, self.caption(report));
-        self.draw_findings(canvas, Place { area: rest, ..place });
+        self.draw_findings(
+            canvas,
+            Place {
+                area: rest,
+                ..place
+            },
+        );
         canvas.footnote(area, Line::default(), self.findings.below());
     }
 
     /// How many findings there are, and which filters hide some.
     fn caption(&self, report: &Report) -> Line<'static> {
         let is_sure = report.recognised && !report.is_incomplete();
-        let tally = Span::styled(report.tally(), if is_sure { theme::STRONG } else { theme::WARNING });
+        let tally = Span::styled(
+            report.tally(),
+            if is_sure {
+                theme::STRONG
+            } else {
+                theme::WARNING
+            },
+        );
         let facets = self.facets.iter().map(|facet| facet.word().to_owned());
         let filters = facets.chain(self.needle.iter().map(|needle| format!("/{}", needle.text)));
         let filters = filters.map(|filter| Span::styled(format!("only {filter}"), theme::WARNING));
@@ -73,25 +101,52 @@ impl ReportsTab {
 
     fn draw_findings(&mut self, canvas: &mut Canvas<'_>, place: Place) {
         let area = place.area;
-        if self.opened().is_some_and(|opened| !opened.report.recognised && opened.report.error.is_none()) {
-            return canvas
-                .lines(area, [Line::raw("The document can still be read."), canvas.hint(Action::Document)]);
+        if self
+            .opened()
+            .is_some_and(|opened| !opened.report.recognised && opened.report.error.is_none())
+        {
+            return canvas.lines(
+                area,
+                [
+                    Line::raw("The document can still be read."),
+                    canvas.hint(Action::Document),
+                ],
+            );
         }
-        let about = self.finding().map(|(opened, finding)| pages::about(opened, finding));
+        let about = self
+            .finding()
+            .map(|(opened, finding)| pages::about(opened, finding));
         let Some(opened) = &self.opened else { return };
 
         let ids = self.findings.keys().to_vec();
-        let room = if area.height < 12 { area.height } else { area.height / 2 };
+        let room = if area.height < 12 {
+            area.height
+        } else {
+            area.height / 2
+        };
         let height = u16::try_from(ids.len()).unwrap_or(u16::MAX).min(room);
-        self.findings.draw_items(canvas, Place { area: Rect { height, ..area }, ..place }, |row| {
-            let Some(finding) = opened.finding(&ids[row]) else { return Default::default() };
-            (
-                finding_words(opened, finding, self.ticked.contains(&finding.id)),
-                finding_aside(opened, finding, area.width),
-            )
-        });
+        self.findings.draw_items(
+            canvas,
+            Place {
+                area: Rect { height, ..area },
+                ..place
+            },
+            |row| {
+                let Some(finding) = opened.finding(&ids[row]) else {
+                    return Default::default();
+                };
+                (
+                    finding_words(opened, finding, self.ticked.contains(&finding.id)),
+                    finding_aside(opened, finding, area.width),
+                )
+            },
+        );
 
-        let rest = Rect { y: area.y + height, height: area.height - height, ..area };
+        let rest = Rect {
+            y: area.y + height,
+            height: area.height - height,
+            ..area
+        };
         if let Some(about) = about.filter(|_| rest.height > 3) {
             let rest = canvas.divider(rest, theme::QUIET, Line::default());
             Pager::new(about).draw(canvas, rest);
@@ -109,7 +164,11 @@ fn list_row(entry: &Entry) -> (Line<'_>, Line<'_>) {
         Some(report) if report.is_whole() => Line::raw(report.headline()),
         Some(report) => Line::styled(report.headline(), theme::WARNING),
     };
-    let kind = if entry.kind == Kind::Tribunal { "tribunal " } else { "" };
+    let kind = if entry.kind == Kind::Tribunal {
+        "tribunal "
+    } else {
+        ""
+    };
     (format!("{kind}{}", entry.name()).into(), status)
 }
 
@@ -120,7 +179,11 @@ fn finding_words<'a>(opened: &Opened, finding: &'a Finding, is_ticked: bool) -> 
     }
     if opened.is_new(finding) {
         words.push(Span::styled(
-            if opened.may_have_been_missed(finding) { "new?" } else { "new" },
+            if opened.may_have_been_missed(finding) {
+                "new?"
+            } else {
+                "new"
+            },
             theme::ACCENT,
         ));
     }
@@ -141,7 +204,10 @@ fn finding_aside(opened: &Opened, finding: &Finding, width: u16) -> Line<'static
     }
     if let Some(location) = finding.location.as_ref().filter(|_| width >= 90) {
         let place = location.to_string();
-        asides.push(Span::styled(place.rsplit('/').next().unwrap_or_default().to_owned(), theme::QUIET));
+        asides.push(Span::styled(
+            place.rsplit('/').next().unwrap_or_default().to_owned(),
+            theme::QUIET,
+        ));
     }
     lines::join(asides, "  ")
 }

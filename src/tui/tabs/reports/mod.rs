@@ -103,9 +103,21 @@ impl ReportsTab {
 
     /// Back to the newest report, with nothing opened or filtered.
     fn start_over(&mut self) {
-        let Self { project, mut reports, opened, opening, .. } = std::mem::take(self);
+        let Self {
+            project,
+            mut reports,
+            opened,
+            opening,
+            ..
+        } = std::mem::take(self);
         reports.choose(0);
-        *self = Self { project, reports, opened, opening, ..Self::default() };
+        *self = Self {
+            project,
+            reports,
+            opened,
+            opening,
+            ..Self::default()
+        };
     }
 
     fn entry(&self) -> Option<&Entry> {
@@ -115,7 +127,9 @@ impl ReportsTab {
     /// The opened report, unless the selection has moved on from it.
     fn opened(&self) -> Option<&Opened> {
         let entry = self.entry()?;
-        self.opened.as_ref().filter(|opened| opened.entry.path == entry.path)
+        self.opened
+            .as_ref()
+            .filter(|opened| opened.entry.path == entry.path)
     }
 
     fn finding(&self) -> Option<(&Opened, &Finding)> {
@@ -125,13 +139,21 @@ impl ReportsTab {
 
     /// The selected finding, unless a page about something else hides it.
     fn finding_in_sight(&self) -> Option<(&Opened, &Finding)> {
-        self.finding()
-            .filter(|_| self.reader.as_ref().is_none_or(|reader| reader.subject == Subject::Finding))
+        self.finding().filter(|_| {
+            self.reader
+                .as_ref()
+                .is_none_or(|reader| reader.subject == Subject::Finding)
+        })
     }
 
     fn load(&mut self, desk: &mut Desk) {
-        let Some((project, entry)) = self.project.clone().zip(self.entry().cloned()) else { return };
-        if !self.opening.ask((entry.path.clone(), entry.stamp, project.revision)) {
+        let Some((project, entry)) = self.project.clone().zip(self.entry().cloned()) else {
+            return;
+        };
+        if !self
+            .opening
+            .ask((entry.path.clone(), entry.stamp, project.revision))
+        {
             return;
         }
         desk.work(move |cx| {
@@ -145,16 +167,25 @@ impl ReportsTab {
     }
 
     fn passes(&self, opened: &Opened, finding: &Finding) -> bool {
-        let path = finding.location.as_ref().map_or("", |location| &location.path);
+        let path = finding
+            .location
+            .as_ref()
+            .map_or("", |location| &location.path);
         let texts = [&finding.title, opened.detail(finding), path];
         self.facets.iter().all(|facet| facet.fits(finding))
-            && self.needle.as_ref().is_none_or(|needle| texts.iter().any(|text| needle.is_in(text)))
+            && self
+                .needle
+                .as_ref()
+                .is_none_or(|needle| texts.iter().any(|text| needle.is_in(text)))
     }
 
     fn filter(&mut self) {
         let mut ids = Vec::new();
         if let Some(opened) = self.opened() {
-            let passing = opened.report.items().filter(|finding| self.passes(opened, finding));
+            let passing = opened
+                .report
+                .items()
+                .filter(|finding| self.passes(opened, finding));
             ids.extend(passing.map(|finding| finding.id.clone()));
         }
         self.findings.sync(ids);
@@ -183,7 +214,9 @@ impl ReportsTab {
     }
 
     fn is_sweeping(&self) -> bool {
-        self.project.as_ref().is_some_and(|project| project.sweep.is_some())
+        self.project
+            .as_ref()
+            .is_some_and(|project| project.sweep.is_some())
     }
 
     fn navigate(&mut self, action: Action, desk: &mut Desk) {
@@ -212,7 +245,9 @@ impl ReportsTab {
         self.opened = Some(opened);
         if let Some((opened, text)) = self.opened().zip(self.wanted_text.as_ref()) {
             let needle = Needle::new(text);
-            let offset = needle.as_ref().and_then(|needle| needle.offset_in(&opened.text));
+            let offset = needle
+                .as_ref()
+                .and_then(|needle| needle.offset_in(&opened.text));
             self.reader = Some(pages::document(opened, offset.unwrap_or(0), needle));
             self.wanted_text = None;
         }
@@ -221,7 +256,8 @@ impl ReportsTab {
 
     fn toggle(&mut self, facet: Facet) {
         let was_set = self.facets.contains(&facet);
-        self.facets.retain(|other| discriminant(other) != discriminant(&facet));
+        self.facets
+            .retain(|other| discriminant(other) != discriminant(&facet));
         if !was_set {
             self.facets.push(facet);
         }
@@ -233,7 +269,10 @@ impl Tab for ReportsTab {
         let dir_of = |project: &Arc<Project>| project.dir.clone();
         let is_other_project = self.project.as_ref().map(dir_of) != desk.project().map(dir_of);
         self.project = desk.project().cloned();
-        let entries = self.project.iter().flat_map(|project| project.reports.iter());
+        let entries = self
+            .project
+            .iter()
+            .flat_map(|project| project.reports.iter());
         self.reports.sync(entries.map(|entry| entry.file.clone()));
         if is_other_project {
             self.start_over();
@@ -262,7 +301,10 @@ impl Tab for ReportsTab {
             (Scope::Sweep, self.is_sweeping()),
             (Scope::Reports, self.entry().is_some()),
             (Scope::ReportFinding, self.finding_in_sight().is_some()),
-            (Scope::Sweeping, self.project.is_some() && !self.is_sweeping()),
+            (
+                Scope::Sweeping,
+                self.project.is_some() && !self.is_sweeping(),
+            ),
         ])
     }
 

@@ -16,7 +16,11 @@ use crate::tui::widgets::pager::{Pager, Parts};
 const HISTORY_ROWS: usize = 200;
 
 fn page(title: impl Into<String>, parts: Parts) -> Reader {
-    Reader { title: title.into(), pager: Pager::new(parts), subject: Subject::Several }
+    Reader {
+        title: title.into(),
+        pager: Pager::new(parts),
+        subject: Subject::Several,
+    }
 }
 
 /// Only a unit that says it finished gets a tick.
@@ -34,27 +38,52 @@ pub fn unit_mark(unit: Option<&Unit>) -> (&'static str, Style) {
 pub fn about(opened: &Opened, finding: &Finding) -> Parts {
     let mut parts = Parts::default();
     parts.line(Line::styled(
-        format!("{}{}", finding.title, if finding.needs_triage { " [NEEDS-TRIAGE]" } else { "" }),
+        format!(
+            "{}{}",
+            finding.title,
+            if finding.needs_triage {
+                " [NEEDS-TRIAGE]"
+            } else {
+                ""
+            }
+        ),
         theme::STRONG,
     ));
-    let facts = [finding.severity.word().to_owned()]
-        .into_iter()
-        .chain(finding.disposition.map(|disposition| disposition.word().into()));
-    let facts =
-        facts.chain(finding.units.iter().cloned()).chain(finding.location.iter().map(ToString::to_string));
+    let facts = [finding.severity.word().to_owned()].into_iter().chain(
+        finding
+            .disposition
+            .map(|disposition| disposition.word().into()),
+    );
+    let facts = facts
+        .chain(finding.units.iter().cloned())
+        .chain(finding.location.iter().map(ToString::to_string));
     parts.line(lines::join(facts, " · "));
     if opened.has_changed(finding) == Some(true) {
-        parts.line(lines::warning("Its file has changed since this report, so it needs revalidating."));
+        parts.line(lines::warning(
+            "Its file has changed since this report, so it needs revalidating.",
+        ));
     }
-    if let Some((previous, _)) = opened.since.as_ref().filter(|_| opened.may_have_been_missed(finding)) {
+    if let Some((previous, _)) = opened
+        .since
+        .as_ref()
+        .filter(|_| opened.may_have_been_missed(finding))
+    {
         parts.line(lines::warning(format!(
             "{previous} did not finish looking for this, so it may not be new."
         )));
     }
     if let Some(marking) = opened.mark(finding) {
-        let reason = marking.reason.iter().map(|reason| format!(": {reason}")).collect::<String>();
+        let reason = marking
+            .reason
+            .iter()
+            .map(|reason| format!(": {reason}"))
+            .collect::<String>();
         parts.line(Line::styled(
-            format!("You marked it {} in {}{reason}", marking.mark.word(), marking.report),
+            format!(
+                "You marked it {} in {}{reason}",
+                marking.mark.word(),
+                marking.report
+            ),
             theme::ACCENT,
         ));
     }
@@ -66,14 +95,21 @@ pub fn about(opened: &Opened, finding: &Finding) -> Parts {
 
 pub fn finding(opened: &Opened, finding: &Finding) -> Reader {
     let title = format!("{} · {}", opened.entry.name(), finding.id);
-    Reader { subject: Subject::Finding, ..page(title, about(opened, finding)) }
+    Reader {
+        subject: Subject::Finding,
+        ..page(title, about(opened, finding))
+    }
 }
 
 pub fn document(opened: &Opened, offset: usize, needle: Option<Needle>) -> Reader {
     let mut parts = Parts::default();
     parts.markdown(opened.text.as_str());
     let title = format!("{} · {}", opened.entry.file, opened.report.headline());
-    Reader { title, pager: Pager::new(parts).at_offset(offset, needle), subject: Subject::Document }
+    Reader {
+        title,
+        pager: Pager::new(parts).at_offset(offset, needle),
+        subject: Subject::Document,
+    }
 }
 
 pub fn comparison(opened: &Opened) -> Reader {
@@ -92,11 +128,19 @@ pub fn comparison(opened: &Opened) -> Reader {
         parts.heading(format!("{} {name}{meaning}", findings.len()));
         for finding in findings {
             let place = Span::styled(
-                finding.location.as_ref().map(ToString::to_string).unwrap_or_default(),
+                finding
+                    .location
+                    .as_ref()
+                    .map(ToString::to_string)
+                    .unwrap_or_default(),
                 theme::QUIET,
             );
             parts.line(lines::join(
-                [badge::of_severity(finding.severity), finding.title.clone().into(), place],
+                [
+                    badge::of_severity(finding.severity),
+                    finding.title.clone().into(),
+                    place,
+                ],
                 " ",
             ));
         }
@@ -114,21 +158,35 @@ pub fn history(entries: &[Entry]) -> Reader {
     let mut parts = Parts::default();
     parts.heading("When each unit last said that it finished");
     for name in STANDARD {
-        let last =
-            reports.iter().find(|(_, report)| report.unit(name).is_some_and(Unit::has_surely_finished));
+        let last = reports
+            .iter()
+            .find(|(_, report)| report.unit(name).is_some_and(Unit::has_surely_finished));
         let when = last.map_or(
             Span::styled(
-                if entries.iter().all(|entry| entry.report.is_some()) { "never" } else { "still reading" },
+                if entries.iter().all(|entry| entry.report.is_some()) {
+                    "never"
+                } else {
+                    "still reading"
+                },
                 theme::BAD,
             ),
             |(date, _)| (*date).to_owned().into(),
         );
-        parts.line(vec![lines::column(unit::short(name), 15, theme::PLAIN), when]);
+        parts.line(vec![
+            lines::column(unit::short(name), 15, theme::PLAIN),
+            when,
+        ]);
     }
 
     parts.heading("Units and findings by date");
-    let initials: String = STANDARD.iter().map(|name| format!("{} ", &name[..3])).collect();
-    parts.line(Line::styled(format!("{:14}{initials}crit high med low", ""), theme::STRONG));
+    let initials: String = STANDARD
+        .iter()
+        .map(|name| format!("{} ", &name[..3]))
+        .collect();
+    parts.line(Line::styled(
+        format!("{:14}{initials}crit high med low", ""),
+        theme::STRONG,
+    ));
     for (name, report) in reports.iter().take(HISTORY_ROWS) {
         let marks = STANDARD
             .iter()
@@ -138,7 +196,11 @@ pub fn history(entries: &[Entry]) -> Reader {
             Span::styled(
                 format!(
                     "{:>width$}",
-                    if report.recognised { report.count(severity).to_string() } else { "?".into() }
+                    if report.recognised {
+                        report.count(severity).to_string()
+                    } else {
+                        "?".into()
+                    }
                 ),
                 badge::of_severity(severity).style,
             )
@@ -146,7 +208,10 @@ pub fn history(entries: &[Entry]) -> Reader {
 
         let counts = Severity::ALL.into_iter().zip([4, 5, 4, 4]).map(count);
         let bar = Severity::ALL.map(|severity| {
-            Span::styled("▄".repeat(report.count(severity).min(12)), badge::of_severity(severity).style)
+            Span::styled(
+                "▄".repeat(report.count(severity).min(12)),
+                badge::of_severity(severity).style,
+            )
         });
         parts.line(
             [lines::column(*name, 14, theme::PLAIN)]
@@ -176,7 +241,12 @@ pub fn overrides(overrides: &Overrides) -> Reader {
         parts.line(row.clone());
     }
     if overrides.since_checkpoint == Some(0) {
-        parts.line("None was logged. That says nothing about whether the work was reviewed or approved.");
+        parts.line(
+            "None was logged. That says nothing about whether the work was reviewed or approved.",
+        );
     }
-    page(format!("{} since the last checkpoint", overrides.words()), parts)
+    page(
+        format!("{} since the last checkpoint", overrides.words()),
+        parts,
+    )
 }

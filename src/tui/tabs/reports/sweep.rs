@@ -15,13 +15,18 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, live: &Live) -> Rect {
     let columns = if area.width >= 96 { 3 } else { 2 };
     let rows = live.state.units.len().div_ceil(columns);
     let height = u16::try_from(rows).unwrap_or(0) * (area.height / 7).clamp(3, 7);
-    let [grid, rest] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+    let [grid, rest] =
+        Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
     let across = Layout::horizontal(vec![Constraint::Fill(1); columns]);
     let rows = Layout::vertical(vec![Constraint::Fill(1); rows]).split(grid);
     let cells = rows.iter().flat_map(|row| across.split(*row).to_vec());
 
     for (cell, (name, activity)) in cells.zip(live.state.units.iter().zip(&live.activity)) {
-        let result = live.state.results.iter().find(|result| result.unit == *name);
+        let result = live
+            .state
+            .results
+            .iter()
+            .find(|result| result.unit == *name);
         let state = match result.map(|result| &result.ending) {
             Some(Ending::Done) => Span::styled("✓ done", theme::GOOD),
             Some(_) => Span::styled("▲ incomplete", theme::BAD.bold()),

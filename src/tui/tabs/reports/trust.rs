@@ -17,7 +17,12 @@ pub fn lines(report: &Report, opened: Option<&Opened>, area: Rect) -> Vec<Line<'
     if let Some(why) = &report.error {
         return lines::wrap(&alarm("UNREADABLE", why.clone()), area.width.into());
     }
-    let coverage = [vec![headline(report)], failures(report), other_units(report)].concat();
+    let coverage = [
+        vec![headline(report)],
+        failures(report),
+        other_units(report),
+    ]
+    .concat();
     let mut text = lines::wrap_all(&coverage, area.width);
     text.truncate(usize::from(area.height / 2).max(2));
     text.extend(lines::wrap_all(&circumstances(report, opened), area.width));
@@ -26,7 +31,10 @@ pub fn lines(report: &Report, opened: Option<&Opened>, area: Rect) -> Vec<Line<'
 
 fn alarm(word: &str, why: String) -> Line<'static> {
     lines::join(
-        [Span::styled(format!(" ▲ {word} "), theme::ALARM), Span::styled(why, theme::BAD.bold())],
+        [
+            Span::styled(format!(" ▲ {word} "), theme::ALARM),
+            Span::styled(why, theme::BAD.bold()),
+        ],
         " ",
     )
 }
@@ -35,7 +43,10 @@ fn headline(report: &Report) -> Line<'static> {
     if report.is_incomplete() {
         alarm("INCOMPLETE", report.coverage())
     } else if report.kind == Kind::Other && report.units.is_empty() {
-        Line::styled("This is not a sweep report, and names no units.", theme::WARNING)
+        Line::styled(
+            "This is not a sweep report, and names no units.",
+            theme::WARNING,
+        )
     } else if report.is_whole() {
         Line::styled(report.coverage(), theme::GOOD)
     } else {
@@ -45,18 +56,37 @@ fn headline(report: &Report) -> Line<'static> {
 
 fn failures(report: &Report) -> Vec<Line<'static>> {
     let incomplete = report.units_with(Status::Incomplete);
-    let reasons = incomplete
-        .map(|unit| format!("{}: {}", unit.name, unit.reason.as_deref().unwrap_or("no reason is given")));
+    let reasons = incomplete.map(|unit| {
+        format!(
+            "{}: {}",
+            unit.name,
+            unit.reason.as_deref().unwrap_or("no reason is given")
+        )
+    });
     let line = |why| mark_open_items(Line::styled(format!("▲ {why}"), theme::BAD));
-    reasons.chain(report.doubts.iter().cloned()).map(line).collect()
+    reasons
+        .chain(report.doubts.iter().cloned())
+        .map(line)
+        .collect()
 }
 
 /// Units that ended alike share a line.
 fn other_units(report: &Report) -> Vec<Line<'static>> {
-    let named = report.units.iter().filter(|unit| unit.status != Status::Incomplete);
-    let named = named.map(|unit| (unit.name.as_str(), pages::unit_mark(Some(unit)), unit.words()));
-    let absent =
-        report.absent_units().into_iter().map(|name| (name, pages::unit_mark(None), "absent".into()));
+    let named = report
+        .units
+        .iter()
+        .filter(|unit| unit.status != Status::Incomplete);
+    let named = named.map(|unit| {
+        (
+            unit.name.as_str(),
+            pages::unit_mark(Some(unit)),
+            unit.words(),
+        )
+    });
+    let absent = report
+        .absent_units()
+        .into_iter()
+        .map(|name| (name, pages::unit_mark(None), "absent".into()));
     let mut groups: Vec<(_, String, Vec<&str>)> = Vec::new();
     for (name, mark, words) in named.chain(absent) {
         match groups.iter_mut().find(|(_, same, _)| *same == words) {
@@ -78,11 +108,16 @@ fn circumstances(report: &Report, opened: Option<&Opened>) -> Vec<Line<'static>>
     if let Some(opened) = opened {
         text.push(lines::join(opened.anchors(), " · "));
         if let Some((previous, comparison)) = opened.since.as_ref().filter(|_| report.recognised) {
-            text.push(Line::raw(format!("Since {previous}: {}", comparison.words())));
+            text.push(Line::raw(format!(
+                "Since {previous}: {}",
+                comparison.words()
+            )));
         }
     }
     if !report.confirm_ids.is_empty() {
-        text.push(mark_open_items(format!("Mentions {}", words::list(&report.confirm_ids)).into()));
+        text.push(mark_open_items(
+            format!("Mentions {}", words::list(&report.confirm_ids)).into(),
+        ));
     }
     text.extend(report.warnings.iter().take(3).map(lines::warning));
     text

@@ -12,12 +12,25 @@ use crate::tui::keys::Action;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 
-const AT_CHECKPOINT: [Action; 4] =
-    [Action::AcceptAll, Action::RefuseAll, Action::RefuseSome, Action::Discuss];
+const AT_CHECKPOINT: [Action; 4] = [
+    Action::AcceptAll,
+    Action::RefuseAll,
+    Action::RefuseSome,
+    Action::Discuss,
+];
 
 /// Draws what the review asks, if anything, and returns the room above it.
-pub fn draw(canvas: &mut Canvas<'_>, area: Rect, review: &Review, overlaps: &[Vec<Member>]) -> Rect {
-    let troubles: Vec<_> = review.needs.iter().filter(|need| need.dimension().is_some()).collect();
+pub fn draw(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    review: &Review,
+    overlaps: &[Vec<Member>],
+) -> Rect {
+    let troubles: Vec<_> = review
+        .needs
+        .iter()
+        .filter(|need| need.dimension().is_some())
+        .collect();
     let (title, mut text, mut actions) = match decision(review, area) {
         _ if review.watch_only => return area,
         Some(decision) => decision,
@@ -40,23 +53,35 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, review: &Review, overlaps: &[Ve
     if matches!(review.stage, Stage::RoundOneCheckpoint | Stage::Gate) {
         for group in overlaps.iter().take(usize::from(area.height / 12)) {
             let words = format!("◆ Raised independently: {}", overlap::words(review, group));
-            text.push(lines::fit(Line::styled(words, theme::ACCENT), area.width.saturating_sub(4).into()));
+            text.push(lines::fit(
+                Line::styled(words, theme::ACCENT),
+                area.width.saturating_sub(4).into(),
+            ));
         }
     }
 
-    let style = if review.needs.is_empty() { theme::PLAIN } else { theme::ATTENTION };
+    let style = if review.needs.is_empty() {
+        theme::PLAIN
+    } else {
+        theme::ATTENTION
+    };
     canvas.banner(area, style, title, &text, &actions)
 }
 
 /// The title, the evidence and the keys of the decision that the review has come to.
-fn decision(review: &Review, area: Rect) -> Option<(&'static str, Vec<Line<'static>>, Vec<Action>)> {
+fn decision(
+    review: &Review,
+    area: Rect,
+) -> Option<(&'static str, Vec<Line<'static>>, Vec<Action>)> {
     let outcomes = |ahead: String| {
         let mut text = results(review, area);
         text.push(format!("Spent {}. {ahead}.", review.cost_words()).into());
         text
     };
     Some(match (review.stage, &review.decided_elsewhere) {
-        (Stage::RoundOneCheckpoint, Some(why)) => ("Decided elsewhere", vec![why.clone().into()], Vec::new()),
+        (Stage::RoundOneCheckpoint, Some(why)) => {
+            ("Decided elsewhere", vec![why.clone().into()], Vec::new())
+        }
         (Stage::RoundOneCheckpoint, None) => {
             let findings = words::count(review.round_one_findings(), "finding");
             let text = if review.primaries().all(Dimension::is_live) {
@@ -65,16 +90,33 @@ fn decision(review: &Review, area: Rect) -> Option<(&'static str, Vec<Line<'stat
                 let running = words::list(review.live().map(|dimension| &dimension.name));
                 format!("{findings} in round 1. Still running and spending: {running}.")
             };
-            ("Round 1 checkpoint", vec![text.into()], AT_CHECKPOINT.into())
+            (
+                "Round 1 checkpoint",
+                vec![text.into()],
+                AT_CHECKPOINT.into(),
+            )
         }
         (Stage::BetweenDimensions, _) => {
-            let text = outcomes(format!("Next is {}", review.next_dimension().unwrap_or_default()));
-            ("Continue or stop", text, vec![Action::Continue, Action::StopOrdered])
+            let text = outcomes(format!(
+                "Next is {}",
+                review.next_dimension().unwrap_or_default()
+            ));
+            (
+                "Continue or stop",
+                text,
+                vec![Action::Continue, Action::StopOrdered],
+            )
         }
         _ if review.can_run_pass() => {
-            let title = if review.never_decided { "Gate, never decided" } else { "Cross-cutting gate" };
-            let text =
-                outcomes(format!("Estimate for the pass: {}", Estimate::words(review.estimate.as_ref())));
+            let title = if review.never_decided {
+                "Gate, never decided"
+            } else {
+                "Cross-cutting gate"
+            };
+            let text = outcomes(format!(
+                "Estimate for the pass: {}",
+                Estimate::words(review.estimate.as_ref())
+            ));
             (title, text, vec![Action::RunPass, Action::SkipPass])
         }
         _ => return None,
@@ -111,13 +153,21 @@ fn results(review: &Review, area: Rect) -> Vec<Line<'static>> {
                 priorities(dimension, &counts)
             },
             Line::styled(
-                if area.width < 96 { String::new() } else { format!(" {}", counts.statuses()) },
+                if area.width < 96 {
+                    String::new()
+                } else {
+                    format!(" {}", counts.statuses())
+                },
                 theme::QUIET,
             ),
         ]);
         lines::fit(lines::join(parts, " "), area.width.saturating_sub(4).into())
     };
-    review.primaries().filter(|_| area.height >= 18).map(row).collect()
+    review
+        .primaries()
+        .filter(|_| area.height >= 18)
+        .map(row)
+        .collect()
 }
 
 fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review) -> Rect {
@@ -127,7 +177,10 @@ fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review) -> Rect {
         review.cost_words(),
         words::count(remaining, "finding")
     );
-    if review.primaries().count() > 1 && review.survivors().count() < 2 && review.passes().next().is_none() {
+    if review.primaries().count() > 1
+        && review.survivors().count() < 2
+        && review.passes().next().is_none()
+    {
         text.push_str(" With fewer than two finished dimensions there is no cross-cutting pass.");
     }
     if review.can_apply() {
@@ -139,7 +192,16 @@ fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review) -> Rect {
         .into_iter()
         .chain((remaining > 0).then_some(Action::Triage))
         .collect();
-    let style =
-        if review.dimensions.iter().any(|d| d.state.is_broken()) { theme::WARNING } else { theme::QUIET };
-    canvas.banner(area, style, &format!("Review {}", review.standing()), &[text.into()], &actions)
+    let style = if review.dimensions.iter().any(|d| d.state.is_broken()) {
+        theme::WARNING
+    } else {
+        theme::QUIET
+    };
+    canvas.banner(
+        area,
+        style,
+        &format!("Review {}", review.standing()),
+        &[text.into()],
+        &actions,
+    )
 }

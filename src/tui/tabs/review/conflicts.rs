@@ -52,7 +52,11 @@ fn describe(conflict: &Conflict) -> Parts {
             parts.line(Line::styled(format!("  {line}"), style));
         }
     };
-    quote(Line::styled("Before", theme::STRONG), &conflict.base, theme::QUIET);
+    quote(
+        Line::styled("Before", theme::STRONG),
+        &conflict.base,
+        theme::QUIET,
+    );
     for (number, (side, text)) in (1..).zip(&conflict.sides) {
         quote(lines::hint(&number.to_string(), side), text, theme::GOOD);
     }
@@ -73,34 +77,51 @@ impl Dialog for Hunk {
             Event::Text(edited) => Some(edited),
             Event::Key(key) => match key.code {
                 KeyCode::Esc => return Reply::Close,
-                KeyCode::Char(digit @ '1'..='9') => {
-                    self.conflict.sides.get(usize::from(digit as u8 - b'1')).map(|(_, text)| text.clone())
-                }
+                KeyCode::Char(digit @ '1'..='9') => self
+                    .conflict
+                    .sides
+                    .get(usize::from(digit as u8 - b'1'))
+                    .map(|(_, text)| text.clone()),
                 KeyCode::Char('b') => Some(merge::all_sides(&self.conflict)),
                 KeyCode::Char('e') => {
-                    return Reply::StayAnd(Event::Effect(Effect::EditText(merge::all_sides(&self.conflict))));
+                    return Reply::StayAnd(Event::Effect(Effect::EditText(merge::all_sides(
+                        &self.conflict,
+                    ))));
                 }
                 _ => {
-                    keymap.action(&[Scope::Everywhere], key).map(|action| self.pager.act(action));
+                    keymap
+                        .action(&[Scope::Everywhere], key)
+                        .map(|action| self.pager.act(action));
                     None
                 }
             },
             _ => None,
         };
 
-        let Some(text) = chosen else { return Reply::Stay };
+        let Some(text) = chosen else {
+            return Reply::Stay;
+        };
         let review = self.review.clone();
         let request = self.request.clone();
         let conflict = self.conflict.clone();
         desk.prepare(move |cx| {
-            merge::choose(cx, &review, &conflict, &text).and_then(|()| next_step(cx, review, request))
+            merge::choose(cx, &review, &conflict, &text)
+                .and_then(|()| next_step(cx, review, request))
         });
         Reply::Close
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
-        let title = format!("Conflict at line {} of the spec ({} open)", self.conflict.line, self.left);
-        let keys = [("digit", "that side"), ("b", "both"), ("e", "editor"), ("esc", "later")];
+        let title = format!(
+            "Conflict at line {} of the spec ({} open)",
+            self.conflict.line, self.left
+        );
+        let keys = [
+            ("digit", "that side"),
+            ("b", "both"),
+            ("e", "editor"),
+            ("esc", "later"),
+        ];
         let inside = dialog::popup(
             canvas,
             screen,

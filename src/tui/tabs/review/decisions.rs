@@ -15,21 +15,43 @@ use crate::tui::keys::{Action, Scope};
 use crate::workflow::reviews;
 
 /// The dimension that a key is about: the focused one if it fits, or else the first that needs it.
-fn subject<'a>(review: &'a Review, focused: Option<&'a Dimension>, action: Action) -> Option<&'a Dimension> {
+fn subject<'a>(
+    review: &'a Review,
+    focused: Option<&'a Dimension>,
+    action: Action,
+) -> Option<&'a Dimension> {
     let fits = |dimension: &&Dimension| match action {
         Action::Extend | Action::KillCall => dimension.soft_timeout,
         Action::Resume => !matches!(dimension.state, State::Running | State::Done),
         _ => dimension.is_live() || dimension.orphan.is_some(),
     };
-    let needy =
-        || review.needs.iter().filter_map(Need::dimension).filter_map(|name| review.dimension(name).ok());
-    let is_duplicate =
-        |dimension: &&Dimension| review.needs.contains(&Need::DuplicatePass(dimension.name.clone()));
-    let duplicate = needy().find(is_duplicate).filter(|_| action == Action::StopDimension);
-    duplicate.into_iter().chain(focused).chain(needy()).find(fits)
+    let needy = || {
+        review
+            .needs
+            .iter()
+            .filter_map(Need::dimension)
+            .filter_map(|name| review.dimension(name).ok())
+    };
+    let is_duplicate = |dimension: &&Dimension| {
+        review
+            .needs
+            .contains(&Need::DuplicatePass(dimension.name.clone()))
+    };
+    let duplicate = needy()
+        .find(is_duplicate)
+        .filter(|_| action == Action::StopDimension);
+    duplicate
+        .into_iter()
+        .chain(focused)
+        .chain(needy())
+        .find(fits)
 }
 
-pub fn scopes(review: &Review, dimension: Option<&Dimension>, finding: Option<&Finding>) -> Vec<Scope> {
+pub fn scopes(
+    review: &Review,
+    dimension: Option<&Dimension>,
+    finding: Option<&Finding>,
+) -> Vec<Scope> {
     let has_subject = |action| subject(review, dimension, action).is_some();
     let is_live = dimension.is_some_and(Dimension::is_live);
     Scope::among([
@@ -45,7 +67,8 @@ pub fn scopes(review: &Review, dimension: Option<&Dimension>, finding: Option<&F
         (Scope::Finding, finding.is_some()),
         (
             Scope::Triage,
-            (!is_live && finding.is_some_and(Finding::remains)) || review.untriaged().next().is_some(),
+            (!is_live && finding.is_some_and(Finding::remains))
+                || review.untriaged().next().is_some(),
         ),
         (Scope::Resumable, has_subject(Action::Resume)),
         (Scope::Stoppable, has_subject(Action::StopDimension)),
@@ -65,15 +88,25 @@ pub fn act(
     finding: Option<&Finding>,
     desk: &mut Desk,
 ) -> bool {
-    match (request(action, review, dimension), action, dimension.zip(finding)) {
+    match (
+        request(action, review, dimension),
+        action,
+        dimension.zip(finding),
+    ) {
         (Some(request @ (Request::RunPass | Request::Apply)), ..) if review.has_copies() => {
             conflicts::settle_then(review, request, desk);
         }
         (Some(request), ..) => desk.propose(planner(&review.id, request)),
         (_, Action::RefuseSome, _) => desk.open(refusal_list(review, desk)),
-        (_, Action::Discuss, Some((dimension, finding))) => desk.open(note(review, dimension, finding)),
-        (_, Action::Consult, Some((dimension, finding))) => desk.open(question(review, dimension, finding)),
-        (_, Action::Triage, Some((dimension, finding))) => desk.open(triage_menu(review, dimension, finding)),
+        (_, Action::Discuss, Some((dimension, finding))) => {
+            desk.open(note(review, dimension, finding))
+        }
+        (_, Action::Consult, Some((dimension, finding))) => {
+            desk.open(question(review, dimension, finding))
+        }
+        (_, Action::Triage, Some((dimension, finding))) => {
+            desk.open(triage_menu(review, dimension, finding))
+        }
         _ => return false,
     }
     true
@@ -90,9 +123,10 @@ fn request(action: Action, review: &Review, focused: Option<&Dimension>) -> Opti
         Action::Apply => Request::Apply,
         Action::Continue => Request::Continue,
         Action::StopOrdered => Request::Stop,
-        Action::Extend | Action::KillCall => {
-            Request::Timeout { dimension: subject()?, extend: action == Action::Extend }
-        }
+        Action::Extend | Action::KillCall => Request::Timeout {
+            dimension: subject()?,
+            extend: action == Action::Extend,
+        },
         Action::Resume => Request::Resume(subject()?),
         Action::StopDimension => Request::Refuse(vec![subject()?]),
         _ => return None,
@@ -105,27 +139,49 @@ fn refusal_list(review: &Arc<Review>, desk: &Desk) -> Checklist {
         .warnings(decide::refusal_warnings(review));
     let shown = review.clone();
     Checklist::new(preview, desk.now.instant, move |ticked| {
-        let chosen = shown.primaries().enumerate().filter(|(index, _)| ticked.contains(index));
-        let names: Vec<_> = chosen.map(|(_, dimension)| dimension.name.clone()).collect();
+        let chosen = shown
+            .primaries()
+            .enumerate()
+            .filter(|(index, _)| ticked.contains(index));
+        let names: Vec<_> = chosen
+            .map(|(_, dimension)| dimension.name.clone())
+            .collect();
         let shown = shown.clone();
         Event::Perform(Box::new(move |_| decide::refuse_as_shown(&shown, &names)))
     })
 }
 
 fn note(review: &Review, dimension: &Dimension, finding: &Finding) -> Compose {
-    let (id, name, finding_id) = (review.id.clone(), dimension.name.clone(), finding.id.clone());
+    let (id, name, finding_id) = (
+        review.id.clone(),
+        dimension.name.clone(),
+        finding.id.clone(),
+    );
     let draft_key = format!("note {} {finding_id}", dimension.setup.dir.display());
-    Compose::new(format!("Note on {name}/{finding_id}"), finding.title.clone(), draft_key, move |cx, text| {
-        reviews::plan(
-            cx,
-            &id,
-            Request::Discuss { dimension: name.clone(), finding: finding_id.clone(), text },
-        )
-    })
+    Compose::new(
+        format!("Note on {name}/{finding_id}"),
+        finding.title.clone(),
+        draft_key,
+        move |cx, text| {
+            reviews::plan(
+                cx,
+                &id,
+                Request::Discuss {
+                    dimension: name.clone(),
+                    finding: finding_id.clone(),
+                    text,
+                },
+            )
+        },
+    )
 }
 
 fn question(review: &Review, dimension: &Dimension, finding: &Finding) -> Compose {
-    let (id, name, finding_id) = (review.id.clone(), dimension.name.clone(), finding.id.clone());
+    let (id, name, finding_id) = (
+        review.id.clone(),
+        dimension.name.clone(),
+        finding.id.clone(),
+    );
     let draft_key = format!("consult {} {finding_id}", dimension.setup.dir.display());
     Compose::new(
         format!("Ask the agent about {name}/{finding_id} (a paid call)"),
@@ -139,11 +195,19 @@ fn triage_menu(review: &Review, dimension: &Dimension, finding: &Finding) -> Men
     let verdict = |verdict| {
         Event::Propose(planner(
             &review.id,
-            Request::Triage { dimension: dimension.name.clone(), finding: finding.id.clone(), verdict },
+            Request::Triage {
+                dimension: dimension.name.clone(),
+                finding: finding.id.clone(),
+                verdict,
+            },
         ))
     };
     Menu::new(format!("{} {}", finding.id, finding.title))
-        .item('a', "accept: the finding is right", verdict(Verdict::Accept))
+        .item(
+            'a',
+            "accept: the finding is right",
+            verdict(Verdict::Accept),
+        )
         .item('r', "reject: it is not", verdict(Verdict::Reject))
         .item('d', "defer: decide later", verdict(Verdict::Defer))
 }

@@ -22,7 +22,11 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
     let priority = Span::styled(finding.label(), badge(finding).style);
     let status = format!("{}: {}", finding.status.word(), finding.status.meaning());
     parts.line(lines::join(
-        [priority, finding.location.clone().unwrap_or_default().into(), status.into()],
+        [
+            priority,
+            finding.location.clone().unwrap_or_default().into(),
+            status.into(),
+        ],
         " · ",
     ));
     if finding.is_advice() {
@@ -36,25 +40,47 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
         finding.body.as_str()
     });
     for turn in &finding.debate {
-        parts.heading(format!("Round {}: the {} {}", turn.round, turn.made.role().name(), turn.made.words()));
+        parts.heading(format!(
+            "Round {}: the {} {}",
+            turn.round,
+            turn.made.role().name(),
+            turn.made.words()
+        ));
         parts.markdown(turn.text.as_str());
     }
-    for question in
-        dimension.progress.questions.iter().filter(|question| question.finding.as_ref() == Some(&finding.id))
+    for question in dimension
+        .progress
+        .questions
+        .iter()
+        .filter(|question| question.finding.as_ref() == Some(&finding.id))
     {
         parts.heading(format!(
             "Round {}: a decision was asked for{}",
             question.round,
-            if question.skipped { ", and skipped" } else { "" }
+            if question.skipped {
+                ", and skipped"
+            } else {
+                ""
+            }
         ));
         parts.text(question.text.clone());
     }
 
-    for note in dimension.past.notes.iter().filter(|note| note.finding == finding.id) {
+    for note in dimension
+        .past
+        .notes
+        .iter()
+        .filter(|note| note.finding == finding.id)
+    {
         parts.heading(format!("Your note, {}", dimension.delivery(note)));
         parts.markdown(note.text.as_str());
     }
-    for asked in dimension.past.consultations.iter().filter(|asked| asked.finding == finding.id) {
+    for asked in dimension
+        .past
+        .consultations
+        .iter()
+        .filter(|asked| asked.finding == finding.id)
+    {
         parts.heading("You asked the agent");
         parts.markdown(asked.question.as_str());
         parts.heading(format!("It replied ({})", asked.cost));
@@ -68,8 +94,15 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
 }
 
 pub fn for_pasting(dimension: &Dimension, finding: &Finding) -> String {
-    let spec = dimension.setup.spec.iter().map(|spec| spec.display().to_string());
-    let place = spec.chain(finding.location.clone()).collect::<Vec<_>>().join(" ");
+    let spec = dimension
+        .setup
+        .spec
+        .iter()
+        .map(|spec| spec.display().to_string());
+    let place = spec
+        .chain(finding.location.clone())
+        .collect::<Vec<_>>()
+        .join(" ");
     let label = finding.label();
     let status = finding.status.word();
     format!(

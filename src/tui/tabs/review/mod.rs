@@ -54,27 +54,48 @@ impl ReviewTab {
     }
 
     pub fn show(&mut self, id: &str, dimension: Option<&str>, desk: &mut Desk) {
-        let Some(review) = desk.world.reviews.iter().find(|review| review.id == id).cloned() else { return };
+        let Some(review) = desk
+            .world
+            .reviews
+            .iter()
+            .find(|review| review.id == id)
+            .cloned()
+        else {
+            return;
+        };
         self.set(Some(review.clone()), desk);
         self.is_chosen = true;
         self.reader = None;
-        self.focus =
-            review.dimensions.iter().position(|d| Some(d.name.as_str()) == dimension).unwrap_or(self.focus);
+        self.focus = review
+            .dimensions
+            .iter()
+            .position(|d| Some(d.name.as_str()) == dimension)
+            .unwrap_or(self.focus);
     }
 
     fn set(&mut self, review: Option<Arc<Review>>, desk: &mut Desk) {
         let findings = |review: &Option<Arc<Review>>| {
-            review.iter().flat_map(|r| &r.dimensions).map(|d| Arc::as_ptr(&d.findings)).collect::<Vec<_>>()
+            review
+                .iter()
+                .flat_map(|r| &r.dimensions)
+                .map(|d| Arc::as_ptr(&d.findings))
+                .collect::<Vec<_>>()
         };
         if findings(&review) != findings(&self.review) {
             self.overlaps = review.as_deref().map(overlap::find).unwrap_or_default();
         }
         let focused = self.panes.get(self.focus).map(|pane| pane.source.clone());
-        let sources = |panes: &[Pane]| panes.iter().map(|pane| pane.source.clone()).collect::<Vec<_>>();
+        let sources = |panes: &[Pane]| {
+            panes
+                .iter()
+                .map(|pane| pane.source.clone())
+                .collect::<Vec<_>>()
+        };
         let mut old = std::mem::take(&mut self.panes);
         let followed = sources(&old);
-        for (review, dimension) in
-            review.iter().flat_map(|review| review.dimensions.iter().map(move |d| (review, d)))
+        for (review, dimension) in review
+            .iter()
+            .flat_map(|review| review.dimensions.iter().map(move |d| (review, d)))
         {
             let mut pane = old
                 .extract_if(.., |pane| pane.source == dimension.log)
@@ -87,9 +108,15 @@ impl ReviewTab {
         if sources(&self.panes) != followed {
             desk.effects.push(Effect::Follow(sources(&self.panes)));
         }
-        self.focus = self.panes.iter().position(|pane| Some(&pane.source) == focused.as_ref()).unwrap_or(0);
+        self.focus = self
+            .panes
+            .iter()
+            .position(|pane| Some(&pane.source) == focused.as_ref())
+            .unwrap_or(0);
         self.review = review;
-        let text = self.selected().map(|(dimension, finding)| finding::document(dimension, finding));
+        let text = self
+            .selected()
+            .map(|(dimension, finding)| finding::document(dimension, finding));
         match (&mut self.reader, text) {
             (Some(reader), Some(text)) => reader.update(text),
             _ => self.reader = None,
@@ -102,13 +129,23 @@ impl ReviewTab {
 
     fn selected(&self) -> Option<(&Dimension, &Finding)> {
         let dimension = self.dimension()?;
-        Some((dimension, dimension.finding(self.panes.get(self.focus)?.selection.key()?).ok()?))
+        Some((
+            dimension,
+            dimension
+                .finding(self.panes.get(self.focus)?.selection.key()?)
+                .ok()?,
+        ))
     }
 
     /// Moves to the first finding that is left to triage, unless the selected one can be.
     fn select_for_triage(&mut self) {
-        let Some(review) = self.review.clone() else { return };
-        if self.selected().is_some_and(|(dimension, finding)| !dimension.is_live() && finding.remains()) {
+        let Some(review) = self.review.clone() else {
+            return;
+        };
+        if self
+            .selected()
+            .is_some_and(|(dimension, finding)| !dimension.is_live() && finding.remains())
+        {
             return;
         }
         if let Some((index, finding)) = review.untriaged().next() {
@@ -120,17 +157,37 @@ impl ReviewTab {
 
     fn open_picker(desk: &mut Desk) {
         let choice = |review: &Arc<Review>| {
-            let when = review
-                .started
-                .map(|at| desk.cx.zone.to_datetime(at).strftime("%Y-%m-%d %H:%M  ").to_string());
-            let name = review.project.iter().chain([&review.title]).cloned().collect::<Vec<_>>().join("/");
+            let when = review.started.map(|at| {
+                desk.cx
+                    .zone
+                    .to_datetime(at)
+                    .strftime("%Y-%m-%d %H:%M  ")
+                    .to_string()
+            });
+            let name = review
+                .project
+                .iter()
+                .chain([&review.title])
+                .cloned()
+                .collect::<Vec<_>>()
+                .join("/");
             Choice {
-                text: Line::from(vec![Span::styled(when.unwrap_or_default(), theme::QUIET), Span::raw(name)]),
+                text: Line::from(vec![
+                    Span::styled(when.unwrap_or_default(), theme::QUIET),
+                    Span::raw(name),
+                ]),
                 aside: Line::styled(
                     review.standing(),
-                    if review.needs.is_empty() { theme::PLAIN } else { theme::ATTENTION },
+                    if review.needs.is_empty() {
+                        theme::PLAIN
+                    } else {
+                        theme::ATTENTION
+                    },
                 ),
-                event: Event::Go(Target::Review { id: review.id.clone(), dimension: None }),
+                event: Event::Go(Target::Review {
+                    id: review.id.clone(),
+                    dimension: None,
+                }),
             }
         };
         let picker = Picker::new("Reviews", desk.world.reviews.iter().map(choice));
@@ -141,7 +198,8 @@ impl ReviewTab {
         let count = self.panes.len().max(1);
         match action {
             Action::Left | Action::Right if self.reader.is_none() => {
-                self.focus = (self.focus + if action == Action::Left { count - 1 } else { 1 }) % count;
+                self.focus =
+                    (self.focus + if action == Action::Left { count - 1 } else { 1 }) % count;
             }
             Action::Open => {
                 self.reader = self
@@ -150,7 +208,9 @@ impl ReviewTab {
             }
             Action::Close => self.reader = None,
             Action::Zoom => self.is_zoomed = !self.is_zoomed,
-            Action::Search if self.reader.is_some() => desk.open(Prompt::search(" Search this text: ")),
+            Action::Search if self.reader.is_some() => {
+                desk.open(Prompt::search(" Search this text: "))
+            }
             Action::Search => desk.open(Prompt::search(" Search this log: ")),
             Action::Copy => {
                 if let Some((dimension, finding)) = self.selected() {
@@ -159,8 +219,10 @@ impl ReviewTab {
             }
             Action::Edit => {
                 let finding = self.selected().map(|(_, finding)| finding.clone());
-                if let Some(dimension) =
-                    self.dimension().cloned().filter(|dimension| dimension.setup.spec.is_some())
+                if let Some(dimension) = self
+                    .dimension()
+                    .cloned()
+                    .filter(|dimension| dimension.setup.spec.is_some())
                 {
                     desk.work(move |_| {
                         let (path, line) = dimension.place_in_spec(finding.as_ref());
@@ -183,15 +245,18 @@ impl Tab for ReviewTab {
         let reviews = &desk.world.reviews;
         let shown = self.review.as_ref().and_then(|shown| {
             reviews.iter().find(|review| {
-                review
-                    .dimensions
-                    .iter()
-                    .any(|d| shown.dimensions.iter().any(|old| old.log.path == d.log.path))
+                review.dimensions.iter().any(|d| {
+                    shown
+                        .dimensions
+                        .iter()
+                        .any(|old| old.log.path == d.log.path)
+                })
             })
         });
         let is_active = |review: &&Arc<Review>| review.stage != Stage::Finished;
         // A new review takes the place of nothing but old history that the person never touched.
-        let kept = shown.filter(|review| self.is_chosen || is_active(review) || !desk.dialogs.is_empty());
+        let kept =
+            shown.filter(|review| self.is_chosen || is_active(review) || !desk.dialogs.is_empty());
         let review = kept
             .or_else(|| reviews.iter().find(|review| review.is_live()))
             .or_else(|| reviews.iter().find(is_active));
@@ -202,11 +267,17 @@ impl Tab for ReviewTab {
     fn summon(&mut self, is_again: bool, desk: &mut Desk) {
         let world = desk.world.clone();
         let decisions = world.waiting().filter_map(|item| match &item.target {
-            Some(Target::Review { id, dimension: None }) => Some(id),
+            Some(Target::Review {
+                id,
+                dimension: None,
+            }) => Some(id),
             _ => None,
         });
         let decisions: Vec<_> = decisions.collect();
-        let shows_one = self.review.as_ref().is_some_and(|shown| decisions.contains(&&shown.id));
+        let shows_one = self
+            .review
+            .as_ref()
+            .is_some_and(|shown| decisions.contains(&&shown.id));
         if let Some(id) = decisions.first().filter(|_| is_again || !shows_one) {
             self.show(id, None, desk);
         }
@@ -215,11 +286,19 @@ impl Tab for ReviewTab {
     fn scopes(&self, _: &World) -> Vec<Scope> {
         let mut scopes = Vec::new();
         if let Some(review) = self.review.as_ref().filter(|review| !review.watch_only) {
-            scopes = decisions::scopes(review, self.dimension(), self.selected().map(|(_, finding)| finding));
+            scopes = decisions::scopes(
+                review,
+                self.dimension(),
+                self.selected().map(|(_, finding)| finding),
+            );
         }
-        scopes.extend(
-            self.review.as_ref().map(|_| if self.reader.is_some() { Scope::Reading } else { Scope::Panes }),
-        );
+        scopes.extend(self.review.as_ref().map(|_| {
+            if self.reader.is_some() {
+                Scope::Reading
+            } else {
+                Scope::Panes
+            }
+        }));
         scopes.push(Scope::Review);
         scopes
     }
@@ -236,8 +315,10 @@ impl Tab for ReviewTab {
         if action == Action::PickReview {
             return Self::open_picker(desk);
         }
-        self.is_chosen =
-            self.review.as_ref().is_some_and(|review| self.is_chosen || review.stage == Stage::Finished);
+        self.is_chosen = self
+            .review
+            .as_ref()
+            .is_some_and(|review| self.is_chosen || review.stage == Stage::Finished);
         if action == Action::Triage {
             self.select_for_triage();
         }
@@ -283,29 +364,55 @@ impl Tab for ReviewTab {
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         let Some(review) = self.review.clone() else {
-            let roots = words::list(canvas.cx.review_roots.iter().map(|root| canvas.cx.abbreviate(root)));
-            let headline = if canvas.world.is_complete { "No reviews yet" } else { "Looking for reviews…" };
+            let roots = words::list(
+                canvas
+                    .cx
+                    .review_roots
+                    .iter()
+                    .map(|root| canvas.cx.abbreviate(root)),
+            );
+            let headline = if canvas.world.is_complete {
+                "No reviews yet"
+            } else {
+                "Looking for reviews…"
+            };
             return canvas.empty(
                 area,
                 headline,
-                &[format!("Watching {roots}. One that starts there will appear here.")],
-                if canvas.world.projects.is_empty() { &[] } else { &[Action::StartReview] },
+                &[format!(
+                    "Watching {roots}. One that starts there will appear here."
+                )],
+                if canvas.world.projects.is_empty() {
+                    &[]
+                } else {
+                    &[Action::StartReview]
+                },
             );
         };
 
         let area = canvas.take_lines(area, overview::header(canvas, &review, area.width));
         let area = banner::draw(canvas, area, &review, &self.overlaps);
-        let title = self.selected().map(|(dimension, finding)| format!("{}/{}", dimension.name, finding.id));
+        let title = self
+            .selected()
+            .map(|(dimension, finding)| format!("{}/{}", dimension.name, finding.id));
         if let Some((reader, title)) = self.reader.as_mut().zip(title) {
             return split::text_pane(canvas, area, true, &title, reader);
         }
         let areas = pane::lay_out(area, self.panes.len(), self.focus, self.is_zoomed);
-        for (index, ((pane, dimension), area)) in
-            self.panes.iter_mut().zip(&review.dimensions).zip(areas).enumerate()
+        for (index, ((pane, dimension), area)) in self
+            .panes
+            .iter_mut()
+            .zip(&review.dimensions)
+            .zip(areas)
+            .enumerate()
         {
             pane.draw(
                 canvas,
-                Place { area, pane: index, is_focused: index == self.focus },
+                Place {
+                    area,
+                    pane: index,
+                    is_focused: index == self.focus,
+                },
                 &review,
                 dimension,
             );

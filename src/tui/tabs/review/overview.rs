@@ -9,8 +9,15 @@ use crate::tui::theme;
 use crate::tui::widgets::lines;
 
 pub fn header(canvas: &Canvas<'_>, review: &Review, width: u16) -> Vec<Line<'static>> {
-    let until = if review.is_live() { Some(canvas.now) } else { review.last_activity() };
-    let elapsed = review.started.zip(until).map(|(start, end)| end.duration_since(start).as_secs());
+    let until = if review.is_live() {
+        Some(canvas.now)
+    } else {
+        review.last_activity()
+    };
+    let elapsed = review
+        .started
+        .zip(until)
+        .map(|(start, end)| end.duration_since(start).as_secs());
     let others = canvas
         .world
         .reviews
@@ -21,17 +28,31 @@ pub fn header(canvas: &Canvas<'_>, review: &Review, width: u16) -> Vec<Line<'sta
         Span::styled(format!(" {}", review.title), theme::STRONG),
         Span::raw(review.degree.map_or("", |degree| degree.name())),
         Span::raw(
-            elapsed.filter(|seconds| (0..86_400).contains(seconds)).map(words::duration).unwrap_or_default(),
+            elapsed
+                .filter(|seconds| (0..86_400).contains(seconds))
+                .map(words::duration)
+                .unwrap_or_default(),
         ),
         Span::raw(review.cost_words()),
         Span::styled(
-            if others > 0 { format!("{others} more under way") } else { String::new() },
+            if others > 0 {
+                format!("{others} more under way")
+            } else {
+                String::new()
+            },
             theme::ATTENTION,
         ),
     ];
 
     let mut facts = lines::join(facts, " · ");
-    let mut strip = phases(review, if canvas.cx.config.ui.ascii { " › " } else { " ─ " });
+    let mut strip = phases(
+        review,
+        if canvas.cx.config.ui.ascii {
+            " › "
+        } else {
+            " ─ "
+        },
+    );
     match usize::from(width).checked_sub(facts.width() + strip.width() + 1) {
         Some(gap @ 2..) => {
             facts.extend([Span::raw(" ".repeat(gap))].into_iter().chain(strip.spans));
@@ -63,7 +84,10 @@ enum Phase {
 
 impl Phase {
     /// Of a stretch of work that each of `runs` has either got through or not.
-    fn of<'a>(runs: impl Iterator<Item = &'a Dimension> + Clone, is_through: fn(&Dimension) -> bool) -> Self {
+    fn of<'a>(
+        runs: impl Iterator<Item = &'a Dimension> + Clone,
+        is_through: fn(&Dimension) -> bool,
+    ) -> Self {
         let short_of_it = || runs.clone().filter(|run| !is_through(run));
         if runs.clone().next().is_none() {
             Self::Ahead
@@ -120,13 +144,25 @@ fn around_checkpoint(review: &Review) -> Vec<Span<'static>> {
     };
     let cap = review.primaries().filter_map(Dimension::round_cap).max();
     let rounds = cap.map_or_else(|| "later rounds".into(), |cap| format!("rounds 2-{cap}"));
-    vec![first.span("round 1"), checkpoint.span("checkpoint"), later.span(&rounds)]
+    vec![
+        first.span("round 1"),
+        checkpoint.span("checkpoint"),
+        later.span(&rounds),
+    ]
 }
 
 fn in_order(review: &Review) -> Vec<Span<'static>> {
-    let begun = review.primaries().map(|run| Phase::of([run].into_iter(), is_done).span(&run.name));
-    let next = if review.stage == Stage::BetweenDimensions { Phase::Waiting } else { Phase::Ahead };
-    begun.chain(review.next_dimension().map(|name| next.span(name))).collect()
+    let begun = review
+        .primaries()
+        .map(|run| Phase::of([run].into_iter(), is_done).span(&run.name));
+    let next = if review.stage == Stage::BetweenDimensions {
+        Phase::Waiting
+    } else {
+        Phase::Ahead
+    };
+    begun
+        .chain(review.next_dimension().map(|name| next.span(name)))
+        .collect()
 }
 
 fn from_gate(review: &Review) -> [Span<'static>; 2] {
@@ -137,7 +173,9 @@ fn from_gate(review: &Review) -> [Span<'static>; 2] {
             (Phase::Done, Phase::of(review.passes(), is_done))
         }
         Stage::Finished if review.never_decided => (Phase::Marked("never decided"), Phase::Ahead),
-        Stage::Finished if review.recalls(|past| past.finished) => (Phase::Done, Phase::Marked("skipped")),
+        Stage::Finished if review.recalls(|past| past.finished) => {
+            (Phase::Done, Phase::Marked("skipped"))
+        }
         Stage::Finished => (Phase::Ahead, Phase::Marked("not run")),
         _ => (Phase::Ahead, Phase::Ahead),
     };

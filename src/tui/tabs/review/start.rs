@@ -18,10 +18,17 @@ use crate::workflow::reviews;
 const MAX_FOLDERS: usize = 2_000;
 
 pub fn choose_spec(desk: &mut Desk) {
-    let Some(project) = desk.project_or_say().map(|project| project.dir.clone()) else { return };
+    let Some(project) = desk.project_or_say().map(|project| project.dir.clone()) else {
+        return;
+    };
     desk.prepare(move |cx| {
         let choice = |(spec, stamp): (PathBuf, Stamp)| Choice {
-            text: spec.strip_prefix(&project).unwrap_or(&spec).display().to_string().into(),
+            text: spec
+                .strip_prefix(&project)
+                .unwrap_or(&spec)
+                .display()
+                .to_string()
+                .into(),
             aside: Line::styled(words::age(stamp.modified(), cx.now()), theme::QUIET),
             event: Event::Open(Box::new(degrees(&spec))),
         };
@@ -37,7 +44,11 @@ fn documents(project: &Path) -> Vec<(PathBuf, Stamp)> {
     let mut folders = std::collections::VecDeque::from([project.to_owned()]);
     let mut found = Vec::new();
     for _ in 0..MAX_FOLDERS {
-        for path in folders.pop_front().iter().flat_map(|folder| file::list(folder)) {
+        for path in folders
+            .pop_front()
+            .iter()
+            .flat_map(|folder| file::list(folder))
+        {
             let name = file::name(&path);
             if name.to_lowercase().ends_with(".md") {
                 found.extend(Stamp::of(&path).map(|stamp| (path, stamp)));
@@ -58,10 +69,22 @@ fn degrees(spec: &Path) -> Menu {
     ('1'..).zip(Degree::ALL).fold(
         Menu::new(format!("How hard should {} be reviewed?", file::name(spec))),
         |menu, (key, degree)| {
-            let start = Start { spec: spec.into(), degree, title: None, budget: None };
-            let label =
-                format!("{}: up to {}", degree.name(), words::count(degree.round_cap() as usize, "round"));
-            menu.item(key, label, Event::Propose(Box::new(move |cx| reviews::start(cx, start))))
+            let start = Start {
+                spec: spec.into(),
+                degree,
+                title: None,
+                budget: None,
+            };
+            let label = format!(
+                "{}: up to {}",
+                degree.name(),
+                words::count(degree.round_cap() as usize, "round")
+            );
+            menu.item(
+                key,
+                label,
+                Event::Propose(Box::new(move |cx| reviews::start(cx, start))),
+            )
         },
     )
 }
