@@ -11,19 +11,23 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::agent;
+use crate::core::Context;
+use crate::file::edit::Edit;
+use crate::file::pages::Pages;
 use crate::memory::health::Health;
-use crate::memory::{Store, note, scrub, transcript};
+use crate::memory::{MemoryFolders, note, scrub, transcript};
+use crate::question;
 use crate::question::github::{self, Address};
 use crate::report::compare::Comparison;
-use crate::report::opened::Opened;
+use crate::report::details::ReportDetails;
+use crate::report::export::{self, sarif};
 use crate::report::overrides::Overrides;
-use crate::report::{Shelf, export, harvest, sarif};
+use crate::report::{self, ReportCatalog, harvest};
 use crate::review::json::Detail;
-use crate::review::{Board, Effort, activity};
-use crate::system::edit::Edit;
-use crate::system::page::Pages;
-use crate::system::{Context, diff, markdown, text};
-use crate::{agent, question, report, review, tui};
+use crate::review::{self, ReviewIndex, ScanDepth, activity};
+use crate::text::{self, diff, markdown};
+use crate::tui;
 
 /// The files that the bytes are shared out among, and what reads them.
 struct Parser {
@@ -150,9 +154,9 @@ fn text_of(path: &Path) -> String {
     text::decode(&fs::read(path).unwrap())
 }
 
-fn describe(cx: &Context, mut board: Board) {
-    board.refresh(cx, Effort::Glance);
-    for review in board.reviews() {
+fn describe(cx: &Context, mut index: ReviewIndex) {
+    index.refresh(cx, ScanDepth::Glance);
+    for review in index.reviews() {
         review::json::review(review, Detail::EveryFinding);
         review.summary();
         review.checkpoint_opened_at();
@@ -160,11 +164,11 @@ fn describe(cx: &Context, mut board: Board) {
 }
 
 fn reviews(cx: &Context, _: &[PathBuf]) {
-    describe(cx, Board::new(cx));
+    describe(cx, ReviewIndex::new(cx));
 }
 
 fn stream(cx: &Context, paths: &[PathBuf]) {
-    describe(cx, Board::of_paths(cx, paths));
+    describe(cx, ReviewIndex::of_paths(cx, paths));
 }
 
 fn log(cx: &Context, paths: &[PathBuf]) {
@@ -179,14 +183,19 @@ fn log(cx: &Context, paths: &[PathBuf]) {
 }
 
 fn report(cx: &Context, _: &[PathBuf]) {
-    let opened = Opened::new(cx, &cx.home, &Shelf::of(&cx.home, 0).entries()[0], None);
+    let opened = ReportDetails::new(
+        cx,
+        &cx.home,
+        &ReportCatalog::of(&cx.home, 0).entries()[0],
+        None,
+    );
     assert!(
         Comparison::of(&opened.report, &opened.report)
             .new
             .is_empty()
     );
     report::json::show(&opened);
-    export::markdown(&opened);
+    export::markdown::markdown(&opened);
     sarif::of(&opened);
 }
 
@@ -228,17 +237,17 @@ fn confirm(cx: &Context, _: &[PathBuf]) {
 }
 
 fn memory(cx: &Context, paths: &[PathBuf]) {
-    let store = Store::of(cx, &cx.home);
-    let notes = note::ranked(&store, cx.now());
+    let folders = MemoryFolders::of(cx, &cx.home);
+    let notes = note::ranked(&folders, cx.now());
     for note in &notes {
-        note::json(&store, note, cx.now());
+        note::json(&folders, note, cx.now());
     }
-    Health::of(cx, &store, &notes).unwrap();
+    Health::of(cx, &folders, &notes).unwrap();
     note::substance(&text_of(&paths[0]));
 }
 
 fn turns(_: &Context, paths: &[PathBuf]) {
-    let mut records = crate::system::records::Records::open(&paths[0], 0).unwrap();
+    let mut records = crate::file::jsonl::JsonLines::open(&paths[0], 0).unwrap();
     while let Some(record) = records.next_record() {
         transcript::turn(record);
     }

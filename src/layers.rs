@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::system::file;
-use crate::system::text::pattern;
+use crate::file;
+use crate::text::pattern;
 
 /// A module may use only those in earlier layers.
 const LAYERS: [&[&str]; 5] = [

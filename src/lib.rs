@@ -8,28 +8,38 @@
 //! ```
 
 mod agent;
+mod cancel;
 mod cli;
+mod core;
+mod error;
+mod failpoint;
+mod file;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod git;
 mod hook;
 #[cfg(test)]
 mod layers;
 mod mcp;
 mod memory;
+mod parallel;
+mod process;
 mod question;
 mod report;
 mod review;
-mod system;
+mod state;
 #[cfg(test)]
 mod testing;
+mod text;
 mod tui;
 mod workflow;
 
 use std::process::ExitCode;
 
-use cli::{Cli, FrontEnd};
-use system::context::Options;
-use system::{Context, Result};
+use crate::cli::{Cli, FrontEnd};
+use crate::core::Context;
+use crate::core::context::Options;
+use crate::error::Result;
 
 /// Runs whatever the process's arguments ask for.
 pub fn run() -> ExitCode {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::system::store;
+use crate::file::record;
 
 /// Properties run on the same cases every time, so that a failure can be repeated.
 pub fn seeded() -> Config {
@@ -36,9 +36,9 @@ pub fn assert_opens_whole<T: Serialize + DeserializeOwned>(sample: &str) {
         .join("tests/samples")
         .join(sample);
     let json = |bytes: &[u8]| serde_json::from_slice::<Value>(bytes).unwrap();
-    let record: T = store::load(&path).unwrap().unwrap();
+    let record: T = record::load(&path).unwrap().unwrap();
     let stored = json(&std::fs::read(&path).unwrap());
-    let kept = json(&store::encode(&record, &path).unwrap());
+    let kept = json(&record::encode(&record, &path).unwrap());
     assert!(holds(&kept, &stored), "{sample} came back as {kept:#}");
 }
 

@@ -32,10 +32,10 @@ pub struct CallSettings<'a> {
     /// Dollars.
     pub budget: Option<f64>,
     /// Runs the agent's program in `cwd` with other arguments, and returns what it prints.
-    pub query: Query<'a>,
+    pub query: ProgramQuery<'a>,
 }
 
-type Query<'a> = &'a dyn Fn(&[String]) -> Result<Vec<u8>, String>;
+type ProgramQuery<'a> = &'a dyn Fn(&[String]) -> Result<Vec<u8>, String>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum AgentEvent {

@@ -13,9 +13,11 @@ use super::adapter::CallSettings;
 use super::running::{self, RunningCall};
 use super::stream::{Conclusion, EventStream};
 use super::{Agent, Usage, reply};
-use crate::system::child::{self, Finished, Input, Limits, Onlooker};
-use crate::system::text::{self, pattern};
-use crate::system::{Context, file, stop};
+use crate::core::Context;
+use crate::file;
+use crate::process::child::{self, Finished, Input, Limits, OutputSink};
+use crate::process::stop;
+use crate::text::{self, pattern};
 
 /// An event stream repeats every file that the agent reads.
 const MAX_STREAM_BYTES: usize = 64 << 20;
@@ -33,7 +35,7 @@ pub struct Call<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum News {
+pub enum CallNews {
     Activity {
         elapsed: Duration,
         words: String,
@@ -43,13 +45,13 @@ pub enum News {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Failure {
+pub enum CallFailure {
     Cancelled,
     OutOfBudget,
     Failed(String),
 }
 
-impl Failure {
+impl CallFailure {
     fn because(why: &str) -> Self {
         Self::Failed(text::shorten(&text::one_line(why), 700).into_owned())
     }
@@ -99,8 +101,8 @@ impl<'a> Caller<'a> {
     pub fn call<T: DeserializeOwned + JsonSchema>(
         &self,
         mut call: Call<'_>,
-        mut tell: impl FnMut(News),
-    ) -> (Usage, Result<T, Failure>) {
+        mut tell: impl FnMut(CallNews),
+    ) -> (Usage, Result<T, CallFailure>) {
         let schema = reply::schema::<T>();
         call.prompt += &format!(
             "\n\nReply with one JSON object that fits this schema, and nothing else:\n{schema}\n"
@@ -113,14 +115,14 @@ impl<'a> Caller<'a> {
         };
         call.budget = call.budget.map(|left| left - usage.dollars.unwrap_or(0.0));
         if call.budget.is_some_and(|left| left <= 0.0) {
-            return (usage, Err(Failure::OutOfBudget));
+            return (usage, Err(CallFailure::OutOfBudget));
         }
         call.prompt +=
             &format!("\nYour last reply could not be used: {fault}. Reply again, in full.\n");
-        tell(News::Retrying(usage, fault));
+        tell(CallNews::Retrying(usage, fault));
         let (usage, said) = self.try_once(&call, &schema, &mut tell);
         let twice = |fault| {
-            Failure::Failed(format!(
+            CallFailure::Failed(format!(
                 "the agent gave no valid reply in two tries: {fault}"
             ))
         };
@@ -134,10 +136,10 @@ impl<'a> Caller<'a> {
     pub fn call_in_full<T: DeserializeOwned + JsonSchema>(
         &self,
         call: Call<'_>,
-    ) -> (Usage, Result<T, Failure>) {
+    ) -> (Usage, Result<T, CallFailure>) {
         let mut total = Usage::default();
         let (last, reply) = self.call(call, |news| {
-            if let News::Retrying(first, _) = news {
+            if let CallNews::Retrying(first, _) = news {
                 total.add(first);
             }
         });
@@ -149,12 +151,12 @@ impl<'a> Caller<'a> {
         &self,
         call: &Call<'_>,
         schema: &Value,
-        tell: &mut dyn FnMut(News),
-    ) -> (Usage, Result<String, Failure>) {
+        tell: &mut dyn FnMut(CallNews),
+    ) -> (Usage, Result<String, CallFailure>) {
         let schema_path = self.record.with_extension("schema.json");
         let outcome = match self.prepare(call, schema, &schema_path) {
             Ok(mut command) => self.run(&mut command, call, tell),
-            Err(why) => (Usage::default(), Err(Failure::because(&why))),
+            Err(why) => (Usage::default(), Err(CallFailure::because(&why))),
         };
         let _ = file::remove(&schema_path);
         outcome
@@ -205,8 +207,8 @@ impl<'a> Caller<'a> {
         &self,
         command: &mut Command,
         call: &Call<'_>,
-        tell: &mut dyn FnMut(News),
-    ) -> (Usage, Result<String, Failure>) {
+        tell: &mut dyn FnMut(CallNews),
+    ) -> (Usage, Result<String, CallFailure>) {
         let stream = self
             .agent
             .adapter
@@ -257,8 +259,8 @@ impl<'a> Caller<'a> {
         &self,
         command: &Command,
         stream: Option<EventStream>,
-        finished: Result<Finished, child::Failure>,
-    ) -> Result<String, Failure> {
+        finished: Result<Finished, child::ChildFailure>,
+    ) -> Result<String, CallFailure> {
         let (conclusion, trouble) = match (stream, &finished) {
             (Some(stream), _) => (stream.conclusion, stream.trouble),
             (None, Ok(finished)) => (
@@ -270,24 +272,24 @@ impl<'a> Caller<'a> {
             (None, Err(_)) => (None, None),
         };
         match (finished, conclusion) {
-            (Err(child::Failure::Cancelled), _) => Err(Failure::Cancelled),
-            (Ok(_) | Err(child::Failure::Stopped), Some(Conclusion::OutOfBudget)) => {
-                Err(Failure::OutOfBudget)
+            (Err(child::ChildFailure::Cancelled), _) => Err(CallFailure::Cancelled),
+            (Ok(_) | Err(child::ChildFailure::Stopped), Some(Conclusion::OutOfBudget)) => {
+                Err(CallFailure::OutOfBudget)
             }
-            (Ok(_) | Err(child::Failure::Stopped), Some(Conclusion::Failed(why))) => Err(
-                Failure::because(&format!("the agent reported an error: {why}")),
+            (Ok(_) | Err(child::ChildFailure::Stopped), Some(Conclusion::Failed(why))) => Err(
+                CallFailure::because(&format!("the agent reported an error: {why}")),
             ),
             (Err(failure), _) => {
                 let cause = trouble
                     .map(|trouble| format!(", while retrying: {trouble}"))
                     .unwrap_or_default();
-                Err(Failure::because(&format!(
+                Err(CallFailure::because(&format!(
                     "the agent {}{cause}",
                     failure.words()
                 )))
             }
             (Ok(finished), _) if !finished.status.success() => {
-                Err(Failure::because(&self.explain_exit(command, &finished)))
+                Err(CallFailure::because(&self.explain_exit(command, &finished)))
             }
             (Ok(_), Some(Conclusion::Reply(reply))) => Ok(reply),
             (Ok(_), None) => Ok(String::new()),
@@ -335,7 +337,7 @@ struct Listener<'a> {
     caller: &'a Caller<'a>,
     stream: Option<EventStream>,
     running: Option<RunningCall>,
-    tell: &'a mut dyn FnMut(News),
+    tell: &'a mut dyn FnMut(CallNews),
     elapsed: Duration,
     last_told: Duration,
 }
@@ -343,14 +345,14 @@ struct Listener<'a> {
 impl Listener<'_> {
     fn say(&mut self, words: &str) {
         self.last_told = self.elapsed;
-        (self.tell)(News::Activity {
+        (self.tell)(CallNews::Activity {
             elapsed: self.elapsed,
             words: text::one_line(&text::shorten(words, 200)),
         });
     }
 }
 
-impl Onlooker for Listener<'_> {
+impl OutputSink for Listener<'_> {
     fn started(&mut self, pid: u32) {
         let Caller {
             cx,
@@ -436,7 +438,7 @@ mod tests {
         let cx = Context::at_home(home.path());
         let (usage, reply) = Caller::new(&cx, &agent, "test").call(call, |told| {
             news.push(match told {
-                News::Activity { words, .. } | News::Retrying(_, words) => words,
+                CallNews::Activity { words, .. } | CallNews::Retrying(_, words) => words,
             });
         });
         (

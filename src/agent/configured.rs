@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use super::adapter::Adapter;
 use super::adapters;
-use crate::system::{Code, Context, Error, Result, child, config, text, words};
+use crate::core::{Context, config};
+use crate::error::{Code, Error, Result};
+use crate::process::child;
+use crate::text::{self, phrase};
 
 #[derive(Clone)]
 pub struct Agent {
@@ -36,7 +39,7 @@ impl Agent {
             .iter()
             .find_map(|(name, adapter)| Some((child::find_program(name)?, *adapter)));
         let Some((program, adapter)) = found else {
-            let names = words::list(candidates.iter().map(|(name, _)| name));
+            let names = phrase::list(candidates.iter().map(|(name, _)| name));
             let hint = format!(
                 "Install one, or set [agent] in {}.",
                 cx.abbreviate(&cx.config_path)
@@ -72,7 +75,7 @@ impl Agent {
     }
 
     fn command_line(&self) -> String {
-        words::command_line(&[&[self.program.display().to_string()], &self.arguments[..]].concat())
+        phrase::command_line(&[&[self.program.display().to_string()], &self.arguments[..]].concat())
     }
 
     /// A budget that could not be measured would be a false comfort.
@@ -98,7 +101,7 @@ impl Agent {
         if let Ok(path) = std::env::join_paths(child::search_path()) {
             command.env("PATH", path);
         }
-        crate::system::git::distrust_bare_folders(&mut command);
+        crate::git::distrust_bare_folders(&mut command);
         command
     }
 
@@ -126,7 +129,7 @@ fn chosen_adapter(cx: &Context) -> Result<Option<&'static dyn Adapter>> {
         return Ok(None);
     };
     let Some(adapter) = adapters::named(kind.get_ref()) else {
-        let known = words::list(adapters::ALL.iter().map(|adapter| adapter.name()));
+        let known = phrase::list(adapters::ALL.iter().map(|adapter| adapter.name()));
         let what = format!(
             "`{}` is not a kind of agent; the kinds are {known}",
             kind.get_ref()

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 use super::hook_event::HookEvent;
 use super::session::Session;
 use super::waiting::Waiting;
-use crate::system::Context;
-use crate::system::process::{Process, ProcessId};
+use crate::core::Context;
+use crate::process::{Process, ProcessId};
 
 /// The name under which `setup` installs the MCP server.
 pub const SERVER: &str = "ca-tui";
@@ -106,7 +106,7 @@ pub trait Host: Sync {
     fn transcripts(&self, cx: &Context, checkouts: &[PathBuf]) -> Vec<Transcript>;
 
     /// What a person or the model said in one record of its transcript.
-    fn turn(&self, record: &Value) -> Option<Turn>;
+    fn turn(&self, record: &Value) -> Option<TranscriptTurn>;
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -167,7 +167,7 @@ pub struct Transcript {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub struct Turn {
+pub struct TranscriptTurn {
     pub role: String,
     pub text: String,
 }

@@ -16,6 +16,6 @@ mod stream;
 pub mod usage;
 pub mod waiting;
 
-pub use call::{Call, Caller, Failure, News};
-pub use configured::Agent;
-pub use usage::Usage;
+pub use self::call::{Call, CallFailure, CallNews, Caller};
+pub use self::configured::Agent;
+pub use self::usage::Usage;

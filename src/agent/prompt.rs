@@ -1,7 +1,9 @@
 //! Prompts: ours from `assets/prompts`, or the user's own from their config folder, and never a repository's.
 
-use crate::system::text::pattern;
-use crate::system::{Code, Context, Error, Result, file};
+use crate::core::Context;
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::text::pattern;
 
 macro_rules! built_in {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../assets/prompts/", $name, ".md")))),*] };

@@ -5,7 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::system::text;
+use crate::text;
 
 /// Flat, closed and with every property required, which is the strictest form that any agent asks for.
 pub fn schema<T: JsonSchema>() -> Value {
@@ -90,7 +90,7 @@ mod tests {
     use super::*;
 
     #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
-    struct Reply {
+    struct Sample {
         title: Vec<u8>,
         #[serde(default)]
         note: String,
@@ -98,7 +98,7 @@ mod tests {
 
     #[test]
     fn the_schema_is_closed_and_a_property_may_be_named_like_a_keyword() {
-        let schema = schema::<Reply>();
+        let schema = schema::<Sample>();
         assert_eq!(
             (&schema["required"], &schema["additionalProperties"]),
             (&json!(["title", "note"]), &json!(false))
@@ -109,17 +109,17 @@ mod tests {
     fn a_fenced_reply_is_read_and_an_empty_object_is_not_a_result() {
         assert_eq!(
             parse("Here:\n```json\n{\"title\": [1]}\n```"),
-            Ok(Reply {
+            Ok(Sample {
                 title: vec![1],
                 note: String::new()
             })
         );
         assert!(
-            parse::<Reply>("{}")
+            parse::<Sample>("{}")
                 .unwrap_err()
                 .contains("missing field `title`")
         );
-        assert_eq!(parse::<Reply>("} {"), Err("it held no JSON object".into()));
+        assert_eq!(parse::<Sample>("} {"), Err("it held no JSON object".into()));
     }
 
     #[test]
@@ -127,7 +127,7 @@ mod tests {
         let reply = r#"In `fn a() { b({}) }` and {"x": 1}, unlike {"title": []}: {"title": [2], "note": "{\"title\": []}"} See {c}."#;
         assert_eq!(
             parse(reply),
-            Ok(Reply {
+            Ok(Sample {
                 title: vec![2],
                 note: r#"{"title": []}"#.into()
             })
@@ -137,7 +137,7 @@ mod tests {
     #[test]
     fn an_example_never_stands_in_for_a_broken_reply() {
         for broken in [r#"{"title": [1, "#, r#"{"title": "one"}"#] {
-            assert!(parse::<Reply>(&format!(r#"Not {{"title": []}} but {broken}"#)).is_err());
+            assert!(parse::<Sample>(&format!(r#"Not {{"title": []}} but {broken}"#)).is_err());
         }
     }
 }

@@ -7,8 +7,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::system::process::ProcessId;
-use crate::system::{Context, Result, fault, file, launch, stop, store};
+use crate::core::Context;
+use crate::error::Result;
+use crate::failpoint;
+use crate::file::{self, record};
+use crate::process::{ProcessId, stop};
+use crate::state::launch;
 
 #[derive(Serialize, Deserialize)]
 struct CallRecord {
@@ -25,7 +29,7 @@ pub fn agent_of(cx: &Context, owner: &str) -> Option<ProcessId> {
 }
 
 fn agent_in(record: &Path) -> Option<ProcessId> {
-    let CallRecord { group } = store::load(record).ok()??;
+    let CallRecord { group } = record::load(record).ok()??;
     group.is_alive().then_some(group)
 }
 
@@ -45,21 +49,21 @@ impl RunningCall {
         let Some(group) = ProcessId::of(pid) else {
             return Ok(call);
         };
-        store::save(&call.record, &CallRecord { group })?;
+        record::save(&call.record, &CallRecord { group })?;
         if let Some(program) = &cx.program {
             let mut command = Command::new(program);
             command
                 .arg("watchdog")
                 .arg(&call.record)
                 .arg(allowance.as_secs().to_string());
-            command.current_dir("/").env_remove(fault::SWITCH);
+            command.current_dir("/").env_remove(failpoint::SWITCH);
             command
                 .stdin(Stdio::piped())
                 .stdout(Stdio::null())
                 .stderr(Stdio::null());
             let started = launch::in_new_session(&mut command).spawn();
             call.watchdog =
-                Some(started.map_err(|cause| crate::system::Error::io("start", program, cause))?);
+                Some(started.map_err(|cause| crate::error::Error::io("start", program, cause))?);
         }
         Ok(call)
     }

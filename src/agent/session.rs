@@ -9,9 +9,10 @@ use serde_json::{Map, Value};
 use super::adapters::{self, HOSTS};
 use super::hook_event::HookEvent;
 use super::host::Host;
-use crate::system::file::{self, Stamp};
-use crate::system::process::{self, ProcessId};
-use crate::system::{Context, Result, SessionId, store};
+use crate::core::{Context, SessionId};
+use crate::error::Result;
+use crate::file::{self, Stamp, record};
+use crate::process::{self, ProcessId};
 
 /// A session whose process cannot be seen counts as gone after this long without a sign of life.
 pub const FORGOTTEN: SignedDuration = SignedDuration::from_hours(8);
@@ -93,7 +94,7 @@ fn is_older_than(cx: &Context, path: &Path, age: SignedDuration) -> bool {
 
 impl Session {
     pub fn load(cx: &Context, id: &str) -> Option<Self> {
-        store::load(&path(cx, id)).ok()?
+        record::load(&path(cx, id)).ok()?
     }
 
     pub fn host(&self) -> Option<&'static dyn Host> {
@@ -143,7 +144,7 @@ impl Session {
         session.has_ended = false;
         note(&mut session);
         forget_the_dead(cx);
-        store::save(&path, &session)
+        record::save(&path, &session)
     }
 
     /// Records that the calling session has ended, unless it is also open in another process.
@@ -159,7 +160,7 @@ impl Session {
                 .processes
                 .iter()
                 .all(|known| !known.is_alive() || ending.iter().any(|process| process.is(*known)));
-        store::save(&path(cx, &id.id), &session)
+        record::save(&path(cx, &id.id), &session)
     }
 
     fn new(cx: &Context, id: &SessionId, host: &dyn Host) -> Self {
@@ -176,9 +177,9 @@ impl Session {
 
 /// A session with no record counts as gone, so the record of one that has long been gone says nothing.
 fn forget_the_dead(cx: &Context) {
-    for path in store::records_in(&cx.state_dir.join("agents")) {
+    for path in record::records_in(&cx.state_dir.join("agents")) {
         if is_older_than(cx, &path, FORGOTTEN)
-            && let Ok(Some(session)) = store::load::<Session>(&path)
+            && let Ok(Some(session)) = record::load::<Session>(&path)
             && !session.is_alive(cx)
         {
             let _ = file::remove(&path);

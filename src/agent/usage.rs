@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::system::words;
+use crate::text::phrase;
 
 /// What one call or several used, as far as the agent says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ impl Usage {
         match (self.dollars, self.tokens) {
             (Some(dollars), _) => format!("${dollars:.2}{plus}"),
             (None, Some(tokens)) => format!("{tokens}{plus} tokens"),
-            (None, None) => words::dollars(None),
+            (None, None) => phrase::dollars(None),
         }
     }
 }

@@ -9,9 +9,11 @@ use serde_json::Value;
 use super::adapters::HOSTS;
 use super::hook_event::HookEvent;
 use super::session::{FORGOTTEN, Session};
-use crate::system::file::{self, Stamp};
-use crate::system::records::Records;
-use crate::system::{Context, Result, projects, store, text};
+use crate::core::{Context, projects};
+use crate::error::Result;
+use crate::file::jsonl::JsonLines;
+use crate::file::{self, Stamp, record};
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -78,7 +80,7 @@ impl Waiting {
             file::remove(&path)?;
         }
         projects::remember(cx, &self.project)?;
-        store::save(&path(cx, &self.id, self.wait), self)
+        record::save(&path(cx, &self.id, self.wait), self)
     }
 
     /// Removes whatever is recorded in the place of `wait`.
@@ -108,15 +110,15 @@ impl Waiting {
         let Some((path, len)) = &self.transcript else {
             return false;
         };
-        Records::open(path, *len)
+        JsonLines::open(path, *len)
             .is_ok_and(|records| records.values().any(|record| is_wanted(&record)))
     }
 }
 
 fn stored(cx: &Context) -> impl Iterator<Item = (PathBuf, Waiting)> {
-    store::records_in(&dir(cx))
+    record::records_in(&dir(cx))
         .into_iter()
-        .filter_map(|path| store::load(&path).ok()?.map(|waiting| (path, waiting)))
+        .filter_map(|path| record::load(&path).ok()?.map(|waiting| (path, waiting)))
 }
 
 #[cfg(test)]

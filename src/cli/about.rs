@@ -7,10 +7,11 @@ use clap_complete::Shell;
 
 use super::Cli;
 use super::output::Output;
-use crate::system::{Error, Result, config};
+use crate::core::config;
+use crate::error::{Error, Result};
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+pub enum AboutCommand {
     /// Print every setting with its default
     Config,
     /// Print completions for a shell
@@ -22,11 +23,11 @@ pub enum Command {
     Man,
 }
 
-pub fn run(out: &Output, command: &Command) -> Result<()> {
+pub fn run(out: &Output, command: &AboutCommand) -> Result<()> {
     match command {
-        Command::Config => out.document("config", config::DEFAULTS),
-        Command::Completions { shell } => out.document("completions", &completions(*shell)),
-        Command::Man => {
+        AboutCommand::Config => out.document("config", config::DEFAULTS),
+        AboutCommand::Completions { shell } => out.document("completions", &completions(*shell)),
+        AboutCommand::Man => {
             let page =
                 manual().map_err(|cause| Error::io("write", "the manual".as_ref(), cause))?;
             out.document("man", &String::from_utf8_lossy(&page))

@@ -3,18 +3,20 @@
 use serde_json::json;
 
 use super::output::{BAD, Output, PLAIN, WARNING};
-use crate::review::Board;
-use crate::system::journal::{self, Phase};
-use crate::system::{Context, Result, words};
+use crate::core::Context;
+use crate::error::Result;
+use crate::review::ReviewIndex;
+use crate::state::journal::{self, Phase};
+use crate::text::phrase;
 
 pub fn run(cx: &Context, out: &Output) -> Result<()> {
     // This finishes a refusal that a crash cut short, so that its outcome is here to print.
-    Board::survey_current(cx)?.recovered(cx);
-    let mut ledger = journal::open(cx);
-    ledger.refresh()?;
-    let entries = journal::latest(ledger.records());
+    ReviewIndex::survey_current(cx)?.recovered(cx);
+    let mut log = journal::open(cx);
+    log.refresh()?;
+    let entries = journal::latest(log.records());
     out.show(
-        || json!({"entries": entries, "unreadable_lines": ledger.damaged()}),
+        || json!({"entries": entries, "unreadable_lines": log.damaged()}),
         |page| {
             for entry in &entries {
                 let when = cx.zone.to_datetime(entry.at).strftime("%Y-%m-%d %H:%M:%S");
@@ -38,12 +40,12 @@ pub fn run(cx: &Context, out: &Output) -> Result<()> {
             if entries.is_empty() {
                 page.line("Nothing has been decided yet.");
             }
-            if ledger.damaged() > 0 {
+            if log.damaged() > 0 {
                 page.styled(
                     WARNING,
                     format!(
                         "{} could not be read.",
-                        words::count(ledger.damaged(), "line")
+                        phrase::count(log.damaged(), "line")
                     ),
                 );
             }

@@ -8,13 +8,18 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::output::{Output, Page, STRONG, WARNING, cell};
-use crate::memory::draft::Draft;
+use crate::cancel;
+use crate::core::Context;
+use crate::error::{Code, Error, Result};
+use crate::file;
 use crate::memory::health::Health;
-use crate::memory::note::{self, Note};
-use crate::memory::proposal::Proposal;
-use crate::memory::{self, Store, apply, misplaced, proposal};
-use crate::system::{Code, Context, Error, Result, cancel, file, text, words};
-use crate::workflow::memory::{self as cycle, Indexing};
+use crate::memory::note::{self, Memory};
+use crate::memory::proposal::form::ProposalForm;
+use crate::memory::proposal::{self, Proposal};
+use crate::memory::{self, MemoryFolders, apply, misplaced};
+use crate::text::{self, phrase};
+use crate::workflow::memory as cycle;
+use crate::workflow::memory::Indexing;
 
 #[derive(Debug, Args)]
 pub struct Script {
@@ -24,7 +29,7 @@ pub struct Script {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+pub enum MemoryCommand {
     /// List memories: pinned first, then heaviest
     List {
         /// Weigh them as of this date or time
@@ -95,15 +100,15 @@ fn time(text: &str) -> std::result::Result<Timestamp, String> {
         .map_err(|_: jiff::Error| "expected a date or time such as 2026-01-31T09:00:00Z".into())
 }
 
-pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
+pub fn run(cx: &Context, out: &Output, command: &MemoryCommand) -> Result<()> {
     let project = &cx.project_or_here()?;
-    let store = Store::of(cx, project);
-    if let Command::Undo = command
-        && let Some(plan) = apply::plan_unfinished_undo(&store)?
+    let folders = MemoryFolders::of(cx, project);
+    if let MemoryCommand::Undo = command
+        && let Some(plan) = apply::plan_unfinished_undo(&folders)?
     {
         return out.act(cx, plan);
     }
-    apply::recover(cx, &store)?;
+    apply::recover(cx, &folders)?;
     let indexing = |script: &Script| {
         cancel::on_signals();
         Indexing {
@@ -112,17 +117,17 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
         }
     };
     let plan = match command {
-        Command::List { as_of } => return list(out, &store, as_of.unwrap_or(cx.now())),
-        Command::Show { file } => {
+        MemoryCommand::List { as_of } => return list(out, &folders, as_of.unwrap_or(cx.now())),
+        MemoryCommand::Show { file } => {
             return pending(cx, project, file).map_or_else(
-                |_| show(cx, out, &store, file),
-                |proposal| show_proposal(cx, out, &store, &proposal),
+                |_| show(cx, out, &folders, file),
+                |proposal| show_proposal(cx, out, &folders, &proposal),
             );
         }
-        Command::Status => return status(cx, out, &store),
-        Command::Recall { query, limit } => return recall(cx, out, project, query, *limit),
-        Command::Propose { file } => proposal::plan(cx, project, draft(file)?, None)?,
-        Command::Apply {
+        MemoryCommand::Status => return status(cx, out, &folders),
+        MemoryCommand::Recall { query, limit } => return recall(cx, out, project, query, *limit),
+        MemoryCommand::Propose { file } => proposal::plan(cx, project, draft(file)?, None)?,
+        MemoryCommand::Apply {
             proposal: id,
             reject,
             script,
@@ -130,20 +135,20 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
             let planned = decided(cx, project, id, reject)
                 .and_then(|proposal| cycle::apply(cx, project, proposal, indexing(script)));
             // Looked at last, since planning fails while another process is applying it.
-            match apply::applied(&store, id)? {
-                Some(proposal) => cycle::verify_again(cx, store, &proposal, indexing(script))?,
+            match apply::applied(&folders, id)? {
+                Some(proposal) => cycle::verify_again(cx, folders, &proposal, indexing(script))?,
                 None => planned?,
             }
         }
-        Command::Discard { proposal } => {
-            apply::plan_discard(store, pending(cx, project, proposal)?)
+        MemoryCommand::Discard { proposal } => {
+            apply::plan_discard(folders, pending(cx, project, proposal)?)
         }
-        Command::Move => misplaced::plan_move(cx, store)?,
-        Command::Undo => apply::plan_undo(cx, store)?,
-        Command::Checkpoint { quick, script } => {
+        MemoryCommand::Move => misplaced::plan_move(cx, folders)?,
+        MemoryCommand::Undo => apply::plan_undo(cx, folders)?,
+        MemoryCommand::Checkpoint { quick, script } => {
             cycle::checkpoint(cx, project, *quick, indexing(script))?
         }
-        Command::Index { rebuild, script } => {
+        MemoryCommand::Index { rebuild, script } => {
             cycle::index(cx, project, indexing(script), *rebuild)?
         }
     };
@@ -181,7 +186,7 @@ fn decided(cx: &Context, project: &Path, id: &str, rejected: &[usize]) -> Result
     Ok(proposal)
 }
 
-fn draft(path: &Path) -> Result<Draft> {
+fn draft(path: &Path) -> Result<ProposalForm> {
     let read = || {
         file::read_text(path)?.ok_or_else(|| Error::io("read", path, std::io::ErrorKind::NotFound))
     };
@@ -197,22 +202,22 @@ fn draft(path: &Path) -> Result<Draft> {
     })
 }
 
-fn list(out: &Output, store: &Store, now: Timestamp) -> Result<()> {
-    let notes = note::ranked(store, now);
+fn list(out: &Output, folders: &MemoryFolders, now: Timestamp) -> Result<()> {
+    let notes = note::ranked(folders, now);
     let as_json = || {
         json!({
-            "folder": store.memories.to_string_lossy(),
-            "mindstone": store.mindstone.is_some(),
-            "memories": notes.iter().map(|note| note::json(store, note, now)).collect::<Value>(),
+            "folder": folders.memories.to_string_lossy(),
+            "mindstone": folders.mindstone.is_some(),
+            "memories": notes.iter().map(|note| note::json(folders, note, now)).collect::<Value>(),
         })
     };
-    let row = |note: &Note| {
+    let row = |note: &Memory| {
         let weight = match note.weight(now) {
-            _ if !note.is_weighed_in(store) => String::new(),
+            _ if !note.is_weighed_in(folders) => String::new(),
             Some(weight) => format!("{:6.2}", weight.value()),
             None => "pinned".into(),
         };
-        let words = match note.warnings(store).first() {
+        let words = match note.warnings(folders).first() {
             Some(warning) => (WARNING, warning.clone()),
             None => cell(text::shorten(&note.description(), 90)),
         };
@@ -221,31 +226,31 @@ fn list(out: &Output, store: &Store, now: Timestamp) -> Result<()> {
 
     out.show(as_json, |page| {
         if notes.is_empty() {
-            page.line(format!("No memories in {}.", store.memories.display()));
+            page.line(format!("No memories in {}.", folders.memories.display()));
         }
         page.table(0, notes.iter().map(row));
     })
 }
 
-fn show(cx: &Context, out: &Output, store: &Store, name: &str) -> Result<()> {
+fn show(cx: &Context, out: &Output, folders: &MemoryFolders, name: &str) -> Result<()> {
     let is_it = |path: &PathBuf| {
         path.exists() && file::name(path).trim_end_matches(".md") == name.trim_end_matches(".md")
     };
-    let path = note::paths(store)
+    let path = note::paths(folders)
         .into_iter()
-        .chain(store.identity())
-        .chain([store.log()])
+        .chain(folders.identity())
+        .chain([folders.log()])
         .find(is_it);
-    let note = Note::read(&path.ok_or_else(|| {
+    let note = Memory::read(&path.ok_or_else(|| {
         let message = format!("there is no memory called {name}");
         let hint = "`ca-tui memory list` shows them.";
         Error::new(Code::NotFound, message, hint)
     })?);
-    let working = store.mindstone.as_ref().map(|_| {
+    let working = folders.mindstone.as_ref().map(|_| {
         note.weight(cx.now())
             .map_or("pinned: it never decays".into(), |weight| weight.working())
     });
-    let mut value = note::json(store, &note, cx.now());
+    let mut value = note::json(folders, &note, cx.now());
     value["fields"] = json!(note.fields.0);
     value["body"] = json!(note.body);
     value["working"] = json!(working);
@@ -264,7 +269,12 @@ fn show(cx: &Context, out: &Output, store: &Store, name: &str) -> Result<()> {
     )
 }
 
-fn show_proposal(cx: &Context, out: &Output, store: &Store, proposal: &Proposal) -> Result<()> {
+fn show_proposal(
+    cx: &Context,
+    out: &Output,
+    folders: &MemoryFolders,
+    proposal: &Proposal,
+) -> Result<()> {
     out.show(
         || json!(proposal),
         |page| {
@@ -275,7 +285,7 @@ fn show_proposal(cx: &Context, out: &Output, store: &Store, proposal: &Proposal)
                     item.change.file()
                 ));
                 page.line(
-                    proposal::effect(cx, store, &item.change)
+                    proposal::effect(cx, folders, &item.change)
                         .unwrap_or_else(|error| error.to_string())
                         .trim_end(),
                 );
@@ -284,9 +294,9 @@ fn show_proposal(cx: &Context, out: &Output, store: &Store, proposal: &Proposal)
     )
 }
 
-fn status(cx: &Context, out: &Output, store: &Store) -> Result<()> {
-    let health = Health::of(cx, store, &note::ranked(store, cx.now()))?;
-    let proposals = proposal::pending(cx, &store.project)?;
+fn status(cx: &Context, out: &Output, folders: &MemoryFolders) -> Result<()> {
+    let health = Health::of(cx, folders, &note::ranked(folders, cx.now()))?;
+    let proposals = proposal::pending(cx, &folders.project)?;
     let mut value = json!(health);
     value["proposals"] = proposals
         .iter()
@@ -317,7 +327,7 @@ fn recall(cx: &Context, out: &Output, project: &Path, query: &str, limit: usize)
         |page| {
             page.line(format!(
                 "{} by {} search.",
-                words::count(recalled.results.len(), "result"),
+                phrase::count(recalled.results.len(), "result"),
                 recalled.method
             ));
             if let Some(warning) = &recalled.warning {

@@ -19,8 +19,11 @@ use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, S
 use self::output::Output;
 use crate::agent::adapters::{self, HOSTS};
 use crate::agent::running;
-use crate::system::context::Options;
-use crate::system::{Code, Context, Error, Result, file, text};
+use crate::core::Context;
+use crate::core::context::Options;
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::text;
 
 const GLOBAL: &str = "Global options";
 const EXAMPLES: &str = "\
@@ -97,16 +100,16 @@ pub enum Command {
     },
     /// Follow and decide design reviews
     #[command(subcommand)]
-    Review(review::Command),
+    Review(review::ReviewCommand),
     /// Read, compare, check and make checkpoint reports
     #[command(subcommand)]
-    Report(report::Command),
+    Report(report::ReportCommand),
     /// List and answer parked questions, or ask one
     #[command(subcommand)]
-    Question(question::Command),
+    Question(question::QuestionCommand),
     /// See, checkpoint and search what the agent remembers
     #[command(subcommand)]
-    Memory(memory::Command),
+    Memory(memory::MemoryCommand),
     /// Connect an agent to ca-tui, in this project only
     Setup {
         /// Whose settings to add the hooks and the MCP server to
@@ -121,7 +124,7 @@ pub enum Command {
     /// Show who decided what, when, on which evidence, and the outcome
     Journal,
     #[command(flatten)]
-    About(about::Command),
+    About(about::AboutCommand),
     /// End the agent of a call whose ca-tui has died, once it has run for so many seconds
     #[command(hide = true)]
     Watchdog {

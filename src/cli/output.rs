@@ -7,7 +7,9 @@ use clap::builder::styling::{AnsiColor, Style};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use crate::system::{Brief, Context, Error, Plan, Preview, Receipt, Result, text};
+use crate::core::{AgentMessage, Context, Plan, Preview, Receipt};
+use crate::error::{Error, Result};
+use crate::text;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -149,12 +151,12 @@ impl Output {
     }
 
     /// Says whether anyone was there to read it.
-    pub fn deliver(&self, brief: &Brief) -> bool {
+    pub fn deliver(&self, message: &AgentMessage) -> bool {
         let mut stdout = std::io::stdout();
         let text = if self.json {
-            pretty(&brief.json)
+            pretty(&message.json)
         } else {
-            format!("{}\n", text::clean(&brief.words))
+            format!("{}\n", text::clean(&message.words))
         };
         stdout
             .write_all(text.as_bytes())

@@ -6,17 +6,19 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::output::{BAD, Cell, GOOD, Output, PLAIN, STRONG, WARNING, cell};
-use crate::system::{Context, Result, text, words};
-use crate::workflow::inbox::Item;
-use crate::workflow::world::World;
-use crate::workflow::{doctor, inbox};
+use crate::core::Context;
+use crate::error::Result;
+use crate::text::{self, phrase};
+use crate::workflow::doctor;
+use crate::workflow::inbox::{self, InboxItem};
+use crate::workflow::snapshot::Snapshot;
 
 pub fn status(cx: &Context, out: &Output, as_line: bool) -> Result<()> {
-    let World {
+    let Snapshot {
         inbox: items,
         problems,
         ..
-    } = World::survey(cx, 1)?;
+    } = Snapshot::survey(cx, 1)?;
     let as_json = || inbox::json(&items, &problems);
     if as_line {
         return out.show(as_json, |page| page.line(line(&items, &problems)));
@@ -33,21 +35,21 @@ pub fn status(cx: &Context, out: &Output, as_line: bool) -> Result<()> {
 }
 
 /// Only our own words go in, since tmux and prompts interpret what they are given.
-fn line(items: &[Item], problems: &[String]) -> String {
+fn line(items: &[InboxItem], problems: &[String]) -> String {
     let mut parts = vec![inbox::summary(items)];
     if !problems.is_empty() {
-        parts.push(words::count(problems.len(), "problem"));
+        parts.push(phrase::count(problems.len(), "problem"));
     }
     parts.retain(|part| !part.is_empty());
     parts.join(", ")
 }
 
-fn row(item: &Item, now: Timestamp) -> Vec<Cell> {
+fn row(item: &InboxItem, now: Timestamp) -> Vec<Cell> {
     let age = match item.snoozed_until {
         Some(_) => "snoozed".into(),
         None => item
             .since
-            .map(|since| words::age(since, now))
+            .map(|since| phrase::age(since, now))
             .unwrap_or_default(),
     };
     vec![

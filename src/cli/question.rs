@@ -8,15 +8,18 @@ use serde_json::{Value, json};
 use super::output::{BAD, Cell, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
 use crate::agent::session;
-use crate::question::local::{Asked, ask, next};
-use crate::question::thread::Thread;
-use crate::question::{self, Answer, Blocker, Kind, Listing, Question, Reply};
-use crate::system::drafts::Draft;
-use crate::system::watch::Patience;
-use crate::system::{Code, Context, Error, Result, drafts, file, text, words};
+use crate::core::Context;
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::file::watch::Deadline;
+use crate::question::github::thread::Thread;
+use crate::question::sources::local::{Asked, ask};
+use crate::question::{self, Answer, Blocker, Listing, Question, QuestionKind, Reply, next};
+use crate::state::drafts::{self, Draft};
+use crate::text::{self, phrase};
 
 #[derive(Debug, Args)]
-pub struct Which {
+pub struct QuestionArg {
     /// A question's id, or a ref that only one question has
     question: String,
     /// Allow a change to questions.md: its editor script, a commit and a push
@@ -25,7 +28,7 @@ pub struct Which {
 }
 
 #[derive(Debug, Args)]
-pub struct Ask {
+pub struct AskArgs {
     /// The task that has to wait
     #[arg(long)]
     task: String,
@@ -45,7 +48,7 @@ pub struct Ask {
     recommend: Option<String>,
     /// A sign-off is approved or declined, and never permits a merge
     #[arg(long, default_value = "question")]
-    kind: Kind,
+    kind: QuestionKind,
     /// A step of the task that does not depend on the answer; may repeat
     #[arg(long, value_name = "STEP")]
     meanwhile: Vec<String>,
@@ -61,7 +64,7 @@ pub struct Ask {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+pub enum QuestionCommand {
     /// List the questions that wait, and the blocked tasks
     List {
         /// Also those that are deferred, posted, answered, resumed or dropped
@@ -76,7 +79,7 @@ pub enum Command {
     /// Send an answer to where the agent will read it
     Answer {
         #[command(flatten)]
-        which: Which,
+        which: QuestionArg,
         /// The answer, or - to read it from standard input. With none, finish an interrupted one
         text: Option<String>,
         /// Pick this option, counted from 1; may repeat
@@ -95,7 +98,7 @@ pub enum Command {
     /// Put a question off; its task stays parked
     Defer {
         #[command(flatten)]
-        which: Which,
+        which: QuestionArg,
         /// For questions.md, the day on which it is due again
         #[arg(long, value_name = "YYYY-MM-DD")]
         until: Option<jiff::civil::Date>,
@@ -103,15 +106,15 @@ pub enum Command {
     /// Withdraw a question, or clear a blocker
     Drop {
         #[command(flatten)]
-        which: Which,
+        which: QuestionArg,
         /// The reason, which questions.md requires
         #[arg(long, value_name = "TEXT")]
         why: Option<String>,
     },
     /// Put a question back on the waiting list
-    Reopen(Which),
+    Reopen(QuestionArg),
     /// Park a task on a question (for agents)
-    Ask(Ask),
+    Ask(AskArgs),
     /// Wait for an answer and collect it; exits 3 on a timeout (for agents)
     Wait {
         /// The id that `ask` gave
@@ -124,15 +127,15 @@ pub enum Command {
     Next,
 }
 
-pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
+pub fn run(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> {
     let cx = &Context {
         session: session::from_environment(cx),
         ..cx.clone()
     };
     let tool = match command {
-        Command::Ask(_) => "ask",
-        Command::Wait { .. } => "wait",
-        Command::Next => "next",
+        QuestionCommand::Ask(_) => "ask",
+        QuestionCommand::Wait { .. } => "wait",
+        QuestionCommand::Next => "next",
         _ => return perform(cx, out, command),
     };
     perform(cx, out, command).map_err(|error| {
@@ -150,27 +153,29 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
     })
 }
 
-fn perform(cx: &Context, out: &Output, command: &Command) -> Result<()> {
-    let hand = &mut |brief| out.deliver(&brief);
+fn perform(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> {
+    let deliver = &mut |message| out.deliver(&message);
     let (which, reply) = match command {
-        Command::List { all } => return list(cx, out, *all),
-        Command::Show { question } => return show(cx, out, &question::find(cx, question)?),
-        Command::Ask(arguments) => {
+        QuestionCommand::List { all } => return list(cx, out, *all),
+        QuestionCommand::Show { question } => return show(cx, out, &question::find(cx, question)?),
+        QuestionCommand::Ask(arguments) => {
             return out.act(
                 cx,
                 ask::plan(cx, &cx.project_or_here()?, request(arguments)?)?,
             );
         }
-        Command::Wait { question, timeout } => {
+        QuestionCommand::Wait { question, timeout } => {
             return next::wait(
                 cx,
                 question,
-                &Patience::new(*timeout, &|| false),
-                &mut |brief| hand(brief) && !out.dry_run,
+                &Deadline::new(*timeout, &|| false),
+                &mut |message| deliver(message) && !out.dry_run,
             );
         }
-        Command::Next => return next::next(cx, &cx.project_or_here()?, !out.dry_run, hand),
-        Command::Answer {
+        QuestionCommand::Next => {
+            return next::next(cx, &cx.project_or_here()?, !out.dry_run, deliver);
+        }
+        QuestionCommand::Answer {
             which,
             text,
             options,
@@ -194,9 +199,9 @@ fn perform(cx: &Context, out: &Output, command: &Command) -> Result<()> {
                 }),
             )
         }
-        Command::Defer { which, until } => (which, Reply::Defer { until: *until }),
-        Command::Drop { which, why } => (which, Reply::Drop { why: why.clone() }),
-        Command::Reopen(which) => (which, Reply::Reopen),
+        QuestionCommand::Defer { which, until } => (which, Reply::Defer { until: *until }),
+        QuestionCommand::Drop { which, why } => (which, Reply::Drop { why: why.clone() }),
+        QuestionCommand::Reopen(which) => (which, Reply::Reopen),
     };
 
     let question = question::find(cx, &which.question)?;
@@ -250,7 +255,7 @@ fn send(
     )
 }
 
-fn request(ask: &Ask) -> Result<ask::Request> {
+fn request(ask: &AskArgs) -> Result<ask::AskRequest> {
     let asked = Asked {
         task: ask.task.clone(),
         kind: ask.kind,
@@ -266,11 +271,11 @@ fn request(ask: &Ask) -> Result<ask::Request> {
         meanwhile: ask.meanwhile.clone(),
         is_blocker: ask.blocked,
     };
-    Ok(ask::Request {
+    Ok(ask::AskRequest {
         asked,
         parks: ask.park,
         issue: ask.issue.clone(),
-        ..ask::Request::default()
+        ..ask::AskRequest::default()
     })
 }
 
@@ -338,7 +343,7 @@ fn row(cx: &Context, question: &Question) -> Vec<Cell> {
         cell(
             question
                 .asked_at
-                .map(|at| words::age(at, cx.now()))
+                .map(|at| phrase::age(at, cx.now()))
                 .unwrap_or_default(),
         ),
         cell(text::shorten(&question.title, 80)),
@@ -423,7 +428,7 @@ fn describe(page: &mut Page, question: &Question) {
             }),
     );
 
-    if question.kind == Kind::SignOff {
+    if question.kind == QuestionKind::SignOff {
         page.styled(WARNING, "A sign-off does not permit a merge.");
     }
     if let Some(warning) = question.tree_warning() {

@@ -8,18 +8,22 @@ use clap::{Args, Subcommand, ValueEnum};
 use serde_json::json;
 
 use super::output::{BAD, Cell, GOOD, Output, PLAIN, Page, STRONG, WARNING, cell};
-use crate::report::check::Check;
+use crate::cancel;
+use crate::core::Context;
+use crate::error::{Code, Error, Result};
+use crate::report::check::ReportCheck;
 use crate::report::compare::Comparison;
+use crate::report::details::ReportDetails;
+use crate::report::export::{markdown, sarif};
 use crate::report::marks::{self, Mark};
-use crate::report::opened::Opened;
 use crate::report::overrides::Overrides;
-use crate::report::unit::{self, STANDARD, Status};
-use crate::report::{Finding, Kind, Report, Shelf, export, harvest, json, predecessor, sarif};
-use crate::system::{Code, Context, Error, Result, cancel, text};
+use crate::report::unit::{self, STANDARD, UnitStatus};
+use crate::report::{Finding, Report, ReportCatalog, ReportKind, harvest, json, predecessor};
+use crate::text;
 use crate::workflow::sweep;
 
 #[derive(Debug, Args)]
-pub struct Which {
+pub struct ReportArg {
     /// A report's file name, with or without .md [default: the newest]
     name: Option<String>,
 }
@@ -31,11 +35,11 @@ pub enum Format {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+pub enum ReportCommand {
     /// List reports, newest first
     List,
     /// Show a report's coverage and findings
-    Show(Which),
+    Show(ReportArg),
     /// Compare two reports by finding [default: the newest two]
     #[command(override_usage = "ca-tui report diff [OPTIONS] [<OLD> <NEW>]")]
     Diff {
@@ -48,7 +52,7 @@ pub enum Command {
     /// Exit 5 if a report cannot be relied on, or else 4 if it has blocking findings
     Check {
         #[command(flatten)]
-        which: Which,
+        which: ReportArg,
         /// Fail if the report is more than this many commits behind HEAD
         #[arg(long, value_name = "COMMITS")]
         max_behind: Option<usize>,
@@ -59,7 +63,7 @@ pub enum Command {
     /// Print a report as a hand-off or as SARIF
     Export {
         #[command(flatten)]
-        which: Which,
+        which: ReportArg,
         /// A hand-off for a person, or SARIF for code scanning
         #[arg(long)]
         format: Format,
@@ -77,7 +81,7 @@ pub enum Command {
     /// Add DEFERRABLE and [NEEDS-TRIAGE] findings to open-tasks.md
     Harvest {
         #[command(flatten)]
-        which: Which,
+        which: ReportArg,
         /// Only this finding; may repeat
         #[arg(long, value_name = "FINDING")]
         only: Vec<String>,
@@ -104,57 +108,57 @@ fn standard_unit(name: &str) -> std::result::Result<&'static str, String> {
         .ok_or_else(|| format!("expected one of {}", STANDARD.map(unit::short).join(", ")))
 }
 
-pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
+pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCode> {
     let project = &cx.project()?;
-    let shelf = Shelf::of(
+    let catalog = ReportCatalog::of(
         project,
-        if matches!(command, Command::List) {
+        if matches!(command, ReportCommand::List) {
             usize::MAX
         } else {
             0
         },
     );
     let open = |name: Option<&str>| {
-        shelf
-            .find(name)
-            .map(|entry| Opened::new(cx, project, entry, predecessor(shelf.entries(), entry)))
+        catalog.find(name).map(|entry| {
+            ReportDetails::new(cx, project, entry, predecessor(catalog.entries(), entry))
+        })
     };
     match command {
-        Command::List => {
+        ReportCommand::List => {
             out.show(
-                || json::list(project, shelf.entries()),
-                |page| list(page, project, &shelf),
+                || json::list(project, catalog.entries()),
+                |page| list(page, project, &catalog),
             )?;
         }
-        Command::Show(which) => {
+        ReportCommand::Show(which) => {
             let opened = open(which.name.as_deref())?.readable()?;
             out.show(|| json::show(&opened), |page| show(page, &opened))?;
         }
-        Command::Diff { old, new } => {
-            diff(cx, out, project, &shelf, old.as_deref(), new.as_deref())?
+        ReportCommand::Diff { old, new } => {
+            diff(cx, out, project, &catalog, old.as_deref(), new.as_deref())?
         }
-        Command::Check {
+        ReportCommand::Check {
             which,
             max_behind,
             units,
         } => {
             return check(out, open(which.name.as_deref()), units, *max_behind);
         }
-        Command::Export { which, format } => {
+        ReportCommand::Export { which, format } => {
             let opened = open(which.name.as_deref())?.readable()?;
             match format {
-                Format::Markdown => out.document("markdown", &export::markdown(&opened))?,
+                Format::Markdown => out.document("markdown", &markdown::markdown(&opened))?,
                 Format::Sarif => Output::new(true, false).show(|| sarif::of(&opened), |_| {})?,
             }
         }
-        Command::Mark {
+        ReportCommand::Mark {
             finding,
             mark,
             reason,
         } => {
             let (name, wanted) = match finding.split_once('#') {
                 Some((name, wanted)) => (Some(name), wanted),
-                None => (holder_of(&shelf, finding), finding.as_str()),
+                None => (holder_of(&catalog, finding), finding.as_str()),
             };
             let opened = open(name)?;
             let finding = named(&opened, wanted)?;
@@ -169,11 +173,11 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
                 ),
             )?;
         }
-        Command::Harvest { which, only } => {
+        ReportCommand::Harvest { which, only } => {
             let opened = open(which.name.as_deref())?.readable()?;
             out.act(cx, harvest::plan(project, to_harvest(&opened, only)?)?)?;
         }
-        Command::Sweep {
+        ReportCommand::Sweep {
             units,
             budget,
             no_write,
@@ -187,7 +191,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
                 cx,
                 out,
                 project,
-                sweep::Request {
+                sweep::SweepRequest {
                     units,
                     budget: *budget,
                     writes: !no_write,
@@ -199,7 +203,7 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn sweep(cx: &Context, out: &Output, project: &Path, request: sweep::Request) -> Result<()> {
+fn sweep(cx: &Context, out: &Output, project: &Path, request: sweep::SweepRequest) -> Result<()> {
     cancel::on_signals();
     let progress = |unit: &str, news: &str| {
         let _ = writeln!(
@@ -219,14 +223,14 @@ fn sweep(cx: &Context, out: &Output, project: &Path, request: sweep::Request) ->
 }
 
 /// The name of the newest report that has a finding with this id.
-fn holder_of<'a>(shelf: &'a Shelf, id: &str) -> Option<&'a str> {
-    let mut entries = shelf.entries().iter();
+fn holder_of<'a>(catalog: &'a ReportCatalog, id: &str) -> Option<&'a str> {
+    let mut entries = catalog.entries().iter();
     entries
         .find(|entry| entry.report().items().any(|item| item.id == id))
         .map(|entry| entry.name())
 }
 
-fn named<'a>(opened: &'a Opened, wanted: &str) -> Result<&'a Finding> {
+fn named<'a>(opened: &'a ReportDetails, wanted: &str) -> Result<&'a Finding> {
     let missing = || {
         let message = format!("{} has no finding {wanted}", opened.entry.file);
         let hint = "`ca-tui report show` lists their ids.";
@@ -235,7 +239,7 @@ fn named<'a>(opened: &'a Opened, wanted: &str) -> Result<&'a Finding> {
     opened.finding(wanted).ok_or_else(missing)
 }
 
-fn to_harvest(opened: &Opened, only: &[String]) -> Result<Vec<harvest::Candidate>> {
+fn to_harvest(opened: &ReportDetails, only: &[String]) -> Result<Vec<harvest::HarvestItem>> {
     let mut candidates = harvest::candidates(opened);
     let id_of = |wanted: &String| {
         let id = &named(opened, wanted)?.id;
@@ -271,13 +275,14 @@ fn headline(report: &Report) -> Cell {
     }
 }
 
-fn list(page: &mut Page, project: &Path, shelf: &Shelf) {
+fn list(page: &mut Page, project: &Path, catalog: &ReportCatalog) {
     page.table(
         0,
-        shelf.entries().iter().map(|entry| {
+        catalog.entries().iter().map(|entry| {
             let report = entry.report();
             let coverage = report.error.clone().or_else(|| {
-                (entry.kind != Kind::Other || !report.units.is_empty()).then(|| report.coverage())
+                (entry.kind != ReportKind::Other || !report.units.is_empty())
+                    .then(|| report.coverage())
             });
             vec![
                 (STRONG, entry.name().into()),
@@ -286,8 +291,8 @@ fn list(page: &mut Page, project: &Path, shelf: &Shelf) {
             ]
         }),
     );
-    if shelf.entries().is_empty() {
-        page.line(format!("No reports in {}.", shelf.dirs()[0].display()));
+    if catalog.entries().is_empty() {
+        page.line(format!("No reports in {}.", catalog.dirs()[0].display()));
     }
     let overrides = Overrides::read(project);
     page.heading(format!("{} since the last checkpoint", overrides.words()));
@@ -313,7 +318,7 @@ fn finding_row(finding: &Finding) -> Vec<Cell> {
     ]
 }
 
-fn show(page: &mut Page, opened: &Opened) {
+fn show(page: &mut Page, opened: &ReportDetails) {
     let report = &opened.report;
     page.table(
         0,
@@ -330,7 +335,7 @@ fn show(page: &mut Page, opened: &Opened) {
     let units = report.units.iter().map(|unit| {
         let style = if unit.has_surely_finished() {
             GOOD
-        } else if unit.status == Status::Incomplete {
+        } else if unit.status == UnitStatus::Incomplete {
             BAD
         } else {
             WARNING
@@ -372,11 +377,11 @@ fn diff(
     cx: &Context,
     out: &Output,
     project: &Path,
-    shelf: &Shelf,
+    catalog: &ReportCatalog,
     old: Option<&str>,
     new: Option<&str>,
 ) -> Result<()> {
-    let new = shelf.find(new)?;
+    let new = catalog.find(new)?;
     let alone = || {
         Error::new(
             Code::NotFound,
@@ -385,10 +390,11 @@ fn diff(
         )
     };
     let old = old.map_or_else(
-        || predecessor(shelf.entries(), new).ok_or_else(alone),
-        |name| shelf.find(Some(name)),
+        || predecessor(catalog.entries(), new).ok_or_else(alone),
+        |name| catalog.find(Some(name)),
     )?;
-    let [before, after] = [old, new].map(|entry| Opened::new(cx, project, entry, None).readable());
+    let [before, after] =
+        [old, new].map(|entry| ReportDetails::new(cx, project, entry, None).readable());
     let (before, after) = (before?.report, after?.report);
     let comparison = Comparison::of(&before, &after);
     let mut value = json!(comparison);
@@ -427,7 +433,7 @@ fn diff(
 
 fn check(
     out: &Output,
-    opened: Result<Opened>,
+    opened: Result<ReportDetails>,
     units: &[String],
     max_behind: Option<usize>,
 ) -> Result<ExitCode> {
@@ -439,13 +445,13 @@ fn check(
     };
     let file = opened.as_ref().ok().map(|opened| opened.entry.file.clone());
     let check = opened.map_or_else(
-        |error| Check {
+        |error| ReportCheck {
             untrusted: vec![error.message],
-            ..Check::default()
+            ..ReportCheck::default()
         },
-        |opened| Check::of(&opened, &required, max_behind),
+        |opened| ReportCheck::of(&opened, &required, max_behind),
     );
-    let Check {
+    let ReportCheck {
         untrusted,
         blocking,
     } = &check;

@@ -7,18 +7,21 @@ use serde_json::{Value, json};
 
 use super::output::{BAD, Cell, GOOD, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
-use crate::review::decide::{Request, Start};
-use crate::review::history::Verdict;
+use crate::cancel;
+use crate::core::Context;
+use crate::error::Result;
+use crate::file::watch::Deadline;
+use crate::review::actions::{ReviewRequest, Start};
+use crate::review::history::TriageVerdict;
 use crate::review::json::{self, Detail};
-use crate::review::native::merge::{self, Choice};
-use crate::review::setup::Degree;
-use crate::review::{Board, Dimension, Estimate, Review, State, overlap};
-use crate::system::watch::Patience;
-use crate::system::{Context, Result, cancel, diff, words};
+use crate::review::native::merge::{self, Resolution};
+use crate::review::workspace_info::Degree;
+use crate::review::{Dimension, DimensionState, Estimate, Review, ReviewIndex, overlap};
+use crate::text::{diff, phrase};
 use crate::workflow::{reviews, runner};
 
 #[derive(Debug, Args)]
-pub struct Which {
+pub struct ReviewArg {
     /// A review's id, or a title for its newest review
     review: String,
 }
@@ -40,15 +43,15 @@ fn finding_ref(text: &str) -> std::result::Result<FindingRef, &'static str> {
 }
 
 #[derive(Debug, Subcommand)]
-pub enum Command {
+pub enum ReviewCommand {
     /// List reviews, newest first
     List,
     /// Show one review and its findings
-    Show(Which),
+    Show(ReviewArg),
     /// Wait for the person's next decision and print it; exits 3 on a timeout (for agents)
     Wait {
         #[command(flatten)]
-        which: Which,
+        which: ReviewArg,
         /// Give up after this long [default: never]
         #[arg(long, value_name = "SECONDS", value_parser = super::seconds)]
         timeout: Option<std::time::Duration>,
@@ -70,7 +73,7 @@ pub enum Command {
     /// List the conflicts between the dimensions' edits, or settle them
     Merge {
         #[command(flatten)]
-        which: Which,
+        which: ReviewArg,
         /// Take this side, or `both`, for every open conflict
         #[arg(long, value_name = "SIDE", conflicts_with = "text")]
         take: Option<String>,
@@ -85,11 +88,11 @@ pub enum Command {
         reset: bool,
     },
     /// Write a finished review's changes to the real spec
-    Apply(Which),
+    Apply(ReviewArg),
     /// Ask the agent about a finding (a paid call)
     Ask {
         #[command(flatten)]
-        which: Which,
+        which: ReviewArg,
         /// Such as coherence/R1-02
         #[arg(value_name = "DIMENSION/FINDING", value_parser = finding_ref)]
         finding: FindingRef,
@@ -103,13 +106,13 @@ pub enum Command {
         workspace: PathBuf,
     },
     /// Accept round 1 of every dimension
-    Accept(Which),
+    Accept(ReviewArg),
     /// Stop dimensions, with the agents they started
     #[command(group(ArgGroup::new("whom").required(true)))]
     #[command(override_usage = "ca-tui review refuse [OPTIONS] <REVIEW> <--all|DIMENSION...>")]
     Refuse {
         #[command(flatten)]
-        which: Which,
+        which: ReviewArg,
         /// Every dimension
         #[arg(long, group = "whom")]
         all: bool,
@@ -120,7 +123,7 @@ pub enum Command {
     /// Write a note on a finding, for the agents' next call
     Discuss {
         #[command(flatten)]
-        which: Which,
+        which: ReviewArg,
         /// Such as coherence/R1-02
         #[arg(value_name = "DIMENSION/FINDING", value_parser = finding_ref)]
         finding: FindingRef,
@@ -131,7 +134,7 @@ pub enum Command {
     #[command(group(ArgGroup::new("choice").required(true)))]
     Gate {
         #[command(flatten)]
-        which: Which,
+        which: ReviewArg,
         /// Start the pass, detached, once
         #[arg(long, group = "choice")]
         run: bool,
@@ -142,17 +145,17 @@ pub enum Command {
     /// Record your verdict on a finding that remains at the end
     Triage {
         #[command(flatten)]
-        which: Which,
+        which: ReviewArg,
         /// Such as coherence/R1-02
         #[arg(value_name = "DIMENSION/FINDING", value_parser = finding_ref)]
         finding: FindingRef,
         /// What you make of it
-        verdict: Verdict,
+        verdict: TriageVerdict,
     },
     /// Start a failed or paused dimension again
     Resume {
         #[command(flatten)]
-        which: Which,
+        which: ReviewArg,
         /// Such as robustness
         dimension: String,
     },
@@ -160,7 +163,7 @@ pub enum Command {
     #[command(group(ArgGroup::new("choice").required(true)))]
     Timeout {
         #[command(flatten)]
-        which: Which,
+        which: ReviewArg,
         /// Such as robustness
         dimension: String,
         /// Give the call its full time again
@@ -174,7 +177,7 @@ pub enum Command {
     #[command(group(ArgGroup::new("choice").required(true)))]
     Next {
         #[command(flatten)]
-        which: Which,
+        which: ReviewArg,
         /// Start the next dimension
         #[arg(long = "continue", group = "choice")]
         proceed: bool,
@@ -184,18 +187,18 @@ pub enum Command {
     },
 }
 
-pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
+pub fn run(cx: &Context, out: &Output, command: &ReviewCommand) -> Result<()> {
     let (which, request) = match command {
-        Command::List => return list(cx, out),
-        Command::Show(which) => {
-            let board = Board::survey_for(cx, &which.review)?.recovered(cx);
-            let review = board.find(&which.review)?;
+        ReviewCommand::List => return list(cx, out),
+        ReviewCommand::Show(which) => {
+            let index = ReviewIndex::survey_for(cx, &which.review)?.recovered(cx);
+            let review = index.find(&which.review)?;
             return out.show(
                 || json::review(review, Detail::EveryFinding),
                 |page| show(page, review),
             );
         }
-        Command::Start {
+        ReviewCommand::Start {
             spec,
             degree,
             title,
@@ -209,23 +212,23 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
             };
             return out.act(cx, reviews::start(cx, start)?);
         }
-        Command::Merge {
+        ReviewCommand::Merge {
             which,
             take,
             text,
             hunk,
             reset,
         } => {
-            let review = Board::survey(cx)?.find(&which.review)?.clone();
+            let review = ReviewIndex::survey(cx)?.find(&which.review)?.clone();
             let choice = match (take, text) {
-                (Some(side), _) => Choice::Side(side.clone()),
-                (_, Some(text)) => Choice::Text(text_or_stdin(text)?),
-                _ if *reset => Choice::Reset,
+                (Some(side), _) => Resolution::Side(side.clone()),
+                (_, Some(text)) => Resolution::Text(text_or_stdin(text)?),
+                _ if *reset => Resolution::Reset,
                 _ => return conflicts(cx, out, &review),
             };
             return out.act(cx, merge::plan(cx, review, choice, *hunk)?);
         }
-        Command::Ask {
+        ReviewCommand::Ask {
             which,
             finding,
             text,
@@ -237,21 +240,21 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
                 reviews::consult(cx, &which.review, dimension, finding, &text_or_stdin(text)?)?,
             );
         }
-        Command::Wait { which, timeout } => {
+        ReviewCommand::Wait { which, timeout } => {
             return crate::review::wait(
                 cx,
                 &which.review,
-                &Patience::new(*timeout, &|| false),
-                &mut |brief| out.deliver(&brief) && !out.dry_run,
+                &Deadline::new(*timeout, &|| false),
+                &mut |message| out.deliver(&message) && !out.dry_run,
             );
         }
-        Command::Run { workspace } => return runner::run(cx, workspace),
-        Command::Apply(which) => (which, Request::Apply),
-        Command::Accept(which) => (which, Request::Accept),
-        Command::Refuse {
+        ReviewCommand::Run { workspace } => return runner::run(cx, workspace),
+        ReviewCommand::Apply(which) => (which, ReviewRequest::Apply),
+        ReviewCommand::Accept(which) => (which, ReviewRequest::Accept),
+        ReviewCommand::Refuse {
             which, dimensions, ..
-        } => (which, Request::Refuse(dimensions.clone())),
-        Command::Discuss {
+        } => (which, ReviewRequest::Refuse(dimensions.clone())),
+        ReviewCommand::Discuss {
             which,
             finding,
             text,
@@ -259,22 +262,22 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
             let FindingRef { dimension, finding } = finding.clone();
             (
                 which,
-                Request::Discuss {
+                ReviewRequest::Discuss {
                     dimension,
                     finding,
                     text: text_or_stdin(text)?,
                 },
             )
         }
-        Command::Gate { which, run, .. } => (
+        ReviewCommand::Gate { which, run, .. } => (
             which,
             if *run {
-                Request::RunPass
+                ReviewRequest::RunPass
             } else {
-                Request::SkipPass
+                ReviewRequest::SkipPass
             },
         ),
-        Command::Triage {
+        ReviewCommand::Triage {
             which,
             finding,
             verdict,
@@ -282,43 +285,45 @@ pub fn run(cx: &Context, out: &Output, command: &Command) -> Result<()> {
             let FindingRef { dimension, finding } = finding.clone();
             (
                 which,
-                Request::Triage {
+                ReviewRequest::Triage {
                     dimension,
                     finding,
                     verdict: *verdict,
                 },
             )
         }
-        Command::Resume { which, dimension } => (which, Request::Resume(dimension.clone())),
-        Command::Timeout {
+        ReviewCommand::Resume { which, dimension } => {
+            (which, ReviewRequest::Resume(dimension.clone()))
+        }
+        ReviewCommand::Timeout {
             which,
             dimension,
             extend,
             ..
         } => (
             which,
-            Request::Timeout {
+            ReviewRequest::Timeout {
                 dimension: dimension.clone(),
                 extend: *extend,
             },
         ),
-        Command::Next { which, proceed, .. } => (
+        ReviewCommand::Next { which, proceed, .. } => (
             which,
             if *proceed {
-                Request::Continue
+                ReviewRequest::Continue
             } else {
-                Request::Stop
+                ReviewRequest::Stop
             },
         ),
     };
 
-    Board::survey_current(cx)?.recovered(cx);
+    ReviewIndex::survey_current(cx)?.recovered(cx);
     out.act(cx, reviews::plan(cx, &which.review, request)?)
 }
 
 fn list(cx: &Context, out: &Output) -> Result<()> {
-    let board = Board::survey(cx)?.recovered(cx);
-    let reviews = board.reviews();
+    let index = ReviewIndex::survey(cx)?.recovered(cx);
+    let reviews = index.reviews();
     let as_json = || {
         let listed: Value = reviews
             .iter()
@@ -332,7 +337,7 @@ fn list(cx: &Context, out: &Output) -> Result<()> {
             page.table(2, review.dimensions.iter().map(dimension_row));
         }
         if reviews.is_empty() {
-            let roots = words::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)));
+            let roots = phrase::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)));
             page.line(format!("No reviews in {roots}."));
         }
     })
@@ -385,7 +390,7 @@ fn headline(page: &mut Page, review: &Review) {
 
 fn dimension_row(dimension: &Dimension) -> Vec<Cell> {
     let style = match dimension.state {
-        State::Done => GOOD,
+        DimensionState::Done => GOOD,
         state if state.is_broken() => BAD,
         _ => PLAIN,
     };
@@ -394,7 +399,7 @@ fn dimension_row(dimension: &Dimension) -> Vec<Cell> {
     vec![
         cell(&dimension.name),
         (style, dimension.outcome()),
-        cell(words::count(dimension.counts().total, "finding")),
+        cell(phrase::count(dimension.counts().total, "finding")),
         cell(dimension.cost_words()),
         cell(dimension.reason().or(unseen).unwrap_or_default()),
         (WARNING, dimension.problems.join("; ")),

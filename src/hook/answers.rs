@@ -8,10 +8,11 @@ use super::lifetime::{CHECK_INTERVAL, Lifetime};
 use super::{Hook, print};
 use crate::agent::hook_event::HookPoint;
 use crate::agent::session::Session;
-use crate::question::local::{self, Asker, Record, next};
-use crate::system::Result;
-use crate::system::lock::Lock;
-use crate::system::watch::Doorbell;
+use crate::error::Result;
+use crate::file::lock::Lock;
+use crate::file::watch::Watcher;
+use crate::question::next;
+use crate::question::sources::local::{self, Asker, LocalQuestion};
 
 /// Agents replace a longer text with a preview of it.
 const MAX_TEXT_BYTES: usize = 9_000;
@@ -40,7 +41,7 @@ pub fn tell(hook: &Hook) -> Result<()> {
         match asker {
             // An answer that could not be marked as collected would keep every stop from happening.
             Asker::Caller if is_trusted && !hook.event.stop_hook_active => {
-                let words = next::own_brief(&record).words;
+                let words = next::own_message(&record).words;
                 if paragraphs.iter().map(String::len).sum::<usize>() + words.len() < MAX_TEXT_BYTES
                 {
                     paragraphs.push(words);
@@ -79,12 +80,12 @@ pub fn tell(hook: &Hook) -> Result<()> {
     Ok(())
 }
 
-fn is_first_mention(hook: &Hook, record: &Record) -> Result<bool> {
+fn is_first_mention(hook: &Hook, record: &LocalQuestion) -> Result<bool> {
     let session = &hook.event.session_id;
     if record.mentioned_to.contains(session) {
         return Ok(false);
     }
-    Record::update(&hook.cx, &record.project, &record.id, |record| {
+    LocalQuestion::update(&hook.cx, &record.project, &record.id, |record| {
         record.mentioned_to.push(session.clone());
         Ok(())
     })?;
@@ -110,8 +111,8 @@ pub fn await_notice(hook: &Hook) -> Result<Option<String>> {
         return Ok(None);
     };
     let lifetime = Lifetime::of(hook);
-    let mut doorbell = Doorbell::new(hook.cx.config.ui.file_events);
-    doorbell.watch(
+    let mut watcher = Watcher::new(hook.cx.config.ui.file_events);
+    watcher.watch(
         checkouts(hook)
             .iter()
             .map(|checkout| local::dir(&hook.cx, checkout)),
@@ -130,13 +131,13 @@ pub fn await_notice(hook: &Hook) -> Result<Option<String>> {
         if awaited.is_empty() {
             break;
         }
-        doorbell.wait(CHECK_INTERVAL);
+        watcher.wait(CHECK_INTERVAL);
     }
     Ok(None)
 }
 
 /// The session's questions that it has yet to hear of an answer to.
-fn awaited(hook: &Hook) -> Vec<Record> {
+fn awaited(hook: &Hook) -> Vec<LocalQuestion> {
     let own = records(hook)
         .into_iter()
         .filter(|(_, asker)| *asker == Asker::Caller)
@@ -149,10 +150,10 @@ fn awaited(hook: &Hook) -> Vec<Record> {
 }
 
 /// The open questions of this project, and the session's own from any that it has since left.
-fn records(hook: &Hook) -> Vec<(Record, Asker)> {
-    let mut found: Vec<(Record, Asker)> = Vec::new();
+fn records(hook: &Hook) -> Vec<(LocalQuestion, Asker)> {
+    let mut found: Vec<(LocalQuestion, Asker)> = Vec::new();
     for checkout in checkouts(hook) {
-        for record in Record::open_in(&hook.cx, &checkout).0 {
+        for record in LocalQuestion::open_in(&hook.cx, &checkout).0 {
             let asker = record.asker(&hook.cx, &hook.project);
             let is_relevant = checkout == hook.project || asker == Asker::Caller;
             if is_relevant && found.iter().all(|(known, _)| known.id != record.id) {

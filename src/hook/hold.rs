@@ -7,11 +7,13 @@ use jiff::SignedDuration;
 use super::Hook;
 use super::lifetime::{CHECK_INTERVAL, Lifetime};
 use crate::agent::host::OwnQuestion;
-use crate::question::Choice;
-use crate::question::local::{self, Asked, Record, Status, ask, next};
-use crate::system::process::ProcessId;
-use crate::system::watch::Doorbell;
-use crate::system::{Result, cancel, text};
+use crate::cancel;
+use crate::error::Result;
+use crate::file::watch::Watcher;
+use crate::process::ProcessId;
+use crate::question::sources::local::{self, Asked, LocalQuestion, LocalStatus, ask};
+use crate::question::{Choice, next};
+use crate::text;
 use crate::workflow::presence::Presence;
 
 /// A cockpit unused for longer than this has been forgotten.
@@ -32,10 +34,10 @@ pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
         return Ok(());
     }
     cancel::on_signals();
-    let request = |question| ask::Request {
+    let request = |question| ask::AskRequest {
         asked: asked(question),
         holder: ProcessId::of(std::process::id()),
-        ..ask::Request::default()
+        ..ask::AskRequest::default()
     };
     let ask = |question| {
         Ok(
@@ -65,14 +67,14 @@ pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
     }
 
     // What was answered already is kept, and reaches the agent with its next prompt.
-    let withdraw = |record: &mut Record| {
+    let withdraw = |record: &mut LocalQuestion| {
         if record.answer.is_none() {
-            record.status = Status::Dropped;
+            record.status = LocalStatus::Dropped;
         }
         Ok(())
     };
     ids.iter()
-        .try_for_each(|id| Record::update(cx, project, id, withdraw).map(drop))
+        .try_for_each(|id| LocalQuestion::update(cx, project, id, withdraw).map(drop))
 }
 
 fn asked(question: &OwnQuestion) -> Asked {
@@ -94,20 +96,20 @@ fn asked(question: &OwnQuestion) -> Asked {
 }
 
 /// `None` when the questions are handed back: by a key, by neglect, or because the cockpit or the session closed.
-fn await_answers(hook: &Hook, ids: &[String]) -> Result<Option<Vec<Record>>> {
+fn await_answers(hook: &Hook, ids: &[String]) -> Result<Option<Vec<LocalQuestion>>> {
     let Hook { cx, project, .. } = hook;
     let lifetime = Lifetime::of(hook);
-    let patience = Duration::from_secs(cx.config.hook.hold_seconds);
-    let mut doorbell = Doorbell::new(cx.config.ui.file_events);
-    doorbell.watch([local::dir(cx, project)]);
+    let limit = Duration::from_secs(cx.config.hook.hold_seconds);
+    let mut watcher = Watcher::new(cx.config.ui.file_events);
+    watcher.watch([local::dir(cx, project)]);
     let mut last_used = Presence::last_used(cx, project);
     let mut touched = Instant::now();
     loop {
         let records = ids
             .iter()
-            .filter_map(|id| Record::load(cx, project, id).transpose())
+            .filter_map(|id| LocalQuestion::load(cx, project, id).transpose())
             .collect::<Result<Vec<_>>>()?;
-        if records.len() == ids.len() && records.iter().all(Record::is_ready) {
+        if records.len() == ids.len() && records.iter().all(LocalQuestion::is_ready) {
             return Ok(Some(records));
         }
         let used = Presence::last_used(cx, project);
@@ -115,13 +117,15 @@ fn await_answers(hook: &Hook, ids: &[String]) -> Result<Option<Vec<Record>>> {
             touched = Instant::now();
         }
         if used.is_none()
-            || touched.elapsed() > patience
+            || touched.elapsed() > limit
             || cancel::is_requested()
             || lifetime.is_over()
-            || records.iter().any(|record| record.status != Status::Open)
+            || records
+                .iter()
+                .any(|record| record.status != LocalStatus::Open)
         {
             return Ok(None);
         }
-        doorbell.wait(CHECK_INTERVAL);
+        watcher.wait(CHECK_INTERVAL);
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Hook;
 use crate::agent::session::Session;
-use crate::system::process::{self, ProcessId};
+use crate::process::{self, ProcessId};
 
 /// How often a waiting hook looks.
 pub const CHECK_INTERVAL: Duration = Duration::from_millis(300);

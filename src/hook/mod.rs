@@ -17,7 +17,10 @@ use crate::agent::hook_event::{HookEvent, HookPoint, NotificationKind};
 use crate::agent::host::{Asking, Host, OwnQuestions};
 use crate::agent::session::{self, Session};
 use crate::agent::waiting::{Wait, Waiting};
-use crate::system::{Context, Result, SessionId, file, projects, text};
+use crate::core::{Context, SessionId, projects};
+use crate::error::Result;
+use crate::file;
+use crate::text;
 
 const MAX_MESSAGE_BYTES: u64 = 4 << 20;
 const WAKE_THE_AGENT: u8 = 2;

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::question::Kind;
-use crate::question::local::{Asked, ask};
+use crate::question::QuestionKind;
+use crate::question::sources::local::{Asked, ask};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Ask {
@@ -24,7 +24,7 @@ pub struct Ask {
     /// What you would choose, and why.
     recommendation: Option<String>,
     #[serde(default)]
-    kind: Kind,
+    kind: QuestionKind,
     /// Steps of this task that do not depend on the answer.
     #[serde(default)]
     meanwhile: Vec<String>,
@@ -38,7 +38,7 @@ pub struct Ask {
     blocked: bool,
 }
 
-impl From<Ask> for ask::Request {
+impl From<Ask> for ask::AskRequest {
     fn from(ask: Ask) -> Self {
         let Ask {
             task,

@@ -18,17 +18,19 @@ use tokio_util::sync::CancellationToken;
 
 use self::arguments::{Ask, Recall, WaitForAnswer, WaitForDecision, WhichReport, WhichReview};
 use crate::agent::session;
-use crate::memory::draft::Draft;
+use crate::core::{AgentMessage, Context};
+use crate::error::{Code, Error};
+use crate::file::watch::Deadline;
 use crate::memory::proposal;
-use crate::question::local::{ask, next};
-use crate::report::opened::Opened;
-use crate::report::{self, Shelf};
+use crate::memory::proposal::form::ProposalForm;
+use crate::question::next;
+use crate::question::sources::local::ask;
+use crate::report::details::ReportDetails;
+use crate::report::{self, ReportCatalog};
 use crate::review::json::Detail;
-use crate::review::{self, Board};
-use crate::system::journal::{self, Phase};
-use crate::system::watch::Patience;
-use crate::system::{self, Brief, Code, Context, Error};
-use crate::workflow::world::World;
+use crate::review::{self, ReviewIndex};
+use crate::state::journal::{self, Phase};
+use crate::workflow::snapshot::Snapshot;
 use crate::workflow::{inbox, setup};
 
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
@@ -37,7 +39,7 @@ const LONGEST_WAIT: f64 = 45.0;
 /// A client's limit on one result is about this many rows.
 const MAX_LISTED: usize = 20;
 
-pub fn run(cx: Context, may_post: bool) -> system::Result<()> {
+pub fn run(cx: Context, may_post: bool) -> crate::error::Result<()> {
     let failed = |cause: String| {
         Error::new(
             Code::Io,
@@ -85,7 +87,7 @@ impl Server {
     /// For a tool that is marked read-only.
     async fn look(
         &self,
-        operation: impl FnOnce(&Context) -> system::Result<Value> + Send + 'static,
+        operation: impl FnOnce(&Context) -> crate::error::Result<Value> + Send + 'static,
     ) -> CallToolResult {
         self.call(|cx| {
             operation(&Context {
@@ -100,7 +102,7 @@ impl Server {
     async fn call_from(
         &self,
         meta: RequestMetaObject,
-        operation: impl FnOnce(&Context) -> system::Result<Value> + Send + 'static,
+        operation: impl FnOnce(&Context) -> crate::error::Result<Value> + Send + 'static,
     ) -> CallToolResult {
         self.call(move |cx| {
             operation(&Context {
@@ -114,7 +116,7 @@ impl Server {
     /// Runs a blocking operation while stdin goes on being read, so that a cancellation is heard.
     async fn call(
         &self,
-        operation: impl FnOnce(&Context) -> system::Result<Value> + Send + 'static,
+        operation: impl FnOnce(&Context) -> crate::error::Result<Value> + Send + 'static,
     ) -> CallToolResult {
         let cx = self.cx.clone();
         match tokio::task::spawn_blocking(move || operation(&cx)).await {
@@ -139,9 +141,9 @@ fn limit(seconds: Option<f64>) -> Option<Duration> {
 }
 
 /// Keeps a brief for the reply. One that the caller no longer waits for stays uncollected.
-fn keep(reply: &mut Value, brief: Brief, cancelled: &CancellationToken) -> bool {
-    *reply = brief.json;
-    reply["summary"] = brief.words.into();
+fn keep(reply: &mut Value, message: AgentMessage, cancelled: &CancellationToken) -> bool {
+    *reply = message.json;
+    reply["summary"] = message.words.into();
     !cancelled.is_cancelled()
 }
 
@@ -156,7 +158,7 @@ impl Server {
         Parameters(ask): Parameters<Ask>,
         meta: RequestMetaObject,
     ) -> CallToolResult {
-        let request = ask::Request::from(ask);
+        let request = ask::AskRequest::from(ask);
         let may_post = self.may_post;
         self.call_from(meta, move |cx| {
             if request.issue.is_some() && !may_post {
@@ -183,8 +185,8 @@ impl Server {
             next::wait(
                 cx,
                 &wait.id,
-                &Patience::new(limit(wait.timeout_seconds), &|| cancelled.is_cancelled()),
-                &mut |brief| keep(&mut reply, brief, &cancelled),
+                &Deadline::new(limit(wait.timeout_seconds), &|| cancelled.is_cancelled()),
+                &mut |message| keep(&mut reply, message, &cancelled),
             )?;
             Ok(reply)
         })
@@ -197,8 +199,8 @@ impl Server {
     async fn next(&self, meta: RequestMetaObject, cancelled: CancellationToken) -> CallToolResult {
         self.call_from(meta, move |cx| {
             let mut reply = Value::Null;
-            next::next(cx, &cx.project_or_here()?, true, &mut |brief| {
-                keep(&mut reply, brief, &cancelled)
+            next::next(cx, &cx.project_or_here()?, true, &mut |message| {
+                keep(&mut reply, message, &cancelled)
             })?;
             Ok(reply)
         })
@@ -209,18 +211,18 @@ impl Server {
     #[tool(annotations(read_only_hint = true))]
     async fn review_state(&self, Parameters(which): Parameters<WhichReview>) -> CallToolResult {
         self.look(move |cx| {
-            let board = Board::survey(cx)?;
+            let index = ReviewIndex::survey(cx)?;
             let Some(wanted) = which.review else {
-                let newest: Value = board
+                let newest: Value = index
                     .reviews()
                     .iter()
                     .take(MAX_LISTED)
                     .map(|review| review::json::review(review, Detail::Counts))
                     .collect();
-                return Ok(json!({"reviews": newest, "total": board.reviews().len()}));
+                return Ok(json!({"reviews": newest, "total": index.reviews().len()}));
             };
 
-            let review = board.find(&wanted)?;
+            let review = index.find(&wanted)?;
             let mut journal = journal::open(cx);
             journal.refresh()?;
             let mut value = review::json::review(review, Detail::EveryFinding);
@@ -246,12 +248,12 @@ impl Server {
     ) -> CallToolResult {
         self.call(move |cx| {
             let mut reply = Value::Null;
-            let hand = &mut |brief| keep(&mut reply, brief, &cancelled);
+            let deliver = &mut |message| keep(&mut reply, message, &cancelled);
             review::wait(
                 cx,
                 &wait.review,
-                &Patience::new(limit(wait.timeout_seconds), &|| cancelled.is_cancelled()),
-                hand,
+                &Deadline::new(limit(wait.timeout_seconds), &|| cancelled.is_cancelled()),
+                deliver,
             )?;
             Ok(reply)
         })
@@ -264,14 +266,15 @@ impl Server {
     async fn reports(&self, Parameters(which): Parameters<WhichReport>) -> CallToolResult {
         self.look(move |cx| {
             let project = cx.project_or_here()?;
-            let shelf = Shelf::of(&project, 0);
+            let catalog = ReportCatalog::of(&project, 0);
             match which.name {
                 Some(name) => Ok(report::json::show(
-                    &Opened::new(cx, &project, shelf.find(Some(&name))?, None).readable()?,
+                    &ReportDetails::new(cx, &project, catalog.find(Some(&name))?, None)
+                        .readable()?,
                 )),
                 None => Ok(report::json::list(
                     &project,
-                    &shelf.entries()[..shelf.entries().len().min(MAX_LISTED)],
+                    &catalog.entries()[..catalog.entries().len().min(MAX_LISTED)],
                 )),
             }
         })
@@ -281,14 +284,16 @@ impl Server {
     /// Everything that is waiting for the user.
     #[tool(annotations(read_only_hint = true))]
     async fn status(&self) -> CallToolResult {
-        self.look(|cx| World::survey(cx, 1).map(|world| inbox::json(&world.inbox, &world.problems)))
-            .await
+        self.look(|cx| {
+            Snapshot::survey(cx, 1).map(|snapshot| inbox::json(&snapshot.inbox, &snapshot.problems))
+        })
+        .await
     }
 
     /// Propose a memory checkpoint. It waits for the user, who accepts, edits or rejects each item; nothing
     /// is remembered until then.
     #[tool]
-    async fn memory_propose(&self, Parameters(draft): Parameters<Draft>) -> CallToolResult {
+    async fn memory_propose(&self, Parameters(draft): Parameters<ProposalForm>) -> CallToolResult {
         self.call(move |cx| {
             Ok(json!(
                 proposal::plan(cx, &cx.project_or_here()?, draft, None)?.apply(cx)?

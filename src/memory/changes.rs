@@ -4,15 +4,18 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::draft::{Outcome, Use};
-use super::frontmatter;
-use super::note::{self, Note};
-use super::proposal::{Change, Item, Proposal, base_of};
-use super::store::{INDEX, Store};
+use super::folders::{INDEX, MemoryFolders};
+use super::mindstone::frontmatter;
+use super::note::{self, Memory};
+use super::proposal::form::{MemoryUse, UseOutcome};
+use super::proposal::{MemoryChange, Proposal, ProposalItem, base_of};
 use super::transcript::{self, Offsets};
-use crate::system::diff::{self, Piece};
-use crate::system::edit::{replace_once, with_endings_of};
-use crate::system::{Code, Context, Error, Result, file, markdown};
+use crate::core::Context;
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::file::edit::{replace_once, with_endings_of};
+use crate::text::diff::{self, Piece};
+use crate::text::markdown;
 
 /// One file's whole text before and after; `None` where there is no file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,15 +107,15 @@ pub fn section(heading: &str, bullets: impl Iterator<Item = String>) -> String {
 
 /// Writes that build on one another, so that two items may change one file.
 pub struct Changes<'a> {
-    store: &'a Store,
+    folders: &'a MemoryFolders,
     today: String,
     pub writes: Vec<Write>,
 }
 
 impl<'a> Changes<'a> {
-    pub fn new(cx: &Context, store: &'a Store) -> Self {
+    pub fn new(cx: &Context, folders: &'a MemoryFolders) -> Self {
         Self {
-            store,
+            folders,
             today: cx.now().strftime("%Y-%m-%d").to_string(),
             writes: Vec::new(),
         }
@@ -123,7 +126,7 @@ impl<'a> Changes<'a> {
         name: &str,
         change: impl FnOnce(Option<&str>) -> std::result::Result<String, &'static str>,
     ) -> Result<()> {
-        let path = self.store.writable(name)?;
+        let path = self.folders.writable(name)?;
         let earlier = self
             .writes
             .extract_if(.., |write| write.path == path)
@@ -146,34 +149,34 @@ impl<'a> Changes<'a> {
     }
 
     /// `counts_hit` is false where MindStone's Stop hook has counted, or will count, this use itself.
-    pub fn add(&mut self, change: &Change, counts_hit: bool) -> Result<()> {
+    pub fn add(&mut self, change: &MemoryChange, counts_hit: bool) -> Result<()> {
         let today = self.today.clone();
         match change {
-            Change::Create { file, content, .. } => {
+            MemoryChange::Create { file, content, .. } => {
                 self.change(file, |old| match old {
                     Some(_) => Err("exists already"),
                     None => Ok(format!("{}\n", content.trim_end())),
                 })?;
-                let pointer = pointer(&Note::parse(Path::new(file), content));
+                let pointer = pointer(&Memory::parse(Path::new(file), content));
                 self.change(INDEX, |old| {
                     replace_once(old.unwrap_or_default(), "", &pointer).ok_or("cannot be added to")
                 })
             }
-            Change::Edit(edit) => self.change(&edit.file, |old| {
+            MemoryChange::Edit(edit) => self.change(&edit.file, |old| {
                 replace_once(old.ok_or("does not exist")?, &edit.find, &edit.replace)
                     .ok_or("does not hold the text to replace exactly once")
             }),
-            Change::Use(Use { file, outcome, .. }) => self.change(file, |old| {
+            MemoryChange::Use(MemoryUse { file, outcome, .. }) => self.change(file, |old| {
                 let old = old.ok_or("does not exist")?;
                 Ok(counted(old, *outcome, counts_hit, &today))
             }),
-            Change::Log { .. } => Ok(()),
+            MemoryChange::Log { .. } => Ok(()),
         }
     }
 }
 
 /// A memory's line in MEMORY.md.
-pub fn pointer(note: &Note) -> String {
+pub fn pointer(note: &Memory) -> String {
     format!(
         "- [{}]({}) — {}",
         note.file.trim_end_matches(".md"),
@@ -183,17 +186,17 @@ pub fn pointer(note: &Note) -> String {
 }
 
 /// A memory's text after one more use.
-fn counted(text: &str, outcome: Outcome, counts_hit: bool, today: &str) -> String {
+fn counted(text: &str, outcome: UseOutcome, counts_hit: bool, today: &str) -> String {
     if frontmatter::split(&frontmatter::with_lf(text)).is_none() {
         return text.into();
     }
-    let fields = Note::parse(Path::new(""), text).fields;
+    let fields = Memory::parse(Path::new(""), text).fields;
     let one_more = |key| format!("{:.0}", fields.counter(key).floor() + 1.0);
     let mut lines: Vec<String> = text.split_inclusive('\n').map(String::from).collect();
-    if outcome == Outcome::Prevented {
+    if outcome == UseOutcome::Prevented {
         set_field(&mut lines, "prevented", &one_more("prevented"));
     }
-    if counts_hit && outcome != Outcome::NoLongerRelevant {
+    if counts_hit && outcome != UseOutcome::NoLongerRelevant {
         set_field(&mut lines, "hits", &one_more("hits"));
         set_field(&mut lines, "last_applied", today);
     }
@@ -216,8 +219,8 @@ fn set_field(lines: &mut Vec<String>, key: &str, value: &str) {
     }
 }
 
-pub fn has_stop_hook(store: &Store) -> bool {
-    let Some(dir) = &store.mindstone else {
+pub fn has_stop_hook(folders: &MemoryFolders) -> bool {
+    let Some(dir) = &folders.mindstone else {
         return false;
     };
     let scan_state = || {
@@ -227,30 +230,30 @@ pub fn has_stop_hook(store: &Store) -> bool {
     };
     dir.join("hooks/session_end.py").exists()
         || scan_state().is_some_and(|state| state.contains("hit_scan_offsets"))
-        || super::log::recent(store).contains("### Auto-archive")
+        || super::log::recent(folders).contains("### Auto-archive")
 }
 
 /// One item's writes, for showing. Where there is a Stop hook, a hit is not shown as ours to add.
-pub fn preview(cx: &Context, store: &Store, change: &Change) -> Result<Vec<Write>> {
-    let mut changes = Changes::new(cx, store);
+pub fn preview(cx: &Context, folders: &MemoryFolders, change: &MemoryChange) -> Result<Vec<Write>> {
+    let mut changes = Changes::new(cx, folders);
     changes
         .add(
             change,
-            matches!(change, Change::Use(_)) && !has_stop_hook(store),
+            matches!(change, MemoryChange::Use(_)) && !has_stop_hook(folders),
         )
         .map(|()| changes.writes)
 }
 
-pub fn accepted(proposal: &Proposal) -> impl Iterator<Item = &Item> {
+pub fn accepted(proposal: &Proposal) -> impl Iterator<Item = &ProposalItem> {
     proposal
         .items
         .iter()
         .filter(|item| item.is_accepted == Some(true))
 }
 
-fn accepted_uses(proposal: &Proposal) -> impl Iterator<Item = &Use> {
+fn accepted_uses(proposal: &Proposal) -> impl Iterator<Item = &MemoryUse> {
     accepted(proposal).filter_map(|item| {
-        if let Change::Use(used) = &item.change {
+        if let MemoryChange::Use(used) = &item.change {
             Some(used)
         } else {
             None
@@ -261,11 +264,12 @@ fn accepted_uses(proposal: &Proposal) -> impl Iterator<Item = &Use> {
 /// The writes for the accepted items.
 pub fn writes(
     cx: &Context,
-    store: &Store,
+    folders: &MemoryFolders,
     proposal: &Proposal,
     covered: &Offsets,
 ) -> Result<Vec<Write>> {
-    if let Some(item) = accepted(proposal).find(|item| item.base != base_of(store, &item.change)) {
+    if let Some(item) = accepted(proposal).find(|item| item.base != base_of(folders, &item.change))
+    {
         let message = format!("{} has changed since it was proposed", item.change.file());
         let hint = "Nothing was changed. Look at that item in the cockpit and accept it again, or reject it.";
         return Err(Error::new(Code::Changed, message, hint));
@@ -273,12 +277,12 @@ pub fn writes(
     let used: Vec<_> = accepted_uses(proposal)
         .map(|used| used.file.as_str())
         .collect();
-    let counted_by_hook = match has_stop_hook(store) {
+    let counted_by_hook = match has_stop_hook(folders) {
         true if proposal.is_from_live_agent => used,
-        true => transcript::naming(cx, store, covered, &used),
+        true => transcript::naming(cx, folders, covered, &used),
         false => Vec::new(),
     };
-    let mut changes = Changes::new(cx, store);
+    let mut changes = Changes::new(cx, folders);
     for item in accepted(proposal) {
         changes.add(&item.change, !counted_by_hook.contains(&item.change.file()))?;
     }
@@ -288,22 +292,23 @@ pub fn writes(
 /// The entry for LOG.md, if that item was accepted, with sections that list the other accepted ones.
 pub fn log_entry(proposal: &Proposal) -> Option<String> {
     let summary = accepted(proposal).find_map(|item| match &item.change {
-        Change::Log { entry } => Some(entry.trim_end()),
+        MemoryChange::Log { entry } => Some(entry.trim_end()),
         _ => None,
     })?;
-    let cited = |outcomes: &'static [Outcome]| {
+    let cited = |outcomes: &'static [UseOutcome]| {
         let uses = accepted_uses(proposal).filter(|used| outcomes.contains(&used.outcome));
         uses.map(|used| format!("{} — {}", used.file, used.reason))
     };
-    let created = accepted(proposal).filter(|item| matches!(item.change, Change::Create { .. }));
+    let created =
+        accepted(proposal).filter(|item| matches!(item.change, MemoryChange::Create { .. }));
     let stale =
-        cited(&[Outcome::NoLongerRelevant]).map(|line| format!("No longer relevant: {line}"));
+        cited(&[UseOutcome::NoLongerRelevant]).map(|line| format!("No longer relevant: {line}"));
     let sections = [
         section(
             "Memories cited",
-            cited(&[Outcome::Helped, Outcome::Prevented]),
+            cited(&[UseOutcome::Helped, UseOutcome::Prevented]),
         ),
-        section("Prevented confirmations", cited(&[Outcome::Prevented])),
+        section("Prevented confirmations", cited(&[UseOutcome::Prevented])),
         section(
             "New memories proposed",
             created.map(|item| item.change.file().to_owned()),
@@ -324,17 +329,17 @@ mod tests {
         let expected = "---\r\nprevented: 3\r\nmetadata:\r\n  hits: 7\r\nhits: 8\r\n\
                         last_applied: 2026-02-03\r\n---\r\nhits: in the body\r\n";
         assert_eq!(
-            counted(nested, Outcome::Prevented, true, "2026-02-03"),
+            counted(nested, UseOutcome::Prevented, true, "2026-02-03"),
             expected
         );
         assert_eq!(
-            counted(nested, Outcome::Helped, false, "2026-02-03"),
+            counted(nested, UseOutcome::Helped, false, "2026-02-03"),
             nested
         );
         assert_eq!(
             counted(
                 "no frontmatter\n---\n",
-                Outcome::Prevented,
+                UseOutcome::Prevented,
                 true,
                 "2026-02-03"
             ),

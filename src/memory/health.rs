@@ -3,11 +3,14 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::note::Note;
-use super::store::{INDEX, Store};
-use super::{apply, index, log, mindstone, misplaced, transcript};
-use crate::system::text::pattern;
-use crate::system::{Context, Result, file, words};
+use super::folders::{INDEX, MemoryFolders};
+use super::mindstone::indexer;
+use super::note::Memory;
+use super::{apply, index, log, misplaced, transcript};
+use crate::core::Context;
+use crate::error::Result;
+use crate::file;
+use crate::text::{pattern, phrase};
 
 const STALE: SignedDuration = SignedDuration::from_hours(90 * 24);
 
@@ -26,16 +29,16 @@ pub struct Health {
 }
 
 /// Ours, or else the last that the log shows.
-pub fn last_checkpoint(store: &Store) -> Result<Option<Timestamp>> {
-    Ok(apply::covered(store)?
+pub fn last_checkpoint(folders: &MemoryFolders) -> Result<Option<Timestamp>> {
+    Ok(apply::covered(folders)?
         .0
-        .max(log::last_checkpoint(&log::recent(store))))
+        .max(log::last_checkpoint(&log::recent(folders))))
 }
 
 impl Health {
-    pub fn of(cx: &Context, store: &Store, notes: &[Note]) -> Result<Self> {
+    pub fn of(cx: &Context, folders: &MemoryFolders, notes: &[Memory]) -> Result<Self> {
         let now = cx.now();
-        let index = file::read_text(&store.memories.join(INDEX))?.unwrap_or_default();
+        let index = file::read_text(&folders.memories.join(INDEX))?.unwrap_or_default();
         let pointers =
             pattern!(r"(?m)^ *[-*] +(?:\[[^\]]*\]\((?:\./)?([^)/:]+\.md)\)|`([^`/]+\.md)`)")
                 .captures_iter(&index);
@@ -44,29 +47,29 @@ impl Health {
             .map(|name| name.as_str())
             .collect();
         let exists = |name: &str| {
-            store
+            folders
                 .mindstone
                 .iter()
-                .chain([&store.memories])
+                .chain([&folders.memories])
                 .any(|dir| dir.join(name).exists())
         };
-        let files = |is_so: &dyn Fn(&Note) -> bool| {
+        let files = |is_so: &dyn Fn(&Memory) -> bool| {
             notes
                 .iter()
                 .filter(|note| is_so(note))
                 .map(|note| note.file.clone())
                 .collect()
         };
-        let is_old = |note: &Note| {
+        let is_old = |note: &Memory| {
             note.fields
                 .date("created")
                 .is_some_and(|created| now.duration_since(created) > STALE)
         };
-        let last_checkpoint = last_checkpoint(store)?;
-        let sessions = transcript::sessions(cx, store);
-        let is_weighed = store.mindstone.is_some();
+        let last_checkpoint = last_checkpoint(folders)?;
+        let sessions = transcript::sessions(cx, folders);
+        let is_weighed = folders.mindstone.is_some();
         let is_indexed = |path: &std::path::Path| {
-            index::has_read(store, path) || mindstone::has_embedded(store, path)
+            index::has_read(folders, path) || indexer::has_embedded(folders, path)
         };
         Ok(Self {
             last_checkpoint,
@@ -99,18 +102,18 @@ impl Health {
                         .text("invariant")
                         .is_none_or(|rule| rule.len() < 3)
             }),
-            misplaced: misplaced::find(cx, store)?
+            misplaced: misplaced::find(cx, folders)?
                 .iter()
                 .map(|path| cx.abbreviate(path))
                 .collect(),
-            misread: files(&|note| !note.warnings(store).is_empty()),
+            misread: files(&|note| !note.warnings(folders).is_empty()),
         })
     }
 
     pub fn sessions(&self) -> String {
         format!(
             "{} since the last checkpoint",
-            words::count(self.sessions_since_checkpoint, "session")
+            phrase::count(self.sessions_since_checkpoint, "session")
         )
     }
 

@@ -4,16 +4,15 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::Store;
-use crate::system::page::Pages;
-use crate::system::text::pattern;
-use crate::system::words;
+use super::MemoryFolders;
+use crate::file::pages::Pages;
+use crate::text::{pattern, phrase};
 
 /// A log grows by a block every turn, so only its end is read.
 const RECENT_LINES: usize = 20_000;
 
-pub fn recent(store: &Store) -> String {
-    let Ok(Some(mut pages)) = Pages::open(&store.log()) else {
+pub fn recent(folders: &MemoryFolders) -> String {
+    let Ok(Some(mut pages)) = Pages::open(&folders.log()) else {
         return String::new();
     };
     let lines: Vec<_> = pages.before(u64::MAX).take(RECENT_LINES).collect();
@@ -62,7 +61,7 @@ pub fn folded(log: &str) -> String {
         0 => format!("{text}\n\n"),
         count => format!(
             "{text}\n*{} folded*\n\n",
-            words::count(count, "automatic archive note")
+            phrase::count(count, "automatic archive note")
         ),
     };
     entries[skipped..].iter().rev().map(shown).collect()

@@ -4,26 +4,29 @@ use std::path::{Path, PathBuf};
 
 use super::apply::transaction;
 use super::changes;
-use super::note::Note;
-use super::store::{INDEX, Store};
+use super::folders::{INDEX, MemoryFolders};
+use super::note::Memory;
 use crate::agent::adapters::claude;
-use crate::system::edit::replace_once;
-use crate::system::journal::Entry;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, words};
+use crate::core::{Context, Plan, Preview, Receipt};
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::file::edit::replace_once;
+use crate::state::journal::JournalEntry;
+use crate::text::phrase;
 
-pub fn find(cx: &Context, store: &Store) -> Result<Vec<PathBuf>> {
-    let mut folders = Vec::from(claude::former_memory_dirs(cx, &store.project));
-    folders.dedup();
-    folders.retain(|folder| {
-        store.mindstone.is_none()
+pub fn find(cx: &Context, folders: &MemoryFolders) -> Result<Vec<PathBuf>> {
+    let mut former = Vec::from(claude::former_memory_dirs(cx, &folders.project));
+    former.dedup();
+    former.retain(|folder| {
+        folders.mindstone.is_none()
             && folder.is_dir()
-            && file::resolve(folder) != file::resolve(&store.memories)
+            && file::resolve(folder) != file::resolve(&folders.memories)
     });
     let mut found = Vec::new();
-    for folder in folders {
+    for folder in former {
         // With another config folder in use, the usual one may be a second account's, whose own memories must stay.
-        let is_unread = folder.ancestors().nth(2) == store.memories.ancestors().nth(2);
-        let created = transaction::created_files(store)?;
+        let is_unread = folder.ancestors().nth(2) == folders.memories.ancestors().nth(2);
+        let created = transaction::created_files(folders)?;
         let memories = file::list(&folder)
             .into_iter()
             .filter(|path| is_memory(path));
@@ -39,12 +42,12 @@ fn is_memory(path: &Path) -> bool {
         && !path.is_symlink()
 }
 
-pub fn plan_move(cx: &Context, store: Store) -> Result<Plan> {
-    let paths = find(cx, &store)?;
+pub fn plan_move(cx: &Context, folders: MemoryFolders) -> Result<Plan> {
+    let paths = find(cx, &folders)?;
     if paths.is_empty() {
         let message = format!(
             "every memory of this project is in {}",
-            cx.abbreviate(&store.memories)
+            cx.abbreviate(&folders.memories)
         );
         return Err(Error::new(
             Code::AlreadyDone,
@@ -54,7 +57,7 @@ pub fn plan_move(cx: &Context, store: Store) -> Result<Plan> {
     }
     let preview = Preview::new(format!(
         "Move {} to where Claude Code reads them",
-        words::count(paths.len(), "memory file")
+        phrase::count(paths.len(), "memory file")
     ))
     .steps(
         paths
@@ -63,24 +66,24 @@ pub fn plan_move(cx: &Context, store: Store) -> Result<Plan> {
     )
     .step(format!(
         "to {}, each with its line of {INDEX}.",
-        cx.abbreviate(&store.memories)
+        cx.abbreviate(&folders.memories)
     ))
     .step("One whose name is taken there by a different memory stays where it is.");
     Ok(preview.then(move |cx| {
-        let _lock = transaction::lock(cx, &store)?;
-        let names = words::list(paths.iter().map(|path| file::name(path)));
-        let entry = Entry::begin(
+        let _lock = transaction::lock(cx, &folders)?;
+        let names = phrase::list(paths.iter().map(|path| file::name(path)));
+        let entry = JournalEntry::begin(
             cx,
             "memory move",
-            &store.project.to_string_lossy(),
+            &folders.project.to_string_lossy(),
             names,
             (),
         )?;
-        entry.finish(cx, move_all(cx, &store, &paths))
+        entry.finish(cx, move_all(cx, &folders, &paths))
     }))
 }
 
-fn move_all(cx: &Context, store: &Store, paths: &[PathBuf]) -> Result<Receipt> {
+fn move_all(cx: &Context, folders: &MemoryFolders, paths: &[PathBuf]) -> Result<Receipt> {
     let mut moved = Vec::new();
     let mut notes = Vec::new();
     for path in paths {
@@ -88,7 +91,7 @@ fn move_all(cx: &Context, store: &Store, paths: &[PathBuf]) -> Result<Receipt> {
         let Some(text) = changes::read(path)? else {
             continue;
         };
-        let target = store.confined(store.memories.join(&name))?;
+        let target = folders.confined(folders.memories.join(&name))?;
         if changes::read(&target)?.is_some_and(|other| other != text) {
             notes.push(format!(
                 "{} stays, since a different {name} is there already. Rename it, and move again.",
@@ -96,38 +99,38 @@ fn move_all(cx: &Context, store: &Store, paths: &[PathBuf]) -> Result<Receipt> {
             ));
             continue;
         }
-        move_one(store, path, &target, &text)?;
+        move_one(folders, path, &target, &text)?;
         moved.push(name);
     }
     let outcome = format!(
         "Moved {} to {}.",
-        words::count(moved.len(), "memory file"),
-        cx.abbreviate(&store.memories)
+        phrase::count(moved.len(), "memory file"),
+        cx.abbreviate(&folders.memories)
     );
     Ok(Receipt::new(outcome).notes(notes).fact("moved", moved))
 }
 
 /// The old file goes last, and each step can be repeated, so a crash loses nothing.
-fn move_one(store: &Store, from: &Path, to: &Path, text: &str) -> Result<()> {
+fn move_one(folders: &MemoryFolders, from: &Path, to: &Path, text: &str) -> Result<()> {
     let name = file::name(from);
     let link = format!("({name})");
-    file::create_dir(&store.memories)?;
-    file::replace(&store.memories, to, text.as_bytes())?;
+    file::create_dir(&folders.memories)?;
+    file::replace(&folders.memories, to, text.as_bytes())?;
 
     let old_index_path = from.with_file_name(INDEX);
     let old_index = changes::read(&old_index_path)?.unwrap_or_default();
     let (pointers, others): (Vec<_>, Vec<_>) = old_index
         .split_inclusive('\n')
         .partition(|line| line.contains(&link));
-    let index_path = store.writable(INDEX)?;
+    let index_path = folders.writable(INDEX)?;
     let index = changes::read(&index_path)?.unwrap_or_default();
     if !index.contains(&link) {
         let pointer = pointers.first().map_or_else(
-            || changes::pointer(&Note::parse(to, text)),
+            || changes::pointer(&Memory::parse(to, text)),
             |line| line.trim_end().into(),
         );
         file::replace(
-            &store.memories,
+            &folders.memories,
             &index_path,
             replace_once(&index, "", &pointer)
                 .unwrap_or(index)
@@ -136,7 +139,7 @@ fn move_one(store: &Store, from: &Path, to: &Path, text: &str) -> Result<()> {
     }
 
     let old_folder = from.parent().unwrap_or(from);
-    transaction::follow_move(store, &file::resolve(from), to)?;
+    transaction::follow_move(folders, &file::resolve(from), to)?;
     if others.concat().trim().is_empty() {
         file::remove(&old_index_path)?;
     } else if !pointers.is_empty() {

@@ -2,22 +2,18 @@
 
 pub mod apply;
 mod changes;
-pub mod draft;
-mod frontmatter;
+mod folders;
 pub mod health;
-mod id;
 pub mod index;
 pub mod log;
 pub mod mindstone;
 pub mod misplaced;
 pub mod note;
 pub mod proposal;
-mod quirks;
 mod scrub;
 pub mod seen;
-mod store;
 pub mod transcript;
 
-pub use index::{Recalled, recall};
-pub use scrub::scrub;
-pub use store::Store;
+pub use self::folders::MemoryFolders;
+pub use self::index::{Recalled, recall};
+pub use self::scrub::scrub;

@@ -5,17 +5,19 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::frontmatter::{self, Fields};
-use super::quirks;
-use super::store::{INDEX, Store};
-use crate::system::{file, parallel, text};
+use super::folders::{INDEX, MemoryFolders};
+use super::mindstone::frontmatter::{self, Fields};
+use super::mindstone::quirks;
+use crate::file;
+use crate::parallel;
+use crate::text;
 
 /// How many unpinned memories are named at start-up.
 pub const TOP: usize = 10;
 const FADING_BELOW: f64 = 0.25;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Note {
+pub struct Memory {
     /// Its identity; `name` in the frontmatter is only a label.
     pub file: String,
     pub path: PathBuf,
@@ -62,7 +64,7 @@ impl Weight {
     }
 }
 
-impl Note {
+impl Memory {
     pub fn read(path: &Path) -> Self {
         let unreadable = |why: String, body: String| Self {
             quirks: vec![why],
@@ -105,13 +107,13 @@ impl Note {
     }
 
     /// Plain Claude Code has no weights, and MindStone skips what it cannot read.
-    pub fn is_weighed_in(&self, store: &Store) -> bool {
-        store.mindstone.is_some() && self.is_readable
+    pub fn is_weighed_in(&self, folders: &MemoryFolders) -> bool {
+        folders.mindstone.is_some() && self.is_readable
     }
 
     /// MindStone's quirks matter only where it is the reader.
-    pub fn warnings(&self, store: &Store) -> &[String] {
-        if store.mindstone.is_some() || !self.is_readable {
+    pub fn warnings(&self, folders: &MemoryFolders) -> &[String] {
+        if folders.mindstone.is_some() || !self.is_readable {
             &self.quirks
         } else {
             &[]
@@ -170,26 +172,26 @@ pub fn substance(text: &str) -> String {
     })
 }
 
-pub fn paths(store: &Store) -> Vec<PathBuf> {
-    file::list(&store.memories)
+pub fn paths(folders: &MemoryFolders) -> Vec<PathBuf> {
+    file::list(&folders.memories)
         .into_iter()
         .filter(|path| path.extension().is_some_and(|extension| extension == "md"))
         .collect()
 }
 
 /// Pinned first, then heaviest, without the project boost. Plain Claude Code has no weights, so there it is by name.
-pub fn ranked(store: &Store, now: Timestamp) -> Vec<Note> {
-    let heaviness = |note: &Note| match note.weight(now) {
-        _ if store.mindstone.is_none() => 0.0,
+pub fn ranked(folders: &MemoryFolders, now: Timestamp) -> Vec<Memory> {
+    let heaviness = |note: &Memory| match note.weight(now) {
+        _ if folders.mindstone.is_none() => 0.0,
         _ if !note.is_readable => -1.0,
         weight => weight.map_or(f64::INFINITY, |weight| weight.value()),
     };
     let weighed = |path: &PathBuf| {
-        let note = Note::read(path);
+        let note = Memory::read(path);
         note.is_listed().then(|| (heaviness(&note), Box::new(note)))
     };
     // Boxed, since sorting moves each many times.
-    let mut notes: Vec<_> = parallel::map(&paths(store), weighed)
+    let mut notes: Vec<_> = parallel::map(&paths(folders), weighed)
         .into_iter()
         .flatten()
         .collect();
@@ -205,13 +207,13 @@ pub struct Boost {
 }
 
 impl Boost {
-    pub fn of(store: &Store) -> Self {
-        let text = store
+    pub fn of(folders: &MemoryFolders) -> Self {
+        let text = folders
             .mindstone
             .as_ref()
             .and_then(|dir| file::read_text(&dir.join("config/project_hints.toml")).ok()?);
         let hints: Value = toml::from_str(&text.unwrap_or_default()).unwrap_or_default();
-        let here = store.project.to_string_lossy().to_lowercase();
+        let here = folders.project.to_string_lossy().to_lowercase();
         let active = hints["hints"]
             .as_object()
             .into_iter()
@@ -225,7 +227,7 @@ impl Boost {
         }
     }
 
-    pub fn on(&self, note: &Note) -> f64 {
+    pub fn on(&self, note: &Memory) -> f64 {
         if note
             .fields
             .list("projects")
@@ -239,8 +241,8 @@ impl Boost {
     }
 
     /// Puts ranked notes in the order in which an agent starting here gets them.
-    pub fn rerank(&self, notes: &mut [Note], now: Timestamp) {
-        let boosted = |note: &Note| {
+    pub fn rerank(&self, notes: &mut [Memory], now: Timestamp) {
+        let boosted = |note: &Memory| {
             if note.is_readable {
                 note.weight(now)
                     .map_or(f64::INFINITY, |weight| weight.value() * self.on(note))
@@ -252,8 +254,8 @@ impl Boost {
     }
 }
 
-pub fn json(store: &Store, note: &Note, now: Timestamp) -> Value {
-    let is_weighed = note.is_weighed_in(store);
+pub fn json(folders: &MemoryFolders, note: &Memory, now: Timestamp) -> Value {
+    let is_weighed = note.is_weighed_in(folders);
     let whole = |number: f64| {
         if number.fract() == 0.0 && number < 1e15 {
             json!(number as u64)
@@ -269,7 +271,7 @@ pub fn json(store: &Store, note: &Note, now: Timestamp) -> Value {
         "prevented": whole(note.fields.counter("prevented")),
         "pinned": is_weighed && note.is_pinned(),
         "weight": note.weight(now).filter(|_| is_weighed).map(|weight| weight.value()),
-        "warnings": note.warnings(store),
+        "warnings": note.warnings(folders),
     })
 }
 
@@ -277,8 +279,8 @@ pub fn json(store: &Store, note: &Note, now: Timestamp) -> Value {
 mod tests {
     use super::*;
 
-    fn note(block: &str) -> Note {
-        Note::parse(Path::new("n.md"), &format!("---\r\n{block}\r\n---\r\nBody"))
+    fn note(block: &str) -> Memory {
+        Memory::parse(Path::new("n.md"), &format!("---\r\n{block}\r\n---\r\nBody"))
     }
 
     #[test]
@@ -311,7 +313,7 @@ mod tests {
             assert!(note(block).quirks[0].contains(quirk), "{block}");
         }
         assert!(
-            Note::parse(Path::new("n.md"), "\u{feff}---\ncritical: true\n---\n").quirks[0]
+            Memory::parse(Path::new("n.md"), "\u{feff}---\ncritical: true\n---\n").quirks[0]
                 .contains("byte-order mark")
         );
         assert_eq!(note("hits: 3\ncritical: true\ntags: [a]").quirks, [""; 0]);

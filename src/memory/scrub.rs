@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use regex::Captures;
 
-use crate::system::text::pattern;
+use crate::text::pattern;
 
 pub fn scrub(text: &str) -> String {
     let rules = [

@@ -4,18 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::folders::MemoryFolders;
 use super::note;
-use super::store::Store;
-use crate::system::{Result, diff, file, store};
+use crate::error::Result;
+use crate::file::{self, record};
+use crate::text::diff;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Snapshot {
+pub struct SeenMemories {
     /// Without counters, which change at every turn.
     files: BTreeMap<String, String>,
 }
 
-impl Snapshot {
-    pub fn take(store: &Store) -> Self {
+impl SeenMemories {
+    pub fn take(folders: &MemoryFolders) -> Self {
         let read = |path: std::path::PathBuf| {
             Some((
                 file::name(&path),
@@ -23,19 +25,19 @@ impl Snapshot {
             ))
         };
         Self {
-            files: note::paths(store)
+            files: note::paths(folders)
                 .into_iter()
-                .chain(store.identity())
+                .chain(folders.identity())
                 .filter_map(read)
                 .collect(),
         }
     }
 
     /// The first look is where changes are counted from.
-    pub fn changes_since_seen(&self, store: &Store) -> Result<Vec<(String, String)>> {
-        let Some(seen) = store::load::<Self>(&store.seen())? else {
+    pub fn changes_since_seen(&self, folders: &MemoryFolders) -> Result<Vec<(String, String)>> {
+        let Some(seen) = record::load::<Self>(&folders.seen())? else {
             return (!self.files.is_empty())
-                .then(|| self.mark_seen(store))
+                .then(|| self.mark_seen(folders))
                 .transpose()
                 .map(|_| Vec::new());
         };
@@ -58,7 +60,7 @@ impl Snapshot {
             .collect())
     }
 
-    pub fn mark_seen(&self, store: &Store) -> Result<()> {
-        store::save(&store.seen(), self)
+    pub fn mark_seen(&self, folders: &MemoryFolders) -> Result<()> {
+        record::save(&folders.seen(), self)
     }
 }

@@ -5,15 +5,17 @@ use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use super::Store;
+use super::MemoryFolders;
 use super::scrub::scrub;
 use crate::agent::adapters::HOSTS;
-use crate::agent::host::{Host, Turn};
-use crate::system::file::{self, Stamp};
-use crate::system::git::{self, Repo};
-use crate::system::records::Records;
-use crate::system::tail::read_at;
-use crate::system::{Context, Error, Result, projects, text};
+use crate::agent::host::{Host, TranscriptTurn};
+use crate::core::{Context, projects};
+use crate::error::{Error, Result};
+use crate::file::jsonl::JsonLines;
+use crate::file::tail::read_at;
+use crate::file::{self, Stamp};
+use crate::git::{self, Repo};
+use crate::text;
 
 /// How many bytes of each session, by file name, something has dealt with.
 pub type Offsets = BTreeMap<String, u64>;
@@ -49,16 +51,16 @@ pub fn live(cx: &Context, project: &Path) -> Vec<(&'static dyn Host, PathBuf)> {
 }
 
 /// The fullest copy of each of this project's sessions, live or archived, oldest first.
-pub fn sessions(cx: &Context, store: &Store) -> Vec<(PathBuf, Stamp)> {
-    let dirs = store
+pub fn sessions(cx: &Context, folders: &MemoryFolders) -> Vec<(PathBuf, Stamp)> {
+    let dirs = folders
         .mindstone
         .iter()
-        .chain([&store.state])
+        .chain([&folders.state])
         .map(|dir| dir.join("transcripts"));
     let mut copies: Vec<_> = dirs
         .flat_map(|dir| file::list(&dir))
         .filter(|path| is_session(path))
-        .chain(live(cx, &store.project).into_iter().map(|(_, path)| path))
+        .chain(live(cx, &folders.project).into_iter().map(|(_, path)| path))
         .filter_map(|path| Stamp::of(&path).map(|stamp| (path, stamp)))
         .collect();
     copies.sort_by_key(|(_, stamp)| stamp.len);
@@ -73,25 +75,25 @@ pub fn sessions(cx: &Context, store: &Store) -> Vec<(PathBuf, Stamp)> {
 }
 
 /// Transcripts hold secrets, so they go into the project only where git is known to ignore them.
-pub fn archive_dir(store: &Store) -> PathBuf {
+pub fn archive_dir(folders: &MemoryFolders) -> PathBuf {
     let is_safe = |dir: &PathBuf| {
-        store.confined(dir.clone()).is_ok()
-            && Repo::open(&store.project)
+        folders.confined(dir.clone()).is_ok()
+            && Repo::open(&folders.project)
                 .is_some_and(|repo| repo.ignores("orchestrator/transcripts/0.jsonl"))
     };
-    store
+    folders
         .mindstone
         .as_ref()
         .map(|dir| dir.join("transcripts"))
         .filter(is_safe)
-        .unwrap_or_else(|| store.state.join("transcripts"))
+        .unwrap_or_else(|| folders.state.join("transcripts"))
 }
 
 /// Copies what is new in the live transcripts, and returns how many had anything.
-pub fn archive(cx: &Context, store: &Store) -> Result<usize> {
-    let dir = archive_dir(store);
+pub fn archive(cx: &Context, folders: &MemoryFolders) -> Result<usize> {
+    let dir = archive_dir(folders);
     let mut archived = 0;
-    for (_, live) in live(cx, &store.project) {
+    for (_, live) in live(cx, &folders.project) {
         let copy = dir.join(live.file_name().unwrap_or_default());
         if Stamp::of(&live).map(|stamp| stamp.len) > Stamp::of(&copy).map(|stamp| stamp.len)
             && !copy.is_symlink()
@@ -120,7 +122,7 @@ fn extend(live: &Path, mut copy: File) -> io::Result<()> {
 /// What was said in one record, scrubbed. An archived copy does not say whose it is, so each agent has a look.
 pub fn turn(record: &[u8]) -> Option<String> {
     let record = serde_json::from_slice(record).ok()?;
-    let Turn { role, text: said } = HOSTS.iter().find_map(|host| host.turn(&record))?;
+    let TranscriptTurn { role, text: said } = HOSTS.iter().find_map(|host| host.turn(&record))?;
     let said = text::clean(&said);
     (!said.trim().is_empty())
         .then(|| format!("[{}]: {}", text::one_line(&role), scrub(said.trim())))
@@ -129,17 +131,17 @@ pub fn turn(record: &[u8]) -> Option<String> {
 /// Which of `names` the sessions mention past `covered`, by the Stop hook's own rule: any substring counts.
 pub fn naming<'a>(
     cx: &Context,
-    store: &Store,
+    folders: &MemoryFolders,
     covered: &Offsets,
     names: &[&'a str],
 ) -> Vec<&'a str> {
     let mut unnamed = names.to_vec();
-    for (path, _) in sessions(cx, store)
+    for (path, _) in sessions(cx, folders)
         .into_iter()
         .filter(|_| !names.is_empty())
     {
         let Ok(mut records) =
-            Records::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))
+            JsonLines::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))
         else {
             continue;
         };
@@ -164,7 +166,7 @@ pub fn naming<'a>(
 /// The last `budget` bytes of what was said past `covered`, and the offsets that this reaches.
 pub fn since(
     cx: &Context,
-    store: &Store,
+    folders: &MemoryFolders,
     covered: &Offsets,
     after: Option<jiff::Timestamp>,
     budget: usize,
@@ -178,9 +180,9 @@ pub fn since(
             .get(&file::name(path))
             .map_or(Some(stamp.modified()) > after, |&offset| stamp.len > offset)
     };
-    for (path, _) in sessions(cx, store).into_iter().filter(may_hold_news) {
+    for (path, _) in sessions(cx, folders).into_iter().filter(may_hold_news) {
         let mut records =
-            Records::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))?;
+            JsonLines::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))?;
         while let Some(record) = records.next_record() {
             turns.extend(
                 turn(record)
@@ -201,7 +203,7 @@ mod tests {
     use std::fs;
 
     use super::*;
-    use crate::system::Context;
+    use crate::core::Context;
     use crate::testing::folder;
 
     #[test]
@@ -228,20 +230,23 @@ mod tests {
             ]);
             let cx = Context::at_home(dir.path());
             let project = file::resolve(&dir.path().join("p"));
-            crate::system::git::commit_everything(&project, "start").unwrap();
-            let store = Store::of(&cx, &project);
+            crate::git::commit_everything(&project, "start").unwrap();
+            let folders = MemoryFolders::of(&cx, &project);
             let live =
                 crate::agent::adapters::claude::memory_dir(&cx, &project).with_file_name("s.jsonl");
             fs::create_dir_all(live.parent().unwrap()).unwrap();
             for content in ["one\n", "one\ntwo\n", "rewritten, longer\n"] {
                 fs::write(&live, content).unwrap();
-                assert_eq!((archive(&cx, &store), archive(&cx, &store)), (Ok(1), Ok(0)));
                 assert_eq!(
-                    fs::read_to_string(archive_dir(&store).join("s.jsonl")).unwrap(),
+                    (archive(&cx, &folders), archive(&cx, &folders)),
+                    (Ok(1), Ok(0))
+                );
+                assert_eq!(
+                    fs::read_to_string(archive_dir(&folders).join("s.jsonl")).unwrap(),
                     content
                 );
             }
-            assert_eq!(archive_dir(&store).starts_with(&project), is_in_project);
+            assert_eq!(archive_dir(&folders).starts_with(&project), is_in_project);
         }
     }
 }

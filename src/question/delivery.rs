@@ -4,10 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::github::thread::Thread;
 use super::github::{Address, Comment};
 use super::model::Question;
-use super::thread::Thread;
-use crate::system::{Code, Context, Error, Result, file, store, text};
+use crate::core::Context;
+use crate::error::{Code, Error, Result};
+use crate::file::{self, record};
+use crate::text;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Delivery {
@@ -58,7 +61,7 @@ impl Delivery {
     }
 
     pub fn all(cx: &Context, project: &Path, source: &str) -> Result<Vec<Self>> {
-        let all = store::load_all::<Self>(&dir(cx, project))?;
+        let all = record::load_all::<Self>(&dir(cx, project))?;
         Ok(all
             .into_iter()
             .filter(|delivery| delivery.source == source)
@@ -66,24 +69,24 @@ impl Delivery {
     }
 
     pub fn of(cx: &Context, question: &Question) -> Result<Option<Self>> {
-        store::load(&Self::path(cx, &question.project, &question.id))
+        record::load(&Self::path(cx, &question.project, &question.id))
     }
 
     pub fn save(&self, cx: &Context, project: &Path) -> Result<()> {
-        store::save(&Self::path(cx, project, &self.id), self)
+        record::save(&Self::path(cx, project, &self.id), self)
     }
 
     /// Forgets the answer, and counts that the question has been opened again.
     pub fn reopen(cx: &Context, question: &Question) -> Result<()> {
         let path = Self::path(cx, &question.project, &question.id);
         let count = Self::reopenings(cx, question)? + 1;
-        store::save(&path.with_extension("reopened"), &Reopenings { count })?;
+        record::save(&path.with_extension("reopened"), &Reopenings { count })?;
         file::remove(&path)
     }
 
     pub fn reopenings(cx: &Context, question: &Question) -> Result<u32> {
         let path = Self::path(cx, &question.project, &question.id).with_extension("reopened");
-        Ok(store::load(&path)?.map_or(0, |Reopenings { count }| count))
+        Ok(record::load(&path)?.map_or(0, |Reopenings { count }| count))
     }
 
     fn path(cx: &Context, project: &Path, id: &str) -> PathBuf {

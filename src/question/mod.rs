@@ -1,13 +1,12 @@
 //! Questions that agents have parked, wherever they parked them, and getting an answer back to each.
 
-mod active;
+pub mod active_md;
 mod delivery;
 pub mod github;
 pub mod json;
-pub mod local;
 mod model;
-mod source;
-pub mod thread;
+pub mod next;
+pub mod sources;
 
-pub use model::{Answer, Blocker, Choice, Kind, Question, Reply, State};
-pub use source::{Listing, choose, find, find_in, list, plan, refresh_from_afar, watched};
+pub use self::model::{Answer, Blocker, Choice, Question, QuestionKind, QuestionState, Reply};
+pub use self::sources::{Listing, choose, find, find_in, list, plan, refresh_from_remote, watched};

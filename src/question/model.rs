@@ -6,12 +6,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::github::Address;
-use crate::system::text::pattern;
-use crate::system::{Code, Error, Result, SessionId, text, words};
+use crate::core::SessionId;
+use crate::error::{Code, Error, Result};
+use crate::text::{self, pattern, phrase};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum QuestionState {
     #[default]
     Waiting,
     /// A comment is up, and that alone restarts nothing.
@@ -23,7 +24,7 @@ pub enum State {
     Dropped,
 }
 
-impl State {
+impl QuestionState {
     pub fn word(self) -> &'static str {
         match self {
             Self::Waiting => "waiting",
@@ -49,13 +50,13 @@ impl State {
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum QuestionKind {
     #[default]
     Question,
     SignOff,
 }
 
-impl Kind {
+impl QuestionKind {
     /// Other tools do not mark a sign-off, so their words have to tell.
     pub fn guessed_from(words: &str) -> Self {
         if pattern!("(?i)sign[ -]?off").is_match(words) {
@@ -106,8 +107,8 @@ pub struct Question {
     pub project: PathBuf,
     pub source: &'static str,
     pub reference: String,
-    pub kind: Kind,
-    pub state: State,
+    pub kind: QuestionKind,
+    pub state: QuestionState,
     /// False for "possibly waiting".
     pub is_certain: bool,
     pub title: String,
@@ -146,7 +147,7 @@ pub struct Question {
 
 impl Question {
     pub fn needs_person(&self) -> bool {
-        self.state == State::Waiting || self.is_unfinished
+        self.state == QuestionState::Waiting || self.is_unfinished
     }
 
     pub fn tree_warning(&self) -> Option<String> {
@@ -167,7 +168,7 @@ impl Question {
 
     /// It can still be answered.
     pub fn is_open(&self) -> bool {
-        self.needs_person() || self.state == State::Deferred
+        self.needs_person() || self.state == QuestionState::Deferred
     }
 
     pub fn require_open(&self) -> Result<()> {
@@ -237,7 +238,12 @@ impl Answer {
             let choice = number
                 .checked_sub(1)
                 .and_then(|index| question.options.get(index));
-            let hint = || format!("It has {}.", words::count(question.options.len(), "option"));
+            let hint = || {
+                format!(
+                    "It has {}.",
+                    phrase::count(question.options.len(), "option")
+                )
+            };
             choice.map(|choice| choice.text.clone()).ok_or_else(|| {
                 Error::new(
                     Code::NotFound,

@@ -2,20 +2,20 @@
 
 use serde::Serialize;
 
-use super::model::Verdict;
-use super::opened::Opened;
-use super::unit::{Status, Unit};
-use crate::system::git::Distance;
+use super::details::ReportDetails;
+use super::model::ReportVerdict;
+use super::unit::{Unit, UnitStatus};
+use crate::git::Distance;
 
 #[derive(Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Check {
+pub struct ReportCheck {
     /// Why the report cannot be relied on.
     pub untrusted: Vec<String>,
     pub blocking: Vec<String>,
 }
 
-impl Check {
-    pub fn of(opened: &Opened, required: &[String], max_behind: Option<usize>) -> Self {
+impl ReportCheck {
+    pub fn of(opened: &ReportDetails, required: &[String], max_behind: Option<usize>) -> Self {
         let report = &opened.report;
         let mut untrusted = Vec::from_iter(report.error.clone());
         if !report.recognised && report.error.is_none() {
@@ -23,8 +23,8 @@ impl Check {
         }
         untrusted.extend(report.doubts.iter().cloned());
         let fails = |unit: &&Unit| {
-            unit.status == Status::Incomplete
-                || (unit.status != Status::Complete && required.contains(&unit.name))
+            unit.status == UnitStatus::Incomplete
+                || (unit.status != UnitStatus::Complete && required.contains(&unit.name))
         };
         untrusted.extend(
             report
@@ -56,7 +56,7 @@ impl Check {
             .filter(|finding| finding.blocks())
             .map(|finding| finding.title.clone())
             .collect();
-        if blocking.is_empty() && report.verdict == Some(Verdict::BlockingFindings) {
+        if blocking.is_empty() && report.verdict == Some(ReportVerdict::BlockingFindings) {
             blocking.push("its verdict is BLOCKING_FINDINGS".into());
         }
         Self {

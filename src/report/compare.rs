@@ -2,16 +2,16 @@
 
 use serde::Serialize;
 
-use super::model::{Finding, Kind, Location, Report};
+use super::model::{Finding, Location, Report, ReportKind};
 use super::unit::STANDARD;
-use crate::system::similar::Words;
+use crate::text::similarity::WordSet;
 
 /// Pairing is quadratic; past this only unchanged findings are paired.
 const MAX_PAIRS: usize = 1_000_000;
 
 /// What identifies a finding from one report to the next.
 pub struct Likeness<'a> {
-    words: Words,
+    words: WordSet,
     location: Option<&'a Location>,
     units: &'a [String],
 }
@@ -19,7 +19,7 @@ pub struct Likeness<'a> {
 impl<'a> Likeness<'a> {
     pub fn new(gist: &str, location: Option<&'a Location>, units: &'a [String]) -> Self {
         Self {
-            words: Words::of(gist),
+            words: WordSet::of(gist),
             location,
             units,
         }
@@ -150,7 +150,7 @@ fn candidates(old: &[Finding], new: &[Finding]) -> Vec<(usize, usize)> {
 /// A finding of no known unit could be anyone's, so then every unit must have finished.
 fn was_checked(finding: &Finding, report: &Report) -> bool {
     let everyone = || {
-        report.kind == Kind::Checkpoint
+        report.kind == ReportKind::Checkpoint
             && !report.is_incomplete()
             && STANDARD.iter().all(|unit| report.completed(unit))
     };
@@ -165,7 +165,7 @@ fn was_checked(finding: &Finding, report: &Report) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::parse::parse;
+    use crate::report::formats::checkpoint::parse;
 
     fn report(migration: &str, rows: &[&str]) -> Report {
         let units =
@@ -175,7 +175,7 @@ mod tests {
                 "{units}\n\n### DEFERRABLE\n\n| Finding | Source | File |\n|-|-|-|\n{}",
                 rows.join("\n")
             ),
-            Kind::Checkpoint,
+            ReportKind::Checkpoint,
         )
     }
 

@@ -5,23 +5,25 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::details::ReportDetails;
 use super::model::{Disposition, Finding};
-use super::opened::Opened;
 use super::records_dir;
-use crate::system::edit::Edit;
-use crate::system::journal::Entry;
-use crate::system::lock::Lock;
-use crate::system::text::pattern;
-use crate::system::{Code, Error, Plan, Preview, Receipt, Result, file, words};
+use crate::core::{Plan, Preview, Receipt};
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::file::edit::Edit;
+use crate::file::lock::Lock;
+use crate::state::journal::JournalEntry;
+use crate::text::{pattern, phrase};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Candidate {
+pub struct HarvestItem {
     pub id: String,
     pub title: String,
     origin: String,
 }
 
-impl Candidate {
+impl HarvestItem {
     fn row(&self) -> String {
         // The origin is how duplicates are told, so a title must not be able to claim one.
         format!(
@@ -42,14 +44,14 @@ fn board_path(project: &Path) -> PathBuf {
 }
 
 /// Numbered in the order of the document, as codeArbiter's own harvest numbers them.
-pub fn candidates(opened: &Opened) -> Vec<Candidate> {
+pub fn candidates(opened: &ReportDetails) -> Vec<HarvestItem> {
     let mut items: Vec<_> = opened.report.items().collect();
     items.sort_by_key(|finding| finding.offset);
     let (deferrable, others): (Vec<_>, Vec<_>) = items
         .into_iter()
         .partition(|finding| finding.disposition == Some(Disposition::Deferrable));
     let numbered = |findings: Vec<&Finding>, kind| {
-        let candidate = |(number, finding): (usize, &Finding)| Candidate {
+        let candidate = |(number, finding): (usize, &Finding)| HarvestItem {
             id: finding.id.clone(),
             title: finding.title.clone(),
             origin: format!("checkpoint-{}#{kind}-{number}", opened.entry.name()),
@@ -70,7 +72,7 @@ pub fn candidates(opened: &Opened) -> Vec<Candidate> {
 }
 
 /// Leaves out what is on the board already, or has been done and archived.
-pub fn unharvested(project: &Path, mut candidates: Vec<Candidate>) -> Result<Vec<Candidate>> {
+pub fn unharvested(project: &Path, mut candidates: Vec<HarvestItem>) -> Result<Vec<HarvestItem>> {
     for path in [
         board_path(project),
         records_dir(project).join("done-tasks.md"),
@@ -81,18 +83,18 @@ pub fn unharvested(project: &Path, mut candidates: Vec<Candidate>) -> Result<Vec
     Ok(candidates)
 }
 
-pub fn plan(project: &Path, chosen: Vec<Candidate>) -> Result<Plan> {
+pub fn plan(project: &Path, chosen: Vec<HarvestItem>) -> Result<Plan> {
     let (project, path) = (project.to_owned(), board_path(project));
     let rows: Vec<_> = unharvested(&project, chosen.clone())?
         .iter()
-        .map(Candidate::row)
+        .map(HarvestItem::row)
         .collect();
     let destination = if path.exists() {
         format!("Add under \"In-flight\" in {}:", path.display())
     } else {
         "There is no open-tasks.md, so these are only offered to copy:".into()
     };
-    let preview = Preview::new(format!("Harvest {}", words::count(rows.len(), "finding")))
+    let preview = Preview::new(format!("Harvest {}", phrase::count(rows.len(), "finding")))
         .step(destination)
         .steps(rows.iter().map(|row| format!("+{row}")));
     Ok(preview.then(move |cx| {
@@ -100,7 +102,7 @@ pub fn plan(project: &Path, chosen: Vec<Candidate>) -> Result<Plan> {
         if !path.exists() {
             return Ok(offered_to_copy(rows));
         }
-        let entry = Entry::begin(
+        let entry = JournalEntry::begin(
             cx,
             "report harvest",
             &path.to_string_lossy(),
@@ -119,14 +121,14 @@ fn offered_to_copy(rows: Vec<String>) -> Receipt {
     receipt.fact("added", 0).fact("rows", rows)
 }
 
-fn add(project: &Path, chosen: Vec<Candidate>) -> Result<Receipt> {
+fn add(project: &Path, chosen: Vec<HarvestItem>) -> Result<Receipt> {
     let path = board_path(project);
     file::require_inside(project, &path)?;
     let _lock = lock_board(&path)?;
     let mut edit = Edit::open(project, &path)?;
     let rows: Vec<_> = unharvested(project, chosen)?
         .iter()
-        .map(Candidate::row)
+        .map(HarvestItem::row)
         .collect();
     match edit
         .text()
@@ -144,7 +146,7 @@ fn add(project: &Path, chosen: Vec<Candidate>) -> Result<Receipt> {
     let added = if rows.is_empty() {
         "Nothing was new".into()
     } else {
-        format!("Added {}", words::count(rows.len(), "task"))
+        format!("Added {}", phrase::count(rows.len(), "task"))
     };
     Ok(
         Receipt::new(format!("{added}; open-tasks.md has {open} open."))

@@ -4,17 +4,17 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::model::{Kind, Report, Severity};
-use super::opened::Opened;
+use super::catalog::ReportFile;
+use super::details::ReportDetails;
+use super::model::{Report, ReportKind, Severity};
 use super::overrides::Overrides;
-use super::shelf::Entry;
-use crate::system::git::Distance;
+use crate::git::Distance;
 
-pub fn list(project: &Path, entries: &[Entry]) -> Value {
+pub fn list(project: &Path, entries: &[ReportFile]) -> Value {
     let of_kind = |is_tribunal| {
         entries
             .iter()
-            .filter(|entry| (entry.kind == Kind::Tribunal) == is_tribunal)
+            .filter(|entry| (entry.kind == ReportKind::Tribunal) == is_tribunal)
             .map(|entry| summary(entry, &entry.report()))
             .collect::<Value>()
     };
@@ -26,7 +26,7 @@ pub fn list(project: &Path, entries: &[Entry]) -> Value {
     })
 }
 
-fn summary(entry: &Entry, report: &Report) -> Value {
+fn summary(entry: &ReportFile, report: &Report) -> Value {
     let mut findings = json!({});
     for severity in Severity::ALL {
         findings[severity.word()] = report.count(severity).into();
@@ -56,7 +56,7 @@ fn summary(entry: &Entry, report: &Report) -> Value {
     })
 }
 
-pub fn show(opened: &Opened) -> Value {
+pub fn show(opened: &ReportDetails) -> Value {
     let item = |finding| {
         let mut item = json!(finding);
         item["detail"] = opened.detail(finding).into();

@@ -6,8 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::compare::Likeness;
 use super::model::{Finding, Location};
-use crate::system::journal::Entry;
-use crate::system::{Context, Plan, Preview, Receipt, Result, store, text};
+use crate::core::{Context, Plan, Preview, Receipt};
+use crate::error::Result;
+use crate::file::record;
+use crate::state::journal::JournalEntry;
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -57,7 +60,7 @@ pub fn on<'a>(
     project: &Path,
     findings: impl Iterator<Item = &'a Finding>,
 ) -> Result<Vec<Option<Marking>>> {
-    let Marks { marks } = store::load(&path(cx, project))?.unwrap_or_default();
+    let Marks { marks } = record::load(&path(cx, project))?.unwrap_or_default();
     let findings: Vec<_> = findings.collect();
     let likenesses: Vec<_> = findings
         .iter()
@@ -122,8 +125,8 @@ pub fn plan(
     preview.then(move |cx| {
         let path = path(cx, &project);
         let _lock = cx.lock(&path.to_string_lossy())?;
-        let mut marks: Marks = store::load(&path)?.unwrap_or_default();
-        let entry = Entry::begin(
+        let mut marks: Marks = record::load(&path)?.unwrap_or_default();
+        let entry = JournalEntry::begin(
             cx,
             "report mark",
             &format!("{} {}", marking.report, marking.id),
@@ -133,7 +136,7 @@ pub fn plan(
         let receipt = Receipt::new(format!("Marked {} as {}.", marking.id, mark.word()));
         marks.marks.retain(|old| old.id != marking.id);
         marks.marks.push(marking);
-        entry.finish(cx, store::save(&path, &marks).map(|()| receipt))
+        entry.finish(cx, record::save(&path, &marks).map(|()| receipt))
     })
 }
 

@@ -4,18 +4,18 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use super::finding::{Disposition, Finding, Location, Severity, label_of};
-use super::unit::{self, STANDARD, Status, Unit};
-use crate::system::{text, words};
+use super::unit::{self, STANDARD, Unit, UnitStatus};
+use crate::text::{self, phrase};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Verdict {
+pub enum ReportVerdict {
     Pass,
     BlockingFindings,
     Incomplete,
 }
 
-impl Verdict {
+impl ReportVerdict {
     pub fn word(self) -> &'static str {
         match self {
             Self::Pass => "PASS",
@@ -35,7 +35,7 @@ pub struct Anchors {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum ReportKind {
     #[default]
     Checkpoint,
     /// Some other document in the checkpoints folder.
@@ -45,10 +45,10 @@ pub enum Kind {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
-    pub kind: Kind,
+    pub kind: ReportKind,
     pub anchors: Anchors,
     /// As the report states it.
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<ReportVerdict>,
     pub units: Vec<Unit>,
     /// Severe first.
     pub findings: Vec<Finding>,
@@ -70,12 +70,12 @@ impl Report {
         self.units.iter().find(|unit| unit.name == name)
     }
 
-    pub fn units_with(&self, status: Status) -> impl Iterator<Item = &Unit> {
+    pub fn units_with(&self, status: UnitStatus) -> impl Iterator<Item = &Unit> {
         self.units.iter().filter(move |unit| unit.status == status)
     }
 
     pub fn has_incomplete_unit(&self) -> bool {
-        self.units_with(Status::Incomplete).next().is_some()
+        self.units_with(UnitStatus::Incomplete).next().is_some()
     }
 
     pub fn is_incomplete(&self) -> bool {
@@ -84,14 +84,14 @@ impl Report {
 
     pub fn completed(&self, name: &str) -> bool {
         self.unit(name)
-            .is_some_and(|unit| unit.status == Status::Complete)
+            .is_some_and(|unit| unit.status == UnitStatus::Complete)
     }
 
     /// The standard units that a checkpoint does not so much as name.
     pub fn absent_units(&self) -> Vec<&'static str> {
         STANDARD
             .into_iter()
-            .filter(|name| self.kind == Kind::Checkpoint && self.unit(name).is_none())
+            .filter(|name| self.kind == ReportKind::Checkpoint && self.unit(name).is_none())
             .collect()
     }
 
@@ -117,7 +117,7 @@ impl Report {
     pub fn is_whole(&self) -> bool {
         let has_finished = |unit: &Unit| {
             unit.has_surely_finished()
-                || (self.kind == Kind::Tribunal && unit.status == Status::Skipped)
+                || (self.kind == ReportKind::Tribunal && unit.status == UnitStatus::Skipped)
         };
         self.recognised
             && self.doubts.is_empty()
@@ -128,16 +128,16 @@ impl Report {
 
     /// A few words for a list. Only a whole report gets a bare count.
     pub fn headline(&self) -> String {
-        let findings = words::count(self.findings.len(), "finding");
+        let findings = phrase::count(self.findings.len(), "finding");
         match self.blocking() {
             _ if self.error.is_some() => "unreadable".into(),
             _ if self.is_incomplete() => "incomplete".into(),
-            _ if !self.recognised && self.kind == Kind::Other => "not a sweep".into(),
+            _ if !self.recognised && self.kind == ReportKind::Other => "not a sweep".into(),
             _ if !self.recognised => "not recognised".into(),
             blocking @ 1.. => format!("{blocking} blocking"),
             _ if self.is_whole() => findings,
             _ if self.absent_units().is_empty()
-                && self.units_with(Status::Skipped).next().is_none() =>
+                && self.units_with(UnitStatus::Skipped).next().is_none() =>
             {
                 format!("{} found, unconfirmed", self.findings.len())
             }
@@ -154,14 +154,14 @@ impl Report {
             .count();
         let mut parts = vec![format!(
             "{finished} of {} finished",
-            words::count(self.units.len() + self.absent_units().len(), "unit")
+            phrase::count(self.units.len() + self.absent_units().len(), "unit")
         )];
         let unstated = self
-            .units_with(Status::Complete)
+            .units_with(UnitStatus::Complete)
             .filter(|unit| !unit.stated)
             .count();
-        let incomplete = words::list(
-            self.units_with(Status::Incomplete)
+        let incomplete = phrase::list(
+            self.units_with(UnitStatus::Incomplete)
                 .map(|unit| unit::short(&unit.name)),
         );
         if !incomplete.is_empty() {
@@ -169,8 +169,8 @@ impl Report {
         }
         let others = [
             (unstated, "gave counts only"),
-            (self.units_with(Status::Skipped).count(), "skipped"),
-            (self.units_with(Status::Unknown).count(), "unknown"),
+            (self.units_with(UnitStatus::Skipped).count(), "skipped"),
+            (self.units_with(UnitStatus::Unknown).count(), "unknown"),
             (self.absent_units().len(), "absent"),
         ];
         parts.extend(
@@ -188,7 +188,7 @@ impl Report {
             .stated_total
             .filter(|&stated| stated != self.findings.len() || !self.recognised);
         let listed = if self.recognised {
-            words::count(self.findings.len(), "finding")
+            phrase::count(self.findings.len(), "finding")
         } else {
             "findings could not be recognised".into()
         };
@@ -217,7 +217,7 @@ impl Report {
                 format!("{id}-{twins}")
             };
         }
-        if self.verdict == Some(Verdict::Incomplete) && !self.is_incomplete() {
+        if self.verdict == Some(ReportVerdict::Incomplete) && !self.is_incomplete() {
             self.doubts
                 .push("its verdict is INCOMPLETE, though it does not say which unit failed".into());
         }

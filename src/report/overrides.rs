@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::records_dir;
-use crate::system::text::{self, pattern};
-use crate::system::{file, words};
+use crate::file;
+use crate::text::{self, pattern, phrase};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Overrides {
@@ -75,7 +75,7 @@ impl Overrides {
         match self.since_checkpoint {
             None => "overrides unknown".into(),
             Some(0) => "no override logged".into(),
-            Some(count) => words::count(count, "override"),
+            Some(count) => phrase::count(count, "override"),
         }
     }
 }

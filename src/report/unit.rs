@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::system::text::pattern;
+use crate::text::pattern;
 
 pub const STANDARD: [&str; 6] = [
     "security-reviewer",
@@ -29,7 +29,7 @@ const FILLER: [&str; 7] = [
 /// In the order in which one piece of evidence overrules another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Status {
+pub enum UnitStatus {
     /// It is only named.
     Unknown,
     Complete,
@@ -40,7 +40,7 @@ pub enum Status {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Unit {
     pub name: String,
-    pub status: Status,
+    pub status: UnitStatus,
     /// False where "complete" rests on a row of counts alone.
     pub stated: bool,
     /// The report's own words.
@@ -53,7 +53,7 @@ impl Unit {
     pub fn named(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            status: Status::Unknown,
+            status: UnitStatus::Unknown,
             stated: false,
             reason: None,
             reported: None,
@@ -61,13 +61,13 @@ impl Unit {
     }
 
     pub fn has_surely_finished(&self) -> bool {
-        self.status == Status::Complete && self.stated
+        self.status == UnitStatus::Complete && self.stated
     }
 
     /// Takes in what another part of the report says about it.
-    pub fn learn(&mut self, status: Status, reason: Option<&str>) {
+    pub fn learn(&mut self, status: UnitStatus, reason: Option<&str>) {
         let reason = reason
-            .filter(|_| status > Status::Complete)
+            .filter(|_| status > UnitStatus::Complete)
             .map(String::from);
         if status > self.status
             || (status == self.status
@@ -76,7 +76,7 @@ impl Unit {
             self.status = status;
             self.reason = reason;
         }
-        self.stated |= status != Status::Unknown;
+        self.stated |= status != UnitStatus::Unknown;
     }
 
     pub fn words(&self) -> String {
@@ -86,14 +86,14 @@ impl Unit {
             .map(|reason| format!(": {reason}"))
             .collect::<String>();
         match self.status {
-            Status::Complete if self.stated => "finished".into(),
-            Status::Complete => format!(
+            UnitStatus::Complete if self.stated => "finished".into(),
+            UnitStatus::Complete => format!(
                 "{} reported, completion not stated",
                 self.reported.unwrap_or(0)
             ),
-            Status::Incomplete => format!("INCOMPLETE{because}"),
-            Status::Skipped => format!("skipped{because}"),
-            Status::Unknown => "unknown: named, with no result of its own".into(),
+            UnitStatus::Incomplete => format!("INCOMPLETE{because}"),
+            UnitStatus::Skipped => format!("skipped{because}"),
+            UnitStatus::Unknown => "unknown: named, with no result of its own".into(),
         }
     }
 }
@@ -139,7 +139,7 @@ pub fn short(name: &str) -> &str {
 }
 
 /// What a state cell means. A word that is not known to mean finished or skipped means incomplete.
-pub fn status_of(cell: &str) -> Status {
+pub fn status_of(cell: &str) -> UnitStatus {
     let words = cell
         .trim_start_matches(|c: char| !c.is_alphanumeric())
         .to_lowercase();
@@ -148,18 +148,21 @@ pub fn status_of(cell: &str) -> Status {
     );
     let not_quite = pattern!(r"^[a-z]+[^a-z0-9]+(partial|with errors)");
     if words.is_empty() {
-        [("✓✔✅", Status::Complete), ("✗✘❌⚠", Status::Incomplete)]
-            .iter()
-            .find(|(marks, _)| cell.contains(|c| marks.contains(c)))
-            .map_or(Status::Unknown, |(_, status)| *status)
+        [
+            ("✓✔✅", UnitStatus::Complete),
+            ("✗✘❌⚠", UnitStatus::Incomplete),
+        ]
+        .iter()
+        .find(|(marks, _)| cell.contains(|c| marks.contains(c)))
+        .map_or(UnitStatus::Unknown, |(_, status)| *status)
     } else if words == "n/a" {
-        Status::Unknown
+        UnitStatus::Unknown
     } else if pattern!(r"^(skip|not[ _-](run|dispatched|applicable))").is_match(&words) {
-        Status::Skipped
+        UnitStatus::Skipped
     } else if finished.is_match(&words) && !not_quite.is_match(&words) {
-        Status::Complete
+        UnitStatus::Complete
     } else {
-        Status::Incomplete
+        UnitStatus::Incomplete
     }
 }
 
@@ -187,7 +190,7 @@ mod tests {
     #[test]
     fn only_known_words_mean_finished() {
         for word in ["DONE", "Succeeded", "PASS (gate)", "BLOCK", "✅"] {
-            assert_eq!(status_of(word), Status::Complete, "{word}");
+            assert_eq!(status_of(word), UnitStatus::Complete, "{word}");
         }
         for word in [
             "ERRORED",
@@ -199,7 +202,7 @@ mod tests {
             "DONE (partial)",
             "❌",
         ] {
-            assert_eq!(status_of(word), Status::Incomplete, "{word}");
+            assert_eq!(status_of(word), UnitStatus::Incomplete, "{word}");
         }
     }
 }

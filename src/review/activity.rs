@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::log::{Ending, Event, Message, Record};
-use crate::system::page::Line;
-use crate::system::{text, words};
+use super::script::log::{Ending, JsonEvent, LogLine, LogMessage};
+use crate::file::pages::Line;
+use crate::text::{self, phrase};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -24,7 +24,7 @@ pub struct Activity<'a> {
 
 /// `None` for a line that only the raw view shows.
 pub fn retell(line: &Line) -> Option<Activity<'_>> {
-    let record = Record::parse(&line.text);
+    let record = LogLine::parse(&line.text);
     let is_bare_event = line.text.starts_with('{');
     let (tone, text) = match record.message() {
         _ if line.cut => (
@@ -34,19 +34,18 @@ pub fn retell(line: &Line) -> Option<Activity<'_>> {
                 text::shorten(record.text.trim(), 120)
             ),
         ),
-        _ if is_bare_event => {
-            Event::parse(&line.text).map_or_else(|| unreadable(line), |event| bare_event(&event))
-        }
-        Message::BrokenEvent => unreadable(line),
-        Message::Event(event) if is_known(&event) => return None,
-        Message::Event(event) => bare_event(&event),
-        Message::Blank | Message::Rule | Message::TotalRounds(_) => return None,
-        Message::Opened { .. } => (Tone::Milestone, "started".into()),
-        Message::Resumed => (Tone::Milestone, "resumed".into()),
-        Message::RoundStart(round) => (Tone::Milestone, format!("round {round} began")),
-        Message::RoundEnd(round) => (Tone::Milestone, format!("round {round} ended")),
-        Message::CallStart(role) => (Tone::Plain, format!("{} called", role.name())),
-        Message::CallEnd {
+        _ if is_bare_event => JsonEvent::parse(&line.text)
+            .map_or_else(|| unreadable(line), |event| bare_event(&event)),
+        LogMessage::BrokenEvent => unreadable(line),
+        LogMessage::Event(event) if is_known(&event) => return None,
+        LogMessage::Event(event) => bare_event(&event),
+        LogMessage::Blank | LogMessage::Rule | LogMessage::TotalRounds(_) => return None,
+        LogMessage::Opened { .. } => (Tone::Milestone, "started".into()),
+        LogMessage::Resumed => (Tone::Milestone, "resumed".into()),
+        LogMessage::RoundStart(round) => (Tone::Milestone, format!("round {round} began")),
+        LogMessage::RoundEnd(round) => (Tone::Milestone, format!("round {round} ended")),
+        LogMessage::CallStart(role) => (Tone::Plain, format!("{} called", role.name())),
+        LogMessage::CallEnd {
             caller,
             tokens: Some(tokens),
             ..
@@ -54,34 +53,37 @@ pub fn retell(line: &Line) -> Option<Activity<'_>> {
             Tone::Plain,
             format!("{} done, {tokens} tokens", caller.to_lowercase()),
         ),
-        Message::CallEnd {
+        LogMessage::CallEnd {
             caller, dollars, ..
         } => (
             Tone::Plain,
             format!(
                 "{} done, {}",
                 caller.to_lowercase(),
-                words::dollars(dollars)
+                phrase::dollars(dollars)
             ),
         ),
-        Message::Heartbeat(status) => (Tone::Plain, status.into()),
-        Message::Timeout(text) => (Tone::Warning, text.into()),
-        Message::Raised(count) => (Tone::Milestone, words::count(count as usize, "new finding")),
-        Message::Question { .. } => (Tone::Warning, "the agent asked for a decision:".into()),
-        Message::PromptSkipped => (
+        LogMessage::Heartbeat(status) => (Tone::Plain, status.into()),
+        LogMessage::Timeout(text) => (Tone::Warning, text.into()),
+        LogMessage::Raised(count) => (
+            Tone::Milestone,
+            phrase::count(count as usize, "new finding"),
+        ),
+        LogMessage::Question { .. } => (Tone::Warning, "the agent asked for a decision:".into()),
+        LogMessage::PromptSkipped => (
             Tone::Warning,
             "nobody could be asked, so the run went on".into(),
         ),
-        Message::CapReached => (
+        LogMessage::CapReached => (
             Tone::Warning,
             "round cap reached; what is still open gets deferred".into(),
         ),
-        Message::AgentError(text) => (Tone::Bad, text.into()),
-        Message::End(Ending::Done, _) => (Tone::Good, "done".into()),
-        Message::End(..) => (Tone::Bad, record.text.trim_start_matches("REVIEW ").into()),
-        Message::Other(text) if is_bookkeeping(text) => return None,
-        Message::Other(text) if text.starts_with("WARNING") => (Tone::Warning, text.into()),
-        Message::Other(text) => (Tone::Plain, text.into()),
+        LogMessage::AgentError(text) => (Tone::Bad, text.into()),
+        LogMessage::End(Ending::Done, _) => (Tone::Good, "done".into()),
+        LogMessage::End(..) => (Tone::Bad, record.text.trim_start_matches("REVIEW ").into()),
+        LogMessage::Other(text) if is_bookkeeping(text) => return None,
+        LogMessage::Other(text) if text.starts_with("WARNING") => (Tone::Warning, text.into()),
+        LogMessage::Other(text) => (Tone::Plain, text.into()),
     };
     Some(Activity {
         stamp: record.stamp,
@@ -91,7 +93,7 @@ pub fn retell(line: &Line) -> Option<Activity<'_>> {
 }
 
 /// The plain lines around these say the same.
-fn is_known(event: &Event) -> bool {
+fn is_known(event: &JsonEvent) -> bool {
     matches!(
         event.kind(),
         "dimension_start" | "round_findings" | "round_end" | "dimension_done"
@@ -117,13 +119,13 @@ fn unreadable(line: &Line) -> (Tone, String) {
             Tone::Warning,
             format!(
                 "unreadable event: {}",
-                text::shorten(Record::parse(&line.text).text, 80)
+                text::shorten(LogLine::parse(&line.text).text, 80)
             ),
         )
     }
 }
 
-fn bare_event(event: &Event) -> (Tone, String) {
+fn bare_event(event: &JsonEvent) -> (Tone, String) {
     let round = event
         .number("round_number")
         .map_or_else(|| "a round".into(), |round| format!("round {round}"));
@@ -135,13 +137,13 @@ fn bare_event(event: &Event) -> (Tone, String) {
                 .map(|(priority, count)| format!("{count} {}", priority.word()));
             (
                 Tone::Milestone,
-                format!("{round} found {}", words::list(counts)),
+                format!("{round} found {}", phrase::list(counts)),
             )
         }
         "round_end" => (Tone::Milestone, format!("{round} ended")),
         "dimension_done" => (
             Tone::Good,
-            format!("done, {}", words::dollars(event.dollars())),
+            format!("done, {}", phrase::dollars(event.dollars())),
         ),
         kind => {
             let details = event

@@ -6,20 +6,21 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::finding::{Counts, Finding};
-use super::history::{Note, Past};
-use super::log::{Ending, OUT_OF_BUDGET};
+use super::finding::{Counts, DesignFinding};
+use super::history::{Note, WorkspaceHistory};
 use super::progress::Progress;
-use super::responses::Findings;
-use super::setup::{Degree, Setup};
+use super::script::log::{Ending, OUT_OF_BUDGET};
+use super::script::responses::Findings;
+use super::workspace_info::{Degree, WorkspaceInfo};
 use crate::agent::Usage;
-use crate::system::process::ProcessId;
-use crate::system::text::pattern;
-use crate::system::{Code, Error, Result, file, words};
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::process::ProcessId;
+use crate::text::{pattern, phrase};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum State {
+pub enum DimensionState {
     #[default]
     Running,
     Done,
@@ -32,7 +33,7 @@ pub enum State {
     Lost,
 }
 
-impl State {
+impl DimensionState {
     pub fn word(self) -> &'static str {
         match self {
             Self::Running => "running",
@@ -53,7 +54,7 @@ impl State {
     }
 }
 
-impl From<Ending> for State {
+impl From<Ending> for DimensionState {
     fn from(ending: Ending) -> Self {
         match ending {
             Ending::Done => Self::Done,
@@ -78,9 +79,9 @@ pub struct LogSource {
 pub struct Dimension {
     /// The mode, with a number after it if the review has that mode twice.
     pub name: String,
-    pub setup: Arc<Setup>,
+    pub info: Arc<WorkspaceInfo>,
     pub log: LogSource,
-    pub state: State,
+    pub state: DimensionState,
     pub process: Option<ProcessId>,
     /// An agent that runs on, and spends, although the runner that called it has died.
     pub orphan: Option<ProcessId>,
@@ -94,13 +95,13 @@ pub struct Dimension {
     pub last_activity: Option<Timestamp>,
     pub is_silent: bool,
     pub soft_timeout: bool,
-    pub past: Past,
+    pub history: WorkspaceHistory,
     pub problems: Vec<String>,
 }
 
 impl Dimension {
     pub fn is_live(&self) -> bool {
-        self.state == State::Running
+        self.state == DimensionState::Running
     }
 
     pub fn round_one_finished(&self) -> bool {
@@ -118,7 +119,7 @@ impl Dimension {
 
     fn has_unmeasured_call(&self) -> bool {
         let was_cut_short = !self.is_live() && self.progress.calling.is_some();
-        self.progress.has_unmeasured_call || was_cut_short || self.state == State::Lost
+        self.progress.has_unmeasured_call || was_cut_short || self.state == DimensionState::Lost
     }
 
     /// "$2.85", with a plus if some call was never priced.
@@ -138,7 +139,7 @@ impl Dimension {
     }
 
     pub fn is_out_of_budget(&self) -> bool {
-        self.state == State::Paused
+        self.state == DimensionState::Paused
             && self
                 .progress
                 .end
@@ -161,14 +162,14 @@ impl Dimension {
 
     pub fn round_cap(&self) -> Option<u32> {
         let given = self
-            .past
+            .history
             .invocation
             .as_ref()
             .and_then(|invocation| invocation.max_rounds);
         let by_degree = self
             .progress
             .degree
-            .or(self.setup.degree)
+            .or(self.info.degree)
             .map(Degree::round_cap);
         given
             .or(by_degree)
@@ -185,10 +186,10 @@ impl Dimension {
         } = self.progress;
         match self.state {
             _ if self.catching_up => "reading the log".into(),
-            State::Running if self.past.being_stopped => "stopping".into(),
-            State::Running if !self.has_log => "waiting for its log".into(),
-            State::Running if round == 0 => "running".into(),
-            State::Running => {
+            DimensionState::Running if self.history.being_stopped => "stopping".into(),
+            DimensionState::Running if !self.has_log => "waiting for its log".into(),
+            DimensionState::Running if round == 0 => "running".into(),
+            DimensionState::Running => {
                 format!(
                     "round {round}{}",
                     self.round_cap()
@@ -196,10 +197,10 @@ impl Dimension {
                 )
             }
             _ if self.is_out_of_budget() => OUT_OF_BUDGET.into(),
-            State::Done if reached_cap => format!("done at the cap of {rounds_finished}"),
-            State::Done => format!(
+            DimensionState::Done if reached_cap => format!("done at the cap of {rounds_finished}"),
+            DimensionState::Done => format!(
                 "done in {}",
-                words::count(rounds_finished as usize, "round")
+                phrase::count(rounds_finished as usize, "round")
             ),
             state if rounds_finished > 0 => {
                 format!("{} after round {rounds_finished}", state.word())
@@ -257,28 +258,28 @@ impl Dimension {
                 .map(|q| format!("skipped question: {}", q.text)),
         );
         if *unreadable_lines > 0 {
-            remarks.push(words::count(*unreadable_lines as usize, "unreadable line"));
+            remarks.push(phrase::count(*unreadable_lines as usize, "unreadable line"));
         }
         remarks.extend(self.problems.iter().cloned());
         remarks
     }
 
     /// A finding's status, with what the person has said about it.
-    pub fn standing_of(&self, finding: &Finding) -> String {
+    pub fn standing_of(&self, finding: &DesignFinding) -> String {
         match self.say_on(finding) {
-            Some(verdict) if self.past.verdicts.contains_key(&finding.id) => verdict,
+            Some(verdict) if self.history.verdicts.contains_key(&finding.id) => verdict,
             Some(note) => format!("{}, {note}", finding.status.word()),
             None => finding.status.word().into(),
         }
     }
 
     /// "you rejected", "note queued".
-    pub fn say_on(&self, finding: &Finding) -> Option<String> {
-        if let Some(verdict) = self.past.verdicts.get(&finding.id) {
+    pub fn say_on(&self, finding: &DesignFinding) -> Option<String> {
+        if let Some(verdict) = self.history.verdicts.get(&finding.id) {
             return Some(format!("you {}", verdict.word()));
         }
         let note = self
-            .past
+            .history
             .notes
             .iter()
             .rfind(|note| note.finding == finding.id)?;
@@ -288,14 +289,14 @@ impl Dimension {
     pub fn delivery(&self, note: &Note) -> &'static str {
         match self.state {
             _ if self.progress.calls_started > note.calls_before => "delivered",
-            State::Running => "queued",
+            DimensionState::Running => "queued",
             _ => "missed",
         }
     }
 
     /// The spec, and the line of the section that a finding names.
-    pub fn place_in_spec(&self, finding: Option<&Finding>) -> (PathBuf, Option<usize>) {
-        let spec = file::resolve(&self.setup.dir.join("spec.md"));
+    pub fn place_in_spec(&self, finding: Option<&DesignFinding>) -> (PathBuf, Option<usize>) {
+        let spec = file::resolve(&self.info.dir.join("spec.md"));
         let line = || {
             let section = pattern!(r"[0-9]+(\.[0-9]+)*")
                 .find(finding?.location.as_deref()?)?
@@ -310,7 +311,7 @@ impl Dimension {
         (spec.clone(), line())
     }
 
-    pub fn finding(&self, id: &str) -> Result<&Finding> {
+    pub fn finding(&self, id: &str) -> Result<&DesignFinding> {
         self.findings
             .list
             .iter()

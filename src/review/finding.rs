@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::log::Role;
+use super::script::log::Role;
 
 #[derive(
     Clone,
@@ -47,7 +47,7 @@ impl Priority {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Status {
+pub enum FindingStatus {
     #[default]
     Open,
     Contested,
@@ -60,7 +60,7 @@ pub enum Status {
     Unknown,
 }
 
-impl Status {
+impl FindingStatus {
     pub fn parse(word: &str) -> Self {
         let word = word
             .split(|c: char| !c.is_alphabetic())
@@ -134,7 +134,7 @@ impl Move {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Turn {
+pub struct DebateTurn {
     pub round: u32,
     #[serde(rename = "move")]
     pub made: Move,
@@ -142,17 +142,17 @@ pub struct Turn {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct DesignFinding {
     pub id: String,
     pub title: String,
     pub body: String,
     pub location: Option<String>,
     pub priority: Priority,
-    pub status: Status,
-    pub debate: Vec<Turn>,
+    pub status: FindingStatus,
+    pub debate: Vec<DebateTurn>,
 }
 
-impl Finding {
+impl DesignFinding {
     /// The round that raised it.
     pub fn round(&self) -> u32 {
         self.position().0
@@ -186,12 +186,15 @@ impl Finding {
 
     /// Still a person's to judge once the agents have stopped.
     pub fn remains(&self) -> bool {
-        !matches!(self.status, Status::Verified | Status::Accepted) && !self.is_advice()
+        !matches!(
+            self.status,
+            FindingStatus::Verified | FindingStatus::Accepted
+        ) && !self.is_advice()
     }
 
     /// Adds a turn to the debate, and moves the status if the lifecycle allows that move.
-    pub fn take_turn(&mut self, turn: Turn) {
-        use Status::{Accepted, Addressed, Contested, Deferred, Open, Rejected, Verified};
+    pub fn take_turn(&mut self, turn: DebateTurn) {
+        use FindingStatus::{Accepted, Addressed, Contested, Deferred, Open, Rejected, Verified};
         let contested_before = self
             .debate
             .iter()
@@ -214,11 +217,11 @@ impl Finding {
 pub struct Counts {
     pub total: usize,
     pub by_priority: BTreeMap<Priority, usize>,
-    pub by_status: BTreeMap<Status, usize>,
+    pub by_status: BTreeMap<FindingStatus, usize>,
 }
 
 impl Counts {
-    pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
+    pub fn of<'a>(findings: impl IntoIterator<Item = &'a DesignFinding>) -> Self {
         let mut counts = Self::default();
         for finding in findings {
             counts.add(finding.priority, Some(finding.status), 1);
@@ -226,7 +229,7 @@ impl Counts {
         counts
     }
 
-    pub fn add(&mut self, priority: Priority, status: Option<Status>, count: usize) {
+    pub fn add(&mut self, priority: Priority, status: Option<FindingStatus>, count: usize) {
         self.total += count;
         *self.by_priority.entry(priority).or_default() += count;
         if let Some(status) = status {
@@ -248,13 +251,13 @@ impl Counts {
 mod tests {
     use super::*;
 
-    fn after(moves: &[Move]) -> Status {
-        let mut finding = Finding {
+    fn after(moves: &[Move]) -> FindingStatus {
+        let mut finding = DesignFinding {
             id: "R1-01".into(),
-            ..Finding::default()
+            ..DesignFinding::default()
         };
         for &made in moves.iter() {
-            finding.take_turn(Turn {
+            finding.take_turn(DebateTurn {
                 round: 2,
                 made,
                 text: String::new(),
@@ -266,22 +269,29 @@ mod tests {
     #[test]
     fn the_lifecycle_follows_the_producer() {
         use Move::*;
-        assert_eq!(after(&[Fixed, Resolved]), Status::Verified);
-        assert_eq!(after(&[Rejected, Resolved]), Status::Accepted);
-        assert_eq!(after(&[Fixed, Accepted]), Status::Addressed);
-        assert_eq!(after(&[Fixed, Contested, Rejected]), Status::Contested);
+        assert_eq!(after(&[Fixed, Resolved]), FindingStatus::Verified);
+        assert_eq!(after(&[Rejected, Resolved]), FindingStatus::Accepted);
+        assert_eq!(after(&[Fixed, Accepted]), FindingStatus::Addressed);
+        assert_eq!(
+            after(&[Fixed, Contested, Rejected]),
+            FindingStatus::Contested
+        );
         assert_eq!(
             after(&[Fixed, Contested, Fixed, Contested]),
-            Status::Deferred
+            FindingStatus::Deferred
         );
-        assert_eq!(after(&[Escalated, Fixed]), Status::Deferred);
+        assert_eq!(after(&[Escalated, Fixed]), FindingStatus::Deferred);
     }
 
     #[test]
     fn an_unknown_status_is_not_taken_for_a_known_one() {
         assert_eq!(
-            ["verified", "`OPEN` (again)", "WONTFIX"].map(Status::parse),
-            [Status::Verified, Status::Open, Status::Unknown]
+            ["verified", "`OPEN` (again)", "WONTFIX"].map(FindingStatus::parse),
+            [
+                FindingStatus::Verified,
+                FindingStatus::Open,
+                FindingStatus::Unknown
+            ]
         );
     }
 }

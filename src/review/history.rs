@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::producer::Invocation;
-use crate::system::journal::{self, Entry, Phase};
-use crate::system::ledger::{self, Ledger};
-use crate::system::process::{Process, ProcessId};
-use crate::system::{Context, Result};
+use super::script::processes::Invocation;
+use crate::core::Context;
+use crate::error::Result;
+use crate::file::append_log::{self, AppendLog};
+use crate::process::{Process, ProcessId};
+use crate::state::journal::{self, JournalEntry, Phase};
 
 /// The data of a journal entry. It names workspaces, which last, rather than a review, which is inferred.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,7 +38,7 @@ pub enum Decision {
     Triage {
         workspace: PathBuf,
         finding: String,
-        verdict: Verdict,
+        verdict: TriageVerdict,
     },
     Consult {
         workspace: PathBuf,
@@ -79,13 +80,13 @@ pub struct Consultation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum TriageVerdict {
     Accept,
     Reject,
     Defer,
 }
 
-impl Verdict {
+impl TriageVerdict {
     pub fn word(self) -> &'static str {
         match self {
             Self::Accept => "accepted",
@@ -97,7 +98,7 @@ impl Verdict {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "saw", rename_all = "snake_case")]
-pub enum Sighting {
+pub enum Observation {
     /// A process known for certain to work in the workspace.
     Process {
         workspace: PathBuf,
@@ -111,18 +112,18 @@ pub enum Sighting {
     Told { workspace: PathBuf, entry: String },
 }
 
-impl Sighting {
+impl Observation {
     pub fn record(&self, cx: &Context) -> Result<()> {
-        ledger::append(&sightings_path(cx), self)
+        append_log::append(&observations_path(cx), self)
     }
 }
 
-fn sightings_path(cx: &Context) -> PathBuf {
+fn observations_path(cx: &Context) -> PathBuf {
     cx.state_dir.join("sightings.jsonl")
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Past {
+pub struct WorkspaceHistory {
     pub checkpoint_decided: bool,
     pub refused_at_resume: Option<u32>,
     pub being_stopped: bool,
@@ -133,7 +134,7 @@ pub struct Past {
     pub applied: bool,
     pub notes: Vec<Note>,
     pub consultations: Vec<Consultation>,
-    pub verdicts: BTreeMap<String, Verdict>,
+    pub verdicts: BTreeMap<String, TriageVerdict>,
     pub gate_shown: bool,
     pub told: Vec<String>,
     /// The last process seen, with the log's count of resumes while it ran.
@@ -141,7 +142,7 @@ pub struct Past {
     pub invocation: Option<Invocation>,
 }
 
-impl Past {
+impl WorkspaceHistory {
     /// Whether its review may need the person, or be running, however long its files have lain still.
     pub fn is_pending(&self, table: &[Process]) -> bool {
         let is_undecided = self.gate_shown && !self.finished && !self.pass_started;
@@ -157,73 +158,77 @@ impl Past {
 }
 
 pub struct History {
-    journal: Ledger<Entry>,
-    sightings: Ledger<Sighting>,
-    unsaved: Vec<Sighting>,
-    pasts: HashMap<PathBuf, Past>,
-    unsettled: Vec<Entry>,
+    journal: AppendLog<JournalEntry>,
+    observations: AppendLog<Observation>,
+    unsaved: Vec<Observation>,
+    histories: HashMap<PathBuf, WorkspaceHistory>,
+    unsettled: Vec<JournalEntry>,
 }
 
 impl History {
     pub fn new(cx: &Context) -> Self {
         let journal = journal::open(cx);
-        let sightings = Ledger::new(sightings_path(cx));
+        let observations = AppendLog::new(observations_path(cx));
         Self {
             journal,
-            sightings,
+            observations,
             unsaved: Vec::new(),
-            pasts: HashMap::new(),
+            histories: HashMap::new(),
             unsettled: Vec::new(),
         }
     }
 
-    pub fn of(&self, workspace: &Path) -> Option<&Past> {
-        self.pasts.get(workspace)
+    pub fn of(&self, workspace: &Path) -> Option<&WorkspaceHistory> {
+        self.histories.get(workspace)
     }
 
-    pub fn unsettled(&self) -> &[Entry] {
+    pub fn unsettled(&self) -> &[JournalEntry] {
         &self.unsettled
     }
 
     pub fn refresh(&mut self) -> Result<bool> {
-        let changed = self.journal.refresh()? | self.sightings.refresh()?;
+        let changed = self.journal.refresh()? | self.observations.refresh()?;
         if changed {
-            let mut pasts = HashMap::new();
+            let mut histories = HashMap::new();
             let mut unsettled = Vec::new();
             for entry in journal::latest(self.journal.records()) {
                 let Some(decision) = entry.data::<Decision>() else {
                     continue;
                 };
-                if super::decide::needs_settling(entry) {
+                if super::actions::needs_settling(entry) {
                     unsettled.push(entry.clone());
                 }
-                recall_decision(&mut pasts, decision, entry.phase);
+                recall_decision(&mut histories, decision, entry.phase);
             }
-            for seen in self.sightings.records().iter().chain(&self.unsaved) {
-                recall_sighting(&mut pasts, seen);
+            for seen in self.observations.records().iter().chain(&self.unsaved) {
+                recall_observation(&mut histories, seen);
             }
-            self.pasts = pasts;
+            self.histories = histories;
             self.unsettled = unsettled;
         }
         Ok(changed)
     }
 
     /// Counts at once, and lasts from the next `save`.
-    pub fn notice(&mut self, sighting: Sighting) {
-        recall_sighting(&mut self.pasts, &sighting);
-        self.unsaved.push(sighting);
+    pub fn notice(&mut self, observation: Observation) {
+        recall_observation(&mut self.histories, &observation);
+        self.unsaved.push(observation);
     }
 
     pub fn save(&mut self, cx: &Context) -> Result<()> {
-        while let Some(sighting) = self.unsaved.first() {
-            sighting.record(cx)?;
+        while let Some(observation) = self.unsaved.first() {
+            observation.record(cx)?;
             self.unsaved.remove(0);
         }
         Ok(())
     }
 }
 
-fn recall_decision(pasts: &mut HashMap<PathBuf, Past>, decision: Decision, phase: Phase) {
+fn recall_decision(
+    histories: &mut HashMap<PathBuf, WorkspaceHistory>,
+    decision: Decision,
+    phase: Phase,
+) {
     match decision {
         // Even a failed refusal counts: its outcome lists those that were stopped.
         Decision::Refuse {
@@ -231,31 +236,33 @@ fn recall_decision(pasts: &mut HashMap<PathBuf, Past>, decision: Decision, phase
             refusals,
         } => {
             for refusal in refusals {
-                let past = pasts.entry(refusal.workspace).or_default();
-                past.being_stopped = phase == Phase::Intent && refusal.process.is_some();
+                let history = histories.entry(refusal.workspace).or_default();
+                history.being_stopped = phase == Phase::Intent && refusal.process.is_some();
                 if phase != Phase::Intent {
-                    past.refused_at_resume = Some(refusal.resumes);
-                    past.checkpoint_decided |= ends_checkpoint;
+                    history.refused_at_resume = Some(refusal.resumes);
+                    history.checkpoint_decided |= ends_checkpoint;
                 }
             }
         }
         _ if phase != Phase::Done => {}
         Decision::Accept { workspace } => {
-            pasts.entry(workspace).or_default().checkpoint_decided = true
+            histories.entry(workspace).or_default().checkpoint_decided = true
         }
-        Decision::Note { workspace, note } => pasts.entry(workspace).or_default().notes.push(note),
+        Decision::Note { workspace, note } => {
+            histories.entry(workspace).or_default().notes.push(note)
+        }
         Decision::RunPass { workspace, process } => {
-            let past = pasts.entry(workspace).or_default();
-            past.pass_started = true;
-            past.pass_process = process;
+            let history = histories.entry(workspace).or_default();
+            history.pass_started = true;
+            history.pass_process = process;
         }
-        Decision::Finish { workspace } => pasts.entry(workspace).or_default().finished = true,
+        Decision::Finish { workspace } => histories.entry(workspace).or_default().finished = true,
         Decision::Triage {
             workspace,
             finding,
             verdict,
         } => {
-            pasts
+            histories
                 .entry(workspace)
                 .or_default()
                 .verdicts
@@ -265,29 +272,32 @@ fn recall_decision(pasts: &mut HashMap<PathBuf, Past>, decision: Decision, phase
             workspace,
             consultation,
         } => {
-            pasts
+            histories
                 .entry(workspace)
                 .or_default()
                 .consultations
                 .push(consultation);
         }
-        Decision::Apply { workspace } => pasts.entry(workspace).or_default().applied = true,
+        Decision::Apply { workspace } => histories.entry(workspace).or_default().applied = true,
         Decision::Steer { .. } => {}
     }
 }
 
-fn recall_sighting(pasts: &mut HashMap<PathBuf, Past>, sighting: &Sighting) {
-    match sighting.clone() {
-        Sighting::Process {
+fn recall_observation(
+    histories: &mut HashMap<PathBuf, WorkspaceHistory>,
+    observation: &Observation,
+) {
+    match observation.clone() {
+        Observation::Process {
             workspace,
             process,
             resumes,
             invocation,
         } => {
-            let past = pasts.entry(workspace).or_default();
-            past.process = Some((process, resumes));
+            let history = histories.entry(workspace).or_default();
+            history.process = Some((process, resumes));
             // A resume's command line leaves out what the first one had.
-            past.invocation = match (invocation, past.invocation.take()) {
+            history.invocation = match (invocation, history.invocation.take()) {
                 (Some(new), Some(old)) => Some(Invocation {
                     stage: new.stage.or(old.stage),
                     model: new.model.or(old.model),
@@ -296,8 +306,12 @@ fn recall_sighting(pasts: &mut HashMap<PathBuf, Past>, sighting: &Sighting) {
                 (new, old) => new.or(old),
             };
         }
-        Sighting::Told { workspace, entry } => pasts.entry(workspace).or_default().told.push(entry),
-        Sighting::OpenGate { workspace } => pasts.entry(workspace).or_default().gate_shown = true,
+        Observation::Told { workspace, entry } => {
+            histories.entry(workspace).or_default().told.push(entry)
+        }
+        Observation::OpenGate { workspace } => {
+            histories.entry(workspace).or_default().gate_shown = true
+        }
     }
 }
 
@@ -305,6 +319,6 @@ fn recall_sighting(pasts: &mut HashMap<PathBuf, Past>, sighting: &Sighting) {
 mod tests {
     #[test]
     fn version_1_opens_whole() {
-        crate::testing::assert_opens_whole::<super::Sighting>("version-1/sighting.json");
+        crate::testing::assert_opens_whole::<super::Observation>("version-1/sighting.json");
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::finding::{Counts, Finding};
+use super::finding::{Counts, DesignFinding};
 use super::model::{Dimension, Review};
 use super::overlap;
 
@@ -51,13 +51,13 @@ fn dimension(dimension: &Dimension, detail: Detail) -> Value {
             "skipped": question.skipped,
         })
     });
-    let notes = dimension.past.notes.iter();
+    let notes = dimension.history.notes.iter();
     let notes = notes
         .map(|note| json!({"finding": note.finding, "text": note.text, "state": dimension.delivery(note)}));
     let mut value = json!({
-        "dimension": dimension.setup.mode,
+        "dimension": dimension.info.mode,
         "name": dimension.name,
-        "workspace": dimension.setup.dir.to_string_lossy(),
+        "workspace": dimension.info.dir.to_string_lossy(),
         "state": dimension.state,
         "reason": dimension.reason(),
         "pid": dimension.process.map(|process| process.pid),
@@ -89,19 +89,19 @@ fn dimension(dimension: &Dimension, detail: Detail) -> Value {
     value
 }
 
-fn finding(dimension: &Dimension, finding: &Finding) -> Value {
+fn finding(dimension: &Dimension, finding: &DesignFinding) -> Value {
     let mut value = json!(finding);
     value["round"] = finding.round().into();
     value["meaning"] = finding.status.word().into();
     value["advice"] = finding.is_advice().into();
     value["consultations"] = json!(
         dimension
-            .past
+            .history
             .consultations
             .iter()
             .filter(|asked| asked.finding == finding.id)
             .collect::<Vec<_>>()
     );
-    value["triage"] = json!(dimension.past.verdicts.get(&finding.id));
+    value["triage"] = json!(dimension.history.verdicts.get(&finding.id));
     value
 }

@@ -1,27 +1,24 @@
 //! Dimensional design reviews: reading what their producers write, and steering them.
 
+pub mod actions;
 pub mod activity;
-mod board;
-pub mod decide;
 mod dimension;
 pub mod finding;
 mod group;
 pub mod history;
+mod index;
 pub mod json;
-pub mod log;
 mod model;
 pub mod native;
 pub mod overlap;
-pub mod producer;
 pub mod progress;
-mod responses;
-pub mod setup;
+pub mod script;
 mod stage;
 mod stream;
-pub mod tracker;
 mod wait;
 mod workspace;
+pub mod workspace_info;
 
-pub use board::{Board, Effort};
-pub use model::{Dimension, Estimate, LogSource, Need, Review, Stage, State};
-pub use wait::wait;
+pub use self::index::{ReviewIndex, ScanDepth};
+pub use self::model::{Dimension, DimensionState, Estimate, LogSource, Need, Review, Stage};
+pub use self::wait::wait;

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub use super::dimension::{Dimension, LogSource, State};
-use super::finding::{Finding, Move};
-use super::history::Past;
-use super::setup::{CROSSCUTTING, Degree};
+pub use super::dimension::{Dimension, DimensionState, LogSource};
+use super::finding::{DesignFinding, Move};
+use super::history::WorkspaceHistory;
+use super::workspace_info::{CROSSCUTTING, Degree};
 use crate::agent::Usage;
-use crate::system::key;
-use crate::system::{Code, Error, Result, words};
+use crate::error::{Code, Error, Result};
+use crate::text::{key, phrase};
 
 /// The order in which an ordered review runs.
 const ORDERED: [&str; 3] = ["structure", "coherence", "robustness"];
@@ -104,7 +104,7 @@ impl Need {
             Self::Checkpoint => {
                 format!(
                     "round-1 checkpoint, {}",
-                    words::count(review.round_one_findings(), "finding")
+                    phrase::count(review.round_one_findings(), "finding")
                 )
             }
             Self::Apply => "apply its changes to the spec".into(),
@@ -157,19 +157,19 @@ impl Review {
     pub fn primaries(&self) -> impl Iterator<Item = &Dimension> + Clone {
         self.dimensions
             .iter()
-            .filter(|dimension| !dimension.setup.is_crosscutting())
+            .filter(|dimension| !dimension.info.is_crosscutting())
     }
 
     /// The cross-cutting passes that got going.
     pub fn passes(&self) -> impl Iterator<Item = &Dimension> + Clone {
         self.dimensions
             .iter()
-            .filter(|d| d.setup.is_crosscutting() && (d.has_log || d.process.is_some()))
+            .filter(|d| d.info.is_crosscutting() && (d.has_log || d.process.is_some()))
     }
 
     pub fn survivors(&self) -> impl Iterator<Item = &Dimension> + Clone {
         self.primaries()
-            .filter(|dimension| dimension.state == State::Done)
+            .filter(|dimension| dimension.state == DimensionState::Done)
     }
 
     pub fn live(&self) -> impl Iterator<Item = &Dimension> + Clone {
@@ -188,14 +188,14 @@ impl Review {
     }
 
     pub fn is_native(&self) -> bool {
-        self.primaries().any(|dimension| dimension.setup.is_native)
+        self.primaries().any(|dimension| dimension.info.is_native)
     }
 
     /// Some dimension, if only the pass, was run by ca-tui and so edited a copy of the spec.
     pub fn has_copies(&self) -> bool {
         self.dimensions
             .iter()
-            .any(|dimension| dimension.setup.is_native)
+            .any(|dimension| dimension.info.is_native)
     }
 
     /// Our own runner changed its copies of the spec, and the real one has not been given those changes.
@@ -210,8 +210,8 @@ impl Review {
         let has_changes = self
             .dimensions
             .iter()
-            .any(|d| d.setup.is_native && d.state == State::Done && fixed(d));
-        self.stage == Stage::Finished && has_changes && !self.recalls(|past| past.applied)
+            .any(|d| d.info.is_native && d.state == DimensionState::Done && fixed(d));
+        self.stage == Stage::Finished && has_changes && !self.recalls(|history| history.applied)
     }
 
     pub fn has_checkpoint(&self) -> bool {
@@ -219,10 +219,10 @@ impl Review {
     }
 
     /// Whether any dimension's past says so.
-    pub fn recalls(&self, fact: impl Fn(&Past) -> bool) -> bool {
+    pub fn recalls(&self, fact: impl Fn(&WorkspaceHistory) -> bool) -> bool {
         self.dimensions
             .iter()
-            .any(|dimension| fact(&dimension.past))
+            .any(|dimension| fact(&dimension.history))
     }
 
     /// The pass can be run, if need be long after the gate has lapsed.
@@ -234,7 +234,7 @@ impl Review {
     pub fn next_dimension(&self) -> Option<&'static str> {
         let has_run = |mode: &&str| {
             self.primaries()
-                .any(|dimension| dimension.setup.mode == *mode)
+                .any(|dimension| dimension.info.mode == *mode)
         };
         ORDERED
             .into_iter()
@@ -244,7 +244,7 @@ impl Review {
     pub fn spec(&self) -> Option<&PathBuf> {
         self.dimensions
             .iter()
-            .find_map(|dimension| dimension.setup.spec.as_ref())
+            .find_map(|dimension| dimension.info.spec.as_ref())
     }
 
     pub fn cost(&self) -> Option<f64> {
@@ -281,7 +281,7 @@ impl Review {
     pub fn checkpoint_opened_at(&self) -> Option<Timestamp> {
         let began = self
             .primaries()
-            .filter_map(|dimension| dimension.setup.created)
+            .filter_map(|dimension| dimension.info.created)
             .min()?
             .time();
         let began = began
@@ -298,15 +298,14 @@ impl Review {
     }
 
     /// What is left for the person to judge, each with the index of its dimension.
-    pub fn untriaged(&self) -> impl Iterator<Item = (usize, &Finding)> {
-        let ended = self
-            .dimensions
-            .iter()
-            .enumerate()
-            .filter(|(_, d)| !matches!(d.state, State::Running | State::Refused));
+    pub fn untriaged(&self) -> impl Iterator<Item = (usize, &DesignFinding)> {
+        let ended =
+            self.dimensions.iter().enumerate().filter(|(_, d)| {
+                !matches!(d.state, DimensionState::Running | DimensionState::Refused)
+            });
         ended.flat_map(|(index, dimension)| {
-            let is_left = |finding: &&Finding| {
-                finding.remains() && !dimension.past.verdicts.contains_key(&finding.id)
+            let is_left = |finding: &&DesignFinding| {
+                finding.remains() && !dimension.history.verdicts.contains_key(&finding.id)
             };
             dimension
                 .findings
@@ -338,7 +337,12 @@ impl Review {
             Stage::Finished if self.dimensions.iter().any(|d| d.state.is_broken()) => {
                 "ended incomplete"
             }
-            Stage::Finished if self.dimensions.iter().all(|d| d.state == State::Refused) => {
+            Stage::Finished
+                if self
+                    .dimensions
+                    .iter()
+                    .all(|d| d.state == DimensionState::Refused) =>
+            {
                 "refused"
             }
             stage => stage.words(),
@@ -352,7 +356,7 @@ impl Review {
                 "{}: {}, {}, {}",
                 d.name,
                 d.outcome(),
-                words::count(d.counts().total, "finding"),
+                phrase::count(d.counts().total, "finding"),
                 d.cost_words()
             )
         };
@@ -369,7 +373,7 @@ impl Review {
             .iter()
             .find(|dimension| dimension.name.to_lowercase() == wanted)
             .ok_or_else(|| {
-                let names = words::list(self.dimensions.iter().map(|dimension| &dimension.name));
+                let names = phrase::list(self.dimensions.iter().map(|dimension| &dimension.name));
                 let message = format!("{} has no dimension {name}", self.title);
                 let hint = format!("It has {names}.");
                 Error::new(Code::NotFound, message, hint)

@@ -1,8 +1,8 @@
 //! Findings that several dimensions raised independently, which is the strongest signal a review gives.
 
-use super::finding::Finding;
+use super::finding::DesignFinding;
 use super::model::Review;
-use crate::system::similar::Words;
+use crate::text::similarity::WordSet;
 
 /// Comparing is quadratic, and a real dimension raises a few dozen at most.
 const MAX_PER_DIMENSION: usize = 100;
@@ -12,9 +12,9 @@ pub type Member = (String, String);
 
 struct Profile<'a> {
     dimension: &'a str,
-    finding: &'a Finding,
-    title: Words,
-    whole: Words,
+    finding: &'a DesignFinding,
+    title: WordSet,
+    whole: WordSet,
 }
 
 impl Profile<'_> {
@@ -34,7 +34,7 @@ pub fn find(review: &Review) -> Vec<Vec<Member>> {
     // Cross-cutting, and each dimension of an ordered review, has read the others, so is not independent.
     for dimension in review
         .primaries()
-        .filter(|dimension| dimension.setup.builds_on.is_empty())
+        .filter(|dimension| dimension.info.builds_on.is_empty())
     {
         for finding in dimension
             .findings
@@ -43,11 +43,11 @@ pub fn find(review: &Review) -> Vec<Vec<Member>> {
             .filter(|finding| !finding.is_advice())
             .take(MAX_PER_DIMENSION)
         {
-            let whole = Words::of(&format!("{} {}", finding.title, finding.body));
+            let whole = WordSet::of(&format!("{} {}", finding.title, finding.body));
             let profile = Profile {
                 dimension: &dimension.name,
                 finding,
-                title: Words::of(&finding.title),
+                title: WordSet::of(&finding.title),
                 whole,
             };
             match groups

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::finding::Counts;
-use super::log::{Ending, Event, Message, Record, Role};
-use super::setup::Degree;
-use crate::system::tail::{Tail, Tailed};
-use crate::system::text;
+use super::script::log::{Ending, JsonEvent, LogLine, LogMessage, Role};
+use super::workspace_info::Degree;
+use crate::file::tail::{Tail, Tailed};
+use crate::text;
 
 /// These bound what a flooded log can make us keep.
 const MAX_QUESTIONS: usize = 50;
@@ -21,7 +21,7 @@ pub struct End {
 
 /// A decision that an agent asked for.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Question {
+pub struct LoggedQuestion {
     pub round: u32,
     pub finding: Option<String>,
     pub text: String,
@@ -45,7 +45,7 @@ pub struct Progress {
     pub tokens: u64,
     /// Findings as the events count them, for a producer that keeps no tracker.
     pub announced: Counts,
-    pub questions: Vec<Question>,
+    pub questions: Vec<LoggedQuestion>,
     /// The last thing logged is a prompt on the producer's own terminal.
     pub at_prompt: bool,
     pub reached_cap: bool,
@@ -83,7 +83,7 @@ impl Progress {
     }
 
     pub fn read_log_line(&mut self, line: &str) {
-        let record = Record::parse(line);
+        let record = LogLine::parse(line);
         let expecting = std::mem::take(&mut self.expecting);
         if expecting == Expecting::QuestionText && self.read_question_line(&record) {
             self.expecting = expecting;
@@ -93,7 +93,7 @@ impl Progress {
     }
 
     /// A line of plain JSONL, where events are all there is.
-    pub fn read_bare_event(&mut self, event: &Event) {
+    pub fn read_bare_event(&mut self, event: &JsonEvent) {
         self.read_event(event, None);
         let round = event.number("round_number").unwrap_or(0);
         self.round = self.round.max(round);
@@ -118,31 +118,31 @@ impl Progress {
         }
     }
 
-    fn read_message(&mut self, record: &Record<'_>) {
+    fn read_message(&mut self, record: &LogLine<'_>) {
         let message = record.message();
-        if !matches!(message, Message::Blank | Message::Rule) {
+        if !matches!(message, LogMessage::Blank | LogMessage::Rule) {
             self.at_prompt = false;
         }
         match message {
-            Message::Blank if record.stamp.is_some() => self.expecting = Expecting::TextOfRecord,
-            Message::Resumed => {
+            LogMessage::Blank if record.stamp.is_some() => self.expecting = Expecting::TextOfRecord,
+            LogMessage::Resumed => {
                 self.resumes = self.resumes.saturating_add(1);
                 self.abandon_call();
                 self.end = None;
                 self.reached_cap = false;
             }
-            Message::RoundStart(round) => {
+            LogMessage::RoundStart(round) => {
                 self.round = round;
                 self.finish_rounds(round.saturating_sub(1), record.second_of_day());
             }
-            Message::RoundEnd(round) | Message::TotalRounds(round) => {
+            LogMessage::RoundEnd(round) | LogMessage::TotalRounds(round) => {
                 self.finish_rounds(round, record.second_of_day());
             }
-            Message::CallStart(role) => {
+            LogMessage::CallStart(role) => {
                 self.calls_started = self.calls_started.saturating_add(1);
                 self.calling = Some(role);
             }
-            Message::CallEnd {
+            LogMessage::CallEnd {
                 dollars,
                 tokens,
                 is_lower_bound,
@@ -157,21 +157,23 @@ impl Progress {
                     None => self.unpriced_calls = self.unpriced_calls.saturating_add(1),
                 }
             }
-            Message::Question { round } => {
+            LogMessage::Question { round } => {
                 if self.questions.len() == MAX_QUESTIONS {
                     self.questions.remove(0);
                 }
-                self.questions.push(Question {
+                self.questions.push(LoggedQuestion {
                     round,
-                    ..Question::default()
+                    ..LoggedQuestion::default()
                 });
                 self.expecting = Expecting::QuestionText;
             }
-            Message::CapReached => self.reached_cap = true,
-            Message::Other(text) if text.starts_with("Options:") => self.at_prompt = true,
-            Message::Event(event) => self.read_event(&event, record.second_of_day()),
-            Message::BrokenEvent => self.unreadable_lines = self.unreadable_lines.saturating_add(1),
-            Message::End(ending, reason) => {
+            LogMessage::CapReached => self.reached_cap = true,
+            LogMessage::Other(text) if text.starts_with("Options:") => self.at_prompt = true,
+            LogMessage::Event(event) => self.read_event(&event, record.second_of_day()),
+            LogMessage::BrokenEvent => {
+                self.unreadable_lines = self.unreadable_lines.saturating_add(1)
+            }
+            LogMessage::End(ending, reason) => {
                 self.abandon_call();
                 if ending == Ending::Done && self.rounds_finished == 0 {
                     self.finish_rounds(self.round, record.second_of_day());
@@ -186,7 +188,7 @@ impl Progress {
         }
     }
 
-    fn read_event(&mut self, event: &Event, at: Option<u32>) {
+    fn read_event(&mut self, event: &JsonEvent, at: Option<u32>) {
         match event.kind() {
             "dimension_start" => {
                 self.degree = event.text("degree").and_then(Degree::parse).or(self.degree)
@@ -208,22 +210,22 @@ impl Progress {
     }
 
     /// Says whether the line belonged to the question.
-    fn read_question_line(&mut self, record: &Record<'_>) -> bool {
+    fn read_question_line(&mut self, record: &LogLine<'_>) -> bool {
         let Some(question) = self.questions.last_mut() else {
             return false;
         };
         let line = record.text.trim();
         if self.at_prompt {
-            question.skipped = record.message() == Message::PromptSkipped;
+            question.skipped = record.message() == LogMessage::PromptSkipped;
             return false;
         }
         match (record.stamp, record.message()) {
-            (Some(_), Message::Rule) => self.at_prompt = true,
+            (Some(_), LogMessage::Rule) => self.at_prompt = true,
             (Some(_), _) if line.starts_with("Tracker: ") => {}
             (Some(_), _) if question.text.is_empty() && line.starts_with("Issue: ") => {
                 question.finding = line.strip_prefix("Issue: ").map(bounded);
             }
-            (Some(_), Message::End(..) | Message::Resumed) => return false,
+            (Some(_), LogMessage::End(..) | LogMessage::Resumed) => return false,
             (Some(_), _) if !question.text.is_empty() => return false,
             _ => question.text = bounded(&format!("{} {line}", question.text)),
         }
@@ -341,7 +343,7 @@ mod tests {
         let text = "Keep it? Or not?".into();
         assert_eq!(
             after.questions,
-            [Question {
+            [LoggedQuestion {
                 round: 2,
                 finding: Some("R1-01".into()),
                 text,

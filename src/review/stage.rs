@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::log::Ending;
 use super::model::{Dimension, Estimate, Need, Review, Stage};
-use super::setup::{Degree, PRIMARY, STAMP_FORMAT};
-use crate::system::words;
+use super::script::log::Ending;
+use super::workspace_info::{Degree, PRIMARY, STAMP_FORMAT};
+use crate::text::phrase;
 
 /// After this long untouched, what nobody decided is history.
 pub const LAPSE: SignedDuration = SignedDuration::from_hours(24);
@@ -24,7 +24,7 @@ pub fn assemble(
 ) -> Review {
     let first = dimensions
         .first()
-        .map(|dimension| dimension.setup.clone())
+        .map(|dimension| dimension.info.clone())
         .unwrap_or_default();
     name_and_order(&mut dimensions);
     let stamp = first
@@ -47,9 +47,9 @@ pub fn assemble(
         title: first.title.clone(),
         degree: dimensions
             .iter()
-            .find_map(|dimension| dimension.setup.degree.or(dimension.progress.degree)),
+            .find_map(|dimension| dimension.info.degree.or(dimension.progress.degree)),
         ordered: dimensions.iter().any(|d| {
-            d.setup.is_dimension && !d.setup.is_crosscutting() && !d.setup.builds_on.is_empty()
+            d.info.is_dimension && !d.info.is_crosscutting() && !d.info.builds_on.is_empty()
         }),
         started: first
             .created
@@ -63,7 +63,7 @@ pub fn assemble(
     let has_lapsed = |at: Option<Timestamp>| at.is_none_or(|at| now.duration_since(at) > LAPSE);
     if matches!(review.stage, Stage::Gate | Stage::BetweenDimensions)
         && has_lapsed(review.last_activity())
-        && !review.recalls(|past| past.gate_shown)
+        && !review.recalls(|history| history.gate_shown)
     {
         review.stage = Stage::Finished;
         review.never_decided = true;
@@ -79,13 +79,13 @@ fn name_and_order(dimensions: &mut [Dimension]) {
     let rank = |d: &Dimension| {
         PRIMARY
             .iter()
-            .position(|mode| *mode == d.setup.mode)
+            .position(|mode| *mode == d.info.mode)
             .unwrap_or(PRIMARY.len())
     };
     dimensions.sort_by_key(|dimension| (rank(dimension), !dimension.has_log));
     let mut seen: HashMap<String, u32> = HashMap::new();
     for dimension in dimensions {
-        let mode = &dimension.setup.mode;
+        let mode = &dimension.info.mode;
         let count = seen
             .entry(mode.clone())
             .and_modify(|count| *count += 1)
@@ -100,13 +100,14 @@ fn name_and_order(dimensions: &mut [Dimension]) {
 
 fn stage(review: &Review, pass_is_alive: bool) -> Stage {
     let live = || review.primaries().filter(|dimension| dimension.is_live());
-    let pass_started = review.passes().next().is_some() || review.recalls(|past| past.pass_started);
+    let pass_started =
+        review.passes().next().is_some() || review.recalls(|history| history.pass_started);
     if review.passes().any(Dimension::is_live) || pass_is_alive {
         Stage::Crosscutting
     } else if live().next().is_some() {
         let is_open = review.has_checkpoint()
             && !pass_started
-            && !review.recalls(|past| past.checkpoint_decided);
+            && !review.recalls(|history| history.checkpoint_decided);
         let past_round_one =
             live().all(|dimension| dimension.round_one_finished() && !dimension.catching_up);
         if is_open && past_round_one {
@@ -114,7 +115,7 @@ fn stage(review: &Review, pass_is_alive: bool) -> Stage {
         } else {
             Stage::Running
         }
-    } else if pass_started || review.recalls(|past| past.finished) {
+    } else if pass_started || review.recalls(|history| history.finished) {
         Stage::Finished
     } else if review.next_dimension().is_some() {
         Stage::BetweenDimensions
@@ -145,7 +146,7 @@ fn stopped_from_outside(review: &Review) -> Option<String> {
                     && end.second_of_day.is_some_and(opened_before)
             })
     };
-    let stopped = words::list(
+    let stopped = phrase::list(
         review
             .primaries()
             .filter(was_terminated)
@@ -171,7 +172,7 @@ fn needs(review: &Review, is_recent: impl Fn(&Dimension) -> bool) -> Vec<Need> {
 
     let extra_passes = review
         .passes()
-        .filter(|pass| pass.is_live() || pass.state == super::State::Done)
+        .filter(|pass| pass.is_live() || pass.state == super::DimensionState::Done)
         .skip(1);
     needs.extend(
         extra_passes
@@ -179,15 +180,15 @@ fn needs(review: &Review, is_recent: impl Fn(&Dimension) -> bool) -> Vec<Need> {
             .map(|pass| Need::DuplicatePass(pass.name.clone())),
     );
 
-    let moved_on = review.decided_elsewhere.is_some() || review.recalls(|past| past.finished);
+    let moved_on = review.decided_elsewhere.is_some() || review.recalls(|history| history.finished);
     for dimension in review
         .dimensions
         .iter()
         .filter(|dimension| !dimension.catching_up)
     {
         let name = dimension.name.clone();
-        let was_replaced = name != dimension.setup.mode
-            || (review.passes().count() > 0 && !dimension.setup.is_crosscutting());
+        let was_replaced = name != dimension.info.mode
+            || (review.passes().count() > 0 && !dimension.info.is_crosscutting());
         if dimension.orphan.is_some() {
             needs.push(Need::Orphan(name));
         } else if dimension.soft_timeout {
@@ -212,7 +213,7 @@ impl PassCosts {
         for review in reviews {
             let finished = review
                 .passes()
-                .filter(|pass| pass.state == super::State::Done);
+                .filter(|pass| pass.state == super::DimensionState::Done);
             costs
                 .0
                 .entry(review.degree)
@@ -235,7 +236,7 @@ impl PassCosts {
     fn estimate(&self, review: &Review) -> Option<Estimate> {
         let mean = |costs: &[f64], noun, source| {
             let cost_usd = (costs.iter().sum::<f64>() / costs.len() as f64 * 100.0).round() / 100.0;
-            let basis = format!("the mean of {} {source}", words::count(costs.len(), noun));
+            let basis = format!("the mean of {} {source}", phrase::count(costs.len(), noun));
             (!costs.is_empty()).then_some(Estimate { cost_usd, basis })
         };
         let earlier = self.0.get(&review.degree).map_or(&[][..], Vec::as_slice);
@@ -251,18 +252,18 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::review::State::{self, Done, Failed, Paused, Refused, Running};
-    use crate::review::setup::Setup;
+    use crate::review::DimensionState::{self, Done, Failed, Paused, Refused, Running};
+    use crate::review::workspace_info::WorkspaceInfo;
 
     const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 
-    fn dimension(mode: &str, state: State, rounds: u32) -> Dimension {
-        let setup = Arc::new(Setup::named(
+    fn dimension(mode: &str, state: DimensionState, rounds: u32) -> Dimension {
+        let info = Arc::new(WorkspaceInfo::named(
             Path::new(&format!("/r/q-{mode}-20260101-100000")),
             None,
         ));
         let mut dimension = Dimension {
-            setup,
+            info,
             state,
             has_log: true,
             last_activity: Some(NOW),
@@ -276,7 +277,7 @@ mod tests {
         dimension
     }
 
-    fn three(states: [(State, u32); 3]) -> Vec<Dimension> {
+    fn three(states: [(DimensionState, u32); 3]) -> Vec<Dimension> {
         PRIMARY
             .iter()
             .zip(states)
@@ -316,7 +317,7 @@ mod tests {
             (lapsed.stage, lapsed.never_decided, lapsed.can_run_pass()),
             (Stage::Finished, true, true)
         );
-        dimensions[0].past.gate_shown = true;
+        dimensions[0].history.gate_shown = true;
         assert_eq!(
             assemble(dimensions, false, next_week, &TimeZone::UTC).stage,
             Stage::Gate
@@ -355,7 +356,7 @@ mod tests {
     #[test]
     fn an_ordered_review_asks_between_dimensions() {
         let mut second = dimension("coherence", Done, 2);
-        Arc::make_mut(&mut second.setup).builds_on = vec!["earlier".into()];
+        Arc::make_mut(&mut second.info).builds_on = vec!["earlier".into()];
         assert_eq!(
             review(vec![dimension("structure", Done, 2), second]).needs,
             [Need::NextDimension("robustness".into())]

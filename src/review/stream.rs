@@ -6,13 +6,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::log::Event;
-use super::model::{Dimension, LogSource, Review, State};
+use super::model::{Dimension, DimensionState, LogSource, Review};
 use super::progress::Progress;
-use super::setup::Setup;
+use super::script::log::JsonEvent;
+use super::workspace_info::WorkspaceInfo;
 use super::{stage, workspace};
-use crate::system::tail::{Tail, Tailed};
-use crate::system::{file, text};
+use crate::file;
+use crate::file::tail::{Tail, Tailed};
+use crate::text;
 
 /// More panes than this could not be told apart on any screen.
 const MAX_LANES: usize = 16;
@@ -27,10 +28,10 @@ pub struct Stream {
 
 /// The lane of a line, which is `None` if it belongs in every pane.
 pub fn lane_of(line: &str) -> Option<String> {
-    lane_of_event(&Event::parse(line)?)
+    lane_of_event(&JsonEvent::parse(line)?)
 }
 
-fn lane_of_event(event: &Event) -> Option<String> {
+fn lane_of_event(event: &JsonEvent) -> Option<String> {
     event
         .text("dimension")
         .map(|name| text::shorten(&text::one_line(name), 40).into_owned())
@@ -90,21 +91,21 @@ impl Stream {
             let mut progress = progress.clone();
             progress.unreadable_lines = self.common.unreadable_lines;
             Dimension {
-                setup: Arc::new(Setup {
+                info: Arc::new(WorkspaceInfo {
                     dir: self.path().into(),
                     label: title.clone(),
                     title: title.clone(),
                     mode,
-                    ..Setup::default()
+                    ..WorkspaceInfo::default()
                 }),
                 log: LogSource {
                     path: self.path().into(),
                     lane: lane.cloned(),
                 },
                 state: match &progress.end {
-                    Some(end) => State::from(end.ending),
-                    None if is_quiet => State::Lost,
-                    None => State::Running,
+                    Some(end) => DimensionState::from(end.ending),
+                    None if is_quiet => DimensionState::Lost,
+                    None => DimensionState::Running,
                 },
                 progress,
                 catching_up: self.is_catching_up(),
@@ -137,7 +138,7 @@ fn read_line(line: &str, lanes: &mut Vec<(String, Progress)>, common: &mut Progr
     if !line.trim_start().starts_with('{') {
         return common.read_log_line(line);
     }
-    let Some(event) = Event::parse(line) else {
+    let Some(event) = JsonEvent::parse(line) else {
         common.unreadable_lines += 1;
         return;
     };

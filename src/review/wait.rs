@@ -2,25 +2,31 @@
 
 use serde_json::json;
 
-use super::history::{Decision, Sighting};
-use super::json::{self as view, Detail};
-use super::{Board, Effort, Review, Stage, decide};
-use crate::system::journal::{self, Entry, Phase};
-use crate::system::watch::{Doorbell, Patience};
-use crate::system::{Brief, Code, Context, Error, Hand, Result};
+use super::history::{Decision, Observation};
+use super::json::Detail;
+use super::{Review, ReviewIndex, ScanDepth, Stage, actions, json as view};
+use crate::core::{AgentMessage, Context, Deliver};
+use crate::error::{Code, Error, Result};
+use crate::file::watch::{Deadline, Watcher};
+use crate::state::journal::{self, JournalEntry, Phase};
 
 /// Returns the decisions that no wait has reported yet, so that one made between two waits is not missed.
-pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>) -> Result<()> {
-    let mut board = Board::survey_for(cx, wanted)?;
+pub fn wait(
+    cx: &Context,
+    wanted: &str,
+    deadline: &Deadline<'_>,
+    deliver: Deliver<'_>,
+) -> Result<()> {
+    let mut index = ReviewIndex::survey_for(cx, wanted)?;
     let mut journal = journal::open(cx);
-    let anchor = board.find(wanted)?.anchor.to_string_lossy().into_owned();
-    let mut doorbell = Doorbell::new(cx.config.ui.file_events);
+    let anchor = index.find(wanted)?.anchor.to_string_lossy().into_owned();
+    let mut watcher = Watcher::new(cx.config.ui.file_events);
     loop {
-        board.recover(cx)?;
-        let review = board.find(&anchor)?;
+        index.recover(cx)?;
+        let review = index.find(&anchor)?;
         // The board can show an action's effect before the journal has its outcome, so the journal is read last.
         let is_over =
-            review.is_settled() && !review.never_decided && !decide::is_under_way(cx, review)?;
+            review.is_settled() && !review.never_decided && !actions::is_under_way(cx, review)?;
         journal.refresh()?;
         let news: Vec<_> = journal
             .records()
@@ -28,10 +34,10 @@ pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>)
             .filter(|entry| is_news(entry, review))
             .collect();
         if !news.is_empty() || is_over {
-            let brief = report(Board::survey_for(cx, &anchor)?.find(&anchor)?, &news);
-            if hand(brief) {
+            let message = report(ReviewIndex::survey_for(cx, &anchor)?.find(&anchor)?, &news);
+            if deliver(message) {
                 for entry in news {
-                    Sighting::Told {
+                    Observation::Told {
                         workspace: review.anchor.clone(),
                         entry: entry.id.clone(),
                     }
@@ -41,7 +47,7 @@ pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>)
             return Ok(());
         }
 
-        let Some(sleep) = patience.next_sleep() else {
+        let Some(sleep) = deadline.next_sleep() else {
             let message = format!(
                 "nothing was decided about {}, which is {}",
                 review.title,
@@ -52,24 +58,24 @@ pub fn wait(cx: &Context, wanted: &str, patience: &Patience<'_>, hand: Hand<'_>)
             return Err(Error::new(Code::TimedOut, message, hint));
         };
 
-        doorbell.watch([cx.state_dir.clone()]);
-        doorbell.wait(sleep);
-        board.refresh(cx, Effort::Step);
+        watcher.watch([cx.state_dir.clone()]);
+        watcher.wait(sleep);
+        index.refresh(cx, ScanDepth::Step);
     }
 }
 
-fn is_news(entry: &Entry, review: &Review) -> bool {
+fn is_news(entry: &JournalEntry, review: &Review) -> bool {
     let decides = |decision| !matches!(decision, Decision::Note { .. } | Decision::Consult { .. });
     entry.phase == Phase::Done
-        && decide::is_about(entry, review)
+        && actions::is_about(entry, review)
         && entry.data().is_some_and(decides)
-        && !review.recalls(|past| past.told.contains(&entry.id))
+        && !review.recalls(|history| history.told.contains(&entry.id))
 }
 
-fn report(review: &Review, news: &[&Entry]) -> Brief {
+fn report(review: &Review, news: &[&JournalEntry]) -> AgentMessage {
     let mut words = String::new();
     let mut decisions = Vec::new();
-    for Entry {
+    for JournalEntry {
         action,
         outcome,
         data,
@@ -105,5 +111,5 @@ fn report(review: &Review, news: &[&Entry]) -> Brief {
         "review": view::review(review, Detail::Counts),
         "summary": words,
     });
-    Brief { words, json }
+    AgentMessage { words, json }
 }

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::history::Past;
-use super::model::{Dimension, LogSource, State};
+use super::history::WorkspaceHistory;
+use super::model::{Dimension, DimensionState, LogSource};
 use super::progress::Progress;
-use super::responses::{self, Findings};
-use super::setup::Setup;
-use crate::system::encoding;
-use crate::system::file::{self, Stamp};
-use crate::system::process::ProcessId;
-use crate::system::tail::{Tail, Tailed};
+use super::script::responses::{self, Findings};
+use super::workspace_info::WorkspaceInfo;
+use crate::file::tail::{Tail, Tailed};
+use crate::file::{self, Stamp};
+use crate::process::ProcessId;
+use crate::text::encoding;
 
 /// A producer logs something at least this often.
 pub const SILENCE: SignedDuration = SignedDuration::from_mins(10);
@@ -21,7 +21,7 @@ const SETUP_TIME: SignedDuration = SignedDuration::from_mins(1);
 
 /// How much has changed in a workspace since its review was last assembled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Change {
+pub enum WorkspaceChange {
     Nothing,
     /// Something that concerns only its own review.
     Contents,
@@ -30,13 +30,13 @@ pub enum Change {
 }
 
 pub struct Workspace {
-    pub setup: Arc<Setup>,
+    pub info: Arc<WorkspaceInfo>,
     pub progress: Progress,
     pub process: Option<ProcessId>,
     /// The recorded process, once it has been seen to be gone.
     pub exited: Option<ProcessId>,
     pub doubt: Option<String>,
-    pub change: Change,
+    pub change: WorkspaceChange,
     log: Tail,
     log_problem: Option<String>,
     log_restarted: bool,
@@ -49,14 +49,14 @@ pub struct Workspace {
 
 impl Workspace {
     /// `named` is what the folder's name says.
-    pub fn read(named: &Setup, log_budget: u64) -> Self {
+    pub fn read(named: &WorkspaceInfo, log_budget: u64) -> Self {
         let mut workspace = Self {
-            setup: Arc::new(named.clone()),
+            info: Arc::new(named.clone()),
             progress: Progress::default(),
             process: None,
             exited: None,
             doubt: None,
-            change: Change::Shape,
+            change: WorkspaceChange::Shape,
             log: Tail::new(named.log()),
             log_problem: None,
             log_restarted: false,
@@ -100,7 +100,7 @@ impl Workspace {
             .map_or(SignedDuration::MAX, |at| now.duration_since(at))
     }
 
-    pub fn note(&mut self, change: Change) {
+    pub fn note(&mut self, change: WorkspaceChange) {
         self.change = self.change.max(change);
     }
 
@@ -110,18 +110,18 @@ impl Workspace {
         // The log comes first: whatever a line announces as written is then on disk for the reads below.
         self.refresh_log(log_budget);
         if self.has_log() != had_log || self.progress.end.is_some() != had_ended {
-            self.note(Change::Shape);
+            self.note(WorkspaceChange::Shape);
         }
-        let folder = Stamp::of(&self.setup.dir);
+        let folder = Stamp::of(&self.info.dir);
         // Until there is a log, set-up may still be filling the dot files.
         if folder != self.folder || !had_log {
             self.refresh_setup(folder);
         }
         self.refresh_findings();
-        let soft_timeout = self.progress.end.is_none() && awaits_timeout_answer(&self.setup);
+        let soft_timeout = self.progress.end.is_none() && awaits_timeout_answer(&self.info);
         if soft_timeout != self.soft_timeout {
             self.soft_timeout = soft_timeout;
-            self.note(Change::Contents);
+            self.note(WorkspaceChange::Contents);
         }
     }
 
@@ -138,34 +138,34 @@ impl Workspace {
         let problem = advanced.err().map(|error| error.message);
         if has_advanced || problem != self.log_problem {
             self.log_problem = problem;
-            self.note(Change::Contents);
+            self.note(WorkspaceChange::Contents);
         }
     }
 
     fn refresh_setup(&mut self, folder: Option<Stamp>) {
-        let setup = Setup::read(&self.setup.dir, self.setup.project.clone());
-        if setup != *self.setup {
-            self.setup = Arc::new(setup);
-            self.note(Change::Shape);
+        let info = WorkspaceInfo::read(&self.info.dir, self.info.project.clone());
+        if info != *self.info {
+            self.info = Arc::new(info);
+            self.note(WorkspaceChange::Shape);
         }
         if folder != self.folder {
-            let spec = self.setup.dir.join("spec.md");
+            let spec = self.info.dir.join("spec.md");
             self.spec_dangles = spec.is_symlink() && !spec.exists();
             self.folder = folder;
-            self.note(Change::Contents);
+            self.note(WorkspaceChange::Contents);
         }
     }
 
     fn refresh_findings(&mut self) {
         let stamps =
-            [self.setup.tracker(), self.setup.dir.join("responses")].map(|path| Stamp::of(&path));
+            [self.info.tracker(), self.info.dir.join("responses")].map(|path| Stamp::of(&path));
         if self.findings_stamps.replace(stamps) != Some(stamps) {
-            self.findings = Arc::new(responses::load(&self.setup.dir));
-            self.note(Change::Contents);
+            self.findings = Arc::new(responses::load(&self.info.dir));
+            self.note(WorkspaceChange::Contents);
         }
     }
 
-    pub fn dimension(&self, past: Past, now: Timestamp) -> Dimension {
+    pub fn dimension(&self, history: WorkspaceHistory, now: Timestamp) -> Dimension {
         let mut progress = self.progress.clone();
         // A file saved without its last newline has still ended.
         if let Ok(last) = std::str::from_utf8(self.log.unfinished())
@@ -174,11 +174,11 @@ impl Workspace {
             progress.read_log_line(last);
         }
         let quiet_for = self.quiet_for(now);
-        let state = self.state(&progress, &past, quiet_for);
-        let is_running = state == State::Running;
+        let state = self.state(&progress, &history, quiet_for);
+        let is_running = state == DimensionState::Running;
         Dimension {
-            name: self.setup.mode.clone(),
-            setup: self.setup.clone(),
+            name: self.info.mode.clone(),
+            info: self.info.clone(),
             log: LogSource {
                 path: self.log.path().into(),
                 lane: None,
@@ -194,24 +194,31 @@ impl Workspace {
             last_activity: self.last_activity(),
             is_silent: is_running && quiet_for >= SILENCE,
             soft_timeout: is_running && self.soft_timeout,
-            past,
+            history,
             problems: self.problems(),
         }
     }
 
-    fn state(&self, progress: &Progress, past: &Past, quiet_for: SignedDuration) -> State {
-        let seen_to_exit = past
+    fn state(
+        &self,
+        progress: &Progress,
+        history: &WorkspaceHistory,
+        quiet_for: SignedDuration,
+    ) -> DimensionState {
+        let seen_to_exit = history
             .process
             .is_some_and(|(_, resumes)| resumes >= progress.resumes);
         match progress.end.as_ref().map(|end| end.ending) {
-            _ if past.being_stopped => State::Running,
-            _ if past.refused_at_resume == Some(progress.resumes) => State::Refused,
+            _ if history.being_stopped => DimensionState::Running,
+            _ if history.refused_at_resume == Some(progress.resumes) => DimensionState::Refused,
             Some(ending) => ending.into(),
-            None if self.process.is_some() || self.doubt.is_some() => State::Running,
-            None if quiet_for >= if self.has_log() { SILENCE } else { SETUP_TIME } => State::Lost,
-            None if seen_to_exit && !self.is_catching_up() => State::Lost,
+            None if self.process.is_some() || self.doubt.is_some() => DimensionState::Running,
+            None if quiet_for >= if self.has_log() { SILENCE } else { SETUP_TIME } => {
+                DimensionState::Lost
+            }
+            None if seen_to_exit && !self.is_catching_up() => DimensionState::Lost,
             // It may be in a container.
-            None => State::Running,
+            None => DimensionState::Running,
         }
     }
 
@@ -238,8 +245,8 @@ impl Workspace {
 }
 
 /// The producer has written its timeout file and nobody has replied in it.
-pub fn awaits_timeout_answer(setup: &Setup) -> bool {
-    file::read_text(&setup.timeout_file())
+pub fn awaits_timeout_answer(info: &WorkspaceInfo) -> bool {
+    file::read_text(&info.timeout_file())
         .ok()
         .flatten()
         .is_some_and(|text| text.starts_with("timeout:"))

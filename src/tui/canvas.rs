@@ -11,12 +11,12 @@ use super::keymap::Keymap;
 use super::keys::Action;
 use super::theme;
 use super::widgets::lines;
-use crate::system::Context;
-use crate::workflow::world::World;
+use crate::core::Context;
+use crate::workflow::snapshot::Snapshot;
 
 /// What a click lands on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hit {
+pub enum ClickTarget {
     Action(Action),
     Pane(usize),
     Row { pane: usize, row: usize },
@@ -25,11 +25,11 @@ pub enum Hit {
 pub struct Canvas<'a> {
     pub buffer: &'a mut Buffer,
     pub cx: &'a Context,
-    pub world: &'a World,
+    pub snapshot: &'a Snapshot,
     pub keymap: &'a Keymap,
     pub now: Timestamp,
     /// Later ones lie on top.
-    pub hits: Vec<(Rect, Hit)>,
+    pub hits: Vec<(Rect, ClickTarget)>,
     pub cursor: Option<Position>,
 }
 
@@ -146,7 +146,7 @@ impl Canvas<'_> {
         self.spread(edge, left, right);
     }
 
-    pub fn hit(&mut self, area: Rect, hit: Hit) {
+    pub fn hit(&mut self, area: Rect, hit: ClickTarget) {
         self.hits.push((area, hit));
     }
 
@@ -174,7 +174,7 @@ impl Canvas<'_> {
             }
             .intersection(area);
             self.line(place, self.hint(action));
-            self.hit(place, Hit::Action(action));
+            self.hit(place, ClickTarget::Action(action));
         }
     }
 

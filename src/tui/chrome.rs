@@ -3,19 +3,20 @@
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, Hit};
-use super::desk::Desk;
+use super::canvas::{Canvas, ClickTarget};
 use super::event::Target;
 use super::keys::{Action, Scope};
+use super::shared::Shared;
 use super::tabs::{TABS, Tabs};
 use super::widgets::lines;
 use super::{Mode, keymap, theme};
-use crate::system::{Receipt, Result};
+use crate::core::Receipt;
+use crate::error::Result;
 
 /// Returns the area left for the tab.
 pub fn draw(
     canvas: &mut Canvas<'_>,
-    desk: &Desk,
+    shared: &Shared,
     mode: &Mode,
     tabs: &mut Tabs,
     scopes: &[Scope],
@@ -26,28 +27,34 @@ pub fn draw(
         Constraint::Length(1),
     ];
     let [top, mut body, bottom] = Layout::vertical(rows).areas(canvas.buffer.area);
-    tab_bar(canvas, top, desk, mode, tabs);
-    if desk.dialogs.is_empty() {
-        footer(canvas, bottom.inner(Margin::new(1, 0)), desk, tabs, scopes);
+    tab_bar(canvas, top, shared, mode, tabs);
+    if shared.dialogs.is_empty() {
+        footer(
+            canvas,
+            bottom.inner(Margin::new(1, 0)),
+            shared,
+            tabs,
+            scopes,
+        );
     }
-    let problems = desk
-        .world
+    let problems = shared
+        .snapshot
         .problems
         .iter()
         .take(2)
         .map(|problem| Line::styled(format!(" ▲ {problem}"), theme::WARNING));
     body = canvas.take_lines(body, problems.collect());
-    match &desk.outcome {
+    match &shared.outcome {
         Some((outcome, _)) => outcome_banner(canvas, body, outcome),
         None => body,
     }
 }
 
-fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, desk: &Desk, mode: &Mode, tabs: &Tabs) {
+fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, shared: &Shared, mode: &Mode, tabs: &Tabs) {
     if matches!(mode, Mode::Watch(_)) {
         return canvas.line(area, Span::styled(" Review ", theme::SELECTED.bold()));
     }
-    let waiting = || desk.world.waiting();
+    let waiting = || shared.snapshot.waiting();
     let questions = waiting()
         .filter(|item| matches!(item.target, Some(Target::Question(_))))
         .count();
@@ -62,7 +69,7 @@ fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, desk: &Desk, mode: &Mode, ta
             .width
             .min(u16::try_from(label.width()).unwrap_or(0) + u16::from(is_cramped));
         canvas.line(area, label);
-        canvas.hit(Rect { width, ..area }, Hit::Action(tab));
+        canvas.hit(Rect { width, ..area }, ClickTarget::Action(tab));
         area = Rect {
             x: area.x + width,
             width: area.width - width,
@@ -70,7 +77,7 @@ fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, desk: &Desk, mode: &Mode, ta
         };
     }
     area.width = area.width.saturating_sub((!is_cramped).into());
-    let fitting = whereabouts(desk, mode, tabs)
+    let fitting = whereabouts(shared, mode, tabs)
         .into_iter()
         .find(|label| label.width() <= area.width.into());
     canvas.spread(area, Line::default(), fitting.unwrap_or_default());
@@ -107,14 +114,14 @@ fn tab_label(
 }
 
 /// Ways of saying which project this is, the longest first.
-fn whereabouts<'a>(desk: &'a Desk, mode: &Mode, tabs: &'a Tabs) -> Vec<Line<'a>> {
+fn whereabouts<'a>(shared: &'a Shared, mode: &Mode, tabs: &'a Tabs) -> Vec<Line<'a>> {
     let project = match tabs.reviewed_project() {
-        Some(name) => desk
-            .world
+        Some(name) => shared
+            .snapshot
             .projects
             .iter()
             .find(|project| project.name == name),
-        None => desk.project(),
+        None => shared.project(),
     };
     let name = tabs
         .reviewed_project()
@@ -123,7 +130,7 @@ fn whereabouts<'a>(desk: &'a Desk, mode: &Mode, tabs: &'a Tabs) -> Vec<Line<'a>>
     let branch = project
         .and_then(|project| project.branch.as_deref())
         .unwrap_or_default();
-    let count = desk.world.projects.len();
+    let count = shared.snapshot.projects.len();
     let shows_all = count > 1 && matches!(tabs.shown, Action::ShowInbox | Action::ShowQuestions);
     let place = if shows_all {
         format!("{count} projects").into()
@@ -146,14 +153,14 @@ fn whereabouts<'a>(desk: &'a Desk, mode: &Mode, tabs: &'a Tabs) -> Vec<Line<'a>>
     ]
 }
 
-fn footer(canvas: &mut Canvas<'_>, area: Rect, desk: &Desk, tabs: &mut Tabs, scopes: &[Scope]) {
-    if desk.acts_under_way > 0 {
+fn footer(canvas: &mut Canvas<'_>, area: Rect, shared: &Shared, tabs: &mut Tabs, scopes: &[Scope]) {
+    if shared.acts_under_way > 0 {
         return canvas.line(area, Span::styled("● Working…", theme::ACCENT));
     }
     if scopes.contains(&Scope::Writing) {
         return;
     }
-    if let Some(remark) = &desk.remark {
+    if let Some(remark) = &shared.remark {
         return canvas.line(area, Span::styled(remark, theme::STRONG));
     }
     let mut actions = tabs.current().common_hints().to_vec();

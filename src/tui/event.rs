@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use crossterm::event::{KeyEvent, MouseEvent};
 
-use super::dialog::Dialog;
-use super::feed::{Fetched, Window};
+use super::dialogs::Dialog;
 use super::keys::Action;
+use super::log_pages::{Fetched, Window};
 use super::tabs::{Facet, MemoryView};
+use crate::core::{Context, Plan, Receipt};
+use crate::error::Result;
 use crate::memory::Recalled;
-use crate::question::thread::Thread;
-use crate::report::opened::Opened;
+use crate::question::github::thread::Thread;
+use crate::report::details::ReportDetails;
 use crate::review::LogSource;
-use crate::system::drafts::Draft;
-use crate::system::{Context, Plan, Receipt, Result};
+use crate::state::drafts::Draft;
 pub use crate::workflow::inbox::Target;
-use crate::workflow::world::World;
+use crate::workflow::snapshot::Snapshot;
 
 /// Something to do away from the screen.
 pub type Job<T> = Box<dyn FnOnce(&Context) -> T + Send>;
@@ -29,7 +30,7 @@ pub enum Event {
     Redraw,
     /// The terminal has gone.
     Hangup,
-    World(Arc<World>),
+    World(Arc<Snapshot>),
     /// The last lines of a followed log.
     Tail(LogSource, Window),
     Fetched(LogSource, Fetched),
@@ -40,7 +41,7 @@ pub enum Event {
     Search(String),
     SearchAll(String),
     Facet(Facet),
-    Opened(Box<Opened>),
+    Opened(Box<ReportDetails>),
     /// With its issue's URL.
     Thread(String, Result<Thread>),
     CachedThread(String, Thread),
@@ -48,7 +49,7 @@ pub enum Event {
     /// With its query.
     Recalled(Result<Recalled>, String),
     /// Some bookkeeping went wrong.
-    Failed(crate::system::Error),
+    Failed(crate::error::Error),
     /// Plan this and ask the person to confirm.
     Propose(Planner),
     /// Plan and apply this, which the person has confirmed already.

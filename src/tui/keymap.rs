@@ -3,7 +3,8 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::keys::{Action, BINDINGS, Scope};
-use crate::system::{Context, Error, Result, config};
+use crate::core::{Context, config};
+use crate::error::{Error, Result};
 
 const NAMED: [(&str, KeyCode); 15] = [
     ("enter", KeyCode::Enter),
@@ -158,7 +159,7 @@ pub fn available(scopes: &[Scope]) -> impl Iterator<Item = Action> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::system::config::Config;
+    use crate::core::config::Config;
     use crate::testing::folder;
 
     fn configured(text: &str) -> Result<Keymap> {

@@ -1,22 +1,17 @@
 //! The cockpit. `App` decides and draws, and touches no file, process or clock; `runtime` does, on its behalf.
 
-mod alerts;
 mod app;
 mod canvas;
 mod chrome;
-mod desk;
-mod dialog;
+pub mod dialogs;
 mod event;
-mod feed;
-mod follower;
-mod input;
 mod keymap;
 mod keys;
 mod latest;
-mod outside;
+pub mod log_pages;
 mod runtime;
+mod shared;
 mod tabs;
-mod terminal;
 #[cfg(test)]
 mod tests;
 mod theme;
@@ -24,8 +19,8 @@ pub mod widgets;
 
 use std::path::PathBuf;
 
-pub use keymap::check_keys;
-pub use runtime::run;
+pub use self::keymap::check_keys;
+pub use self::runtime::run;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mode {

@@ -4,8 +4,8 @@
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Style};
 
-use crate::system::Context;
-use crate::system::config::Theme;
+use crate::core::Context;
+use crate::core::config::Theme;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();

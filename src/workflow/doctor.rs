@@ -8,13 +8,17 @@ use serde::Serialize;
 use super::setup::{self, Connected};
 use crate::agent::Agent;
 use crate::agent::adapters::HOSTS;
-use crate::memory::{Store, misplaced};
-use crate::review::Board;
-use crate::system::watch::Doorbell;
-use crate::system::{Context, Error, child, file, words};
+use crate::core::Context;
+use crate::error::Error;
+use crate::file;
+use crate::file::watch::Watcher;
+use crate::memory::{MemoryFolders, misplaced};
+use crate::process::child;
+use crate::review::ReviewIndex;
+use crate::text::phrase;
 
 #[derive(Debug, Serialize)]
-pub struct Check {
+pub struct Diagnosis {
     pub name: &'static str,
     pub ok: bool,
     /// Without it, nothing can be decided.
@@ -23,16 +27,16 @@ pub struct Check {
     pub remedy: Option<String>,
 }
 
-type Outcome = Result<String, (String, String)>;
+type Examination = Result<String, (String, String)>;
 
 /// `keys` is the cockpit's verdict on those in the config.
-pub fn examine(cx: &Context, keys: Result<(), Error>) -> Vec<Check> {
+pub fn examine(cx: &Context, keys: Result<(), Error>) -> Vec<Diagnosis> {
     let from_error = |error: Error| (error.message, error.hint);
-    let reviews = Board::survey(cx).map(|board| {
+    let reviews = ReviewIndex::survey(cx).map(|index| {
         format!(
             "{} in {}",
-            words::count(board.reviews().len(), "review"),
-            words::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)))
+            phrase::count(index.reviews().len(), "review"),
+            phrase::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)))
         )
     });
     let config = if cx.config_path.exists() {
@@ -69,15 +73,15 @@ pub fn examine(cx: &Context, keys: Result<(), Error>) -> Vec<Check> {
         ("memory", false, memory(cx)),
     ];
 
-    let check = |(name, required, outcome): (_, _, Outcome)| match outcome {
-        Ok(found) => Check {
+    let check = |(name, required, outcome): (_, _, Examination)| match outcome {
+        Ok(found) => Diagnosis {
             name,
             ok: true,
             required,
             found,
             remedy: None,
         },
-        Err((found, remedy)) => Check {
+        Err((found, remedy)) => Diagnosis {
             name,
             ok: false,
             required,
@@ -88,7 +92,7 @@ pub fn examine(cx: &Context, keys: Result<(), Error>) -> Vec<Check> {
     outcomes.into_iter().map(check).collect()
 }
 
-fn projects(cx: &Context) -> Outcome {
+fn projects(cx: &Context) -> Examination {
     if let Some(missing) = cx.projects.iter().find(|project| !project.is_dir()) {
         let found = format!("{} is not a folder", cx.abbreviate(missing));
         return Err((found, "Correct `projects` in the config.".into()));
@@ -97,18 +101,18 @@ fn projects(cx: &Context) -> Outcome {
         let remedy = "Run ca-tui inside a repository, name one with -C, or list some under `projects` in the config.";
         return Err(("none".into(), remedy.into()));
     }
-    Ok(words::list(
+    Ok(phrase::list(
         cx.projects.iter().map(|project| cx.abbreviate(project)),
     ))
 }
 
-fn program(name: &str, remedy: &str) -> Outcome {
+fn program(name: &str, remedy: &str) -> Examination {
     child::find_program(name)
         .map(|path| path.display().to_string())
         .ok_or_else(|| ("not on the PATH".into(), remedy.into()))
 }
 
-fn gh(cx: &Context) -> Outcome {
+fn gh(cx: &Context) -> Examination {
     let path = program(
         "gh",
         "Install the GitHub CLI and run `gh auth login` to read and answer questions on issues.",
@@ -128,7 +132,7 @@ fn gh(cx: &Context) -> Outcome {
     }
 }
 
-fn hooks(cx: &Context) -> Outcome {
+fn hooks(cx: &Context) -> Examination {
     let project = cx.projects.first().ok_or((
         "no project".to_owned(),
         "Run `ca-tui setup claude` or `ca-tui setup codex` in one.".to_owned(),
@@ -144,7 +148,7 @@ fn hooks(cx: &Context) -> Outcome {
         }
     }
     if !outdated.is_empty() {
-        let commands = words::list(
+        let commands = phrase::list(
             outdated
                 .iter()
                 .map(|agent| format!("`ca-tui setup {agent}`")),
@@ -152,7 +156,7 @@ fn hooks(cx: &Context) -> Outcome {
         Err((
             format!(
                 "the set-up for {} in {name} is out of date or incomplete",
-                words::list(&outdated)
+                phrase::list(&outdated)
             ),
             format!("Run {commands} again to upgrade it."),
         ))
@@ -162,44 +166,44 @@ fn hooks(cx: &Context) -> Outcome {
             "Run `ca-tui setup claude` or `ca-tui setup codex`.".into(),
         ))
     } else {
-        Ok(format!("{}, in {name}", words::list(connected)))
+        Ok(format!("{}, in {name}", phrase::list(connected)))
     }
 }
 
-fn memory(cx: &Context) -> Outcome {
+fn memory(cx: &Context) -> Examination {
     let Some(project) = cx.projects.first() else {
         return Ok("no project".into());
     };
-    let store = Store::of(cx, project);
-    match misplaced::find(cx, &store)
+    let folders = MemoryFolders::of(cx, project);
+    match misplaced::find(cx, &folders)
         .map_err(|error| (error.message, error.hint))?
         .len()
     {
-        0 => Ok(cx.abbreviate(&store.memories)),
+        0 => Ok(cx.abbreviate(&folders.memories)),
         count => Err((
             format!(
                 "{} where Claude Code does not read",
-                words::count(count, "memory file")
+                phrase::count(count, "memory file")
             ),
             "Run `ca-tui memory move`.".into(),
         )),
     }
 }
 
-fn watching(cx: &Context) -> Outcome {
-    let mut doorbell = Doorbell::new(cx.config.ui.file_events);
-    doorbell.watch([cx.state_dir.clone()]);
+fn watching(cx: &Context) -> Examination {
+    let mut watcher = Watcher::new(cx.config.ui.file_events);
+    watcher.watch([cx.state_dir.clone()]);
     // Setting a watch rings once by itself.
-    doorbell.wait(Duration::ZERO);
+    watcher.wait(Duration::ZERO);
     let probe = cx.state_dir.join(format!("probe-{}", std::process::id()));
     let rang = file::replace_private(&probe, b"")
         .and_then(|()| file::remove(&probe))
         .is_ok()
-        && doorbell.wait(Duration::from_secs(1));
+        && watcher.wait(Duration::from_secs(1));
     let remedy = "Changes still show within two seconds. Check `ui.file_events`, and on Linux the fs.inotify limits.";
     rang.then(|| "events arrive".into()).ok_or_else(|| {
         (
-            doorbell.failure().unwrap_or("no event arrived").into(),
+            watcher.failure().unwrap_or("no event arrived").into(),
             remedy.into(),
         )
     })

@@ -9,11 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::project::Project;
 use crate::agent::waiting::{Wait, Waiting};
+use crate::core::{Context, projects};
+use crate::error::Result;
+use crate::file::{self, record};
 use crate::memory::proposal::Proposal;
 use crate::question::Question;
-use crate::report::Kind;
+use crate::report::ReportKind;
 use crate::review::{Need, Review};
-use crate::system::{Context, Result, file, projects, store, words};
+use crate::text::phrase;
 
 /// A thing that the cockpit can show.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,7 +48,7 @@ pub enum Urgency {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Item {
+pub struct InboxItem {
     /// The same for as long as it is the same thing.
     pub key: String,
     pub kind: &'static str,
@@ -60,7 +63,7 @@ pub struct Item {
     pub target: Option<Target>,
 }
 
-impl Item {
+impl InboxItem {
     pub fn counts(&self) -> bool {
         self.urgency != Urgency::Idle && self.snoozed_until.is_none()
     }
@@ -80,7 +83,7 @@ impl Attention {
     }
 
     pub fn load(cx: &Context) -> Result<Self> {
-        Ok(store::load(&Self::path(cx))?.unwrap_or_default())
+        Ok(record::load(&Self::path(cx))?.unwrap_or_default())
     }
 
     pub fn open_report(cx: &Context, project: PathBuf, file: String) -> Result<()> {
@@ -103,7 +106,7 @@ impl Attention {
         if after == before {
             Ok(())
         } else {
-            store::save(&Self::path(cx), &after)
+            record::save(&Self::path(cx), &after)
         }
     }
 }
@@ -114,7 +117,7 @@ pub fn gather(
     sessions: &[Waiting],
     attention: &Attention,
     now: Timestamp,
-) -> Vec<Item> {
+) -> Vec<InboxItem> {
     let mut items = Vec::new();
     for review in reviews {
         items.extend(review.needs.iter().map(|need| of_review(review, need)));
@@ -155,12 +158,12 @@ pub fn gather(
             .copied()
             .filter(|until| *until > now);
     }
-    let rank = |item: &Item| (item.snoozed_until.is_some(), item.urgency, item.since);
+    let rank = |item: &InboxItem| (item.snoozed_until.is_some(), item.urgency, item.since);
     items.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.title.cmp(&b.title)));
     items
 }
 
-fn of_review(review: &Review, need: &Need) -> Item {
+fn of_review(review: &Review, need: &Need) -> InboxItem {
     let dimension = need
         .dimension()
         .and_then(|name| review.dimension(name).ok());
@@ -181,7 +184,7 @@ fn of_review(review: &Review, need: &Need) -> Item {
     } else {
         dimension.map_or(review.last_activity(), |d| d.last_activity)
     };
-    Item {
+    InboxItem {
         key: format!(
             "review {} {} {}",
             review.id,
@@ -202,7 +205,7 @@ fn of_review(review: &Review, need: &Need) -> Item {
     }
 }
 
-fn of_question(project: &Project, question: &Question) -> Item {
+fn of_question(project: &Project, question: &Question) -> InboxItem {
     let prefix = if question.is_unfinished {
         "posted, not recorded: "
     } else if question.tree_change.is_some() {
@@ -212,7 +215,7 @@ fn of_question(project: &Project, question: &Question) -> Item {
     } else {
         "possibly waiting: "
     };
-    Item {
+    InboxItem {
         key: format!("question {}", question.id),
         kind: question.kind.word(),
         urgency: Urgency::Blocking,
@@ -225,15 +228,16 @@ fn of_question(project: &Project, question: &Question) -> Item {
     }
 }
 
-fn unopened_report(project: &Project, attention: &Attention) -> Option<Item> {
+fn unopened_report(project: &Project, attention: &Attention) -> Option<InboxItem> {
     let entry = project.reports.first().filter(|entry| {
-        entry.kind == Kind::Checkpoint && attention.opened.get(&project.dir) != Some(&entry.file)
+        entry.kind == ReportKind::Checkpoint
+            && attention.opened.get(&project.dir) != Some(&entry.file)
     })?;
     let report = entry
         .report
         .as_ref()
         .filter(|report| report.is_incomplete() || report.blocking() > 0)?;
-    Some(Item {
+    Some(InboxItem {
         key: format!("report {}", entry.path.display()),
         kind: "report",
         urgency: Urgency::Waiting,
@@ -250,8 +254,8 @@ fn unopened_report(project: &Project, attention: &Attention) -> Option<Item> {
     })
 }
 
-fn of_proposal(project: &Project, proposal: &Proposal) -> Item {
-    Item {
+fn of_proposal(project: &Project, proposal: &Proposal) -> InboxItem {
+    InboxItem {
         key: format!("proposal {}", proposal.id),
         kind: "memory",
         urgency: Urgency::Waiting,
@@ -260,7 +264,7 @@ fn of_proposal(project: &Project, proposal: &Proposal) -> Item {
         detail: format!(
             "{}: {} to review",
             proposal.title,
-            words::count(proposal.items.len(), "item")
+            phrase::count(proposal.items.len(), "item")
         ),
         since: Some(proposal.proposed_at),
         snoozed_until: None,
@@ -271,7 +275,7 @@ fn of_proposal(project: &Project, proposal: &Proposal) -> Item {
     }
 }
 
-fn of_session(session: &Waiting) -> Item {
+fn of_session(session: &Waiting) -> InboxItem {
     let (kind, urgency, title) = match session.wait {
         Wait::Permission => ("permission", Urgency::Blocking, "waiting for permission"),
         Wait::Question | Wait::OpenQuestion => (
@@ -283,7 +287,7 @@ fn of_session(session: &Waiting) -> Item {
     };
     let project = file::name(&session.project);
     let detail = session.detail.clone();
-    Item {
+    InboxItem {
         key: format!("session {} {kind}", session.id),
         kind,
         urgency,
@@ -297,7 +301,7 @@ fn of_session(session: &Waiting) -> Item {
 }
 
 /// "1 checkpoint, 2 questions", most urgent first; empty if nothing waits.
-pub fn summary(items: &[Item]) -> String {
+pub fn summary(items: &[InboxItem]) -> String {
     let mut kinds: Vec<(&str, usize)> = Vec::new();
     for item in items.iter().filter(|item| item.counts()) {
         match kinds.iter_mut().find(|(kind, _)| *kind == item.kind) {
@@ -307,12 +311,12 @@ pub fn summary(items: &[Item]) -> String {
     }
     kinds
         .iter()
-        .map(|(kind, count)| words::count(*count, &kind.replace("memory", "memory checkpoint")))
+        .map(|(kind, count)| phrase::count(*count, &kind.replace("memory", "memory checkpoint")))
         .collect::<Vec<_>>()
         .join(", ")
 }
 
-pub fn json(items: &[Item], problems: &[String]) -> serde_json::Value {
+pub fn json(items: &[InboxItem], problems: &[String]) -> serde_json::Value {
     serde_json::json!({
         "waiting": items.iter().filter(|item| item.counts()).count(),
         "summary": summary(items),

@@ -10,5 +10,5 @@ pub mod project;
 pub mod reviews;
 pub mod runner;
 pub mod setup;
+pub mod snapshot;
 pub mod sweep;
-pub mod world;

@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use super::project::Reader;
-use super::world::World;
+use super::project::ProjectReader;
+use super::snapshot::Snapshot;
 use crate::agent::waiting;
+use crate::core::{Context, projects};
+use crate::file::watch::{POLL, Watcher};
 use crate::question;
-use crate::review::{Board, Effort};
-use crate::system::watch::{Doorbell, POLL};
-use crate::system::{Context, projects};
+use crate::review::{ReviewIndex, ScanDepth};
 
 /// A producer writes several files at once, and a flood rings without pause; both are looked at this often at most.
 const SETTLE: Duration = Duration::from_millis(12);
@@ -22,81 +22,86 @@ const REPORTS_PER_STEP: usize = 96;
 
 pub struct Observer {
     cx: Arc<Context>,
-    board: Board,
+    index: ReviewIndex,
     /// `None` when only some reviews are being watched.
-    readers: Option<Vec<Reader>>,
-    doorbell: Doorbell,
+    readers: Option<Vec<ProjectReader>>,
+    watcher: Watcher,
     fetch_problem: Arc<Mutex<Option<String>>>,
 }
 
 impl Observer {
     /// With `only`, just those workspaces and files are watched.
-    pub fn new(cx: Arc<Context>, only: Option<&[PathBuf]>, doorbell: Doorbell) -> Self {
-        let board = only.map_or_else(|| Board::new(&cx), |paths| Board::of_paths(&cx, paths));
+    pub fn new(cx: Arc<Context>, only: Option<&[PathBuf]>, watcher: Watcher) -> Self {
+        let index = only.map_or_else(
+            || ReviewIndex::new(&cx),
+            |paths| ReviewIndex::of_paths(&cx, paths),
+        );
         Self {
             cx,
-            board,
+            index,
             readers: only.is_none().then(Vec::new),
-            doorbell,
+            watcher,
             fetch_problem: Arc::default(),
         }
     }
 
     /// Publishes each new picture until `publish` returns false.
-    pub fn run(mut self, mut publish: impl FnMut(Arc<World>) -> bool) {
+    pub fn run(mut self, mut publish: impl FnMut(Arc<Snapshot>) -> bool) {
         let mut shown = Arc::new(self.glance());
         if !publish(shown.clone()) {
             return;
         }
         self.start_fetching();
-        let mut has_rung = true;
+        let mut was_woken = true;
         loop {
-            let world = self.step(shown.is_complete);
-            let has_changed = !world.is_same_as(&shown);
+            let snapshot = self.step(shown.is_complete);
+            let has_changed = !snapshot.is_same_as(&shown);
             if has_changed {
-                shown = Arc::new(world);
+                shown = Arc::new(snapshot);
                 if !publish(shown.clone()) {
                     return;
                 }
             }
             // A folder worth watching cannot come or go without one of the two.
-            if has_changed || has_rung {
+            if has_changed || was_woken {
                 self.watch();
             }
-            has_rung = !self.is_catching_up() && self.doorbell.wait(POLL);
-            if has_rung {
+            was_woken = !self.is_catching_up() && self.watcher.wait(POLL);
+            if was_woken {
                 thread::sleep(SETTLE);
             }
         }
     }
 
     /// The first screen is a live review or else the Inbox, which waits for one project only.
-    fn glance(&mut self) -> World {
-        self.board.refresh(&self.cx, Effort::Glance);
-        if !self.board.reviews().iter().any(|review| review.is_live()) {
+    fn glance(&mut self) -> Snapshot {
+        self.index.refresh(&self.cx, ScanDepth::Glance);
+        if !self.index.reviews().iter().any(|review| review.is_live()) {
             self.read_projects(1, 1);
         }
-        World {
+        Snapshot {
             is_complete: false,
             ..self.picture()
         }
     }
 
     /// Old reports wait until the Inbox has been shown.
-    fn step(&mut self, has_shown_inbox: bool) -> World {
-        self.board.refresh(&self.cx, Effort::Step);
+    fn step(&mut self, has_shown_inbox: bool) -> Snapshot {
+        self.index.refresh(&self.cx, ScanDepth::Step);
         self.read_projects(
             usize::MAX,
             if has_shown_inbox { REPORTS_PER_STEP } else { 1 },
         );
         let upkeep = self
-            .board
+            .index
             .recover(&self.cx)
             .err()
-            .filter(|_| self.board.problem().is_none());
-        let mut world = self.picture();
-        world.problems.extend(upkeep.map(|error| error.to_string()));
-        world
+            .filter(|_| self.index.problem().is_none());
+        let mut snapshot = self.picture();
+        snapshot
+            .problems
+            .extend(upkeep.map(|error| error.to_string()));
+        snapshot
     }
 
     /// One project at a time gets to read `reports` reports, and every other its newest.
@@ -114,7 +119,7 @@ impl Observer {
             .take(count)
             .filter(|dir| !open.contains(dir.as_os_str()))
             .collect();
-        readers.extend(new.into_iter().map(|dir| Reader::new(&self.cx, dir)));
+        readers.extend(new.into_iter().map(|dir| ProjectReader::new(&self.cx, dir)));
         for reader in readers {
             let had_unread = reader.has_unread_reports();
             reader.refresh(&self.cx, reports);
@@ -124,42 +129,42 @@ impl Observer {
         }
     }
 
-    fn picture(&self) -> World {
+    fn picture(&self) -> Snapshot {
         let projects = self
             .readers()
             .map(|reader| reader.project.clone())
             .collect();
-        let mut world = World::of(&self.cx, self.board.reviews().to_vec(), projects);
-        world
+        let mut snapshot = Snapshot::of(&self.cx, self.index.reviews().to_vec(), projects);
+        snapshot
             .problems
-            .extend(self.board.problem().map(ToString::to_string));
-        if let Some(why) = self.doorbell.failure() {
-            world.problems.push(format!(
+            .extend(self.index.problem().map(ToString::to_string));
+        if let Some(why) = self.watcher.failure() {
+            snapshot.problems.push(format!(
                 "File watching failed ({why}), so changes are polled for."
             ));
         }
-        world.problems.extend(
+        snapshot.problems.extend(
             self.fetch_problem
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
                 .clone(),
         );
-        world
+        snapshot
     }
 
-    fn readers(&self) -> impl Iterator<Item = &Reader> {
+    fn readers(&self) -> impl Iterator<Item = &ProjectReader> {
         self.readers.iter().flatten()
     }
 
     fn is_catching_up(&self) -> bool {
-        self.board.is_catching_up() || self.readers().any(Reader::has_unread_reports)
+        self.index.is_catching_up() || self.readers().any(ProjectReader::has_unread_reports)
     }
 
     fn watch(&mut self) {
-        let mut paths = self.board.watched_dirs();
+        let mut paths = self.index.watched_dirs();
         paths.extend([self.cx.state_dir.clone(), waiting::dir(&self.cx)]);
-        paths.extend(self.readers().flat_map(Reader::watched));
-        self.doorbell.watch(paths);
+        paths.extend(self.readers().flat_map(ProjectReader::watched));
+        self.watcher.watch(paths);
     }
 
     /// The network has a thread of its own, so that it never delays a picture.
@@ -168,18 +173,18 @@ impl Observer {
             return;
         }
         let cx = self.cx.clone();
-        let ringer = self.doorbell.ringer();
+        let waker = self.watcher.waker();
         let problem = self.fetch_problem.clone();
         thread::spawn(move || {
             loop {
                 let mut failure = None;
                 for project in current_projects(&cx) {
-                    failure = failure.or(question::refresh_from_afar(&cx, &project).err());
+                    failure = failure.or(question::refresh_from_remote(&cx, &project).err());
                 }
                 let words =
                     failure.map(|error| format!("Questions may be out of date: {}", error.message));
                 *problem.lock().unwrap_or_else(PoisonError::into_inner) = words;
-                ringer.ring();
+                waker.wake();
                 thread::sleep(FETCH_INTERVAL);
             }
         });

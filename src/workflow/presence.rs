@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::system::process::ProcessId;
-use crate::system::{Context, Result, file, process, projects, store};
+use crate::core::{Context, projects};
+use crate::error::Result;
+use crate::file::{self, record};
+use crate::process::{self, ProcessId};
 
 /// An open cockpit. A hook holds an agent's question only while someone is using one that shows the project.
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,7 +31,7 @@ impl Presence {
         let Some(process) = ProcessId::of(std::process::id()) else {
             return Ok(());
         };
-        store::save(
+        record::save(
             &Self::own_path(cx),
             &Self {
                 process,
@@ -49,10 +51,10 @@ impl Presence {
 
     /// When a live cockpit that shows `project` was last used.
     pub fn last_used(cx: &Context, project: &Path) -> Option<Timestamp> {
-        let live = store::records_in(&Self::dir(cx))
+        let live = record::records_in(&Self::dir(cx))
             .into_iter()
             .filter_map(|path| {
-                let presence: Self = store::load(&path).ok()??;
+                let presence: Self = record::load(&path).ok()??;
                 if presence.process.life() == process::Life::Running {
                     Some(presence)
                 } else {

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::sweep::run::{self, Live};
-use crate::memory::proposal::Proposal;
-use crate::memory::{Store, proposal};
+use super::sweep::saved::{self, LiveSweep};
+use crate::core::{Context, projects};
+use crate::file::{self, Stamp};
+use crate::git::Repo;
+use crate::memory::MemoryFolders;
+use crate::memory::proposal::{self, Proposal};
 use crate::question::{self, Listing};
 use crate::report::overrides::Overrides;
-use crate::report::{self, Entry, Shelf};
-use crate::system::file::{self, Stamp};
-use crate::system::git::Repo;
-use crate::system::{Context, projects};
+use crate::report::{self, ReportCatalog, ReportFile};
 
 const SIGN_OFF_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -23,18 +23,18 @@ pub struct Project {
     pub main_checkout: PathBuf,
     pub name: String,
     pub branch: Option<String>,
-    pub reports: Arc<Vec<Entry>>,
+    pub reports: Arc<Vec<ReportFile>>,
     pub overrides: Overrides,
-    pub sweep: Option<Live>,
+    pub sweep: Option<LiveSweep>,
     pub questions: Listing,
     pub proposals: Vec<Proposal>,
     /// Changes whenever HEAD, the marks or the memory folders do, so that what was worked out from them is redone.
     pub revision: u64,
 }
 
-pub struct Reader {
+pub struct ProjectReader {
     pub project: Arc<Project>,
-    shelf: Shelf,
+    catalog: ReportCatalog,
     sweeps_dir: PathBuf,
     watched: Vec<PathBuf>,
     /// The stamps of `watched`, and the hour: a deferred question falls due without any file changing.
@@ -42,10 +42,10 @@ pub struct Reader {
     read_at: Instant,
 }
 
-impl Reader {
+impl ProjectReader {
     pub fn new(cx: &Context, dir: &Path) -> Self {
-        let store = Store::of(cx, dir);
-        let sweeps_dir = run::sweeps_dir(cx, dir);
+        let folders = MemoryFolders::of(cx, dir);
+        let sweeps_dir = saved::sweeps_dir(cx, dir);
         let mut watched = question::watched(cx, dir);
         watched.extend(
             ["overrides.log", "last-checkpoint"].map(|name| report::records_dir(dir).join(name)),
@@ -56,7 +56,7 @@ impl Reader {
             sweeps_dir.clone(),
             proposal::dir(cx, dir),
         ]);
-        watched.extend(store.watched());
+        watched.extend(folders.watched());
         let project = Project {
             dir: dir.into(),
             main_checkout: projects::main_checkout(dir),
@@ -65,7 +65,7 @@ impl Reader {
         };
         Self {
             project: Arc::new(project),
-            shelf: Shelf::new(dir),
+            catalog: ReportCatalog::new(dir),
             sweeps_dir,
             watched,
             seen: None,
@@ -74,7 +74,7 @@ impl Reader {
     }
 
     pub fn has_unread_reports(&self) -> bool {
-        self.shelf.has_unread()
+        self.catalog.has_unread()
     }
 
     pub fn watched(&self) -> impl Iterator<Item = PathBuf> {
@@ -82,13 +82,13 @@ impl Reader {
         self.watched
             .iter()
             .cloned()
-            .chain(self.shelf.dirs())
+            .chain(self.catalog.dirs())
             .chain(sweep)
     }
 
     /// Reads at most `reports` reports.
     pub fn refresh(&mut self, cx: &Context, reports: usize) {
-        self.shelf.refresh(reports);
+        self.catalog.refresh(reports);
         let stamps = self.watched.iter().map(|path| Stamp::of(path)).collect();
         let seen = Some((stamps, cx.now().as_second() / 3_600));
         let has_changed = seen != self.seen;
@@ -100,8 +100,8 @@ impl Reader {
             if project != *self.project {
                 self.project = Arc::new(project);
             }
-        } else if !Arc::ptr_eq(&self.project.reports, self.shelf.entries()) {
-            let reports = self.shelf.entries().clone();
+        } else if !Arc::ptr_eq(&self.project.reports, self.catalog.entries()) {
+            let reports = self.catalog.entries().clone();
             self.project = Arc::new(Project {
                 reports,
                 ..Project::clone(&self.project)
@@ -144,9 +144,9 @@ impl Reader {
             main_checkout: main_checkout.clone(),
             name: name.clone(),
             branch: Repo::open(dir).and_then(|repo| repo.branch()),
-            reports: self.shelf.entries().clone(),
+            reports: self.catalog.entries().clone(),
             overrides: Overrides::read(dir),
-            sweep: Live::find(cx, dir),
+            sweep: LiveSweep::find(cx, dir),
             questions: question::list(cx, std::slice::from_ref(dir)),
             proposals: proposal::pending(cx, dir).unwrap_or_default(),
             revision,

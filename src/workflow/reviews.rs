@@ -1,15 +1,18 @@
 //! The review actions that need to know the agent.
 
 use crate::agent::{Agent, Call, Caller, prompt};
-use crate::review::decide::{self, Request, Start};
+use crate::core::{Context, Plan, Preview, Receipt};
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::review::actions::{self, ReviewRequest, Start};
 use crate::review::history::{Consultation, Decision};
 use crate::review::native::write;
-use crate::review::{Board, Dimension};
-use crate::system::journal::Entry;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, text};
+use crate::review::{Dimension, ReviewIndex};
+use crate::state::journal::JournalEntry;
+use crate::text;
 
-pub fn plan(cx: &Context, review: &str, request: Request) -> Result<Plan> {
-    decide::plan(cx, review, request, &|| {
+pub fn plan(cx: &Context, review: &str, request: ReviewRequest) -> Result<Plan> {
+    actions::plan(cx, review, request, &|| {
         Agent::configured(cx).map(|agent| agent.describe())
     })
 }
@@ -17,7 +20,7 @@ pub fn plan(cx: &Context, review: &str, request: Request) -> Result<Plan> {
 pub fn start(cx: &Context, start: Start) -> Result<Plan> {
     let agent = Agent::configured(cx)?;
     agent.require_costs_for(start.budget)?;
-    decide::start(cx, start, &agent.describe())
+    actions::start(cx, start, &agent.describe())
 }
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -28,12 +31,12 @@ struct Opinion {
 
 /// Asks the agent about one finding. The review's own agents hear nothing of it.
 pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str) -> Result<Plan> {
-    let review = Board::survey_for(cx, review)?.find(review)?.clone();
+    let review = ReviewIndex::survey_for(cx, review)?.find(review)?.clone();
     let dimension = review.dimension(name)?.clone();
     let finding = dimension.finding(id)?.clone();
     let agent = Agent::configured(cx)?;
     let question = text::typed(question, "question")?;
-    let spec = file::read_text(&dimension.setup.dir.join("spec.md"))?.unwrap_or_default();
+    let spec = file::read_text(&dimension.info.dir.join("spec.md"))?.unwrap_or_default();
     let prompt = prompt::render(
         cx,
         "consult",
@@ -49,17 +52,17 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
         .step("Its reply appears with the finding. The review's own agents are not told, and nothing is decided.")
         .warnings(["This is a paid call."]);
     Ok(preview.then(move |cx| {
-        let workspace = dimension.setup.dir.clone();
+        let workspace = dimension.info.dir.clone();
         let owner = format!("consult {} {}", workspace.display(), finding.id);
         let _lock = cx.lock(&owner)?;
         let asked_before = |d: &Dimension| {
-            d.past
+            d.history
                 .consultations
                 .iter()
                 .any(|old| old.finding == finding.id && old.question == question)
         };
         if asked_before(
-            Board::survey_for(cx, &review.id)?
+            ReviewIndex::survey_for(cx, &review.id)?
                 .find(&review.id)?
                 .dimension(&dimension.name)?,
         ) {
@@ -67,7 +70,7 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
             let message = "the agent has already answered that";
             return Err(Error::new(Code::AlreadyDone, message, hint));
         }
-        let entry = Entry::begin(
+        let entry = JournalEntry::begin(
             cx,
             "review ask",
             &review.id,
@@ -77,7 +80,7 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
         let call = Call {
             role: "consultant",
             prompt,
-            cwd: &dimension.setup.source_dir(),
+            cwd: &dimension.info.source_dir(),
             budget: None,
             environment: Vec::new(),
         };

@@ -11,14 +11,16 @@ use crate::agent::adapter::{Adapter, AgentEvent, CallSettings};
 use crate::agent::hook_event::{HookEvent, HookPoint};
 use crate::agent::host::{
     self, ALLOWED_TOOLS, Asking, Connection, Host, OwnQuestion, OwnQuestions, SERVER,
-    SERVER_ARGUMENTS, Setting, Transcript, Turn,
+    SERVER_ARGUMENTS, Setting, Transcript, TranscriptTurn,
 };
 use crate::agent::session::Session;
 use crate::agent::waiting::{Wait, Waiting};
-use crate::system::process::{self, Process, ProcessId};
-use crate::system::records::Records;
-use crate::system::text::pattern;
-use crate::system::{Context, file, git, projects};
+use crate::core::{Context, projects};
+use crate::file;
+use crate::file::jsonl::JsonLines;
+use crate::git;
+use crate::process::{self, Process, ProcessId};
+use crate::text::pattern;
 
 const NAME: &str = "claude";
 const ASK_TOOL: &str = "AskUserQuestion";
@@ -380,7 +382,7 @@ impl Host for Claude {
     }
 
     /// Other kinds of record have a `message` too, which repeats the prompt with all that was attached to it.
-    fn turn(&self, record: &Value) -> Option<Turn> {
+    fn turn(&self, record: &Value) -> Option<TranscriptTurn> {
         let is_conversation = matches!(record["type"].as_str(), Some("user" | "assistant") | None);
         if !is_conversation || record["isMeta"] == true || record["isCompactSummary"] == true {
             return None;
@@ -393,7 +395,7 @@ impl Host for Claude {
                 .collect::<Vec<_>>()
                 .join("\n"),
         };
-        Some(Turn {
+        Some(TranscriptTurn {
             role: message["role"].as_str()?.into(),
             text: without_injected_text(&text),
         })
@@ -418,7 +420,7 @@ fn own_question(question: &Value) -> Option<OwnQuestion> {
 // Transcripts
 
 fn started_in(transcript: &Path) -> Option<PathBuf> {
-    Records::open(transcript, 0)
+    JsonLines::open(transcript, 0)
         .ok()?
         .values()
         .take(50)

@@ -13,14 +13,15 @@ use crate::agent::adapter::{Adapter, AgentEvent, CallSettings};
 use crate::agent::hook_event::HookEvent;
 use crate::agent::host::{
     self, ALLOWED_TOOLS, Asking, Connection, Host, OwnQuestion, OwnQuestions, SERVER_ARGUMENTS,
-    Setting, Transcript, Turn, Waking,
+    Setting, Transcript, TranscriptTurn, Waking,
 };
 use crate::agent::session::Session;
 use crate::agent::waiting::{Wait, Waiting};
-use crate::system::page::Pages;
-use crate::system::process::{self, Process, ProcessId};
-use crate::system::records::Records;
-use crate::system::{Context, child, file, stop};
+use crate::core::Context;
+use crate::file;
+use crate::file::jsonl::JsonLines;
+use crate::file::pages::Pages;
+use crate::process::{self, Process, ProcessId, child, stop};
 
 const NAME: &str = "codex";
 const ASK_TOOL: &str = "request_user_input";
@@ -180,7 +181,7 @@ fn without_skills(cwd: &Path) -> Option<String> {
 /// No setting turns off all of the user's servers, so each is named. Listing them starts none.
 fn without_servers(call: &CallSettings<'_>, settings: &[String]) -> Result<Option<String>, String> {
     #[derive(Deserialize)]
-    struct Server {
+    struct ListedServer {
         name: String,
     }
     let arguments: Vec<_> = ["mcp", "list", "--json"]
@@ -188,7 +189,7 @@ fn without_servers(call: &CallSettings<'_>, settings: &[String]) -> Result<Optio
         .into_iter()
         .chain(as_flags(settings))
         .collect();
-    let servers: Vec<Server> = serde_json::from_slice(&(call.query)(&arguments)?).map_err(|cause| {
+    let servers: Vec<ListedServer> = serde_json::from_slice(&(call.query)(&arguments)?).map_err(|cause| {
         format!("`codex mcp list --json` gave no list of servers, so they cannot be kept out of the call ({cause})")
     })?;
     let disabled = InlineTable::from_iter([("enabled", false)]);
@@ -404,7 +405,7 @@ impl Host for Codex {
             .into_iter()
             .filter(|path| is_rollout(path))
             .filter_map(|path| {
-                let opening = Records::open(&path, 0).ok()?.values().next()?;
+                let opening = JsonLines::open(&path, 0).ok()?.values().next()?;
                 Some(Transcript {
                     cwd: opening["payload"]["cwd"].as_str()?.into(),
                     path,
@@ -420,7 +421,7 @@ impl Host for Codex {
     }
 
     /// The `response_item` records hold the same messages, mixed with text that Codex injects.
-    fn turn(&self, record: &Value) -> Option<Turn> {
+    fn turn(&self, record: &Value) -> Option<TranscriptTurn> {
         let payload = record
             .get("payload")
             .filter(|_| record["type"] == "event_msg")?;
@@ -442,7 +443,7 @@ impl Host for Codex {
             "AgentMessage" | "agent_message" => "assistant",
             _ => return None,
         };
-        Some(Turn {
+        Some(TranscriptTurn {
             role: role.into(),
             text,
         })
@@ -538,7 +539,7 @@ mod tests {
         let said = json!({"type": "event_msg", "payload": {"type": "item_completed", "item": {"type": "UserMessage", "content": content}}});
         assert_eq!(
             Codex.turn(&said),
-            Some(Turn {
+            Some(TranscriptTurn {
                 role: "user".into(),
                 text: "Hello".into()
             })

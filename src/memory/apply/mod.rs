@@ -8,12 +8,15 @@ use jiff::Timestamp;
 use self::transaction::Transaction;
 pub use self::undo::{plan_undo, plan_unfinished_undo};
 use super::changes;
-use super::note::Note;
-use super::proposal::{Change, Proposal};
-use super::store::{IDENTITY, Store};
+use super::folders::{IDENTITY, MemoryFolders};
+use super::note::Memory;
+use super::proposal::{MemoryChange, Proposal};
 use super::transcript::Offsets;
-use crate::system::journal::Entry;
-use crate::system::{Context, Plan, Preview, Receipt, Result, file, store, text, words};
+use crate::core::{Context, Plan, Preview, Receipt};
+use crate::error::Result;
+use crate::file::{self, record};
+use crate::state::journal::JournalEntry;
+use crate::text::{self, phrase};
 
 /// A memory, with the question that should bring it back.
 pub struct Probe {
@@ -22,20 +25,20 @@ pub struct Probe {
 }
 
 /// The proposal as it was applied, unless it has been undone.
-pub fn applied(store: &Store, id: &str) -> Result<Option<Proposal>> {
-    let mut proposals = transaction::in_force(store)?
+pub fn applied(folders: &MemoryFolders, id: &str) -> Result<Option<Proposal>> {
+    let mut proposals = transaction::in_force(folders)?
         .into_iter()
         .map(|applied| applied.proposal);
     Ok(proposals.find(|proposal| proposal.id == id))
 }
 
-pub fn was_applied(store: &Store, id: &str) -> Result<bool> {
-    Ok(applied(store, id)?.is_some())
+pub fn was_applied(folders: &MemoryFolders, id: &str) -> Result<bool> {
+    Ok(applied(folders, id)?.is_some())
 }
 
 /// When a checkpoint was last applied, and how much of each transcript they have accounted for.
-pub fn covered(store: &Store) -> Result<(Option<Timestamp>, Offsets)> {
-    let applied = transaction::in_force(store)?;
+pub fn covered(folders: &MemoryFolders) -> Result<(Option<Timestamp>, Offsets)> {
+    let applied = transaction::in_force(folders)?;
     let latest = applied.last().map(|last| last.proposal.proposed_at);
     Ok((
         latest,
@@ -47,9 +50,9 @@ pub fn covered(store: &Store) -> Result<(Option<Timestamp>, Offsets)> {
 }
 
 /// Finishes what a crash left half done. Everything that reads memory for a person or an agent calls this first.
-pub fn recover(cx: &Context, store: &Store) -> Result<()> {
-    if !cx.only_looks && transaction::unfinished(store)?.is_some() {
-        transaction::lock(cx, store)?;
+pub fn recover(cx: &Context, folders: &MemoryFolders) -> Result<()> {
+    if !cx.only_looks && transaction::unfinished(folders)?.is_some() {
+        transaction::lock(cx, folders)?;
     }
     Ok(())
 }
@@ -57,52 +60,52 @@ pub fn recover(cx: &Context, store: &Store) -> Result<()> {
 /// Applies the accepted items; `then` indexes and verifies, and adds what it found to the receipt.
 pub fn plan(
     cx: &Context,
-    store: Store,
+    folders: MemoryFolders,
     proposal: Proposal,
     then: impl FnOnce(&Context, Receipt, &[Probe]) -> Receipt + Send + 'static,
 ) -> Result<Plan> {
     let accepted = changes::accepted(&proposal).count();
     let title = format!(
         "Apply {accepted} of {}",
-        words::count(proposal.items.len(), "item")
+        phrase::count(proposal.items.len(), "item")
     );
-    let preview = application(cx, &store, &proposal)?.preview(title);
+    let preview = application(cx, &folders, &proposal)?.preview(title);
     Ok(preview.then(move |cx| {
         let Proposal { id, title, .. } = &proposal;
-        let lock = transaction::lock(cx, &store)?;
-        if was_applied(&store, id)? {
+        let lock = transaction::lock(cx, &folders)?;
+        if was_applied(&folders, id)? {
             return Ok(already(id));
         }
-        let application = application(cx, &store, &proposal)?;
-        let probes = probes(&store, &proposal);
+        let application = application(cx, &folders, &proposal)?;
+        let probes = probes(&folders, &proposal);
         let changed: Vec<_> = application
             .writes
             .iter()
             .map(|write| file::name(&write.path))
             .collect();
-        let entry = Entry::begin(
+        let entry = JournalEntry::begin(
             cx,
             "memory apply",
             id,
-            format!("{title}: {}", words::list(&changed)),
+            format!("{title}: {}", phrase::list(&changed)),
             (),
         )?;
-        let items = words::count(accepted, "item");
-        let files = words::count(changed.len(), "file");
+        let items = phrase::count(accepted, "item");
+        let files = phrase::count(changed.len(), "file");
         let receipt = Receipt::new(format!("Applied {items} of {id}, changing {files}."))
             .fact("changed", changed);
-        let receipt = entry.finish(cx, application.run(&store).map(|()| receipt))?;
+        let receipt = entry.finish(cx, application.run(&folders).map(|()| receipt))?;
         drop(lock);
         Ok(then(cx, receipt, &probes))
     }))
 }
 
-fn application(cx: &Context, store: &Store, proposal: &Proposal) -> Result<Transaction> {
-    let (_, covered) = covered(store)?;
-    let writes = changes::writes(cx, store, proposal, &covered)?;
+fn application(cx: &Context, folders: &MemoryFolders, proposal: &Proposal) -> Result<Transaction> {
+    let (_, covered) = covered(folders)?;
+    let writes = changes::writes(cx, folders, proposal, &covered)?;
     Ok(Transaction::new(
         cx,
-        store,
+        folders,
         proposal.clone(),
         writes,
         changes::log_entry(proposal),
@@ -117,17 +120,18 @@ pub fn already(id: &str) -> Receipt {
 }
 
 /// One for each memory that the proposal creates or edits.
-pub fn probes(store: &Store, proposal: &Proposal) -> Vec<Probe> {
-    let probe = |change: &Change| {
+pub fn probes(folders: &MemoryFolders, proposal: &Proposal) -> Vec<Probe> {
+    let probe = |change: &MemoryChange| {
         let (question, note) = match change {
-            Change::Create {
+            MemoryChange::Create {
                 file,
                 content,
                 question,
-            } => (question, Note::parse(file.as_ref(), content)),
-            Change::Edit(edit) if edit.file != IDENTITY => {
-                (&edit.question, Note::read(&store.memories.join(&edit.file)))
-            }
+            } => (question, Memory::parse(file.as_ref(), content)),
+            MemoryChange::Edit(edit) if edit.file != IDENTITY => (
+                &edit.question,
+                Memory::read(&folders.memories.join(&edit.file)),
+            ),
             _ => return None,
         };
         let question = if question.trim().is_empty() {
@@ -145,19 +149,19 @@ pub fn probes(store: &Store, proposal: &Proposal) -> Vec<Probe> {
         .collect()
 }
 
-pub fn plan_discard(store: Store, proposal: Proposal) -> Plan {
+pub fn plan_discard(folders: MemoryFolders, proposal: Proposal) -> Plan {
     let preview = Preview::new(format!("Discard \"{}\"", proposal.title));
     preview
         .step("Delete the proposal. No memory changes.")
         .then(move |cx| {
-            let entry = Entry::begin(
+            let entry = JournalEntry::begin(
                 cx,
                 "memory discard",
                 &proposal.id,
                 proposal.title.clone(),
                 &proposal,
             )?;
-            let removed = store::remove(&Proposal::path(&store, &proposal.id));
+            let removed = record::remove(&Proposal::path(&folders, &proposal.id));
             entry.finish(
                 cx,
                 removed.map(|()| Receipt::new(format!("Discarded {}.", proposal.id))),

@@ -10,13 +10,16 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::core::{Context, Preview};
+use crate::error::{Error, Result};
+use crate::failpoint;
+use crate::file::edit::with_endings_of;
+use crate::file::lock::Lock;
+use crate::file::{self, Stamp, record, tail};
 use crate::memory::changes::{self, Write};
+use crate::memory::folders::{INDEX, MemoryFolders};
 use crate::memory::proposal::Proposal;
-use crate::memory::store::{INDEX, Store};
-use crate::system::edit::with_endings_of;
-use crate::system::file::{self, Stamp};
-use crate::system::lock::Lock;
-use crate::system::{Context, Error, Preview, Result, diff, fault, store, tail};
+use crate::text::diff;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Transaction {
@@ -30,14 +33,14 @@ pub struct Transaction {
     is_finished: bool,
 }
 
-fn history_dir(store: &Store) -> PathBuf {
-    store.state.join("applied")
+fn history_dir(folders: &MemoryFolders) -> PathBuf {
+    folders.state.join("applied")
 }
 
 /// The proposals that were applied and not undone, oldest first.
-pub fn in_force(store: &Store) -> Result<Vec<Transaction>> {
+pub fn in_force(folders: &MemoryFolders) -> Result<Vec<Transaction>> {
     let mut applied: Vec<Transaction> = Vec::new();
-    for transaction in store::load_all::<Transaction>(&history_dir(store))? {
+    for transaction in record::load_all::<Transaction>(&history_dir(folders))? {
         applied.retain(|earlier| earlier.proposal.id != transaction.proposal.id);
         if !transaction.is_undo {
             applied.push(transaction);
@@ -47,19 +50,19 @@ pub fn in_force(store: &Store) -> Result<Vec<Transaction>> {
 }
 
 /// Only the latest can be unfinished. It comes with the path of its record.
-pub fn unfinished(store: &Store) -> Result<Option<(Transaction, PathBuf)>> {
-    let Some(record) = store::records_in(&history_dir(store)).pop() else {
+pub fn unfinished(folders: &MemoryFolders) -> Result<Option<(Transaction, PathBuf)>> {
+    let Some(record) = record::records_in(&history_dir(folders)).pop() else {
         return Ok(None);
     };
-    let latest = store::load::<Transaction>(&record)?;
+    let latest = record::load::<Transaction>(&record)?;
     Ok(latest
         .filter(|latest| !latest.is_finished)
         .map(|latest| (latest, record)))
 }
 
 /// The files that applied proposals have made.
-pub fn created_files(store: &Store) -> Result<Vec<PathBuf>> {
-    let writes = in_force(store)?
+pub fn created_files(folders: &MemoryFolders) -> Result<Vec<PathBuf>> {
+    let writes = in_force(folders)?
         .into_iter()
         .flat_map(|transaction| transaction.writes);
     Ok(writes
@@ -69,9 +72,9 @@ pub fn created_files(store: &Store) -> Result<Vec<PathBuf>> {
 }
 
 /// Has the records of a memory name its new place, and the index beside that, so that an undo still finds them.
-pub fn follow_move(store: &Store, from: &Path, to: &Path) -> Result<()> {
-    for record in store::records_in(&history_dir(store)) {
-        let Some(mut transaction) = store::load::<Transaction>(&record)? else {
+pub fn follow_move(folders: &MemoryFolders, from: &Path, to: &Path) -> Result<()> {
+    for record in record::records_in(&history_dir(folders)) {
+        let Some(mut transaction) = record::load::<Transaction>(&record)? else {
             continue;
         };
         if !transaction.writes.iter().any(|write| write.path == from) {
@@ -84,16 +87,16 @@ pub fn follow_move(store: &Store, from: &Path, to: &Path) -> Result<()> {
                 write.path = to.with_file_name(INDEX);
             }
         }
-        store::save(&record, &transaction)?;
+        record::save(&record, &transaction)?;
     }
     Ok(())
 }
 
 /// Keeps every other ca-tui from changing these memories, and finishes what an earlier one left half done.
-pub fn lock(cx: &Context, store: &Store) -> Result<Lock> {
-    let lock = cx.lock(&format!("memory {}", store.memories.display()))?;
-    if let Some((transaction, record)) = unfinished(store)? {
-        transaction.finish(store, &record)?;
+pub fn lock(cx: &Context, folders: &MemoryFolders) -> Result<Lock> {
+    let lock = cx.lock(&format!("memory {}", folders.memories.display()))?;
+    if let Some((transaction, record)) = unfinished(folders)? {
+        transaction.finish(folders, &record)?;
     }
     Ok(lock)
 }
@@ -101,12 +104,12 @@ pub fn lock(cx: &Context, store: &Store) -> Result<Lock> {
 impl Transaction {
     pub fn new(
         cx: &Context,
-        store: &Store,
+        folders: &MemoryFolders,
         proposal: Proposal,
         writes: Vec<Write>,
         log_entry: Option<String>,
     ) -> Self {
-        let log_len = Stamp::of(&store.log()).map_or(0, |stamp| stamp.len);
+        let log_len = Stamp::of(&folders.log()).map_or(0, |stamp| stamp.len);
         Self {
             proposal,
             is_undo: false,
@@ -129,15 +132,15 @@ impl Transaction {
     }
 
     /// The caller holds `lock`.
-    pub fn run(self, store: &Store) -> Result<()> {
+    pub fn run(self, folders: &MemoryFolders) -> Result<()> {
         for write in &self.writes {
             file::require_writable(&write.path)?;
         }
-        file::require_writable(&store.confined(store.log())?)?;
-        let number = store::records_in(&history_dir(store)).len();
-        let record = history_dir(store).join(format!("{number:06}.json"));
-        store::save(&record, &self)?;
-        self.finish(store, &record).map_err(|error| Error {
+        file::require_writable(&folders.confined(folders.log())?)?;
+        let number = record::records_in(&history_dir(folders)).len();
+        let record = history_dir(folders).join(format!("{number:06}.json"));
+        record::save(&record, &self)?;
+        self.finish(folders, &record).map_err(|error| Error {
             hint: format!(
                 "{} It has begun, and is finished the next time that memory is read.",
                 error.hint
@@ -147,23 +150,23 @@ impl Transaction {
     }
 
     /// Each step can be repeated.
-    fn finish(mut self, store: &Store, record: &Path) -> Result<()> {
+    fn finish(mut self, folders: &MemoryFolders, record: &Path) -> Result<()> {
         self.writes.iter().try_for_each(make)?;
         if let Some(entry) = &self.log_entry {
             // Others append to the log too, so it is never replaced.
-            let path = store.confined(store.log())?;
+            let path = folders.confined(folders.log())?;
             append_once(&file::open_private(&path)?, self.log_len, entry)
                 .map_err(|cause| Error::io("write", &path, cause))?;
-            fault::point("log appended");
+            failpoint::point("log appended");
         }
-        let pending = Proposal::path(store, &self.proposal.id);
+        let pending = Proposal::path(folders, &self.proposal.id);
         if self.is_undo {
-            store::save(&pending, &self.proposal)?;
+            record::save(&pending, &self.proposal)?;
         } else {
             file::remove(&pending)?;
         }
         self.is_finished = true;
-        store::save(record, &self)
+        record::save(record, &self)
     }
 }
 

@@ -2,41 +2,45 @@
 
 use super::recover;
 use super::transaction::{self, Transaction};
+use crate::core::{Context, Plan, Preview, Receipt};
+use crate::error::{Code, Error, Result};
+use crate::file;
 use crate::memory::changes::{self, Write};
-use crate::memory::store::Store;
-use crate::system::journal::Entry;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, markdown};
+use crate::memory::folders::MemoryFolders;
+use crate::state::journal::JournalEntry;
+use crate::text::markdown;
 
-pub fn plan_undo(cx: &Context, store: Store) -> Result<Plan> {
-    let planned = reversal(cx, &store)?;
+pub fn plan_undo(cx: &Context, folders: MemoryFolders) -> Result<Plan> {
+    let planned = reversal(cx, &folders)?;
     let title = format!("Undo \"{}\"", planned.proposal.title);
     let preview = planned
         .preview(title)
         .step("The proposal goes back to the Inbox.");
     let id = planned.proposal.id;
     Ok(preview.then(move |cx| {
-        let _lock = transaction::lock(cx, &store)?;
-        let Some(reversal) = reversal(cx, &store)
+        let _lock = transaction::lock(cx, &folders)?;
+        let Some(reversal) = reversal(cx, &folders)
             .ok()
             .filter(|reversal| reversal.proposal.id == id)
         else {
             let message = format!("{id} has been undone, or its files changed, meanwhile");
             return Err(Error::new(Code::Changed, message, "Look again."));
         };
-        let entry = Entry::begin(cx, "memory undo", &id, reversal.proposal.title.clone(), ())?;
+        let entry =
+            JournalEntry::begin(cx, "memory undo", &id, reversal.proposal.title.clone(), ())?;
         let outcome =
             format!("Undid {id}. The log has a new entry, and the proposal is back in the Inbox.");
         entry.finish(
             cx,
             reversal
-                .run(&store)
+                .run(&folders)
                 .map(|()| Receipt::new(outcome).fact("id", id)),
         )
     }))
 }
 
 /// Whoever repeats an undo that was cut short wants that one finished, and not the checkpoint before it undone too.
-pub fn plan_unfinished_undo(store: &Store) -> Result<Option<Plan>> {
+pub fn plan_unfinished_undo(folders: &MemoryFolders) -> Result<Option<Plan>> {
     let Some((
         Transaction {
             is_undo: true,
@@ -44,14 +48,14 @@ pub fn plan_unfinished_undo(store: &Store) -> Result<Option<Plan>> {
             ..
         },
         _,
-    )) = transaction::unfinished(store)?
+    )) = transaction::unfinished(folders)?
     else {
         return Ok(None);
     };
-    let store = store.clone();
+    let folders = folders.clone();
     Ok(Some(
         Preview::new(format!("Finish undoing \"{}\"", proposal.title)).then(move |cx| {
-            recover(cx, &store)?;
+            recover(cx, &folders)?;
             let outcome = format!(
                 "Finished undoing {}, which had been cut short.",
                 proposal.id
@@ -61,8 +65,8 @@ pub fn plan_unfinished_undo(store: &Store) -> Result<Option<Plan>> {
     ))
 }
 
-fn reversal(cx: &Context, store: &Store) -> Result<Transaction> {
-    let Some(last) = transaction::in_force(store)?.pop() else {
+fn reversal(cx: &Context, folders: &MemoryFolders) -> Result<Transaction> {
+    let Some(last) = transaction::in_force(folders)?.pop() else {
         let hint = "Only ca-tui's own changes can be undone.";
         return Err(Error::new(
             Code::NotFound,
@@ -84,7 +88,7 @@ fn reversal(cx: &Context, store: &Store) -> Result<Transaction> {
         markdown::escape(&last.proposal.title),
         changes::section("What happened", bullets)
     );
-    let mut reversal = Transaction::new(cx, store, last.proposal, writes, Some(log_entry));
+    let mut reversal = Transaction::new(cx, folders, last.proposal, writes, Some(log_entry));
     reversal.is_undo = true;
     Ok(reversal)
 }

@@ -5,17 +5,17 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::system::config;
+use crate::core::config;
 
 pub const BATCH: usize = 32;
 
 pub struct Embedder {
-    config: config::Embedder,
+    config: config::EmbedderConfig,
     agent: ureq::Agent,
 }
 
 #[derive(Deserialize)]
-struct Reply {
+struct EmbedderReply {
     data: Vec<Embedding>,
 }
 
@@ -25,7 +25,7 @@ struct Embedding {
 }
 
 impl Embedder {
-    pub fn new(config: config::Embedder) -> Self {
+    pub fn new(config: config::EmbedderConfig) -> Self {
         let is_local = ["://127.", "://localhost", "://[::1]"]
             .iter()
             .any(|host| config.url.contains(host));
@@ -61,7 +61,7 @@ impl Embedder {
         let body = request
             .send(json!({"model": self.config.model, "input": texts}).to_string())
             .and_then(|mut reply| reply.body_mut().read_to_string());
-        let Reply { data } =
+        let EmbedderReply { data } =
             serde_json::from_str(&body.map_err(|cause| failed(&format!("failed: {cause}")))?)
                 .map_err(|cause| failed(&format!("gave no embeddings: {cause}")))?;
         let vectors: Vec<_> = data.into_iter().map(|item| item.embedding).collect();

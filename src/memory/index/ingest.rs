@@ -6,13 +6,14 @@ use std::path::Path;
 use rusqlite::params;
 
 use super::{Index, MEMORY, TRANSCRIPT};
-use crate::memory::Store;
-use crate::memory::note::{self, Note};
+use crate::cancel;
+use crate::error::Result;
+use crate::file::jsonl::JsonLines;
+use crate::file::{self, Stamp};
+use crate::memory::note::{self, Memory};
 use crate::memory::scrub::scrub;
-use crate::memory::transcript;
-use crate::system::file::{self, Stamp};
-use crate::system::records::Records;
-use crate::system::{Result, cancel, text};
+use crate::memory::{MemoryFolders, transcript};
+use crate::text;
 
 const CHUNK_BYTES: usize = 1_400;
 /// Work is committed this often, so that an interrupted run keeps it.
@@ -28,8 +29,8 @@ impl Index {
     }
 
     /// Returns how many files had changed.
-    pub(super) fn update_memories(&self, store: &Store) -> Result<usize> {
-        let digest = file::digest(&store.memories);
+    pub(super) fn update_memories(&self, folders: &MemoryFolders) -> Result<usize> {
+        let digest = file::digest(&folders.memories);
         if self.memories_digest()? == Some(digest) {
             return Ok(0);
         }
@@ -37,10 +38,10 @@ impl Index {
         let known = self.pairs("SELECT file, stamp FROM sources WHERE kind = 'memory'", [])?;
         let mut unseen: HashMap<String, String> = known.into_iter().collect();
         let mut changed = 0;
-        for path in note::paths(store) {
+        for path in note::paths(folders) {
             let stamp = Stamp::key_of(&path);
             if unseen.remove(&file::name(&path)).as_ref() != Some(&stamp) {
-                self.update_memory(store, &path, &stamp)?;
+                self.update_memory(folders, &path, &stamp)?;
                 changed += 1;
             }
         }
@@ -56,10 +57,10 @@ impl Index {
         Ok(changed + unseen.len())
     }
 
-    fn update_memory(&self, store: &Store, path: &Path, stamp: &str) -> Result<()> {
-        let note = Note::read(path);
+    fn update_memory(&self, folders: &MemoryFolders, path: &Path, stamp: &str) -> Result<()> {
+        let note = Memory::read(path);
         // What is indexed may be sent to an embedder, so a link out of the memory folders is not followed.
-        let is_indexed = note.is_listed() && store.confined(path.into()).is_ok();
+        let is_indexed = note.is_listed() && folders.confined(path.into()).is_ok();
         let texts = if is_indexed {
             passages(&note)
         } else {
@@ -114,7 +115,7 @@ impl Index {
             // The position is read inside the transaction, so two indexers never add the same lines.
             let transaction = self.begin()?;
             let (offset, mut line) = self.position_in(&name, len)?;
-            let mut records = Records::open(path, offset)?;
+            let mut records = JsonLines::open(path, offset)?;
             let batch = self.add_turns(&name, &mut records, &mut line)?;
             let position = params![name, records.offset.cast_signed(), line];
             self.execute(
@@ -146,7 +147,7 @@ impl Index {
     }
 
     /// Packs short turns together, up to the end or to one commit's worth. Returns how many chunks that made.
-    fn add_turns(&self, name: &str, records: &mut Records, line: &mut i64) -> Result<usize> {
+    fn add_turns(&self, name: &str, records: &mut JsonLines, line: &mut i64) -> Result<usize> {
         let mut chunks = 0;
         while chunks < CHUNKS_PER_COMMIT {
             let mut packed = String::new();
@@ -200,7 +201,7 @@ impl Index {
 }
 
 /// Each is headed by the memory's name and description, so that it can be found alone.
-fn passages(note: &Note) -> Vec<String> {
+fn passages(note: &Memory) -> Vec<String> {
     let name = note.file.trim_end_matches(".md").replace('_', " ");
     let heading = scrub(&format!(
         "{name}: {}",

@@ -16,10 +16,13 @@ use rusqlite::{Connection, OpenFlags, Params, Transaction, TransactionBehavior};
 
 pub use self::embedder::Embedder;
 pub use self::search::{Recalled, recall, verify};
-use super::store::Store;
+use super::folders::MemoryFolders;
 use super::transcript;
-use crate::system::records::Records;
-use crate::system::{Code, Context, Error, Result, file, words};
+use crate::core::Context;
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::file::jsonl::JsonLines;
+use crate::text::phrase;
 
 const VERSION: i64 = 1;
 
@@ -37,8 +40,8 @@ const SCHEMA: &str = "
 const MEMORY: &str = "memory";
 const TRANSCRIPT: &str = "transcript";
 
-fn path(store: &Store) -> PathBuf {
-    store.state.join("index.db")
+fn path(folders: &MemoryFolders) -> PathBuf {
+    folders.state.join("index.db")
 }
 
 impl From<rusqlite::Error> for Error {
@@ -57,10 +60,10 @@ pub struct Index {
 }
 
 /// Whether the index has everything that was said in this transcript.
-pub fn has_read(store: &Store, transcript: &Path) -> bool {
+pub fn has_read(folders: &MemoryFolders, transcript: &Path) -> bool {
     let read = || {
         let database =
-            Connection::open_with_flags(path(store), OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
+            Connection::open_with_flags(path(folders), OpenFlags::SQLITE_OPEN_READ_ONLY).ok()?;
         let offset: i64 = database
             .query_row(
                 "SELECT offset FROM sources WHERE file = ?",
@@ -69,7 +72,7 @@ pub fn has_read(store: &Store, transcript: &Path) -> bool {
             )
             .ok()?;
         Some(
-            Records::open(transcript, offset.try_into().ok()?)
+            JsonLines::open(transcript, offset.try_into().ok()?)
                 .ok()?
                 .next_record()
                 .is_none(),
@@ -78,20 +81,20 @@ pub fn has_read(store: &Store, transcript: &Path) -> bool {
     read().unwrap_or(false)
 }
 
-pub fn discard(store: &Store) -> Result<()> {
+pub fn discard(folders: &MemoryFolders) -> Result<()> {
     ["db", "db-wal", "db-shm"]
         .into_iter()
-        .try_for_each(|extension| file::remove(&path(store).with_extension(extension)))
+        .try_for_each(|extension| file::remove(&path(folders).with_extension(extension)))
 }
 
 impl Index {
-    pub fn open(cx: &Context, store: &Store) -> Result<Self> {
+    pub fn open(cx: &Context, folders: &MemoryFolders) -> Result<Self> {
         vectors::load_extension();
         // Made here first, so that it is private. SQLite's locks would not survive our closing it later.
-        if !path(store).is_file() {
-            file::open_private(&path(store))?;
+        if !path(folders).is_file() {
+            file::open_private(&path(folders))?;
         }
-        let database = Connection::open(path(store))?;
+        let database = Connection::open(path(folders))?;
         database.busy_timeout(std::time::Duration::from_secs(30))?;
         match database.pragma_query_value(None, "user_version", |row| row.get(0))? {
             0 => database.execute_batch(&format!(
@@ -99,7 +102,7 @@ impl Index {
             ))?,
             VERSION => {}
             newer => {
-                let message = format!("{} has format version {newer}", path(store).display());
+                let message = format!("{} has format version {newer}", path(folders).display());
                 let hint = "Upgrade ca-tui. The file was left as it is.";
                 return Err(Error::new(Code::NewerFormat, message, hint));
             }
@@ -116,21 +119,21 @@ impl Index {
     pub fn update(
         &self,
         cx: &Context,
-        store: &Store,
+        folders: &MemoryFolders,
         progress: &dyn Fn(&str),
     ) -> Result<(String, Option<String>)> {
-        let memories = self.update_memories(store)?;
+        let memories = self.update_memories(folders)?;
         self.forget_transcripts_cut_by_older_rules()?;
         let mut chunks = 0;
-        for (path, stamp) in transcript::sessions(cx, store) {
+        for (path, stamp) in transcript::sessions(cx, folders) {
             chunks += self.update_transcript(&path, stamp.len, progress)?;
         }
         let trouble = [MEMORY, TRANSCRIPT]
             .into_iter()
             .find_map(|kind| self.embed_pending(kind, progress).err());
         let trouble = trouble.map(|error| error.message);
-        let memories = words::count(memories, "changed memory file");
-        let chunks = words::count(chunks, "new transcript chunk");
+        let memories = phrase::count(memories, "changed memory file");
+        let chunks = phrase::count(chunks, "new transcript chunk");
         Ok((format!("Indexed {memories} and {chunks}."), trouble))
     }
 

@@ -8,9 +8,13 @@ use serde::Serialize;
 
 use super::vectors::packed;
 use super::{Index, MEMORY, TRANSCRIPT};
+use crate::core::Context;
+use crate::error::Result;
+use crate::file;
 use crate::memory::scrub::scrub;
-use crate::memory::{Store, apply};
-use crate::system::{Context, Result, file, parallel, similar, text};
+use crate::memory::{MemoryFolders, apply};
+use crate::parallel;
+use crate::text::{self, similarity};
 
 const CANDIDATES: i64 = 24;
 /// The constant of reciprocal rank fusion. The larger, the less a first place in one ranking outweighs the other.
@@ -23,7 +27,7 @@ const COMMON_WORD_CHUNKS: i64 = 3_000;
 const VERIFIED_WITHIN: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Hit {
+pub struct SearchHit {
     pub file: String,
     pub source: String,
     pub line: i64,
@@ -37,24 +41,24 @@ pub struct Recalled {
     pub method: &'static str,
     /// Why a configured embedder was not used.
     pub warning: Option<String>,
-    pub results: Vec<Hit>,
+    pub results: Vec<SearchHit>,
 }
 
 /// Memories are brought up to date first; transcripts are as the last `memory index` left them.
 pub fn recall(cx: &Context, project: &Path, query: &str, limit: usize) -> Result<Recalled> {
-    let store = Store::of(cx, project);
-    apply::recover(cx, &store)?;
-    let index = Index::open(cx, &store)?;
+    let folders = MemoryFolders::of(cx, project);
+    apply::recover(cx, &folders)?;
+    let index = Index::open(cx, &folders)?;
     let search = || index.search(query, &[MEMORY, TRANSCRIPT], limit);
     if index.embedder.is_none() {
         // The memories have usually not changed, so the search goes ahead while that is being made sure of.
         let indexed = index.memories_digest()?;
-        let (recalled, current) = parallel::both(search, || file::digest(&store.memories));
+        let (recalled, current) = parallel::both(search, || file::digest(&folders.memories));
         if indexed == Some(current) {
             return recalled;
         }
     }
-    index.update_memories(&store)?;
+    index.update_memories(&folders)?;
     search()
 }
 
@@ -93,10 +97,10 @@ impl Index {
 
         let mut ranked: Vec<_> = scores.into_iter().collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let mut results: Vec<Hit> = Vec::new();
+        let mut results: Vec<SearchHit> = Vec::new();
         for (id, score) in ranked {
             let read = |row: &rusqlite::Row<'_>| {
-                Ok(Hit {
+                Ok(SearchHit {
                     file: row.get(0)?,
                     source: row.get(1)?,
                     line: row.get(2)?,
@@ -156,8 +160,8 @@ impl Index {
             .map(String::from)
             .take(64)
             .collect();
-        if words.iter().any(|word| !similar::is_common(word)) {
-            words.retain(|word| !similar::is_common(word));
+        if words.iter().any(|word| !similarity::is_common(word)) {
+            words.retain(|word| !similarity::is_common(word));
         }
         let (mut rare, mut common) = (Vec::new(), Vec::new());
         for term in words.iter().map(|word| format!("\"{word}\"")) {

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::*;
-use crate::system::config;
+use crate::core::config;
 use crate::testing::folder;
 
-fn project() -> (TempDir, Context, Store) {
+fn project() -> (TempDir, Context, MemoryFolders) {
     let turn =
         r#"{"role":"user","content":"We moved the ferry to pier nine. DB_PASSWORD=hunter22"}"#;
     let dir = folder(&[
@@ -28,8 +28,8 @@ fn project() -> (TempDir, Context, Store) {
         ),
     ]);
     let cx = Context::at_home(dir.path());
-    let store = Store::of(&cx, &cx.home);
-    (dir, cx, store)
+    let folders = MemoryFolders::of(&cx, &cx.home);
+    (dir, cx, folders)
 }
 
 fn found(cx: &Context, query: &str) -> (&'static str, Vec<String>) {
@@ -42,14 +42,14 @@ fn found(cx: &Context, query: &str) -> (&'static str, Vec<String>) {
 
 #[test]
 fn keywords_find_memories_and_transcripts_whatever_the_punctuation() {
-    let (_dir, cx, store) = project();
-    let index = Index::open(&cx, &store).unwrap();
+    let (_dir, cx, folders) = project();
+    let index = Index::open(&cx, &folders).unwrap();
     assert_eq!(
-        index.update(&cx, &store, &|_| {}).unwrap().0,
+        index.update(&cx, &folders, &|_| {}).unwrap().0,
         "Indexed 2 changed memory files and 1 new transcript chunk."
     );
     assert_eq!(
-        index.update(&cx, &store, &|_| {}).unwrap().0,
+        index.update(&cx, &folders, &|_| {}).unwrap().0,
         "Indexed 0 changed memory files and 0 new transcript chunks."
     );
     assert_eq!(
@@ -58,12 +58,12 @@ fn keywords_find_memories_and_transcripts_whatever_the_punctuation() {
     );
     assert_eq!(found(&cx, "which pier?").1, ["s.jsonl"]);
     assert!(found(&cx, "hunter22").1.is_empty() && found(&cx, "\"*").1.is_empty());
-    fs::remove_file(store.memories.join("feedback_money.md")).unwrap();
+    fs::remove_file(folders.memories.join("feedback_money.md")).unwrap();
     assert!(found(&cx, "fares").1.is_empty());
 }
 
 /// Serves embeddings on loopback as `mode` says, and keeps every request.
-fn embedder(mode: Arc<Mutex<(&'static str, String)>>) -> config::Embedder {
+fn embedder(mode: Arc<Mutex<(&'static str, String)>>) -> config::EmbedderConfig {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
     std::thread::spawn(move || {
@@ -108,7 +108,7 @@ fn embedder(mode: Arc<Mutex<(&'static str, String)>>) -> config::Embedder {
             .unwrap();
         }
     });
-    config::Embedder {
+    config::EmbedderConfig {
         url,
         model: "tiny".into(),
         key_variable: None,
@@ -117,7 +117,7 @@ fn embedder(mode: Arc<Mutex<(&'static str, String)>>) -> config::Embedder {
 
 #[test]
 fn a_failed_embedding_is_never_stored_and_is_tried_again() {
-    let (_dir, mut cx, store) = project();
+    let (_dir, mut cx, folders) = project();
     let mode = Arc::new(Mutex::new(("down", String::new())));
     cx.config.embedder = Some(embedder(mode.clone()));
     for (behaviour, complaint) in [
@@ -126,9 +126,9 @@ fn a_failed_embedding_is_never_stored_and_is_tried_again() {
         ("sound", None),
     ] {
         mode.lock().unwrap().0 = behaviour;
-        let (_, trouble) = Index::open(&cx, &store)
+        let (_, trouble) = Index::open(&cx, &folders)
             .unwrap()
-            .update(&cx, &store, &|_| {})
+            .update(&cx, &folders, &|_| {})
             .unwrap();
         assert_eq!(
             trouble.is_some_and(|trouble| trouble.contains(complaint.unwrap())),

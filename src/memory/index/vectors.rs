@@ -4,7 +4,8 @@ use rusqlite::params;
 
 use super::embedder::BATCH;
 use super::{Index, MEMORY, TRANSCRIPT};
-use crate::system::{Code, Error, Result, cancel};
+use crate::cancel;
+use crate::error::{Code, Error, Result};
 
 #[expect(
     unsafe_code,

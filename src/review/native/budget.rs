@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Run;
+use super::RunSettings;
+use crate::core::Context;
+use crate::error::Result;
+use crate::file::record;
 use crate::review::progress::Progress;
-use crate::system::{Context, Result, store};
 
 /// Less than this buys nothing.
 const LEAST_SHARE: f64 = 0.005;
@@ -31,7 +33,7 @@ pub enum Allowance {
     Nothing,
 }
 
-impl Run {
+impl RunSettings {
     /// Sets aside what the workspace's next call may spend: an equal part of what nobody has spent or set aside.
     pub fn reserve(&self, cx: &Context, workspace: &Path) -> Result<Allowance> {
         let Some(budget) = self.budget else {
@@ -45,10 +47,10 @@ impl Run {
         for sibling in self
             .siblings
             .iter()
-            .filter(|sibling| crate::system::file::resolve(sibling) != workspace)
+            .filter(|sibling| crate::file::resolve(sibling) != workspace)
         {
             // Read before the log, which has the price by the time that the reservation goes.
-            let reservation = store::load::<Reservation>(&reservation_path(sibling))?;
+            let reservation = record::load::<Reservation>(&reservation_path(sibling))?;
             let progress = Progress::of_log(&sibling.join("progress.log"));
             let spent = progress.cost().unwrap_or(0.0);
             free -= reservation
@@ -62,7 +64,7 @@ impl Run {
         if share < LEAST_SHARE {
             return Ok(Allowance::Nothing);
         }
-        store::save(
+        record::save(
             &reservation_path(workspace),
             &Reservation {
                 ceiling: own + share,
@@ -74,7 +76,7 @@ impl Run {
     /// For when the log has the price of the workspace's last call.
     pub fn release(&self, workspace: &Path) -> Result<()> {
         if self.budget.is_some() {
-            store::remove(&reservation_path(workspace))
+            record::remove(&reservation_path(workspace))
         } else {
             Ok(())
         }
@@ -90,7 +92,7 @@ fn spent_in(workspace: &Path) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::system::file;
+    use crate::file;
     use crate::testing::folder;
 
     #[test]
@@ -102,7 +104,7 @@ mod tests {
         ]);
         let cx = Context::at_home(home.path());
         let [a, b, c] = ["a", "b", "c"].map(|name| file::resolve(&home.path().join(name)));
-        let run = Run {
+        let run = RunSettings {
             budget: Some(9.0),
             siblings: vec![a.clone(), b.clone(), c.clone()],
         };

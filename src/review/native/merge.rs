@@ -7,10 +7,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Spec;
-use crate::review::{Review, Stage, State};
-use crate::system::diff::{self, Conflict, Piece};
-use crate::system::edit::with_endings_of;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, store, text, words};
+use crate::core::{Context, Plan, Preview, Receipt};
+use crate::error::{Code, Error, Result};
+use crate::file::edit::with_endings_of;
+use crate::file::record;
+use crate::review::{DimensionState, Review, Stage};
+use crate::text::diff::{self, Conflict, Piece};
+use crate::text::{self, phrase};
 
 /// The text chosen for each conflict, by the conflict's content.
 #[derive(Default, Serialize, Deserialize)]
@@ -37,7 +40,7 @@ fn key(conflict: &Conflict) -> String {
 pub fn choose(cx: &Context, review: &Review, conflict: &Conflict, text: &str) -> Result<()> {
     let path = choices_path(cx, review);
     let _lock = cx.lock(&path.to_string_lossy())?;
-    let mut choices: Choices = store::load(&path)?.unwrap_or_default();
+    let mut choices: Choices = record::load(&path)?.unwrap_or_default();
     let example: String = conflict
         .sides
         .iter()
@@ -52,11 +55,11 @@ pub fn choose(cx: &Context, review: &Review, conflict: &Conflict, text: &str) ->
         key(conflict),
         with_endings_of(&example, &format!("{text}{ending}")),
     );
-    store::save(&path, &choices)
+    record::save(&path, &choices)
 }
 
 #[derive(Clone, Debug)]
-pub enum Choice {
+pub enum Resolution {
     /// A side by its name, or `both`.
     Side(String),
     Text(String),
@@ -67,19 +70,19 @@ pub enum Choice {
 pub fn plan(
     cx: &Context,
     review: Arc<Review>,
-    choice: Choice,
+    choice: Resolution,
     hunk: Option<usize>,
 ) -> Result<Plan> {
     let open = open_conflicts(cx, &review)?;
     let chosen_text = |conflict: &Conflict| match &choice {
-        Choice::Side(side) if side == "both" => Some(all_sides(conflict)),
-        Choice::Side(side) => conflict
+        Resolution::Side(side) if side == "both" => Some(all_sides(conflict)),
+        Resolution::Side(side) => conflict
             .sides
             .iter()
             .find(|(name, _)| name == side)
             .map(|(_, text)| text.clone()),
-        Choice::Text(text) => Some(text.clone()),
-        Choice::Reset => None,
+        Resolution::Text(text) => Some(text.clone()),
+        Resolution::Reset => None,
     };
     let wanted = (1..)
         .zip(open)
@@ -87,7 +90,7 @@ pub fn plan(
     let settled: Vec<_> = wanted
         .filter_map(|(_, conflict)| Some((chosen_text(&conflict)?, conflict)))
         .collect();
-    let is_reset = matches!(choice, Choice::Reset);
+    let is_reset = matches!(choice, Resolution::Reset);
     if settled.is_empty() && !is_reset {
         let hint = "`ca-tui review merge` lists them, with their sides.";
         let message = "no open conflict fits that";
@@ -104,7 +107,7 @@ pub fn plan(
         }));
     Ok(preview.then(move |cx| {
         if is_reset {
-            store::remove(&choices_path(cx, &review))?;
+            record::remove(&choices_path(cx, &review))?;
         }
         for (text, conflict) in &settled {
             choose(cx, &review, conflict, text)?;
@@ -112,7 +115,7 @@ pub fn plan(
         let left = open_conflicts(cx, &review)?.len();
         Ok(Receipt::new(format!(
             "Recorded. {} left open.",
-            words::count(left, "conflict")
+            phrase::count(left, "conflict")
         ))
         .fact("open", left))
     }))
@@ -147,7 +150,7 @@ impl Merged {
                 let message = format!(
                     "the edits to the spec of {} have {}",
                     review.title,
-                    words::count(conflicts.len(), "conflict")
+                    phrase::count(conflicts.len(), "conflict")
                 );
                 let hint = format!(
                     "Settle them in the cockpit, or with `ca-tui review merge {}`.",
@@ -160,7 +163,7 @@ impl Merged {
 }
 
 fn merge(cx: &Context, review: &Review, base: &str, sides: &[(String, String)]) -> Result<Merged> {
-    let Choices { chosen } = store::load(&choices_path(cx, review))?.unwrap_or_default();
+    let Choices { chosen } = record::load(&choices_path(cx, review))?.unwrap_or_default();
     let (mut merged, mut open) = (String::new(), Vec::new());
     for piece in diff::merge(base, sides) {
         match piece {
@@ -183,10 +186,10 @@ pub fn base(review: &Review) -> Result<String> {
     let native = review
         .dimensions
         .iter()
-        .find(|dimension| dimension.setup.is_native);
+        .find(|dimension| dimension.info.is_native);
     native.map_or_else(
         || real_spec(review).map(|(_, spec)| spec.text),
-        |dimension| Spec::base_of(&dimension.setup),
+        |dimension| Spec::base_of(&dimension.info),
     )
 }
 
@@ -206,8 +209,8 @@ pub fn real_spec(review: &Review) -> Result<(PathBuf, Spec)> {
 pub fn of_survivors(cx: &Context, review: &Review) -> Result<Merged> {
     let copies = review
         .survivors()
-        .filter(|d| d.setup.is_native)
-        .map(|d| Ok((d.name.clone(), Spec::copy_in(&d.setup)?)));
+        .filter(|d| d.info.is_native)
+        .map(|d| Ok((d.name.clone(), Spec::copy_in(&d.info)?)));
     merge(
         cx,
         review,
@@ -220,9 +223,9 @@ pub fn of_survivors(cx: &Context, review: &Review) -> Result<Merged> {
 pub fn with_real_spec(cx: &Context, review: &Review, current: &str) -> Result<Merged> {
     let reviewed = match review
         .passes()
-        .find(|pass| pass.setup.is_native && pass.state == State::Done)
+        .find(|pass| pass.info.is_native && pass.state == DimensionState::Done)
     {
-        Some(pass) => Spec::copy_in(&pass.setup)?,
+        Some(pass) => Spec::copy_in(&pass.info)?,
         None => match of_survivors(cx, review)? {
             Merged::Clean(text) => text,
             conflicted => return Ok(conflicted),

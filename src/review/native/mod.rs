@@ -13,9 +13,11 @@ use serde::{Deserialize, Serialize};
 
 pub use self::budget::Allowance;
 use super::progress::Progress;
-use super::setup::{Degree, RUN_FILE, STAMP_FORMAT, Setup};
-use crate::system::encoding::Encoding;
-use crate::system::{Code, Context, Error, Result, file, store};
+use super::workspace_info::{Degree, RUN_FILE, STAMP_FORMAT, WorkspaceInfo};
+use crate::core::Context;
+use crate::error::{Code, Error, Result};
+use crate::file::{self, record};
+use crate::text::encoding::Encoding;
 
 const COPY: &str = "spec.md";
 const BASE: &str = "spec-base.md";
@@ -29,15 +31,15 @@ pub fn runner_name(workspace: &Path) -> String {
 
 /// What the runner needs beyond the usual dot files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Run {
+pub struct RunSettings {
     /// Dollars, for this workspace and its siblings together.
     pub budget: Option<f64>,
     pub siblings: Vec<PathBuf>,
 }
 
-impl Run {
+impl RunSettings {
     pub fn load(workspace: &Path) -> Result<Self> {
-        store::load(&workspace.join(RUN_FILE))?.ok_or_else(|| {
+        record::load(&workspace.join(RUN_FILE))?.ok_or_else(|| {
             let message = format!("{} was not made by ca-tui", workspace.display());
             let hint = "Use `ca-tui review start`.";
             Error::new(Code::NotFound, message, hint)
@@ -52,13 +54,13 @@ impl Run {
     }
 
     pub fn save(&self, workspace: &Path) -> Result<()> {
-        store::save(&workspace.join(RUN_FILE), self)
+        record::save(&workspace.join(RUN_FILE), self)
     }
 }
 
 /// Everything that goes into a new workspace.
 #[derive(Clone, Debug)]
-pub struct Blueprint {
+pub struct NewWorkspace {
     pub parent: PathBuf,
     pub title: String,
     pub degree: Degree,
@@ -70,10 +72,10 @@ pub struct Blueprint {
     pub copy: String,
     pub context: String,
     pub earlier_reviews: Option<String>,
-    pub run: Run,
+    pub run: RunSettings,
 }
 
-impl Blueprint {
+impl NewWorkspace {
     /// Makes one workspace for each mode. Each appears whole, and none reuses a name.
     pub fn create(mut self, cx: &Context, modes: &[&str]) -> Result<Vec<PathBuf>> {
         file::create_dir(&self.parent)?;
@@ -164,12 +166,12 @@ impl Spec {
         Ok(spec)
     }
 
-    pub fn copy_in(setup: &Setup) -> Result<String> {
-        Ok(Self::read(&setup.dir.join(COPY))?.text)
+    pub fn copy_in(info: &WorkspaceInfo) -> Result<String> {
+        Ok(Self::read(&info.dir.join(COPY))?.text)
     }
 
-    pub fn base_of(setup: &Setup) -> Result<String> {
-        Ok(Self::read(&setup.dir.join(BASE))?.text)
+    pub fn base_of(info: &WorkspaceInfo) -> Result<String> {
+        Ok(Self::read(&info.dir.join(BASE))?.text)
     }
 
     pub fn encode(&self, text: &str) -> Vec<u8> {
@@ -188,6 +190,6 @@ impl Spec {
 mod tests {
     #[test]
     fn version_1_opens_whole() {
-        crate::testing::assert_opens_whole::<super::Run>("version-1/review-run.json");
+        crate::testing::assert_opens_whole::<super::RunSettings>("version-1/review-run.json");
     }
 }

@@ -2,15 +2,15 @@
 
 use serde_json::{Value, json};
 
-use crate::review::finding::{Finding, Move, Priority, Turn};
-use crate::review::log::Role;
-use crate::system::{markdown, text};
+use crate::review::finding::{DebateTurn, DesignFinding, Move, Priority};
+use crate::review::script::log::Role;
+use crate::text::{self, markdown};
 
 fn shouted(word: impl serde::Serialize) -> String {
     json!(word).as_str().unwrap_or_default().to_uppercase()
 }
 
-pub fn tracker(label: &str, round: u32, findings: &[Finding]) -> String {
+pub fn tracker(label: &str, round: u32, findings: &[DesignFinding]) -> String {
     let mut tracker = format!(
         "# Design Review Tracker\n\nSpec: spec.md | Project: {label}\nCurrent round: {round}\n\n## Issues\n"
     );
@@ -58,7 +58,11 @@ pub fn tracker(label: &str, round: u32, findings: &[Finding]) -> String {
     )
 }
 
-fn turns(findings: &[Finding], role: Role, round: u32) -> impl Iterator<Item = (&str, &Turn)> {
+fn turns(
+    findings: &[DesignFinding],
+    role: Role,
+    round: u32,
+) -> impl Iterator<Item = (&str, &DebateTurn)> {
     let all = findings.iter().flat_map(|finding| {
         finding
             .debate
@@ -68,41 +72,46 @@ fn turns(findings: &[Finding], role: Role, round: u32) -> impl Iterator<Item = (
     all.filter(move |(_, turn)| turn.round == round && turn.made.role() == role)
 }
 
-fn raised(findings: &[Finding], role: Role, round: u32) -> impl Iterator<Item = &Finding> {
+fn raised(
+    findings: &[DesignFinding],
+    role: Role,
+    round: u32,
+) -> impl Iterator<Item = &DesignFinding> {
     findings
         .iter()
         .filter(move |finding| role == Role::Reviewer && finding.round() == round)
 }
 
 /// `responses/{role}-{round}.jsonl`.
-pub fn events(findings: &[Finding], role: Role, round: u32) -> String {
-    let raised = raised(findings, role, round).map(|Finding { id, title, body, location, priority, .. }| {
+pub fn events(findings: &[DesignFinding], role: Role, round: u32) -> String {
+    let raised = raised(findings, role, round).map(|DesignFinding { id, title, body, location, priority, .. }| {
         json!({"event": "issue_raised", "round": round, "id": id, "title": title, "body": body, "location": location,
                "priority": priority, "depends": [], "scope": null})
     });
-    let turns = turns(findings, role, round).map(|(id, Turn { made, text, .. })| match made {
-        Move::Fixed => json!({
-            "event": "issue_fixed",
-            "round": round,
-            "id": id,
-            "rationale": text,
-            "sectionRef": null,
-            "evidence": [],
-        }),
-        Move::Rejected => {
-            json!({"event": "issue_rejected", "round": round, "id": id, "rationale": text})
-        }
-        Move::Escalated => {
-            json!({"event": "issue_escalated", "round": round, "id": id, "rationale": text})
-        }
-        verdict => json!({
-            "event": "confirmation",
-            "round": round,
-            "id": id,
-            "verdict": verdict,
-            "reason": text,
-        }),
-    });
+    let turns =
+        turns(findings, role, round).map(|(id, DebateTurn { made, text, .. })| match made {
+            Move::Fixed => json!({
+                "event": "issue_fixed",
+                "round": round,
+                "id": id,
+                "rationale": text,
+                "sectionRef": null,
+                "evidence": [],
+            }),
+            Move::Rejected => {
+                json!({"event": "issue_rejected", "round": round, "id": id, "rationale": text})
+            }
+            Move::Escalated => {
+                json!({"event": "issue_escalated", "round": round, "id": id, "rationale": text})
+            }
+            verdict => json!({
+                "event": "confirmation",
+                "round": round,
+                "id": id,
+                "verdict": verdict,
+                "reason": text,
+            }),
+        });
 
     let header = json!({"event": "schema_version", "version": 1});
     [header]
@@ -114,22 +123,23 @@ pub fn events(findings: &[Finding], role: Role, round: u32) -> String {
 }
 
 /// `responses/{role}-{round}.md`.
-pub fn prose(findings: &[Finding], role: Role, round: u32) -> String {
-    let turns = turns(findings, role, round).map(|(id, Turn { made, text, .. })| match made {
-        Move::Contested => format!("- {id}: still open — {}\n\n", markdown::escape(text)),
-        _ if role == Role::Reviewer => {
-            format!(
-                "- {id}: {} — {}\n\n",
-                shouted(made).to_lowercase(),
-                markdown::escape(text)
-            )
-        }
-        _ => format!(
-            "### {id}: {}\n\n{}\n",
-            shouted(made),
-            markdown::block_quote(text)
-        ),
-    });
+pub fn prose(findings: &[DesignFinding], role: Role, round: u32) -> String {
+    let turns =
+        turns(findings, role, round).map(|(id, DebateTurn { made, text, .. })| match made {
+            Move::Contested => format!("- {id}: still open — {}\n\n", markdown::escape(text)),
+            _ if role == Role::Reviewer => {
+                format!(
+                    "- {id}: {} — {}\n\n",
+                    shouted(made).to_lowercase(),
+                    markdown::escape(text)
+                )
+            }
+            _ => format!(
+                "### {id}: {}\n\n{}\n",
+                shouted(made),
+                markdown::block_quote(text)
+            ),
+        });
     let raised = raised(findings, role, round).map(|finding| {
         let location = finding
             .location
@@ -148,8 +158,8 @@ pub fn prose(findings: &[Finding], role: Role, round: u32) -> String {
 }
 
 /// Findings with their debates, for a prompt. `prefix` tells one dimension's ids from another's.
-pub fn digest<'a>(findings: impl IntoIterator<Item = &'a Finding>, prefix: &str) -> String {
-    let entry = |finding: &Finding| {
+pub fn digest<'a>(findings: impl IntoIterator<Item = &'a DesignFinding>, prefix: &str) -> String {
+    let entry = |finding: &DesignFinding| {
         let place = finding.location.as_deref().unwrap_or("no location");
         let turns = finding.debate.iter().map(|turn| {
             format!(

@@ -6,18 +6,18 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::Tab;
-use crate::system::words;
-use crate::tui::canvas::{Canvas, Hit};
-use crate::tui::desk::{Desk, NO_PROJECT};
-use crate::tui::dialog::{Choice, Menu, Picker};
+use crate::text::phrase;
+use crate::tui::canvas::{Canvas, ClickTarget};
+use crate::tui::dialogs::{Menu, Picker, PickerItem};
 use crate::tui::event::{Effect, Event, Target};
 use crate::tui::keys::{Action, Scope};
+use crate::tui::shared::{NO_PROJECT, Shared};
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::list::{Row, Selection};
 use crate::tui::widgets::split::Side;
-use crate::workflow::inbox::{Attention, Item, Urgency};
-use crate::workflow::world::World;
+use crate::workflow::inbox::{Attention, InboxItem, Urgency};
+use crate::workflow::snapshot::Snapshot;
 
 const OFFERS: [Action; 3] = [Action::Connect, Action::StartReview, Action::Sweep];
 
@@ -32,7 +32,7 @@ impl InboxTab {
     }
 }
 
-fn group(item: &Item) -> &'static str {
+fn group(item: &InboxItem) -> &'static str {
     match item.urgency {
         _ if item.snoozed_until.is_some() => "Snoozed",
         Urgency::Spending => "Spending money",
@@ -42,7 +42,7 @@ fn group(item: &Item) -> &'static str {
     }
 }
 
-fn snooze_menu(item: &Item) -> Menu {
+fn snooze_menu(item: &InboxItem) -> Menu {
     let snooze = |minutes| {
         let key = item.key.clone();
         Event::Effect(Effect::quietly(move |cx| {
@@ -61,21 +61,21 @@ fn snooze_menu(item: &Item) -> Menu {
 }
 
 impl Tab for InboxTab {
-    fn sync(&mut self, desk: &mut Desk) {
+    fn sync(&mut self, shared: &mut Shared) {
         self.selection
-            .sync(desk.world.inbox.iter().map(|item| item.key.clone()));
+            .sync(shared.snapshot.inbox.iter().map(|item| item.key.clone()));
     }
 
-    fn summon(&mut self, is_again: bool, _: &mut Desk) {
+    fn on_tab_key(&mut self, is_again: bool, _: &mut Shared) {
         if is_again {
             self.selection.choose(0);
         }
     }
 
-    fn scopes(&self, world: &World) -> Vec<Scope> {
+    fn scopes(&self, snapshot: &Snapshot) -> Vec<Scope> {
         Scope::among([
-            (Scope::Inbox, !world.inbox.is_empty()),
-            (Scope::Sweeping, !world.projects.is_empty()),
+            (Scope::Inbox, !snapshot.inbox.is_empty()),
+            (Scope::Sweeping, !snapshot.projects.is_empty()),
         ])
     }
 
@@ -87,62 +87,62 @@ impl Tab for InboxTab {
         }
     }
 
-    fn act(&mut self, action: Action, desk: &mut Desk) {
-        let world = desk.world.clone();
+    fn act(&mut self, action: Action, shared: &mut Shared) {
+        let snapshot = shared.snapshot.clone();
         let Some(item) = self
             .selection
             .index()
-            .and_then(|index| world.inbox.get(index))
+            .and_then(|index| snapshot.inbox.get(index))
         else {
             return;
         };
         match (action, &item.target) {
-            (Action::Open, Some(target)) => desk.send(Event::Go(target.clone())),
+            (Action::Open, Some(target)) => shared.send(Event::Go(target.clone())),
             (Action::Open, None) => {
-                desk.remark("Deal with this in the agent's own window. It clears by itself.");
+                shared.remark("Deal with this in the agent's own window. It clears by itself.");
             }
-            (Action::Snooze, _) => desk.open(snooze_menu(item)),
+            (Action::Snooze, _) => shared.open(snooze_menu(item)),
             (Action::Copy, _) => {
-                desk.copy(format!("{} {}: {}", item.project, item.title, item.detail))
+                shared.copy(format!("{} {}: {}", item.project, item.title, item.detail))
             }
             (Action::Search, _) => {
-                let choice = |item: &Item| {
-                    Some(Choice {
+                let choice = |item: &InboxItem| {
+                    Some(PickerItem {
                         text: format!("{}: {}", item.title, item.detail).into(),
                         aside: item.project.clone().into(),
                         event: Event::Go(item.target.clone()?),
                     })
                 };
-                desk.open(Picker::new(
+                shared.open(Picker::new(
                     "Waiting",
-                    world.inbox.iter().filter_map(choice),
+                    snapshot.inbox.iter().filter_map(choice),
                 ));
             }
             _ => _ = self.selection.act(action),
         }
     }
 
-    fn click(&mut self, hit: Hit, desk: &mut Desk) {
+    fn click(&mut self, hit: ClickTarget, shared: &mut Shared) {
         match hit {
-            Hit::Row { row, .. } if self.selection.index() == Some(row) => {
-                self.act(Action::Open, desk)
+            ClickTarget::Row { row, .. } if self.selection.index() == Some(row) => {
+                self.act(Action::Open, shared)
             }
-            Hit::Row { row, .. } => self.selection.choose(row),
+            ClickTarget::Row { row, .. } => self.selection.choose(row),
             _ => {}
         }
     }
 
-    fn receive(&mut self, _: Event, _: &mut Desk) {}
+    fn receive(&mut self, _: Event, _: &mut Shared) {}
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let world = canvas.world;
-        if world.inbox.is_empty() {
+        let snapshot = canvas.snapshot;
+        if snapshot.inbox.is_empty() {
             return draw_empty(canvas, area);
         }
         let place = Side::List.frame(canvas, area, true, "Waiting for you");
         let columns = Columns::new(canvas, place.area.width);
         let mut rows = Vec::new();
-        for items in world.inbox.chunk_by(|a, b| group(a) == group(b)) {
+        for items in snapshot.inbox.chunk_by(|a, b| group(a) == group(b)) {
             if !rows.is_empty() && place.area.height > 16 {
                 rows.push(Row::Heading(Line::default()));
             }
@@ -160,19 +160,19 @@ impl Tab for InboxTab {
 }
 
 fn draw_empty(canvas: &mut Canvas<'_>, area: Rect) {
-    let (world, cx) = (canvas.world, canvas.cx);
-    let dirs = world
+    let (snapshot, cx) = (canvas.snapshot, canvas.cx);
+    let dirs = snapshot
         .projects
         .iter()
         .map(|project| &project.dir)
         .chain(&cx.review_roots);
     let watching = format!(
         "Watching {}.",
-        words::list(dirs.map(|dir| cx.abbreviate(dir)))
+        phrase::list(dirs.map(|dir| cx.abbreviate(dir)))
     );
-    if !world.is_complete {
+    if !snapshot.is_complete {
         canvas.empty(area, "Looking…", &[], &[]);
-    } else if world.projects.is_empty() {
+    } else if snapshot.projects.is_empty() {
         canvas.empty(
             area,
             "Nothing is waiting for you",
@@ -195,9 +195,9 @@ struct Columns {
 
 impl Columns {
     fn new(canvas: &Canvas<'_>, width: u16) -> Self {
-        let world = canvas.world;
-        let widest = |words: fn(&Item) -> &str, most: u16| {
-            world
+        let snapshot = canvas.snapshot;
+        let widest = |words: fn(&InboxItem) -> &str, most: u16| {
+            snapshot
                 .inbox
                 .iter()
                 .map(|item| words(item).width())
@@ -206,7 +206,7 @@ impl Columns {
                 .min(most.into())
         };
         let is_narrow = width < 70;
-        let has_one_project = world
+        let has_one_project = snapshot
             .inbox
             .windows(2)
             .all(|pair| pair[0].project == pair[1].project);
@@ -222,7 +222,7 @@ impl Columns {
                 widest(|item| &item.project, width / 6)
             },
             title: widest(|item| &item.title, width / 3),
-            half_answered: world
+            half_answered: snapshot
                 .half_answered()
                 .iter()
                 .map(|asked| Target::Question(asked.id.clone()))
@@ -231,7 +231,7 @@ impl Columns {
         }
     }
 
-    fn row<'a>(&self, item: &'a Item) -> Row<'a> {
+    fn row<'a>(&self, item: &'a InboxItem) -> Row<'a> {
         let columns = [
             lines::column(item.kind, self.kind, theme::ACCENT),
             lines::column(&*item.project, self.project, theme::QUIET),
@@ -246,7 +246,7 @@ impl Columns {
             Span::styled(if has_draft { "draft" } else { "" }, theme::ATTENTION),
             Span::styled(
                 item.since
-                    .map(|since| words::age(since, self.now))
+                    .map(|since| phrase::age(since, self.now))
                     .unwrap_or_default(),
                 theme::QUIET,
             ),

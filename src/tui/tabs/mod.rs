@@ -12,15 +12,15 @@ use ratatui::layout::Rect;
 pub use self::memory::View as MemoryView;
 pub use self::reports::Facet;
 use super::Mode;
-use super::canvas::{Canvas, Hit};
-use super::desk::Desk;
-use super::dialog::{Choice, Menu, Picker};
+use super::canvas::{Canvas, ClickTarget};
+use super::dialogs::{Menu, Picker, PickerItem};
 use super::event::{Event, Target};
 use super::keymap::Keymap;
 use super::keys::{Action, Scope};
+use super::shared::Shared;
 use super::widgets::lines;
 use crate::agent::adapters::HOSTS;
-use crate::workflow::world::World;
+use crate::workflow::snapshot::Snapshot;
 use crate::workflow::{setup, sweep};
 
 /// The action that shows each tab, in order.
@@ -34,32 +34,32 @@ pub const TABS: [Action; 5] = [
 
 pub trait Tab {
     /// Catches up with a new picture of the world.
-    fn sync(&mut self, desk: &mut Desk);
+    fn sync(&mut self, shared: &mut Shared);
 
     /// Like `sync`, on being shown, when what no watch covers is worth reading again.
-    fn enter(&mut self, desk: &mut Desk) {
-        self.sync(desk);
+    fn enter(&mut self, shared: &mut Shared) {
+        self.sync(shared);
     }
 
     /// The tab's own key was pressed: `is_again` if it was shown already, which asks for what matters most in it.
-    fn summon(&mut self, is_again: bool, desk: &mut Desk);
+    fn on_tab_key(&mut self, is_again: bool, shared: &mut Shared);
 
     /// The scopes whose keys apply now, most particular first.
-    fn scopes(&self, world: &World) -> Vec<Scope>;
+    fn scopes(&self, snapshot: &Snapshot) -> Vec<Scope>;
 
     /// Which of the keys that work everywhere are worth a place in the footer.
     fn common_hints(&self) -> &'static [Action];
 
     /// Lets a text box have a key before the keymap does.
-    fn takes_key(&mut self, _key: KeyEvent, _keymap: &Keymap, _desk: &mut Desk) -> bool {
+    fn takes_key(&mut self, _key: KeyEvent, _keymap: &Keymap, _desk: &mut Shared) -> bool {
         false
     }
 
-    fn act(&mut self, action: Action, desk: &mut Desk);
+    fn act(&mut self, action: Action, shared: &mut Shared);
 
-    fn click(&mut self, hit: Hit, desk: &mut Desk);
+    fn click(&mut self, hit: ClickTarget, shared: &mut Shared);
 
-    fn receive(&mut self, event: Event, desk: &mut Desk);
+    fn receive(&mut self, event: Event, shared: &mut Shared);
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect);
 }
@@ -108,8 +108,8 @@ impl Tabs {
         }
     }
 
-    pub fn scopes(&mut self, world: &World) -> Vec<Scope> {
-        let mut scopes = self.current().scopes(world);
+    pub fn scopes(&mut self, snapshot: &Snapshot) -> Vec<Scope> {
+        let mut scopes = self.current().scopes(snapshot);
         if scopes != [Scope::Writing] {
             scopes.extend(
                 (!self.is_review_only)
@@ -132,92 +132,102 @@ impl Tabs {
         self.shown == Action::ShowReview && self.review.is_live()
     }
 
-    pub fn sync(&mut self, desk: &mut Desk) {
+    pub fn sync(&mut self, shared: &mut Shared) {
         if !self.is_settled {
             // The first glance may have missed what belongs at the top.
             self.inbox = inbox::InboxTab::default();
-            if desk.world.reviews.iter().any(|review| review.is_live()) {
+            if shared
+                .snapshot
+                .reviews
+                .iter()
+                .any(|review| review.is_live())
+            {
                 self.shown = Action::ShowReview;
             }
         }
-        self.is_settled |= desk.world.is_complete;
-        self.current().sync(desk);
+        self.is_settled |= shared.snapshot.is_complete;
+        self.current().sync(shared);
     }
 
-    fn show(&mut self, tab: Action, desk: &mut Desk) {
+    fn show(&mut self, tab: Action, shared: &mut Shared) {
         // Good news belongs to where it happened. A failure stays until it has been read.
         if tab != self.shown {
-            desk.outcome.take_if(|(outcome, _)| outcome.is_ok());
+            shared.outcome.take_if(|(outcome, _)| outcome.is_ok());
         }
         self.shown = tab;
-        self.current().enter(desk);
+        self.current().enter(shared);
     }
 
-    pub fn act(&mut self, action: Action, desk: &mut Desk) {
+    pub fn act(&mut self, action: Action, shared: &mut Shared) {
         self.is_settled = true;
         match action {
             tab if TABS.contains(&tab) => {
                 let is_again = tab == self.shown;
                 self.visited.clear();
-                self.show(tab, desk);
-                self.current().summon(is_again, desk);
+                self.show(tab, shared);
+                self.current().on_tab_key(is_again, shared);
             }
-            Action::NextWaiting => self.go_to_next_waiting(desk),
-            Action::PickProject => pick_project(desk),
-            Action::StartReview => review::start::choose_spec(desk),
-            Action::Sweep => desk.propose_in_project(sweep::plan_detached),
-            Action::Connect => connect(desk),
-            action => self.current().act(action, desk),
+            Action::NextWaiting => self.go_to_next_waiting(shared),
+            Action::PickProject => pick_project(shared),
+            Action::StartReview => review::start::choose_spec(shared),
+            Action::Sweep => shared.propose_in_project(sweep::plan_detached),
+            Action::Connect => connect(shared),
+            action => self.current().act(action, shared),
         }
     }
 
     /// The most urgent thing that this round has not been to.
-    fn go_to_next_waiting(&mut self, desk: &mut Desk) {
-        let world = desk.world.clone();
-        if world.waiting().all(|item| self.visited.contains(&item.key)) {
+    fn go_to_next_waiting(&mut self, shared: &mut Shared) {
+        let snapshot = shared.snapshot.clone();
+        if snapshot
+            .waiting()
+            .all(|item| self.visited.contains(&item.key))
+        {
             self.visited.clear();
         }
-        let Some(item) = world
+        let Some(item) = snapshot
             .waiting()
             .find(|item| !self.visited.contains(&item.key))
         else {
-            return desk.remark("Nothing is waiting for you.");
+            return shared.remark("Nothing is waiting for you.");
         };
         self.visited.push(item.key.clone());
         match &item.target {
-            Some(target) => self.go(target, desk),
+            Some(target) => self.go(target, shared),
             None => {
                 self.inbox.select(&item.key);
-                self.show(Action::ShowInbox, desk);
+                self.show(Action::ShowInbox, shared);
             }
         }
     }
 
-    pub fn go(&mut self, target: &Target, desk: &mut Desk) {
+    pub fn go(&mut self, target: &Target, shared: &mut Shared) {
         if let Target::Report { project, .. } | Target::Proposal { project, .. } = target {
-            desk.chosen_project = Some(project.clone());
+            shared.chosen_project = Some(project.clone());
         }
-        desk.outcome.take_if(|(outcome, _)| outcome.is_ok());
-        self.show(tab_of(Some(target)), desk);
+        shared.outcome.take_if(|(outcome, _)| outcome.is_ok());
+        self.show(tab_of(Some(target)), shared);
         match target {
-            Target::Review { id, dimension } => self.review.show(id, dimension.as_deref(), desk),
-            Target::Report { file, search, .. } => self.reports.select(file, search.clone(), desk),
-            Target::Question(id) => self.questions.select(id, desk),
+            Target::Review { id, dimension } => self.review.show(id, dimension.as_deref(), shared),
+            Target::Report { file, search, .. } => {
+                self.reports.select(file, search.clone(), shared)
+            }
+            Target::Question(id) => self.questions.select(id, shared),
             Target::Proposal { id, .. } => self.memory.select_proposal(id),
         }
     }
 
     /// A reply goes to the tab that asked, whichever is shown by now.
-    pub fn receive(&mut self, event: Event, desk: &mut Desk) {
+    pub fn receive(&mut self, event: Event, shared: &mut Shared) {
         match event {
-            Event::Tail(..) | Event::Fetched(..) => self.review.receive(event, desk),
-            Event::Opened(_) => self.reports.receive(event, desk),
+            Event::Tail(..) | Event::Fetched(..) => self.review.receive(event, shared),
+            Event::Opened(_) => self.reports.receive(event, shared),
             Event::Thread(..) | Event::CachedThread(..) | Event::Finished(_) => {
-                self.questions.receive(event, desk);
+                self.questions.receive(event, shared);
             }
-            Event::Memory(_) | Event::Recalled(..) => self.memory.receive(event, desk),
+            Event::Memory(_) | Event::Recalled(..) => self.memory.receive(event, shared),
             Event::Project(project) => {
-                desk.chosen_project = Some(project);
+                shared.chosen_project = Some(project);
                 // Only these two tabs show one project.
                 self.show(
                     if self.shown == Action::ShowMemory {
@@ -225,10 +235,10 @@ impl Tabs {
                     } else {
                         Action::ShowReports
                     },
-                    desk,
+                    shared,
                 );
             }
-            _ => self.current().receive(event, desk),
+            _ => self.current().receive(event, shared),
         }
     }
 }
@@ -243,15 +253,15 @@ fn tab_of(target: Option<&Target>) -> Action {
     }
 }
 
-fn pick_project(desk: &mut Desk) {
-    if desk.project_or_say().is_none() {
+fn pick_project(shared: &mut Shared) {
+    if shared.project_or_say().is_none() {
         return;
     }
-    let choices = desk.world.projects.iter().map(|project| Choice {
-        text: desk.cx.abbreviate(&project.dir).into(),
+    let choices = shared.snapshot.projects.iter().map(|project| PickerItem {
+        text: shared.cx.abbreviate(&project.dir).into(),
         aside: lines::join(
             [
-                if desk.project() == Some(project) {
+                if shared.project() == Some(project) {
                     "chosen".into()
                 } else {
                     String::new()
@@ -263,11 +273,11 @@ fn pick_project(desk: &mut Desk) {
         event: Event::Project(project.dir.clone()),
     });
     let picker = Picker::new("Projects", choices);
-    desk.open(picker);
+    shared.open(picker);
 }
 
-fn connect(desk: &mut Desk) {
-    let Some(project) = desk.project_or_say() else {
+fn connect(shared: &mut Shared) {
+    let Some(project) = shared.project_or_say() else {
         return;
     };
     let mut menu = Menu::new("Connect which agent?");
@@ -279,5 +289,5 @@ fn connect(desk: &mut Desk) {
             Event::Propose(Box::new(move |_| setup::plan(&dir, host, false))),
         );
     }
-    desk.open(menu);
+    shared.open(menu);
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 
 use super::Rig;
-use crate::question::local::{Asked, ask};
+use crate::question::sources::local::{Asked, ask};
 use crate::tui::Mode;
 use crate::tui::app::App;
-use crate::tui::desk::Moment;
 use crate::tui::event::{Effect, Event};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, BINDINGS};
+use crate::tui::shared::Moment;
 
 fn enter(kind: KeyEventKind) -> Event {
     Event::Key(KeyEvent::new_with_kind(
@@ -30,9 +30,9 @@ fn ask(rig: &mut Rig, task: &str) {
     ask::plan(
         &rig.cx,
         &rig.cx.projects[0],
-        ask::Request {
+        ask::AskRequest {
             asked,
-            ..ask::Request::default()
+            ..ask::AskRequest::default()
         },
     )
     .unwrap()
@@ -211,9 +211,14 @@ fn triage_goes_to_a_finding_that_is_left_for_it() {
         &format!("{}[09:01:55] REVIEW DONE\n", super::ROUND_ONE),
     );
     assert_eq!(rig.look().press("t a enter").decided(), ["review triage"]);
-    let review = rig.app.desk.world.reviews[0].clone();
+    let review = rig.app.shared.snapshot.reviews[0].clone();
     assert_eq!(
-        review.dimension("robustness").unwrap().past.verdicts.len(),
+        review
+            .dimension("robustness")
+            .unwrap()
+            .history
+            .verdicts
+            .len(),
         1
     );
 }
@@ -231,7 +236,7 @@ fn help_finds_an_action_by_its_word_in_the_footer_and_runs_it() {
 #[test]
 fn no_key_acts_on_a_finding_that_a_comparison_hides() {
     let mut rig = Rig::new();
-    assert!(rig.press("3 c m y e").app.desk.dialogs.is_empty() && rig.copied.is_empty());
+    assert!(rig.press("3 c m y e").app.shared.dialogs.is_empty() && rig.copied.is_empty());
     assert!(
         rig.edited[0]
             .0
@@ -265,8 +270,8 @@ fn snoozing_an_item_and_opening_a_report_take_them_out_of_the_count() {
     let count = |rig: &mut Rig| {
         rig.look()
             .app
-            .desk
-            .world
+            .shared
+            .snapshot
             .inbox
             .iter()
             .filter(|item| item.counts())

@@ -14,14 +14,15 @@ use tempfile::TempDir;
 
 use super::Mode;
 use super::app::App;
-use super::desk::Moment;
 use super::event::{Effect, Event};
-use super::feed::{self, Seek};
 use super::keymap::{self, Keymap};
-use crate::system::drafts::Draft;
-use crate::system::{Context, journal};
+use super::log_pages::{self, Seek};
+use super::shared::Moment;
+use crate::core::Context;
+use crate::state::drafts::Draft;
+use crate::state::journal;
 use crate::workflow::demo;
-use crate::workflow::world::World;
+use crate::workflow::snapshot::Snapshot;
 
 const ROUND_ONE: &str = "\
 [09:00:00]   ROUND 1
@@ -51,7 +52,7 @@ impl Rig {
     fn new() -> Self {
         let mut rig = Self::empty();
         demo::create_samples(&rig.cx, &rig.cx.projects[0]).unwrap();
-        for dimension in crate::review::setup::PRIMARY {
+        for dimension in crate::review::workspace_info::PRIMARY {
             [
                 (".depth", "standard"),
                 ("progress.log", ROUND_ONE),
@@ -126,7 +127,7 @@ impl Rig {
 
     fn look(&mut self) -> &mut Self {
         self.send(Event::World(Arc::new(
-            World::survey(&self.cx, usize::MAX).unwrap(),
+            Snapshot::survey(&self.cx, usize::MAX).unwrap(),
         )))
     }
 
@@ -141,7 +142,7 @@ impl Rig {
                 Effect::SaveDraft(draft) => draft.save(&self.cx).unwrap(),
                 Effect::Follow(sources) => {
                     for source in sources {
-                        let (_, window) = feed::fetch(&source, Seek::Start).found.unwrap();
+                        let (_, window) = log_pages::fetch(&source, Seek::Start).found.unwrap();
                         self.send(Event::Tail(source, window));
                     }
                 }

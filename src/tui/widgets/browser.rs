@@ -6,7 +6,7 @@ use ratatui::text::Line;
 use super::list::{Row, Selection};
 use super::pager::Pager;
 use super::split::{self, Side};
-use crate::tui::canvas::{Canvas, Hit};
+use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::keys::Action;
 
 /// Its owner fills the pager again whenever a method says that the selection has moved.
@@ -51,9 +51,9 @@ impl Browser {
     }
 
     /// Says whether the selection has moved.
-    pub fn click(&mut self, hit: Hit) -> bool {
+    pub fn click(&mut self, hit: ClickTarget) -> bool {
         self.focus = Side::of(hit).unwrap_or(self.focus);
-        let Hit::Row { row, .. } = hit else {
+        let ClickTarget::Row { row, .. } = hit else {
             return false;
         };
         self.choose(row);

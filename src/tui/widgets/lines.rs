@@ -9,7 +9,7 @@ use regex::{Regex, RegexBuilder};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::system::text;
+use crate::text;
 use crate::tui::theme;
 
 /// Every line passes through here on its way to the screen, so this is also the last defence against control characters.

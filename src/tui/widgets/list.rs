@@ -5,7 +5,7 @@ use ratatui::style::Color;
 use ratatui::text::Line;
 
 use super::lines;
-use crate::tui::canvas::{Canvas, Hit};
+use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::keys::Action;
 use crate::tui::theme;
 
@@ -152,7 +152,7 @@ impl<K: Clone + PartialEq> Selection<K> {
             is_focused,
         } = place;
         canvas.spread(area, left, right);
-        canvas.hit(area, Hit::Row { pane, row: index });
+        canvas.hit(area, ClickTarget::Row { pane, row: index });
         if index == self.index && is_focused {
             canvas
                 .buffer

@@ -4,14 +4,15 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::lines::{self, Needle};
+use crate::file::pages;
 use crate::review::LogSource;
 use crate::review::activity::{self, Tone};
-use crate::system::{page, text};
+use crate::text;
 use crate::tui::canvas::Canvas;
-use crate::tui::desk::Desk;
 use crate::tui::event::Event;
-use crate::tui::feed::{self, Fetched, Seek, Window};
 use crate::tui::keys::Action;
+use crate::tui::log_pages::{self, Fetched, Seek, Window};
+use crate::tui::shared::Shared;
 use crate::tui::theme;
 
 /// More is fetched when scrolling comes this near an edge of what is loaded.
@@ -77,9 +78,9 @@ impl LogView {
     }
 
     /// Like `less` at the end of a file, it looks backwards.
-    pub fn search(&mut self, text: &str, desk: &mut Desk) {
+    pub fn search(&mut self, text: &str, shared: &mut Shared) {
         self.needle = Needle::new(text);
-        self.seek_match(u64::MAX, true, desk);
+        self.seek_match(u64::MAX, true, shared);
     }
 
     /// Says whether there was anything to clear.
@@ -87,27 +88,27 @@ impl LogView {
         self.needle.take().is_some() | self.held.take().is_some()
     }
 
-    pub fn act(&mut self, action: Action, desk: &mut Desk) {
+    pub fn act(&mut self, action: Action, shared: &mut Shared) {
         let page = self.page.saturating_sub(1).max(1).cast_signed();
         let here = self.held.as_ref().map_or(u64::MAX, |held| held.bottom);
         match action {
-            Action::Up => self.scroll(-1, desk),
-            Action::Down => self.scroll(1, desk),
-            Action::ScrollUp => self.scroll(-3, desk),
-            Action::ScrollDown => self.scroll(3, desk),
-            Action::PageUp => self.scroll(-page, desk),
-            Action::PageDown => self.scroll(page, desk),
-            Action::Top => self.fetch(Seek::Start, desk),
+            Action::Up => self.scroll(-1, shared),
+            Action::Down => self.scroll(1, shared),
+            Action::ScrollUp => self.scroll(-3, shared),
+            Action::ScrollDown => self.scroll(3, shared),
+            Action::PageUp => self.scroll(-page, shared),
+            Action::PageDown => self.scroll(page, shared),
+            Action::Top => self.fetch(Seek::Start, shared),
             Action::Bottom | Action::Follow => self.held = None,
             Action::NextMatch | Action::PreviousMatch => {
-                self.seek_match(here, action == Action::NextMatch, desk);
+                self.seek_match(here, action == Action::NextMatch, shared);
             }
             Action::Raw => self.is_raw = !self.is_raw,
             _ => {}
         }
     }
 
-    fn seek_match(&mut self, from: u64, backwards: bool, desk: &mut Desk) {
+    fn seek_match(&mut self, from: u64, backwards: bool, shared: &mut Shared) {
         if let Some(needle) = self.needle.clone() {
             self.fetch(
                 Seek::Match {
@@ -115,20 +116,20 @@ impl LogView {
                     from,
                     backwards,
                 },
-                desk,
+                shared,
             );
         }
     }
 
     /// One request at a time, so that a held key builds no backlog.
-    fn fetch(&mut self, seek: Seek, desk: &mut Desk) {
+    fn fetch(&mut self, seek: Seek, shared: &mut Shared) {
         if !std::mem::replace(&mut self.is_fetching, true) {
             let source = self.source.clone();
-            desk.work(move |_| Event::Fetched(source.clone(), feed::fetch(&source, seek)));
+            shared.work(move |_| Event::Fetched(source.clone(), log_pages::fetch(&source, seek)));
         }
     }
 
-    pub fn receive(&mut self, fetched: Fetched, desk: &mut Desk) {
+    pub fn receive(&mut self, fetched: Fetched, shared: &mut Shared) {
         self.is_fetching = false;
         match (fetched.seek, fetched.found) {
             (Seek::Around(_), Some((_, window))) => {
@@ -143,7 +144,7 @@ impl LogView {
                 },
                 None,
             ) => {
-                desk.remark(format!(
+                shared.remark(format!(
                     "No {} match for \"{}\".",
                     if backwards { "earlier" } else { "later" },
                     needle.text
@@ -153,7 +154,7 @@ impl LogView {
         }
     }
 
-    fn scroll(&mut self, by: isize, desk: &mut Desk) {
+    fn scroll(&mut self, by: isize, shared: &mut Shared) {
         let Held { window, bottom } = self.held.take().unwrap_or_else(|| Held {
             window: self.tail.clone(),
             bottom: u64::MAX,
@@ -181,7 +182,7 @@ impl LogView {
         if (by < 0 && has_earlier && index < MARGIN_LINES)
             || (by > 0 && has_later && index + MARGIN_LINES > last)
         {
-            self.fetch(Seek::Around(starts[index]), desk);
+            self.fetch(Seek::Around(starts[index]), shared);
         }
         self.held = Some(Held {
             window,
@@ -189,12 +190,12 @@ impl LogView {
         });
     }
 
-    fn is_shown(&self, line: &page::Line) -> bool {
+    fn is_shown(&self, line: &pages::Line) -> bool {
         self.shows_raw(line) || activity::retell(line).is_some()
     }
 
     /// A match is shown as it is written, since retelling might leave out the very words.
-    fn shows_raw(&self, line: &page::Line) -> bool {
+    fn shows_raw(&self, line: &pages::Line) -> bool {
         self.is_raw
             || self
                 .needle
@@ -202,7 +203,7 @@ impl LogView {
                 .is_some_and(|needle| needle.is_in(&line.text))
     }
 
-    fn rows(&self, line: &page::Line, width: usize, most: usize) -> Vec<Line<'static>> {
+    fn rows(&self, line: &pages::Line, width: usize, most: usize) -> Vec<Line<'static>> {
         let fitted = |text: &str| text::shorten(text, (width * most).max(1)).into_owned();
         let mut rows = if self.shows_raw(line) {
             lines::wrap(

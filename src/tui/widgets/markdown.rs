@@ -5,7 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{lines, table};
-use crate::system::{markdown, text};
+use crate::text::{self, markdown};
 use crate::tui::theme;
 
 /// Rows with the byte offset of their source.

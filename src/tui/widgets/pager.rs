@@ -7,10 +7,10 @@ use ratatui::text::{Line, Span};
 
 use super::lines::{self, Needle};
 use super::{list, markdown};
-use crate::system::text::pattern;
+use crate::text::pattern;
 use crate::tui::canvas::Canvas;
-use crate::tui::desk::Desk;
 use crate::tui::keys::Action;
+use crate::tui::shared::Shared;
 use crate::tui::theme;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,11 +92,11 @@ impl Pager {
         self.rows.get(self.top).map_or(0, |(_, offset)| *offset)
     }
 
-    pub fn search_or_say(&mut self, text: &str, desk: &mut Desk) {
+    pub fn search_or_say(&mut self, text: &str, shared: &mut Shared) {
         self.needle = Needle::new(text);
         self.last_match = None;
         if self.needle.is_some() && !self.find(false) {
-            desk.remark(format!("No match for \"{text}\"."));
+            shared.remark(format!("No match for \"{text}\"."));
         }
     }
 

@@ -5,7 +5,7 @@ use ratatui::text::Line;
 
 use super::list::Place;
 use super::pager::Pager;
-use crate::tui::canvas::{Canvas, Hit};
+use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::theme;
 
 const SIDE_BY_SIDE_FROM: u16 = 96;
@@ -18,8 +18,8 @@ pub enum Side {
 }
 
 impl Side {
-    pub fn of(hit: Hit) -> Option<Self> {
-        let (Hit::Pane(pane) | Hit::Row { pane, .. }) = hit else {
+    pub fn of(hit: ClickTarget) -> Option<Self> {
+        let (ClickTarget::Pane(pane) | ClickTarget::Row { pane, .. }) = hit else {
             return None;
         };
         Some(if pane == Self::List as usize {
@@ -45,7 +45,7 @@ impl Side {
         is_focused: bool,
         title: &str,
     ) -> Place {
-        canvas.hit(area, Hit::Pane(self as usize));
+        canvas.hit(area, ClickTarget::Pane(self as usize));
         let border = if is_focused {
             theme::ACCENT
         } else {

@@ -6,13 +6,13 @@ use ratatui::style::Style;
 use ratatui::widgets::Widget;
 use ratatui_textarea::{TextArea, WrapMode};
 
-use crate::system::drafts::Draft;
-use crate::system::text;
+use crate::state::drafts::Draft;
+use crate::text;
 use crate::tui::canvas::Canvas;
-use crate::tui::desk::Desk;
 use crate::tui::event::{Effect, Event};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
+use crate::tui::shared::Shared;
 
 const UNDO_STEPS: usize = 1_000;
 
@@ -49,34 +49,34 @@ impl TextBox {
     }
 
     /// Keeps the options that go with the text in its draft.
-    pub fn keep_picked(&mut self, picked: Vec<String>, desk: &mut Desk) {
+    pub fn keep_picked(&mut self, picked: Vec<String>, shared: &mut Shared) {
         self.draft.picked = picked;
-        desk.effects.push(Effect::SaveDraft(self.draft.clone()));
+        shared.effects.push(Effect::SaveDraft(self.draft.clone()));
     }
 
     pub fn text(&self) -> String {
         self.area.lines().join("\n")
     }
 
-    pub fn update(&mut self, event: Event, keymap: &Keymap, desk: &mut Desk) -> Wish {
+    pub fn update(&mut self, event: Event, keymap: &Keymap, shared: &mut Shared) -> Wish {
         let Event::Key(key) = event else {
-            self.insert_event(event, desk);
+            self.insert_event(event, shared);
             return Wish::Nothing;
         };
         match keymap.action(&[Scope::Writing], key) {
             Some(Action::Send) => return Wish::Send,
             Some(Action::Keep) => return Wish::Leave,
-            Some(Action::WriteInEditor) => desk.effects.push(Effect::EditText(self.text())),
+            Some(Action::WriteInEditor) => shared.effects.push(Effect::EditText(self.text())),
             Some(Action::Undo) => _ = self.area.undo(),
             Some(Action::Redo) => _ = self.area.redo(),
             _ => self.type_key(key),
         }
-        self.save(desk);
+        self.save(shared);
         Wish::Nothing
     }
 
     /// Takes a paste, or a whole new text.
-    pub fn insert_event(&mut self, event: Event, desk: &mut Desk) {
+    pub fn insert_event(&mut self, event: Event, shared: &mut Shared) {
         match event {
             Event::Paste(pasted) => self.insert(&pasted),
             Event::Text(whole) => self.replace(&whole),
@@ -86,7 +86,7 @@ impl TextBox {
             }
             _ => {}
         }
-        self.save(desk);
+        self.save(shared);
     }
 
     fn replace(&mut self, whole: &str) {
@@ -99,11 +99,11 @@ impl TextBox {
         }
     }
 
-    fn save(&mut self, desk: &mut Desk) {
+    fn save(&mut self, shared: &mut Shared) {
         let text = self.text();
         if text != self.draft.text {
             self.draft.text = text;
-            desk.effects.push(Effect::SaveDraft(self.draft.clone()));
+            shared.effects.push(Effect::SaveDraft(self.draft.clone()));
         }
     }
 

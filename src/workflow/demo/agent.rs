@@ -8,12 +8,12 @@ use std::{env, thread};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::system::{Error, Result};
+use crate::error::{Error, Result};
 
 pub const SCRIPT: &str = include_str!("../../../demo/script.json");
 
 #[derive(Deserialize)]
-struct Turn {
+struct ScriptedCall {
     seconds: f64,
     cost: f64,
     activity: Vec<String>,
@@ -28,8 +28,9 @@ pub fn play() -> Result<()> {
             .iter()
             .filter_map(|name| env::var(name).ok())
             .collect();
-        let turn = serde_json::from_str::<HashMap<String, Turn>>(SCRIPT)?.remove(&cue.join(" "));
-        let Turn {
+        let turn =
+            serde_json::from_str::<HashMap<String, ScriptedCall>>(SCRIPT)?.remove(&cue.join(" "));
+        let ScriptedCall {
             seconds,
             cost,
             activity,

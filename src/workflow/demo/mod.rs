@@ -9,10 +9,13 @@ pub use self::agent::play as play_agent;
 #[cfg(test)]
 pub use self::samples::create as create_samples;
 use super::reviews;
-use crate::review::decide::Start;
-use crate::review::setup::Degree;
-use crate::system::config::Config;
-use crate::system::{Context, Error, Result, launch, process, stop};
+use crate::core::Context;
+use crate::core::config::Config;
+use crate::error::{Error, Result};
+use crate::process::{self, stop};
+use crate::review::actions::Start;
+use crate::review::workspace_info::Degree;
+use crate::state::launch;
 
 /// Dropping it stops everything that it started, and removes every file.
 pub struct Demo {

@@ -7,12 +7,15 @@ use jiff::SignedDuration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::core::Context;
+use crate::error::{Error, Result};
+use crate::file;
+use crate::git;
 use crate::memory::proposal;
-use crate::question::Kind;
-use crate::question::local::{Asked, ask};
+use crate::question::QuestionKind;
+use crate::question::sources::local::{Asked, ask};
 use crate::report::Anchors;
-use crate::report::write::{self, UnitResult};
-use crate::system::{Context, Error, Result, file, git};
+use crate::report::export::checkpoint::{self, UnitResult};
 
 macro_rules! samples {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../../demo/project/", $name)))),*] };
@@ -46,9 +49,9 @@ pub fn create(cx: &Context, project: &Path) -> Result<()> {
         ask::plan(
             cx,
             project,
-            ask::Request {
+            ask::AskRequest {
                 asked,
-                ..ask::Request::default()
+                ..ask::AskRequest::default()
             },
         )?
         .apply(cx)?;
@@ -73,7 +76,11 @@ fn reports(cx: &Context, project: &Path) -> Result<()> {
             worktree_dirty: Some(false),
         };
         let date = cx.zone.to_datetime(at).date();
-        write::publish(project, date, &write::render(&anchors, date, &[], &results))?;
+        checkpoint::publish(
+            project,
+            date,
+            &checkpoint::render(&anchors, date, &[], &results),
+        )?;
     }
     let waitlist = project.join("src/waitlist.rs");
     write(
@@ -109,7 +116,7 @@ fn questions() -> [Asked; 2] {
         choice,
         Asked {
             task: "vouchers".into(),
-            kind: Kind::SignOff,
+            kind: QuestionKind::SignOff,
             text,
             ..Asked::default()
         },

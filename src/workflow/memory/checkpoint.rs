@@ -4,18 +4,22 @@ use std::path::Path;
 
 use super::Indexing;
 use crate::agent::{Agent, Call, Caller, prompt};
-use crate::memory::draft::{self, Draft};
+use crate::core::{Context, Plan, Preview, Receipt};
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::memory::proposal;
+use crate::memory::proposal::form::{self, ProposalForm};
 use crate::memory::transcript::{self, Offsets};
-use crate::memory::{Store, apply, health, note, proposal, scrub};
-use crate::system::journal::Entry;
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, text, words};
+use crate::memory::{MemoryFolders, apply, health, note, scrub};
+use crate::state::journal::JournalEntry;
+use crate::text::{self, phrase};
 
 /// How much of the latest conversation the agent is given.
 const TRANSCRIPT_BYTES: usize = 300 << 10;
 const LISTED_MEMORIES: usize = 300;
 
 struct Checkpoint {
-    store: Store,
+    folders: MemoryFolders,
     agent: Agent,
     is_quick: bool,
     indexing: Indexing,
@@ -27,7 +31,7 @@ pub fn checkpoint(
     is_quick: bool,
     indexing: Indexing,
 ) -> Result<Plan> {
-    let store = Store::of(cx, project);
+    let folders = MemoryFolders::of(cx, project);
     let agent = Agent::configured(cx)?;
     let title = if is_quick {
         "Draft a quick memory checkpoint"
@@ -40,10 +44,10 @@ pub fn checkpoint(
             "Call {callee} once, with the scrubbed transcripts since the last checkpoint."
         ))
         .step("Its proposal waits in the Inbox. Nothing is remembered until you apply it.")
-        .steps(indexing.steps(cx, &store)?)
+        .steps(indexing.steps(cx, &folders)?)
         .warnings(["This is a paid call."]);
     let checkpoint = Checkpoint {
-        store,
+        folders,
         agent,
         is_quick,
         indexing,
@@ -56,29 +60,29 @@ impl Checkpoint {
     fn run(&self, cx: &Context) -> Result<Receipt> {
         let _lock = cx.lock(&self.owner())?;
         let (said, covers) = self.news(cx)?;
-        let project = self.store.project.to_string_lossy();
-        let evidence = words::count(covers.len(), "session");
-        let entry = Entry::begin(cx, "memory checkpoint", &project, evidence, ())?;
+        let project = self.folders.project.to_string_lossy();
+        let evidence = phrase::count(covers.len(), "session");
+        let entry = JournalEntry::begin(cx, "memory checkpoint", &project, evidence, ())?;
         entry.finish(cx, self.propose(cx, &said, covers))
     }
 
     fn owner(&self) -> String {
-        format!("checkpoint {}", self.store.project.display())
+        format!("checkpoint {}", self.folders.project.display())
     }
 
     /// What has been said, and how far into each transcript that goes. Fails if no call is worth paying for.
     fn news(&self, cx: &Context) -> Result<(String, Offsets)> {
-        let store = &self.store;
-        let (_, covered) = apply::covered(store)?;
+        let folders = &self.folders;
+        let (_, covered) = apply::covered(folders)?;
         let (said, covers) = transcript::since(
             cx,
-            store,
+            folders,
             &covered,
-            health::last_checkpoint(store)?,
+            health::last_checkpoint(folders)?,
             TRANSCRIPT_BYTES,
         )?;
         if said.is_empty() {
-            let place = cx.abbreviate(&store.project);
+            let place = cx.abbreviate(&folders.project);
             let message = format!("nothing has been said in {place} since the last checkpoint");
             return Err(Error::new(
                 Code::Empty,
@@ -86,7 +90,7 @@ impl Checkpoint {
                 "Only this project's own transcripts are used.",
             ));
         }
-        let pending = proposal::pending(cx, &store.project)?;
+        let pending = proposal::pending(cx, &folders.project)?;
         if let Some(waiting) = pending.iter().find(|waiting| waiting.covers == covers) {
             let message = format!("{} already covers these transcripts", waiting.id);
             return Err(Error::new(
@@ -99,16 +103,16 @@ impl Checkpoint {
     }
 
     fn propose(&self, cx: &Context, said: &str, covers: Offsets) -> Result<Receipt> {
-        let (store, prompt) = (&self.store, self.prompt(cx, said)?);
+        let (folders, prompt) = (&self.folders, self.prompt(cx, said)?);
         let call = Call {
             role: "memory",
             prompt,
-            cwd: &store.project,
+            cwd: &folders.project,
             budget: None,
             environment: Vec::new(),
         };
         let (usage, reply) =
-            Caller::new(cx, &self.agent, &self.owner()).call_in_full::<Draft>(call);
+            Caller::new(cx, &self.agent, &self.owner()).call_in_full::<ProposalForm>(call);
         let hint = "Nothing was proposed. Try again.";
         let mut draft =
             reply.map_err(|failure| Error::new(Code::AgentFailed, failure.words(), hint))?;
@@ -116,12 +120,12 @@ impl Checkpoint {
             draft.memories.clear();
             draft.edits.clear();
         }
-        let (draft, left_out) = draft::usable_part(cx, store, draft);
-        let receipt = proposal::plan(cx, &store.project, draft, Some(covers))?.apply(cx)?;
+        let (draft, left_out) = form::usable_part(cx, folders, draft);
+        let receipt = proposal::plan(cx, &folders.project, draft, Some(covers))?.apply(cx)?;
         let receipt = receipt
             .notes([format!("The call: {}.", usage.words())])
             .notes(left_out);
-        Ok(self.indexing.run(cx, store, receipt, &[]).0)
+        Ok(self.indexing.run(cx, folders, receipt, &[]).0)
     }
 
     fn prompt(&self, cx: &Context, said: &str) -> Result<String> {
@@ -130,7 +134,7 @@ impl Checkpoint {
         } else {
             "This is a full checkpoint."
         };
-        let memories: String = note::ranked(&self.store, cx.now())
+        let memories: String = note::ranked(&self.folders, cx.now())
             .iter()
             .take(LISTED_MEMORIES)
             .map(|note| {
@@ -144,7 +148,7 @@ impl Checkpoint {
         let identity = self.identity().unwrap_or_default();
         let values = [
             ("scope", scope),
-            ("folder", &self.store.memories.to_string_lossy()),
+            ("folder", &self.folders.memories.to_string_lossy()),
             ("memories", &scrub(&memories)),
             ("identity", &scrub(&identity)),
             ("transcripts", said),
@@ -153,7 +157,7 @@ impl Checkpoint {
     }
 
     fn identity(&self) -> Option<String> {
-        let path = self.store.confined(self.store.identity()?).ok()?;
+        let path = self.folders.confined(self.folders.identity()?).ok()?;
         file::read_text(&path).ok()?
     }
 }

@@ -3,20 +3,22 @@
 use serde::Serialize;
 
 use crate::agent::adapters::claude;
+use crate::core::{Context, Receipt};
+use crate::error::{Code, Error, Result};
 use crate::memory::apply::Probe;
 use crate::memory::index::{self, Index};
-use crate::memory::mindstone::Indexer;
-use crate::memory::note::Note;
-use crate::memory::{Store, transcript};
-use crate::system::{Code, Context, Error, Receipt, Result, words};
+use crate::memory::mindstone::indexer::Indexer;
+use crate::memory::note::Memory;
+use crate::memory::{MemoryFolders, transcript};
+use crate::text::phrase;
 
-pub type Progress = fn(&str);
+pub type IndexProgress = fn(&str);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Indexing {
     /// The person has agreed to MindStone's own scripts being run.
     pub runs_script: bool,
-    pub progress: Progress,
+    pub progress: IndexProgress,
 }
 
 /// The indexes after an update.
@@ -42,14 +44,14 @@ impl Indexing {
     };
 
     /// What `run` would do, for a preview.
-    pub(super) fn steps(self, cx: &Context, store: &Store) -> Result<[String; 2]> {
-        let archive = cx.abbreviate(&transcript::archive_dir(store));
+    pub(super) fn steps(self, cx: &Context, folders: &MemoryFolders) -> Result<[String; 2]> {
+        let archive = cx.abbreviate(&transcript::archive_dir(folders));
         let method = match &cx.config.embedder {
             Some(embedder) => format!("sending scrubbed text to {}", embedder.url),
             None => "keyword search".into(),
         };
         let mut update = format!("Update ca-tui's own index ({method}).");
-        if let Some(indexer) = self.indexer(store)? {
+        if let Some(indexer) = self.indexer(folders)? {
             update += &format!(" If its embedder answers, run {}.", indexer.describe());
         }
         Ok([
@@ -62,15 +64,15 @@ impl Indexing {
     pub(super) fn run(
         self,
         cx: &Context,
-        store: &Store,
+        folders: &MemoryFolders,
         mut receipt: Receipt,
         probes: &[Probe],
     ) -> (Receipt, Option<Error>) {
         let notes = &mut receipt.notes;
-        let updated = self.update(cx, store, notes);
+        let updated = self.update(cx, folders, notes);
         let verifications: Vec<_> = probes
             .iter()
-            .map(|probe| verify(cx, store, &updated, probe))
+            .map(|probe| verify(cx, folders, &updated, probe))
             .collect();
         let trouble = match updated {
             Ok(updated) => updated.shortfall,
@@ -92,7 +94,7 @@ impl Indexing {
             };
             notes.push(format!("{verdict} {file}: {reason}"));
         }
-        if !self.runs_script && Indexer::installed(store).is_some() {
+        if !self.runs_script && Indexer::installed(folders).is_some() {
             notes.push(
                 "MindStone's own index was not updated; `ca-tui memory index --run-script` does that.".into(),
             );
@@ -106,18 +108,23 @@ impl Indexing {
     }
 
     /// Each step that succeeds leaves a note, even if a later one fails.
-    fn update(self, cx: &Context, store: &Store, notes: &mut Vec<String>) -> Result<Updated> {
-        let archived = transcript::archive(cx, store)?;
+    fn update(
+        self,
+        cx: &Context,
+        folders: &MemoryFolders,
+        notes: &mut Vec<String>,
+    ) -> Result<Updated> {
+        let archived = transcript::archive(cx, folders)?;
         notes.push(format!(
             "Archived {}.",
-            words::count(archived, "transcript")
+            phrase::count(archived, "transcript")
         ));
 
-        let own = Index::open(cx, store)?;
-        let (done, embedder_trouble) = own.update(cx, store, &self.progress)?;
+        let own = Index::open(cx, folders)?;
+        let (done, embedder_trouble) = own.update(cx, folders, &self.progress)?;
         notes.push(done);
 
-        let mindstone = self.indexer(store)?;
+        let mindstone = self.indexer(folders)?;
         if let Some(indexer) = &mindstone {
             notes.push(format!("MindStone: {}", indexer.backfill()?));
         }
@@ -136,24 +143,24 @@ impl Indexing {
         })
     }
 
-    fn indexer(self, store: &Store) -> Result<Option<Indexer>> {
+    fn indexer(self, folders: &MemoryFolders) -> Result<Option<Indexer>> {
         if !self.runs_script {
             return Ok(None);
         }
         let message = "this project has no orchestrator/hooks/indexer.py, or no Python to run it";
         let missing = || Error::new(Code::NotFound, message, "Leave out --run-script.");
-        Indexer::installed(store).ok_or_else(missing).map(Some)
+        Indexer::installed(folders).ok_or_else(missing).map(Some)
     }
 }
 
 /// Asks the index that the agent itself will ask.
 fn verify<'a>(
     cx: &Context,
-    store: &Store,
+    folders: &MemoryFolders,
     updated: &Result<Updated>,
     Probe { file, question }: &'a Probe,
 ) -> Verification<'a> {
-    if let Some(why) = why_not_loaded(cx, store, file) {
+    if let Some(why) = why_not_loaded(cx, folders, file) {
         return Verification {
             file,
             verified: false,
@@ -178,12 +185,12 @@ fn verify<'a>(
 }
 
 /// Why the agent would not be told of this memory, if it would not. MindStone is asked through its own recall.
-fn why_not_loaded(cx: &Context, store: &Store, memory: &str) -> Option<String> {
-    if store.mindstone.is_some() {
-        return (!Note::read(&store.memories.join(memory)).is_readable)
+fn why_not_loaded(cx: &Context, folders: &MemoryFolders, memory: &str) -> Option<String> {
+    if folders.mindstone.is_some() {
+        return (!Memory::read(&folders.memories.join(memory)).is_readable)
             .then(|| "MindStone cannot read it".into());
     }
-    let agents: Vec<_> = transcript::live(cx, &store.project)
+    let agents: Vec<_> = transcript::live(cx, &folders.project)
         .into_iter()
         .map(|(host, _)| host)
         .collect();
@@ -196,5 +203,5 @@ fn why_not_loaded(cx: &Context, store: &Store, memory: &str) -> Option<String> {
             other.title()
         ));
     }
-    claude::why_not_loaded(cx, &store.project, &store.index_text(), memory)
+    claude::why_not_loaded(cx, &folders.project, &folders.index_text(), memory)
 }

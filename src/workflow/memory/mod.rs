@@ -7,28 +7,29 @@ use std::path::Path;
 
 pub use self::checkpoint::checkpoint;
 pub use self::indexing::Indexing;
+use crate::core::{Context, Plan, Preview, Receipt};
+use crate::error::Result;
 use crate::memory::proposal::Proposal;
-use crate::memory::{Store, apply, index};
-use crate::system::journal::Entry;
-use crate::system::{Context, Plan, Preview, Receipt, Result};
+use crate::memory::{MemoryFolders, apply, index};
+use crate::state::journal::JournalEntry;
 
 pub fn index(cx: &Context, project: &Path, indexing: Indexing, rebuilds: bool) -> Result<Plan> {
-    let store = Store::of(cx, project);
+    let folders = MemoryFolders::of(cx, project);
     let preview = Preview::new("Archive and index")
         .steps(rebuilds.then_some("Delete ca-tui's own index first."))
-        .steps(indexing.steps(cx, &store)?);
+        .steps(indexing.steps(cx, &folders)?);
     Ok(preview.then(move |cx| {
-        let _lock = cx.lock(&format!("index {}", store.project.display()))?;
+        let _lock = cx.lock(&format!("index {}", folders.project.display()))?;
         let evidence = format!("with MindStone's scripts: {}", indexing.runs_script);
-        let entry = Entry::begin(
+        let entry = JournalEntry::begin(
             cx,
             "memory index",
-            &store.project.to_string_lossy(),
+            &folders.project.to_string_lossy(),
             evidence,
             (),
         )?;
         if rebuilds {
-            index::discard(&store)?;
+            index::discard(&folders)?;
         }
         let method = if cx.config.embedder.is_some() {
             "keyword and meaning"
@@ -36,16 +37,16 @@ pub fn index(cx: &Context, project: &Path, indexing: Indexing, rebuilds: bool) -
             "keyword search"
         };
         let receipt = Receipt::new(format!("The index is up to date ({method})."));
-        let (receipt, trouble) = indexing.run(cx, &store, receipt, &[]);
+        let (receipt, trouble) = indexing.run(cx, &folders, receipt, &[]);
         entry.finish(cx, trouble.map_or(Ok(receipt), Err))
     }))
 }
 
 pub fn apply(cx: &Context, project: &Path, proposal: Proposal, indexing: Indexing) -> Result<Plan> {
-    let store = Store::of(cx, project);
-    let steps = indexing.steps(cx, &store)?;
-    let mut plan = apply::plan(cx, store.clone(), proposal, move |cx, receipt, probes| {
-        indexing.run(cx, &store, receipt, probes).0
+    let folders = MemoryFolders::of(cx, project);
+    let steps = indexing.steps(cx, &folders)?;
+    let mut plan = apply::plan(cx, folders.clone(), proposal, move |cx, receipt, probes| {
+        indexing.run(cx, &folders, receipt, probes).0
     })?;
     plan.preview = plan
         .preview
@@ -57,12 +58,12 @@ pub fn apply(cx: &Context, project: &Path, proposal: Proposal, indexing: Indexin
 /// For a proposal that is already in force, whose first apply may have been cut short before it proved anything.
 pub fn verify_again(
     cx: &Context,
-    store: Store,
+    folders: MemoryFolders,
     proposal: &Proposal,
     indexing: Indexing,
 ) -> Result<Plan> {
     let receipt = apply::already(&proposal.id);
-    let probes = apply::probes(&store, proposal);
-    let preview = Preview::new(&receipt.outcome).steps(indexing.steps(cx, &store)?);
-    Ok(preview.then(move |cx| Ok(indexing.run(cx, &store, receipt, &probes).0)))
+    let probes = apply::probes(&folders, proposal);
+    let preview = Preview::new(&receipt.outcome).steps(indexing.steps(cx, &folders)?);
+    Ok(preview.then(move |cx| Ok(indexing.run(cx, &folders, receipt, &probes).0)))
 }

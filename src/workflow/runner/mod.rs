@@ -1,7 +1,7 @@
 //! Our own producer: one dimension's reviewer and implementor, taking turns in a process of their own.
 
+pub mod files;
 mod questions;
-mod record;
 mod replies;
 
 use std::io::Write;
@@ -11,19 +11,22 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use self::record::{Next, Record};
-use self::replies::{Implementation, Review, awaits_implementor, awaits_reviewer};
-use crate::agent::{Agent, Call, Caller, Failure, News, prompt};
-use crate::review::finding::{Counts, Finding, Status};
-use crate::review::history::Sighting;
-use crate::review::log::OUT_OF_BUDGET;
-use crate::review::log::Role;
-use crate::review::native::{self, Allowance, Run, Spec, write};
+use self::files::{Next, RunnerFiles};
+use self::replies::{ImplementorReply, ReviewerReply, awaits_implementor, awaits_reviewer};
+use crate::agent::{Agent, Call, CallFailure, CallNews, Caller, prompt};
+use crate::cancel;
+use crate::core::Context;
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::file::lock::Lock;
+use crate::process::ProcessId;
+use crate::review::finding::{Counts, DesignFinding, FindingStatus};
+use crate::review::history::Observation;
+use crate::review::native::{self, Allowance, RunSettings, Spec, write};
 use crate::review::progress::Progress;
-use crate::review::setup::{Degree, Setup};
-use crate::system::lock::Lock;
-use crate::system::process::ProcessId;
-use crate::system::{Code, Context, Error, Result, cancel, file, text, words};
+use crate::review::script::log::{OUT_OF_BUDGET, Role};
+use crate::review::workspace_info::{Degree, WorkspaceInfo};
+use crate::text::{self, phrase};
 
 /// Why a run ends before it is done.
 enum Halt {
@@ -43,20 +46,20 @@ type Flow<T> = std::result::Result<T, Halt>;
 /// Runs or resumes the dimension in `workspace`, to its end.
 pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
     cancel::on_signals();
-    let setup = Setup::read(&file::resolve(workspace), None);
-    let run = Run::load(&setup.dir)?;
+    let info = WorkspaceInfo::read(&file::resolve(workspace), None);
+    let run = RunSettings::load(&info.dir)?;
     let agent = Agent::configured(cx)?;
-    let owner = native::runner_name(&setup.dir);
+    let owner = native::runner_name(&info.dir);
     let Some(_lock) = Lock::if_free(&cx.lock_path(&owner))? else {
-        let message = format!("a process is already working in {}", setup.dir.display());
+        let message = format!("a process is already working in {}", info.dir.display());
         return Err(Error::new(Code::Busy, message, "Let it end."));
     };
     let caller = Caller::new(cx, &agent, &owner).with_visible_orphans();
-    let record = Record::open(cx, &setup)?;
-    let degree = setup.degree.unwrap_or(Degree::Standard);
+    let record = RunnerFiles::open(cx, &info)?;
+    let degree = info.degree.unwrap_or(Degree::Standard);
     let mut runner = Runner {
         cx,
-        setup: &setup,
+        info: &info,
         run,
         degree,
         caller,
@@ -79,20 +82,20 @@ pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
 
 struct Runner<'a> {
     cx: &'a Context,
-    setup: &'a Setup,
-    run: Run,
+    info: &'a WorkspaceInfo,
+    run: RunSettings,
     degree: Degree,
     caller: Caller<'a>,
-    record: Record<'a>,
+    record: RunnerFiles<'a>,
 }
 
 impl Runner<'_> {
     fn announce(&self) -> Result<()> {
-        let Setup { dir, mode, .. } = self.setup;
+        let WorkspaceInfo { dir, mode, .. } = self.info;
         let is_resume = self.record.log_len()? > 0;
-        let resumes = Progress::of_log(&self.setup.log()).resumes + u32::from(is_resume);
+        let resumes = Progress::of_log(&self.info.log()).resumes + u32::from(is_resume);
         if let Some(process) = ProcessId::of(std::process::id()) {
-            Sighting::Process {
+            Observation::Process {
                 workspace: dir.clone(),
                 process,
                 resumes,
@@ -120,7 +123,7 @@ impl Runner<'_> {
 
     fn take_turns(&mut self) -> Flow<()> {
         while let Next::Call { role, round } = self.record.state.next {
-            let mut spec = Spec::copy_in(self.setup)?;
+            let mut spec = Spec::copy_in(self.info)?;
             let (mut messages, question) = match role {
                 Role::Reviewer => self.review(round, &spec)?,
                 Role::Implementor => self.implement(round, &mut spec)?,
@@ -129,7 +132,7 @@ impl Runner<'_> {
                 messages.extend(questions::messages(round, &question));
                 self.record.state.unasked = Some((round, question));
             }
-            let mut progress = Progress::of_log(&self.setup.log());
+            let mut progress = Progress::of_log(&self.info.log());
             for message in &messages {
                 progress.read_log_line(&format!("[00:00:00] {message}"));
             }
@@ -141,14 +144,14 @@ impl Runner<'_> {
                 (name("jsonl"), write::events(findings, role, round)),
                 (
                     "tracker.md".into(),
-                    write::tracker(&self.setup.label, round, findings),
+                    write::tracker(&self.info.label, round, findings),
                 ),
             ];
             if role == Role::Implementor {
                 files.push(("spec.md".into(), spec));
             }
             self.record.commit(files, &messages)?;
-            self.run.release(&self.setup.dir)?;
+            self.run.release(&self.info.dir)?;
         }
         Ok(())
     }
@@ -156,7 +159,7 @@ impl Runner<'_> {
     fn review(&mut self, round: u32, spec: &str) -> Flow<(Vec<String>, String)> {
         self.record
             .say(&["=".repeat(60), format!("  ROUND {round}"), "=".repeat(60)])?;
-        let (review, priced): (Review, _) =
+        let (review, priced): (ReviewerReply, _) =
             self.call(Role::Reviewer, round, spec, awaits_reviewer)?;
         review.apply(&mut self.record.state.findings, round);
         let new = Counts::of(
@@ -177,10 +180,10 @@ impl Runner<'_> {
     }
 
     fn implement(&mut self, round: u32, spec: &mut String) -> Flow<(Vec<String>, String)> {
-        let (implementation, priced): (Implementation, _) =
+        let (implementation, priced): (ImplementorReply, _) =
             self.call(Role::Implementor, round, spec, awaits_implementor)?;
         // The person may have edited this copy during the call.
-        *spec = Spec::copy_in(self.setup)?;
+        *spec = Spec::copy_in(self.info)?;
         let warnings = implementation.apply(&mut self.record.state.findings, spec, round);
         let messages = [priced].into_iter().chain(
             warnings
@@ -196,12 +199,12 @@ impl Runner<'_> {
         role: Role,
         round: u32,
         spec: &str,
-        awaits: fn(&Finding) -> bool,
+        awaits: fn(&DesignFinding) -> bool,
     ) -> Flow<(T, String)> {
         let budget = self.budget_left()?;
         let prompt = self.prompt(role, round, spec, awaits)?;
         let environment = vec![
-            ("CA_TUI_DIMENSION", self.setup.mode.clone()),
+            ("CA_TUI_DIMENSION", self.info.mode.clone()),
             ("CA_TUI_ROUND", round.to_string()),
         ];
         let caller = if role == Role::Reviewer {
@@ -214,21 +217,21 @@ impl Runner<'_> {
         let call = Call {
             role: role.name(),
             prompt,
-            cwd: &self.setup.source_dir(),
+            cwd: &self.info.source_dir(),
             budget,
             environment,
         };
         let (usage, reply) = self.caller.call(call, |news| {
             // A log that cannot be written fails the next commit, which says why.
             let _ = self.record.say(&match news {
-                News::Activity { elapsed, words } => {
+                CallNews::Activity { elapsed, words } => {
                     vec![format!(
                         "    [{}s] {}: {words}",
                         elapsed.as_secs(),
                         role.name()
                     )]
                 }
-                News::Retrying(usage, fault) => {
+                CallNews::Retrying(usage, fault) => {
                     vec![
                         format!("  {caller} done ({})", usage.words()),
                         format!("  WARNING: invalid reply: {fault}"),
@@ -241,14 +244,14 @@ impl Runner<'_> {
         let priced = format!("  {caller} done ({})", usage.words());
         match reply {
             Ok(reply) => Ok((reply, priced)),
-            Err(Failure::Cancelled) => Err(Halt::Paused("received SIGTERM".into())),
+            Err(CallFailure::Cancelled) => Err(Halt::Paused("received SIGTERM".into())),
             Err(failure) => {
                 self.record.say(&[priced])?;
                 if !usage.is_lower_bound {
-                    self.run.release(&self.setup.dir)?;
+                    self.run.release(&self.info.dir)?;
                 }
                 Err(match failure {
-                    Failure::Failed(why) => Halt::Failed(why),
+                    CallFailure::Failed(why) => Halt::Failed(why),
                     _ => self.out_of_budget(),
                 })
             }
@@ -260,7 +263,7 @@ impl Runner<'_> {
         if cancel::is_requested() {
             return Err(Halt::Paused("received SIGTERM".into()));
         }
-        match self.run.reserve(self.cx, &self.setup.dir)? {
+        match self.run.reserve(self.cx, &self.info.dir)? {
             Allowance::Unlimited => Ok(None),
             Allowance::Dollars(share) => Ok(Some(share)),
             Allowance::Nothing => Err(self.out_of_budget()),
@@ -270,7 +273,7 @@ impl Runner<'_> {
     fn out_of_budget(&self) -> Halt {
         Halt::Paused(format!(
             "{OUT_OF_BUDGET}: its share of {} is spent",
-            words::dollars(self.run.budget)
+            phrase::dollars(self.run.budget)
         ))
     }
 
@@ -279,21 +282,20 @@ impl Runner<'_> {
         role: Role,
         round: u32,
         spec: &str,
-        awaits: fn(&Finding) -> bool,
+        awaits: fn(&DesignFinding) -> bool,
     ) -> Result<String> {
         let state = &self.record.state;
         let (awaiting, others): (Vec<_>, Vec<_>) =
             state.findings.iter().partition(|finding| awaits(finding));
-        let notes = text::decode_typed(
-            &file::read(&self.setup.dir.join("context.md"))?.unwrap_or_default(),
-        );
-        let context = notes + &questions::answers(self.cx, self.setup, &state.questions);
+        let notes =
+            text::decode_typed(&file::read(&self.info.dir.join("context.md"))?.unwrap_or_default());
+        let context = notes + &questions::answers(self.cx, self.info, &state.questions);
         let earlier_reviews =
-            file::read_text(&self.setup.dir.join(native::EARLIER_REVIEWS))?.unwrap_or_default();
+            file::read_text(&self.info.dir.join(native::EARLIER_REVIEWS))?.unwrap_or_default();
         let values = [
             ("earlier_reviews", earlier_reviews.as_str()),
             ("spec", spec),
-            ("focus", &prompt::render(self.cx, &self.setup.mode, &[])?),
+            ("focus", &prompt::render(self.cx, &self.info.mode, &[])?),
             (
                 "round",
                 &format!("{round} of at most {}", self.degree.round_cap()),
@@ -343,7 +345,7 @@ impl Runner<'_> {
             .iter_mut()
             .filter(|finding| is_capped && !finding.status.is_closed())
         {
-            finding.status = Status::Deferred;
+            finding.status = FindingStatus::Deferred;
         }
         self.closing_messages(round, is_capped, cost)
     }
@@ -366,9 +368,9 @@ impl Runner<'_> {
                 "total_rounds": round,
                 "cost": cost,
                 "issues": findings.len(),
-                "verified": count(Status::Verified),
-                "accepted": count(Status::Accepted),
-                "deferred": count(Status::Deferred),
+                "verified": count(FindingStatus::Verified),
+                "accepted": count(FindingStatus::Accepted),
+                "deferred": count(FindingStatus::Deferred),
                 "unresolved": findings.iter().filter(|finding| !finding.status.is_closed()).count(),
             });
             if is_capped {
@@ -380,7 +382,7 @@ impl Runner<'_> {
     }
 
     fn event(&self, kind: &str, fields: Value) -> String {
-        let mut event = json!({"type": kind, "dimension": self.setup.mode});
+        let mut event = json!({"type": kind, "dimension": self.info.mode});
         for (name, value) in fields.as_object().into_iter().flatten() {
             event[name] = value.clone();
         }

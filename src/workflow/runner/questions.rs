@@ -1,8 +1,11 @@
 //! Decisions that a review's agents need. They go to the Inbox, and the run does not wait for them.
 
-use crate::question::local::{Asked, Record, Status, ask, next};
-use crate::review::setup::Setup;
-use crate::system::{Code, Context, Error, Result, markdown, text};
+use crate::core::Context;
+use crate::error::{Code, Error, Result};
+use crate::question::next;
+use crate::question::sources::local::{Asked, LocalQuestion, LocalStatus, ask};
+use crate::review::workspace_info::WorkspaceInfo;
+use crate::text::{self, markdown};
 
 /// The log's messages about a question.
 pub fn messages(round: u32, question: &str) -> [String; 4] {
@@ -17,31 +20,31 @@ pub fn messages(round: u32, question: &str) -> [String; 4] {
 }
 
 /// Returns its id, which is the same if it is put again after a crash.
-pub fn put(cx: &Context, setup: &Setup, round: u32, question: &str) -> Result<String> {
+pub fn put(cx: &Context, info: &WorkspaceInfo, round: u32, question: &str) -> Result<String> {
     let context = format!(
         "Asked in round {round} of the {} review of {}. The review goes on meanwhile.",
-        setup.mode, setup.title
+        info.mode, info.title
     );
     let asked = Asked {
-        task: setup.label.clone(),
+        task: info.label.clone(),
         text: question.into(),
         context: Some(context),
         ..Asked::default()
     };
-    let request = ask::Request {
+    let request = ask::AskRequest {
         asked,
         is_for_review: true,
-        ..ask::Request::default()
+        ..ask::AskRequest::default()
     };
-    let receipt = ask::plan(cx, &setup.source_dir(), request)?.apply(cx)?;
+    let receipt = ask::plan(cx, &info.source_dir(), request)?.apply(cx)?;
     Ok(receipt.facts["id"].as_str().unwrap_or_default().into())
 }
 
 /// Every answer so far, for a prompt. Each is collected the first time that it goes into one.
-pub fn answers(cx: &Context, setup: &Setup, ids: &[String]) -> String {
-    let project = setup.source_dir();
+pub fn answers(cx: &Context, info: &WorkspaceInfo, ids: &[String]) -> String {
+    let project = info.source_dir();
     let answer = |id: &String| {
-        let record = Record::load(cx, &project, id).ok()??;
+        let record = LocalQuestion::load(cx, &project, id).ok()??;
         let words = markdown::block_quote(&record.answer.as_ref()?.words);
         let _ = next::collect(cx, &project, id, &mut |_| true);
         Some(format!(
@@ -53,11 +56,11 @@ pub fn answers(cx: &Context, setup: &Setup, ids: &[String]) -> String {
 }
 
 /// With no call left to hear an answer, a question would only mislead. It stays in the log, and on its finding.
-pub fn withdraw(cx: &Context, setup: &Setup, ids: &[String]) -> Result<()> {
+pub fn withdraw(cx: &Context, info: &WorkspaceInfo, ids: &[String]) -> Result<()> {
     for id in ids {
-        let withdrawn = Record::update(cx, &setup.source_dir(), id, |record| {
+        let withdrawn = LocalQuestion::update(cx, &info.source_dir(), id, |record| {
             if record.is_waiting() {
-                record.status = Status::Dropped;
+                record.status = LocalStatus::Dropped;
             }
             Ok(())
         });

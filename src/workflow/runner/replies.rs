@@ -3,17 +3,17 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::review::finding::{Finding, Move, Priority, Status, Turn};
-use crate::system::edit::replace_once;
-use crate::system::text;
+use crate::file::edit::replace_once;
+use crate::review::finding::{DebateTurn, DesignFinding, FindingStatus, Move, Priority};
+use crate::text;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Review {
+pub struct ReviewerReply {
     /// One for each finding that awaits your verdict.
     #[serde(default)]
     verdicts: Vec<Ruling>,
     /// New findings only. An empty list is a good answer when there are none.
-    findings: Vec<Raised>,
+    findings: Vec<NewFinding>,
     /// A question that only the spec's owner can settle, or "".
     #[serde(default)]
     pub decision_needed: String,
@@ -22,20 +22,20 @@ pub struct Review {
 #[derive(Deserialize, JsonSchema)]
 struct Ruling {
     id: String,
-    verdict: Verdict,
+    verdict: RulingVerdict,
     reason: String,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Verdict {
+enum RulingVerdict {
     Resolved,
     Accepted,
     StillOpen,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Raised {
+struct NewFinding {
     /// The fault itself, in under 70 characters.
     title: String,
     /// The words at fault, the case in which they go wrong, and what would settle it. Markdown.
@@ -47,57 +47,63 @@ struct Raised {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Implementation {
+pub struct ImplementorReply {
     /// One for each finding that awaits your reply.
-    replies: Vec<Reply>,
+    replies: Vec<ImplementorAnswer>,
     /// A question that only the spec's owner can settle, or "".
     #[serde(default)]
     pub decision_needed: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Reply {
+struct ImplementorAnswer {
     id: String,
-    action: Action,
+    action: ImplementorMove,
     rationale: String,
     /// The changes that make a fix. Empty for the other actions.
     #[serde(default)]
-    edits: Vec<Replacement>,
+    edits: Vec<SpecEdit>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Action {
+enum ImplementorMove {
     Fixed,
     Rejected,
     Escalated,
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Replacement {
+struct SpecEdit {
     /// Text that occurs exactly once in the spec, copied exactly; or "" to add at the end.
     find: String,
     replace: String,
 }
 
-pub fn awaits_implementor(finding: &Finding) -> bool {
-    matches!(finding.status, Status::Open | Status::Contested)
+pub fn awaits_implementor(finding: &DesignFinding) -> bool {
+    matches!(
+        finding.status,
+        FindingStatus::Open | FindingStatus::Contested
+    )
 }
 
-pub fn awaits_reviewer(finding: &Finding) -> bool {
-    matches!(finding.status, Status::Addressed | Status::Rejected)
+pub fn awaits_reviewer(finding: &DesignFinding) -> bool {
+    matches!(
+        finding.status,
+        FindingStatus::Addressed | FindingStatus::Rejected
+    )
 }
 
-fn turn(round: u32, made: Move, words: &str) -> Turn {
-    Turn {
+fn turn(round: u32, made: Move, words: &str) -> DebateTurn {
+    DebateTurn {
         round,
         made,
         text: text::clean(words).trim().into(),
     }
 }
 
-impl Review {
-    pub fn apply(&self, findings: &mut Vec<Finding>, round: u32) {
+impl ReviewerReply {
+    pub fn apply(&self, findings: &mut Vec<DesignFinding>, round: u32) {
         for Ruling {
             id,
             verdict,
@@ -112,32 +118,37 @@ impl Review {
             };
             // Either word of agreement will do: which one applies follows from the implementor's move.
             let made = match (verdict, finding.status) {
-                (Verdict::StillOpen, _) => Move::Contested,
-                (_, Status::Addressed) => Move::Resolved,
+                (RulingVerdict::StillOpen, _) => Move::Contested,
+                (_, FindingStatus::Addressed) => Move::Resolved,
                 _ => Move::Accepted,
             };
             finding.take_turn(turn(round, made, reason));
         }
 
         findings.extend(self.findings.iter().enumerate().map(|(index, raised)| {
-            Finding {
+            DesignFinding {
                 id: format!("R{round}-{:02}", index + 1),
                 title: text::one_line(&text::shorten(&raised.title, 200)),
                 body: text::clean(&raised.body).trim().into(),
                 location: Some(text::one_line(&text::shorten(&raised.location, 80)))
                     .filter(|location| !location.is_empty()),
                 priority: raised.priority,
-                ..Finding::default()
+                ..DesignFinding::default()
             }
         }));
     }
 }
 
-impl Implementation {
+impl ImplementorReply {
     /// Returns warnings. A fix counts only if all its edits apply; otherwise its finding stays open.
-    pub fn apply(&self, findings: &mut [Finding], spec: &mut String, round: u32) -> Vec<String> {
+    pub fn apply(
+        &self,
+        findings: &mut [DesignFinding],
+        spec: &mut String,
+        round: u32,
+    ) -> Vec<String> {
         let mut warnings = Vec::new();
-        for Reply {
+        for ImplementorAnswer {
             id,
             action,
             rationale,
@@ -151,9 +162,9 @@ impl Implementation {
                 continue;
             };
             let made = match action {
-                Action::Fixed => Move::Fixed,
-                Action::Rejected => Move::Rejected,
-                Action::Escalated => Move::Escalated,
+                ImplementorMove::Fixed => Move::Fixed,
+                ImplementorMove::Rejected => Move::Rejected,
+                ImplementorMove::Escalated => Move::Escalated,
             };
             if made == Move::Fixed {
                 match edits.iter().try_fold(spec.clone(), |spec, edit| {
@@ -184,18 +195,18 @@ mod tests {
 
     use super::*;
 
-    fn fix(spec: &str, edits: &[(&str, &str)]) -> (String, Status) {
+    fn fix(spec: &str, edits: &[(&str, &str)]) -> (String, FindingStatus) {
         let edits: Vec<_> = edits
             .iter()
             .map(|(find, replace)| json!({"find": find, "replace": replace}))
             .collect();
         let reply = json!({"replies": [{"id": "R1-01", "action": "fixed", "rationale": "", "edits": edits}]});
-        let mut findings = [Finding {
+        let mut findings = [DesignFinding {
             id: "R1-01".into(),
-            ..Finding::default()
+            ..DesignFinding::default()
         }];
         let mut spec = spec.to_owned();
-        serde_json::from_value::<Implementation>(reply)
+        serde_json::from_value::<ImplementorReply>(reply)
             .unwrap()
             .apply(&mut findings, &mut spec, 1);
         (spec, findings[0].status)
@@ -205,7 +216,7 @@ mod tests {
     fn edits_follow_the_specs_line_endings() {
         assert_eq!(
             fix("a\r\nb\r\n", &[("a\nb", "a\n\tx\nb"), ("", "end")]),
-            ("a\r\n\tx\r\nb\r\nend\r\n".into(), Status::Addressed)
+            ("a\r\n\tx\r\nb\r\nend\r\n".into(), FindingStatus::Addressed)
         );
     }
 
@@ -213,7 +224,7 @@ mod tests {
     fn a_fix_that_does_not_wholly_apply_changes_nothing() {
         assert_eq!(
             fix("a b b", &[("a", "A"), ("b", "B")]),
-            ("a b b".into(), Status::Open)
+            ("a b b".into(), FindingStatus::Open)
         );
     }
 }

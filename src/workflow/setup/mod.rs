@@ -8,11 +8,14 @@ use self::editors::Direction;
 use crate::agent::host::{Connection, Host, SERVER};
 use crate::review::native::Spec;
 
-use crate::system::edit::with_endings_of;
-use crate::system::journal::Entry;
-use crate::system::{
-    Code, Error, Plan, Preview, Receipt, Result, child, diff, file, launch, words,
-};
+use crate::core::{Plan, Preview, Receipt};
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::file::edit::with_endings_of;
+use crate::process::child;
+use crate::state::journal::JournalEntry;
+use crate::state::launch;
+use crate::text::{diff, phrase};
 
 pub const INSTRUCTIONS: &str = include_str!("../../../assets/instructions.md");
 
@@ -50,7 +53,7 @@ fn program() -> Result<String> {
 fn connection(host: &dyn Host, program: &str) -> Connection {
     host.connection(
         program,
-        &words::command_line(&[program.into(), "hook".into()]),
+        &phrase::command_line(&[program.into(), "hook".into()]),
     )
 }
 
@@ -64,12 +67,12 @@ pub fn plan(project: &Path, host: &'static dyn Host, removes: bool) -> Result<Pl
     let planned = changes(project, &connection, direction)?;
     let verb = if removes { "Disconnect" } else { "Connect" };
     let preview = Preview::new(format!("{verb} {} in {}", host.name(), file::name(project)))
-        .steps(planned.iter().map(Change::diff))
+        .steps(planned.iter().map(FileChange::diff))
         .steps(planned.is_empty().then_some("Nothing would change."));
     let project = project.to_owned();
     Ok(preview.then(move |cx| {
         let _lock = cx.lock(&format!("setup {}", project.display()))?;
-        let entry = Entry::begin(
+        let entry = JournalEntry::begin(
             cx,
             "setup",
             &project.to_string_lossy(),
@@ -89,7 +92,7 @@ fn apply(project: &Path, connection: &Connection, direction: Direction) -> Resul
     let outcome = if names.is_empty() {
         "Nothing needed changing.".into()
     } else {
-        format!("Changed {}.", words::list(&names))
+        format!("Changed {}.", phrase::list(&names))
     };
     let next_step =
         (direction == Direction::Add && !names.is_empty()).then_some(connection.next_step);
@@ -99,7 +102,11 @@ fn apply(project: &Path, connection: &Connection, direction: Direction) -> Resul
 }
 
 /// Fails before anything is written if any of the files cannot be edited.
-fn changes(project: &Path, connection: &Connection, direction: Direction) -> Result<Vec<Change>> {
+fn changes(
+    project: &Path,
+    connection: &Connection,
+    direction: Direction,
+) -> Result<Vec<FileChange>> {
     let mut changes = Vec::new();
     for (name, settings) in &connection.files {
         let path = project.join(name);
@@ -120,7 +127,7 @@ fn changes(project: &Path, connection: &Connection, direction: Direction) -> Res
             )
         })?;
         if after != before {
-            changes.push(Change {
+            changes.push(FileChange {
                 name,
                 new: with_endings_of(as_saved, &after),
                 path,
@@ -131,14 +138,14 @@ fn changes(project: &Path, connection: &Connection, direction: Direction) -> Res
     Ok(changes)
 }
 
-struct Change {
+struct FileChange {
     name: &'static str,
     path: PathBuf,
     old: Option<Spec>,
     new: String,
 }
 
-impl Change {
+impl FileChange {
     fn diff(&self) -> String {
         let old = self.old.as_ref().map_or("", |old| &old.text);
         format!("{}:\n{}", self.name, diff::unified(old, &self.new))

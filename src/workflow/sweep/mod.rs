@@ -1,7 +1,7 @@
 //! Sweeping a repository with the six reviewers, and writing the checkpoint report.
 
 mod queue;
-pub mod run;
+pub mod saved;
 mod unit;
 
 use std::path::{Path, PathBuf};
@@ -10,19 +10,23 @@ use std::sync::{Mutex, PoisonError};
 use rustix::process::Signal;
 
 use self::queue::Queue;
-use self::run::{Live, Run};
+use self::saved::{LiveSweep, SavedSweep};
 use crate::agent::{Agent, Usage, usage};
+use crate::core::{Context, Plan, Preview, Receipt};
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::parallel;
+use crate::report::export::checkpoint::{self, UnitEnding, UnitResult};
 use crate::report::unit::STANDARD;
-use crate::report::write::{self, Ending, UnitResult};
-use crate::report::{Shelf, records_dir};
-use crate::system::journal::{self, Entry};
-use crate::system::launch::{self, Slot};
-use crate::system::{Code, Context, Error, Plan, Preview, Receipt, Result, file, parallel, words};
+use crate::report::{ReportCatalog, records_dir};
+use crate::state::journal::{self, JournalEntry};
+use crate::state::launch::{self, Slot};
+use crate::text::phrase;
 
 const AT_ONCE: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Request {
+pub struct SweepRequest {
     /// Full names, in the standard order.
     pub units: Vec<String>,
     pub budget: Option<f64>,
@@ -31,7 +35,7 @@ pub struct Request {
     pub is_fresh: bool,
 }
 
-impl Default for Request {
+impl Default for SweepRequest {
     fn default() -> Self {
         Self {
             units: STANDARD.map(String::from).into(),
@@ -43,9 +47,14 @@ impl Default for Request {
 }
 
 /// Told each unit's name with news of it.
-pub type Progress = fn(&str, &str);
+pub type SweepProgress = fn(&str, &str);
 
-pub fn plan(cx: &Context, project: &Path, request: Request, progress: Progress) -> Result<Plan> {
+pub fn plan(
+    cx: &Context,
+    project: &Path,
+    request: SweepRequest,
+    progress: SweepProgress,
+) -> Result<Plan> {
     let (project, preview) = (project.to_owned(), preview(cx, project, &request)?);
     Ok(preview.then(move |cx| sweep(cx, &project, &request, progress)))
 }
@@ -54,7 +63,7 @@ pub fn plan(cx: &Context, project: &Path, request: Request, progress: Progress) 
 pub fn plan_detached(cx: &Context, project: &Path) -> Result<Plan> {
     let (project, preview) = (
         project.to_owned(),
-        preview(cx, project, &Request::default())?,
+        preview(cx, project, &SweepRequest::default())?,
     );
     Ok(preview.then(move |cx| {
         let slot = Slot::claim(cx, &format!("sweep {}", project.display()))?;
@@ -73,7 +82,7 @@ pub fn plan_detached(cx: &Context, project: &Path) -> Result<Plan> {
             "sweep",
         ]
         .map(String::from);
-        let entry = Entry::begin(
+        let entry = JournalEntry::begin(
             cx,
             "report sweep (start)",
             &project.to_string_lossy(),
@@ -88,13 +97,13 @@ pub fn plan_detached(cx: &Context, project: &Path) -> Result<Plan> {
     }))
 }
 
-pub fn plan_cancel(live: &Live) -> Plan {
+pub fn plan_cancel(live: &LiveSweep) -> Plan {
     let process = live.process;
     let preview = Preview::new("Cancel the sweep")
         .step(format!("Send SIGTERM to process {}, which ends its agents.", process.pid))
         .step("It still writes its report, with every unit that had not finished marked as incomplete.");
     preview.then(move |cx| {
-        let entry = Entry::begin(
+        let entry = JournalEntry::begin(
             cx,
             "report sweep (cancel)",
             &process.pid.to_string(),
@@ -118,13 +127,14 @@ pub fn plan_cancel(live: &Live) -> Plan {
     })
 }
 
-fn preview(cx: &Context, project: &Path, request: &Request) -> Result<Preview> {
+fn preview(cx: &Context, project: &Path, request: &SweepRequest) -> Result<Preview> {
     let agent = Agent::configured(cx)?;
     agent.require_costs_for(request.budget)?;
     if request.writes {
-        write::require_inside(project)?;
+        checkpoint::require_inside(project)?;
     }
-    let abandoned = Run::abandoned(cx, project, &request.units)?.filter(|_| !request.is_fresh);
+    let abandoned =
+        SavedSweep::abandoned(cx, project, &request.units)?.filter(|_| !request.is_fresh);
     let kept = abandoned.map_or(0, |run| run.state.results.len());
     let writing = match (request.writes, request.units.len() == STANDARD.len()) {
         (false, _) => "Stop at the verdict. Nothing in the project changes.",
@@ -136,7 +146,7 @@ fn preview(cx: &Context, project: &Path, request: &Request) -> Result<Preview> {
     Ok(Preview::new(format!("Sweep {}", cx.abbreviate(project)))
         .step(format!(
             "Run {}, {AT_ONCE} at a time.",
-            words::list(
+            phrase::list(
                 request
                     .units
                     .iter()
@@ -147,12 +157,12 @@ fn preview(cx: &Context, project: &Path, request: &Request) -> Result<Preview> {
         .steps((kept > 0).then(|| {
             format!(
                 "Keep {} from an interrupted sweep, with its anchors.",
-                words::count(kept, "result")
+                phrase::count(kept, "result")
             )
         }))
         .step(format!(
             "At most {}, each tried again once if its reply is invalid.",
-            words::count(request.units.len() - kept, "call")
+            phrase::count(request.units.len() - kept, "call")
         ))
         .steps(
             request
@@ -161,7 +171,7 @@ fn preview(cx: &Context, project: &Path, request: &Request) -> Result<Preview> {
         )
         .step(writing)
         .warnings(
-            (run::look_at(cx, project).0.worktree_dirty == Some(true))
+            (saved::look_at(cx, project).0.worktree_dirty == Some(true))
                 .then_some("The tree is dirty, so the report will describe no one commit."),
         )
         .warnings(
@@ -189,24 +199,29 @@ fn estimate(cx: &Context, calls: usize) -> String {
         n => format!(
             "About ${:.2}, from {}.",
             calls as f64 * costs.iter().sum::<f64>() / n as f64,
-            words::count(n, "earlier sweep")
+            phrase::count(n, "earlier sweep")
         ),
     }
 }
 
-fn sweep(cx: &Context, project: &Path, request: &Request, progress: Progress) -> Result<Receipt> {
+fn sweep(
+    cx: &Context,
+    project: &Path,
+    request: &SweepRequest,
+    progress: SweepProgress,
+) -> Result<Receipt> {
     let agent = Agent::configured(cx)?;
-    let run = Run::begin(cx, project, &request.units, request.is_fresh)?;
+    let run = SavedSweep::begin(cx, project, &request.units, request.is_fresh)?;
     let evidence = format!(
         "{} at {}",
-        words::list(&request.units),
+        phrase::list(&request.units),
         run.state
             .anchors
             .source_commit
             .as_deref()
             .unwrap_or("no commit")
     );
-    let entry = Entry::begin(cx, "report sweep", &project.to_string_lossy(), evidence, ())?;
+    let entry = JournalEntry::begin(cx, "report sweep", &project.to_string_lossy(), evidence, ())?;
     let mut run = review_pending_units(cx, &agent, project, request, run, progress);
     let per_unit = run
         .state
@@ -224,10 +239,10 @@ fn review_pending_units(
     cx: &Context,
     agent: &Agent,
     project: &Path,
-    request: &Request,
-    run: Run,
-    progress: Progress,
-) -> Run {
+    request: &SweepRequest,
+    run: SavedSweep,
+    progress: SweepProgress,
+) -> SavedSweep {
     let has_result = |name: &String| run.state.results.iter().any(|result| result.unit == *name);
     let pending: Vec<_> = request
         .units
@@ -256,7 +271,12 @@ fn review_pending_units(
     run.into_inner().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn conclude(cx: &Context, project: &Path, request: &Request, run: &mut Run) -> Result<Receipt> {
+fn conclude(
+    cx: &Context,
+    project: &Path,
+    request: &SweepRequest,
+    run: &mut SavedSweep,
+) -> Result<Receipt> {
     run.state
         .results
         .sort_by_key(|result| request.units.iter().position(|name| *name == result.unit));
@@ -266,17 +286,17 @@ fn conclude(cx: &Context, project: &Path, request: &Request, run: &mut Run) -> R
         None
     };
     if request.writes && request.units.len() == STANDARD.len() {
-        write::mark_checkpoint(project)?;
+        checkpoint::mark_checkpoint(project)?;
     }
     Ok(receipt(&run.state.results, run.state.usage, path))
 }
 
-fn publish(cx: &Context, project: &Path, run: &mut Run) -> Result<PathBuf> {
+fn publish(cx: &Context, project: &Path, run: &mut SavedSweep) -> Result<PathBuf> {
     let date = cx.zone.to_datetime(cx.now()).date();
     // After a crash between the write and the tidying, the report is there already.
     if let Some(text) = &run.state.report {
         let is_it = |path: &PathBuf| file::read_text(path).ok().flatten().as_ref() == Some(text);
-        if let Some(path) = Shelf::of(project, 0)
+        if let Some(path) = ReportCatalog::of(project, 0)
             .entries()
             .iter()
             .map(|entry| entry.path.clone())
@@ -288,7 +308,7 @@ fn publish(cx: &Context, project: &Path, run: &mut Run) -> Result<PathBuf> {
 
     let mut facts = unit::facts(project, &run.state.results);
     facts.push(("Cost", run.state.usage.words()));
-    if run::look_at(cx, project).1 != run.state.tree {
+    if saved::look_at(cx, project).1 != run.state.tree {
         facts.push((
             "Warning",
             "The tree changed during the sweep, so the units may not have seen the same code."
@@ -296,19 +316,19 @@ fn publish(cx: &Context, project: &Path, run: &mut Run) -> Result<PathBuf> {
         ));
     }
 
-    let text = write::render(&run.state.anchors, date, &facts, &run.state.results);
+    let text = checkpoint::render(&run.state.anchors, date, &facts, &run.state.results);
     run.state.report = Some(text.clone());
     run.save()?;
-    write::publish(project, date, &text)
+    checkpoint::publish(project, date, &text)
 }
 
 fn receipt(results: &[UnitResult], usage: Usage, path: Option<PathBuf>) -> Receipt {
-    let verdict = write::verdict(results);
+    let verdict = checkpoint::verdict(results);
     let note = |result: &UnitResult| match &result.ending {
-        Ending::Done => format!(
+        UnitEnding::Done => format!(
             "{}: {}",
             result.unit,
-            words::count(result.findings.len(), "finding")
+            phrase::count(result.findings.len(), "finding")
         ),
         ending => format!(
             "{}: {}, {}",

@@ -6,21 +6,24 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Progress, run};
-use crate::agent::{Agent, Call, Caller, News, Usage, prompt};
-use crate::report::write::{Ending, Raised, UnitResult};
+use super::{SweepProgress, saved};
+use crate::agent::{Agent, Call, CallNews, Caller, Usage, prompt};
+use crate::cancel;
+use crate::core::Context;
+use crate::error::{Error, Result};
+use crate::file;
+use crate::report::export::checkpoint::{SweepFinding, UnitEnding, UnitResult};
 use crate::report::{Location, Severity, records_dir};
-use crate::system::text::{self, pattern};
-use crate::system::{Context, Error, Result, cancel, file, words};
+use crate::text::{self, pattern, phrase};
 
 /// A longer record is named in the prompt for the agent to read, rather than quoted.
 const MAX_QUOTED_BYTES: usize = 100 << 10;
 
 #[derive(Deserialize, JsonSchema)]
-struct Reply {
+struct UnitReply {
     /// "complete" if you reviewed all that there is, even if that is nothing. "deferred" if you had to stop.
     #[serde(default)]
-    status: Status,
+    status: StatedStatus,
     /// What you looked at. If deferred, why you stopped, with any [CONFIRM-NN] that it waits for.
     #[serde(default)]
     summary: String,
@@ -29,7 +32,7 @@ struct Reply {
 
 #[derive(Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Status {
+enum StatedStatus {
     #[default]
     Complete,
     Deferred,
@@ -62,7 +65,7 @@ enum Rating {
     Low,
 }
 
-impl From<Found> for Raised {
+impl From<Found> for SweepFinding {
     fn from(found: Found) -> Self {
         let location = Location::first_in(&text::one_line(&found.location));
         let elsewhere = if location.is_none() && !found.location.trim().is_empty() {
@@ -109,7 +112,7 @@ pub fn facts(project: &Path, results: &[UnitResult]) -> Vec<(&'static str, Strin
         .iter()
         .filter(|result| records(project, &result.unit).is_empty())
         .map(|result| crate::report::unit::short(&result.unit));
-    let policy = match words::list(without) {
+    let policy = match phrase::list(without) {
         none if none.is_empty() => "The project's own records".into(),
         units => {
             format!("ca-tui's built-in policy for {units}, for which the project has no records")
@@ -187,9 +190,9 @@ pub fn review(
     dir: &Path,
     unit: &str,
     budget: Option<f64>,
-    progress: Progress,
+    progress: SweepProgress,
 ) -> (Usage, UnitResult) {
-    let log = file::open_private(&run::log_path(dir, unit)).ok();
+    let log = file::open_private(&saved::log_path(dir, unit)).ok();
     let say = |words: &str| {
         progress(unit, words);
         if let Some(log) = &log {
@@ -215,11 +218,11 @@ pub fn review(
                 environment: Vec::new(),
             };
             let caller = Caller::new(cx, agent, &format!("{} {unit}", dir.display()));
-            let (usage, reply) = caller.call::<Reply>(call, |news| match news {
-                News::Activity { words, elapsed } => {
+            let (usage, reply) = caller.call::<UnitReply>(call, |news| match news {
+                CallNews::Activity { words, elapsed } => {
                     say(&format!("[{}s] {words}", elapsed.as_secs()))
                 }
-                News::Retrying(usage, fault) => {
+                CallNews::Retrying(usage, fault) => {
                     total.add(usage);
                     say(&format!("WARNING: invalid reply, trying again: {fault}"));
                 }
@@ -230,21 +233,21 @@ pub fn review(
     };
 
     let (ending, summary, findings) = match reply {
-        Ok(Reply {
-            status: Status::Complete,
+        Ok(UnitReply {
+            status: StatedStatus::Complete,
             summary,
             findings,
-        }) => (Ending::Done, summary, findings),
-        Ok(Reply {
+        }) => (UnitEnding::Done, summary, findings),
+        Ok(UnitReply {
             summary, findings, ..
-        }) => (Ending::Deferred(summary), String::new(), findings),
-        Err(why) => (Ending::Errored(why), String::new(), Vec::new()),
+        }) => (UnitEnding::Deferred(summary), String::new(), findings),
+        Err(why) => (UnitEnding::Errored(why), String::new(), Vec::new()),
     };
     let outcome = ending
         .reason()
-        .map_or_else(|| words::count(findings.len(), "finding"), text::one_line);
+        .map_or_else(|| phrase::count(findings.len(), "finding"), text::one_line);
     say(&format!("{}: {outcome} ({})", ending.word(), total.words()));
-    let findings = findings.into_iter().map(Raised::from).collect();
+    let findings = findings.into_iter().map(SweepFinding::from).collect();
     (
         total,
         UnitResult {

@@ -60,7 +60,7 @@ impl Transcript {
             (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?Z?", "[time]"),
             (r"\d{8}-\d{6}", "[stamp]"),
             (r"\d{4}-\d\d-\d\d", "[date]"),
-            (r"\d\d:\d\d:\d\d", "[clock]"),
+            (r"\d\d:\d\d(:\d\d)?", "[clock]"),
             (r"\b[0-9a-f]{40}\b", "[commit]"),
             (r#"(process |"(?:pid|birthmark)": )\d+"#, "$1[pid]"),
             (r"\b[0-9a-f]{7,12}\b", "[id]"),

@@ -8,23 +8,23 @@ use std::path::PathBuf;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use self::view::Entry;
+use self::view::MemoryRow;
 pub use self::view::View;
 use super::Tab;
 use crate::memory::{self, Recalled};
-use crate::system::words;
-use crate::tui::canvas::{Canvas, Hit};
-use crate::tui::desk::{Desk, NO_PROJECT};
+use crate::text::phrase;
+use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::event::Event;
 use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
+use crate::tui::shared::{NO_PROJECT, Shared};
 use crate::tui::theme;
 use crate::tui::widgets::browser::Browser;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::list::Row;
 use crate::tui::widgets::pager::{Pager, Parts};
 use crate::tui::widgets::split::{self, Side};
-use crate::workflow::world::World;
+use crate::workflow::snapshot::Snapshot;
 
 const RECALLED: usize = 12;
 
@@ -44,7 +44,7 @@ impl MemoryTab {
         self.show_selected();
     }
 
-    fn entry(&self) -> Option<&Entry> {
+    fn entry(&self) -> Option<&MemoryRow> {
         self.view
             .as_ref()?
             .entries
@@ -67,7 +67,7 @@ impl MemoryTab {
 
 fn results(recalled: &Recalled) -> Parts {
     let mut page = Parts::default();
-    let count = words::count(recalled.results.len(), "result");
+    let count = phrase::count(recalled.results.len(), "result");
     page.line(Line::styled(
         format!("{count} by {} search.", recalled.method),
         theme::QUIET,
@@ -83,38 +83,38 @@ fn results(recalled: &Recalled) -> Parts {
 }
 
 impl Tab for MemoryTab {
-    fn sync(&mut self, desk: &mut Desk) {
-        let Some(project) = desk.project().cloned() else {
+    fn sync(&mut self, shared: &mut Shared) {
+        let Some(project) = shared.project().cloned() else {
             return;
         };
         // No key may act on the project that was shown before.
         if self
             .view
-            .take_if(|view| view.store.project != project.dir)
+            .take_if(|view| view.folders.project != project.dir)
             .is_some()
         {
             self.browser = Browser::default();
             self.recalled = None;
         }
         if self.loading.ask((project.dir.clone(), project.revision)) {
-            desk.work(move |cx| Event::Memory(Box::new(View::load(cx, &project))));
+            shared.work(move |cx| Event::Memory(Box::new(View::load(cx, &project))));
         }
     }
 
     /// A memory that is rewritten in place does not change its folder, which is all that is watched.
-    fn enter(&mut self, desk: &mut Desk) {
+    fn enter(&mut self, shared: &mut Shared) {
         self.loading.expire();
-        self.sync(desk);
+        self.sync(shared);
     }
 
-    fn summon(&mut self, is_again: bool, _: &mut Desk) {
+    fn on_tab_key(&mut self, is_again: bool, _: &mut Shared) {
         if is_again {
             self.browser.choose(0);
             self.show_selected();
         }
     }
 
-    fn scopes(&self, _: &World) -> Vec<Scope> {
+    fn scopes(&self, _: &Snapshot) -> Vec<Scope> {
         Scope::among([
             (Scope::Proposal, self.is_on_proposal()),
             (
@@ -133,10 +133,10 @@ impl Tab for MemoryTab {
         }
     }
 
-    fn act(&mut self, action: Action, desk: &mut Desk) {
+    fn act(&mut self, action: Action, shared: &mut Shared) {
         if self
-            .decide(action, desk)
-            .or_else(|| self.maintain(action, desk))
+            .decide(action, shared)
+            .or_else(|| self.maintain(action, shared))
             .is_some()
         {
             return;
@@ -146,13 +146,13 @@ impl Tab for MemoryTab {
         }
     }
 
-    fn click(&mut self, hit: Hit, _: &mut Desk) {
+    fn click(&mut self, hit: ClickTarget, _: &mut Shared) {
         if self.browser.click(hit) {
             self.show_selected();
         }
     }
 
-    fn receive(&mut self, event: Event, desk: &mut Desk) {
+    fn receive(&mut self, event: Event, shared: &mut Shared) {
         match event {
             Event::Memory(view) => {
                 self.loading.arrived();
@@ -163,14 +163,14 @@ impl Tab for MemoryTab {
                 if self.recalled.is_none() {
                     self.show_selected();
                 }
-                self.sync(desk);
+                self.sync(shared);
             }
             Event::Search(query) => {
-                let Some(project) = self.view.as_ref().map(|view| view.store.project.clone())
+                let Some(project) = self.view.as_ref().map(|view| view.folders.project.clone())
                 else {
                     return;
                 };
-                desk.work(move |cx| {
+                shared.work(move |cx| {
                     Event::Recalled(memory::recall(cx, &project, &query, RECALLED), query)
                 });
             }
@@ -179,8 +179,8 @@ impl Tab for MemoryTab {
                 self.browser.pager = Pager::new(results(&recalled));
                 self.browser.focus = Side::Detail;
             }
-            Event::Recalled(Err(error), _) => desk.report(Err(error)),
-            Event::Text(words) => self.reword(words, desk),
+            Event::Recalled(Err(error), _) => shared.report(Err(error)),
+            Event::Text(words) => self.reword(words, shared),
             _ => {}
         }
     }
@@ -193,7 +193,7 @@ impl Tab for MemoryTab {
             return canvas.empty(area, "No memories", &[NO_PROJECT.into()], &[]);
         };
         if view.entries.is_empty() && self.recalled.is_none() {
-            let folder = canvas.cx.abbreviate(&view.store.memories);
+            let folder = canvas.cx.abbreviate(&view.folders.memories);
             let looked = format!("Looked for orchestrator/ in the project, and in {folder}.");
             return canvas.empty(
                 area,
@@ -218,7 +218,7 @@ impl Tab for MemoryTab {
             );
         }
         let [list, detail] = split::split(area, rows.len());
-        let owner = if view.store.mindstone.is_some() {
+        let owner = if view.folders.mindstone.is_some() {
             "MindStone"
         } else {
             "Claude Code memory"

@@ -5,13 +5,16 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use ratatui::text::{Line, Span};
 
+use crate::core::Context;
+use crate::error::Error;
+use crate::file;
 use crate::memory::health::Health;
-use crate::memory::note::{self, Boost, Note, TOP};
-use crate::memory::proposal::{Change, Item, Proposal};
-use crate::memory::seen::Snapshot;
-use crate::memory::{Store, apply, log, proposal};
-use crate::system::similar::Words;
-use crate::system::{Context, Error, file, words};
+use crate::memory::note::{self, Boost, Memory, TOP};
+use crate::memory::proposal::{self, MemoryChange, Proposal, ProposalItem};
+use crate::memory::seen::SeenMemories;
+use crate::memory::{MemoryFolders, apply, log};
+use crate::text::phrase;
+use crate::text::similarity::WordSet;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::pager::Parts;
@@ -20,7 +23,7 @@ use crate::workflow::project::Project;
 const SIMILAR: f64 = 0.3;
 
 /// One row of the list, with its page.
-pub struct Entry {
+pub struct MemoryRow {
     pub key: String,
     pub group: String,
     pub label: Line<'static>,
@@ -31,7 +34,7 @@ pub struct Entry {
     pub item: Option<(usize, usize)>,
 }
 
-impl Entry {
+impl MemoryRow {
     fn new(group: &str, label: &str, aside: impl Into<Line<'static>>, page: Parts) -> Self {
         Self {
             key: label.into(),
@@ -47,10 +50,10 @@ impl Entry {
 
 pub struct View {
     pub has_misplaced: bool,
-    pub store: Store,
-    pub entries: Vec<Entry>,
+    pub folders: MemoryFolders,
+    pub entries: Vec<MemoryRow>,
     pub proposals: Vec<Proposal>,
-    pub snapshot: Snapshot,
+    pub seen: SeenMemories,
 }
 
 pub fn item_key(proposal: &str, index: usize) -> String {
@@ -71,23 +74,23 @@ fn add_diff(page: &mut Parts, diff: &str) {
 
 impl View {
     pub fn load(cx: &Context, project: &Project) -> Self {
-        let (store, now) = (Store::of(cx, &project.dir), cx.now());
-        let health = apply::recover(cx, &store)
-            .map(|()| note::ranked(&store, now))
-            .and_then(|notes| Ok((Health::of(cx, &store, &notes)?, notes)));
+        let (folders, now) = (MemoryFolders::of(cx, &project.dir), cx.now());
+        let health = apply::recover(cx, &folders)
+            .map(|()| note::ranked(&folders, now))
+            .and_then(|notes| Ok((Health::of(cx, &folders, &notes)?, notes)));
         let mut notes = health
             .as_ref()
             .map(|(_, notes)| notes.clone())
             .unwrap_or_default();
-        let boost = Boost::of(&store);
-        let snapshot = Snapshot::take(&store);
+        let boost = Boost::of(&folders);
+        let seen = SeenMemories::take(&folders);
         let proposals = proposal::pending(cx, &project.dir).unwrap_or_default();
         let mut entries = Vec::new();
         for (position, proposal) in proposals.iter().enumerate() {
-            let entry = |(index, item)| Entry {
+            let entry = |(index, item)| MemoryRow {
                 key: item_key(&proposal.id, index),
                 item: Some((position, index)),
-                ..proposed(cx, &store, &proposal.title, item, &notes)
+                ..proposed(cx, &folders, &proposal.title, item, &notes)
             };
             entries.extend(proposal.items.iter().enumerate().map(entry));
         }
@@ -95,58 +98,63 @@ impl View {
         let has_misplaced = health
             .as_ref()
             .is_ok_and(|(health, _)| !health.misplaced.is_empty());
-        if !notes.is_empty() || has_misplaced || store.mindstone.is_some() || health.is_err() {
+        if !notes.is_empty() || has_misplaced || folders.mindstone.is_some() || health.is_err() {
             entries.push(health.map_or_else(
-                |error| Entry::new("Overview", "Health", "unreadable", problem(&error)),
+                |error| MemoryRow::new("Overview", "Health", "unreadable", problem(&error)),
                 |(health, _)| health_entry(&health),
             ));
-            entries.push(changes_entry(&store, &snapshot));
+            entries.push(changes_entry(&folders, &seen));
         }
 
-        let documents = store
+        let documents = folders
             .identity()
-            .map(|path| (Note::read(&path).body, path))
+            .map(|path| (Memory::read(&path).body, path))
             .into_iter()
-            .chain([(log::folded(&log::recent(&store)), store.log())]);
+            .chain([(log::folded(&log::recent(&folders)), folders.log())]);
         for (text, path) in documents.filter(|(_, path)| path.exists()) {
             let mut page = Parts::default();
             page.markdown(text);
-            entries.push(Entry {
+            entries.push(MemoryRow {
                 path: Some(path.clone()),
-                ..Entry::new("Overview", &file::name(&path), "", page)
+                ..MemoryRow::new("Overview", &file::name(&path), "", page)
             });
         }
 
-        if store.mindstone.is_some() {
+        if folders.mindstone.is_some() {
             boost.rerank(&mut notes, now);
         }
         let pinned = notes.iter().filter(|note| note.is_pinned()).count();
         entries.extend(
-            notes
-                .iter()
-                .enumerate()
-                .map(|(rank, note)| memory(&store, note, rank.saturating_sub(pinned), &boost, now)),
+            notes.iter().enumerate().map(|(rank, note)| {
+                memory(&folders, note, rank.saturating_sub(pinned), &boost, now)
+            }),
         );
         Self {
             has_misplaced,
-            store,
+            folders,
             entries,
             proposals,
-            snapshot,
+            seen,
         }
     }
 }
 
-fn proposed(cx: &Context, store: &Store, title: &str, item: &Item, notes: &[Note]) -> Entry {
+fn proposed(
+    cx: &Context,
+    folders: &MemoryFolders,
+    title: &str,
+    item: &ProposalItem,
+    notes: &[Memory],
+) -> MemoryRow {
     let mut page = Parts::default();
-    if item.base != proposal::base_of(store, &item.change) {
+    if item.base != proposal::base_of(folders, &item.change) {
         page.line(lines::warning(
             "The file has changed since this was proposed or accepted.",
         ));
     }
-    if let Change::Create { file, content, .. } = &item.change {
+    if let MemoryChange::Create { file, content, .. } = &item.change {
         // What it says comes before its frontmatter, which would fill a small pane.
-        let new = Note::parse(file.as_ref(), content);
+        let new = Memory::parse(file.as_ref(), content);
         page.line(Line::styled(new.description(), theme::STRONG));
         page.markdown(new.body.as_str());
         if let Some(note) = likest(&new, notes) {
@@ -156,7 +164,7 @@ fn proposed(cx: &Context, store: &Store, title: &str, item: &Item, notes: &[Note
         page.heading("What will be written");
     }
 
-    match proposal::effect(cx, store, &item.change) {
+    match proposal::effect(cx, folders, &item.change) {
         Ok(effect) => add_diff(&mut page, &effect),
         Err(error) => page = problem(&error),
     }
@@ -171,14 +179,14 @@ fn proposed(cx: &Context, store: &Store, title: &str, item: &Item, notes: &[Note
         item.change.file().to_owned().into(),
     ]
     .into();
-    Entry {
+    MemoryRow {
         label,
-        ..Entry::new(&format!("Proposed: {title}"), "", aside, page)
+        ..MemoryRow::new(&format!("Proposed: {title}"), "", aside, page)
     }
 }
 
-fn likest<'a>(new: &Note, notes: &'a [Note]) -> Option<&'a Note> {
-    let words = |note: &Note| Words::of(&format!("{} {}", note.description(), note.body));
+fn likest<'a>(new: &Memory, notes: &'a [Memory]) -> Option<&'a Memory> {
+    let words = |note: &Memory| WordSet::of(&format!("{} {}", note.description(), note.body));
     let new = words(new);
     let scored = notes.iter().map(|note| (new.likeness(&words(note)), note));
     let similar = scored.filter(|(likeness, _)| *likeness >= SIMILAR);
@@ -187,7 +195,7 @@ fn likest<'a>(new: &Note, notes: &'a [Note]) -> Option<&'a Note> {
         .map(|(_, note)| note)
 }
 
-fn health_entry(health: &Health) -> Entry {
+fn health_entry(health: &Health) -> MemoryRow {
     let mut page = Parts::default();
     page.line(Line::styled(
         format!("{}.", health.sessions()),
@@ -200,7 +208,7 @@ fn health_entry(health: &Health) -> Entry {
         }
     }
     let count: usize = health.troubles().map(|(_, files)| files.len()).sum();
-    Entry::new(
+    MemoryRow::new(
         "Overview",
         "Health",
         Line::styled(
@@ -215,8 +223,8 @@ fn health_entry(health: &Health) -> Entry {
     )
 }
 
-fn changes_entry(store: &Store, snapshot: &Snapshot) -> Entry {
-    let changes = snapshot.changes_since_seen(store);
+fn changes_entry(folders: &MemoryFolders, seen: &SeenMemories) -> MemoryRow {
+    let changes = seen.changes_since_seen(folders);
     let mut page = changes.as_ref().err().map(problem).unwrap_or_default();
     let changes = changes.unwrap_or_default();
     for (name, diff) in &changes {
@@ -226,11 +234,11 @@ fn changes_entry(store: &Store, snapshot: &Snapshot) -> Entry {
     if changes.is_empty() {
         page.line("Nothing has changed since you last looked, counters aside.");
     }
-    Entry::new(
+    MemoryRow::new(
         "Overview",
         "Changed since you looked",
         Line::styled(
-            words::count(changes.len(), "file"),
+            phrase::count(changes.len(), "file"),
             if changes.is_empty() {
                 theme::QUIET
             } else {
@@ -242,11 +250,17 @@ fn changes_entry(store: &Store, snapshot: &Snapshot) -> Entry {
 }
 
 /// `rank` counts among the memories that are not pinned. Plain Claude Code has no weights, so none is shown there.
-fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp) -> Entry {
+fn memory(
+    folders: &MemoryFolders,
+    note: &Memory,
+    rank: usize,
+    boost: &Boost,
+    now: Timestamp,
+) -> MemoryRow {
     let factor = boost.on(note);
     let (group, aside, why) = match note.weight(now) {
         _ if !note.is_readable => ("Unreadable", String::new(), String::new()),
-        _ if store.mindstone.is_none() => ("Memories", String::new(), String::new()),
+        _ if folders.mindstone.is_none() => ("Memories", String::new(), String::new()),
         None if note.fields.is_set("critical") => (
             "Pinned",
             "critical".into(),
@@ -280,7 +294,7 @@ fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp
         }
     };
 
-    let quirks = note.warnings(store);
+    let quirks = note.warnings(folders);
     let mut page = Parts::default();
     let head = [
         Line::styled(note.description(), theme::STRONG),
@@ -309,8 +323,8 @@ fn memory(store: &Store, note: &Note, rank: usize, boost: &Boost, now: Timestamp
         ],
         " ",
     );
-    Entry {
+    MemoryRow {
         path: Some(note.path.clone()),
-        ..Entry::new(group, &note.file, aside, page)
+        ..MemoryRow::new(group, &note.file, aside, page)
     }
 }

@@ -4,13 +4,13 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use crate::question::{self, Answer, Kind, Question, Reply};
-use crate::system::drafts;
+use crate::question::{self, Answer, Question, QuestionKind, Reply};
+use crate::state::drafts;
 use crate::tui::canvas::Canvas;
-use crate::tui::desk::Desk;
 use crate::tui::event::{Effect, Event};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
+use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::text_box::{TextBox, Wish};
@@ -28,8 +28,8 @@ pub struct Answering {
 }
 
 impl Answering {
-    pub fn begin(question: Question, desk: &mut Desk) -> Self {
-        desk.effects.push(Effect::LoadDraft(question.draft_key()));
+    pub fn begin(question: Question, shared: &mut Shared) -> Self {
+        shared.effects.push(Effect::LoadDraft(question.draft_key()));
         let decisions = DECISIONS[..Self::decisions(&question)]
             .iter()
             .map(|&word| word.to_owned());
@@ -47,7 +47,7 @@ impl Answering {
 
     /// Another tool's sign-off is only guessed from its words, so it is answered in words.
     fn decisions(question: &Question) -> usize {
-        if question.kind == Kind::SignOff && question.traits().is_our_own {
+        if question.kind == QuestionKind::SignOff && question.traits().is_our_own {
             DECISIONS.len()
         } else {
             0
@@ -55,16 +55,16 @@ impl Answering {
     }
 
     /// Says whether the answer is still open.
-    pub fn key(&mut self, key: KeyEvent, keymap: &Keymap, desk: &mut Desk) -> bool {
+    pub fn key(&mut self, key: KeyEvent, keymap: &Keymap, shared: &mut Shared) -> bool {
         let is_for_text = keymap.action(&[Scope::Writing], key).is_some();
         let wish = match (self.cursor.filter(|_| !is_for_text), key.code) {
             (None, KeyCode::BackTab) if !self.labels.is_empty() => self.move_to(Some(0)),
-            (None, _) => self.text.update(Event::Key(key), keymap, desk),
+            (None, _) => self.text.update(Event::Key(key), keymap, shared),
             (Some(_), KeyCode::Tab) => self.move_to(None),
             (Some(_), KeyCode::Enter) => Wish::Send,
-            (Some(cursor), KeyCode::Char(' ')) => self.toggle(cursor, desk),
+            (Some(cursor), KeyCode::Char(' ')) => self.toggle(cursor, shared),
             (Some(_), KeyCode::Char(digit @ '1'..='9')) => {
-                self.toggle(usize::from(digit as u8 - b'1'), desk)
+                self.toggle(usize::from(digit as u8 - b'1'), shared)
             }
             (Some(cursor), code) => match keymap.action(&[Scope::Everywhere], key) {
                 Some(Action::Down) => self.move_to(Some((cursor + 1).min(self.labels.len() - 1))),
@@ -72,26 +72,26 @@ impl Answering {
                 // Someone who just starts writing means the text.
                 _ if matches!(code, KeyCode::Char(_)) => {
                     self.cursor = None;
-                    self.text.update(Event::Key(key), keymap, desk)
+                    self.text.update(Event::Key(key), keymap, shared)
                 }
                 _ => Wish::Nothing,
             },
         };
 
         if wish == Wish::Send {
-            self.send(desk);
+            self.send(shared);
         }
         wish != Wish::Leave
     }
 
     /// A paste, a draft or what the editor wrote. The cursor goes to it.
-    pub fn insert(&mut self, event: Event, desk: &mut Desk) {
+    pub fn insert(&mut self, event: Event, shared: &mut Shared) {
         if let Event::Draft(draft) = &event {
             self.picked = (0..self.labels.len())
                 .filter(|&index| draft.picked.contains(&self.labels[index]))
                 .collect();
         }
-        self.text.insert_event(event, desk);
+        self.text.insert_event(event, shared);
         self.cursor = self.cursor.filter(|_| self.text.text().is_empty());
     }
 
@@ -100,7 +100,7 @@ impl Answering {
         Wish::Nothing
     }
 
-    fn toggle(&mut self, index: usize, desk: &mut Desk) -> Wish {
+    fn toggle(&mut self, index: usize, shared: &mut Shared) -> Wish {
         if index >= self.labels.len() {
             return Wish::Nothing;
         }
@@ -122,12 +122,12 @@ impl Answering {
                 .iter()
                 .map(|&index| self.labels[index].clone())
                 .collect(),
-            desk,
+            shared,
         );
         self.move_to(Some(index))
     }
 
-    fn send(&self, desk: &mut Desk) {
+    fn send(&self, shared: &mut Shared) {
         let decisions = Self::decisions(&self.question);
         let answer = Answer {
             text: self.text.text(),
@@ -145,7 +145,7 @@ impl Answering {
             reuse: None,
         };
         let question = self.question.clone();
-        desk.propose(move |cx| {
+        shared.propose(move |cx| {
             let plan = question::plan(cx, &question, Reply::Answer(answer))?;
             Ok(drafts::discard_after(plan, question.draft_key()))
         });

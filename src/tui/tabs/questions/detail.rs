@@ -3,28 +3,28 @@
 use ratatui::text::{Line, Span};
 
 use super::threads::Fetch;
-use crate::question::{Blocker, Kind, Question, State};
-use crate::system::text::pattern;
-use crate::system::{file, words};
+use crate::file;
+use crate::question::{Blocker, Question, QuestionKind, QuestionState};
+use crate::text::{pattern, phrase};
 use crate::tui::canvas::Canvas;
-use crate::tui::desk::Desk;
+use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::pager::Parts;
-use crate::workflow::world::World;
+use crate::workflow::snapshot::Snapshot;
 
 pub fn title(question: &Question, canvas: &Canvas<'_>) -> String {
     let waited = question
         .asked_at
-        .filter(|_| question.state == State::Waiting)
-        .map(|at| format!(" {}", words::age(at, canvas.now)));
+        .filter(|_| question.state == QuestionState::Waiting)
+        .map(|at| format!(" {}", phrase::age(at, canvas.now)));
     let state = format!(
         "{}{}{}",
         if question.is_certain { "" } else { "possibly " },
         question.state.word(),
         waited.unwrap_or_default()
     );
-    let project = (canvas.world.projects.len() > 1).then(|| file::name(&question.project));
+    let project = (canvas.snapshot.projects.len() > 1).then(|| file::name(&question.project));
     project
         .into_iter()
         .chain([
@@ -37,8 +37,8 @@ pub fn title(question: &Question, canvas: &Canvas<'_>) -> String {
 }
 
 /// The reports that mention a CONFIRM, newest first.
-pub fn mentioning(question: &Question, world: &World) -> Vec<String> {
-    let entries = world
+pub fn mentioning(question: &Question, snapshot: &Snapshot) -> Vec<String> {
+    let entries = snapshot
         .projects
         .iter()
         .filter(|project| project.dir == question.project)
@@ -54,10 +54,10 @@ pub fn mentioning(question: &Question, world: &World) -> Vec<String> {
         .collect()
 }
 
-pub fn of_question(question: &Question, fetch: Option<&Fetch>, desk: &Desk) -> Parts {
+pub fn of_question(question: &Question, fetch: Option<&Fetch>, shared: &Shared) -> Parts {
     let mut parts = Parts::default();
     parts.line(Line::styled(question.title.clone(), theme::STRONG));
-    if question.kind == Kind::SignOff {
+    if question.kind == QuestionKind::SignOff {
         parts.line(lines::warning(
             "This is a sign-off. Approving it does not permit a merge.",
         ));
@@ -89,10 +89,14 @@ pub fn of_question(question: &Question, fetch: Option<&Fetch>, desk: &Desk) -> P
         ));
     }
 
-    thread(question, fetch, &mut parts, desk);
-    let reports = mentioning(question, &desk.world);
-    let reports = (!reports.is_empty())
-        .then(|| ("in reports".to_owned(), words::list(reports.iter().take(5))));
+    thread(question, fetch, &mut parts, shared);
+    let reports = mentioning(question, &shared.snapshot);
+    let reports = (!reports.is_empty()).then(|| {
+        (
+            "in reports".to_owned(),
+            phrase::list(reports.iter().take(5)),
+        )
+    });
     let destination = question
         .is_open()
         .then(|| ("an answer goes to".to_owned(), question.destination.clone()));
@@ -110,12 +114,15 @@ pub fn of_question(question: &Question, fetch: Option<&Fetch>, desk: &Desk) -> P
 fn progress(question: &Question, parts: &mut Parts) {
     if let Some(answer) = &question.answer {
         let steps = [
-            (State::Posted, question.thread.is_some()),
-            (State::Answered, !question.traits().is_only_a_pointer),
-            (State::Resumed, question.traits().shows_resumption),
+            (QuestionState::Posted, question.thread.is_some()),
+            (
+                QuestionState::Answered,
+                !question.traits().is_only_a_pointer,
+            ),
+            (QuestionState::Resumed, question.traits().shows_resumption),
         ];
-        let step = |(state, _): (State, bool)| {
-            if question.state >= state && question.state != State::Dropped {
+        let step = |(state, _): (QuestionState, bool)| {
+            if question.state >= state && question.state != QuestionState::Dropped {
                 Span::styled(format!("✓ {}", state.word()), theme::GOOD)
             } else {
                 Span::styled(format!("○ not {}", state.word()), theme::WARNING)
@@ -142,7 +149,7 @@ fn progress(question: &Question, parts: &mut Parts) {
     }
 }
 
-fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, desk: &Desk) {
+fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, shared: &Shared) {
     let Some(address) = &question.thread else {
         return;
     };
@@ -154,7 +161,7 @@ fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, desk: &
         )),
         (Some(problem), Some(thread)) => Some(format!(
             "▲ As of {} ago: {}",
-            words::age(thread.fetched_at, desk.now.wall),
+            phrase::age(thread.fetched_at, shared.now.wall),
             problem.message
         )),
         (None, None) => Some(format!("Fetching {}…", address.short())),
@@ -181,7 +188,8 @@ fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, desk: &
         let when = comment
             .created_at
             .map(|at| {
-                desk.cx
+                shared
+                    .cx
                     .zone
                     .to_datetime(at)
                     .strftime(", %Y-%m-%d %H:%M")

@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 use ratatui::text::{Line, Span};
 
-use crate::question::{Blocker, Question, State};
-use crate::system::words;
+use crate::question::{Blocker, Question, QuestionState};
+use crate::text::phrase;
 use crate::tui::theme;
 use crate::tui::widgets::list::Row;
-use crate::workflow::world::World;
+use crate::workflow::snapshot::Snapshot;
 
 const SETTLED_SHOWN: usize = 30;
 
@@ -20,8 +20,8 @@ pub enum Listed {
 }
 
 impl Listed {
-    pub fn all_in(world: &World) -> Vec<Self> {
-        let mut questions: Vec<_> = world.questions().collect();
+    pub fn all_in(snapshot: &Snapshot) -> Vec<Self> {
+        let mut questions: Vec<_> = snapshot.questions().collect();
         questions.sort_by_key(|asked| {
             (
                 !asked.needs_person(),
@@ -32,12 +32,12 @@ impl Listed {
         });
         let (current, over): (Vec<_>, Vec<_>) = questions
             .into_iter()
-            .partition(|asked| asked.state <= State::Deferred);
+            .partition(|asked| asked.state <= QuestionState::Deferred);
         let listed = |question: &Question| Self::Question {
-            has_draft: question.is_open() && world.drafts.rank(&question.draft_key()).is_some(),
+            has_draft: question.is_open() && snapshot.drafts.rank(&question.draft_key()).is_some(),
             question: Box::new(question.clone()),
         };
-        let blockers = world
+        let blockers = snapshot
             .projects
             .iter()
             .flat_map(|project| &project.questions.blocked);
@@ -72,8 +72,8 @@ impl Listed {
     fn group(&self) -> &'static str {
         match self.question() {
             Some(question) if question.needs_person() => "Waiting",
-            Some(question) if question.state == State::Deferred => "Deferred",
-            Some(question) if question.state <= State::Answered => "Answered",
+            Some(question) if question.state == QuestionState::Deferred => "Deferred",
+            Some(question) if question.state <= QuestionState::Answered => "Answered",
             Some(_) => "Over",
             None => "Blocked, nothing asked",
         }
@@ -91,10 +91,10 @@ impl Listed {
         };
         let aside = match question.state {
             _ if has_draft => "draft".into(),
-            State::Waiting if !question.is_certain => "possibly".into(),
-            State::Waiting => question
+            QuestionState::Waiting if !question.is_certain => "possibly".into(),
+            QuestionState::Waiting => question
                 .asked_at
-                .map(|at| words::age(at, now))
+                .map(|at| phrase::age(at, now))
                 .unwrap_or_default(),
             state => state.word().into(),
         };

@@ -12,19 +12,21 @@ use self::answer::Answering;
 use self::listed::Listed;
 use self::threads::Threads;
 use super::Tab;
+use crate::core::{Context, Plan, Receipt};
+use crate::error::Result;
 use crate::question::github::Address;
-use crate::question::{self, Answer, Question, Reply, State};
-use crate::system::{Context, Plan, Receipt, Result, words};
-use crate::tui::canvas::{Canvas, Hit};
-use crate::tui::desk::{Desk, NO_PROJECT};
-use crate::tui::dialog::{Choice, Compose, Picker, Prompt};
+use crate::question::{self, Answer, Question, QuestionState, Reply};
+use crate::text::phrase;
+use crate::tui::canvas::{Canvas, ClickTarget};
+use crate::tui::dialogs::{Compose, Picker, PickerItem, Prompt};
 use crate::tui::event::{Effect, Event, Target};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
+use crate::tui::shared::{NO_PROJECT, Shared};
 use crate::tui::widgets::browser::Browser;
 use crate::tui::widgets::pager::Parts;
 use crate::tui::widgets::split::{self, Side};
-use crate::workflow::world::World;
+use crate::workflow::snapshot::Snapshot;
 
 #[derive(Default)]
 pub struct QuestionsTab {
@@ -36,11 +38,11 @@ pub struct QuestionsTab {
 }
 
 impl QuestionsTab {
-    pub fn select(&mut self, id: &str, desk: &mut Desk) {
+    pub fn select(&mut self, id: &str, shared: &mut Shared) {
         self.has_been_visited = true;
         self.answering = None;
         self.browser.want(id.into());
-        self.refresh_detail(desk);
+        self.refresh_detail(shared);
     }
 
     fn selected(&self) -> Option<&Listed> {
@@ -59,7 +61,7 @@ impl QuestionsTab {
     fn own_reply(&self) -> Option<String> {
         let question = self
             .question()
-            .filter(|asked| asked.state == State::Waiting && !asked.traits().is_our_own)?;
+            .filter(|asked| asked.state == QuestionState::Waiting && !asked.traits().is_our_own)?;
         let address = question.thread.as_ref()?;
         let reply = self
             .threads
@@ -76,12 +78,12 @@ impl QuestionsTab {
         )
     }
 
-    fn refresh_detail(&mut self, desk: &mut Desk) {
+    fn refresh_detail(&mut self, shared: &mut Shared) {
         if let Some(address) = self.question().and_then(|question| question.thread.clone()) {
-            self.threads.fetch_if_due(address, desk);
+            self.threads.fetch_if_due(address, shared);
         }
         let parts = match (self.question(), self.selected()) {
-            (Some(question), _) => detail::of_question(question, self.threads.of(question), desk),
+            (Some(question), _) => detail::of_question(question, self.threads.of(question), shared),
             (None, Some(Listed::Blocker(blocker))) => detail::of_blocker(blocker),
             _ => Parts::default(),
         };
@@ -89,57 +91,57 @@ impl QuestionsTab {
     }
 
     /// `None` if the key is not about the selected question.
-    fn act_on_question(&mut self, action: Action, desk: &mut Desk) -> Option<()> {
+    fn act_on_question(&mut self, action: Action, shared: &mut Shared) -> Option<()> {
         let question = self.question()?.clone();
         match action {
             Action::Open if question.is_unfinished => {
-                desk.propose(replying(question, Reply::Answer(Answer::default())));
+                shared.propose(replying(question, Reply::Answer(Answer::default())));
             }
             Action::Open if question.is_open() => {
-                self.answering = Some(Answering::begin(question, desk))
+                self.answering = Some(Answering::begin(question, shared))
             }
             Action::UseReply => {
                 let answer = Answer {
                     reuse: Some(self.own_reply()?),
                     ..Answer::default()
                 };
-                desk.propose(replying(question, Reply::Answer(answer)));
+                shared.propose(replying(question, Reply::Answer(answer)));
             }
-            Action::Defer => desk.propose(replying(question, Reply::Defer { until: None })),
-            Action::Reopen => desk.propose(replying(question, Reply::Reopen)),
-            Action::Drop if question.traits().is_pushed => desk.open(reason_to_drop(question)),
-            Action::Drop => desk.propose(replying(question, Reply::Drop { why: None })),
+            Action::Defer => shared.propose(replying(question, Reply::Defer { until: None })),
+            Action::Reopen => shared.propose(replying(question, Reply::Reopen)),
+            Action::Drop if question.traits().is_pushed => shared.open(reason_to_drop(question)),
+            Action::Drop => shared.propose(replying(question, Reply::Drop { why: None })),
             // Handing back stops, spends and sends nothing, and an agent is waiting on it.
             Action::HandBack => {
-                desk.perform(Box::new(replying(question, Reply::Drop { why: None })))
+                shared.perform(Box::new(replying(question, Reply::Drop { why: None })))
             }
             Action::Copy => {
-                desk.copy(
+                shared.copy(
                     question
                         .relaunch
                         .unwrap_or_else(|| format!("{}\n{}", question.title, question.text)),
                 );
             }
             Action::Edit => match question.place {
-                Some((path, line)) => desk.effects.push(Effect::OpenEditor {
+                Some((path, line)) => shared.effects.push(Effect::OpenEditor {
                     path,
                     line: Some(line),
                 }),
-                None => desk.remark("This question is not in a file of the project."),
+                None => shared.remark("This question is not in a file of the project."),
             },
-            Action::LinkedReport => match detail::mentioning(&question, &desk.world)
+            Action::LinkedReport => match detail::mentioning(&question, &shared.snapshot)
                 .into_iter()
                 .next()
             {
                 Some(file) => {
                     let search = Some(question.reference);
-                    desk.send(Event::Go(Target::Report {
+                    shared.send(Event::Go(Target::Report {
                         project: question.project,
                         file,
                         search,
                     }));
                 }
-                None => desk.remark("No report mentions it."),
+                None => shared.remark("No report mentions it."),
             },
             _ => return None,
         }
@@ -147,7 +149,7 @@ impl QuestionsTab {
     }
 
     fn picker(&self) -> Picker {
-        let choice = |question: &Question| Choice {
+        let choice = |question: &Question| PickerItem {
             text: format!("{} {}", question.reference, question.title).into(),
             aside: question.state.word().into(),
             event: Event::Go(Target::Question(question.id.clone())),
@@ -194,28 +196,28 @@ fn reason_to_drop(question: Question) -> Compose {
 }
 
 impl Tab for QuestionsTab {
-    fn sync(&mut self, desk: &mut Desk) {
-        self.listed = Listed::all_in(&desk.world);
+    fn sync(&mut self, shared: &mut Shared) {
+        self.listed = Listed::all_in(&shared.snapshot);
         self.browser
             .selection
             .sync(self.listed.iter().map(Listed::key));
-        self.refresh_detail(desk);
+        self.refresh_detail(shared);
     }
 
-    fn summon(&mut self, is_again: bool, desk: &mut Desk) {
+    fn on_tab_key(&mut self, is_again: bool, shared: &mut Shared) {
         if is_again || !self.has_been_visited {
-            let half_answered = desk
-                .world
+            let half_answered = shared
+                .snapshot
                 .half_answered()
                 .first()
                 .map(|question| question.id.clone());
             if let Some(id) = half_answered.or_else(|| self.listed.first().map(Listed::key)) {
-                self.select(&id, desk);
+                self.select(&id, shared);
             }
         }
     }
 
-    fn scopes(&self, _: &World) -> Vec<Scope> {
+    fn scopes(&self, _: &Snapshot) -> Vec<Scope> {
         if self.answering.is_some() {
             return vec![Scope::Writing];
         }
@@ -229,7 +231,11 @@ impl Tab for QuestionsTab {
             (Scope::Question, can_set_aside && question.is_open()),
             (
                 Scope::SetAside,
-                can_set_aside && matches!(question.state, State::Deferred | State::Dropped),
+                can_set_aside
+                    && matches!(
+                        question.state,
+                        QuestionState::Deferred | QuestionState::Dropped
+                    ),
             ),
             (Scope::Confirm, question.traits().is_cited_in_reports),
         ])
@@ -243,7 +249,7 @@ impl Tab for QuestionsTab {
         }
     }
 
-    fn takes_key(&mut self, key: KeyEvent, keymap: &Keymap, desk: &mut Desk) -> bool {
+    fn takes_key(&mut self, key: KeyEvent, keymap: &Keymap, shared: &mut Shared) -> bool {
         let Some(answering) = &mut self.answering else {
             return false;
         };
@@ -253,32 +259,32 @@ impl Tab for QuestionsTab {
             .find(is_pressed)
         {
             self.browser.pager.act(paging);
-        } else if !answering.key(key, keymap, desk) {
+        } else if !answering.key(key, keymap, shared) {
             self.answering = None;
-            self.refresh_detail(desk);
+            self.refresh_detail(shared);
         }
         true
     }
 
-    fn act(&mut self, action: Action, desk: &mut Desk) {
-        if self.act_on_question(action, desk).is_some() {
+    fn act(&mut self, action: Action, shared: &mut Shared) {
+        if self.act_on_question(action, shared).is_some() {
             return;
         }
         match (action, self.browser.focus) {
-            (Action::Search, Side::List) => desk.open(self.picker()),
-            (Action::Search, Side::Detail) => desk.open(Prompt::search(" Search this text: ")),
-            _ if self.browser.act(action) => self.refresh_detail(desk),
+            (Action::Search, Side::List) => shared.open(self.picker()),
+            (Action::Search, Side::Detail) => shared.open(Prompt::search(" Search this text: ")),
+            _ if self.browser.act(action) => self.refresh_detail(shared),
             _ => {}
         }
     }
 
-    fn click(&mut self, hit: Hit, desk: &mut Desk) {
+    fn click(&mut self, hit: ClickTarget, shared: &mut Shared) {
         if self.answering.is_none() && self.browser.click(hit) {
-            self.refresh_detail(desk);
+            self.refresh_detail(shared);
         }
     }
 
-    fn receive(&mut self, event: Event, desk: &mut Desk) {
+    fn receive(&mut self, event: Event, shared: &mut Shared) {
         match (event, &mut self.answering) {
             (Event::Thread(url, thread), _) => self.threads.take_fresh(url, thread),
             (Event::CachedThread(url, thread), _) => self.threads.take_cached(url, thread),
@@ -289,13 +295,13 @@ impl Tab for QuestionsTab {
                     self.after_sending(&receipt);
                 }
             }
-            (Event::Search(text), _) => self.browser.pager.search_or_say(&text, desk),
+            (Event::Search(text), _) => self.browser.pager.search_or_say(&text, shared),
             (event @ (Event::Paste(_) | Event::Draft(_) | Event::Text(_)), Some(answering)) => {
-                answering.insert(event, desk)
+                answering.insert(event, shared)
             }
             _ => return,
         }
-        self.refresh_detail(desk);
+        self.refresh_detail(shared);
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
@@ -320,9 +326,9 @@ impl Tab for QuestionsTab {
 }
 
 fn draw_empty(canvas: &mut Canvas<'_>, area: Rect) {
-    let places = words::list(
+    let places = phrase::list(
         canvas
-            .world
+            .snapshot
             .projects
             .iter()
             .map(|project| canvas.cx.abbreviate(&project.dir)),

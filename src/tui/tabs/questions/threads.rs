@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use crate::error::{Error, Result};
 use crate::question::Question;
 use crate::question::github::Address;
-use crate::question::thread::Thread;
-use crate::system::{Error, Result};
-use crate::tui::desk::Desk;
+use crate::question::github::thread::Thread;
 use crate::tui::event::Event;
+use crate::tui::shared::Shared;
 
 /// The quota is shared with the person's agents.
 const REFETCH_AFTER: Duration = Duration::from_secs(60);
@@ -33,25 +33,25 @@ impl Threads {
     }
 
     /// Asks for the cached copy, which is quick, and for a fresh one.
-    pub fn fetch_if_due(&mut self, address: Address, desk: &mut Desk) {
+    pub fn fetch_if_due(&mut self, address: Address, shared: &mut Shared) {
         let url = address.issue().url();
         let fetch = self.fetches.entry(url.clone()).or_default();
         if self.is_fetching
             || fetch
                 .started
-                .is_some_and(|at| desk.now.instant - at <= REFETCH_AFTER)
+                .is_some_and(|at| shared.now.instant - at <= REFETCH_AFTER)
         {
             return;
         }
-        fetch.started = Some(desk.now.instant);
+        fetch.started = Some(shared.now.instant);
         self.is_fetching = true;
 
         let cached = address.clone();
-        desk.work(move |cx| match Thread::cached(cx, &cached) {
+        shared.work(move |cx| match Thread::cached(cx, &cached) {
             Some(thread) => Event::CachedThread(cached.issue().url(), thread),
             None => Event::Redraw,
         });
-        desk.work(move |cx| {
+        shared.work(move |cx| {
             Event::Thread(url, Thread::fetch(cx, &address).map(|(thread, _)| thread))
         });
     }

@@ -3,14 +3,17 @@
 use ratatui::text::Line;
 
 use super::{Facet, ReportsTab, Subject, pages};
+use crate::core::Preview;
+use crate::error::{Code, Error};
+use crate::report::details::ReportDetails;
+use crate::report::export::markdown;
 use crate::report::marks::{self, Mark};
-use crate::report::opened::Opened;
-use crate::report::{Disposition, Finding, Severity, export, harvest};
-use crate::system::{Code, Error, Preview, text};
-use crate::tui::desk::Desk;
-use crate::tui::dialog::{Checklist, Choice, Compose, Menu, Picker, Prompt};
+use crate::report::{Disposition, Finding, Severity, harvest};
+use crate::text;
+use crate::tui::dialogs::{Checklist, Compose, Menu, Picker, PickerItem, Prompt};
 use crate::tui::event::{Effect, Event, Prepared, Target};
 use crate::tui::keys::Action;
+use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines::Needle;
 use crate::tui::widgets::split::Side;
@@ -20,7 +23,7 @@ const MAX_SEARCH_RESULTS: usize = 500;
 
 impl ReportsTab {
     /// `None` if the action is not one of these, or has nothing to work on.
-    pub(super) fn perform(&mut self, action: Action, desk: &mut Desk) -> Option<()> {
+    pub(super) fn perform(&mut self, action: Action, shared: &mut Shared) -> Option<()> {
         let project = self.project.clone()?;
         match action {
             Action::Open if self.reader.is_some() => return None,
@@ -52,11 +55,13 @@ impl ReportsTab {
             Action::History => self.reader = Some(pages::history(&project.reports)),
             Action::Overrides => self.reader = Some(pages::overrides(&project.overrides)),
             Action::Search if self.reader.is_some() => {
-                desk.open(Prompt::search(" Search this text: "))
+                shared.open(Prompt::search(" Search this text: "))
             }
-            Action::Search => desk.open(Prompt::search(" Search these findings: ")),
-            Action::SearchAll => desk.open(Prompt::new(" Search every report: ", Event::SearchAll)),
-            Action::Filter => desk.open(self.facet_picker()?),
+            Action::Search => shared.open(Prompt::search(" Search these findings: ")),
+            Action::SearchAll => {
+                shared.open(Prompt::new(" Search every report: ", Event::SearchAll))
+            }
+            Action::Filter => shared.open(self.facet_picker()?),
             Action::Tick => {
                 let id = self.findings.key()?.clone();
                 if !self.ticked.remove(&id) {
@@ -72,7 +77,7 @@ impl ReportsTab {
                     .items()
                     .filter(|finding| self.ticked.contains(&finding.id))
                     .collect();
-                desk.copy(export::for_pasting(
+                shared.copy(markdown::for_pasting(
                     opened,
                     &if ticked.is_empty() {
                         vec![selected]
@@ -81,12 +86,12 @@ impl ReportsTab {
                     },
                 ));
             }
-            Action::Edit => self.edit(desk)?,
-            Action::Mark => desk.open(
+            Action::Edit => self.edit(shared)?,
+            Action::Mark => shared.open(
                 self.finding()
                     .map(|(opened, finding)| mark_menu(opened, finding))?,
             ),
-            Action::Harvest => choose_harvest(self.opened()?, desk),
+            Action::Harvest => choose_harvest(self.opened()?, shared),
             Action::LinkedQuestion => {
                 let ids = &self.opened()?.report.confirm_ids;
                 let mentioned = project
@@ -94,19 +99,19 @@ impl ReportsTab {
                     .questions
                     .iter()
                     .filter(|question| ids.contains(&question.reference));
-                let choice = |question: &crate::question::Question| Choice {
+                let choice = |question: &crate::question::Question| PickerItem {
                     text: format!("{} {}", question.reference, question.title).into(),
                     aside: question.state.word().into(),
                     event: Event::Go(Target::Question(question.id.clone())),
                 };
-                desk.open(Picker::new(
+                shared.open(Picker::new(
                     "Questions that this report mentions (ids get reused)",
                     mentioned.map(choice),
                 ));
             }
             Action::CancelSweep => {
                 let live = project.sweep.clone()?;
-                desk.propose(move |_| Ok(sweep::plan_cancel(&live)));
+                shared.propose(move |_| Ok(sweep::plan_cancel(&live)));
             }
             _ => return None,
         }
@@ -114,7 +119,7 @@ impl ReportsTab {
     }
 
     /// A finding opens at its own file if that is in the project, and anything else in the report.
-    fn edit(&self, desk: &mut Desk) -> Option<()> {
+    fn edit(&self, shared: &mut Shared) -> Option<()> {
         let opened = self.opened()?.clone();
         let finding = self.finding_in_sight().map(|(_, finding)| finding.clone());
         let document = self
@@ -122,7 +127,7 @@ impl ReportsTab {
             .as_ref()
             .filter(|reader| reader.subject == Subject::Document);
         let offset = document.map_or(0, |reader| reader.pager.offset());
-        desk.work(move |_| {
+        shared.work(move |_| {
             let edit = |(path, line)| Effect::OpenEditor { path, line };
             let Some(finding) = finding else {
                 return Event::Effect(edit(opened.place_in_report(offset)));
@@ -158,7 +163,7 @@ impl ReportsTab {
                 },
                 theme::QUIET,
             );
-            (count > 0 || is_set).then(|| Choice {
+            (count > 0 || is_set).then(|| PickerItem {
                 text: facet.word().to_owned().into(),
                 aside,
                 event: Event::Facet(facet),
@@ -167,13 +172,13 @@ impl ReportsTab {
         Some(Picker::new("Show only", facets.filter_map(choice)))
     }
 
-    pub(super) fn search_all(&self, words: String, desk: &mut Desk) {
+    pub(super) fn search_all(&self, words: String, shared: &mut Shared) {
         let Some((project, needle)) = self.project.clone().zip(Needle::new(&words)) else {
             return;
         };
-        desk.prepare(move |_| {
+        shared.prepare(move |_| {
             let matches = project.reports.iter().flat_map(|entry| {
-                let choice = |line: &str| Choice {
+                let choice = |line: &str| PickerItem {
                     text: text::shorten(line.trim_matches(['#', '|', '-', ' ']), 300)
                         .into_owned()
                         .into(),
@@ -199,7 +204,7 @@ impl ReportsTab {
     }
 }
 
-fn mark_menu(opened: &Opened, finding: &Finding) -> Menu {
+fn mark_menu(opened: &ReportDetails, finding: &Finding) -> Menu {
     [
         ('c', Mark::Confirmed),
         ('x', Mark::Dismissed),
@@ -222,16 +227,16 @@ fn mark_menu(opened: &Opened, finding: &Finding) -> Menu {
     })
 }
 
-fn choose_harvest(opened: &Opened, desk: &mut Desk) {
+fn choose_harvest(opened: &ReportDetails, shared: &mut Shared) {
     let project = opened.project.clone();
     let candidates = harvest::candidates(opened);
-    let opened_at = desk.now.instant;
+    let opened_at = shared.now.instant;
     let why_none = if candidates.is_empty() {
         "Only DEFERRABLE and [NEEDS-TRIAGE] findings are offered."
     } else {
         "Every finding that can wait is in open-tasks.md already."
     };
-    desk.prepare(move |_| {
+    shared.prepare(move |_| {
         let candidates = harvest::unharvested(&project, candidates)?;
         if candidates.is_empty() {
             return Err(Error::new(

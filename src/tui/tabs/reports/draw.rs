@@ -4,11 +4,11 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::{ReportsTab, pages, sweep, trust};
-use crate::report::opened::Opened;
-use crate::report::{Entry, Finding, Kind, Report};
+use crate::report::details::ReportDetails;
+use crate::report::{Finding, Report, ReportFile, ReportKind};
 use crate::tui::canvas::Canvas;
-use crate::tui::desk::NO_PROJECT;
 use crate::tui::keys::Action;
+use crate::tui::shared::NO_PROJECT;
 use crate::tui::theme;
 use crate::tui::widgets::list::Place;
 use crate::tui::widgets::pager::{Pager, mark_open_items};
@@ -154,7 +154,7 @@ impl ReportsTab {
     }
 }
 
-fn list_row(entry: &Entry) -> (Line<'_>, Line<'_>) {
+fn list_row(entry: &ReportFile) -> (Line<'_>, Line<'_>) {
     let status = match &entry.report {
         None => Line::styled("…", theme::QUIET),
         Some(report) if report.is_incomplete() || report.error.is_some() => {
@@ -164,7 +164,7 @@ fn list_row(entry: &Entry) -> (Line<'_>, Line<'_>) {
         Some(report) if report.is_whole() => Line::raw(report.headline()),
         Some(report) => Line::styled(report.headline(), theme::WARNING),
     };
-    let kind = if entry.kind == Kind::Tribunal {
+    let kind = if entry.kind == ReportKind::Tribunal {
         "tribunal "
     } else {
         ""
@@ -172,7 +172,7 @@ fn list_row(entry: &Entry) -> (Line<'_>, Line<'_>) {
     (format!("{kind}{}", entry.name()).into(), status)
 }
 
-fn finding_words<'a>(opened: &Opened, finding: &'a Finding, is_ticked: bool) -> Line<'a> {
+fn finding_words<'a>(opened: &ReportDetails, finding: &'a Finding, is_ticked: bool) -> Line<'a> {
     let mut words = vec![badge::of_severity(finding.severity)];
     if is_ticked {
         words.push(Span::styled("●", theme::KEY));
@@ -194,7 +194,7 @@ fn finding_words<'a>(opened: &Opened, finding: &'a Finding, is_ticked: bool) -> 
     mark_open_items(lines::join(words, " "))
 }
 
-fn finding_aside(opened: &Opened, finding: &Finding, width: u16) -> Line<'static> {
+fn finding_aside(opened: &ReportDetails, finding: &Finding, width: u16) -> Line<'static> {
     let mut asides = Vec::new();
     if let Some(marking) = opened.mark(finding) {
         asides.push(Span::styled(marking.mark.word(), theme::ACCENT));

@@ -14,21 +14,21 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 
 use super::Tab;
-use crate::report::opened::Opened;
-use crate::report::{self, Disposition, Entry, Finding, Severity};
-use crate::system::file::Stamp;
-use crate::tui::canvas::{Canvas, Hit};
-use crate::tui::desk::Desk;
+use crate::file::Stamp;
+use crate::report::details::ReportDetails;
+use crate::report::{self, Disposition, Finding, ReportFile, Severity};
+use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::event::Event;
 use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
+use crate::tui::shared::Shared;
 use crate::tui::widgets::lines::Needle;
 use crate::tui::widgets::list::Selection;
 use crate::tui::widgets::pager::Pager;
 use crate::tui::widgets::split::Side;
 use crate::workflow::inbox::Attention;
 use crate::workflow::project::Project;
-use crate::workflow::world::World;
+use crate::workflow::snapshot::Snapshot;
 
 /// What the person can narrow the findings by. Choosing one again lifts it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,7 +57,7 @@ impl Facet {
 }
 
 /// A page that takes the whole tab.
-struct Reader {
+struct ReportReader {
     title: String,
     pager: Pager,
     subject: Subject,
@@ -76,7 +76,7 @@ pub struct ReportsTab {
     project: Option<Arc<Project>>,
     /// By file name.
     reports: Selection<String>,
-    opened: Option<Opened>,
+    opened: Option<ReportDetails>,
     /// A report as it was stamped, at one of its project's revisions.
     opening: Latest<(PathBuf, Option<Stamp>, u64)>,
     /// By id, those that pass the filters.
@@ -85,7 +85,7 @@ pub struct ReportsTab {
     needle: Option<Needle>,
     ticked: HashSet<String>,
     focus: Side,
-    reader: Option<Reader>,
+    reader: Option<ReportReader>,
     /// Words to open the document at, once it has been read.
     wanted_text: Option<String>,
     /// The newest report when a sweep was last seen running.
@@ -93,12 +93,12 @@ pub struct ReportsTab {
 }
 
 impl ReportsTab {
-    pub fn select(&mut self, file: &str, search: Option<String>, desk: &mut Desk) {
+    pub fn select(&mut self, file: &str, search: Option<String>, shared: &mut Shared) {
         self.start_over();
         self.reports.want(file.into());
         self.wanted_text = search;
         self.opening.expire();
-        self.report_changed(desk);
+        self.report_changed(shared);
     }
 
     /// Back to the newest report, with nothing opened or filtered.
@@ -120,25 +120,25 @@ impl ReportsTab {
         };
     }
 
-    fn entry(&self) -> Option<&Entry> {
+    fn entry(&self) -> Option<&ReportFile> {
         self.project.as_ref()?.reports.get(self.reports.index()?)
     }
 
     /// The opened report, unless the selection has moved on from it.
-    fn opened(&self) -> Option<&Opened> {
+    fn opened(&self) -> Option<&ReportDetails> {
         let entry = self.entry()?;
         self.opened
             .as_ref()
             .filter(|opened| opened.entry.path == entry.path)
     }
 
-    fn finding(&self) -> Option<(&Opened, &Finding)> {
+    fn finding(&self) -> Option<(&ReportDetails, &Finding)> {
         let opened = self.opened()?;
         Some((opened, opened.finding(self.findings.key()?)?))
     }
 
     /// The selected finding, unless a page about something else hides it.
-    fn finding_in_sight(&self) -> Option<(&Opened, &Finding)> {
+    fn finding_in_sight(&self) -> Option<(&ReportDetails, &Finding)> {
         self.finding().filter(|_| {
             self.reader
                 .as_ref()
@@ -146,7 +146,7 @@ impl ReportsTab {
         })
     }
 
-    fn load(&mut self, desk: &mut Desk) {
+    fn load(&mut self, shared: &mut Shared) {
         let Some((project, entry)) = self.project.clone().zip(self.entry().cloned()) else {
             return;
         };
@@ -156,17 +156,22 @@ impl ReportsTab {
         {
             return;
         }
-        desk.work(move |cx| {
+        shared.work(move |cx| {
             if project.reports.first() == Some(&entry) {
                 // If this cannot be noted, the report merely stays in the Inbox.
                 let _ = Attention::open_report(cx, project.dir.clone(), entry.file.clone());
             }
             let previous = report::predecessor(&project.reports, &entry);
-            Event::Opened(Box::new(Opened::new(cx, &project.dir, &entry, previous)))
+            Event::Opened(Box::new(ReportDetails::new(
+                cx,
+                &project.dir,
+                &entry,
+                previous,
+            )))
         });
     }
 
-    fn passes(&self, opened: &Opened, finding: &Finding) -> bool {
+    fn passes(&self, opened: &ReportDetails, finding: &Finding) -> bool {
         let path = finding
             .location
             .as_ref()
@@ -191,23 +196,23 @@ impl ReportsTab {
         self.findings.sync(ids);
     }
 
-    fn report_changed(&mut self, desk: &mut Desk) {
+    fn report_changed(&mut self, shared: &mut Shared) {
         self.findings = Selection::default();
         self.ticked.clear();
         self.filter();
-        self.load(desk);
+        self.load(shared);
     }
 
     /// Someone who has been watching a sweep, and is doing nothing else here, is shown its report.
-    fn follow_sweep(&mut self, desk: &mut Desk) {
+    fn follow_sweep(&mut self, shared: &mut Shared) {
         let newest = self.reports.keys().first().cloned();
         if let Some(before) = self.newest_before_sweep.take_if(|before| *before != newest)
             && self.reports.key() == before.as_ref()
             && self.reader.is_none()
-            && desk.dialogs.is_empty()
+            && shared.dialogs.is_empty()
         {
             self.start_over();
-            desk.outcome.take_if(|(outcome, _)| outcome.is_ok());
+            shared.outcome.take_if(|(outcome, _)| outcome.is_ok());
         } else if self.is_sweeping() {
             self.newest_before_sweep = Some(newest);
         }
@@ -219,7 +224,7 @@ impl ReportsTab {
             .is_some_and(|project| project.sweep.is_some())
     }
 
-    fn navigate(&mut self, action: Action, desk: &mut Desk) {
+    fn navigate(&mut self, action: Action, shared: &mut Shared) {
         match (&mut self.reader, action) {
             (Some(_), Action::Close) => self.reader = None,
             (Some(reader), _) => _ = reader.pager.act(action),
@@ -235,12 +240,12 @@ impl ReportsTab {
             (None, Action::ScrollDown | Action::NextMatch) => _ = self.findings.act(Action::Down),
             (None, Action::ScrollUp | Action::PreviousMatch) => _ = self.findings.act(Action::Up),
             (None, _) if self.focus == Side::Detail => _ = self.findings.act(action),
-            (None, _) if self.reports.act(action) => self.report_changed(desk),
+            (None, _) if self.reports.act(action) => self.report_changed(shared),
             (None, _) => {}
         }
     }
 
-    fn take_opened(&mut self, opened: Opened, desk: &mut Desk) {
+    fn take_opened(&mut self, opened: ReportDetails, shared: &mut Shared) {
         self.opening.arrived();
         self.opened = Some(opened);
         if let Some((opened, text)) = self.opened().zip(self.wanted_text.as_ref()) {
@@ -251,7 +256,7 @@ impl ReportsTab {
             self.reader = Some(pages::document(opened, offset.unwrap_or(0), needle));
             self.wanted_text = None;
         }
-        self.load(desk);
+        self.load(shared);
     }
 
     fn toggle(&mut self, facet: Facet) {
@@ -265,10 +270,10 @@ impl ReportsTab {
 }
 
 impl Tab for ReportsTab {
-    fn sync(&mut self, desk: &mut Desk) {
+    fn sync(&mut self, shared: &mut Shared) {
         let dir_of = |project: &Arc<Project>| project.dir.clone();
-        let is_other_project = self.project.as_ref().map(dir_of) != desk.project().map(dir_of);
-        self.project = desk.project().cloned();
+        let is_other_project = self.project.as_ref().map(dir_of) != shared.project().map(dir_of);
+        self.project = shared.project().cloned();
         let entries = self
             .project
             .iter()
@@ -277,25 +282,25 @@ impl Tab for ReportsTab {
         if is_other_project {
             self.start_over();
         }
-        self.follow_sweep(desk);
+        self.follow_sweep(shared);
         self.filter();
-        self.load(desk);
+        self.load(shared);
     }
 
     /// Source files are not watched, and whether they have changed is part of what is shown.
-    fn enter(&mut self, desk: &mut Desk) {
+    fn enter(&mut self, shared: &mut Shared) {
         self.opening.expire();
-        self.sync(desk);
+        self.sync(shared);
     }
 
-    fn summon(&mut self, is_again: bool, desk: &mut Desk) {
+    fn on_tab_key(&mut self, is_again: bool, shared: &mut Shared) {
         if is_again {
             self.start_over();
-            self.report_changed(desk);
+            self.report_changed(shared);
         }
     }
 
-    fn scopes(&self, _: &World) -> Vec<Scope> {
+    fn scopes(&self, _: &Snapshot) -> Vec<Scope> {
         Scope::among([
             (Scope::Reading, self.reader.is_some()),
             (Scope::Sweep, self.is_sweeping()),
@@ -316,33 +321,33 @@ impl Tab for ReportsTab {
         }
     }
 
-    fn act(&mut self, action: Action, desk: &mut Desk) {
-        if self.perform(action, desk).is_none() {
-            self.navigate(action, desk);
+    fn act(&mut self, action: Action, shared: &mut Shared) {
+        if self.perform(action, shared).is_none() {
+            self.navigate(action, shared);
         }
     }
 
-    fn click(&mut self, hit: Hit, desk: &mut Desk) {
+    fn click(&mut self, hit: ClickTarget, shared: &mut Shared) {
         self.focus = Side::of(hit).unwrap_or(self.focus);
         match (hit, self.focus) {
-            (Hit::Row { row, .. }, Side::List) => {
+            (ClickTarget::Row { row, .. }, Side::List) => {
                 self.reports.choose(row);
-                self.report_changed(desk);
+                self.report_changed(shared);
             }
-            (Hit::Row { row, .. }, Side::Detail) => self.findings.choose(row),
+            (ClickTarget::Row { row, .. }, Side::Detail) => self.findings.choose(row),
             _ => {}
         }
     }
 
-    fn receive(&mut self, event: Event, desk: &mut Desk) {
+    fn receive(&mut self, event: Event, shared: &mut Shared) {
         match (event, &mut self.reader) {
-            (Event::Opened(opened), _) => self.take_opened(*opened, desk),
-            (Event::Search(text), Some(reader)) => reader.pager.search_or_say(&text, desk),
+            (Event::Opened(opened), _) => self.take_opened(*opened, shared),
+            (Event::Search(text), Some(reader)) => reader.pager.search_or_say(&text, shared),
             (Event::Search(text), None) => {
                 self.needle = Needle::new(&text);
                 self.focus = Side::Detail;
             }
-            (Event::SearchAll(text), _) => self.search_all(text, desk),
+            (Event::SearchAll(text), _) => self.search_all(text, shared),
             (Event::Facet(facet), _) => self.toggle(facet),
             _ => {}
         }

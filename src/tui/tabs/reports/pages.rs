@@ -3,11 +3,11 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::{Reader, Subject};
-use crate::report::opened::Opened;
+use super::{ReportReader, Subject};
+use crate::report::details::ReportDetails;
 use crate::report::overrides::Overrides;
-use crate::report::unit::{self, STANDARD, Status, Unit};
-use crate::report::{Entry, Finding, Kind, Report, Severity};
+use crate::report::unit::{self, STANDARD, Unit, UnitStatus};
+use crate::report::{Finding, Report, ReportFile, ReportKind, Severity};
 use crate::tui::theme;
 use crate::tui::widgets::badge;
 use crate::tui::widgets::lines::{self, Needle};
@@ -15,8 +15,8 @@ use crate::tui::widgets::pager::{Pager, Parts};
 
 const HISTORY_ROWS: usize = 200;
 
-fn page(title: impl Into<String>, parts: Parts) -> Reader {
-    Reader {
+fn page(title: impl Into<String>, parts: Parts) -> ReportReader {
+    ReportReader {
         title: title.into(),
         pager: Pager::new(parts),
         subject: Subject::Several,
@@ -26,16 +26,16 @@ fn page(title: impl Into<String>, parts: Parts) -> Reader {
 /// Only a unit that says it finished gets a tick.
 pub fn unit_mark(unit: Option<&Unit>) -> (&'static str, Style) {
     match unit.map(|unit| (unit.status, unit.stated)) {
-        Some((Status::Complete, true)) => ("✓", theme::GOOD),
-        Some((Status::Complete, false)) => ("~", theme::WARNING),
-        Some((Status::Incomplete, _)) => ("▲", theme::BAD.bold()),
-        Some((Status::Skipped, _)) => ("○", theme::WARNING),
-        Some((Status::Unknown, _)) => ("?", theme::WARNING),
+        Some((UnitStatus::Complete, true)) => ("✓", theme::GOOD),
+        Some((UnitStatus::Complete, false)) => ("~", theme::WARNING),
+        Some((UnitStatus::Incomplete, _)) => ("▲", theme::BAD.bold()),
+        Some((UnitStatus::Skipped, _)) => ("○", theme::WARNING),
+        Some((UnitStatus::Unknown, _)) => ("?", theme::WARNING),
         None => ("-", theme::WARNING),
     }
 }
 
-pub fn about(opened: &Opened, finding: &Finding) -> Parts {
+pub fn about(opened: &ReportDetails, finding: &Finding) -> Parts {
     let mut parts = Parts::default();
     parts.line(Line::styled(
         format!(
@@ -93,26 +93,26 @@ pub fn about(opened: &Opened, finding: &Finding) -> Parts {
     parts
 }
 
-pub fn finding(opened: &Opened, finding: &Finding) -> Reader {
+pub fn finding(opened: &ReportDetails, finding: &Finding) -> ReportReader {
     let title = format!("{} · {}", opened.entry.name(), finding.id);
-    Reader {
+    ReportReader {
         subject: Subject::Finding,
         ..page(title, about(opened, finding))
     }
 }
 
-pub fn document(opened: &Opened, offset: usize, needle: Option<Needle>) -> Reader {
+pub fn document(opened: &ReportDetails, offset: usize, needle: Option<Needle>) -> ReportReader {
     let mut parts = Parts::default();
     parts.markdown(opened.text.as_str());
     let title = format!("{} · {}", opened.entry.file, opened.report.headline());
-    Reader {
+    ReportReader {
         title,
         pager: Pager::new(parts).at_offset(offset, needle),
         subject: Subject::Document,
     }
 }
 
-pub fn comparison(opened: &Opened) -> Reader {
+pub fn comparison(opened: &ReportDetails) -> ReportReader {
     let mut parts = Parts::default();
     let Some((previous, comparison)) = &opened.since else {
         parts.line("No report of this kind comes before this one.");
@@ -149,10 +149,10 @@ pub fn comparison(opened: &Opened) -> Reader {
 }
 
 /// Units by date, beside each report's findings by severity.
-pub fn history(entries: &[Entry]) -> Reader {
+pub fn history(entries: &[ReportFile]) -> ReportReader {
     let reports: Vec<(&str, &Report)> = entries
         .iter()
-        .filter(|entry| entry.kind == Kind::Checkpoint)
+        .filter(|entry| entry.kind == ReportKind::Checkpoint)
         .filter_map(|entry| Some((entry.name(), &**entry.report.as_ref()?)))
         .collect();
     let mut parts = Parts::default();
@@ -232,7 +232,7 @@ pub fn history(entries: &[Entry]) -> Reader {
     page("History", parts)
 }
 
-pub fn overrides(overrides: &Overrides) -> Reader {
+pub fn overrides(overrides: &Overrides) -> ReportReader {
     let mut parts = Parts::default();
     for warning in &overrides.warnings {
         parts.line(lines::warning(warning));

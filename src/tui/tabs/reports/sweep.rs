@@ -3,15 +3,15 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
+use crate::report::export::checkpoint::UnitEnding;
 use crate::report::unit;
-use crate::report::write::Ending;
 use crate::tui::canvas::Canvas;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
-use crate::workflow::sweep::run::Live;
+use crate::workflow::sweep::saved::LiveSweep;
 
 /// Returns the room below the panes.
-pub fn draw(canvas: &mut Canvas<'_>, area: Rect, live: &Live) -> Rect {
+pub fn draw(canvas: &mut Canvas<'_>, area: Rect, live: &LiveSweep) -> Rect {
     let columns = if area.width >= 96 { 3 } else { 2 };
     let rows = live.state.units.len().div_ceil(columns);
     let height = u16::try_from(rows).unwrap_or(0) * (area.height / 7).clamp(3, 7);
@@ -28,7 +28,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, live: &Live) -> Rect {
             .iter()
             .find(|result| result.unit == *name);
         let state = match result.map(|result| &result.ending) {
-            Some(Ending::Done) => Span::styled("✓ done", theme::GOOD),
+            Some(UnitEnding::Done) => Span::styled("✓ done", theme::GOOD),
             Some(_) => Span::styled("▲ incomplete", theme::BAD.bold()),
             None if activity.is_empty() => Span::styled("○ queued", theme::QUIET),
             None => Span::styled("● running", theme::ACCENT),

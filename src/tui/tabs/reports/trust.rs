@@ -4,16 +4,16 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::pages;
-use crate::report::opened::Opened;
-use crate::report::unit::{self, Status};
-use crate::report::{Kind, Report};
-use crate::system::words;
+use crate::report::details::ReportDetails;
+use crate::report::unit::{self, UnitStatus};
+use crate::report::{Report, ReportKind};
+use crate::text::phrase;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::pager::mark_open_items;
 
 /// `opened` is `None` until the repository and the report before have been looked at.
-pub fn lines(report: &Report, opened: Option<&Opened>, area: Rect) -> Vec<Line<'static>> {
+pub fn lines(report: &Report, opened: Option<&ReportDetails>, area: Rect) -> Vec<Line<'static>> {
     if let Some(why) = &report.error {
         return lines::wrap(&alarm("UNREADABLE", why.clone()), area.width.into());
     }
@@ -42,7 +42,7 @@ fn alarm(word: &str, why: String) -> Line<'static> {
 fn headline(report: &Report) -> Line<'static> {
     if report.is_incomplete() {
         alarm("INCOMPLETE", report.coverage())
-    } else if report.kind == Kind::Other && report.units.is_empty() {
+    } else if report.kind == ReportKind::Other && report.units.is_empty() {
         Line::styled(
             "This is not a sweep report, and names no units.",
             theme::WARNING,
@@ -55,7 +55,7 @@ fn headline(report: &Report) -> Line<'static> {
 }
 
 fn failures(report: &Report) -> Vec<Line<'static>> {
-    let incomplete = report.units_with(Status::Incomplete);
+    let incomplete = report.units_with(UnitStatus::Incomplete);
     let reasons = incomplete.map(|unit| {
         format!(
             "{}: {}",
@@ -75,7 +75,7 @@ fn other_units(report: &Report) -> Vec<Line<'static>> {
     let named = report
         .units
         .iter()
-        .filter(|unit| unit.status != Status::Incomplete);
+        .filter(|unit| unit.status != UnitStatus::Incomplete);
     let named = named.map(|unit| {
         (
             unit.name.as_str(),
@@ -103,7 +103,7 @@ fn other_units(report: &Report) -> Vec<Line<'static>> {
     groups.into_iter().map(line).collect()
 }
 
-fn circumstances(report: &Report, opened: Option<&Opened>) -> Vec<Line<'static>> {
+fn circumstances(report: &Report, opened: Option<&ReportDetails>) -> Vec<Line<'static>> {
     let mut text = Vec::new();
     if let Some(opened) = opened {
         text.push(lines::join(opened.anchors(), " · "));
@@ -116,7 +116,7 @@ fn circumstances(report: &Report, opened: Option<&Opened>) -> Vec<Line<'static>>
     }
     if !report.confirm_ids.is_empty() {
         text.push(mark_open_items(
-            format!("Mentions {}", words::list(&report.confirm_ids)).into(),
+            format!("Mentions {}", phrase::list(&report.confirm_ids)).into(),
         ));
     }
     text.extend(report.warnings.iter().take(3).map(lines::warning));

@@ -6,7 +6,7 @@ use ratatui::text::Line;
 use super::pane::{priorities, state_mark};
 use crate::review::overlap::{self, Member};
 use crate::review::{Dimension, Estimate, Need, Review, Stage};
-use crate::system::words;
+use crate::text::phrase;
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
 use crate::tui::theme;
@@ -83,11 +83,11 @@ fn decision(
             ("Decided elsewhere", vec![why.clone().into()], Vec::new())
         }
         (Stage::RoundOneCheckpoint, None) => {
-            let findings = words::count(review.round_one_findings(), "finding");
+            let findings = phrase::count(review.round_one_findings(), "finding");
             let text = if review.primaries().all(Dimension::is_live) {
                 format!("{findings} in round 1. All are running and spending.")
             } else {
-                let running = words::list(review.live().map(|dimension| &dimension.name));
+                let running = phrase::list(review.live().map(|dimension| &dimension.name));
                 format!("{findings} in round 1. Still running and spending: {running}.")
             };
             (
@@ -148,7 +148,7 @@ fn results(review: &Review, area: Rect) -> Vec<Line<'static>> {
         let counts = dimension.counts();
         let parts = columns.into_iter().map(Line::from).chain([
             if area.width < 76 && counts.total > 0 {
-                words::count(counts.total, "finding").into()
+                phrase::count(counts.total, "finding").into()
             } else {
                 priorities(dimension, &counts)
             },
@@ -175,7 +175,7 @@ fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review) -> Rect {
     let mut text = format!(
         "Spent {}. {} left for you to triage.",
         review.cost_words(),
-        words::count(remaining, "finding")
+        phrase::count(remaining, "finding")
     );
     if review.primaries().count() > 1
         && review.survivors().count() < 2

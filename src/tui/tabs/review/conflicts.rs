@@ -6,29 +6,30 @@ use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use crate::core::Context;
+use crate::error::Result;
 use crate::review::Review;
-use crate::review::decide::Request;
+use crate::review::actions::ReviewRequest;
 use crate::review::native::merge;
-use crate::system::diff::Conflict;
-use crate::system::{Context, Result};
+use crate::text::diff::Conflict;
 use crate::tui::canvas::Canvas;
-use crate::tui::desk::Desk;
-use crate::tui::dialog::{self, Dialog, Reply};
+use crate::tui::dialogs::{self, Dialog, DialogResponse};
 use crate::tui::event::{Effect, Event, Prepared};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::Scope;
+use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::pager::{Pager, Parts};
 use crate::workflow::reviews;
 
 /// Asks about each open conflict, and then proposes `request`.
-pub fn settle_then(review: &Arc<Review>, request: Request, desk: &mut Desk) {
+pub fn settle_then(review: &Arc<Review>, request: ReviewRequest, shared: &mut Shared) {
     let review = review.clone();
-    desk.prepare(move |cx| next_step(cx, review, request));
+    shared.prepare(move |cx| next_step(cx, review, request));
 }
 
-fn next_step(cx: &Context, review: Arc<Review>, request: Request) -> Result<Prepared> {
+fn next_step(cx: &Context, review: Arc<Review>, request: ReviewRequest) -> Result<Prepared> {
     let mut open = merge::open_conflicts(cx, &review)?;
     if open.is_empty() {
         return reviews::plan(cx, &review.id, request).map(Prepared::Plan);
@@ -65,18 +66,18 @@ fn describe(conflict: &Conflict) -> Parts {
 
 struct Hunk {
     review: Arc<Review>,
-    request: Request,
+    request: ReviewRequest,
     conflict: Conflict,
     left: usize,
     pager: Pager,
 }
 
 impl Dialog for Hunk {
-    fn update(&mut self, event: Event, keymap: &Keymap, desk: &mut Desk) -> Reply {
+    fn update(&mut self, event: Event, keymap: &Keymap, shared: &mut Shared) -> DialogResponse {
         let chosen = match event {
             Event::Text(edited) => Some(edited),
             Event::Key(key) => match key.code {
-                KeyCode::Esc => return Reply::Close,
+                KeyCode::Esc => return DialogResponse::Close,
                 KeyCode::Char(digit @ '1'..='9') => self
                     .conflict
                     .sides
@@ -84,9 +85,9 @@ impl Dialog for Hunk {
                     .map(|(_, text)| text.clone()),
                 KeyCode::Char('b') => Some(merge::all_sides(&self.conflict)),
                 KeyCode::Char('e') => {
-                    return Reply::StayAnd(Event::Effect(Effect::EditText(merge::all_sides(
-                        &self.conflict,
-                    ))));
+                    return DialogResponse::StayAnd(Event::Effect(Effect::EditText(
+                        merge::all_sides(&self.conflict),
+                    )));
                 }
                 _ => {
                     keymap
@@ -99,16 +100,16 @@ impl Dialog for Hunk {
         };
 
         let Some(text) = chosen else {
-            return Reply::Stay;
+            return DialogResponse::Stay;
         };
         let review = self.review.clone();
         let request = self.request.clone();
         let conflict = self.conflict.clone();
-        desk.prepare(move |cx| {
+        shared.prepare(move |cx| {
             merge::choose(cx, &review, &conflict, &text)
                 .and_then(|()| next_step(cx, review, request))
         });
-        Reply::Close
+        DialogResponse::Close
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
@@ -122,10 +123,10 @@ impl Dialog for Hunk {
             ("e", "editor"),
             ("esc", "later"),
         ];
-        let inside = dialog::popup(
+        let inside = dialogs::popup(
             canvas,
             screen,
-            self.pager.height_at(dialog::inner_width(screen)),
+            self.pager.height_at(dialogs::inner_width(screen)),
             theme::ATTENTION,
             &title,
             &keys,

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::conflicts;
-use crate::review::decide::{self, Request};
-use crate::review::finding::Finding;
-use crate::review::history::Verdict;
-use crate::review::{Dimension, Need, Review, Stage, State};
-use crate::system::Preview;
-use crate::tui::desk::Desk;
-use crate::tui::dialog::{Checklist, Compose, Menu};
+use crate::core::Preview;
+use crate::review::actions::{self, ReviewRequest};
+use crate::review::finding::DesignFinding;
+use crate::review::history::TriageVerdict;
+use crate::review::{Dimension, DimensionState, Need, Review, Stage};
+use crate::tui::dialogs::{Checklist, Compose, Menu};
 use crate::tui::event::{Event, Planner};
 use crate::tui::keys::{Action, Scope};
+use crate::tui::shared::Shared;
 use crate::workflow::reviews;
 
 /// The dimension that a key is about: the focused one if it fits, or else the first that needs it.
@@ -22,7 +22,10 @@ fn subject<'a>(
 ) -> Option<&'a Dimension> {
     let fits = |dimension: &&Dimension| match action {
         Action::Extend | Action::KillCall => dimension.soft_timeout,
-        Action::Resume => !matches!(dimension.state, State::Running | State::Done),
+        Action::Resume => !matches!(
+            dimension.state,
+            DimensionState::Running | DimensionState::Done
+        ),
         _ => dimension.is_live() || dimension.orphan.is_some(),
     };
     let needy = || {
@@ -50,7 +53,7 @@ fn subject<'a>(
 pub fn scopes(
     review: &Review,
     dimension: Option<&Dimension>,
-    finding: Option<&Finding>,
+    finding: Option<&DesignFinding>,
 ) -> Vec<Scope> {
     let has_subject = |action| subject(review, dimension, action).is_some();
     let is_live = dimension.is_some_and(Dimension::is_live);
@@ -67,7 +70,7 @@ pub fn scopes(
         (Scope::Finding, finding.is_some()),
         (
             Scope::Triage,
-            (!is_live && finding.is_some_and(Finding::remains))
+            (!is_live && finding.is_some_and(DesignFinding::remains))
                 || review.untriaged().next().is_some(),
         ),
         (Scope::Resumable, has_subject(Action::Resume)),
@@ -75,7 +78,7 @@ pub fn scopes(
     ])
 }
 
-pub fn planner(review_id: &str, request: Request) -> Planner {
+pub fn planner(review_id: &str, request: ReviewRequest) -> Planner {
     let id = review_id.to_owned();
     Box::new(move |cx| reviews::plan(cx, &id, request))
 }
@@ -85,27 +88,29 @@ pub fn act(
     action: Action,
     review: &Arc<Review>,
     dimension: Option<&Dimension>,
-    finding: Option<&Finding>,
-    desk: &mut Desk,
+    finding: Option<&DesignFinding>,
+    shared: &mut Shared,
 ) -> bool {
     match (
         request(action, review, dimension),
         action,
         dimension.zip(finding),
     ) {
-        (Some(request @ (Request::RunPass | Request::Apply)), ..) if review.has_copies() => {
-            conflicts::settle_then(review, request, desk);
+        (Some(request @ (ReviewRequest::RunPass | ReviewRequest::Apply)), ..)
+            if review.has_copies() =>
+        {
+            conflicts::settle_then(review, request, shared);
         }
-        (Some(request), ..) => desk.propose(planner(&review.id, request)),
-        (_, Action::RefuseSome, _) => desk.open(refusal_list(review, desk)),
+        (Some(request), ..) => shared.propose(planner(&review.id, request)),
+        (_, Action::RefuseSome, _) => shared.open(refusal_list(review, shared)),
         (_, Action::Discuss, Some((dimension, finding))) => {
-            desk.open(note(review, dimension, finding))
+            shared.open(note(review, dimension, finding))
         }
         (_, Action::Consult, Some((dimension, finding))) => {
-            desk.open(question(review, dimension, finding))
+            shared.open(question(review, dimension, finding))
         }
         (_, Action::Triage, Some((dimension, finding))) => {
-            desk.open(triage_menu(review, dimension, finding))
+            shared.open(triage_menu(review, dimension, finding))
         }
         _ => return false,
     }
@@ -113,32 +118,32 @@ pub fn act(
 }
 
 /// For the keys that need nothing more from the person than a confirmation.
-fn request(action: Action, review: &Review, focused: Option<&Dimension>) -> Option<Request> {
+fn request(action: Action, review: &Review, focused: Option<&Dimension>) -> Option<ReviewRequest> {
     let subject = || subject(review, focused, action).map(|dimension| dimension.name.clone());
     Some(match action {
-        Action::AcceptAll => Request::Accept,
-        Action::RefuseAll => Request::RefuseAtCheckpoint(Vec::new()),
-        Action::RunPass => Request::RunPass,
-        Action::SkipPass => Request::SkipPass,
-        Action::Apply => Request::Apply,
-        Action::Continue => Request::Continue,
-        Action::StopOrdered => Request::Stop,
-        Action::Extend | Action::KillCall => Request::Timeout {
+        Action::AcceptAll => ReviewRequest::Accept,
+        Action::RefuseAll => ReviewRequest::RefuseAtCheckpoint(Vec::new()),
+        Action::RunPass => ReviewRequest::RunPass,
+        Action::SkipPass => ReviewRequest::SkipPass,
+        Action::Apply => ReviewRequest::Apply,
+        Action::Continue => ReviewRequest::Continue,
+        Action::StopOrdered => ReviewRequest::Stop,
+        Action::Extend | Action::KillCall => ReviewRequest::Timeout {
             dimension: subject()?,
             extend: action == Action::Extend,
         },
-        Action::Resume => Request::Resume(subject()?),
-        Action::StopDimension => Request::Refuse(vec![subject()?]),
+        Action::Resume => ReviewRequest::Resume(subject()?),
+        Action::StopDimension => ReviewRequest::Refuse(vec![subject()?]),
         _ => return None,
     })
 }
 
-fn refusal_list(review: &Arc<Review>, desk: &Desk) -> Checklist {
+fn refusal_list(review: &Arc<Review>, shared: &Shared) -> Checklist {
     let preview = Preview::new(format!("Refuse which dimensions of {}?", review.title))
-        .steps(review.primaries().map(decide::refusal_step))
-        .warnings(decide::refusal_warnings(review));
+        .steps(review.primaries().map(actions::refusal_step))
+        .warnings(actions::refusal_warnings(review));
     let shown = review.clone();
-    Checklist::new(preview, desk.now.instant, move |ticked| {
+    Checklist::new(preview, shared.now.instant, move |ticked| {
         let chosen = shown
             .primaries()
             .enumerate()
@@ -147,17 +152,17 @@ fn refusal_list(review: &Arc<Review>, desk: &Desk) -> Checklist {
             .map(|(_, dimension)| dimension.name.clone())
             .collect();
         let shown = shown.clone();
-        Event::Perform(Box::new(move |_| decide::refuse_as_shown(&shown, &names)))
+        Event::Perform(Box::new(move |_| actions::refuse_as_shown(&shown, &names)))
     })
 }
 
-fn note(review: &Review, dimension: &Dimension, finding: &Finding) -> Compose {
+fn note(review: &Review, dimension: &Dimension, finding: &DesignFinding) -> Compose {
     let (id, name, finding_id) = (
         review.id.clone(),
         dimension.name.clone(),
         finding.id.clone(),
     );
-    let draft_key = format!("note {} {finding_id}", dimension.setup.dir.display());
+    let draft_key = format!("note {} {finding_id}", dimension.info.dir.display());
     Compose::new(
         format!("Note on {name}/{finding_id}"),
         finding.title.clone(),
@@ -166,7 +171,7 @@ fn note(review: &Review, dimension: &Dimension, finding: &Finding) -> Compose {
             reviews::plan(
                 cx,
                 &id,
-                Request::Discuss {
+                ReviewRequest::Discuss {
                     dimension: name.clone(),
                     finding: finding_id.clone(),
                     text,
@@ -176,13 +181,13 @@ fn note(review: &Review, dimension: &Dimension, finding: &Finding) -> Compose {
     )
 }
 
-fn question(review: &Review, dimension: &Dimension, finding: &Finding) -> Compose {
+fn question(review: &Review, dimension: &Dimension, finding: &DesignFinding) -> Compose {
     let (id, name, finding_id) = (
         review.id.clone(),
         dimension.name.clone(),
         finding.id.clone(),
     );
-    let draft_key = format!("consult {} {finding_id}", dimension.setup.dir.display());
+    let draft_key = format!("consult {} {finding_id}", dimension.info.dir.display());
     Compose::new(
         format!("Ask the agent about {name}/{finding_id} (a paid call)"),
         finding.title.clone(),
@@ -191,11 +196,11 @@ fn question(review: &Review, dimension: &Dimension, finding: &Finding) -> Compos
     )
 }
 
-fn triage_menu(review: &Review, dimension: &Dimension, finding: &Finding) -> Menu {
+fn triage_menu(review: &Review, dimension: &Dimension, finding: &DesignFinding) -> Menu {
     let verdict = |verdict| {
         Event::Propose(planner(
             &review.id,
-            Request::Triage {
+            ReviewRequest::Triage {
                 dimension: dimension.name.clone(),
                 finding: finding.id.clone(),
                 verdict,
@@ -206,8 +211,8 @@ fn triage_menu(review: &Review, dimension: &Dimension, finding: &Finding) -> Men
         .item(
             'a',
             "accept: the finding is right",
-            verdict(Verdict::Accept),
+            verdict(TriageVerdict::Accept),
         )
-        .item('r', "reject: it is not", verdict(Verdict::Reject))
-        .item('d', "defer: decide later", verdict(Verdict::Defer))
+        .item('r', "reject: it is not", verdict(TriageVerdict::Reject))
+        .item('d', "defer: decide later", verdict(TriageVerdict::Defer))
 }

@@ -3,12 +3,12 @@
 use ratatui::text::{Line, Span};
 
 use crate::review::Dimension;
-use crate::review::finding::Finding;
+use crate::review::finding::DesignFinding;
 use crate::tui::theme;
 use crate::tui::widgets::pager::Parts;
 use crate::tui::widgets::{badge, lines};
 
-pub fn badge(finding: &Finding) -> Span<'static> {
+pub fn badge(finding: &DesignFinding) -> Span<'static> {
     if finding.is_advice() {
         Span::styled("ADV ", theme::QUIET)
     } else {
@@ -16,7 +16,7 @@ pub fn badge(finding: &Finding) -> Span<'static> {
     }
 }
 
-pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
+pub fn document(dimension: &Dimension, finding: &DesignFinding) -> Parts {
     let mut parts = Parts::default();
     parts.line(Line::styled(finding.title.clone(), theme::STRONG));
     let priority = Span::styled(finding.label(), badge(finding).style);
@@ -67,7 +67,7 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
     }
 
     for note in dimension
-        .past
+        .history
         .notes
         .iter()
         .filter(|note| note.finding == finding.id)
@@ -76,7 +76,7 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
         parts.markdown(note.text.as_str());
     }
     for asked in dimension
-        .past
+        .history
         .consultations
         .iter()
         .filter(|asked| asked.finding == finding.id)
@@ -87,15 +87,15 @@ pub fn document(dimension: &Dimension, finding: &Finding) -> Parts {
         parts.markdown(asked.answer.as_str());
     }
 
-    if let Some(verdict) = dimension.past.verdicts.get(&finding.id) {
+    if let Some(verdict) = dimension.history.verdicts.get(&finding.id) {
         parts.heading(format!("You {} it", verdict.word()));
     }
     parts
 }
 
-pub fn for_pasting(dimension: &Dimension, finding: &Finding) -> String {
+pub fn for_pasting(dimension: &Dimension, finding: &DesignFinding) -> String {
     let spec = dimension
-        .setup
+        .info
         .spec
         .iter()
         .map(|spec| spec.display().to_string());

@@ -15,20 +15,20 @@ use ratatui::text::{Line, Span};
 
 use self::pane::Pane;
 use super::Tab;
-use crate::review::finding::Finding;
+use crate::review::finding::DesignFinding;
 use crate::review::overlap::{self, Member};
 use crate::review::{Dimension, Review, Stage};
-use crate::system::words;
-use crate::tui::canvas::{Canvas, Hit};
-use crate::tui::desk::Desk;
-use crate::tui::dialog::{Choice, Picker, Prompt};
+use crate::text::phrase;
+use crate::tui::canvas::{Canvas, ClickTarget};
+use crate::tui::dialogs::{Picker, PickerItem, Prompt};
 use crate::tui::event::{Effect, Event, Target};
 use crate::tui::keys::{Action, Scope};
+use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::list::Place;
 use crate::tui::widgets::pager::Pager;
 use crate::tui::widgets::split;
-use crate::workflow::world::World;
+use crate::workflow::snapshot::Snapshot;
 
 #[derive(Default)]
 pub struct ReviewTab {
@@ -53,9 +53,9 @@ impl ReviewTab {
         self.review.as_ref()?.project.as_deref()
     }
 
-    pub fn show(&mut self, id: &str, dimension: Option<&str>, desk: &mut Desk) {
-        let Some(review) = desk
-            .world
+    pub fn show(&mut self, id: &str, dimension: Option<&str>, shared: &mut Shared) {
+        let Some(review) = shared
+            .snapshot
             .reviews
             .iter()
             .find(|review| review.id == id)
@@ -63,7 +63,7 @@ impl ReviewTab {
         else {
             return;
         };
-        self.set(Some(review.clone()), desk);
+        self.set(Some(review.clone()), shared);
         self.is_chosen = true;
         self.reader = None;
         self.focus = review
@@ -73,7 +73,7 @@ impl ReviewTab {
             .unwrap_or(self.focus);
     }
 
-    fn set(&mut self, review: Option<Arc<Review>>, desk: &mut Desk) {
+    fn set(&mut self, review: Option<Arc<Review>>, shared: &mut Shared) {
         let findings = |review: &Option<Arc<Review>>| {
             review
                 .iter()
@@ -106,7 +106,7 @@ impl ReviewTab {
         }
 
         if sources(&self.panes) != followed {
-            desk.effects.push(Effect::Follow(sources(&self.panes)));
+            shared.effects.push(Effect::Follow(sources(&self.panes)));
         }
         self.focus = self
             .panes
@@ -127,7 +127,7 @@ impl ReviewTab {
         self.review.as_ref()?.dimensions.get(self.focus)
     }
 
-    fn selected(&self) -> Option<(&Dimension, &Finding)> {
+    fn selected(&self) -> Option<(&Dimension, &DesignFinding)> {
         let dimension = self.dimension()?;
         Some((
             dimension,
@@ -155,10 +155,11 @@ impl ReviewTab {
         }
     }
 
-    fn open_picker(desk: &mut Desk) {
+    fn open_picker(shared: &mut Shared) {
         let choice = |review: &Arc<Review>| {
             let when = review.started.map(|at| {
-                desk.cx
+                shared
+                    .cx
                     .zone
                     .to_datetime(at)
                     .strftime("%Y-%m-%d %H:%M  ")
@@ -171,7 +172,7 @@ impl ReviewTab {
                 .cloned()
                 .collect::<Vec<_>>()
                 .join("/");
-            Choice {
+            PickerItem {
                 text: Line::from(vec![
                     Span::styled(when.unwrap_or_default(), theme::QUIET),
                     Span::raw(name),
@@ -190,11 +191,11 @@ impl ReviewTab {
                 }),
             }
         };
-        let picker = Picker::new("Reviews", desk.world.reviews.iter().map(choice));
-        desk.open(picker);
+        let picker = Picker::new("Reviews", shared.snapshot.reviews.iter().map(choice));
+        shared.open(picker);
     }
 
-    fn navigate(&mut self, action: Action, desk: &mut Desk) {
+    fn navigate(&mut self, action: Action, shared: &mut Shared) {
         let count = self.panes.len().max(1);
         match action {
             Action::Left | Action::Right if self.reader.is_none() => {
@@ -209,12 +210,12 @@ impl ReviewTab {
             Action::Close => self.reader = None,
             Action::Zoom => self.is_zoomed = !self.is_zoomed,
             Action::Search if self.reader.is_some() => {
-                desk.open(Prompt::search(" Search this text: "))
+                shared.open(Prompt::search(" Search this text: "))
             }
-            Action::Search => desk.open(Prompt::search(" Search this log: ")),
+            Action::Search => shared.open(Prompt::search(" Search this log: ")),
             Action::Copy => {
                 if let Some((dimension, finding)) = self.selected() {
-                    desk.copy(finding::for_pasting(dimension, finding));
+                    shared.copy(finding::for_pasting(dimension, finding));
                 }
             }
             Action::Edit => {
@@ -222,9 +223,9 @@ impl ReviewTab {
                 if let Some(dimension) = self
                     .dimension()
                     .cloned()
-                    .filter(|dimension| dimension.setup.spec.is_some())
+                    .filter(|dimension| dimension.info.spec.is_some())
                 {
-                    desk.work(move |_| {
+                    shared.work(move |_| {
                         let (path, line) = dimension.place_in_spec(finding.as_ref());
                         Event::Effect(Effect::OpenEditor { path, line })
                     });
@@ -233,7 +234,7 @@ impl ReviewTab {
             _ => match (&mut self.reader, self.panes.get_mut(self.focus)) {
                 (Some(reader), _) => _ = reader.act(action),
                 (None, Some(pane)) if action == Action::Back => self.is_zoomed &= pane.log.clear(),
-                (None, Some(pane)) => pane.act(action, desk),
+                (None, Some(pane)) => pane.act(action, shared),
                 (None, None) => {}
             },
         }
@@ -241,8 +242,8 @@ impl ReviewTab {
 }
 
 impl Tab for ReviewTab {
-    fn sync(&mut self, desk: &mut Desk) {
-        let reviews = &desk.world.reviews;
+    fn sync(&mut self, shared: &mut Shared) {
+        let reviews = &shared.snapshot.reviews;
         let shown = self.review.as_ref().and_then(|shown| {
             reviews.iter().find(|review| {
                 review.dimensions.iter().any(|d| {
@@ -255,18 +256,18 @@ impl Tab for ReviewTab {
         });
         let is_active = |review: &&Arc<Review>| review.stage != Stage::Finished;
         // A new review takes the place of nothing but old history that the person never touched.
-        let kept =
-            shown.filter(|review| self.is_chosen || is_active(review) || !desk.dialogs.is_empty());
+        let kept = shown
+            .filter(|review| self.is_chosen || is_active(review) || !shared.dialogs.is_empty());
         let review = kept
             .or_else(|| reviews.iter().find(|review| review.is_live()))
             .or_else(|| reviews.iter().find(is_active));
-        self.set(review.or(shown).or(reviews.first()).cloned(), desk);
+        self.set(review.or(shown).or(reviews.first()).cloned(), shared);
     }
 
     /// The most urgent decision takes the place of a review that waits for none.
-    fn summon(&mut self, is_again: bool, desk: &mut Desk) {
-        let world = desk.world.clone();
-        let decisions = world.waiting().filter_map(|item| match &item.target {
+    fn on_tab_key(&mut self, is_again: bool, shared: &mut Shared) {
+        let snapshot = shared.snapshot.clone();
+        let decisions = snapshot.waiting().filter_map(|item| match &item.target {
             Some(Target::Review {
                 id,
                 dimension: None,
@@ -279,11 +280,11 @@ impl Tab for ReviewTab {
             .as_ref()
             .is_some_and(|shown| decisions.contains(&&shown.id));
         if let Some(id) = decisions.first().filter(|_| is_again || !shows_one) {
-            self.show(id, None, desk);
+            self.show(id, None, shared);
         }
     }
 
-    fn scopes(&self, _: &World) -> Vec<Scope> {
+    fn scopes(&self, _: &Snapshot) -> Vec<Scope> {
         let mut scopes = Vec::new();
         if let Some(review) = self.review.as_ref().filter(|review| !review.watch_only) {
             scopes = decisions::scopes(
@@ -311,9 +312,9 @@ impl Tab for ReviewTab {
         }
     }
 
-    fn act(&mut self, action: Action, desk: &mut Desk) {
+    fn act(&mut self, action: Action, shared: &mut Shared) {
         if action == Action::PickReview {
-            return Self::open_picker(desk);
+            return Self::open_picker(shared);
         }
         self.is_chosen = self
             .review
@@ -326,22 +327,23 @@ impl Tab for ReviewTab {
         if !self
             .review
             .as_ref()
-            .is_some_and(|review| decisions::act(action, review, self.dimension(), finding, desk))
+            .is_some_and(|review| decisions::act(action, review, self.dimension(), finding, shared))
         {
-            self.navigate(action, desk);
+            self.navigate(action, shared);
         }
     }
 
-    fn click(&mut self, hit: Hit, _: &mut Desk) {
-        if let (Hit::Pane(pane) | Hit::Row { pane, .. }, None) = (hit, &self.reader) {
+    fn click(&mut self, hit: ClickTarget, _: &mut Shared) {
+        if let (ClickTarget::Pane(pane) | ClickTarget::Row { pane, .. }, None) = (hit, &self.reader)
+        {
             self.focus = pane.min(self.panes.len().saturating_sub(1));
         }
-        if let (Hit::Row { row, .. }, Some(pane)) = (hit, self.panes.get_mut(self.focus)) {
+        if let (ClickTarget::Row { row, .. }, Some(pane)) = (hit, self.panes.get_mut(self.focus)) {
             pane.selection.choose(row);
         }
     }
 
-    fn receive(&mut self, event: Event, desk: &mut Desk) {
+    fn receive(&mut self, event: Event, shared: &mut Shared) {
         match event {
             Event::Tail(source, window) => {
                 if let Some(pane) = self.panes.iter_mut().find(|pane| pane.source == source) {
@@ -350,12 +352,12 @@ impl Tab for ReviewTab {
             }
             Event::Fetched(source, fetched) => {
                 if let Some(pane) = self.panes.iter_mut().find(|pane| pane.source == source) {
-                    pane.log.receive(fetched, desk);
+                    pane.log.receive(fetched, shared);
                 }
             }
             Event::Search(text) => match (&mut self.reader, self.panes.get_mut(self.focus)) {
-                (Some(reader), _) => reader.search_or_say(&text, desk),
-                (None, Some(pane)) => pane.log.search(&text, desk),
+                (Some(reader), _) => reader.search_or_say(&text, shared),
+                (None, Some(pane)) => pane.log.search(&text, shared),
                 (None, None) => {}
             },
             _ => {}
@@ -364,14 +366,14 @@ impl Tab for ReviewTab {
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         let Some(review) = self.review.clone() else {
-            let roots = words::list(
+            let roots = phrase::list(
                 canvas
                     .cx
                     .review_roots
                     .iter()
                     .map(|root| canvas.cx.abbreviate(root)),
             );
-            let headline = if canvas.world.is_complete {
+            let headline = if canvas.snapshot.is_complete {
                 "No reviews yet"
             } else {
                 "Looking for reviews…"
@@ -382,7 +384,7 @@ impl Tab for ReviewTab {
                 &[format!(
                     "Watching {roots}. One that starts there will appear here."
                 )],
-                if canvas.world.projects.is_empty() {
+                if canvas.snapshot.projects.is_empty() {
                     &[]
                 } else {
                     &[Action::StartReview]

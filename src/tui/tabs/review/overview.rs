@@ -2,8 +2,8 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::review::{Dimension, Review, Stage, State};
-use crate::system::words;
+use crate::review::{Dimension, DimensionState, Review, Stage};
+use crate::text::phrase;
 use crate::tui::canvas::Canvas;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
@@ -19,7 +19,7 @@ pub fn header(canvas: &Canvas<'_>, review: &Review, width: u16) -> Vec<Line<'sta
         .zip(until)
         .map(|(start, end)| end.duration_since(start).as_secs());
     let others = canvas
-        .world
+        .snapshot
         .reviews
         .iter()
         .filter(|other| other.id != review.id && other.stage != Stage::Finished)
@@ -30,7 +30,7 @@ pub fn header(canvas: &Canvas<'_>, review: &Review, width: u16) -> Vec<Line<'sta
         Span::raw(
             elapsed
                 .filter(|seconds| (0..86_400).contains(seconds))
-                .map(words::duration)
+                .map(phrase::duration)
                 .unwrap_or_default(),
         ),
         Span::raw(review.cost_words()),
@@ -73,7 +73,7 @@ pub fn header(canvas: &Canvas<'_>, review: &Review, width: u16) -> Vec<Line<'sta
 }
 
 #[derive(Clone, Copy)]
-enum Phase {
+enum Milestone {
     Done,
     Current,
     Waiting,
@@ -82,7 +82,7 @@ enum Phase {
     Marked(&'static str),
 }
 
-impl Phase {
+impl Milestone {
     /// Of a stretch of work that each of `runs` has either got through or not.
     fn of<'a>(
         runs: impl Iterator<Item = &'a Dimension> + Clone,
@@ -114,7 +114,7 @@ impl Phase {
 }
 
 fn is_done(run: &Dimension) -> bool {
-    run.state == State::Done
+    run.state == DimensionState::Done
 }
 
 fn phases(review: &Review, separator: &'static str) -> Line<'static> {
@@ -123,7 +123,7 @@ fn phases(review: &Review, separator: &'static str) -> Line<'static> {
     } else if review.ordered {
         in_order(review)
     } else {
-        vec![Phase::of(review.dimensions.iter(), is_done).span("review")]
+        vec![Milestone::of(review.dimensions.iter(), is_done).span("review")]
     };
     if review.primaries().count() > 1 && !review.watch_only {
         phases.extend(from_gate(review));
@@ -132,15 +132,15 @@ fn phases(review: &Review, separator: &'static str) -> Line<'static> {
 }
 
 fn around_checkpoint(review: &Review) -> Vec<Span<'static>> {
-    let first = Phase::of(review.primaries(), Dimension::round_one_finished);
-    let later = Phase::of(review.primaries(), is_done);
+    let first = Milestone::of(review.primaries(), Dimension::round_one_finished);
+    let later = Milestone::of(review.primaries(), is_done);
     let (checkpoint, later) = match (review.stage, first) {
-        (_, Phase::Current) => (Phase::Ahead, Phase::Ahead),
+        (_, Milestone::Current) => (Milestone::Ahead, Milestone::Ahead),
         (Stage::RoundOneCheckpoint, _) if review.decided_elsewhere.is_none() => {
-            (Phase::Waiting, Phase::Ahead)
+            (Milestone::Waiting, Milestone::Ahead)
         }
-        _ if review.recalls(|past| past.checkpoint_decided) => (Phase::Done, later),
-        _ => (Phase::Ahead, later),
+        _ if review.recalls(|history| history.checkpoint_decided) => (Milestone::Done, later),
+        _ => (Milestone::Ahead, later),
     };
     let cap = review.primaries().filter_map(Dimension::round_cap).max();
     let rounds = cap.map_or_else(|| "later rounds".into(), |cap| format!("rounds 2-{cap}"));
@@ -154,11 +154,11 @@ fn around_checkpoint(review: &Review) -> Vec<Span<'static>> {
 fn in_order(review: &Review) -> Vec<Span<'static>> {
     let begun = review
         .primaries()
-        .map(|run| Phase::of([run].into_iter(), is_done).span(&run.name));
+        .map(|run| Milestone::of([run].into_iter(), is_done).span(&run.name));
     let next = if review.stage == Stage::BetweenDimensions {
-        Phase::Waiting
+        Milestone::Waiting
     } else {
-        Phase::Ahead
+        Milestone::Ahead
     };
     begun
         .chain(review.next_dimension().map(|name| next.span(name)))
@@ -167,17 +167,19 @@ fn in_order(review: &Review) -> Vec<Span<'static>> {
 
 fn from_gate(review: &Review) -> [Span<'static>; 2] {
     let (gate, pass) = match review.stage {
-        Stage::Gate => (Phase::Waiting, Phase::Ahead),
-        Stage::Crosscutting => (Phase::Done, Phase::Current),
+        Stage::Gate => (Milestone::Waiting, Milestone::Ahead),
+        Stage::Crosscutting => (Milestone::Done, Milestone::Current),
         Stage::Finished if review.passes().next().is_some() => {
-            (Phase::Done, Phase::of(review.passes(), is_done))
+            (Milestone::Done, Milestone::of(review.passes(), is_done))
         }
-        Stage::Finished if review.never_decided => (Phase::Marked("never decided"), Phase::Ahead),
-        Stage::Finished if review.recalls(|past| past.finished) => {
-            (Phase::Done, Phase::Marked("skipped"))
+        Stage::Finished if review.never_decided => {
+            (Milestone::Marked("never decided"), Milestone::Ahead)
         }
-        Stage::Finished => (Phase::Ahead, Phase::Marked("not run")),
-        _ => (Phase::Ahead, Phase::Ahead),
+        Stage::Finished if review.recalls(|history| history.finished) => {
+            (Milestone::Done, Milestone::Marked("skipped"))
+        }
+        Stage::Finished => (Milestone::Ahead, Milestone::Marked("not run")),
+        _ => (Milestone::Ahead, Milestone::Ahead),
     };
     [gate.span("gate"), pass.span("cross-cutting")]
 }

@@ -5,13 +5,13 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::finding;
-use crate::review::finding::{Counts, Finding};
+use crate::review::finding::{Counts, DesignFinding};
 use crate::review::overlap::Member;
-use crate::review::{Dimension, LogSource, Review, Stage, State};
-use crate::system::words;
-use crate::tui::canvas::{Canvas, Hit};
-use crate::tui::desk::Desk;
+use crate::review::{Dimension, DimensionState, LogSource, Review, Stage};
+use crate::text::phrase;
+use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::keys::Action;
+use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::list::{Place, Selection};
 use crate::tui::widgets::log_view::LogView;
@@ -64,10 +64,12 @@ pub fn lay_out(area: Rect, count: usize, focus: usize, is_zoomed: bool) -> Vec<R
 
 pub fn state_mark(dimension: &Dimension) -> Span<'static> {
     let (glyph, style) = match dimension.state {
-        State::Running if dimension.is_silent || dimension.soft_timeout => ('▲', theme::WARNING),
-        State::Running => ('●', theme::ACCENT),
-        State::Done => ('✓', theme::GOOD),
-        State::Refused => ('■', theme::PLAIN),
+        DimensionState::Running if dimension.is_silent || dimension.soft_timeout => {
+            ('▲', theme::WARNING)
+        }
+        DimensionState::Running => ('●', theme::ACCENT),
+        DimensionState::Done => ('✓', theme::GOOD),
+        DimensionState::Refused => ('■', theme::PLAIN),
         _ => ('▲', theme::BAD.bold()),
     };
     Span::styled(format!("{glyph} {}", dimension.outcome()), style)
@@ -83,16 +85,17 @@ pub fn priorities(dimension: &Dimension, counts: &Counts) -> Line<'static> {
     });
     match dimension.state {
         _ if counts.total > 0 => lines::join(each, "  "),
-        State::Running => "no findings yet".into(),
-        State::Done => "no findings".into(),
+        DimensionState::Running => "no findings yet".into(),
+        DimensionState::Done => "no findings".into(),
         _ => Line::styled("unfinished, nothing reported", theme::WARNING),
     }
 }
 
 /// At the checkpoint the question is about round 1, although round 2 has begun.
-fn listed<'a>(review: &Review, dimension: &'a Dimension) -> Vec<&'a Finding> {
-    let is_listed =
-        |finding: &&Finding| review.stage != Stage::RoundOneCheckpoint || finding.round() <= 1;
+fn listed<'a>(review: &Review, dimension: &'a Dimension) -> Vec<&'a DesignFinding> {
+    let is_listed = |finding: &&DesignFinding| {
+        review.stage != Stage::RoundOneCheckpoint || finding.round() <= 1
+    };
     dimension.findings.list.iter().filter(is_listed).collect()
 }
 
@@ -129,11 +132,11 @@ impl Pane {
         );
     }
 
-    pub fn act(&mut self, action: Action, desk: &mut Desk) {
+    pub fn act(&mut self, action: Action, shared: &mut Shared) {
         if matches!(action, Action::Up | Action::Down) && self.selection.key().is_some() {
             self.selection.act(action);
         } else {
-            self.log.act(action, desk);
+            self.log.act(action, shared);
         }
     }
 
@@ -161,7 +164,7 @@ impl Pane {
         } else {
             theme::QUIET
         };
-        canvas.hit(area, Hit::Pane(place.pane));
+        canvas.hit(area, ClickTarget::Pane(place.pane));
         if area.height < FOLDED {
             let area = Rect {
                 x: area.x + 2.min(area.width),
@@ -178,7 +181,7 @@ impl Pane {
         let mut inside = canvas.frame(area, border, title, dimension.cost_words().into());
         let quiet_for = dimension
             .last_activity
-            .map(|at| format!("active {} ago", words::age(at, canvas.now)));
+            .map(|at| format!("active {} ago", phrase::age(at, canvas.now)));
         let quiet_for = Line::styled(
             quiet_for.unwrap_or_default(),
             if dimension.is_silent {
@@ -211,7 +214,7 @@ impl Pane {
         canvas: &mut Canvas<'_>,
         place: Place,
         dimension: &Dimension,
-        findings: &[&Finding],
+        findings: &[&DesignFinding],
         border: Style,
     ) -> Rect {
         let rest = canvas.take_lines(place.area, summary(canvas, dimension, findings, place.area));
@@ -258,7 +261,7 @@ impl Pane {
     }
 }
 
-fn counts(dimension: &Dimension, listed: &[&Finding]) -> Counts {
+fn counts(dimension: &Dimension, listed: &[&DesignFinding]) -> Counts {
     if listed.is_empty() {
         dimension.counts()
     } else {
@@ -270,7 +273,7 @@ fn counts(dimension: &Dimension, listed: &[&Finding]) -> Counts {
 fn summary(
     canvas: &Canvas<'_>,
     dimension: &Dimension,
-    listed: &[&Finding],
+    listed: &[&DesignFinding],
     area: Rect,
 ) -> Vec<Line<'static>> {
     let counts = counts(dimension, listed);
@@ -291,7 +294,7 @@ fn summary(
     };
 
     // Processes have not been searched for at the first glance.
-    let is_known = |remark: &String| canvas.world.is_complete || !remark.starts_with("process");
+    let is_known = |remark: &String| canvas.snapshot.is_complete || !remark.starts_with("process");
     let width = if is_roomy {
         area.width.into()
     } else {

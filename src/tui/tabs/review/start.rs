@@ -5,31 +5,31 @@ use std::path::{Path, PathBuf};
 
 use ratatui::text::Line;
 
-use crate::review::decide::Start;
-use crate::review::setup::Degree;
-use crate::system::file::{self, Stamp};
-use crate::system::words;
-use crate::tui::desk::Desk;
-use crate::tui::dialog::{Choice, Menu, Picker};
+use crate::file::{self, Stamp};
+use crate::review::actions::Start;
+use crate::review::workspace_info::Degree;
+use crate::text::phrase;
+use crate::tui::dialogs::{Menu, Picker, PickerItem};
 use crate::tui::event::{Event, Prepared};
+use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::workflow::reviews;
 
 const MAX_FOLDERS: usize = 2_000;
 
-pub fn choose_spec(desk: &mut Desk) {
-    let Some(project) = desk.project_or_say().map(|project| project.dir.clone()) else {
+pub fn choose_spec(shared: &mut Shared) {
+    let Some(project) = shared.project_or_say().map(|project| project.dir.clone()) else {
         return;
     };
-    desk.prepare(move |cx| {
-        let choice = |(spec, stamp): (PathBuf, Stamp)| Choice {
+    shared.prepare(move |cx| {
+        let choice = |(spec, stamp): (PathBuf, Stamp)| PickerItem {
             text: spec
                 .strip_prefix(&project)
                 .unwrap_or(&spec)
                 .display()
                 .to_string()
                 .into(),
-            aside: Line::styled(words::age(stamp.modified(), cx.now()), theme::QUIET),
+            aside: Line::styled(phrase::age(stamp.modified(), cx.now()), theme::QUIET),
             event: Event::Open(Box::new(degrees(&spec))),
         };
         Ok(Prepared::Dialog(Box::new(Picker::new(
@@ -78,7 +78,7 @@ fn degrees(spec: &Path) -> Menu {
             let label = format!(
                 "{}: up to {}",
                 degree.name(),
-                words::count(degree.round_cap() as usize, "round")
+                phrase::count(degree.round_cap() as usize, "round")
             );
             menu.item(
                 key,

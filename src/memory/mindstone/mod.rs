@@ -1,0 +1,5 @@
+//! TODO
+
+pub mod frontmatter;
+pub mod indexer;
+pub mod quirks;

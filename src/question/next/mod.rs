@@ -1,0 +1,321 @@
+//! Handing answers to agents, and the policy for what an agent does while it waits.
+
+pub mod messages;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+pub use self::messages::own_message;
+use self::messages::{
+    DROPPED_HINT, answer_message, end_message, message_for, step_message, task_message,
+};
+use super::active_md::{self, Standing, Task};
+use super::delivery::Delivery;
+use super::model::{Question, QuestionState};
+use super::sources::local::{Asker, LocalQuestion, LocalStatus, park, remote};
+use crate::agent::session::Session;
+use crate::core::{Context, Deliver};
+use crate::error::{Code, Error, Result};
+use crate::file::watch::{Deadline, Watcher};
+use crate::question;
+
+const REMOTE_POLL: Duration = Duration::from_secs(15);
+
+/// Hands over a ready answer, and only then counts it as collected. Says whether this call did that.
+pub fn collect(cx: &Context, project: &Path, id: &str, deliver: Deliver<'_>) -> Result<bool> {
+    let mut was_handed = false;
+    LocalQuestion::update(cx, project, id, |record| {
+        if record.is_ready() {
+            // Restored first, since the agent may start on the entry the moment it hears.
+            park::restore(cx, project, record)?;
+            if record.project != project && record.project.is_dir() {
+                park::restore(cx, &record.project, record)?;
+            }
+            was_handed = deliver(message_for(cx, project, record));
+            if was_handed {
+                record.tree_change = record.look_at_tree();
+                record.status = LocalStatus::Collected;
+            }
+        }
+        Ok(())
+    })?;
+    Ok(was_handed)
+}
+
+/// Waits for the answer. Silence is never an answer: it ends in `Code::TimedOut`.
+pub fn wait(
+    cx: &Context,
+    wanted: &str,
+    deadline: &Deadline<'_>,
+    deliver: Deliver<'_>,
+) -> Result<()> {
+    let mut checked_remote_at = None::<Instant>;
+    let project = cx.project_or_here()?;
+    note_alive(cx);
+    let mut question = find_locally_or_remotely(cx, &project, wanted)?;
+    let mut watcher = Watcher::new(cx.config.ui.file_events);
+    watcher.watch(question::watched(cx, &project));
+    loop {
+        if may_be_answered_remotely(&question)
+            && checked_remote_at.is_none_or(|at| at.elapsed() >= REMOTE_POLL)
+        {
+            question = check_remote(cx, &project, question);
+            checked_remote_at = Some(Instant::now());
+        }
+        let record = LocalQuestion::load(cx, &project, &question.id)?;
+        question = match &record {
+            Some(record) => record
+                .require_available(cx, &project)
+                .map(|()| record.question())?,
+            None => question::find_in(cx, &project, &question.id)?,
+        };
+        match question.state {
+            QuestionState::Dropped => {
+                let message = format!("{} was dropped without an answer", question.id);
+                return Err(Error::new(Code::Dropped, message, DROPPED_HINT));
+            }
+            QuestionState::Waiting | QuestionState::Deferred => {}
+            _ if question.is_unfinished => {}
+            _ => {
+                let is_ready = record.as_ref().is_some_and(LocalQuestion::is_ready);
+                // Collected before, it is simply told again.
+                if !(is_ready && collect(cx, &project, &question.id, deliver)?) {
+                    deliver(record.map_or_else(
+                        || answer_message(&question, None),
+                        |record| message_for(cx, &project, &record),
+                    ));
+                }
+                return Ok(());
+            }
+        }
+
+        let Some(sleep) = deadline.next_sleep() else {
+            let hint = "Nothing is approved. Wait again, or run `ca-tui question next`.";
+            return Err(Error::new(
+                Code::TimedOut,
+                format!("{} has no answer yet", question.id),
+                hint,
+            ));
+        };
+        watcher.wait(sleep);
+    }
+}
+
+/// A session that has been resumed without its hooks is known to be alive only by its calls.
+fn note_alive(cx: &Context) {
+    if !cx.only_looks {
+        let _ = Session::record(cx, |_| {});
+    }
+}
+
+/// Of several questions with one name, the caller's own is meant.
+fn find_locally_or_remotely(cx: &Context, project: &Path, wanted: &str) -> Result<Question> {
+    let mut named = LocalQuestion::open_in(cx, project).0;
+    named.extend(LocalQuestion::lately_closed_in(cx, project));
+    named.retain(|record| {
+        record.asked.task.eq_ignore_ascii_case(wanted)
+            && !record.asked.is_blocker
+            && !record.is_orphaned()
+    });
+    if let Some(nearest) = named
+        .iter()
+        .map(|record| record.asker(cx, project))
+        .min()
+        .filter(|_| named.len() > 1)
+    {
+        named.retain(|record| record.asker(cx, project) == nearest);
+        // The latest of those that are over is the only one that could still be meant.
+        if named
+            .iter()
+            .all(|record| matches!(record.status, LocalStatus::Collected | LocalStatus::Dropped))
+        {
+            named.truncate(1);
+        }
+        return question::choose(named.iter().map(LocalQuestion::question).collect(), wanted);
+    }
+    question::find_in(cx, project, wanted).or_else(|error| {
+        catch_up(cx, project);
+        question::find_in(cx, project, wanted).map_err(|_| error)
+    })
+}
+
+fn may_be_answered_remotely(question: &Question) -> bool {
+    question.answer.is_none() && (question.thread.is_some() || question.source == "inbox")
+}
+
+/// A parked task may turn out to be a question that ca-tui asked from another checkout, and is then returned as that.
+fn check_remote(cx: &Context, project: &Path, question: Question) -> Question {
+    // Trouble with the network is no reason to stop waiting.
+    let _ = question::refresh_from_remote(cx, project);
+    if question.source == "task"
+        && let Some(pointer) = &question.thread
+        && let Ok(Some(record)) = remote::adopt(cx, project, pointer)
+    {
+        return record.question();
+    }
+    question
+}
+
+/// Looks on GitHub for answers, and for questions that were parked from another checkout. Returns what went wrong.
+fn catch_up(cx: &Context, project: &Path) -> Vec<Error> {
+    let (records, mut problems) = LocalQuestion::open_in(cx, project);
+    problems.extend(
+        records
+            .iter()
+            .filter_map(|record| remote::look_for_answer(cx, record).err()),
+    );
+    let tasks = active_md::read(project).unwrap_or_default();
+    // ca-tui parks with the bare token, which spares a request for each task that an agent parked in its own words.
+    let pointers = tasks
+        .iter()
+        .filter(|task| {
+            task.value("status").lines().next() == Some(active_md::PARKED) && !cx.offline
+        })
+        .filter_map(Task::reply_address);
+    let unknown = pointers.filter(|pointer| {
+        records
+            .iter()
+            .all(|record| record.thread.as_ref() != Some(pointer))
+    });
+    problems.extend(unknown.filter_map(|pointer| remote::adopt(cx, project, &pointer).err()));
+    problems
+}
+
+/// An answered task; else a step that needs no answer; else another task; else a clean end. `takes` is false for a dry run.
+pub fn next(cx: &Context, project: &Path, takes: bool, deliver: Deliver<'_>) -> Result<()> {
+    let mut problems = Vec::new();
+    if takes {
+        note_alive(cx);
+        problems = catch_up(cx, project);
+    }
+    let (mut records, others): (Vec<_>, Vec<_>) = LocalQuestion::open_in(cx, project)
+        .0
+        .into_iter()
+        .partition(|record| record.asker(cx, project) != Asker::SomeoneElse);
+    records.sort_by_cached_key(|record| record.asker(cx, project));
+    if hand_own_answer(cx, project, &records, takes, deliver)? {
+        return Ok(());
+    }
+    let listing = question::list(cx, &[project.into()]);
+    if hand_posted_answer(cx, &listing, takes, deliver)?
+        || hand_step(cx, project, &records, takes, deliver)?
+    {
+        return Ok(());
+    }
+    let parked: Vec<_> = listing
+        .questions
+        .iter()
+        .filter(|question| question.is_open())
+        .collect();
+    let is_held = |task: &Task| {
+        let names = parked.iter().map(|question| {
+            question
+                .claim
+                .as_ref()
+                .map_or(&question.reference, |claim| &claim.task)
+        });
+        let answered_for_others = others.iter().map(|record| &record.asked.task);
+        names
+            .chain(answered_for_others)
+            .chain(listing.blocked.iter().map(|blocker| &blocker.task))
+            .any(|name| task.goes_by(name))
+    };
+    let workable = active_md::read(project)?
+        .into_iter()
+        .find(|task| task.standing() == Standing::Workable && !is_held(task));
+    deliver(match workable {
+        Some(task) => task_message(&task, dropped_question(cx, project, &task)),
+        None => end_message(&parked, &listing, &problems),
+    });
+    Ok(())
+}
+
+/// The answer to a question that was asked through ca-tui. Like the next two, it says whether there was one.
+fn hand_own_answer(
+    cx: &Context,
+    project: &Path,
+    records: &[LocalQuestion],
+    takes: bool,
+    deliver: Deliver<'_>,
+) -> Result<bool> {
+    for record in records.iter().filter(|record| record.is_for_any_agent()) {
+        let was_handed = if takes {
+            collect(cx, project, &record.id, deliver)?
+        } else {
+            deliver(message_for(cx, project, record))
+        };
+        if was_handed {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The answer to a task that an agent parked in its own words.
+fn hand_posted_answer(
+    cx: &Context,
+    listing: &question::Listing,
+    takes: bool,
+    deliver: Deliver<'_>,
+) -> Result<bool> {
+    let is_posted =
+        |question: &&Question| question.source == "task" && question.state == QuestionState::Posted;
+    for question in listing.questions.iter().filter(is_posted) {
+        let _lock = cx.lock(&format!("question {}", question.id))?;
+        if let Some(delivery) =
+            Delivery::of(cx, question)?.filter(|delivery| !delivery.is_collected)
+        {
+            if deliver(answer_message(question, None)) && takes {
+                Delivery {
+                    is_collected: true,
+                    ..delivery
+                }
+                .save(cx, &question.project)?;
+            }
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// A step of a parked task that does not depend on the answer.
+fn hand_step(
+    cx: &Context,
+    project: &Path,
+    records: &[LocalQuestion],
+    takes: bool,
+    deliver: Deliver<'_>,
+) -> Result<bool> {
+    let has_steps = |record: &&LocalQuestion| {
+        record.is_waiting() && record.steps_taken < record.asked.meanwhile.len()
+    };
+    for record in records.iter().filter(has_steps) {
+        let mut was_offered = false;
+        LocalQuestion::update(cx, project, &record.id, |record| {
+            // Another agent may have taken the last one since the record was read.
+            let Some(message) = step_message(record) else {
+                return Ok(());
+            };
+            was_offered = true;
+            if deliver(message) && takes {
+                record.steps_taken += 1;
+            }
+            Ok(())
+        })?;
+        if was_offered {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The task's last question, if that was dropped. An agent with no memory would otherwise ask again, or go ahead.
+fn dropped_question(cx: &Context, project: &Path, task: &Task) -> Option<Question> {
+    let is_for_task = |record: &LocalQuestion| {
+        task.goes_by(&record.asked.task) && !record.asked.is_blocker && record.holder.is_none()
+    };
+    let last = LocalQuestion::lately_closed_in(cx, project)
+        .into_iter()
+        .find(is_for_task)?;
+    (last.status == LocalStatus::Dropped).then(|| last.question())
+}

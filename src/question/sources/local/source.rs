@@ -1,0 +1,228 @@
+//! Questions asked through ca-tui itself, by command, MCP or hook.
+
+use std::path::{Path, PathBuf};
+
+use super::{GivenAnswer, LocalQuestion, LocalStatus, remote};
+use crate::core::{Context, Plan, Preview, Receipt};
+use crate::error::{Code, Error, Result};
+use crate::question::model::{Answer, Blocker, Question, QuestionKind, QuestionState, Reply};
+use crate::question::sources::{Listing, Source, Traits, guarded, local, quoted};
+use crate::state::journal;
+use crate::text;
+
+pub struct LocalSource;
+
+impl Source for LocalSource {
+    fn name(&self) -> &'static str {
+        local::SOURCE
+    }
+
+    fn traits(&self) -> Traits {
+        Traits {
+            can_set_aside: true,
+            is_our_own: true,
+            shows_resumption: true,
+            ..Traits::default()
+        }
+    }
+
+    fn watched(&self, cx: &Context, project: &Path) -> Vec<PathBuf> {
+        vec![local::dir(cx, project)]
+    }
+
+    fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
+        let (open, problems) = LocalQuestion::open_in(cx, project);
+        listing.problems.extend(problems);
+        for record in open
+            .iter()
+            .chain(&LocalQuestion::lately_closed_in(cx, project))
+            .filter(|record| !record.is_orphaned())
+        {
+            if !record.asked.is_blocker {
+                listing.questions.push(record.current_question());
+            } else if record.status == LocalStatus::Open {
+                let task = record.asked.task.clone();
+                let reason = text::one_line(&record.asked.text);
+                listing.blocked.push(Blocker {
+                    task,
+                    reason,
+                    id: Some(record.id.clone()),
+                    project: project.into(),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn refresh(&self, cx: &Context, project: &Path) -> Result<()> {
+        LocalQuestion::open_in(cx, project)
+            .0
+            .iter()
+            .try_for_each(|record| remote::look_for_answer(cx, record))
+    }
+
+    fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
+        let (verb, status, effect) = match reply {
+            Reply::Answer(answer) => return plan_answer(cx, question, answer),
+            Reply::Defer { .. } => (
+                "defer",
+                LocalStatus::Deferred,
+                "Take it off the waiting list. Its task stays parked.",
+            ),
+            Reply::Drop { .. } if question.is_held => (
+                "hand back",
+                LocalStatus::Dropped,
+                "The agent will ask in its own window instead.",
+            ),
+            Reply::Drop { .. } => (
+                "drop",
+                LocalStatus::Dropped,
+                "Withdraw it. An agent that is waiting is told that nothing was approved.",
+            ),
+            Reply::Reopen => (
+                "reopen",
+                LocalStatus::Open,
+                "Put it back on the waiting list.",
+            ),
+        };
+
+        if question.answer.is_some() {
+            question.require_open()?;
+        }
+        let preview = Preview::new(format!(
+            "{}{} the question about {}",
+            verb[..1].to_uppercase(),
+            &verb[1..],
+            question.reference
+        ))
+        .step(effect);
+        let preview = preview.steps(
+            (status == LocalStatus::Dropped && question.claim.is_some())
+                .then_some("Put its task's entry in active.md back as it was."),
+        );
+        Ok(preview.then(move |cx| {
+            let entry = journal::JournalEntry::begin(
+                cx,
+                &format!("question {verb}"),
+                &question.reference,
+                question.title.clone(),
+                (),
+            )?;
+            let changed = LocalQuestion::update(cx, &question.project, &question.id, |record| {
+                if record.answer.is_some() {
+                    record.question().require_open()?;
+                }
+                record.move_to(cx, status)
+            });
+            entry.finish(
+                cx,
+                changed.map(|record| {
+                    Receipt::new(format!(
+                        "{} is now {}.",
+                        record.id,
+                        record.question().state.word()
+                    ))
+                    .fact("state", record.question().state)
+                }),
+            )
+        }))
+    }
+}
+
+fn plan_answer(cx: &Context, mut question: Question, answer: Answer) -> Result<Plan> {
+    // What the cockpit shows may be some seconds old.
+    if let Some(record) = LocalQuestion::load(cx, &question.project, &question.id)?
+        .filter(|_| question.is_tied_to_tree)
+    {
+        question.tree_change = record.look_at_tree();
+    }
+    question.require_open()?;
+    if let Some(address) = &question.thread {
+        address.require_trusted(cx)?;
+    }
+    let given = given(cx, &question, &answer)?;
+    let preview = Preview::new(format!("Answer {}", question.reference))
+        .step(
+            question
+                .thread
+                .as_ref()
+                .map_or("Give the agent this answer:".into(), |address| {
+                    format!(
+                        "Post this on {}, and give it to the agent:",
+                        address.issue().url()
+                    )
+                }),
+        )
+        .step(quoted(&given.words))
+        .step("It is kept until the agent has collected it.")
+        .warnings(question.tree_warning())
+        .warnings((given.approved == Some(true)).then_some("A sign-off does not permit a merge."));
+    Ok(guarded(preview, question, "answer", move |cx, question| {
+        deliver(cx, question, &answer)
+    }))
+}
+
+fn given(cx: &Context, question: &Question, answer: &Answer) -> Result<GivenAnswer> {
+    match (question.kind, answer.approval) {
+        (QuestionKind::SignOff, None) => Err(Error::new(
+            Code::NotNow,
+            "a sign-off needs an explicit decision",
+            "Approve or decline it (--approve, --decline).",
+        )),
+        (QuestionKind::SignOff, Some(true))
+            if question.session.is_some() && question.session == cx.session =>
+        {
+            Err(Error::new(
+                Code::NotNow,
+                "the session that asked for this sign-off cannot approve it",
+                "Only the user can, in the cockpit or in a terminal of their own. Nothing is approved.",
+            ))
+        }
+        (QuestionKind::Question, Some(_)) => Err(Error::new(
+            Code::NotNow,
+            "that is a question, not a sign-off",
+            "Answer in words, or pick an option.",
+        )),
+        _ => Ok(GivenAnswer {
+            words: answer.words(question)?,
+            options: answer.picked(question)?,
+            approved: answer.approval,
+            at: cx.now(),
+            by: cx.user.clone(),
+        }),
+    }
+}
+
+/// The first answer wins, here or on the issue.
+pub fn deliver(cx: &Context, question: &Question, answer: &Answer) -> Result<Receipt> {
+    let given = given(cx, question, answer)?;
+    let posted = question
+        .thread
+        .as_ref()
+        .map(|address| remote::post_answer(cx, question, address, &given))
+        .transpose()?;
+    let mut is_news = false;
+    let record = LocalQuestion::update(cx, &question.project, &question.id, |record| {
+        // Whoever polls the issue may have brought our own comment home already.
+        if posted.is_none() || record.answer.is_none() {
+            record.question().require_open()?;
+            record.answer = Some(given);
+            is_news = true;
+            record.status = LocalStatus::Open;
+        }
+        Ok(())
+    })?;
+
+    let place = posted
+        .iter()
+        .map(|url| format!("Posted at {url}. "))
+        .collect::<String>();
+    Ok(Receipt::new(format!(
+        "{place}Recorded the answer for {}. It shows as resumed once the agent has collected it.",
+        question.reference
+    ))
+    .notes(question.tree_warning())
+    .notes(is_news.then(|| record.wake_asker(cx)).flatten())
+    .fact("state", QuestionState::Answered)
+    .fact("comment_url", posted))
+}

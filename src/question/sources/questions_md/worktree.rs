@@ -1,0 +1,83 @@
+//! A checkout of `origin/main` in our state folder, which lasts for one edit.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::MAIN;
+use crate::core::Context;
+use crate::error::Result;
+use crate::file;
+use crate::file::lock::Lock;
+use crate::git;
+
+pub struct Worktree<'a> {
+    project: &'a Path,
+    top: PathBuf,
+    /// The project's own folder within it.
+    pub dir: PathBuf,
+}
+
+impl<'a> Worktree<'a> {
+    /// The lock to hold for as long as the project has one.
+    pub fn lock_subject(project: &Path) -> String {
+        format!("worktree {}", project.display())
+    }
+
+    pub fn add(cx: &Context, project: &'a Path) -> Result<Self> {
+        let top = place(cx, project);
+
+        let worktree = Self {
+            project,
+            dir: top.join(git::from_top(project, "")),
+            top,
+        };
+        remove(project, &worktree.top);
+        file::create_private_parent(&worktree.top)?;
+        let top = worktree.top.to_string_lossy();
+        git::require(
+            project,
+            &[
+                "worktree", "add", "--quiet", "--force", "--detach", &top, MAIN,
+            ],
+        )?;
+        Ok(worktree)
+    }
+
+    /// Removes the one that a crash left, if there is one.
+    pub fn clear_abandoned(cx: &Context, project: &Path) -> Result<()> {
+        let top = place(cx, project);
+        if top.exists()
+            && let Some(_lock) = Lock::if_free(&cx.lock_path(&Self::lock_subject(project)))?
+        {
+            remove(project, &top);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Worktree<'_> {
+    fn drop(&mut self) {
+        remove(self.project, &self.top);
+    }
+}
+
+/// Always the same, so that what a crash left can be found.
+fn place(cx: &Context, project: &Path) -> PathBuf {
+    cx.state_for("worktrees", &project.to_string_lossy())
+}
+
+fn remove(project: &Path, top: &Path) {
+    let unregister = || {
+        drop(git::run(
+            project,
+            &["worktree", "remove", "--force", &top.to_string_lossy()],
+        ))
+    };
+    if top.exists() {
+        unregister();
+    }
+    // git refuses to remove a damaged one, but forgets one that is gone.
+    if fs::remove_dir_all(top).is_ok() {
+        unregister();
+    }
+}

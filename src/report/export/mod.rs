@@ -1,0 +1,5 @@
+//! TODO
+
+pub mod checkpoint;
+pub mod markdown;
+pub mod sarif;

@@ -1,0 +1,318 @@
+//! A Markdown document as a flat run of headings, tables and prose, in plain text.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+use crate::text;
+
+#[derive(Debug)]
+pub enum Shape {
+    Heading(usize),
+    Paragraph,
+    /// A top-level list item, with whatever is nested in it.
+    Item,
+    Table(Table),
+}
+
+#[derive(Debug)]
+pub struct Block {
+    pub shape: Shape,
+    /// Without emphasis, and with code still in its backticks.
+    pub text: String,
+    pub offset: usize,
+}
+
+impl Block {
+    pub fn level(&self) -> Option<usize> {
+        if let Shape::Heading(level) = self.shape {
+            Some(level)
+        } else {
+            None
+        }
+    }
+
+    pub fn prose(&self) -> Option<&str> {
+        matches!(self.shape, Shape::Paragraph | Shape::Item).then_some(&self.text)
+    }
+
+    pub fn table(&self) -> Option<&Table> {
+        if let Shape::Table(table) = &self.shape {
+            Some(table)
+        } else {
+            None
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Table {
+    /// In lower case.
+    pub header: Vec<String>,
+    pub rows: Vec<TableRow>,
+}
+
+#[derive(Debug)]
+pub struct TableRow {
+    pub cells: Vec<String>,
+    pub offset: usize,
+}
+
+impl Table {
+    /// The column whose header starts with the earliest of `names` that any does.
+    pub fn column(&self, names: &[&str]) -> Option<usize> {
+        names.iter().find_map(|name| {
+            self.header
+                .iter()
+                .position(|header| header.starts_with(name))
+        })
+    }
+
+    fn push(&mut self, cells: Vec<String>, offset: usize) {
+        if self.header.is_empty() {
+            self.header = cells.iter().map(|cell| cell.to_lowercase()).collect();
+        } else {
+            self.rows.push(TableRow { cells, offset });
+        }
+    }
+
+    /// Extra cells come from a bare pipe in the text, and would push every later column along.
+    fn rejoin_split_cells(&mut self) {
+        let column = self.column(&["finding"]).unwrap_or(0);
+        for TableRow { cells, .. } in &mut self.rows {
+            if let Some(extra @ 1..) = cells.len().checked_sub(self.header.len()) {
+                let text = cells[column..=column + extra].join(" | ");
+                cells.splice(column..=column + extra, [text]);
+            }
+        }
+    }
+}
+
+impl TableRow {
+    pub fn cell(&self, column: Option<usize>) -> &str {
+        column
+            .and_then(|column| self.cells.get(column))
+            .map_or("", String::as_str)
+    }
+}
+
+pub struct Outline<'a> {
+    pub source: &'a str,
+    pub blocks: Vec<Block>,
+    /// Quotations and code, which are somebody's words and not the report's structure.
+    asides: Vec<Block>,
+    pub has_unclosed_fence: bool,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(source: &'a str, start: usize) -> Self {
+        let mut outline = Self {
+            source,
+            blocks: Vec::new(),
+            asides: Vec::new(),
+            has_unclosed_fence: false,
+        };
+        // A fence left open would hide the rest of the report, an incomplete unit included.
+        if let Some(after_fence) = outline.read_from(start) {
+            outline.has_unclosed_fence = true;
+            outline.read_from(after_fence);
+        }
+        for block in &mut outline.blocks {
+            if let Shape::Table(table) = &mut block.shape {
+                table.rejoin_split_cells();
+            }
+        }
+        outline
+    }
+
+    /// Reads an aside as prose where it is all that such a heading has, so that the section is not taken for empty.
+    pub fn admit_asides_under(&mut self, is_wanted: impl Fn(&Block) -> bool) {
+        let mut asides = std::mem::take(&mut self.asides);
+        asides.retain(|aside| {
+            let (before, after) = self.blocks.split_at(
+                self.blocks
+                    .partition_point(|block| block.offset < aside.offset),
+            );
+            before.last().is_some_and(&is_wanted)
+                && after.first().is_none_or(|next| next.level().is_some())
+        });
+        self.blocks.extend(asides);
+        self.blocks.sort_by_key(|block| block.offset);
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.blocks.iter().filter_map(Block::table)
+    }
+
+    /// The blocks under the heading at `index`.
+    pub fn section(&self, index: usize) -> &[Block] {
+        let level = self.blocks[index].level();
+        let rest = &self.blocks[index + 1..];
+        &rest[..rest
+            .iter()
+            .position(|block| block.level().is_some_and(|other| Some(other) <= level))
+            .unwrap_or(rest.len())]
+    }
+
+    /// The source of the block at `index` and the `following` ones.
+    pub fn span(&self, index: usize, following: usize) -> Range<usize> {
+        self.blocks[index].offset
+            ..self
+                .blocks
+                .get(index + following + 1)
+                .map_or(self.source.len(), |next| next.offset)
+    }
+
+    /// Returns where the text resumes after a fence that is never closed.
+    fn read_from(&mut self, start: usize) -> Option<usize> {
+        let source = &self.source[start..];
+        let mut events = Parser::new_ext(source, Options::ENABLE_TABLES).into_offset_iter();
+        while let Some((event, range)) = events.next() {
+            let (offset, raw) = (start + range.start, &source[range]);
+            let Event::Start(tag) = event else { continue };
+            let shape = match tag {
+                Tag::List(_) => continue,
+                Tag::Table(_) => {
+                    self.blocks.push(Block {
+                        shape: Shape::Table(Table::default()),
+                        text: String::new(),
+                        offset,
+                    });
+                    continue;
+                }
+                Tag::TableHead | Tag::TableRow => {
+                    let cells = cells(&mut events.by_ref().map(|(event, _)| event));
+                    self.push_row(
+                        if raw_cells(raw).count() > cells.len() {
+                            split_row(raw)
+                        } else {
+                            cells
+                        },
+                        offset,
+                    );
+                    continue;
+                }
+                Tag::CodeBlock(CodeBlockKind::Fenced(_))
+                    if !raw
+                        .trim_end()
+                        .split_once('\n')
+                        .is_some_and(|(_, rest)| rest.ends_with(['`', '~'])) =>
+                {
+                    return raw.find('\n').map(|end| offset + end + 1);
+                }
+                Tag::Heading { level, .. } => Some(Shape::Heading(level as usize)),
+                Tag::Paragraph => Some(Shape::Paragraph),
+                Tag::Item => Some(Shape::Item),
+                _ => None,
+            };
+
+            let text = inner_text(&mut events.by_ref().map(|(event, _)| event));
+            match shape {
+                // A blank line between rows ends a table for Markdown, but not for whoever wrote it.
+                Some(Shape::Paragraph) if raw.starts_with('|') => {
+                    for line in raw.lines() {
+                        self.push_row(split_row(line), offset);
+                    }
+                }
+                Some(shape) => self.blocks.push(Block {
+                    shape,
+                    text,
+                    offset,
+                }),
+                None if raw.starts_with("<!--") => {}
+                None => self.asides.push(Block {
+                    shape: Shape::Paragraph,
+                    text,
+                    offset,
+                }),
+            }
+        }
+        None
+    }
+
+    fn push_row(&mut self, cells: Vec<String>, offset: usize) {
+        let is_rule = cells
+            .iter()
+            .all(|cell| cell.contains('-') && cell.chars().all(|c| matches!(c, '-' | ':')));
+        if is_rule {
+            // The row above a rule heads a new table.
+            let header = self.blocks.last_mut().and_then(|block| {
+                if let Shape::Table(table) = &mut block.shape {
+                    table.rows.pop()
+                } else {
+                    None
+                }
+            });
+            let Some(TableRow { cells, offset }) = header else {
+                return;
+            };
+            self.blocks.push(Block {
+                shape: Shape::Table(Table::default()),
+                text: String::new(),
+                offset,
+            });
+            return self.push_cells(cells, offset);
+        }
+        self.push_cells(cells, offset);
+    }
+
+    fn push_cells(&mut self, cells: Vec<String>, offset: usize) {
+        if self.blocks.last().and_then(Block::table).is_none() {
+            self.blocks.push(Block {
+                shape: Shape::Table(Table::default()),
+                text: String::new(),
+                offset,
+            });
+        }
+        if let Some(Block {
+            shape: Shape::Table(table),
+            ..
+        }) = self.blocks.last_mut()
+        {
+            table.push(cells, offset);
+        }
+    }
+}
+
+/// Takes events up to the end of the element that has just started.
+fn inner_text<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> String {
+    let (mut words, mut depth) = (String::new(), 0_usize);
+    for event in events {
+        match event {
+            Event::Start(_) => depth += 1,
+            Event::End(_) if depth == 0 => break,
+            Event::End(tag) => {
+                depth -= 1;
+                if matches!(tag, TagEnd::Paragraph | TagEnd::Item) {
+                    words.push('\n');
+                }
+            }
+            Event::Text(part) | Event::InlineHtml(part) => words += &part,
+            Event::Code(code) => words.extend(["`", &code, "`"]),
+            Event::SoftBreak | Event::HardBreak => words.push('\n'),
+            _ => {}
+        }
+    }
+    text::clean(words.trim()).into_owned()
+}
+
+fn cells<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> Vec<String> {
+    std::iter::from_fn(|| matches!(events.next()?, Event::Start(_)).then(|| inner_text(events)))
+        .collect()
+}
+
+fn raw_cells(row: &str) -> impl Iterator<Item = &str> {
+    let row = row.trim();
+    let row = row.strip_prefix('|').unwrap_or(row);
+    let pipes = memchr::memchr_iter(b'|', row.as_bytes()).filter(|&at| !row[..at].ends_with('\\'));
+    let ends = pipes.chain((!row.ends_with('|')).then_some(row.len()));
+    ends.scan(0, |start, end| {
+        row.get(std::mem::replace(start, end + 1)..end)
+    })
+}
+
+fn split_row(row: &str) -> Vec<String> {
+    raw_cells(row)
+        .map(|cell| cell.replace("**", "").replace("\\|", "|").trim().to_owned())
+        .collect()
+}

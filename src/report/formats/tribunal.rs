@@ -1,0 +1,218 @@
+//! A tribunal run, read from its append-only records rather than its derived report.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use crate::error::Result;
+use crate::file;
+use crate::report::model::{Anchors, Disposition, Finding, Location, Report, ReportKind, Severity};
+use crate::report::unit::{Unit, UnitStatus};
+use crate::text::{self, markdown};
+
+/// A finding with one of these decisions was ruled out, or lives on in another.
+const RULED_OUT: [&str; 2] = ["duplicate", "false-positive"];
+
+type TribunalRecord = Map<String, Value>;
+
+fn words(record: &TribunalRecord, field: &str) -> String {
+    let joined = |items: &[Value]| {
+        items
+            .iter()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+            .join("\n\n")
+    };
+    let value = record.get(field).and_then(|value| {
+        value
+            .as_str()
+            .map(String::from)
+            .or_else(|| value.as_array().map(|items| joined(items)))
+    });
+    text::clean(&value.unwrap_or_default()).into_owned()
+}
+
+/// The run as a report, and a document made from its records.
+pub fn load(dir: &Path) -> Result<(Report, String)> {
+    let mut report = Report {
+        kind: ReportKind::Tribunal,
+        recognised: true,
+        ..Report::default()
+    };
+    let events = records(&dir.join("run.jsonl"), &mut report)?;
+    read_progress(&events, &mut report);
+    let mut triage: BTreeMap<String, TribunalRecord> = BTreeMap::new();
+    for row in records(&dir.join("triage.jsonl"), &mut report)? {
+        // A later row may hold only the one field that it adds.
+        triage.entry(words(&row, "id")).or_default().extend(row);
+    }
+
+    let mut document = format!("# Tribunal {}\n\n", markdown::escape(&file::name(dir)));
+    document.extend(report.units.iter().map(|lens| {
+        format!(
+            "- {}: {}\n",
+            markdown::escape(&lens.name),
+            markdown::escape(&lens.words())
+        )
+    }));
+    let files = file::list(&dir.join("findings"))
+        .into_iter()
+        .flat_map(|lens| file::list(&lens));
+    for path in files.filter(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "json")
+    }) {
+        let record = file::read_text(&path)
+            .ok()
+            .flatten()
+            .and_then(|text| serde_json::from_str::<TribunalRecord>(&text).ok());
+        let Some(mut record) = record.filter(|record| record.contains_key("title")) else {
+            report
+                .warnings
+                .push(format!("{} is damaged", file::name(&path)));
+            continue;
+        };
+        record.extend(triage.remove(&words(&record, "id")).unwrap_or_default());
+        let start = document.len();
+        document += &passage(&record);
+        if !RULED_OUT.contains(&words(&record, "decision").as_str()) {
+            report.findings.push(Finding {
+                detail: Some(start..document.len()),
+                ..finding(&record, start)
+            });
+        }
+    }
+
+    report.confirm_ids = super::checkpoint::confirm_ids(&document);
+    Ok((report.finish(), document))
+}
+
+fn records(path: &Path, report: &mut Report) -> Result<Vec<TribunalRecord>> {
+    let text = file::read_text(path)?.unwrap_or_default();
+    let mut records = Vec::new();
+    for (number, line) in (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| !line.trim().is_empty())
+    {
+        match serde_json::from_str(line) {
+            Ok(record) => records.push(record),
+            Err(_) => report
+                .warnings
+                .push(format!("{}:{number} is a torn record", file::name(path))),
+        }
+    }
+    Ok(records)
+}
+
+fn read_progress(events: &[TribunalRecord], report: &mut Report) {
+    let find = |kind: &str| events.iter().find(|event| words(event, "event") == kind);
+    for event in events {
+        let (status, reason) = match words(event, "event").as_str() {
+            "lens-launched" => (
+                UnitStatus::Incomplete,
+                Some("launched, and never completed".into()),
+            ),
+            "lens-skipped" => (
+                UnitStatus::Skipped,
+                Some(text::one_line(&words(event, "detail"))).filter(|detail| !detail.is_empty()),
+            ),
+            "lens-completed" => (UnitStatus::Complete, None),
+            _ => continue,
+        };
+        let lens = Unit {
+            status,
+            reason,
+            stated: true,
+            ..Unit::named(text::one_line(&words(event, "lens")))
+        };
+        match report
+            .units
+            .iter_mut()
+            .find(|known| known.name == lens.name)
+        {
+            Some(known) => *known = lens,
+            None => report.units.push(lens),
+        }
+    }
+
+    report.anchors = Anchors {
+        recorded_at: find("run-started").and_then(|event| words(event, "at").parse().ok()),
+        ..Anchors::default()
+    };
+    let doubt = match (
+        find("run-started"),
+        find("run-aborted"),
+        find("report-written").or(find("run-completed")),
+    ) {
+        (None, ..) => "the run died while it was being set up",
+        (_, Some(_), _) => "the run was aborted",
+        (_, _, None) => "the run has not finished: it is still going, or was interrupted",
+        _ => return,
+    };
+    report.doubts.push(doubt.into());
+}
+
+fn severity(record: &TribunalRecord) -> Severity {
+    Severity::of(&words(
+        record,
+        if record.get("final_severity").is_some_and(Value::is_string) {
+            "final_severity"
+        } else {
+            "severity"
+        },
+    ))
+}
+
+fn finding(record: &TribunalRecord, offset: usize) -> Finding {
+    let place = record
+        .get("locations")
+        .and_then(|locations| locations[0].as_object());
+    let decision = words(record, "decision");
+    Finding {
+        label: Some(text::one_line(&words(record, "id"))),
+        units: vec![text::one_line(&words(record, "lens"))],
+        location: place.and_then(|place| {
+            Location::parse(&format!(
+                "{}:{}",
+                words(place, "path"),
+                words(place, "lines")
+            ))
+        }),
+        disposition: [
+            ("defer", Disposition::Deferrable),
+            ("accept-risk", Disposition::NonBlocking),
+        ]
+        .iter()
+        .find(|(word, _)| *word == decision)
+        .map(|(_, d)| *d),
+        ..Finding::new(&words(record, "title"), severity(record), offset)
+    }
+}
+
+fn passage(record: &TribunalRecord) -> String {
+    let [id, title, decision] =
+        ["id", "title", "decision"].map(|field| markdown::escape(&words(record, field)));
+    let decision = if decision.is_empty() {
+        "not triaged, so its severity is provisional"
+    } else {
+        &decision
+    };
+    let fields = [
+        ("Evidence", "evidence"),
+        ("Impact", "impact"),
+        ("Recommendation", "recommendation"),
+        ("Triage", "rationale"),
+    ];
+    let quoted = fields
+        .iter()
+        .map(|(name, field)| (name, words(record, field)))
+        .filter(|(_, text)| !text.is_empty());
+    let quoted: String = quoted
+        .map(|(name, words)| format!("\n**{name}**\n\n{}", markdown::block_quote(&words)))
+        .collect();
+    format!(
+        "\n## {id}: {title}\n\n{}; {decision}\n{quoted}",
+        severity(record).word()
+    )
+}

@@ -1,0 +1,6 @@
+//! TODO
+
+pub mod log;
+pub mod processes;
+pub mod responses;
+pub mod tracker;

@@ -1,0 +1,150 @@
+//! Who decided what, when, on which evidence, and how it ended.
+//!
+//! An action writes its intent before it acts and its outcome afterwards, so a crash leaves a visible gap.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::core::{Context, Receipt};
+use crate::error::{Error, Result};
+use crate::failpoint;
+use crate::file::append_log::{self, AppendLog};
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Intent,
+    Done,
+    Failed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JournalEntry {
+    /// Shared by an intent and its outcome.
+    pub id: String,
+    pub at: Timestamp,
+    pub who: String,
+    pub via: String,
+    pub action: String,
+    pub subject: String,
+    pub phase: Phase,
+    pub evidence: String,
+    pub outcome: Option<String>,
+    /// What the action's own domain needs to read back.
+    pub data: Value,
+}
+
+impl JournalEntry {
+    pub fn data<T: DeserializeOwned>(&self) -> Option<T> {
+        T::deserialize(&self.data).ok()
+    }
+
+    /// Records that an action is about to happen.
+    pub fn begin(
+        cx: &Context,
+        action: &str,
+        subject: &str,
+        evidence: String,
+        data: impl Serialize,
+    ) -> Result<Self> {
+        let at = cx.now();
+        let unique = format!(
+            "{} {:?} {:?}",
+            std::process::id(),
+            std::thread::current().id(),
+            Timestamp::now()
+        );
+        let entry = Self {
+            id: text::fingerprint(&[&unique, action, subject]),
+            at,
+            who: cx.user.clone(),
+            via: cx.front_end.into(),
+            action: action.into(),
+            subject: subject.into(),
+            phase: Phase::Intent,
+            evidence,
+            outcome: None,
+            data: serde_json::to_value(data)
+                .map_err(|cause| Error::io("write", &path(cx), cause))?,
+        };
+        append_log::append(&path(cx), &entry)?;
+        failpoint::point("intent journalled");
+        Ok(entry)
+    }
+
+    /// Replaces the data with what acting has shown.
+    pub fn with_data(self, data: impl Serialize) -> Self {
+        Self {
+            data: serde_json::to_value(data).unwrap_or(self.data),
+            ..self
+        }
+    }
+
+    /// Records the outcome and passes it on.
+    pub fn finish(self, cx: &Context, result: Result<Receipt>) -> Result<Receipt> {
+        failpoint::point("acted");
+        let recorded = self.record_outcome(cx, &result);
+        let receipt = result?;
+        match recorded {
+            Ok(()) => Ok(receipt),
+            Err(error) => {
+                let message = format!(
+                    "{} That could not be journalled: {}",
+                    receipt.outcome, error.message
+                );
+                Err(Error { message, ..error })
+            }
+        }
+    }
+
+    /// Fails only if the journal cannot be written.
+    pub fn record_outcome(self, cx: &Context, result: &Result<Receipt>) -> Result<()> {
+        let (phase, outcome) = match result {
+            Ok(receipt) => (Phase::Done, receipt.outcome.clone()),
+            Err(error) => (Phase::Failed, error.message.clone()),
+        };
+        append_log::append(
+            &path(cx),
+            &Self {
+                at: cx.now(),
+                phase,
+                outcome: Some(outcome),
+                ..self
+            },
+        )
+    }
+}
+
+pub fn path(cx: &Context) -> PathBuf {
+    cx.state_dir.join("journal.jsonl")
+}
+
+pub fn open(cx: &Context) -> AppendLog<JournalEntry> {
+    AppendLog::new(path(cx))
+}
+
+/// One entry for each action, oldest first: its outcome, or its intent if it has none.
+pub fn latest(entries: &[JournalEntry]) -> Vec<&JournalEntry> {
+    let mut seen = HashSet::new();
+    let mut latest: Vec<_> = entries
+        .iter()
+        .rev()
+        .filter(|entry| seen.insert(&entry.id))
+        .collect();
+    latest.reverse();
+    latest
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::JournalEntry>("version-1/journal.json");
+    }
+}

@@ -1,0 +1,5 @@
+//! TODO
+
+pub mod drafts;
+pub mod journal;
+pub mod launch;

@@ -1,0 +1,87 @@
+//! Reading Markdown within the limits, and writing it so that outside words stay words.
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
+use super::pattern;
+use crate::text;
+
+const MAX_NESTING: usize = 128;
+pub const TOO_DEEP: &str = "its quotations or lists are nested deeper than the limit of 128";
+
+pub fn is_too_deep(source: &str) -> bool {
+    // Each level takes at least a byte at the start of a line, which spares nearly every document a second parse.
+    let is_margin = |byte: &u8| b" \t>-*+.)0123456789".contains(byte);
+    if source
+        .lines()
+        .all(|line| line.bytes().take_while(is_margin).count() <= MAX_NESTING)
+    {
+        return false;
+    }
+    let mut depth = 0;
+    Parser::new(source).any(|event| {
+        match event {
+            Event::Start(Tag::BlockQuote(_) | Tag::List(_)) => depth += 1,
+            Event::End(TagEnd::BlockQuote(_) | TagEnd::List(_)) => depth -= 1,
+            _ => {}
+        }
+        depth > MAX_NESTING
+    })
+}
+
+/// Sets text as a Markdown quotation, so that none of its lines is a heading or field of ours.
+pub fn block_quote(text: &str) -> String {
+    text::clean_keeping_tabs(text)
+        .trim()
+        .lines()
+        .map(|line| format!("> {line}").trim_end().to_owned() + "\n")
+        .collect()
+}
+
+/// One line of Markdown that renders as exactly this text, in a table cell too.
+///
+/// Other programs read our files without rendering them, so what is harmless is left as it is: simple code spans,
+/// the underscores in names, and markers such as `[CONFIRM-02]`.
+pub fn escape(text: &str) -> String {
+    let text = text::one_line(text);
+    let harmless = pattern!(
+        r"`[^`|\\ ]([^`|]*[^`|\\ ])?`|\[(CONFIRM-[0-9]+|NEEDS-TRIAGE)\]( |$)|[A-Za-z0-9]+(_[A-Za-z0-9]+)+"
+    );
+    let has_stray_tick = text.contains("``") || harmless.replace_all(&text, "").contains('`');
+    let escape = |c: char| match c {
+        // Some readers end a cell at any pipe, escaped or not.
+        '|' => "&#124;".into(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '&' | '~' => format!("\\{c}"),
+        c => c.to_string(),
+    };
+    let (mut escaped, mut done) = (String::new(), 0);
+    for kept in harmless
+        .find_iter(&text)
+        .filter(|kept| !(has_stray_tick && kept.as_str().starts_with('`')))
+    {
+        escaped.extend(
+            text[done..kept.start()]
+                .chars()
+                .map(escape)
+                .chain([kept.as_str().into()]),
+        );
+        done = kept.end();
+    }
+    escaped.extend(text[done..].chars().map(escape));
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nesting_is_allowed_up_to_the_limit() {
+        for margin in [">", "- ", "1. "] {
+            assert_eq!(
+                [128, 129].map(|depth| is_too_deep(&(margin.repeat(depth) + "deep"))),
+                [false, true]
+            );
+        }
+        assert!(!is_too_deep(&"-".repeat(500)));
+    }
+}

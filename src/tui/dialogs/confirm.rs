@@ -1,0 +1,274 @@
+//! The last step before anything stops, spends, sends or writes.
+
+use std::time::{Duration, Instant};
+
+use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, MouseEventKind};
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::{Dialog, DialogResponse, inner_width, popup};
+use crate::core::{Plan, Preview};
+use crate::tui::canvas::Canvas;
+use crate::tui::event::{Event, Prepared};
+use crate::tui::keymap::Keymap;
+use crate::tui::keys::Scope;
+use crate::tui::shared::Shared;
+use crate::tui::theme;
+use crate::tui::widgets::{lines, list};
+
+/// Keys that arrive this soon were meant for whatever was there before.
+const GUARD: Duration = Duration::from_millis(200);
+const NARROWEST: u16 = 20;
+
+fn is_deliberate(key: KeyEvent, opened: Instant, shared: &Shared) -> bool {
+    key.kind == KeyEventKind::Press && shared.now.instant.duration_since(opened) >= GUARD
+}
+
+fn preview_lines(preview: &Preview) -> Vec<Line<'_>> {
+    let warnings = preview.warnings.iter().map(lines::warning);
+    let gap = (!preview.warnings.is_empty()).then(Line::default);
+    preview
+        .steps
+        .iter()
+        .flat_map(|step| step.lines())
+        .map(lines::diff_line)
+        .chain(gap)
+        .chain(warnings)
+        .collect()
+}
+
+pub struct Confirm {
+    ticket: u64,
+    plan: Option<(Plan, Instant)>,
+    top: usize,
+    page: usize,
+    overflows: bool,
+    /// What has not been shown cannot be confirmed.
+    end_was_shown: bool,
+}
+
+impl Confirm {
+    pub fn awaiting(ticket: u64) -> Self {
+        Self {
+            ticket,
+            plan: None,
+            top: 0,
+            page: 0,
+            overflows: false,
+            end_was_shown: false,
+        }
+    }
+
+    fn key(&mut self, key: KeyEvent, keymap: &Keymap, shared: &Shared) -> DialogResponse {
+        let Some((_, opened)) = &self.plan else {
+            return if key.code == KeyCode::Esc {
+                DialogResponse::Close
+            } else {
+                DialogResponse::Stay
+            };
+        };
+        let scrolled = keymap
+            .action(&[Scope::Everywhere], key)
+            .and_then(|action| list::scrolled(action, self.top, self.page));
+        match (key.code, scrolled.filter(|_| self.overflows)) {
+            _ if !is_deliberate(key, *opened, shared) => {}
+            (_, Some(top)) => self.top = top,
+            (KeyCode::Enter, _) if !self.end_was_shown => {
+                self.top = self.top.saturating_add(self.page)
+            }
+            (KeyCode::Enter, _) => {
+                return self.plan.take().map_or(DialogResponse::Close, |(plan, _)| {
+                    DialogResponse::CloseAnd(Event::Perform(Box::new(|_| Ok(plan))))
+                });
+            }
+            _ => return DialogResponse::Close,
+        }
+        DialogResponse::Stay
+    }
+}
+
+impl Dialog for Confirm {
+    fn update(&mut self, event: Event, keymap: &Keymap, shared: &mut Shared) -> DialogResponse {
+        match event {
+            Event::Prepared { ticket, next } if ticket == self.ticket => match next {
+                Ok(Prepared::Dialog(dialog)) => {
+                    return DialogResponse::CloseAnd(Event::Open(dialog));
+                }
+                Ok(Prepared::Plan(plan)) => self.plan = Some((plan, shared.now.instant)),
+                Err(error) => {
+                    shared.report(Err(error));
+                    return DialogResponse::Close;
+                }
+            },
+            Event::Key(key) => return self.key(key, keymap, shared),
+            Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollDown => {
+                self.top = self.top.saturating_add(3);
+            }
+            Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollUp => {
+                self.top = self.top.saturating_sub(3);
+            }
+            _ => {}
+        }
+        DialogResponse::Stay
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
+        let Some((plan, _)) = &self.plan else {
+            let inside = popup(
+                canvas,
+                screen,
+                1,
+                theme::QUIET,
+                "One moment",
+                &[("esc", "cancel")],
+            );
+            return canvas.line(inside, "Looking…");
+        };
+        let title = [
+            Line::styled(format!("{}?", plan.preview.title), theme::STRONG),
+            Line::default(),
+        ];
+        let text = lines::wrap_all(
+            &[&title[..], &preview_lines(&plan.preview)].concat(),
+            inner_width(screen),
+        );
+        self.page = usize::from(screen.height.saturating_sub(2));
+        self.overflows = text.len() > self.page;
+        self.top = self.top.min(text.len().saturating_sub(self.page));
+        let is_legible = self.page >= 2 && screen.width >= NARROWEST;
+        self.end_was_shown =
+            is_legible && (self.end_was_shown || self.top + self.page >= text.len());
+        let keys = match (self.end_was_shown, is_legible) {
+            (true, _) => [("enter", "confirm"), ("any other key", "cancel")],
+            (false, true) => [("↓", "read on before confirming"), ("esc", "cancel")],
+            (false, false) => [("▲", "too small"), ("esc", "cancel")],
+        };
+        let inside = popup(
+            canvas,
+            screen,
+            text.len(),
+            theme::ATTENTION,
+            "Confirm",
+            &keys,
+        );
+        canvas.lines(inside, text.into_iter().skip(self.top));
+    }
+}
+
+/// A list to tick, which is its own confirmation. Nothing starts ticked.
+pub struct Checklist {
+    /// Its steps are the items.
+    preview: Preview,
+    ticked: Vec<bool>,
+    cursor: usize,
+    opened: Instant,
+    is_legible: bool,
+    plan: Box<dyn Fn(Vec<usize>) -> Event + Send>,
+}
+
+impl Checklist {
+    pub fn new(
+        preview: Preview,
+        opened: Instant,
+        plan: impl Fn(Vec<usize>) -> Event + Send + 'static,
+    ) -> Self {
+        let ticked = vec![false; preview.steps.len()];
+        Self {
+            preview,
+            ticked,
+            cursor: 0,
+            opened,
+            is_legible: false,
+            plan: Box::new(plan),
+        }
+    }
+
+    fn toggle(&mut self, index: usize) -> DialogResponse {
+        let Some(tick) = self.ticked.get_mut(index) else {
+            return DialogResponse::Close;
+        };
+        *tick = !*tick;
+        self.cursor = index;
+        DialogResponse::Stay
+    }
+}
+
+impl Dialog for Checklist {
+    fn update(&mut self, event: Event, keymap: &Keymap, shared: &mut Shared) -> DialogResponse {
+        let Event::Key(key) = event else {
+            return DialogResponse::Stay;
+        };
+        let moved = keymap
+            .action(&[Scope::Everywhere], key)
+            .and_then(|action| list::moved(action, self.cursor, 5));
+        let chosen: Vec<_> = (0..self.ticked.len())
+            .filter(|&index| self.ticked[index])
+            .collect();
+        match (key.code, moved) {
+            _ if !is_deliberate(key, self.opened, shared) => DialogResponse::Stay,
+            (KeyCode::Char(' '), _) => self.toggle(self.cursor),
+            (KeyCode::Char(digit @ '1'..='9'), _) => self.toggle(usize::from(digit as u8 - b'1')),
+            (KeyCode::Enter, _) if chosen.is_empty() || !self.is_legible => DialogResponse::Stay,
+            (KeyCode::Enter, _) => DialogResponse::CloseAnd((self.plan)(chosen)),
+            (_, Some(cursor)) => {
+                self.cursor = cursor.min(self.ticked.len().saturating_sub(1));
+                DialogResponse::Stay
+            }
+            _ => DialogResponse::Close,
+        }
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
+        let width = inner_width(screen);
+        let item = |(index, step): (usize, &String)| {
+            let is_ticked = self.ticked[index];
+            let words = Span::styled(
+                step,
+                if is_ticked {
+                    theme::STRONG
+                } else {
+                    theme::PLAIN
+                },
+            );
+            lines::hang(
+                lines::tick_box(index, is_ticked, index == self.cursor),
+                &words.into(),
+                width.into(),
+            )
+        };
+        let items: Vec<_> = self.preview.steps.iter().enumerate().map(item).collect();
+        let notes = lines::wrap_all(
+            &preview_lines(&Preview {
+                steps: Vec::new(),
+                ..self.preview.clone()
+            }),
+            width,
+        );
+        let keys = [
+            ("space or digit", "tick"),
+            ("enter", "confirm"),
+            ("esc", "cancel"),
+        ];
+        let rows = items.iter().map(Vec::len).sum::<usize>() + notes.len();
+        let inside = popup(
+            canvas,
+            screen,
+            rows,
+            theme::ATTENTION,
+            &self.preview.title,
+            &keys,
+        );
+        let room = usize::from(inside.height).saturating_sub(notes.len());
+        self.is_legible = screen.width >= NARROWEST && items.iter().all(|item| item.len() <= room);
+        let through_cursor: usize = items.iter().take(self.cursor + 1).map(Vec::len).sum();
+        canvas.lines(
+            inside,
+            items
+                .into_iter()
+                .flatten()
+                .skip(through_cursor.saturating_sub(room))
+                .take(room)
+                .chain(notes),
+        );
+    }
+}

@@ -1,0 +1,186 @@
+//! Choosing one of many by typing a few of its letters.
+
+use std::cmp::Reverse;
+
+use crossterm::event::{KeyCode, KeyModifiers, MouseEventKind};
+use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
+use nucleo_matcher::{Matcher, Utf32Str};
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::prompt::Query;
+use super::{Dialog, DialogResponse, popup};
+use crate::tui::canvas::Canvas;
+use crate::tui::event::Event;
+use crate::tui::keymap::{self, Keymap};
+use crate::tui::keys::{Action, BINDINGS, Scope};
+use crate::tui::shared::Shared;
+use crate::tui::theme;
+use crate::tui::widgets::lines;
+use crate::tui::widgets::list::{Place, Selection};
+
+pub struct PickerItem {
+    pub text: Line<'static>,
+    pub aside: Line<'static>,
+    pub event: Event,
+}
+
+pub struct Picker {
+    title: String,
+    choices: Vec<PickerItem>,
+    query: Query,
+    /// Its keys are indices into `choices`, best first.
+    selection: Selection<usize>,
+}
+
+impl Picker {
+    pub fn new(title: impl Into<String>, choices: impl IntoIterator<Item = PickerItem>) -> Self {
+        let choices = choices.into_iter().collect();
+        let mut picker = Self {
+            title: title.into(),
+            choices,
+            query: Query::default(),
+            selection: Selection::default(),
+        };
+        picker.filter();
+        picker
+    }
+
+    fn filter(&mut self) {
+        let pattern = Pattern::parse(&self.query.0, CaseMatching::Ignore, Normalization::Smart);
+        let mut matcher = Matcher::default();
+        let mut scratch = Vec::new();
+        let score = |(index, choice): (usize, &PickerItem)| {
+            let words = format!("{} {}", choice.text, choice.aside);
+            Some((
+                Reverse(pattern.score(Utf32Str::new(&words, &mut scratch), &mut matcher)?),
+                index,
+            ))
+        };
+        let mut scored: Vec<_> = self.choices.iter().enumerate().filter_map(score).collect();
+        scored.sort_unstable();
+        self.selection
+            .sync(scored.into_iter().map(|(_, index)| index));
+        self.selection.choose(0);
+    }
+}
+
+impl Dialog for Picker {
+    fn update(&mut self, event: Event, _: &Keymap, _: &mut Shared) -> DialogResponse {
+        if self.query.edit(&event) {
+            self.filter();
+            return DialogResponse::Stay;
+        }
+        let movement = match event {
+            Event::Key(key) => match (key.code, key.modifiers) {
+                (KeyCode::Esc, _) => return DialogResponse::Close,
+                (KeyCode::Enter, _) => {
+                    let chosen = self
+                        .selection
+                        .key()
+                        .map(|&index| self.choices.swap_remove(index));
+                    return chosen.map_or(DialogResponse::Stay, |choice| {
+                        DialogResponse::CloseAnd(choice.event)
+                    });
+                }
+                (KeyCode::Down | KeyCode::Tab, _) | (KeyCode::Char('n'), KeyModifiers::CONTROL) => {
+                    Action::Down
+                }
+                (KeyCode::Up | KeyCode::BackTab, _)
+                | (KeyCode::Char('p'), KeyModifiers::CONTROL) => Action::Up,
+                (KeyCode::PageDown, _) => Action::PageDown,
+                (KeyCode::PageUp, _) => Action::PageUp,
+                _ => return DialogResponse::Stay,
+            },
+            Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollDown => Action::Down,
+            Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollUp => Action::Up,
+            _ => return DialogResponse::Stay,
+        };
+
+        self.selection.act(movement);
+        DialogResponse::Stay
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
+        let title = format!("{} ({})", self.title, self.selection.keys().len());
+        let keys = [
+            ("type", "to filter"),
+            ("↑↓", "move"),
+            ("enter", "choose"),
+            ("esc", "close"),
+        ];
+        let inside = popup(
+            canvas,
+            screen,
+            self.choices.len().clamp(1, 30) + 2,
+            theme::ACCENT,
+            &title,
+            &keys,
+        );
+        self.query.draw(canvas, inside, "› ");
+        let rest = canvas.take_lines(inside, vec![Line::default()]);
+        let area = canvas.divider(rest, theme::ACCENT, Line::default());
+        let matches = self.selection.keys().to_vec();
+        self.selection.draw_items(
+            canvas,
+            Place {
+                area,
+                pane: 0,
+                is_focused: true,
+            },
+            |row| {
+                let PickerItem { text, aside, .. } = &self.choices[matches[row]];
+                let has_room = aside.width() * 5 <= usize::from(area.width) * 2;
+                (
+                    text.clone(),
+                    if has_room {
+                        aside.clone()
+                    } else {
+                        Line::default()
+                    },
+                )
+            },
+        );
+    }
+}
+
+/// Every action, those that can be run here first.
+pub fn help(keymap: &Keymap, scopes: &[Scope]) -> Picker {
+    let elsewhere = BINDINGS
+        .iter()
+        .filter(|binding| !scopes.contains(&binding.scope))
+        .map(|binding| binding.action);
+    let choice = |action: Action| {
+        let binding = action.binding();
+        let (key_style, style) = if scopes.contains(&binding.scope) {
+            (theme::KEY, theme::PLAIN)
+        } else {
+            (theme::QUIET, theme::QUIET)
+        };
+        let keys = lines::column(
+            keymap.names(action).take(2).collect::<Vec<_>>().join(" "),
+            16,
+            key_style,
+        );
+        // The word in the footer is what a person will search for.
+        let is_implied = binding
+            .help
+            .to_lowercase()
+            .contains(&binding.label.to_lowercase());
+        let words = if is_implied {
+            binding.help.into()
+        } else {
+            format!("{} ({})", binding.help, binding.label)
+        };
+        let text = Line::from(vec![keys, Span::styled(words, style)]);
+        PickerItem {
+            text,
+            aside: Line::styled(binding.scope.title(), theme::QUIET),
+            event: Event::Action(action),
+        }
+    };
+    Picker::new(
+        "Keys",
+        keymap::available(scopes).chain(elsewhere).map(choice),
+    )
+}

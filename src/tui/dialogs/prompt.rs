@@ -1,0 +1,151 @@
+//! The two smallest dialogs: a line to type, and a few things to choose from by key.
+
+use crossterm::event::{KeyCode, KeyModifiers};
+use ratatui::layout::{Position, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Clear, Widget};
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::{Dialog, DialogResponse, popup};
+use crate::text;
+use crate::tui::canvas::Canvas;
+use crate::tui::event::Event;
+use crate::tui::keymap::Keymap;
+use crate::tui::shared::Shared;
+use crate::tui::theme;
+use crate::tui::widgets::lines;
+
+/// A search or a filter, edited at its end only.
+#[derive(Default)]
+pub struct Query(pub String);
+
+impl Query {
+    /// Says whether the event was an edit.
+    pub fn edit(&mut self, event: &Event) -> bool {
+        let Self(query) = self;
+        match event {
+            Event::Paste(pasted) => query.push_str(&text::shorten(&text::one_line(pasted), 200)),
+            Event::Key(key) => match (key.code, key.modifiers - KeyModifiers::SHIFT) {
+                (KeyCode::Char(c), KeyModifiers::NONE) => query.push(c),
+                (KeyCode::Backspace, _) => {
+                    query.truncate(
+                        query
+                            .grapheme_indices(true)
+                            .next_back()
+                            .map_or(0, |(at, _)| at),
+                    );
+                }
+                (KeyCode::Char('w'), KeyModifiers::CONTROL) => {
+                    query.truncate(query.trim_end().rfind(' ').map_or(0, |at| at + 1));
+                }
+                (KeyCode::Char('u'), KeyModifiers::CONTROL) => query.clear(),
+                _ => return false,
+            },
+            _ => return false,
+        }
+        true
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, label: &str) {
+        let line = Line::from(vec![Span::styled(label, theme::KEY), Span::raw(&self.0)]);
+        if let Some(last) = area.width.checked_sub(1).filter(|_| area.height > 0) {
+            canvas.cursor = Some(Position::new(
+                area.x + u16::try_from(line.width()).unwrap_or(last).min(last),
+                area.y,
+            ));
+        }
+        canvas.line(area, line);
+    }
+}
+
+pub struct Prompt {
+    label: &'static str,
+    query: Query,
+    then: fn(String) -> Event,
+}
+
+impl Prompt {
+    pub fn new(label: &'static str, then: fn(String) -> Event) -> Self {
+        Self {
+            label,
+            query: Query::default(),
+            then,
+        }
+    }
+
+    /// `label` says what will be searched.
+    pub fn search(label: &'static str) -> Self {
+        Self::new(label, Event::Search)
+    }
+}
+
+impl Dialog for Prompt {
+    fn update(&mut self, event: Event, _: &Keymap, _: &mut Shared) -> DialogResponse {
+        match event {
+            _ if self.query.edit(&event) => DialogResponse::Stay,
+            Event::Key(key) if key.code == KeyCode::Enter => {
+                DialogResponse::CloseAnd((self.then)(std::mem::take(&mut self.query.0)))
+            }
+            Event::Key(key) if key.code == KeyCode::Esc => DialogResponse::Close,
+            _ => DialogResponse::Stay,
+        }
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, _: Rect) {
+        if let Some(footer) = canvas.buffer.area.rows().next_back() {
+            Clear.render(footer, canvas.buffer);
+            self.query.draw(canvas, footer, self.label);
+        }
+    }
+}
+
+pub struct Menu {
+    title: String,
+    items: Vec<(char, String, Event)>,
+}
+
+impl Menu {
+    pub fn new(title: impl Into<String>) -> Self {
+        Self {
+            title: title.into(),
+            items: Vec::new(),
+        }
+    }
+
+    pub fn item(mut self, key: char, label: impl Into<String>, event: Event) -> Self {
+        self.items.push((key, label.into(), event));
+        self
+    }
+}
+
+impl Dialog for Menu {
+    fn update(&mut self, event: Event, _: &Keymap, _: &mut Shared) -> DialogResponse {
+        let Event::Key(key) = event else {
+            return DialogResponse::Stay;
+        };
+        let chosen = self
+            .items
+            .drain(..)
+            .find(|(letter, ..)| key.code == KeyCode::Char(*letter));
+        chosen.map_or(DialogResponse::Close, |(.., event)| {
+            DialogResponse::CloseAnd(event)
+        })
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
+        let inside = popup(
+            canvas,
+            screen,
+            self.items.len(),
+            theme::ACCENT,
+            &self.title,
+            &[("esc", "cancel")],
+        );
+        canvas.lines(
+            inside,
+            self.items
+                .iter()
+                .map(|(key, label, _)| lines::hint(&format!("{key} "), label)),
+        );
+    }
+}

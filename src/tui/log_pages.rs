@@ -1,0 +1,74 @@
+//! Reading any part of a log for a pane, on request.
+
+use super::widgets::lines::Needle;
+use crate::file::pages::{Line, Pages};
+use crate::review::LogSource;
+
+const PAGE_LINES: usize = 500;
+
+/// Consecutive lines of one log.
+#[derive(Clone, Debug, Default)]
+pub struct Window {
+    pub lines: Vec<Line>,
+    /// The length of the file when they were read.
+    pub len: u64,
+}
+
+#[derive(Clone, Debug)]
+pub enum Seek {
+    Start,
+    /// The lines on both sides of the one that starts here.
+    Around(u64),
+    Match {
+        needle: Needle,
+        from: u64,
+        backwards: bool,
+    },
+}
+
+pub struct Fetched {
+    pub seek: Seek,
+    /// `None` if there was no match.
+    pub found: Option<(u64, Window)>,
+}
+
+pub fn fetch(source: &LogSource, seek: Seek) -> Fetched {
+    let read = || {
+        let mut pages = Pages::open(&source.path).ok()??;
+        let is_ours = |line: &Line| source.includes(&line.text);
+        let centre = match &seek {
+            Seek::Start => 0,
+            Seek::Around(start) => *start,
+            Seek::Match {
+                needle,
+                from,
+                backwards,
+            } => {
+                let is_match = |line: &Line| needle.is_in(&line.text) && is_ours(line);
+                if *backwards {
+                    pages.before(*from).find(is_match)?.start
+                } else {
+                    pages.after(*from).skip(1).find(is_match)?.start
+                }
+            }
+        };
+        let mut lines: Vec<_> = pages
+            .before(centre)
+            .filter(is_ours)
+            .take(PAGE_LINES)
+            .collect();
+        lines.reverse();
+        lines.extend(pages.after(centre).filter(is_ours).take(PAGE_LINES));
+        Some((
+            centre,
+            Window {
+                lines,
+                len: pages.len(),
+            },
+        ))
+    };
+    Fetched {
+        found: read(),
+        seek,
+    }
+}

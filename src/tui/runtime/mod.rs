@@ -1,0 +1,299 @@
+//! The event loop, and everything that the app asks to have done.
+
+pub mod editor;
+pub mod input;
+pub mod log_follower;
+pub mod notify;
+pub mod terminal;
+
+use std::collections::VecDeque;
+use std::io::{self, IsTerminal};
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use rustix::process::{self, Signal};
+use tokio::signal::unix::{self, SignalKind};
+use tokio::sync::mpsc::{self, Receiver, Sender};
+
+use self::input::Keyboard;
+use self::log_follower::Follower;
+use self::notify::Attendance;
+use self::terminal::Screen;
+use super::Mode;
+use super::app::App;
+use super::event::{Effect, Event};
+use super::keymap::Keymap;
+use super::shared::Moment;
+use super::theme::Look;
+use crate::cancel;
+use crate::core::{Context, Receipt};
+use crate::error::{Code, Error, Result};
+use crate::file;
+use crate::file::watch::{Waker, Watcher};
+use crate::state::drafts::Draft;
+use crate::text;
+use crate::workflow::observer::Observer;
+use std::io::Write;
+
+/// Workers wait when this many events are unread, which is what keeps memory flat under a flood.
+const BACKLOG: usize = 32;
+
+pub fn run(cx: Context, mode: Mode) -> Result<()> {
+    if !io::stdout().is_terminal() {
+        let hint = "Run it in one, or use a command such as `ca-tui review list`.";
+        return Err(Error::new(
+            Code::NotNow,
+            "the cockpit needs a terminal",
+            hint,
+        ));
+    }
+    if let Mode::Watch(paths) = &mode
+        && let Some(lost) = paths.iter().find(|path| {
+            !path.exists() && !file::resolve(path).parent().is_some_and(|dir| dir.is_dir())
+        })
+    {
+        return Err(Error::io("watch", lost, io::ErrorKind::NotFound));
+    }
+    let keymap = Keymap::configured(&cx)?;
+    let serve = || {
+        let executor = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        executor.block_on(async { Runtime::start(Arc::new(cx), keymap, mode)?.serve().await })
+    };
+    serve().map_err(|cause| Error::io("use", "the terminal".as_ref(), cause))
+}
+
+struct Runtime {
+    cx: Arc<Context>,
+    app: App,
+    look: Look,
+    attendance: Attendance,
+    /// Caught from before the terminal is taken, so that no signal can leave it raw.
+    signals: [unix::Signal; 4],
+    screen: Screen,
+    keyboard: Option<Keyboard>,
+    follower: Follower,
+    observer: Waker,
+    sender: Sender<Event>,
+    events: Receiver<Event>,
+    pending: VecDeque<Event>,
+    /// Each gives its outcome back if the cockpit has closed.
+    acts: Vec<JoinHandle<Option<Event>>>,
+    was_lent: bool,
+    is_quitting: bool,
+}
+
+impl Runtime {
+    fn start(cx: Arc<Context>, keymap: Keymap, mode: Mode) -> io::Result<Self> {
+        let (sender, events) = mpsc::channel(BACKLOG);
+        let send = || {
+            let sender = sender.clone();
+            move |event| sender.blocking_send(event).is_ok()
+        };
+        let watcher = Watcher::new(cx.config.ui.file_events);
+        let waker = watcher.waker();
+        let only = if let Mode::Watch(paths) = &mode {
+            Some(paths.as_slice())
+        } else {
+            None
+        };
+        let observer = Observer::new(cx.clone(), only, watcher);
+        let publish = send();
+        thread::spawn(move || observer.run(|snapshot| publish(Event::World(snapshot))));
+        input::watch_for_hangup(sender.clone());
+
+        let [terminate, hangup, interrupt, quit] = [
+            SignalKind::terminate(),
+            SignalKind::hangup(),
+            SignalKind::interrupt(),
+            SignalKind::quit(),
+        ]
+        .map(unix::signal);
+        Ok(Self {
+            app: App::new(cx.clone(), keymap, mode, moment(&cx)),
+            look: Look::new(&cx),
+            attendance: Attendance::new(cx.clone()),
+            signals: [terminate?, hangup?, interrupt?, quit?],
+            follower: Follower::start(Watcher::new(cx.config.ui.file_events), send()),
+            observer: waker,
+            screen: Screen::take(cx.config.ui.mouse)?,
+            keyboard: Some(Keyboard::start(sender.clone())),
+            cx,
+            sender,
+            events,
+            pending: VecDeque::new(),
+            acts: Vec::new(),
+            was_lent: false,
+            is_quitting: false,
+        })
+    }
+
+    async fn serve(mut self) -> io::Result<()> {
+        let outcome = self.turn_until_quit().await;
+        let Self {
+            screen,
+            mut events,
+            acts,
+            pending,
+            ..
+        } = self;
+        drop(screen);
+        // This ends paid calls. A confirmed send or refusal is seen through, since one cut short is in doubt.
+        cancel::request();
+        events.close();
+        if acts.iter().any(|act| !act.is_finished()) {
+            let _ = writeln!(io::stderr(), "Waiting for what you confirmed to finish…");
+        }
+        let unsent: Vec<_> = acts
+            .into_iter()
+            .filter_map(|act| act.join().ok()?)
+            .collect();
+        let unread = std::iter::from_fn(|| events.try_recv().ok());
+        for event in pending.into_iter().chain(unread).chain(unsent) {
+            if let Event::Finished(outcome) = event {
+                print_outcome(&outcome);
+            }
+        }
+        outcome
+    }
+
+    async fn turn_until_quit(&mut self) -> io::Result<()> {
+        loop {
+            for _ in 0..BACKLOG {
+                self.pending.extend(self.events.try_recv());
+            }
+            let was_used = self
+                .pending
+                .iter()
+                .any(|event| matches!(event, Event::Key(_) | Event::Mouse(_) | Event::Paste(_)));
+            while let Some(event) = self.pending.pop_front() {
+                for effect in self.app.update(event, moment(&self.cx)) {
+                    self.perform(effect)?;
+                }
+                if self.is_quitting {
+                    return Ok(());
+                }
+            }
+
+            self.screen.draw(|buffer| {
+                let cursor = self.app.draw(buffer);
+                self.look.apply(buffer);
+                cursor
+            })?;
+            self.attendance.update(
+                self.app
+                    .shared
+                    .snapshot
+                    .projects
+                    .iter()
+                    .map(|project| &project.dir),
+                was_used,
+            );
+            let [terminate, hangup, interrupt, quit] = &mut self.signals;
+            // Ctrl-C typed at an editor signals us too, and was not meant for us.
+            if std::mem::take(&mut self.was_lent) {
+                for typed in [&mut *interrupt, &mut *quit] {
+                    let _ = tokio::time::timeout(Duration::from_millis(1), typed.recv()).await;
+                }
+            }
+            self.pending.push_back(tokio::select! {
+                biased;
+                _ = terminate.recv() => Event::Hangup,
+                _ = hangup.recv() => Event::Hangup,
+                _ = interrupt.recv() => Event::Hangup,
+                _ = quit.recv() => Event::Hangup,
+                Some(event) = self.events.recv() => event,
+                () = tokio::time::sleep(self.app.next_tick()) => Event::Redraw,
+            });
+        }
+    }
+
+    fn perform(&mut self, effect: Effect) -> io::Result<()> {
+        let (cx, sender) = (self.cx.clone(), self.sender.clone());
+        let outcome = match effect {
+            Effect::Work(job) => {
+                thread::spawn(move || sender.blocking_send(job(&cx)).is_ok());
+                Ok(())
+            }
+            Effect::Act(job) => {
+                let observer = self.observer.clone();
+                self.acts.retain(|act| !act.is_finished());
+                self.acts.push(thread::spawn(move || {
+                    let sent = sender.blocking_send(Event::Finished(job(&cx)));
+                    observer.wake();
+                    sent.err().map(|unsent| unsent.0)
+                }));
+                Ok(())
+            }
+            Effect::Follow(sources) => {
+                self.follower.follow(sources);
+                Ok(())
+            }
+            // Drafts are read and written here and now: what is on the screen is then always on the disk.
+            Effect::LoadDraft(key) => {
+                Draft::load(&cx, &key).map(|draft| self.pending.push_front(Event::Draft(draft)))
+            }
+            Effect::SaveDraft(draft) => draft.save(&cx),
+            Effect::OpenEditor { path, line } => self.lend(|| editor::open_editor(&path, line))?,
+            Effect::EditText(text) => self
+                .lend(|| editor::edit_text(&cx, &text))?
+                .map(|text| self.pending.push_front(Event::Text(text))),
+            Effect::Copy(text) => {
+                editor::copy(&text)?;
+                self.app.shared.remark("Sent to the clipboard.");
+                Ok(())
+            }
+            Effect::Notify(words) => Ok(notify::notify(cx.config.ui.notifications, &words)?),
+            Effect::Title(waiting) => Ok(notify::set_title(waiting)?),
+            Effect::Repaint => Ok(self.screen.forget()?),
+            Effect::Suspend => {
+                Ok(self.lend(|| process::kill_current_process_group(Signal::TSTP))??)
+            }
+            Effect::Quit => {
+                self.is_quitting = true;
+                Ok(())
+            }
+        };
+
+        if let Err(error) = outcome {
+            self.app.shared.report(Err(error));
+        }
+        Ok(())
+    }
+
+    fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> io::Result<T> {
+        if let Some(keyboard) = self.keyboard.take() {
+            keyboard.stop(|| {
+                self.pending
+                    .extend(std::iter::from_fn(|| self.events.try_recv().ok()).take(BACKLOG));
+            });
+        }
+        let outcome = self.screen.lend(borrower)?;
+        self.was_lent = true;
+        self.keyboard = Some(Keyboard::start(self.sender.clone()));
+        Ok(outcome)
+    }
+}
+
+fn moment(cx: &Context) -> Moment {
+    Moment {
+        wall: cx.now(),
+        instant: Instant::now(),
+    }
+}
+
+fn print_outcome(outcome: &Result<Receipt>) {
+    let words = match outcome {
+        Ok(receipt) => [&receipt.outcome]
+            .into_iter()
+            .chain(&receipt.notes)
+            .cloned()
+            .collect::<Vec<_>>()
+            .join("\n"),
+        Err(error) => format!("error: {error}"),
+    };
+    // The terminal may have gone, and the journal has it too.
+    let _ = writeln!(io::stderr(), "{}", text::clean(&words));
+}

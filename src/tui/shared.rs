@@ -1,0 +1,135 @@
+//! What every tab shares: the picture of the world, the dialogs, and the way to ask for things.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use jiff::Timestamp;
+
+use super::dialogs::{Confirm, Dialog};
+use super::event::{Effect, Event, Planner, Prepared};
+use crate::core::{Context, Plan, Receipt};
+use crate::error::Result;
+use crate::workflow::project::Project;
+use crate::workflow::snapshot::Snapshot;
+
+pub const NO_PROJECT: &str = "No project is open. Start ca-tui in one, or with -C.";
+
+/// The wall clock is for showing, and the monotonic one for guards, which a clock that jumps must not defeat.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    pub wall: Timestamp,
+    pub instant: Instant,
+}
+
+pub struct Shared {
+    pub cx: Arc<Context>,
+    pub snapshot: Arc<Snapshot>,
+    pub now: Moment,
+    /// The last one takes all keys.
+    pub dialogs: Vec<Box<dyn Dialog>>,
+    /// How the last action ended, and when that was first shown.
+    pub outcome: Option<(Result<Receipt>, Instant)>,
+    /// A remark in the footer, until the next key.
+    pub remark: Option<String>,
+    pub acts_under_way: usize,
+    pub effects: Vec<Effect>,
+    pub follow_ups: Vec<Event>,
+    pub chosen_project: Option<PathBuf>,
+    tickets: u64,
+}
+
+impl Shared {
+    pub fn new(cx: Arc<Context>, now: Moment) -> Self {
+        let snapshot = Arc::default();
+        Self {
+            cx,
+            snapshot,
+            now,
+            dialogs: Vec::new(),
+            outcome: None,
+            remark: None,
+            acts_under_way: 0,
+            effects: Vec::new(),
+            follow_ups: Vec::new(),
+            chosen_project: None,
+            tickets: 0,
+        }
+    }
+
+    pub fn open(&mut self, dialog: impl Dialog + 'static) {
+        self.open_boxed(Box::new(dialog));
+    }
+
+    pub fn open_boxed(&mut self, dialog: Box<dyn Dialog>) {
+        self.effects.extend(dialog.on_open());
+        self.dialogs.push(dialog);
+    }
+
+    /// The project that the tabs show.
+    pub fn project(&self) -> Option<&Arc<Project>> {
+        let projects = &self.snapshot.projects;
+        projects
+            .iter()
+            .find(|project| Some(&project.dir) == self.chosen_project.as_ref())
+            .or(projects.first())
+    }
+
+    pub fn project_or_say(&mut self) -> Option<Arc<Project>> {
+        if self.project().is_none() {
+            self.remark(NO_PROJECT);
+        }
+        self.project().cloned()
+    }
+
+    pub fn propose_in_project(&mut self, planner: fn(&Context, &Path) -> Result<Plan>) {
+        if let Some(project) = self.project_or_say() {
+            self.propose(move |cx| planner(cx, &project.dir));
+        }
+    }
+
+    /// Has the app handle `event` as soon as it has finished with the present one.
+    pub fn send(&mut self, event: Event) {
+        self.follow_ups.push(event);
+    }
+
+    pub fn remark(&mut self, remark: impl Into<String>) {
+        self.remark = Some(remark.into());
+    }
+
+    pub fn report(&mut self, outcome: Result<Receipt>) {
+        self.outcome = Some((outcome, self.now.instant));
+    }
+
+    pub fn work(&mut self, job: impl FnOnce(&Context) -> Event + Send + 'static) {
+        self.effects.push(Effect::Work(Box::new(job)));
+    }
+
+    pub fn propose(&mut self, planner: impl FnOnce(&Context) -> Result<Plan> + Send + 'static) {
+        self.prepare(|cx| planner(cx).map(Prepared::Plan));
+    }
+
+    /// Opens a dialog at once, so that keys typed while the job runs go nowhere else.
+    pub fn prepare(&mut self, job: impl FnOnce(&Context) -> Result<Prepared> + Send + 'static) {
+        self.tickets += 1;
+        let ticket = self.tickets;
+        self.outcome = None;
+        self.open(Confirm::awaiting(ticket));
+        self.work(move |cx| Event::Prepared {
+            ticket,
+            next: job(cx),
+        });
+    }
+
+    pub fn perform(&mut self, planner: Planner) {
+        self.dialogs.clear();
+        self.outcome = None;
+        self.acts_under_way += 1;
+        self.effects
+            .push(Effect::Act(Box::new(|cx| planner(cx)?.apply(cx))));
+    }
+
+    pub fn copy(&mut self, text: String) {
+        self.effects.push(Effect::Copy(text));
+    }
+}

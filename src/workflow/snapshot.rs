@@ -1,0 +1,105 @@
+//! One picture of everything: the reviews, the projects, and what waits among them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::inbox::{self, Attention, InboxItem};
+use super::project::{Project, ProjectReader};
+use crate::agent::waiting::Waiting;
+use crate::core::Context;
+use crate::error::Result;
+use crate::parallel;
+use crate::question::Question;
+use crate::review::{Review, ReviewIndex};
+use crate::state::drafts::Drafts;
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub reviews: Vec<Arc<Review>>,
+    pub projects: Vec<Arc<Project>>,
+    pub inbox: Vec<InboxItem>,
+    pub drafts: Drafts,
+    /// False until all that may need the person has been looked at. Old history may be still to come.
+    pub is_complete: bool,
+    pub problems: Vec<String>,
+}
+
+impl Snapshot {
+    /// One look, for a command: the current reviews, and the newest `reports` of each project.
+    pub fn survey(cx: &Context, reports: usize) -> Result<Self> {
+        let read = |dir: &PathBuf| {
+            let mut reader = ProjectReader::new(cx, dir);
+            reader.refresh(cx, reports);
+            reader.project
+        };
+        // Side by side, because a prompt may be waiting for `status --line`.
+        let (index, projects) = parallel::both(
+            || ReviewIndex::survey_current(cx),
+            || parallel::map(&cx.projects, read),
+        );
+        Ok(Self::of(
+            cx,
+            index?.recovered(cx).reviews().to_vec(),
+            projects,
+        ))
+    }
+
+    pub fn of(cx: &Context, reviews: Vec<Arc<Review>>, projects: Vec<Arc<Project>>) -> Self {
+        let mut problems = Vec::new();
+        let attention = Attention::load(cx).unwrap_or_else(|error| {
+            problems.push(error.to_string());
+            Attention::default()
+        });
+        problems.extend(
+            projects
+                .iter()
+                .flat_map(|project| &project.questions.problems)
+                .map(ToString::to_string),
+        );
+        let inbox = inbox::gather(&reviews, &projects, &Waiting::all(cx), &attention, cx.now());
+        Self {
+            reviews,
+            projects,
+            inbox,
+            drafts: Drafts::list(cx),
+            is_complete: true,
+            problems,
+        }
+    }
+
+    /// What waits, and has not been snoozed.
+    pub fn waiting(&self) -> impl Iterator<Item = &InboxItem> {
+        self.inbox.iter().filter(|item| item.counts())
+    }
+
+    pub fn questions(&self) -> impl Iterator<Item = &Question> {
+        self.projects
+            .iter()
+            .flat_map(|project| &project.questions.questions)
+    }
+
+    /// The open questions that have a half-written answer, the latest first.
+    pub fn half_answered(&self) -> Vec<&Question> {
+        let open = self.questions().filter(|question| question.is_open());
+        let mut ranked: Vec<_> = open
+            .filter_map(|open| Some((self.drafts.rank(&open.draft_key())?, open)))
+            .collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, question)| question).collect()
+    }
+
+    /// Reviews and projects are compared by address, which they keep for as long as they do not change.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        fn are_same<T>(ours: &[Arc<T>], theirs: &[Arc<T>]) -> bool {
+            ours.iter()
+                .map(Arc::as_ptr)
+                .eq(theirs.iter().map(Arc::as_ptr))
+        }
+        are_same(&self.reviews, &other.reviews)
+            && are_same(&self.projects, &other.projects)
+            && self.inbox == other.inbox
+            && self.drafts == other.drafts
+            && self.is_complete == other.is_complete
+            && self.problems == other.problems
+    }
+}

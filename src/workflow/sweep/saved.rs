@@ -1,0 +1,214 @@
+//! A sweep under way, kept in our state folder so that what has been paid for survives a crash.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::agent::Usage;
+use crate::core::Context;
+use crate::error::Result;
+use crate::file::pages::Pages;
+use crate::file::{self, Stamp, record};
+use crate::git::Repo;
+use crate::process::ProcessId;
+use crate::report::export::checkpoint::{UnitEnding, UnitResult};
+use crate::report::{Anchors, records_dir};
+use crate::text::{self, key};
+
+const STATE_FILE: &str = "run.json";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SweepState {
+    pub process: Option<ProcessId>,
+    pub anchors: Anchors,
+    /// A fingerprint of the tree at the start.
+    pub tree: String,
+    pub units: Vec<String>,
+    pub results: Vec<UnitResult>,
+    pub usage: Usage,
+    /// Set just before it is written.
+    pub report: Option<String>,
+}
+
+impl SweepState {
+    fn new(cx: &Context, project: &Path, units: &[String]) -> Self {
+        let (anchors, tree) = look_at(cx, project);
+        let (results, usage) = (Vec::new(), Usage::default());
+        Self {
+            process: None,
+            anchors,
+            tree,
+            units: units.into(),
+            results,
+            usage,
+            report: None,
+        }
+    }
+}
+
+pub struct SavedSweep {
+    pub dir: PathBuf,
+    pub state: SweepState,
+}
+
+/// A sweep as the cockpit sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LiveSweep {
+    pub process: ProcessId,
+    pub state: SweepState,
+    pub dir: PathBuf,
+    /// The last lines of each unit's log.
+    pub activity: Vec<Vec<String>>,
+}
+
+pub fn sweeps_dir(cx: &Context, project: &Path) -> PathBuf {
+    cx.state_for("sweeps", &project.to_string_lossy())
+}
+
+pub fn log_path(dir: &Path, unit: &str) -> PathBuf {
+    dir.join(unit).with_extension("log")
+}
+
+fn last_lines(log: &Path) -> Vec<String> {
+    let Ok(Some(mut pages)) = Pages::open(log) else {
+        return Vec::new();
+    };
+    let mut lines: Vec<_> = pages
+        .before(u64::MAX)
+        .take(8)
+        .map(|line| text::one_line(line.text.split_once(']').unwrap_or_default().1))
+        .collect();
+    lines.reverse();
+    lines
+}
+
+impl LiveSweep {
+    pub fn find(cx: &Context, project: &Path) -> Option<Self> {
+        SavedSweep::all(cx, project)
+            .flatten()
+            .find_map(|SavedSweep { dir, state }| {
+                let process = state.process.filter(|process| process.is_alive())?;
+                let activity = state
+                    .units
+                    .iter()
+                    .map(|unit| last_lines(&log_path(&dir, unit)))
+                    .collect();
+                Some(Self {
+                    process,
+                    state,
+                    dir,
+                    activity,
+                })
+            })
+    }
+}
+
+impl SavedSweep {
+    fn all(cx: &Context, project: &Path) -> impl Iterator<Item = Result<Self>> {
+        let load = |dir: PathBuf| {
+            record::load(&dir.join(STATE_FILE))
+                .map(|state| state.map(|state| Self { dir, state }))
+                .transpose()
+        };
+        file::list(&sweeps_dir(cx, project))
+            .into_iter()
+            .filter_map(load)
+    }
+
+    /// An interrupted sweep of the same units.
+    pub fn abandoned(cx: &Context, project: &Path, units: &[String]) -> Result<Option<Self>> {
+        let is_it = |run: &Self| {
+            run.state.units == units && run.state.process.is_none_or(|process| !process.is_alive())
+        };
+        let mut found = Self::all(cx, project)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .find(is_it);
+        // What ended the sweep may be what failed a unit, and a failure is nothing to keep.
+        if let Some(run) = found.as_mut().filter(|run| run.state.report.is_none()) {
+            run.state
+                .results
+                .retain(|result| !matches!(result.ending, UnitEnding::Errored(_)));
+        }
+        Ok(found)
+    }
+
+    /// Takes over an abandoned run if there is one. The anchors are taken before anything is spent.
+    pub fn begin(cx: &Context, project: &Path, units: &[String], is_fresh: bool) -> Result<Self> {
+        let _lock = cx.lock(&format!("begin sweep {}", project.display()))?;
+        let (dir, kept) = match Self::abandoned(cx, project, units)? {
+            Some(Self { dir, state }) if !is_fresh && !state.results.is_empty() => {
+                (dir, Some(state))
+            }
+            Some(Self { dir, .. }) => (dir, None),
+            None => {
+                let name = format!("{}-{}", cx.now().as_second(), std::process::id());
+                (sweeps_dir(cx, project).join(name), None)
+            }
+        };
+        let mut state = kept.unwrap_or_else(|| SweepState::new(cx, project, units));
+        state.process = ProcessId::of(std::process::id());
+        let run = Self { dir, state };
+        run.save()?;
+        Ok(run)
+    }
+
+    pub fn keep(&mut self, usage: Usage, result: UnitResult) -> Result<()> {
+        self.state.usage.add(usage);
+        self.state.results.push(result);
+        self.save()
+    }
+
+    pub fn save(&self) -> Result<()> {
+        record::save(&self.dir.join(STATE_FILE), &self.state)
+    }
+
+    pub fn discard(self) {
+        // If this fails, the next sweep finds the run, sees that its report exists, and tries again.
+        let _ = fs::remove_dir_all(self.dir);
+    }
+}
+
+/// The three anchors, and a fingerprint that changes when any file does.
+pub fn look_at(cx: &Context, project: &Path) -> (Anchors, String) {
+    let repo = Repo::open(project);
+    let source_commit = repo.as_ref().and_then(|repo| repo.commit("HEAD"));
+    let dirty_paths = repo.as_ref().and_then(Repo::dirty_paths);
+    // Another sweep's report is no change to the code.
+    let changed = dirty_paths
+        .iter()
+        .flatten()
+        .filter(|path| !path.starts_with(records_dir(project)));
+    let stamps: Vec<_> = changed
+        .map(|path| {
+            format!(
+                "({}, {})",
+                key::quoted(&path.to_string_lossy()),
+                Stamp::key_of(path)
+            )
+        })
+        .collect();
+    let tree = text::fingerprint(&[&format!(
+        "{} {}",
+        key::optional(source_commit.as_deref()),
+        key::list(stamps)
+    )]);
+    let worktree_dirty = dirty_paths.map(|dirty_paths| !dirty_paths.is_empty());
+    (
+        Anchors {
+            source_commit,
+            recorded_at: Some(cx.now()),
+            worktree_dirty,
+        },
+        tree,
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_opens_whole() {
+        crate::testing::assert_opens_whole::<super::SweepState>("version-1/sweep.json");
+    }
+}
