@@ -8,7 +8,7 @@ use serde::Serialize;
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// The `code` of a failure in JSON. Scripts match on these, so a name never changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
     Usage,
@@ -50,11 +50,17 @@ pub enum Code {
     TimedOut,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Error {
     pub code: Code,
     pub message: String,
     pub hint: String,
+}
+
+/// How a failure is printed as JSON.
+#[derive(Serialize)]
+pub struct ErrorJson<'a> {
+    pub error: &'a Error,
 }
 
 impl Error {

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::agent;
 use crate::core::Context;
-use crate::file::edit::Edit;
+use crate::file::TextFile;
 use crate::file::pages::Pages;
 use crate::memory::health::Health;
 use crate::memory::{MemoryFolders, note, scrub, transcript};
@@ -26,7 +26,7 @@ use crate::report::overrides::Overrides;
 use crate::report::{self, ReportCatalog, harvest};
 use crate::review::json::Detail;
 use crate::review::{self, ReviewIndex, ScanDepth, activity};
-use crate::text::{self, diff, markdown};
+use crate::text::{self, markdown};
 use crate::tui;
 
 /// The files that the bytes are shared out among, and what reads them.
@@ -151,7 +151,7 @@ pub fn feed(name: &str, bytes: &[u8]) {
 }
 
 fn text_of(path: &Path) -> String {
-    text::decode(&fs::read(path).unwrap())
+    text::DisplayText::decode(&fs::read(path).unwrap()).into_string()
 }
 
 fn describe(cx: &Context, mut index: ReviewIndex) {
@@ -269,22 +269,23 @@ fn words(_: &Context, paths: &[PathBuf]) {
     let _ = agent::reply::parse::<Value>(&words);
 
     let before = fs::read(&paths[0]).unwrap();
-    let mut edit = Edit::open("/".as_ref(), &paths[0]).unwrap();
-    edit.replace_in_lines(str::to_owned);
-    edit.save().unwrap();
+    if let Ok(mut edit) = TextFile::open(&paths[0]) {
+        edit.replace_in_lines(str::to_owned);
+        edit.save(paths[0].parent().unwrap()).unwrap();
+    }
     assert_eq!(fs::read(&paths[0]).unwrap(), before);
 }
 
 fn merge(_: &Context, paths: &[PathBuf]) {
     let [base, ours, theirs] = [0, 1, 2].map(|index| text_of(&paths[index]));
     let agreed = |piece| {
-        if let diff::Piece::Agreed(text) = piece {
+        if let crate::text::merge::Piece::Agreed(text) = piece {
             text
         } else {
             "conflict".into()
         }
     };
-    let alone = diff::merge(
+    let alone = crate::text::merge::merge(
         &base,
         &[
             ("ours".into(), ours.clone()),
@@ -292,7 +293,7 @@ fn merge(_: &Context, paths: &[PathBuf]) {
         ],
     );
     assert_eq!(alone.into_iter().map(agreed).collect::<String>(), ours);
-    diff::merge(&base, &[("ours".into(), ours), ("theirs".into(), theirs)]);
+    crate::text::merge::merge(&base, &[("ours".into(), ours), ("theirs".into(), theirs)]);
 }
 
 #[cfg(test)]

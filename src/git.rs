@@ -1,10 +1,13 @@
-//! Reading a repository, through libgit2 or, for the formats that it cannot open, the git command.
+//! Reading a repository, and running git.
+//!
+//! Objects and refs are read with libgit2, which takes a fraction of the time of starting git, and with git for the
+//! formats that libgit2 cannot open. Whatever depends on the person's config is only ever asked of git.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use git2::{ObjectType, Oid, Repository, RepositoryOpenFlags, StatusOptions};
+use git2::{ObjectType, Oid, Repository, RepositoryOpenFlags};
 use serde::Serialize;
 
 use crate::error::{Code, Error, Result};
@@ -14,7 +17,7 @@ use crate::process::child::{self, Finished};
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// Where a commit stands in relation to HEAD.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Distance {
     Behind(usize),
@@ -32,10 +35,57 @@ pub fn top(dir: &Path) -> Option<&Path> {
 
 /// The path of `name` from the top of the repository that `dir` is in.
 pub fn from_top(dir: &Path, name: &str) -> String {
-    let prefix = top(dir)
-        .and_then(|top| dir.strip_prefix(top).ok())
-        .unwrap_or(Path::new(""));
-    prefix.join(name).to_string_lossy().into_owned()
+    let prefix = top(dir).and_then(|top| dir.strip_prefix(top).ok());
+    prefix
+        .unwrap_or(Path::new(""))
+        .join(name)
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// The git folder of this checkout alone.
+///
+/// This follows git's pointer files itself, because a hook has no time to open the repository.
+fn own_dir(dir: &Path) -> Option<PathBuf> {
+    let top = top(dir)?;
+    let dot_git = top.join(".git");
+    if dot_git.is_dir() {
+        return Some(dot_git);
+    }
+    Some(top.join(pointer_in(&dot_git)?.strip_prefix("gitdir: ")?))
+}
+
+/// The git folder that every worktree of the repository shares.
+pub fn common_dir(dir: &Path) -> Option<PathBuf> {
+    let own = own_dir(dir)?;
+    let shared = pointer_in(&own.join("commondir")).unwrap_or_default();
+    Some(file::resolve(&own.join(shared)))
+}
+
+pub fn is_linked_worktree(dir: &Path) -> bool {
+    own_dir(dir).is_some_and(|own| own.join("commondir").exists())
+}
+
+/// The tops of the repository's linked worktrees.
+pub fn linked_worktrees(dir: &Path) -> Vec<PathBuf> {
+    let Some(common) = common_dir(dir) else {
+        return Vec::new();
+    };
+    let mut tops = Vec::new();
+    for entry in file::list(&common.join("worktrees")) {
+        if let Some(dot_git) = pointer_in(&entry.join("gitdir")) {
+            tops.extend(
+                file::resolve(&entry.join(dot_git))
+                    .parent()
+                    .map(Path::to_owned),
+            );
+        }
+    }
+    tops
+}
+
+fn pointer_in(path: &Path) -> Option<String> {
+    Some(file::read_exact(path).ok()??.trim().into())
 }
 
 /// The id that git would give a file's content.
@@ -61,23 +111,18 @@ impl Repo {
         })
     }
 
-    pub fn commit(&self, revision: &str) -> Option<String> {
+    /// The id of the object that `name` stands for, in git's own notation.
+    fn object_id(&self, name: &str) -> Option<String> {
         match &self.library {
-            Some(repo) => Some(
-                repo.revparse_single(revision)
-                    .ok()?
-                    .peel_to_commit()
-                    .ok()?
-                    .id()
-                    .to_string(),
-            ),
-            None => self.line(&[
-                "rev-parse",
-                "--verify",
-                "--quiet",
-                "--end-of-options",
-                &format!("{revision}^{{commit}}"),
-            ]),
+            Some(repo) => Some(repo.revparse_single(name).ok()?.id().to_string()),
+            None => self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]),
+        }
+    }
+
+    fn blob(&self, id: &str) -> Option<Vec<u8>> {
+        match &self.library {
+            Some(repo) => Some(repo.find_blob(id.parse().ok()?).ok()?.content().into()),
+            None => self.output(&["cat-file", "blob", id]),
         }
     }
 
@@ -88,20 +133,15 @@ impl Repo {
         }
     }
 
-    /// The folder that every worktree of the repository shares.
-    pub fn common_dir(&self) -> Option<PathBuf> {
-        let dir = match &self.library {
-            Some(repo) => repo.commondir().into(),
-            None => top(&self.dir)?.join(self.line(&["rev-parse", "--git-common-dir"])?),
-        };
-        Some(file::resolve(&dir))
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        self.object_id(&format!("{revision}^{{commit}}"))
     }
 
-    pub fn email(&self) -> Option<String> {
-        match &self.library {
-            Some(repo) => repo.config().ok()?.get_string("user.email").ok(),
-            None => self.line(&["config", "user.email"]),
-        }
+    /// A file as it was at `revision`. `path` is relative to the folder that was opened.
+    pub fn file_at(&self, revision: &str, path: &str) -> Option<Vec<u8>> {
+        let id = self.object_id(&format!("{revision}:{}", from_top(&self.dir, path)))?;
+        self.blob(&id)
+            .filter(|bytes| bytes.len() as u64 <= file::MAX_DOCUMENT_BYTES)
     }
 
     /// `None` if there is no HEAD to measure from.
@@ -110,107 +150,61 @@ impl Repo {
         let Some(commit) = self.commit(commit) else {
             return Some(Distance::Missing);
         };
-        let (behind, astray) = match &self.library {
-            Some(repo) => repo
-                .graph_ahead_behind(head.parse().ok()?, commit.parse().ok()?)
-                .ok()?,
-            None => {
-                let counts = self.line(&[
-                    "rev-list",
-                    "--left-right",
-                    "--count",
-                    &format!("{head}...{commit}"),
-                ])?;
-                let (behind, astray) = counts.split_once(char::is_whitespace)?;
-                (behind.parse().ok()?, astray.trim().parse().ok()?)
-            }
-        };
-        Some(if astray == 0 {
-            Distance::Behind(behind)
-        } else {
-            Distance::NotAncestor
-        })
+        match self.commits_only_in(&head, &commit)? {
+            (behind, 0) => Some(Distance::Behind(behind)),
+            _ => Some(Distance::NotAncestor),
+        }
     }
 
-    /// A file as it was at `revision`. `path` is relative to the folder that was opened.
-    pub fn file_at(&self, revision: &str, path: &str) -> Option<Vec<u8>> {
-        let Some(repo) = &self.library else {
-            return self.output(&[
-                "cat-file",
-                "blob",
-                &format!("{revision}:{}", from_top(&self.dir, path)),
-            ]);
-        };
-        let tree = repo.revparse_single(revision).ok()?.peel_to_tree().ok()?;
-        let id = tree
-            .get_path(&self.dir.strip_prefix(repo.workdir()?).ok()?.join(path))
-            .ok()?
-            .id();
-        let (size, _) = repo.odb().ok()?.read_header(id).ok()?;
-        Some(
-            repo.find_blob(id)
-                .ok()
-                .filter(|_| size as u64 <= file::MAX_DOCUMENT_BYTES)?
-                .content()
-                .into(),
-        )
+    /// How many commits each of two has in its history that the other has not.
+    fn commits_only_in(&self, left: &str, right: &str) -> Option<(usize, usize)> {
+        if let Some(repo) = &self.library {
+            return repo
+                .graph_ahead_behind(left.parse().ok()?, right.parse().ok()?)
+                .ok();
+        }
+        let counts = self.line(&[
+            "rev-list",
+            "--left-right",
+            "--count",
+            &format!("{left}...{right}"),
+        ])?;
+        let (left, right) = counts.split_once('\t')?;
+        Some((left.parse().ok()?, right.parse().ok()?))
+    }
+
+    pub fn email(&self) -> Option<String> {
+        self.line(&["config", "user.email"])
     }
 
     /// `path` is relative to the folder that was opened, and need not exist.
     pub fn ignores(&self, path: &str) -> bool {
-        match &self.library {
-            Some(repo) => repo
-                .workdir()
-                .and_then(|top| {
-                    repo.is_path_ignored(self.dir.strip_prefix(top).ok()?.join(path))
-                        .ok()
-                })
-                .unwrap_or(false),
-            None => self
-                .output(&["check-ignore", "--quiet", "--", &from_top(&self.dir, path)])
-                .is_some(),
-        }
+        self.output(&["check-ignore", "--quiet", "--", &from_top(&self.dir, path)])
+            .is_some()
     }
 
     /// Every changed or untracked file, or `None` if that cannot be told.
     pub fn dirty_paths(&self) -> Option<Vec<PathBuf>> {
-        let Some(repo) = &self.library else {
-            let top = PathBuf::from(self.line(&["rev-parse", "--show-toplevel"])?);
-            let listing = self.output(&[
-                "status",
-                "--porcelain",
-                "-z",
-                "--no-renames",
-                "--untracked-files=all",
-            ])?;
-            return Some(
-                String::from_utf8_lossy(&listing)
-                    .split('\0')
-                    .filter_map(|entry| Some(top.join(entry.get(3..)?)))
-                    .collect(),
-            );
-        };
-        let statuses = repo
-            .statuses(Some(
-                StatusOptions::new()
-                    .include_untracked(true)
-                    .recurse_untracked_dirs(true),
-            ))
-            .ok()?;
-        let top = repo.workdir()?;
-        Some(
-            statuses
-                .iter()
-                .map(|entry| top.join(&*String::from_utf8_lossy(entry.path_bytes())))
-                .collect(),
-        )
+        let top = top(&self.dir)?;
+        let listing = self.output(&[
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+        ])?;
+        let listing = String::from_utf8_lossy(&listing);
+        let mut names: Vec<_> = listing
+            .split('\0')
+            .filter_map(|entry| entry.get(3..))
+            .collect();
+        names.sort_unstable();
+        Some(names.into_iter().map(|name| top.join(name)).collect())
     }
 
     fn output(&self, arguments: &[&str]) -> Option<Vec<u8>> {
-        run(&self.dir, arguments)
-            .ok()
-            .filter(|finished| finished.status.success())
-            .map(|finished| finished.stdout)
+        let finished = run(&self.dir, arguments).ok()?;
+        finished.status.success().then_some(finished.stdout)
     }
 
     fn line(&self, arguments: &[&str]) -> Option<String> {
@@ -224,28 +218,26 @@ impl Repo {
 
 /// Runs git at the top of the repository that `dir` is in. It never prompts, and takes no lock that it can do without.
 pub fn run(dir: &Path, arguments: &[&str]) -> Result<Finished> {
-    let failed = |why: String| {
-        let message = format!("git {} {why}", arguments.first().unwrap_or(&""));
-        let hint = "Check that git works here.";
-        Error::new(Code::Git, message, hint)
+    let Some(program) = child::find_program("git") else {
+        return Err(cannot_run(arguments, "needs git on the PATH"));
     };
-    let mut git = Command::new(
-        child::find_program("git").ok_or_else(|| failed("needs git on the PATH".into()))?,
-    );
-    let top =
-        top(dir).ok_or_else(|| failed(format!("found no repository at {}", dir.display())))?;
-    git.current_dir(top);
-    git.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]);
-    git.args([
-        "-c",
+    let Some(top) = top(dir) else {
+        return Err(cannot_run(
+            arguments,
+            &format!("found no repository at {}", dir.display()),
+        ));
+    };
+    let mut git = Command::new(program);
+    git.current_dir(top).arg("--no-optional-locks");
+    for setting in [
+        "core.fsmonitor=false",
         "gc.auto=0",
-        "-c",
         "maintenance.auto=false",
-        "-c",
         "credential.interactive=false",
-    ])
-    .args(arguments);
-    git.envs([
+    ] {
+        git.args(["-c", setting]);
+    }
+    git.args(arguments).envs([
         ("GIT_TERMINAL_PROMPT", "0"),
         ("GIT_ASKPASS", ""),
         ("SSH_ASKPASS_REQUIRE", "never"),
@@ -256,58 +248,29 @@ pub fn run(dir: &Path, arguments: &[&str]) -> Result<Finished> {
     for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         git.env_remove(inherited);
     }
-    child::run(&mut git, TIME_LIMIT).map_err(|failure| failed(failure.words()))
+    child::run(&mut git, TIME_LIMIT).map_err(|failure| cannot_run(arguments, &failure.to_string()))
+}
+
+fn cannot_run(arguments: &[&str], why: &str) -> Error {
+    Error::new(
+        Code::Git,
+        format!("git {} {why}", arguments.first().unwrap_or(&"")),
+        "Check that git works here.",
+    )
 }
 
 /// Like `run`, but a failure is an error.
 pub fn require(dir: &Path, arguments: &[&str]) -> Result<Finished> {
     let finished = run(dir, arguments)?;
-    let message = || {
-        format!(
-            "git {} failed: {}",
-            arguments.first().unwrap_or(&""),
-            finished.complaint()
-        )
-    };
     if finished.status.success() {
-        Ok(finished)
-    } else {
-        Err(Error::new(
-            Code::Git,
-            message(),
-            "Mend that, then try again.",
-        ))
+        return Ok(finished);
     }
-}
-
-/// Makes a repository of what is in `dir`, or adds a commit to it, for the demo and tests.
-pub fn commit_everything(dir: &Path, message: &str) -> Result<String> {
-    let commit = || {
-        let repo =
-            Repository::init_opts(dir, git2::RepositoryInitOptions::new().initial_head("main"))?;
-        let mut index = repo.index()?;
-        index.add_all(["*"], git2::IndexAddOption::DEFAULT, None)?;
-        index.write()?;
-        let tree = repo.find_tree(index.write_tree()?)?;
-        let author = git2::Signature::now("ca-tui demo", "demo@example.com")?;
-        let parent = repo.head().and_then(|head| head.peel_to_commit()).ok();
-        repo.commit(
-            Some("HEAD"),
-            &author,
-            &author,
-            message,
-            &tree,
-            &Vec::from_iter(&parent),
-        )
-        .map(|id| id.to_string())
-    };
-    commit().map_err(|cause: git2::Error| {
-        Error::new(
-            Code::Git,
-            format!("cannot commit in {}: {cause}", dir.display()),
-            "Check the folder.",
-        )
-    })
+    let message = format!(
+        "git {} failed: {}",
+        arguments.first().unwrap_or(&""),
+        finished.complaint()
+    );
+    Err(Error::new(Code::Git, message, "Mend that, then try again."))
 }
 
 /// Has any git that `command` starts pass over a folder that is laid out as a bare repository. See `top`.
@@ -321,13 +284,43 @@ pub fn distrust_bare_folders(command: &mut Command) {
     command.env(format!("GIT_CONFIG_VALUE_{count}"), "explicit");
 }
 
+/// Makes a repository of what is in `dir`, or adds a commit to it, for the demo and tests.
+pub fn commit_everything(dir: &Path, message: &str) -> Result<String> {
+    match init_and_commit(dir, message) {
+        Ok(id) => Ok(id.to_string()),
+        Err(cause) => Err(Error::new(
+            Code::Git,
+            format!("cannot commit in {}: {cause}", dir.display()),
+            "Check the folder.",
+        )),
+    }
+}
+
+fn init_and_commit(dir: &Path, message: &str) -> std::result::Result<Oid, git2::Error> {
+    let repo = Repository::init_opts(dir, git2::RepositoryInitOptions::new().initial_head("main"))?;
+    let mut index = repo.index()?;
+    index.add_all(["*"], git2::IndexAddOption::DEFAULT, None)?;
+    index.write()?;
+    let tree = repo.find_tree(index.write_tree()?)?;
+    let author = git2::Signature::now("ca-tui demo", "demo@example.com")?;
+    let parent = repo.head().and_then(|head| head.peel_to_commit()).ok();
+    repo.commit(
+        Some("HEAD"),
+        &author,
+        &author,
+        message,
+        &tree,
+        &Vec::from_iter(&parent),
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::testing::folder;
 
     #[test]
-    fn the_library_and_the_command_agree() {
+    fn a_repository_reads_the_same_whether_or_not_the_library_can_open_it() {
         let dir = folder(&[("sub/a", "one")]);
         let top = file::resolve(dir.path());
         let first = commit_everything(&top, "first").unwrap();
@@ -344,23 +337,14 @@ mod tests {
             ]
         };
         for repo in both() {
-            assert_eq!(
-                (repo.distance(&first), repo.distance(&"f".repeat(40))),
-                (Some(Distance::Behind(1)), Some(Distance::Missing))
-            );
-            assert_eq!(
-                (repo.file_at(&first, "a"), repo.file_at(&first, "b")),
-                (Some(b"one".into()), None)
-            );
-            assert_eq!(
-                (repo.branch(), repo.dirty_paths(), repo.common_dir()),
-                (
-                    Some("main".into()),
-                    Some(vec![top.join("new")]),
-                    Some(top.join(".git"))
-                )
-            );
+            assert_eq!(repo.distance(&first), Some(Distance::Behind(1)));
+            assert_eq!(repo.distance(&"f".repeat(40)), Some(Distance::Missing));
+            assert_eq!(repo.file_at(&first, "a"), Some(b"one".into()));
+            assert_eq!(repo.file_at(&first, "b"), None);
+            assert_eq!(repo.branch(), Some("main".into()));
+            assert_eq!(repo.dirty_paths(), Some(vec![top.join("new")]));
         }
+        assert_eq!(common_dir(&top.join("sub")), Some(top.join(".git")));
 
         std::fs::write(top.join(".git/refs/heads/main"), first).unwrap();
         assert_eq!(

@@ -4,7 +4,8 @@
 //! is to its right, and modules in one column do not use each other:
 //!
 //! ```text
-//! tui | cli | mcp | hook  →  workflow  →  review | report | question | memory  →  agent  →  system
+//! tui | cli | mcp | hook  →  workflow  →  review | report | question | memory  →  agent  →  state  →  core
+//!                         →  git  →  process  →  file  →  text
 //! ```
 
 mod agent;
@@ -18,11 +19,8 @@ mod file;
 pub mod fuzz;
 mod git;
 mod hook;
-#[cfg(test)]
-mod layers;
 mod mcp;
 mod memory;
-mod parallel;
 mod process;
 mod question;
 mod report;
@@ -36,9 +34,9 @@ mod workflow;
 
 use std::process::ExitCode;
 
-use crate::cli::{Cli, FrontEnd};
-use crate::core::Context;
+use crate::cli::{Cli, Startup};
 use crate::core::context::Options;
+use crate::core::{Context, FrontEnd};
 use crate::error::Result;
 
 /// Runs whatever the process's arguments ask for.
@@ -56,11 +54,11 @@ fn start(cli: &Cli) -> Result<ExitCode> {
             ..Context::from_environment(cli.options())?
         })
     };
-    match cli.front_end()? {
-        FrontEnd::Command(command) => return cli.run(command, tui::check_keys),
-        FrontEnd::Hook { rewakes } => return Ok(hook::run(|| context("hook"), rewakes)),
-        FrontEnd::Mcp { may_post } => {
-            let cx = context("mcp")?;
+    match cli.startup()? {
+        Startup::Command(command) => return cli.run(command, tui::check_keys),
+        Startup::Hook { rewakes } => return Ok(hook::run(|| context(FrontEnd::Hook), rewakes)),
+        Startup::Mcp { may_post } => {
+            let cx = context(FrontEnd::Mcp)?;
             let here = agent::adapters::HOSTS
                 .iter()
                 .find_map(|host| host.project_in_environment(&cx));
@@ -70,18 +68,20 @@ fn start(cli: &Cli) -> Result<ExitCode> {
             })?;
             mcp::run(
                 Context {
-                    front_end: "mcp",
+                    front_end: FrontEnd::Mcp,
                     ..cx
                 },
                 may_post,
             )?;
         }
-        FrontEnd::Demo => {
+        Startup::Demo => {
             let demo = workflow::demo::Demo::prepare()?;
             tui::run(demo.context.clone(), tui::Mode::Demo)?;
         }
-        FrontEnd::Cockpit => tui::run(context("tui")?, tui::Mode::Everything)?,
-        FrontEnd::Watch(paths) => tui::run(context("tui")?, tui::Mode::Watch(paths.to_vec()))?,
+        Startup::Cockpit => tui::run(context(FrontEnd::Tui)?, tui::Mode::Everything)?,
+        Startup::Watch(paths) => {
+            tui::run(context(FrontEnd::Tui)?, tui::Mode::Watch(paths.to_vec()))?
+        }
     }
     Ok(ExitCode::SUCCESS)
 }

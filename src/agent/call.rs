@@ -55,13 +55,15 @@ impl CallFailure {
     fn because(why: &str) -> Self {
         Self::Failed(text::shorten(&text::one_line(why), 700).into_owned())
     }
+}
 
-    pub fn words(&self) -> &str {
-        match self {
+impl std::fmt::Display for CallFailure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
             Self::Cancelled => "cancelled",
             Self::OutOfBudget => "out of budget",
             Self::Failed(why) => why,
-        }
+        })
     }
 }
 
@@ -195,7 +197,7 @@ impl<'a> Caller<'a> {
     fn query(&self, cwd: &Path, arguments: &[String]) -> Result<Vec<u8>, String> {
         let mut command = self.agent.command();
         let finished = child::run(command.args(arguments).current_dir(cwd), QUERY_TIME);
-        let finished = finished.map_err(|failure| format!("the agent {}", failure.words()))?;
+        let finished = finished.map_err(|failure| format!("the agent {failure}",))?;
         if finished.status.success() {
             Ok(finished.stdout)
         } else {
@@ -283,10 +285,9 @@ impl<'a> Caller<'a> {
                 let cause = trouble
                     .map(|trouble| format!(", while retrying: {trouble}"))
                     .unwrap_or_default();
-                Err(CallFailure::because(&format!(
-                    "the agent {}{cause}",
-                    failure.words()
-                )))
+                Err(CallFailure::because(
+                    &format!("the agent {failure}{cause}",),
+                ))
             }
             (Ok(finished), _) if !finished.status.success() => {
                 Err(CallFailure::because(&self.explain_exit(command, &finished)))
@@ -445,7 +446,7 @@ mod tests {
             usage,
             reply
                 .map(|Sum { sum }| sum)
-                .map_err(|failure| failure.words().into()),
+                .map_err(|failure| failure.to_string()),
             news,
         )
     }

@@ -54,7 +54,8 @@ pub struct HookEvent {
 
 impl HookEvent {
     pub fn parse(message: &[u8]) -> Option<Self> {
-        let mut fields: Map<String, Value> = serde_json::from_str(&text::decode(message)).ok()?;
+        let mut fields: Map<String, Value> =
+            serde_json::from_str(&text::DisplayText::decode(message).to_string()).ok()?;
         fields.retain(|_, value| !value.is_null());
         serde_json::from_value(fields.into()).ok()
     }

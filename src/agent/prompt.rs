@@ -3,6 +3,7 @@
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file;
+use crate::text::DisplayText;
 use crate::text::pattern;
 
 macro_rules! built_in {
@@ -39,7 +40,7 @@ pub fn render(cx: &Context, name: &str, values: &[(&str, &str)]) -> Result<Strin
         BUILT_IN
             .iter()
             .find(|(known, _)| *known == name)
-            .map(|(_, text)| (*text).to_owned())
+            .map(|(_, text)| DisplayText::new(text))
     };
     let template = file::read_text(&own)?.or_else(built_in);
     let template = template.ok_or_else(|| {
@@ -54,7 +55,7 @@ pub fn render(cx: &Context, name: &str, values: &[(&str, &str)]) -> Result<Strin
         None => slot[0].to_owned(),
     };
     Ok(pattern!(r"\{\{([a-z_]+)\}\}")
-        .replace_all(&template, fill)
+        .replace_all(template.as_str(), fill)
         .into_owned())
 }
 

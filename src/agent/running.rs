@@ -12,7 +12,6 @@ use crate::error::Result;
 use crate::failpoint;
 use crate::file::{self, record};
 use crate::process::{ProcessId, stop};
-use crate::state::launch;
 
 #[derive(Serialize, Deserialize)]
 struct CallRecord {
@@ -61,7 +60,7 @@ impl RunningCall {
                 .stdin(Stdio::piped())
                 .stdout(Stdio::null())
                 .stderr(Stdio::null());
-            let started = launch::in_new_session(&mut command).spawn();
+            let started = crate::process::detach::in_new_session(&mut command).spawn();
             call.watchdog =
                 Some(started.map_err(|cause| crate::error::Error::io("start", program, cause))?);
         }

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::adapters::{self, HOSTS};
 use super::hook_event::HookEvent;
 use super::host::Host;
+use crate::core::LockKey;
 use crate::core::{Context, SessionId};
 use crate::error::Result;
 use crate::file::{self, Stamp, record};
@@ -130,7 +131,7 @@ impl Session {
                 return Ok(());
             }
         }
-        let _lock = cx.lock("agents")?;
+        let _lock = cx.lock(LockKey::Sessions)?;
         let mut session = Self::load(cx, &id.id).unwrap_or_else(|| Self::new(cx, id, host));
         if session.processes.is_empty() || !session.is_alive(cx) {
             let found = host.session_processes(cx);
@@ -150,7 +151,7 @@ impl Session {
     /// Records that the calling session has ended, unless it is also open in another process.
     pub fn end(cx: &Context, host: &dyn Host) -> Result<()> {
         let Some(id) = &cx.session else { return Ok(()) };
-        let _lock = cx.lock("agents")?;
+        let _lock = cx.lock(LockKey::Sessions)?;
         let Some(mut session) = Self::load(cx, &id.id) else {
             return Ok(());
         };

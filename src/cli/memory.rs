@@ -94,10 +94,8 @@ pub enum MemoryCommand {
     },
 }
 
-fn time(text: &str) -> std::result::Result<Timestamp, String> {
-    text.parse()
-        .or_else(|_| jiff::tz::TimeZone::UTC.to_timestamp(text.parse()?))
-        .map_err(|_: jiff::Error| "expected a date or time such as 2026-01-31T09:00:00Z".into())
+fn time(text: &str) -> std::result::Result<Timestamp, &'static str> {
+    text::time::parse(text).ok_or("expected a date or time such as 2026-01-31T09:00:00Z")
 }
 
 pub fn run(cx: &Context, out: &Output, command: &MemoryCommand) -> Result<()> {
@@ -187,14 +185,11 @@ fn decided(cx: &Context, project: &Path, id: &str, rejected: &[usize]) -> Result
 }
 
 fn draft(path: &Path) -> Result<ProposalForm> {
-    let read = || {
-        file::read_text(path)?.ok_or_else(|| Error::io("read", path, std::io::ErrorKind::NotFound))
-    };
     let text = if path == Path::new("-") {
-        super::text_or_stdin("-")
+        super::text_or_stdin("-")?
     } else {
-        read()
-    }?;
+        file::read_existing_text(path)?.into_string()
+    };
     serde_json::from_str(&text).map_err(|cause| {
         let message = format!("{} is not a proposal: {cause}", path.display());
         let hint = "docs/memory.md gives the form.";

@@ -140,7 +140,7 @@ pub enum Command {
     },
 }
 
-pub enum FrontEnd<'a> {
+pub enum Startup<'a> {
     Cockpit,
     Demo,
     Mcp { may_post: bool },
@@ -177,7 +177,7 @@ impl Cli {
         }
     }
 
-    pub fn front_end(&self) -> Result<FrontEnd<'_>> {
+    pub fn startup(&self) -> Result<Startup<'_>> {
         Ok(match &self.command {
             None | Some(Top::Demo | Top::Watch { .. } | Top::Mcp { .. }) if self.dry_run => {
                 let hint =
@@ -188,14 +188,14 @@ impl Cli {
                     hint,
                 ));
             }
-            None => FrontEnd::Cockpit,
-            Some(Top::Mcp { refuse_issue }) => FrontEnd::Mcp {
+            None => Startup::Cockpit,
+            Some(Top::Mcp { refuse_issue }) => Startup::Mcp {
                 may_post: !refuse_issue,
             },
-            Some(Top::Hook { rewake }) => FrontEnd::Hook { rewakes: *rewake },
-            Some(Top::Demo) => FrontEnd::Demo,
-            Some(Top::Watch { paths }) => FrontEnd::Watch(paths),
-            Some(Top::Command(command)) => FrontEnd::Command(command),
+            Some(Top::Hook { rewake }) => Startup::Hook { rewakes: *rewake },
+            Some(Top::Demo) => Startup::Demo,
+            Some(Top::Watch { paths }) => Startup::Watch(paths),
+            Some(Top::Command(command)) => Startup::Command(command),
         })
     }
 

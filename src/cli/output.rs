@@ -1,13 +1,16 @@
 //! Printing: aligned and coloured on a terminal, plain in a pipe, quiet on a closed one.
 
+use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
 
 use anstream::AutoStream;
 use clap::builder::styling::{AnsiColor, Style};
-use serde_json::{Value, json};
+use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
+use crate::core::Delivered;
 use crate::core::{AgentMessage, Context, Plan, Preview, Receipt};
+use crate::error::ErrorJson;
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -83,16 +86,22 @@ impl Page {
         }
     }
 
-    pub fn receipt(&mut self, receipt: &Receipt) {
+    pub fn receipt<T>(&mut self, receipt: &Receipt<T>) {
         self.line(&receipt.outcome);
         for note in &receipt.notes {
-            self.line(note);
+            self.line(&note.text);
         }
         if let Some(line) = &receipt.paste {
             self.heading("To paste to your agent:");
             self.line(line);
         }
     }
+}
+
+#[derive(Serialize)]
+struct DryRun<'a> {
+    dry_run: bool,
+    plan: &'a Preview,
 }
 
 pub struct Output {
@@ -105,9 +114,9 @@ impl Output {
         Self { json, dry_run }
     }
 
-    pub fn show(
+    pub fn show<T: Serialize>(
         &self,
-        json: impl FnOnce() -> Value,
+        json: impl FnOnce() -> T,
         for_people: impl FnOnce(&mut Page),
     ) -> Result<()> {
         if self.json {
@@ -121,17 +130,20 @@ impl Output {
     /// A document, as it is or as the one field of an object.
     pub fn document(&self, field: &str, document: &str) -> Result<()> {
         self.show(
-            || json!({field: document}),
+            || BTreeMap::from([(field, document)]),
             |page| page.line(document.trim_end()),
         )
     }
 
     /// Typing the command was the confirmation.
-    pub fn act(&self, cx: &Context, plan: Plan) -> Result<()> {
+    pub fn act(&self, cx: &Context, plan: Plan<impl Serialize + 'static>) -> Result<()> {
         if self.dry_run {
             let preview = &plan.preview;
             return self.show(
-                || json!({"dry_run": true, "plan": preview}),
+                || DryRun {
+                    dry_run: true,
+                    plan: preview,
+                },
                 |page| {
                     page.preview(preview);
                     page.line("Dry run: nothing was done.");
@@ -139,35 +151,38 @@ impl Output {
             );
         }
         let receipt = plan.apply(cx)?;
-        self.show(|| json!(receipt), |page| page.receipt(&receipt))
+        self.show(|| &receipt, |page| page.receipt(&receipt))
     }
 
     /// For a change that is worth seeing even when it is made.
-    pub fn show_and_act(&self, cx: &Context, plan: Plan) -> Result<()> {
+    pub fn show_and_act(&self, cx: &Context, plan: Plan<impl Serialize + 'static>) -> Result<()> {
         if !self.json && !self.dry_run {
-            self.show(Value::default, |page| page.preview(&plan.preview))?;
+            self.show(|| (), |page| page.preview(&plan.preview))?;
         }
         self.act(cx, plan)
     }
 
-    /// Says whether anyone was there to read it.
-    pub fn deliver(&self, message: &AgentMessage) -> bool {
-        let mut stdout = std::io::stdout();
+    pub fn deliver(&self, message: &AgentMessage<impl Serialize>) -> Delivered {
         let text = if self.json {
-            pretty(&message.json)
+            pretty(&message.data)
         } else {
-            format!("{}\n", text::clean(&message.words))
+            format!("{}\n", text::clean(&message.text))
         };
-        stdout
+        let mut stdout = std::io::stdout();
+        let written = stdout
             .write_all(text.as_bytes())
-            .and_then(|()| stdout.flush())
-            .is_ok()
+            .and_then(|()| stdout.flush());
+        if written.is_ok() && !self.dry_run {
+            Delivered::Yes
+        } else {
+            Delivered::No
+        }
     }
 
     pub fn fail(&self, error: &Error) {
         // There is nowhere left to report a failure to report.
         if self.json {
-            let _ = write(&pretty(&json!({"error": error})));
+            let _ = write(&pretty(&ErrorJson { error }));
         } else {
             let message = text::clean(&error.message);
             let hint = text::clean(&error.hint);
@@ -177,9 +192,10 @@ impl Output {
 }
 
 /// JSON escapes the C0 controls but not the C1 ones, which terminals obey too.
-fn pretty(value: &Value) -> String {
+fn pretty(value: &impl Serialize) -> String {
     let mut escaped = String::new();
-    for c in format!("{value:#}\n").chars() {
+    let json = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
+    for c in json.chars() {
         match c {
             '\u{7f}'..='\u{9f}' => escaped.push_str(&format!("\\u{:04x}", u32::from(c))),
             c => escaped.push(c),

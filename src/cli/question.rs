@@ -9,6 +9,7 @@ use super::output::{BAD, Cell, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
 use crate::agent::session;
 use crate::core::Context;
+use crate::core::LockKey;
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::file::watch::Deadline;
@@ -139,7 +140,7 @@ pub fn run(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> 
         _ => return perform(cx, out, command),
     };
     perform(cx, out, command).map_err(|error| {
-        if error.code != Code::Io || cx.lock("probe").is_ok() {
+        if error.code != Code::Io || cx.lock(LockKey::Probe).is_ok() {
             return error;
         }
         let pointer = format!(
@@ -169,7 +170,7 @@ fn perform(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> 
                 cx,
                 question,
                 &Deadline::new(*timeout, &|| false),
-                &mut |message| deliver(message) && !out.dry_run,
+                &mut |message| deliver(message),
             );
         }
         QuestionCommand::Next => {

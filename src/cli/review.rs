@@ -17,7 +17,7 @@ use crate::review::json::{self, Detail};
 use crate::review::native::merge::{self, Resolution};
 use crate::review::workspace_info::Degree;
 use crate::review::{Dimension, DimensionState, Estimate, Review, ReviewIndex, overlap};
-use crate::text::{diff, phrase};
+use crate::text::phrase;
 use crate::workflow::{reviews, runner};
 
 #[derive(Debug, Args)]
@@ -245,7 +245,7 @@ pub fn run(cx: &Context, out: &Output, command: &ReviewCommand) -> Result<()> {
                 cx,
                 &which.review,
                 &Deadline::new(*timeout, &|| false),
-                &mut |message| out.deliver(&message) && !out.dry_run,
+                &mut |message| out.deliver(&message),
             );
         }
         ReviewCommand::Run { workspace } => return runner::run(cx, workspace),
@@ -346,7 +346,7 @@ fn list(cx: &Context, out: &Output) -> Result<()> {
 fn conflicts(cx: &Context, out: &Output, review: &Review) -> Result<()> {
     let conflicts = merge::open_conflicts(cx, review)?;
     let numbered = || (1..).zip(&conflicts);
-    let as_json = |(hunk, conflict): (usize, &diff::Conflict)| {
+    let as_json = |(hunk, conflict): (usize, &crate::text::merge::Conflict)| {
         let sides: Vec<_> = conflict
             .sides
             .iter()

@@ -124,7 +124,7 @@ impl Default for UiConfig {
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
         let text = file::read_text(path)?.unwrap_or_default();
-        toml::from_str(&text).map_err(|cause| {
+        toml::from_str(text.as_str()).map_err(|cause| {
             mistake(
                 path,
                 cause.span().map_or(0, |span| span.start),
@@ -138,6 +138,7 @@ impl Config {
 pub fn mistake(path: &Path, offset: usize, what: &str) -> Error {
     let text = file::read_text(path).ok().flatten().unwrap_or_default();
     let line = text
+        .as_str()
         .bytes()
         .take(offset)
         .filter(|&byte| byte == b'\n')

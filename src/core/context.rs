@@ -7,14 +7,17 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::config::Config;
+use super::lock_key::LockKey;
 use super::projects;
 use crate::error::{Code, Error, Result};
 use crate::failpoint;
 use crate::file;
 use crate::file::lock::Lock;
+use crate::file::record;
 use crate::text;
 
 /// What the command line can change.
@@ -27,8 +30,17 @@ pub struct Options {
     pub here: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum FrontEnd {
+    Cli,
+    Tui,
+    Mcp,
+    Hook,
+}
+
 /// One conversation with a coding agent.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct SessionId {
     /// The agent's name in the config, such as `claude`.
     pub agent: String,
@@ -50,7 +62,7 @@ pub struct Context {
     pub offline: bool,
     pub user: String,
     /// Named in the journal as the way a decision came.
-    pub front_end: &'static str,
+    pub front_end: FrontEnd,
     /// A dry run or a read-only tool, which must not even finish what a crash interrupted.
     pub only_looks: bool,
     /// The agent session that this command, tool call or hook comes from.
@@ -79,7 +91,9 @@ impl Context {
             xdg("XDG_CONFIG_HOME").map_or(cx.config_path, |dir| dir.join("ca-tui/config.toml"));
         cx.config = Config::load(&cx.config_path)?;
         cx.offline = options.offline;
-        cx.program = crate::state::launch::own_program().ok().map(PathBuf::from);
+        cx.program = crate::process::detach::own_program()
+            .ok()
+            .map(PathBuf::from);
         let variables = env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
@@ -135,7 +149,7 @@ impl Context {
             review_roots: vec![home.join("reviews"), home.join("adr")],
             offline: false,
             user: user.unwrap_or_else(|| format!("uid {}", rustix::process::getuid().as_raw())),
-            front_end: "cli",
+            front_end: FrontEnd::Cli,
             only_looks: false,
             session: None,
             program: None,
@@ -180,13 +194,35 @@ impl Context {
         self.here.clone().map_or_else(|| self.project(), Ok)
     }
 
-    /// Keeps every other ca-tui from acting on `subject` until the lock is dropped.
-    pub fn lock(&self, subject: &str) -> Result<Lock> {
-        Lock::acquire(&self.lock_path(subject))
+    /// Keeps every other ca-tui from taking the same lock until this one is dropped.
+    pub fn lock(&self, key: LockKey<'_>) -> Result<Lock> {
+        Lock::acquire(&self.state_for("locks", &key.to_string()))
     }
 
-    pub fn lock_path(&self, subject: &str) -> PathBuf {
-        self.state_for("locks", subject)
+    /// `None` if another ca-tui holds it.
+    pub fn lock_if_free(&self, key: LockKey<'_>) -> Result<Option<Lock>> {
+        Lock::if_free(&self.state_for("locks", &key.to_string()))
+    }
+
+    /// Changes one of our own records under a lock. A missing one starts from its default.
+    pub fn update_record<T>(
+        &self,
+        key: LockKey<'_>,
+        path: &Path,
+        change: impl FnOnce(&mut T),
+    ) -> Result<()>
+    where
+        T: Clone + Default + PartialEq + Serialize + DeserializeOwned,
+    {
+        let _lock = self.lock(key)?;
+        let before: T = record::load(path)?.unwrap_or_default();
+        let mut after = before.clone();
+        change(&mut after);
+        if after == before {
+            Ok(())
+        } else {
+            record::save(path, &after)
+        }
     }
 
     /// A place in our own state for whatever goes by `name`, which may be any text.

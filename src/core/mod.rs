@@ -1,9 +1,13 @@
-//! The machine: files, processes, time and settings. Nothing here knows what a review or a report is.
+//! What every part of ca-tui works with: its context, its config, and the shape of an action.
 
 pub mod config;
 pub mod context;
-pub mod plan;
+mod delivery;
+mod lock_key;
+mod plan;
 pub mod projects;
 
-pub use self::context::{Context, SessionId};
-pub use self::plan::{AgentMessage, Deliver, Plan, Preview, Receipt};
+pub use self::context::{Context, FrontEnd, SessionId};
+pub use self::delivery::{AgentMessage, Deliver, Delivered};
+pub use self::lock_key::LockKey;
+pub use self::plan::{Plan, Preview, Receipt};

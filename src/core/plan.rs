@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::Context;
+use super::context::Context;
 use crate::error::Result;
 
 /// The text of a confirmation, and of `--dry-run`.
@@ -33,13 +34,28 @@ impl Preview {
         self
     }
 
+    pub fn step_if(self, applies: bool, step: impl Into<String>) -> Self {
+        if applies { self.step(step) } else { self }
+    }
+
+    pub fn warning(self, warning: impl Into<String>) -> Self {
+        self.warnings([warning])
+    }
+
     pub fn warnings(mut self, warnings: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.warnings.extend(warnings.into_iter().map(Into::into));
         self
     }
 
+    pub fn warning_if(self, applies: bool, warning: impl Into<String>) -> Self {
+        if applies { self.warning(warning) } else { self }
+    }
+
     /// Pairs the preview with the act, which must take its lock and look again before doing anything.
-    pub fn then(self, act: impl FnOnce(&Context) -> Result<Receipt> + Send + 'static) -> Plan {
+    pub fn then<T>(
+        self,
+        act: impl FnOnce(&Context) -> Result<Receipt<T>> + Send + 'static,
+    ) -> Plan<T> {
         Plan {
             preview: self,
             act: Box::new(act),
@@ -47,15 +63,16 @@ impl Preview {
     }
 }
 
-type Act = Box<dyn FnOnce(&Context) -> Result<Receipt> + Send>;
+type Act<T> = Box<dyn FnOnce(&Context) -> Result<Receipt<T>> + Send>;
 
-pub struct Plan {
+/// An action that has yet to be taken. `T` is the data in its receipt.
+pub struct Plan<T = AnyData> {
     pub preview: Preview,
-    act: Act,
+    act: Act<T>,
 }
 
-impl Plan {
-    pub fn apply(self, cx: &Context) -> Result<Receipt> {
+impl<T: 'static> Plan<T> {
+    pub fn apply(self, cx: &Context) -> Result<Receipt<T>> {
         (self.act)(cx)
     }
 
@@ -63,33 +80,44 @@ impl Plan {
     pub fn afterwards(self, tidy: impl FnOnce(&Context) + Send + 'static) -> Self {
         self.preview.then(|cx| (self.act)(cx).inspect(|_| tidy(cx)))
     }
+
+    /// For a caller that takes plans of many kinds, and only prints their data.
+    pub fn into_any(self) -> Plan
+    where
+        T: Serialize,
+    {
+        self.preview
+            .then(|cx| (self.act)(cx).map(Receipt::into_any))
+    }
 }
 
-impl fmt::Debug for Plan {
+impl<T> fmt::Debug for Plan<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.preview.fmt(f)
     }
 }
 
-/// News for an agent that has been waiting: the same as prose and as JSON.
-#[derive(Debug)]
-pub struct AgentMessage {
-    pub words: String,
-    pub json: Value,
-}
-
-/// Passes a brief on, and says whether it got there. One that did not is offered again.
-pub type Deliver<'a> = &'a mut dyn FnMut(AgentMessage) -> bool;
-
+/// The data of some action, or of none, which can only be printed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Receipt {
+pub struct AnyData(Map<String, Value>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Receipt<T = AnyData> {
     pub outcome: String,
-    pub notes: Vec<String>,
+    pub notes: Vec<ReceiptNote>,
     /// A line for an agent that cannot see the decision.
     pub paste: Option<String>,
-    /// Further fields for scripts.
     #[serde(flatten)]
-    pub facts: Map<String, Value>,
+    pub data: T,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct ReceiptNote {
+    pub text: String,
+    /// It tells of something that failed, although the action did not.
+    #[serde(skip)]
+    pub is_bad_news: bool,
 }
 
 impl Receipt {
@@ -100,8 +128,59 @@ impl Receipt {
         }
     }
 
-    pub fn notes(mut self, notes: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.notes.extend(notes.into_iter().map(Into::into));
+    // TRANSITIONAL
+    pub fn fact(mut self, name: &str, value: impl Serialize) -> Self {
+        self.data
+            .0
+            .insert(name.into(), serde_json::to_value(value).unwrap_or_default());
+        self
+    }
+
+    // TRANSITIONAL
+    pub fn get_fact(&self, name: &str) -> &Value {
+        self.data.0.get(name).unwrap_or(&Value::Null)
+    }
+}
+
+impl<T> Receipt<T> {
+    /// Gives it the fields of `data`, a struct, for scripts and other callers.
+    pub fn with<U>(self, data: U) -> Receipt<U> {
+        Receipt {
+            outcome: self.outcome,
+            notes: self.notes,
+            paste: self.paste,
+            data,
+        }
+    }
+
+    pub fn into_any(self) -> Receipt
+    where
+        T: Serialize,
+    {
+        let fields = match serde_json::to_value(&self.data) {
+            Ok(Value::Object(fields)) => fields,
+            _ => Map::new(),
+        };
+        self.with(AnyData(fields))
+    }
+
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.notes.push(ReceiptNote {
+            text: text.into(),
+            is_bad_news: false,
+        });
+        self
+    }
+
+    pub fn notes(self, texts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        texts.into_iter().fold(self, Self::note)
+    }
+
+    pub fn bad_news(mut self, text: impl Into<String>) -> Self {
+        self.notes.push(ReceiptNote {
+            text: text.into(),
+            is_bad_news: true,
+        });
         self
     }
 
@@ -110,11 +189,5 @@ impl Receipt {
             paste: Some(line.into()),
             ..self
         }
-    }
-
-    pub fn fact(mut self, name: &str, value: impl Serialize) -> Self {
-        self.facts
-            .insert(name.into(), serde_json::to_value(value).unwrap_or_default());
-        self
     }
 }

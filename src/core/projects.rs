@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Context;
+use super::lock_key::LockKey;
 use crate::error::Result;
 use crate::file::{self, record};
 use crate::git;
@@ -24,30 +25,26 @@ pub fn enclosing(dir: &Path) -> Option<PathBuf> {
 }
 
 /// The same folder in the repository's main checkout, if `project` is in a linked worktree.
-///
-/// This reads git's two pointer files itself, because a hook has no time to open the repository.
 pub fn main_checkout(project: &Path) -> PathBuf {
-    let linked = || {
-        let top = git::top(project)?;
-        let own = top.join(
-            file::read_text(&top.join(".git"))
-                .ok()??
-                .trim()
-                .strip_prefix("gitdir: ")?,
-        );
-        let common =
-            file::resolve(&own.join(file::read_text(&own.join("commondir")).ok()??.trim()));
-        let main = common
-            .parent()
-            .filter(|_| common.ends_with(".git"))
-            .unwrap_or(&common);
-        Some(
-            main.join(project.strip_prefix(top).ok()?)
-                .components()
-                .collect(),
-        )
+    let Some(top) = git::top(project).filter(|top| git::is_linked_worktree(top)) else {
+        return project.into();
     };
-    linked().unwrap_or_else(|| project.into())
+
+    let Some(common) = git::common_dir(top) else {
+        return project.into();
+    };
+    let main = common
+        .parent()
+        .filter(|_| common.ends_with(".git"))
+        .unwrap_or(&common);
+    same_folder_in(main, project)
+}
+
+fn same_folder_in(other_top: &Path, project: &Path) -> PathBuf {
+    other_top
+        .join(git::from_top(project, ""))
+        .components()
+        .collect()
 }
 
 pub fn path(cx: &Context) -> PathBuf {
@@ -73,7 +70,7 @@ pub fn with_remembered(cx: &Context, mut known: Vec<PathBuf>) -> Vec<PathBuf> {
 
 pub fn remember(cx: &Context, project: &Path) -> Result<()> {
     let (path, project) = (path(cx), main_checkout(project));
-    let _lock = cx.lock("projects")?;
+    let _lock = cx.lock(LockKey::RememberedProjects)?;
     // A damaged list is begun again: a question is worth more than the list.
     let mut remembered: Remembered = record::load(&path).ok().flatten().unwrap_or_default();
     if remembered.projects.contains(&project) {
@@ -86,22 +83,12 @@ pub fn remember(cx: &Context, project: &Path) -> Result<()> {
 
 /// The same folder in each checkout of the project's repository.
 pub fn checkouts(project: &Path) -> Vec<PathBuf> {
-    let main = main_checkout(project);
-    let mut checkouts = vec![main.clone()];
-    if let Some(top) = git::top(&main) {
-        let inner = main.strip_prefix(top).unwrap_or(Path::new(""));
-        for entry in file::list(&top.join(".git/worktrees")) {
-            let Ok(Some(pointer)) = file::read_text(&entry.join("gitdir")) else {
-                continue;
-            };
-            let worktree = file::resolve(&entry.join(pointer.trim()));
-            checkouts.extend(
-                worktree
-                    .parent()
-                    .map(|worktree| worktree.join(inner).components().collect()),
-            );
-        }
-    }
+    let mut checkouts = vec![main_checkout(project)];
+    checkouts.extend(
+        git::linked_worktrees(project)
+            .iter()
+            .map(|top| same_folder_in(top, project)),
+    );
     if !checkouts.iter().any(|checkout| checkout == project) {
         checkouts.push(project.into());
     }

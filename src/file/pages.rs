@@ -6,11 +6,9 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use super::tail::{encoding_of, read_at};
+use super::read::{open_log, read_at};
 use crate::error::{Error, Result};
-use crate::file;
 use crate::text;
-use crate::text::encoding::Encoding;
 
 pub const MAX_SHOWN_BYTES: u64 = 16 << 10;
 const CHUNK_BYTES: u64 = 32 << 10;
@@ -30,25 +28,20 @@ pub struct Line {
 pub struct Pages {
     file: File,
     len: u64,
-    encoding: Encoding,
-    newline: Vec<u8>,
+
     chunk: Vec<u8>,
     chunk_start: u64,
 }
 
 impl Pages {
     pub fn open(path: &Path) -> Result<Option<Self>> {
-        let Some((file, stamp)) = file::open(path)? else {
+        let Some((file, stamp)) = open_log(path)? else {
             return Ok(None);
         };
-        let encoding = encoding_of(&file);
-        let newline = encoding.encode("\n");
-        let len = stamp.len - stamp.len % newline.len() as u64;
+        let len = stamp.len;
         let mut pages = Self {
             file,
             len,
-            encoding,
-            newline,
             chunk: Vec::new(),
             chunk_start: 0,
         };
@@ -66,11 +59,10 @@ impl Pages {
     pub fn before(&mut self, offset: u64) -> impl Iterator<Item = Line> {
         let mut end = offset.min(self.len);
         std::iter::from_fn(move || {
-            let unit = self.newline.len() as u64;
             let start = self
-                .newline_before(end.checked_sub(unit)?)
+                .newline_before(end.checked_sub(1)?)
                 .ok()?
-                .map_or(0, |at| at + unit);
+                .map_or(0, |at| at + 1);
             self.line(start, std::mem::replace(&mut end, start)).ok()
         })
     }
@@ -82,10 +74,7 @@ impl Pages {
             if start >= self.len {
                 return None;
             }
-            let end = self
-                .newline_from(start)
-                .ok()?
-                .map_or(self.len, |at| at + self.newline.len() as u64);
+            let end = self.newline_from(start).ok()?.map_or(self.len, |at| at + 1);
             self.line(std::mem::replace(&mut start, end), end).ok()
         })
     }
@@ -93,7 +82,7 @@ impl Pages {
     fn newline_before(&mut self, mut end: u64) -> io::Result<Option<u64>> {
         while end > 0 {
             let at = self.load(end - 1)?;
-            if let Some(found) = newlines(&self.chunk[..=at], &self.newline).next_back() {
+            if let Some(found) = memchr::memrchr(b'\n', &self.chunk[..=at]) {
                 return Ok(Some(self.chunk_start + found as u64));
             }
             end = self.chunk_start;
@@ -104,7 +93,7 @@ impl Pages {
     fn newline_from(&mut self, mut start: u64) -> io::Result<Option<u64>> {
         while start < self.len {
             let at = self.load(start)?;
-            if let Some(found) = newlines(&self.chunk[at..], &self.newline).next() {
+            if let Some(found) = memchr::memchr(b'\n', &self.chunk[at..]) {
                 return Ok(Some(start + found as u64));
             }
             start = self.chunk_start + self.chunk.len() as u64;
@@ -132,22 +121,21 @@ impl Pages {
     }
 
     fn line(&self, start: u64, end: u64) -> io::Result<Line> {
-        let from = start.max(self.encoding.mark_len() as u64).min(end);
-        let len = MAX_SHOWN_BYTES.min(end - from);
-        let in_chunk = from
+        let len = MAX_SHOWN_BYTES.min(end - start);
+        let in_chunk = start
             .checked_sub(self.chunk_start)
             .and_then(|at| self.chunk.get(at as usize..(at + len) as usize));
         let read;
         let bytes = match in_chunk {
             Some(bytes) => bytes,
             None => {
-                read = read_at(&self.file, from, len)?;
+                read = read_at(&self.file, start, len)?;
                 &read
             }
         };
-        let cut = end - from > len;
-        let body = bytes.strip_suffix(self.newline.as_slice());
-        let text = text::clean(&self.encoding.decode(body.unwrap_or(bytes))).into_owned();
+        let cut = end - start > len;
+        let body = bytes.strip_suffix(b"\n");
+        let text = text::clean(&String::from_utf8_lossy(body.unwrap_or(bytes))).into_owned();
         Ok(Line {
             start,
             end,
@@ -156,12 +144,6 @@ impl Pages {
             unfinished: body.is_none() && !cut,
         })
     }
-}
-
-/// Where each `newline`, which is one code unit, begins.
-fn newlines<'a>(bytes: &'a [u8], newline: &'a [u8]) -> impl DoubleEndedIterator<Item = usize> + 'a {
-    let unit_starts = memchr::memchr_iter(b'\n', bytes).map(|at| at - at % newline.len());
-    unit_starts.filter(|&at| bytes[at..].starts_with(newline))
 }
 
 #[cfg(test)]
@@ -192,22 +174,6 @@ mod tests {
         assert_eq!(
             seen,
             [(1, false, false), (16_384, true, false), (4, false, true)]
-        );
-    }
-
-    #[test]
-    fn utf16_is_split_on_whole_units() {
-        let bytes = Encoding::Utf16 {
-            big_endian: false,
-            mark: true,
-        }
-        .encode("\u{feff}\u{0a05}\nb\n");
-        assert_eq!(
-            both_ways(&bytes)
-                .iter()
-                .map(|line| &line.text)
-                .collect::<Vec<_>>(),
-            ["\u{0a05}", "b"]
         );
     }
 

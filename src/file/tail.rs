@@ -2,13 +2,12 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
+
 use std::path::{Path, PathBuf};
 
 use super::Stamp;
+use super::read::{open_log, read_at};
 use crate::error::{Error, Result};
-use crate::file;
-use crate::text::encoding::Encoding;
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 const CHUNK_BYTES: u64 = 64 << 10;
@@ -74,7 +73,7 @@ impl Tail {
         if !self.is_behind() && Stamp::of(&self.path) == self.stamp {
             return Ok(false);
         }
-        let opened = file::open(&self.path)?;
+        let opened = open_log(&self.path)?;
         if self.offset > 0
             && !opened
                 .as_ref()
@@ -111,24 +110,17 @@ impl Tail {
         end: u64,
         sink: &mut impl FnMut(Tailed<'_>),
     ) -> io::Result<()> {
-        let encoding = encoding_of(file);
         while self.offset < end {
             let chunk = read_at(file, self.offset, CHUNK_BYTES.min(end - self.offset))?;
             if chunk.is_empty() {
                 break;
             }
-            let mark = if self.offset == 0 {
-                encoding.mark_len().min(chunk.len())
-            } else {
-                0
-            };
+            let is_first = self.offset == 0;
             self.offset += chunk.len() as u64;
-            match encoding {
-                Encoding::Utf16 { .. } => {
-                    self.split(encoding.decode(&chunk[mark..]).as_bytes(), sink)
-                }
-                _ => self.split(&chunk[mark..], sink),
-            }
+            let unmarked = chunk
+                .strip_prefix("\u{feff}".as_bytes())
+                .filter(|_| is_first);
+            self.split(unmarked.unwrap_or(&chunk), sink);
         }
         self.witness = self.witness_of(file);
         Ok(())
@@ -163,18 +155,6 @@ impl Tail {
             self.unfinished.extend(bytes);
         }
     }
-}
-
-pub fn encoding_of(file: &File) -> Encoding {
-    Encoding::of(&read_at(file, 0, 4).unwrap_or_default())
-}
-
-/// Reads up to `len` bytes; fewer if the file ends.
-pub fn read_at(file: &File, offset: u64, len: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = vec![0; len as usize];
-    let read = file.read_at(&mut bytes, offset)?;
-    bytes.truncate(read);
-    Ok(bytes)
 }
 
 #[cfg(test)]
@@ -256,5 +236,17 @@ mod tests {
             }
             prop_assert_eq!(seen, lines);
         }
+    }
+
+    #[test]
+    fn a_byte_order_mark_is_passed_over_and_utf16_is_refused_by_name() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "\u{feff}one\n").unwrap();
+        assert_eq!(news(&mut Tail::new(file.path().into())), ["one"]);
+        fs::write(&file, b"\xFF\xFEa\0\n\0").unwrap();
+        let error = Tail::new(file.path().into())
+            .advance(u64::MAX, |_| {})
+            .unwrap_err();
+        assert!(error.message.contains("is UTF-16"));
     }
 }

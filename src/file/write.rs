@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::{MAX_DOCUMENT_BYTES, list, open, open_regular, resolve};
+use super::read::{MAX_DOCUMENT_BYTES, list, open, open_regular, resolve};
 use crate::error::{Code, Error, Result};
 use crate::failpoint;
 

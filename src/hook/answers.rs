@@ -8,8 +8,8 @@ use super::lifetime::{CHECK_INTERVAL, Lifetime};
 use super::{Hook, print};
 use crate::agent::hook_event::HookPoint;
 use crate::agent::session::Session;
+use crate::core::LockKey;
 use crate::error::Result;
-use crate::file::lock::Lock;
 use crate::file::watch::Watcher;
 use crate::question::next;
 use crate::question::sources::local::{self, Asker, LocalQuestion};
@@ -26,10 +26,9 @@ pub fn tell(hook: &Hook) -> Result<()> {
         return Ok(());
     }
     // Hooks of one event run at the same time, and only one of them may tell.
-    let _lock = hook.cx.lock(&format!(
-        "hand over {}",
-        local::dir(&hook.cx, &hook.project).display()
-    ))?;
+    let _lock = hook.cx.lock(LockKey::HandOver {
+        questions_dir: &local::dir(&hook.cx, &hook.project),
+    })?;
     let is_stop = hook.event.point == HookPoint::Stop;
     let is_trusted = hook.host.trusts_hook_at(&hook.event);
     let mut paragraphs = Vec::new();
@@ -41,7 +40,7 @@ pub fn tell(hook: &Hook) -> Result<()> {
         match asker {
             // An answer that could not be marked as collected would keep every stop from happening.
             Asker::Caller if is_trusted && !hook.event.stop_hook_active => {
-                let words = next::own_message(&record).words;
+                let words = next::own_message(&record).text;
                 if paragraphs.iter().map(String::len).sum::<usize>() + words.len() < MAX_TEXT_BYTES
                 {
                     paragraphs.push(words);
@@ -74,7 +73,9 @@ pub fn tell(hook: &Hook) -> Result<()> {
     };
     if print(&reply).is_ok() {
         for record in handed {
-            next::collect(&hook.cx, &record.project, &record.id, &mut |_| true)?;
+            next::collect(&hook.cx, &record.project, &record.id, &mut |_| {
+                crate::core::Delivered::Yes
+            })?;
         }
     }
     Ok(())
@@ -102,11 +103,9 @@ pub fn await_notice(hook: &Hook) -> Result<Option<String>> {
         return Ok(None);
     }
     // The agent starts one of these at every stop, and ends none.
-    let Some(_only_one) = Lock::if_free(
-        &hook
-            .cx
-            .lock_path(&format!("rewake {}", hook.event.session_id)),
-    )?
+    let Some(_only_one) = hook.cx.lock_if_free(LockKey::Rewake {
+        session: &hook.event.session_id,
+    })?
     else {
         return Ok(None);
     };

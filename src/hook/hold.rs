@@ -40,12 +40,12 @@ pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
         ..ask::AskRequest::default()
     };
     let ask = |question| {
-        Ok(
-            ask::plan(cx, project, request(question))?.apply(cx)?.facts["id"]
-                .as_str()
-                .unwrap_or_default()
-                .to_owned(),
-        )
+        Ok(ask::plan(cx, project, request(question))?
+            .apply(cx)?
+            .get_fact("id")
+            .as_str()
+            .unwrap_or_default()
+            .to_owned())
     };
     let ids = questions.iter().map(ask).collect::<Result<Vec<_>>>()?;
 
@@ -60,9 +60,9 @@ pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
             .answer_own_questions(event, answers.collect())
             .is_some_and(|reply| super::print(&reply).is_ok())
         {
-            return ids
-                .iter()
-                .try_for_each(|id| next::collect(cx, project, id, &mut |_| true).map(drop));
+            return ids.iter().try_for_each(|id| {
+                next::collect(cx, project, id, &mut |_| crate::core::Delivered::Yes).map(drop)
+            });
         }
     }
 

@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::arguments::{Ask, Recall, WaitForAnswer, WaitForDecision, WhichReport, WhichReview};
 use crate::agent::session;
+use crate::core::Delivered;
 use crate::core::{AgentMessage, Context};
 use crate::error::{Code, Error};
 use crate::file::watch::Deadline;
@@ -141,10 +142,14 @@ fn limit(seconds: Option<f64>) -> Option<Duration> {
 }
 
 /// Keeps a brief for the reply. One that the caller no longer waits for stays uncollected.
-fn keep(reply: &mut Value, message: AgentMessage, cancelled: &CancellationToken) -> bool {
-    *reply = message.json;
-    reply["summary"] = message.words.into();
-    !cancelled.is_cancelled()
+fn keep(reply: &mut Value, message: AgentMessage, cancelled: &CancellationToken) -> Delivered {
+    *reply = message.data;
+    reply["summary"] = message.text.into();
+    if cancelled.is_cancelled() {
+        Delivered::No
+    } else {
+        Delivered::Yes
+    }
 }
 
 // Each doc comment is the description that a client's model reads.

@@ -13,9 +13,10 @@ use super::transcript::{self, Offsets};
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::file::edit::{replace_once, with_endings_of};
-use crate::text::diff::{self, Piece};
+use crate::text::diff;
+use crate::text::diff::{replace_once, with_endings_of};
 use crate::text::markdown;
+use crate::text::merge::Piece;
 
 /// One file's whole text before and after; `None` where there is no file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,22 +74,10 @@ fn merged(base: &str, ours: &str, theirs: &str) -> Option<String> {
             None
         }
     };
-    diff::merge(base, &sides).into_iter().map(agreed).collect()
-}
-
-/// A file's exact text.
-pub fn read(path: &Path) -> Result<Option<String>> {
-    let Some(bytes) = file::read(path)? else {
-        return Ok(None);
-    };
-    String::from_utf8(bytes).map(Some).map_err(|_| {
-        let message = format!("{} is not UTF-8", path.display());
-        Error::new(
-            Code::Damaged,
-            message,
-            "Save it as UTF-8; MindStone skips it too.",
-        )
-    })
+    crate::text::merge::merge(base, &sides)
+        .into_iter()
+        .map(agreed)
+        .collect()
 }
 
 pub fn section(heading: &str, bullets: impl Iterator<Item = String>) -> String {
@@ -133,7 +122,7 @@ impl<'a> Changes<'a> {
             .next();
         let (before, so_far) = match earlier {
             Some(write) => (write.before, write.after),
-            None => read(&path).map(|text| (text.clone(), text))?,
+            None => file::read_exact(&path).map(|text| (text.clone(), text))?,
         };
         let hint = "Nothing was changed. Correct that item, or leave it out.";
         let refused = |why| Error::new(Code::Changed, format!("{name} {why}"), hint);
@@ -229,7 +218,7 @@ pub fn has_stop_hook(folders: &MemoryFolders) -> bool {
             .flatten()
     };
     dir.join("hooks/session_end.py").exists()
-        || scan_state().is_some_and(|state| state.contains("hit_scan_offsets"))
+        || scan_state().is_some_and(|state| state.as_str().contains("hit_scan_offsets"))
         || super::log::recent(folders).contains("### Auto-archive")
 }
 

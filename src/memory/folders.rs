@@ -58,6 +58,7 @@ impl MemoryFolders {
             .ok()
             .flatten()
             .unwrap_or_default()
+            .into_string()
     }
 
     /// Our copy of the memories as the person last saw them.

@@ -41,7 +41,7 @@ impl Health {
         let index = file::read_text(&folders.memories.join(INDEX))?.unwrap_or_default();
         let pointers =
             pattern!(r"(?m)^ *[-*] +(?:\[[^\]]*\]\((?:\./)?([^)/:]+\.md)\)|`([^`/]+\.md)`)")
-                .captures_iter(&index);
+                .captures_iter(index.as_str());
         let pointers: std::collections::BTreeSet<_> = pointers
             .filter_map(|found| found.get(1).or(found.get(2)))
             .map(|name| name.as_str())

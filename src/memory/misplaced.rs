@@ -10,8 +10,8 @@ use crate::agent::adapters::claude;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::file::edit::replace_once;
 use crate::state::journal::JournalEntry;
+use crate::text::diff::replace_once;
 use crate::text::phrase;
 
 pub fn find(cx: &Context, folders: &MemoryFolders) -> Result<Vec<PathBuf>> {
@@ -88,11 +88,11 @@ fn move_all(cx: &Context, folders: &MemoryFolders, paths: &[PathBuf]) -> Result<
     let mut notes = Vec::new();
     for path in paths {
         let name = file::name(path);
-        let Some(text) = changes::read(path)? else {
+        let Some(text) = file::read_exact(path)? else {
             continue;
         };
         let target = folders.confined(folders.memories.join(&name))?;
-        if changes::read(&target)?.is_some_and(|other| other != text) {
+        if file::read_exact(&target)?.is_some_and(|other| other != text) {
             notes.push(format!(
                 "{} stays, since a different {name} is there already. Rename it, and move again.",
                 cx.abbreviate(path)
@@ -118,12 +118,12 @@ fn move_one(folders: &MemoryFolders, from: &Path, to: &Path, text: &str) -> Resu
     file::replace(&folders.memories, to, text.as_bytes())?;
 
     let old_index_path = from.with_file_name(INDEX);
-    let old_index = changes::read(&old_index_path)?.unwrap_or_default();
+    let old_index = file::read_exact(&old_index_path)?.unwrap_or_default();
     let (pointers, others): (Vec<_>, Vec<_>) = old_index
         .split_inclusive('\n')
         .partition(|line| line.contains(&link));
     let index_path = folders.writable(INDEX)?;
-    let index = changes::read(&index_path)?.unwrap_or_default();
+    let index = file::read_exact(&index_path)?.unwrap_or_default();
     if !index.contains(&link) {
         let pointer = pointers.first().map_or_else(
             || changes::pointer(&Memory::parse(to, text)),

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::folders::{INDEX, MemoryFolders};
 use super::mindstone::frontmatter::{self, Fields};
 use super::mindstone::quirks;
 use crate::file;
-use crate::parallel;
 use crate::text;
 
 /// How many unpinned memories are named at start-up.
@@ -77,7 +77,7 @@ impl Memory {
                 Ok(text) => Self::parse(path, text),
                 Err(_) => unreadable(
                     "it is not UTF-8, so MindStone skips it altogether".into(),
-                    text::decode(&bytes),
+                    text::DisplayText::decode(&bytes).to_string(),
                 ),
             },
             Err(error) => unreadable(error.message, String::new()),
@@ -191,9 +191,10 @@ pub fn ranked(folders: &MemoryFolders, now: Timestamp) -> Vec<Memory> {
         note.is_listed().then(|| (heaviness(&note), Box::new(note)))
     };
     // Boxed, since sorting moves each many times.
-    let mut notes: Vec<_> = parallel::map(&paths(folders), weighed)
-        .into_iter()
-        .flatten()
+    let mut notes: Vec<_> = paths(folders)
+        .par_iter()
+        .with_min_len(file::WORTH_A_THREAD)
+        .filter_map(weighed)
         .collect();
     notes.sort_by(|a, b| b.0.total_cmp(&a.0));
     notes.into_iter().map(|(_, note)| *note).collect()
@@ -212,7 +213,7 @@ impl Boost {
             .mindstone
             .as_ref()
             .and_then(|dir| file::read_text(&dir.join("config/project_hints.toml")).ok()?);
-        let hints: Value = toml::from_str(&text.unwrap_or_default()).unwrap_or_default();
+        let hints: Value = toml::from_str(text.unwrap_or_default().as_str()).unwrap_or_default();
         let here = folders.project.to_string_lossy().to_lowercase();
         let active = hints["hints"]
             .as_object()

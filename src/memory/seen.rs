@@ -21,7 +21,7 @@ impl SeenMemories {
         let read = |path: std::path::PathBuf| {
             Some((
                 file::name(&path),
-                note::substance(&file::read_text(&path).ok()??),
+                note::substance(file::read_text(&path).ok()??.as_str()),
             ))
         };
         Self {

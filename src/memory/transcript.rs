@@ -12,7 +12,7 @@ use crate::agent::host::{Host, TranscriptTurn};
 use crate::core::{Context, projects};
 use crate::error::{Error, Result};
 use crate::file::jsonl::JsonLines;
-use crate::file::tail::read_at;
+use crate::file::read_at;
 use crate::file::{self, Stamp};
 use crate::git::{self, Repo};
 use crate::text;

@@ -13,7 +13,6 @@ use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
 
 use super::{ProcessId, stop};
 use crate::cancel;
-use crate::state::launch;
 use crate::text;
 
 const KEPT_STDERR_BYTES: usize = 8 << 10;
@@ -30,15 +29,15 @@ pub enum ChildFailure {
     Stopped,
 }
 
-impl ChildFailure {
-    /// Completes a sentence that starts with the program's name.
-    pub fn words(&self) -> String {
+/// Completes a sentence that starts with the program's name.
+impl std::fmt::Display for ChildFailure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::NotStarted(cause) => format!("could not be started: {cause}"),
-            Self::TimedOut(limit) => format!("timed out after {} s", limit.as_secs()),
-            Self::TooMuchOutput => "printed more than the limit".into(),
-            Self::Cancelled => "was cancelled".into(),
-            Self::Stopped => "was stopped".into(),
+            Self::NotStarted(cause) => write!(f, "could not be started: {cause}"),
+            Self::TimedOut(limit) => write!(f, "timed out after {} s", limit.as_secs()),
+            Self::TooMuchOutput => write!(f, "printed more than the limit"),
+            Self::Cancelled => write!(f, "was cancelled"),
+            Self::Stopped => write!(f, "was stopped"),
         }
     }
 }
@@ -53,7 +52,7 @@ pub struct Finished {
 
 impl Finished {
     pub fn text(&self) -> String {
-        text::decode(&self.stdout)
+        text::DisplayText::decode(&self.stdout).to_string()
     }
 
     /// What it said went wrong, on one line.
@@ -128,7 +127,7 @@ pub fn watch(
         .stdin(stdin)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    let mut child = launch::in_new_session(command)
+    let mut child = crate::process::detach::in_new_session(command)
         .spawn()
         .map_err(ChildFailure::NotStarted)?;
     sink.started(child.id());
@@ -207,7 +206,7 @@ pub fn watch(
             Ok(Finished {
                 status,
                 stdout,
-                stderr: text::decode(&stderr),
+                stderr: text::DisplayText::decode(&stderr).to_string(),
             })
         },
         Err,

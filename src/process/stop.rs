@@ -110,3 +110,16 @@ pub fn kill_tree(root: ProcessId) {
     root.signal(Signal::STOP);
     send(&with_descendants(&[root]), Signal::KILL);
 }
+
+/// As `stop_tree`, for all at once, so that none goes on spending while another is slow to end.
+pub fn stop_trees(roots: impl Iterator<Item = Option<ProcessId>>) -> Vec<Result<Vec<ProcessId>>> {
+    thread::scope(|scope| {
+        let workers: Vec<_> = roots
+            .map(|root| scope.spawn(move || root.map_or(Ok(Vec::new()), stop_tree)))
+            .collect();
+        let joined = workers.into_iter().map(|worker| worker.join());
+        joined
+            .map(|outcome| outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}

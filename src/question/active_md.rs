@@ -15,7 +15,11 @@ pub fn path(project: &Path) -> PathBuf {
 }
 
 pub fn read(project: &Path) -> Result<Vec<Task>> {
-    Ok(parse(&file::read_text(&path(project))?.unwrap_or_default()))
+    Ok(parse(
+        file::read_text(&path(project))?
+            .unwrap_or_default()
+            .as_str(),
+    ))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

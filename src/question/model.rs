@@ -50,6 +50,7 @@ impl QuestionState {
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
+#[schemars(rename = "Kind")]
 pub enum QuestionKind {
     #[default]
     Question,

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::civil::Date;
+use rayon::prelude::*;
 
 use super::formats::{checkpoint, tribunal};
 use super::model::{Report, ReportKind};
 use crate::error::{Code, Error, Result};
 use crate::file::{self, Stamp};
-use crate::parallel;
 
 /// Reports are rarely edited once written, so beyond the newest few each refresh checks only some, in turn.
 const ALWAYS_CHECKED: usize = 2;
@@ -86,11 +86,8 @@ impl ReportFile {
     pub fn read(&self) -> (Report, String) {
         let read = match self.kind {
             ReportKind::Tribunal => tribunal::load(&self.path),
-            kind => file::read_text(&self.path).and_then(|text| {
-                let text = text
-                    .ok_or_else(|| Error::io("read", &self.path, std::io::ErrorKind::NotFound))?;
-                Ok((checkpoint::parse(&text, kind), text))
-            }),
+            kind => file::read_existing_text(&self.path)
+                .map(|text| (checkpoint::parse(text.as_str(), kind), text.into_string())),
         };
         read.unwrap_or_else(|error| {
             (
@@ -109,10 +106,9 @@ impl ReportFile {
         if self.kind == ReportKind::Tribunal {
             self.read().1
         } else {
-            file::read_text(&self.path)
-                .ok()
-                .flatten()
+            file::read_existing_text(&self.path)
                 .unwrap_or_default()
+                .into_string()
         }
     }
 
@@ -182,9 +178,11 @@ impl ReportCatalog {
             .filter(is_due)
             .take(budget)
             .collect();
-        let read = parallel::map(&due, |(index, entry)| {
-            (*index, entry.current_stamp(), entry.read().0)
-        });
+        let read = due
+            .par_iter()
+            .with_min_len(file::WORTH_A_THREAD)
+            .map(|(index, entry)| (*index, entry.current_stamp(), entry.read().0))
+            .collect::<Vec<_>>();
         for (index, stamp, report) in read {
             let entry = &mut Arc::make_mut(&mut self.entries)[index];
             entry.stamp = stamp;

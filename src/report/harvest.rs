@@ -11,7 +11,7 @@ use super::records_dir;
 use crate::core::{Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::file::edit::Edit;
+use crate::file::TextFile;
 use crate::file::lock::Lock;
 use crate::state::journal::JournalEntry;
 use crate::text::{pattern, phrase};
@@ -78,7 +78,7 @@ pub fn unharvested(project: &Path, mut candidates: Vec<HarvestItem>) -> Result<V
         records_dir(project).join("done-tasks.md"),
     ] {
         let board = file::read_text(&path)?.unwrap_or_default();
-        candidates.retain(|candidate| !candidate.is_on(&board));
+        candidates.retain(|candidate| !candidate.is_on(board.as_str()));
     }
     Ok(candidates)
 }
@@ -125,7 +125,7 @@ fn add(project: &Path, chosen: Vec<HarvestItem>) -> Result<Receipt> {
     let path = board_path(project);
     file::require_inside(project, &path)?;
     let _lock = lock_board(&path)?;
-    let mut edit = Edit::open(project, &path)?;
+    let mut edit = TextFile::open(&path)?;
     let rows: Vec<_> = unharvested(project, chosen)?
         .iter()
         .map(HarvestItem::row)
@@ -139,9 +139,9 @@ fn add(project: &Path, chosen: Vec<HarvestItem>) -> Result<Receipt> {
         Some(heading) => edit.splice(heading + 1..heading + 1, &rows.join("\n")),
         None => edit.append_paragraph(&format!("## In-flight\n{}", rows.join("\n"))),
     }
-    let (open, near_misses) = survey(&edit.text());
+    let (open, near_misses) = survey(&edit.display_text().as_str());
     if !rows.is_empty() {
-        edit.save()?;
+        edit.save(project)?;
     }
     let added = if rows.is_empty() {
         "Nothing was new".into()

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::compare::Likeness;
 use super::model::{Finding, Location};
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::Result;
 use crate::file::record;
@@ -124,7 +125,7 @@ pub fn plan(
     };
     preview.then(move |cx| {
         let path = path(cx, &project);
-        let _lock = cx.lock(&path.to_string_lossy())?;
+        let _lock = cx.lock(LockKey::File(&path))?;
         let mut marks: Marks = record::load(&path)?.unwrap_or_default();
         let entry = JournalEntry::begin(
             cx,

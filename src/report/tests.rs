@@ -11,7 +11,6 @@ use super::unit::UnitStatus;
 use super::{ReportCatalog, harvest};
 use crate::core::Context;
 use crate::testing::folder;
-use crate::text::encoding::Encoding;
 
 const ROW: &str = "[2026-02-03T04:05:06Z] | BY: dev@example.com | GATE: G-1 | REASON: urgent\n";
 const DEFERRABLE: &str = "### DEFERRABLE\n\n| ID | Finding | Source | Severity |\n|-|-|-|-|\n| D-1 | Cap the page size | security | MEDIUM |\n";
@@ -55,11 +54,11 @@ fn mode_changes_are_not_overrides_but_a_reason_may_mention_one() {
 
 #[test]
 fn utf16_at_the_end_and_a_mark_at_the_start_count_as_upstream_counts_them_and_are_named() {
-    let appended = Encoding::Utf16 {
-        big_endian: false,
-        mark: false,
-    }
-    .encode(&ROW.replace('\n', "\r\n"));
+    let appended = ROW
+        .replace('\n', "\r\n")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect::<Vec<_>>();
     for (log, total, cause) in [
         ([ROW.as_bytes(), &appended].concat(), 4, "NUL"),
         (format!("\u{feff}# log\n{ROW}").into(), 2, "byte-order mark"),

@@ -5,6 +5,7 @@ use serde_json::json;
 use super::history::{Decision, Observation};
 use super::json::Detail;
 use super::{Review, ReviewIndex, ScanDepth, Stage, actions, json as view};
+use crate::core::Delivered;
 use crate::core::{AgentMessage, Context, Deliver};
 use crate::error::{Code, Error, Result};
 use crate::file::watch::{Deadline, Watcher};
@@ -35,7 +36,7 @@ pub fn wait(
             .collect();
         if !news.is_empty() || is_over {
             let message = report(ReviewIndex::survey_for(cx, &anchor)?.find(&anchor)?, &news);
-            if deliver(message) {
+            if deliver(message) == Delivered::Yes {
                 for entry in news {
                     Observation::Told {
                         workspace: review.anchor.clone(),
@@ -111,5 +112,8 @@ fn report(review: &Review, news: &[&JournalEntry]) -> AgentMessage {
         "review": view::review(review, Detail::Counts),
         "summary": words,
     });
-    AgentMessage { words, json }
+    AgentMessage {
+        text: words,
+        data: json,
+    }
 }

@@ -12,7 +12,6 @@ use super::workspace_info::WorkspaceInfo;
 use crate::file::tail::{Tail, Tailed};
 use crate::file::{self, Stamp};
 use crate::process::ProcessId;
-use crate::text::encoding;
 
 /// A producer logs something at least this often.
 pub const SILENCE: SignedDuration = SignedDuration::from_mins(10);
@@ -127,7 +126,7 @@ impl Workspace {
 
     fn refresh_log(&mut self, budget: u64) {
         let advanced = self.log.advance(budget, |tailed| match tailed {
-            Tailed::Line(line) => self.progress.read_log_line(&encoding::lossy(line)),
+            Tailed::Line(line) => self.progress.read_log_line(&String::from_utf8_lossy(line)),
             Tailed::TooLong => self.progress.unreadable_lines += 1,
             Tailed::Restarted => {
                 self.progress = Progress::default();
@@ -249,5 +248,5 @@ pub fn awaits_timeout_answer(info: &WorkspaceInfo) -> bool {
     file::read_text(&info.timeout_file())
         .ok()
         .flatten()
-        .is_some_and(|text| text.starts_with("timeout:"))
+        .is_some_and(|text| text.as_str().starts_with("timeout:"))
 }

@@ -77,7 +77,7 @@ fn path(cx: &Context, key: &str) -> PathBuf {
 }
 
 /// Has a plan remove the draft once its text has been sent.
-pub fn discard_after(plan: Plan, key: String) -> Plan {
+pub fn discard_after<T: 'static>(plan: Plan<T>, key: String) -> Plan<T> {
     // One that cannot be removed is only offered again.
     plan.afterwards(move |cx| _ = Draft::blank(key).save(cx))
 }

@@ -40,12 +40,65 @@ pub struct JournalEntry {
     pub data: Value,
 }
 
+/// An action that is about to be taken.
+pub struct Intent {
+    action: String,
+    subject: String,
+    evidence: String,
+    data: Value,
+}
+
+impl Intent {
+    pub fn new(
+        action: impl Into<String>,
+        subject: impl Into<String>,
+        evidence: impl Into<String>,
+    ) -> Self {
+        Self {
+            action: action.into(),
+            subject: subject.into(),
+            evidence: evidence.into(),
+            data: Value::Null,
+        }
+    }
+
+    /// Adds what the action's own domain needs to read back.
+    pub fn with_data(self, data: impl Serialize) -> Self {
+        Self {
+            data: serde_json::to_value(data).unwrap_or_default(),
+            ..self
+        }
+    }
+}
+
+/// Journals the intent, acts, and journals the outcome. The act may correct the entry with `set_data`.
+pub fn record<T>(
+    cx: &Context,
+    intent: Intent,
+    act: impl FnOnce(&mut JournalEntry) -> Result<Receipt<T>>,
+) -> Result<Receipt<T>> {
+    let mut entry = JournalEntry::begin(
+        cx,
+        &intent.action,
+        &intent.subject,
+        intent.evidence,
+        intent.data,
+    )?;
+    let result = act(&mut entry);
+    entry.finish(cx, result)
+}
+
 impl JournalEntry {
+    /// Replaces the data with what acting has shown.
+    pub fn set_data(&mut self, data: impl Serialize) {
+        self.data = serde_json::to_value(data).unwrap_or_default();
+    }
+
     pub fn data<T: DeserializeOwned>(&self) -> Option<T> {
         T::deserialize(&self.data).ok()
     }
 
-    /// Records that an action is about to happen.
+    // TRANSITIONAL
     pub fn begin(
         cx: &Context,
         action: &str,
@@ -64,7 +117,7 @@ impl JournalEntry {
             id: text::fingerprint(&[&unique, action, subject]),
             at,
             who: cx.user.clone(),
-            via: cx.front_end.into(),
+            via: cx.front_end.to_string(),
             action: action.into(),
             subject: subject.into(),
             phase: Phase::Intent,
@@ -78,7 +131,7 @@ impl JournalEntry {
         Ok(entry)
     }
 
-    /// Replaces the data with what acting has shown.
+    // TRANSITIONAL
     pub fn with_data(self, data: impl Serialize) -> Self {
         Self {
             data: serde_json::to_value(data).unwrap_or(self.data),
@@ -86,8 +139,8 @@ impl JournalEntry {
         }
     }
 
-    /// Records the outcome and passes it on.
-    pub fn finish(self, cx: &Context, result: Result<Receipt>) -> Result<Receipt> {
+    // TRANSITIONAL
+    pub fn finish<T>(self, cx: &Context, result: Result<Receipt<T>>) -> Result<Receipt<T>> {
         failpoint::point("acted");
         let recorded = self.record_outcome(cx, &result);
         let receipt = result?;
@@ -104,7 +157,7 @@ impl JournalEntry {
     }
 
     /// Fails only if the journal cannot be written.
-    pub fn record_outcome(self, cx: &Context, result: &Result<Receipt>) -> Result<()> {
+    pub fn record_outcome<T>(self, cx: &Context, result: &Result<Receipt<T>>) -> Result<()> {
         let (phase, outcome) = match result {
             Ok(receipt) => (Phase::Done, receipt.outcome.clone()),
             Err(error) => (Phase::Failed, error.message.clone()),

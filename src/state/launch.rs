@@ -1,6 +1,5 @@
 //! Starting a program that outlives us.
 
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::{io, thread};
@@ -56,12 +55,12 @@ impl Slot {
                 .stdin(Stdio::null())
                 .stdout(self.output.try_clone()?)
                 .stderr(self.output.try_clone()?);
-            in_new_session(&mut command).spawn()
+            crate::process::detach::in_new_session(&mut command).spawn()
         };
 
         let child = spawn().map_err(|cause: io::Error| {
             let message = format!("cannot start {program} in {}: {cause}", cwd.display());
-            let hint = "Check that both exist, or set `review.command` in the config.";
+            let hint = "Check that both exist.";
             Error::new(Code::LaunchFailed, message, hint)
         })?;
         failpoint::point("launched");
@@ -72,23 +71,6 @@ impl Slot {
             output: self.path,
         })
     }
-}
-
-pub fn own_program() -> Result<String> {
-    let path = std::env::current_exe()
-        .map_err(|cause| Error::io("find", "ca-tui itself".as_ref(), cause))?;
-    // Linux says so when the file has been replaced by an upgrade, and the new one will do.
-    Ok(path.to_string_lossy().trim_end_matches(" (deleted)").into())
-}
-
-/// Cuts the program off from our terminal, so that it can neither prompt there nor be hung up with it.
-#[expect(
-    unsafe_code,
-    reason = "the standard library has no stable way to call setsid in the child"
-)]
-pub fn in_new_session(command: &mut Command) -> &mut Command {
-    // SAFETY: setsid is async-signal-safe, and the closure neither allocates nor takes a lock.
-    unsafe { command.pre_exec(|| rustix::process::setsid().map(drop).map_err(io::Error::from)) }
 }
 
 pub struct DetachedProcess {

@@ -1,4 +1,4 @@
-//! TODO
+//! What ca-tui keeps of the person's doings: the journal, drafts, and the runs that it has started.
 
 pub mod drafts;
 pub mod journal;

@@ -217,8 +217,8 @@ fn receipt_lines(receipt: &Receipt, area: Rect) -> Vec<Line<'_>> {
     for note in &receipt.notes {
         text.push(
             Span::styled(
-                note,
-                if note.starts_with("NOT ") {
+                &note.text,
+                if note.is_bad_news {
                     theme::BAD.bold()
                 } else {
                     theme::PLAIN

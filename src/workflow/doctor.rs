@@ -9,6 +9,7 @@ use super::setup::{self, Connected};
 use crate::agent::Agent;
 use crate::agent::adapters::HOSTS;
 use crate::core::Context;
+use crate::core::LockKey;
 use crate::error::Error;
 use crate::file;
 use crate::file::watch::Watcher;
@@ -49,7 +50,7 @@ pub fn examine(cx: &Context, keys: Result<(), Error>) -> Vec<Diagnosis> {
         (
             "state",
             true,
-            cx.lock("doctor")
+            cx.lock(LockKey::Probe)
                 .map(|_| cx.abbreviate(&cx.state_dir))
                 .map_err(from_error),
         ),
@@ -126,7 +127,10 @@ fn gh(cx: &Context) -> Examination {
     ) {
         Ok(finished) if finished.status.success() => Ok(format!("{path}, logged in")),
         failed => Err((
-            failed.map_or_else(|failure| failure.words(), |finished| finished.complaint()),
+            failed.map_or_else(
+                |failure| failure.to_string(),
+                |finished| finished.complaint(),
+            ),
             "Check the network, and run `gh auth login`.".into(),
         )),
     }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::project::Project;
 use crate::agent::waiting::{Wait, Waiting};
+use crate::core::LockKey;
 use crate::core::{Context, projects};
 use crate::error::Result;
 use crate::file::{self, record};
@@ -99,7 +100,7 @@ impl Attention {
     }
 
     fn change(cx: &Context, change: impl FnOnce(&mut Self)) -> Result<()> {
-        let _lock = cx.lock("attention")?;
+        let _lock = cx.lock(LockKey::Attention)?;
         let before = Self::load(cx)?;
         let mut after = before.clone();
         change(&mut after);

@@ -1,6 +1,7 @@
 //! The review actions that need to know the agent.
 
 use crate::agent::{Agent, Call, Caller, prompt};
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
@@ -41,7 +42,7 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
         cx,
         "consult",
         &[
-            ("spec", &spec),
+            ("spec", spec.as_str()),
             ("finding", &write::digest([&finding], "")),
             ("question", &question),
         ],
@@ -54,7 +55,10 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
     Ok(preview.then(move |cx| {
         let workspace = dimension.info.dir.clone();
         let owner = format!("consult {} {}", workspace.display(), finding.id);
-        let _lock = cx.lock(&owner)?;
+        let _lock = cx.lock(LockKey::Consultation {
+            workspace: &workspace,
+            finding: &finding.id,
+        })?;
         let asked_before = |d: &Dimension| {
             d.history
                 .consultations
@@ -92,7 +96,7 @@ pub fn consult(cx: &Context, review: &str, name: &str, id: &str, question: &str)
                     cx,
                     Err(Error::new(
                         Code::AgentFailed,
-                        failure.words(),
+                        failure.to_string(),
                         "Your question is kept. Try again.",
                     )),
                 );

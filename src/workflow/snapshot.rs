@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::inbox::{self, Attention, InboxItem};
 use super::project::{Project, ProjectReader};
 use crate::agent::waiting::Waiting;
 use crate::core::Context;
 use crate::error::Result;
-use crate::parallel;
 use crate::question::Question;
 use crate::review::{Review, ReviewIndex};
 use crate::state::drafts::Drafts;
@@ -33,9 +34,9 @@ impl Snapshot {
             reader.project
         };
         // Side by side, because a prompt may be waiting for `status --line`.
-        let (index, projects) = parallel::both(
+        let (index, projects) = rayon::join(
             || ReviewIndex::survey_current(cx),
-            || parallel::map(&cx.projects, read),
+            || cx.projects.par_iter().map(read).collect(),
         );
         Ok(Self::of(
             cx,

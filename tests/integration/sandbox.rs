@@ -51,12 +51,16 @@ impl Sandbox {
     /// Puts some of this machine's ordinary tools on the PATH.
     pub fn with_tools(self, names: &[&str]) -> Self {
         for name in names {
-            let link = self.home.join("bin").join(name);
-            if !link.exists() {
-                symlink(tool(name), link).unwrap();
-            }
+            self.add_tool(name);
         }
         self
+    }
+
+    fn add_tool(&self, name: &str) {
+        let link = self.home.join("bin").join(name);
+        if !link.exists() {
+            symlink(tool(name), link).unwrap();
+        }
     }
 
     /// `path` is relative to the home folder.
@@ -158,6 +162,7 @@ impl Sandbox {
 
     /// Commits everything in the project, which becomes a repository if it is not one.
     pub fn commit(&self) -> String {
+        self.add_tool("git");
         self.git(&["init", "--quiet", "--initial-branch=main"]);
         self.git(&["add", "--all"]);
         self.git(&["commit", "--quiet", "--allow-empty", "--message=Work"]);

@@ -571,8 +571,8 @@ pub fn why_not_loaded(cx: &Context, project: &Path, index: &str, memory: &str) -
 }
 
 fn settings(path: &Path) -> Value {
-    serde_json::from_str(&file::read_text(path).ok().flatten().unwrap_or_default())
-        .unwrap_or_default()
+    let text = file::read_text(path).ok().flatten().unwrap_or_default();
+    serde_json::from_str(text.as_str()).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -302,7 +302,7 @@ impl Host for Codex {
             Ok(finished) => {
                 Waking::Failed(format!("`codex queue` failed: {}", finished.complaint()))
             }
-            Err(failure) => Waking::Failed(format!("`codex queue` {}", failure.words())),
+            Err(failure) => Waking::Failed(format!("`codex queue` {failure}",)),
         }
     }
 

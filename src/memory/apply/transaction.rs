@@ -10,16 +10,17 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::core::LockKey;
 use crate::core::{Context, Preview};
 use crate::error::{Error, Result};
 use crate::failpoint;
-use crate::file::edit::with_endings_of;
 use crate::file::lock::Lock;
-use crate::file::{self, Stamp, record, tail};
-use crate::memory::changes::{self, Write};
+use crate::file::{self, Stamp, record};
+use crate::memory::changes::Write;
 use crate::memory::folders::{INDEX, MemoryFolders};
 use crate::memory::proposal::Proposal;
 use crate::text::diff;
+use crate::text::diff::with_endings_of;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Transaction {
@@ -94,7 +95,9 @@ pub fn follow_move(folders: &MemoryFolders, from: &Path, to: &Path) -> Result<()
 
 /// Keeps every other ca-tui from changing these memories, and finishes what an earlier one left half done.
 pub fn lock(cx: &Context, folders: &MemoryFolders) -> Result<Lock> {
-    let lock = cx.lock(&format!("memory {}", folders.memories.display()))?;
+    let lock = cx.lock(LockKey::Memories {
+        dir: &folders.memories,
+    })?;
     if let Some((transaction, record)) = unfinished(folders)? {
         transaction.finish(folders, &record)?;
     }
@@ -172,7 +175,7 @@ impl Transaction {
 
 fn make(write: &Write) -> Result<()> {
     // A conflict here means that someone edited those very lines after a crash, and their edit stands.
-    let Some(write) = write.rebased(changes::read(&write.path)?) else {
+    let Some(write) = write.rebased(file::read_exact(&write.path)?) else {
         return Ok(());
     };
     if write.before == write.after {
@@ -190,7 +193,7 @@ fn make(write: &Write) -> Result<()> {
 fn append_once(log: &File, old_len: u64, entry: &str) -> io::Result<()> {
     // The two bytes before show how the log ends its lines.
     let start = old_len.saturating_sub(2);
-    let end = tail::read_at(
+    let end = file::read_at(
         log,
         start,
         log.metadata()?.len().min(file::MAX_DOCUMENT_BYTES),

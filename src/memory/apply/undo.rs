@@ -106,7 +106,7 @@ fn reversed(
         after: before,
     };
     backwards
-        .rebased(changes::read(&backwards.path)?)
+        .rebased(file::read_exact(&backwards.path)?)
         .ok_or_else(|| {
             let message = format!(
                 "{} has been changed since, in the same place",

@@ -13,7 +13,6 @@ use crate::error::Result;
 use crate::file;
 use crate::memory::scrub::scrub;
 use crate::memory::{MemoryFolders, apply};
-use crate::parallel;
 use crate::text::{self, similarity};
 
 const CANDIDATES: i64 = 24;
@@ -53,8 +52,12 @@ pub fn recall(cx: &Context, project: &Path, query: &str, limit: usize) -> Result
     if index.embedder.is_none() {
         // The memories have usually not changed, so the search goes ahead while that is being made sure of.
         let indexed = index.memories_digest()?;
-        let (recalled, current) = parallel::both(search, || file::digest(&folders.memories));
-        if indexed == Some(current) {
+        let mut current = None;
+        let recalled = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| current = Some(file::digest(&folders.memories)));
+            search()
+        });
+        if indexed == current {
             return recalled;
         }
     }

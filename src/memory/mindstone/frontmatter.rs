@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use crate::text::pattern;
@@ -158,12 +156,7 @@ impl Fields {
     }
 
     pub fn date(&self, key: &str) -> Option<Timestamp> {
-        let text = self.text(key)?;
-        text.parse().ok().or_else(|| {
-            TimeZone::UTC
-                .to_timestamp(text.parse::<DateTime>().ok()?)
-                .ok()
-        })
+        crate::text::time::parse(&self.text(key)?)
     }
 }
 

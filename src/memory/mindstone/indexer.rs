@@ -145,7 +145,7 @@ impl Indexer {
         .map_err(|failure| {
             Error::new(
                 Code::ScriptFailed,
-                format!("{script} {}", failure.words()),
+                format!("{script} {failure}",),
                 "Run it by hand.",
             )
         })

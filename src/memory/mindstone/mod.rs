@@ -1,4 +1,4 @@
-//! TODO
+//! Doing as MindStone does: how it reads frontmatter, and its own index.
 
 pub mod frontmatter;
 pub mod indexer;

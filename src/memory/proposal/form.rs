@@ -43,6 +43,7 @@ pub struct Summary {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "Use")]
 pub struct MemoryUse {
     pub file: String,
     pub outcome: UseOutcome,
@@ -53,6 +54,7 @@ pub struct MemoryUse {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "Outcome")]
 pub enum UseOutcome {
     Helped,
     Prevented,
@@ -75,6 +77,7 @@ pub struct NewMemory {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "Replacement")]
 pub struct MemoryEdit {
     /// IDENTITY.md, or a memory's file name.
     pub file: String,

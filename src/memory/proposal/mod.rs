@@ -12,6 +12,7 @@ use self::form::{MemoryEdit, MemoryUse, ProposalForm, UseOutcome};
 use super::folders::MemoryFolders;
 use super::transcript::Offsets;
 use super::{changes, note};
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt, projects};
 use crate::error::Result;
 use crate::file::{self, record};
@@ -102,7 +103,7 @@ pub fn pending(cx: &Context, project: &Path) -> Result<Vec<Proposal>> {
 }
 
 pub fn base_of(folders: &MemoryFolders, change: &MemoryChange) -> Option<String> {
-    let text = changes::read(
+    let text = file::read_exact(
         &folders
             .writable(change.file())
             .ok()
@@ -129,7 +130,7 @@ impl Proposal {
         revise: impl FnOnce(&mut ProposalItem),
     ) -> Result<()> {
         let path = Self::path(folders, id);
-        let _lock = cx.lock(&format!("proposal {id}"))?;
+        let _lock = cx.lock(LockKey::Proposal { id })?;
         let Some(mut proposal) = record::load::<Self>(&path)? else {
             return Ok(());
         };
@@ -171,14 +172,14 @@ pub fn plan(
         title,
         proposed_at: cx.now(),
         items,
-        is_from_live_agent: cx.front_end == "mcp",
+        is_from_live_agent: cx.front_end == crate::core::FrontEnd::Mcp,
         covers: covers.unwrap_or_else(whole),
     };
     Ok(preview
         .step("It waits in the Inbox. Nothing is remembered until it is applied.")
         .then(move |cx| {
             let (id, path) = (&proposal.id, Proposal::path(&folders, &proposal.id));
-            let _lock = cx.lock(&format!("proposal {id}"))?;
+            let _lock = cx.lock(LockKey::Proposal { id })?;
             if super::apply::was_applied(&folders, id)? {
                 return Ok(Receipt::new(format!(
                     "{id} is the same as a proposal that has been applied."

@@ -284,7 +284,7 @@ impl Issue {
             .envs([("GH_PROMPT_DISABLED", "1"), ("GH_NO_UPDATE_NOTIFIER", "1")]);
         let input = input.map_or(Input::Bytes(b""), Input::File);
         let finished = child::watch(&mut gh, input, &Limits::within(TIME_LIMIT), &mut ())
-            .map_err(|failure| self.explain(None, &format!("gh {}", failure.words())))?;
+            .map_err(|failure| self.explain(None, &format!("gh {failure}",)))?;
         if !finished.status.success() {
             return Err(self.explain(finished.status.code(), &finished.complaint()));
         }

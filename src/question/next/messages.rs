@@ -66,7 +66,10 @@ pub fn answer_message(question: &Question, record: Option<&LocalQuestion>) -> Ag
             "\nThat was for the tree as it was when you asked. It has changed since ({change}), and the change is not approved: ask again for it."
         );
     }
-    AgentMessage { words, json }
+    AgentMessage {
+        text: words,
+        data: json,
+    }
 }
 
 /// The answer, for the session or checkout that asked.
@@ -79,12 +82,12 @@ pub fn message_for(cx: &Context, checkout: &Path, record: &LocalQuestion) -> Age
     let mut message = own_message(record);
     if record.asker(cx, checkout) == Asker::Gone {
         let asker = record.asker_name();
-        message.words = format!(
+        message.text = format!(
             "You are taking this over from {asker}, which asked it in {} and has gone.\n{}",
             record.project.display(),
-            message.words
+            message.text
         );
-        message.json["taken_over_from"] = asker.into();
+        message.data["taken_over_from"] = asker.into();
     }
     message
 }
@@ -99,7 +102,10 @@ pub fn step_message(record: &LocalQuestion) -> Option<AgentMessage> {
          Do only that, then run `ca-tui question next`."
     );
     let json = json!({"action": "meanwhile", "task": task, "step": step, "id": record.id, "question": title});
-    Some(AgentMessage { words, json })
+    Some(AgentMessage {
+        text: words,
+        data: json,
+    })
 }
 
 pub fn task_message(task: &Task, dropped: Option<Question>) -> AgentMessage {
@@ -122,7 +128,10 @@ pub fn task_message(task: &Task, dropped: Option<Question>) -> AgentMessage {
         json["dropped"] = view::question(&question);
     }
     words += "When it is finished, set its status to done or remove it, then run `ca-tui question next`.";
-    AgentMessage { words, json }
+    AgentMessage {
+        text: words,
+        data: json,
+    }
 }
 
 pub fn end_message(
@@ -154,5 +163,8 @@ pub fn end_message(
         .map(|question| view::question(question))
         .collect();
     let json = json!({"action": "end", "parked": parked, "blocked": listing.blocked, "problems": problems});
-    AgentMessage { words, json }
+    AgentMessage {
+        text: words,
+        data: json,
+    }
 }

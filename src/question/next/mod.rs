@@ -14,6 +14,8 @@ use super::delivery::Delivery;
 use super::model::{Question, QuestionState};
 use super::sources::local::{Asker, LocalQuestion, LocalStatus, park, remote};
 use crate::agent::session::Session;
+use crate::core::Delivered;
+use crate::core::LockKey;
 use crate::core::{Context, Deliver};
 use crate::error::{Code, Error, Result};
 use crate::file::watch::{Deadline, Watcher};
@@ -31,7 +33,7 @@ pub fn collect(cx: &Context, project: &Path, id: &str, deliver: Deliver<'_>) -> 
             if record.project != project && record.project.is_dir() {
                 park::restore(cx, &record.project, record)?;
             }
-            was_handed = deliver(message_for(cx, project, record));
+            was_handed = deliver(message_for(cx, project, record)) == Delivered::Yes;
             if was_handed {
                 record.tree_change = record.look_at_tree();
                 record.status = LocalStatus::Collected;
@@ -242,7 +244,7 @@ fn hand_own_answer(
         let was_handed = if takes {
             collect(cx, project, &record.id, deliver)?
         } else {
-            deliver(message_for(cx, project, record))
+            deliver(message_for(cx, project, record)) == Delivered::Yes
         };
         if was_handed {
             return Ok(true);
@@ -261,11 +263,11 @@ fn hand_posted_answer(
     let is_posted =
         |question: &&Question| question.source == "task" && question.state == QuestionState::Posted;
     for question in listing.questions.iter().filter(is_posted) {
-        let _lock = cx.lock(&format!("question {}", question.id))?;
+        let _lock = cx.lock(LockKey::Question { id: &question.id })?;
         if let Some(delivery) =
             Delivery::of(cx, question)?.filter(|delivery| !delivery.is_collected)
         {
-            if deliver(answer_message(question, None)) && takes {
+            if deliver(answer_message(question, None)) == Delivered::Yes && takes {
                 Delivery {
                     is_collected: true,
                     ..delivery
@@ -297,7 +299,7 @@ fn hand_step(
                 return Ok(());
             };
             was_offered = true;
-            if deliver(message) && takes {
+            if deliver(message) == Delivered::Yes && takes {
                 record.steps_taken += 1;
             }
             Ok(())

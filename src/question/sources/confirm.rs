@@ -8,9 +8,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::{Listing, Source, Traits, guarded, quoted};
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
-use crate::file::edit::Edit;
+use crate::file::TextFile;
 use crate::file::{self, Stamp};
 use crate::git::Repo;
 use crate::question::delivery::Delivery;
@@ -152,7 +153,7 @@ impl Source for ConfirmSource {
             is_certain: true,
             ..Question::default()
         };
-        let open = parse(&file::read_text(&path)?.unwrap_or_default())
+        let open = parse(file::read_text(&path)?.unwrap_or_default().as_str())
             .into_iter()
             .map(|entry| Question {
                 // Ids get reused, so the words are part of what makes it this question.
@@ -236,8 +237,8 @@ impl Source for ConfirmSource {
 fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Result<Receipt> {
     let id = &question.reference;
     // The question's own lock does not keep out an answer to its neighbour.
-    let _lock = cx.lock(&path(&question.project).to_string_lossy())?;
-    let mut edit = Edit::open(&question.project, &path(&question.project))?;
+    let _lock = cx.lock(LockKey::File(&path(&question.project)))?;
+    let mut edit = TextFile::open(&path(&question.project))?;
     resolve(
         &mut edit,
         id,
@@ -245,7 +246,7 @@ fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Resul
         &cx.zone.to_datetime(cx.now()).date().to_string(),
         who,
     );
-    let left = parse(&edit.text());
+    let left = parse(&edit.display_text().as_str());
     if let Some(entry) = left.iter().find(|entry| entry.id == *id) {
         let file = path(&question.project);
         let message = format!("{id} has a hidden character in it, in {}", file.display());
@@ -258,7 +259,7 @@ fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Resul
 
     let left = phrase::count(left.len(), "open question");
     Delivery::new(question, answer).save(cx, &question.project)?;
-    edit.save()?;
+    edit.save(&question.project)?;
 
     let elsewhere = phrase::list(other_mentions(&question.project, id));
     let note = format!("{id} is still in {elsewhere}, until someone replaces it there.");
@@ -284,11 +285,15 @@ fn disarm(text: &str, only: Option<&str>) -> String {
         .into_owned()
 }
 
-fn resolve(edit: &mut Edit, id: &str, answer: &str, date: &str, who: &str) {
-    let Some(entry) = parse(&edit.text()).into_iter().find(|entry| entry.id == id) else {
+fn resolve(edit: &mut TextFile, id: &str, answer: &str, date: &str, who: &str) {
+    let Some(entry) = parse(&edit.display_text().as_str())
+        .into_iter()
+        .find(|entry| entry.id == id)
+    else {
         return;
     };
-    let before = edit.text();
+    let before = edit.display_text();
+    let before = before.as_str();
     let is_blank = |index: usize| {
         before
             .lines()
@@ -350,7 +355,7 @@ fn other_mentions(project: &Path, id: &str) -> Vec<String> {
         file::read_text(path)
             .ok()
             .flatten()
-            .is_some_and(|text| ids(&text).any(|other| other == id))
+            .is_some_and(|text| ids(text.as_str()).any(|other| other == id))
     };
     documents
         .filter(mentions)
@@ -370,9 +375,9 @@ mod tests {
 
     fn resolved(id: &str, answer: &str) -> String {
         let dir = folder(&[("q.md", FILE)]);
-        let mut edit = Edit::open(dir.path(), &dir.path().join("q.md")).unwrap();
+        let mut edit = TextFile::open(&dir.path().join("q.md")).unwrap();
         resolve(&mut edit, id, answer, "2026-02-03", "dev@example.com");
-        edit.text()
+        edit.display_text().into_string()
     }
 
     #[test]

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use self::local::LocalQuestion;
 use super::active_md;
 use super::model::{Blocker, Claim, Question, QuestionState, Reply};
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::state::journal::JournalEntry;
@@ -244,7 +245,7 @@ fn guarded(
     act: impl FnOnce(&Context, &Question) -> Result<Receipt> + Send + 'static,
 ) -> Plan {
     preview.then(move |cx| {
-        let _lock = cx.lock(&format!("question {}", planned.id))?;
+        let _lock = cx.lock(LockKey::Question { id: &planned.id })?;
         let now = list(cx, std::slice::from_ref(&planned.project))
             .questions
             .into_iter()

@@ -1,4 +1,4 @@
-//! TODO
+//! Writing reports: one module for each format.
 
 pub mod checkpoint;
 pub mod markdown;

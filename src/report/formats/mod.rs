@@ -1,4 +1,4 @@
-//! TODO
+//! Reading reports: one module for each format.
 
 pub mod checkpoint;
 pub mod tribunal;

@@ -66,7 +66,7 @@ pub fn load(dir: &Path) -> Result<(Report, String)> {
         let record = file::read_text(&path)
             .ok()
             .flatten()
-            .and_then(|text| serde_json::from_str::<TribunalRecord>(&text).ok());
+            .and_then(|text| serde_json::from_str::<TribunalRecord>(text.as_str()).ok());
         let Some(mut record) = record.filter(|record| record.contains_key("title")) else {
             report
                 .warnings

@@ -7,15 +7,16 @@ use super::{LockedReview, changed, not_now};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
+use crate::file::TextFile;
 use crate::git;
 use crate::review::history::Decision;
-use crate::review::native::{Spec, merge};
+use crate::review::native::merge;
 use crate::review::{DimensionState, Review, Stage};
 use crate::text::{diff, phrase};
 
 pub fn plan(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
     let shown = Application::of(cx, review)?;
-    let changes = diff::unified(&shown.spec.text, &shown.merged);
+    let changes = diff::unified(&shown.spec.text(), &shown.merged);
     let unfinished = review
         .dimensions
         .iter()
@@ -37,7 +38,7 @@ pub fn plan(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
     Ok(preview.then(move |cx| {
         let locked = LockedReview::look_again(cx, &planned)?;
         let now = Application::of(cx, &locked.review)?;
-        if now.spec.text != shown.spec.text || now.merged != shown.merged {
+        if now.spec.text() != shown.spec.text() || now.merged != shown.merged {
             return Err(changed(&locked.review));
         }
         let entry = locked.begin(
@@ -55,7 +56,7 @@ struct Application {
     /// The project that the spec must stay in.
     root: PathBuf,
     path: PathBuf,
-    spec: Spec,
+    spec: TextFile,
     merged: String,
 }
 
@@ -63,7 +64,7 @@ impl Application {
     fn of(cx: &Context, review: &Review) -> Result<Self> {
         require_applicable(review)?;
         let (path, spec) = merge::real_spec(review)?;
-        let merged = merge::with_real_spec(cx, review, &spec.text)?.require_clean(review)?;
+        let merged = merge::with_real_spec(cx, review, &spec.text())?.require_clean(review)?;
         let folder = path.parent().unwrap_or(&path);
         let source = review
             .dimensions
@@ -80,11 +81,12 @@ impl Application {
         })
     }
 
-    fn write(&self) -> Result<Receipt> {
-        let outcome = if self.merged == self.spec.text {
+    fn write(mut self) -> Result<Receipt> {
+        let outcome = if self.merged == self.spec.text() {
             "The spec already holds everything that the review changed.".into()
         } else {
-            file::replace(&self.root, &self.path, &self.spec.encode(&self.merged))?;
+            self.spec.set_text(&self.merged);
+            self.spec.save(&self.root)?;
             format!("Wrote {}. Nothing was committed.", self.path.display())
         };
         Ok(Receipt::new(outcome).fact("path", &self.path))

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::{LockedReview, changed, line_for_launcher, not_now};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
-use crate::parallel;
 use crate::process::stop;
 use crate::review::history::{Decision, Refusal};
 use crate::review::{Dimension, DimensionState, Review, Stage};
@@ -196,9 +195,7 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
     };
     let entry = locked.begin(cx, "refuse", &decision(&chosen))?;
 
-    let results = parallel::each(&chosen, |d| {
-        d.stoppable().map_or(Ok(Vec::new()), stop::stop_tree)
-    });
+    let results = stop::stop_trees(chosen.iter().map(|dimension| dimension.stoppable()));
     let mut refused = Vec::new();
     let mut processes = 0;
     let mut failure = None;

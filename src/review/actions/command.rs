@@ -12,7 +12,7 @@ use crate::review::script::log::{LogLine, LogMessage};
 use crate::review::script::processes::Invocation;
 use crate::review::workspace_info::WorkspaceInfo;
 use crate::review::{Dimension, Review};
-use crate::state::launch::{self, DetachedProcess, Slot};
+use crate::state::launch::{DetachedProcess, Slot};
 use crate::text::phrase;
 
 const USUAL_SCRIPT: &str = ".claude/skills/design-review/review.py";
@@ -61,7 +61,7 @@ impl LaunchCommand {
     /// Our own runner, which starts or resumes whatever is in the workspace.
     pub fn own(workspace: &Path) -> Result<Self> {
         let argv = [
-            &launch::own_program()?,
+            &crate::process::detach::own_program()?,
             "review",
             "run",
             "--workspace",
@@ -187,7 +187,10 @@ impl LaunchCommand {
         slot: Slot,
         resumed: Option<&Dimension>,
     ) -> Result<(DetachedProcess, Option<PathBuf>)> {
-        let mut run = slot.start(cx, &self.argv, &self.cwd)?;
+        let hint = "Check that both exist, or set `review.command` in the config.".into();
+        let mut run = slot
+            .start(cx, &self.argv, &self.cwd)
+            .map_err(|error| Error { hint, ..error })?;
         let (mut workspace, mut status) = (None, None);
         stop::wait_until(START_TIME_LIMIT, || {
             status = run.exit_status();

@@ -7,7 +7,7 @@ use super::{LockedReview, line_for_launcher, not_now};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::file::edit::Edit;
+use crate::file::TextFile;
 use crate::review::history::{Decision, Note, TriageVerdict};
 use crate::review::progress::Progress;
 use crate::review::{Dimension, DimensionState, Review};
@@ -121,10 +121,18 @@ fn write_note(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
     let [context, record] = note_files(dimension);
     let note = format!("### {id}\n\n{}", markdown::block_quote(words));
     let workspace = &dimension.info.dir;
-    add_under_heading(Edit::open(workspace, &context)?, None, NOTES_HEADING, &note)?;
-    let record = Edit::open(workspace, &record)?;
+    add_under_heading(
+        workspace,
+        TextFile::open(&context)?,
+        None,
+        NOTES_HEADING,
+        &note,
+    )?;
+    file::require_inside(workspace, &record)?;
+    let record = TextFile::open(&record)?;
     file::create_dir(&workspace.join("decisions"))?;
     add_under_heading(
+        workspace,
         record,
         Some(&format!(
             "# Human Decisions — Round {}",
@@ -137,12 +145,14 @@ fn write_note(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
 
 /// Does nothing if the entry is there already, as it may be after a crash.
 fn add_under_heading(
-    mut edit: Edit,
+    workspace: &Path,
+    mut edit: TextFile,
     title: Option<&str>,
     heading: &str,
     entry: &str,
 ) -> Result<()> {
-    let content = edit.text();
+    let content = edit.display_text();
+    let content = content.as_str();
     if format!("{content}\n").contains(&format!("{entry}\n")) {
         return Ok(());
     }
@@ -150,7 +160,7 @@ fn add_under_heading(
         edit.append_paragraph(title);
     }
     edit.add_under_heading(heading, entry);
-    edit.save()
+    edit.save(workspace)
 }
 
 pub fn triage(
@@ -239,10 +249,11 @@ fn write_verdict(
     title: &str,
     verdict: TriageVerdict,
 ) -> Result<()> {
-    let mut edit = Edit::open(workspace, path)?;
+    let mut edit = TextFile::open(path)?;
     let start = format!("- **{}** ", markdown::escape(id));
     let line = format!("{start}{}: {}", verdict.word(), markdown::escape(title));
-    let content = edit.text();
+    let content = edit.display_text();
+    let content = content.as_str();
     let is_ours = |old: &str| {
         old.strip_prefix(&start).is_some_and(|rest| {
             ["accepted: ", "rejected: ", "deferred: "]
@@ -264,5 +275,5 @@ fn write_verdict(
         }
         None => edit.append_paragraph(&line),
     }
-    edit.save()
+    edit.save(workspace)
 }

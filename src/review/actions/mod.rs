@@ -19,6 +19,7 @@ use serde::Serialize;
 
 use super::history::TriageVerdict;
 use super::{Review, ReviewIndex};
+use crate::core::LockKey;
 use crate::core::{Context, Plan};
 use crate::error::{Code, Error, Result};
 use crate::file::lock::Lock;
@@ -116,7 +117,7 @@ impl LockedReview {
     fn look_again(cx: &Context, planned: &Review) -> Result<Self> {
         // Recovery comes first, because it needs the lock too.
         ReviewIndex::survey_current(cx)?.recovered(cx);
-        let lock = cx.lock(&lock_subject(&planned.id))?;
+        let lock = cx.lock(LockKey::Review { id: &planned.id })?;
         recovery::settle_all(cx, planned)?;
         let index = ReviewIndex::survey_for(cx, &planned.anchor.to_string_lossy())?;
         let review = index.find(&planned.anchor.to_string_lossy())?.clone();
@@ -140,7 +141,9 @@ impl LockedReview {
 
 /// Whether some ca-tui is in the middle of an action on this review. One that crashed there is not.
 pub fn is_under_way(cx: &Context, review: &Review) -> Result<bool> {
-    Ok(Lock::if_free(&cx.lock_path(&lock_subject(&review.id)))?.is_none())
+    Ok(cx
+        .lock_if_free(LockKey::Review { id: &review.id })?
+        .is_none())
 }
 
 /// A review's id can change, as when the clock is set back before its pass. Its workspaces stay its own.
@@ -151,10 +154,6 @@ pub fn is_about(entry: &JournalEntry, review: &Review) -> bool {
             .dimensions
             .iter()
             .any(|d| Some(&*d.info.dir) == workspace)
-}
-
-fn lock_subject(review_id: &str) -> String {
-    format!("review {review_id}")
 }
 
 fn not_now(review: &Review, why: &str, hint: &str) -> Error {

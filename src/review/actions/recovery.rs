@@ -4,10 +4,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{is_about, lock_subject};
+use super::is_about;
+use crate::core::LockKey;
 use crate::core::{Context, Receipt};
 use crate::error::{Code, Error, Result};
-use crate::file::lock::Lock;
 use crate::process::{Life, stop};
 use crate::review::history::{Decision, Refusal};
 use crate::review::{Review, ReviewIndex};
@@ -45,7 +45,7 @@ pub fn release_abandoned(cx: &Context, unsettled: &[JournalEntry]) -> Result<boo
     let mut found_any = false;
     for entry in unsettled {
         // Whoever holds the lock is still at work.
-        let Some(_lock) = Lock::if_free(&cx.lock_path(&lock_subject(&entry.subject)))? else {
+        let Some(_lock) = cx.lock_if_free(LockKey::Review { id: &entry.subject })? else {
             continue;
         };
         found_any = true;

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::command::LaunchCommand;
 use crate::agent::usage;
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
+use crate::file::TextFile;
 use crate::git;
-use crate::review::native::{NewWorkspace, RunSettings, Spec, merge, write};
+use crate::review::native::{NewWorkspace, RunSettings, merge, write};
 use crate::review::workspace_info::{CROSSCUTTING, Degree, PRIMARY};
 use crate::review::{Dimension, Review, ReviewIndex};
 use crate::state::journal::JournalEntry;
@@ -39,7 +41,7 @@ pub fn most_calls(degree: Degree, runs: u32) -> u32 {
 pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
     let spec = file::resolve(&start.spec);
     require_no_link_out(&start.spec)?;
-    let text = Spec::read(&spec)?.text;
+    let text = TextFile::open_existing(&spec)?.text();
     if text.trim().is_empty() {
         let message = format!("{} is empty", spec.display());
         let hint = "Write the design first.";
@@ -124,7 +126,7 @@ fn require_no_link_out(given: &Path) -> Result<()> {
 fn launch(cx: &Context, new_workspace: NewWorkspace) -> Result<Receipt> {
     let spec = new_workspace.spec.clone();
     let title = new_workspace.title.clone();
-    let _lock = cx.lock(&format!("start {}", spec.display()))?;
+    let _lock = cx.lock(LockKey::ReviewStart { spec: &spec })?;
     require_unreviewed(&ReviewIndex::survey_current(cx)?, &spec)?;
     let evidence = format!(
         "{} at {} degree",

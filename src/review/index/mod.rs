@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use self::assembly::Assembly;
 use self::backlog::Backlog;
@@ -29,7 +30,6 @@ use super::workspace_info::WorkspaceInfo;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::parallel;
 
 /// How many long-quiet workspaces each step looks at, in turn, in case one was resumed.
 const DORMANT_PER_STEP: usize = 16;
@@ -303,9 +303,9 @@ impl ReviewIndex {
             .backlog
             .take(depth, &self.workspaces, &self.history, now);
         let before = self.workspaces.len();
-        self.workspaces.extend(parallel::map(&infos, |info| {
-            Workspace::read(info, depth.log_budget())
-        }));
+        let infos = infos.par_iter().with_min_len(file::WORTH_A_THREAD);
+        self.workspaces
+            .par_extend(infos.map(|info| Workspace::read(info, depth.log_budget())));
         self.workspaces.len() > before
     }
 }

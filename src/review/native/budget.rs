@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::RunSettings;
 use crate::core::Context;
+use crate::core::LockKey;
 use crate::error::Result;
 use crate::file::record;
 use crate::review::progress::Progress;
@@ -40,7 +41,9 @@ impl RunSettings {
             return Ok(Allowance::Unlimited);
         };
         let first = self.siblings.first().map_or(workspace, PathBuf::as_path);
-        let _lock = cx.lock(&format!("budget {}", first.display()))?;
+        let _lock = cx.lock(LockKey::Budget {
+            first_workspace: first,
+        })?;
         let own = spent_in(workspace);
         let mut free = budget - own;
         let mut claimants = 1.0;

@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Spec;
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
-use crate::file::edit::with_endings_of;
+use crate::file::TextFile;
 use crate::file::record;
 use crate::review::{DimensionState, Review, Stage};
-use crate::text::diff::{self, Conflict, Piece};
+use crate::text::diff;
+use crate::text::diff::with_endings_of;
+use crate::text::merge::{Conflict, Piece};
 use crate::text::{self, phrase};
 
 /// The text chosen for each conflict, by the conflict's content.
@@ -39,7 +41,7 @@ fn key(conflict: &Conflict) -> String {
 
 pub fn choose(cx: &Context, review: &Review, conflict: &Conflict, text: &str) -> Result<()> {
     let path = choices_path(cx, review);
-    let _lock = cx.lock(&path.to_string_lossy())?;
+    let _lock = cx.lock(LockKey::File(&path))?;
     let mut choices: Choices = record::load(&path)?.unwrap_or_default();
     let example: String = conflict
         .sides
@@ -165,7 +167,7 @@ impl Merged {
 fn merge(cx: &Context, review: &Review, base: &str, sides: &[(String, String)]) -> Result<Merged> {
     let Choices { chosen } = record::load(&choices_path(cx, review))?.unwrap_or_default();
     let (mut merged, mut open) = (String::new(), Vec::new());
-    for piece in diff::merge(base, sides) {
+    for piece in crate::text::merge::merge(base, sides) {
         match piece {
             Piece::Agreed(text) => merged += &text,
             Piece::Conflict(conflict) => match chosen.get(&key(&conflict)) {
@@ -188,12 +190,12 @@ pub fn base(review: &Review) -> Result<String> {
         .iter()
         .find(|dimension| dimension.info.is_native);
     native.map_or_else(
-        || real_spec(review).map(|(_, spec)| spec.text),
-        |dimension| Spec::base_of(&dimension.info),
+        || real_spec(review).map(|(_, spec)| spec.text()),
+        |dimension| crate::review::native::spec_base(&dimension.info),
     )
 }
 
-pub fn real_spec(review: &Review) -> Result<(PathBuf, Spec)> {
+pub fn real_spec(review: &Review) -> Result<(PathBuf, TextFile)> {
     let path = review.spec().ok_or_else(|| {
         let message = format!(
             "no workspace of {} records its spec in .spec-path",
@@ -202,7 +204,7 @@ pub fn real_spec(review: &Review) -> Result<(PathBuf, Spec)> {
         let hint = "Review again.";
         Error::new(Code::NotFound, message, hint)
     })?;
-    Ok((path.clone(), Spec::read(path)?))
+    Ok((path.clone(), TextFile::open_existing(path)?))
 }
 
 /// What cross-cutting starts from. An outside review's dimensions have all edited the real spec already.
@@ -210,7 +212,7 @@ pub fn of_survivors(cx: &Context, review: &Review) -> Result<Merged> {
     let copies = review
         .survivors()
         .filter(|d| d.info.is_native)
-        .map(|d| Ok((d.name.clone(), Spec::copy_in(&d.info)?)));
+        .map(|d| Ok((d.name.clone(), crate::review::native::spec_copy(&d.info)?)));
     merge(
         cx,
         review,
@@ -225,7 +227,7 @@ pub fn with_real_spec(cx: &Context, review: &Review, current: &str) -> Result<Me
         .passes()
         .find(|pass| pass.info.is_native && pass.state == DimensionState::Done)
     {
-        Some(pass) => Spec::copy_in(&pass.info)?,
+        Some(pass) => crate::review::native::spec_copy(&pass.info)?,
         None => match of_survivors(cx, review)? {
             Merged::Clean(text) => text,
             conflicted => return Ok(conflicted),
@@ -246,7 +248,7 @@ pub fn with_real_spec(cx: &Context, review: &Review, current: &str) -> Result<Me
 pub fn open_conflicts(cx: &Context, review: &Review) -> Result<Vec<Conflict>> {
     let merged = match review.stage {
         _ if !review.has_copies() => return Ok(Vec::new()),
-        Stage::Finished => with_real_spec(cx, review, &real_spec(review)?.1.text)?,
+        Stage::Finished => with_real_spec(cx, review, &real_spec(review)?.1.text())?,
         _ => of_survivors(cx, review)?,
     };
     Ok(if let Merged::Conflicted(conflicts) = merged {

@@ -16,8 +16,8 @@ use super::progress::Progress;
 use super::workspace_info::{Degree, RUN_FILE, STAMP_FORMAT, WorkspaceInfo};
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
+use crate::file::TextFile;
 use crate::file::{self, record};
-use crate::text::encoding::Encoding;
 
 const COPY: &str = "spec.md";
 const BASE: &str = "spec-base.md";
@@ -141,49 +141,14 @@ impl NewWorkspace {
     }
 }
 
-/// A spec's exact text, with what is needed to write it back as it was saved.
-pub struct Spec {
-    pub text: String,
-    encoding: Encoding,
+/// The dimension's own copy of the spec.
+pub fn spec_copy(info: &WorkspaceInfo) -> Result<String> {
+    Ok(TextFile::open_existing(&info.dir.join(COPY))?.text())
 }
 
-impl Spec {
-    pub fn read(path: &Path) -> Result<Self> {
-        let bytes = file::read(path)?
-            .ok_or_else(|| Error::io("read", path, std::io::ErrorKind::NotFound))?;
-        let encoding = Encoding::of(&bytes);
-        let spec = Self {
-            text: encoding.decode(&bytes[encoding.mark_len()..]).into_owned(),
-            encoding,
-        };
-        if spec.encode(&spec.text) != bytes {
-            let message = format!(
-                "{} is not valid UTF-8 or UTF-16, so editing it would damage it",
-                path.display()
-            );
-            return Err(Error::new(Code::Damaged, message, "Save it as UTF-8."));
-        }
-        Ok(spec)
-    }
-
-    pub fn copy_in(info: &WorkspaceInfo) -> Result<String> {
-        Ok(Self::read(&info.dir.join(COPY))?.text)
-    }
-
-    pub fn base_of(info: &WorkspaceInfo) -> Result<String> {
-        Ok(Self::read(&info.dir.join(BASE))?.text)
-    }
-
-    pub fn encode(&self, text: &str) -> Vec<u8> {
-        self.encoding.encode(&format!(
-            "{}{text}",
-            if self.encoding.mark_len() > 0 {
-                "\u{feff}"
-            } else {
-                ""
-            }
-        ))
-    }
+/// The spec as it was when the review began.
+pub fn spec_base(info: &WorkspaceInfo) -> Result<String> {
+    Ok(TextFile::open_existing(&info.dir.join(BASE))?.text())
 }
 
 #[cfg(test)]

@@ -22,11 +22,11 @@ pub struct Findings {
 pub fn load(workspace: &Path) -> Findings {
     let mut problems = Vec::new();
     let tracked = match file::read_text(&workspace.join("tracker.md")) {
-        Ok(Some(text)) if text.trim().is_empty() => {
+        Ok(Some(text)) if text.as_str().trim().is_empty() => {
             problems.push("the tracker is empty".into());
             Vec::new()
         }
-        Ok(text) => tracker::parse(&text.unwrap_or_default()),
+        Ok(text) => tracker::parse(text.unwrap_or_default().as_str()),
         Err(error) => {
             problems.push(error.message);
             Vec::new()
@@ -42,16 +42,17 @@ pub fn load(workspace: &Path) -> Findings {
         .filter(|response| response.is_parsed_copy == has_parsed_copies)
     {
         match file::read_text(&response.path).map(Option::unwrap_or_default) {
-            Ok(text) if has_parsed_copies => match read_events(&text, response.round, &mut debates)
-            {
-                0 => {}
-                n => problems.push(format!(
-                    "{} in {}",
-                    phrase::count(n, "unreadable line"),
-                    file::name(&response.path)
-                )),
-            },
-            Ok(text) => read_prose(&text, response, &tracked, &mut debates),
+            Ok(text) if has_parsed_copies => {
+                match read_events(text.as_str(), response.round, &mut debates) {
+                    0 => {}
+                    n => problems.push(format!(
+                        "{} in {}",
+                        phrase::count(n, "unreadable line"),
+                        file::name(&response.path)
+                    )),
+                }
+            }
+            Ok(text) => read_prose(text.as_str(), response, &tracked, &mut debates),
             Err(error) => problems.push(error.message),
         }
     }

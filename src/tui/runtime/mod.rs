@@ -288,7 +288,7 @@ fn print_outcome(outcome: &Result<Receipt>) {
     let words = match outcome {
         Ok(receipt) => [&receipt.outcome]
             .into_iter()
-            .chain(&receipt.notes)
+            .chain(receipt.notes.iter().map(|note| &note.text))
             .cloned()
             .collect::<Vec<_>>()
             .join("\n"),

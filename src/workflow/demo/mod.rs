@@ -15,7 +15,6 @@ use crate::error::{Error, Result};
 use crate::process::{self, stop};
 use crate::review::actions::Start;
 use crate::review::workspace_info::Degree;
-use crate::state::launch;
 
 /// Dropping it stops everything that it started, and removes every file.
 pub struct Demo {
@@ -28,12 +27,12 @@ impl Demo {
         let home = tempfile::Builder::new().prefix("ca-tui-demo-").tempdir();
         let home = home.map_err(|cause| Error::io("create", &std::env::temp_dir(), cause))?;
         let mut cx = Context {
-            front_end: "tui",
+            front_end: crate::core::FrontEnd::Tui,
             offline: true,
             ..Context::at_home(home.path())
         };
         let project = cx.home.join("boxoffice");
-        let program = toml::Value::from(launch::own_program()?);
+        let program = toml::Value::from(crate::process::detach::own_program()?);
         samples::write(
             &cx.config_path,
             &format!("[agent]\nkind = 'claude'\ncommand = [{program}, 'scripted-agent']\n"),
@@ -60,7 +59,7 @@ impl Demo {
 
 impl Drop for Demo {
     fn drop(&mut self) {
-        let program = launch::own_program().ok();
+        let program = crate::process::detach::own_program().ok();
         let is_our_run = |child: &process::Process| {
             child.parent == Some(std::process::id()) && child.argv.first() == program.as_ref()
         };

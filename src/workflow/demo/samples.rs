@@ -87,6 +87,7 @@ fn reports(cx: &Context, project: &Path) -> Result<()> {
         &waitlist,
         &file::read_text(&waitlist)?
             .unwrap_or_default()
+            .as_str()
             .replace("ORDER BY joined", "ORDER BY joined, id"),
     )?;
     git::commit_everything(project, "Break ties on the waiting list").map(drop)

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Indexing;
 use crate::agent::{Agent, Call, Caller, prompt};
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
@@ -58,7 +59,9 @@ pub fn checkpoint(
 
 impl Checkpoint {
     fn run(&self, cx: &Context) -> Result<Receipt> {
-        let _lock = cx.lock(&self.owner())?;
+        let _lock = cx.lock(LockKey::MemoryCheckpoint {
+            project: &self.folders.project,
+        })?;
         let (said, covers) = self.news(cx)?;
         let project = self.folders.project.to_string_lossy();
         let evidence = phrase::count(covers.len(), "session");
@@ -115,7 +118,7 @@ impl Checkpoint {
             Caller::new(cx, &self.agent, &self.owner()).call_in_full::<ProposalForm>(call);
         let hint = "Nothing was proposed. Try again.";
         let mut draft =
-            reply.map_err(|failure| Error::new(Code::AgentFailed, failure.words(), hint))?;
+            reply.map_err(|failure| Error::new(Code::AgentFailed, failure.to_string(), hint))?;
         if self.is_quick {
             draft.memories.clear();
             draft.edits.clear();
@@ -158,6 +161,6 @@ impl Checkpoint {
 
     fn identity(&self) -> Option<String> {
         let path = self.folders.confined(self.folders.identity()?).ok()?;
-        file::read_text(&path).ok()?
+        Some(file::read_text(&path).ok()??.into_string())
     }
 }

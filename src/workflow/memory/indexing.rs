@@ -68,8 +68,9 @@ impl Indexing {
         mut receipt: Receipt,
         probes: &[Probe],
     ) -> (Receipt, Option<Error>) {
-        let notes = &mut receipt.notes;
-        let updated = self.update(cx, folders, notes);
+        let mut notes = Vec::new();
+        let updated = self.update(cx, folders, &mut notes);
+        receipt = receipt.notes(notes);
         let verifications: Vec<_> = probes
             .iter()
             .map(|probe| verify(cx, folders, &updated, probe))
@@ -79,7 +80,7 @@ impl Indexing {
             Err(error) => Some(error),
         };
         if let Some(error) = &trouble {
-            notes.push(format!("Indexing is incomplete: {error}"));
+            receipt = receipt.note(format!("Indexing is incomplete: {error}"));
         }
         for Verification {
             file,
@@ -87,17 +88,14 @@ impl Indexing {
             reason,
         } in &verifications
         {
-            let verdict = if *verified {
-                "Verified"
+            receipt = if *verified {
+                receipt.note(format!("Verified {file}: {reason}"))
             } else {
-                "NOT VERIFIED"
+                receipt.bad_news(format!("NOT VERIFIED {file}: {reason}"))
             };
-            notes.push(format!("{verdict} {file}: {reason}"));
         }
         if !self.runs_script && Indexer::installed(folders).is_some() {
-            notes.push(
-                "MindStone's own index was not updated; `ca-tui memory index --run-script` does that.".into(),
-            );
+            receipt = receipt.note("MindStone's own index was not updated; `ca-tui memory index --run-script` does that.");
         }
         (
             receipt

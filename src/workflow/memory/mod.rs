@@ -7,6 +7,7 @@ use std::path::Path;
 
 pub use self::checkpoint::checkpoint;
 pub use self::indexing::Indexing;
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::Result;
 use crate::memory::proposal::Proposal;
@@ -19,7 +20,9 @@ pub fn index(cx: &Context, project: &Path, indexing: Indexing, rebuilds: bool) -
         .steps(rebuilds.then_some("Delete ca-tui's own index first."))
         .steps(indexing.steps(cx, &folders)?);
     Ok(preview.then(move |cx| {
-        let _lock = cx.lock(&format!("index {}", folders.project.display()))?;
+        let _lock = cx.lock(LockKey::MemoryIndex {
+            project: &folders.project,
+        })?;
         let evidence = format!("with MindStone's scripts: {}", indexing.runs_script);
         let entry = JournalEntry::begin(
             cx,

@@ -12,7 +12,7 @@ use super::questions;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::failpoint;
-use crate::file::{self, record, tail};
+use crate::file::{self, record};
 use crate::review::finding::DesignFinding;
 use crate::review::script::log::Role;
 use crate::review::workspace_info::WorkspaceInfo;
@@ -88,7 +88,7 @@ impl<'a> RunnerFiles<'a> {
             .log_len()?
             .saturating_sub(*log_len_before)
             .min(file::MAX_DOCUMENT_BYTES);
-        let added = tail::read_at(&self.log, *log_len_before, added_len);
+        let added = file::read_at(&self.log, *log_len_before, added_len);
         let added = added.map_err(|cause| Error::io("read", &self.info.log(), cause))?;
         Ok(String::from_utf8_lossy(&added).contains(lines))
     }

@@ -37,7 +37,7 @@ pub fn put(cx: &Context, info: &WorkspaceInfo, round: u32, question: &str) -> Re
         ..ask::AskRequest::default()
     };
     let receipt = ask::plan(cx, &info.source_dir(), request)?.apply(cx)?;
-    Ok(receipt.facts["id"].as_str().unwrap_or_default().into())
+    Ok(receipt.get_fact("id").as_str().unwrap_or_default().into())
 }
 
 /// Every answer so far, for a prompt. Each is collected the first time that it goes into one.
@@ -46,7 +46,7 @@ pub fn answers(cx: &Context, info: &WorkspaceInfo, ids: &[String]) -> String {
     let answer = |id: &String| {
         let record = LocalQuestion::load(cx, &project, id).ok()??;
         let words = markdown::block_quote(&record.answer.as_ref()?.words);
-        let _ = next::collect(cx, &project, id, &mut |_| true);
+        let _ = next::collect(cx, &project, id, &mut |_| crate::core::Delivered::Yes);
         Some(format!(
             "\n## The person answered a question\n\n{}\nTheir answer:\n\n{words}",
             markdown::block_quote(&record.asked.text)

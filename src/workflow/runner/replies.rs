@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::file::edit::replace_once;
 use crate::review::finding::{DebateTurn, DesignFinding, FindingStatus, Move, Priority};
 use crate::text;
+use crate::text::diff::replace_once;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ReviewerReply {

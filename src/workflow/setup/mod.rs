@@ -2,19 +2,19 @@
 
 mod editors;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use self::editors::Direction;
 use crate::agent::host::{Connection, Host, SERVER};
-use crate::review::native::Spec;
+use crate::core::LockKey;
+use crate::file::TextFile;
 
 use crate::core::{Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::file::edit::with_endings_of;
 use crate::process::child;
 use crate::state::journal::JournalEntry;
-use crate::state::launch;
+use crate::text::diff::with_endings_of;
 use crate::text::{diff, phrase};
 
 pub const INSTRUCTIONS: &str = include_str!("../../../assets/instructions.md");
@@ -46,7 +46,7 @@ fn program() -> Result<String> {
     if child::find_program(SERVER).is_some() {
         Ok(SERVER.into())
     } else {
-        launch::own_program()
+        crate::process::detach::own_program()
     }
 }
 
@@ -71,7 +71,7 @@ pub fn plan(project: &Path, host: &'static dyn Host, removes: bool) -> Result<Pl
         .steps(planned.is_empty().then_some("Nothing would change."));
     let project = project.to_owned();
     Ok(preview.then(move |cx| {
-        let _lock = cx.lock(&format!("setup {}", project.display()))?;
+        let _lock = cx.lock(LockKey::Setup { project: &project })?;
         let entry = JournalEntry::begin(
             cx,
             "setup",
@@ -111,12 +111,8 @@ fn changes(
     for (name, settings) in &connection.files {
         let path = project.join(name);
         file::require_inside(project, &path)?;
-        let old = if path.exists() {
-            Some(Spec::read(&path)?)
-        } else {
-            None
-        };
-        let as_saved = old.as_ref().map_or("", |old| &old.text);
+        let mut file = TextFile::open(&path)?;
+        let as_saved = file.text();
         let before = as_saved.replace("\r\n", "\n");
         let after = editors::edit(&before, settings, direction).map_err(|why| {
             let message = format!("{}: {why}", path.display());
@@ -127,11 +123,11 @@ fn changes(
             )
         })?;
         if after != before {
+            file.set_text(&with_endings_of(&as_saved, &after));
             changes.push(FileChange {
                 name,
-                new: with_endings_of(as_saved, &after),
-                path,
-                old,
+                old: as_saved,
+                file,
             });
         }
     }
@@ -140,34 +136,33 @@ fn changes(
 
 struct FileChange {
     name: &'static str,
-    path: PathBuf,
-    old: Option<Spec>,
-    new: String,
+    old: String,
+    /// With its new text, not yet saved.
+    file: TextFile,
 }
 
 impl FileChange {
     fn diff(&self) -> String {
-        let old = self.old.as_ref().map_or("", |old| &old.text);
-        format!("{}:\n{}", self.name, diff::unified(old, &self.new))
+        format!(
+            "{}:\n{}",
+            self.name,
+            diff::unified(&self.old, &self.file.text())
+        )
     }
 
     fn write(&self, project: &Path) -> Result<()> {
-        let Some(dir) = self.path.parent() else {
-            return Ok(());
-        };
-        if self.new.trim().is_empty() && !self.path.is_symlink() {
-            file::remove(&self.path)?;
-            // The agent's own folder goes too. That fails, rightly, if anything else is in it.
-            if self.name.contains('/') {
-                let _ = std::fs::remove_dir(dir);
-            }
-            return Ok(());
+        let path = self.file.path();
+        let dir = path.parent().unwrap_or(project);
+        if !self.file.text().trim().is_empty() || path.is_symlink() {
+            file::create_dir(dir)?;
+            return self.file.save(project);
         }
-        file::create_dir(dir)?;
-        match &self.old {
-            Some(old) => file::replace(project, &self.path, &old.encode(&self.new)),
-            None => file::replace(project, &self.path, self.new.as_bytes()),
+        file::remove(path)?;
+        // The agent's own folder goes too. That fails, rightly, if anything else is in it.
+        if dir != project {
+            let _ = std::fs::remove_dir(dir);
         }
+        Ok(())
     }
 }
 
@@ -196,7 +191,10 @@ mod tests {
             let project = file::resolve(dir.path());
             for changed in [3, 0] {
                 let receipt = apply(&project, &connection, Direction::Add).unwrap();
-                assert_eq!(receipt.facts["changed"].as_array().unwrap().len(), changed);
+                assert_eq!(
+                    receipt.get_fact("changed").as_array().unwrap().len(),
+                    changed
+                );
             }
 
             apply(&project, &connection, Direction::Remove).unwrap();

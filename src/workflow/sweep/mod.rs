@@ -15,12 +15,11 @@ use crate::agent::{Agent, Usage, usage};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::parallel;
 use crate::report::export::checkpoint::{self, UnitEnding, UnitResult};
 use crate::report::unit::STANDARD;
 use crate::report::{ReportCatalog, records_dir};
 use crate::state::journal::{self, JournalEntry};
-use crate::state::launch::{self, Slot};
+use crate::state::launch::Slot;
 use crate::text::phrase;
 
 const AT_ONCE: usize = 4;
@@ -75,7 +74,7 @@ pub fn plan_detached(cx: &Context, project: &Path) -> Result<Plan> {
             )
         })?;
         let argv = [
-            &launch::own_program()?,
+            &crate::process::detach::own_program()?,
             "-C",
             &project.to_string_lossy(),
             "report",
@@ -258,7 +257,7 @@ fn review_pending_units(
     let locked_queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
     let next_unit = || locked_queue().start();
     let locked_run = || run.lock().unwrap_or_else(PoisonError::into_inner);
-    parallel::each(0..AT_ONCE, |_| {
+    let work = || {
         while let Some((name, share)) = next_unit() {
             let (usage, result) = unit::review(cx, agent, project, &dir, name, share, progress);
             locked_queue().finish(share, usage);
@@ -266,6 +265,11 @@ fn review_pending_units(
             if let Err(error) = locked_run().keep(usage, result) {
                 progress(name, &error.message);
             }
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..AT_ONCE {
+            scope.spawn(work);
         }
     });
     run.into_inner().unwrap_or_else(PoisonError::into_inner)
@@ -295,7 +299,9 @@ fn publish(cx: &Context, project: &Path, run: &mut SavedSweep) -> Result<PathBuf
     let date = cx.zone.to_datetime(cx.now()).date();
     // After a crash between the write and the tidying, the report is there already.
     if let Some(text) = &run.state.report {
-        let is_it = |path: &PathBuf| file::read_text(path).ok().flatten().as_ref() == Some(text);
+        let is_it = |path: &PathBuf| {
+            file::read_existing_text(path).is_ok_and(|found| found.as_str() == text)
+        };
         if let Some(path) = ReportCatalog::of(project, 0)
             .entries()
             .iter()

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::Usage;
 use crate::core::Context;
+use crate::core::LockKey;
 use crate::error::Result;
 use crate::file::pages::Pages;
 use crate::file::{self, Stamp, record};
@@ -136,7 +137,7 @@ impl SavedSweep {
 
     /// Takes over an abandoned run if there is one. The anchors are taken before anything is spent.
     pub fn begin(cx: &Context, project: &Path, units: &[String], is_fresh: bool) -> Result<Self> {
-        let _lock = cx.lock(&format!("begin sweep {}", project.display()))?;
+        let _lock = cx.lock(LockKey::SweepStart { project })?;
         let (dir, kept) = match Self::abandoned(cx, project, units)? {
             Some(Self { dir, state }) if !is_fresh && !state.results.is_empty() => {
                 (dir, Some(state))

@@ -126,7 +126,7 @@ pub fn facts(project: &Path, results: &[UnitResult]) -> Vec<(&'static str, Strin
 
 fn stage(project: &Path) -> Option<String> {
     let context = file::read_text(&records_dir(project).join("CONTEXT.md")).ok()??;
-    Some(pattern!(r"(?m)^stage: *([1-4])").captures(&context)?[1].into())
+    Some(pattern!(r"(?m)^stage: *([1-4])").captures(context.as_str())?[1].into())
 }
 
 /// A unit that cannot read its policy must not pass, so that is an error.
@@ -174,10 +174,10 @@ fn quote(project: &Path, path: &Path) -> Result<String> {
             io::Error::other("it is a link that leads nowhere in the project"),
         ));
     };
-    let shown = if text.len() > MAX_QUOTED_BYTES {
+    let shown = if text.as_str().len() > MAX_QUOTED_BYTES {
         "(too long to quote: read it yourself)"
     } else {
-        &text
+        text.as_str()
     };
     let name = path.strip_prefix(project).unwrap_or(path).display();
     Ok(format!("<record path=\"{name}\">\n{shown}\n</record>\n"))
@@ -228,7 +228,7 @@ pub fn review(
                 }
             });
             total.add(usage);
-            reply.map_err(|failure| failure.words().to_owned())
+            reply.map_err(|failure| failure.to_string())
         }
     };
 

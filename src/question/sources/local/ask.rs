@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::tree::TreeState;
 use super::{Asked, Asker, LocalQuestion, LocalStatus, park, remote};
 use crate::agent::session::Session;
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt, projects};
 use crate::error::{Code, Error, Result};
 use crate::process::ProcessId;
@@ -153,11 +154,10 @@ fn store(
         holder,
         ..
     } = request;
-    let _lock = cx.lock(&format!(
-        "ask {} {}",
-        super::dir(cx, &project).display(),
-        identity(&asked)
-    ))?;
+    let _lock = cx.lock(LockKey::Ask {
+        questions_dir: &super::dir(cx, &project),
+        identity: &identity(&asked),
+    })?;
     projects::remember(cx, &project)?;
     let (open, unreadable) = LocalQuestion::open_in(cx, &project);
     // It may be this very question, already posted, or hold the only copy of the task's status before parking.

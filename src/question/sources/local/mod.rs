@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::address::Asker;
 use self::tree::TreeState;
+use crate::core::LockKey;
 use crate::core::{Context, SessionId, projects};
 use crate::error::{Code, Error, Result};
 use crate::file::{self, record};
@@ -198,7 +199,7 @@ impl LocalQuestion {
         id: &str,
         change: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Self> {
-        let _lock = cx.lock(&format!("record {id}"))?;
+        let _lock = cx.lock(LockKey::LocalQuestion { id: &id })?;
         let found = match Self::load(cx, project, id)? {
             None => Self::find_anywhere(cx, id)?,
             found => found,

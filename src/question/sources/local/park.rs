@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::LocalQuestion;
 use crate::core::Context;
+use crate::core::LockKey;
 use crate::error::{Code, Error, Result};
-use crate::file::edit::Edit;
+use crate::file::{self, TextFile};
 use crate::question::active_md::{self, Standing, Task};
 use crate::question::github::Address;
 use crate::text;
@@ -25,7 +26,8 @@ pub struct Parking {
 
 impl Parking {
     pub fn of(project: &Path, name: &str) -> Result<Self> {
-        let edit = Edit::open(project, &active_md::path(project))?;
+        file::require_inside(project, &active_md::path(project))?;
+        let edit = TextFile::open(&active_md::path(project))?;
         let task = find(&edit, name).ok_or_else(|| {
             let message = format!(
                 "{} has no task called {name}",
@@ -35,7 +37,10 @@ impl Parking {
             Error::new(Code::NotFound, message, hint)
         })?;
         Ok(Self {
-            lines: KEYS.map(|key| task.field(key).map(|field| edit.line(field.line))),
+            lines: KEYS.map(|key| {
+                task.field(key)
+                    .map(|field| edit.line(field.line).to_owned())
+            }),
         })
     }
 
@@ -51,8 +56,8 @@ impl Parking {
     }
 }
 
-fn find(edit: &Edit, name: &str) -> Option<Task> {
-    active_md::find(&active_md::parse(&edit.text()), name).cloned()
+fn find(edit: &TextFile, name: &str) -> Option<Task> {
+    active_md::find(&active_md::parse(&edit.display_text().as_str()), name).cloned()
 }
 
 fn pointer(record: &LocalQuestion) -> String {
@@ -120,8 +125,8 @@ fn rewrite(
     lines_for: impl FnOnce(&Task) -> Option<Lines>,
 ) -> Result<()> {
     let path = active_md::path(project);
-    let _lock = cx.lock(&path.to_string_lossy())?;
-    let mut edit = Edit::open(project, &path)?;
+    let _lock = cx.lock(LockKey::File(&path))?;
+    let mut edit = TextFile::open(&path)?;
     let Some(lines) = find(&edit, name).and_then(|task| lines_for(&task)) else {
         return Ok(());
     };
@@ -145,5 +150,5 @@ fn rewrite(
             &line.filter(is_field).unwrap_or_default(),
         );
     }
-    edit.save()
+    edit.save(project)
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::park::Parking;
 use super::{Asked, Asker, GivenAnswer, LocalQuestion, LocalStatus};
 use crate::core::Context;
+use crate::core::LockKey;
 use crate::error::{Code, Error, Result};
 use crate::file::record;
 use crate::question::github::thread::Thread;
@@ -215,7 +216,7 @@ pub fn adopt(cx: &Context, project: &Path, pointer: &Address) -> Result<Option<L
     let Some(Portable { id, asked, parking }) = portable(&thread, comment) else {
         return Ok(None);
     };
-    let _lock = cx.lock(&format!("record {id}"))?;
+    let _lock = cx.lock(LockKey::LocalQuestion { id: &id })?;
     let asked_at = comment.created_at.unwrap_or(thread.fetched_at);
     // On this machine it may be known who asked, and then a clone has no more claim than a worktree.
     let known = LocalQuestion::load(cx, project, &id)?;

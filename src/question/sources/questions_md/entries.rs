@@ -1,8 +1,6 @@
 //! The entries of `questions.md`. The section that an entry is in is its state.
 
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 
 use crate::text::{self, pattern};
 
@@ -56,12 +54,7 @@ impl QuestionEntry {
     }
 
     pub fn asked_at(&self) -> Option<Timestamp> {
-        let asked = self.get("asked")?;
-        asked.parse().ok().or_else(|| {
-            TimeZone::UTC
-                .to_timestamp(asked.trim_end_matches('Z').parse::<DateTime>().ok()?)
-                .ok()
-        })
+        text::time::parse(self.get("asked")?)
     }
 
     /// An option's own text may hold the separator, so only one that a label follows divides.

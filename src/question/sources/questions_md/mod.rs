@@ -11,10 +11,10 @@ use self::change::EntryChange;
 use self::entries::{QuestionEntry, Section};
 use self::worktree::Worktree;
 use super::{Listing, Source, Traits, guarded, quoted};
+use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview};
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::file::lock::Lock;
 use crate::git::Repo;
 use crate::question::active_md::{self, Standing, Task};
 use crate::question::delivery::Delivery;
@@ -45,7 +45,7 @@ impl Source for QuestionsMdSource {
     }
 
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {
-        let git = Repo::open(project).and_then(|repo| repo.common_dir());
+        let git = crate::git::common_dir(project);
         git.iter()
             .flat_map(|git| [MAIN, "packed-refs", "reftable"].map(|name| git.join(name)))
             .chain([project.join(FILE)])
@@ -57,7 +57,7 @@ impl Source for QuestionsMdSource {
         let on_main = |name| {
             repo.as_ref()?
                 .file_at(MAIN, name)
-                .map(|bytes| text::decode(&bytes))
+                .map(|bytes| text::DisplayText::decode(&bytes).to_string())
         };
         let (text, tasks) = match on_main(FILE) {
             Some(text) => (
@@ -65,7 +65,9 @@ impl Source for QuestionsMdSource {
                 active_md::parse(&on_main("active.md").unwrap_or_default()),
             ),
             None => (
-                file::read_text(&project.join(FILE))?.unwrap_or_default(),
+                file::read_text(&project.join(FILE))?
+                    .unwrap_or_default()
+                    .into_string(),
                 active_md::read(project).unwrap_or_default(),
             ),
         };
@@ -173,8 +175,7 @@ fn tidy_after_crash(cx: &Context, project: &Path) -> Result<()> {
         .into_iter()
         .filter(|delivery| !delivery.is_recorded)
     {
-        let Some(_lock) = Lock::if_free(&cx.lock_path(&format!("question {}", delivery.id)))?
-        else {
+        let Some(_lock) = cx.lock_if_free(LockKey::Question { id: &delivery.id })? else {
             continue;
         };
         let entry = record::entry_on_main(project, &delivery.reference);

@@ -10,12 +10,14 @@ use super::entries::{self, QuestionEntry};
 use super::worktree::Worktree;
 use super::{FILE, MAIN};
 use crate::core::Context;
+use crate::core::LockKey;
 use crate::error::{Code, Error, Result};
 use crate::failpoint;
 use crate::file;
 use crate::git::{self, Repo};
 use crate::process::child::{self, Finished};
 use crate::text;
+use crate::text::DisplayText;
 
 pub const EDITOR: &str = "scripts/questions_edit.py";
 pub const CHECKER: &str = "scripts/lifecycle.py";
@@ -40,8 +42,8 @@ pub fn fetch(project: &Path) -> Result<()> {
 }
 
 pub fn entry_on_main(project: &Path, id: &str) -> Option<QuestionEntry> {
-    let text = text::decode(&Repo::open(project)?.file_at(MAIN, FILE)?);
-    entries::parse(&text)
+    let text = DisplayText::decode(&Repo::open(project)?.file_at(MAIN, FILE)?);
+    entries::parse(text.as_str())
         .into_iter()
         .find(|entry| entry.id == id)
 }
@@ -55,7 +57,7 @@ pub fn push(
     arguments: &[String],
     is_due: impl Fn() -> Result<bool>,
 ) -> Result<Vec<String>> {
-    let _lock = cx.lock(&Worktree::lock_subject(project))?;
+    let _lock = cx.lock(LockKey::Worktree { project })?;
     for attempt in 0..TRIES {
         if attempt > 0 {
             fetch(project)?;
@@ -173,5 +175,5 @@ fn python(dir: &Path, script: &str, arguments: &[String]) -> Result<Finished> {
         .args(arguments)
         .current_dir(dir)
         .env("PYTHONDONTWRITEBYTECODE", "1");
-    child::run(&mut command, Duration::from_secs(60)).map_err(|failure| failed(failure.words()))
+    child::run(&mut command, Duration::from_secs(60)).map_err(|failure| failed(failure.to_string()))
 }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::MAIN;
 use crate::core::Context;
+use crate::core::LockKey;
 use crate::error::Result;
 use crate::file;
-use crate::file::lock::Lock;
 use crate::git;
 
 pub struct Worktree<'a> {
@@ -18,11 +18,6 @@ pub struct Worktree<'a> {
 }
 
 impl<'a> Worktree<'a> {
-    /// The lock to hold for as long as the project has one.
-    pub fn lock_subject(project: &Path) -> String {
-        format!("worktree {}", project.display())
-    }
-
     pub fn add(cx: &Context, project: &'a Path) -> Result<Self> {
         let top = place(cx, project);
 
@@ -47,7 +42,7 @@ impl<'a> Worktree<'a> {
     pub fn clear_abandoned(cx: &Context, project: &Path) -> Result<()> {
         let top = place(cx, project);
         if top.exists()
-            && let Some(_lock) = Lock::if_free(&cx.lock_path(&Self::lock_subject(project)))?
+            && let Some(_lock) = cx.lock_if_free(LockKey::Worktree { project })?
         {
             remove(project, &top);
         }

@@ -162,12 +162,7 @@ impl QuestionsTab {
 
     /// Moves on to the next question, if this is the receipt for the answer being written.
     fn after_sending(&mut self, receipt: &Receipt) {
-        let is_sent = |answering: &mut Answering| {
-            receipt
-                .facts
-                .get("id")
-                .is_some_and(|id| *id == answering.question.id)
-        };
+        let is_sent = |answering: &mut Answering| *receipt.get_fact("id") == answering.question.id;
         let Some(sent) = self.answering.take_if(is_sent) else {
             return;
         };

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::review::Review;
 use crate::review::actions::ReviewRequest;
 use crate::review::native::merge;
-use crate::text::diff::Conflict;
+use crate::text::merge::Conflict;
 use crate::tui::canvas::Canvas;
 use crate::tui::dialogs::{self, Dialog, DialogResponse};
 use crate::tui::event::{Effect, Event, Prepared};
