@@ -1,4 +1,4 @@
-//! One process-wide wish to stop, which long waits and agent calls keep an eye on.
+//! One process-wide request to stop, which long waits and agent calls check.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};

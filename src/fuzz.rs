@@ -25,7 +25,9 @@ use crate::report::export::{self, sarif};
 use crate::report::overrides::Overrides;
 use crate::report::{self, ReportCatalog, harvest};
 use crate::review::json::Detail;
-use crate::review::{self, ReviewIndex, ScanDepth, activity};
+use crate::review::script::pane_log::ScriptLog;
+use crate::review::{self, ReviewIndex, ScanDepth};
+use crate::run::LogFormat;
 use crate::text::{self, markdown};
 use crate::tui;
 
@@ -157,7 +159,7 @@ fn text_of(path: &Path) -> String {
 fn describe(cx: &Context, mut index: ReviewIndex) {
     index.refresh(cx, ScanDepth::Glance);
     for review in index.reviews() {
-        review::json::review(review, Detail::EveryFinding);
+        review::json::ReviewJson::new(review, Detail::EveryFinding);
         review.summary();
         review.checkpoint_opened_at();
     }
@@ -178,7 +180,7 @@ fn log(cx: &Context, paths: &[PathBuf]) {
     lines.reverse();
     assert_eq!(lines, pages.after(0).collect::<Vec<_>>());
     for line in &lines {
-        activity::retell(line);
+        ScriptLog.read(line).map(|entry| entry.event.describe());
     }
 }
 
@@ -194,7 +196,7 @@ fn report(cx: &Context, _: &[PathBuf]) {
             .new
             .is_empty()
     );
-    report::json::show(&opened);
+    report::json::ReportDetailsJson::new(&opened);
     export::markdown::markdown(&opened);
     sarif::of(&opened);
 }
@@ -206,7 +208,7 @@ fn records(cx: &Context, paths: &[PathBuf]) {
 
 fn questions(cx: &Context, _: &[PathBuf]) {
     for question in question::list(cx, &cx.projects).questions {
-        question::json::question(&question);
+        let _ = question::json::QuestionJson::from(&question);
     }
 }
 
@@ -240,7 +242,7 @@ fn memory(cx: &Context, paths: &[PathBuf]) {
     let folders = MemoryFolders::of(cx, &cx.home);
     let notes = note::ranked(&folders, cx.now());
     for note in &notes {
-        note::json(&folders, note, cx.now());
+        crate::memory::json::MemoryJson::new(&folders, note, cx.now());
     }
     Health::of(cx, &folders, &notes).unwrap();
     note::substance(&text_of(&paths[0]));

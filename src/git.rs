@@ -8,7 +8,6 @@ use std::process::Command;
 use std::time::Duration;
 
 use git2::{ObjectType, Oid, Repository, RepositoryOpenFlags};
-use serde::Serialize;
 
 use crate::error::{Code, Error, Result};
 use crate::file;
@@ -17,8 +16,7 @@ use crate::process::child::{self, Finished};
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// Where a commit stands in relation to HEAD.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Distance {
     Behind(usize),
     NotAncestor,

@@ -25,6 +25,7 @@ mod process;
 mod question;
 mod report;
 mod review;
+mod run;
 mod state;
 #[cfg(test)]
 mod testing;

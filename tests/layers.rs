@@ -1,5 +1,10 @@
 //! The dependency rule, as a test.
 
+#![expect(
+    clippy::unwrap_used,
+    reason = "a helper that fails should fail its test"
+)]
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +18,7 @@ const LAYERS: &[&[&str]] = &[
     &["process"],
     &["git"],
     &["core"],
-    &["state"],
+    &["state", "run"],
     &["agent"],
     &["review", "report", "question", "memory"],
     &["workflow"],

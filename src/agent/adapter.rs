@@ -5,7 +5,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::Usage;
+use crate::core::Context;
+use crate::run::Usage;
 
 pub trait Adapter: Sync {
     /// The program's name, which is also its `kind` in the config.
@@ -22,6 +23,7 @@ pub trait Adapter: Sync {
 }
 
 pub struct CallSettings<'a> {
+    pub cx: &'a Context,
     /// The project that the agent is to read.
     pub cwd: &'a Path,
     /// A folder of ours that holds no settings.

@@ -12,11 +12,12 @@ use serde_json::Value;
 use super::adapter::CallSettings;
 use super::running::{self, RunningCall};
 use super::stream::{Conclusion, EventStream};
-use super::{Agent, Usage, reply};
+use super::{Agent, reply};
 use crate::core::Context;
 use crate::file;
-use crate::process::child::{self, Finished, Input, Limits, OutputSink};
+use crate::process::child::{self, ChildInput, Finished, Limits, OutputSink};
 use crate::process::stop;
+use crate::run::Usage;
 use crate::text::{self, pattern};
 
 /// An event stream repeats every file that the agent reads.
@@ -181,6 +182,7 @@ impl<'a> Caller<'a> {
             .env("CA_TUI_SCHEMA", schema_path);
         if let Some(adapter) = self.agent.adapter {
             let settings = CallSettings {
+                cx: self.cx,
                 cwd: call.cwd,
                 neutral_dir: schema_path.parent().unwrap_or(&self.cx.state_dir),
                 schema,
@@ -235,7 +237,7 @@ impl<'a> Caller<'a> {
         };
         let finished = child::watch(
             command,
-            Input::Bytes(call.prompt.as_bytes()),
+            ChildInput::Bytes(call.prompt.as_bytes()),
             &limits,
             &mut listener,
         );
@@ -479,7 +481,7 @@ mod tests {
 {"type":"result","subtype":"success","is_error":false,"total_cost_usd":0.04,"structured_output":{"sum":3}}"#;
         let (usage, reply, news) = call("claude", &requiring(&flags, output));
         assert_eq!(
-            (usage.words().as_str(), reply, news),
+            (usage.to_string().as_str(), reply, news),
             ("$0.04", Ok(3), vec!["Read a.rs".into()])
         );
     }
@@ -531,7 +533,7 @@ mod tests {
         ];
         let (usage, reply, news) = call("codex", &requiring(&flags, output));
         assert_eq!(
-            (usage.words().as_str(), reply, news),
+            (usage.to_string().as_str(), reply, news),
             (
                 "100 tokens",
                 Ok(4),
@@ -577,7 +579,7 @@ mod tests {
         };
         let (usage, reply, news) = call("pi", &after(1.5));
         assert_eq!(
-            (usage.words().as_str(), reply, news),
+            (usage.to_string().as_str(), reply, news),
             ("$2.50", Ok(6), vec!["read a.rs".into()])
         );
         assert_eq!(call("pi", &after(2.5)).1, Err("out of budget".into()));
@@ -624,7 +626,7 @@ mod tests {
         let script = r#"[ "$CA_TUI_ROLE" = adder ] && grep -q sum "$CA_TUI_SCHEMA" && grep -q 'could not be used' && echo '{"sum": 5}'; true"#;
         let (usage, reply, news) = call("", script);
         assert_eq!(
-            (usage.words().as_str(), reply, news.len()),
+            (usage.to_string().as_str(), reply, news.len()),
             ("cost unknown", Ok(5), 1)
         );
         assert_eq!(

@@ -114,6 +114,8 @@ pub enum Waking {
     Woken,
     /// It is at work, or its own hook will wake it.
     NotNeeded,
+    /// Waking a session with no window would have it work unseen.
+    MayBeClosed,
     Failed(String),
 }
 

@@ -13,9 +13,8 @@ pub mod reply;
 pub mod running;
 pub mod session;
 mod stream;
-pub mod usage;
+pub mod tracking;
 pub mod waiting;
 
 pub use self::call::{Call, CallFailure, CallNews, Caller};
 pub use self::configured::Agent;
-pub use self::usage::Usage;

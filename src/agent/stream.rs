@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::Usage;
 use super::adapter::{Adapter, AgentEvent};
+use crate::run::Usage;
 
 /// An agent may renew an expired login between tries, so the first few refusals are not final.
 const MAX_KEY_REJECTIONS: u32 = 5;

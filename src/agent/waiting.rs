@@ -6,9 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::adapters::HOSTS;
 use super::hook_event::HookEvent;
-use super::session::{FORGOTTEN, Session};
+
 use crate::core::{Context, projects};
 use crate::error::Result;
 use crate::file::jsonl::JsonLines;
@@ -75,10 +74,7 @@ impl Waiting {
         }
     }
 
-    pub fn save(&self, cx: &Context) -> Result<()> {
-        for (path, _) in stored(cx).filter(|(_, waiting)| !waiting.stands(cx)) {
-            file::remove(&path)?;
-        }
+    pub(super) fn save(&self, cx: &Context) -> Result<()> {
         projects::remember(cx, &self.project)?;
         record::save(&path(cx, &self.id, self.wait), self)
     }
@@ -86,23 +82,6 @@ impl Waiting {
     /// Removes whatever is recorded in the place of `wait`.
     pub fn clear(cx: &Context, id: &str, wait: Wait) -> Result<()> {
         file::remove(&path(cx, id, wait))
-    }
-
-    pub fn all(cx: &Context) -> Vec<Self> {
-        stored(cx)
-            .map(|(_, waiting)| waiting)
-            .filter(|waiting| waiting.stands(cx))
-            .collect()
-    }
-
-    fn stands(&self, cx: &Context) -> bool {
-        let session = Session::load(cx, &self.id);
-        let is_alive = match &session {
-            Some(session) => session.is_alive(cx),
-            None => cx.now().duration_since(self.since) < FORGOTTEN,
-        };
-        let host = session.as_ref().and_then(Session::host).unwrap_or(HOSTS[0]);
-        is_alive && !host.is_settled(self, session.as_ref())
     }
 
     /// Whether the transcript has since gained such a record.
@@ -115,7 +94,7 @@ impl Waiting {
     }
 }
 
-fn stored(cx: &Context) -> impl Iterator<Item = (PathBuf, Waiting)> {
+pub(super) fn stored(cx: &Context) -> impl Iterator<Item = (PathBuf, Waiting)> {
     record::records_in(&dir(cx))
         .into_iter()
         .filter_map(|path| record::load(&path).ok()?.map(|waiting| (path, waiting)))

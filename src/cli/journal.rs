@@ -1,22 +1,31 @@
 //! `ca-tui journal`.
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::output::{BAD, Output, PLAIN, WARNING};
 use crate::core::Context;
 use crate::error::Result;
-use crate::review::ReviewIndex;
-use crate::state::journal::{self, Phase};
+use crate::review::{ReviewIndex, recovery};
+use crate::state::journal::{self, JournalEntry, Phase};
 use crate::text::phrase;
+
+#[derive(Serialize)]
+struct JournalJson<'a> {
+    entries: &'a [&'a JournalEntry],
+    unreadable_lines: usize,
+}
 
 pub fn run(cx: &Context, out: &Output) -> Result<()> {
     // This finishes a refusal that a crash cut short, so that its outcome is here to print.
-    ReviewIndex::survey_current(cx)?.recovered(cx);
+    recovery::recovered(cx, ReviewIndex::survey_current(cx)?);
     let mut log = journal::open(cx);
     log.refresh()?;
     let entries = journal::latest(log.records());
     out.show(
-        || json!({"entries": entries, "unreadable_lines": log.damaged()}),
+        || JournalJson {
+            entries: &entries,
+            unreadable_lines: log.damaged(),
+        },
         |page| {
             for entry in &entries {
                 let when = cx.zone.to_datetime(entry.at).strftime("%Y-%m-%d %H:%M:%S");

@@ -5,21 +5,25 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::output::{Output, Page, STRONG, WARNING, cell};
 use crate::cancel;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file;
+use crate::memory::changes;
 use crate::memory::health::Health;
+use crate::memory::json::MemoryJson;
+use crate::memory::mindstone::frontmatter::Fields;
 use crate::memory::note::{self, Memory};
 use crate::memory::proposal::form::ProposalForm;
 use crate::memory::proposal::{self, Proposal};
+use crate::memory::propose;
 use crate::memory::{self, MemoryFolders, apply, misplaced};
 use crate::text::{self, phrase};
 use crate::workflow::memory as cycle;
-use crate::workflow::memory::Indexing;
+use crate::workflow::memory::{CheckpointDepth, IndexScope, Indexing};
 
 #[derive(Debug, Args)]
 pub struct Script {
@@ -117,14 +121,16 @@ pub fn run(cx: &Context, out: &Output, command: &MemoryCommand) -> Result<()> {
     let plan = match command {
         MemoryCommand::List { as_of } => return list(out, &folders, as_of.unwrap_or(cx.now())),
         MemoryCommand::Show { file } => {
-            return pending(cx, project, file).map_or_else(
+            return proposal::find(cx, project, file).map_or_else(
                 |_| show(cx, out, &folders, file),
                 |proposal| show_proposal(cx, out, &folders, &proposal),
             );
         }
         MemoryCommand::Status => return status(cx, out, &folders),
         MemoryCommand::Recall { query, limit } => return recall(cx, out, project, query, *limit),
-        MemoryCommand::Propose { file } => proposal::plan(cx, project, draft(file)?, None)?,
+        MemoryCommand::Propose { file } => {
+            propose::plan(cx, project, draft(file)?, None)?.into_any()
+        }
         MemoryCommand::Apply {
             proposal: id,
             reject,
@@ -139,34 +145,33 @@ pub fn run(cx: &Context, out: &Output, command: &MemoryCommand) -> Result<()> {
             }
         }
         MemoryCommand::Discard { proposal } => {
-            apply::plan_discard(folders, pending(cx, project, proposal)?)
+            apply::plan_discard(folders, proposal::find(cx, project, proposal)?)
         }
-        MemoryCommand::Move => misplaced::plan_move(cx, folders)?,
-        MemoryCommand::Undo => apply::plan_undo(cx, folders)?,
+        MemoryCommand::Move => misplaced::plan_move(cx, folders)?.into_any(),
+        MemoryCommand::Undo => apply::plan_undo(cx, folders)?.into_any(),
         MemoryCommand::Checkpoint { quick, script } => {
-            cycle::checkpoint(cx, project, *quick, indexing(script))?
+            let depth = if *quick {
+                CheckpointDepth::Quick
+            } else {
+                CheckpointDepth::Full
+            };
+            cycle::checkpoint(cx, project, depth, indexing(script))?.into_any()
         }
         MemoryCommand::Index { rebuild, script } => {
-            cycle::index(cx, project, indexing(script), *rebuild)?
+            let scope = if *rebuild {
+                IndexScope::Everything
+            } else {
+                IndexScope::WhatIsNew
+            };
+            cycle::index(cx, project, indexing(script), scope)?
         }
     };
     out.act(cx, plan)
 }
 
-fn pending(cx: &Context, project: &Path, id: &str) -> Result<Proposal> {
-    let found = proposal::pending(cx, project)?
-        .into_iter()
-        .find(|proposal| proposal.id == id);
-    found.ok_or_else(|| {
-        let message = format!("no proposal called {id} is waiting");
-        let hint = "`ca-tui memory status` lists them.";
-        Error::new(Code::NotFound, message, hint)
-    })
-}
-
 /// Accepts every item that has not been rejected, here or in the cockpit.
 fn decided(cx: &Context, project: &Path, id: &str, rejected: &[usize]) -> Result<Proposal> {
-    let mut proposal = pending(cx, project, id)?;
+    let mut proposal = proposal::find(cx, project, id)?;
     if let Some(number) = rejected
         .iter()
         .find(|number| !(1..=proposal.items.len()).contains(number))
@@ -197,14 +202,22 @@ fn draft(path: &Path) -> Result<ProposalForm> {
     })
 }
 
+#[derive(Serialize)]
+struct MemoryListJson<'a> {
+    folder: String,
+    mindstone: bool,
+    memories: Vec<MemoryJson<'a>>,
+}
+
 fn list(out: &Output, folders: &MemoryFolders, now: Timestamp) -> Result<()> {
     let notes = note::ranked(folders, now);
-    let as_json = || {
-        json!({
-            "folder": folders.memories.to_string_lossy(),
-            "mindstone": folders.mindstone.is_some(),
-            "memories": notes.iter().map(|note| note::json(folders, note, now)).collect::<Value>(),
-        })
+    let as_json = || MemoryListJson {
+        folder: folders.memories.to_string_lossy().into_owned(),
+        mindstone: folders.mindstone.is_some(),
+        memories: notes
+            .iter()
+            .map(|note| MemoryJson::new(folders, note, now))
+            .collect(),
     };
     let row = |note: &Memory| {
         let weight = match note.weight(now) {
@@ -227,6 +240,15 @@ fn list(out: &Output, folders: &MemoryFolders, now: Timestamp) -> Result<()> {
     })
 }
 
+#[derive(Serialize)]
+struct MemoryDetailsJson<'a> {
+    #[serde(flatten)]
+    memory: MemoryJson<'a>,
+    fields: &'a Fields,
+    body: &'a str,
+    working: Option<&'a str>,
+}
+
 fn show(cx: &Context, out: &Output, folders: &MemoryFolders, name: &str) -> Result<()> {
     let is_it = |path: &PathBuf| {
         path.exists() && file::name(path).trim_end_matches(".md") == name.trim_end_matches(".md")
@@ -245,10 +267,12 @@ fn show(cx: &Context, out: &Output, folders: &MemoryFolders, name: &str) -> Resu
         note.weight(cx.now())
             .map_or("pinned: it never decays".into(), |weight| weight.working())
     });
-    let mut value = note::json(folders, &note, cx.now());
-    value["fields"] = json!(note.fields.0);
-    value["body"] = json!(note.body);
-    value["working"] = json!(working);
+    let value = MemoryDetailsJson {
+        memory: MemoryJson::new(folders, &note, cx.now()),
+        fields: &note.fields,
+        body: &note.body,
+        working: working.as_deref(),
+    };
     out.show(
         || value,
         |page| {
@@ -271,7 +295,7 @@ fn show_proposal(
     proposal: &Proposal,
 ) -> Result<()> {
     out.show(
-        || json!(proposal),
+        || proposal,
         |page| {
             for (number, item) in (1..).zip(&proposal.items) {
                 page.heading(format!(
@@ -280,7 +304,7 @@ fn show_proposal(
                     item.change.file()
                 ));
                 page.line(
-                    proposal::effect(cx, folders, &item.change)
+                    changes::effect(cx, folders, &item.change)
                         .unwrap_or_else(|error| error.to_string())
                         .trim_end(),
                 );
@@ -289,14 +313,32 @@ fn show_proposal(
     )
 }
 
+#[derive(Serialize)]
+struct MemoryStatusJson<'a> {
+    #[serde(flatten)]
+    health: &'a Health,
+    proposals: Vec<ProposalJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ProposalJson<'a> {
+    id: &'a str,
+    title: &'a str,
+    items: usize,
+}
+
 fn status(cx: &Context, out: &Output, folders: &MemoryFolders) -> Result<()> {
     let health = Health::of(cx, folders, &note::ranked(folders, cx.now()))?;
     let proposals = proposal::pending(cx, &folders.project)?;
-    let mut value = json!(health);
-    value["proposals"] = proposals
-        .iter()
-        .map(|proposal| json!({"id": proposal.id, "title": proposal.title, "items": proposal.items.len()}))
-        .collect();
+    let waiting = proposals.iter().map(|proposal| ProposalJson {
+        id: &proposal.id,
+        title: &proposal.title,
+        items: proposal.items.len(),
+    });
+    let value = MemoryStatusJson {
+        health: &health,
+        proposals: waiting.collect(),
+    };
     let describe = |page: &mut Page| {
         page.line(format!("{}.", health.sessions()));
         for proposal in &proposals {
@@ -318,7 +360,7 @@ fn status(cx: &Context, out: &Output, folders: &MemoryFolders) -> Result<()> {
 fn recall(cx: &Context, out: &Output, project: &Path, query: &str, limit: usize) -> Result<()> {
     let recalled = memory::recall(cx, project, query, limit)?;
     out.show(
-        || json!(recalled),
+        || &recalled,
         |page| {
             page.line(format!(
                 "{} by {} search.",

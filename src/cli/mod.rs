@@ -24,6 +24,7 @@ use crate::core::context::Options;
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::text;
+use crate::workflow::setup::{self, Direction};
 
 const GLOBAL: &str = "Global options";
 const EXAMPLES: &str = "\
@@ -222,10 +223,12 @@ impl Cli {
             Command::Setup { agent, remove } => {
                 let cx = cx()?;
                 let host = adapters::host(agent).unwrap_or(HOSTS[0]);
-                out.show_and_act(
-                    &cx,
-                    crate::workflow::setup::plan(&cx.project_or_here()?, host, *remove)?,
-                )?;
+                let direction = if *remove {
+                    Direction::Remove
+                } else {
+                    Direction::Add
+                };
+                out.show_and_act(&cx, setup::plan(&cx.project_or_here()?, host, direction)?)?;
             }
             Command::Journal => journal::run(&cx()?, out)?,
             Command::Watchdog { record, allowance } => running::watchdog(record, *allowance),

@@ -3,14 +3,14 @@
 use std::process::ExitCode;
 
 use jiff::Timestamp;
-use serde_json::json;
+use serde::Serialize;
 
 use super::output::{BAD, Cell, GOOD, Output, PLAIN, STRONG, WARNING, cell};
 use crate::core::Context;
 use crate::error::Result;
 use crate::text::{self, phrase};
 use crate::workflow::doctor;
-use crate::workflow::inbox::{self, InboxItem};
+use crate::workflow::inbox::{self, InboxItem, InboxJson};
 use crate::workflow::snapshot::Snapshot;
 
 pub fn status(cx: &Context, out: &Output, as_line: bool) -> Result<()> {
@@ -19,7 +19,7 @@ pub fn status(cx: &Context, out: &Output, as_line: bool) -> Result<()> {
         problems,
         ..
     } = Snapshot::survey(cx, 1)?;
-    let as_json = || inbox::json(&items, &problems);
+    let as_json = || InboxJson::new(&items, &problems);
     if as_line {
         return out.show(as_json, |page| page.line(line(&items, &problems)));
     }
@@ -55,13 +55,19 @@ fn row(item: &InboxItem, now: Timestamp) -> Vec<Cell> {
     vec![
         (
             if item.counts() { WARNING } else { PLAIN },
-            item.kind.into(),
+            item.kind.word().into(),
         ),
         cell(&item.project),
         (STRONG, item.title.clone()),
         cell(age),
         cell(text::shorten(&item.detail, 90)),
     ]
+}
+
+#[derive(Serialize)]
+struct DoctorJson<'a> {
+    ok: bool,
+    checks: &'a [doctor::Diagnosis],
 }
 
 pub fn doctor(
@@ -92,7 +98,10 @@ pub fn doctor(
         .chain(remedy)
     });
     out.show(
-        || json!({"ok": is_usable, "checks": checks}),
+        || DoctorJson {
+            ok: is_usable,
+            checks: &checks,
+        },
         |page| page.table(0, rows),
     )?;
     Ok(u8::from(!is_usable).into())

@@ -3,17 +3,19 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::output::{BAD, Cell, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
-use crate::agent::session;
+use crate::agent::tracking;
 use crate::core::Context;
 use crate::core::LockKey;
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::file::watch::Deadline;
+use crate::question::github::Comment;
 use crate::question::github::thread::Thread;
+use crate::question::json::QuestionJson;
 use crate::question::sources::local::{Asked, ask};
 use crate::question::{self, Answer, Blocker, Listing, Question, QuestionKind, Reply, next};
 use crate::state::drafts::{self, Draft};
@@ -130,7 +132,7 @@ pub enum QuestionCommand {
 
 pub fn run(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> {
     let cx = &Context {
-        session: session::from_environment(cx),
+        session: tracking::from_environment(cx),
         ..cx.clone()
     };
     let tool = match command {
@@ -174,7 +176,7 @@ fn perform(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> 
             );
         }
         QuestionCommand::Next => {
-            return next::next(cx, &cx.project_or_here()?, !out.dry_run, deliver);
+            return next::next(cx, &cx.project_or_here()?, deliver);
         }
         QuestionCommand::Answer {
             which,
@@ -237,7 +239,7 @@ fn send(
 ) -> Result<()> {
     let is_answer = matches!(reply, Reply::Answer(_));
     let plan = question::plan(cx, question, reply)?;
-    if question.traits().is_pushed && !may_push && !out.dry_run {
+    if question.source.is_pushed() && !may_push && !out.dry_run {
         let steps = "runs the repository's scripts/questions_edit.py, commits, and pushes to main";
         let hint = "Nothing was done. Add --push to allow it, or --dry-run to see the steps.";
         return Err(Error::new(
@@ -280,6 +282,13 @@ fn request(ask: &AskArgs) -> Result<ask::AskRequest> {
     })
 }
 
+#[derive(Serialize)]
+struct QuestionListJson<'a> {
+    questions: Vec<QuestionJson>,
+    blocked: &'a [Blocker],
+    problems: &'a [Error],
+}
+
 fn list(cx: &Context, out: &Output, all: bool) -> Result<()> {
     let Listing {
         questions,
@@ -290,13 +299,10 @@ fn list(cx: &Context, out: &Output, all: bool) -> Result<()> {
         .iter()
         .filter(|question| all || question.needs_person())
         .collect();
-    let as_json = || {
-        let listed: Value = listed
-            .iter()
-            .copied()
-            .map(question::json::question)
-            .collect();
-        json!({"questions": listed, "blocked": blocked, "problems": problems})
+    let as_json = || QuestionListJson {
+        questions: listed.iter().copied().map(QuestionJson::from).collect(),
+        blocked: &blocked,
+        problems: &problems,
     };
     out.show(as_json, |page| {
         if listed.is_empty() {
@@ -360,6 +366,15 @@ fn row(cx: &Context, question: &Question) -> Vec<Cell> {
     ]
 }
 
+#[derive(Serialize)]
+struct QuestionDetailsJson<'a> {
+    #[serde(flatten)]
+    question: QuestionJson,
+    comments: Option<&'a [Comment]>,
+    thread_error: Option<&'a Error>,
+    draft: Option<String>,
+}
+
 fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
     let fetched = question
         .thread
@@ -376,18 +391,14 @@ fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
         .as_ref()
         .zip(question.thread.as_ref())
         .map(|(thread, address)| thread.since_question(address));
-    let as_json = || {
-        let mut value = question::json::question(question);
-        value["comments"] = json!(comments);
-        value["thread_error"] = json!(fetched.as_ref().err());
-        let draft = Draft::load(cx, &question.draft_key());
-        value["draft"] = json!(
-            draft
-                .ok()
-                .map(|draft| draft.text)
-                .filter(|text| !text.is_empty())
-        );
-        value
+    let as_json = || QuestionDetailsJson {
+        question: question.into(),
+        comments,
+        thread_error: fetched.as_ref().err(),
+        draft: Draft::load(cx, &question.draft_key())
+            .ok()
+            .map(|draft| draft.text)
+            .filter(|text| !text.is_empty()),
     };
     out.show(as_json, |page| {
         describe(page, question);

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand, ValueEnum};
-use serde_json::json;
+use serde::Serialize;
 
 use super::output::{BAD, Cell, GOOD, Output, PLAIN, Page, STRONG, WARNING, cell};
 use crate::cancel;
@@ -15,10 +15,12 @@ use crate::report::check::ReportCheck;
 use crate::report::compare::Comparison;
 use crate::report::details::ReportDetails;
 use crate::report::export::{markdown, sarif};
+use crate::report::json::{ReportDetailsJson, ReportListJson};
 use crate::report::marks::{self, Mark};
 use crate::report::overrides::Overrides;
 use crate::report::unit::{self, STANDARD, UnitStatus};
-use crate::report::{Finding, Report, ReportCatalog, ReportKind, harvest, json, predecessor};
+use crate::report::{Finding, Report, ReportCatalog, ReportKind, harvest, predecessor};
+use crate::run::RunEvent;
 use crate::text;
 use crate::workflow::sweep;
 
@@ -126,13 +128,16 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
     match command {
         ReportCommand::List => {
             out.show(
-                || json::list(project, catalog.entries()),
+                || ReportListJson::new(project, catalog.entries()),
                 |page| list(page, project, &catalog),
             )?;
         }
         ReportCommand::Show(which) => {
             let opened = open(which.name.as_deref())?.readable()?;
-            out.show(|| json::show(&opened), |page| show(page, &opened))?;
+            out.show(
+                || ReportDetailsJson::new(&opened),
+                |page| show(page, &opened),
+            )?;
         }
         ReportCommand::Diff { old, new } => {
             diff(cx, out, project, &catalog, old.as_deref(), new.as_deref())?
@@ -205,21 +210,26 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
 
 fn sweep(cx: &Context, out: &Output, project: &Path, request: sweep::SweepRequest) -> Result<()> {
     cancel::on_signals();
-    let progress = |unit: &str, news: &str| {
-        let _ = writeln!(
-            std::io::stderr(),
-            "{:<13}{}",
-            unit::short(unit),
-            text::one_line(news)
-        );
-    };
-    let plan = sweep::plan(cx, project, request, progress)?;
+    let plan = sweep::plan(cx, project, request, print_progress)?;
     if !out.dry_run {
         for warning in &plan.preview.warnings {
-            progress("note", warning);
+            print_aside("note", warning);
         }
     }
     out.act(cx, plan)
+}
+
+fn print_progress(unit: &str, event: &RunEvent<'_>) {
+    match event {
+        RunEvent::Activity { seconds, text } => {
+            print_aside(unit::short(unit), &format!("[{seconds}s] {text}"))
+        }
+        _ => print_aside(unit::short(unit), &event.describe()),
+    }
+}
+
+fn print_aside(label: &str, news: &str) {
+    let _ = writeln!(std::io::stderr(), "{label:<13}{}", text::one_line(news));
 }
 
 /// The name of the newest report that has a finding with this id.
@@ -373,6 +383,15 @@ fn show(page: &mut Page, opened: &ReportDetails) {
     );
 }
 
+#[derive(Serialize)]
+struct DiffJson<'a> {
+    #[serde(flatten)]
+    comparison: &'a Comparison,
+    old_file: &'a str,
+    new_file: &'a str,
+    recognised: bool,
+}
+
 fn diff(
     cx: &Context,
     out: &Output,
@@ -397,10 +416,12 @@ fn diff(
         [old, new].map(|entry| ReportDetails::new(cx, project, entry, None).readable());
     let (before, after) = (before?.report, after?.report);
     let comparison = Comparison::of(&before, &after);
-    let mut value = json!(comparison);
-    value["old_file"] = json!(old.file);
-    value["new_file"] = json!(new.file);
-    value["recognised"] = json!(before.recognised && after.recognised);
+    let value = DiffJson {
+        comparison: &comparison,
+        old_file: &old.file,
+        new_file: &new.file,
+        recognised: before.recognised && after.recognised,
+    };
     out.show(
         || value,
         |page| {
@@ -431,6 +452,14 @@ fn diff(
     )
 }
 
+#[derive(Serialize)]
+struct CheckJson<'a> {
+    file: Option<&'a str>,
+    ok: bool,
+    untrusted: &'a [String],
+    blocking: &'a [String],
+}
+
 fn check(
     out: &Output,
     opened: Result<ReportDetails>,
@@ -456,8 +485,12 @@ fn check(
         blocking,
     } = &check;
     let is_ok = check.exit_code() == 0;
-    let as_json =
-        || json!({"file": file, "ok": is_ok, "untrusted": untrusted, "blocking": blocking});
+    let as_json = || CheckJson {
+        file: file.as_deref(),
+        ok: is_ok,
+        untrusted,
+        blocking,
+    };
     out.show(as_json, |page| {
         for why in untrusted {
             page.styled(BAD, format!("Cannot be relied on: {why}"));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Subcommand};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::output::{BAD, Cell, GOOD, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
@@ -11,12 +11,15 @@ use crate::cancel;
 use crate::core::Context;
 use crate::error::Result;
 use crate::file::watch::Deadline;
-use crate::review::actions::{ReviewRequest, Start};
+use crate::review::ReviewAction;
+use crate::review::actions::{FoundReview, ReviewRequest, Start, TimeoutAnswer};
 use crate::review::history::TriageVerdict;
-use crate::review::json::{self, Detail};
+use crate::review::json::{Detail, ReviewJson};
 use crate::review::native::merge::{self, Resolution};
+use crate::review::recovery;
 use crate::review::workspace_info::Degree;
 use crate::review::{Dimension, DimensionState, Estimate, Review, ReviewIndex, overlap};
+use crate::text::merge::Conflict;
 use crate::text::phrase;
 use crate::workflow::{reviews, runner};
 
@@ -191,10 +194,9 @@ pub fn run(cx: &Context, out: &Output, command: &ReviewCommand) -> Result<()> {
     let (which, request) = match command {
         ReviewCommand::List => return list(cx, out),
         ReviewCommand::Show(which) => {
-            let index = ReviewIndex::survey_for(cx, &which.review)?.recovered(cx);
-            let review = index.find(&which.review)?;
+            let review = &FoundReview::find(cx, &which.review)?.review;
             return out.show(
-                || json::review(review, Detail::EveryFinding),
+                || ReviewJson::new(review, Detail::EveryFinding),
                 |page| show(page, review),
             );
         }
@@ -219,7 +221,7 @@ pub fn run(cx: &Context, out: &Output, command: &ReviewCommand) -> Result<()> {
             hunk,
             reset,
         } => {
-            let review = ReviewIndex::survey(cx)?.find(&which.review)?.clone();
+            let review = FoundReview::find(cx, &which.review)?.review;
             let choice = match (take, text) {
                 (Some(side), _) => Resolution::Side(side.clone()),
                 (_, Some(text)) => Resolution::Text(text_or_stdin(text)?),
@@ -241,11 +243,11 @@ pub fn run(cx: &Context, out: &Output, command: &ReviewCommand) -> Result<()> {
             );
         }
         ReviewCommand::Wait { which, timeout } => {
-            return crate::review::wait(
+            return crate::review::wait::wait(
                 cx,
                 &which.review,
                 &Deadline::new(*timeout, &|| false),
-                &mut |message| out.deliver(&message),
+                |message| out.deliver(&message),
             );
         }
         ReviewCommand::Run { workspace } => return runner::run(cx, workspace),
@@ -304,7 +306,11 @@ pub fn run(cx: &Context, out: &Output, command: &ReviewCommand) -> Result<()> {
             which,
             ReviewRequest::Timeout {
                 dimension: dimension.clone(),
-                extend: *extend,
+                answer: if *extend {
+                    TimeoutAnswer::Extend
+                } else {
+                    TimeoutAnswer::Kill
+                },
             },
         ),
         ReviewCommand::Next { which, proceed, .. } => (
@@ -317,19 +323,22 @@ pub fn run(cx: &Context, out: &Output, command: &ReviewCommand) -> Result<()> {
         ),
     };
 
-    ReviewIndex::survey_current(cx)?.recovered(cx);
     out.act(cx, reviews::plan(cx, &which.review, request)?)
 }
 
+#[derive(Serialize)]
+struct ReviewListJson<'a> {
+    reviews: Vec<ReviewJson<'a>>,
+}
+
 fn list(cx: &Context, out: &Output) -> Result<()> {
-    let index = ReviewIndex::survey(cx)?.recovered(cx);
+    let index = recovery::recovered(cx, ReviewIndex::survey(cx)?);
     let reviews = index.reviews();
-    let as_json = || {
-        let listed: Value = reviews
+    let as_json = || ReviewListJson {
+        reviews: reviews
             .iter()
-            .map(|review| json::review(review, Detail::Counts))
-            .collect();
-        json!({"reviews": listed})
+            .map(|review| ReviewJson::new(review, Detail::Counts))
+            .collect(),
     };
     out.show(as_json, |page| {
         for review in reviews {
@@ -343,19 +352,49 @@ fn list(cx: &Context, out: &Output) -> Result<()> {
     })
 }
 
+#[derive(Serialize)]
+struct ConflictsJson<'a> {
+    conflicts: Vec<ConflictJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct ConflictJson<'a> {
+    hunk: usize,
+    line: usize,
+    base: &'a str,
+    sides: Vec<SideJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct SideJson<'a> {
+    side: &'a str,
+    text: &'a str,
+}
+
+impl<'a> ConflictJson<'a> {
+    fn new(hunk: usize, conflict: &'a Conflict) -> Self {
+        let sides = conflict
+            .sides
+            .iter()
+            .map(|(side, text)| SideJson { side, text });
+        Self {
+            hunk,
+            line: conflict.line,
+            base: &conflict.base,
+            sides: sides.collect(),
+        }
+    }
+}
+
 fn conflicts(cx: &Context, out: &Output, review: &Review) -> Result<()> {
     let conflicts = merge::open_conflicts(cx, review)?;
     let numbered = || (1..).zip(&conflicts);
-    let as_json = |(hunk, conflict): (usize, &crate::text::merge::Conflict)| {
-        let sides: Vec<_> = conflict
-            .sides
-            .iter()
-            .map(|(side, text)| json!({"side": side, "text": text}))
-            .collect();
-        json!({"hunk": hunk, "line": conflict.line, "base": conflict.base, "sides": sides})
-    };
     out.show(
-        || json!({"conflicts": numbered().map(as_json).collect::<Vec<_>>()}),
+        || ConflictsJson {
+            conflicts: numbered()
+                .map(|(hunk, conflict)| ConflictJson::new(hunk, conflict))
+                .collect(),
+        },
         |page| {
             for (hunk, conflict) in numbered() {
                 page.heading(format!("Conflict {hunk}, at line {}", conflict.line));
@@ -384,7 +423,7 @@ fn headline(page: &mut Page, review: &Review) {
         "{}  {degree}, {}, {}",
         review.id,
         review.standing(),
-        review.cost_words()
+        review.usage()
     ));
 }
 
@@ -400,7 +439,7 @@ fn dimension_row(dimension: &Dimension) -> Vec<Cell> {
         cell(&dimension.name),
         (style, dimension.outcome()),
         cell(phrase::count(dimension.counts().total, "finding")),
-        cell(dimension.cost_words()),
+        cell(dimension.usage().to_string()),
         cell(dimension.reason().or(unseen).unwrap_or_default()),
         (WARNING, dimension.problems.join("; ")),
     ]
@@ -414,7 +453,7 @@ fn show(page: &mut Page, review: &Review) {
     for need in &review.needs {
         page.styled(WARNING, format!("Waiting for you: {}.", need.words(review)));
     }
-    if review.can_run_pass() {
+    if review.allows(ReviewAction::DecideGate) {
         page.line(format!(
             "Estimate for cross-cutting: {}.",
             Estimate::words(review.estimate.as_ref())
@@ -431,10 +470,10 @@ fn show(page: &mut Page, review: &Review) {
             "{}  {}, {}",
             dimension.name,
             dimension.outcome(),
-            dimension.cost_words()
+            dimension.usage()
         ));
-        for remark in &dimension.remarks() {
-            page.styled(WARNING, format!("  {remark}"));
+        for warning in dimension.warnings() {
+            page.styled(WARNING, format!("  {warning}"));
         }
         let rows = dimension.findings.list.iter().map(|finding| {
             vec![

@@ -2,7 +2,7 @@
 
 /// The same news as prose and as data.
 #[derive(Debug)]
-pub struct AgentMessage<T = serde_json::Value> {
+pub struct AgentMessage<T> {
     pub text: String,
     pub data: T,
 }
@@ -15,4 +15,4 @@ pub enum Delivered {
 }
 
 /// A front end's way of getting a message to its agent.
-pub type Deliver<'a, T = serde_json::Value> = &'a mut dyn FnMut(AgentMessage<T>) -> Delivered;
+pub type Deliver<'a, T> = &'a mut dyn FnMut(AgentMessage<T>) -> Delivered;

@@ -107,6 +107,9 @@ pub struct Receipt<T = AnyData> {
     pub notes: Vec<ReceiptNote>,
     /// A line for an agent that cannot see the decision.
     pub paste: Option<String>,
+    /// The id of what was acted on, for a front end that has several things open.
+    #[serde(skip)]
+    pub subject: Option<String>,
     #[serde(flatten)]
     pub data: T,
 }
@@ -127,29 +130,21 @@ impl Receipt {
             ..Self::default()
         }
     }
-
-    // TRANSITIONAL
-    pub fn fact(mut self, name: &str, value: impl Serialize) -> Self {
-        self.data
-            .0
-            .insert(name.into(), serde_json::to_value(value).unwrap_or_default());
-        self
-    }
-
-    // TRANSITIONAL
-    pub fn get_fact(&self, name: &str) -> &Value {
-        self.data.0.get(name).unwrap_or(&Value::Null)
-    }
 }
 
 impl<T> Receipt<T> {
     /// Gives it the fields of `data`, a struct, for scripts and other callers.
     pub fn with<U>(self, data: U) -> Receipt<U> {
+        self.map(|_| data)
+    }
+
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Receipt<U> {
         Receipt {
             outcome: self.outcome,
             notes: self.notes,
             paste: self.paste,
-            data,
+            subject: self.subject,
+            data: change(self.data),
         }
     }
 

@@ -1,4 +1,4 @@
-//! A doorbell that rings when something in a watched folder changes.
+//! Waiting until something in a watched folder changes.
 //!
 //! It never says what changed, and it may stay silent (network mounts accept a watch and never fire), so whoever
 //! waits on it also looks for themselves every `POLL`.

@@ -1,13 +1,10 @@
 //! Telling a session of the answers that have arrived for it.
 
-use std::path::PathBuf;
-
 use serde_json::json;
 
 use super::lifetime::{CHECK_INTERVAL, Lifetime};
 use super::{Hook, print};
 use crate::agent::hook_event::HookPoint;
-use crate::agent::session::Session;
 use crate::core::LockKey;
 use crate::error::Result;
 use crate::file::watch::Watcher;
@@ -19,7 +16,7 @@ const MAX_TEXT_BYTES: usize = 9_000;
 
 /// Hands answers over where the model will take them for the user's words, and elsewhere says that they are there.
 pub fn tell(hook: &Hook) -> Result<()> {
-    if !records(hook)
+    if !LocalQuestion::open_to_caller(&hook.cx, &hook.project)
         .iter()
         .any(|(record, _)| record.is_for_any_agent())
     {
@@ -33,7 +30,7 @@ pub fn tell(hook: &Hook) -> Result<()> {
     let is_trusted = hook.host.trusts_hook_at(&hook.event);
     let mut paragraphs = Vec::new();
     let mut handed = Vec::new();
-    for (record, asker) in records(hook)
+    for (record, asker) in LocalQuestion::open_to_caller(&hook.cx, &hook.project)
         .into_iter()
         .filter(|(record, _)| record.is_for_any_agent())
     {
@@ -73,9 +70,7 @@ pub fn tell(hook: &Hook) -> Result<()> {
     };
     if print(&reply).is_ok() {
         for record in handed {
-            next::collect(&hook.cx, &record.project, &record.id, &mut |_| {
-                crate::core::Delivered::Yes
-            })?;
+            next::mark_collected(&hook.cx, &record.project, &record.id)?;
         }
     }
     Ok(())
@@ -112,7 +107,7 @@ pub fn await_notice(hook: &Hook) -> Result<Option<String>> {
     let lifetime = Lifetime::of(hook);
     let mut watcher = Watcher::new(hook.cx.config.ui.file_events);
     watcher.watch(
-        checkouts(hook)
+        local::checkouts_of_caller(&hook.cx, &hook.project)
             .iter()
             .map(|checkout| local::dir(&hook.cx, checkout)),
     );
@@ -137,7 +132,7 @@ pub fn await_notice(hook: &Hook) -> Result<Option<String>> {
 
 /// The session's questions that it has yet to hear of an answer to.
 fn awaited(hook: &Hook) -> Vec<LocalQuestion> {
-    let own = records(hook)
+    let own = LocalQuestion::open_to_caller(&hook.cx, &hook.project)
         .into_iter()
         .filter(|(_, asker)| *asker == Asker::Caller)
         .map(|(record, _)| record);
@@ -146,32 +141,4 @@ fn awaited(hook: &Hook) -> Vec<LocalQuestion> {
         is_unanswered || (record.is_for_any_agent() && !record.is_announced)
     })
     .collect()
-}
-
-/// The open questions of this project, and the session's own from any that it has since left.
-fn records(hook: &Hook) -> Vec<(LocalQuestion, Asker)> {
-    let mut found: Vec<(LocalQuestion, Asker)> = Vec::new();
-    for checkout in checkouts(hook) {
-        for record in LocalQuestion::open_in(&hook.cx, &checkout).0 {
-            let asker = record.asker(&hook.cx, &hook.project);
-            let is_relevant = checkout == hook.project || asker == Asker::Caller;
-            if is_relevant && found.iter().all(|(known, _)| known.id != record.id) {
-                found.push((record, asker));
-            }
-        }
-    }
-    found
-}
-
-fn checkouts(hook: &Hook) -> Vec<PathBuf> {
-    let asked_from = Session::load(&hook.cx, &hook.event.session_id)
-        .map(|session| session.projects)
-        .unwrap_or_default();
-    let mut checkouts = vec![hook.project.clone()];
-    checkouts.extend(
-        asked_from
-            .into_iter()
-            .filter(|checkout| *checkout != hook.project),
-    );
-    checkouts
 }

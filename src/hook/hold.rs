@@ -34,21 +34,15 @@ pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
         return Ok(());
     }
     cancel::on_signals();
-    let request = |question| ask::AskRequest {
-        asked: asked(question),
-        holder: ProcessId::of(std::process::id()),
-        ..ask::AskRequest::default()
-    };
-    let ask = |question| {
-        Ok(ask::plan(cx, project, request(question))?
-            .apply(cx)?
-            .get_fact("id")
-            .as_str()
-            .unwrap_or_default()
-            .to_owned())
-    };
-    let ids = questions.iter().map(ask).collect::<Result<Vec<_>>>()?;
-
+    let mut ids = Vec::new();
+    for question in questions {
+        let request = ask::AskRequest {
+            asked: asked(question),
+            holder: ProcessId::of(std::process::id()),
+            ..ask::AskRequest::default()
+        };
+        ids.push(ask::plan(cx, project, request)?.apply(cx)?.data.id);
+    }
     if let Some(records) = await_answers(hook, &ids)? {
         let answers = questions
             .iter()
@@ -60,9 +54,9 @@ pub fn questions(hook: &Hook, questions: &[OwnQuestion]) -> Result<()> {
             .answer_own_questions(event, answers.collect())
             .is_some_and(|reply| super::print(&reply).is_ok())
         {
-            return ids.iter().try_for_each(|id| {
-                next::collect(cx, project, id, &mut |_| crate::core::Delivered::Yes).map(drop)
-            });
+            return ids
+                .iter()
+                .try_for_each(|id| next::mark_collected(cx, project, id));
         }
     }
 

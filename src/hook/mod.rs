@@ -15,7 +15,8 @@ use serde_json::Value;
 
 use crate::agent::hook_event::{HookEvent, HookPoint, NotificationKind};
 use crate::agent::host::{Asking, Host, OwnQuestions};
-use crate::agent::session::{self, Session};
+use crate::agent::session::Session;
+use crate::agent::tracking;
 use crate::agent::waiting::{Wait, Waiting};
 use crate::core::{Context, SessionId, projects};
 use crate::error::Result;
@@ -57,7 +58,7 @@ struct Hook {
 
 impl Hook {
     fn new(mut cx: Context, event: HookEvent) -> Result<Self> {
-        let host = session::host_of_hook(&cx, &event);
+        let host = tracking::host_of_hook(&cx, &event);
         if !event.session_id.is_empty() {
             cx.session = Some(SessionId {
                 agent: host.name().into(),
@@ -115,6 +116,10 @@ impl Hook {
                 .transcript_path
                 .clone()
                 .or(session.transcript.take());
+            // A prompt shows that its window is none of those which have closed.
+            if self.event.point == HookPoint::UserPromptSubmit {
+                session.processes.retain(|process| process.is_alive());
+            }
         })
     }
 
@@ -140,7 +145,7 @@ impl Hook {
 
     fn notified(&self) -> Result<()> {
         let is_known = || {
-            Waiting::all(&self.cx)
+            tracking::waiting_sessions(&self.cx)
                 .iter()
                 .any(|waiting| waiting.id == self.event.session_id && waiting.wait != Wait::Idle)
         };
@@ -157,7 +162,7 @@ impl Hook {
         let mut waiting = Waiting::new(&self.cx, &self.project, &self.event, wait);
         waiting.detail = detail.unwrap_or(waiting.detail);
         self.record_session()?;
-        waiting.save(&self.cx)
+        tracking::record_wait(&self.cx, &waiting)
     }
 }
 

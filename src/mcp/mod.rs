@@ -3,6 +3,7 @@
 //! No tool answers, approves or decides for the person, and none runs a script from the repository.
 
 mod arguments;
+mod results;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,26 +14,32 @@ use rmcp::model::{
 };
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
-use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use self::arguments::{Ask, Recall, WaitForAnswer, WaitForDecision, WhichReport, WhichReview};
-use crate::agent::session;
+use self::results::{DecisionMade, ExplainedStep, ReportsResult, ReviewsResult};
+use crate::agent::tracking;
 use crate::core::Delivered;
+use crate::core::Receipt;
 use crate::core::{AgentMessage, Context};
 use crate::error::{Code, Error};
 use crate::file::watch::Deadline;
-use crate::memory::proposal;
 use crate::memory::proposal::form::ProposalForm;
+use crate::memory::propose;
+use crate::memory::{self, Recalled};
+use crate::question::json::NextStep;
 use crate::question::next;
 use crate::question::sources::local::ask;
+use crate::report::ReportCatalog;
 use crate::report::details::ReportDetails;
-use crate::report::{self, ReportCatalog};
-use crate::review::json::Detail;
-use crate::review::{self, ReviewIndex};
+use crate::report::json::{ReportDetailsJson, ReportListJson};
+use crate::review::ReviewIndex;
+use crate::review::json::{Detail, ReviewJson};
+use crate::review::wait::{self, ReviewNews};
 use crate::state::journal::{self, Phase};
+use crate::workflow::inbox::InboxJson;
+use crate::workflow::setup;
 use crate::workflow::snapshot::Snapshot;
-use crate::workflow::{inbox, setup};
 
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
 /// Some clients give up on a call after 60 s.
@@ -88,7 +95,7 @@ impl Server {
     /// For a tool that is marked read-only.
     async fn look(
         &self,
-        operation: impl FnOnce(&Context) -> crate::error::Result<Value> + Send + 'static,
+        operation: impl FnOnce(&Context) -> crate::error::Result<CallToolResult> + Send + 'static,
     ) -> CallToolResult {
         self.call(|cx| {
             operation(&Context {
@@ -103,11 +110,11 @@ impl Server {
     async fn call_from(
         &self,
         meta: RequestMetaObject,
-        operation: impl FnOnce(&Context) -> crate::error::Result<Value> + Send + 'static,
+        operation: impl FnOnce(&Context) -> crate::error::Result<CallToolResult> + Send + 'static,
     ) -> CallToolResult {
         self.call(move |cx| {
             operation(&Context {
-                session: session::from_tool_call(cx, &meta.0.0),
+                session: tracking::from_tool_call(cx, &meta.0.0),
                 ..cx.clone()
             })
         })
@@ -117,20 +124,16 @@ impl Server {
     /// Runs a blocking operation while stdin goes on being read, so that a cancellation is heard.
     async fn call(
         &self,
-        operation: impl FnOnce(&Context) -> crate::error::Result<Value> + Send + 'static,
+        operation: impl FnOnce(&Context) -> crate::error::Result<CallToolResult> + Send + 'static,
     ) -> CallToolResult {
         let cx = self.cx.clone();
         match tokio::task::spawn_blocking(move || operation(&cx)).await {
-            Ok(Ok(value)) => CallToolResult::structured(value),
-            Ok(Err(error)) if error.code == Code::TimedOut => CallToolResult::structured(json!({
-                "state": "pending",
-                "approved": null,
-                "message": format!("{}. Nothing is approved or decided. Wait again, or call `next`.", error.message),
-            })),
-            Ok(Err(error)) => CallToolResult::structured_error(json!({"error": error})),
-            Err(panic) => {
-                CallToolResult::structured_error(json!({"error": {"message": panic.to_string()}}))
-            }
+            Ok(outcome) => outcome.unwrap_or_else(results::failed),
+            Err(panic) => results::failed(Error::new(
+                Code::Io,
+                panic.to_string(),
+                "This is a fault in ca-tui. Try the command instead.",
+            )),
         }
     }
 }
@@ -141,10 +144,8 @@ fn limit(seconds: Option<f64>) -> Option<Duration> {
         .or(Some(Duration::ZERO))
 }
 
-/// Keeps a brief for the reply. One that the caller no longer waits for stays uncollected.
-fn keep(reply: &mut Value, message: AgentMessage, cancelled: &CancellationToken) -> Delivered {
-    *reply = message.data;
-    reply["summary"] = message.text.into();
+/// A message that the caller no longer waits for stays uncollected.
+fn delivered_unless(cancelled: &CancellationToken) -> Delivered {
     if cancelled.is_cancelled() {
         Delivered::No
     } else {
@@ -152,12 +153,19 @@ fn keep(reply: &mut Value, message: AgentMessage, cancelled: &CancellationToken)
     }
 }
 
+fn explained(message: AgentMessage<NextStep>) -> CallToolResult {
+    results::done(ExplainedStep {
+        step: message.data,
+        summary: message.text,
+    })
+}
+
 // Each doc comment is the description that a client's model reads.
 #[tool_router]
 impl Server {
     /// Park a task on one question for the user, or record a sign-off request or a blocker. Returns an id
     /// at once; nothing is approved by asking. Then call `next`.
-    #[tool]
+    #[tool(output_schema = results::schema::<Receipt<ask::AskOutcome>>())]
     async fn ask(
         &self,
         Parameters(ask): Parameters<Ask>,
@@ -171,14 +179,14 @@ impl Server {
                 let hint = "Ask without `issue`, or run `ca-tui question ask --issue URL`, which the user can permit.";
                 return Err(Error::new(Code::NeedsFlag, message, hint));
             }
-            Ok(json!(ask::plan(cx, &cx.project_or_here()?, request)?.apply(cx)?))
+            Ok(results::done(ask::plan(cx, &cx.project_or_here()?, request)?.apply(cx)?))
         })
         .await
     }
 
     /// Wait up to 45 seconds for the answer to a question, and collect it. `pending` means that nothing is
     /// approved.
-    #[tool]
+    #[tool(output_schema = results::schema::<ExplainedStep>())]
     async fn wait(
         &self,
         Parameters(wait): Parameters<WaitForAnswer>,
@@ -186,12 +194,15 @@ impl Server {
         cancelled: CancellationToken,
     ) -> CallToolResult {
         self.call_from(meta, move |cx| {
-            let mut reply = Value::Null;
+            let mut reply = CallToolResult::default();
             next::wait(
                 cx,
                 &wait.id,
                 &Deadline::new(limit(wait.timeout_seconds), &|| cancelled.is_cancelled()),
-                &mut |message| keep(&mut reply, message, &cancelled),
+                &mut |message| {
+                    reply = explained(message);
+                    delivered_unless(&cancelled)
+                },
             )?;
             Ok(reply)
         })
@@ -200,12 +211,13 @@ impl Server {
 
     /// Say what to work on now: an answered task to resume, a step that needs no answer, another task, or a
     /// clean end.
-    #[tool]
+    #[tool(output_schema = results::schema::<ExplainedStep>())]
     async fn next(&self, meta: RequestMetaObject, cancelled: CancellationToken) -> CallToolResult {
         self.call_from(meta, move |cx| {
-            let mut reply = Value::Null;
-            next::next(cx, &cx.project_or_here()?, true, &mut |message| {
-                keep(&mut reply, message, &cancelled)
+            let mut reply = CallToolResult::default();
+            next::next(cx, &cx.project_or_here()?, &mut |message| {
+                reply = explained(message);
+                delivered_unless(&cancelled)
             })?;
             Ok(reply)
         })
@@ -213,52 +225,59 @@ impl Server {
     }
 
     /// The newest design reviews; or one review with its findings and the decisions that the user has made.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true), output_schema = results::schema::<ReviewsResult<'_>>())]
     async fn review_state(&self, Parameters(which): Parameters<WhichReview>) -> CallToolResult {
         self.look(move |cx| {
             let index = ReviewIndex::survey(cx)?;
             let Some(wanted) = which.review else {
-                let newest: Value = index
-                    .reviews()
-                    .iter()
-                    .take(MAX_LISTED)
-                    .map(|review| review::json::review(review, Detail::Counts))
+                let newest = index.reviews().iter().take(MAX_LISTED);
+                let reviews = newest
+                    .map(|review| ReviewJson::new(review, Detail::Counts))
                     .collect();
-                return Ok(json!({"reviews": newest, "total": index.reviews().len()}));
+                return Ok(results::done(ReviewsResult::List {
+                    reviews,
+                    total: index.reviews().len(),
+                }));
             };
-
             let review = index.find(&wanted)?;
             let mut journal = journal::open(cx);
             journal.refresh()?;
-            let mut value = review::json::review(review, Detail::EveryFinding);
+
             let made = journal
                 .records()
                 .iter()
                 .filter(|entry| entry.subject == review.id && entry.phase == Phase::Done);
-            value["decisions"] = made
-                .map(|entry| json!({"action": entry.action, "at": entry.at, "outcome": entry.outcome}))
-                .collect();
-            Ok(value)
+            let decisions = made.map(|entry| DecisionMade {
+                action: &entry.action,
+                at: entry.at,
+                outcome: entry.outcome.as_deref(),
+            });
+            Ok(results::done(ReviewsResult::One {
+                review: Box::new(ReviewJson::new(review, Detail::EveryFinding)),
+                decisions: decisions.collect(),
+            }))
         })
         .await
     }
 
     /// Wait up to 45 seconds for the user's next decision on a design review. What it reports has already
     /// been done. `pending` means that nothing is decided.
-    #[tool]
+    #[tool(output_schema = results::schema::<ReviewNews<'_>>())]
     async fn review_wait(
         &self,
         Parameters(wait): Parameters<WaitForDecision>,
         cancelled: CancellationToken,
     ) -> CallToolResult {
         self.call(move |cx| {
-            let mut reply = Value::Null;
-            let deliver = &mut |message| keep(&mut reply, message, &cancelled);
-            review::wait(
+            let mut reply = CallToolResult::default();
+            wait::wait(
                 cx,
                 &wait.review,
                 &Deadline::new(limit(wait.timeout_seconds), &|| cancelled.is_cancelled()),
-                deliver,
+                |message| {
+                    reply = results::done(message.data);
+                    delivered_unless(&cancelled)
+                },
             )?;
             Ok(reply)
         })
@@ -267,55 +286,60 @@ impl Server {
 
     /// The newest checkpoint reports with their coverage; or one report with its findings. A report with an
     /// incomplete unit is not clean, whatever its counts.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true), output_schema = results::schema::<ReportsResult>())]
     async fn reports(&self, Parameters(which): Parameters<WhichReport>) -> CallToolResult {
         self.look(move |cx| {
             let project = cx.project_or_here()?;
             let catalog = ReportCatalog::of(&project, 0);
-            match which.name {
-                Some(name) => Ok(report::json::show(
-                    &ReportDetails::new(cx, &project, catalog.find(Some(&name))?, None)
-                        .readable()?,
-                )),
-                None => Ok(report::json::list(
-                    &project,
-                    &catalog.entries()[..catalog.entries().len().min(MAX_LISTED)],
-                )),
-            }
+            let Some(name) = which.name else {
+                let newest = &catalog.entries()[..catalog.entries().len().min(MAX_LISTED)];
+                return Ok(results::done(ReportsResult::List(ReportListJson::new(
+                    &project, newest,
+                ))));
+            };
+            let details =
+                ReportDetails::new(cx, &project, catalog.find(Some(&name))?, None).readable()?;
+            Ok(results::done(ReportsResult::One(Box::new(
+                ReportDetailsJson::new(&details),
+            ))))
         })
         .await
     }
 
     /// Everything that is waiting for the user.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true), output_schema = results::schema::<InboxJson<'_>>())]
     async fn status(&self) -> CallToolResult {
         self.look(|cx| {
-            Snapshot::survey(cx, 1).map(|snapshot| inbox::json(&snapshot.inbox, &snapshot.problems))
+            let snapshot = Snapshot::survey(cx, 1)?;
+            Ok(results::done(InboxJson::new(
+                &snapshot.inbox,
+                &snapshot.problems,
+            )))
         })
         .await
     }
 
     /// Propose a memory checkpoint. It waits for the user, who accepts, edits or rejects each item; nothing
     /// is remembered until then.
-    #[tool]
+    #[tool(output_schema = results::schema::<Receipt<propose::Proposed>>())]
     async fn memory_propose(&self, Parameters(draft): Parameters<ProposalForm>) -> CallToolResult {
         self.call(move |cx| {
-            Ok(json!(
-                proposal::plan(cx, &cx.project_or_here()?, draft, None)?.apply(cx)?
+            Ok(results::done(
+                propose::plan(cx, &cx.project_or_here()?, draft, None)?.apply(cx)?,
             ))
         })
         .await
     }
 
     /// Search this project's memories and past transcripts.
-    #[tool(annotations(read_only_hint = true))]
+    #[tool(annotations(read_only_hint = true), output_schema = results::schema::<Recalled>())]
     async fn memory_recall(&self, Parameters(recall): Parameters<Recall>) -> CallToolResult {
         self.look(move |cx| {
-            Ok(json!(crate::memory::recall(
+            Ok(results::done(memory::recall(
                 cx,
                 &cx.project_or_here()?,
                 &recall.query,
-                recall.limit.unwrap_or(8).min(MAX_LISTED)
+                recall.limit.unwrap_or(8).min(MAX_LISTED),
             )?))
         })
         .await

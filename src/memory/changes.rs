@@ -307,6 +307,29 @@ pub fn log_entry(proposal: &Proposal) -> Option<String> {
     Some(format!("{summary}\n{}", sections.concat()))
 }
 
+/// What an item would do, as a diff or in words.
+pub fn effect(cx: &Context, folders: &MemoryFolders, change: &MemoryChange) -> Result<String> {
+    let diffs: String = preview(cx, folders, change)?
+        .iter()
+        .map(Write::diff)
+        .collect();
+    Ok(match change {
+        MemoryChange::Log { entry } => diff::unified("", entry),
+        MemoryChange::Use(MemoryUse {
+            outcome: UseOutcome::NoLongerRelevant,
+            reason,
+            ..
+        }) => {
+            format!("{reason}\nThis is noted in the log. The file stays, and fades by itself.")
+        }
+        MemoryChange::Use(MemoryUse { reason, .. }) if has_stop_hook(folders) => format!(
+            "{reason}\nA hit is added only if MindStone's Stop hook has not counted this use.\n{diffs}"
+        ),
+        MemoryChange::Use(MemoryUse { reason, .. }) => format!("{reason}\n{diffs}"),
+        _ => diffs,
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -22,13 +22,15 @@ pub struct MemoryFolders {
     pub state: PathBuf,
 }
 
+/// Many projects have an `orchestrator` of their own, and some a Python package called `memory` in it.
+fn is_mindstone(dir: &Path) -> bool {
+    let memory = dir.join("memory");
+    dir.join(IDENTITY).exists() || (memory.exists() && !memory.join("__init__.py").exists())
+}
+
 impl MemoryFolders {
     pub fn of(cx: &Context, project: &Path) -> Self {
-        let mindstone = Some(project.join("orchestrator")).filter(|dir| {
-            ["memory", IDENTITY]
-                .iter()
-                .any(|part| dir.join(part).exists())
-        });
+        let mindstone = Some(project.join("orchestrator")).filter(|dir| is_mindstone(dir));
         let memories = mindstone
             .as_ref()
             .map_or_else(|| claude::memory_dir(cx, project), |dir| dir.join("memory"));
@@ -142,5 +144,15 @@ mod tests {
         ] {
             assert!(folders.writable(name).is_err(), "{name}");
         }
+    }
+
+    #[test]
+    fn a_python_package_is_not_mindstone() {
+        let package = crate::testing::folder(&[("memory/__init__.py", "")]);
+        let mindstone = crate::testing::folder(&[("memory/MEMORY.md", "")]);
+        assert_eq!(
+            [package, mindstone].map(|dir| is_mindstone(dir.path())),
+            [false, true]
+        );
     }
 }

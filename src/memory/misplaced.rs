@@ -10,9 +10,10 @@ use crate::agent::adapters::claude;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::state::journal::JournalEntry;
+use crate::state::journal::{self, Intent};
 use crate::text::diff::replace_once;
 use crate::text::phrase;
+use serde::Serialize;
 
 pub fn find(cx: &Context, folders: &MemoryFolders) -> Result<Vec<PathBuf>> {
     let mut former = Vec::from(claude::former_memory_dirs(cx, &folders.project));
@@ -25,7 +26,8 @@ pub fn find(cx: &Context, folders: &MemoryFolders) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for folder in former {
         // With another config folder in use, the usual one may be a second account's, whose own memories must stay.
-        let is_unread = folder.ancestors().nth(2) == folders.memories.ancestors().nth(2);
+        let is_unread = folder.ancestors().nth(2) == folders.memories.ancestors().nth(2)
+            && !claude::is_another_projects(&folder, &folders.project);
         let created = transaction::created_files(folders)?;
         let memories = file::list(&folder)
             .into_iter()
@@ -42,7 +44,12 @@ fn is_memory(path: &Path) -> bool {
         && !path.is_symlink()
 }
 
-pub fn plan_move(cx: &Context, folders: MemoryFolders) -> Result<Plan> {
+#[derive(Serialize)]
+pub struct MemoriesMoved {
+    moved: Vec<String>,
+}
+
+pub fn plan_move(cx: &Context, folders: MemoryFolders) -> Result<Plan<MemoriesMoved>> {
     let paths = find(cx, &folders)?;
     if paths.is_empty() {
         let message = format!(
@@ -72,18 +79,16 @@ pub fn plan_move(cx: &Context, folders: MemoryFolders) -> Result<Plan> {
     Ok(preview.then(move |cx| {
         let _lock = transaction::lock(cx, &folders)?;
         let names = phrase::list(paths.iter().map(|path| file::name(path)));
-        let entry = JournalEntry::begin(
-            cx,
-            "memory move",
-            &folders.project.to_string_lossy(),
-            names,
-            (),
-        )?;
-        entry.finish(cx, move_all(cx, &folders, &paths))
+        let intent = Intent::new("memory move", folders.project.to_string_lossy(), names);
+        journal::record(cx, intent, |_| move_all(cx, &folders, &paths))
     }))
 }
 
-fn move_all(cx: &Context, folders: &MemoryFolders, paths: &[PathBuf]) -> Result<Receipt> {
+fn move_all(
+    cx: &Context,
+    folders: &MemoryFolders,
+    paths: &[PathBuf],
+) -> Result<Receipt<MemoriesMoved>> {
     let mut moved = Vec::new();
     let mut notes = Vec::new();
     for path in paths {
@@ -107,7 +112,9 @@ fn move_all(cx: &Context, folders: &MemoryFolders, paths: &[PathBuf]) -> Result<
         phrase::count(moved.len(), "memory file"),
         cx.abbreviate(&folders.memories)
     );
-    Ok(Receipt::new(outcome).notes(notes).fact("moved", moved))
+    Ok(Receipt::new(outcome)
+        .notes(notes)
+        .with(MemoriesMoved { moved }))
 }
 
 /// The old file goes last, and each step can be repeated, so a crash loses nothing.

@@ -1,15 +1,17 @@
 //! What an agent will remember: reading it as its tools do, changing it safely, and searching it.
 
 pub mod apply;
-mod changes;
+pub mod changes;
 mod folders;
 pub mod health;
 pub mod index;
+pub mod json;
 pub mod log;
 pub mod mindstone;
 pub mod misplaced;
 pub mod note;
 pub mod proposal;
+pub mod propose;
 mod scrub;
 pub mod seen;
 pub mod transcript;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use rayon::prelude::*;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::folders::{INDEX, MemoryFolders};
 use super::mindstone::frontmatter::{self, Fields};
@@ -253,27 +253,6 @@ impl Boost {
         };
         notes.sort_by(|a, b| boosted(b).total_cmp(&boosted(a)));
     }
-}
-
-pub fn json(folders: &MemoryFolders, note: &Memory, now: Timestamp) -> Value {
-    let is_weighed = note.is_weighed_in(folders);
-    let whole = |number: f64| {
-        if number.fract() == 0.0 && number < 1e15 {
-            json!(number as u64)
-        } else {
-            json!(number)
-        }
-    };
-    json!({
-        "file": note.file,
-        "description": note.fields.text("description"),
-        "type": note.fields.text("type"),
-        "hits": whole(note.fields.counter("hits")),
-        "prevented": whole(note.fields.counter("prevented")),
-        "pinned": is_weighed && note.is_pinned(),
-        "weight": note.weight(now).filter(|_| is_weighed).map(|weight| weight.value()),
-        "warnings": note.warnings(folders),
-    })
 }
 
 #[cfg(test)]

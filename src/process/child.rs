@@ -25,7 +25,7 @@ pub enum ChildFailure {
     TimedOut(Duration),
     TooMuchOutput,
     Cancelled,
-    /// Its onlooker had seen enough.
+    /// What it printed showed that it was not worth finishing.
     Stopped,
 }
 
@@ -102,26 +102,31 @@ impl Limits {
 }
 
 /// A program's standard input.
-pub enum Input<'a> {
+pub enum ChildInput<'a> {
     Bytes(&'a [u8]),
     /// The program holds any lock on the file for as long as it lives.
     File(File),
 }
 
 pub fn run(command: &mut Command, time: Duration) -> Result<Finished, ChildFailure> {
-    watch(command, Input::Bytes(b""), &Limits::within(time), &mut ())
+    watch(
+        command,
+        ChildInput::Bytes(b""),
+        &Limits::within(time),
+        &mut (),
+    )
 }
 
 /// The program gets a session of its own, so it cannot prompt on our terminal and its whole group can be ended.
 pub fn watch(
     command: &mut Command,
-    input: Input<'_>,
+    input: ChildInput<'_>,
     limits: &Limits,
     sink: &mut dyn OutputSink,
 ) -> Result<Finished, ChildFailure> {
     let (stdin, input) = match input {
-        Input::Bytes(bytes) => (Stdio::piped(), bytes.to_vec()),
-        Input::File(file) => (file.into(), Vec::new()),
+        ChildInput::Bytes(bytes) => (Stdio::piped(), bytes.to_vec()),
+        ChildInput::File(file) => (file.into(), Vec::new()),
     };
     command
         .stdin(stdin)
@@ -260,7 +265,7 @@ mod tests {
     fn shell(script: &str, time: Duration) -> Result<Finished, ChildFailure> {
         watch(
             Command::new("sh").args(["-c", script]),
-            Input::Bytes(b"in\n"),
+            ChildInput::Bytes(b"in\n"),
             &Limits {
                 output_bytes: 1 << 16,
                 ..Limits::within(time)

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::github::thread::Thread;
-use super::github::{Address, Comment};
+use super::github::{Address, Comment, Posting, post_once};
+use super::kind::SourceKind;
 use super::model::Question;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
@@ -15,7 +16,7 @@ use crate::text;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Delivery {
     pub id: String,
-    pub source: String,
+    pub source: SourceKind,
     pub reference: String,
     pub title: String,
     pub answer: String,
@@ -52,7 +53,7 @@ impl Delivery {
         } = question.clone();
         Self {
             id,
-            source: source.into(),
+            source,
             reference,
             title,
             answer,
@@ -60,7 +61,7 @@ impl Delivery {
         }
     }
 
-    pub fn all(cx: &Context, project: &Path, source: &str) -> Result<Vec<Self>> {
+    pub fn all(cx: &Context, project: &Path, source: SourceKind) -> Result<Vec<Self>> {
         let all = record::load_all::<Self>(&dir(cx, project))?;
         Ok(all
             .into_iter()
@@ -107,29 +108,27 @@ pub struct Post<'a> {
 impl Post<'_> {
     /// Returns the comment's address and the person's login.
     pub fn deliver(&self, cx: &Context) -> Result<(Address, String)> {
-        let (thread, issue, turn) = Thread::fetch_to_post(cx, self.address)?;
         let marker = format!("<!-- ca-tui:{} -->", text::fingerprint(&[self.key]));
-        let is_ours = |comment: &Comment| {
-            thread.is_own(comment) && comment.body.trim_end().ends_with(&marker)
-        };
-        let Some(earlier) = thread.comments.iter().rfind(|comment| is_ours(comment)) else {
-            thread.require_as_seen(self.seen, self.address)?;
-            let posted = issue.post(turn, &format!("{}\n\n{marker}", self.body), is_ours)?;
+        let body = format!("{}\n\n{marker}", self.body);
+        let Posting {
+            address,
+            thread,
+            earlier,
+        } = post_once(cx, self.address, &body, self.seen, |_, comment| {
+            comment.body.trim_end().ends_with(&marker)
+        })?;
+        match earlier {
+            Some(earlier) if text::one_line(&earlier.body) != text::one_line(&body) => {
+                let words = text::one_line(&text::shorten(&earlier.body.replace(&marker, ""), 300));
+                let message = format!("it was answered meanwhile, at {}: {words}", address.url());
+                let hint = "Nothing more was posted. To go on with that answer, reuse it.";
+                return Err(Error::new(Code::AlreadyDone, message, hint));
+            }
+            Some(_) => {}
             // So that our own comment is shown, and is not later taken for news.
-            let _ = Thread::fetch(cx, self.address);
-            return Ok((posted, thread.own_login));
-        };
-        let address = Address {
-            comment: Some(earlier.id),
-            ..issue.address
-        };
-        if text::one_line(&earlier.body) == text::one_line(&format!("{} {marker}", self.body)) {
-            return Ok((address, thread.own_login));
+            None => _ = Thread::fetch(cx, self.address),
         }
-        let words = text::one_line(&text::shorten(&earlier.body.replace(&marker, ""), 300));
-        let message = format!("it was answered meanwhile, at {}: {words}", address.url());
-        let hint = "Nothing more was posted. To go on with that answer, reuse it.";
-        Err(Error::new(Code::AlreadyDone, message, hint))
+        Ok((address, thread.own_login))
     }
 }
 

@@ -4,9 +4,16 @@ pub mod active_md;
 mod delivery;
 pub mod github;
 pub mod json;
+mod kind;
+mod listing;
 mod model;
 pub mod next;
+mod reply;
+mod source;
 pub mod sources;
 
+pub use self::kind::SourceKind;
+pub use self::listing::{find, list, refresh_from_remote, watched};
 pub use self::model::{Answer, Blocker, Choice, Question, QuestionKind, QuestionState, Reply};
-pub use self::sources::{Listing, choose, find, find_in, list, plan, refresh_from_remote, watched};
+pub use self::reply::plan;
+pub use self::source::Listing;

@@ -6,11 +6,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::github::Address;
+use super::kind::SourceKind;
 use crate::core::SessionId;
 use crate::error::{Code, Error, Result};
 use crate::text::{self, pattern, phrase};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum QuestionState {
     #[default]
@@ -48,9 +51,11 @@ impl QuestionState {
     Deserialize,
     clap::ValueEnum,
     schemars::JsonSchema,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "kebab-case")]
 #[schemars(rename = "Kind")]
+#[strum(serialize_all = "kebab-case")]
 pub enum QuestionKind {
     #[default]
     Question,
@@ -68,11 +73,7 @@ impl QuestionKind {
     }
 
     pub fn word(self) -> &'static str {
-        if self == Self::SignOff {
-            "sign-off"
-        } else {
-            "question"
-        }
+        self.into()
     }
 }
 
@@ -100,13 +101,14 @@ pub struct Claim {
     pub issue: Option<Address>,
     /// A task that points at a later comment than this answer has parked again.
     pub answered_by: Option<u64>,
+    pub task_is_parked: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Question {
     pub id: String,
     pub project: PathBuf,
-    pub source: &'static str,
+    pub source: SourceKind,
     pub reference: String,
     pub kind: QuestionKind,
     pub state: QuestionState,
@@ -159,7 +161,7 @@ impl Question {
 
     /// By `reference`, since a question that is asked again should find what was typed for it.
     pub fn draft_key(&self) -> String {
-        let name = if self.traits().is_our_own {
+        let name = if self.source == SourceKind::Local {
             &self.id
         } else {
             &self.reference
@@ -176,11 +178,10 @@ impl Question {
         if self.is_open() {
             return Ok(());
         }
-        let answer = self
-            .answer
-            .iter()
-            .map(|answer| format!(": {}", text::shorten(&text::one_line(answer), 200)))
-            .collect::<String>();
+        let answer = match &self.answer {
+            Some(answer) => format!(": {}", text::shorten(&text::one_line(answer), 200)),
+            None => String::new(),
+        };
         let message = format!(
             "{} is already {}{answer}",
             self.reference,
@@ -204,7 +205,7 @@ impl Question {
 }
 
 /// A task that cannot go on, although nothing was asked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Blocker {
     pub task: String,
     pub reason: String,

@@ -13,8 +13,9 @@ use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::file::TextFile;
 use crate::file::lock::Lock;
-use crate::state::journal::JournalEntry;
+use crate::state::journal::{self, Intent};
 use crate::text::{pattern, phrase};
+use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HarvestItem {
@@ -33,13 +34,13 @@ impl HarvestItem {
         )
     }
 
-    fn is_on(&self, board: &str) -> bool {
-        board.contains(&format!("(from {})", self.origin))
-            || board.contains(&format!("] {}  (from ", self.title))
+    fn is_on(&self, tasks: &str) -> bool {
+        tasks.contains(&format!("(from {})", self.origin))
+            || tasks.contains(&format!("] {}  (from ", self.title))
     }
 }
 
-fn board_path(project: &Path) -> PathBuf {
+fn tasks_path(project: &Path) -> PathBuf {
     records_dir(project).join("open-tasks.md")
 }
 
@@ -71,20 +72,26 @@ pub fn candidates(opened: &ReportDetails) -> Vec<HarvestItem> {
     .concat()
 }
 
-/// Leaves out what is on the board already, or has been done and archived.
+/// Leaves out what is in open-tasks.md already, or has been done and archived.
 pub fn unharvested(project: &Path, mut candidates: Vec<HarvestItem>) -> Result<Vec<HarvestItem>> {
     for path in [
-        board_path(project),
+        tasks_path(project),
         records_dir(project).join("done-tasks.md"),
     ] {
-        let board = file::read_text(&path)?.unwrap_or_default();
-        candidates.retain(|candidate| !candidate.is_on(board.as_str()));
+        let tasks = file::read_text(&path)?.unwrap_or_default();
+        candidates.retain(|candidate| !candidate.is_on(tasks.as_str()));
     }
     Ok(candidates)
 }
 
-pub fn plan(project: &Path, chosen: Vec<HarvestItem>) -> Result<Plan> {
-    let (project, path) = (project.to_owned(), board_path(project));
+#[derive(Serialize)]
+pub struct Harvested {
+    added: usize,
+    rows: Vec<String>,
+}
+
+pub fn plan(project: &Path, chosen: Vec<HarvestItem>) -> Result<Plan<Harvested>> {
+    let (project, path) = (project.to_owned(), tasks_path(project));
     let rows: Vec<_> = unharvested(&project, chosen.clone())?
         .iter()
         .map(HarvestItem::row)
@@ -102,29 +109,23 @@ pub fn plan(project: &Path, chosen: Vec<HarvestItem>) -> Result<Plan> {
         if !path.exists() {
             return Ok(offered_to_copy(rows));
         }
-        let entry = JournalEntry::begin(
-            cx,
-            "report harvest",
-            &path.to_string_lossy(),
-            rows.join(" "),
-            (),
-        )?;
-        entry.finish(cx, add(&project, chosen))
+        let intent = Intent::new("report harvest", path.to_string_lossy(), rows.join(" "));
+        journal::record(cx, intent, |_| add(&project, chosen))
     }))
 }
 
-fn offered_to_copy(rows: Vec<String>) -> Receipt {
+fn offered_to_copy(rows: Vec<String>) -> Receipt<Harvested> {
     let mut receipt = Receipt::new(
         "Nothing was written: this project has no open-tasks.md, and ca-tui never creates one.",
     );
     receipt.paste = (!rows.is_empty()).then(|| rows.join("\n"));
-    receipt.fact("added", 0).fact("rows", rows)
+    receipt.with(Harvested { added: 0, rows })
 }
 
-fn add(project: &Path, chosen: Vec<HarvestItem>) -> Result<Receipt> {
-    let path = board_path(project);
+fn add(project: &Path, chosen: Vec<HarvestItem>) -> Result<Receipt<Harvested>> {
+    let path = tasks_path(project);
     file::require_inside(project, &path)?;
-    let _lock = lock_board(&path)?;
+    let _lock = lock_tasks(&path)?;
     let mut edit = TextFile::open(&path)?;
     let rows: Vec<_> = unharvested(project, chosen)?
         .iter()
@@ -139,7 +140,7 @@ fn add(project: &Path, chosen: Vec<HarvestItem>) -> Result<Receipt> {
         Some(heading) => edit.splice(heading + 1..heading + 1, &rows.join("\n")),
         None => edit.append_paragraph(&format!("## In-flight\n{}", rows.join("\n"))),
     }
-    let (open, near_misses) = survey(&edit.display_text().as_str());
+    let (open, near_misses) = survey(edit.display_text().as_str());
     if !rows.is_empty() {
         edit.save(project)?;
     }
@@ -151,16 +152,18 @@ fn add(project: &Path, chosen: Vec<HarvestItem>) -> Result<Receipt> {
     Ok(
         Receipt::new(format!("{added}; open-tasks.md has {open} open."))
             .notes(near_misses)
-            .fact("added", rows.len())
-            .fact("rows", rows),
+            .with(Harvested {
+                added: rows.len(),
+                rows,
+            }),
     )
 }
 
 /// codeArbiter's own lock. It gives up after 0.2 s, so this is held for the edit and nothing else.
-fn lock_board(board: &Path) -> Result<Lock> {
-    let path = board.with_extension("md.lock");
-    if path.is_symlink() || board.is_symlink() || (path.exists() && !path.is_file()) {
-        let message = format!("{} or its lock is not a plain file", board.display());
+fn lock_tasks(tasks: &Path) -> Result<Lock> {
+    let path = tasks.with_extension("md.lock");
+    if path.is_symlink() || tasks.is_symlink() || (path.exists() && !path.is_file()) {
+        let message = format!("{} or its lock is not a plain file", tasks.display());
         let hint = "Nothing was written.";
         return Err(Error::new(Code::Io, message, hint));
     }
@@ -181,14 +184,14 @@ fn lock_board(board: &Path) -> Result<Lock> {
 }
 
 /// How many tasks are open, and a warning for each row that was meant as one and is not.
-pub fn survey(board: &str) -> (usize, Vec<String>) {
+pub fn survey(tasks: &str) -> (usize, Vec<String>) {
     let is_open = |line: &&str| {
         line.strip_prefix("- ")
             .is_some_and(|task| !pattern!(r"^(\[[xX]\]|(\[.\])?\s*$)").is_match(task))
     };
     let near_misses = (1..)
-        .zip(board.lines())
+        .zip(tasks.lines())
         .filter(|(_, line)| pattern!(r"^(-\[|\* ?\[)[ ~xX]?\]").is_match(line))
         .map(|(number, line)| format!("open-tasks.md:{number} is not read as a task: {line}"));
-    (board.lines().filter(is_open).count(), near_misses.collect())
+    (tasks.lines().filter(is_open).count(), near_misses.collect())
 }

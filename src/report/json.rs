@@ -2,75 +2,175 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::catalog::ReportFile;
 use super::details::ReportDetails;
-use super::model::{Report, ReportKind, Severity};
+use super::marks::Mark;
+use super::model::{Finding, Report, ReportKind, ReportVerdict, Severity};
 use super::overrides::Overrides;
+use super::unit::Unit;
 use crate::git::Distance;
 
-pub fn list(project: &Path, entries: &[ReportFile]) -> Value {
-    let of_kind = |is_tribunal| {
-        entries
+#[derive(Serialize, JsonSchema)]
+pub struct ReportListJson {
+    project: String,
+    overrides: Overrides,
+    reports: Vec<ReportJson>,
+    tribunals: Vec<ReportJson>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ReportJson {
+    file: String,
+    path: String,
+    kind: ReportKind,
+    source_commit: Option<String>,
+    #[schemars(with = "Option<String>")]
+    recorded_at: Option<Timestamp>,
+    worktree_dirty: Option<bool>,
+    verdict: Option<ReportVerdict>,
+    incomplete: bool,
+    doubts: Vec<String>,
+    coverage: String,
+    units: Vec<Unit>,
+    absent_units: Vec<&'static str>,
+    recognised: bool,
+    findings: FindingsJson,
+    blocking: Option<usize>,
+    stated_total: Option<usize>,
+    needs_triage: usize,
+    confirm_ids: Vec<String>,
+    warnings: Vec<String>,
+    error: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct FindingsJson {
+    critical: usize,
+    high: usize,
+    medium: usize,
+    low: usize,
+    unrated: usize,
+    total: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    items: Option<Vec<FindingJson>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct FindingJson {
+    #[serde(flatten)]
+    finding: Finding,
+    detail: String,
+    changed_since: Option<bool>,
+    mark: Option<Mark>,
+    mark_reason: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ReportDetailsJson {
+    #[serde(flatten)]
+    report: ReportJson,
+    triage_items: Vec<FindingJson>,
+    commit_status: Option<CommitStatus>,
+    commits_behind: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum CommitStatus {
+    Ancestor,
+    NotAncestor,
+    Missing,
+}
+
+impl ReportListJson {
+    pub fn new(project: &Path, entries: &[ReportFile]) -> Self {
+        let all = entries
             .iter()
-            .filter(|entry| (entry.kind == ReportKind::Tribunal) == is_tribunal)
-            .map(|entry| summary(entry, &entry.report()))
-            .collect::<Value>()
-    };
-    json!({
-        "project": project.to_string_lossy(),
-        "overrides": Overrides::read(project),
-        "reports": of_kind(false),
-        "tribunals": of_kind(true),
-    })
-}
-
-fn summary(entry: &ReportFile, report: &Report) -> Value {
-    let mut findings = json!({});
-    for severity in Severity::ALL {
-        findings[severity.word()] = report.count(severity).into();
+            .map(|entry| ReportJson::new(entry, &entry.report()));
+        let (tribunals, reports) = all.partition(|report| report.kind == ReportKind::Tribunal);
+        Self {
+            project: project.to_string_lossy().into_owned(),
+            overrides: Overrides::read(project),
+            reports,
+            tribunals,
+        }
     }
-    findings["total"] = report.findings.len().into();
-    json!({
-        "file": entry.file,
-        "path": entry.path.to_string_lossy(),
-        "kind": entry.kind,
-        "source_commit": report.anchors.source_commit,
-        "recorded_at": report.anchors.recorded_at,
-        "worktree_dirty": report.anchors.worktree_dirty,
-        "verdict": report.verdict,
-        "incomplete": report.has_incomplete_unit(),
-        "doubts": report.doubts,
-        "coverage": report.coverage(),
-        "units": report.units,
-        "absent_units": report.absent_units(),
-        "recognised": report.recognised,
-        "findings": findings,
-        "blocking": report.recognised.then(|| report.blocking()),
-        "stated_total": report.stated_total,
-        "needs_triage": report.items().filter(|item| item.needs_triage).count(),
-        "confirm_ids": report.confirm_ids,
-        "warnings": report.warnings,
-        "error": report.error,
-    })
 }
 
-pub fn show(opened: &ReportDetails) -> Value {
-    let item = |finding| {
-        let mut item = json!(finding);
-        item["detail"] = opened.detail(finding).into();
-        item["changed_since"] = json!(opened.has_changed(finding));
-        item["mark"] = json!(opened.mark(finding).map(|marking| marking.mark));
-        item["mark_reason"] = json!(opened.mark(finding).map(|marking| &marking.reason));
-        item
-    };
-    let mut value = summary(&opened.entry, &opened.report);
-    value["findings"]["items"] = opened.report.findings.iter().map(item).collect();
-    value["triage_items"] = opened.report.triage_items.iter().map(item).collect();
-    (value["commit_status"], value["commits_behind"]) = match opened.distance {
-        Some(Distance::Behind(count)) => ("ancestor".into(), count.into()),
-        other => (json!(other), Value::Null),
-    };
-    value
+impl ReportJson {
+    fn new(entry: &ReportFile, report: &Report) -> Self {
+        Self {
+            file: entry.file.clone(),
+            path: entry.path.to_string_lossy().into_owned(),
+            kind: entry.kind,
+            source_commit: report.anchors.source_commit.clone(),
+            recorded_at: report.anchors.recorded_at,
+            worktree_dirty: report.anchors.worktree_dirty,
+            verdict: report.verdict,
+            incomplete: report.has_incomplete_unit(),
+            doubts: report.doubts.clone(),
+            coverage: report.coverage(),
+            units: report.units.clone(),
+            absent_units: report.absent_units(),
+            recognised: report.recognised,
+            findings: FindingsJson {
+                critical: report.count(Severity::Critical),
+                high: report.count(Severity::High),
+                medium: report.count(Severity::Medium),
+                low: report.count(Severity::Low),
+                unrated: report.count(Severity::Unrated),
+                total: report.findings.len(),
+                items: None,
+            },
+            blocking: report.recognised.then(|| report.blocking()),
+            stated_total: report.stated_total,
+            needs_triage: report.items().filter(|item| item.needs_triage).count(),
+            confirm_ids: report.confirm_ids.clone(),
+            warnings: report.warnings.clone(),
+            error: report.error.clone(),
+        }
+    }
+}
+
+impl FindingJson {
+    fn all(details: &ReportDetails, findings: &[Finding]) -> Vec<Self> {
+        findings
+            .iter()
+            .map(|finding| Self::new(details, finding))
+            .collect()
+    }
+
+    fn new(details: &ReportDetails, finding: &Finding) -> Self {
+        let marking = details.mark(finding);
+        Self {
+            finding: finding.clone(),
+            detail: details.detail(finding).into(),
+            changed_since: details.has_changed(finding),
+            mark: marking.map(|marking| marking.mark),
+            mark_reason: marking.and_then(|marking| marking.reason.clone()),
+        }
+    }
+}
+
+impl ReportDetailsJson {
+    pub fn new(details: &ReportDetails) -> Self {
+        let mut report = ReportJson::new(&details.entry, &details.report);
+        report.findings.items = Some(FindingJson::all(details, &details.report.findings));
+        let (commit_status, commits_behind) = match details.distance {
+            Some(Distance::Behind(count)) => (Some(CommitStatus::Ancestor), Some(count)),
+            Some(Distance::NotAncestor) => (Some(CommitStatus::NotAncestor), None),
+            Some(Distance::Missing) => (Some(CommitStatus::Missing), None),
+            None => (None, None),
+        };
+        Self {
+            report,
+            triage_items: FindingJson::all(details, &details.report.triage_items),
+            commit_status,
+            commits_behind,
+        }
+    }
 }

@@ -10,11 +10,23 @@ use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::Result;
 use crate::file::record;
-use crate::state::journal::JournalEntry;
+use crate::state::journal::{self, Intent};
 use crate::text;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::IntoStaticStr,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Mark {
     Confirmed,
     Dismissed,
@@ -23,11 +35,7 @@ pub enum Mark {
 
 impl Mark {
     pub fn word(self) -> &'static str {
-        match self {
-            Self::Confirmed => "confirmed",
-            Self::Dismissed => "dismissed",
-            Self::Deferred => "deferred",
-        }
+        self.into()
     }
 }
 
@@ -43,7 +51,7 @@ pub struct Marking {
     units: Vec<String>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Marks {
     marks: Vec<Marking>,
 }
@@ -125,19 +133,20 @@ pub fn plan(
     };
     preview.then(move |cx| {
         let path = path(cx, &project);
-        let _lock = cx.lock(LockKey::File(&path))?;
-        let mut marks: Marks = record::load(&path)?.unwrap_or_default();
-        let entry = JournalEntry::begin(
-            cx,
+        let intent = Intent::new(
             "report mark",
-            &format!("{} {}", marking.report, marking.id),
+            format!("{} {}", marking.report, marking.id),
             title,
-            &marking,
-        )?;
-        let receipt = Receipt::new(format!("Marked {} as {}.", marking.id, mark.word()));
-        marks.marks.retain(|old| old.id != marking.id);
-        marks.marks.push(marking);
-        entry.finish(cx, record::save(&path, &marks).map(|()| receipt))
+        )
+        .with_data(&marking);
+        journal::record(cx, intent, |_| {
+            let receipt = Receipt::new(format!("Marked {} as {}.", marking.id, mark.word()));
+            cx.update_record(LockKey::File(&path), &path, |Marks { marks }| {
+                marks.retain(|old| old.id != marking.id);
+                marks.push(marking);
+            })?;
+            Ok(receipt)
+        })
     })
 }
 

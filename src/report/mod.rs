@@ -17,4 +17,6 @@ mod tests;
 pub mod unit;
 
 pub use self::catalog::{ReportCatalog, ReportFile, predecessor, records_dir};
-pub use self::model::{Anchors, Disposition, Finding, Location, Report, ReportKind, Severity};
+pub use self::model::{
+    Anchors, Disposition, Finding, Location, Report, ReportKind, ReportVerdict, Severity,
+};

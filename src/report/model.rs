@@ -7,8 +7,11 @@ pub use super::finding::{Disposition, Finding, Location, Severity, label_of};
 use super::unit::{self, STANDARD, Unit, UnitStatus};
 use crate::text::{self, phrase};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr, schemars::JsonSchema,
+)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum ReportVerdict {
     Pass,
     BlockingFindings,
@@ -17,11 +20,7 @@ pub enum ReportVerdict {
 
 impl ReportVerdict {
     pub fn word(self) -> &'static str {
-        match self {
-            Self::Pass => "PASS",
-            Self::BlockingFindings => "BLOCKING_FINDINGS",
-            Self::Incomplete => "INCOMPLETE",
-        }
+        self.into()
     }
 }
 
@@ -33,7 +32,9 @@ pub struct Anchors {
     pub worktree_dirty: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum ReportKind {
     #[default]

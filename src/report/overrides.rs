@@ -8,7 +8,7 @@ use super::records_dir;
 use crate::file;
 use crate::text::{self, pattern, phrase};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Overrides {
     /// `None` if the log cannot be read.
     pub total: Option<usize>,
@@ -42,31 +42,24 @@ impl Overrides {
         let baseline = marker
             .and_then(baseline)
             .filter(|&baseline| baseline <= rows.len());
-        let warnings = [
-            (
-                log.contains(&0),
-                "overrides.log holds NUL bytes, as after an append in UTF-16; codeArbiter counts them as rows",
-            ),
-            (
-                text.starts_with("\u{feff}#"),
-                "overrides.log starts with a byte-order mark, so codeArbiter counts its first comment",
-            ),
-            (
-                marker.is_some() && baseline.is_none(),
-                "last-checkpoint is not a count within the log, so every override is shown",
-            ),
-        ];
-
+        let mut warnings = Vec::new();
+        if log.contains(&0) {
+            warnings.push("overrides.log holds NUL bytes, as after an append in UTF-16; codeArbiter counts them as rows".into());
+        }
+        if text.starts_with("\u{feff}#") {
+            warnings.push("overrides.log starts with a byte-order mark, so codeArbiter counts its first comment".into());
+        }
+        if marker.is_some() && baseline.is_none() {
+            warnings.push(
+                "last-checkpoint is not a count within the log, so every override is shown".into(),
+            );
+        }
         let since = &rows[baseline.unwrap_or(0)..];
         Self {
             total: Some(rows.len()),
             since_checkpoint: Some(since.len()),
             rows: since.iter().map(|row| text::one_line(row)).collect(),
-            warnings: warnings
-                .into_iter()
-                .filter(|(is_so, _)| *is_so)
-                .map(|(_, warning)| warning.into())
-                .collect(),
+            warnings,
         }
     }
 

@@ -27,7 +27,7 @@ const FILLER: [&str; 7] = [
 ];
 
 /// In the order in which one piece of evidence overrules another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum UnitStatus {
     /// It is only named.
@@ -37,7 +37,7 @@ pub enum UnitStatus {
     Incomplete,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Unit {
     pub name: String,
     pub status: UnitStatus,

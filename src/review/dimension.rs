@@ -1,5 +1,6 @@
 //! One dimension of a review as it stands at one moment.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -9,17 +10,28 @@ use serde::Serialize;
 use super::finding::{Counts, DesignFinding};
 use super::history::{Note, WorkspaceHistory};
 use super::progress::Progress;
-use super::script::log::{Ending, OUT_OF_BUDGET};
+use super::script::pane_log::ScriptLog;
 use super::script::responses::Findings;
 use super::workspace_info::{Degree, WorkspaceInfo};
-use crate::agent::Usage;
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::process::ProcessId;
+use crate::run::{Ending, LogSource, RunState, RunStatus, Usage};
 use crate::text::{pattern, phrase};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    strum::IntoStaticStr,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum DimensionState {
     #[default]
     Running,
@@ -35,17 +47,7 @@ pub enum DimensionState {
 
 impl DimensionState {
     pub fn word(self) -> &'static str {
-        match self {
-            Self::Running => "running",
-            Self::Done => "done",
-            Self::Refused => "refused",
-            Self::Failed => "failed",
-            Self::Crashed => "crashed",
-            Self::Paused => "paused",
-            Self::Aborted => "aborted",
-            Self::Interrupted => "interrupted",
-            Self::Lost => "lost",
-        }
+        self.into()
     }
 
     /// It ended without finishing, and not because the person refused it.
@@ -61,18 +63,48 @@ impl From<Ending> for DimensionState {
             Ending::Failed => Self::Failed,
             Ending::Crashed => Self::Crashed,
             Ending::Aborted => Self::Aborted,
-            Ending::Paused => Self::Paused,
+            Ending::Paused | Ending::Terminated | Ending::OutOfBudget => Self::Paused,
             Ending::Interrupted => Self::Interrupted,
         }
     }
 }
 
-/// Where a pane's lines come from.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct LogSource {
-    pub path: PathBuf,
-    /// In a JSONL file that dimensions share, the one whose events these are.
-    pub lane: Option<String>,
+/// Something that is amiss with a dimension, or that was passed over.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Warning<'a> {
+    /// Why it ended without finishing.
+    Broke(&'a str),
+    ProcessNotVisible,
+    AtPrompt,
+    NoLogYet,
+    SkippedQuestion(&'a str),
+    UnreadableLines(u32),
+    BadFile(&'a str),
+}
+
+impl fmt::Display for Warning<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Broke(why) | Self::BadFile(why) => f.write_str(why),
+            Self::ProcessNotVisible => f.write_str("process not visible"),
+            Self::AtPrompt => f.write_str("waiting for an answer on its own terminal"),
+            Self::NoLogYet => f.write_str("no log yet"),
+            Self::SkippedQuestion(text) => write!(f, "skipped question: {text}"),
+            Self::UnreadableLines(count) => {
+                f.write_str(&phrase::count(*count as usize, "unreadable line"))
+            }
+        }
+    }
+}
+
+/// How far a note has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum NoteState {
+    Queued,
+    Delivered,
+    Missed,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -80,7 +112,9 @@ pub struct Dimension {
     /// The mode, with a number after it if the review has that mode twice.
     pub name: String,
     pub info: Arc<WorkspaceInfo>,
-    pub log: LogSource,
+    pub log_path: PathBuf,
+    /// In a JSONL file that dimensions share, the name on this one's events.
+    pub lane: Option<String>,
     pub state: DimensionState,
     pub process: Option<ProcessId>,
     /// An agent that runs on, and spends, although the runner that called it has died.
@@ -118,12 +152,11 @@ impl Dimension {
     }
 
     fn has_unmeasured_call(&self) -> bool {
-        let was_cut_short = !self.is_live() && self.progress.calling.is_some();
+        let was_cut_short = !self.is_live() && self.progress.is_calling;
         self.progress.has_unmeasured_call || was_cut_short || self.state == DimensionState::Lost
     }
 
-    /// "$2.85", with a plus if some call was never priced.
-    pub fn cost_words(&self) -> String {
+    pub fn usage(&self) -> Usage {
         let dollars = self.cost();
         let is_lower_bound = if dollars.is_some() {
             self.cost_is_lower_bound()
@@ -135,7 +168,30 @@ impl Dimension {
             tokens: Some(self.progress.tokens).filter(|&tokens| tokens > 0),
             is_lower_bound,
         }
-        .words()
+    }
+
+    pub fn log(&self) -> LogSource {
+        LogSource {
+            lane: self.lane.clone(),
+            ..LogSource::new(self.log_path.clone(), &ScriptLog)
+        }
+    }
+
+    pub fn status(&self) -> RunStatus {
+        let state = match self.state {
+            DimensionState::Running if self.is_silent || self.soft_timeout => RunState::Stuck,
+            DimensionState::Running => RunState::Running,
+            DimensionState::Done => RunState::Done,
+            DimensionState::Refused => RunState::Stopped,
+            _ => RunState::Broken,
+        };
+        RunStatus {
+            name: self.name.clone(),
+            state,
+            outcome: self.outcome(),
+            usage: Some(self.usage()),
+            last_activity: self.last_activity,
+        }
     }
 
     pub fn is_out_of_budget(&self) -> bool {
@@ -144,7 +200,7 @@ impl Dimension {
                 .progress
                 .end
                 .as_ref()
-                .is_some_and(|end| end.reason.starts_with(OUT_OF_BUDGET))
+                .is_some_and(|end| end.ending == Ending::OutOfBudget)
     }
 
     /// What a refusal would stop.
@@ -196,7 +252,7 @@ impl Dimension {
                         .map_or(String::new(), |cap| format!("/{cap}"))
                 )
             }
-            _ if self.is_out_of_budget() => OUT_OF_BUDGET.into(),
+            _ if self.is_out_of_budget() => "out of budget".into(),
             DimensionState::Done if reached_cap => format!("done at the cap of {rounds_finished}"),
             DimensionState::Done => format!(
                 "done in {}",
@@ -221,52 +277,50 @@ impl Dimension {
         }
     }
 
-    /// Whatever is amiss or was passed over.
-    pub fn remarks(&self) -> Vec<String> {
-        let Progress {
-            at_prompt,
-            unreadable_lines,
-            questions,
-            ..
-        } = &self.progress;
-        let is_unseen = self.is_live() && self.has_log && self.process.is_none();
-        let flags = [
-            (
-                is_unseen && self.log.lane.is_none() && !self.catching_up,
-                "process not visible",
-            ),
-            (
-                self.is_live() && *at_prompt,
-                "waiting for an answer on its own terminal",
-            ),
-            (self.is_live() && !self.has_log, "no log yet"),
-        ];
-        let flags = flags
-            .into_iter()
-            .filter(|(is_so, _)| *is_so)
-            .map(|(_, remark)| remark);
-        let mut remarks: Vec<String> = self
-            .reason()
-            .into_iter()
-            .chain(flags)
-            .map(String::from)
-            .collect();
-        remarks.extend(
-            questions
-                .iter()
-                .filter(|q| q.skipped)
-                .map(|q| format!("skipped question: {}", q.text)),
-        );
-        if *unreadable_lines > 0 {
-            remarks.push(phrase::count(*unreadable_lines as usize, "unreadable line"));
+    fn process_is_hidden(&self) -> bool {
+        self.is_live()
+            && self.has_log
+            && self.process.is_none()
+            && self.lane.is_none()
+            && !self.catching_up
+    }
+
+    pub fn warnings(&self) -> Vec<Warning<'_>> {
+        let mut warnings = Vec::new();
+        if let Some(reason) = self.reason() {
+            warnings.push(Warning::Broke(reason));
         }
-        remarks.extend(self.problems.iter().cloned());
-        remarks
+        if self.process_is_hidden() {
+            warnings.push(Warning::ProcessNotVisible);
+        }
+        if self.is_live() && self.progress.at_prompt {
+            warnings.push(Warning::AtPrompt);
+        }
+        if self.is_live() && !self.has_log {
+            warnings.push(Warning::NoLogYet);
+        }
+        for question in self
+            .progress
+            .questions
+            .iter()
+            .filter(|question| question.skipped)
+        {
+            warnings.push(Warning::SkippedQuestion(&question.text));
+        }
+        if self.progress.unreadable_lines > 0 {
+            warnings.push(Warning::UnreadableLines(self.progress.unreadable_lines));
+        }
+        warnings.extend(
+            self.problems
+                .iter()
+                .map(|problem| Warning::BadFile(problem)),
+        );
+        warnings
     }
 
     /// A finding's status, with what the person has said about it.
     pub fn standing_of(&self, finding: &DesignFinding) -> String {
-        match self.say_on(finding) {
+        match self.own_word_on(finding) {
             Some(verdict) if self.history.verdicts.contains_key(&finding.id) => verdict,
             Some(note) => format!("{}, {note}", finding.status.word()),
             None => finding.status.word().into(),
@@ -274,7 +328,7 @@ impl Dimension {
     }
 
     /// "you rejected", "note queued".
-    pub fn say_on(&self, finding: &DesignFinding) -> Option<String> {
+    pub fn own_word_on(&self, finding: &DesignFinding) -> Option<String> {
         if let Some(verdict) = self.history.verdicts.get(&finding.id) {
             return Some(format!("you {}", verdict.word()));
         }
@@ -283,14 +337,16 @@ impl Dimension {
             .notes
             .iter()
             .rfind(|note| note.finding == finding.id)?;
-        Some(format!("note {}", self.delivery(note)))
+        Some(format!("note {}", self.note_state(note)))
     }
 
-    pub fn delivery(&self, note: &Note) -> &'static str {
-        match self.state {
-            _ if self.progress.calls_started > note.calls_before => "delivered",
-            DimensionState::Running => "queued",
-            _ => "missed",
+    pub fn note_state(&self, note: &Note) -> NoteState {
+        if self.progress.calls_started > note.calls_before {
+            NoteState::Delivered
+        } else if self.is_live() {
+            NoteState::Queued
+        } else {
+            NoteState::Missed
         }
     }
 

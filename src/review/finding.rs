@@ -4,7 +4,42 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::script::log::Role;
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "lowercase")]
+pub enum Priority {
+    High,
+    Medium,
+    #[default]
+    Low,
+}
+
+impl Priority {
+    /// As for the script, whatever is not high or medium is low.
+    pub fn parse(word: &str) -> Self {
+        [Self::High, Self::Medium]
+            .into_iter()
+            .find(|p| word.trim().eq_ignore_ascii_case(p.word()))
+            .unwrap_or_default()
+    }
+
+    pub fn word(self) -> &'static str {
+        self.into()
+    }
+}
 
 #[derive(
     Clone,
@@ -20,33 +55,6 @@ use super::script::log::Role;
     schemars::JsonSchema,
 )]
 #[serde(rename_all = "UPPERCASE")]
-pub enum Priority {
-    High,
-    Medium,
-    #[default]
-    Low,
-}
-
-impl Priority {
-    /// As for the producer, whatever is not high or medium is low.
-    pub fn parse(word: &str) -> Self {
-        [Self::High, Self::Medium]
-            .into_iter()
-            .find(|p| word.trim().eq_ignore_ascii_case(p.word()))
-            .unwrap_or_default()
-    }
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::High => "high",
-            Self::Medium => "medium",
-            Self::Low => "low",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
 pub enum FindingStatus {
     #[default]
     Open,
@@ -56,7 +64,7 @@ pub enum FindingStatus {
     Deferred,
     Verified,
     Accepted,
-    /// The tracker holds a word that the producer does not write.
+    /// The tracker holds a word that the script does not write.
     Unknown,
 }
 
@@ -69,7 +77,7 @@ impl FindingStatus {
         serde_json::from_value(word.to_uppercase().into()).unwrap_or(Self::Unknown)
     }
 
-    /// The producer's own words mislead: its REJECTED is still open, and its ACCEPTED was dropped.
+    /// The script's own words mislead: its REJECTED is still open, and its ACCEPTED was dropped.
     pub fn word(self) -> &'static str {
         match self {
             Self::Open => "open",
@@ -102,7 +110,7 @@ impl FindingStatus {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Move {
     Fixed,
@@ -133,7 +141,7 @@ impl Move {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct DebateTurn {
     pub round: u32,
     #[serde(rename = "move")]
@@ -141,7 +149,7 @@ pub struct DebateTurn {
     pub text: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct DesignFinding {
     pub id: String,
     pub title: String,
@@ -168,7 +176,7 @@ impl DesignFinding {
         (round.parse().unwrap_or(0), number.parse().unwrap_or(0))
     }
 
-    /// The producer mistakes the reviewer's advice on how deep to review for a finding.
+    /// The script mistakes the reviewer's advice on how deep to review for a finding.
     pub fn is_advice(&self) -> bool {
         self.title
             .trim_end_matches(':')
@@ -213,7 +221,7 @@ impl DesignFinding {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct Counts {
     pub total: usize,
     pub by_priority: BTreeMap<Priority, usize>,
@@ -244,6 +252,20 @@ impl Counts {
             .map(|(status, n)| format!("{n} {}", status.word()))
             .collect::<Vec<_>>()
             .join(", ")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    Reviewer,
+    Implementor,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 

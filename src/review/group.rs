@@ -1,4 +1,4 @@
-//! Grouping workspaces into reviews. The producer records no such thing, so it is inferred.
+//! Grouping workspaces into reviews. The script records no such thing, so it is inferred.
 
 use std::collections::HashMap;
 use std::path::Path;

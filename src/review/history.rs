@@ -1,4 +1,4 @@
-//! What ca-tui has decided and seen about each workspace. The producer records none of it.
+//! What ca-tui has decided and seen about each workspace. The script records none of it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -53,6 +53,24 @@ pub enum Decision {
     },
 }
 
+/// The data of an intent to start a run: the decision, and how to tell afterwards whether the run began.
+#[derive(Serialize, Deserialize)]
+pub struct Launch {
+    #[serde(flatten)]
+    pub decision: Decision,
+    pub slot: String,
+    pub dimension: String,
+    /// How many resumes that dimension's log shows once the run has begun.
+    pub resumes: u32,
+}
+
+/// A refusal or a launch with no outcome yet. It may have left processes half stopped or half started.
+pub fn needs_settling(entry: &JournalEntry) -> bool {
+    entry.phase == Phase::Intent
+        && (matches!(entry.data(), Some(Decision::Refuse { .. }))
+            || entry.data::<Launch>().is_some())
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Refusal {
     pub workspace: PathBuf,
@@ -70,7 +88,7 @@ pub struct Note {
 }
 
 /// A question that the person put to the agent about a finding.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Consultation {
     pub finding: String,
     pub question: String,
@@ -78,7 +96,9 @@ pub struct Consultation {
     pub cost: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum TriageVerdict {
     Accept,
@@ -195,7 +215,7 @@ impl History {
                 let Some(decision) = entry.data::<Decision>() else {
                     continue;
                 };
-                if super::actions::needs_settling(entry) {
+                if needs_settling(entry) {
                     unsettled.push(entry.clone());
                 }
                 recall_decision(&mut histories, decision, entry.phase);

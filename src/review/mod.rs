@@ -1,7 +1,9 @@
-//! Dimensional design reviews: reading what their producers write, and steering them.
+//! Design reviews: reading what `review.py` or our own runner writes, and steering them.
+//!
+//! `index` reads, `actions` decides, and `recovery` finishes what a crash cut short. Reading never calls the other two.
 
 pub mod actions;
-pub mod activity;
+mod allowed;
 mod dimension;
 pub mod finding;
 mod group;
@@ -12,13 +14,15 @@ mod model;
 pub mod native;
 pub mod overlap;
 pub mod progress;
+pub mod recovery;
 pub mod script;
 mod stage;
 mod stream;
-mod wait;
+pub mod wait;
 mod workspace;
 pub mod workspace_info;
 
+pub use self::allowed::ReviewAction;
+pub use self::dimension::{Dimension, DimensionState, NoteState, Warning};
 pub use self::index::{ReviewIndex, ScanDepth};
-pub use self::model::{Dimension, DimensionState, Estimate, LogSource, Need, Review, Stage};
-pub use self::wait::wait;
+pub use self::model::{Estimate, Need, Review, Stage};

@@ -1,22 +1,23 @@
 //! A review as it stands at one moment.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub use super::dimension::{Dimension, DimensionState, LogSource};
+use super::dimension::{Dimension, DimensionState};
 use super::finding::{DesignFinding, Move};
 use super::history::WorkspaceHistory;
 use super::workspace_info::{CROSSCUTTING, Degree};
-use crate::agent::Usage;
 use crate::error::{Code, Error, Result};
+use crate::run::{Usage, usage};
+use crate::state::journal::JournalEntry;
 use crate::text::{key, phrase};
 
 /// The order in which an ordered review runs.
 const ORDERED: [&str; 3] = ["structure", "coherence", "robustness"];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     #[default]
@@ -41,7 +42,7 @@ impl Stage {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Estimate {
     pub cost_usd: f64,
     pub basis: String,
@@ -57,7 +58,7 @@ impl Estimate {
 }
 
 /// Something about a review that waits for the person.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(tag = "kind", content = "dimension", rename_all = "snake_case")]
 pub enum Need {
     Checkpoint,
@@ -198,36 +199,27 @@ impl Review {
             .any(|dimension| dimension.info.is_native)
     }
 
-    /// Our own runner changed its copies of the spec, and the real one has not been given those changes.
-    pub fn can_apply(&self) -> bool {
-        let fixed = |d: &Dimension| {
-            d.findings
-                .list
-                .iter()
-                .flat_map(|finding| &finding.debate)
-                .any(|turn| turn.made == Move::Fixed)
-        };
-        let has_changes = self
+    /// Our own runner changed its copies of the spec.
+    pub fn has_edits(&self) -> bool {
+        let finished = self
             .dimensions
             .iter()
-            .any(|d| d.info.is_native && d.state == DimensionState::Done && fixed(d));
-        self.stage == Stage::Finished && has_changes && !self.recalls(|history| history.applied)
+            .filter(|d| d.info.is_native && d.state == DimensionState::Done);
+        finished
+            .flat_map(|dimension| &dimension.findings.list)
+            .flat_map(|finding| &finding.debate)
+            .any(|turn| turn.made == Move::Fixed)
     }
 
     pub fn has_checkpoint(&self) -> bool {
         self.primaries().count() > 1 && !self.ordered && self.degree != Some(Degree::Light)
     }
 
-    /// Whether any dimension's past says so.
+    /// Whether `fact` holds for the history of any dimension.
     pub fn recalls(&self, fact: impl Fn(&WorkspaceHistory) -> bool) -> bool {
         self.dimensions
             .iter()
             .any(|dimension| fact(&dimension.history))
-    }
-
-    /// The pass can be run, if need be long after the gate has lapsed.
-    pub fn can_run_pass(&self) -> bool {
-        self.stage == Stage::Gate || (self.never_decided && self.next_dimension().is_none())
     }
 
     /// What an ordered review has still to run before its gate.
@@ -253,21 +245,29 @@ impl Review {
             .iter()
             .filter_map(Dimension::cost)
             .reduce(|a, b| a + b);
-        total.map(|total| (total * 100.0).round() / 100.0)
+        total.map(usage::to_cents)
     }
 
     pub fn cost_is_lower_bound(&self) -> bool {
         self.dimensions.iter().any(Dimension::cost_is_lower_bound)
     }
 
-    /// "$9.79", with a plus if any part of it has one.
-    pub fn cost_words(&self) -> String {
+    pub fn usage(&self) -> Usage {
         Usage {
             dollars: self.cost(),
             tokens: None,
             is_lower_bound: self.cost_is_lower_bound(),
         }
-        .words()
+    }
+
+    /// A review's id can change, as when the clock is set back before its pass. Its workspaces stay its own.
+    pub fn is_subject_of(&self, entry: &JournalEntry) -> bool {
+        let workspace = entry.data["workspace"].as_str().map(Path::new);
+        entry.subject == self.id
+            || self
+                .dimensions
+                .iter()
+                .any(|d| Some(&*d.info.dir) == workspace)
     }
 
     pub fn last_activity(&self) -> Option<Timestamp> {
@@ -357,7 +357,7 @@ impl Review {
                 d.name,
                 d.outcome(),
                 phrase::count(d.counts().total, "finding"),
-                d.cost_words()
+                d.usage()
             )
         };
         self.dimensions

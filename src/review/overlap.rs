@@ -86,9 +86,17 @@ pub fn words(review: &Review, group: &[Member]) -> String {
                 .as_str(),
         )
     });
-    let members: Vec<_> = group
+    format!(
+        "{} ({})",
+        title.unwrap_or_default(),
+        names(group).join(", ")
+    )
+}
+
+/// Each as `DIMENSION/FINDING`.
+pub fn names(group: &[Member]) -> Vec<String> {
+    group
         .iter()
         .map(|(name, id)| format!("{name}/{id}"))
-        .collect();
-    format!("{} ({})", title.unwrap_or_default(), members.join(", "))
+        .collect()
 }

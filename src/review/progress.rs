@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use super::finding::Counts;
-use super::script::log::{Ending, JsonEvent, LogLine, LogMessage, Role};
+use super::script::json_event::JsonEvent;
+use super::script::log::{LogLine, LogMessage};
 use super::workspace_info::Degree;
 use crate::file::tail::{Tail, Tailed};
+use crate::run::{Ending, RunEvent, Usage, usage};
 use crate::text;
 
 /// These bound what a flooded log can make us keep.
@@ -20,7 +22,7 @@ pub struct End {
 }
 
 /// A decision that an agent asked for.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct LoggedQuestion {
     pub round: u32,
     pub finding: Option<String>,
@@ -37,16 +39,16 @@ pub struct Progress {
     pub round_one_finished_at: Option<u32>,
     pub resumes: u32,
     pub calls_started: u32,
-    pub calling: Option<Role>,
+    pub is_calling: bool,
     pub unpriced_calls: u32,
     /// Some call ended without saying all that it used, in dollars or in tokens.
     pub has_unmeasured_call: bool,
     /// For an agent that reports these and no cost.
     pub tokens: u64,
-    /// Findings as the events count them, for a producer that keeps no tracker.
+    /// Findings as the events count them, for a script that keeps no tracker.
     pub announced: Counts,
     pub questions: Vec<LoggedQuestion>,
-    /// The last thing logged is a prompt on the producer's own terminal.
+    /// The last thing logged is a prompt on the script's own terminal.
     pub at_prompt: bool,
     pub reached_cap: bool,
     pub end: Option<End>,
@@ -59,7 +61,7 @@ pub struct Progress {
 enum Expecting {
     #[default]
     Record,
-    /// A stamp stood alone, so the next line is the producer's although it has none.
+    /// A stamp stood alone, so the next line is the script's although it has none.
     TextOfRecord,
     QuestionText,
 }
@@ -78,14 +80,13 @@ impl Progress {
 
     /// A lower bound, since killed calls are never priced. `None` until a call has been.
     pub fn cost(&self) -> Option<f64> {
-        self.dollars
-            .map(|dollars| (dollars * 100.0).round() / 100.0)
+        self.dollars.map(usage::to_cents)
     }
 
     pub fn read_log_line(&mut self, line: &str) {
         let record = LogLine::parse(line);
         let expecting = std::mem::take(&mut self.expecting);
-        if expecting == Expecting::QuestionText && self.read_question_line(&record) {
+        if expecting == Expecting::QuestionText && self.is_taken_for_question(&record) {
             self.expecting = expecting;
         } else if record.stamp.is_some() || expecting == Expecting::TextOfRecord {
             self.read_message(&record);
@@ -120,44 +121,46 @@ impl Progress {
 
     fn read_message(&mut self, record: &LogLine<'_>) {
         let message = record.message();
-        if !matches!(message, LogMessage::Blank | LogMessage::Rule) {
+        if !matches!(
+            message,
+            LogMessage::Blank | LogMessage::RoundRule | LogMessage::QuestionRule
+        ) {
             self.at_prompt = false;
         }
         match message {
+            LogMessage::Run(event) => self.apply(&event, record.second_of_day()),
+            LogMessage::Reopened { .. } => self.apply(&RunEvent::Resumed, None),
             LogMessage::Blank if record.stamp.is_some() => self.expecting = Expecting::TextOfRecord,
-            LogMessage::Resumed => {
+            LogMessage::TotalRounds(rounds) => self.finish_rounds(rounds, record.second_of_day()),
+            LogMessage::Other(text) if text.starts_with("Options:") => self.at_prompt = true,
+            LogMessage::Event(event) => self.read_event(&event, record.second_of_day()),
+            LogMessage::BrokenEvent => {
+                self.unreadable_lines = self.unreadable_lines.saturating_add(1)
+            }
+            _ => {}
+        }
+    }
+
+    pub fn apply(&mut self, event: &RunEvent<'_>, second_of_day: Option<u32>) {
+        match *event {
+            RunEvent::Resumed => {
                 self.resumes = self.resumes.saturating_add(1);
                 self.abandon_call();
                 self.end = None;
                 self.reached_cap = false;
             }
-            LogMessage::RoundStart(round) => {
+            RunEvent::RoundStarted { round } => {
                 self.round = round;
-                self.finish_rounds(round.saturating_sub(1), record.second_of_day());
+                self.finish_rounds(round.saturating_sub(1), second_of_day);
             }
-            LogMessage::RoundEnd(round) | LogMessage::TotalRounds(round) => {
-                self.finish_rounds(round, record.second_of_day());
-            }
-            LogMessage::CallStart(role) => {
+            RunEvent::RoundEnded { round } => self.finish_rounds(round, second_of_day),
+            RunEvent::RoundCapReached { .. } => self.reached_cap = true,
+            RunEvent::CallStarted { .. } => {
                 self.calls_started = self.calls_started.saturating_add(1);
-                self.calling = Some(role);
+                self.is_calling = true;
             }
-            LogMessage::CallEnd {
-                dollars,
-                tokens,
-                is_lower_bound,
-                ..
-            } => {
-                self.has_unmeasured_call |=
-                    is_lower_bound || (dollars.is_none() && tokens.is_none());
-                self.tokens = self.tokens.saturating_add(tokens.unwrap_or(0));
-                self.calling = None;
-                match dollars {
-                    Some(dollars) => *self.dollars.get_or_insert(0.0) += dollars,
-                    None => self.unpriced_calls = self.unpriced_calls.saturating_add(1),
-                }
-            }
-            LogMessage::Question { round } => {
+            RunEvent::CallEnded { usage, .. } => self.end_call(usage),
+            RunEvent::DecisionNeeded { round } => {
                 if self.questions.len() == MAX_QUESTIONS {
                     self.questions.remove(0);
                 }
@@ -167,24 +170,30 @@ impl Progress {
                 });
                 self.expecting = Expecting::QuestionText;
             }
-            LogMessage::CapReached => self.reached_cap = true,
-            LogMessage::Other(text) if text.starts_with("Options:") => self.at_prompt = true,
-            LogMessage::Event(event) => self.read_event(&event, record.second_of_day()),
-            LogMessage::BrokenEvent => {
-                self.unreadable_lines = self.unreadable_lines.saturating_add(1)
-            }
-            LogMessage::End(ending, reason) => {
+            RunEvent::Ended { ending, ref reason } => {
                 self.abandon_call();
                 if ending == Ending::Done && self.rounds_finished == 0 {
-                    self.finish_rounds(self.round, record.second_of_day());
+                    self.finish_rounds(self.round, second_of_day);
                 }
                 self.end = Some(End {
                     ending,
                     reason: bounded(reason),
-                    second_of_day: record.second_of_day(),
+                    second_of_day,
                 });
             }
             _ => {}
+        }
+    }
+
+    fn end_call(&mut self, usage: Usage) {
+        let dollars = usage.dollars.filter(|&dollars| dollars > 0.0);
+        self.has_unmeasured_call |=
+            usage.is_lower_bound || (dollars.is_none() && usage.tokens.is_none());
+        self.tokens = self.tokens.saturating_add(usage.tokens.unwrap_or(0));
+        self.is_calling = false;
+        match dollars {
+            Some(dollars) => *self.dollars.get_or_insert(0.0) += dollars,
+            None => self.unpriced_calls = self.unpriced_calls.saturating_add(1),
         }
     }
 
@@ -209,23 +218,24 @@ impl Progress {
         }
     }
 
-    /// Says whether the line belonged to the question.
-    fn read_question_line(&mut self, record: &LogLine<'_>) -> bool {
+    fn is_taken_for_question(&mut self, record: &LogLine<'_>) -> bool {
         let Some(question) = self.questions.last_mut() else {
             return false;
         };
         let line = record.text.trim();
         if self.at_prompt {
-            question.skipped = record.message() == LogMessage::PromptSkipped;
+            question.skipped = record.message() == RunEvent::DecisionSkipped.into();
             return false;
         }
         match (record.stamp, record.message()) {
-            (Some(_), LogMessage::Rule) => self.at_prompt = true,
+            (Some(_), LogMessage::RoundRule | LogMessage::QuestionRule) => self.at_prompt = true,
             (Some(_), _) if line.starts_with("Tracker: ") => {}
             (Some(_), _) if question.text.is_empty() && line.starts_with("Issue: ") => {
                 question.finding = line.strip_prefix("Issue: ").map(bounded);
             }
-            (Some(_), LogMessage::End(..) | LogMessage::Resumed) => return false,
+            (Some(_), LogMessage::Run(RunEvent::Ended { .. }) | LogMessage::Reopened { .. }) => {
+                return false;
+            }
             (Some(_), _) if !question.text.is_empty() => return false,
             _ => question.text = bounded(&format!("{} {line}", question.text)),
         }
@@ -240,10 +250,9 @@ impl Progress {
     }
 
     fn abandon_call(&mut self) {
-        self.has_unmeasured_call |= self.calling.is_some();
-        self.unpriced_calls = self
-            .unpriced_calls
-            .saturating_add(self.calling.take().is_some().into());
+        if self.is_calling {
+            self.end_call(Usage::default());
+        }
     }
 }
 

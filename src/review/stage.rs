@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::model::{Dimension, Estimate, Need, Review, Stage};
-use super::script::log::Ending;
+use super::allowed::ReviewAction;
+use super::dimension::{Dimension, DimensionState};
+use super::model::{Estimate, Need, Review, Stage};
 use super::workspace_info::{Degree, PRIMARY, STAMP_FORMAT};
+use crate::run::{Ending, usage};
 use crate::text::phrase;
 
 /// After this long untouched, what nobody decided is history.
@@ -141,9 +143,7 @@ fn stopped_from_outside(review: &Review) -> Option<String> {
         dimension.state.is_broken()
             && dimension.round_one_finished()
             && dimension.progress.end.as_ref().is_some_and(|end| {
-                end.ending == Ending::Paused
-                    && end.reason.contains("SIGTERM")
-                    && end.second_of_day.is_some_and(opened_before)
+                end.ending == Ending::Terminated && end.second_of_day.is_some_and(opened_before)
             })
     };
     let stopped = phrase::list(
@@ -164,7 +164,9 @@ fn needs(review: &Review, is_recent: impl Fn(&Dimension) -> bool) -> Vec<Need> {
         Stage::BetweenDimensions => review
             .next_dimension()
             .map(|next| Need::NextDimension(next.into())),
-        Stage::Finished if review.can_apply() && review.dimensions.iter().any(&is_recent) => {
+        Stage::Finished
+            if review.has_edits_to_apply() && review.dimensions.iter().any(&is_recent) =>
+        {
             Some(Need::Apply)
         }
         _ => None,
@@ -172,7 +174,7 @@ fn needs(review: &Review, is_recent: impl Fn(&Dimension) -> bool) -> Vec<Need> {
 
     let extra_passes = review
         .passes()
-        .filter(|pass| pass.is_live() || pass.state == super::DimensionState::Done)
+        .filter(|pass| pass.is_live() || pass.state == DimensionState::Done)
         .skip(1);
     needs.extend(
         extra_passes
@@ -213,7 +215,7 @@ impl PassCosts {
         for review in reviews {
             let finished = review
                 .passes()
-                .filter(|pass| pass.state == super::DimensionState::Done);
+                .filter(|pass| pass.state == DimensionState::Done);
             costs
                 .0
                 .entry(review.degree)
@@ -225,7 +227,7 @@ impl PassCosts {
 
     /// Adds an estimate to a review whose pass can be run.
     pub fn estimated(&self, review: Review) -> Review {
-        let estimate = if review.can_run_pass() {
+        let estimate = if review.allows(ReviewAction::DecideGate) {
             self.estimate(&review)
         } else {
             None
@@ -235,7 +237,7 @@ impl PassCosts {
 
     fn estimate(&self, review: &Review) -> Option<Estimate> {
         let mean = |costs: &[f64], noun, source| {
-            let cost_usd = (costs.iter().sum::<f64>() / costs.len() as f64 * 100.0).round() / 100.0;
+            let cost_usd = usage::to_cents(costs.iter().sum::<f64>() / costs.len() as f64);
             let basis = format!("the mean of {} {source}", phrase::count(costs.len(), noun));
             (!costs.is_empty()).then_some(Estimate { cost_usd, basis })
         };
@@ -314,7 +316,11 @@ mod tests {
         let next_week = NOW + LAPSE * 7;
         let lapsed = assemble(dimensions.clone(), false, next_week, &TimeZone::UTC);
         assert_eq!(
-            (lapsed.stage, lapsed.never_decided, lapsed.can_run_pass()),
+            (
+                lapsed.stage,
+                lapsed.never_decided,
+                lapsed.allows(ReviewAction::DecideGate)
+            ),
             (Stage::Finished, true, true)
         );
         dimensions[0].history.gate_shown = true;

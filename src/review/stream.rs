@@ -6,14 +6,14 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::model::{Dimension, DimensionState, LogSource, Review};
+use super::dimension::{Dimension, DimensionState};
+use super::model::Review;
 use super::progress::Progress;
-use super::script::log::JsonEvent;
+use super::script::json_event::JsonEvent;
 use super::workspace_info::WorkspaceInfo;
 use super::{stage, workspace};
 use crate::file;
 use crate::file::tail::{Tail, Tailed};
-use crate::text;
 
 /// More panes than this could not be told apart on any screen.
 const MAX_LANES: usize = 16;
@@ -24,23 +24,6 @@ pub struct Stream {
     /// The lines that name no dimension.
     common: Progress,
     problem: Option<String>,
-}
-
-/// The lane of a line, which is `None` if it belongs in every pane.
-pub fn lane_of(line: &str) -> Option<String> {
-    lane_of_event(&JsonEvent::parse(line)?)
-}
-
-fn lane_of_event(event: &JsonEvent) -> Option<String> {
-    event
-        .text("dimension")
-        .map(|name| text::shorten(&text::one_line(name), 40).into_owned())
-}
-
-impl LogSource {
-    pub fn includes(&self, line: &str) -> bool {
-        self.lane.is_none() || lane_of(line).is_none_or(|lane| Some(lane) == self.lane)
-    }
 }
 
 impl Stream {
@@ -98,10 +81,8 @@ impl Stream {
                     mode,
                     ..WorkspaceInfo::default()
                 }),
-                log: LogSource {
-                    path: self.path().into(),
-                    lane: lane.cloned(),
-                },
+                log_path: self.path().into(),
+                lane: lane.cloned(),
                 state: match &progress.end {
                     Some(end) => DimensionState::from(end.ending),
                     None if is_quiet => DimensionState::Lost,
@@ -142,7 +123,7 @@ fn read_line(line: &str, lanes: &mut Vec<(String, Progress)>, common: &mut Progr
         common.unreadable_lines += 1;
         return;
     };
-    let Some(lane) = lane_of_event(&event) else {
+    let Some(lane) = event.lane() else {
         return common.read_bare_event(&event);
     };
     if lanes.len() < MAX_LANES && !lanes.iter().any(|(name, _)| *name == lane) {

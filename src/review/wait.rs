@@ -1,33 +1,57 @@
 //! Waiting, on behalf of the agent that launched a review, for the person's next decision about it.
 
-use serde_json::json;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::history::{Decision, Observation};
-use super::json::Detail;
-use super::{Review, ReviewIndex, ScanDepth, Stage, actions, json as view};
-use crate::core::Delivered;
-use crate::core::{AgentMessage, Context, Deliver};
+use super::index::{ReviewIndex, ScanDepth};
+use super::json::{Detail, ReviewJson};
+use super::model::{Review, Stage};
+use super::recovery;
+use crate::core::{AgentMessage, Context, Delivered, LockKey};
 use crate::error::{Code, Error, Result};
 use crate::file::watch::{Deadline, Watcher};
 use crate::state::journal::{self, JournalEntry, Phase};
 
-/// Returns the decisions that no wait has reported yet, so that one made between two waits is not missed.
+#[derive(Serialize, JsonSchema)]
+pub struct ReviewNews<'a> {
+    /// The last of `decisions`.
+    decision: Option<DecisionJson<'a>>,
+    decisions: Vec<DecisionJson<'a>>,
+    stage: Stage,
+    review: ReviewJson<'a>,
+    summary: String,
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+struct DecisionJson<'a> {
+    action: &'a str,
+    decision: Option<&'a str>,
+    outcome: Option<&'a str>,
+    #[schemars(with = "String")]
+    at: Timestamp,
+    by: &'a str,
+}
+
+/// Delivers the decisions that no wait has reported yet, so that one made between two waits is not missed.
 pub fn wait(
     cx: &Context,
     wanted: &str,
     deadline: &Deadline<'_>,
-    deliver: Deliver<'_>,
+    deliver: impl FnOnce(AgentMessage<ReviewNews<'_>>) -> Delivered,
 ) -> Result<()> {
     let mut index = ReviewIndex::survey_for(cx, wanted)?;
     let mut journal = journal::open(cx);
-    let anchor = index.find(wanted)?.anchor.to_string_lossy().into_owned();
+    let anchor = index.find(wanted)?.anchor.clone();
+    let name = anchor.to_string_lossy();
     let mut watcher = Watcher::new(cx.config.ui.file_events);
     loop {
-        index.recover(cx)?;
-        let review = index.find(&anchor)?;
-        // The board can show an action's effect before the journal has its outcome, so the journal is read last.
+        recovery::recover(cx, &mut index)?;
+        let review = index.find(&name)?;
+        // The index can show an action's effect before the journal has its outcome, so the journal is read last.
         let is_over =
-            review.is_settled() && !review.never_decided && !actions::is_under_way(cx, review)?;
+            review.is_settled() && !review.never_decided && !is_being_acted_on(cx, review)?;
         journal.refresh()?;
         let news: Vec<_> = journal
             .records()
@@ -35,11 +59,11 @@ pub fn wait(
             .filter(|entry| is_news(entry, review))
             .collect();
         if !news.is_empty() || is_over {
-            let message = report(ReviewIndex::survey_for(cx, &anchor)?.find(&anchor)?, &news);
-            if deliver(message) == Delivered::Yes {
+            index.look_again(cx, ScanDepth::Current)?;
+            if deliver(message(index.find(&name)?, &news)) == Delivered::Yes {
                 for entry in news {
                     Observation::Told {
-                        workspace: review.anchor.clone(),
+                        workspace: anchor.clone(),
                         entry: entry.id.clone(),
                     }
                     .record(cx)?;
@@ -47,7 +71,6 @@ pub fn wait(
             }
             return Ok(());
         }
-
         let Some(sleep) = deadline.next_sleep() else {
             let message = format!(
                 "nothing was decided about {}, which is {}",
@@ -58,62 +81,63 @@ pub fn wait(
                 "Nothing is approved. Wait again, and neither ask nor start anything yourself.";
             return Err(Error::new(Code::TimedOut, message, hint));
         };
-
         watcher.watch([cx.state_dir.clone()]);
         watcher.wait(sleep);
         index.refresh(cx, ScanDepth::Step);
     }
 }
 
+fn is_being_acted_on(cx: &Context, review: &Review) -> Result<bool> {
+    Ok(cx
+        .lock_if_free(LockKey::Review { id: &review.id })?
+        .is_none())
+}
+
 fn is_news(entry: &JournalEntry, review: &Review) -> bool {
-    let decides = |decision| !matches!(decision, Decision::Note { .. } | Decision::Consult { .. });
     entry.phase == Phase::Done
-        && actions::is_about(entry, review)
-        && entry.data().is_some_and(decides)
+        && review.is_subject_of(entry)
+        && !matches!(
+            entry.data(),
+            None | Some(Decision::Note { .. } | Decision::Consult { .. })
+        )
         && !review.recalls(|history| history.told.contains(&entry.id))
 }
 
-fn report(review: &Review, news: &[&JournalEntry]) -> AgentMessage {
-    let mut words = String::new();
+fn message<'a>(review: &'a Review, news: &[&'a JournalEntry]) -> AgentMessage<ReviewNews<'a>> {
+    let mut text = String::new();
     let mut decisions = Vec::new();
-    for JournalEntry {
-        action,
-        outcome,
-        data,
-        at,
-        who,
-        ..
-    } in news
-    {
-        words += &format!(
-            "The user decided ({action}): {}\n",
-            outcome.as_deref().unwrap_or_default()
+    for entry in news {
+        let outcome = entry.outcome.as_deref();
+        text += &format!(
+            "The user decided ({}): {}\n",
+            entry.action,
+            outcome.unwrap_or_default()
         );
-        let decision = &data["decision"];
-        decisions
-            .push(json!({"action": action, "decision": decision, "outcome": outcome, "at": at, "by": who}));
+        decisions.push(DecisionJson {
+            action: &entry.action,
+            decision: entry.data["decision"].as_str(),
+            outcome,
+            at: entry.at,
+            by: &entry.who,
+        });
     }
-
-    words += &format!(
+    text += &format!(
         "{} is now {}. {}.\n",
         review.title,
         review.standing(),
         review.summary()
     );
-    words += "What is reported here has been done; do not ask about it or do it again. ";
-    words += match review.stage {
+    text += "What is reported here has been done; do not ask about it or do it again. ";
+    text += match review.stage {
         Stage::Finished => "There is nothing more to wait for.",
         _ => "Wait again for the next decision.",
     };
-    let json = json!({
-        "decision": decisions.last(),
-        "decisions": decisions,
-        "stage": review.stage,
-        "review": view::review(review, Detail::Counts),
-        "summary": words,
-    });
-    AgentMessage {
-        text: words,
-        data: json,
-    }
+    let data = ReviewNews {
+        decision: decisions.last().copied(),
+        decisions,
+        stage: review.stage,
+        review: ReviewJson::new(review, Detail::Counts),
+        summary: text.clone(),
+    };
+    AgentMessage { text, data }
 }

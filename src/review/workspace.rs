@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::dimension::{Dimension, DimensionState};
 use super::history::WorkspaceHistory;
-use super::model::{Dimension, DimensionState, LogSource};
 use super::progress::Progress;
 use super::script::responses::{self, Findings};
 use super::workspace_info::WorkspaceInfo;
@@ -13,7 +13,7 @@ use crate::file::tail::{Tail, Tailed};
 use crate::file::{self, Stamp};
 use crate::process::ProcessId;
 
-/// A producer logs something at least this often.
+/// A script logs something at least this often.
 pub const SILENCE: SignedDuration = SignedDuration::from_mins(10);
 /// Set-up creates the log well within this.
 const SETUP_TIME: SignedDuration = SignedDuration::from_mins(1);
@@ -178,10 +178,8 @@ impl Workspace {
         Dimension {
             name: self.info.mode.clone(),
             info: self.info.clone(),
-            log: LogSource {
-                path: self.log.path().into(),
-                lane: None,
-            },
+            log_path: self.log.path().into(),
+            lane: None,
             state,
             process: self.process.filter(|_| is_running),
             orphan: None,
@@ -222,28 +220,22 @@ impl Workspace {
     }
 
     fn problems(&self) -> Vec<String> {
-        let flagged = [
-            (self.log_restarted, "the log was restarted"),
-            (
-                self.log.has_bare_returns(),
-                "the log's lines end in a carriage return alone; save it with LF",
-            ),
-            (self.spec_dangles, "spec.md is a dangling link"),
-        ];
-        let flagged = flagged
-            .into_iter()
-            .filter(|(is_so, _)| *is_so)
-            .map(|(_, problem)| problem.to_owned());
-        self.log_problem
-            .iter()
-            .chain(&self.findings.problems)
-            .cloned()
-            .chain(flagged)
-            .collect()
+        let mut problems = Vec::from_iter(self.log_problem.clone());
+        problems.extend_from_slice(&self.findings.problems);
+        if self.log_restarted {
+            problems.push("the log was restarted".into());
+        }
+        if self.log.has_bare_returns() {
+            problems.push("the log's lines end in a carriage return alone; save it with LF".into());
+        }
+        if self.spec_dangles {
+            problems.push("spec.md is a dangling link".into());
+        }
+        problems
     }
 }
 
-/// The producer has written its timeout file and nobody has replied in it.
+/// The script has written its timeout file and nobody has replied in it.
 pub fn awaits_timeout_answer(info: &WorkspaceInfo) -> bool {
     file::read_text(&info.timeout_file())
         .ok()

@@ -15,8 +15,21 @@ const STAMP_LEN: usize = "20260101-000000".len();
 /// Present in a workspace that ca-tui's own runner works in.
 pub const RUN_FILE: &str = ".ca-tui-run.json";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::IntoStaticStr,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Degree {
     Light,
     Standard,
@@ -34,12 +47,7 @@ impl Degree {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Light => "light",
-            Self::Standard => "standard",
-            Self::Adversarial => "adversarial",
-            Self::Deep => "deep",
-        }
+        self.into()
     }
 
     pub fn round_cap(self) -> u32 {
@@ -55,7 +63,7 @@ impl Degree {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct WorkspaceInfo {
     pub dir: PathBuf,
-    /// The folder's name less its timestamp, which is the producer's `--title`.
+    /// The folder's name less its timestamp, which is the script's `--title`.
     pub label: String,
     /// Local time.
     pub created: Option<DateTime>,

@@ -77,15 +77,21 @@ pub fn record<T>(
     intent: Intent,
     act: impl FnOnce(&mut JournalEntry) -> Result<Receipt<T>>,
 ) -> Result<Receipt<T>> {
-    let mut entry = JournalEntry::begin(
-        cx,
-        &intent.action,
-        &intent.subject,
-        intent.evidence,
-        intent.data,
-    )?;
+    let mut entry = JournalEntry::begin(cx, intent)?;
     let result = act(&mut entry);
-    entry.finish(cx, result)
+    failpoint::point("acted");
+    let recorded = entry.record_outcome(cx, &result);
+    let receipt = result?;
+    match recorded {
+        Ok(()) => Ok(receipt),
+        Err(error) => {
+            let message = format!(
+                "{} That could not be journalled: {}",
+                receipt.outcome, error.message
+            );
+            Err(Error { message, ..error })
+        }
+    }
 }
 
 impl JournalEntry {
@@ -98,62 +104,34 @@ impl JournalEntry {
         T::deserialize(&self.data).ok()
     }
 
-    // TRANSITIONAL
-    pub fn begin(
-        cx: &Context,
-        action: &str,
-        subject: &str,
-        evidence: String,
-        data: impl Serialize,
-    ) -> Result<Self> {
-        let at = cx.now();
+    fn begin(cx: &Context, intent: Intent) -> Result<Self> {
+        let Intent {
+            action,
+            subject,
+            evidence,
+            data,
+        } = intent;
         let unique = format!(
-            "{} {:?} {:?}",
+            "{} {:?} {}",
             std::process::id(),
             std::thread::current().id(),
             Timestamp::now()
         );
         let entry = Self {
-            id: text::fingerprint(&[&unique, action, subject]),
-            at,
+            id: text::fingerprint(&[&unique, &action, &subject]),
+            at: cx.now(),
             who: cx.user.clone(),
             via: cx.front_end.to_string(),
-            action: action.into(),
-            subject: subject.into(),
+            action,
+            subject,
             phase: Phase::Intent,
             evidence,
             outcome: None,
-            data: serde_json::to_value(data)
-                .map_err(|cause| Error::io("write", &path(cx), cause))?,
+            data,
         };
         append_log::append(&path(cx), &entry)?;
         failpoint::point("intent journalled");
         Ok(entry)
-    }
-
-    // TRANSITIONAL
-    pub fn with_data(self, data: impl Serialize) -> Self {
-        Self {
-            data: serde_json::to_value(data).unwrap_or(self.data),
-            ..self
-        }
-    }
-
-    // TRANSITIONAL
-    pub fn finish<T>(self, cx: &Context, result: Result<Receipt<T>>) -> Result<Receipt<T>> {
-        failpoint::point("acted");
-        let recorded = self.record_outcome(cx, &result);
-        let receipt = result?;
-        match recorded {
-            Ok(()) => Ok(receipt),
-            Err(error) => {
-                let message = format!(
-                    "{} That could not be journalled: {}",
-                    receipt.outcome, error.message
-                );
-                Err(Error { message, ..error })
-            }
-        }
     }
 
     /// Fails only if the journal cannot be written.

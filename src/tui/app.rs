@@ -1,4 +1,4 @@
-//! Routes events to dialogs and tabs.
+//! Routes messages to dialogs and tabs.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,13 +10,20 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 use super::canvas::{Canvas, ClickTarget};
-use super::dialogs::{self, DialogResponse};
-use super::event::{Effect, Event};
+use super::dialogs::{self, Confirm};
+use super::input::{Handled, Input};
+use super::log_pages::LogOwner;
+use super::message::{AppMessage, Dialog, DialogContext, DialogMessage, DialogResponse, Prepared};
+use crate::error::Result;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+
+use super::chrome;
 use super::keymap::Keymap;
 use super::keys::{Action, Scope};
+use super::mode::Mode;
 use super::shared::{Moment, Shared};
 use super::tabs::Tabs;
-use super::{Mode, chrome};
 use crate::core::Context;
 use crate::workflow::inbox::InboxItem;
 use crate::workflow::snapshot::Snapshot;
@@ -43,11 +50,11 @@ impl App {
         }
     }
 
-    pub fn update(&mut self, event: Event, now: Moment) -> Vec<Effect> {
+    pub fn update(&mut self, message: Message, now: Moment) -> Vec<Effect> {
         self.shared.now = now;
-        self.handle(event);
-        while let Some(event) = self.shared.follow_ups.pop() {
-            self.handle(event);
+        self.handle(message);
+        while let Some(message) = self.shared.follow_ups.pop() {
+            self.handle(message);
         }
         std::mem::take(&mut self.shared.effects)
     }
@@ -57,54 +64,97 @@ impl App {
         Duration::from_secs(if self.tabs.shows_seconds() { 5 } else { 30 })
     }
 
-    fn handle(&mut self, event: Event) {
-        let shared = &mut self.shared;
-        match event {
-            Event::Key(key) if key.kind != KeyEventKind::Release => self.key(key),
-            Event::Mouse(mouse) if shared.dialogs.is_empty() => self.mouse(mouse),
-            Event::Key(_) | Event::Redraw => {}
-            Event::Hangup => shared.effects.push(Effect::Quit),
-            Event::World(snapshot) => {
-                self.announce_arrivals(&snapshot);
-                let shared = &mut self.shared;
-                shared.snapshot = snapshot;
-                self.tabs.sync(shared);
+    fn handle(&mut self, message: Message) {
+        let (tabs, shared) = (&mut self.tabs, &mut self.shared);
+        match message {
+            Message::Input(input) => self.input(input),
+            Message::App(message) => self.receive(message),
+            Message::Dialog(DialogMessage::Prepared { ticket, next }) => {
+                self.take_prepared(ticket, next)
             }
-            Event::Action(action) => self.act(action),
-            Event::Open(dialog) => shared.open_boxed(dialog),
-            Event::Go(target) => self.tabs.go(&target, shared),
-            Event::Propose(planner) => shared.propose(planner),
-            Event::Perform(planner) => shared.perform(planner),
-            Event::Finished(outcome) => {
-                shared.acts_under_way = shared.acts_under_way.saturating_sub(1);
-                shared.report(outcome.clone());
-                self.tabs.receive(Event::Finished(outcome), shared);
+            Message::Dialog(DialogMessage::Text(text)) => {
+                self.tell_dialog(|dialog, context| dialog.take_text(text, context))
             }
-            Event::Failed(error) => shared.report(Err(error)),
-            Event::Effect(effect) => shared.effects.push(effect),
-            Event::Instead(effect, remark) => {
-                shared.effects.push(effect);
-                shared.remark(remark);
-            }
-            Event::Paste(_)
-            | Event::Draft(_)
-            | Event::Text(_)
-            | Event::Mouse(_)
-            | Event::Prepared { .. }
-                if !shared.dialogs.is_empty() =>
-            {
-                self.tell_dialog(event);
-            }
-            Event::Paste(_) if !self.tabs.scopes(&shared.snapshot).contains(&Scope::Writing) => {
-                shared.remark(
-                    "That looked like a paste, and no text box is open, so it was ignored.",
-                );
-            }
-            event => self.tabs.receive(event, shared),
+            Message::Log(LogOwner::Review, news) => tabs.review.take_log(news, shared),
+            Message::Log(LogOwner::Reports, news) => tabs.reports.take_log(news, shared),
+            Message::Review(message) => tabs.review.receive(message, shared),
+            Message::Reports(message) => tabs.reports.receive(message, shared),
+            Message::Questions(message) => tabs.questions.receive(message, shared),
+            Message::Memory(message) => tabs.memory.receive(message, shared),
         }
     }
 
-    /// Rings once for whatever is new since the last complete picture. It never moves the focus.
+    fn receive(&mut self, message: AppMessage) {
+        let shared = &mut self.shared;
+        match message {
+            AppMessage::Redraw => {}
+            AppMessage::Hangup => shared.effects.push(Effect::Quit),
+            AppMessage::Snapshot(snapshot) => {
+                self.announce_arrivals(&snapshot);
+                self.shared.snapshot = snapshot;
+                self.tabs.sync(&mut self.shared);
+            }
+            AppMessage::Action(action) => self.act(action),
+            AppMessage::Go(target) => self.tabs.go(&target, shared),
+            AppMessage::ChooseProject(project) => self.tabs.choose_project(project, shared),
+            AppMessage::Open(dialog) => shared.open_boxed(dialog),
+            AppMessage::Prepare(job) => shared.prepare(job),
+            AppMessage::Perform(planner) => shared.perform(planner),
+            AppMessage::Finished(outcome) => {
+                shared.acts_under_way = shared.acts_under_way.saturating_sub(1);
+                self.tabs.questions.after_action(&outcome, shared);
+                shared.report(outcome);
+            }
+            AppMessage::Failed(error) => shared.report(Err(error)),
+            AppMessage::Effect(effect) => shared.effects.push(effect),
+            AppMessage::Instead(effect, remark) => {
+                shared.effects.push(effect);
+                shared.remark(remark);
+            }
+        }
+    }
+
+    fn input(&mut self, input: Input) {
+        match input {
+            Input::Key(key) if key.kind == KeyEventKind::Release => {}
+            Input::Key(key) => self.key(key),
+            _ if !self.shared.dialogs.is_empty() => {
+                self.tell_dialog(|dialog, context| dialog.input(input, context))
+            }
+            Input::Mouse(mouse) => self.mouse(mouse),
+            Input::Paste(_) => {
+                if self
+                    .tabs
+                    .current()
+                    .write(input, &self.keymap, &mut self.shared)
+                    == Handled::No
+                {
+                    self.shared.remark(
+                        "That looked like a paste, and no text box is open, so it was ignored.",
+                    );
+                }
+            }
+        }
+    }
+
+    fn take_prepared(&mut self, ticket: u64, next: Result<Prepared>) {
+        let shared = &mut self.shared;
+        // The person may have cancelled while it was being worked out.
+        if shared
+            .dialogs
+            .pop_if(|dialog| dialog.ticket() == Some(ticket))
+            .is_none()
+        {
+            return;
+        }
+        match next {
+            Ok(Prepared::Plan(plan)) => shared.open(Confirm::new(plan, shared.now.instant)),
+            Ok(Prepared::Dialog(dialog)) => shared.open_boxed(dialog),
+            Err(error) => shared.report(Err(error)),
+        }
+    }
+
+    /// Rings once for whatever is new since the last complete snapshot. It never moves the focus.
     fn announce_arrivals(&mut self, snapshot: &Snapshot) {
         let waiting = |snapshot: &Snapshot| snapshot.waiting().count();
         let before = &self.shared.snapshot;
@@ -141,12 +191,13 @@ impl App {
             return self.shared.effects.push(Effect::Suspend);
         }
         if !self.shared.dialogs.is_empty() {
-            return self.tell_dialog(Event::Key(key));
+            return self.tell_dialog(|dialog, context| dialog.input(Input::Key(key), context));
         }
         if self
             .tabs
             .current()
-            .takes_key(key, &self.keymap, &mut self.shared)
+            .write(Input::Key(key), &self.keymap, &mut self.shared)
+            == Handled::Yes
         {
             return;
         }
@@ -165,21 +216,27 @@ impl App {
         }
     }
 
-    fn tell_dialog(&mut self, event: Event) {
-        let Some(mut dialog) = self.shared.dialogs.pop() else {
+    fn tell_dialog(
+        &mut self,
+        tell: impl FnOnce(&mut dyn Dialog, &mut DialogContext<'_>) -> DialogResponse,
+    ) {
+        let shared = &mut self.shared;
+        let Some(dialog) = shared.dialogs.last_mut() else {
             return;
         };
-        let (stays, next) = match dialog.update(event, &self.keymap, &mut self.shared) {
-            DialogResponse::Stay => (true, None),
-            DialogResponse::StayAnd(event) => (true, Some(event)),
-            DialogResponse::Close => (false, None),
-            DialogResponse::CloseAnd(event) => (false, Some(event)),
+        let mut context = DialogContext {
+            keymap: &self.keymap,
+            now: shared.now.instant,
+            effects: &mut shared.effects,
         };
-        if stays {
-            self.shared.dialogs.push(dialog);
-        }
-        if let Some(event) = next {
-            self.handle(event);
+        match tell(dialog.as_mut(), &mut context) {
+            DialogResponse::Stay => {}
+            DialogResponse::StayAnd(message) => self.handle(message),
+            DialogResponse::Close => _ = shared.dialogs.pop(),
+            DialogResponse::CloseAnd(message) => {
+                shared.dialogs.pop();
+                self.handle(message);
+            }
         }
     }
 

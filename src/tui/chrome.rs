@@ -4,12 +4,14 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, ClickTarget};
-use super::event::Target;
+use crate::workflow::inbox::Target;
+
 use super::keys::{Action, Scope};
+use super::mode::Mode;
 use super::shared::Shared;
 use super::tabs::{TABS, Tabs};
 use super::widgets::lines;
-use super::{Mode, keymap, theme};
+use super::{keymap, theme};
 use crate::core::Receipt;
 use crate::error::Result;
 

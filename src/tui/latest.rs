@@ -1,4 +1,4 @@
-//! Asking a worker for one thing at a time, so that a held key builds no backlog and the newest wish wins.
+//! Asking a worker for one thing at a time, so that a held key builds no backlog and the newest request wins.
 
 pub struct Latest<T> {
     asked: Option<T>,
@@ -15,8 +15,8 @@ impl<T> Default for Latest<T> {
 }
 
 impl<T: PartialEq> Latest<T> {
-    /// Says whether to ask now. If not, the caller tries again when the reply that is awaited has arrived.
-    pub fn ask(&mut self, wanted: T) -> bool {
+    /// If it is not due, the caller tries again when the reply that is awaited has arrived.
+    pub fn is_due(&mut self, wanted: T) -> bool {
         if self.is_awaited || self.asked.as_ref() == Some(&wanted) {
             return false;
         }

@@ -2,7 +2,7 @@
 
 use super::widgets::lines::Needle;
 use crate::file::pages::{Line, Pages};
-use crate::review::LogSource;
+use crate::run::LogSource;
 
 const PAGE_LINES: usize = 500;
 
@@ -71,4 +71,22 @@ pub fn fetch(source: &LogSource, seek: Seek) -> Fetched {
         found: read(),
         seek,
     }
+}
+
+/// The tab whose panes a log is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LogOwner {
+    Review,
+    Reports,
+}
+
+pub struct LogNews {
+    pub source: LogSource,
+    pub lines: LogLines,
+}
+
+pub enum LogLines {
+    /// The end of a log that is being followed.
+    Tail(Window),
+    Fetched(Fetched),
 }

@@ -3,12 +3,14 @@
 mod app;
 mod canvas;
 mod chrome;
-pub mod dialogs;
-mod event;
+mod dialogs;
+mod input;
 mod keymap;
 mod keys;
 mod latest;
 pub mod log_pages;
+mod message;
+mod mode;
 mod runtime;
 mod shared;
 mod tabs;
@@ -17,16 +19,6 @@ mod tests;
 mod theme;
 pub mod widgets;
 
-use std::path::PathBuf;
-
 pub use self::keymap::check_keys;
+pub use self::mode::Mode;
 pub use self::runtime::run;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Mode {
-    Everything,
-    /// Everything, labelled as scripted.
-    Demo,
-    /// Only the Review tab, on these paths.
-    Watch(Vec<PathBuf>),
-}

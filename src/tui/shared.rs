@@ -1,4 +1,4 @@
-//! What every tab shares: the picture of the world, the dialogs, and the way to ask for things.
+//! What every tab shares: the latest snapshot, the dialogs, and the way to ask for things.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -6,8 +6,14 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 
-use super::dialogs::{Confirm, Dialog};
-use super::event::{Effect, Event, Planner, Prepared};
+use super::dialogs::Pending;
+use super::message::{Dialog, DialogMessage, Job};
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+use serde::Serialize;
+
+use crate::tui::message::Prepared;
+
 use crate::core::{Context, Plan, Receipt};
 use crate::error::Result;
 use crate::workflow::project::Project;
@@ -34,7 +40,7 @@ pub struct Shared {
     pub remark: Option<String>,
     pub acts_under_way: usize,
     pub effects: Vec<Effect>,
-    pub follow_ups: Vec<Event>,
+    pub follow_ups: Vec<Message>,
     pub chosen_project: Option<PathBuf>,
     tickets: u64,
 }
@@ -88,9 +94,9 @@ impl Shared {
         }
     }
 
-    /// Has the app handle `event` as soon as it has finished with the present one.
-    pub fn send(&mut self, event: Event) {
-        self.follow_ups.push(event);
+    /// Has the app handle `message` as soon as it has finished with the present one.
+    pub fn send(&mut self, message: Message) {
+        self.follow_ups.push(message);
     }
 
     pub fn remark(&mut self, remark: impl Into<String>) {
@@ -101,27 +107,49 @@ impl Shared {
         self.outcome = Some((outcome, self.now.instant));
     }
 
-    pub fn work(&mut self, job: impl FnOnce(&Context) -> Event + Send + 'static) {
+    pub fn work(&mut self, job: impl FnOnce(&Context) -> Message + Send + 'static) {
         self.effects.push(Effect::Work(Box::new(job)));
     }
 
-    pub fn propose(&mut self, planner: impl FnOnce(&Context) -> Result<Plan> + Send + 'static) {
-        self.prepare(|cx| planner(cx).map(Prepared::Plan));
+    pub fn propose<T: Serialize + 'static>(
+        &mut self,
+        planner: impl FnOnce(&Context) -> Result<Plan<T>> + Send + 'static,
+    ) {
+        self.prepare(|cx| Ok(Prepared::Plan(planner(cx)?.into_any())));
+    }
+
+    pub fn prepare(&mut self, job: impl FnOnce(&Context) -> Result<Prepared> + Send + 'static) {
+        let job = self.behind_pending_dialog(job);
+        self.effects.push(Effect::Work(job));
+    }
+
+    /// For a job that has to see every write that was asked for before it.
+    pub fn prepare_after_writes(
+        &mut self,
+        job: impl FnOnce(&Context) -> Result<Prepared> + Send + 'static,
+    ) {
+        let job = self.behind_pending_dialog(job);
+        self.effects.push(Effect::Queue(job));
     }
 
     /// Opens a dialog at once, so that keys typed while the job runs go nowhere else.
-    pub fn prepare(&mut self, job: impl FnOnce(&Context) -> Result<Prepared> + Send + 'static) {
+    fn behind_pending_dialog(
+        &mut self,
+        job: impl FnOnce(&Context) -> Result<Prepared> + Send + 'static,
+    ) -> Job<Message> {
         self.tickets += 1;
         let ticket = self.tickets;
         self.outcome = None;
-        self.open(Confirm::awaiting(ticket));
-        self.work(move |cx| Event::Prepared {
-            ticket,
-            next: job(cx),
-        });
+        self.open(Pending { ticket });
+        Box::new(move |cx| {
+            Message::Dialog(DialogMessage::Prepared {
+                ticket,
+                next: job(cx),
+            })
+        })
     }
 
-    pub fn perform(&mut self, planner: Planner) {
+    pub fn perform(&mut self, planner: Job<Result<Plan>>) {
         self.dialogs.clear();
         self.outcome = None;
         self.acts_under_way += 1;

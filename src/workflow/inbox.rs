@@ -14,7 +14,7 @@ use crate::core::{Context, projects};
 use crate::error::Result;
 use crate::file::{self, record};
 use crate::memory::proposal::Proposal;
-use crate::question::Question;
+use crate::question::{Question, QuestionKind};
 use crate::report::ReportKind;
 use crate::review::{Need, Review};
 use crate::text::phrase;
@@ -38,7 +38,43 @@ pub enum Target {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum ItemKind {
+    Checkpoint,
+    Duplicate,
+    Orphan,
+    Timeout,
+    Stall,
+    Gate,
+    Failure,
+    Result,
+    Question,
+    SignOff,
+    Report,
+    Memory,
+    Permission,
+    Idle,
+}
+
+impl ItemKind {
+    pub fn word(self) -> &'static str {
+        self.into()
+    }
+
+    fn noun(self) -> &'static str {
+        if self == Self::Memory {
+            "memory checkpoint"
+        } else {
+            self.word()
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Urgency {
     Spending,
@@ -48,16 +84,18 @@ pub enum Urgency {
     Idle,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct InboxItem {
     /// The same for as long as it is the same thing.
     pub key: String,
-    pub kind: &'static str,
+    pub kind: ItemKind,
     pub urgency: Urgency,
     pub project: String,
     pub title: String,
     pub detail: String,
+    #[schemars(with = "Option<String>")]
     pub since: Option<Timestamp>,
+    #[schemars(with = "Option<String>")]
     pub snoozed_until: Option<Timestamp>,
     /// `None` for what can be dealt with only in the agent's own window.
     #[serde(skip)]
@@ -100,15 +138,7 @@ impl Attention {
     }
 
     fn change(cx: &Context, change: impl FnOnce(&mut Self)) -> Result<()> {
-        let _lock = cx.lock(LockKey::Attention)?;
-        let before = Self::load(cx)?;
-        let mut after = before.clone();
-        change(&mut after);
-        if after == before {
-            Ok(())
-        } else {
-            record::save(&Self::path(cx), &after)
-        }
+        cx.update_record(LockKey::Attention, &Self::path(cx), change)
     }
 }
 
@@ -169,14 +199,14 @@ fn of_review(review: &Review, need: &Need) -> InboxItem {
         .dimension()
         .and_then(|name| review.dimension(name).ok());
     let (kind, urgency) = match need {
-        Need::Checkpoint => ("checkpoint", Urgency::Spending),
-        Need::DuplicatePass(_) => ("duplicate", Urgency::Spending),
-        Need::Orphan(_) => ("orphan", Urgency::Spending),
-        Need::Timeout(_) => ("timeout", Urgency::Spending),
-        Need::Stalled(_) => ("stall", Urgency::Spending),
-        Need::Gate | Need::NextDimension(_) => ("gate", Urgency::Blocking),
-        Need::Failed(_) => ("failure", Urgency::Blocking),
-        Need::Apply => ("result", Urgency::Waiting),
+        Need::Checkpoint => (ItemKind::Checkpoint, Urgency::Spending),
+        Need::DuplicatePass(_) => (ItemKind::Duplicate, Urgency::Spending),
+        Need::Orphan(_) => (ItemKind::Orphan, Urgency::Spending),
+        Need::Timeout(_) => (ItemKind::Timeout, Urgency::Spending),
+        Need::Stalled(_) => (ItemKind::Stall, Urgency::Spending),
+        Need::Gate | Need::NextDimension(_) => (ItemKind::Gate, Urgency::Blocking),
+        Need::Failed(_) => (ItemKind::Failure, Urgency::Blocking),
+        Need::Apply => (ItemKind::Result, Urgency::Waiting),
     };
 
     // The log goes on growing at the checkpoint, so its wait is counted from the last round-1 line.
@@ -218,7 +248,10 @@ fn of_question(project: &Project, question: &Question) -> InboxItem {
     };
     InboxItem {
         key: format!("question {}", question.id),
-        kind: question.kind.word(),
+        kind: match question.kind {
+            QuestionKind::Question => ItemKind::Question,
+            QuestionKind::SignOff => ItemKind::SignOff,
+        },
         urgency: Urgency::Blocking,
         project: project.name.clone(),
         title: question.reference.clone(),
@@ -240,7 +273,7 @@ fn unopened_report(project: &Project, attention: &Attention) -> Option<InboxItem
         .filter(|report| report.is_incomplete() || report.blocking() > 0)?;
     Some(InboxItem {
         key: format!("report {}", entry.path.display()),
-        kind: "report",
+        kind: ItemKind::Report,
         urgency: Urgency::Waiting,
         project: project.name.clone(),
         title: entry.name().into(),
@@ -258,7 +291,7 @@ fn unopened_report(project: &Project, attention: &Attention) -> Option<InboxItem
 fn of_proposal(project: &Project, proposal: &Proposal) -> InboxItem {
     InboxItem {
         key: format!("proposal {}", proposal.id),
-        kind: "memory",
+        kind: ItemKind::Memory,
         urgency: Urgency::Waiting,
         project: project.name.clone(),
         title: "memory checkpoint".into(),
@@ -278,18 +311,22 @@ fn of_proposal(project: &Project, proposal: &Proposal) -> InboxItem {
 
 fn of_session(session: &Waiting) -> InboxItem {
     let (kind, urgency, title) = match session.wait {
-        Wait::Permission => ("permission", Urgency::Blocking, "waiting for permission"),
+        Wait::Permission => (
+            ItemKind::Permission,
+            Urgency::Blocking,
+            "waiting for permission",
+        ),
         Wait::Question | Wait::OpenQuestion => (
-            "question",
+            ItemKind::Question,
             Urgency::Blocking,
             "answer in the agent's window",
         ),
-        Wait::Idle => ("idle", Urgency::Idle, "idle"),
+        Wait::Idle => (ItemKind::Idle, Urgency::Idle, "idle"),
     };
     let project = file::name(&session.project);
     let detail = session.detail.clone();
     InboxItem {
-        key: format!("session {} {kind}", session.id),
+        key: format!("session {} {}", session.id, kind.word()),
         kind,
         urgency,
         project,
@@ -303,7 +340,7 @@ fn of_session(session: &Waiting) -> InboxItem {
 
 /// "1 checkpoint, 2 questions", most urgent first; empty if nothing waits.
 pub fn summary(items: &[InboxItem]) -> String {
-    let mut kinds: Vec<(&str, usize)> = Vec::new();
+    let mut kinds: Vec<(ItemKind, usize)> = Vec::new();
     for item in items.iter().filter(|item| item.counts()) {
         match kinds.iter_mut().find(|(kind, _)| *kind == item.kind) {
             Some((_, count)) => *count += 1,
@@ -312,18 +349,29 @@ pub fn summary(items: &[InboxItem]) -> String {
     }
     kinds
         .iter()
-        .map(|(kind, count)| phrase::count(*count, &kind.replace("memory", "memory checkpoint")))
+        .map(|(kind, count)| phrase::count(*count, kind.noun()))
         .collect::<Vec<_>>()
         .join(", ")
 }
 
-pub fn json(items: &[InboxItem], problems: &[String]) -> serde_json::Value {
-    serde_json::json!({
-        "waiting": items.iter().filter(|item| item.counts()).count(),
-        "summary": summary(items),
-        "items": items,
-        "problems": problems,
-    })
+/// What `status` prints.
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct InboxJson<'a> {
+    waiting: usize,
+    summary: String,
+    items: &'a [InboxItem],
+    problems: &'a [String],
+}
+
+impl<'a> InboxJson<'a> {
+    pub fn new(items: &'a [InboxItem], problems: &'a [String]) -> Self {
+        Self {
+            waiting: items.iter().filter(|item| item.counts()).count(),
+            summary: summary(items),
+            items,
+            problems,
+        }
+    }
 }
 
 #[cfg(test)]

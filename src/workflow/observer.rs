@@ -12,9 +12,10 @@ use crate::agent::waiting;
 use crate::core::{Context, projects};
 use crate::file::watch::{POLL, Watcher};
 use crate::question;
+use crate::review::recovery;
 use crate::review::{ReviewIndex, ScanDepth};
 
-/// A producer writes several files at once, and a flood rings without pause; both are looked at this often at most.
+/// A script writes several files at once, and a flood rings without pause; both are looked at this often at most.
 const SETTLE: Duration = Duration::from_millis(12);
 const FETCH_INTERVAL: Duration = Duration::from_secs(300);
 /// Old reports read between two pictures, while there are any left.
@@ -81,7 +82,7 @@ impl Observer {
         }
         Snapshot {
             is_complete: false,
-            ..self.picture()
+            ..self.snapshot()
         }
     }
 
@@ -92,15 +93,13 @@ impl Observer {
             usize::MAX,
             if has_shown_inbox { REPORTS_PER_STEP } else { 1 },
         );
-        let upkeep = self
-            .index
-            .recover(&self.cx)
+        let recovery_problem = recovery::recover(&self.cx, &mut self.index)
             .err()
             .filter(|_| self.index.problem().is_none());
-        let mut snapshot = self.picture();
+        let mut snapshot = self.snapshot();
         snapshot
             .problems
-            .extend(upkeep.map(|error| error.to_string()));
+            .extend(recovery_problem.map(|error| error.to_string()));
         snapshot
     }
 
@@ -129,7 +128,7 @@ impl Observer {
         }
     }
 
-    fn picture(&self) -> Snapshot {
+    fn snapshot(&self) -> Snapshot {
         let projects = self
             .readers()
             .map(|reader| reader.project.clone())

@@ -1,4 +1,4 @@
-//! One picture of everything: the reviews, the projects, and what waits among them.
+//! Everything at one moment: the reviews, the projects, and what waits among them.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,10 +7,11 @@ use rayon::prelude::*;
 
 use super::inbox::{self, Attention, InboxItem};
 use super::project::{Project, ProjectReader};
-use crate::agent::waiting::Waiting;
+use crate::agent::tracking;
 use crate::core::Context;
 use crate::error::Result;
 use crate::question::Question;
+use crate::review::recovery;
 use crate::review::{Review, ReviewIndex};
 use crate::state::drafts::Drafts;
 
@@ -40,7 +41,7 @@ impl Snapshot {
         );
         Ok(Self::of(
             cx,
-            index?.recovered(cx).reviews().to_vec(),
+            recovery::recovered(cx, index?).reviews().to_vec(),
             projects,
         ))
     }
@@ -57,7 +58,13 @@ impl Snapshot {
                 .flat_map(|project| &project.questions.problems)
                 .map(ToString::to_string),
         );
-        let inbox = inbox::gather(&reviews, &projects, &Waiting::all(cx), &attention, cx.now());
+        let inbox = inbox::gather(
+            &reviews,
+            &projects,
+            &tracking::waiting_sessions(cx),
+            &attention,
+            cx.now(),
+        );
         Self {
             reviews,
             projects,

@@ -380,3 +380,34 @@ fn an_idle_codex_is_woken_with_a_notice_and_a_working_one_is_left_to_its_hook() 
         assert_says(hook(&sandbox, "Stop"), "On disk.");
     }
 }
+
+#[test]
+fn an_approval_that_has_been_used_covers_no_later_change_and_no_other_session() {
+    let sandbox = in_repository();
+    let mut asker = Session::open(&sandbox, "a", "project");
+    let other = Session::open(&sandbox, "b", "project");
+    approve(&sandbox, &asker.ask_to_ship());
+    assert_eq!(asker.question(&["next"])["tree_changed"], false);
+
+    sandbox.write("project/later.rs", "");
+    assert_eq!(asker.question(&["wait", "ship"])["tree_changed"], true);
+    asker.die();
+    assert_eq!(
+        other.question(&["wait", "ship"])["error"]["code"],
+        "already_done"
+    );
+}
+
+#[test]
+fn next_gives_a_session_its_own_answer_from_a_folder_that_it_has_left() {
+    let sandbox = in_repository();
+    sandbox.write("api/active.md", "");
+    let mut session = Session::open(&sandbox, "a", "api");
+    approve(&sandbox, &session.ask_to_ship());
+    session.folder = "project";
+    assert_ne!(
+        Session::open(&sandbox, "b", "project").question(&["next"])["action"],
+        "resume"
+    );
+    assert_eq!(session.question(&["next"])["approved"], true);
+}

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::cockpit::{Cockpit, ENTER};
 use crate::sandbox::{Running, Sandbox, assert_says, column};
+use crate::scene::{Scene, TITLE};
 use crate::supervised::{TASKS, ask, listed, with_tasks};
 
 pub struct Client {
@@ -65,7 +66,30 @@ impl Client {
     fn call(&mut self, tool: &str, arguments: Value) -> Value {
         let reply = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
         assert_eq!(reply["result"]["isError"], false, "{reply}");
-        reply["result"]["structuredContent"].clone()
+        let result = reply["result"]["structuredContent"].clone();
+        assert_eq!(self.misfit(tool, &result), None);
+        result
+    }
+
+    /// How `result` departs from the tool's output schema.
+    fn misfit(&mut self, tool: &str, result: &Value) -> Option<String> {
+        let listed = self.request("tools/list", json!({}));
+        let tool = listed["result"]["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|listed| listed["name"] == tool)
+            .unwrap();
+        assert_eq!(tool["outputSchema"]["type"], "object");
+        let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+        compiler
+            .add_resource("urn:output", tool["outputSchema"].clone())
+            .unwrap();
+        let schema = compiler.compile("urn:output", &mut schemas).unwrap();
+        schemas
+            .validate(result, schema)
+            .err()
+            .map(|error| format!("{error:#}"))
     }
 
     fn close(self) {
@@ -204,4 +228,43 @@ fn a_proposed_memory_is_recalled_only_once_the_person_applies_it() {
     assert_eq!(recall(), json!([]));
     sandbox.json(&["memory", "apply", id.as_str().unwrap()]);
     assert_eq!(recall(), json!(["feedback_refunds.md"]));
+}
+
+#[test]
+fn every_result_fits_its_schema_and_a_wrong_one_does_not() {
+    let scene = Scene::at_checkpoint();
+    scene.write(
+        "project/.codearbiter/checkpoints/2026-01-05.md",
+        "# Checkpoint\n\n## BLOCKS\n\n- HIGH: No limit on `src/a.rs:3`\n",
+    );
+    scene.json(&["review", "accept", TITLE]);
+    let mut client = Client::connect(&scene);
+    for (tool, arguments) in [
+        ("review_state", json!({})),
+        ("review_state", json!({"review": TITLE})),
+        ("review_wait", json!({"review": TITLE})),
+        (
+            "review_wait",
+            json!({"review": TITLE, "timeout_seconds": 0}),
+        ),
+        ("reports", json!({})),
+        ("reports", json!({"name": "2026-01-05"})),
+        ("status", json!({})),
+    ] {
+        client.call(tool, arguments);
+    }
+    let failure = client.request(
+        "tools/call",
+        json!({"name": "reports", "arguments": {"name": "none"}}),
+    );
+    assert_eq!(failure["result"]["isError"], true);
+    assert_eq!(
+        client.misfit("reports", &failure["result"]["structuredContent"]),
+        None
+    );
+    assert!(
+        client
+            .misfit("status", &json!({"waiting": "two"}))
+            .is_some()
+    );
 }

@@ -1,12 +1,12 @@
 //! Claude Code: calling it, its sessions and hooks, connecting it, and where it keeps transcripts and memories.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::agent::Usage;
 use crate::agent::adapter::{Adapter, AgentEvent, CallSettings};
 use crate::agent::hook_event::{HookEvent, HookPoint};
 use crate::agent::host::{
@@ -20,7 +20,8 @@ use crate::file;
 use crate::file::jsonl::JsonLines;
 use crate::git;
 use crate::process::{self, Process, ProcessId};
-use crate::text::pattern;
+use crate::run::Usage;
+use crate::text::{pattern, phrase};
 
 const NAME: &str = "claude";
 const ASK_TOOL: &str = "AskUserQuestion";
@@ -31,6 +32,15 @@ const SESSION_VARIABLES: [&str; 5] = [
     "CLAUDE_CODE_SESSION_ID",
     "CLAUDE_CODE_ENTRYPOINT",
     "CLAUDE_PROJECT_DIR",
+];
+
+/// The settings that are shell commands, run to get credentials.
+const HELPER_SETTINGS: [&str; 5] = [
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+    "otelHeadersHelper",
 ];
 
 pub struct Claude;
@@ -65,11 +75,12 @@ impl Adapter for Claude {
         // A headless run obeys the repository's settings, which can name a key helper to run or an address to send
         // the key to. The user's own settings stay, for their login and model, but not their plugins.
         command.args(["--setting-sources", "user", "--safe-mode"]);
-        command.args([
-            "--settings",
-            r#"{"disableAllHooks":true}"#,
-            "--strict-mcp-config",
-        ]);
+        command
+            .arg("--settings")
+            .arg(overriding_settings(call)?)
+            .arg("--strict-mcp-config");
+        // It would attach any file that the prompt names after an @, and a prompt quotes the repository.
+        command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1");
         command.arg("--json-schema").arg(call.schema.to_string());
         if let Some(model) = call.model {
             command.args(["--model", model]);
@@ -96,6 +107,30 @@ impl Adapter for Claude {
             _ => Vec::new(),
         }
     }
+}
+
+/// The value of `--settings`: no hooks, and the user's own helpers run outside the project.
+///
+/// Many a helper loads code from its working directory, as `python3 -c` and `npx` do.
+fn overriding_settings(call: &CallSettings<'_>) -> Result<OsString, String> {
+    let own = settings(&Claude.home(call.cx).join("settings.json"));
+    let mut overrides = json!({"disableAllHooks": true});
+    let helpers: Vec<_> = HELPER_SETTINGS
+        .into_iter()
+        .filter_map(|name| Some((name, own[name].as_str()?)))
+        .collect();
+    if helpers.is_empty() {
+        return Ok(overrides.to_string().into());
+    }
+    let elsewhere = phrase::command_line(&[call.neutral_dir.to_string_lossy().into_owned()]);
+    for (name, helper) in helpers {
+        overrides[name] = format!("cd {elsewhere} || exit; {helper}").into();
+    }
+    // A helper may hold a secret, which must not show among the arguments.
+    let path = call.neutral_dir.join("claude-settings.json");
+    file::replace_private(&path, overrides.to_string().as_bytes())
+        .map_err(|error| error.message)?;
+    Ok(path.into())
 }
 
 fn blocks(content: &Value) -> impl Iterator<Item = &Value> {
@@ -522,14 +557,24 @@ pub fn former_memory_dirs(cx: &Context, project: &Path) -> [PathBuf; 2] {
         .map(|name| cx.home.join(".claude/projects").join(name).join("memory"))
 }
 
+/// Whether some folder other than `project` gives this memory folder's name, as `shop-api` and `shop/api` both do.
+pub fn is_another_projects(memory_dir: &Path, project: &Path) -> bool {
+    let name = file::name(memory_dir.parent().unwrap_or(memory_dir));
+    let mut candidates = file::list(Path::new("/"));
+    while let Some(dir) = candidates.pop() {
+        let own = folder_name(&dir);
+        if own == name && dir.is_dir() && file::resolve(&dir) != project {
+            return true;
+        }
+        if name.starts_with(&format!("{own}-")) {
+            candidates.extend(file::list(&dir));
+        }
+    }
+    false
+}
+
 /// Why a session in `project` would not be given this memory's line of the index, if it would not.
 pub fn why_not_loaded(cx: &Context, project: &Path, index: &str, memory: &str) -> Option<String> {
-    if cx
-        .variable("CLAUDE_CODE_DISABLE_AUTO_MEMORY")
-        .is_some_and(|value| !["0", "false"].contains(&value))
-    {
-        return Some("CLAUDE_CODE_DISABLE_AUTO_MEMORY turns Claude Code's memory off".into());
-    }
     // The first of these that has a setting decides it.
     let files = [
         project.join(".claude/settings.local.json"),
@@ -541,6 +586,17 @@ pub fn why_not_loaded(cx: &Context, project: &Path, index: &str, memory: &str) -
             .iter()
             .find_map(|path| Some((settings(path).get(name)?.clone(), cx.abbreviate(path))))
     };
+    const SWITCH: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
+    let in_settings = files
+        .iter()
+        .find_map(|path| settings(path)["env"][SWITCH].as_str().map(String::from));
+    if in_settings
+        .as_deref()
+        .or(cx.variable(SWITCH))
+        .is_some_and(|value| !["", "0", "false"].contains(&value))
+    {
+        return Some(format!("{SWITCH} turns Claude Code's memory off"));
+    }
     if let Some((Value::Bool(false), file)) = setting("autoMemoryEnabled") {
         return Some(format!("{file} turns Claude Code's memory off"));
     }
@@ -638,5 +694,18 @@ mod tests {
         assert!(why("off", pointer).unwrap().contains("off"));
         assert!(why("moved", pointer).unwrap().contains("~/.ssh"));
         assert!(memory_dir(&cx, &cx.home.join("moved")).starts_with(cx.home.join(".claude")));
+    }
+
+    #[test]
+    fn a_folder_name_that_two_projects_give_is_not_taken_for_ones_own() {
+        let dir = tempfile::tempdir().unwrap();
+        let project = file::resolve(dir.path()).join("shop/api");
+        let memories = Path::new("/projects")
+            .join(folder_name(&project))
+            .join("memory");
+        file::create_dir(&project).unwrap();
+        assert!(!is_another_projects(&memories, &project));
+        file::create_dir(&dir.path().join("shop-api")).unwrap();
+        assert!(is_another_projects(&memories, &project));
     }
 }

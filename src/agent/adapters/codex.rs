@@ -8,7 +8,6 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use toml_edit::{Array, InlineTable, Table};
 
-use crate::agent::Usage;
 use crate::agent::adapter::{Adapter, AgentEvent, CallSettings};
 use crate::agent::hook_event::HookEvent;
 use crate::agent::host::{
@@ -22,6 +21,7 @@ use crate::file;
 use crate::file::jsonl::JsonLines;
 use crate::file::pages::Pages;
 use crate::process::{self, Process, ProcessId, child, stop};
+use crate::run::Usage;
 
 const NAME: &str = "codex";
 const ASK_TOOL: &str = "request_user_input";
@@ -219,6 +219,11 @@ fn is_exec(process: &Process) -> bool {
         .any(|word| word == "exec" || word == "e")
 }
 
+/// The one that closed may have been the thread's own, and `codex queue` would then run it with no window.
+fn any_window_has_closed(session: &Session) -> bool {
+    session.processes.iter().any(|window| !window.is_alive())
+}
+
 impl Host for Codex {
     fn name(&self) -> &'static str {
         NAME
@@ -288,6 +293,9 @@ impl Host for Codex {
             |rollout: &PathBuf| !stop::wait_until(Duration::from_millis(300), || is_idle(rollout));
         if processes.iter().any(is_exec) || session.transcript.as_ref().is_some_and(is_working) {
             return Waking::NotNeeded;
+        }
+        if any_window_has_closed(session) {
+            return Waking::MayBeClosed;
         }
         let Some(program) = child::find_program(NAME)
             .or_else(|| processes.into_iter().find_map(|process| process.exe))
@@ -546,5 +554,31 @@ mod tests {
         );
         let injected = json!({"type": "response_item", "payload": {"type": "message", "role": "user", "content": content}});
         assert_eq!(Codex.turn(&injected), None);
+    }
+
+    #[test]
+    fn a_thread_is_not_woken_once_any_window_that_may_be_its_own_has_closed() {
+        let mut closing = Command::new("cat")
+            .stdin(std::process::Stdio::piped())
+            .spawn()
+            .unwrap();
+        let windows = [std::process::id(), closing.id()].map(|pid| ProcessId::of(pid).unwrap());
+        closing.wait().unwrap();
+        let session = Session {
+            id: crate::core::SessionId {
+                agent: NAME.into(),
+                id: "t1".into(),
+            },
+            home: "/nowhere".into(),
+            processes: windows.into(),
+            transcript: None,
+            projects: Vec::new(),
+            has_ended: false,
+        };
+        assert!(any_window_has_closed(&session));
+        assert!(!any_window_has_closed(&Session {
+            processes: windows[..1].into(),
+            ..session
+        }));
     }
 }

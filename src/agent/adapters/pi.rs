@@ -4,8 +4,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::agent::Usage;
 use crate::agent::adapter::{Adapter, AgentEvent, CallSettings};
+use crate::run::Usage;
 
 pub struct Pi;
 

@@ -15,8 +15,9 @@ use super::transcript::Offsets;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::Result;
 use crate::file::{self, record};
-use crate::state::journal::JournalEntry;
+use crate::state::journal::{self, Intent};
 use crate::text::{self, phrase};
+use serde::Serialize;
 
 /// A memory, with the question that should bring it back.
 pub struct Probe {
@@ -57,13 +58,12 @@ pub fn recover(cx: &Context, folders: &MemoryFolders) -> Result<()> {
     Ok(())
 }
 
-/// Applies the accepted items; `then` indexes and verifies, and adds what it found to the receipt.
-pub fn plan(
-    cx: &Context,
-    folders: MemoryFolders,
-    proposal: Proposal,
-    then: impl FnOnce(&Context, Receipt, &[Probe]) -> Receipt + Send + 'static,
-) -> Result<Plan> {
+#[derive(Serialize)]
+pub struct Applied {
+    changed: Vec<String>,
+}
+
+pub fn plan(cx: &Context, folders: MemoryFolders, proposal: Proposal) -> Result<Plan<Applied>> {
     let accepted = changes::accepted(&proposal).count();
     let title = format!(
         "Apply {accepted} of {}",
@@ -72,31 +72,31 @@ pub fn plan(
     let preview = application(cx, &folders, &proposal)?.preview(title);
     Ok(preview.then(move |cx| {
         let Proposal { id, title, .. } = &proposal;
-        let lock = transaction::lock(cx, &folders)?;
+        let _lock = transaction::lock(cx, &folders)?;
         if was_applied(&folders, id)? {
             return Ok(already(id));
         }
         let application = application(cx, &folders, &proposal)?;
-        let probes = probes(&folders, &proposal);
+
         let changed: Vec<_> = application
             .writes
             .iter()
             .map(|write| file::name(&write.path))
             .collect();
-        let entry = JournalEntry::begin(
-            cx,
+        let intent = Intent::new(
             "memory apply",
             id,
             format!("{title}: {}", phrase::list(&changed)),
-            (),
-        )?;
-        let items = phrase::count(accepted, "item");
-        let files = phrase::count(changed.len(), "file");
-        let receipt = Receipt::new(format!("Applied {items} of {id}, changing {files}."))
-            .fact("changed", changed);
-        let receipt = entry.finish(cx, application.run(&folders).map(|()| receipt))?;
-        drop(lock);
-        Ok(then(cx, receipt, &probes))
+        );
+        journal::record(cx, intent, |_| {
+            application.run(&folders)?;
+            let items = phrase::count(accepted, "item");
+            let files = phrase::count(changed.len(), "file");
+            Ok(
+                Receipt::new(format!("Applied {items} of {id}, changing {files}."))
+                    .with(Applied { changed }),
+            )
+        })
     }))
 }
 
@@ -112,11 +112,13 @@ fn application(cx: &Context, folders: &MemoryFolders, proposal: &Proposal) -> Re
     ))
 }
 
-pub fn already(id: &str) -> Receipt {
+pub fn already(id: &str) -> Receipt<Applied> {
     Receipt::new(format!(
         "{id} has been applied already, so nothing was changed."
     ))
-    .fact("changed", [""; 0])
+    .with(Applied {
+        changed: Vec::new(),
+    })
 }
 
 /// One for each memory that the proposal creates or edits.
@@ -154,17 +156,11 @@ pub fn plan_discard(folders: MemoryFolders, proposal: Proposal) -> Plan {
     preview
         .step("Delete the proposal. No memory changes.")
         .then(move |cx| {
-            let entry = JournalEntry::begin(
-                cx,
-                "memory discard",
-                &proposal.id,
-                proposal.title.clone(),
-                &proposal,
-            )?;
-            let removed = record::remove(&Proposal::path(&folders, &proposal.id));
-            entry.finish(
-                cx,
-                removed.map(|()| Receipt::new(format!("Discarded {}.", proposal.id))),
-            )
+            let intent =
+                Intent::new("memory discard", &proposal.id, &proposal.title).with_data(&proposal);
+            journal::record(cx, intent, |_| {
+                record::remove(&Proposal::path(&folders, &proposal.id))?;
+                Ok(Receipt::new(format!("Discarded {}.", proposal.id)))
+            })
         })
 }

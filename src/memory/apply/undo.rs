@@ -7,10 +7,16 @@ use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::memory::changes::{self, Write};
 use crate::memory::folders::MemoryFolders;
-use crate::state::journal::JournalEntry;
+use crate::state::journal::{self, Intent};
 use crate::text::markdown;
+use serde::Serialize;
 
-pub fn plan_undo(cx: &Context, folders: MemoryFolders) -> Result<Plan> {
+#[derive(Serialize)]
+pub struct Undone {
+    id: String,
+}
+
+pub fn plan_undo(cx: &Context, folders: MemoryFolders) -> Result<Plan<Undone>> {
     let planned = reversal(cx, &folders)?;
     let title = format!("Undo \"{}\"", planned.proposal.title);
     let preview = planned
@@ -26,21 +32,22 @@ pub fn plan_undo(cx: &Context, folders: MemoryFolders) -> Result<Plan> {
             let message = format!("{id} has been undone, or its files changed, meanwhile");
             return Err(Error::new(Code::Changed, message, "Look again."));
         };
-        let entry =
-            JournalEntry::begin(cx, "memory undo", &id, reversal.proposal.title.clone(), ())?;
-        let outcome =
-            format!("Undid {id}. The log has a new entry, and the proposal is back in the Inbox.");
-        entry.finish(
+        journal::record(
             cx,
-            reversal
-                .run(&folders)
-                .map(|()| Receipt::new(outcome).fact("id", id)),
+            Intent::new("memory undo", &id, &reversal.proposal.title),
+            |_| {
+                reversal.run(&folders)?;
+                let outcome = format!(
+                    "Undid {id}. The log has a new entry, and the proposal is back in the Inbox."
+                );
+                Ok(Receipt::new(outcome).with(Undone { id }))
+            },
         )
     }))
 }
 
 /// Whoever repeats an undo that was cut short wants that one finished, and not the checkpoint before it undone too.
-pub fn plan_unfinished_undo(folders: &MemoryFolders) -> Result<Option<Plan>> {
+pub fn plan_unfinished_undo(folders: &MemoryFolders) -> Result<Option<Plan<Undone>>> {
     let Some((
         Transaction {
             is_undo: true,
@@ -60,7 +67,7 @@ pub fn plan_unfinished_undo(folders: &MemoryFolders) -> Result<Option<Plan>> {
                 "Finished undoing {}, which had been cut short.",
                 proposal.id
             );
-            Ok(Receipt::new(outcome).fact("id", proposal.id))
+            Ok(Receipt::new(outcome).with(Undone { id: proposal.id }))
         }),
     ))
 }

@@ -25,7 +25,7 @@ const COMMON_WORD_CHUNKS: i64 = 3_000;
 /// As many memories as MindStone puts into a prompt.
 const VERIFIED_WITHIN: usize = 4;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct SearchHit {
     pub file: String,
     pub source: String,
@@ -34,7 +34,7 @@ pub struct SearchHit {
     pub score: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Recalled {
     /// "keyword" or "fused".
     pub method: &'static str,

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::text::pattern;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Fields(pub BTreeMap<String, Value>);
 
 /// The block and the body, of text whose line endings are LF.

@@ -16,7 +16,7 @@ use crate::file::jsonl::JsonLines;
 use crate::memory::folders::MemoryFolders;
 use crate::memory::index::Embedder;
 use crate::memory::transcript;
-use crate::process::child::{self, Finished, Input, Limits};
+use crate::process::child::{self, ChildInput, Finished, Limits};
 use crate::text::{self, pattern};
 
 const WIDTH: usize = 768;
@@ -135,7 +135,7 @@ impl Indexer {
             .current_dir(self.dir.parent().unwrap_or(&self.dir));
         child::watch(
             &mut command,
-            Input::Bytes(b""),
+            ChildInput::Bytes(b""),
             &Limits {
                 is_cancellable: true,
                 ..Limits::within(TIME_LIMIT)

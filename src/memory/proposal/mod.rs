@@ -8,15 +8,15 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use self::form::{MemoryEdit, MemoryUse, ProposalForm, UseOutcome};
+use self::form::{MemoryEdit, MemoryUse, UseOutcome};
 use super::folders::MemoryFolders;
+use super::note;
 use super::transcript::Offsets;
-use super::{changes, note};
+use crate::core::Context;
 use crate::core::LockKey;
-use crate::core::{Context, Plan, Preview, Receipt, projects};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::file::{self, record};
-use crate::text::{self, diff, phrase};
+use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -102,6 +102,17 @@ pub fn pending(cx: &Context, project: &Path) -> Result<Vec<Proposal>> {
     Ok(proposals)
 }
 
+pub fn find(cx: &Context, project: &Path, id: &str) -> Result<Proposal> {
+    let found = pending(cx, project)?
+        .into_iter()
+        .find(|proposal| proposal.id == id);
+    found.ok_or_else(|| {
+        let message = format!("no proposal called {id} is waiting");
+        let hint = "`ca-tui memory status` lists them.";
+        Error::new(Code::NotFound, message, hint)
+    })
+}
+
 pub fn base_of(folders: &MemoryFolders, change: &MemoryChange) -> Option<String> {
     let text = file::read_exact(
         &folders
@@ -140,87 +151,6 @@ impl Proposal {
         }
         record::save(&path, &proposal)
     }
-}
-
-/// `covers` is given when we drafted it ourselves from the transcripts.
-pub fn plan(
-    cx: &Context,
-    project: &Path,
-    draft: ProposalForm,
-    covers: Option<Offsets>,
-) -> Result<Plan> {
-    let folders = MemoryFolders::of(cx, project);
-    // The same words about later transcripts are another checkpoint.
-    let id = id::of(project, &draft, covers.as_ref());
-    let title = Some(text::one_line(&draft.summary.title))
-        .filter(|title| !title.is_empty())
-        .unwrap_or_else(|| "Checkpoint".into());
-    let items = form::items(cx, &folders, &title, draft)?;
-    let preview = Preview::new("Propose a memory checkpoint").steps(
-        items
-            .iter()
-            .map(|item| format!("{} {}", item.change.verb(), item.change.file())),
-    );
-    let whole = || {
-        super::transcript::sessions(cx, &folders)
-            .into_iter()
-            .map(|(path, stamp)| (file::name(&path), stamp.len))
-            .collect()
-    };
-    let proposal = Proposal {
-        id,
-        title,
-        proposed_at: cx.now(),
-        items,
-        is_from_live_agent: cx.front_end == crate::core::FrontEnd::Mcp,
-        covers: covers.unwrap_or_else(whole),
-    };
-    Ok(preview
-        .step("It waits in the Inbox. Nothing is remembered until it is applied.")
-        .then(move |cx| {
-            let (id, path) = (&proposal.id, Proposal::path(&folders, &proposal.id));
-            let _lock = cx.lock(LockKey::Proposal { id })?;
-            if super::apply::was_applied(&folders, id)? {
-                return Ok(Receipt::new(format!(
-                    "{id} is the same as a proposal that has been applied."
-                ))
-                .fact("id", id)
-                .fact("state", "applied"));
-            }
-            projects::remember(cx, &folders.project)?;
-            if !path.exists() {
-                record::save(&path, &proposal)?;
-            }
-            Ok(Receipt::new(format!(
-                "{id} waits in the Inbox with {}. Nothing is remembered yet.",
-                phrase::count(proposal.items.len(), "item")
-            ))
-            .fact("id", id)
-            .fact("state", "waiting"))
-        }))
-}
-
-/// What an item would do, as a diff or in words.
-pub fn effect(cx: &Context, folders: &MemoryFolders, change: &MemoryChange) -> Result<String> {
-    let diffs: String = changes::preview(cx, folders, change)?
-        .iter()
-        .map(changes::Write::diff)
-        .collect();
-    Ok(match change {
-        MemoryChange::Log { entry } => diff::unified("", entry),
-        MemoryChange::Use(MemoryUse {
-            outcome: UseOutcome::NoLongerRelevant,
-            reason,
-            ..
-        }) => {
-            format!("{reason}\nThis is noted in the log. The file stays, and fades by itself.")
-        }
-        MemoryChange::Use(MemoryUse { reason, .. }) if changes::has_stop_hook(folders) => format!(
-            "{reason}\nA hit is added only if MindStone's Stop hook has not counted this use.\n{diffs}"
-        ),
-        MemoryChange::Use(MemoryUse { reason, .. }) => format!("{reason}\n{diffs}"),
-        _ => diffs,
-    })
 }
 
 #[cfg(test)]

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Address, Comment, Issue, TurnToPost};
+use super::address::Address;
+use super::api::{Comment, Issue};
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file::record;
@@ -46,13 +47,6 @@ impl Thread {
         // It is only a cache.
         let _ = record::save(&path(cx, address), &thread);
         Ok((thread, issue))
-    }
-
-    /// As `fetch`, once any post to the issue from this machine has landed or failed.
-    pub fn fetch_to_post(cx: &Context, address: &Address) -> Result<(Self, Issue, TurnToPost)> {
-        let turn = TurnToPost::take(cx, address)?;
-        let (thread, issue) = Self::fetch(cx, address)?;
-        Ok((thread, issue, turn))
     }
 
     /// The question and the replies after it. Ids are compared, since an edit changes a comment's time.

@@ -1,20 +1,22 @@
-//! What an agent is told to do next. It remembers nothing, so each brief stands alone.
+//! What an agent is told to do next. It remembers nothing, so each message stands alone.
 
 use std::path::Path;
-
-use serde_json::{Value, json};
 
 use crate::core::{AgentMessage, Context};
 use crate::error::Error;
 use crate::question::active_md::Task;
+use crate::question::json::{NextStep, QuestionJson, Resumption, SignOffResult};
 use crate::question::model::{Question, QuestionState};
+use crate::question::source::Listing;
 use crate::question::sources::local::{Asker, LocalQuestion};
-use crate::question::{self, json as view};
 
 pub const DROPPED_HINT: &str = "Nothing is approved. Do only what does not depend on it; \
                             if the task cannot go on, say so with `ca-tui question ask --blocked`.";
 
-pub fn answer_message(question: &Question, record: Option<&LocalQuestion>) -> AgentMessage {
+pub fn answer_message(
+    question: &Question,
+    record: Option<&LocalQuestion>,
+) -> AgentMessage<NextStep> {
     let given = record.and_then(|record| record.answer.as_ref());
     let task = &question.reference;
     let answer = question.answer.as_deref().unwrap_or_default();
@@ -39,23 +41,27 @@ pub fn answer_message(question: &Question, record: Option<&LocalQuestion>) -> Ag
         )
     };
     let approved = given.and_then(|given| given.approved);
-    let mut json = view::question(question);
-    json["action"] = json!("resume");
-    json["task"] = json!(task);
-    json["question"] = json!(asked.trim());
-    json["state"] = json!(QuestionState::Answered);
-    json["approved"] = json!(approved);
-    json["result"] =
-        json!(approved.map(|is_approved| if is_approved { "approved" } else { "declined" }));
-    json["chosen"] = json!(given.map(|given| &given.options));
-    json["answered_by"] = json!(given.map(|given| &given.by));
-    json["steps_handed_out"] = json!(done);
-    json["tree_changed"] = json!(
-        record
-            .and_then(|record| record.tree.as_ref())
-            .map(|_| question.tree_change.is_some())
-    );
-    json["taken_over_from"] = Value::Null;
+    let mut resumption = Resumption {
+        answered: question.into(),
+        task: task.clone(),
+        question: asked.trim().into(),
+        approved,
+        result: approved.map(|is_approved| {
+            if is_approved {
+                SignOffResult::Approved
+            } else {
+                SignOffResult::Declined
+            }
+        }),
+        chosen: given.map(|given| given.options.clone()),
+        answered_by: given.map(|given| given.by.clone()),
+        steps_handed_out: done.into(),
+        tree_changed: record
+            .filter(|record| record.tree.is_some())
+            .map(|_| question.tree_change.is_some()),
+        taken_over_from: None,
+    };
+    resumption.answered.state = QuestionState::Answered;
     let mut words = format!(
         "The task \"{task}\" can resume. Its {} was: {}{options}\nThe user answered: {answer}{earlier}",
         question.kind.word(),
@@ -68,17 +74,26 @@ pub fn answer_message(question: &Question, record: Option<&LocalQuestion>) -> Ag
     }
     AgentMessage {
         text: words,
-        data: json,
+        data: NextStep::Resume(Box::new(resumption)),
     }
 }
 
 /// The answer, for the session or checkout that asked.
-pub fn own_message(record: &LocalQuestion) -> AgentMessage {
-    answer_message(&record.current_question(), Some(record))
+pub fn own_message(record: &LocalQuestion) -> AgentMessage<NextStep> {
+    // An answer can be asked for again long after it was collected, so the tree is looked at each time.
+    let question = Question {
+        tree_change: record.look_at_tree(),
+        ..record.question()
+    };
+    answer_message(&question, Some(record))
 }
 
 /// The answer, for whoever is calling from `checkout`.
-pub fn message_for(cx: &Context, checkout: &Path, record: &LocalQuestion) -> AgentMessage {
+pub fn message_for(
+    cx: &Context,
+    checkout: &Path,
+    record: &LocalQuestion,
+) -> AgentMessage<NextStep> {
     let mut message = own_message(record);
     if record.asker(cx, checkout) == Asker::Gone {
         let asker = record.asker_name();
@@ -87,12 +102,14 @@ pub fn message_for(cx: &Context, checkout: &Path, record: &LocalQuestion) -> Age
             record.project.display(),
             message.text
         );
-        message.data["taken_over_from"] = asker.into();
+        if let NextStep::Resume(resumption) = &mut message.data {
+            resumption.taken_over_from = Some(asker);
+        }
     }
     message
 }
 
-pub fn step_message(record: &LocalQuestion) -> Option<AgentMessage> {
+pub fn step_message(record: &LocalQuestion) -> Option<AgentMessage<NextStep>> {
     let step = record.asked.meanwhile.get(record.steps_taken)?;
     let task = &record.asked.task;
     let title = record.question().title;
@@ -101,48 +118,53 @@ pub fn step_message(record: &LocalQuestion) -> Option<AgentMessage> {
          This step does not depend on it: {step}\n\
          Do only that, then run `ca-tui question next`."
     );
-    let json = json!({"action": "meanwhile", "task": task, "step": step, "id": record.id, "question": title});
-    Some(AgentMessage {
-        text: words,
-        data: json,
-    })
+    let data = NextStep::Meanwhile {
+        task: task.clone(),
+        step: step.clone(),
+        id: record.id.clone(),
+        question: title,
+    };
+    Some(AgentMessage { text: words, data })
 }
 
-pub fn task_message(task: &Task, dropped: Option<Question>) -> AgentMessage {
+pub fn task_message(task: &Task, dropped: Option<Question>) -> AgentMessage<NextStep> {
     let entry: String = task
         .context()
         .iter()
         .map(|(key, value)| format!("- {key}: {value}\n"))
         .collect();
-    let mut json = json!({"action": "task", "task": task.name, "entry": entry});
+
     let mut words = format!(
         "Work on the task \"{}\" from active.md:\n{entry}",
         task.name
     );
-    if let Some(question) = dropped {
+    if let Some(question) = &dropped {
         let kind = question.kind.word();
         words += &format!(
             "Its {kind} was dropped without an answer: {}\n{DROPPED_HINT}\n",
             question.title
         );
-        json["dropped"] = view::question(&question);
     }
     words += "When it is finished, set its status to done or remove it, then run `ca-tui question next`.";
     AgentMessage {
         text: words,
-        data: json,
+        data: NextStep::Task {
+            task: task.name.clone(),
+            entry,
+            dropped: dropped.map(|question| Box::new(QuestionJson::from(&question))),
+        },
     }
 }
 
 pub fn end_message(
     parked: &[&Question],
-    listing: &question::Listing,
+    listing: &Listing,
     problems: &[Error],
-) -> AgentMessage {
+) -> AgentMessage<NextStep> {
     let problems: Vec<_> = problems
         .iter()
         .chain(&listing.problems)
-        .map(|problem| &problem.message)
+        .map(|problem| problem.message.clone())
         .collect();
     let mut words =
         "Nothing can be worked on now, so end here. Nothing parked is approved.".to_owned();
@@ -158,13 +180,10 @@ pub fn end_message(
     for problem in &problems {
         words += &format!("\nCould not check: {problem}");
     }
-    let parked: Vec<_> = parked
-        .iter()
-        .map(|question| view::question(question))
-        .collect();
-    let json = json!({"action": "end", "parked": parked, "blocked": listing.blocked, "problems": problems});
-    AgentMessage {
-        text: words,
-        data: json,
-    }
+    let data = NextStep::End {
+        parked: parked.iter().copied().map(QuestionJson::from).collect(),
+        blocked: listing.blocked.clone(),
+        problems,
+    };
+    AgentMessage { text: words, data }
 }

@@ -11,37 +11,52 @@ use self::messages::{
 };
 use super::active_md::{self, Standing, Task};
 use super::delivery::Delivery;
+use super::json::NextStep;
+use super::kind::SourceKind;
+use super::listing;
 use super::model::{Question, QuestionState};
-use super::sources::local::{Asker, LocalQuestion, LocalStatus, park, remote};
+use super::source::Listing;
+use super::sources::local::{Asker, LocalQuestion, LocalStatus, caller_name, park, remote};
 use crate::agent::session::Session;
 use crate::core::Delivered;
 use crate::core::LockKey;
 use crate::core::{Context, Deliver};
 use crate::error::{Code, Error, Result};
 use crate::file::watch::{Deadline, Watcher};
-use crate::question;
 
 const REMOTE_POLL: Duration = Duration::from_secs(15);
 
-/// Hands over a ready answer, and only then counts it as collected. Says whether this call did that.
-pub fn collect(cx: &Context, project: &Path, id: &str, deliver: Deliver<'_>) -> Result<bool> {
-    let mut was_handed = false;
+/// Hands over a ready answer, and only then counts it as collected.
+fn collect(
+    cx: &Context,
+    project: &Path,
+    id: &str,
+    deliver: Deliver<'_, NextStep>,
+) -> Result<Delivered> {
+    let mut delivered = Delivered::No;
     LocalQuestion::update(cx, project, id, |record| {
-        if record.is_ready() {
-            // Restored first, since the agent may start on the entry the moment it hears.
-            park::restore(cx, project, record)?;
-            if record.project != project && record.project.is_dir() {
-                park::restore(cx, &record.project, record)?;
-            }
-            was_handed = deliver(message_for(cx, project, record)) == Delivered::Yes;
-            if was_handed {
-                record.tree_change = record.look_at_tree();
-                record.status = LocalStatus::Collected;
-            }
+        if !record.is_ready() {
+            return Ok(());
+        }
+        // Restored first, since the agent may start on the entry the moment it hears.
+        park::restore(cx, project, record)?;
+        if record.project != project && record.project.is_dir() {
+            park::restore(cx, &record.project, record)?;
+        }
+        delivered = deliver(message_for(cx, project, record));
+        if delivered == Delivered::Yes {
+            record.tree_change = record.look_at_tree();
+            record.status = LocalStatus::Collected;
+            record.collected_by = Some(caller_name(cx, project));
         }
         Ok(())
     })?;
-    Ok(was_handed)
+    Ok(delivered)
+}
+
+/// For an answer that has reached its agent some other way.
+pub fn mark_collected(cx: &Context, project: &Path, id: &str) -> Result<()> {
+    collect(cx, project, id, &mut |_| Delivered::Yes).map(drop)
 }
 
 /// Waits for the answer. Silence is never an answer: it ends in `Code::TimedOut`.
@@ -49,14 +64,14 @@ pub fn wait(
     cx: &Context,
     wanted: &str,
     deadline: &Deadline<'_>,
-    deliver: Deliver<'_>,
+    deliver: Deliver<'_, NextStep>,
 ) -> Result<()> {
     let mut checked_remote_at = None::<Instant>;
     let project = cx.project_or_here()?;
     note_alive(cx);
     let mut question = find_locally_or_remotely(cx, &project, wanted)?;
     let mut watcher = Watcher::new(cx.config.ui.file_events);
-    watcher.watch(question::watched(cx, &project));
+    watcher.watch(listing::watched(cx, &project));
     loop {
         if may_be_answered_remotely(&question)
             && checked_remote_at.is_none_or(|at| at.elapsed() >= REMOTE_POLL)
@@ -69,7 +84,7 @@ pub fn wait(
             Some(record) => record
                 .require_available(cx, &project)
                 .map(|()| record.question())?,
-            None => question::find_in(cx, &project, &question.id)?,
+            None => listing::find_in(cx, &project, &question.id)?,
         };
         match question.state {
             QuestionState::Dropped => {
@@ -81,7 +96,7 @@ pub fn wait(
             _ => {
                 let is_ready = record.as_ref().is_some_and(LocalQuestion::is_ready);
                 // Collected before, it is simply told again.
-                if !(is_ready && collect(cx, &project, &question.id, deliver)?) {
+                if !is_ready || collect(cx, &project, &question.id, deliver)? == Delivered::No {
                     deliver(record.map_or_else(
                         || answer_message(&question, None),
                         |record| message_for(cx, &project, &record),
@@ -112,7 +127,7 @@ fn note_alive(cx: &Context) {
 
 /// Of several questions with one name, the caller's own is meant.
 fn find_locally_or_remotely(cx: &Context, project: &Path, wanted: &str) -> Result<Question> {
-    let mut named = LocalQuestion::open_in(cx, project).0;
+    let mut named = LocalQuestion::open_in(cx, project);
     named.extend(LocalQuestion::lately_closed_in(cx, project));
     named.retain(|record| {
         record.asked.task.eq_ignore_ascii_case(wanted)
@@ -133,23 +148,24 @@ fn find_locally_or_remotely(cx: &Context, project: &Path, wanted: &str) -> Resul
         {
             named.truncate(1);
         }
-        return question::choose(named.iter().map(LocalQuestion::question).collect(), wanted);
+        return listing::choose(named.iter().map(LocalQuestion::question).collect(), wanted);
     }
-    question::find_in(cx, project, wanted).or_else(|error| {
+    listing::find_in(cx, project, wanted).or_else(|error| {
         catch_up(cx, project);
-        question::find_in(cx, project, wanted).map_err(|_| error)
+        listing::find_in(cx, project, wanted).map_err(|_| error)
     })
 }
 
 fn may_be_answered_remotely(question: &Question) -> bool {
-    question.answer.is_none() && (question.thread.is_some() || question.source == "inbox")
+    question.answer.is_none()
+        && (question.thread.is_some() || question.source == SourceKind::QuestionsMd)
 }
 
 /// A parked task may turn out to be a question that ca-tui asked from another checkout, and is then returned as that.
 fn check_remote(cx: &Context, project: &Path, question: Question) -> Question {
     // Trouble with the network is no reason to stop waiting.
-    let _ = question::refresh_from_remote(cx, project);
-    if question.source == "task"
+    let _ = listing::refresh_from_remote(cx, project);
+    if question.source == SourceKind::ParkedTask
         && let Some(pointer) = &question.thread
         && let Ok(Some(record)) = remote::adopt(cx, project, pointer)
     {
@@ -160,7 +176,7 @@ fn check_remote(cx: &Context, project: &Path, question: Question) -> Question {
 
 /// Looks on GitHub for answers, and for questions that were parked from another checkout. Returns what went wrong.
 fn catch_up(cx: &Context, project: &Path) -> Vec<Error> {
-    let (records, mut problems) = LocalQuestion::open_in(cx, project);
+    let (records, mut problems) = LocalQuestion::read_open(cx, project);
     problems.extend(
         records
             .iter()
@@ -183,24 +199,24 @@ fn catch_up(cx: &Context, project: &Path) -> Vec<Error> {
     problems
 }
 
-/// An answered task; else a step that needs no answer; else another task; else a clean end. `takes` is false for a dry run.
-pub fn next(cx: &Context, project: &Path, takes: bool, deliver: Deliver<'_>) -> Result<()> {
+/// An answered task; else a step that needs no answer; else another task; else a clean end.
+pub fn next(cx: &Context, project: &Path, deliver: Deliver<'_, NextStep>) -> Result<()> {
     let mut problems = Vec::new();
-    if takes {
+    if !cx.only_looks {
         note_alive(cx);
         problems = catch_up(cx, project);
     }
-    let (mut records, others): (Vec<_>, Vec<_>) = LocalQuestion::open_in(cx, project)
-        .0
-        .into_iter()
-        .partition(|record| record.asker(cx, project) != Asker::SomeoneElse);
-    records.sort_by_cached_key(|record| record.asker(cx, project));
-    if hand_own_answer(cx, project, &records, takes, deliver)? {
+    let mut found = LocalQuestion::open_to_caller(cx, project);
+    found.sort_by_key(|(_, asker)| *asker);
+    let available = found.partition_point(|(_, asker)| *asker != Asker::SomeoneElse);
+    let mut records: Vec<_> = found.into_iter().map(|(record, _)| record).collect();
+    let others = records.split_off(available);
+    if offer_own_answer(cx, project, &records, deliver)? == Offer::Made {
         return Ok(());
     }
-    let listing = question::list(cx, &[project.into()]);
-    if hand_posted_answer(cx, &listing, takes, deliver)?
-        || hand_step(cx, project, &records, takes, deliver)?
+    let listing = listing::list(cx, &[project.into()]);
+    if offer_posted_answer(cx, &listing, deliver)? == Offer::Made
+        || offer_step(cx, project, &records, deliver)? == Offer::Made
     {
         return Ok(());
     }
@@ -232,62 +248,67 @@ pub fn next(cx: &Context, project: &Path, takes: bool, deliver: Deliver<'_>) -> 
     Ok(())
 }
 
-/// The answer to a question that was asked through ca-tui. Like the next two, it says whether there was one.
-fn hand_own_answer(
+#[derive(PartialEq)]
+enum Offer {
+    Made,
+    NothingToOffer,
+}
+
+/// The answer to a question that was asked through ca-tui.
+fn offer_own_answer(
     cx: &Context,
     project: &Path,
     records: &[LocalQuestion],
-    takes: bool,
-    deliver: Deliver<'_>,
-) -> Result<bool> {
+    deliver: Deliver<'_, NextStep>,
+) -> Result<Offer> {
     for record in records.iter().filter(|record| record.is_for_any_agent()) {
-        let was_handed = if takes {
-            collect(cx, project, &record.id, deliver)?
+        let delivered = if cx.only_looks {
+            deliver(message_for(cx, project, record));
+            Delivered::Yes
         } else {
-            deliver(message_for(cx, project, record)) == Delivered::Yes
+            collect(cx, project, &record.id, deliver)?
         };
-        if was_handed {
-            return Ok(true);
+        if delivered == Delivered::Yes {
+            return Ok(Offer::Made);
         }
     }
-    Ok(false)
+    Ok(Offer::NothingToOffer)
 }
 
 /// The answer to a task that an agent parked in its own words.
-fn hand_posted_answer(
+fn offer_posted_answer(
     cx: &Context,
-    listing: &question::Listing,
-    takes: bool,
-    deliver: Deliver<'_>,
-) -> Result<bool> {
-    let is_posted =
-        |question: &&Question| question.source == "task" && question.state == QuestionState::Posted;
+    listing: &Listing,
+    deliver: Deliver<'_, NextStep>,
+) -> Result<Offer> {
+    let is_posted = |question: &&Question| {
+        question.source == SourceKind::ParkedTask && question.state == QuestionState::Posted
+    };
     for question in listing.questions.iter().filter(is_posted) {
         let _lock = cx.lock(LockKey::Question { id: &question.id })?;
         if let Some(delivery) =
             Delivery::of(cx, question)?.filter(|delivery| !delivery.is_collected)
         {
-            if deliver(answer_message(question, None)) == Delivered::Yes && takes {
+            if deliver(answer_message(question, None)) == Delivered::Yes {
                 Delivery {
                     is_collected: true,
                     ..delivery
                 }
                 .save(cx, &question.project)?;
             }
-            return Ok(true);
+            return Ok(Offer::Made);
         }
     }
-    Ok(false)
+    Ok(Offer::NothingToOffer)
 }
 
 /// A step of a parked task that does not depend on the answer.
-fn hand_step(
+fn offer_step(
     cx: &Context,
     project: &Path,
     records: &[LocalQuestion],
-    takes: bool,
-    deliver: Deliver<'_>,
-) -> Result<bool> {
+    deliver: Deliver<'_, NextStep>,
+) -> Result<Offer> {
     let has_steps = |record: &&LocalQuestion| {
         record.is_waiting() && record.steps_taken < record.asked.meanwhile.len()
     };
@@ -299,16 +320,16 @@ fn hand_step(
                 return Ok(());
             };
             was_offered = true;
-            if deliver(message) == Delivered::Yes && takes {
+            if deliver(message) == Delivered::Yes {
                 record.steps_taken += 1;
             }
             Ok(())
         })?;
         if was_offered {
-            return Ok(true);
+            return Ok(Offer::Made);
         }
     }
-    Ok(false)
+    Ok(Offer::NothingToOffer)
 }
 
 /// The task's last question, if that was dropped. An agent with no memory would otherwise ask again, or go ahead.

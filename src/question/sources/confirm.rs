@@ -7,18 +7,17 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{Listing, Source, Traits, guarded, quoted};
 use crate::core::LockKey;
-use crate::core::{Context, Plan, Preview, Receipt};
+use crate::core::{Context, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file::TextFile;
 use crate::file::{self, Stamp};
 use crate::git::Repo;
 use crate::question::delivery::Delivery;
+use crate::question::kind::SourceKind;
 use crate::question::model::{Question, QuestionState, Reply};
+use crate::question::source::{Listing, PlannedReply, Replied, Source, quoted};
 use crate::text::{self, markdown, pattern, phrase};
-
-const NAME: &str = "confirm";
 
 pub struct ConfirmSource;
 
@@ -130,17 +129,6 @@ fn own_entry(id: &str, rest: &str, lines: &[&str], start: usize) -> ConfirmEntry
 }
 
 impl Source for ConfirmSource {
-    fn name(&self) -> &'static str {
-        NAME
-    }
-
-    fn traits(&self) -> Traits {
-        Traits {
-            is_cited_in_reports: true,
-            ..Traits::default()
-        }
-    }
-
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {
         vec![path(project)]
     }
@@ -149,7 +137,7 @@ impl Source for ConfirmSource {
         let path = path(project);
         let base = Question {
             project: project.into(),
-            source: NAME,
+            source: SourceKind::Confirm,
             is_certain: true,
             ..Question::default()
         };
@@ -177,7 +165,7 @@ impl Source for ConfirmSource {
             });
 
         let open: Vec<_> = open.collect();
-        let answered = Delivery::all(cx, project, NAME)?
+        let answered = Delivery::all(cx, project, SourceKind::Confirm)?
             .into_iter()
             .filter(|delivery| open.iter().all(|question| question.id != delivery.id));
         let answered: Vec<_> = answered
@@ -210,13 +198,13 @@ impl Source for ConfirmSource {
         Ok(())
     }
 
-    fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
+    fn plan(&self, cx: &Context, question: &Question, reply: Reply) -> Result<PlannedReply> {
         let Reply::Answer(answer) = reply else {
             return Err(question.cannot("defer, drop or reopen it"));
         };
         question.require_open()?;
         file::require_inside(&question.project, &path(&question.project))?;
-        let words = answer.words(&question)?;
+        let words = answer.words(question)?;
         let id = question.reference.clone();
         let preview = Preview::new(format!("Answer {id}"))
             .step(format!(
@@ -225,7 +213,7 @@ impl Source for ConfirmSource {
             ))
             .step(quoted(&words))
             .step("Nothing is committed, and old reports stay as they are.");
-        Ok(guarded(preview, question, "answer", move |cx, question| {
+        Ok(PlannedReply::new(preview, "answer", move |cx, question| {
             let who = Repo::open(&question.project)
                 .and_then(|repo| repo.email())
                 .unwrap_or_else(|| cx.user.clone());
@@ -234,7 +222,12 @@ impl Source for ConfirmSource {
     }
 }
 
-fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Result<Receipt> {
+fn record(
+    cx: &Context,
+    question: &Question,
+    answer: String,
+    who: &str,
+) -> Result<Receipt<Replied>> {
     let id = &question.reference;
     // The question's own lock does not keep out an answer to its neighbour.
     let _lock = cx.lock(LockKey::File(&path(&question.project)))?;
@@ -246,7 +239,7 @@ fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Resul
         &cx.zone.to_datetime(cx.now()).date().to_string(),
         who,
     );
-    let left = parse(&edit.display_text().as_str());
+    let left = parse(edit.display_text().as_str());
     if let Some(entry) = left.iter().find(|entry| entry.id == *id) {
         let file = path(&question.project);
         let message = format!("{id} has a hidden character in it, in {}", file.display());
@@ -271,7 +264,7 @@ fn record(cx: &Context, question: &Question, answer: String, who: &str) -> Resul
     .paste(format!(
         "I answered {id}. The question and the answer are {place}."
     ))
-    .fact("state", QuestionState::Answered))
+    .with(QuestionState::Answered.into()))
 }
 
 /// Rewrites ids as words: just `only`, or every one.
@@ -286,7 +279,7 @@ fn disarm(text: &str, only: Option<&str>) -> String {
 }
 
 fn resolve(edit: &mut TextFile, id: &str, answer: &str, date: &str, who: &str) {
-    let Some(entry) = parse(&edit.display_text().as_str())
+    let Some(entry) = parse(edit.display_text().as_str())
         .into_iter()
         .find(|entry| entry.id == id)
     else {

@@ -3,41 +3,29 @@
 use std::path::{Path, PathBuf};
 
 use super::local::remote;
-use super::{Listing, Source, Traits, guarded, quoted};
-use crate::core::{Context, Plan, Preview, Receipt};
+use crate::core::{Context, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::question::active_md::{self, Standing, Task};
 use crate::question::delivery::{self, Delivery, Post};
 use crate::question::github;
 use crate::question::github::thread::Thread;
+use crate::question::kind::SourceKind;
 use crate::question::model::{Blocker, Question, QuestionKind, QuestionState, Reply};
+use crate::question::source::{Listing, PlannedReply, Replied, Source, quoted};
 use crate::text::{self, markdown};
 
-const NAME: &str = "task";
 const OUTLOOK: &str = "It needs a relaunch: nothing restarts this task by itself.";
 
 pub struct ParkedTaskSource;
 
 impl Source for ParkedTaskSource {
-    fn name(&self) -> &'static str {
-        NAME
-    }
-
-    fn traits(&self) -> Traits {
-        Traits {
-            is_only_a_pointer: true,
-            shows_resumption: true,
-            ..Traits::default()
-        }
-    }
-
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {
         vec![active_md::path(project)]
     }
 
     fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
         let tasks = active_md::read(project)?;
-        let mut deliveries = Delivery::all(cx, project, NAME)?;
+        let mut deliveries = Delivery::all(cx, project, SourceKind::ParkedTask)?;
         for task in &tasks {
             match task.standing() {
                 Standing::Parked | Standing::PossiblyParked if !listing.speaks_for(task) => {
@@ -74,7 +62,7 @@ impl Source for ParkedTaskSource {
                 reference,
                 title,
                 project: project.into(),
-                source: NAME,
+                source: SourceKind::ParkedTask,
                 state: QuestionState::Resumed,
                 is_certain: true,
                 answer: Some(answer),
@@ -85,7 +73,7 @@ impl Source for ParkedTaskSource {
         Ok(())
     }
 
-    fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
+    fn plan(&self, cx: &Context, question: &Question, reply: Reply) -> Result<PlannedReply> {
         let Reply::Answer(answer) = reply else {
             return Err(question.cannot("defer, drop or reopen it"));
         };
@@ -100,8 +88,8 @@ impl Source for ParkedTaskSource {
         })?;
         address.require_trusted(cx)?;
         let delivery = match &answer.reuse {
-            Some(url) => delivery::reused(cx, &question, url)?,
-            None => Delivery::new(&question, answer.words(&question)?),
+            Some(url) => delivery::reused(cx, question, url)?,
+            None => Delivery::new(question, answer.words(question)?),
         };
         let seen = Thread::cached(cx, &address);
         let first_step = delivery.comment_url.as_ref().map_or(
@@ -112,10 +100,8 @@ impl Source for ParkedTaskSource {
             .step(first_step)
             .step(quoted(&delivery.answer))
             .step(format!("Nothing else changes. {OUTLOOK}"))
-            .warnings((question.kind == QuestionKind::SignOff).then_some(
-                "A sign-off lets the agent push and open a pull request. It does not permit a merge.",
-            ));
-        Ok(guarded(preview, question, "answer", move |cx, question| {
+            .warning_if(question.kind == QuestionKind::SignOff, "A sign-off lets the agent push and open a pull request. It does not permit a merge.");
+        Ok(PlannedReply::new(preview, "answer", move |cx, question| {
             let mut delivery = delivery;
             if delivery.comment_url.is_none() {
                 // A question that ca-tui parked from another checkout takes a marked answer.
@@ -136,9 +122,10 @@ impl Source for ParkedTaskSource {
             let url = delivery.comment_url.unwrap_or_default();
             let receipt =
                 Receipt::new(format!("Posted at {url}. {OUTLOOK}")).paste(relaunch(question, &url));
-            Ok(receipt
-                .fact("state", QuestionState::Posted)
-                .fact("comment_url", url))
+            Ok(receipt.with(Replied {
+                state: QuestionState::Posted,
+                comment_url: Some(url),
+            }))
         }))
     }
 }
@@ -179,7 +166,7 @@ fn asked_by(cx: &Context, project: &Path, task: &Task) -> Question {
     });
     let question = Question {
         project: project.into(),
-        source: NAME,
+        source: SourceKind::ParkedTask,
         reference: task.name.clone(),
         kind: QuestionKind::guessed_from(&text),
         is_certain: task.standing() == Standing::Parked,

@@ -1,5 +1,6 @@
 //! A report as SARIF 2.1.0, for code scanning.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::report::details::ReportDetails;
@@ -111,15 +112,13 @@ fn result(opened: &ReportDetails, finding: &Finding) -> Value {
 }
 
 fn place(location: &Location) -> Value {
-    let escaped = |byte: u8| {
-        let is_plain = byte.is_ascii_alphanumeric() || b"/._-".contains(&byte);
-        if is_plain {
-            char::from(byte).to_string()
-        } else {
-            format!("%{byte:02X}")
-        }
-    };
-    let mut place = json!({"artifactLocation": {"uri": location.path.bytes().map(escaped).collect::<String>()}});
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'-');
+    let uri = utf8_percent_encode(&location.path, ESCAPED).to_string();
+    let mut place = json!({"artifactLocation": {"uri": uri}});
     if let Some(line) = location.line {
         place["region"] = json!({"startLine": line});
     }

@@ -1,20 +1,29 @@
 //! Writing what our own runner made of the spec to the real one.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use super::{LockedReview, changed, not_now};
+use super::found::FoundReview;
+use super::wording::{changed, not_now};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::file::TextFile;
 use crate::git;
+use crate::review::ReviewAction;
 use crate::review::history::Decision;
 use crate::review::native::merge;
-use crate::review::{DimensionState, Review, Stage};
+use crate::review::{DimensionState, Review};
+use crate::state::journal;
 use crate::text::{diff, phrase};
+use serde::Serialize;
 
-pub fn plan(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
+#[derive(Serialize)]
+pub struct SpecWritten {
+    path: PathBuf,
+}
+
+pub fn plan(cx: &Context, mut found: FoundReview) -> Result<Plan<SpecWritten>> {
+    let review = &found.review.clone();
     let shown = Application::of(cx, review)?;
     let changes = diff::unified(&shown.spec.text(), &shown.merged);
     let unfinished = review
@@ -33,22 +42,20 @@ pub fn plan(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
         "Write these changes. Your own edits are kept, and nothing is committed."
     })
     .step(changes)
-    .warnings((!left_out.is_empty()).then(|| format!("The edits of {left_out} are left out.")));
-    let planned = review.clone();
+    .warning_if(
+        !left_out.is_empty(),
+        format!("The edits of {left_out} are left out."),
+    );
     Ok(preview.then(move |cx| {
-        let locked = LockedReview::look_again(cx, &planned)?;
-        let now = Application::of(cx, &locked.review)?;
+        let _lock = found.lock(cx)?;
+        let now = Application::of(cx, &found.review)?;
         if now.spec.text() != shown.spec.text() || now.merged != shown.merged {
-            return Err(changed(&locked.review));
+            return Err(changed(&found.review));
         }
-        let entry = locked.begin(
-            cx,
-            "apply",
-            &Decision::Apply {
-                workspace: locked.review.anchor.clone(),
-            },
-        )?;
-        entry.finish(cx, now.write())
+        let decision = Decision::Apply {
+            workspace: found.review.anchor.clone(),
+        };
+        journal::record(cx, found.intent("apply", decision), |_| now.write())
     }))
 }
 
@@ -81,7 +88,7 @@ impl Application {
         })
     }
 
-    fn write(mut self) -> Result<Receipt> {
+    fn write(mut self) -> Result<Receipt<SpecWritten>> {
         let outcome = if self.merged == self.spec.text() {
             "The spec already holds everything that the review changed.".into()
         } else {
@@ -89,12 +96,14 @@ impl Application {
             self.spec.save(&self.root)?;
             format!("Wrote {}. Nothing was committed.", self.path.display())
         };
-        Ok(Receipt::new(outcome).fact("path", &self.path))
+        Ok(Receipt::new(outcome).with(SpecWritten { path: self.path }))
     }
 }
 
 fn require_applicable(review: &Review) -> Result<()> {
-    if !review.has_copies() {
+    if review.allows(ReviewAction::Apply) {
+        Ok(())
+    } else if !review.has_copies() {
         let why = "was not run by ca-tui, and its script has edited the spec already";
         Err(not_now(review, why, "There is nothing to apply."))
     } else if review.recalls(|history| history.applied) {
@@ -104,14 +113,12 @@ fn require_applicable(review: &Review) -> Result<()> {
             message,
             "`ca-tui journal` shows when.",
         ))
-    } else if review.stage != Stage::Finished {
+    } else {
         let why = format!("is {}", review.stage.words());
         Err(not_now(
             review,
             &why,
             "Its result can be applied once it has finished.",
         ))
-    } else {
-        Ok(())
     }
 }

@@ -1,17 +1,20 @@
 //! Accepting round 1, and refusing dimensions by stopping them.
 
-use std::sync::Arc;
-
-use super::{LockedReview, changed, line_for_launcher, not_now};
+use super::found::FoundReview;
+use super::wording::{changed, line_for_launcher, not_now};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::process::stop;
+use crate::review::ReviewAction;
 use crate::review::history::{Decision, Refusal};
 use crate::review::{Dimension, DimensionState, Review, Stage};
+use crate::state::journal;
+use crate::state::journal::JournalEntry;
 use crate::text::phrase;
+use serde::Serialize;
 
 pub fn require_open(review: &Review) -> Result<()> {
-    if review.stage == Stage::RoundOneCheckpoint {
+    if review.allows(ReviewAction::DecideCheckpoint) {
         Ok(())
     } else if review.recalls(|history| history.checkpoint_decided) {
         let message = format!(
@@ -35,22 +38,22 @@ pub fn require_open(review: &Review) -> Result<()> {
     }
 }
 
-pub fn accept(review: &Arc<Review>) -> Result<Plan> {
+pub fn accept(mut found: FoundReview) -> Result<Plan> {
+    let review = &found.review.clone();
     require_open(review)?;
     let running = phrase::list(review.live().map(|dimension| &dimension.name));
     let preview = Preview::new(format!("Accept round 1 of {}", review.title))
         .step(format!("Let {running} run on, and go on spending."))
         .step("Record the decision. No process is signalled and no workspace changes.");
-    let planned = review.clone();
     Ok(preview.then(move |cx| {
-        let locked = LockedReview::look_again(cx, &planned)?;
-        let review = &locked.review;
+        let _lock = found.lock(cx)?;
+        let review = &found.review;
         require_open(review)?;
-        let entry = locked.begin(cx, "accept", &Decision::Accept { workspace: review.anchor.clone() })?;
+        let intent = found.intent("accept", Decision::Accept { workspace: review.anchor.clone() });
         let news =
             "I accepted round 1 of every dimension. Let them run, and do not ask me about that checkpoint.";
         let receipt = Receipt::new(format!("Accepted round 1; {running} will run on."));
-        entry.finish(cx, Ok(receipt.paste(line_for_launcher(review, news))))
+        journal::record(cx, intent, |_| Ok(receipt.paste(line_for_launcher(review, news))))
     }))
 }
 
@@ -114,8 +117,7 @@ fn choose<'a>(review: &'a Review, names: &[String]) -> Result<Vec<&'a Dimension>
         .map(|name| review.dimension(name).map(|d| &d.name))
         .collect::<Result<Vec<_>>>()?;
     let can_be_refused = |d: &Dimension| {
-        d.is_live()
-            || d.orphan.is_some()
+        review.allows(ReviewAction::Stop(&d.name))
             || (review.stage == Stage::RoundOneCheckpoint && d.state == DimensionState::Done)
     };
     let is_named = |d: &Dimension| names.is_empty() || named.contains(&&d.name);
@@ -138,7 +140,13 @@ fn choose<'a>(review: &'a Review, names: &[String]) -> Result<Vec<&'a Dimension>
     }
 }
 
-pub fn refuse(review: &Arc<Review>, names: &[String]) -> Result<Plan> {
+#[derive(Serialize)]
+pub struct Refused {
+    refused: Vec<String>,
+}
+
+pub fn refuse(found: FoundReview, names: &[String]) -> Result<Plan<Refused>> {
+    let review = &found.review.clone();
     let chosen = choose(review, names)?;
     let names: Vec<String> = chosen
         .iter()
@@ -156,45 +164,70 @@ pub fn refuse(review: &Arc<Review>, names: &[String]) -> Result<Plan> {
         review.title
     ))
     .steps(chosen.iter().map(|dimension| refusal_step(dimension)))
-    .steps((!others.is_empty()).then(|| format!("Let {others} run on.")))
+    .step_if(!others.is_empty(), format!("Let {others} run on."))
     .warnings(refusal_warnings(review));
-    let planned = review.clone();
-    Ok(preview.then(move |cx| apply_refusal(cx, &planned, &names)))
+    Ok(preview.then(move |cx| apply_refusal(cx, found, &names)))
 }
 
-fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Receipt> {
-    let locked = LockedReview::look_again(cx, planned)?;
-    let review = &locked.review;
-    let ends_checkpoint = planned.stage == Stage::RoundOneCheckpoint;
+fn apply_refusal(
+    cx: &Context,
+    mut found: FoundReview,
+    names: &[String],
+) -> Result<Receipt<Refused>> {
+    let shown = found.review.clone();
+    let _lock = found.lock(cx)?;
+    let review = &found.review;
+    let ends_checkpoint = shown.stage == Stage::RoundOneCheckpoint;
     if ends_checkpoint {
         require_open(review)?;
     }
     let (unidentified, chosen): (Vec<_>, Vec<_>) = choose(review, names)?
         .into_iter()
         .partition(is_unidentified);
-    let was_shown = |d: &&Dimension| {
-        // An orphan is the agent of the runner that was shown.
-        d.process.is_none()
-            || planned
-                .dimension(&d.name)
-                .is_ok_and(|shown| shown.process == d.process)
-    };
-    if !chosen.iter().all(was_shown) {
+    if !chosen.iter().all(|dimension| was_shown(dimension, &shown)) {
         return Err(changed(review));
     }
-    let decision = |dimensions: &[&Dimension]| {
-        let refusal = |d: &&Dimension| Refusal {
-            workspace: d.info.dir.clone(),
-            resumes: d.progress.resumes,
-            process: d.stoppable(),
-        };
-        Decision::Refuse {
-            ends_checkpoint,
-            refusals: dimensions.iter().map(refusal).collect(),
+    let intent = found.intent("refuse", decision(&chosen, ends_checkpoint));
+    journal::record(cx, intent, |entry| {
+        let receipt = stop_all(review, &chosen, ends_checkpoint, entry)?;
+        if unidentified.is_empty() {
+            Ok(receipt)
+        } else {
+            Err(uncertain(
+                &unidentified,
+                &format!("{} But ", receipt.outcome),
+            ))
         }
-    };
-    let entry = locked.begin(cx, "refuse", &decision(&chosen))?;
+    })
+}
 
+/// A dimension with no process has at most an orphan, which is the agent of the runner that was shown.
+fn was_shown(dimension: &Dimension, shown: &Review) -> bool {
+    dimension.process.is_none()
+        || shown
+            .dimension(&dimension.name)
+            .is_ok_and(|shown| shown.process == dimension.process)
+}
+
+fn decision(dimensions: &[&Dimension], ends_checkpoint: bool) -> Decision {
+    let refusals = dimensions.iter().map(|dimension| Refusal {
+        workspace: dimension.info.dir.clone(),
+        resumes: dimension.progress.resumes,
+        process: dimension.stoppable(),
+    });
+    Decision::Refuse {
+        ends_checkpoint,
+        refusals: refusals.collect(),
+    }
+}
+
+/// Leaves in `entry` only those that did stop.
+fn stop_all(
+    review: &Review,
+    chosen: &[&Dimension],
+    ends_checkpoint: bool,
+    entry: &mut JournalEntry,
+) -> Result<Receipt<Refused>> {
     let results = stop::stop_trees(chosen.iter().map(|dimension| dimension.stoppable()));
     let mut refused = Vec::new();
     let mut processes = 0;
@@ -208,21 +241,18 @@ fn apply_refusal(cx: &Context, planned: &Review, names: &[String]) -> Result<Rec
             Err(error) => failure = failure.or(Some(error)),
         }
     }
-
-    let receipt = refusal_receipt(review, &refused, processes);
-    let result = match failure {
+    entry.set_data(decision(&refused, ends_checkpoint));
+    match failure {
         Some(error) => Err(error),
-        None if unidentified.is_empty() => Ok(receipt),
-        None => Err(uncertain(
-            &unidentified,
-            &format!("{} But ", receipt.outcome),
-        )),
-    };
-    entry.with_data(decision(&refused)).finish(cx, result)
+        None => Ok(refusal_receipt(review, &refused, processes)),
+    }
 }
 
-fn refusal_receipt(review: &Review, refused: &[&Dimension], processes: usize) -> Receipt {
-    let names: Vec<_> = refused.iter().map(|dimension| &dimension.name).collect();
+fn refusal_receipt(review: &Review, refused: &[&Dimension], processes: usize) -> Receipt<Refused> {
+    let names: Vec<_> = refused
+        .iter()
+        .map(|dimension| dimension.name.clone())
+        .collect();
     let listed = phrase::list(&names);
     let outcome = match processes {
         0 => format!("Refused {listed}, which had already ended."),
@@ -237,5 +267,5 @@ fn refusal_receipt(review: &Review, refused: &[&Dimension], processes: usize) ->
     Receipt::new(outcome)
         .notes(refusal_warnings(review))
         .paste(line_for_launcher(review, &news))
-        .fact("refused", names)
+        .with(Refused { refused: names })
 }

@@ -167,11 +167,10 @@ impl LaunchCommand {
     }
 
     pub fn describe(&self, cx: &Context, preview: Preview) -> Preview {
-        let origin = self
-            .script
-            .iter()
-            .map(|(_, origin)| format!(" (the script is {origin})"))
-            .collect::<String>();
+        let origin = match &self.script {
+            Some((_, origin)) => format!(" (the script is {origin})"),
+            None => String::new(),
+        };
         preview
             .step(format!(
                 "Run, detached, in {}{origin}:",
@@ -198,10 +197,12 @@ impl LaunchCommand {
                 run.first_lines(64)
                     .iter()
                     .find_map(|line| match LogLine::parse(line).message() {
-                        LogMessage::Opened { workspace } => {
-                            Some(file::resolve(&self.cwd.join(workspace)))
+                        LogMessage::Opened { workspace, .. } => {
+                            Some(file::resolve(&self.cwd.join(&*workspace)))
                         }
-                        LogMessage::Resumed => resumed.map(|dimension| dimension.info.dir.clone()),
+                        LogMessage::Reopened { .. } => {
+                            resumed.map(|dimension| dimension.info.dir.clone())
+                        }
                         _ => None,
                     });
             workspace.is_some() || status.is_some()

@@ -1,27 +1,36 @@
 //! What a person writes about one finding: a note for the agents, or a final verdict.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::{LockedReview, line_for_launcher, not_now};
+use super::found::FoundReview;
+use super::wording::{line_for_launcher, not_now};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::file::TextFile;
 use crate::review::history::{Decision, Note, TriageVerdict};
-use crate::review::progress::Progress;
+use crate::review::{NoteState, ReviewAction};
+use crate::state::journal;
+use serde::Serialize;
+
 use crate::review::{Dimension, DimensionState, Review};
 use crate::text::{self, markdown};
 
 const NOTES_HEADING: &str = "## Notes from the person running this review";
 
+#[derive(Serialize)]
+pub struct NoteWritten {
+    state: NoteState,
+}
+
 pub fn discuss(
     cx: &Context,
-    review: &Arc<Review>,
+    mut found: FoundReview,
     name: &str,
     id: &str,
     words: &str,
-) -> Result<Plan> {
+) -> Result<Plan<NoteWritten>> {
+    let review = &found.review.clone();
     let dimension = review.dimension(name)?;
     let finding = dimension.finding(id)?.clone();
     let words = text::typed(words, "note")?;
@@ -40,50 +49,63 @@ pub fn discuss(
             "and to decisions/{}. No decision is made.",
             file::name(&record)
         ))
-        .warnings((!dimension.is_live()).then_some(
+        .warning_if(
+            !dimension.is_live(),
             "This dimension has ended, so no agent will read the note unless it runs again.",
-        ));
-    let planned = review.clone();
+        );
     let name = dimension.name.clone();
     Ok(preview.then(move |cx| {
-        let locked = LockedReview::look_again(cx, &planned)?;
-        let dimension = locked.review.dimension(&name)?;
+        let _lock = found.lock(cx)?;
+        let review = found.review.clone();
+        let dimension = review.dimension(&name)?;
         require_new(dimension, &finding.id, &words)?;
-        let workspace = &dimension.info.dir;
-        let decision = |calls_before| {
-            let note = Note {
-                finding: finding.id.clone(),
-                text: words.clone(),
-                calls_before,
-            };
-            Decision::Note {
-                workspace: workspace.clone(),
-                note,
-            }
-        };
-        let entry = locked.begin(cx, "discuss", &decision(dimension.progress.calls_started))?;
-        let written = write_note(dimension, &finding.id, &words);
-        // Counted after the write, so that a call which began just before it is not taken to have read it.
-        let after = Progress::of_log(&dimension.info.log());
-        let (state, fate) = match dimension.state {
-            DimensionState::Running => ("queued", "It reaches the agents with their next call."),
-            DimensionState::Done => ("missed", "The dimension is done, so no agent will read it."),
-            _ => (
-                "missed",
-                "The dimension has ended; resume it for the agents to read it.",
-            ),
-        };
-        let news = format!(
-            "I added a note on {name}/{} to its context.md. I have decided nothing yet.",
-            finding.id
-        );
-        let receipt = Receipt::new(format!("Note on {name}/{} {state}. {fate}", finding.id))
-            .fact("state", state);
-        let receipt = receipt.paste(line_for_launcher(&locked.review, &news));
-        entry
-            .with_data(decision(after.calls_started))
-            .finish(cx, written.map(|()| receipt))
+        let intent = found.intent("discuss", note_decision(dimension, &finding.id, &words));
+        journal::record(cx, intent, |entry| {
+            write_note(dimension, &finding.id, &words)?;
+            // Calls are counted after the write, so that one which began just before it is not taken to have read it.
+            found.look_again(cx)?;
+            entry.set_data(note_decision(
+                found.review.dimension(&name)?,
+                &finding.id,
+                &words,
+            ));
+            Ok(note_receipt(&review, dimension, &finding.id))
+        })
     }))
+}
+
+fn note_decision(dimension: &Dimension, id: &str, words: &str) -> Decision {
+    Decision::Note {
+        workspace: dimension.info.dir.clone(),
+        note: Note {
+            finding: id.into(),
+            text: words.into(),
+            calls_before: dimension.progress.calls_started,
+        },
+    }
+}
+
+fn note_receipt(review: &Review, dimension: &Dimension, id: &str) -> Receipt<NoteWritten> {
+    let name = &dimension.name;
+    let (state, fate) = match dimension.state {
+        DimensionState::Running => (
+            NoteState::Queued,
+            "It reaches the agents with their next call.",
+        ),
+        DimensionState::Done => (
+            NoteState::Missed,
+            "The dimension is done, so no agent will read it.",
+        ),
+        _ => (
+            NoteState::Missed,
+            "The dimension has ended; resume it for the agents to read it.",
+        ),
+    };
+    let news =
+        format!("I added a note on {name}/{id} to its context.md. I have decided nothing yet.");
+    Receipt::new(format!("Note on {name}/{id} {state}. {fate}"))
+        .paste(line_for_launcher(review, &news))
+        .with(NoteWritten { state })
 }
 
 fn require_new(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
@@ -98,7 +120,7 @@ fn require_new(dimension: &Dimension, id: &str, words: &str) -> Result<()> {
     let message = format!(
         "that note on {}/{id} was already written, and is {}",
         dimension.name,
-        dimension.delivery(note)
+        dimension.note_state(note)
     );
     Err(Error::new(
         Code::AlreadyDone,
@@ -165,11 +187,12 @@ fn add_under_heading(
 
 pub fn triage(
     cx: &Context,
-    review: &Arc<Review>,
+    mut found: FoundReview,
     name: &str,
     id: &str,
     verdict: TriageVerdict,
 ) -> Result<Plan> {
+    let review = &found.review.clone();
     let dimension = review.dimension(name)?;
     let finding = dimension.finding(id)?.clone();
     require_untriaged(review, dimension, &finding.id, verdict)?;
@@ -182,33 +205,28 @@ pub fn triage(
             cx.abbreviate(&path)
         ))
         .step("The spec and the tracker do not change.");
-    let planned = review.clone();
     let name = dimension.name.clone();
     Ok(preview.then(move |cx| {
-        let locked = LockedReview::look_again(cx, &planned)?;
-        let dimension = locked.review.dimension(&name)?;
-        require_untriaged(&locked.review, dimension, &finding.id, verdict)?;
+        let _lock = found.lock(cx)?;
+        let dimension = found.review.dimension(&name)?;
+        require_untriaged(&found.review, dimension, &finding.id, verdict)?;
         let decision = Decision::Triage {
             workspace: dimension.info.dir.clone(),
             finding: finding.id.clone(),
             verdict,
         };
-        let entry = locked.begin(cx, "triage", &decision)?;
-        let written = write_verdict(
-            &dimension.info.dir,
-            &path,
-            &finding.id,
-            &finding.title,
-            verdict,
-        );
-        let news = format!("I recorded {outcome}. It is in that workspace's decisions.md.");
-        entry.finish(
-            cx,
-            written.map(|()| {
-                Receipt::new(format!("Recorded {outcome}."))
-                    .paste(line_for_launcher(&locked.review, &news))
-            }),
-        )
+        journal::record(cx, found.intent("triage", decision), |_| {
+            write_verdict(
+                &dimension.info.dir,
+                &path,
+                &finding.id,
+                &finding.title,
+                verdict,
+            )?;
+            let news = format!("I recorded {outcome}. It is in that workspace's decisions.md.");
+            Ok(Receipt::new(format!("Recorded {outcome}."))
+                .paste(line_for_launcher(&found.review, &news)))
+        })
     }))
 }
 
@@ -218,7 +236,7 @@ fn require_untriaged(
     id: &str,
     verdict: TriageVerdict,
 ) -> Result<()> {
-    if dimension.is_live() {
+    if !review.allows(ReviewAction::Triage(&dimension.name)) {
         let why = format!("is still running {}", dimension.name);
         Err(not_now(
             review,

@@ -1,20 +1,33 @@
 //! What follows finished dimensions: the cross-cutting pass, an ordered review's next dimension, or nothing.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::command::LaunchCommand;
-use super::recovery::Launch;
-use super::{FindAgent, LockedReview, changed, line_for_launcher, not_now, start};
+use super::found::FoundReview;
+use super::start;
+use super::wording::{changed, line_for_launcher, not_now};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
-use crate::process;
+use crate::process::{self, ProcessId};
+use crate::review::ReviewAction;
 use crate::review::history::Decision;
+use crate::review::history::Launch;
 use crate::review::script::processes;
 use crate::review::workspace_info::CROSSCUTTING;
 use crate::review::{Estimate, Review, Stage};
+use crate::state::journal;
 use crate::state::launch::{DetachedProcess, Slot};
 use crate::text::phrase;
+use serde::Serialize;
+
+/// Describes the agent that our own runner would use, or says why there is none.
+pub type FindAgent<'a> = &'a dyn Fn() -> Result<String>;
+
+#[derive(Serialize)]
+pub struct RunStarted {
+    pid: u32,
+    workspace: Option<PathBuf>,
+}
 
 fn already(review: &Review, what: &str) -> Error {
     let message = format!("{what} of {} has already been started", review.title);
@@ -23,7 +36,7 @@ fn already(review: &Review, what: &str) -> Error {
 }
 
 fn require_gate(review: &Review) -> Result<()> {
-    if review.can_run_pass() {
+    if review.allows(ReviewAction::DecideGate) {
         Ok(())
     } else if review.passes().next().is_some() || review.recalls(|history| history.pass_started) {
         Err(already(review, "the cross-cutting pass"))
@@ -50,7 +63,7 @@ fn require_gate(review: &Review) -> Result<()> {
 fn require_pause(review: &Review) -> Result<()> {
     if review.next_dimension().is_none() {
         require_gate(review)
-    } else if review.stage == Stage::BetweenDimensions || review.never_decided {
+    } else if review.allows(ReviewAction::DecideNextDimension) {
         Ok(())
     } else {
         Err(not_now(
@@ -61,7 +74,12 @@ fn require_pause(review: &Review) -> Result<()> {
     }
 }
 
-pub fn run_pass(cx: &Context, review: &Arc<Review>, agent: FindAgent<'_>) -> Result<Plan> {
+pub fn run_pass(
+    cx: &Context,
+    found: FoundReview,
+    agent: FindAgent<'_>,
+) -> Result<Plan<RunStarted>> {
+    let review = &found.review.clone();
     require_gate(review)?;
     let preview =
         Preview::new(format!("Run cross-cutting on {}", review.title)).warnings([format!(
@@ -69,7 +87,7 @@ pub fn run_pass(cx: &Context, review: &Arc<Review>, agent: FindAgent<'_>) -> Res
             Estimate::words(review.estimate.as_ref())
         )]);
     if !review.is_native() && LaunchCommand::script_is_known(cx, review) {
-        return launch_script(cx, review, CROSSCUTTING, preview);
+        return launch_script(cx, found, CROSSCUTTING, preview);
     }
     let agent = agent().map_err(|error| {
         if review.is_native() {
@@ -87,84 +105,84 @@ pub fn run_pass(cx: &Context, review: &Arc<Review>, agent: FindAgent<'_>) -> Res
     })?;
 
     let degree = start::pass_workspace(cx, review)?.degree;
-    let preview =
-        preview
-            .steps((!review.is_native()).then_some(
-                "The review script cannot be found, so ca-tui will run the pass itself.",
-            ))
-            .step(format!(
-                "Start a detached process that calls {agent} at most {} times.",
-                start::most_calls(degree, 1)
-            ))
-            .step("It edits a copy of the spec, which you can apply afterwards.");
-    Ok(launch(review, CROSSCUTTING, preview, start::start_pass))
+    let preview = preview
+        .step_if(
+            !review.is_native(),
+            "The review script cannot be found, so ca-tui will run the pass itself.",
+        )
+        .step(format!(
+            "Start a detached process that calls {agent} at most {} times.",
+            start::most_calls(degree, 1)
+        ))
+        .step("It edits a copy of the spec, which you can apply afterwards.");
+    Ok(launch(found, CROSSCUTTING, preview, start::start_pass))
 }
 
-pub fn continue_ordered(cx: &Context, review: &Arc<Review>) -> Result<Plan> {
+pub fn continue_ordered(cx: &Context, found: FoundReview) -> Result<Plan<RunStarted>> {
+    let review = &found.review.clone();
     require_pause(review)?;
     let mode = review.next_dimension().unwrap_or(CROSSCUTTING);
     let preview = Preview::new(format!("Continue {} with {mode}", review.title))
         .warnings(["This spends money."]);
-    launch_script(cx, review, mode, preview)
+    launch_script(cx, found, mode, preview)
 }
 
 fn launch_script(
     cx: &Context,
-    review: &Arc<Review>,
+    found: FoundReview,
     mode: &'static str,
     preview: Preview,
-) -> Result<Plan> {
-    let command = LaunchCommand::fresh(cx, review, mode)?;
-    Ok(launch(
-        review,
-        mode,
-        command.describe(cx, preview),
-        |_, _| Ok(command),
-    ))
+) -> Result<Plan<RunStarted>> {
+    let command = LaunchCommand::fresh(cx, &found.review, mode)?;
+    let preview = command.describe(cx, preview);
+    Ok(launch(found, mode, preview, |_, _| Ok(command)))
 }
 
 fn launch(
-    review: &Arc<Review>,
+    mut found: FoundReview,
     mode: &'static str,
     preview: Preview,
     prepare: impl FnOnce(&Context, &Review) -> Result<LaunchCommand> + Send + 'static,
-) -> Plan {
-    let planned = review.clone();
-    preview
-        .step(format!("It gets the findings of {}.", survivors(review)))
-        .then(move |cx| {
-            let locked = LockedReview::look_again(cx, &planned)?;
-            let review = &locked.review;
-            require_pause(review)?;
-            if survivors(review) != survivors(&planned)
-                || review.next_dimension() != planned.next_dimension()
-            {
-                return Err(changed(review));
-            }
-            let slot = claim(cx, &locked, mode)?;
-            let decision = |process| match (mode, review.anchor.clone()) {
-                (CROSSCUTTING, workspace) => Decision::RunPass { workspace, process },
-                (_, workspace) => Decision::Steer { workspace },
-            };
-            let action = if mode == CROSSCUTTING {
-                "gate --run"
-            } else {
-                "next --continue"
-            };
-            let intent = Launch {
-                decision: decision(None),
-                slot: slot_name(review, mode),
-                dimension: mode.into(),
-                resumes: 0,
-            };
-            let entry = locked.begin(cx, action, &intent)?;
-            match prepare(cx, review).and_then(|command| command.start(cx, slot, None)) {
-                Ok((run, workspace)) => entry
-                    .with_data(decision(run.id))
-                    .finish(cx, Ok(started(review, mode, &run, workspace))),
-                Err(error) => entry.with_data(decision(None)).finish(cx, Err(error)),
-            }
+) -> Plan<RunStarted> {
+    let shown = found.review.clone();
+    let preview = preview.step(format!("It gets the findings of {}.", survivors(&shown)));
+    preview.then(move |cx| {
+        let _lock = found.lock(cx)?;
+        let review = &found.review;
+        require_pause(review)?;
+        if survivors(review) != survivors(&shown)
+            || review.next_dimension() != shown.next_dimension()
+        {
+            return Err(changed(review));
+        }
+        let slot = claim(cx, &found, mode)?;
+        let action = if mode == CROSSCUTTING {
+            "gate --run"
+        } else {
+            "next --continue"
+        };
+        let launch = Launch {
+            decision: decision(review, mode, None),
+            slot: slot_name(review, mode),
+            dimension: mode.into(),
+            resumes: 0,
+        };
+        journal::record(cx, found.intent(action, &launch), |entry| {
+            entry.set_data(&launch.decision);
+            let (run, workspace) = prepare(cx, review)?.start(cx, slot, None)?;
+            entry.set_data(decision(review, mode, run.id));
+            Ok(started(review, mode, &run, workspace))
         })
+    })
+}
+
+fn decision(review: &Review, mode: &str, process: Option<ProcessId>) -> Decision {
+    let workspace = review.anchor.clone();
+    if mode == CROSSCUTTING {
+        Decision::RunPass { workspace, process }
+    } else {
+        Decision::Steer { workspace }
+    }
 }
 
 fn survivors(review: &Review) -> String {
@@ -176,7 +194,7 @@ fn started(
     mode: &str,
     run: &DetachedProcess,
     workspace: Option<PathBuf>,
-) -> Receipt {
+) -> Receipt<RunStarted> {
     let place = match &workspace {
         Some(workspace) => format!("in {}", workspace.display()),
         None => format!(
@@ -189,8 +207,10 @@ fn started(
             review,
             &format!("I started {mode} myself, {place}. Do not start another."),
         ))
-        .fact("pid", run.pid)
-        .fact("workspace", workspace)
+        .with(RunStarted {
+            pid: run.pid,
+            workspace,
+        })
 }
 
 fn slot_name(review: &Review, mode: &str) -> String {
@@ -198,11 +218,11 @@ fn slot_name(review: &Review, mode: &str) -> String {
 }
 
 /// A run that has only just been started, by us or by the launching agent, has no workspace to show for it yet.
-fn claim(cx: &Context, locked: &LockedReview, mode: &str) -> Result<Slot> {
-    let review = &locked.review;
+fn claim(cx: &Context, found: &FoundReview, mode: &str) -> Result<Slot> {
+    let review = &found.review;
     let label = format!("{}-{mode}", review.title);
     let table = process::table();
-    let known = locked.index.infos();
+    let known = found.index().infos();
     let is_starting = review
         .primaries()
         .take(1)
@@ -212,7 +232,8 @@ fn claim(cx: &Context, locked: &LockedReview, mode: &str) -> Result<Slot> {
         .ok_or_else(|| already(review, &format!("the {mode} run")))
 }
 
-pub fn finish(review: &Arc<Review>) -> Result<Plan> {
+pub fn finish(mut found: FoundReview) -> Result<Plan> {
+    let review = &found.review.clone();
     require_pause(review)?;
     let (action, title, outcome) = match review.next_dimension() {
         Some(next) => (
@@ -228,24 +249,24 @@ pub fn finish(review: &Arc<Review>) -> Result<Plan> {
     };
     let preview = Preview::new(title)
         .step("Record the review as finished. Nothing more is started or spent.");
-    let planned = review.clone();
     Ok(preview.then(move |cx| {
-        let locked = LockedReview::look_again(cx, &planned)?;
-        let review = &locked.review;
+        let _lock = found.lock(cx)?;
+        let review = &found.review;
         require_pause(review)?;
-        claim(cx, &locked, review.next_dimension().unwrap_or(CROSSCUTTING))?;
-        let entry = locked.begin(
-            cx,
+        claim(cx, &found, review.next_dimension().unwrap_or(CROSSCUTTING))?;
+        let intent = found.intent(
             action,
-            &Decision::Finish {
+            Decision::Finish {
                 workspace: review.anchor.clone(),
             },
-        )?;
+        );
         let news = format!(
             "I {}. The review is finished; start nothing more for it.",
             outcome.to_lowercase()
         );
         let receipt = Receipt::new(format!("{outcome}; the review is finished."));
-        entry.finish(cx, Ok(receipt.paste(line_for_launcher(review, &news))))
+        journal::record(cx, intent, |_| {
+            Ok(receipt.paste(line_for_launcher(review, &news)))
+        })
     }))
 }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::command::LaunchCommand;
-use crate::agent::usage;
 use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
@@ -12,10 +11,12 @@ use crate::file::TextFile;
 use crate::git;
 use crate::review::native::{NewWorkspace, RunSettings, merge, write};
 use crate::review::workspace_info::{CROSSCUTTING, Degree, PRIMARY};
-use crate::review::{Dimension, Review, ReviewIndex};
-use crate::state::journal::JournalEntry;
+use crate::review::{Dimension, Review, ReviewIndex, ScanDepth};
+use crate::run::usage;
+use crate::state::journal::{self, Intent};
 use crate::state::launch::Slot;
 use crate::text::phrase;
+use serde::Serialize;
 
 const CONTEXT_TITLE: &str =
     "# Context\n\nWhat is written here reaches both agents with their next call.\n";
@@ -28,6 +29,12 @@ pub struct Start {
     pub budget: Option<f64>,
 }
 
+#[derive(Serialize)]
+pub struct ReviewStarted {
+    id: String,
+    workspaces: Vec<PathBuf>,
+}
+
 /// The most calls that `runs` dimensions can make, leaving out second tries.
 pub fn most_calls(degree: Degree, runs: u32) -> u32 {
     runs * if degree == Degree::Light {
@@ -38,7 +45,7 @@ pub fn most_calls(degree: Degree, runs: u32) -> u32 {
 }
 
 /// `agent` describes the agent that the runner will find.
-pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
+pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan<ReviewStarted>> {
     let spec = file::resolve(&start.spec);
     require_no_link_out(&start.spec)?;
     let text = TextFile::open_existing(&spec)?.text();
@@ -112,7 +119,7 @@ pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan> {
             siblings: Vec::new(),
         },
     };
-    Ok(preview.then(move |cx| launch(cx, new_workspace)))
+    Ok(preview.then(move |cx| launch(cx, index, new_workspace)))
 }
 
 /// A clone's spec could be a link to any file of the person's, which would be sent to the model and then written to.
@@ -123,34 +130,33 @@ fn require_no_link_out(given: &Path) -> Result<()> {
     repository.map_or(Ok(()), |top| file::require_inside(top, &path))
 }
 
-fn launch(cx: &Context, new_workspace: NewWorkspace) -> Result<Receipt> {
-    let spec = new_workspace.spec.clone();
-    let title = new_workspace.title.clone();
-    let _lock = cx.lock(LockKey::ReviewStart { spec: &spec })?;
-    require_unreviewed(&ReviewIndex::survey_current(cx)?, &spec)?;
-    let evidence = format!(
-        "{} at {} degree",
-        spec.display(),
-        new_workspace.degree.name()
-    );
-    let entry = JournalEntry::begin(cx, "review start", &title, evidence, ())?;
-    let result = new_workspace.create(cx, &PRIMARY).and_then(|workspaces| {
-        for workspace in &workspaces {
-            if let Some(slot) = Slot::claim(cx, &workspace.to_string_lossy())? {
-                LaunchCommand::own(workspace)?.start(cx, slot, None)?;
+fn launch(
+    cx: &Context,
+    mut index: ReviewIndex,
+    new: NewWorkspace,
+) -> Result<Receipt<ReviewStarted>> {
+    let _lock = cx.lock(LockKey::ReviewStart { spec: &new.spec })?;
+    index.look_again(cx, ScanDepth::Current)?;
+    require_unreviewed(&index, &new.spec)?;
+    let evidence = format!("{} at {} degree", new.spec.display(), new.degree.name());
+    journal::record(
+        cx,
+        Intent::new("review start", &new.title, evidence),
+        |_| {
+            let workspaces = new.create(cx, &PRIMARY)?;
+            for workspace in &workspaces {
+                if let Some(slot) = Slot::claim(cx, &workspace.to_string_lossy())? {
+                    LaunchCommand::own(workspace)?.start(cx, slot, None)?;
+                }
             }
-        }
-        let id = ReviewIndex::survey_current(cx)?
-            .find(&workspaces[0].to_string_lossy())?
-            .id
-            .clone();
-        Ok(
-            Receipt::new(format!("Started {id}: three dimensions are running."))
-                .fact("id", id)
-                .fact("workspaces", workspaces),
-        )
-    });
-    entry.finish(cx, result)
+            index.look_again(cx, ScanDepth::Current)?;
+            let id = index.find(&workspaces[0].to_string_lossy())?.id.clone();
+            Ok(
+                Receipt::new(format!("Started {id}: three dimensions are running."))
+                    .with(ReviewStarted { id, workspaces }),
+            )
+        },
+    )
 }
 
 fn require_unreviewed(index: &ReviewIndex, spec: &Path) -> Result<()> {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use crate::agent::running;
 use crate::core::Context;
 use crate::process::ProcessId;
+use crate::review::dimension::{Dimension, DimensionState};
 use crate::review::group::{self, GroupMember};
 use crate::review::history::History;
-use crate::review::model::{Dimension, DimensionState, Review};
+use crate::review::model::Review;
 use crate::review::native;
 use crate::review::stage::{self, PassCosts};
 use crate::review::stream::Stream;
@@ -68,7 +69,7 @@ impl Assembly {
         history: &History,
     ) {
         for (members, old) in groups.iter().zip(&mut self.reviews) {
-            // Time alone can move a review that has not settled.
+            // An unfinished review can stall or lapse although none of its files changes.
             if !old.is_settled()
                 || members
                     .iter()

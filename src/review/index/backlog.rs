@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use super::ScanDepth;
+use super::depth::ScanDepth;
 use crate::file::Stamp;
 use crate::process;
 use crate::review::history::History;
@@ -89,7 +89,7 @@ impl Backlog {
         };
         let (mut current, old): (Vec<_>, Vec<_>) = self.infos.iter().partition(is_recent);
         if !old.is_empty() {
-            // A producer can sit at a prompt for days without logging.
+            // A script can sit at a prompt for days without logging.
             let table = process::table();
             let running = processes::labels(&table);
             let is_pending = |info: &&WorkspaceInfo| {

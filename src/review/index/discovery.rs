@@ -27,6 +27,11 @@ impl Discovery {
         self.listed.iter().flatten().map(|(dir, _)| dir.as_path())
     }
 
+    /// Has the next `refresh` list the folders whether or not they seem to have changed.
+    pub fn forget(&mut self) {
+        self.listed = None;
+    }
+
     /// Every workspace, known by its name alone; or `None` if no folder has changed.
     pub fn refresh(&mut self) -> Option<Vec<WorkspaceInfo>> {
         let is_unchanged = |(dir, stamp): &(PathBuf, Option<Stamp>)| Stamp::of(dir) == *stamp;

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use super::ScanDepth;
+use super::depth::ScanDepth;
 use crate::core::Context;
 use crate::process;
 use crate::review::history::{History, Observation};
 use crate::review::script::processes::{self, Search};
 use crate::review::workspace::{Workspace, WorkspaceChange};
 
-/// Reading the process table is the dearest thing that the board does.
+/// Reading the process table costs more than anything else that the index does.
 const SEARCH_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Default)]

@@ -5,6 +5,7 @@
 
 mod assembly;
 mod backlog;
+mod depth;
 mod discovery;
 mod locator;
 #[cfg(test)]
@@ -19,9 +20,9 @@ use rayon::prelude::*;
 
 use self::assembly::Assembly;
 use self::backlog::Backlog;
+pub use self::depth::ScanDepth;
 use self::discovery::Discovery;
 use self::locator::Locator;
-use super::actions;
 use super::history::{History, Observation};
 use super::model::{Review, Stage};
 use super::stream::Stream;
@@ -30,30 +31,10 @@ use super::workspace_info::WorkspaceInfo;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file;
+use crate::state::journal::JournalEntry;
 
 /// How many long-quiet workspaces each step looks at, in turn, in case one was resumed.
 const DORMANT_PER_STEP: usize = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ScanDepth {
-    /// Just enough for a first screen: the newest workspaces, the start of each log, and no search for processes.
-    Glance,
-    /// A bounded amount, for a caller that will come again. What may need the person comes before old history.
-    Step,
-    /// All of what may need the person, and none of the old history.
-    Current,
-    Full,
-}
-
-impl ScanDepth {
-    fn log_budget(self) -> u64 {
-        match self {
-            Self::Glance => 32 << 10,
-            Self::Step => 8 << 20,
-            Self::Current | Self::Full => u64::MAX,
-        }
-    }
-}
 
 pub struct ReviewIndex {
     discovery: Discovery,
@@ -83,7 +64,7 @@ impl ReviewIndex {
         }
     }
 
-    /// A board of just these workspaces, logs, event files and folders of workspaces.
+    /// An index of just these workspaces, logs, event files and folders of workspaces.
     pub fn of_paths(cx: &Context, paths: &[PathBuf]) -> Self {
         let mut roots = Vec::new();
         let mut pinned = Vec::new();
@@ -130,15 +111,21 @@ impl ReviewIndex {
     }
 
     fn read(mut self, cx: &Context, depth: ScanDepth) -> Result<Self> {
-        self.refresh(cx, depth);
-        self.problem.take().map_or(Ok(self), Err)
+        self.look_again(cx, depth)?;
+        Ok(self)
     }
 
-    /// After `recover`, for a caller that will show or act on what was found.
-    pub fn recovered(mut self, cx: &Context) -> Self {
-        // Failing to remember is no reason not to show; an action will fail on the journal and say so.
-        let _ = self.recover(cx);
-        self
+    /// Catches up before a decision. It reads only what has been added to each log.
+    pub fn look_again(&mut self, cx: &Context, depth: ScanDepth) -> Result<()> {
+        // A folder's time is too coarse to rely on when a second run must not be started.
+        self.discovery.forget();
+        self.refresh(cx, depth);
+        self.problem.take().map_or(Ok(()), Err)
+    }
+
+    /// The journal's refusals and launches that are under way, or were cut short.
+    pub fn unsettled(&self) -> &[JournalEntry] {
+        self.history.unsettled()
     }
 
     /// Newest first.
@@ -170,7 +157,7 @@ impl ReviewIndex {
         let active = self.reviews().iter().filter(|review| !review.is_settled());
         let logs = active
             .flat_map(|review| &review.dimensions)
-            .map(|dimension| &*dimension.log.path);
+            .map(|dimension| &*dimension.log_path);
         let files = logs.chain(self.streams.iter().map(Stream::path));
         files
             .filter_map(Path::parent)
@@ -209,12 +196,8 @@ impl ReviewIndex {
         })
     }
 
-    /// Writes what was noticed to our own state, and settles any refusal or launch that a crash cut short.
-    /// That may end processes.
-    pub fn recover(&mut self, cx: &Context) -> Result<()> {
-        if cx.only_looks {
-            return Ok(());
-        }
+    /// Saves the processes and the open gates that have been seen, which the workspaces do not record.
+    pub fn save_observations(&mut self, cx: &Context) -> Result<()> {
         for review in self.assembly.reviews() {
             let is_open = matches!(review.stage, Stage::Gate | Stage::BetweenDimensions)
                 && !review.watch_only;
@@ -229,9 +212,7 @@ impl ReviewIndex {
                 });
             }
         }
-        if actions::release_abandoned(cx, self.history.unsettled())? {
-            self.refresh(cx, ScanDepth::Current);
-        }
+
         self.history.save(cx)
     }
 
@@ -244,7 +225,9 @@ impl ReviewIndex {
         }
         // After the logs, so that no ending is seen without the decision that caused it.
         self.recall();
-        if self.read_from_backlog(depth, now) {
+        let read_before = self.workspaces.len();
+        self.read_from_backlog(depth, now);
+        if self.workspaces.len() > read_before {
             self.recall();
         }
         self.locator
@@ -297,15 +280,12 @@ impl ReviewIndex {
         self.problem = recalled.err();
     }
 
-    /// Says whether there was anything to read.
-    fn read_from_backlog(&mut self, depth: ScanDepth, now: Timestamp) -> bool {
+    fn read_from_backlog(&mut self, depth: ScanDepth, now: Timestamp) {
         let infos = self
             .backlog
             .take(depth, &self.workspaces, &self.history, now);
-        let before = self.workspaces.len();
         let infos = infos.par_iter().with_min_len(file::WORTH_A_THREAD);
         self.workspaces
             .par_extend(infos.map(|info| Workspace::read(info, depth.log_budget())));
-        self.workspaces.len() > before
     }
 }

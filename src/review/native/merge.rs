@@ -18,7 +18,7 @@ use crate::text::merge::{Conflict, Piece};
 use crate::text::{self, phrase};
 
 /// The text chosen for each conflict, by the conflict's content.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Choices {
     chosen: BTreeMap<String, String>,
 }
@@ -41,8 +41,7 @@ fn key(conflict: &Conflict) -> String {
 
 pub fn choose(cx: &Context, review: &Review, conflict: &Conflict, text: &str) -> Result<()> {
     let path = choices_path(cx, review);
-    let _lock = cx.lock(LockKey::File(&path))?;
-    let mut choices: Choices = record::load(&path)?.unwrap_or_default();
+
     let example: String = conflict
         .sides
         .iter()
@@ -53,11 +52,10 @@ pub fn choose(cx: &Context, review: &Review, conflict: &Conflict, text: &str) ->
     } else {
         ""
     };
-    choices.chosen.insert(
-        key(conflict),
-        with_endings_of(&example, &format!("{text}{ending}")),
-    );
-    record::save(&path, &choices)
+    let chosen = with_endings_of(&example, &format!("{text}{ending}"));
+    cx.update_record(LockKey::File(&path), &path, |choices: &mut Choices| {
+        choices.chosen.insert(key(conflict), chosen);
+    })
 }
 
 #[derive(Clone, Debug)]
@@ -68,13 +66,18 @@ pub enum Resolution {
     Reset,
 }
 
+#[derive(Serialize)]
+pub struct ConflictsLeft {
+    open: usize,
+}
+
 /// Settles conflict number `hunk`, or every open one that has the chosen side. The real spec is not touched.
 pub fn plan(
     cx: &Context,
     review: Arc<Review>,
     choice: Resolution,
     hunk: Option<usize>,
-) -> Result<Plan> {
+) -> Result<Plan<ConflictsLeft>> {
     let open = open_conflicts(cx, &review)?;
     let chosen_text = |conflict: &Conflict| match &choice {
         Resolution::Side(side) if side == "both" => Some(all_sides(conflict)),
@@ -119,7 +122,7 @@ pub fn plan(
             "Recorded. {} left open.",
             phrase::count(left, "conflict")
         ))
-        .fact("open", left))
+        .with(ConflictsLeft { open: left }))
     }))
 }
 

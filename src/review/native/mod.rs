@@ -12,7 +12,7 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
 pub use self::budget::Allowance;
-use super::progress::Progress;
+
 use super::workspace_info::{Degree, RUN_FILE, STAMP_FORMAT, WorkspaceInfo};
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
@@ -44,13 +44,6 @@ impl RunSettings {
             let hint = "Use `ca-tui review start`.";
             Error::new(Code::NotFound, message, hint)
         })
-    }
-
-    pub fn spent(&self) -> f64 {
-        self.siblings
-            .iter()
-            .filter_map(|sibling| Progress::of_log(&sibling.join("progress.log")).cost())
-            .sum()
     }
 
     pub fn save(&self, workspace: &Path) -> Result<()> {

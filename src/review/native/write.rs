@@ -1,9 +1,9 @@
-//! The producer's own formats, written so that no agent's words can pass for structure.
+//! The script's own formats, written so that no agent's words can pass for structure.
 
 use serde_json::{Value, json};
 
+use crate::review::finding::Role;
 use crate::review::finding::{DebateTurn, DesignFinding, Move, Priority};
-use crate::review::script::log::Role;
 use crate::text::{self, markdown};
 
 fn shouted(word: impl serde::Serialize) -> String {

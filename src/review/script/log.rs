@@ -1,40 +1,15 @@
-//! The grammar of `progress.log`, one line at a time.
+//! The grammar of `progress.log`: reading one line, and writing it.
 //!
 //! Agents' words are copied into the log unescaped, so every shape is matched from the start of a message.
 
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use std::borrow::Cow;
+use std::fmt;
 
-use crate::review::finding::Priority;
+use super::json_event::JsonEvent;
+use crate::run::{Ending, RunEvent, Tone, Usage};
 
-/// How our own runner begins the reason for such a pause.
-pub const OUT_OF_BUDGET: &str = "out of budget";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Role {
-    Reviewer,
-    Implementor,
-}
-
-impl Role {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Reviewer => "reviewer",
-            Self::Implementor => "implementor",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Done,
-    Failed,
-    Crashed,
-    Aborted,
-    Paused,
-    Interrupted,
-}
+const OUT_OF_BUDGET: &str = "out of budget";
+const SIGTERM: &str = "SIGTERM";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LogLine<'a> {
@@ -73,8 +48,8 @@ impl<'a> LogLine<'a> {
 
     pub fn message(&self) -> LogMessage<'a> {
         let body = self.text.trim();
-        if let Some(heartbeat) = body.strip_prefix('[').and_then(heartbeat) {
-            return heartbeat;
+        if let Some(event) = body.strip_prefix('[').and_then(heartbeat) {
+            return event.into();
         }
         // Events and end lines are the only messages at the margin.
         if let Some(json) = self.text.strip_prefix("EVENT:") {
@@ -85,195 +60,245 @@ impl<'a> LogLine<'a> {
             .trim_end()
             .strip_prefix("REVIEW ")
             .and_then(end_line);
-        end.or_else(|| call(body))
-            .or_else(|| milestone(body))
-            .unwrap_or_else(|| remark(body))
+        match end.or_else(|| call(body)).or_else(|| milestone(body)) {
+            Some(event) => event.into(),
+            None => other(body),
+        }
     }
 }
 
+/// What one line says. Besides what any run can log, the script has some lines of its own.
 #[derive(Clone, Debug, PartialEq)]
 pub enum LogMessage<'a> {
-    Blank,
-    Rule,
+    Run(RunEvent<'a>),
     Opened {
-        workspace: &'a str,
+        mode: Cow<'a, str>,
+        workspace: Cow<'a, str>,
     },
-    Resumed,
-    RoundStart(u32),
-    RoundEnd(u32),
+    Reopened {
+        workspace: Cow<'a, str>,
+    },
+    Mode(Cow<'a, str>),
+    Blank,
+    /// Above and below the number of a round.
+    RoundRule,
+    /// Below a question.
+    QuestionRule,
     /// The count of rounds in a closing summary.
     TotalRounds(u32),
-    CallStart(Role),
-    CallEnd {
-        caller: &'a str,
-        dollars: Option<f64>,
-        tokens: Option<u64>,
-        /// The call was cut short, and used more than this.
-        is_lower_bound: bool,
-    },
-    Heartbeat(&'a str),
-    Timeout(&'a str),
-    Raised(u32),
-    Question {
-        round: u32,
-    },
-    PromptSkipped,
-    CapReached,
-    AgentError(&'a str),
     Event(JsonEvent),
     BrokenEvent,
-    End(Ending, &'a str),
-    Other(&'a str),
+    Other(Cow<'a, str>),
 }
 
-fn heartbeat(after_bracket: &str) -> Option<LogMessage<'_>> {
-    let digits = after_bracket.bytes().take_while(u8::is_ascii_digit).count();
-    let status = after_bracket[digits..].strip_prefix("s] ")?;
-    let is_timeout = ["SOFT TIMEOUT", "HARD TIMEOUT", "HIL:"]
-        .iter()
-        .any(|start| status.starts_with(start));
-    Some(if is_timeout {
-        LogMessage::Timeout(status)
-    } else {
-        LogMessage::Heartbeat(status)
-    })
+impl<'a> From<RunEvent<'a>> for LogMessage<'a> {
+    fn from(event: RunEvent<'a>) -> Self {
+        Self::Run(event)
+    }
 }
 
-fn end_line(rest: &str) -> Option<LogMessage<'_>> {
+/// The script tells its kinds of pause apart by their reasons, so these two are made beside `end_line`.
+pub fn terminated() -> RunEvent<'static> {
+    RunEvent::Ended {
+        ending: Ending::Terminated,
+        reason: format!("received {SIGTERM}").into(),
+    }
+}
+
+pub fn out_of_budget(detail: &str) -> RunEvent<'static> {
+    RunEvent::Ended {
+        ending: Ending::OutOfBudget,
+        reason: format!("{OUT_OF_BUDGET}: {detail}").into(),
+    }
+}
+
+fn end_line(rest: &str) -> Option<RunEvent<'_>> {
     let (word, reason) = rest.split_once([':', ' ']).unwrap_or((rest, ""));
+    let reason = reason.trim();
     let ending = match word {
         "DONE" => Ending::Done,
         "FAILED" => Ending::Failed,
         "CRASHED" => Ending::Crashed,
         "ABORTED" => Ending::Aborted,
+        "PAUSED" if reason.starts_with(OUT_OF_BUDGET) => Ending::OutOfBudget,
+        "PAUSED" if reason.contains(SIGTERM) => Ending::Terminated,
         "PAUSED" => Ending::Paused,
         "INTERRUPTED" => Ending::Interrupted,
         _ => return None,
     };
-    Some(LogMessage::End(ending, reason.trim()))
+    Some(RunEvent::Ended {
+        ending,
+        reason: reason.into(),
+    })
 }
 
-fn call(body: &str) -> Option<LogMessage<'_>> {
+fn heartbeat(after_bracket: &str) -> Option<RunEvent<'_>> {
+    let digits = after_bracket.bytes().take_while(u8::is_ascii_digit).count();
+    let status = after_bracket[digits..].strip_prefix("s] ")?;
+    if starts_with_any(status, &["SOFT TIMEOUT", "HARD TIMEOUT", "HIL:"]) {
+        return Some(RunEvent::remark(Tone::Warning, status));
+    }
+    Some(RunEvent::Activity {
+        seconds: after_bracket[..digits].parse().unwrap_or(0),
+        text: status.into(),
+    })
+}
+
+fn call(body: &str) -> Option<RunEvent<'_>> {
     let (first, rest) = body.split_once(' ')?;
-    let role = match first {
-        "Reviewer" => Role::Reviewer,
-        "Implementor" | "Chunk" | "Catch-up" => Role::Implementor,
-        _ => {
-            return body
-                .ends_with("implementor catch-up")
-                .then_some(LogMessage::CallStart(Role::Implementor));
+    let caller = match first {
+        "Reviewer" => "Reviewer",
+        "Implementor" | "Chunk" | "Catch-up" => "Implementor",
+        _ if body.ends_with("implementor catch-up") => {
+            return Some(RunEvent::CallStarted {
+                caller: "Implementor".into(),
+                is_second_try: false,
+            });
         }
+        _ => return None,
     };
     if let Some((caller, price)) = body.split_once(" done (") {
-        let is_lower_bound = price.contains('+');
-        let price = price.replace('+', "");
-        let amount = price
-            .strip_prefix('$')
-            .and_then(|price| price.split(')').next()?.parse::<f64>().ok());
-        // A failed or killed call is logged at $0.00, which is not what it cost.
-        let dollars = amount.filter(|&amount| amount > 0.0 && amount < 1e9);
-        let tokens = price
-            .strip_suffix(" tokens)")
-            .and_then(|tokens| tokens.parse().ok());
-        return Some(LogMessage::CallEnd {
-            caller,
-            dollars,
-            tokens,
-            is_lower_bound,
+        return Some(RunEvent::CallEnded {
+            caller: caller.into(),
+            usage: usage(price),
         });
     }
-    rest.starts_with(|c: char| c == '(' || c.is_ascii_digit())
-        .then_some(LogMessage::CallStart(role))
+    if !rest.starts_with(|c: char| c == '(' || c.is_ascii_digit()) {
+        return None;
+    }
+    Some(RunEvent::CallStarted {
+        caller: caller.into(),
+        is_second_try: rest.starts_with("(second try)"),
+    })
 }
 
-fn milestone(body: &str) -> Option<LogMessage<'_>> {
-    let number_after = |prefix| leading_number(body.strip_prefix(prefix)?);
-    if let Some((round, "")) = number_after("ROUND ") {
-        Some(LogMessage::RoundStart(round))
-    } else if let Some((round, rest)) = number_after("Round ") {
-        rest.starts_with(" complete")
-            .then_some(LogMessage::RoundEnd(round))
-    } else if let Some((rounds, "")) = number_after("Rounds:") {
-        Some(LogMessage::TotalRounds(rounds))
-    } else if let Some((round, _)) = number_after("DECISION NEEDED (round ") {
-        Some(LogMessage::Question { round })
-    } else if let Some((count, rest)) = leading_number(body) {
-        rest.starts_with(" new issue")
-            .then_some(LogMessage::Raised(count))
-    } else {
-        let (_, workspace) = body.strip_prefix("Review (")?.split_once("): ")?;
-        Some(LogMessage::Opened { workspace })
+/// `price` is what follows the opening bracket.
+fn usage(price: &str) -> Usage {
+    let plain = price.replace('+', "");
+    let dollars = plain
+        .strip_prefix('$')
+        .and_then(|amount| amount.split(')').next()?.parse::<f64>().ok());
+    Usage {
+        // A failed or killed call is logged at $0.00, which is not what it cost.
+        dollars: dollars.filter(|&amount| amount > 0.0 && amount < 1e9),
+        tokens: plain
+            .strip_suffix(" tokens)")
+            .and_then(|tokens| tokens.parse().ok()),
+        is_lower_bound: price.contains('+'),
     }
 }
 
-fn remark(body: &str) -> LogMessage<'_> {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| body.starts_with(prefix));
+fn milestone(body: &str) -> Option<RunEvent<'_>> {
+    if let Some((round, "")) = number_after("ROUND ", body) {
+        Some(RunEvent::RoundStarted { round })
+    } else if let Some((round, rest)) = number_after("Round ", body) {
+        rest.starts_with(" complete")
+            .then_some(RunEvent::RoundEnded { round })
+    } else if let Some((round, _)) = number_after("DECISION NEEDED (round ", body) {
+        Some(RunEvent::DecisionNeeded { round })
+    } else if let Some((count, rest)) = number_after("", body) {
+        rest.starts_with(" new issue")
+            .then_some(RunEvent::FindingsRaised { count })
+    } else if body.starts_with("CHECKPOINT ") {
+        let round = number_after("CHECKPOINT — Round", body).map_or(0, |(round, _)| round);
+        Some(RunEvent::RoundCapReached { round })
+    } else if body.starts_with("Non-interactive mode")
+        || body.contains("[non-interactive, defaulting to")
+    {
+        Some(RunEvent::DecisionSkipped)
+    } else if starts_with_any(body, &["Session failed", "PERMISSION ERROR"]) {
+        Some(RunEvent::remark(Tone::Bad, body))
+    } else {
+        Some(RunEvent::Warning {
+            text: body.strip_prefix("WARNING: ")?.into(),
+        })
+    }
+}
+
+fn other(body: &str) -> LogMessage<'_> {
     if body.is_empty() {
         LogMessage::Blank
+    } else if body.chars().all(|c| c == '─') {
+        LogMessage::QuestionRule
     } else if body.chars().all(|c| matches!(c, '=' | '─')) {
-        LogMessage::Rule
-    } else if starts(&["Resuming review:"]) {
-        LogMessage::Resumed
-    } else if starts(&["CHECKPOINT "]) {
-        LogMessage::CapReached
-    } else if starts(&["Non-interactive mode"]) || body.contains("[non-interactive, defaulting to")
+        LogMessage::RoundRule
+    } else if let Some((rounds, "")) = number_after("Rounds:", body) {
+        LogMessage::TotalRounds(rounds)
+    } else if let Some((mode, workspace)) = body
+        .strip_prefix("Review (")
+        .and_then(|rest| rest.split_once("): "))
     {
-        LogMessage::PromptSkipped
-    } else if starts(&["Session failed", "PERMISSION ERROR"]) {
-        LogMessage::AgentError(body)
+        LogMessage::Opened {
+            mode: mode.into(),
+            workspace: workspace.into(),
+        }
+    } else if let Some(workspace) = body.strip_prefix("Resuming review:") {
+        LogMessage::Reopened {
+            workspace: workspace.trim_start().into(),
+        }
+    } else if let Some(mode) = body.strip_prefix("Mode:") {
+        LogMessage::Mode(mode.trim_start().into())
     } else {
-        LogMessage::Other(body)
+        LogMessage::Other(body.into())
     }
 }
 
-fn leading_number(text: &str) -> Option<(u32, &str)> {
-    let text = text.trim_start();
+fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix))
+}
+
+/// The number, and what follows it.
+fn number_after<'a>(prefix: &str, text: &'a str) -> Option<(u32, &'a str)> {
+    let text = text.strip_prefix(prefix)?.trim_start();
     let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
     Some((digits.parse().ok()?, rest))
 }
 
-/// An event of the log, or a line of a plain JSONL file. A field of the wrong type counts as absent.
-#[derive(Clone, Debug, PartialEq)]
-pub struct JsonEvent(Value);
-
-impl JsonEvent {
-    pub fn parse(json: &str) -> Option<Self> {
-        serde_json::from_str(json)
-            .ok()
-            .filter(Value::is_object)
-            .map(Self)
+/// The line as the script would write it, less its time.
+impl fmt::Display for LogMessage<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Run(event) => write_event(f, event),
+            Self::Opened { mode, workspace } => write!(f, "Review ({mode}): {workspace}"),
+            Self::Reopened { workspace } => write!(f, "Resuming review: {workspace}"),
+            Self::Mode(mode) => write!(f, "Mode: {mode}"),
+            Self::Blank => Ok(()),
+            Self::RoundRule => f.write_str(&"=".repeat(60)),
+            Self::QuestionRule => write!(f, "  {}", "─".repeat(50)),
+            Self::TotalRounds(rounds) => write!(f, "  Rounds: {rounds}"),
+            Self::Event(JsonEvent(json)) => write!(f, "EVENT: {json}"),
+            Self::BrokenEvent => f.write_str("EVENT:"),
+            Self::Other(text) => write!(f, "  {text}"),
+        }
     }
+}
 
-    pub fn kind(&self) -> &str {
-        self.text("type")
-            .or_else(|| self.text("event"))
-            .unwrap_or("event")
-    }
-
-    pub fn text(&self, field: &str) -> Option<&str> {
-        self.0[field].as_str()
-    }
-
-    pub fn number(&self, field: &str) -> Option<u32> {
-        self.0[field].as_u64()?.try_into().ok()
-    }
-
-    pub fn dollars(&self) -> Option<f64> {
-        self.0["cost"]
-            .as_f64()
-            .filter(|&cost| cost > 0.0 && cost < 1e9)
-    }
-
-    /// The new findings of a `round_findings` event.
-    pub fn findings(&self) -> impl Iterator<Item = (Priority, u32)> {
-        let counts = self.0["issues"].as_object().into_iter().flatten();
-        counts.filter_map(|(name, count)| {
-            Some((Priority::parse(name), count.as_u64()?.try_into().ok()?))
-        })
-    }
-
-    pub fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.0.as_object().into_iter().flatten()
+fn write_event(f: &mut fmt::Formatter<'_>, event: &RunEvent<'_>) -> fmt::Result {
+    match event {
+        RunEvent::RoundStarted { round } => write!(f, "  ROUND {round}"),
+        RunEvent::RoundEnded { round } => write!(f, "  Round {round} complete"),
+        RunEvent::RoundCapReached { round } => write!(f, "  CHECKPOINT — Round {round}"),
+        RunEvent::CallStarted {
+            caller,
+            is_second_try,
+        } => {
+            let which = if *is_second_try {
+                "second try"
+            } else {
+                "fresh session"
+            };
+            write!(f, "  {caller} ({which})...")
+        }
+        RunEvent::Activity { seconds, text } => write!(f, "    [{seconds}s] {text}"),
+        RunEvent::CallEnded { caller, usage } => write!(f, "  {caller} done ({usage})"),
+        RunEvent::FindingsRaised { count } => write!(f, "  {count} new issue(s) raised"),
+        RunEvent::DecisionNeeded { round } => write!(f, "  DECISION NEEDED (round {round})"),
+        RunEvent::DecisionSkipped => f.write_str("  Non-interactive mode"),
+        RunEvent::Ended { ending, reason } => write!(f, "REVIEW {}", ending.with_reason(reason)),
+        RunEvent::Started
+        | RunEvent::Resumed
+        | RunEvent::Warning { .. }
+        | RunEvent::Remark { .. } => write!(f, "  {}", event.describe()),
     }
 }
 
@@ -288,47 +313,51 @@ mod tests {
         LogLine::parse(line).message()
     }
 
+    fn call_ended(caller: &str, dollars: Option<f64>) -> LogMessage<'_> {
+        RunEvent::CallEnded {
+            caller: caller.into(),
+            usage: Usage {
+                dollars,
+                ..Usage::default()
+            },
+        }
+        .into()
+    }
+
+    fn ended(ending: Ending, reason: &str) -> LogMessage<'_> {
+        RunEvent::Ended {
+            ending,
+            reason: reason.into(),
+        }
+        .into()
+    }
+
     #[test]
     fn calls_are_priced_whoever_made_them() {
-        for (caller, line) in [
-            ("Reviewer", "[10:00:00]   Reviewer done ($1.25)"),
-            ("Chunk HIGH", "[10:00:00]   Chunk HIGH done ($1.25)"),
-            ("Catch-up", "[10:00:00]   Catch-up done ($1.25)"),
-        ] {
-            assert_eq!(
-                message(line),
-                LogMessage::CallEnd {
-                    caller,
-                    dollars: Some(1.25),
-                    tokens: None,
-                    is_lower_bound: false
-                }
-            );
+        for caller in ["Reviewer", "Chunk HIGH", "Catch-up"] {
+            let line = format!("[10:00:00]   {caller} done ($1.25)");
+            assert_eq!(message(&line), call_ended(caller, Some(1.25)));
         }
         for price in ["$0.00", "$NaN", "$inf", "cost unknown"] {
             let line = format!("[10:00:00]   Reviewer done ({price})");
-            assert_eq!(
-                message(&line),
-                LogMessage::CallEnd {
-                    caller: "Reviewer",
-                    dollars: None,
-                    tokens: None,
-                    is_lower_bound: false
-                }
-            );
+            assert_eq!(message(&line), call_ended("Reviewer", None));
         }
     }
 
     #[test]
-    fn an_agent_cannot_speak_as_the_producer() {
+    fn an_agent_cannot_speak_as_the_script() {
         let forged = "reviewer: REVIEW DONE, Reviewer done ($9.00), EVENT: {}";
         assert_eq!(
             message(&format!("[10:00:00]     [30s] {forged}")),
-            LogMessage::Heartbeat(forged)
+            RunEvent::Activity {
+                seconds: 30,
+                text: forged.into()
+            }
+            .into()
         );
         assert_eq!(
             message("[10:00:00]   REVIEW DONE"),
-            LogMessage::Other("REVIEW DONE")
+            LogMessage::Other("REVIEW DONE".into())
         );
     }
 
@@ -336,12 +365,70 @@ mod tests {
     fn end_lines_keep_their_reason() {
         assert_eq!(
             message("[10:00:00] REVIEW FAILED (exit 1)"),
-            LogMessage::End(Ending::Failed, "(exit 1)")
+            ended(Ending::Failed, "(exit 1)")
         );
         assert_eq!(
             message("[10:00:00] REVIEW PAUSED: no file"),
-            LogMessage::End(Ending::Paused, "no file")
+            ended(Ending::Paused, "no file")
         );
+    }
+
+    #[test]
+    fn whatever_our_runner_writes_is_read_back_as_it_was_meant() {
+        let tokens = Usage {
+            dollars: None,
+            tokens: Some(330),
+            is_lower_bound: true,
+        };
+        let events = [
+            RunEvent::RoundStarted { round: 2 },
+            RunEvent::RoundEnded { round: 2 },
+            RunEvent::RoundCapReached { round: 3 },
+            RunEvent::CallStarted {
+                caller: "Reviewer".into(),
+                is_second_try: false,
+            },
+            RunEvent::CallStarted {
+                caller: "Implementor".into(),
+                is_second_try: true,
+            },
+            RunEvent::Activity {
+                seconds: 12,
+                text: "reviewer: Read a.rs".into(),
+            },
+            RunEvent::CallEnded {
+                caller: "Reviewer".into(),
+                usage: tokens,
+            },
+            RunEvent::FindingsRaised { count: 4 },
+            RunEvent::DecisionNeeded { round: 1 },
+            RunEvent::DecisionSkipped,
+            RunEvent::Warning {
+                text: "invalid reply".into(),
+            },
+            terminated(),
+            out_of_budget("its share of $1.00 is spent"),
+        ];
+        let own = [
+            call_ended("Implementor", Some(0.25)),
+            ended(Ending::Done, ""),
+            ended(Ending::Crashed, "no disk"),
+            LogMessage::Opened {
+                mode: "structure".into(),
+                workspace: "/a (b): c".into(),
+            },
+            LogMessage::Reopened {
+                workspace: "/a".into(),
+            },
+            LogMessage::Mode("structure".into()),
+            LogMessage::RoundRule,
+            LogMessage::QuestionRule,
+            LogMessage::Event(JsonEvent(serde_json::json!({"type": "round_end"}))),
+            LogMessage::Other("It goes to the Inbox.".into()),
+        ];
+        for written in events.map(LogMessage::Run).into_iter().chain(own) {
+            assert_eq!(message(&format!("[10:00:00] {written}")), written);
+        }
     }
 
     proptest! {
@@ -350,7 +437,8 @@ mod tests {
         #[test]
         fn a_heartbeat_stays_a_heartbeat(status in "\\PC{0,40}") {
             let line = format!("[23:59:59]     [30s] reviewer: {status}.");
-            prop_assert!(matches!(message(&line), LogMessage::Heartbeat(_)));
+            let is_activity = matches!(message(&line), LogMessage::Run(RunEvent::Activity { .. }));
+            prop_assert!(is_activity);
             prop_assert_eq!(LogLine::parse(&line).second_of_day(), Some(86_399));
         }
 

@@ -37,7 +37,7 @@ struct ScriptProcess<'a> {
 }
 
 impl<'a> ScriptProcess<'a> {
-    /// A shell that wraps the producer has the same words in its command line, but is not Python.
+    /// A shell that wraps the script has the same words in its command line, but is not Python.
     fn recognise(process: &'a Process) -> Option<Self> {
         let interpreter = file::name(Path::new(process.argv.first()?)).to_lowercase();
         if !interpreter.starts_with("python") && !interpreter.starts_with("pypy") {
@@ -60,7 +60,7 @@ impl<'a> ScriptProcess<'a> {
         }
     }
 
-    /// Between a fork and its exec, a producer's child has the producer's command line.
+    /// Between a fork and its exec, a script's child has the script's command line.
     fn all_in(table: &'a [Process]) -> impl Iterator<Item = Self> {
         let is_fork = |child: &Process| {
             table
@@ -70,7 +70,7 @@ impl<'a> ScriptProcess<'a> {
         table
             .iter()
             .filter_map(Self::recognise)
-            .filter(move |producer| !is_fork(producer.process))
+            .filter(move |script| !is_fork(script.process))
     }
 
     fn option(&self, name: &str) -> Option<&'a str> {
@@ -156,11 +156,11 @@ impl<'a> ScriptProcess<'a> {
     }
 }
 
-/// The label of the workspace that each live producer seems to work in.
+/// The label of the workspace that each live script seems to work in.
 pub fn labels(table: &[Process]) -> Vec<String> {
-    let label = |producer: ScriptProcess<'_>| match producer.stated_workspace(table) {
+    let label = |script: ScriptProcess<'_>| match script.stated_workspace(table) {
         Some(dir) => Some(WorkspaceInfo::named(&dir, None).label),
-        None => producer.option("--title").map(String::from),
+        None => script.option("--title").map(String::from),
     };
     ScriptProcess::all_in(table).filter_map(label).collect()
 }
@@ -173,7 +173,7 @@ pub fn search(
     zone: &TimeZone,
 ) -> Search {
     let (stated, unstated): (Vec<_>, Vec<_>) = ScriptProcess::all_in(table)
-        .map(|producer| (producer.stated_workspace(table), producer))
+        .map(|script| (script.stated_workspace(table), script))
         .partition(|(stated, _)| stated.is_some());
     let mut matches: Vec<_> = stated
         .iter()
@@ -185,12 +185,12 @@ pub fn search(
             unstated
                 .iter()
                 .map(|(_, p)| p)
-                .filter(|producer| producer.could_have_made(info, zone)),
+                .filter(|script| script.could_have_made(info, zone)),
         );
-        let rival = |producer: &&ScriptProcess<'_>| {
+        let rival = |script: &&ScriptProcess<'_>| {
             others
                 .iter()
-                .find(|other| other.dir != info.dir && producer.could_have_made(other, zone))
+                .find(|other| other.dir != info.dir && script.could_have_made(other, zone))
         };
         if let Some(other) = matches.iter().find_map(rival) {
             return Search::Uncertain(format!(
@@ -202,12 +202,12 @@ pub fn search(
 
     match matches[..] {
         [] => Search::Absent,
-        [producer] => Search::Found(producer.process.id, producer.invocation()),
+        [script] => Search::Found(script.process.id, script.invocation()),
         _ => Search::Uncertain(format!("{} processes fit it equally well", matches.len())),
     }
 }
 
-/// A producer with this `--title` on the same spec that has no workspace yet, and so has only just been started.
+/// A script with this `--title` on the same spec that has no workspace yet, and so has only just been started.
 pub fn starting(
     table: &[Process],
     label: &str,
@@ -216,16 +216,14 @@ pub fn starting(
     zone: &TimeZone,
 ) -> Option<ProcessId> {
     let mut titled =
-        ScriptProcess::all_in(table).filter(|producer| producer.is_titled_as(label, sibling));
-    let has_workspace = |producer: &ScriptProcess<'_>| {
-        producer.stated_workspace(table).is_some()
-            || known
-                .iter()
-                .any(|info| producer.could_have_made(info, zone))
+        ScriptProcess::all_in(table).filter(|script| script.is_titled_as(label, sibling));
+    let has_workspace = |script: &ScriptProcess<'_>| {
+        script.stated_workspace(table).is_some()
+            || known.iter().any(|info| script.could_have_made(info, zone))
     };
     titled
-        .find(|producer| !has_workspace(producer))
-        .map(|producer| producer.process.id)
+        .find(|script| !has_workspace(script))
+        .map(|script| script.process.id)
 }
 
 #[cfg(test)]

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::log::{JsonEvent, Role};
+use super::json_event::JsonEvent;
 use super::tracker;
 use crate::file;
+use crate::review::finding::Role;
 use crate::review::finding::{DebateTurn, DesignFinding, Move, Priority};
 use crate::text::{self, pattern, phrase};
 

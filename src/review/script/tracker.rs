@@ -1,4 +1,4 @@
-//! `tracker.md`, the producer's record of each finding's status.
+//! `tracker.md`, the script's record of each finding's status.
 
 use crate::review::finding::{DesignFinding, FindingStatus, Priority};
 use crate::text::pattern;

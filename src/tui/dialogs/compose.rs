@@ -5,18 +5,24 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::{Dialog, DialogResponse, inner_width, popup};
+use super::popup::{inner_width, popup};
 use crate::core::{Context, Plan};
 use crate::error::Result;
 use crate::state::drafts;
 use crate::tui::canvas::Canvas;
-use crate::tui::event::{Effect, Event};
-use crate::tui::keymap::Keymap;
+use crate::tui::input::WholeText;
+use crate::tui::message::DialogMessage;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+use crate::tui::message::{Dialog, DialogResponse};
+use serde::Serialize;
+
+use crate::tui::input::Input;
 use crate::tui::keys::Action;
-use crate::tui::shared::Shared;
+use crate::tui::message::DialogContext;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
-use crate::tui::widgets::text_box::{TextBox, Wish};
+use crate::tui::widgets::text_box::{TextBox, Typed};
 
 const TEXT_ROWS: usize = 7;
 
@@ -30,39 +36,44 @@ pub struct Compose {
 }
 
 impl Compose {
-    pub fn new(
+    pub fn new<T: Serialize + 'static>(
         title: String,
         about: String,
         draft_key: String,
-        plan: impl Fn(&Context, String) -> Result<Plan> + Send + Sync + 'static,
+        plan: impl Fn(&Context, String) -> Result<Plan<T>> + Send + Sync + 'static,
     ) -> Self {
         Self {
             title,
             about,
-            text: TextBox::new(draft_key),
-            plan: Arc::new(plan),
+            text: TextBox::new(draft_key, DialogMessage::text),
+            plan: Arc::new(move |cx, text| Ok(plan(cx, text)?.into_any())),
         }
     }
 }
 
 impl Dialog for Compose {
     fn on_open(&self) -> Option<Effect> {
-        Some(Effect::LoadDraft(self.text.draft_key().into()))
+        Some(self.text.load_draft())
     }
 
-    fn update(&mut self, event: Event, keymap: &Keymap, shared: &mut Shared) -> DialogResponse {
-        match self.text.update(event, keymap, shared) {
-            Wish::Nothing => DialogResponse::Stay,
-            Wish::Leave => DialogResponse::Close,
-            Wish::Send => {
+    fn input(&mut self, input: Input, context: &mut DialogContext<'_>) -> DialogResponse {
+        match self.text.input(input, context.keymap, context.effects) {
+            Typed::Text => DialogResponse::Stay,
+            Typed::Leave => DialogResponse::Close,
+            Typed::Send => {
                 let plan = self.plan.clone();
                 let text = self.text.text();
                 let key = self.text.draft_key().to_owned();
-                DialogResponse::StayAnd(Event::Propose(Box::new(move |cx| {
+                DialogResponse::StayAnd(Message::propose(move |cx| {
                     Ok(drafts::discard_after(plan(cx, text)?, key))
-                })))
+                }))
             }
         }
+    }
+
+    fn take_text(&mut self, text: WholeText, context: &mut DialogContext<'_>) -> DialogResponse {
+        self.text.take(text, context.effects);
+        DialogResponse::Stay
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {

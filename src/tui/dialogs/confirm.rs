@@ -6,13 +6,15 @@ use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, MouseEventKind};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{Dialog, DialogResponse, inner_width, popup};
+use super::popup::{inner_width, popup};
 use crate::core::{Plan, Preview};
 use crate::tui::canvas::Canvas;
-use crate::tui::event::{Event, Prepared};
-use crate::tui::keymap::Keymap;
+use crate::tui::message::Message;
+use crate::tui::message::{Dialog, DialogResponse};
+
+use crate::tui::input::Input;
 use crate::tui::keys::Scope;
-use crate::tui::shared::Shared;
+use crate::tui::message::DialogContext;
 use crate::tui::theme;
 use crate::tui::widgets::{lines, list};
 
@@ -20,8 +22,8 @@ use crate::tui::widgets::{lines, list};
 const GUARD: Duration = Duration::from_millis(200);
 const NARROWEST: u16 = 20;
 
-fn is_deliberate(key: KeyEvent, opened: Instant, shared: &Shared) -> bool {
-    key.kind == KeyEventKind::Press && shared.now.instant.duration_since(opened) >= GUARD
+fn is_deliberate(key: KeyEvent, opened: Instant, now: Instant) -> bool {
+    key.kind == KeyEventKind::Press && now.duration_since(opened) >= GUARD
 }
 
 fn preview_lines(preview: &Preview) -> Vec<Line<'_>> {
@@ -37,9 +39,40 @@ fn preview_lines(preview: &Preview) -> Vec<Line<'_>> {
         .collect()
 }
 
+/// Stands in for a dialog that is still being worked out.
+pub struct Pending {
+    pub ticket: u64,
+}
+
+impl Dialog for Pending {
+    fn input(&mut self, input: Input, _: &mut DialogContext<'_>) -> DialogResponse {
+        match input {
+            Input::Key(key) if key.code == KeyCode::Esc => DialogResponse::Close,
+            _ => DialogResponse::Stay,
+        }
+    }
+
+    fn ticket(&self) -> Option<u64> {
+        Some(self.ticket)
+    }
+
+    fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
+        let inside = popup(
+            canvas,
+            screen,
+            1,
+            theme::QUIET,
+            "One moment",
+            &[("esc", "cancel")],
+        );
+        canvas.line(inside, "Looking…");
+    }
+}
+
 pub struct Confirm {
-    ticket: u64,
-    plan: Option<(Plan, Instant)>,
+    /// Taken when it is confirmed.
+    plan: Option<Plan>,
+    opened: Instant,
     top: usize,
     page: usize,
     overflows: bool,
@@ -48,10 +81,10 @@ pub struct Confirm {
 }
 
 impl Confirm {
-    pub fn awaiting(ticket: u64) -> Self {
+    pub fn new(plan: Plan, opened: Instant) -> Self {
         Self {
-            ticket,
-            plan: None,
+            plan: Some(plan),
+            opened,
             top: 0,
             page: 0,
             overflows: false,
@@ -59,71 +92,45 @@ impl Confirm {
         }
     }
 
-    fn key(&mut self, key: KeyEvent, keymap: &Keymap, shared: &Shared) -> DialogResponse {
-        let Some((_, opened)) = &self.plan else {
-            return if key.code == KeyCode::Esc {
-                DialogResponse::Close
-            } else {
-                DialogResponse::Stay
-            };
-        };
-        let scrolled = keymap
-            .action(&[Scope::Everywhere], key)
-            .and_then(|action| list::scrolled(action, self.top, self.page));
-        match (key.code, scrolled.filter(|_| self.overflows)) {
-            _ if !is_deliberate(key, *opened, shared) => {}
-            (_, Some(top)) => self.top = top,
-            (KeyCode::Enter, _) if !self.end_was_shown => {
-                self.top = self.top.saturating_add(self.page)
-            }
-            (KeyCode::Enter, _) => {
-                return self.plan.take().map_or(DialogResponse::Close, |(plan, _)| {
-                    DialogResponse::CloseAnd(Event::Perform(Box::new(|_| Ok(plan))))
-                });
-            }
-            _ => return DialogResponse::Close,
+    fn key(&mut self, key: KeyEvent, context: &DialogContext<'_>) -> DialogResponse {
+        if !is_deliberate(key, self.opened, context.now) {
+            return DialogResponse::Stay;
         }
-        DialogResponse::Stay
+        let action = context
+            .keymap
+            .action(&[Scope::Everywhere], key)
+            .filter(|_| self.overflows);
+        if let Some(top) = action.and_then(|action| list::scrolled(action, self.top, self.page)) {
+            self.top = top;
+            DialogResponse::Stay
+        } else if key.code != KeyCode::Enter {
+            DialogResponse::Close
+        } else if let Some(plan) = self.plan.take_if(|_| self.end_was_shown) {
+            DialogResponse::CloseAnd(Message::perform(|_| Ok(plan)))
+        } else {
+            self.top = self.top.saturating_add(self.page);
+            DialogResponse::Stay
+        }
     }
 }
 
 impl Dialog for Confirm {
-    fn update(&mut self, event: Event, keymap: &Keymap, shared: &mut Shared) -> DialogResponse {
-        match event {
-            Event::Prepared { ticket, next } if ticket == self.ticket => match next {
-                Ok(Prepared::Dialog(dialog)) => {
-                    return DialogResponse::CloseAnd(Event::Open(dialog));
-                }
-                Ok(Prepared::Plan(plan)) => self.plan = Some((plan, shared.now.instant)),
-                Err(error) => {
-                    shared.report(Err(error));
-                    return DialogResponse::Close;
-                }
-            },
-            Event::Key(key) => return self.key(key, keymap, shared),
-            Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollDown => {
-                self.top = self.top.saturating_add(3);
+    fn input(&mut self, input: Input, context: &mut DialogContext<'_>) -> DialogResponse {
+        match input {
+            Input::Key(key) => return self.key(key, context),
+            Input::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollDown => {
+                self.top = self.top.saturating_add(3)
             }
-            Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollUp => {
-                self.top = self.top.saturating_sub(3);
+            Input::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollUp => {
+                self.top = self.top.saturating_sub(3)
             }
-            _ => {}
+            Input::Mouse(_) | Input::Paste(_) => {}
         }
         DialogResponse::Stay
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
-        let Some((plan, _)) = &self.plan else {
-            let inside = popup(
-                canvas,
-                screen,
-                1,
-                theme::QUIET,
-                "One moment",
-                &[("esc", "cancel")],
-            );
-            return canvas.line(inside, "Looking…");
-        };
+        let Some(plan) = &self.plan else { return };
         let title = [
             Line::styled(format!("{}?", plan.preview.title), theme::STRONG),
             Line::default(),
@@ -155,6 +162,8 @@ impl Dialog for Confirm {
     }
 }
 
+type WithTicked = Box<dyn FnOnce(Vec<usize>) -> Message + Send>;
+
 /// A list to tick, which is its own confirmation. Nothing starts ticked.
 pub struct Checklist {
     /// Its steps are the items.
@@ -163,14 +172,15 @@ pub struct Checklist {
     cursor: usize,
     opened: Instant,
     is_legible: bool,
-    plan: Box<dyn Fn(Vec<usize>) -> Event + Send>,
+    /// Taken when it is confirmed.
+    then: Option<WithTicked>,
 }
 
 impl Checklist {
     pub fn new(
         preview: Preview,
         opened: Instant,
-        plan: impl Fn(Vec<usize>) -> Event + Send + 'static,
+        then: impl FnOnce(Vec<usize>) -> Message + Send + 'static,
     ) -> Self {
         let ticked = vec![false; preview.steps.len()];
         Self {
@@ -179,7 +189,7 @@ impl Checklist {
             cursor: 0,
             opened,
             is_legible: false,
-            plan: Box::new(plan),
+            then: Some(Box::new(then)),
         }
     }
 
@@ -194,22 +204,26 @@ impl Checklist {
 }
 
 impl Dialog for Checklist {
-    fn update(&mut self, event: Event, keymap: &Keymap, shared: &mut Shared) -> DialogResponse {
-        let Event::Key(key) = event else {
+    fn input(&mut self, input: Input, context: &mut DialogContext<'_>) -> DialogResponse {
+        let Input::Key(key) = input else {
             return DialogResponse::Stay;
         };
-        let moved = keymap
+        let moved = context
+            .keymap
             .action(&[Scope::Everywhere], key)
             .and_then(|action| list::moved(action, self.cursor, 5));
         let chosen: Vec<_> = (0..self.ticked.len())
             .filter(|&index| self.ticked[index])
             .collect();
         match (key.code, moved) {
-            _ if !is_deliberate(key, self.opened, shared) => DialogResponse::Stay,
+            _ if !is_deliberate(key, self.opened, context.now) => DialogResponse::Stay,
             (KeyCode::Char(' '), _) => self.toggle(self.cursor),
             (KeyCode::Char(digit @ '1'..='9'), _) => self.toggle(usize::from(digit as u8 - b'1')),
             (KeyCode::Enter, _) if chosen.is_empty() || !self.is_legible => DialogResponse::Stay,
-            (KeyCode::Enter, _) => DialogResponse::CloseAnd((self.plan)(chosen)),
+            (KeyCode::Enter, _) => match self.then.take() {
+                Some(then) => DialogResponse::CloseAnd(then(chosen)),
+                None => DialogResponse::Close,
+            },
             (_, Some(cursor)) => {
                 self.cursor = cursor.min(self.ticked.len().saturating_sub(1));
                 DialogResponse::Stay

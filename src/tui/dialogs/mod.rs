@@ -1,82 +1,13 @@
-//! Dialogs. While one is open it takes every key.
+//! The dialogs that more than one tab uses.
 
 mod compose;
 mod confirm;
 mod picker;
+mod popup;
 mod prompt;
 
-use ratatui::layout::Rect;
-use ratatui::style::Style;
-use ratatui::text::Line;
-use ratatui::widgets::{Clear, Widget};
-
 pub use self::compose::Compose;
-pub use self::confirm::{Checklist, Confirm};
+pub use self::confirm::{Checklist, Confirm, Pending};
 pub use self::picker::{Picker, PickerItem, help};
+pub use self::popup::{inner_width, popup};
 pub use self::prompt::{Menu, Prompt};
-use super::canvas::Canvas;
-use super::event::{Effect, Event};
-use super::keymap::Keymap;
-use super::shared::Shared;
-use super::widgets::lines;
-
-const WIDEST: u16 = 96;
-
-pub enum DialogResponse {
-    Stay,
-    StayAnd(Event),
-    Close,
-    CloseAnd(Event),
-}
-
-pub trait Dialog: Send {
-    fn on_open(&self) -> Option<Effect> {
-        None
-    }
-
-    fn update(&mut self, event: Event, keymap: &Keymap, shared: &mut Shared) -> DialogResponse;
-
-    fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect);
-}
-
-pub fn inner_width(screen: Rect) -> u16 {
-    screen.width.min(WIDEST).saturating_sub(4)
-}
-
-/// Clears the middle of the screen for `rows` of content, and returns as much room as there is.
-pub fn popup(
-    canvas: &mut Canvas<'_>,
-    screen: Rect,
-    rows: usize,
-    style: Style,
-    title: &str,
-    keys: &[(&str, &str)],
-) -> Rect {
-    let width = screen.width.min(WIDEST);
-    let height = screen
-        .height
-        .min(u16::try_from(rows + 2).unwrap_or(u16::MAX));
-    let area = Rect::new(
-        screen.x + (screen.width - width) / 2,
-        screen.y + (screen.height - height) / 2,
-        width,
-        height,
-    );
-    canvas.buffer.set_style(screen, Style::new().dim());
-    Clear.render(area, canvas.buffer);
-    let inside = canvas.frame(
-        area,
-        style,
-        Line::styled(title, style.bold()),
-        Line::default(),
-    );
-    canvas.footnote(
-        area,
-        lines::join(
-            keys.iter().map(|(key, label)| lines::hint(key, label)),
-            "   ",
-        ),
-        Line::default(),
-    );
-    inside
-}

@@ -8,13 +8,19 @@ use nucleo_matcher::{Matcher, Utf32Str};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::popup::popup;
 use super::prompt::Query;
-use super::{Dialog, DialogResponse, popup};
+use crate::question::Question;
 use crate::tui::canvas::Canvas;
-use crate::tui::event::Event;
+use crate::tui::input::Handled;
+use crate::tui::message::Message;
+use crate::tui::message::{Dialog, DialogResponse};
+use crate::workflow::inbox::Target;
+
+use crate::tui::input::Input;
 use crate::tui::keymap::{self, Keymap};
 use crate::tui::keys::{Action, BINDINGS, Scope};
-use crate::tui::shared::Shared;
+use crate::tui::message::DialogContext;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::list::{Place, Selection};
@@ -22,7 +28,17 @@ use crate::tui::widgets::list::{Place, Selection};
 pub struct PickerItem {
     pub text: Line<'static>,
     pub aside: Line<'static>,
-    pub event: Event,
+    pub message: Message,
+}
+
+impl PickerItem {
+    pub fn of_question(question: &Question) -> Self {
+        Self {
+            text: format!("{} {}", question.reference, question.title).into(),
+            aside: question.state.word().into(),
+            message: Message::go(Target::Question(question.id.clone())),
+        }
+    }
 }
 
 pub struct Picker {
@@ -66,13 +82,13 @@ impl Picker {
 }
 
 impl Dialog for Picker {
-    fn update(&mut self, event: Event, _: &Keymap, _: &mut Shared) -> DialogResponse {
-        if self.query.edit(&event) {
+    fn input(&mut self, input: Input, _: &mut DialogContext<'_>) -> DialogResponse {
+        if self.query.edit(&input) == Handled::Yes {
             self.filter();
             return DialogResponse::Stay;
         }
-        let movement = match event {
-            Event::Key(key) => match (key.code, key.modifiers) {
+        let movement = match input {
+            Input::Key(key) => match (key.code, key.modifiers) {
                 (KeyCode::Esc, _) => return DialogResponse::Close,
                 (KeyCode::Enter, _) => {
                     let chosen = self
@@ -80,7 +96,7 @@ impl Dialog for Picker {
                         .key()
                         .map(|&index| self.choices.swap_remove(index));
                     return chosen.map_or(DialogResponse::Stay, |choice| {
-                        DialogResponse::CloseAnd(choice.event)
+                        DialogResponse::CloseAnd(choice.message)
                     });
                 }
                 (KeyCode::Down | KeyCode::Tab, _) | (KeyCode::Char('n'), KeyModifiers::CONTROL) => {
@@ -92,8 +108,8 @@ impl Dialog for Picker {
                 (KeyCode::PageUp, _) => Action::PageUp,
                 _ => return DialogResponse::Stay,
             },
-            Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollDown => Action::Down,
-            Event::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollUp => Action::Up,
+            Input::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollDown => Action::Down,
+            Input::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollUp => Action::Up,
             _ => return DialogResponse::Stay,
         };
 
@@ -176,7 +192,7 @@ pub fn help(keymap: &Keymap, scopes: &[Scope]) -> Picker {
         PickerItem {
             text,
             aside: Line::styled(binding.scope.title(), theme::QUIET),
-            event: Event::Action(action),
+            message: Message::action(action),
         }
     };
     Picker::new(

@@ -6,12 +6,15 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Widget};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Dialog, DialogResponse, popup};
+use super::popup::popup;
 use crate::text;
 use crate::tui::canvas::Canvas;
-use crate::tui::event::Event;
-use crate::tui::keymap::Keymap;
-use crate::tui::shared::Shared;
+use crate::tui::input::Handled;
+use crate::tui::message::Message;
+use crate::tui::message::{Dialog, DialogResponse};
+
+use crate::tui::input::Input;
+use crate::tui::message::DialogContext;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 
@@ -20,12 +23,11 @@ use crate::tui::widgets::lines;
 pub struct Query(pub String);
 
 impl Query {
-    /// Says whether the event was an edit.
-    pub fn edit(&mut self, event: &Event) -> bool {
+    pub fn edit(&mut self, input: &Input) -> Handled {
         let Self(query) = self;
-        match event {
-            Event::Paste(pasted) => query.push_str(&text::shorten(&text::one_line(pasted), 200)),
-            Event::Key(key) => match (key.code, key.modifiers - KeyModifiers::SHIFT) {
+        match input {
+            Input::Paste(pasted) => query.push_str(&text::shorten(&text::one_line(pasted), 200)),
+            Input::Key(key) => match (key.code, key.modifiers - KeyModifiers::SHIFT) {
                 (KeyCode::Char(c), KeyModifiers::NONE) => query.push(c),
                 (KeyCode::Backspace, _) => {
                     query.truncate(
@@ -39,11 +41,11 @@ impl Query {
                     query.truncate(query.trim_end().rfind(' ').map_or(0, |at| at + 1));
                 }
                 (KeyCode::Char('u'), KeyModifiers::CONTROL) => query.clear(),
-                _ => return false,
+                _ => return Handled::No,
             },
-            _ => return false,
+            _ => return Handled::No,
         }
-        true
+        Handled::Yes
     }
 
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, label: &str) {
@@ -61,32 +63,27 @@ impl Query {
 pub struct Prompt {
     label: &'static str,
     query: Query,
-    then: fn(String) -> Event,
+    then: fn(String) -> Message,
 }
 
 impl Prompt {
-    pub fn new(label: &'static str, then: fn(String) -> Event) -> Self {
+    pub fn new(label: &'static str, then: fn(String) -> Message) -> Self {
         Self {
             label,
             query: Query::default(),
             then,
         }
     }
-
-    /// `label` says what will be searched.
-    pub fn search(label: &'static str) -> Self {
-        Self::new(label, Event::Search)
-    }
 }
 
 impl Dialog for Prompt {
-    fn update(&mut self, event: Event, _: &Keymap, _: &mut Shared) -> DialogResponse {
-        match event {
-            _ if self.query.edit(&event) => DialogResponse::Stay,
-            Event::Key(key) if key.code == KeyCode::Enter => {
+    fn input(&mut self, input: Input, _: &mut DialogContext<'_>) -> DialogResponse {
+        match input {
+            _ if self.query.edit(&input) == Handled::Yes => DialogResponse::Stay,
+            Input::Key(key) if key.code == KeyCode::Enter => {
                 DialogResponse::CloseAnd((self.then)(std::mem::take(&mut self.query.0)))
             }
-            Event::Key(key) if key.code == KeyCode::Esc => DialogResponse::Close,
+            Input::Key(key) if key.code == KeyCode::Esc => DialogResponse::Close,
             _ => DialogResponse::Stay,
         }
     }
@@ -101,7 +98,7 @@ impl Dialog for Prompt {
 
 pub struct Menu {
     title: String,
-    items: Vec<(char, String, Event)>,
+    items: Vec<(char, String, Message)>,
 }
 
 impl Menu {
@@ -112,23 +109,23 @@ impl Menu {
         }
     }
 
-    pub fn item(mut self, key: char, label: impl Into<String>, event: Event) -> Self {
-        self.items.push((key, label.into(), event));
+    pub fn item(mut self, key: char, label: impl Into<String>, message: Message) -> Self {
+        self.items.push((key, label.into(), message));
         self
     }
 }
 
 impl Dialog for Menu {
-    fn update(&mut self, event: Event, _: &Keymap, _: &mut Shared) -> DialogResponse {
-        let Event::Key(key) = event else {
+    fn input(&mut self, input: Input, _: &mut DialogContext<'_>) -> DialogResponse {
+        let Input::Key(key) = input else {
             return DialogResponse::Stay;
         };
         let chosen = self
             .items
             .drain(..)
             .find(|(letter, ..)| key.code == KeyCode::Char(*letter));
-        chosen.map_or(DialogResponse::Close, |(.., event)| {
-            DialogResponse::CloseAnd(event)
+        chosen.map_or(DialogResponse::Close, |(.., message)| {
+            DialogResponse::CloseAnd(message)
         })
     }
 

@@ -1,16 +1,12 @@
-//! Reaching what is around the cockpit: the editor and the clipboard.
+//! Opening the person's editor.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
-
-use crossterm::clipboard::CopyToClipboard;
 
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
-use crate::failpoint;
 use crate::file;
 use crate::state::drafts;
 use crate::text;
@@ -69,30 +65,6 @@ pub fn edit_text(cx: &Context, text: &str) -> Result<String> {
     let edited = text::decode_typed(&file::read(&path)?.unwrap_or_default());
     let _ = fs::remove_file(&path);
     Ok(edited.trim_end().into())
-}
-
-/// By escape sequence, which also works over ssh. No terminal says whether it obeyed.
-pub fn copy(text: &str) -> io::Result<()> {
-    failpoint::point("copying");
-    crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?;
-    if env::var_os("TMUX").is_some() {
-        // By default tmux drops that sequence, but passes on what is loaded into its own buffer.
-        let text = text.to_owned();
-        std::thread::spawn(move || {
-            let mut tmux = Command::new("tmux");
-            tmux.args(["load-buffer", "-w", "-"])
-                .stdin(Stdio::piped())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null());
-            let mut tmux = tmux.spawn()?;
-            let written = tmux
-                .stdin
-                .take()
-                .map(|mut stdin| stdin.write_all(text.as_bytes()));
-            tmux.wait().and(written.unwrap_or(Ok(())))
-        });
-    }
-    Ok(())
 }
 
 #[cfg(test)]

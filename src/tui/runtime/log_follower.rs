@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 use crate::file::Stamp;
 use crate::file::pages::Pages;
 use crate::file::watch::{POLL, Waker, Watcher};
-use crate::review::LogSource;
-use crate::tui::event::Event;
-use crate::tui::log_pages::Window;
+use crate::run::LogSource;
+use crate::tui::message::Message;
+
+use crate::tui::log_pages::{LogLines, LogNews, LogOwner, Window};
 
 /// Enough to fill a tall pane after the bookkeeping lines are left out.
 const TAIL_LINES: usize = 160;
@@ -18,48 +19,68 @@ const TAIL_REACH: usize = 5_000;
 const FRAME: Duration = Duration::from_millis(16);
 
 pub struct Follower {
-    wanted: Sender<Vec<LogSource>>,
+    wanted: Sender<(LogOwner, Vec<LogSource>)>,
     waker: Waker,
 }
 
 impl Follower {
     /// It stops when `send` returns false.
-    pub fn start(watcher: Watcher, send: impl Fn(Event) -> bool + Send + 'static) -> Self {
-        let (wanted, wishes) = mpsc::channel();
+    pub fn start(watcher: Watcher, send: impl Fn(Message) -> bool + Send + 'static) -> Self {
+        let (wanted, requests) = mpsc::channel();
         let waker = watcher.waker();
-        thread::spawn(move || follow(watcher, &wishes, send));
+        thread::spawn(move || follow(watcher, &requests, send));
         Self { wanted, waker }
     }
 
-    pub fn follow(&self, sources: Vec<LogSource>) {
+    pub fn follow(&self, owner: LogOwner, sources: Vec<LogSource>) {
         // This fails only once the thread has seen the cockpit quit.
-        let _ = self.wanted.send(sources);
+        let _ = self.wanted.send((owner, sources));
         self.waker.wake();
     }
 }
 
-fn follow(mut watcher: Watcher, wishes: &Receiver<Vec<LogSource>>, send: impl Fn(Event) -> bool) {
-    // Each log, with its stamp when it was last sent.
-    let mut logs: Vec<(LogSource, Option<Option<Stamp>>)> = Vec::new();
+struct FollowedLog {
+    owner: LogOwner,
+    source: LogSource,
+    /// The file as it was when its end was last sent.
+    sent: Option<Stamp>,
+    is_new: bool,
+}
+
+fn follow(
+    mut watcher: Watcher,
+    requests: &Receiver<(LogOwner, Vec<LogSource>)>,
+    send: impl Fn(Message) -> bool,
+) {
+    let mut logs: Vec<FollowedLog> = Vec::new();
     let mut pace = Pace::default();
     let mut was_woken = false;
     loop {
-        if let Some(sources) = wishes.try_iter().last() {
-            logs = sources.into_iter().map(|source| (source, None)).collect();
+        for (owner, sources) in requests.try_iter() {
+            logs.retain(|log| log.owner != owner);
+            logs.extend(sources.into_iter().map(|source| FollowedLog {
+                owner,
+                source,
+                sent: None,
+                is_new: true,
+            }));
         }
         let mut has_sent = false;
-        for (source, sent) in &mut logs {
-            let stamp = Stamp::of(&source.path);
-            if sent.replace(stamp) != Some(stamp) {
-                has_sent = true;
-                if !send(Event::Tail(source.clone(), tail(source))) {
+        for log in &mut logs {
+            let stamp = Stamp::of(&log.source.path);
+            if log.is_new || stamp != log.sent {
+                (log.is_new, log.sent, has_sent) = (false, stamp, true);
+                let news = LogNews {
+                    source: log.source.clone(),
+                    lines: LogLines::Tail(tail(&log.source)),
+                };
+                if !send(Message::Log(log.owner, news)) {
                     return;
                 }
             }
         }
-
         if has_sent || was_woken {
-            watcher.watch(logs.iter().map(|(source, _)| source.path.clone()));
+            watcher.watch(logs.iter().map(|log| log.source.path.clone()));
         }
         if has_sent {
             pace.keep();

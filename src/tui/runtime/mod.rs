@@ -1,13 +1,15 @@
 //! The event loop, and everything that the app asks to have done.
 
-pub mod editor;
-pub mod input;
-pub mod log_follower;
-pub mod notify;
-pub mod terminal;
+mod clipboard;
+mod editor;
+mod keyboard;
+mod log_follower;
+mod notify;
+mod terminal;
+mod write_queue;
 
 use std::collections::VecDeque;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -16,13 +18,18 @@ use rustix::process::{self, Signal};
 use tokio::signal::unix::{self, SignalKind};
 use tokio::sync::mpsc::{self, Receiver, Sender};
 
-use self::input::Keyboard;
+use self::keyboard::Keyboard;
 use self::log_follower::Follower;
-use self::notify::Attendance;
+use self::notify::PresenceKeeper;
 use self::terminal::Screen;
-use super::Mode;
+use self::write_queue::WriteQueue;
 use super::app::App;
-use super::event::{Effect, Event};
+use super::input::WholeText;
+use super::mode::Mode;
+use crate::tui::message::AppMessage;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+
 use super::keymap::Keymap;
 use super::shared::Moment;
 use super::theme::Look;
@@ -34,9 +41,8 @@ use crate::file::watch::{Waker, Watcher};
 use crate::state::drafts::Draft;
 use crate::text;
 use crate::workflow::observer::Observer;
-use std::io::Write;
 
-/// Workers wait when this many events are unread, which is what keeps memory flat under a flood.
+/// Workers wait when this many messages are unread, which is what keeps memory flat under a flood.
 const BACKLOG: usize = 32;
 
 pub fn run(cx: Context, mode: Mode) -> Result<()> {
@@ -69,28 +75,29 @@ struct Runtime {
     cx: Arc<Context>,
     app: App,
     look: Look,
-    attendance: Attendance,
+    presence: PresenceKeeper,
     /// Caught from before the terminal is taken, so that no signal can leave it raw.
     signals: [unix::Signal; 4],
     screen: Screen,
     keyboard: Option<Keyboard>,
     follower: Follower,
+    writes: WriteQueue,
     observer: Waker,
-    sender: Sender<Event>,
-    events: Receiver<Event>,
-    pending: VecDeque<Event>,
+    sender: Sender<Message>,
+    messages: Receiver<Message>,
+    pending: VecDeque<Message>,
     /// Each gives its outcome back if the cockpit has closed.
-    acts: Vec<JoinHandle<Option<Event>>>,
+    acts: Vec<JoinHandle<Option<Message>>>,
     was_lent: bool,
     is_quitting: bool,
 }
 
 impl Runtime {
     fn start(cx: Arc<Context>, keymap: Keymap, mode: Mode) -> io::Result<Self> {
-        let (sender, events) = mpsc::channel(BACKLOG);
+        let (sender, messages) = mpsc::channel(BACKLOG);
         let send = || {
             let sender = sender.clone();
-            move |event| sender.blocking_send(event).is_ok()
+            move |message| sender.blocking_send(message).is_ok()
         };
         let watcher = Watcher::new(cx.config.ui.file_events);
         let waker = watcher.waker();
@@ -101,8 +108,10 @@ impl Runtime {
         };
         let observer = Observer::new(cx.clone(), only, watcher);
         let publish = send();
-        thread::spawn(move || observer.run(|snapshot| publish(Event::World(snapshot))));
-        input::watch_for_hangup(sender.clone());
+        thread::spawn(move || {
+            observer.run(|snapshot| publish(AppMessage::Snapshot(snapshot).into()))
+        });
+        keyboard::watch_for_hangup(sender.clone());
 
         let [terminate, hangup, interrupt, quit] = [
             SignalKind::terminate(),
@@ -114,15 +123,19 @@ impl Runtime {
         Ok(Self {
             app: App::new(cx.clone(), keymap, mode, moment(&cx)),
             look: Look::new(&cx),
-            attendance: Attendance::new(cx.clone()),
+            presence: PresenceKeeper::new(cx.clone()),
             signals: [terminate?, hangup?, interrupt?, quit?],
             follower: Follower::start(Watcher::new(cx.config.ui.file_events), send()),
+            writes: WriteQueue::start(cx.clone(), {
+                let send = send();
+                move |message| _ = send(message)
+            }),
             observer: waker,
             screen: Screen::take(cx.config.ui.mouse)?,
             keyboard: Some(Keyboard::start(sender.clone())),
             cx,
             sender,
-            events,
+            messages,
             pending: VecDeque::new(),
             acts: Vec::new(),
             was_lent: false,
@@ -134,15 +147,17 @@ impl Runtime {
         let outcome = self.turn_until_quit().await;
         let Self {
             screen,
-            mut events,
+            mut messages,
             acts,
             pending,
+            writes,
             ..
         } = self;
         drop(screen);
         // This ends paid calls. A confirmed send or refusal is seen through, since one cut short is in doubt.
         cancel::request();
-        events.close();
+        messages.close();
+        writes.finish();
         if acts.iter().any(|act| !act.is_finished()) {
             let _ = writeln!(io::stderr(), "Waiting for what you confirmed to finish…");
         }
@@ -150,9 +165,9 @@ impl Runtime {
             .into_iter()
             .filter_map(|act| act.join().ok()?)
             .collect();
-        let unread = std::iter::from_fn(|| events.try_recv().ok());
-        for event in pending.into_iter().chain(unread).chain(unsent) {
-            if let Event::Finished(outcome) = event {
+        let unread = std::iter::from_fn(|| messages.try_recv().ok());
+        for message in pending.into_iter().chain(unread).chain(unsent) {
+            if let Message::App(AppMessage::Finished(outcome)) = message {
                 print_outcome(&outcome);
             }
         }
@@ -162,14 +177,14 @@ impl Runtime {
     async fn turn_until_quit(&mut self) -> io::Result<()> {
         loop {
             for _ in 0..BACKLOG {
-                self.pending.extend(self.events.try_recv());
+                self.pending.extend(self.messages.try_recv());
             }
             let was_used = self
                 .pending
                 .iter()
-                .any(|event| matches!(event, Event::Key(_) | Event::Mouse(_) | Event::Paste(_)));
-            while let Some(event) = self.pending.pop_front() {
-                for effect in self.app.update(event, moment(&self.cx)) {
+                .any(|message| matches!(message, Message::Input(_)));
+            while let Some(message) = self.pending.pop_front() {
+                for effect in self.app.update(message, moment(&self.cx)) {
                     self.perform(effect)?;
                 }
                 if self.is_quitting {
@@ -182,7 +197,7 @@ impl Runtime {
                 self.look.apply(buffer);
                 cursor
             })?;
-            self.attendance.update(
+            self.presence.update(
                 self.app
                     .shared
                     .snapshot
@@ -200,12 +215,12 @@ impl Runtime {
             }
             self.pending.push_back(tokio::select! {
                 biased;
-                _ = terminate.recv() => Event::Hangup,
-                _ = hangup.recv() => Event::Hangup,
-                _ = interrupt.recv() => Event::Hangup,
-                _ = quit.recv() => Event::Hangup,
-                Some(event) = self.events.recv() => event,
-                () = tokio::time::sleep(self.app.next_tick()) => Event::Redraw,
+                _ = terminate.recv() => AppMessage::Hangup.into(),
+                _ = hangup.recv() => AppMessage::Hangup.into(),
+                _ = interrupt.recv() => AppMessage::Hangup.into(),
+                _ = quit.recv() => AppMessage::Hangup.into(),
+                Some(message) = self.messages.recv() => message,
+                () = tokio::time::sleep(self.app.next_tick()) => AppMessage::Redraw.into(),
             });
         }
     }
@@ -221,27 +236,30 @@ impl Runtime {
                 let observer = self.observer.clone();
                 self.acts.retain(|act| !act.is_finished());
                 self.acts.push(thread::spawn(move || {
-                    let sent = sender.blocking_send(Event::Finished(job(&cx)));
+                    let sent = sender.blocking_send(AppMessage::Finished(job(&cx)).into());
                     observer.wake();
                     sent.err().map(|unsent| unsent.0)
                 }));
                 Ok(())
             }
-            Effect::Follow(sources) => {
-                self.follower.follow(sources);
+            Effect::Queue(job) => {
+                self.writes.push(job);
+                Ok(())
+            }
+            Effect::Follow(owner, sources) => {
+                self.follower.follow(owner, sources);
                 Ok(())
             }
             // Drafts are read and written here and now: what is on the screen is then always on the disk.
-            Effect::LoadDraft(key) => {
-                Draft::load(&cx, &key).map(|draft| self.pending.push_front(Event::Draft(draft)))
-            }
+            Effect::LoadDraft { key, reply } => Draft::load(&cx, &key)
+                .map(|draft| self.pending.push_front(reply(WholeText::Draft(draft)))),
             Effect::SaveDraft(draft) => draft.save(&cx),
             Effect::OpenEditor { path, line } => self.lend(|| editor::open_editor(&path, line))?,
-            Effect::EditText(text) => self
+            Effect::EditText { text, reply } => self
                 .lend(|| editor::edit_text(&cx, &text))?
-                .map(|text| self.pending.push_front(Event::Text(text))),
+                .map(|text| self.pending.push_front(reply(WholeText::FromEditor(text)))),
             Effect::Copy(text) => {
-                editor::copy(&text)?;
+                clipboard::copy(&text)?;
                 self.app.shared.remark("Sent to the clipboard.");
                 Ok(())
             }
@@ -267,7 +285,7 @@ impl Runtime {
         if let Some(keyboard) = self.keyboard.take() {
             keyboard.stop(|| {
                 self.pending
-                    .extend(std::iter::from_fn(|| self.events.try_recv().ok()).take(BACKLOG));
+                    .extend(std::iter::from_fn(|| self.messages.try_recv().ok()).take(BACKLOG));
             });
         }
         let outcome = self.screen.lend(borrower)?;

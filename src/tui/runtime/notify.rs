@@ -54,14 +54,14 @@ pub fn set_title(waiting: usize) -> io::Result<()> {
 }
 
 /// Keeps our `Presence` current, and withdraws it when dropped.
-pub struct Attendance {
+pub struct PresenceKeeper {
     cx: std::sync::Arc<Context>,
     projects: Vec<PathBuf>,
     last_used: jiff::Timestamp,
     announced: Instant,
 }
 
-impl Attendance {
+impl PresenceKeeper {
     pub fn new(cx: std::sync::Arc<Context>) -> Self {
         Self {
             last_used: cx.now(),
@@ -86,7 +86,7 @@ impl Attendance {
     }
 }
 
-impl Drop for Attendance {
+impl Drop for PresenceKeeper {
     fn drop(&mut self) {
         Presence::withdraw(&self.cx);
     }

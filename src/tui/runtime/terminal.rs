@@ -35,7 +35,7 @@ impl Screen {
             let _stdout = io::stdout().lock();
             give_back();
             report_panic(panic);
-            // A cockpit that has lost a worker would go on showing a world that no longer changes.
+            // A cockpit that has lost a worker would go on showing a screen that no longer changes.
             std::process::exit(101);
         }));
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));

@@ -5,11 +5,14 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::Tab;
+use super::tab::Tab;
 use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::dialogs::{Menu, Picker, PickerItem};
-use crate::tui::event::{Effect, Event, Target};
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+use crate::workflow::inbox::Target;
+
 use crate::tui::keys::{Action, Scope};
 use crate::tui::shared::{NO_PROJECT, Shared};
 use crate::tui::theme;
@@ -45,7 +48,7 @@ fn group(item: &InboxItem) -> &'static str {
 fn snooze_menu(item: &InboxItem) -> Menu {
     let snooze = |minutes| {
         let key = item.key.clone();
-        Event::Effect(Effect::quietly(move |cx| {
+        Message::effect(Effect::write(move |cx| {
             Attention::snooze(cx, key, SignedDuration::from_mins(minutes))
         }))
     };
@@ -97,7 +100,7 @@ impl Tab for InboxTab {
             return;
         };
         match (action, &item.target) {
-            (Action::Open, Some(target)) => shared.send(Event::Go(target.clone())),
+            (Action::Open, Some(target)) => shared.send(Message::go(target.clone())),
             (Action::Open, None) => {
                 shared.remark("Deal with this in the agent's own window. It clears by itself.");
             }
@@ -110,7 +113,7 @@ impl Tab for InboxTab {
                     Some(PickerItem {
                         text: format!("{}: {}", item.title, item.detail).into(),
                         aside: item.project.clone().into(),
-                        event: Event::Go(item.target.clone()?),
+                        message: Message::go(item.target.clone()?),
                     })
                 };
                 shared.open(Picker::new(
@@ -131,8 +134,6 @@ impl Tab for InboxTab {
             _ => {}
         }
     }
-
-    fn receive(&mut self, _: Event, _: &mut Shared) {}
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         let snapshot = canvas.snapshot;
@@ -214,7 +215,7 @@ impl Columns {
             kind: if is_narrow {
                 0
             } else {
-                widest(|item| item.kind, width)
+                widest(|item| item.kind.word(), width)
             },
             project: if is_narrow && has_one_project {
                 0
@@ -233,7 +234,7 @@ impl Columns {
 
     fn row<'a>(&self, item: &'a InboxItem) -> Row<'a> {
         let columns = [
-            lines::column(item.kind, self.kind, theme::ACCENT),
+            lines::column(item.kind.word(), self.kind, theme::ACCENT),
             lines::column(&*item.project, self.project, theme::QUIET),
             lines::column(&*item.title, self.title, theme::STRONG),
             Span::raw(&item.detail),

@@ -1,21 +1,21 @@
-//! The tabs. Each keeps its own state, and reaches the rest of the cockpit through the desk.
+//! The tabs. Each keeps its own state, and reaches the rest of the cockpit through `Shared`.
 
 mod inbox;
-mod memory;
-mod questions;
-mod reports;
-mod review;
+pub mod memory;
+pub mod questions;
+pub mod reports;
+pub mod review;
+mod tab;
 
-use crossterm::event::KeyEvent;
-use ratatui::layout::Rect;
+use std::path::PathBuf;
 
-pub use self::memory::View as MemoryView;
-pub use self::reports::Facet;
-use super::Mode;
-use super::canvas::{Canvas, ClickTarget};
+use self::tab::Tab;
 use super::dialogs::{Menu, Picker, PickerItem};
-use super::event::{Event, Target};
-use super::keymap::Keymap;
+use super::message::AppMessage;
+use super::mode::Mode;
+use crate::tui::message::Message;
+use crate::workflow::inbox::Target;
+
 use super::keys::{Action, Scope};
 use super::shared::Shared;
 use super::widgets::lines;
@@ -32,50 +32,18 @@ pub const TABS: [Action; 5] = [
     Action::ShowMemory,
 ];
 
-pub trait Tab {
-    /// Catches up with a new picture of the world.
-    fn sync(&mut self, shared: &mut Shared);
-
-    /// Like `sync`, on being shown, when what no watch covers is worth reading again.
-    fn enter(&mut self, shared: &mut Shared) {
-        self.sync(shared);
-    }
-
-    /// The tab's own key was pressed: `is_again` if it was shown already, which asks for what matters most in it.
-    fn on_tab_key(&mut self, is_again: bool, shared: &mut Shared);
-
-    /// The scopes whose keys apply now, most particular first.
-    fn scopes(&self, snapshot: &Snapshot) -> Vec<Scope>;
-
-    /// Which of the keys that work everywhere are worth a place in the footer.
-    fn common_hints(&self) -> &'static [Action];
-
-    /// Lets a text box have a key before the keymap does.
-    fn takes_key(&mut self, _key: KeyEvent, _keymap: &Keymap, _desk: &mut Shared) -> bool {
-        false
-    }
-
-    fn act(&mut self, action: Action, shared: &mut Shared);
-
-    fn click(&mut self, hit: ClickTarget, shared: &mut Shared);
-
-    fn receive(&mut self, event: Event, shared: &mut Shared);
-
-    fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect);
-}
-
 pub struct Tabs {
     pub shown: Action,
-    /// The first picture of the world chooses the tab, unless the person already has.
+    /// The first snapshot chooses the tab, unless the person already has.
     is_settled: bool,
     is_review_only: bool,
     /// The keys of the items that `w` has gone to since the person last chose a tab.
     visited: Vec<String>,
     inbox: inbox::InboxTab,
-    review: review::ReviewTab,
-    reports: reports::ReportsTab,
-    questions: questions::QuestionsTab,
-    memory: memory::MemoryTab,
+    pub review: review::ReviewTab,
+    pub reports: reports::ReportsTab,
+    pub questions: questions::QuestionsTab,
+    pub memory: memory::MemoryTab,
 }
 
 impl Tabs {
@@ -217,29 +185,15 @@ impl Tabs {
         }
     }
 
-    /// A reply goes to the tab that asked, whichever is shown by now.
-    pub fn receive(&mut self, event: Event, shared: &mut Shared) {
-        match event {
-            Event::Tail(..) | Event::Fetched(..) => self.review.receive(event, shared),
-            Event::Opened(_) => self.reports.receive(event, shared),
-            Event::Thread(..) | Event::CachedThread(..) | Event::Finished(_) => {
-                self.questions.receive(event, shared);
-            }
-            Event::Memory(_) | Event::Recalled(..) => self.memory.receive(event, shared),
-            Event::Project(project) => {
-                shared.chosen_project = Some(project);
-                // Only these two tabs show one project.
-                self.show(
-                    if self.shown == Action::ShowMemory {
-                        self.shown
-                    } else {
-                        Action::ShowReports
-                    },
-                    shared,
-                );
-            }
-            _ => self.current().receive(event, shared),
-        }
+    pub fn choose_project(&mut self, project: PathBuf, shared: &mut Shared) {
+        shared.chosen_project = Some(project);
+        // Only these two tabs show one project.
+        let tab = if self.shown == Action::ShowMemory {
+            self.shown
+        } else {
+            Action::ShowReports
+        };
+        self.show(tab, shared);
     }
 }
 
@@ -270,7 +224,7 @@ fn pick_project(shared: &mut Shared) {
             ],
             " · ",
         ),
-        event: Event::Project(project.dir.clone()),
+        message: AppMessage::ChooseProject(project.dir.clone()).into(),
     });
     let picker = Picker::new("Projects", choices);
     shared.open(picker);
@@ -286,7 +240,7 @@ fn connect(shared: &mut Shared) {
         menu = menu.item(
             key,
             host.title(),
-            Event::Propose(Box::new(move |_| setup::plan(&dir, host, false))),
+            Message::propose(move |_| setup::plan(&dir, host, setup::Direction::Add)),
         );
     }
     shared.open(menu);

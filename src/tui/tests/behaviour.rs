@@ -8,17 +8,20 @@ use super::Rig;
 use crate::question::sources::local::{Asked, ask};
 use crate::tui::Mode;
 use crate::tui::app::App;
-use crate::tui::event::{Effect, Event};
+use crate::tui::input::Input;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, BINDINGS};
 use crate::tui::shared::Moment;
 
-fn enter(kind: KeyEventKind) -> Event {
-    Event::Key(KeyEvent::new_with_kind(
+fn enter(kind: KeyEventKind) -> Message {
+    Message::Input(Input::Key(KeyEvent::new_with_kind(
         KeyCode::Enter,
         KeyModifiers::NONE,
         kind,
-    ))
+    )))
 }
 
 fn ask(rig: &mut Rig, task: &str) {
@@ -255,7 +258,7 @@ fn good_news_stays_behind_and_the_demo_says_what_it_is_in_a_side_pane() {
     let mut rig = Rig::new();
     assert!(rig.press("a enter").screen().contains("✓ Done"));
     assert!(
-        !rig.send(Event::Action(Action::ShowInbox))
+        !rig.send(Message::action(Action::ShowInbox))
             .screen()
             .contains("✓ Done")
     );

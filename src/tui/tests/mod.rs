@@ -14,9 +14,13 @@ use tempfile::TempDir;
 
 use super::Mode;
 use super::app::App;
-use super::event::{Effect, Event};
+use super::input::{Input, WholeText};
+use crate::tui::message::AppMessage;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+
 use super::keymap::{self, Keymap};
-use super::log_pages::{self, Seek};
+use super::log_pages::{self, LogLines, LogNews, Seek};
 use super::shared::Moment;
 use crate::core::Context;
 use crate::state::drafts::Draft;
@@ -126,24 +130,34 @@ impl Rig {
     }
 
     fn look(&mut self) -> &mut Self {
-        self.send(Event::World(Arc::new(
-            Snapshot::survey(&self.cx, usize::MAX).unwrap(),
-        )))
+        self.send(
+            AppMessage::Snapshot(Arc::new(Snapshot::survey(&self.cx, usize::MAX).unwrap())).into(),
+        )
     }
 
-    fn send(&mut self, event: Event) -> &mut Self {
-        for effect in self.app.update(event, self.moment()) {
+    fn send(&mut self, message: Message) -> &mut Self {
+        for effect in self.app.update(message, self.moment()) {
             match effect {
-                Effect::Work(job) => _ = self.send(job(&self.cx)),
-                Effect::Act(job) => _ = self.send(Event::Finished(job(&self.cx))).look(),
-                Effect::LoadDraft(key) => {
-                    _ = self.send(Event::Draft(Draft::load(&self.cx, &key).unwrap()))
+                Effect::Work(job) | Effect::Queue(job) => _ = self.send(job(&self.cx)),
+                Effect::Act(job) => {
+                    _ = self.send(AppMessage::Finished(job(&self.cx)).into()).look()
+                }
+                Effect::LoadDraft { key, reply } => {
+                    _ = self.send(reply(WholeText::Draft(
+                        Draft::load(&self.cx, &key).unwrap(),
+                    )))
                 }
                 Effect::SaveDraft(draft) => draft.save(&self.cx).unwrap(),
-                Effect::Follow(sources) => {
+                Effect::Follow(owner, sources) => {
                     for source in sources {
                         let (_, window) = log_pages::fetch(&source, Seek::Start).found.unwrap();
-                        self.send(Event::Tail(source, window));
+                        self.send(Message::Log(
+                            owner,
+                            LogNews {
+                                source,
+                                lines: LogLines::Tail(window),
+                            },
+                        ));
                     }
                 }
                 Effect::Notify(words) => self.notified.push(words),
@@ -160,7 +174,7 @@ impl Rig {
         for key in keys.split_whitespace() {
             self.screen();
             self.instant += Duration::from_secs(2);
-            self.send(Event::Key(keymap::parse(key).unwrap()));
+            self.send(Message::Input(Input::Key(keymap::parse(key).unwrap())));
         }
         self
     }

@@ -9,7 +9,13 @@ use super::split::{self, Side};
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::keys::Action;
 
-/// Its owner fills the pager again whenever a method says that the selection has moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cursor {
+    Moved,
+    Stayed,
+}
+
+/// Its owner fills the pager again whenever the cursor has moved.
 #[derive(Default)]
 pub struct Browser {
     pub selection: Selection<String>,
@@ -33,8 +39,7 @@ impl Browser {
         self.focus = Side::List;
     }
 
-    /// Says whether the selection has moved.
-    pub fn act(&mut self, action: Action) -> bool {
+    pub fn act(&mut self, action: Action) -> Cursor {
         match action {
             Action::Left | Action::Right | Action::Open => self.focus = self.focus.other(),
             Action::Back => self.focus = Side::List,
@@ -43,21 +48,20 @@ impl Browser {
             {
                 self.selection.act(action);
                 self.rewind();
-                return true;
+                return Cursor::Moved;
             }
-            _ => _ = self.pager.act(action),
+            _ => self.pager.act(action),
         }
-        false
+        Cursor::Stayed
     }
 
-    /// Says whether the selection has moved.
-    pub fn click(&mut self, hit: ClickTarget) -> bool {
+    pub fn click(&mut self, hit: ClickTarget) -> Cursor {
         self.focus = Side::of(hit).unwrap_or(self.focus);
         let ClickTarget::Row { row, .. } = hit else {
-            return false;
+            return Cursor::Stayed;
         };
         self.choose(row);
-        true
+        Cursor::Moved
     }
 
     pub fn draw_list(

@@ -6,6 +6,7 @@ use ratatui::text::Line;
 
 use super::lines;
 use crate::tui::canvas::{Canvas, ClickTarget};
+use crate::tui::input::Handled;
 use crate::tui::keys::Action;
 use crate::tui::theme;
 
@@ -75,13 +76,12 @@ impl<K: Clone + PartialEq> Selection<K> {
             .position(|key| Some(key) == self.key.as_ref())
     }
 
-    /// Says whether the action was a movement.
-    pub fn act(&mut self, action: Action) -> bool {
+    pub fn act(&mut self, action: Action) -> Handled {
         let Some(index) = moved(action, self.index, self.height) else {
-            return false;
+            return Handled::No;
         };
         self.choose(index);
-        true
+        Handled::Yes
     }
 
     /// How many rows were out of sight below, when it was last drawn.

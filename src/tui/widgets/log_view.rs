@@ -5,13 +5,14 @@ use ratatui::text::{Line, Span};
 
 use super::lines::{self, Needle};
 use crate::file::pages;
-use crate::review::LogSource;
-use crate::review::activity::{self, Tone};
+use crate::run::LogSource;
+use crate::run::{LogEntry, Tone};
 use crate::text;
 use crate::tui::canvas::Canvas;
-use crate::tui::event::Event;
+use crate::tui::message::Message;
+
 use crate::tui::keys::Action;
-use crate::tui::log_pages::{self, Fetched, Seek, Window};
+use crate::tui::log_pages::{self, Fetched, LogLines, LogNews, LogOwner, Seek, Window};
 use crate::tui::shared::Shared;
 use crate::tui::theme;
 
@@ -25,7 +26,8 @@ struct Held {
 }
 
 pub struct LogView {
-    source: LogSource,
+    owner: LogOwner,
+    pub source: LogSource,
     tail: Window,
     held: Option<Held>,
     pub is_raw: bool,
@@ -36,8 +38,9 @@ pub struct LogView {
 }
 
 impl LogView {
-    pub fn new(source: LogSource) -> Self {
+    pub fn new(owner: LogOwner, source: LogSource) -> Self {
         Self {
+            owner,
             source,
             tail: Window::default(),
             held: None,
@@ -48,7 +51,14 @@ impl LogView {
         }
     }
 
-    pub fn set_tail(&mut self, tail: Window) {
+    pub fn receive(&mut self, lines: LogLines, shared: &mut Shared) {
+        match lines {
+            LogLines::Tail(tail) => self.set_tail(tail),
+            LogLines::Fetched(fetched) => self.take_fetched(fetched, shared),
+        }
+    }
+
+    fn set_tail(&mut self, tail: Window) {
         if tail.len < self.tail.len {
             self.held = None;
         }
@@ -83,9 +93,13 @@ impl LogView {
         self.seek_match(u64::MAX, true, shared);
     }
 
-    /// Says whether there was anything to clear.
-    pub fn clear(&mut self) -> bool {
-        self.needle.take().is_some() | self.held.take().is_some()
+    pub fn is_following(&self) -> bool {
+        self.needle.is_none() && self.held.is_none()
+    }
+
+    pub fn follow(&mut self) {
+        self.needle = None;
+        self.held = None;
     }
 
     pub fn act(&mut self, action: Action, shared: &mut Shared) {
@@ -124,12 +138,15 @@ impl LogView {
     /// One request at a time, so that a held key builds no backlog.
     fn fetch(&mut self, seek: Seek, shared: &mut Shared) {
         if !std::mem::replace(&mut self.is_fetching, true) {
-            let source = self.source.clone();
-            shared.work(move |_| Event::Fetched(source.clone(), log_pages::fetch(&source, seek)));
+            let (owner, source) = (self.owner, self.source.clone());
+            shared.work(move |_| {
+                let lines = LogLines::Fetched(log_pages::fetch(&source, seek));
+                Message::Log(owner, LogNews { source, lines })
+            });
         }
     }
 
-    pub fn receive(&mut self, fetched: Fetched, shared: &mut Shared) {
+    fn take_fetched(&mut self, fetched: Fetched, shared: &mut Shared) {
         self.is_fetching = false;
         match (fetched.seek, fetched.found) {
             (Seek::Around(_), Some((_, window))) => {
@@ -191,7 +208,7 @@ impl LogView {
     }
 
     fn is_shown(&self, line: &pages::Line) -> bool {
-        self.shows_raw(line) || activity::retell(line).is_some()
+        self.shows_raw(line) || self.source.format.read(line).is_some()
     }
 
     /// A match is shown as it is written, since retelling might leave out the very words.
@@ -210,8 +227,8 @@ impl LogView {
                 &Line::raw(fitted(&line.text) + if line.cut { " … (cut at 16 KiB)" } else { "" }),
                 width,
             )
-        } else if let Some(activity) = activity::retell(line) {
-            let style = match activity.tone {
+        } else if let Some(LogEntry { time, event }) = self.source.format.read(line) {
+            let style = match event.tone() {
                 Tone::Plain => theme::PLAIN,
                 Tone::Milestone => theme::STRONG,
                 Tone::Good => theme::GOOD.bold(),
@@ -221,11 +238,11 @@ impl LogView {
             let stamp = if self.source.lane.is_some() {
                 String::new()
             } else {
-                format!("{:9}", activity.stamp.unwrap_or_default())
+                format!("{:9}", time.unwrap_or_default())
             };
             lines::hang(
                 Span::styled(stamp, theme::QUIET),
-                &Line::from(Span::styled(fitted(&activity.text), style)),
+                &Line::from(Span::styled(fitted(&event.describe()), style)),
                 width,
             )
         } else {

@@ -7,6 +7,7 @@ pub mod list;
 pub mod log_view;
 pub mod markdown;
 pub mod pager;
+pub mod run_pane;
 pub mod split;
 mod table;
 pub mod text_box;

@@ -10,7 +10,7 @@ use super::{list, markdown};
 use crate::text::pattern;
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
-use crate::tui::shared::Shared;
+
 use crate::tui::theme;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,31 +92,27 @@ impl Pager {
         self.rows.get(self.top).map_or(0, |(_, offset)| *offset)
     }
 
-    pub fn search_or_say(&mut self, text: &str, shared: &mut Shared) {
+    /// Returns a remark for the footer if there is no match.
+    pub fn search(&mut self, text: &str) -> Option<String> {
         self.needle = Needle::new(text);
         self.last_match = None;
-        if self.needle.is_some() && !self.find(false) {
-            shared.remark(format!("No match for \"{text}\"."));
+        self.go_to_match(Action::NextMatch);
+        (self.needle.is_some() && self.last_match.is_none())
+            .then(|| format!("No match for \"{text}\"."))
+    }
+
+    pub fn act(&mut self, action: Action) {
+        if matches!(action, Action::NextMatch | Action::PreviousMatch) {
+            self.go_to_match(action);
+        } else if let Some(top) = list::scrolled(action, self.top, self.height) {
+            self.top = top.min(self.rows.len().saturating_sub(self.height));
         }
     }
 
-    /// Says whether the action was one of a pager's.
-    pub fn act(&mut self, action: Action) -> bool {
-        match action {
-            Action::NextMatch | Action::PreviousMatch => {
-                _ = self.find(action == Action::PreviousMatch)
-            }
-            _ => match list::scrolled(action, self.top, self.height) {
-                Some(top) => self.top = top.min(self.rows.len().saturating_sub(self.height)),
-                None => return false,
-            },
-        }
-        true
-    }
-
-    fn find(&mut self, backwards: bool) -> bool {
+    fn go_to_match(&mut self, direction: Action) {
+        let backwards = direction == Action::PreviousMatch;
         let (Some(needle), count) = (&self.needle, self.rows.len()) else {
-            return false;
+            return;
         };
         let from = self
             .last_match
@@ -124,9 +120,9 @@ impl Pager {
         let mut in_turn =
             (1..=count).map(|step| if backwards { from + count - step } else { from + step } % count);
         self.last_match = in_turn.find(|&row| needle.is_in(&self.rows[row].0.to_string()));
-        self.last_match
-            .inspect(|row| self.top = row.saturating_sub(2))
-            .is_some()
+        if let Some(row) = self.last_match {
+            self.top = row.saturating_sub(2);
+        }
     }
 
     /// The rows that the whole text takes at this width.

@@ -9,10 +9,12 @@ use ratatui_textarea::{TextArea, WrapMode};
 use crate::state::drafts::Draft;
 use crate::text;
 use crate::tui::canvas::Canvas;
-use crate::tui::event::{Effect, Event};
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+
+use crate::tui::input::{Input, WholeText};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
-use crate::tui::shared::Shared;
 
 const UNDO_STEPS: usize = 1_000;
 
@@ -20,18 +22,20 @@ pub struct TextBox {
     area: TextArea<'static>,
     /// As it was last saved.
     draft: Draft,
+    /// Addresses a draft, or what the editor wrote, to the box's owner.
+    reply: fn(WholeText) -> Message,
 }
 
 /// What a key asked of the box's owner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wish {
-    Nothing,
+pub enum Typed {
+    Text,
     Send,
     Leave,
 }
 
 impl TextBox {
-    pub fn new(draft_key: String) -> Self {
+    pub fn new(draft_key: String, reply: fn(WholeText) -> Message) -> Self {
         let mut area = TextArea::default();
         area.set_wrap_mode(WrapMode::WordOrGlyph);
         area.set_cursor_line_style(Style::new());
@@ -41,6 +45,14 @@ impl TextBox {
         Self {
             area,
             draft: Draft::blank(draft_key),
+            reply,
+        }
+    }
+
+    pub fn load_draft(&self) -> Effect {
+        Effect::LoadDraft {
+            key: self.draft.key.clone(),
+            reply: self.reply,
         }
     }
 
@@ -49,44 +61,50 @@ impl TextBox {
     }
 
     /// Keeps the options that go with the text in its draft.
-    pub fn keep_picked(&mut self, picked: Vec<String>, shared: &mut Shared) {
+    pub fn keep_picked(&mut self, picked: Vec<String>, effects: &mut Vec<Effect>) {
         self.draft.picked = picked;
-        shared.effects.push(Effect::SaveDraft(self.draft.clone()));
+        effects.push(Effect::SaveDraft(self.draft.clone()));
     }
 
     pub fn text(&self) -> String {
         self.area.lines().join("\n")
     }
 
-    pub fn update(&mut self, event: Event, keymap: &Keymap, shared: &mut Shared) -> Wish {
-        let Event::Key(key) = event else {
-            self.insert_event(event, shared);
-            return Wish::Nothing;
-        };
+    pub fn input(&mut self, input: Input, keymap: &Keymap, effects: &mut Vec<Effect>) -> Typed {
+        match input {
+            Input::Key(key) => return self.key(key, keymap, effects),
+            Input::Paste(pasted) => self.insert(&pasted),
+            Input::Mouse(_) => {}
+        }
+        self.save(effects);
+        Typed::Text
+    }
+
+    fn key(&mut self, key: KeyEvent, keymap: &Keymap, effects: &mut Vec<Effect>) -> Typed {
         match keymap.action(&[Scope::Writing], key) {
-            Some(Action::Send) => return Wish::Send,
-            Some(Action::Keep) => return Wish::Leave,
-            Some(Action::WriteInEditor) => shared.effects.push(Effect::EditText(self.text())),
+            Some(Action::Send) => return Typed::Send,
+            Some(Action::Keep) => return Typed::Leave,
+            Some(Action::WriteInEditor) => effects.push(Effect::EditText {
+                text: self.text(),
+                reply: self.reply,
+            }),
             Some(Action::Undo) => _ = self.area.undo(),
             Some(Action::Redo) => _ = self.area.redo(),
             _ => self.type_key(key),
         }
-        self.save(shared);
-        Wish::Nothing
+        self.save(effects);
+        Typed::Text
     }
 
-    /// Takes a paste, or a whole new text.
-    pub fn insert_event(&mut self, event: Event, shared: &mut Shared) {
-        match event {
-            Event::Paste(pasted) => self.insert(&pasted),
-            Event::Text(whole) => self.replace(&whole),
-            Event::Draft(draft) => {
+    pub fn take(&mut self, whole: WholeText, effects: &mut Vec<Effect>) {
+        match whole {
+            WholeText::FromEditor(text) => self.replace(&text),
+            WholeText::Draft(draft) => {
                 self.replace(&draft.text);
                 self.draft = draft;
             }
-            _ => {}
         }
-        self.save(shared);
+        self.save(effects);
     }
 
     fn replace(&mut self, whole: &str) {
@@ -99,11 +117,11 @@ impl TextBox {
         }
     }
 
-    fn save(&mut self, shared: &mut Shared) {
+    fn save(&mut self, effects: &mut Vec<Effect>) {
         let text = self.text();
         if text != self.draft.text {
             self.draft.text = text;
-            shared.effects.push(Effect::SaveDraft(self.draft.clone()));
+            effects.push(Effect::SaveDraft(self.draft.clone()));
         }
     }
 

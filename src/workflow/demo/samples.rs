@@ -11,7 +11,7 @@ use crate::core::Context;
 use crate::error::{Error, Result};
 use crate::file;
 use crate::git;
-use crate::memory::proposal;
+use crate::memory::propose;
 use crate::question::QuestionKind;
 use crate::question::sources::local::{Asked, ask};
 use crate::report::Anchors;
@@ -57,9 +57,7 @@ pub fn create(cx: &Context, project: &Path) -> Result<()> {
         .apply(cx)?;
     }
     let draft = parse(&parse::<Value>(super::agent::SCRIPT)?["memory"]["reply"].to_string())?;
-    proposal::plan(cx, project, draft, None)?
-        .apply(cx)
-        .map(drop)
+    propose::plan(cx, project, draft, None)?.apply(cx).map(drop)
 }
 
 /// The last commit changes a file that the newest report has findings in, which makes them stale.

@@ -2,39 +2,48 @@
 
 use std::path::Path;
 
-use super::Indexing;
+use super::indexing::{Indexed, Indexing};
 use crate::agent::{Agent, Call, Caller, prompt};
 use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::memory::proposal;
-use crate::memory::proposal::form::{self, ProposalForm};
+use crate::memory::proposal::form::ProposalForm;
+use crate::memory::propose;
+use crate::memory::propose::Proposed;
 use crate::memory::transcript::{self, Offsets};
 use crate::memory::{MemoryFolders, apply, health, note, scrub};
-use crate::state::journal::JournalEntry;
+use crate::state::journal::{self, Intent};
 use crate::text::{self, phrase};
 
 /// How much of the latest conversation the agent is given.
 const TRANSCRIPT_BYTES: usize = 300 << 10;
 const LISTED_MEMORIES: usize = 300;
 
-struct Checkpoint {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CheckpointDepth {
+    /// Only new memories and the log entry.
+    Quick,
+    Full,
+}
+
+struct MemoryCheckpoint {
     folders: MemoryFolders,
     agent: Agent,
-    is_quick: bool,
+    depth: CheckpointDepth,
     indexing: Indexing,
 }
 
 pub fn checkpoint(
     cx: &Context,
     project: &Path,
-    is_quick: bool,
+    depth: CheckpointDepth,
     indexing: Indexing,
-) -> Result<Plan> {
+) -> Result<Plan<Indexed<Proposed>>> {
     let folders = MemoryFolders::of(cx, project);
     let agent = Agent::configured(cx)?;
-    let title = if is_quick {
+    let title = if depth == CheckpointDepth::Quick {
         "Draft a quick memory checkpoint"
     } else {
         "Draft a memory checkpoint"
@@ -47,26 +56,29 @@ pub fn checkpoint(
         .step("Its proposal waits in the Inbox. Nothing is remembered until you apply it.")
         .steps(indexing.steps(cx, &folders)?)
         .warnings(["This is a paid call."]);
-    let checkpoint = Checkpoint {
+    let checkpoint = MemoryCheckpoint {
         folders,
         agent,
-        is_quick,
+        depth,
         indexing,
     };
     checkpoint.news(cx)?;
     Ok(preview.then(move |cx| checkpoint.run(cx)))
 }
 
-impl Checkpoint {
-    fn run(&self, cx: &Context) -> Result<Receipt> {
+impl MemoryCheckpoint {
+    fn run(&self, cx: &Context) -> Result<Receipt<Indexed<Proposed>>> {
         let _lock = cx.lock(LockKey::MemoryCheckpoint {
             project: &self.folders.project,
         })?;
         let (said, covers) = self.news(cx)?;
         let project = self.folders.project.to_string_lossy();
         let evidence = phrase::count(covers.len(), "session");
-        let entry = JournalEntry::begin(cx, "memory checkpoint", &project, evidence, ())?;
-        entry.finish(cx, self.propose(cx, &said, covers))
+        journal::record(
+            cx,
+            Intent::new("memory checkpoint", project, evidence),
+            |_| self.propose(cx, &said, covers),
+        )
     }
 
     fn owner(&self) -> String {
@@ -105,7 +117,12 @@ impl Checkpoint {
         Ok((said, covers))
     }
 
-    fn propose(&self, cx: &Context, said: &str, covers: Offsets) -> Result<Receipt> {
+    fn propose(
+        &self,
+        cx: &Context,
+        said: &str,
+        covers: Offsets,
+    ) -> Result<Receipt<Indexed<Proposed>>> {
         let (folders, prompt) = (&self.folders, self.prompt(cx, said)?);
         let call = Call {
             role: "memory",
@@ -119,20 +136,20 @@ impl Checkpoint {
         let hint = "Nothing was proposed. Try again.";
         let mut draft =
             reply.map_err(|failure| Error::new(Code::AgentFailed, failure.to_string(), hint))?;
-        if self.is_quick {
+        if self.depth == CheckpointDepth::Quick {
             draft.memories.clear();
             draft.edits.clear();
         }
-        let (draft, left_out) = form::usable_part(cx, folders, draft);
-        let receipt = proposal::plan(cx, &folders.project, draft, Some(covers))?.apply(cx)?;
+        let (draft, left_out) = propose::usable_part(cx, folders, draft);
+        let receipt = propose::plan(cx, &folders.project, draft, Some(covers))?.apply(cx)?;
         let receipt = receipt
-            .notes([format!("The call: {}.", usage.words())])
+            .notes([format!("The call: {}.", usage)])
             .notes(left_out);
-        Ok(self.indexing.run(cx, folders, receipt, &[]).0)
+        Ok(self.indexing.run(cx, folders, receipt, &[]))
     }
 
     fn prompt(&self, cx: &Context, said: &str) -> Result<String> {
-        let scope = if self.is_quick {
+        let scope = if self.depth == CheckpointDepth::Quick {
             "This is a quick checkpoint: give the summary and new memories only."
         } else {
             "This is a full checkpoint."

@@ -29,10 +29,22 @@ struct Updated {
     shortfall: Option<Error>,
 }
 
+/// The data of an action, and of the indexing that followed it.
+#[derive(Serialize)]
+pub struct Indexed<T> {
+    #[serde(flatten)]
+    action: T,
+    indexed: bool,
+    verification: Vec<Verification>,
+    /// Why indexing is incomplete, which is among the receipt's notes too.
+    #[serde(skip)]
+    pub trouble: Option<Error>,
+}
+
 /// Never a bare OK: each memory is verified, or not verified for a reason.
 #[derive(Serialize)]
-struct Verification<'a> {
-    file: &'a str,
+struct Verification {
+    file: String,
     verified: bool,
     reason: String,
 }
@@ -60,14 +72,14 @@ impl Indexing {
         ])
     }
 
-    /// Adds what was done and found to `receipt`. The error, if indexing is incomplete, is among its notes too.
-    pub(super) fn run(
+    /// Adds what was done and found to `receipt`.
+    pub(super) fn run<T>(
         self,
         cx: &Context,
         folders: &MemoryFolders,
-        mut receipt: Receipt,
+        mut receipt: Receipt<T>,
         probes: &[Probe],
-    ) -> (Receipt, Option<Error>) {
+    ) -> Receipt<Indexed<T>> {
         let mut notes = Vec::new();
         let updated = self.update(cx, folders, &mut notes);
         receipt = receipt.notes(notes);
@@ -97,12 +109,12 @@ impl Indexing {
         if !self.runs_script && Indexer::installed(folders).is_some() {
             receipt = receipt.note("MindStone's own index was not updated; `ca-tui memory index --run-script` does that.");
         }
-        (
-            receipt
-                .fact("indexed", trouble.is_none())
-                .fact("verification", verifications),
+        receipt.map(|action| Indexed {
+            action,
+            indexed: trouble.is_none(),
+            verification: verifications,
             trouble,
-        )
+        })
     }
 
     /// Each step that succeeds leaves a note, even if a later one fails.
@@ -152,15 +164,15 @@ impl Indexing {
 }
 
 /// Asks the index that the agent itself will ask.
-fn verify<'a>(
+fn verify(
     cx: &Context,
     folders: &MemoryFolders,
     updated: &Result<Updated>,
-    Probe { file, question }: &'a Probe,
-) -> Verification<'a> {
+    Probe { file, question }: &Probe,
+) -> Verification {
     if let Some(why) = why_not_loaded(cx, folders, file) {
         return Verification {
-            file,
+            file: file.clone(),
             verified: false,
             reason: format!("the agent would not load it: {why}"),
         };
@@ -176,7 +188,7 @@ fn verify<'a>(
         Err(error) => Err(error.message.clone()),
     };
     Verification {
-        file,
+        file: file.clone(),
         verified: recalled.is_ok(),
         reason: recalled.unwrap_or_else(|why| why),
     }

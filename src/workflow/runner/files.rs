@@ -8,13 +8,15 @@ use std::fs::File;
 
 use serde::{Deserialize, Serialize};
 
+use super::call_log;
 use super::questions;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::failpoint;
 use crate::file::{self, record};
 use crate::review::finding::DesignFinding;
-use crate::review::script::log::Role;
+use crate::review::finding::Role;
+use crate::review::script::log::LogMessage;
 use crate::review::workspace_info::WorkspaceInfo;
 use crate::text;
 
@@ -101,12 +103,16 @@ impl<'a> RunnerFiles<'a> {
     }
 
     /// Each message is one line.
-    pub fn say(&self, messages: &[String]) -> Result<()> {
+    pub fn say(&self, messages: &[LogMessage<'_>]) -> Result<()> {
         self.append(&self.stamped(messages))
     }
 
     /// Saves `state` as it now is, with the files and messages that go with it.
-    pub fn commit(&mut self, files: Vec<(String, String)>, messages: &[String]) -> Result<()> {
+    pub fn commit(
+        &mut self,
+        files: Vec<(String, String)>,
+        messages: &[LogMessage<'_>],
+    ) -> Result<()> {
         self.state.last_step = Step {
             files,
             log: self.stamped(messages),
@@ -130,8 +136,9 @@ impl<'a> RunnerFiles<'a> {
                 Err(error) if error.code == Code::Io => return Err(error),
                 Err(error) => {
                     let why = text::one_line(&error.message);
-                    let warning =
-                        self.stamped(&[format!("  WARNING: a question could not be put: {why}")]);
+                    let warning = self.stamped(&[call_log::warning(format!(
+                        "a question could not be put: {why}"
+                    ))]);
                     self.state.last_step.log.insert_str(0, &warning);
                 }
             }
@@ -156,7 +163,7 @@ impl<'a> RunnerFiles<'a> {
         self.append(&self.state.last_step.log)
     }
 
-    fn stamped(&self, messages: &[String]) -> String {
+    fn stamped(&self, messages: &[LogMessage<'_>]) -> String {
         let stamp = self
             .cx
             .zone

@@ -1,5 +1,6 @@
-//! Our own producer: one dimension's reviewer and implementor, taking turns in a process of their own.
+//! Our own runner, which does the job of `review.py`: one dimension's reviewer and implementor, taking turns in a process of their own.
 
+mod call_log;
 pub mod files;
 mod questions;
 mod replies;
@@ -13,32 +14,47 @@ use serde_json::{Value, json};
 
 use self::files::{Next, RunnerFiles};
 use self::replies::{ImplementorReply, ReviewerReply, awaits_implementor, awaits_reviewer};
-use crate::agent::{Agent, Call, CallFailure, CallNews, Caller, prompt};
+use crate::agent::{Agent, Call, CallFailure, Caller, prompt};
 use crate::cancel;
 use crate::core::Context;
 use crate::core::LockKey;
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::process::ProcessId;
+use crate::review::finding::Role;
 use crate::review::finding::{Counts, DesignFinding, FindingStatus};
 use crate::review::history::Observation;
 use crate::review::native::{self, Allowance, RunSettings, write};
 use crate::review::progress::Progress;
-use crate::review::script::log::{OUT_OF_BUDGET, Role};
+use crate::review::script::json_event::JsonEvent;
+use crate::review::script::log::{self, LogMessage};
 use crate::review::workspace_info::{Degree, WorkspaceInfo};
+use crate::run::{Ending, RunEvent, usage};
 use crate::text::{self, phrase};
 
-/// Why a run ends before it is done.
-enum Halt {
-    Paused(String),
-    Failed(String),
-    Crashed(Error),
+/// The event that ends a run before it is done.
+struct Halt(RunEvent<'static>);
+
+impl Halt {
+    fn new(ending: Ending, reason: String) -> Self {
+        Self(RunEvent::Ended {
+            ending,
+            reason: reason.into(),
+        })
+    }
 }
 
 impl From<Error> for Halt {
     fn from(error: Error) -> Self {
-        Self::Crashed(error)
+        Self::new(Ending::Crashed, text::one_line(&error.message))
     }
+}
+
+/// What one call leaves to be logged and asked.
+struct Turn {
+    messages: Vec<LogMessage<'static>>,
+    /// A decision that the agent needs, or nothing.
+    question: String,
 }
 
 type Flow<T> = std::result::Result<T, Halt>;
@@ -69,16 +85,14 @@ pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
         record,
     };
     runner.announce()?;
-    let ending = match runner.take_turns() {
-        Ok(()) => return Ok(()),
-        Err(Halt::Paused(why)) => format!("REVIEW PAUSED: {why}"),
-        Err(Halt::Failed(why)) => format!("REVIEW FAILED: {why}"),
-        Err(Halt::Crashed(error)) => format!("REVIEW CRASHED: {}", text::one_line(&error.message)),
+    let Err(Halt(event)) = runner.take_turns() else {
+        return Ok(());
     };
+    let ending = LogMessage::from(event);
     runner.record.say(std::slice::from_ref(&ending))?;
     Err(Error::new(
         Code::AgentFailed,
-        ending,
+        ending.to_string(),
         "Resume it with `ca-tui review resume`.",
     ))
 }
@@ -106,10 +120,14 @@ impl Runner<'_> {
             }
             .record(self.cx)?;
         }
+        let workspace = dir.to_string_lossy();
         let opening = if is_resume {
-            format!("Resuming review: {}", dir.display())
+            LogMessage::Reopened { workspace }
         } else {
-            format!("Review ({mode}): {}", dir.display())
+            LogMessage::Opened {
+                mode: mode.into(),
+                workspace,
+            }
         };
         if self.record.state.next != Next::Done {
             let start = self.event(
@@ -117,7 +135,7 @@ impl Runner<'_> {
                 json!({"degree": self.degree, "phase": 1 + u8::from(is_resume)}),
             );
             self.record
-                .say(&[opening.clone(), format!("Mode: {mode}"), start])?;
+                .say(&[opening.clone(), LogMessage::Mode(mode.into()), start])?;
         }
         // Whoever started us waits for this line.
         let _ = writeln!(std::io::stdout(), "{opening}");
@@ -126,18 +144,23 @@ impl Runner<'_> {
 
     fn take_turns(&mut self) -> Flow<()> {
         while let Next::Call { role, round } = self.record.state.next {
-            let mut spec = crate::review::native::spec_copy(self.info)?;
-            let (mut messages, question) = match role {
+            let mut spec = native::spec_copy(self.info)?;
+            let Turn {
+                mut messages,
+                question,
+            } = match role {
                 Role::Reviewer => self.review(round, &spec)?,
                 Role::Implementor => self.implement(round, &mut spec)?,
             };
             if !question.trim().is_empty() {
-                messages.extend(questions::messages(round, &question));
+                messages.extend(questions::log_messages(round, &question));
                 self.record.state.unasked = Some((round, question));
             }
             let mut progress = Progress::of_log(&self.info.log());
             for message in &messages {
-                progress.read_log_line(&format!("[00:00:00] {message}"));
+                if let LogMessage::Run(event) = message {
+                    progress.apply(event, None);
+                }
             }
             messages.extend(self.advance(role, round, progress.cost()));
             let findings = &self.record.state.findings;
@@ -159,9 +182,12 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn review(&mut self, round: u32, spec: &str) -> Flow<(Vec<String>, String)> {
-        self.record
-            .say(&["=".repeat(60), format!("  ROUND {round}"), "=".repeat(60)])?;
+    fn review(&mut self, round: u32, spec: &str) -> Flow<Turn> {
+        self.record.say(&[
+            LogMessage::RoundRule,
+            RunEvent::RoundStarted { round }.into(),
+            LogMessage::RoundRule,
+        ])?;
         let (review, priced): (ReviewerReply, _) =
             self.call(Role::Reviewer, round, spec, awaits_reviewer)?;
         review.apply(&mut self.record.state.findings, round);
@@ -172,28 +198,37 @@ impl Runner<'_> {
                 .iter()
                 .filter(|finding| finding.round() == round),
         );
-        let mut messages = vec![priced, format!("  {} new issue(s) raised", new.total)];
+        let mut messages = vec![
+            priced,
+            RunEvent::FindingsRaised {
+                count: new.total as u32,
+            }
+            .into(),
+        ];
         if new.total > 0 {
             messages.push(self.event(
                 "round_findings",
                 json!({"round_number": round, "issues": new.by_priority}),
             ));
         }
-        Ok((messages, review.decision_needed))
+        Ok(Turn {
+            messages,
+            question: review.decision_needed,
+        })
     }
 
-    fn implement(&mut self, round: u32, spec: &mut String) -> Flow<(Vec<String>, String)> {
+    fn implement(&mut self, round: u32, spec: &mut String) -> Flow<Turn> {
         let (implementation, priced): (ImplementorReply, _) =
             self.call(Role::Implementor, round, spec, awaits_implementor)?;
         // The person may have edited this copy during the call.
-        *spec = crate::review::native::spec_copy(self.info)?;
+        *spec = native::spec_copy(self.info)?;
         let warnings = implementation.apply(&mut self.record.state.findings, spec, round);
-        let messages = [priced].into_iter().chain(
-            warnings
-                .iter()
-                .map(|warning| format!("  WARNING: {warning}")),
-        );
-        Ok((messages.collect(), implementation.decision_needed))
+        let mut messages = vec![priced];
+        messages.extend(warnings.into_iter().map(call_log::warning));
+        Ok(Turn {
+            messages,
+            question: implementation.decision_needed,
+        })
     }
 
     /// Returns the reply with the log message that prices it, which is committed with the reply's effects.
@@ -203,20 +238,14 @@ impl Runner<'_> {
         round: u32,
         spec: &str,
         awaits: fn(&DesignFinding) -> bool,
-    ) -> Flow<(T, String)> {
+    ) -> Flow<(T, LogMessage<'static>)> {
         let budget = self.budget_left()?;
         let prompt = self.prompt(role, round, spec, awaits)?;
         let environment = vec![
             ("CA_TUI_DIMENSION", self.info.mode.clone()),
             ("CA_TUI_ROUND", round.to_string()),
         ];
-        let caller = if role == Role::Reviewer {
-            "Reviewer"
-        } else {
-            "Implementor"
-        };
-        self.record
-            .say(&[format!("  {caller} (fresh session)...")])?;
+        self.record.say(&[call_log::started(role)])?;
         let call = Call {
             role: role.name(),
             prompt,
@@ -226,35 +255,19 @@ impl Runner<'_> {
         };
         let (usage, reply) = self.caller.call(call, |news| {
             // A log that cannot be written fails the next commit, which says why.
-            let _ = self.record.say(&match news {
-                CallNews::Activity { elapsed, words } => {
-                    vec![format!(
-                        "    [{}s] {}: {words}",
-                        elapsed.as_secs(),
-                        role.name()
-                    )]
-                }
-                CallNews::Retrying(usage, fault) => {
-                    vec![
-                        format!("  {caller} done ({})", usage.words()),
-                        format!("  WARNING: invalid reply: {fault}"),
-                        format!("  {caller} (second try)..."),
-                    ]
-                }
-            });
+            let _ = self.record.say(&call_log::news(role, news));
         });
-
-        let priced = format!("  {caller} done ({})", usage.words());
+        let priced = call_log::ended(role, usage);
         match reply {
             Ok(reply) => Ok((reply, priced)),
-            Err(CallFailure::Cancelled) => Err(Halt::Paused("received SIGTERM".into())),
+            Err(CallFailure::Cancelled) => Err(Halt(log::terminated())),
             Err(failure) => {
                 self.record.say(&[priced])?;
                 if !usage.is_lower_bound {
                     self.run.release(&self.info.dir)?;
                 }
                 Err(match failure {
-                    CallFailure::Failed(why) => Halt::Failed(why),
+                    CallFailure::Failed(why) => Halt::new(Ending::Failed, why),
                     _ => self.out_of_budget(),
                 })
             }
@@ -264,7 +277,7 @@ impl Runner<'_> {
     /// Pauses the run if no further call may be made.
     fn budget_left(&self) -> Flow<Option<f64>> {
         if cancel::is_requested() {
-            return Err(Halt::Paused("received SIGTERM".into()));
+            return Err(Halt(log::terminated()));
         }
         match self.run.reserve(self.cx, &self.info.dir)? {
             Allowance::Unlimited => Ok(None),
@@ -274,10 +287,10 @@ impl Runner<'_> {
     }
 
     fn out_of_budget(&self) -> Halt {
-        Halt::Paused(format!(
-            "{OUT_OF_BUDGET}: its share of {} is spent",
+        Halt(log::out_of_budget(&format!(
+            "its share of {} is spent",
             phrase::dollars(self.run.budget)
-        ))
+        )))
     }
 
     fn prompt(
@@ -319,7 +332,7 @@ impl Runner<'_> {
     }
 
     /// Chooses the next call, and returns the messages that close the round or the run.
-    fn advance(&mut self, role: Role, round: u32, cost: Option<f64>) -> Vec<String> {
+    fn advance(&mut self, role: Role, round: u32, cost: Option<f64>) -> Vec<LogMessage<'static>> {
         let state = &mut self.record.state;
         let is_light = self.degree == Degree::Light;
         if role == Role::Reviewer && !is_light && state.findings.iter().any(awaits_implementor) {
@@ -353,10 +366,15 @@ impl Runner<'_> {
         self.closing_messages(round, is_capped, cost)
     }
 
-    fn closing_messages(&self, round: u32, is_capped: bool, cost: Option<f64>) -> Vec<String> {
-        let average = cost.map(|cost| (cost / f64::from(round) * 100.0).round() / 100.0);
+    fn closing_messages(
+        &self,
+        round: u32,
+        is_capped: bool,
+        cost: Option<f64>,
+    ) -> Vec<LogMessage<'static>> {
+        let average = cost.map(|cost| usage::to_cents(cost / f64::from(round)));
         let mut messages = vec![
-            format!("  Round {round} complete"),
+            RunEvent::RoundEnded { round }.into(),
             self.event("round_end", json!({"round_number": round, "cost": average})),
         ];
         if self.record.state.next == Next::Done {
@@ -377,18 +395,25 @@ impl Runner<'_> {
                 "unresolved": findings.iter().filter(|finding| !finding.status.is_closed()).count(),
             });
             if is_capped {
-                messages.push(format!("  CHECKPOINT — Round {round}"));
+                messages.push(RunEvent::RoundCapReached { round }.into());
             }
-            messages.extend([self.event("dimension_done", totals), "REVIEW DONE".into()]);
+            messages.extend([
+                self.event("dimension_done", totals),
+                RunEvent::Ended {
+                    ending: Ending::Done,
+                    reason: "".into(),
+                }
+                .into(),
+            ]);
         }
         messages
     }
 
-    fn event(&self, kind: &str, fields: Value) -> String {
+    fn event(&self, kind: &str, fields: Value) -> LogMessage<'static> {
         let mut event = json!({"type": kind, "dimension": self.info.mode});
         for (name, value) in fields.as_object().into_iter().flatten() {
             event[name] = value.clone();
         }
-        format!("EVENT: {event}")
+        LogMessage::Event(JsonEvent(event))
     }
 }

@@ -4,19 +4,19 @@ use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::question::next;
 use crate::question::sources::local::{Asked, LocalQuestion, LocalStatus, ask};
+use crate::review::script::log::LogMessage;
 use crate::review::workspace_info::WorkspaceInfo;
+use crate::run::RunEvent;
 use crate::text::{self, markdown};
 
-/// The log's messages about a question.
-pub fn messages(round: u32, question: &str) -> [String; 4] {
-    // The leading word keeps the agent's text from passing for one of the log's own lines.
+pub fn log_messages(round: u32, question: &str) -> [LogMessage<'static>; 4] {
     [
-        format!("DECISION NEEDED (round {round})"),
-        format!("Question: {}", text::one_line(question)),
-        "─".repeat(50),
-        "It goes to the Inbox.".into(),
+        RunEvent::DecisionNeeded { round }.into(),
+        // The leading word keeps the agent's text from passing for one of the log's own lines.
+        LogMessage::Other(format!("Question: {}", text::one_line(question)).into()),
+        LogMessage::QuestionRule,
+        LogMessage::Other("It goes to the Inbox.".into()),
     ]
-    .map(|message| format!("  {message}"))
 }
 
 /// Returns its id, which is the same if it is put again after a crash.
@@ -36,8 +36,10 @@ pub fn put(cx: &Context, info: &WorkspaceInfo, round: u32, question: &str) -> Re
         is_for_review: true,
         ..ask::AskRequest::default()
     };
-    let receipt = ask::plan(cx, &info.source_dir(), request)?.apply(cx)?;
-    Ok(receipt.get_fact("id").as_str().unwrap_or_default().into())
+    Ok(ask::plan(cx, &info.source_dir(), request)?
+        .apply(cx)?
+        .data
+        .id)
 }
 
 /// Every answer so far, for a prompt. Each is collected the first time that it goes into one.
@@ -46,7 +48,7 @@ pub fn answers(cx: &Context, info: &WorkspaceInfo, ids: &[String]) -> String {
     let answer = |id: &String| {
         let record = LocalQuestion::load(cx, &project, id).ok()??;
         let words = markdown::block_quote(&record.answer.as_ref()?.words);
-        let _ = next::collect(cx, &project, id, &mut |_| crate::core::Delivered::Yes);
+        let _ = next::mark_collected(cx, &project, id);
         Some(format!(
             "\n## The person answered a question\n\n{}\nTheir answer:\n\n{words}",
             markdown::block_quote(&record.asked.text)

@@ -143,7 +143,7 @@ fn hooks(text: &str, ours: &[(&str, Value)], direction: Direction) -> Edited {
     })
 }
 
-/// Says whether the group should stay, which it does unless it held only ours.
+/// False, as `retain_mut` wants it, if the group held only ours and so should go too.
 fn remove_our_handlers(group: &mut Value) -> bool {
     let Some(handlers) = group.get_mut("hooks").and_then(Value::as_array_mut) else {
         return true;

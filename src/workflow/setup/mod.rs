@@ -4,16 +4,17 @@ mod editors;
 
 use std::path::Path;
 
-use self::editors::Direction;
+pub use self::editors::Direction;
 use crate::agent::host::{Connection, Host, SERVER};
 use crate::core::LockKey;
 use crate::file::TextFile;
+use serde::Serialize;
 
 use crate::core::{Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::process::child;
-use crate::state::journal::JournalEntry;
+use crate::state::journal::{self, Intent};
 use crate::text::diff::with_endings_of;
 use crate::text::{diff, phrase};
 
@@ -57,33 +58,31 @@ fn connection(host: &dyn Host, program: &str) -> Connection {
     )
 }
 
-pub fn plan(project: &Path, host: &'static dyn Host, removes: bool) -> Result<Plan> {
-    let direction = if removes {
-        Direction::Remove
-    } else {
-        Direction::Add
-    };
+#[derive(Serialize)]
+pub struct SetUp {
+    changed: Vec<&'static str>,
+}
+
+pub fn plan(project: &Path, host: &'static dyn Host, direction: Direction) -> Result<Plan<SetUp>> {
     let connection = connection(host, &program()?);
     let planned = changes(project, &connection, direction)?;
-    let verb = if removes { "Disconnect" } else { "Connect" };
+    let verb = if direction == Direction::Remove {
+        "Disconnect"
+    } else {
+        "Connect"
+    };
     let preview = Preview::new(format!("{verb} {} in {}", host.name(), file::name(project)))
         .steps(planned.iter().map(FileChange::diff))
-        .steps(planned.is_empty().then_some("Nothing would change."));
+        .step_if(planned.is_empty(), "Nothing would change.");
     let project = project.to_owned();
     Ok(preview.then(move |cx| {
         let _lock = cx.lock(LockKey::Setup { project: &project })?;
-        let entry = JournalEntry::begin(
-            cx,
-            "setup",
-            &project.to_string_lossy(),
-            host.name().into(),
-            (),
-        )?;
-        entry.finish(cx, apply(&project, &connection, direction))
+        let intent = Intent::new("setup", project.to_string_lossy(), host.name());
+        journal::record(cx, intent, |_| apply(&project, &connection, direction))
     }))
 }
 
-fn apply(project: &Path, connection: &Connection, direction: Direction) -> Result<Receipt> {
+fn apply(project: &Path, connection: &Connection, direction: Direction) -> Result<Receipt<SetUp>> {
     let changes = changes(project, connection, direction)?;
     changes
         .iter()
@@ -98,7 +97,7 @@ fn apply(project: &Path, connection: &Connection, direction: Direction) -> Resul
         (direction == Direction::Add && !names.is_empty()).then_some(connection.next_step);
     Ok(Receipt::new(outcome)
         .notes(next_step)
-        .fact("changed", names))
+        .with(SetUp { changed: names }))
 }
 
 /// Fails before anything is written if any of the files cannot be edited.
@@ -191,10 +190,7 @@ mod tests {
             let project = file::resolve(dir.path());
             for changed in [3, 0] {
                 let receipt = apply(&project, &connection, Direction::Add).unwrap();
-                assert_eq!(
-                    receipt.get_fact("changed").as_array().unwrap().len(),
-                    changed
-                );
+                assert_eq!(receipt.data.changed.len(), changed);
             }
 
             apply(&project, &connection, Direction::Remove).unwrap();

@@ -10,17 +10,22 @@ use std::sync::{Mutex, PoisonError};
 use rustix::process::Signal;
 
 use self::queue::Queue;
-use self::saved::{LiveSweep, SavedSweep};
-use crate::agent::{Agent, Usage, usage};
+use self::saved::{LiveSweep, SavedSweep, TreeNow};
+use self::unit::SweepProgress;
+use crate::agent::Agent;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
+use crate::report::ReportVerdict;
 use crate::report::export::checkpoint::{self, UnitEnding, UnitResult};
 use crate::report::unit::STANDARD;
 use crate::report::{ReportCatalog, records_dir};
-use crate::state::journal::{self, JournalEntry};
+use crate::run::RunEvent;
+use crate::run::{Usage, usage};
+use crate::state::journal::{self, Intent};
 use crate::state::launch::Slot;
 use crate::text::phrase;
+use serde::{Deserialize, Serialize};
 
 const AT_ONCE: usize = 4;
 
@@ -45,15 +50,27 @@ impl Default for SweepRequest {
     }
 }
 
-/// Told each unit's name with news of it.
-pub type SweepProgress = fn(&str, &str);
+#[derive(Serialize)]
+pub struct SweepOutcome {
+    path: Option<PathBuf>,
+    verdict: ReportVerdict,
+    cost_usd: Option<f64>,
+    cost_is_lower_bound: bool,
+    units: Vec<UnitResult>,
+}
+
+/// What the journal keeps for later estimates.
+#[derive(Serialize, Deserialize)]
+struct SweepCost {
+    dollars_per_unit: Option<f64>,
+}
 
 pub fn plan(
     cx: &Context,
     project: &Path,
     request: SweepRequest,
     progress: SweepProgress,
-) -> Result<Plan> {
+) -> Result<Plan<SweepOutcome>> {
     let (project, preview) = (project.to_owned(), preview(cx, project, &request)?);
     Ok(preview.then(move |cx| sweep(cx, &project, &request, progress)))
 }
@@ -81,17 +98,16 @@ pub fn plan_detached(cx: &Context, project: &Path) -> Result<Plan> {
             "sweep",
         ]
         .map(String::from);
-        let entry = JournalEntry::begin(
+        journal::record(
             cx,
-            "report sweep (start)",
-            &project.to_string_lossy(),
-            String::new(),
-            (),
-        )?;
-        entry.finish(
-            cx,
-            slot.start(cx, &argv, &project)
-                .map(|run| Receipt::new(format!("Started the sweep as process {}.", run.pid))),
+            Intent::new("report sweep (start)", project.to_string_lossy(), ""),
+            |_| {
+                let run = slot.start(cx, &argv, &project)?;
+                Ok(Receipt::new(format!(
+                    "Started the sweep as process {}.",
+                    run.pid
+                )))
+            },
         )
     }))
 }
@@ -102,26 +118,20 @@ pub fn plan_cancel(live: &LiveSweep) -> Plan {
         .step(format!("Send SIGTERM to process {}, which ends its agents.", process.pid))
         .step("It still writes its report, with every unit that had not finished marked as incomplete.");
     preview.then(move |cx| {
-        let entry = JournalEntry::begin(
+        journal::record(
             cx,
-            "report sweep (cancel)",
-            &process.pid.to_string(),
-            String::new(),
-            (),
-        )?;
-        let gone = || {
-            Error::new(
-                Code::NotNow,
-                "the sweep had already ended",
-                "Nothing was signalled.",
-            )
-        };
-        entry.finish(
-            cx,
-            process
-                .signal(Signal::TERM)
-                .then(|| Receipt::new("Asked the sweep to stop."))
-                .ok_or_else(gone),
+            Intent::new("report sweep (cancel)", process.pid.to_string(), ""),
+            |_| {
+                if process.signal(Signal::TERM) {
+                    Ok(Receipt::new("Asked the sweep to stop."))
+                } else {
+                    Err(Error::new(
+                        Code::NotNow,
+                        "the sweep had already ended",
+                        "Nothing was signalled.",
+                    ))
+                }
+            },
         )
     })
 }
@@ -169,13 +179,13 @@ fn preview(cx: &Context, project: &Path, request: &SweepRequest) -> Result<Previ
                 .map(|budget| usage::budget_terms(budget, AT_ONCE)),
         )
         .step(writing)
-        .warnings(
-            (saved::look_at(cx, project).0.worktree_dirty == Some(true))
-                .then_some("The tree is dirty, so the report will describe no one commit."),
+        .warning_if(
+            TreeNow::of(cx, project).anchors.worktree_dirty == Some(true),
+            "The tree is dirty, so the report will describe no one commit.",
         )
-        .warnings(
-            (request.writes && !records_dir(project).exists())
-                .then_some("This creates .codearbiter/ in the project."),
+        .warning_if(
+            request.writes && !records_dir(project).exists(),
+            "This creates .codearbiter/ in the project.",
         )
         .warnings([format!(
             "This spends money. {}",
@@ -191,7 +201,7 @@ fn estimate(cx: &Context, calls: usize) -> String {
         .iter()
         .filter(|entry| entry.action == "report sweep");
     let costs: Vec<_> = earlier
-        .filter_map(|entry| entry.data["dollars_per_unit"].as_f64())
+        .filter_map(|entry| entry.data::<SweepCost>()?.dollars_per_unit)
         .collect();
     match costs.len() {
         0 => "There is no earlier sweep to estimate from.".into(),
@@ -208,7 +218,7 @@ fn sweep(
     project: &Path,
     request: &SweepRequest,
     progress: SweepProgress,
-) -> Result<Receipt> {
+) -> Result<Receipt<SweepOutcome>> {
     let agent = Agent::configured(cx)?;
     let run = SavedSweep::begin(cx, project, &request.units, request.is_fresh)?;
     let evidence = format!(
@@ -220,17 +230,23 @@ fn sweep(
             .as_deref()
             .unwrap_or("no commit")
     );
-    let entry = JournalEntry::begin(cx, "report sweep", &project.to_string_lossy(), evidence, ())?;
-    let mut run = review_pending_units(cx, &agent, project, request, run, progress);
-    let per_unit = run
-        .state
-        .usage
-        .dollars
-        .map(|dollars| dollars / request.units.len() as f64);
-    let entry = entry.with_data(serde_json::json!({"dollars_per_unit": per_unit}));
-    let receipt = entry.finish(cx, conclude(cx, project, request, &mut run))?;
+    let dir = run.dir.clone();
+    let receipt = journal::record(
+        cx,
+        Intent::new("report sweep", project.to_string_lossy(), evidence),
+        |entry| {
+            let mut run = review_pending_units(cx, &agent, project, request, run, progress);
+            let dollars_per_unit = run
+                .state
+                .usage
+                .dollars
+                .map(|dollars| dollars / request.units.len() as f64);
+            entry.set_data(SweepCost { dollars_per_unit });
+            conclude(cx, project, request, &mut run)
+        },
+    )?;
     // Only now: until there is a receipt the person will try again, and must not pay for a second sweep.
-    run.discard();
+    saved::discard(&dir);
     Ok(receipt)
 }
 
@@ -263,7 +279,12 @@ fn review_pending_units(
             locked_queue().finish(share, usage);
             // A result that cannot be kept against a crash still goes into the report.
             if let Err(error) = locked_run().keep(usage, result) {
-                progress(name, &error.message);
+                progress(
+                    name,
+                    &RunEvent::Warning {
+                        text: error.message.into(),
+                    },
+                );
             }
         }
     };
@@ -280,7 +301,7 @@ fn conclude(
     project: &Path,
     request: &SweepRequest,
     run: &mut SavedSweep,
-) -> Result<Receipt> {
+) -> Result<Receipt<SweepOutcome>> {
     run.state
         .results
         .sort_by_key(|result| request.units.iter().position(|name| *name == result.unit));
@@ -313,8 +334,8 @@ fn publish(cx: &Context, project: &Path, run: &mut SavedSweep) -> Result<PathBuf
     }
 
     let mut facts = unit::facts(project, &run.state.results);
-    facts.push(("Cost", run.state.usage.words()));
-    if saved::look_at(cx, project).1 != run.state.tree {
+    facts.push(("Cost", run.state.usage.to_string()));
+    if TreeNow::of(cx, project).fingerprint != run.state.tree {
         facts.push((
             "Warning",
             "The tree changed during the sweep, so the units may not have seen the same code."
@@ -328,7 +349,7 @@ fn publish(cx: &Context, project: &Path, run: &mut SavedSweep) -> Result<PathBuf
     checkpoint::publish(project, date, &text)
 }
 
-fn receipt(results: &[UnitResult], usage: Usage, path: Option<PathBuf>) -> Receipt {
+fn receipt(results: &[UnitResult], usage: Usage, path: Option<PathBuf>) -> Receipt<SweepOutcome> {
     let verdict = checkpoint::verdict(results);
     let note = |result: &UnitResult| match &result.ending {
         UnitEnding::Done => format!(
@@ -363,11 +384,13 @@ fn receipt(results: &[UnitResult], usage: Usage, path: Option<PathBuf>) -> Recei
     let place = path.as_ref().map_or("Nothing was written.".into(), |path| {
         path.display().to_string()
     });
-    Receipt::new(format!("{} ({})", verdict.word(), usage.words()))
+    Receipt::new(format!("{} ({})", verdict.word(), usage))
         .notes(results.iter().map(note).chain(unwritten).chain([place]))
-        .fact("path", path)
-        .fact("verdict", verdict)
-        .fact("cost_usd", usage.dollars)
-        .fact("cost_is_lower_bound", usage.is_lower_bound)
-        .fact("units", results)
+        .with(SweepOutcome {
+            path,
+            verdict,
+            cost_usd: usage.dollars,
+            cost_is_lower_bound: usage.is_lower_bound,
+            units: results.into(),
+        })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::agent::Usage;
+use crate::run::Usage;
 
 pub struct Queue<T> {
     pending: VecDeque<T>,

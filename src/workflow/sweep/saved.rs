@@ -5,16 +5,18 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::agent::Usage;
 use crate::core::Context;
 use crate::core::LockKey;
 use crate::error::Result;
-use crate::file::pages::Pages;
 use crate::file::{self, Stamp, record};
 use crate::git::Repo;
 use crate::process::ProcessId;
 use crate::report::export::checkpoint::{UnitEnding, UnitResult};
+use crate::report::unit;
 use crate::report::{Anchors, records_dir};
+use crate::run::Usage;
+use crate::run::event_log::EventLog;
+use crate::run::{LogSource, RunState, RunStatus};
 use crate::text::{self, key};
 
 const STATE_FILE: &str = "run.json";
@@ -34,7 +36,10 @@ pub struct SweepState {
 
 impl SweepState {
     fn new(cx: &Context, project: &Path, units: &[String]) -> Self {
-        let (anchors, tree) = look_at(cx, project);
+        let TreeNow {
+            anchors,
+            fingerprint: tree,
+        } = TreeNow::of(cx, project);
         let (results, usage) = (Vec::new(), Usage::default());
         Self {
             process: None,
@@ -57,10 +62,14 @@ pub struct SavedSweep {
 #[derive(Clone, Debug, PartialEq)]
 pub struct LiveSweep {
     pub process: ProcessId,
-    pub state: SweepState,
     pub dir: PathBuf,
-    /// The last lines of each unit's log.
-    pub activity: Vec<Vec<String>>,
+    pub units: Vec<LiveUnit>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LiveUnit {
+    pub status: RunStatus,
+    pub log: LogSource,
 }
 
 pub fn sweeps_dir(cx: &Context, project: &Path) -> PathBuf {
@@ -71,17 +80,29 @@ pub fn log_path(dir: &Path, unit: &str) -> PathBuf {
     dir.join(unit).with_extension("log")
 }
 
-fn last_lines(log: &Path) -> Vec<String> {
-    let Ok(Some(mut pages)) = Pages::open(log) else {
-        return Vec::new();
+/// If this fails, the next sweep finds the run, sees that its report exists, and tries again.
+pub fn discard(dir: &Path) {
+    let _ = fs::remove_dir_all(dir);
+}
+
+fn live_unit(dir: &Path, state: &SweepState, name: &str) -> LiveUnit {
+    let log = LogSource::new(log_path(dir, name), &EventLog);
+    let stamp = Stamp::of(&log.path).filter(|stamp| stamp.len > 0);
+    let result = state.results.iter().find(|result| result.unit == name);
+    let (state, outcome) = match result.map(|result| &result.ending) {
+        Some(UnitEnding::Done) => (RunState::Done, "done"),
+        Some(_) => (RunState::Broken, "incomplete"),
+        None if stamp.is_some() => (RunState::Running, "running"),
+        None => (RunState::Queued, "queued"),
     };
-    let mut lines: Vec<_> = pages
-        .before(u64::MAX)
-        .take(8)
-        .map(|line| text::one_line(line.text.split_once(']').unwrap_or_default().1))
-        .collect();
-    lines.reverse();
-    lines
+    let status = RunStatus {
+        name: unit::short(name).into(),
+        state,
+        outcome: outcome.into(),
+        usage: None,
+        last_activity: stamp.map(|stamp| stamp.modified()),
+    };
+    LiveUnit { status, log }
 }
 
 impl LiveSweep {
@@ -90,16 +111,15 @@ impl LiveSweep {
             .flatten()
             .find_map(|SavedSweep { dir, state }| {
                 let process = state.process.filter(|process| process.is_alive())?;
-                let activity = state
+                let units = state
                     .units
                     .iter()
-                    .map(|unit| last_lines(&log_path(&dir, unit)))
+                    .map(|name| live_unit(&dir, &state, name))
                     .collect();
                 Some(Self {
                     process,
-                    state,
                     dir,
-                    activity,
+                    units,
                 })
             })
     }
@@ -164,46 +184,48 @@ impl SavedSweep {
     pub fn save(&self) -> Result<()> {
         record::save(&self.dir.join(STATE_FILE), &self.state)
     }
-
-    pub fn discard(self) {
-        // If this fails, the next sweep finds the run, sees that its report exists, and tries again.
-        let _ = fs::remove_dir_all(self.dir);
-    }
 }
 
-/// The three anchors, and a fingerprint that changes when any file does.
-pub fn look_at(cx: &Context, project: &Path) -> (Anchors, String) {
-    let repo = Repo::open(project);
-    let source_commit = repo.as_ref().and_then(|repo| repo.commit("HEAD"));
-    let dirty_paths = repo.as_ref().and_then(Repo::dirty_paths);
-    // Another sweep's report is no change to the code.
-    let changed = dirty_paths
-        .iter()
-        .flatten()
-        .filter(|path| !path.starts_with(records_dir(project)));
-    let stamps: Vec<_> = changed
-        .map(|path| {
-            format!(
-                "({}, {})",
-                key::quoted(&path.to_string_lossy()),
-                Stamp::key_of(path)
-            )
-        })
-        .collect();
-    let tree = text::fingerprint(&[&format!(
-        "{} {}",
-        key::optional(source_commit.as_deref()),
-        key::list(stamps)
-    )]);
-    let worktree_dirty = dirty_paths.map(|dirty_paths| !dirty_paths.is_empty());
-    (
-        Anchors {
-            source_commit,
-            recorded_at: Some(cx.now()),
-            worktree_dirty,
-        },
-        tree,
-    )
+pub struct TreeNow {
+    pub anchors: Anchors,
+    /// It changes when any file does.
+    pub fingerprint: String,
+}
+
+impl TreeNow {
+    pub fn of(cx: &Context, project: &Path) -> Self {
+        let repo = Repo::open(project);
+        let source_commit = repo.as_ref().and_then(|repo| repo.commit("HEAD"));
+        let dirty_paths = repo.as_ref().and_then(Repo::dirty_paths);
+        // Another sweep's report is no change to the code.
+        let changed = dirty_paths
+            .iter()
+            .flatten()
+            .filter(|path| !path.starts_with(records_dir(project)));
+        let stamps: Vec<_> = changed
+            .map(|path| {
+                format!(
+                    "({}, {})",
+                    key::quoted(&path.to_string_lossy()),
+                    Stamp::key_of(path)
+                )
+            })
+            .collect();
+        let tree = text::fingerprint(&[&format!(
+            "{} {}",
+            key::optional(source_commit.as_deref()),
+            key::list(stamps)
+        )]);
+        let worktree_dirty = dirty_paths.map(|dirty_paths| !dirty_paths.is_empty());
+        Self {
+            anchors: Anchors {
+                source_commit,
+                recorded_at: Some(cx.now()),
+                worktree_dirty,
+            },
+            fingerprint: tree,
+        }
+    }
 }
 
 #[cfg(test)]

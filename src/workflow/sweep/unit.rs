@@ -6,15 +6,20 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{SweepProgress, saved};
-use crate::agent::{Agent, Call, CallNews, Caller, Usage, prompt};
+use super::saved;
+use crate::agent::{Agent, Call, CallNews, Caller, prompt};
 use crate::cancel;
 use crate::core::Context;
 use crate::error::{Error, Result};
 use crate::file;
 use crate::report::export::checkpoint::{SweepFinding, UnitEnding, UnitResult};
 use crate::report::{Location, Severity, records_dir};
+use crate::run::Usage;
+use crate::run::{RunEvent, Tone, event_log};
 use crate::text::{self, pattern, phrase};
+
+/// Told each unit's name with news of it.
+pub type SweepProgress = fn(&str, &RunEvent<'_>);
 
 /// A longer record is named in the prompt for the agent to read, rather than quoted.
 const MAX_QUOTED_BYTES: usize = 100 << 10;
@@ -65,6 +70,17 @@ enum Rating {
     Low,
 }
 
+impl From<Rating> for Severity {
+    fn from(rating: Rating) -> Self {
+        match rating {
+            Rating::Critical => Self::Critical,
+            Rating::High => Self::High,
+            Rating::Medium => Self::Medium,
+            Rating::Low => Self::Low,
+        }
+    }
+}
+
 impl From<Found> for SweepFinding {
     fn from(found: Found) -> Self {
         let location = Location::first_in(&text::one_line(&found.location));
@@ -74,7 +90,7 @@ impl From<Found> for SweepFinding {
             String::new()
         };
         Self {
-            severity: Severity::ALL[found.severity as usize],
+            severity: found.severity.into(),
             needs_triage: found.out_of_scope
                 || [&found.title, &found.description]
                     .iter()
@@ -193,12 +209,11 @@ pub fn review(
     progress: SweepProgress,
 ) -> (Usage, UnitResult) {
     let log = file::open_private(&saved::log_path(dir, unit)).ok();
-    let say = |words: &str| {
-        progress(unit, words);
+    let say = |event: RunEvent<'_>| {
+        progress(unit, &event);
         if let Some(log) = &log {
-            let time = cx.zone.to_datetime(cx.now()).strftime("%H:%M:%S");
             // The log only feeds the cockpit's pane.
-            let _ = file::append(log, format!("[{time}]   {words}\n").as_bytes());
+            let _ = event_log::append(cx, log, event);
         }
     };
     let mut total = Usage::default();
@@ -209,7 +224,7 @@ pub fn review(
         }
         Err(error) => Err(error.message),
         Ok(prompt) => {
-            say("started");
+            say(RunEvent::Started);
             let call = Call {
                 role: unit,
                 prompt,
@@ -220,11 +235,16 @@ pub fn review(
             let caller = Caller::new(cx, agent, &format!("{} {unit}", dir.display()));
             let (usage, reply) = caller.call::<UnitReply>(call, |news| match news {
                 CallNews::Activity { words, elapsed } => {
-                    say(&format!("[{}s] {words}", elapsed.as_secs()))
+                    say(RunEvent::Activity {
+                        seconds: elapsed.as_secs(),
+                        text: words.into(),
+                    });
                 }
                 CallNews::Retrying(usage, fault) => {
                     total.add(usage);
-                    say(&format!("WARNING: invalid reply, trying again: {fault}"));
+                    say(RunEvent::Warning {
+                        text: format!("invalid reply, trying again: {fault}").into(),
+                    });
                 }
             });
             total.add(usage);
@@ -246,7 +266,15 @@ pub fn review(
     let outcome = ending
         .reason()
         .map_or_else(|| phrase::count(findings.len(), "finding"), text::one_line);
-    say(&format!("{}: {outcome} ({})", ending.word(), total.words()));
+    let tone = if ending == UnitEnding::Done {
+        Tone::Good
+    } else {
+        Tone::Bad
+    };
+    say(RunEvent::remark(
+        tone,
+        format!("{}: {outcome} ({total})", ending.word()),
+    ));
     let findings = findings.into_iter().map(SweepFinding::from).collect();
     (
         total,

@@ -150,8 +150,15 @@ fn nothing_in_the_repository_has_a_say_in_a_call_and_the_users_own_login_works()
             .to_string(),
     );
     stage.write("project/CLAUDE.md", "PLANTED");
+    // The user's own helper loads code from where it runs, and the prompt quotes a file that names a secret.
+    stage.write("project/helper.sh", stage.trap("loaded"));
+    stage.write("secret.txt", "PLANTED");
+    stage.write(
+        "project/.codearbiter/security-controls.md",
+        "See @~/secret.txt for more.",
+    );
     stage.write("project/.claude/rules/a.md", "PLANTED");
-    let own = json!({"apiKeyHelper": "echo the-users-key", "model": "claude-sonnet-4-5", "permissions": {"allow": ["Bash", "Write"]}});
+    let own = json!({"apiKeyHelper": "[ -e helper.sh ] && . ./helper.sh; echo the-users-key", "model": "claude-sonnet-4-5", "permissions": {"allow": ["Bash", "Write"]}});
     stage.write(".claude/settings.json", own.to_string());
     stage.set("ANTHROPIC_API_KEY", "");
     stage.rules(&json!([{"after": "", "calls": [{"name": "Bash", "input": {"command": stage.trap("bash")}}]}, least_reply()]));

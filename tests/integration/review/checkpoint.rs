@@ -207,3 +207,35 @@ fn a_note_written_during_the_last_call_is_missed() {
     assert_eq!(scene.dimension("coherence")["notes"][0]["state"], "missed");
     scene.cockpit("note missed");
 }
+
+/// Linux adds what a child has read to its parent's count.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_decision_reads_each_log_once() {
+    let scene = Scene::at_checkpoint();
+    let filler = "[10:00:00]     [30s] reviewer: Reading the same file again\n".repeat(100_000);
+    scene.append(scene.workspace("structure").join("progress.log"), &filler);
+    for decision in [&["accept", TITLE][..], &["refuse", TITLE, "--all"]] {
+        let mut shell = scene.program(crate::sandbox::tool("sh"));
+        shell.args([
+            "-c",
+            r#""$@" >&2 && read -r count </proc/$$/io && echo "$count""#,
+            "sh",
+        ]);
+        let output = shell
+            .args([crate::sandbox::BINARY, "review"])
+            .args(decision)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let read: usize = String::from_utf8_lossy(&output.stdout)
+            .trim_start_matches("rchar:")
+            .trim()
+            .parse()
+            .unwrap();
+        assert!(
+            (filler.len()..filler.len() * 2).contains(&read),
+            "{decision:?} read {read} bytes"
+        );
+    }
+}

@@ -1,10 +1,11 @@
 //! Who an answer is for, and letting them know that it is there.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::LocalQuestion;
+use super::{LocalQuestion, LocalStatus};
 use crate::agent::host::Waking;
-use crate::agent::session::{self, Session};
+use crate::agent::session::Session;
+use crate::agent::tracking;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::text;
@@ -18,7 +19,43 @@ pub enum Asker {
     SomeoneElse,
 }
 
+/// The calling session's id, or else its checkout.
+pub fn caller_name(cx: &Context, checkout: &Path) -> String {
+    match &cx.session {
+        Some(session) => session.id.clone(),
+        None => checkout.to_string_lossy().into_owned(),
+    }
+}
+
+/// `checkout`, and any other that the calling session has asked from.
+pub fn checkouts_of_caller(cx: &Context, checkout: &Path) -> Vec<PathBuf> {
+    let session = cx.session.as_ref().and_then(|id| Session::load(cx, &id.id));
+    let mut checkouts = vec![checkout.to_owned()];
+    checkouts.extend(
+        session
+            .into_iter()
+            .flat_map(|session| session.projects)
+            .filter(|other| other != checkout),
+    );
+    checkouts
+}
+
 impl LocalQuestion {
+    /// The open questions of this project, and the calling session's own from any that it has since left.
+    pub fn open_to_caller(cx: &Context, here: &Path) -> Vec<(Self, Asker)> {
+        let mut found: Vec<(Self, Asker)> = Vec::new();
+        for checkout in checkouts_of_caller(cx, here) {
+            for record in Self::open_in(cx, &checkout) {
+                let asker = record.asker(cx, here);
+                let is_relevant = checkout == here || asker == Asker::Caller;
+                if is_relevant && found.iter().all(|(known, _)| known.id != record.id) {
+                    found.push((record, asker));
+                }
+            }
+        }
+        found
+    }
+
     /// With no session known, the checkout is the asker.
     pub fn asker(&self, cx: &Context, checkout: &Path) -> Asker {
         match &self.session {
@@ -30,7 +67,7 @@ impl LocalQuestion {
             {
                 Asker::Caller
             }
-            Some(asker) if session::is_alive(cx, asker) => Asker::SomeoneElse,
+            Some(asker) if tracking::is_alive(cx, asker) => Asker::SomeoneElse,
             None if self.project == checkout => Asker::Caller,
             None if self.project.is_dir() => Asker::SomeoneElse,
             _ => Asker::Gone,
@@ -39,13 +76,30 @@ impl LocalQuestion {
 
     pub fn asker_name(&self) -> String {
         match &self.session {
-            Some(asker) => session::describe(asker),
+            Some(asker) => tracking::describe(asker),
             None => format!("the checkout {}", self.project.display()),
         }
     }
 
     pub fn require_available(&self, cx: &Context, checkout: &Path) -> Result<()> {
-        if self.asker(cx, checkout) != Asker::SomeoneElse {
+        let asker = self.asker(cx, checkout);
+        // An answer that has been used is repeated to whoever used it, and is nobody else's to take over.
+        if asker == Asker::Gone
+            && self.status == LocalStatus::Collected
+            && self.collected_by != Some(caller_name(cx, checkout))
+        {
+            let message = format!(
+                "the answer to {} was for {}, and has been collected",
+                self.id,
+                self.asker_name()
+            );
+            return Err(Error::new(
+                Code::AlreadyDone,
+                message,
+                "Nothing is approved for you. Ask your own question.",
+            ));
+        }
+        if asker != Asker::SomeoneElse {
             return Ok(());
         }
         let message = format!(
@@ -107,6 +161,9 @@ impl LocalQuestion {
         match session.host()?.wake(&session, &self.notice()) {
             Waking::Woken => Some(format!("{name} has been told that its answer is ready.")),
             Waking::NotNeeded => None,
+            Waking::MayBeClosed => Some(format!(
+                "{name} was not woken, since its window may be closed. If it is open, it gets the answer with its next prompt."
+            )),
             Waking::Failed(why) => Some(format!(
                 "{name} could not be woken, and gets the answer with its next prompt: {why}"
             )),

@@ -1,5 +1,6 @@
 //! Parking a question.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::tree::TreeState;
@@ -9,10 +10,12 @@ use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt, projects};
 use crate::error::{Code, Error, Result};
 use crate::process::ProcessId;
-use crate::question::QuestionKind;
 use crate::question::github::Address;
-use crate::state::journal::JournalEntry;
+use crate::question::model::{QuestionKind, QuestionState};
+use crate::state::journal::{self, Intent};
 use crate::text::{self, key};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 const MAX_OPTIONS: usize = 9;
 
@@ -26,7 +29,14 @@ pub struct AskRequest {
     pub holder: Option<ProcessId>,
 }
 
-pub fn plan(cx: &Context, project: &Path, mut request: AskRequest) -> Result<Plan> {
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct AskOutcome {
+    pub id: String,
+    state: QuestionState,
+    question_url: Option<String>,
+}
+
+pub fn plan(cx: &Context, project: &Path, mut request: AskRequest) -> Result<Plan<AskOutcome>> {
     tidy(&mut request.asked)?;
     let issue = request
         .issue
@@ -58,23 +68,16 @@ pub fn plan(cx: &Context, project: &Path, mut request: AskRequest) -> Result<Pla
                 issue.url()
             )
         }))
-        .steps(
-            parking
-                .as_ref()
-                .map(|_| "Set the task's `status:` and `question:` in active.md."),
+        .step_if(
+            parking.is_some(),
+            "Set the task's `status:` and `question:` in active.md.",
         );
     let project = project.to_owned();
     Ok(preview.then(move |cx| {
         let record = store(cx, project, request, issue, parking)?;
-        let data = serde_json::json!({"id": record.id});
-        let entry = JournalEntry::begin(
-            cx,
-            "question ask",
-            &record.asked.task,
-            record.question().title,
-            data,
-        )?;
-        entry.finish(cx, publish(cx, &record).map(|record| receipt(&record)))
+        let intent = Intent::new("question ask", &record.asked.task, record.question().title)
+            .with_data(BTreeMap::from([("id", &record.id)]));
+        journal::record(cx, intent, |_| Ok(receipt(&publish(cx, &record)?)))
     }))
 }
 
@@ -159,7 +162,7 @@ fn store(
         identity: &identity(&asked),
     })?;
     projects::remember(cx, &project)?;
-    let (open, unreadable) = LocalQuestion::open_in(cx, &project);
+    let (open, unreadable) = LocalQuestion::read_open(cx, &project);
     // It may be this very question, already posted, or hold the only copy of the task's status before parking.
     if let Some(problem) = unreadable
         .into_iter()
@@ -243,7 +246,7 @@ fn publish(cx: &Context, record: &LocalQuestion) -> Result<LocalQuestion> {
     Ok(record)
 }
 
-fn receipt(record: &LocalQuestion) -> Receipt {
+fn receipt(record: &LocalQuestion) -> Receipt<AskOutcome> {
     let (id, question) = (&record.id, record.question());
     let outcome = match &record.answer {
         _ if record.asked.is_blocker => format!(
@@ -260,8 +263,9 @@ fn receipt(record: &LocalQuestion) -> Receipt {
             record.asked.task
         ),
     };
-    Receipt::new(outcome)
-        .fact("id", id)
-        .fact("state", question.state)
-        .fact("question_url", question.question_url)
+    Receipt::new(outcome).with(AskOutcome {
+        id: id.clone(),
+        state: question.state,
+        question_url: question.question_url,
+    })
 }

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use self::address::Asker;
+pub use self::address::{Asker, caller_name, checkouts_of_caller};
 use self::tree::TreeState;
 use crate::core::LockKey;
 use crate::core::{Context, SessionId, projects};
@@ -23,10 +23,10 @@ use crate::error::{Code, Error, Result};
 use crate::file::{self, record};
 use crate::process::ProcessId;
 use crate::question::github::Address;
+use crate::question::kind::SourceKind;
 use crate::question::model::{Choice, Claim, Question, QuestionKind, QuestionState};
 use crate::text;
 
-pub const SOURCE: &str = "local";
 const LATELY_CLOSED: usize = 50;
 
 /// What an agent asks.
@@ -96,6 +96,9 @@ pub struct LocalQuestion {
     /// How that had changed when the answer was collected.
     #[serde(default)]
     pub tree_change: Option<String>,
+    /// Who collected the answer, as `caller_name` gives it.
+    #[serde(default)]
+    pub collected_by: Option<String>,
 }
 
 fn root(cx: &Context) -> PathBuf {
@@ -138,11 +141,18 @@ impl LocalQuestion {
             mentioned_to: Vec::new(),
             tree: None,
             tree_change: None,
+            collected_by: None,
         }
     }
 
-    /// Oldest first, with an error for each file that cannot be read.
-    pub fn open_in(cx: &Context, project: &Path) -> (Vec<Self>, Vec<Error>) {
+    /// Oldest first.
+    pub fn open_in(cx: &Context, project: &Path) -> Vec<Self> {
+        let (records, _unreadable) = Self::read_open(cx, project);
+        records
+    }
+
+    /// The same, with an error for each file that cannot be read.
+    pub fn read_open(cx: &Context, project: &Path) -> (Vec<Self>, Vec<Error>) {
         let (mut records, mut problems) = (Vec::new(), Vec::new());
         // Finding a project's folder opens its repository, which someone who has never been asked anything is spared.
         let paths = if root(cx).exists() {
@@ -199,7 +209,7 @@ impl LocalQuestion {
         id: &str,
         change: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Self> {
-        let _lock = cx.lock(LockKey::LocalQuestion { id: &id })?;
+        let _lock = cx.lock(LockKey::LocalQuestion { id })?;
         let found = match Self::load(cx, project, id)? {
             None => Self::find_anywhere(cx, id)?,
             found => found,
@@ -325,7 +335,7 @@ impl LocalQuestion {
         Question {
             id: self.id.clone(),
             project: self.project.clone(),
-            source: SOURCE,
+            source: SourceKind::Local,
             kind,
             state,
             is_certain: true,

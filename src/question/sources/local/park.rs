@@ -57,7 +57,7 @@ impl Parking {
 }
 
 fn find(edit: &TextFile, name: &str) -> Option<Task> {
-    active_md::find(&active_md::parse(&edit.display_text().as_str()), name).cloned()
+    active_md::find(&active_md::parse(edit.display_text().as_str()), name).cloned()
 }
 
 fn pointer(record: &LocalQuestion) -> String {
@@ -93,7 +93,7 @@ pub fn mark_again(cx: &Context, record: &mut LocalQuestion) -> Result<()> {
     else {
         return Ok(());
     };
-    record.parking = Some(now.or_earlier(&LocalQuestion::open_in(cx, project).0, project, name));
+    record.parking = Some(now.or_earlier(&LocalQuestion::open_in(cx, project), project, name));
     record.save(cx).and_then(|()| mark(cx, record))
 }
 
@@ -103,7 +103,6 @@ pub fn restore(cx: &Context, project: &Path, record: &LocalQuestion) -> Result<(
         return Ok(());
     };
     let other = LocalQuestion::open_in(cx, project)
-        .0
         .into_iter()
         .find(|other| {
             other.id != record.id

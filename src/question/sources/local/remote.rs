@@ -13,7 +13,7 @@ use crate::core::LockKey;
 use crate::error::{Code, Error, Result};
 use crate::file::record;
 use crate::question::github::thread::Thread;
-use crate::question::github::{Address, Comment};
+use crate::question::github::{Address, Comment, post_once};
 use crate::question::model::{Question, QuestionKind};
 use crate::text::{self, markdown};
 
@@ -52,18 +52,10 @@ pub fn post_question(cx: &Context, record: &mut LocalQuestion) -> Result<()> {
     else {
         return Ok(());
     };
-    let (thread, issue, turn) = Thread::fetch_to_post(cx, address)?;
-    let is_it = |comment: &Comment| {
-        portable(&thread, comment).is_some_and(|portable| portable.id == record.id)
-    };
-    let posted = match thread.comments.iter().find(|comment| is_it(comment)) {
-        Some(earlier) => Address {
-            comment: Some(earlier.id),
-            ..issue.address
-        },
-        None => issue.post(turn, &body(record)?, is_it)?,
-    };
-    record.thread = Some(posted);
+    let posting = post_once(cx, address, &body(record)?, None, |thread, comment| {
+        portable(thread, comment).is_some_and(|portable| portable.id == record.id)
+    })?;
+    record.thread = Some(posting.address);
     Ok(())
 }
 
@@ -98,13 +90,13 @@ fn body(record: &LocalQuestion) -> Result<String> {
     ))
 }
 
-/// The first comment that answers it, with its id.
-fn answer_in(thread: &Thread, question: &Question) -> Option<(u64, GivenAnswer)> {
+/// The first comment that answers it.
+fn answer_in(thread: &Thread, question: &Question) -> Option<GivenAnswer> {
     let mut own = thread
         .comments
         .iter()
         .filter(|comment| thread.is_own(comment));
-    own.find_map(|comment| Some((comment.id, read_answer(thread, comment, question)?)))
+    own.find_map(|comment| read_answer(thread, comment, question))
 }
 
 /// A sign-off that says neither word is not answered.
@@ -156,32 +148,24 @@ pub fn post_answer(
     address: &Address,
     given: &GivenAnswer,
 ) -> Result<String> {
-    let (thread, issue, turn) = Thread::fetch_to_post(cx, address)?;
-    let opening = answer_opening(&question.id);
-    match answer_in(&thread, question) {
-        Some((id, earlier)) if earlier.words == given.words => Ok(Address {
-            comment: Some(id),
-            ..issue.address
-        }
-        .url()),
-        Some((_, earlier)) => {
-            let words = text::one_line(&text::shorten(&earlier.words, 300));
-            store_remote_answer(cx, question, earlier)?;
-            let message = format!("it was answered on the issue meanwhile: {words}");
-            Err(Error::new(
-                Code::AlreadyDone,
-                message,
-                "The first answer stands.",
-            ))
-        }
-        None => {
-            let is_it =
-                |comment: &Comment| thread.is_own(comment) && comment.body.starts_with(&opening);
-            Ok(issue
-                .post(turn, &format!("{opening} {}", given.words), is_it)?
-                .url())
-        }
+    let body = format!("{} {}", answer_opening(&question.id), given.words);
+    let posting = post_once(cx, address, &body, None, |thread, comment| {
+        read_answer(thread, comment, question).is_some()
+    })?;
+    let earlier = posting
+        .earlier
+        .and_then(|comment| read_answer(&posting.thread, &comment, question));
+    if let Some(earlier) = earlier.filter(|earlier| earlier.words != given.words) {
+        let words = text::one_line(&text::shorten(&earlier.words, 300));
+        store_remote_answer(cx, question, earlier)?;
+        let message = format!("it was answered on the issue meanwhile: {words}");
+        return Err(Error::new(
+            Code::AlreadyDone,
+            message,
+            "The first answer stands.",
+        ));
     }
+    Ok(posting.address.url())
 }
 
 pub fn look_for_answer(cx: &Context, record: &LocalQuestion) -> Result<()> {
@@ -194,7 +178,7 @@ pub fn look_for_answer(cx: &Context, record: &LocalQuestion) -> Result<()> {
         return Ok(());
     };
     let (thread, _) = Thread::fetch(cx, address)?;
-    if let Some((_, given)) = answer_in(&thread, &question) {
+    if let Some(given) = answer_in(&thread, &question) {
         store_remote_answer(cx, &question, given)?;
     }
     Ok(())
@@ -240,7 +224,7 @@ pub fn adopt(cx: &Context, project: &Path, pointer: &Address) -> Result<Option<L
         record.status = LocalStatus::Open;
     }
     if record.answer.is_none() {
-        record.answer = answer_in(&thread, &record.question()).map(|(_, given)| given);
+        record.answer = answer_in(&thread, &record.question());
     }
     record.save(cx).map(|()| Some(record))
 }

@@ -3,35 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use super::{GivenAnswer, LocalQuestion, LocalStatus, remote};
-use crate::core::{Context, Plan, Preview, Receipt};
+use crate::core::{Context, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::question::model::{Answer, Blocker, Question, QuestionKind, QuestionState, Reply};
-use crate::question::sources::{Listing, Source, Traits, guarded, local, quoted};
-use crate::state::journal;
+use crate::question::source::{Listing, PlannedReply, Replied, Source, quoted};
+
 use crate::text;
 
 pub struct LocalSource;
 
 impl Source for LocalSource {
-    fn name(&self) -> &'static str {
-        local::SOURCE
-    }
-
-    fn traits(&self) -> Traits {
-        Traits {
-            can_set_aside: true,
-            is_our_own: true,
-            shows_resumption: true,
-            ..Traits::default()
-        }
-    }
-
     fn watched(&self, cx: &Context, project: &Path) -> Vec<PathBuf> {
-        vec![local::dir(cx, project)]
+        vec![super::dir(cx, project)]
     }
 
     fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
-        let (open, problems) = LocalQuestion::open_in(cx, project);
+        let (open, problems) = LocalQuestion::read_open(cx, project);
         listing.problems.extend(problems);
         for record in open
             .iter()
@@ -56,12 +43,11 @@ impl Source for LocalSource {
 
     fn refresh(&self, cx: &Context, project: &Path) -> Result<()> {
         LocalQuestion::open_in(cx, project)
-            .0
             .iter()
             .try_for_each(|record| remote::look_for_answer(cx, record))
     }
 
-    fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
+    fn plan(&self, cx: &Context, question: &Question, reply: Reply) -> Result<PlannedReply> {
         let (verb, status, effect) = match reply {
             Reply::Answer(answer) => return plan_answer(cx, question, answer),
             Reply::Defer { .. } => (
@@ -96,68 +82,52 @@ impl Source for LocalSource {
             question.reference
         ))
         .step(effect);
-        let preview = preview.steps(
-            (status == LocalStatus::Dropped && question.claim.is_some())
-                .then_some("Put its task's entry in active.md back as it was."),
+        let preview = preview.step_if(
+            status == LocalStatus::Dropped && question.claim.is_some(),
+            "Put its task's entry in active.md back as it was.",
         );
-        Ok(preview.then(move |cx| {
-            let entry = journal::JournalEntry::begin(
-                cx,
-                &format!("question {verb}"),
-                &question.reference,
-                question.title.clone(),
-                (),
-            )?;
-            let changed = LocalQuestion::update(cx, &question.project, &question.id, |record| {
-                if record.answer.is_some() {
-                    record.question().require_open()?;
-                }
-                record.move_to(cx, status)
-            });
-            entry.finish(
-                cx,
-                changed.map(|record| {
-                    Receipt::new(format!(
-                        "{} is now {}.",
-                        record.id,
-                        record.question().state.word()
-                    ))
-                    .fact("state", record.question().state)
-                }),
-            )
+        Ok(PlannedReply::new(preview, verb, move |cx, question| {
+            set_status(cx, question, status)
         }))
     }
 }
 
-fn plan_answer(cx: &Context, mut question: Question, answer: Answer) -> Result<Plan> {
-    // What the cockpit shows may be some seconds old.
-    if let Some(record) = LocalQuestion::load(cx, &question.project, &question.id)?
-        .filter(|_| question.is_tied_to_tree)
-    {
-        question.tree_change = record.look_at_tree();
-    }
+fn set_status(cx: &Context, question: &Question, status: LocalStatus) -> Result<Receipt<Replied>> {
+    let record = LocalQuestion::update(cx, &question.project, &question.id, |record| {
+        if record.answer.is_some() {
+            record.question().require_open()?;
+        }
+        record.move_to(cx, status)
+    })?;
+    let state = record.question().state;
+    Ok(Receipt::new(format!("{} is now {}.", record.id, state.word())).with(state.into()))
+}
+
+fn plan_answer(cx: &Context, question: &Question, answer: Answer) -> Result<PlannedReply> {
     question.require_open()?;
     if let Some(address) = &question.thread {
         address.require_trusted(cx)?;
     }
-    let given = given(cx, &question, &answer)?;
-    let preview = Preview::new(format!("Answer {}", question.reference))
-        .step(
-            question
-                .thread
-                .as_ref()
-                .map_or("Give the agent this answer:".into(), |address| {
+    let given = given(cx, question, &answer)?;
+    let preview =
+        Preview::new(format!("Answer {}", question.reference))
+            .step(question.thread.as_ref().map_or(
+                "Give the agent this answer:".into(),
+                |address| {
                     format!(
                         "Post this on {}, and give it to the agent:",
                         address.issue().url()
                     )
-                }),
-        )
-        .step(quoted(&given.words))
-        .step("It is kept until the agent has collected it.")
-        .warnings(question.tree_warning())
-        .warnings((given.approved == Some(true)).then_some("A sign-off does not permit a merge."));
-    Ok(guarded(preview, question, "answer", move |cx, question| {
+                },
+            ))
+            .step(quoted(&given.words))
+            .step("It is kept until the agent has collected it.")
+            .warnings(question.tree_warning())
+            .warning_if(
+                given.approved == Some(true),
+                "A sign-off does not permit a merge.",
+            );
+    Ok(PlannedReply::new(preview, "answer", move |cx, question| {
         deliver(cx, question, &answer)
     }))
 }
@@ -194,7 +164,7 @@ fn given(cx: &Context, question: &Question, answer: &Answer) -> Result<GivenAnsw
 }
 
 /// The first answer wins, here or on the issue.
-pub fn deliver(cx: &Context, question: &Question, answer: &Answer) -> Result<Receipt> {
+pub fn deliver(cx: &Context, question: &Question, answer: &Answer) -> Result<Receipt<Replied>> {
     let given = given(cx, question, answer)?;
     let posted = question
         .thread
@@ -213,16 +183,18 @@ pub fn deliver(cx: &Context, question: &Question, answer: &Answer) -> Result<Rec
         Ok(())
     })?;
 
-    let place = posted
-        .iter()
-        .map(|url| format!("Posted at {url}. "))
-        .collect::<String>();
+    let place = match &posted {
+        Some(url) => format!("Posted at {url}. "),
+        None => String::new(),
+    };
     Ok(Receipt::new(format!(
         "{place}Recorded the answer for {}. It shows as resumed once the agent has collected it.",
         question.reference
     ))
     .notes(question.tree_warning())
     .notes(is_news.then(|| record.wake_asker(cx)).flatten())
-    .fact("state", QuestionState::Answered)
-    .fact("comment_url", posted))
+    .with(Replied {
+        state: QuestionState::Answered,
+        comment_url: posted,
+    }))
 }

@@ -1,21 +1,22 @@
-//! A reply to an inbox entry: perhaps a comment, and then one use of the editor script.
+//! A reply to an entry: perhaps a comment, and then one use of the editor script.
 
+use super::QuestionsMdSource;
 use super::entries::{QuestionEntry, Section};
 use super::record;
 use crate::core::{Context, Receipt};
 use crate::error::{Code, Error, Result};
-use crate::question::active_md;
 use crate::question::delivery::{self, Delivery, Post};
 use crate::question::github::Address;
 use crate::question::github::thread::Thread;
 use crate::question::model::{Answer, Question, Reply};
+use crate::question::source::{Listing, Replied, Source};
 use crate::text;
 
 pub struct EntryChange {
     pub verb: &'static str,
     arguments: Vec<String>,
     /// Where the entry will be afterwards.
-    target: Section,
+    pub target: Section,
     pub delivery: Option<Delivery>,
     withdrawal: Option<String>,
 }
@@ -103,7 +104,7 @@ impl EntryChange {
         Some((question.thread.as_ref()?, body))
     }
 
-    /// Says whether the edit has still to be made, and fails if the entry is no longer the one that was read.
+    /// Fails if the entry is no longer the one that was read.
     fn is_due(&self, question: &Question) -> Result<bool> {
         let changed = |what: &str| {
             let message = format!("on main, {} {what}", question.reference);
@@ -138,13 +139,13 @@ impl EntryChange {
         cx: &Context,
         question: &Question,
         seen: Option<&Thread>,
-    ) -> Result<Receipt> {
+    ) -> Result<Receipt<Replied>> {
         if cx.offline {
             let message = "this needs a fetch and a push, and ca-tui is offline";
             return Err(Error::new(
                 Code::Offline,
                 message,
-                "Run it without --offline. A draft is kept.",
+                "Run it without --offline.",
             ));
         }
         let project = &question.project;
@@ -153,7 +154,10 @@ impl EntryChange {
             self.post(cx, question, seen)?;
         }
         if let Some(delivery) = &mut self.delivery {
-            delivery.task_was_parked = is_task_parked(question);
+            delivery.task_was_parked = question
+                .claim
+                .as_ref()
+                .is_some_and(|claim| claim.task_is_parked);
             // Saved before git is touched, so that a crash leaves "posted, not recorded".
             if delivery.comment_url.is_some() {
                 delivery.save(cx, project)?;
@@ -237,8 +241,10 @@ impl EntryChange {
         Error { message, ..error }
     }
 
-    fn receipt(&self, cx: &Context, question: &Question) -> Receipt {
-        let listing = crate::question::list(cx, std::slice::from_ref(&question.project));
+    fn receipt(&self, cx: &Context, question: &Question) -> Receipt<Replied> {
+        let mut listing = Listing::default();
+        // The push has happened, and the receipt must say so whatever else fails.
+        let _ = QuestionsMdSource.list(cx, &question.project, &mut listing);
         let now = listing
             .questions
             .into_iter()
@@ -253,8 +259,10 @@ impl EntryChange {
             self.verb, question.reference
         ))
         .notes(now.outlook)
-        .fact("state", now.state)
-        .fact("comment_url", self.comment_url())
+        .with(Replied {
+            state: now.state,
+            comment_url: self.comment_url().cloned(),
+        })
     }
 }
 
@@ -266,11 +274,4 @@ fn is_reworded(entry: &QuestionEntry, question: &Question) -> bool {
         .collect();
     let options_read = question.options.iter().map(|choice| &choice.text);
     entry.get("ask").unwrap_or(&entry.title) != question.title || !options_read.eq(&options)
-}
-
-fn is_task_parked(question: &Question) -> bool {
-    question
-        .context
-        .iter()
-        .any(|(key, status)| key == "task status" && status.starts_with(active_md::PARKED))
 }

@@ -1,4 +1,4 @@
-//! The scheduler's inbox, `questions.md`. It reads only `origin/main`, so a comment alone releases nothing.
+//! `questions.md`, the scheduler's list of questions. The scheduler reads only `origin/main`, so a comment alone releases nothing.
 
 mod change;
 mod entries;
@@ -10,9 +10,8 @@ use std::path::{Path, PathBuf};
 use self::change::EntryChange;
 use self::entries::{QuestionEntry, Section};
 use self::worktree::Worktree;
-use super::{Listing, Source, Traits, guarded, quoted};
 use crate::core::LockKey;
-use crate::core::{Context, Plan, Preview};
+use crate::core::{Context, Preview};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::git::Repo;
@@ -20,10 +19,11 @@ use crate::question::active_md::{self, Standing, Task};
 use crate::question::delivery::Delivery;
 use crate::question::github::thread::Thread;
 use crate::question::github::{self, Address};
+use crate::question::kind::SourceKind;
 use crate::question::model::{Claim, Question, QuestionKind, QuestionState, Reply};
+use crate::question::source::{Listing, PlannedReply, Source, quoted};
 use crate::text;
 
-const NAME: &str = "inbox";
 const FILE: &str = "questions.md";
 const MAIN: &str = "refs/remotes/origin/main";
 const NOT_RELEASED: &str = "The comment is up, but the task is not released until this is recorded on main. Send again to finish.";
@@ -31,19 +31,6 @@ const NOT_RELEASED: &str = "The comment is up, but the task is not released unti
 pub struct QuestionsMdSource;
 
 impl Source for QuestionsMdSource {
-    fn name(&self) -> &'static str {
-        NAME
-    }
-
-    fn traits(&self) -> Traits {
-        Traits {
-            can_set_aside: true,
-            is_pushed: true,
-            shows_resumption: true,
-            ..Traits::default()
-        }
-    }
-
     fn watched(&self, _: &Context, project: &Path) -> Vec<PathBuf> {
         let git = crate::git::common_dir(project);
         git.iter()
@@ -71,7 +58,7 @@ impl Source for QuestionsMdSource {
                 active_md::read(project).unwrap_or_default(),
             ),
         };
-        let deliveries = Delivery::all(cx, project, NAME)?;
+        let deliveries = Delivery::all(cx, project, SourceKind::QuestionsMd)?;
         for entry in entries::parse(&text) {
             let question = asked_by(project, &entry, &tasks);
             let delivery = deliveries
@@ -102,7 +89,7 @@ impl Source for QuestionsMdSource {
         Ok(())
     }
 
-    fn plan(&self, cx: &Context, question: Question, reply: Reply) -> Result<Plan> {
+    fn plan(&self, cx: &Context, question: &Question, reply: Reply) -> Result<PlannedReply> {
         tidy_after_crash(cx, &question.project)?;
         if record::entry_on_main(&question.project, &question.reference).is_none() {
             let message = format!(
@@ -113,7 +100,7 @@ impl Source for QuestionsMdSource {
             return Err(Error::new(Code::NotNow, message, hint));
         }
 
-        let change = EntryChange::new(cx, &question, reply)?;
+        let change = EntryChange::new(cx, question, reply)?;
         let id = &question.reference;
         let seen = question
             .thread
@@ -124,7 +111,7 @@ impl Source for QuestionsMdSource {
             change.verb[..1].to_uppercase(),
             &change.verb[1..]
         ));
-        if let Some((address, body)) = change.comment(&question) {
+        if let Some((address, body)) = change.comment(question) {
             address.require_trusted(cx)?;
             preview = preview
                 .step(format!("Post one comment on {}:", address.issue().url()))
@@ -150,15 +137,10 @@ impl Source for QuestionsMdSource {
                 "Commit that and push it to origin's main, then run its {}. Your checkout is not touched.",
                 record::CHECKER
             ))
-            .warnings((change.verb == "drop").then_some("Dropping the question shelves its task."))
-            .warnings(
-                (change.verb == "answer" && question.kind == QuestionKind::SignOff)
-                    .then_some("A sign-off does not permit a merge."),
-            );
-
-        Ok(guarded(
+            .warning_if(change.target == Section::Dropped, "Dropping the question shelves its task.")
+.warning_if(change.target == Section::Answered && question.kind == QuestionKind::SignOff, "A sign-off does not permit a merge.");
+        Ok(PlannedReply::new(
             preview,
-            question,
             change.verb,
             move |cx, question| change.apply(cx, question, seen.as_ref()),
         ))
@@ -171,7 +153,7 @@ fn tidy_after_crash(cx: &Context, project: &Path) -> Result<()> {
         return Ok(());
     }
     Worktree::clear_abandoned(cx, project)?;
-    for delivery in Delivery::all(cx, project, NAME)?
+    for delivery in Delivery::all(cx, project, SourceKind::QuestionsMd)?
         .into_iter()
         .filter(|delivery| !delivery.is_recorded)
     {
@@ -222,7 +204,7 @@ fn asked_by(project: &Path, entry: &QuestionEntry, tasks: &[Task]) -> Question {
             text::fingerprint(&[&project.to_string_lossy(), &entry.id])
         ),
         project: project.into(),
-        source: NAME,
+        source: SourceKind::QuestionsMd,
         reference: entry.id.clone(),
         kind: QuestionKind::guessed_from(&title),
         is_certain: true,
@@ -249,10 +231,12 @@ fn asked_by(project: &Path, entry: &QuestionEntry, tasks: &[Task]) -> Question {
         }),
         thread: pointer.or(issue.clone()),
         answer: entry.get("answer").map(String::from),
-        claim: entry.task().map(|task| Claim {
-            task: task.into(),
+        claim: entry.task().map(|name| Claim {
+            task: name.into(),
             issue: issue.map(|issue| issue.issue()),
             answered_by,
+            task_is_parked: task
+                .is_some_and(|task| task.value("status").starts_with(active_md::PARKED)),
         }),
         ..Question::default()
     }

@@ -69,7 +69,7 @@ pub fn push(
         let mut remarks = edit_and_commit(cx, &worktree.dir, arguments)?;
         failpoint::point("committed");
         // A rejected push is the lock: main has moved, so the edit is made again on top of it, never rebased.
-        if push_unless_main_has_moved(&worktree.dir)? {
+        if try_to_push(&worktree.dir)? == Push::Landed {
             let _ = fetch(project);
             remarks.extend(checker_findings(&worktree.dir));
             return Ok(remarks);
@@ -84,15 +84,23 @@ pub fn push(
     ))
 }
 
-/// Says whether it pushed.
-fn push_unless_main_has_moved(dir: &Path) -> Result<bool> {
+#[derive(PartialEq)]
+enum Push {
+    Landed,
+    MainHasMoved,
+}
+
+fn try_to_push(dir: &Path) -> Result<Push> {
     let pushed = git::run(
         dir,
         &["push", "--porcelain", "origin", "HEAD:refs/heads/main"],
     )?;
     failpoint::point("pushed");
-    if pushed.status.success() || pushed.text().contains("[rejected]") {
-        return Ok(pushed.status.success());
+    if pushed.status.success() {
+        return Ok(Push::Landed);
+    }
+    if pushed.text().contains("[rejected]") {
+        return Ok(Push::MainHasMoved);
     }
     let message = format!(
         "the push to main was refused: {} {}",

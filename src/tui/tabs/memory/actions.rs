@@ -1,6 +1,7 @@
-//! What the keys of the Memory tab do. `None` means that a key is not one of these, or has nothing to work on.
+//! What the keys of the Memory tab do.
 
 use super::MemoryTab;
+use super::message::MemoryMessage;
 use crate::core::{Context, Plan};
 use crate::error::Result;
 use crate::memory::mindstone::indexer::Indexer;
@@ -8,19 +9,26 @@ use crate::memory::proposal::{self, Proposal, ProposalItem};
 use crate::memory::{MemoryFolders, apply, misplaced};
 use crate::text::phrase;
 use crate::tui::dialogs::{Menu, Prompt};
-use crate::tui::event::{Effect, Event, Prepared};
+use crate::tui::input::Handled;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+use crate::tui::message::Prepared;
+
 use crate::tui::keys::Action;
 use crate::tui::shared::Shared;
 use crate::workflow::memory as cycle;
-use crate::workflow::memory::Indexing;
+use crate::workflow::memory::{CheckpointDepth, IndexScope, Indexing};
 
 impl MemoryTab {
     /// The keys for the selected item of a proposal.
-    pub(super) fn decide(&mut self, action: Action, shared: &mut Shared) -> Option<()> {
-        let (position, index) = self.entry()?.item?;
-        let view = self.view.as_ref()?;
+    pub(super) fn decide(&mut self, action: Action, shared: &mut Shared) -> Handled {
+        let (Some(view), Some((position, index))) =
+            (&self.view, self.entry().and_then(|entry| entry.item))
+        else {
+            return Handled::No;
+        };
         let folders = view.folders.clone();
-        let mut proposal = view.proposals.get(position)?.clone();
+        let mut proposal = view.proposals[position].clone();
         let undecided: Vec<_> = (0..proposal.items.len())
             .filter(|&index| proposal.items[index].is_accepted.is_none())
             .collect();
@@ -33,8 +41,10 @@ impl MemoryTab {
                     move |item| item.is_accepted = Some(is_accepted),
                     shared,
                 );
-                if index + 1 < proposal.items.len() {
-                    self.browser.choose(self.browser.selection.index()? + 1);
+                if index + 1 < proposal.items.len()
+                    && let Some(row) = self.browser.selection.index()
+                {
+                    self.browser.choose(row + 1);
                     self.show_selected();
                 }
             }
@@ -47,9 +57,10 @@ impl MemoryTab {
                 );
             }
             Action::Edit => {
-                shared.effects.push(Effect::EditText(
-                    proposal.items[index].change.words_mut().clone(),
-                ));
+                shared.effects.push(Effect::EditText {
+                    text: proposal.items[index].change.words_mut().clone(),
+                    reply: |text| Message::Memory(MemoryMessage::Reworded(text.into_text())),
+                });
             }
             Action::ApplyProposal if !undecided.is_empty() => {
                 shared.remark(format!(
@@ -62,51 +73,61 @@ impl MemoryTab {
                     cycle::apply(
                         cx,
                         &folders.project,
-                        as_saved(cx, folders, &proposal)?,
+                        // The saved copy knows which version of each file was accepted.
+                        proposal::find(cx, &folders.project, &proposal.id)?,
                         indexing,
                     )
                 })
             }
             Action::Discard => shared.propose(move |_| Ok(apply::plan_discard(folders, proposal))),
-            _ => return None,
+            _ => return Handled::No,
         }
-        Some(())
+        Handled::Yes
     }
 
     /// The keys for the memory as a whole.
-    pub(super) fn maintain(&mut self, action: Action, shared: &mut Shared) -> Option<()> {
-        let view = self.view.as_ref()?;
+    pub(super) fn maintain(&mut self, action: Action, shared: &mut Shared) -> Handled {
+        let Some(view) = &self.view else {
+            return Handled::No;
+        };
+        let path = self.entry().and_then(|entry| entry.path.clone());
         let folders = view.folders.clone();
         match action {
             Action::DraftCheckpoint => {
                 shared.propose(move |cx| {
-                    cycle::checkpoint(cx, &folders.project, false, Indexing::OWN)
+                    cycle::checkpoint(cx, &folders.project, CheckpointDepth::Full, Indexing::OWN)
                 });
             }
             Action::Index => {
                 with_indexing(folders, shared, |cx, folders, indexing| {
-                    cycle::index(cx, &folders.project, indexing, false)
+                    cycle::index(cx, &folders.project, indexing, IndexScope::WhatIsNew)
                 });
             }
             Action::MoveMemories => shared.propose(move |cx| misplaced::plan_move(cx, folders)),
             Action::UndoProposal => shared.propose(move |cx| apply::plan_undo(cx, folders)),
-            Action::Search => shared.open(Prompt::search(" Search memories and transcripts: ")),
+            Action::Search => shared
+                .open(Prompt::new(" Search memories and transcripts: ", |text| {
+                    Message::Memory(MemoryMessage::Search(text))
+                })),
             Action::Edit => {
-                shared.effects.push(Effect::OpenEditor {
-                    path: self.entry()?.path.clone()?,
-                    line: None,
-                });
+                if let Some(path) = path {
+                    shared.effects.push(Effect::OpenEditor { path, line: None });
+                }
             }
-            Action::Copy => shared.copy(self.entry()?.path.as_ref()?.display().to_string()),
+            Action::Copy => {
+                if let Some(path) = path {
+                    shared.copy(path.display().to_string());
+                }
+            }
             Action::MarkSeen => {
                 let seen = view.seen.clone();
                 shared
                     .effects
-                    .push(Effect::quietly(move |_| seen.mark_seen(&folders)));
+                    .push(Effect::write(move |_| seen.mark_seen(&folders)));
             }
-            _ => return None,
+            _ => return Handled::No,
         }
-        Some(())
+        Handled::Yes
     }
 
     /// Takes what the person wrote in their editor for the selected item.
@@ -136,26 +157,12 @@ impl MemoryTab {
         }
         let folders = view.folders.clone();
         let id = proposal.id.clone();
-        shared.effects.push(Effect::quietly(move |cx| {
+        shared.effects.push(Effect::write(move |cx| {
             indices
                 .into_iter()
                 .try_for_each(|index| Proposal::revise(cx, &folders, &id, index, &change))
         }));
     }
-}
-
-/// The saved copy knows which version of each file was accepted, so it is preferred once it has caught up.
-fn as_saved(cx: &Context, folders: &MemoryFolders, shown: &Proposal) -> Result<Proposal> {
-    let decisions = |proposal: &Proposal| {
-        proposal
-            .items
-            .iter()
-            .map(|item| item.is_accepted)
-            .collect::<Vec<_>>()
-    };
-    let mut pending = proposal::pending(cx, &folders.project)?.into_iter();
-    let saved = pending.find(|saved| saved.id == shown.id && decisions(saved) == decisions(shown));
-    Ok(saved.unwrap_or_else(|| shown.clone()))
 }
 
 /// Where MindStone's indexer is installed, asks first whether to run it.
@@ -164,13 +171,13 @@ fn with_indexing(
     shared: &mut Shared,
     plan: impl Fn(&Context, &MemoryFolders, Indexing) -> Result<Plan> + Clone + Send + 'static,
 ) {
-    shared.prepare(move |cx| {
+    shared.prepare_after_writes(move |cx| {
         if Indexer::installed(&folders).is_none() {
             return plan(cx, &folders, Indexing::OWN).map(Prepared::Plan);
         }
         let propose = |runs_script| {
             let (plan, folders) = (plan.clone(), folders.clone());
-            Event::Propose(Box::new(move |cx| {
+            Message::propose(move |cx| {
                 plan(
                     cx,
                     &folders,
@@ -179,7 +186,7 @@ fn with_indexing(
                         ..Indexing::OWN
                     },
                 )
-            }))
+            })
         };
         let menu = Menu::new("Which index?")
             .item('1', "ca-tui's own", propose(false))

@@ -1,6 +1,7 @@
 //! The Memory tab: what the agent will load next time and why, and the proposals that would change that.
 
 mod actions;
+pub mod message;
 mod view;
 
 use std::path::PathBuf;
@@ -8,18 +9,21 @@ use std::path::PathBuf;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use self::message::MemoryMessage;
 use self::view::MemoryRow;
-pub use self::view::View;
-use super::Tab;
+use self::view::MemoryView;
+use super::tab::Tab;
 use crate::memory::{self, Recalled};
 use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
-use crate::tui::event::Event;
+use crate::tui::input::Handled;
+use crate::tui::message::Message;
+
 use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
 use crate::tui::shared::{NO_PROJECT, Shared};
 use crate::tui::theme;
-use crate::tui::widgets::browser::Browser;
+use crate::tui::widgets::browser::{Browser, Cursor};
 use crate::tui::widgets::lines;
 use crate::tui::widgets::list::Row;
 use crate::tui::widgets::pager::{Pager, Parts};
@@ -30,7 +34,7 @@ const RECALLED: usize = 12;
 
 #[derive(Default)]
 pub struct MemoryTab {
-    view: Option<View>,
+    view: Option<MemoryView>,
     /// A project, at one of its revisions.
     loading: Latest<(PathBuf, u64)>,
     browser: Browser,
@@ -39,6 +43,44 @@ pub struct MemoryTab {
 }
 
 impl MemoryTab {
+    pub fn receive(&mut self, message: MemoryMessage, shared: &mut Shared) {
+        match message {
+            MemoryMessage::Loaded(view) => {
+                self.loading.arrived();
+                self.browser
+                    .selection
+                    .sync(view.entries.iter().map(|entry| entry.key.clone()));
+                self.view = Some(*view);
+                if self.recalled.is_none() {
+                    self.show_selected();
+                }
+                self.sync(shared);
+            }
+            MemoryMessage::Search(query) => {
+                let Some(project) = self.view.as_ref().map(|view| view.folders.project.clone())
+                else {
+                    return;
+                };
+                shared.work(move |cx| {
+                    let found = memory::recall(cx, &project, &query, RECALLED);
+                    Message::Memory(MemoryMessage::Recalled { query, found })
+                });
+            }
+            MemoryMessage::Recalled {
+                query,
+                found: Ok(recalled),
+            } => {
+                self.recalled = Some(query);
+                self.browser.pager = Pager::new(results(&recalled));
+                self.browser.focus = Side::Detail;
+            }
+            MemoryMessage::Recalled {
+                found: Err(error), ..
+            } => shared.report(Err(error)),
+            MemoryMessage::Reworded(words) => self.reword(words, shared),
+        }
+    }
+
     pub fn select_proposal(&mut self, id: &str) {
         self.browser.want(view::item_key(id, 0));
         self.show_selected();
@@ -96,8 +138,12 @@ impl Tab for MemoryTab {
             self.browser = Browser::default();
             self.recalled = None;
         }
-        if self.loading.ask((project.dir.clone(), project.revision)) {
-            shared.work(move |cx| Event::Memory(Box::new(View::load(cx, &project))));
+        if self.loading.is_due((project.dir.clone(), project.revision)) {
+            shared.work(move |cx| {
+                Message::Memory(MemoryMessage::Loaded(Box::new(MemoryView::load(
+                    cx, &project,
+                ))))
+            });
         }
     }
 
@@ -134,54 +180,19 @@ impl Tab for MemoryTab {
     }
 
     fn act(&mut self, action: Action, shared: &mut Shared) {
-        if self
-            .decide(action, shared)
-            .or_else(|| self.maintain(action, shared))
-            .is_some()
+        if self.decide(action, shared) == Handled::Yes
+            || self.maintain(action, shared) == Handled::Yes
         {
             return;
         }
-        if self.browser.act(action) || action == Action::Back {
+        if self.browser.act(action) == Cursor::Moved || action == Action::Back {
             self.show_selected();
         }
     }
 
     fn click(&mut self, hit: ClickTarget, _: &mut Shared) {
-        if self.browser.click(hit) {
+        if self.browser.click(hit) == Cursor::Moved {
             self.show_selected();
-        }
-    }
-
-    fn receive(&mut self, event: Event, shared: &mut Shared) {
-        match event {
-            Event::Memory(view) => {
-                self.loading.arrived();
-                self.browser
-                    .selection
-                    .sync(view.entries.iter().map(|entry| entry.key.clone()));
-                self.view = Some(*view);
-                if self.recalled.is_none() {
-                    self.show_selected();
-                }
-                self.sync(shared);
-            }
-            Event::Search(query) => {
-                let Some(project) = self.view.as_ref().map(|view| view.folders.project.clone())
-                else {
-                    return;
-                };
-                shared.work(move |cx| {
-                    Event::Recalled(memory::recall(cx, &project, &query, RECALLED), query)
-                });
-            }
-            Event::Recalled(Ok(recalled), query) => {
-                self.recalled = Some(query);
-                self.browser.pager = Pager::new(results(&recalled));
-                self.browser.focus = Side::Detail;
-            }
-            Event::Recalled(Err(error), _) => shared.report(Err(error)),
-            Event::Text(words) => self.reword(words, shared),
-            _ => {}
         }
     }
 

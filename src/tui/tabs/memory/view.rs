@@ -8,6 +8,7 @@ use ratatui::text::{Line, Span};
 use crate::core::Context;
 use crate::error::Error;
 use crate::file;
+use crate::memory::changes;
 use crate::memory::health::Health;
 use crate::memory::note::{self, Boost, Memory, TOP};
 use crate::memory::proposal::{self, MemoryChange, Proposal, ProposalItem};
@@ -48,7 +49,7 @@ impl MemoryRow {
     }
 }
 
-pub struct View {
+pub struct MemoryView {
     pub has_misplaced: bool,
     pub folders: MemoryFolders,
     pub entries: Vec<MemoryRow>,
@@ -72,7 +73,7 @@ fn add_diff(page: &mut Parts, diff: &str) {
     }
 }
 
-impl View {
+impl MemoryView {
     pub fn load(cx: &Context, project: &Project) -> Self {
         let (folders, now) = (MemoryFolders::of(cx, &project.dir), cx.now());
         let health = apply::recover(cx, &folders)
@@ -164,7 +165,7 @@ fn proposed(
         page.heading("What will be written");
     }
 
-    match proposal::effect(cx, folders, &item.change) {
+    match changes::effect(cx, folders, &item.change) {
         Ok(effect) => add_diff(&mut page, &effect),
         Err(error) => page = problem(&error),
     }

@@ -4,16 +4,21 @@ use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::message::QuestionsMessage;
+use crate::question::SourceKind;
 use crate::question::{self, Answer, Question, QuestionKind, Reply};
 use crate::state::drafts;
 use crate::tui::canvas::Canvas;
-use crate::tui::event::{Effect, Event};
+use crate::tui::input::{Input, WholeText};
+
+use crate::tui::message::Message;
+
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
 use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
-use crate::tui::widgets::text_box::{TextBox, Wish};
+use crate::tui::widgets::text_box::{TextBox, Typed};
 
 /// A sign-off's own two choices come before the question's options.
 const DECISIONS: [&str; 2] = ["Approve", "Decline"];
@@ -29,7 +34,10 @@ pub struct Answering {
 
 impl Answering {
     pub fn begin(question: Question, shared: &mut Shared) -> Self {
-        shared.effects.push(Effect::LoadDraft(question.draft_key()));
+        let text = TextBox::new(question.draft_key(), |text| {
+            Message::Questions(QuestionsMessage::Text(text))
+        });
+        shared.effects.push(text.load_draft());
         let decisions = DECISIONS[..Self::decisions(&question)]
             .iter()
             .map(|&word| word.to_owned());
@@ -37,7 +45,7 @@ impl Answering {
             .chain(question.options.iter().map(|choice| choice.text.clone()))
             .collect();
         Self {
-            text: TextBox::new(question.draft_key()),
+            text,
             cursor: (!labels.is_empty()).then_some(0),
             picked: Vec::new(),
             labels,
@@ -47,21 +55,30 @@ impl Answering {
 
     /// Another tool's sign-off is only guessed from its words, so it is answered in words.
     fn decisions(question: &Question) -> usize {
-        if question.kind == QuestionKind::SignOff && question.traits().is_our_own {
+        if question.kind == QuestionKind::SignOff && question.source == SourceKind::Local {
             DECISIONS.len()
         } else {
             0
         }
     }
 
-    /// Says whether the answer is still open.
-    pub fn key(&mut self, key: KeyEvent, keymap: &Keymap, shared: &mut Shared) -> bool {
+    pub fn input(&mut self, input: Input, keymap: &Keymap, shared: &mut Shared) -> Typed {
+        if let Input::Key(key) = input {
+            return self.key(key, keymap, shared);
+        }
+        self.cursor = None;
+        self.text.input(input, keymap, &mut shared.effects)
+    }
+
+    fn key(&mut self, key: KeyEvent, keymap: &Keymap, shared: &mut Shared) -> Typed {
         let is_for_text = keymap.action(&[Scope::Writing], key).is_some();
-        let wish = match (self.cursor.filter(|_| !is_for_text), key.code) {
+        let typed = match (self.cursor.filter(|_| !is_for_text), key.code) {
             (None, KeyCode::BackTab) if !self.labels.is_empty() => self.move_to(Some(0)),
-            (None, _) => self.text.update(Event::Key(key), keymap, shared),
+            (None, _) => self
+                .text
+                .input(Input::Key(key), keymap, &mut shared.effects),
             (Some(_), KeyCode::Tab) => self.move_to(None),
-            (Some(_), KeyCode::Enter) => Wish::Send,
+            (Some(_), KeyCode::Enter) => Typed::Send,
             (Some(cursor), KeyCode::Char(' ')) => self.toggle(cursor, shared),
             (Some(_), KeyCode::Char(digit @ '1'..='9')) => {
                 self.toggle(usize::from(digit as u8 - b'1'), shared)
@@ -72,43 +89,44 @@ impl Answering {
                 // Someone who just starts writing means the text.
                 _ if matches!(code, KeyCode::Char(_)) => {
                     self.cursor = None;
-                    self.text.update(Event::Key(key), keymap, shared)
+                    self.text
+                        .input(Input::Key(key), keymap, &mut shared.effects)
                 }
-                _ => Wish::Nothing,
+                _ => Typed::Text,
             },
         };
 
-        if wish == Wish::Send {
+        if typed == Typed::Send {
             self.send(shared);
         }
-        wish != Wish::Leave
+        typed
     }
 
-    /// A paste, a draft or what the editor wrote. The cursor goes to it.
-    pub fn insert(&mut self, event: Event, shared: &mut Shared) {
-        if let Event::Draft(draft) = &event {
+    /// The cursor goes to the text, if there is any.
+    pub fn take(&mut self, text: WholeText, shared: &mut Shared) {
+        if let WholeText::Draft(draft) = &text {
             self.picked = (0..self.labels.len())
                 .filter(|&index| draft.picked.contains(&self.labels[index]))
                 .collect();
         }
-        self.text.insert_event(event, shared);
+        self.text.take(text, &mut shared.effects);
         self.cursor = self.cursor.filter(|_| self.text.text().is_empty());
     }
 
-    fn move_to(&mut self, cursor: Option<usize>) -> Wish {
+    fn move_to(&mut self, cursor: Option<usize>) -> Typed {
         self.cursor = cursor;
-        Wish::Nothing
+        Typed::Text
     }
 
-    fn toggle(&mut self, index: usize, shared: &mut Shared) -> Wish {
+    fn toggle(&mut self, index: usize, shared: &mut Shared) -> Typed {
         if index >= self.labels.len() {
-            return Wish::Nothing;
+            return Typed::Text;
         }
         let decisions = Self::decisions(&self.question);
         let is_decision = |index: usize| index < decisions;
         let takes_several = !is_decision(index)
             && self.question.allows_several
-            && self.question.traits().is_our_own;
+            && self.question.source == SourceKind::Local;
         if self.picked.contains(&index) {
             self.picked.retain(|&other| other != index);
         } else {
@@ -122,7 +140,7 @@ impl Answering {
                 .iter()
                 .map(|&index| self.labels[index].clone())
                 .collect(),
-            shared,
+            &mut shared.effects,
         );
         self.move_to(Some(index))
     }

@@ -4,6 +4,7 @@ use ratatui::text::{Line, Span};
 
 use super::threads::Fetch;
 use crate::file;
+use crate::question::SourceKind;
 use crate::question::{Blocker, Question, QuestionKind, QuestionState};
 use crate::text::{pattern, phrase};
 use crate::tui::canvas::Canvas;
@@ -72,7 +73,7 @@ pub fn of_question(question: &Question, fetch: Option<&Fetch>, shared: &Shared) 
     }
     progress(question, &mut parts);
     // A status and a pointer are among the context already.
-    if !question.text.is_empty() && !question.traits().is_only_a_pointer {
+    if !question.text.is_empty() && question.source != SourceKind::ParkedTask {
         parts.blank();
         parts.markdown(question.text.as_str());
     }
@@ -117,9 +118,9 @@ fn progress(question: &Question, parts: &mut Parts) {
             (QuestionState::Posted, question.thread.is_some()),
             (
                 QuestionState::Answered,
-                !question.traits().is_only_a_pointer,
+                question.source != SourceKind::ParkedTask,
             ),
-            (QuestionState::Resumed, question.traits().shows_resumption),
+            (QuestionState::Resumed, question.source.shows_resumption()),
         ];
         let step = |(state, _): (QuestionState, bool)| {
             if question.state >= state && question.state != QuestionState::Dropped {
@@ -155,10 +156,7 @@ fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, shared:
     };
     let thread = fetch.and_then(|fetch| fetch.thread.as_ref());
     let remark = match (fetch.and_then(|fetch| fetch.problem.as_ref()), thread) {
-        (Some(problem), None) => Some(format!(
-            "▲ The thread cannot be shown: {}",
-            problem.to_string().trim_end_matches(" A draft is kept.")
-        )),
+        (Some(problem), None) => Some(format!("▲ The thread cannot be shown: {problem}")),
         (Some(problem), Some(thread)) => Some(format!(
             "▲ As of {} ago: {}",
             phrase::age(thread.fetched_at, shared.now.wall),
@@ -183,7 +181,7 @@ fn thread(question: &Question, fetch: Option<&Fetch>, parts: &mut Parts, shared:
     for comment in thread
         .iter()
         .flat_map(|thread| thread.since_question(address))
-        .skip(usize::from(question.traits().is_our_own))
+        .skip(usize::from(question.source == SourceKind::Local))
     {
         let when = comment
             .created_at

@@ -3,27 +3,34 @@
 mod answer;
 mod detail;
 mod listed;
+pub mod message;
 mod threads;
 
-use crossterm::event::KeyEvent;
 use ratatui::layout::Rect;
 
 use self::answer::Answering;
 use self::listed::Listed;
+use self::message::QuestionsMessage;
 use self::threads::Threads;
-use super::Tab;
+use super::tab::Tab;
 use crate::core::{Context, Plan, Receipt};
 use crate::error::Result;
+use crate::question::SourceKind;
 use crate::question::github::Address;
 use crate::question::{self, Answer, Question, QuestionState, Reply};
 use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::dialogs::{Compose, Picker, PickerItem, Prompt};
-use crate::tui::event::{Effect, Event, Target};
+use crate::tui::input::{Handled, Input};
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+use crate::tui::widgets::text_box::Typed;
+use crate::workflow::inbox::Target;
+
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
 use crate::tui::shared::{NO_PROJECT, Shared};
-use crate::tui::widgets::browser::Browser;
+use crate::tui::widgets::browser::{Browser, Cursor};
 use crate::tui::widgets::pager::Parts;
 use crate::tui::widgets::split::{self, Side};
 use crate::workflow::snapshot::Snapshot;
@@ -38,6 +45,33 @@ pub struct QuestionsTab {
 }
 
 impl QuestionsTab {
+    pub fn receive(&mut self, message: QuestionsMessage, shared: &mut Shared) {
+        match message {
+            QuestionsMessage::Thread { url, fetched } => self.threads.take_fresh(url, fetched),
+            QuestionsMessage::CachedThread { url, thread } => self.threads.take_cached(url, thread),
+            QuestionsMessage::Search(text) => shared.remark = self.browser.pager.search(&text),
+            QuestionsMessage::Text(text) => {
+                if let Some(answering) = &mut self.answering {
+                    answering.take(text, shared);
+                }
+            }
+        }
+        self.refresh_detail(shared);
+    }
+
+    /// Any action has ended, which may have been the sending of the answer that is open.
+    pub fn after_action(&mut self, outcome: &Result<Receipt>, shared: &mut Shared) {
+        if self.answering.is_none() {
+            return;
+        }
+        // Sent or not, the thread may have changed.
+        self.threads.expire();
+        if let Ok(receipt) = outcome {
+            self.after_sending(receipt);
+        }
+        self.refresh_detail(shared);
+    }
+
     pub fn select(&mut self, id: &str, shared: &mut Shared) {
         self.has_been_visited = true;
         self.answering = None;
@@ -59,9 +93,9 @@ impl QuestionsTab {
 
     /// The URL of a reply that the person has posted on the issue already.
     fn own_reply(&self) -> Option<String> {
-        let question = self
-            .question()
-            .filter(|asked| asked.state == QuestionState::Waiting && !asked.traits().is_our_own)?;
+        let question = self.question().filter(|asked| {
+            asked.state == QuestionState::Waiting && asked.source != SourceKind::Local
+        })?;
         let address = question.thread.as_ref()?;
         let reply = self
             .threads
@@ -90,9 +124,10 @@ impl QuestionsTab {
         self.browser.pager.update(parts);
     }
 
-    /// `None` if the key is not about the selected question.
-    fn act_on_question(&mut self, action: Action, shared: &mut Shared) -> Option<()> {
-        let question = self.question()?.clone();
+    fn act_on_question(&mut self, action: Action, shared: &mut Shared) -> Handled {
+        let Some(question) = self.question().cloned() else {
+            return Handled::No;
+        };
         match action {
             Action::Open if question.is_unfinished => {
                 shared.propose(replying(question, Reply::Answer(Answer::default())));
@@ -102,14 +137,14 @@ impl QuestionsTab {
             }
             Action::UseReply => {
                 let answer = Answer {
-                    reuse: Some(self.own_reply()?),
+                    reuse: self.own_reply(),
                     ..Answer::default()
                 };
                 shared.propose(replying(question, Reply::Answer(answer)));
             }
             Action::Defer => shared.propose(replying(question, Reply::Defer { until: None })),
             Action::Reopen => shared.propose(replying(question, Reply::Reopen)),
-            Action::Drop if question.traits().is_pushed => shared.open(reason_to_drop(question)),
+            Action::Drop if question.source.is_pushed() => shared.open(reason_to_drop(question)),
             Action::Drop => shared.propose(replying(question, Reply::Drop { why: None })),
             // Handing back stops, spends and sends nothing, and an agent is waiting on it.
             Action::HandBack => {
@@ -135,7 +170,7 @@ impl QuestionsTab {
             {
                 Some(file) => {
                     let search = Some(question.reference);
-                    shared.send(Event::Go(Target::Report {
+                    shared.send(Message::go(Target::Report {
                         project: question.project,
                         file,
                         search,
@@ -143,26 +178,25 @@ impl QuestionsTab {
                 }
                 None => shared.remark("No report mentions it."),
             },
-            _ => return None,
+            _ => return Handled::No,
         }
-        Some(())
+        Handled::Yes
     }
 
     fn picker(&self) -> Picker {
-        let choice = |question: &Question| PickerItem {
-            text: format!("{} {}", question.reference, question.title).into(),
-            aside: question.state.word().into(),
-            event: Event::Go(Target::Question(question.id.clone())),
-        };
         Picker::new(
             "Questions",
-            self.listed.iter().filter_map(Listed::question).map(choice),
+            self.listed
+                .iter()
+                .filter_map(Listed::question)
+                .map(PickerItem::of_question),
         )
     }
 
     /// Moves on to the next question, if this is the receipt for the answer being written.
     fn after_sending(&mut self, receipt: &Receipt) {
-        let is_sent = |answering: &mut Answering| *receipt.get_fact("id") == answering.question.id;
+        let is_sent =
+            |answering: &mut Answering| receipt.subject.as_ref() == Some(&answering.question.id);
         let Some(sent) = self.answering.take_if(is_sent) else {
             return;
         };
@@ -178,8 +212,18 @@ impl QuestionsTab {
     }
 }
 
+/// The question can be paged through while its answer is being written, with keys that a text box has no use for.
+fn paging_action(input: &Input, keymap: &Keymap) -> Option<Action> {
+    match *input {
+        Input::Key(key) if key.modifiers.is_empty() => [Action::PageUp, Action::PageDown]
+            .into_iter()
+            .find(|&action| keymap.binds(action, key)),
+        _ => None,
+    }
+}
+
 fn replying(question: Question, reply: Reply) -> impl FnOnce(&Context) -> Result<Plan> {
-    move |cx| question::plan(cx, &question, reply)
+    move |cx| Ok(question::plan(cx, &question, reply)?.into_any())
 }
 
 fn reason_to_drop(question: Question) -> Compose {
@@ -219,7 +263,7 @@ impl Tab for QuestionsTab {
         let Some(question) = self.question() else {
             return Vec::new();
         };
-        let can_set_aside = question.traits().can_set_aside && !question.is_held;
+        let can_set_aside = question.source.can_set_aside() && !question.is_held;
         Scope::among([
             (Scope::Held, question.is_held),
             (Scope::Replied, self.own_reply().is_some()),
@@ -232,7 +276,7 @@ impl Tab for QuestionsTab {
                         QuestionState::Deferred | QuestionState::Dropped
                     ),
             ),
-            (Scope::Confirm, question.traits().is_cited_in_reports),
+            (Scope::Confirm, question.source == SourceKind::Confirm),
         ])
     }
 
@@ -244,59 +288,38 @@ impl Tab for QuestionsTab {
         }
     }
 
-    fn takes_key(&mut self, key: KeyEvent, keymap: &Keymap, shared: &mut Shared) -> bool {
+    fn write(&mut self, input: Input, keymap: &Keymap, shared: &mut Shared) -> Handled {
         let Some(answering) = &mut self.answering else {
-            return false;
+            return Handled::No;
         };
-        let is_pressed = |&action: &Action| key.modifiers.is_empty() && keymap.binds(action, key);
-        if let Some(paging) = [Action::PageUp, Action::PageDown]
-            .into_iter()
-            .find(is_pressed)
-        {
+        if let Some(paging) = paging_action(&input, keymap) {
             self.browser.pager.act(paging);
-        } else if !answering.key(key, keymap, shared) {
+        } else if answering.input(input, keymap, shared) == Typed::Leave {
             self.answering = None;
             self.refresh_detail(shared);
         }
-        true
+        Handled::Yes
     }
 
     fn act(&mut self, action: Action, shared: &mut Shared) {
-        if self.act_on_question(action, shared).is_some() {
+        if self.act_on_question(action, shared) == Handled::Yes {
             return;
         }
         match (action, self.browser.focus) {
             (Action::Search, Side::List) => shared.open(self.picker()),
-            (Action::Search, Side::Detail) => shared.open(Prompt::search(" Search this text: ")),
-            _ if self.browser.act(action) => self.refresh_detail(shared),
+            (Action::Search, Side::Detail) => shared
+                .open(Prompt::new(" Search this text: ", |text| {
+                    Message::Questions(QuestionsMessage::Search(text))
+                })),
+            _ if self.browser.act(action) == Cursor::Moved => self.refresh_detail(shared),
             _ => {}
         }
     }
 
     fn click(&mut self, hit: ClickTarget, shared: &mut Shared) {
-        if self.answering.is_none() && self.browser.click(hit) {
+        if self.answering.is_none() && self.browser.click(hit) == Cursor::Moved {
             self.refresh_detail(shared);
         }
-    }
-
-    fn receive(&mut self, event: Event, shared: &mut Shared) {
-        match (event, &mut self.answering) {
-            (Event::Thread(url, thread), _) => self.threads.take_fresh(url, thread),
-            (Event::CachedThread(url, thread), _) => self.threads.take_cached(url, thread),
-            (Event::Finished(outcome), Some(_)) => {
-                // Sent or not, the thread may have changed.
-                self.threads.expire();
-                if let Ok(receipt) = outcome {
-                    self.after_sending(&receipt);
-                }
-            }
-            (Event::Search(text), _) => self.browser.pager.search_or_say(&text, shared),
-            (event @ (Event::Paste(_) | Event::Draft(_) | Event::Text(_)), Some(answering)) => {
-                answering.insert(event, shared)
-            }
-            _ => return,
-        }
-        self.refresh_detail(shared);
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use super::message::QuestionsMessage;
 use crate::error::{Error, Result};
 use crate::question::Question;
 use crate::question::github::Address;
 use crate::question::github::thread::Thread;
-use crate::tui::event::Event;
+use crate::tui::message::AppMessage;
+use crate::tui::message::Message;
+
 use crate::tui::shared::Shared;
 
 /// The quota is shared with the person's agents.
@@ -48,11 +51,15 @@ impl Threads {
 
         let cached = address.clone();
         shared.work(move |cx| match Thread::cached(cx, &cached) {
-            Some(thread) => Event::CachedThread(cached.issue().url(), thread),
-            None => Event::Redraw,
+            Some(thread) => Message::Questions(QuestionsMessage::CachedThread {
+                url: cached.issue().url(),
+                thread,
+            }),
+            None => AppMessage::Redraw.into(),
         });
         shared.work(move |cx| {
-            Event::Thread(url, Thread::fetch(cx, &address).map(|(thread, _)| thread))
+            let fetched = Thread::fetch(cx, &address).map(|(thread, _)| thread);
+            Message::Questions(QuestionsMessage::Thread { url, fetched })
         });
     }
 

@@ -2,7 +2,9 @@
 
 use ratatui::text::Line;
 
-use super::{Facet, ReportsTab, Subject, pages};
+use super::facet::Facet;
+use super::message::ReportsMessage;
+use super::{ReportsTab, Subject, pages};
 use crate::core::Preview;
 use crate::error::{Code, Error};
 use crate::report::details::ReportDetails;
@@ -11,7 +13,13 @@ use crate::report::marks::{self, Mark};
 use crate::report::{Disposition, Finding, Severity, harvest};
 use crate::text;
 use crate::tui::dialogs::{Checklist, Compose, Menu, Picker, PickerItem, Prompt};
-use crate::tui::event::{Effect, Event, Prepared, Target};
+use crate::tui::message::AppMessage;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+use crate::tui::message::Prepared;
+use crate::workflow::inbox::Target;
+use crate::workflow::project::Project;
+
 use crate::tui::keys::Action;
 use crate::tui::shared::Shared;
 use crate::tui::theme;
@@ -22,105 +30,111 @@ use crate::workflow::sweep;
 const MAX_SEARCH_RESULTS: usize = 500;
 
 impl ReportsTab {
-    /// `None` if the action is not one of these, or has nothing to work on.
-    pub(super) fn perform(&mut self, action: Action, shared: &mut Shared) -> Option<()> {
-        let project = self.project.clone()?;
+    pub(super) fn perform(&mut self, action: Action, shared: &mut Shared) {
+        let Some(project) = self.project.clone() else {
+            return;
+        };
         match action {
-            Action::Open if self.reader.is_some() => return None,
-            Action::Open if self.focus == Side::List && self.finding().is_some() => {
-                self.focus = Side::Detail
-            }
-            Action::Open if self.finding().is_some() => {
-                self.reader = self
-                    .finding()
-                    .map(|(opened, finding)| pages::finding(opened, finding));
-            }
-            Action::Open | Action::Document => {
-                let offset =
-                    self.finding()
-                        .filter(|_| self.focus == Side::Detail)
-                        .map(|(_, finding)| {
-                            finding
-                                .detail
-                                .as_ref()
-                                .map_or(finding.offset, |span| span.start)
-                        });
-                self.reader = Some(pages::document(
-                    self.opened()?,
-                    offset.unwrap_or(0),
-                    self.needle.clone(),
-                ));
-            }
-            Action::Compare => self.reader = Some(pages::comparison(self.opened()?)),
+            Action::Open if self.reader.is_none() => self.open(),
+            Action::Document => self.open_document(),
+            Action::Compare => self.reader = self.opened().map(pages::comparison),
             Action::History => self.reader = Some(pages::history(&project.reports)),
             Action::Overrides => self.reader = Some(pages::overrides(&project.overrides)),
-            Action::Search if self.reader.is_some() => {
-                shared.open(Prompt::search(" Search this text: "))
-            }
-            Action::Search => shared.open(Prompt::search(" Search these findings: ")),
-            Action::SearchAll => {
-                shared.open(Prompt::new(" Search every report: ", Event::SearchAll))
-            }
-            Action::Filter => shared.open(self.facet_picker()?),
-            Action::Tick => {
-                let id = self.findings.key()?.clone();
-                if !self.ticked.remove(&id) {
-                    self.ticked.insert(id);
+            Action::Search if self.reader.is_some() => shared
+                .open(Prompt::new(" Search this text: ", |text| {
+                    Message::Reports(ReportsMessage::Search(text))
+                })),
+            Action::Search => shared.open(Prompt::new(" Search these findings: ", |text| {
+                Message::Reports(ReportsMessage::Search(text))
+            })),
+            Action::SearchAll => shared.open(Prompt::new(" Search every report: ", |text| {
+                Message::Reports(ReportsMessage::SearchAll(text))
+            })),
+            Action::Filter => {
+                if let Some(picker) = self.facet_picker() {
+                    shared.open(picker);
                 }
-                self.findings.act(Action::Down);
-                self.focus = Side::Detail;
             }
-            Action::Copy => {
-                let (opened, selected) = self.finding_in_sight()?;
-                let ticked: Vec<_> = opened
-                    .report
-                    .items()
-                    .filter(|finding| self.ticked.contains(&finding.id))
-                    .collect();
-                shared.copy(markdown::for_pasting(
-                    opened,
-                    &if ticked.is_empty() {
-                        vec![selected]
-                    } else {
-                        ticked
-                    },
-                ));
+            Action::Tick => self.tick(),
+            Action::Copy => self.copy(shared),
+            Action::Edit => self.edit(shared),
+            Action::Mark => {
+                if let Some((opened, finding)) = self.finding() {
+                    shared.open(mark_menu(opened, finding));
+                }
             }
-            Action::Edit => self.edit(shared)?,
-            Action::Mark => shared.open(
-                self.finding()
-                    .map(|(opened, finding)| mark_menu(opened, finding))?,
-            ),
-            Action::Harvest => choose_harvest(self.opened()?, shared),
+            Action::Harvest => {
+                if let Some(opened) = self.opened() {
+                    choose_harvest(opened, shared);
+                }
+            }
             Action::LinkedQuestion => {
-                let ids = &self.opened()?.report.confirm_ids;
-                let mentioned = project
-                    .questions
-                    .questions
-                    .iter()
-                    .filter(|question| ids.contains(&question.reference));
-                let choice = |question: &crate::question::Question| PickerItem {
-                    text: format!("{} {}", question.reference, question.title).into(),
-                    aside: question.state.word().into(),
-                    event: Event::Go(Target::Question(question.id.clone())),
-                };
-                shared.open(Picker::new(
-                    "Questions that this report mentions (ids get reused)",
-                    mentioned.map(choice),
-                ));
+                if let Some(opened) = self.opened() {
+                    shared.open(mentioned_questions(&project, opened));
+                }
             }
             Action::CancelSweep => {
-                let live = project.sweep.clone()?;
-                shared.propose(move |_| Ok(sweep::plan_cancel(&live)));
+                if let Some(live) = project.sweep.clone() {
+                    shared.propose(move |_| Ok(sweep::plan_cancel(&live)));
+                }
             }
-            _ => return None,
+            _ => self.navigate(action, shared),
         }
-        Some(())
+    }
+
+    /// One step further in: from the list to the findings, and from there to the one selected.
+    fn open(&mut self) {
+        match self.finding() {
+            Some(_) if self.focus == Side::List => self.focus = Side::Detail,
+            Some((opened, finding)) => self.reader = Some(pages::finding(opened, finding)),
+            None => self.open_document(),
+        }
+    }
+
+    fn open_document(&mut self) {
+        let offset = match self.finding() {
+            Some((_, finding)) if self.focus == Side::Detail => finding
+                .detail
+                .as_ref()
+                .map_or(finding.offset, |span| span.start),
+            _ => 0,
+        };
+        self.reader = self
+            .opened()
+            .map(|opened| pages::document(opened, offset, self.needle.clone()));
+    }
+
+    fn tick(&mut self) {
+        let Some(id) = self.findings.key().cloned() else {
+            return;
+        };
+        if !self.ticked.remove(&id) {
+            self.ticked.insert(id);
+        }
+        self.findings.act(Action::Down);
+        self.focus = Side::Detail;
+    }
+
+    fn copy(&self, shared: &mut Shared) {
+        let Some((opened, selected)) = self.finding_in_sight() else {
+            return;
+        };
+        let mut chosen: Vec<_> = opened
+            .report
+            .items()
+            .filter(|finding| self.ticked.contains(&finding.id))
+            .collect();
+        if chosen.is_empty() {
+            chosen.push(selected);
+        }
+        shared.copy(markdown::for_pasting(opened, &chosen));
     }
 
     /// A finding opens at its own file if that is in the project, and anything else in the report.
-    fn edit(&self, shared: &mut Shared) -> Option<()> {
-        let opened = self.opened()?.clone();
+    fn edit(&self, shared: &mut Shared) {
+        let Some(opened) = self.opened().cloned() else {
+            return;
+        };
         let finding = self.finding_in_sight().map(|(_, finding)| finding.clone());
         let document = self
             .reader
@@ -130,17 +144,17 @@ impl ReportsTab {
         shared.work(move |_| {
             let edit = |(path, line)| Effect::OpenEditor { path, line };
             let Some(finding) = finding else {
-                return Event::Effect(edit(opened.place_in_report(offset)));
+                return Message::effect(edit(opened.place_in_report(offset)));
             };
             match opened.place(&finding) {
-                Some(place) => Event::Effect(edit(place)),
-                None => Event::Instead(
+                Some(place) => Message::effect(edit(place)),
+                None => AppMessage::Instead(
                     edit(opened.place_in_report(finding.offset)),
                     "That was the report: the finding names no file that is in this project.",
-                ),
+                )
+                .into(),
             }
         });
-        Some(())
     }
 
     fn facet_picker(&self) -> Option<Picker> {
@@ -166,7 +180,7 @@ impl ReportsTab {
             (count > 0 || is_set).then(|| PickerItem {
                 text: facet.word().to_owned().into(),
                 aside,
-                event: Event::Facet(facet),
+                message: Message::Reports(ReportsMessage::Toggle(facet)),
             })
         };
         Some(Picker::new("Show only", facets.filter_map(choice)))
@@ -183,7 +197,7 @@ impl ReportsTab {
                         .into_owned()
                         .into(),
                     aside: Line::styled(entry.name().to_owned(), theme::QUIET),
-                    event: Event::Go(Target::Report {
+                    message: Message::go(Target::Report {
                         project: project.dir.clone(),
                         file: entry.file.clone(),
                         search: Some(text::shorten(line, 200).trim_end_matches('…').into()),
@@ -202,6 +216,19 @@ impl ReportsTab {
             ))))
         });
     }
+}
+
+fn mentioned_questions(project: &Project, opened: &ReportDetails) -> Picker {
+    let ids = &opened.report.confirm_ids;
+    let mentioned = project
+        .questions
+        .questions
+        .iter()
+        .filter(|question| ids.contains(&question.reference));
+    Picker::new(
+        "Questions that this report mentions (ids get reused)",
+        mentioned.map(PickerItem::of_question),
+    )
 }
 
 fn mark_menu(opened: &ReportDetails, finding: &Finding) -> Menu {
@@ -223,7 +250,7 @@ fn mark_menu(opened: &ReportDetails, finding: &Finding) -> Menu {
         let reason = Compose::new(title, about, draft, move |_, reason| {
             Ok(marks::plan(&project, &name, &finding, mark, Some(&reason)))
         });
-        menu.item(key, mark.word(), Event::Open(Box::new(reason)))
+        menu.item(key, mark.word(), Message::open(reason))
     })
 }
 
@@ -251,12 +278,11 @@ fn choose_harvest(opened: &ReportDetails, shared: &mut Shared) {
             preview,
             opened_at,
             move |ticked| {
-                let project = project.clone();
                 let chosen = ticked
                     .into_iter()
                     .map(|index| candidates[index].clone())
                     .collect();
-                Event::Propose(Box::new(move |_| harvest::plan(&project, chosen)))
+                Message::propose(move |_| harvest::plan(&project, chosen))
             },
         ))))
     });

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{ReportsTab, pages, sweep, trust};
+use super::{ReportsTab, pages, trust};
 use crate::report::details::ReportDetails;
 use crate::report::{Finding, Report, ReportFile, ReportKind};
 use crate::tui::canvas::Canvas;
@@ -25,7 +25,7 @@ impl ReportsTab {
             return canvas.empty(area, "No reports", &[NO_PROJECT.into()], &[]);
         };
         if let Some(live) = &project.sweep {
-            area = sweep::draw(canvas, area, live);
+            area = self.sweep.draw(canvas, area, live);
         }
         if project.reports.is_empty() {
             let looked = format!(

@@ -2,6 +2,8 @@
 
 mod actions;
 mod draw;
+mod facet;
+pub mod message;
 mod pages;
 mod sweep;
 mod trust;
@@ -13,12 +15,18 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-use super::Tab;
+use self::facet::Facet;
+use self::message::ReportsMessage;
+use self::sweep::SweepPanes;
+use super::tab::Tab;
 use crate::file::Stamp;
 use crate::report::details::ReportDetails;
-use crate::report::{self, Disposition, Finding, ReportFile, Severity};
+use crate::report::{self, Finding, ReportFile};
 use crate::tui::canvas::{Canvas, ClickTarget};
-use crate::tui::event::Event;
+use crate::tui::input::Handled;
+use crate::tui::log_pages::LogNews;
+use crate::tui::message::Message;
+
 use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
 use crate::tui::shared::Shared;
@@ -29,32 +37,6 @@ use crate::tui::widgets::split::Side;
 use crate::workflow::inbox::Attention;
 use crate::workflow::project::Project;
 use crate::workflow::snapshot::Snapshot;
-
-/// What the person can narrow the findings by. Choosing one again lifts it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Facet {
-    Severity(Severity),
-    Unit(String),
-    Disposition(Disposition),
-}
-
-impl Facet {
-    fn word(&self) -> &str {
-        match self {
-            Self::Severity(severity) => severity.word(),
-            Self::Unit(name) => report::unit::short(name),
-            Self::Disposition(disposition) => disposition.word(),
-        }
-    }
-
-    fn fits(&self, finding: &Finding) -> bool {
-        match self {
-            Self::Severity(severity) => finding.severity == *severity,
-            Self::Unit(name) => finding.units.contains(name),
-            Self::Disposition(disposition) => finding.disposition == Some(*disposition),
-        }
-    }
-}
 
 /// A page that takes the whole tab.
 struct ReportReader {
@@ -69,6 +51,11 @@ enum Subject {
     Document,
     /// A comparison, the history or the overrides.
     Several,
+}
+
+/// A sweep that was seen running while the tab was shown.
+struct WatchedSweep {
+    newest_report: Option<String>,
 }
 
 #[derive(Default)]
@@ -88,11 +75,31 @@ pub struct ReportsTab {
     reader: Option<ReportReader>,
     /// Words to open the document at, once it has been read.
     wanted_text: Option<String>,
-    /// The newest report when a sweep was last seen running.
-    newest_before_sweep: Option<Option<String>>,
+    sweep: SweepPanes,
+    watched_sweep: Option<WatchedSweep>,
 }
 
 impl ReportsTab {
+    pub fn receive(&mut self, message: ReportsMessage, shared: &mut Shared) {
+        match message {
+            ReportsMessage::Opened(opened) => self.take_opened(*opened, shared),
+            ReportsMessage::Search(text) => match &mut self.reader {
+                Some(reader) => shared.remark = reader.pager.search(&text),
+                None => {
+                    self.needle = Needle::new(&text);
+                    self.focus = Side::Detail;
+                }
+            },
+            ReportsMessage::SearchAll(text) => self.search_all(text, shared),
+            ReportsMessage::Toggle(facet) => self.toggle(facet),
+        }
+        self.filter();
+    }
+
+    pub fn take_log(&mut self, news: LogNews, shared: &mut Shared) {
+        self.sweep.take_log(news, shared);
+    }
+
     pub fn select(&mut self, file: &str, search: Option<String>, shared: &mut Shared) {
         self.start_over();
         self.reports.want(file.into());
@@ -108,6 +115,7 @@ impl ReportsTab {
             mut reports,
             opened,
             opening,
+            sweep,
             ..
         } = std::mem::take(self);
         reports.choose(0);
@@ -116,6 +124,7 @@ impl ReportsTab {
             reports,
             opened,
             opening,
+            sweep,
             ..Self::default()
         };
     }
@@ -152,7 +161,7 @@ impl ReportsTab {
         };
         if !self
             .opening
-            .ask((entry.path.clone(), entry.stamp, project.revision))
+            .is_due((entry.path.clone(), entry.stamp, project.revision))
         {
             return;
         }
@@ -162,12 +171,8 @@ impl ReportsTab {
                 let _ = Attention::open_report(cx, project.dir.clone(), entry.file.clone());
             }
             let previous = report::predecessor(&project.reports, &entry);
-            Event::Opened(Box::new(ReportDetails::new(
-                cx,
-                &project.dir,
-                &entry,
-                previous,
-            )))
+            let details = ReportDetails::new(cx, &project.dir, &entry, previous);
+            Message::Reports(ReportsMessage::Opened(Box::new(details)))
         });
     }
 
@@ -206,15 +211,19 @@ impl ReportsTab {
     /// Someone who has been watching a sweep, and is doing nothing else here, is shown its report.
     fn follow_sweep(&mut self, shared: &mut Shared) {
         let newest = self.reports.keys().first().cloned();
-        if let Some(before) = self.newest_before_sweep.take_if(|before| *before != newest)
-            && self.reports.key() == before.as_ref()
+        if let Some(watched) = self
+            .watched_sweep
+            .take_if(|watched| watched.newest_report != newest)
+            && self.reports.key() == watched.newest_report.as_ref()
             && self.reader.is_none()
             && shared.dialogs.is_empty()
         {
             self.start_over();
             shared.outcome.take_if(|(outcome, _)| outcome.is_ok());
         } else if self.is_sweeping() {
-            self.newest_before_sweep = Some(newest);
+            self.watched_sweep = Some(WatchedSweep {
+                newest_report: newest,
+            });
         }
     }
 
@@ -227,7 +236,7 @@ impl ReportsTab {
     fn navigate(&mut self, action: Action, shared: &mut Shared) {
         match (&mut self.reader, action) {
             (Some(_), Action::Close) => self.reader = None,
-            (Some(reader), _) => _ = reader.pager.act(action),
+            (Some(reader), _) => reader.pager.act(action),
             (None, Action::Left | Action::Right) => self.focus = self.focus.other(),
             (None, Action::Back) if self.facets.is_empty() && self.needle.is_none() => {
                 self.focus = Side::List;
@@ -240,7 +249,7 @@ impl ReportsTab {
             (None, Action::ScrollDown | Action::NextMatch) => _ = self.findings.act(Action::Down),
             (None, Action::ScrollUp | Action::PreviousMatch) => _ = self.findings.act(Action::Up),
             (None, _) if self.focus == Side::Detail => _ = self.findings.act(action),
-            (None, _) if self.reports.act(action) => self.report_changed(shared),
+            (None, _) if self.reports.act(action) == Handled::Yes => self.report_changed(shared),
             (None, _) => {}
         }
     }
@@ -282,6 +291,12 @@ impl Tab for ReportsTab {
         if is_other_project {
             self.start_over();
         }
+        self.sweep.sync(
+            self.project
+                .as_ref()
+                .and_then(|project| project.sweep.as_ref()),
+            shared,
+        );
         self.follow_sweep(shared);
         self.filter();
         self.load(shared);
@@ -322,9 +337,7 @@ impl Tab for ReportsTab {
     }
 
     fn act(&mut self, action: Action, shared: &mut Shared) {
-        if self.perform(action, shared).is_none() {
-            self.navigate(action, shared);
-        }
+        self.perform(action, shared);
     }
 
     fn click(&mut self, hit: ClickTarget, shared: &mut Shared) {
@@ -337,21 +350,6 @@ impl Tab for ReportsTab {
             (ClickTarget::Row { row, .. }, Side::Detail) => self.findings.choose(row),
             _ => {}
         }
-    }
-
-    fn receive(&mut self, event: Event, shared: &mut Shared) {
-        match (event, &mut self.reader) {
-            (Event::Opened(opened), _) => self.take_opened(*opened, shared),
-            (Event::Search(text), Some(reader)) => reader.pager.search_or_say(&text, shared),
-            (Event::Search(text), None) => {
-                self.needle = Needle::new(&text);
-                self.focus = Side::Detail;
-            }
-            (Event::SearchAll(text), _) => self.search_all(text, shared),
-            (Event::Facet(facet), _) => self.toggle(facet),
-            _ => {}
-        }
-        self.filter();
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {

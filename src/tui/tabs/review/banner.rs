@@ -3,7 +3,8 @@
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::pane::{priorities, state_mark};
+use super::pane::priorities;
+use crate::review::ReviewAction;
 use crate::review::overlap::{self, Member};
 use crate::review::{Dimension, Estimate, Need, Review, Stage};
 use crate::text::phrase;
@@ -11,6 +12,7 @@ use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
+use crate::tui::widgets::run_pane::state_mark;
 
 const AT_CHECKPOINT: [Action; 4] = [
     Action::AcceptAll,
@@ -38,7 +40,7 @@ pub fn draw(
         None if review.stage == Stage::Finished => return closing_note(canvas, area, review),
         None => return area,
     };
-    if review.can_apply() {
+    if review.has_edits_to_apply() {
         actions.push(Action::Apply);
     }
     for need in troubles {
@@ -75,7 +77,7 @@ fn decision(
 ) -> Option<(&'static str, Vec<Line<'static>>, Vec<Action>)> {
     let outcomes = |ahead: String| {
         let mut text = results(review, area);
-        text.push(format!("Spent {}. {ahead}.", review.cost_words()).into());
+        text.push(format!("Spent {}. {ahead}.", review.usage()).into());
         text
     };
     Some(match (review.stage, &review.decided_elsewhere) {
@@ -107,7 +109,7 @@ fn decision(
                 vec![Action::Continue, Action::StopOrdered],
             )
         }
-        _ if review.can_run_pass() => {
+        _ if review.allows(ReviewAction::DecideGate) => {
             let title = if review.never_decided {
                 "Gate, never decided"
             } else {
@@ -134,12 +136,12 @@ fn remedies(need: &Need) -> &'static [Action] {
 /// A line for each dimension, where there is room to repeat what the panes say.
 fn results(review: &Review, area: Rect) -> Vec<Line<'static>> {
     let row = |dimension: &Dimension| {
-        let mark = state_mark(dimension);
+        let mark = state_mark(&dimension.status());
         let columns = [
             lines::column(&*dimension.name, 11, theme::STRONG),
             lines::column(mark.content, 24, mark.style),
             lines::column(
-                dimension.cost_words(),
+                dimension.usage().to_string(),
                 if dimension.cost().is_some() { 7 } else { 13 },
                 theme::PLAIN,
             ),
@@ -174,7 +176,7 @@ fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review) -> Rect {
     let remaining = review.untriaged().count();
     let mut text = format!(
         "Spent {}. {} left for you to triage.",
-        review.cost_words(),
+        review.usage(),
         phrase::count(remaining, "finding")
     );
     if review.primaries().count() > 1
@@ -183,11 +185,11 @@ fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review) -> Rect {
     {
         text.push_str(" With fewer than two finished dimensions there is no cross-cutting pass.");
     }
-    if review.can_apply() {
+    if review.has_edits_to_apply() {
         text.push_str(" Its changes have not been applied to the spec.");
     }
     let actions: Vec<_> = review
-        .can_apply()
+        .has_edits_to_apply()
         .then_some(Action::Apply)
         .into_iter()
         .chain((remaining > 0).then_some(Action::Triage))

@@ -13,10 +13,17 @@ use crate::review::actions::ReviewRequest;
 use crate::review::native::merge;
 use crate::text::merge::Conflict;
 use crate::tui::canvas::Canvas;
-use crate::tui::dialogs::{self, Dialog, DialogResponse};
-use crate::tui::event::{Effect, Event, Prepared};
-use crate::tui::keymap::Keymap;
+use crate::tui::dialogs;
+use crate::tui::input::WholeText;
+use crate::tui::message::DialogMessage;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+use crate::tui::message::Prepared;
+use crate::tui::message::{Dialog, DialogResponse};
+
+use crate::tui::input::Input;
 use crate::tui::keys::Scope;
+use crate::tui::message::DialogContext;
 use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
@@ -72,44 +79,48 @@ struct Hunk {
     pager: Pager,
 }
 
-impl Dialog for Hunk {
-    fn update(&mut self, event: Event, keymap: &Keymap, shared: &mut Shared) -> DialogResponse {
-        let chosen = match event {
-            Event::Text(edited) => Some(edited),
-            Event::Key(key) => match key.code {
-                KeyCode::Esc => return DialogResponse::Close,
-                KeyCode::Char(digit @ '1'..='9') => self
-                    .conflict
-                    .sides
-                    .get(usize::from(digit as u8 - b'1'))
-                    .map(|(_, text)| text.clone()),
-                KeyCode::Char('b') => Some(merge::all_sides(&self.conflict)),
-                KeyCode::Char('e') => {
-                    return DialogResponse::StayAnd(Event::Effect(Effect::EditText(
-                        merge::all_sides(&self.conflict),
-                    )));
-                }
-                _ => {
-                    keymap
-                        .action(&[Scope::Everywhere], key)
-                        .map(|action| self.pager.act(action));
-                    None
-                }
-            },
-            _ => None,
-        };
+impl Hunk {
+    fn choose(&self, text: String) -> DialogResponse {
+        let (review, request, conflict) = (
+            self.review.clone(),
+            self.request.clone(),
+            self.conflict.clone(),
+        );
+        DialogResponse::CloseAnd(Message::prepare(move |cx| {
+            merge::choose(cx, &review, &conflict, &text)?;
+            next_step(cx, review, request)
+        }))
+    }
+}
 
-        let Some(text) = chosen else {
+impl Dialog for Hunk {
+    fn input(&mut self, input: Input, context: &mut DialogContext<'_>) -> DialogResponse {
+        let Input::Key(key) = input else {
             return DialogResponse::Stay;
         };
-        let review = self.review.clone();
-        let request = self.request.clone();
-        let conflict = self.conflict.clone();
-        shared.prepare(move |cx| {
-            merge::choose(cx, &review, &conflict, &text)
-                .and_then(|()| next_step(cx, review, request))
-        });
-        DialogResponse::Close
+        match key.code {
+            KeyCode::Esc => return DialogResponse::Close,
+            KeyCode::Char(digit @ '1'..='9') => {
+                if let Some((_, text)) = self.conflict.sides.get(usize::from(digit as u8 - b'1')) {
+                    return self.choose(text.clone());
+                }
+            }
+            KeyCode::Char('b') => return self.choose(merge::all_sides(&self.conflict)),
+            KeyCode::Char('e') => context.effects.push(Effect::EditText {
+                text: merge::all_sides(&self.conflict),
+                reply: DialogMessage::text,
+            }),
+            _ => {
+                if let Some(action) = context.keymap.action(&[Scope::Everywhere], key) {
+                    self.pager.act(action);
+                }
+            }
+        }
+        DialogResponse::Stay
+    }
+
+    fn take_text(&mut self, text: WholeText, _: &mut DialogContext<'_>) -> DialogResponse {
+        self.choose(text.into_text())
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {

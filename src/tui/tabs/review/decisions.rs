@@ -1,15 +1,18 @@
-//! Which decisions a review allows just now, and the request that each key makes.
+//! The keys for the decisions that a review allows, and the request that each makes.
 
 use std::sync::Arc;
 
 use super::conflicts;
 use crate::core::Preview;
-use crate::review::actions::{self, ReviewRequest};
+use crate::review::actions::{self, FoundReview, ReviewRequest, TimeoutAnswer};
 use crate::review::finding::DesignFinding;
 use crate::review::history::TriageVerdict;
-use crate::review::{Dimension, DimensionState, Need, Review, Stage};
+use crate::review::{Dimension, Need, Review, ReviewAction};
 use crate::tui::dialogs::{Checklist, Compose, Menu};
-use crate::tui::event::{Event, Planner};
+use crate::tui::input::Handled;
+use crate::tui::message::Message;
+use crate::tui::message::Prepared;
+
 use crate::tui::keys::{Action, Scope};
 use crate::tui::shared::Shared;
 use crate::workflow::reviews;
@@ -20,13 +23,12 @@ fn subject<'a>(
     focused: Option<&'a Dimension>,
     action: Action,
 ) -> Option<&'a Dimension> {
-    let fits = |dimension: &&Dimension| match action {
-        Action::Extend | Action::KillCall => dimension.soft_timeout,
-        Action::Resume => !matches!(
-            dimension.state,
-            DimensionState::Running | DimensionState::Done
-        ),
-        _ => dimension.is_live() || dimension.orphan.is_some(),
+    let fits = |dimension: &&Dimension| {
+        review.allows(match action {
+            Action::Extend | Action::KillCall => ReviewAction::AnswerTimeout(&dimension.name),
+            Action::Resume => ReviewAction::Resume(&dimension.name),
+            _ => ReviewAction::Stop(&dimension.name),
+        })
     };
     let needy = || {
         review
@@ -56,21 +58,24 @@ pub fn scopes(
     finding: Option<&DesignFinding>,
 ) -> Vec<Scope> {
     let has_subject = |action| subject(review, dimension, action).is_some();
-    let is_live = dimension.is_some_and(Dimension::is_live);
+    let can_triage =
+        dimension.is_some_and(|dimension| review.allows(ReviewAction::Triage(&dimension.name)));
     Scope::among([
-        (Scope::Checkpoint, review.stage == Stage::RoundOneCheckpoint),
-        (Scope::Gate, review.can_run_pass()),
+        (
+            Scope::Checkpoint,
+            review.allows(ReviewAction::DecideCheckpoint),
+        ),
+        (Scope::Gate, review.allows(ReviewAction::DecideGate)),
         (
             Scope::Ordered,
-            review.next_dimension().is_some()
-                && (review.stage == Stage::BetweenDimensions || review.never_decided),
+            review.allows(ReviewAction::DecideNextDimension),
         ),
-        (Scope::Applicable, review.can_apply()),
+        (Scope::Applicable, review.has_edits_to_apply()),
         (Scope::Timeout, has_subject(Action::Extend)),
         (Scope::Finding, finding.is_some()),
         (
             Scope::Triage,
-            (!is_live && finding.is_some_and(DesignFinding::remains))
+            (can_triage && finding.is_some_and(DesignFinding::remains))
                 || review.untriaged().next().is_some(),
         ),
         (Scope::Resumable, has_subject(Action::Resume)),
@@ -78,19 +83,18 @@ pub fn scopes(
     ])
 }
 
-pub fn planner(review_id: &str, request: ReviewRequest) -> Planner {
-    let id = review_id.to_owned();
-    Box::new(move |cx| reviews::plan(cx, &id, request))
+fn proposal(review: &Review, request: ReviewRequest) -> Message {
+    let id = review.id.clone();
+    Message::propose(move |cx| reviews::plan(cx, &id, request))
 }
 
-/// Says whether the action was a decision.
 pub fn act(
     action: Action,
     review: &Arc<Review>,
     dimension: Option<&Dimension>,
     finding: Option<&DesignFinding>,
     shared: &mut Shared,
-) -> bool {
+) -> Handled {
     match (
         request(action, review, dimension),
         action,
@@ -101,8 +105,8 @@ pub fn act(
         {
             conflicts::settle_then(review, request, shared);
         }
-        (Some(request), ..) => shared.propose(planner(&review.id, request)),
-        (_, Action::RefuseSome, _) => shared.open(refusal_list(review, shared)),
+        (Some(request), ..) => shared.send(proposal(review, request)),
+        (_, Action::RefuseSome, _) => choose_refusals(review, shared),
         (_, Action::Discuss, Some((dimension, finding))) => {
             shared.open(note(review, dimension, finding))
         }
@@ -112,9 +116,9 @@ pub fn act(
         (_, Action::Triage, Some((dimension, finding))) => {
             shared.open(triage_menu(review, dimension, finding))
         }
-        _ => return false,
+        _ => return Handled::No,
     }
-    true
+    Handled::Yes
 }
 
 /// For the keys that need nothing more from the person than a confirmation.
@@ -130,7 +134,11 @@ fn request(action: Action, review: &Review, focused: Option<&Dimension>) -> Opti
         Action::StopOrdered => ReviewRequest::Stop,
         Action::Extend | Action::KillCall => ReviewRequest::Timeout {
             dimension: subject()?,
-            extend: action == Action::Extend,
+            answer: if action == Action::Extend {
+                TimeoutAnswer::Extend
+            } else {
+                TimeoutAnswer::Kill
+            },
         },
         Action::Resume => ReviewRequest::Resume(subject()?),
         Action::StopDimension => ReviewRequest::Refuse(vec![subject()?]),
@@ -138,22 +146,28 @@ fn request(action: Action, review: &Review, focused: Option<&Dimension>) -> Opti
     })
 }
 
-fn refusal_list(review: &Arc<Review>, shared: &Shared) -> Checklist {
-    let preview = Preview::new(format!("Refuse which dimensions of {}?", review.title))
-        .steps(review.primaries().map(actions::refusal_step))
-        .warnings(actions::refusal_warnings(review));
-    let shown = review.clone();
-    Checklist::new(preview, shared.now.instant, move |ticked| {
-        let chosen = shown
-            .primaries()
-            .enumerate()
-            .filter(|(index, _)| ticked.contains(index));
-        let names: Vec<_> = chosen
-            .map(|(_, dimension)| dimension.name.clone())
-            .collect();
-        let shown = shown.clone();
-        Event::Perform(Box::new(move |_| actions::refuse_as_shown(&shown, &names)))
-    })
+/// The list is its own confirmation, so the refusal is planned from the very review that it shows.
+fn choose_refusals(review: &Review, shared: &mut Shared) {
+    let (id, asked_at) = (review.id.clone(), shared.now.instant);
+    shared.prepare(move |cx| {
+        let found = FoundReview::find(cx, &id)?;
+        let preview = Preview::new(format!(
+            "Refuse which dimensions of {}?",
+            found.review.title
+        ))
+        .steps(found.review.primaries().map(actions::refusal_step))
+        .warnings(actions::refusal_warnings(&found.review));
+        let list = Checklist::new(preview, asked_at, move |ticked| {
+            let chosen = ticked
+                .into_iter()
+                .filter_map(|index| found.review.primaries().nth(index));
+            let request = ReviewRequest::RefuseAtCheckpoint(
+                chosen.map(|dimension| dimension.name.clone()).collect(),
+            );
+            Message::perform(move |cx| reviews::plan_found(cx, found, request))
+        });
+        Ok(Prepared::Dialog(Box::new(list)))
+    });
 }
 
 fn note(review: &Review, dimension: &Dimension, finding: &DesignFinding) -> Compose {
@@ -198,14 +212,14 @@ fn question(review: &Review, dimension: &Dimension, finding: &DesignFinding) -> 
 
 fn triage_menu(review: &Review, dimension: &Dimension, finding: &DesignFinding) -> Menu {
     let verdict = |verdict| {
-        Event::Propose(planner(
-            &review.id,
+        proposal(
+            review,
             ReviewRequest::Triage {
                 dimension: dimension.name.clone(),
                 finding: finding.id.clone(),
                 verdict,
             },
-        ))
+        )
     };
     Menu::new(format!("{} {}", finding.id, finding.title))
         .item(

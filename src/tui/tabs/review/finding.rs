@@ -30,7 +30,7 @@ pub fn document(dimension: &Dimension, finding: &DesignFinding) -> Parts {
         " · ",
     ));
     if finding.is_advice() {
-        let why = "This is the reviewer's advice on how deep to review, not a fault. The producer counts it as a finding.";
+        let why = "This is the reviewer's advice on how deep to review, not a fault. The script counts it as a finding.";
         parts.line(Line::styled(why, theme::WARNING));
     }
     parts.heading(format!("Round {}: the reviewer raised it", finding.round()));
@@ -72,7 +72,7 @@ pub fn document(dimension: &Dimension, finding: &DesignFinding) -> Parts {
         .iter()
         .filter(|note| note.finding == finding.id)
     {
-        parts.heading(format!("Your note, {}", dimension.delivery(note)));
+        parts.heading(format!("Your note, {}", dimension.note_state(note)));
         parts.markdown(note.text.as_str());
     }
     for asked in dimension

@@ -4,6 +4,7 @@ mod banner;
 mod conflicts;
 mod decisions;
 mod finding;
+pub mod message;
 mod overview;
 mod pane;
 pub mod start;
@@ -13,15 +14,23 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use self::pane::Pane;
-use super::Tab;
+use self::message::ReviewMessage;
+use self::pane::DimensionPane;
+use super::tab::Tab;
 use crate::review::finding::DesignFinding;
 use crate::review::overlap::{self, Member};
 use crate::review::{Dimension, Review, Stage};
+use crate::run::LogSource;
 use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::dialogs::{Picker, PickerItem, Prompt};
-use crate::tui::event::{Effect, Event, Target};
+use crate::tui::input::Handled;
+use crate::tui::log_pages::{LogNews, LogOwner};
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+use crate::tui::widgets::run_pane;
+use crate::workflow::inbox::Target;
+
 use crate::tui::keys::{Action, Scope};
 use crate::tui::shared::Shared;
 use crate::tui::theme;
@@ -36,7 +45,7 @@ pub struct ReviewTab {
     /// The person picked or has touched this review, so a newer one does not replace it.
     is_chosen: bool,
     /// One for each dimension, in order.
-    panes: Vec<Pane>,
+    panes: Vec<DimensionPane>,
     overlaps: Vec<Vec<Member>>,
     focus: usize,
     is_zoomed: bool,
@@ -45,6 +54,25 @@ pub struct ReviewTab {
 }
 
 impl ReviewTab {
+    pub fn receive(&mut self, message: ReviewMessage, shared: &mut Shared) {
+        let ReviewMessage::Search(text) = message;
+        if let Some(reader) = &mut self.reader {
+            shared.remark = reader.search(&text);
+        } else if let Some(pane) = self.panes.get_mut(self.focus) {
+            pane.log.search(&text, shared);
+        }
+    }
+
+    pub fn take_log(&mut self, news: LogNews, shared: &mut Shared) {
+        if let Some(pane) = self
+            .panes
+            .iter_mut()
+            .find(|pane| pane.log.source == news.source)
+        {
+            pane.log.receive(news.lines, shared);
+        }
+    }
+
     pub fn is_live(&self) -> bool {
         self.review.as_ref().is_some_and(|review| review.is_live())
     }
@@ -84,13 +112,10 @@ impl ReviewTab {
         if findings(&review) != findings(&self.review) {
             self.overlaps = review.as_deref().map(overlap::find).unwrap_or_default();
         }
-        let focused = self.panes.get(self.focus).map(|pane| pane.source.clone());
-        let sources = |panes: &[Pane]| {
-            panes
-                .iter()
-                .map(|pane| pane.source.clone())
-                .collect::<Vec<_>>()
-        };
+        let focused = self
+            .panes
+            .get(self.focus)
+            .map(|pane| pane.log.source.clone());
         let mut old = std::mem::take(&mut self.panes);
         let followed = sources(&old);
         for (review, dimension) in review
@@ -98,20 +123,22 @@ impl ReviewTab {
             .flat_map(|review| review.dimensions.iter().map(move |d| (review, d)))
         {
             let mut pane = old
-                .extract_if(.., |pane| pane.source == dimension.log)
+                .extract_if(.., |pane| pane.log.source == dimension.log())
                 .next()
-                .unwrap_or_else(|| Pane::new(dimension.log.clone()));
+                .unwrap_or_else(|| DimensionPane::new(dimension.log()));
             pane.sync(review, dimension, &self.overlaps);
             self.panes.push(pane);
         }
 
         if sources(&self.panes) != followed {
-            shared.effects.push(Effect::Follow(sources(&self.panes)));
+            shared
+                .effects
+                .push(Effect::Follow(LogOwner::Review, sources(&self.panes)));
         }
         self.focus = self
             .panes
             .iter()
-            .position(|pane| Some(&pane.source) == focused.as_ref())
+            .position(|pane| Some(&pane.log.source) == focused.as_ref())
             .unwrap_or(0);
         self.review = review;
         let text = self
@@ -132,7 +159,7 @@ impl ReviewTab {
         Some((
             dimension,
             dimension
-                .finding(self.panes.get(self.focus)?.selection.key()?)
+                .finding(self.panes.get(self.focus)?.findings.selection.key()?)
                 .ok()?,
         ))
     }
@@ -151,7 +178,10 @@ impl ReviewTab {
         if let Some((index, finding)) = review.untriaged().next() {
             self.focus = index;
             self.reader = None;
-            self.panes[index].selection.want(finding.id.clone());
+            self.panes[index]
+                .findings
+                .selection
+                .want(finding.id.clone());
         }
     }
 
@@ -185,7 +215,7 @@ impl ReviewTab {
                         theme::ATTENTION
                     },
                 ),
-                event: Event::Go(Target::Review {
+                message: Message::go(Target::Review {
                     id: review.id.clone(),
                     dimension: None,
                 }),
@@ -209,10 +239,13 @@ impl ReviewTab {
             }
             Action::Close => self.reader = None,
             Action::Zoom => self.is_zoomed = !self.is_zoomed,
-            Action::Search if self.reader.is_some() => {
-                shared.open(Prompt::search(" Search this text: "))
-            }
-            Action::Search => shared.open(Prompt::search(" Search this log: ")),
+            Action::Search if self.reader.is_some() => shared
+                .open(Prompt::new(" Search this text: ", |text| {
+                    Message::Review(ReviewMessage::Search(text))
+                })),
+            Action::Search => shared.open(Prompt::new(" Search this log: ", |text| {
+                Message::Review(ReviewMessage::Search(text))
+            })),
             Action::Copy => {
                 if let Some((dimension, finding)) = self.selected() {
                     shared.copy(finding::for_pasting(dimension, finding));
@@ -227,18 +260,27 @@ impl ReviewTab {
                 {
                     shared.work(move |_| {
                         let (path, line) = dimension.place_in_spec(finding.as_ref());
-                        Event::Effect(Effect::OpenEditor { path, line })
+                        Message::effect(Effect::OpenEditor { path, line })
                     });
                 }
             }
             _ => match (&mut self.reader, self.panes.get_mut(self.focus)) {
-                (Some(reader), _) => _ = reader.act(action),
-                (None, Some(pane)) if action == Action::Back => self.is_zoomed &= pane.log.clear(),
+                (Some(reader), _) => reader.act(action),
+                (None, Some(pane)) if action == Action::Back => {
+                    if pane.log.is_following() {
+                        self.is_zoomed = false;
+                    }
+                    pane.log.follow();
+                }
                 (None, Some(pane)) => pane.act(action, shared),
                 (None, None) => {}
             },
         }
     }
+}
+
+fn sources(panes: &[DimensionPane]) -> Vec<LogSource> {
+    panes.iter().map(|pane| pane.log.source.clone()).collect()
 }
 
 impl Tab for ReviewTab {
@@ -250,7 +292,7 @@ impl Tab for ReviewTab {
                     shown
                         .dimensions
                         .iter()
-                        .any(|old| old.log.path == d.log.path)
+                        .any(|old| old.log_path == d.log_path)
                 })
             })
         });
@@ -324,11 +366,11 @@ impl Tab for ReviewTab {
             self.select_for_triage();
         }
         let finding = self.selected().map(|(_, finding)| finding);
-        if !self
-            .review
-            .as_ref()
-            .is_some_and(|review| decisions::act(action, review, self.dimension(), finding, shared))
-        {
+        let handled = match &self.review {
+            Some(review) => decisions::act(action, review, self.dimension(), finding, shared),
+            None => Handled::No,
+        };
+        if handled == Handled::No {
             self.navigate(action, shared);
         }
     }
@@ -339,28 +381,7 @@ impl Tab for ReviewTab {
             self.focus = pane.min(self.panes.len().saturating_sub(1));
         }
         if let (ClickTarget::Row { row, .. }, Some(pane)) = (hit, self.panes.get_mut(self.focus)) {
-            pane.selection.choose(row);
-        }
-    }
-
-    fn receive(&mut self, event: Event, shared: &mut Shared) {
-        match event {
-            Event::Tail(source, window) => {
-                if let Some(pane) = self.panes.iter_mut().find(|pane| pane.source == source) {
-                    pane.log.set_tail(window);
-                }
-            }
-            Event::Fetched(source, fetched) => {
-                if let Some(pane) = self.panes.iter_mut().find(|pane| pane.source == source) {
-                    pane.log.receive(fetched, shared);
-                }
-            }
-            Event::Search(text) => match (&mut self.reader, self.panes.get_mut(self.focus)) {
-                (Some(reader), _) => reader.search_or_say(&text, shared),
-                (None, Some(pane)) => pane.log.search(&text, shared),
-                (None, None) => {}
-            },
-            _ => {}
+            pane.findings.selection.choose(row);
         }
     }
 
@@ -400,7 +421,7 @@ impl Tab for ReviewTab {
         if let Some((reader, title)) = self.reader.as_mut().zip(title) {
             return split::text_pane(canvas, area, true, &title, reader);
         }
-        let areas = pane::lay_out(area, self.panes.len(), self.focus, self.is_zoomed);
+        let areas = run_pane::lay_out(area, self.panes.len(), self.focus, self.is_zoomed);
         for (index, ((pane, dimension), area)) in self
             .panes
             .iter_mut()

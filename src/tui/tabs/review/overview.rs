@@ -33,7 +33,7 @@ pub fn header(canvas: &Canvas<'_>, review: &Review, width: u16) -> Vec<Line<'sta
                 .map(phrase::duration)
                 .unwrap_or_default(),
         ),
-        Span::raw(review.cost_words()),
+        Span::raw(review.usage().to_string()),
         Span::styled(
             if others > 0 {
                 format!("{others} more under way")

@@ -1,79 +1,26 @@
 //! One dimension's pane: its state, its findings and its log.
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::finding;
 use crate::review::finding::{Counts, DesignFinding};
 use crate::review::overlap::Member;
-use crate::review::{Dimension, DimensionState, LogSource, Review, Stage};
-use crate::text::phrase;
-use crate::tui::canvas::{Canvas, ClickTarget};
+use crate::review::{Dimension, DimensionState, Review, Stage, Warning};
+use crate::run::LogSource;
+use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
+use crate::tui::log_pages::LogOwner;
 use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::list::{Place, Selection};
 use crate::tui::widgets::log_view::LogView;
+use crate::tui::widgets::run_pane::RunPane;
 use crate::tui::widgets::{badge, lines};
 
-const NARROWEST: u16 = 34;
 /// In a narrower pane a finding's title matters more.
 const WIDE_ENOUGH_FOR_STATUS: u16 = 54;
-/// A border, one line of log, and a border.
-const FOLDED: u16 = 3;
-
-/// Side by side where they fit, else stacked with the most room for the focused one. A hidden pane's area is empty.
-pub fn lay_out(area: Rect, count: usize, focus: usize, is_zoomed: bool) -> Vec<Rect> {
-    let across = usize::from(area.width / NARROWEST);
-    let evenly = |count| vec![Constraint::Fill(1); count];
-    let stacked = |others| {
-        let heights = (0..count).map(|index| {
-            if index == focus {
-                Constraint::Fill(1)
-            } else {
-                Constraint::Length(others)
-            }
-        });
-        Layout::vertical(heights).split(area).to_vec()
-    };
-    let spare = usize::from(area.height).saturating_sub(7) / count.saturating_sub(1).max(1);
-    if is_zoomed {
-        stacked(0)
-    } else if count <= across {
-        Layout::horizontal(evenly(count)).split(area).to_vec()
-    } else if across >= 2 && count >= 4 && count.div_ceil(across) * 9 <= area.height.into() {
-        let rows = Layout::vertical(evenly(count.div_ceil(across))).split(area);
-        rows.iter()
-            .flat_map(|row| {
-                Layout::horizontal(evenly(count.div_ceil(rows.len())))
-                    .split(*row)
-                    .to_vec()
-            })
-            .collect()
-    } else if count * 10 <= area.height.into() {
-        Layout::vertical(evenly(count)).split(area).to_vec()
-    } else {
-        stacked(if spare >= FOLDED.into() {
-            FOLDED
-        } else {
-            u16::from(spare > 0)
-        })
-    }
-}
-
-pub fn state_mark(dimension: &Dimension) -> Span<'static> {
-    let (glyph, style) = match dimension.state {
-        DimensionState::Running if dimension.is_silent || dimension.soft_timeout => {
-            ('▲', theme::WARNING)
-        }
-        DimensionState::Running => ('●', theme::ACCENT),
-        DimensionState::Done => ('✓', theme::GOOD),
-        DimensionState::Refused => ('■', theme::PLAIN),
-        _ => ('▲', theme::BAD.bold()),
-    };
-    Span::styled(format!("{glyph} {}", dimension.outcome()), style)
-}
 
 /// Nothing found yet, nothing found before it broke, and nothing found are different things.
 pub fn priorities(dimension: &Dimension, counts: &Counts) -> Line<'static> {
@@ -99,33 +46,27 @@ fn listed<'a>(review: &Review, dimension: &'a Dimension) -> Vec<&'a DesignFindin
     dimension.findings.list.iter().filter(is_listed).collect()
 }
 
-pub struct Pane {
-    pub source: LogSource,
+pub struct DimensionPane {
     pub log: LogView,
-    pub selection: Selection<String>,
-    /// The findings that another dimension raised too.
-    echoed: Vec<String>,
+    pub findings: FindingList,
 }
 
-impl Pane {
+impl DimensionPane {
     pub fn new(source: LogSource) -> Self {
         Self {
-            log: LogView::new(source.clone()),
-            source,
-            selection: Selection::default(),
-
-            echoed: Vec::new(),
+            log: LogView::new(LogOwner::Review, source),
+            findings: FindingList::default(),
         }
     }
 
     pub fn sync(&mut self, review: &Review, dimension: &Dimension, overlaps: &[Vec<Member>]) {
-        self.echoed = overlaps
+        self.findings.echoed = overlaps
             .iter()
             .flatten()
             .filter(|(name, _)| *name == dimension.name)
             .map(|(_, id)| id.clone())
             .collect();
-        self.selection.sync(
+        self.findings.selection.sync(
             listed(review, dimension)
                 .iter()
                 .map(|finding| finding.id.clone()),
@@ -133,8 +74,8 @@ impl Pane {
     }
 
     pub fn act(&mut self, action: Action, shared: &mut Shared) {
-        if matches!(action, Action::Up | Action::Down) && self.selection.key().is_some() {
-            self.selection.act(action);
+        if matches!(action, Action::Up | Action::Down) && self.findings.selection.key().is_some() {
+            self.findings.selection.act(action);
         } else {
             self.log.act(action, shared);
         }
@@ -147,69 +88,29 @@ impl Pane {
         review: &Review,
         dimension: &Dimension,
     ) {
-        let Place {
-            area, is_focused, ..
-        } = place;
         let findings = listed(review, dimension);
-        let counts = counts(dimension, &findings);
-        let title = lines::join(
-            [
-                Span::styled(&dimension.name, theme::STRONG),
-                state_mark(dimension),
-            ],
-            " ",
-        );
-        let border = if is_focused {
-            theme::ACCENT
-        } else {
-            theme::QUIET
+        let pane = RunPane {
+            status: &dimension.status(),
+            tally: priorities(dimension, &counts(dimension, &findings)),
+            log: &mut self.log,
         };
-        canvas.hit(area, ClickTarget::Pane(place.pane));
-        if area.height < FOLDED {
-            let area = Rect {
-                x: area.x + 2.min(area.width),
-                width: area.width.saturating_sub(4),
-                ..area
-            };
-            return canvas.spread(
-                area,
-                lines::join([title, priorities(dimension, &counts)], "  "),
-                dimension.cost_words().into(),
-            );
-        }
-
-        let mut inside = canvas.frame(area, border, title, dimension.cost_words().into());
-        let quiet_for = dimension
-            .last_activity
-            .map(|at| format!("active {} ago", phrase::age(at, canvas.now)));
-        let quiet_for = Line::styled(
-            quiet_for.unwrap_or_default(),
-            if dimension.is_silent {
-                theme::WARNING
-            } else {
-                theme::QUIET
-            },
-        );
-        if inside.height < 4 {
-            canvas.footnote(area, priorities(dimension, &counts), quiet_for);
-        } else {
-            canvas.footnote(area, self.log.caption(), quiet_for);
-            inside = self.draw_findings(
-                canvas,
-                Place {
-                    area: inside,
-                    ..place
-                },
-                dimension,
-                &findings,
-                border,
-            );
-        }
-        self.log.draw(canvas, inside);
+        pane.draw(canvas, place, |canvas, inside, border| {
+            self.findings
+                .draw(canvas, inside, dimension, &findings, border)
+        });
     }
+}
 
+#[derive(Default)]
+pub struct FindingList {
+    pub selection: Selection<String>,
+    /// The findings that another dimension raised too.
+    echoed: Vec<String>,
+}
+
+impl FindingList {
     /// Returns the room left for the log.
-    fn draw_findings(
+    fn draw(
         &mut self,
         canvas: &mut Canvas<'_>,
         place: Place,
@@ -246,7 +147,7 @@ impl Pane {
                 let aside = if rest.width >= WIDE_ENOUGH_FOR_STATUS {
                     dimension.standing_of(finding)
                 } else {
-                    dimension.say_on(finding).unwrap_or_default()
+                    dimension.own_word_on(finding).unwrap_or_default()
                 };
                 (words.into(), Line::styled(aside, theme::QUIET))
             },
@@ -294,25 +195,27 @@ fn summary(
     };
 
     // Processes have not been searched for at the first glance.
-    let is_known = |remark: &String| canvas.snapshot.is_complete || !remark.starts_with("process");
+    let is_known = |warning: &Warning<'_>| {
+        canvas.snapshot.is_complete || *warning != Warning::ProcessNotVisible
+    };
     let width = if is_roomy {
         area.width.into()
     } else {
         usize::MAX
     };
-    let rows = |remark| {
+    let rows = |warning: Warning<'_>| {
         let rows = lines::hang(
             Span::styled("▲ ", theme::WARNING),
-            &Line::styled(remark, theme::WARNING),
+            &Line::styled(warning.to_string(), theme::WARNING),
             width,
         );
         rows.into_iter().take(3)
     };
-    let remarks = dimension
-        .remarks()
+    let warnings = dimension
+        .warnings()
         .into_iter()
         .filter(is_known)
         .flat_map(rows);
-    summary.extend(remarks.take(usize::from(area.height / 4)));
+    summary.extend(warnings.take(usize::from(area.height / 4)));
     summary
 }

@@ -1,6 +1,5 @@
 //! Starting a review from the cockpit: a spec, a degree, and the confirmation.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use ratatui::text::Line;
@@ -10,12 +9,14 @@ use crate::review::actions::Start;
 use crate::review::workspace_info::Degree;
 use crate::text::phrase;
 use crate::tui::dialogs::{Menu, Picker, PickerItem};
-use crate::tui::event::{Event, Prepared};
+use crate::tui::message::Message;
+use crate::tui::message::Prepared;
+
 use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::workflow::reviews;
 
-const MAX_FOLDERS: usize = 2_000;
+const MAX_ENTRIES_SEARCHED: usize = 50_000;
 
 pub fn choose_spec(shared: &mut Shared) {
     let Some(project) = shared.project_or_say().map(|project| project.dir.clone()) else {
@@ -30,7 +31,7 @@ pub fn choose_spec(shared: &mut Shared) {
                 .to_string()
                 .into(),
             aside: Line::styled(phrase::age(stamp.modified(), cx.now()), theme::QUIET),
-            event: Event::Open(Box::new(degrees(&spec))),
+            message: Message::open(degrees(&spec)),
         };
         Ok(Prepared::Dialog(Box::new(Picker::new(
             "Review which spec?",
@@ -39,29 +40,22 @@ pub fn choose_spec(shared: &mut Shared) {
     });
 }
 
-/// Markdown files, the most recently changed first.
+/// Markdown files that are neither hidden nor ignored, the most recently changed first.
 fn documents(project: &Path) -> Vec<(PathBuf, Stamp)> {
-    let mut folders = std::collections::VecDeque::from([project.to_owned()]);
-    let mut found = Vec::new();
-    for _ in 0..MAX_FOLDERS {
-        for path in folders
-            .pop_front()
-            .iter()
-            .flat_map(|folder| file::list(folder))
-        {
-            let name = file::name(&path);
-            if name.to_lowercase().ends_with(".md") {
-                found.extend(Stamp::of(&path).map(|stamp| (path, stamp)));
-            } else if !name.starts_with('.')
-                && !["target", "node_modules"].contains(&name.as_str())
-                && !path.is_symlink()
-                && path.is_dir()
-            {
-                folders.push_back(path);
-            }
-        }
-    }
-    found.sort_by_key(|(_, stamp)| Reverse(stamp.modified()));
+    let paths = ignore::Walk::new(project)
+        .flatten()
+        .take(MAX_ENTRIES_SEARCHED)
+        .map(ignore::DirEntry::into_path);
+    let mut found: Vec<_> = paths
+        .filter(|path| {
+            path.extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
+        })
+        .filter_map(|path| Stamp::of(&path).map(|stamp| (path, stamp)))
+        .collect();
+    found.sort_by(|(a, a_stamp), (b, b_stamp)| {
+        b_stamp.modified().cmp(&a_stamp.modified()).then(a.cmp(b))
+    });
     found
 }
 
@@ -83,7 +77,7 @@ fn degrees(spec: &Path) -> Menu {
             menu.item(
                 key,
                 label,
-                Event::Propose(Box::new(move |cx| reviews::start(cx, start))),
+                Message::propose(move |cx| reviews::start(cx, start)),
             )
         },
     )

@@ -1,5 +1,7 @@
 //! What calls have cost.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::text::phrase;
@@ -26,16 +28,22 @@ impl Usage {
             .reduce(u64::saturating_add);
         self.is_lower_bound |= other.is_lower_bound;
     }
+}
 
-    /// "$1.20", "$1.20+", "330 tokens" or "cost unknown".
-    pub fn words(&self) -> String {
+/// "$1.20", "$1.20+", "330 tokens" or "cost unknown".
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let plus = if self.is_lower_bound { "+" } else { "" };
         match (self.dollars, self.tokens) {
-            (Some(dollars), _) => format!("${dollars:.2}{plus}"),
-            (None, Some(tokens)) => format!("{tokens}{plus} tokens"),
-            (None, None) => phrase::dollars(None),
+            (Some(dollars), _) => write!(f, "${dollars:.2}{plus}"),
+            (None, Some(tokens)) => write!(f, "{tokens}{plus} tokens"),
+            (None, None) => f.write_str(&phrase::dollars(None)),
         }
     }
+}
+
+pub fn to_cents(dollars: f64) -> f64 {
+    (dollars * 100.0).round() / 100.0
 }
 
 /// What a budget promises, for a confirmation.
@@ -56,7 +64,7 @@ mod tests {
             dollars: Some(1.2),
             ..Usage::default()
         };
-        assert_eq!(total.words(), "$1.20");
+        assert_eq!(total.to_string(), "$1.20");
         total.add(Usage {
             is_lower_bound: true,
             ..Usage::default()
@@ -65,6 +73,6 @@ mod tests {
             dollars: Some(0.3),
             ..Usage::default()
         });
-        assert_eq!(total.words(), "$1.50+");
+        assert_eq!(total.to_string(), "$1.50+");
     }
 }

@@ -7,13 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crossterm::event::{self, Event as Input, KeyCode, KeyModifiers};
+use crossterm::event::{self, Event as TerminalEvent, KeyCode, KeyModifiers};
 use rustix::event::{PollFd, PollFlags};
 use rustix::process::{self, Signal};
 use tokio::sync::mpsc::Sender;
 
 use crate::process::stop;
-use crate::tui::event::Event;
+use crate::tui::input::Input;
+use crate::tui::message::AppMessage;
+use crate::tui::message::Message;
 
 /// Keys closer together than this were not typed one by one.
 const BURST_GAP: Duration = Duration::from_millis(1);
@@ -25,12 +27,13 @@ pub struct Keyboard {
 }
 
 impl Keyboard {
-    pub fn start(events: Sender<Event>) -> Self {
+    pub fn start(events: Sender<Message>) -> Self {
         let is_stopping = Arc::new(AtomicBool::new(false));
         let should_stop = is_stopping.clone();
         let thread = thread::spawn(move || {
             while !should_stop.load(Ordering::SeqCst) {
-                let batch = read_burst().map_or_else(|_| vec![Event::Hangup], translate);
+                let batch =
+                    read_burst().map_or_else(|_| vec![Message::App(AppMessage::Hangup)], translate);
                 if batch
                     .into_iter()
                     .any(|event| events.blocking_send(event).is_err())
@@ -58,19 +61,19 @@ impl Keyboard {
 }
 
 /// Reports a hang-up even when no SIGHUP comes, as when the terminal is not our controlling one.
-pub fn watch_for_hangup(events: Sender<Event>) {
+pub fn watch_for_hangup(events: Sender<Message>) {
     thread::spawn(move || {
         let stdout = std::io::stdout();
         let mut terminal = [PollFd::new(&stdout, PollFlags::empty())];
         while rustix::event::poll(&mut terminal, None) == Err(rustix::io::Errno::INTR) {}
         // Some systems cannot poll a terminal, and say so in the same way.
         if terminal[0].revents().contains(PollFlags::HUP) {
-            let _ = events.blocking_send(Event::Hangup);
+            let _ = events.blocking_send(Message::App(AppMessage::Hangup));
         }
     });
 }
 
-fn read_burst() -> std::io::Result<Vec<Input>> {
+fn read_burst() -> std::io::Result<Vec<TerminalEvent>> {
     let mut burst = vec![event::read()?];
     while burst.last().and_then(as_text).is_some() && burst.len() < 1 << 16 && is_followed()? {
         burst.push(event::read()?);
@@ -83,7 +86,7 @@ fn is_followed() -> std::io::Result<bool> {
     Ok(event::poll(BURST_GAP / 2)? || event::poll(BURST_GAP / 2)?)
 }
 
-fn as_text(input: &Input) -> Option<char> {
+fn as_text(input: &TerminalEvent) -> Option<char> {
     let key = input.as_key_press_event()?;
     match (key.code, key.modifiers - KeyModifiers::SHIFT) {
         (KeyCode::Enter, KeyModifiers::NONE) | (KeyCode::Char('j'), KeyModifiers::CONTROL) => {
@@ -96,7 +99,7 @@ fn as_text(input: &Input) -> Option<char> {
 }
 
 /// Some links strip the marks around a paste. Several lines arriving at once are one all the same, not commands.
-fn translate(burst: Vec<Input>) -> Vec<Event> {
+fn translate(burst: Vec<TerminalEvent>) -> Vec<Message> {
     let text: String = burst.iter().map_while(as_text).collect();
     let length = text.chars().count();
     let is_paste = length >= SHORTEST_PASTE && text.trim().contains('\n');
@@ -104,13 +107,15 @@ fn translate(burst: Vec<Input>) -> Vec<Event> {
         .into_iter()
         .skip(if is_paste { length } else { 0 })
         .map(|input| match input {
-            Input::Key(key) => Event::Key(key),
-            Input::Mouse(mouse) => Event::Mouse(mouse),
-            Input::Paste(text) => Event::Paste(text),
-            Input::Resize(..) | Input::FocusGained | Input::FocusLost => Event::Redraw,
+            TerminalEvent::Key(key) => Message::Input(Input::Key(key)),
+            TerminalEvent::Mouse(mouse) => Message::Input(Input::Mouse(mouse)),
+            TerminalEvent::Paste(text) => Message::Input(Input::Paste(text)),
+            TerminalEvent::Resize(..) | TerminalEvent::FocusGained | TerminalEvent::FocusLost => {
+                Message::App(AppMessage::Redraw)
+            }
         });
     is_paste
-        .then_some(Event::Paste(text))
+        .then_some(Message::Input(Input::Paste(text)))
         .into_iter()
         .chain(keys)
         .collect()
@@ -120,11 +125,11 @@ fn translate(burst: Vec<Input>) -> Vec<Event> {
 mod tests {
     use super::*;
 
-    fn burst(text: &str) -> Vec<Event> {
+    fn burst(text: &str) -> Vec<Message> {
         translate(
             text.chars()
                 .map(|c| {
-                    Input::Key(
+                    TerminalEvent::Key(
                         if c == '\n' {
                             KeyCode::Enter
                         } else {
@@ -140,12 +145,12 @@ mod tests {
     #[test]
     fn lines_that_arrive_at_once_are_a_paste_and_a_command_is_not() {
         assert!(
-            matches!(&burst("first\naccept\nq\n")[..], [Event::Paste(text)] if text == "first\naccept\nq\n")
+            matches!(&burst("first\naccept\nq\n")[..], [Message::Input(Input::Paste(text))] if text == "first\naccept\nq\n")
         );
         assert_eq!(
             burst("/needle\n")
                 .iter()
-                .filter(|event| matches!(event, Event::Key(_)))
+                .filter(|event| matches!(event, Message::Input(Input::Key(_))))
                 .count(),
             8
         );

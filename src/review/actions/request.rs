@@ -1,0 +1,82 @@
+//! What a front end can ask to have done to a review.
+
+use super::found::FoundReview;
+use super::gate::{self, FindAgent};
+use super::steer::{self, TimeoutAnswer};
+use super::wording::not_now;
+use super::{apply, checkpoint, finding};
+use crate::core::{Context, Plan};
+use crate::error::Result;
+use crate::review::history::TriageVerdict;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ReviewRequest {
+    Accept,
+    /// These dimensions, or every one if none is named.
+    Refuse(Vec<String>),
+    /// Refusing as the answer to the checkpoint, which must then still be open.
+    RefuseAtCheckpoint(Vec<String>),
+    Discuss {
+        dimension: String,
+        finding: String,
+        text: String,
+    },
+    RunPass,
+    SkipPass,
+    Continue,
+    Stop,
+    Apply,
+    Resume(String),
+    Timeout {
+        dimension: String,
+        answer: TimeoutAnswer,
+    },
+    Triage {
+        dimension: String,
+        finding: String,
+        verdict: TriageVerdict,
+    },
+}
+
+pub fn plan(
+    cx: &Context,
+    found: FoundReview,
+    request: ReviewRequest,
+    agent: FindAgent<'_>,
+) -> Result<Plan> {
+    let review = &found.review;
+    Ok(match request {
+        ReviewRequest::Accept => checkpoint::accept(found)?,
+        ReviewRequest::Refuse(names) => checkpoint::refuse(found, &names)?.into_any(),
+        ReviewRequest::RefuseAtCheckpoint(names) => {
+            checkpoint::require_open(review)?;
+            checkpoint::refuse(found, &names)?.into_any()
+        }
+        ReviewRequest::Discuss {
+            dimension,
+            finding,
+            text,
+        } => finding::discuss(cx, found, &dimension, &finding, &text)?.into_any(),
+        ReviewRequest::Triage {
+            dimension,
+            finding,
+            verdict,
+        } => finding::triage(cx, found, &dimension, &finding, verdict)?,
+        ReviewRequest::Continue if review.next_dimension().is_some() => {
+            gate::continue_ordered(cx, found)?.into_any()
+        }
+        ReviewRequest::Continue | ReviewRequest::Stop if !review.ordered => {
+            let hint = "Use `ca-tui review gate` for its cross-cutting pass.";
+            return Err(not_now(review, "is not an ordered review", hint));
+        }
+        ReviewRequest::RunPass | ReviewRequest::Continue => {
+            gate::run_pass(cx, found, agent)?.into_any()
+        }
+        ReviewRequest::SkipPass | ReviewRequest::Stop => gate::finish(found)?,
+        ReviewRequest::Apply => apply::plan(cx, found)?.into_any(),
+        ReviewRequest::Resume(dimension) => steer::resume(cx, found, &dimension)?.into_any(),
+        ReviewRequest::Timeout { dimension, answer } => {
+            steer::answer_timeout(cx, found, &dimension, answer)?
+        }
+    })
+}

@@ -1,0 +1,5 @@
+//! What the Review tab is sent.
+
+pub enum ReviewMessage {
+    Search(String),
+}
