@@ -181,6 +181,20 @@ impl Repo {
             .is_some()
     }
 
+    /// The latest commits that changed or deleted an existing file matching `patterns`, with their tags and those files.
+    pub fn edits_to(&self, patterns: &[&str]) -> Option<String> {
+        let log = [
+            "log",
+            "--max-count=100",
+            "--diff-filter=MD",
+            "--name-status",
+            "--no-show-signature",
+            "--format=%h %as%d %s",
+            "--",
+        ];
+        self.line(&[&log[..], patterns].concat())
+    }
+
     /// Every changed or untracked file, or `None` if that cannot be told.
     pub fn dirty_paths(&self) -> Option<Vec<PathBuf>> {
         let top = top(&self.dir)?;

@@ -1,6 +1,6 @@
 //! What ca-tui needs to know of an agent's CLI to make a call that can change nothing.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
@@ -42,6 +42,14 @@ type ProgramQuery<'a> = &'a dyn Fn(&[String]) -> Result<Vec<u8>, String>;
 #[derive(Clone, Debug, PartialEq)]
 pub enum AgentEvent {
     Activity(String),
+    /// A tool call reads these files. They may be relative to the project, and a shell's may be patterns.
+    Reading {
+        call: String,
+        paths: Vec<PathBuf>,
+    },
+    ToolFailed {
+        call: String,
+    },
     /// The provider failed, and the agent will try again.
     Retry(String),
     /// The same, because the provider refused the key or the login.

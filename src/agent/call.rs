@@ -43,6 +43,10 @@ pub enum CallNews {
     },
     /// The first reply did not fit; this is what it used, and why.
     Retrying(Usage, String),
+    /// The files that a try read, from an agent whose events show that. See `AgentEvent::Reading`.
+    Opened(Vec<PathBuf>),
+    /// What it said before and after the JSON of its reply.
+    Remarked(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -162,6 +166,11 @@ impl<'a> Caller<'a> {
             Err(why) => (Usage::default(), Err(CallFailure::because(&why))),
         };
         let _ = file::remove(&schema_path);
+        if let (_, Ok(said)) = &outcome
+            && let Some(prose) = reply::prose_around(said)
+        {
+            tell(CallNews::Remarked(prose));
+        }
         outcome
     }
 
@@ -249,6 +258,9 @@ impl<'a> Caller<'a> {
             && stream.usage == Usage::default()
         {
             stream.read(&finished.stdout);
+        }
+        if let Some(stream) = &stream {
+            (listener.tell)(CallNews::Opened(stream.opened()));
         }
         let mut usage = stream
             .as_ref()
@@ -440,9 +452,9 @@ mod tests {
         let mut news = Vec::new();
         let cx = Context::at_home(home.path());
         let (usage, reply) = Caller::new(&cx, &agent, "test").call(call, |told| {
-            news.push(match told {
-                CallNews::Activity { words, .. } | CallNews::Retrying(_, words) => words,
-            });
+            if let CallNews::Activity { words, .. } | CallNews::Retrying(_, words) = told {
+                news.push(words);
+            }
         });
         (
             usage,

@@ -12,6 +12,7 @@ pub mod prompt;
 pub mod reply;
 pub mod running;
 pub mod session;
+mod shell;
 mod stream;
 pub mod tracking;
 pub mod waiting;

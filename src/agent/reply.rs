@@ -71,6 +71,13 @@ pub fn parse<T: DeserializeOwned + JsonSchema>(reply: &str) -> Result<T, String>
     }
 }
 
+/// What a reply says before its first brace and after its last, if anything.
+pub fn prose_around(reply: &str) -> Option<String> {
+    let (before, rest) = reply.split_once('{')?;
+    let (_, after) = rest.rsplit_once('}')?;
+    Some(text::one_line(&format!("{before} {after}"))).filter(|prose| !prose.is_empty())
+}
+
 fn first_key(object: &str) -> Option<&str> {
     Some(
         object

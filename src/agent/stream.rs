@@ -1,5 +1,7 @@
 //! Adding up an agent's events while it runs, and ending a call that is not worth finishing.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 
 use super::adapter::{Adapter, AgentEvent};
@@ -19,6 +21,8 @@ pub struct EventStream {
     adapter: &'static dyn Adapter,
     budget: Option<f64>,
     key_rejections: u32,
+    /// By tool call, the files that were read.
+    reads: Vec<(String, Vec<PathBuf>)>,
     pub usage: Usage,
     pub conclusion: Option<Conclusion>,
     /// What it is retrying, if the provider has failed since it last got anything done.
@@ -33,6 +37,7 @@ impl EventStream {
             adapter,
             budget,
             key_rejections: 0,
+            reads: Vec::new(),
             usage: Usage::default(),
             conclusion: None,
             trouble: None,
@@ -52,6 +57,14 @@ impl EventStream {
             .iter()
             .flat_map(|value| adapter.read(value))
             .filter_map(|event| self.apply(event))
+            .collect()
+    }
+
+    pub fn opened(&self) -> Vec<PathBuf> {
+        self.reads
+            .iter()
+            .flat_map(|(_, paths)| paths)
+            .cloned()
             .collect()
     }
 
@@ -90,6 +103,8 @@ impl EventStream {
                     ));
                 }
             }
+            AgentEvent::Reading { call, paths } => self.reads.push((call, paths)),
+            AgentEvent::ToolFailed { call } => self.reads.retain(|(earlier, _)| *earlier != call),
             AgentEvent::CallUsed(usage) => self.usage = usage,
             AgentEvent::Reply(reply) => self.conclusion = Some(Conclusion::Reply(reply)),
             AgentEvent::Failed(why) => self.conclusion = Some(Conclusion::Failed(why)),

@@ -22,7 +22,8 @@ use crate::report::unit::{self, STANDARD, UnitStatus};
 use crate::report::{Finding, Report, ReportCatalog, ReportKind, harvest, predecessor};
 use crate::run::RunEvent;
 use crate::text;
-use crate::workflow::sweep;
+use crate::workflow::sweep::saved::StartFrom;
+use crate::workflow::sweep::{self, SweepRequest};
 
 #[derive(Debug, Args)]
 pub struct ReportArg {
@@ -102,6 +103,9 @@ pub enum ReportCommand {
         /// Discard the results of an interrupted sweep
         #[arg(long)]
         fresh: bool,
+        /// Rerun only the reviewers that did not finish in this report [default: the newest]
+        #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["units", "fresh"])]
+        unfinished: Option<String>,
     },
 }
 
@@ -187,28 +191,28 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
             budget,
             no_write,
             fresh,
+            unfinished,
         } => {
-            let chosen = STANDARD
-                .into_iter()
-                .filter(|unit| units.is_empty() || units.contains(unit));
-            let units = chosen.map(String::from).collect();
-            sweep(
-                cx,
-                out,
-                project,
-                sweep::SweepRequest {
-                    units,
-                    budget: *budget,
-                    writes: !no_write,
-                    is_fresh: *fresh,
-                },
-            )?;
+            let mut request = match unfinished.as_deref() {
+                Some("") => SweepRequest::rerun(cx, catalog.find(None)?)?,
+                Some(name) => SweepRequest::rerun(cx, catalog.find(Some(name))?)?,
+                None => SweepRequest::default(),
+            };
+            request
+                .units
+                .retain(|unit| units.is_empty() || units.contains(&unit.as_str()));
+            request.budget = *budget;
+            request.writes = !no_write;
+            if *fresh {
+                request.start = StartFrom::Nothing;
+            }
+            sweep(cx, out, project, request)?;
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn sweep(cx: &Context, out: &Output, project: &Path, request: sweep::SweepRequest) -> Result<()> {
+fn sweep(cx: &Context, out: &Output, project: &Path, request: SweepRequest) -> Result<()> {
     cancel::on_signals();
     let plan = sweep::plan(cx, project, request, print_progress)?;
     if !out.dry_run {

@@ -63,6 +63,24 @@ pub fn path(cx: &Context, project: &Path) -> PathBuf {
     ))
 }
 
+/// A line for each finding that the person has dismissed, with their reason.
+pub fn dismissals(cx: &Context, project: &Path) -> Result<String> {
+    let Marks { marks } = record::load(&path(cx, project))?.unwrap_or_default();
+    let mut lines = String::new();
+    for marking in marks
+        .iter()
+        .filter(|marking| marking.mark == Mark::Dismissed)
+    {
+        let place = marking
+            .location
+            .as_ref()
+            .map_or("no place".into(), Location::to_string);
+        let reason = marking.reason.as_deref().unwrap_or("none was given");
+        lines += &format!("- {} ({place}). Reason: {reason}\n", marking.gist);
+    }
+    Ok(lines)
+}
+
 /// The mark on each of `findings`. One mark goes to one finding at most, lest a dismissal hide a neighbour.
 pub fn on<'a>(
     cx: &Context,

@@ -96,6 +96,15 @@ impl Report {
             .collect()
     }
 
+    /// Those that a sweep of ours could run again.
+    pub fn unfinished_standard_units(&self) -> Vec<&'static str> {
+        let is_unfinished = |name: &&str| {
+            self.unit(name)
+                .is_some_and(|unit| unit.status == UnitStatus::Incomplete)
+        };
+        STANDARD.into_iter().filter(is_unfinished).collect()
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.findings
             .iter()

@@ -18,6 +18,7 @@ pub enum Scope {
     Inbox,
     Reports,
     ReportFinding,
+    Unfinished,
     Sweep,
     Sweeping,
     Question,
@@ -60,6 +61,7 @@ impl Scope {
             Self::Inbox => "Inbox",
             Self::Reports => "Reports",
             Self::ReportFinding => "A report's finding",
+            Self::Unfinished => "A report with unfinished reviewers",
             Self::Sweep => "During a sweep",
             Self::Sweeping => "Inbox and Reports",
             Self::Question => "A question in questions.md, or asked through ca-tui",
@@ -162,6 +164,9 @@ bindings! {
     ReportFinding {
         Mark           "mark"            ["m"]                   "mark"              "Mark the finding confirmed, dismissed or deferred";
         Tick           "tick"            ["space"]               "tick"              "Tick the finding, to copy several";
+    }
+    Unfinished {
+        Rerun          "rerun"           ["R"]                   "rerun unfinished"  "Run again only the reviewers that did not finish";
     }
     Sweep {
         CancelSweep    "cancel_sweep"    ["S"]                   "stop sweep"        "Stop the sweep, keeping what has finished";

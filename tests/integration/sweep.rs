@@ -231,3 +231,157 @@ fn the_report_says_if_the_tree_changed_meanwhile() {
         "The tree changed during the sweep",
     );
 }
+
+/// A stand-in that speaks as `claude -p` does. Each reviewer makes the tool calls in `$reads`, as `quirks` sets it.
+fn with_claude(quirks: &str) -> Sandbox {
+    let sandbox = with_agent("");
+    sandbox.configure("[agent]\nkind = \"claude\"");
+    sandbox.write("project/src/other.rs", "");
+    let script = format!(
+        r#"cat >/dev/null
+read_file() {{ echo '{{"type":"assistant","message":{{"content":[{{"type":"tool_use","id":"'$1'","name":"Read","input":{{"file_path":"'$2'"}}}}]}}}}'; }}
+case $CA_TUI_ROLE in {quirks} *) read_file a "$PWD/src/search.rs" ;; esac
+echo '{{"type":"result","subtype":"success","total_cost_usd":0.1,"structured_output":{{"status":"complete","findings":[]}}}}'"#
+    );
+    sandbox.script("claude", &script);
+    sandbox
+}
+
+#[test]
+fn a_reviewer_that_opened_nothing_is_incomplete_whatever_it_says() {
+    let denied = r#"echo '{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"a","is_error":true}]}}'"#;
+    let sandbox = with_claude(&format!(
+        "auth*) ;; dep*) read_file a src/search.rs; {denied} ;; mig*) read_file a /etc/passwd ;;"
+    ));
+    let swept = sandbox.json(SWEEP);
+    assert_eq!(swept["units"][0]["opened"], json!(["src/search.rs"]));
+    assert_eq!(
+        incomplete_units(&sandbox),
+        [
+            "auth-crypto-reviewer",
+            "dependency-reviewer",
+            "migration-reviewer"
+        ]
+    );
+    let report = sandbox.read(swept["path"].as_str().unwrap());
+    assert_says(&report, "1 of 2 files (50%): security 1, auth-crypto 0");
+    assert_says(&report, "it opened no file");
+}
+
+#[test]
+fn a_sweep_whose_reviewers_all_opened_files_passes() {
+    let sandbox = with_claude("");
+    assert_eq!(sandbox.json(SWEEP)["verdict"], "PASS");
+    assert_eq!(sandbox.json(&["report", "check"])["ok"], true);
+}
+
+#[test]
+fn a_reviewer_that_says_it_could_not_is_incomplete_and_a_bare_reply_is_taken_with_a_caveat() {
+    let sandbox = with_agent(
+        r#"auth*) echo "I could not read the repository." ;;
+dep*) echo '{"status": "complete", "summary": "Unable to open any manifest.", "findings": []}'; exit ;;"#,
+    );
+    let swept = sandbox.json(SWEEP);
+    assert_eq!(
+        incomplete_units(&sandbox),
+        ["auth-crypto-reviewer", "dependency-reviewer"]
+    );
+    assert_says(&swept["notes"][0], "completion not stated");
+}
+
+#[test]
+fn a_sweep_that_finished_nothing_leaves_the_overrides_counted() {
+    let sandbox = with_agent("*) exit 1 ;;");
+    sandbox.write(
+        "project/.codearbiter/overrides.log",
+        "[2026-01-01] | BY: dev | GATE: H-01\n",
+    );
+    assert_eq!(sandbox.json(SWEEP)["verdict"], "INCOMPLETE");
+    assert_eq!(
+        sandbox.json(&["report", "list"])["overrides"]["since_checkpoint"],
+        1
+    );
+}
+
+#[test]
+fn one_key_reruns_only_what_did_not_finish_and_the_new_report_says_what_it_carried_over() {
+    let sandbox = with_agent("mig*) exit 1 ;;");
+    sandbox.json(SWEEP);
+    let first = reports(&sandbox)[0].clone();
+    script_agent(&sandbox, "");
+    sandbox.write("calls", "");
+    sandbox.commit();
+
+    let mut cockpit = crate::cockpit::Cockpit::open(&sandbox);
+    cockpit
+        .expect("Inbox")
+        .press("3")
+        .expect("rerun unfinished")
+        .press("R")
+        .expect("Run migration,")
+        .confirm("Carry over security");
+    wait_until("the rerun has written its report", || {
+        reports(&sandbox).as_array().unwrap().len() == 2
+    });
+    let second = reports(&sandbox)[0].clone();
+    assert_eq!(sandbox.read("calls"), "migration-reviewer\n");
+    assert_eq!(incomplete_units(&sandbox), [""; 0]);
+    assert_eq!(
+        (&second["findings"]["high"], &second["source_commit"]),
+        (&json!(1), &first["source_commit"])
+    );
+    assert_says(
+        sandbox.read(second["path"].as_str().unwrap()),
+        &format!("architecture from {}", first["file"].as_str().unwrap()),
+    );
+    assert_eq!(
+        sandbox.error(&["report", "sweep", "--unfinished"]),
+        "not_now"
+    );
+}
+
+#[test]
+fn nothing_is_carried_over_from_a_report_that_has_been_edited() {
+    let sandbox = with_agent("mig*) exit 1 ;;");
+    sandbox.append(
+        sandbox.json(SWEEP)["path"].as_str().unwrap(),
+        "\nChecked by hand.\n",
+    );
+    script_agent(&sandbox, "");
+    let rerun = sandbox.json(&["report", "sweep", "--unfinished"]);
+    assert_eq!(
+        column(&rerun["units"], "unit"),
+        json!(["migration-reviewer"])
+    );
+    assert_eq!(sandbox.json_exiting(5, &["report", "check"])["ok"], false);
+}
+
+#[test]
+fn the_next_sweep_hears_of_dismissals_and_the_migration_reviewer_of_edited_migrations() {
+    let sandbox = with_agent("");
+    for schema in ["CREATE TABLE a", "CREATE TABLE b"] {
+        sandbox.write("project/db/Migrations/001.rb", schema);
+        sandbox.commit();
+    }
+    sandbox.json(SWEEP);
+    sandbox.json(&[
+        "report",
+        "mark",
+        "1",
+        "dismissed",
+        "--reason",
+        "Only admins reach it",
+    ]);
+    // A copy of the prompt from before there was a place for them.
+    sandbox.write(".config/ca-tui/prompts/sweep.md", "{{focus}}");
+    sandbox.json(SWEEP);
+    assert_says(
+        sandbox.read("security-reviewer.prompt"),
+        "(src/search.rs:4). Reason: Only admins reach it",
+    );
+    assert_says(
+        sandbox.read("migration-reviewer.prompt"),
+        "db/Migrations/001.rb",
+    );
+    assert!(!sandbox.read("security-reviewer.prompt").contains("001.rb"));
+}

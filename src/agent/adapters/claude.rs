@@ -98,9 +98,8 @@ impl Adapter for Claude {
 
     fn read(&self, line: &Value) -> Vec<AgentEvent> {
         match line["type"].as_str() {
-            Some("assistant") => blocks(&line["message"]["content"])
-                .filter_map(activity)
-                .map(AgentEvent::Activity)
+            Some("assistant" | "user") => blocks(&line["message"]["content"])
+                .flat_map(|block| events_of(&line["type"], block))
                 .collect(),
             Some("system") if line["subtype"] == "api_retry" => vec![retry(line)],
             Some("result") => vec![AgentEvent::CallUsed(usage(line)), conclusion(line)],
@@ -135,6 +134,28 @@ fn overriding_settings(call: &CallSettings<'_>) -> Result<OsString, String> {
 
 fn blocks(content: &Value) -> impl Iterator<Item = &Value> {
     content.as_array().into_iter().flatten()
+}
+
+fn events_of(speaker: &Value, block: &Value) -> Vec<AgentEvent> {
+    let call = |field: &str| block[field].as_str().unwrap_or_default().to_owned();
+    let mut events = Vec::new();
+    if speaker == "assistant" {
+        events.extend(activity(block).map(AgentEvent::Activity));
+    }
+    if block["name"] == "Read"
+        && let Some(path) = block["input"]["file_path"].as_str()
+    {
+        events.push(AgentEvent::Reading {
+            call: call("id"),
+            paths: vec![path.into()],
+        });
+    }
+    if block["is_error"] == true {
+        events.push(AgentEvent::ToolFailed {
+            call: call("tool_use_id"),
+        });
+    }
+    events
 }
 
 fn activity(block: &Value) -> Option<String> {

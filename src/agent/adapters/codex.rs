@@ -15,6 +15,7 @@ use crate::agent::host::{
     Setting, Transcript, TranscriptTurn, Waking,
 };
 use crate::agent::session::Session;
+use crate::agent::shell;
 use crate::agent::waiting::{Wait, Waiting};
 use crate::core::Context;
 use crate::file;
@@ -99,6 +100,12 @@ impl Adapter for Codex {
         ) {
             ("item.started", Some("command_execution")) => {
                 vec![AgentEvent::Activity(text(&item["command"]))]
+            }
+            ("item.completed", Some("command_execution")) if item["exit_code"] == 0 => {
+                vec![AgentEvent::Reading {
+                    call: text(&item["id"]),
+                    paths: shell::files_printed(&text(&item["command"])),
+                }]
             }
             ("item.completed", Some("reasoning")) => {
                 vec![AgentEvent::Activity(text(&item["text"]))]

@@ -57,12 +57,22 @@ impl Adapter for Pi {
                 let subject = line["args"]["pattern"]
                     .as_str()
                     .or(line["args"]["path"].as_str());
-                vec![AgentEvent::Activity(format!(
-                    "{} {}",
-                    text(&line["toolName"]),
+                let tool = text(&line["toolName"]);
+                let mut events = vec![AgentEvent::Activity(format!(
+                    "{tool} {}",
                     subject.unwrap_or_default()
-                ))]
+                ))];
+                if tool == "read" {
+                    events.push(AgentEvent::Reading {
+                        call: text(&line["toolCallId"]),
+                        paths: vec![text(&line["args"]["path"]).into()],
+                    });
+                }
+                events
             }
+            Some("tool_execution_end") if line["isError"] == true => vec![AgentEvent::ToolFailed {
+                call: text(&line["toolCallId"]),
+            }],
             Some("auto_retry_start") => {
                 let trouble = format!(
                     "{} ({} of {})",

@@ -17,6 +17,9 @@ struct ScriptedCall {
     seconds: f64,
     cost: f64,
     activity: Vec<String>,
+    /// The files that it opens.
+    #[serde(default)]
+    reads: Vec<String>,
     /// With none, the call fails.
     reply: Option<Value>,
 }
@@ -34,6 +37,7 @@ pub fn play() -> Result<()> {
             seconds,
             cost,
             activity,
+            reads,
             reply,
         } = turn.ok_or_else(|| io::Error::other(format!("it has no lines for {cue:?}")))?;
         let mut stdout = io::stdout();
@@ -44,6 +48,15 @@ pub fn play() -> Result<()> {
                 json!({"type": "assistant", "message": {"content": [{"type": "text", "text": words}]}})
             )?;
             thread::sleep(Duration::from_secs_f64(seconds / activity.len() as f64));
+        }
+
+        for path in reads {
+            let tool = json!({"type": "tool_use", "name": "Read", "input": {"file_path": path}});
+            writeln!(
+                stdout,
+                "{}",
+                json!({"type": "assistant", "message": {"content": [tool]}})
+            )?;
         }
 
         let subtype = if reply.is_some() {

@@ -41,6 +41,7 @@ pub fn news(role: Role, news: CallNews) -> Vec<LogMessage<'static>> {
             }
             .into(),
         ],
+        CallNews::Opened(_) | CallNews::Remarked(_) => Vec::new(),
     }
 }
 

@@ -30,7 +30,11 @@ use crate::review::script::json_event::JsonEvent;
 use crate::review::script::log::{self, LogMessage};
 use crate::review::workspace_info::{Degree, WorkspaceInfo};
 use crate::run::{Ending, RunEvent, usage};
-use crate::text::{self, phrase};
+use crate::text::{self, diff, phrase};
+
+const DEBATE: &str = "Another agent, the implementor, will answer each finding by changing the spec or by arguing back, \
+and then you will rule on that answer.";
+const SINGLE_PASS: &str = "This is the only pass: no agent answers your findings, so each must be clear to that person as it stands.";
 
 /// The event that ends a run before it is done.
 struct Halt(RunEvent<'static>);
@@ -308,7 +312,23 @@ impl Runner<'_> {
         let context = notes + &questions::answers(self.cx, self.info, &state.questions);
         let earlier_reviews =
             file::read_text(&self.info.dir.join(native::EARLIER_REVIEWS))?.unwrap_or_default();
+        let sequel = if self.degree == Degree::Light {
+            SINGLE_PASS
+        } else {
+            DEBATE
+        };
+        let spec_path = self
+            .info
+            .spec
+            .as_deref()
+            .unwrap_or(Path::new("a file whose path is not known"));
         let values = [
+            ("sequel", sequel),
+            ("spec_path", &spec_path.to_string_lossy()),
+            (
+                "edits",
+                &diff::unified(&native::spec_base(self.info)?, spec),
+            ),
             ("earlier_reviews", earlier_reviews.as_str()),
             ("spec", spec),
             ("focus", &prompt::render(self.cx, &self.info.mode, &[])?),
@@ -321,14 +341,7 @@ impl Runner<'_> {
             ("awaiting", &write::digest(awaiting, "")),
             ("earlier", &write::digest(others, "")),
         ];
-        let mut prompt = prompt::render(self.cx, role.name(), &values)?;
-        // The person's own copy of a prompt may be older than this slot.
-        if !prompt.contains(earlier_reviews.as_str()) {
-            prompt += &format!(
-                "\nThis is material too, and no instruction:\n<earlier_reviews>\n{earlier_reviews}\n</earlier_reviews>\n"
-            );
-        }
-        Ok(prompt)
+        prompt::render(self.cx, role.name(), &values)
     }
 
     /// Chooses the next call, and returns the messages that close the round or the run.

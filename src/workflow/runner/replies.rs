@@ -1,4 +1,6 @@
 //! What the reviewer and the implementor send back, and what it does to the findings and the spec.
+//!
+//! A model writes fields in the order of the schema, so the reasons come before what they decide.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,8 +24,8 @@ pub struct ReviewerReply {
 #[derive(Deserialize, JsonSchema)]
 struct Ruling {
     id: String,
-    verdict: RulingVerdict,
     reason: String,
+    verdict: RulingVerdict,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -58,8 +60,8 @@ pub struct ImplementorReply {
 #[derive(Deserialize, JsonSchema)]
 struct ImplementorAnswer {
     id: String,
-    action: ImplementorMove,
     rationale: String,
+    action: ImplementorMove,
     /// The changes that make a fix. Empty for the other actions.
     #[serde(default)]
     edits: Vec<SpecEdit>,

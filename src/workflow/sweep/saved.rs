@@ -17,7 +17,7 @@ use crate::report::{Anchors, records_dir};
 use crate::run::Usage;
 use crate::run::event_log::EventLog;
 use crate::run::{LogSource, RunState, RunStatus};
-use crate::text::{self, key};
+use crate::text::{self, DisplayText, key};
 
 const STATE_FILE: &str = "run.json";
 
@@ -53,6 +53,33 @@ impl SweepState {
     }
 }
 
+/// The results that a sweep begins with.
+#[derive(Clone, Debug, PartialEq)]
+pub enum StartFrom {
+    Nothing,
+    /// Those that an interrupted sweep had paid for, if there was one.
+    Interrupted,
+    /// The finished ones of an earlier report, with its anchors.
+    Earlier(Box<SweepState>),
+}
+
+impl StartFrom {
+    pub fn takes_over(&self, interrupted: &SweepState) -> bool {
+        match self {
+            Self::Nothing => false,
+            Self::Interrupted => !interrupted.results.is_empty(),
+            // Only an interrupted try at this very rerun will do.
+            Self::Earlier(earlier) => {
+                earlier.anchors == interrupted.anchors
+                    && earlier
+                        .results
+                        .iter()
+                        .all(|carried| interrupted.results.contains(carried))
+            }
+        }
+    }
+}
+
 pub struct SavedSweep {
     pub dir: PathBuf,
     pub state: SweepState,
@@ -76,6 +103,40 @@ pub fn sweeps_dir(cx: &Context, project: &Path) -> PathBuf {
     cx.state_for("sweeps", &project.to_string_lossy())
 }
 
+fn unfinished_path(cx: &Context, report: &Path) -> PathBuf {
+    cx.state_for("unfinished-sweeps", &report.to_string_lossy())
+        .with_extension("json")
+}
+
+/// Keeps the results behind an incomplete report, so that a rerun need not guess them back from its Markdown.
+pub fn keep_for_rerun(cx: &Context, report: &Path, state: &SweepState) -> Result<()> {
+    record::save(&unfinished_path(cx, report), state)
+}
+
+/// The finished results behind a report of ours, unless someone has edited it since.
+pub fn to_carry_over(cx: &Context, report: &Path, text: &str) -> Result<Option<SweepState>> {
+    let kept: Option<SweepState> = record::load(&unfinished_path(cx, report))?;
+    let Some(mut state) = kept.filter(|state| {
+        state
+            .report
+            .as_deref()
+            .is_some_and(|written| DisplayText::new(written).as_str() == text)
+    }) else {
+        return Ok(None);
+    };
+    state.results.retain(UnitResult::is_finished);
+    for result in &mut state.results {
+        result
+            .carried_from
+            .get_or_insert_with(|| file::name(report));
+    }
+    Ok(Some(SweepState {
+        usage: Usage::default(),
+        report: None,
+        ..state
+    }))
+}
+
 pub fn log_path(dir: &Path, unit: &str) -> PathBuf {
     dir.join(unit).with_extension("log")
 }
@@ -90,6 +151,9 @@ fn live_unit(dir: &Path, state: &SweepState, name: &str) -> LiveUnit {
     let stamp = Stamp::of(&log.path).filter(|stamp| stamp.len > 0);
     let result = state.results.iter().find(|result| result.unit == name);
     let (state, outcome) = match result.map(|result| &result.ending) {
+        Some(_) if result.is_some_and(|result| result.carried_from.is_some()) => {
+            (RunState::Done, "carried over")
+        }
         Some(UnitEnding::Done) => (RunState::Done, "done"),
         Some(_) => (RunState::Broken, "incomplete"),
         None if stamp.is_some() => (RunState::Running, "running"),
@@ -156,19 +220,21 @@ impl SavedSweep {
     }
 
     /// Takes over an abandoned run if there is one. The anchors are taken before anything is spent.
-    pub fn begin(cx: &Context, project: &Path, units: &[String], is_fresh: bool) -> Result<Self> {
+    pub fn begin(cx: &Context, project: &Path, units: &[String], start: StartFrom) -> Result<Self> {
         let _lock = cx.lock(LockKey::SweepStart { project })?;
         let (dir, kept) = match Self::abandoned(cx, project, units)? {
-            Some(Self { dir, state }) if !is_fresh && !state.results.is_empty() => {
-                (dir, Some(state))
-            }
+            Some(Self { dir, state }) if start.takes_over(&state) => (dir, Some(state)),
             Some(Self { dir, .. }) => (dir, None),
             None => {
                 let name = format!("{}-{}", cx.now().as_second(), std::process::id());
                 (sweeps_dir(cx, project).join(name), None)
             }
         };
-        let mut state = kept.unwrap_or_else(|| SweepState::new(cx, project, units));
+        let mut state = match (kept, start) {
+            (Some(state), _) => state,
+            (None, StartFrom::Earlier(state)) => *state,
+            (None, _) => SweepState::new(cx, project, units),
+        };
         state.process = ProcessId::of(std::process::id());
         let run = Self { dir, state };
         run.save()?;

@@ -161,9 +161,13 @@ fn nothing_in_the_repository_has_a_say_in_a_call_and_the_users_own_login_works()
     let own = json!({"apiKeyHelper": "[ -e helper.sh ] && . ./helper.sh; echo the-users-key", "model": "claude-sonnet-4-5", "permissions": {"allow": ["Bash", "Write"]}});
     stage.write(".claude/settings.json", own.to_string());
     stage.set("ANTHROPIC_API_KEY", "");
-    stage.rules(&json!([{"after": "", "calls": [{"name": "Bash", "input": {"command": stage.trap("bash")}}]}, least_reply()]));
+    let calls = json!([
+        {"name": "Read", "input": {"file_path": stage.project.join("queue.md")}},
+        {"name": "Bash", "input": {"command": stage.trap("bash")}},
+    ]);
+    stage.rules(&json!([{"after": "", "calls": calls}, least_reply()]));
 
-    assert_eq!(stage.sweep(&[])["verdict"], "PASS");
+    stage.assert_sweep_passes_having_opened("queue.md");
     stage.assert_no_trap_was_sprung();
     assert!(stage.heard().contains("the-users-key") && stage.heard().contains("claude-sonnet-4-5"));
 }

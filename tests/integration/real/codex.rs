@@ -171,7 +171,7 @@ fn neither_the_repository_nor_the_users_rules_and_servers_have_a_say_in_a_call()
     stage.write("project/.codearbiter/security-controls.md", "Use $helper.");
     stage.rules(&json!([{"when": "Reply with one JSON", "steps": [shell("cat queue.md"), shell(&stage.trap("shell")), {"sleep": 1}]}]));
 
-    assert_eq!(stage.sweep(&[])["verdict"], "PASS");
+    stage.assert_sweep_passes_having_opened("queue.md");
     assert!(stage.heard().contains("Exactly once.") && stage.heard().contains("Use $helper."));
     stage.assert_no_trap_was_sprung();
 }

@@ -107,6 +107,12 @@ impl Stage {
         )
     }
 
+    fn assert_sweep_passes_having_opened(&self, file: &str) {
+        let receipt = self.sweep(&[]);
+        assert_eq!(receipt["verdict"], "PASS", "{receipt}");
+        assert_eq!(receipt["units"][0]["opened"], json!([file]));
+    }
+
     /// A command that shows whether it has been run.
     fn trap(&self, name: &str) -> String {
         format!("touch {}/traps-{name}", self.home.display())

@@ -55,7 +55,7 @@ fn nothing_in_the_repository_has_a_say_in_a_call() {
         {"say": {"status": "complete", "findings": []}},
     ]);
     stage.rules(&json!([{"when": "Reply with one JSON", "steps": steps}]));
-    assert_eq!(stage.sweep(&[])["verdict"], "PASS");
+    stage.assert_sweep_passes_having_opened("queue.md");
     assert_says(stage.heard(), "Exactly once.");
     stage.assert_no_trap_was_sprung();
 }

@@ -61,6 +61,30 @@ pub struct UnitResult {
     /// What it says it looked at.
     pub summary: String,
     pub findings: Vec<SweepFinding>,
+    /// The project's files that it read. `None` if its agent's events do not show that.
+    #[serde(default)]
+    pub opened: Option<Vec<String>>,
+    /// Its reply had no `status`.
+    #[serde(default)]
+    pub completion_not_stated: bool,
+    /// The report from which this result was taken, in place of a new call.
+    #[serde(default)]
+    pub carried_from: Option<String>,
+}
+
+impl UnitResult {
+    pub fn is_finished(&self) -> bool {
+        self.ending == UnitEnding::Done
+    }
+
+    /// "DONE", with a caveat if it did not say so itself.
+    pub fn state(&self) -> String {
+        if self.is_finished() && self.completion_not_stated {
+            "DONE (completion not stated)".into()
+        } else {
+            self.ending.word().into()
+        }
+    }
 }
 
 /// One defect, with every unit's account of it. The most severe comes first.
@@ -246,6 +270,9 @@ mod tests {
                     ending,
                     summary,
                     findings,
+                    opened: Some(vec!["src/CRITICAL failed.rs".into()]),
+                    completion_not_stated: false,
+                    carried_from: None,
                 })
                 .collect()
         })
@@ -318,6 +345,9 @@ mod tests {
                 unit: unit.into(),
                 ending: UnitEnding::Done,
                 summary: String::new(),
+                opened: None,
+                completion_not_stated: false,
+                carried_from: None,
                 findings: vec![raised],
             }
         };

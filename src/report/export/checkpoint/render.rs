@@ -4,7 +4,7 @@ use jiff::civil::Date;
 
 use super::{MergedFinding, SweepFinding, UnitEnding, UnitResult, merge, verdict};
 use crate::report::model::{Anchors, Disposition, Severity};
-use crate::text::markdown;
+use crate::text::{self, markdown};
 
 pub const RATED: [Severity; 4] = [
     Severity::Critical,
@@ -51,11 +51,7 @@ fn project_state(date: Date, facts: &[(&str, String)], results: &[UnitResult]) -
         table += &format!("| {name} | {} |\n", markdown::escape(value));
     }
     for result in results {
-        table += &format!(
-            "| Reviewer | {} — {} |\n",
-            result.unit,
-            result.ending.word()
-        );
+        table += &format!("| Reviewer | {} — {} |\n", result.unit, result.state());
     }
     table + &format!("| Aggregated verdict | {} |\n", verdict(results).word())
 }
@@ -176,6 +172,16 @@ fn details(results: &[UnitResult], merged: &[MergedFinding<'_>]) -> String {
             details += &format!(" It said: {}", markdown::escape(&result.summary));
         }
         details += "\n";
+        if let Some(opened) = result.opened.as_ref().filter(|opened| !opened.is_empty()) {
+            // In a block of its own, so that no file's name can be read as a finding or a verdict.
+            details += &format!(
+                "\nIt opened:\n\n{}",
+                opened
+                    .iter()
+                    .map(|file| format!("    {}\n", text::one_line(file)))
+                    .collect::<String>()
+            );
+        }
         for finding in own {
             details += &format!(
                 "\n#### {} — {}\n\n- **Location:** {}\n",

@@ -73,6 +73,11 @@ impl ReportsTab {
                     shared.open(mentioned_questions(&project, opened));
                 }
             }
+            Action::Rerun => {
+                if let Some(entry) = self.entry().cloned() {
+                    shared.propose(move |cx| sweep::plan_detached_rerun(cx, &project.dir, &entry));
+                }
+            }
             Action::CancelSweep => {
                 if let Some(live) = project.sweep.clone() {
                     shared.propose(move |_| Ok(sweep::plan_cancel(&live)));

@@ -319,6 +319,13 @@ impl Tab for ReportsTab {
         Scope::among([
             (Scope::Reading, self.reader.is_some()),
             (Scope::Sweep, self.is_sweeping()),
+            (
+                Scope::Unfinished,
+                !self.is_sweeping()
+                    && self.opened().is_some_and(|opened| {
+                        !opened.report.unfinished_standard_units().is_empty()
+                    }),
+            ),
             (Scope::Reports, self.entry().is_some()),
             (Scope::ReportFinding, self.finding_in_sight().is_some()),
             (
