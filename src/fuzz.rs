@@ -188,7 +188,7 @@ fn report(cx: &Context, _: &[PathBuf]) {
     let opened = ReportDetails::new(
         cx,
         &cx.home,
-        &ReportCatalog::of(&cx.home, 0).entries()[0],
+        &ReportCatalog::of(cx, &cx.home, 0).entries()[0],
         None,
     );
     assert!(

@@ -19,7 +19,10 @@ use crate::report::json::{ReportDetailsJson, ReportListJson};
 use crate::report::marks::{self, Mark};
 use crate::report::overrides::Overrides;
 use crate::report::unit::{self, STANDARD, UnitStatus};
-use crate::report::{Finding, Report, ReportCatalog, ReportKind, harvest, predecessor};
+use crate::report::{
+    Extent, Finding, Report, ReportCatalog, ReportFile, ReportKind, Trust, harvest, latest,
+    predecessor,
+};
 use crate::run::RunEvent;
 use crate::text;
 use crate::workflow::sweep::saved::StartFrom;
@@ -27,7 +30,7 @@ use crate::workflow::sweep::{self, SweepRequest};
 
 #[derive(Debug, Args)]
 pub struct ReportArg {
-    /// A report's file name, with or without .md [default: the newest]
+    /// A report's file name, with or without .md, or the path of any report [default: the newest]
     name: Option<String>,
 }
 
@@ -59,7 +62,7 @@ pub enum ReportCommand {
         /// Fail if the report is more than this many commits behind HEAD
         #[arg(long, value_name = "COMMITS")]
         max_behind: Option<usize>,
-        /// The units that must be complete [default: the standard six]
+        /// The units that must be complete [default: for a checkpoint, the standard six]
         #[arg(long, value_delimiter = ',', value_name = "UNIT")]
         units: Vec<String>,
     },
@@ -117,6 +120,7 @@ fn standard_unit(name: &str) -> std::result::Result<&'static str, String> {
 pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCode> {
     let project = &cx.project()?;
     let catalog = ReportCatalog::of(
+        cx,
         project,
         if matches!(command, ReportCommand::List) {
             usize::MAX
@@ -125,8 +129,8 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
         },
     );
     let open = |name: Option<&str>| {
-        catalog.find(name).map(|entry| {
-            ReportDetails::new(cx, project, entry, predecessor(catalog.entries(), entry))
+        catalog.find_or_open(name).map(|entry| {
+            ReportDetails::new(cx, project, &entry, predecessor(catalog.entries(), &entry))
         })
     };
     match command {
@@ -151,7 +155,12 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
             max_behind,
             units,
         } => {
-            return check(out, open(which.name.as_deref()), units, *max_behind);
+            let latest = latest(catalog.entries());
+            let newer = latest
+                .get(1..)
+                .filter(|_| which.name.is_none())
+                .unwrap_or_default();
+            return check(out, open(which.name.as_deref()), newer, units, *max_behind);
         }
         ReportCommand::Export { which, format } => {
             let opened = open(which.name.as_deref())?.readable()?;
@@ -277,9 +286,11 @@ fn to_harvest(opened: &ReportDetails, only: &[String]) -> Result<Vec<harvest::Ha
 
 fn headline(report: &Report) -> Cell {
     match report.headline() {
-        words if report.is_incomplete() || report.error.is_some() => (BAD, words.to_uppercase()),
+        words if matches!(report.trust(), Trust::Incomplete(_)) || report.error.is_some() => {
+            (BAD, words.to_uppercase())
+        }
         words => (
-            if report.blocking() > 0 || !report.is_whole() {
+            if report.blocking() > 0 || report.trust() != Trust::Complete(Extent::Whole) {
                 WARNING
             } else {
                 PLAIN
@@ -343,8 +354,11 @@ fn show(page: &mut Page, opened: &ReportDetails) {
         ]],
     );
     page.line(opened.anchors().join(", "));
-    for remark in report.doubts.iter().chain(&report.warnings) {
+    for remark in report.failures.iter().chain(&report.warnings) {
         page.styled(WARNING, remark);
+    }
+    for doubt in &report.unsure {
+        page.styled(WARNING, format!("Unsure: {doubt}"));
     }
     let units = report.units.iter().map(|unit| {
         let style = if unit.has_surely_finished() {
@@ -385,6 +399,19 @@ fn show(page: &mut Page, opened: &ReportDetails) {
             .concat()
         }),
     );
+    if !report.resolved.is_empty() {
+        page.heading(format!("{} resolved or accepted", report.resolved.len()));
+        page.table(
+            2,
+            report.resolved.iter().map(|finding| {
+                vec![
+                    cell(&finding.id),
+                    cell(finding.severity.word()),
+                    cell(text::shorten(&finding.title, 90)),
+                ]
+            }),
+        );
+    }
 }
 
 #[derive(Serialize)]
@@ -404,7 +431,7 @@ fn diff(
     old: Option<&str>,
     new: Option<&str>,
 ) -> Result<()> {
-    let new = catalog.find(new)?;
+    let new = &catalog.find_or_open(new)?;
     let alone = || {
         Error::new(
             Code::NotFound,
@@ -412,10 +439,12 @@ fn diff(
             "Comparing takes two.",
         )
     };
-    let old = old.map_or_else(
-        || predecessor(catalog.entries(), new).ok_or_else(alone),
-        |name| catalog.find(Some(name)),
-    )?;
+    let old = &match old {
+        Some(_) => catalog.find_or_open(old)?,
+        None => predecessor(catalog.entries(), new)
+            .ok_or_else(alone)?
+            .clone(),
+    };
     let [before, after] =
         [old, new].map(|entry| ReportDetails::new(cx, project, entry, None).readable());
     let (before, after) = (before?.report, after?.report);
@@ -436,7 +465,11 @@ fn diff(
                 comparison.words()
             ));
             page.styled(
-                if after.is_whole() { PLAIN } else { WARNING },
+                if after.trust() == Trust::Complete(Extent::Whole) {
+                    PLAIN
+                } else {
+                    WARNING
+                },
                 format!(
                     "In {}: {}; {}.",
                     new.name(),
@@ -444,6 +477,9 @@ fn diff(
                     after.tally()
                 ),
             );
+            for caveat in &comparison.caveats {
+                page.styled(WARNING, format!("Take care: {caveat}."));
+            }
             for (name, findings) in comparison
                 .lists()
                 .into_iter()
@@ -467,23 +503,21 @@ struct CheckJson<'a> {
 fn check(
     out: &Output,
     opened: Result<ReportDetails>,
+    newer: &[&ReportFile],
     units: &[String],
     max_behind: Option<usize>,
 ) -> Result<ExitCode> {
     let full_name = |name: &String| unit::name_in(name).unwrap_or_else(|| name.clone());
-    let required: Vec<_> = if units.is_empty() {
-        STANDARD.map(String::from).into()
-    } else {
-        units.iter().map(full_name).collect()
-    };
+    let required: Vec<_> = units.iter().map(full_name).collect();
     let file = opened.as_ref().ok().map(|opened| opened.entry.file.clone());
-    let check = opened.map_or_else(
+    let mut check = opened.map_or_else(
         |error| ReportCheck {
             untrusted: vec![error.message],
             ..ReportCheck::default()
         },
         |opened| ReportCheck::of(&opened, &required, max_behind),
     );
+    check.mind_newer(newer);
     let ReportCheck {
         untrusted,
         blocking,

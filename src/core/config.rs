@@ -16,6 +16,8 @@ pub const DEFAULTS: &str = include_str!("../../assets/config.toml");
 pub struct Config {
     pub projects: Vec<PathBuf>,
     pub reviews: Vec<PathBuf>,
+    /// Further folders of reports, within each project.
+    pub reports: Vec<PathBuf>,
     pub github_hosts: Vec<String>,
     pub hook: HookConfig,
     pub embedder: Option<EmbedderConfig>,

@@ -290,7 +290,7 @@ impl Server {
     async fn reports(&self, Parameters(which): Parameters<WhichReport>) -> CallToolResult {
         self.look(move |cx| {
             let project = cx.project_or_here()?;
-            let catalog = ReportCatalog::of(&project, 0);
+            let catalog = ReportCatalog::of(cx, &project, 0);
             let Some(name) = which.name else {
                 let newest = &catalog.entries()[..catalog.entries().len().min(MAX_LISTED)];
                 return Ok(results::done(ReportsResult::List(ReportListJson::new(

@@ -1,17 +1,19 @@
 //! A project's reports, in their true order, each parsed once for as long as it does not change.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::civil::Date;
 use rayon::prelude::*;
 
-use super::formats::{checkpoint, tribunal};
+use super::formats::{self, ReportFormat};
 use super::model::{Report, ReportKind};
+use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file::{self, Stamp};
+use crate::text::pattern;
 
 /// Reports are rarely edited once written, so beyond the newest few each refresh checks only some, in turn.
 const ALWAYS_CHECKED: usize = 2;
@@ -24,7 +26,7 @@ pub fn records_dir(project: &Path) -> PathBuf {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReportFile {
     pub path: PathBuf,
-    /// The file's name, or a tribunal's folder's.
+    /// The name of its file or folder; in a folder from the config, its path within the project.
     pub file: String,
     pub kind: ReportKind,
     /// From the name: its date, and its number within that day.
@@ -35,81 +37,50 @@ pub struct ReportFile {
 }
 
 impl ReportFile {
-    fn new(path: PathBuf, is_tribunal: bool) -> Self {
+    /// `None` if no format knows it.
+    fn new(path: PathBuf) -> Option<Self> {
         let file = file::name(&path);
-        let stem = file
-            .strip_suffix(".md")
-            .or_else(|| file.strip_suffix(".MD"))
-            .unwrap_or(&file);
-        let (date, suffix) = stem.split_at_checked(10).unwrap_or_default();
-        let number = if suffix.is_empty() {
-            Some(1)
-        } else {
-            suffix
-                .strip_prefix('-')
-                .and_then(|number| number.parse().ok())
-        };
-        let dated = Date::strptime("%Y-%m-%d", date).ok();
-        let kind = match dated.zip(number) {
-            _ if is_tribunal => ReportKind::Tribunal,
-            Some(_) => ReportKind::Checkpoint,
+        let checkpoint = checkpoint_order(&path);
+        let kind = match formats::detect(&path)?.kind() {
+            Some(kind) => kind,
+            None if checkpoint.is_some() => ReportKind::Checkpoint,
             None => ReportKind::Other,
         };
-        let compact = || Date::strptime("%Y%m%d", stem.get(..8)?).ok();
-        Self {
-            order: dated
-                .or_else(compact)
-                .map(|date| (date, number.unwrap_or(0))),
+        Some(Self {
+            order: checkpoint.or_else(|| Some((date_in(&file)?, 0))),
             path,
             file,
             kind,
             report: None,
             stamp: None,
-        }
+        })
     }
 
     pub fn name(&self) -> &str {
         self.file.strip_suffix(".md").unwrap_or(&self.file)
     }
 
+    fn format(&self) -> Result<&'static dyn ReportFormat> {
+        formats::detect(&self.path).ok_or_else(|| not_a_report(&self.path))
+    }
+
     fn current_stamp(&self) -> Option<Stamp> {
-        match self.kind {
-            ReportKind::Tribunal => ["run.jsonl", "triage.jsonl"]
-                .iter()
-                .filter_map(|log| Stamp::of(&self.path.join(log)))
-                .max_by_key(Stamp::modified),
-            _ => Stamp::of(&self.path),
-        }
+        self.format().ok()?.stamp(&self.path)
     }
 
     /// The report with its text. One that cannot be read says so itself.
     pub fn read(&self) -> (Report, String) {
-        let read = match self.kind {
-            ReportKind::Tribunal => tribunal::load(&self.path),
-            kind => file::read_existing_text(&self.path)
-                .map(|text| (checkpoint::parse(text.as_str(), kind), text.into_string())),
-        };
-        read.unwrap_or_else(|error| {
-            (
-                Report {
-                    kind: self.kind,
-                    error: Some(error.message),
-                    ..Report::default()
-                },
-                String::new(),
-            )
-        })
+        let read = self
+            .format()
+            .and_then(|format| format.read(&self.path, self.kind));
+        read.unwrap_or_else(|error| (Report::unreadable(self.kind, error.message), String::new()))
     }
 
     /// Without parsing it, where that can be avoided.
     pub fn text(&self) -> String {
-        if self.kind == ReportKind::Tribunal {
-            self.read().1
-        } else {
-            file::read_existing_text(&self.path)
-                .unwrap_or_default()
-                .into_string()
-        }
+        self.format()
+            .and_then(|format| format.text(&self.path))
+            .unwrap_or_default()
     }
 
     pub fn report(&self) -> Arc<Report> {
@@ -119,8 +90,45 @@ impl ReportFile {
     }
 }
 
+/// The date and number of `checkpoints/2026-12-10.md` or `checkpoints/2026-12-10-2.md`.
+fn checkpoint_order(path: &Path) -> Option<(Date, u32)> {
+    if !path.parent()?.ends_with("checkpoints") {
+        return None;
+    }
+    let (date, suffix) = path.file_stem()?.to_str()?.split_at_checked(10)?;
+    let number = if suffix.is_empty() {
+        1
+    } else {
+        suffix.strip_prefix('-')?.parse().ok()?
+    };
+    Some((Date::strptime("%Y-%m-%d", date).ok()?, number))
+}
+
+/// The first date anywhere in a name, with or without dashes.
+fn date_in(name: &str) -> Option<Date> {
+    let mut dates = pattern!(r"(20[0-9]{2})[-_.]?([0-9]{2})[-_.]?([0-9]{2})").captures_iter(name);
+    dates.find_map(|date| {
+        Date::new(
+            date[1].parse().ok()?,
+            date[2].parse().ok()?,
+            date[3].parse().ok()?,
+        )
+        .ok()
+    })
+}
+
+fn not_a_report(path: &Path) -> Error {
+    Error::new(
+        Code::NotFound,
+        format!("{} is not a report", path.display()),
+        "A report is a Markdown file, or a tribunal's folder.",
+    )
+}
+
 pub struct ReportCatalog {
     project: PathBuf,
+    /// Further folders of reports, from the config.
+    folders: Vec<PathBuf>,
     listed: Option<Vec<Option<Stamp>>>,
     /// Checkpoints newest first, then other documents, then tribunals.
     entries: Arc<Vec<ReportFile>>,
@@ -128,9 +136,16 @@ pub struct ReportCatalog {
 }
 
 impl ReportCatalog {
-    pub fn new(project: &Path) -> Self {
+    /// Nothing is listed until it is refreshed.
+    pub fn new(cx: &Context, project: &Path) -> Self {
         Self {
             project: project.into(),
+            folders: cx
+                .config
+                .reports
+                .iter()
+                .map(|folder| project.join(folder))
+                .collect(),
             listed: None,
             entries: Arc::default(),
             next_in_turn: 0,
@@ -138,8 +153,8 @@ impl ReportCatalog {
     }
 
     /// Listed, with the newest `parsed` reports read.
-    pub fn of(project: &Path, parsed: usize) -> Self {
-        let mut catalog = Self::new(project);
+    pub fn of(cx: &Context, project: &Path, parsed: usize) -> Self {
+        let mut catalog = Self::new(cx, project);
         catalog.refresh(parsed);
         catalog
     }
@@ -148,8 +163,12 @@ impl ReportCatalog {
         &self.entries
     }
 
-    pub fn dirs(&self) -> [PathBuf; 2] {
-        ["checkpoints", "reports"].map(|name| records_dir(&self.project).join(name))
+    /// The checkpoints, the tribunals, and then any others.
+    pub fn dirs(&self) -> Vec<PathBuf> {
+        let own = ["checkpoints", "reports"].map(|name| records_dir(&self.project).join(name));
+        own.into_iter()
+            .chain(self.folders.iter().cloned())
+            .collect()
     }
 
     pub fn has_unread(&self) -> bool {
@@ -191,55 +210,65 @@ impl ReportCatalog {
     }
 
     fn list(&mut self) {
-        let [checkpoints, tribunals] = self.dirs();
-        let runs: Vec<_> = file::list(&tribunals)
-            .into_iter()
-            .filter(|dir| dir.join("run.jsonl").exists())
-            .collect();
-        let stamps = [&checkpoints]
-            .into_iter()
-            .chain(&runs)
-            .map(|dir| Stamp::of(dir))
-            .collect::<Vec<_>>();
+        let records = records_dir(&self.project);
+        let checkpoints = records.join("checkpoints");
+        // Beside the tribunals' folders are documents that are no reports.
+        let mut runs = file::list(&records.join("reports"));
+        runs.retain(|path| formats::detect(path).is_some_and(|format| format.kind().is_some()));
+        let watched = [&checkpoints].into_iter().chain(&self.folders).chain(&runs);
+        let stamps: Vec<_> = watched.map(|dir| Stamp::of(dir)).collect();
         if self.listed.replace(stamps.clone()) == Some(stamps) {
             return;
         }
+
         let mut known: HashMap<_, _> = self
             .entries
             .iter()
             .map(|entry| (entry.path.clone(), entry.clone()))
             .collect();
-        let is_document = |path: &PathBuf| {
-            path.extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
-        };
-        let documents = file::list(&checkpoints)
+        let mut entry_at = |path: PathBuf| known.remove(&path).or_else(|| ReportFile::new(path));
+        let mut entries: Vec<_> = file::list(&checkpoints)
             .into_iter()
-            .filter(is_document)
-            .map(|path| (path, false));
-        let paths = documents.chain(runs.into_iter().map(|dir| (dir, true)));
-        let mut entries: Vec<_> = paths
-            .map(|(path, is_tribunal)| {
-                known
-                    .remove(&path)
-                    .unwrap_or_else(|| ReportFile::new(path, is_tribunal))
-            })
+            .chain(runs)
+            .filter_map(&mut entry_at)
             .collect();
+        let mut seen: HashSet<_> = entries.iter().map(|entry| entry.path.clone()).collect();
+        for path in self.folders.iter().flat_map(|folder| file::list(folder)) {
+            if let Some(mut entry) = entry_at(path).filter(|entry| seen.insert(entry.path.clone()))
+            {
+                entry.file = entry
+                    .path
+                    .strip_prefix(&self.project)
+                    .unwrap_or(&entry.path)
+                    .to_string_lossy()
+                    .into();
+                entries.push(entry);
+            }
+        }
         entries.sort_by(|a, b| {
             (a.kind, Reverse(a.order), &b.file).cmp(&(b.kind, Reverse(b.order), &a.file))
         });
         self.entries = Arc::new(entries);
     }
 
-    /// By name, with or without `.md`; by default the newest checkpoint.
+    /// By name, with or without `.md`; by default the first, which is the newest checkpoint if there is one.
     pub fn find(&self, name: Option<&str>) -> Result<&ReportFile> {
-        let is_wanted = |entry: &&ReportFile| {
-            name.map_or(entry.kind == ReportKind::Checkpoint, |name| {
-                entry.name() == name || entry.file == file::name(Path::new(name))
-            })
+        let found = match name {
+            None => self.entries.first(),
+            Some(name) => {
+                let by_file_name = || {
+                    self.entries.iter().find(|entry| {
+                        entry.path.file_name() == Path::new(name).file_name()
+                            || entry.path.file_stem().is_some_and(|stem| stem == name)
+                    })
+                };
+                self.entries
+                    .iter()
+                    .find(|entry| entry.name() == name || entry.file == name)
+                    .or_else(by_file_name)
+            }
         };
-        self.entries.iter().find(is_wanted).ok_or_else(|| {
-            let [dir, _] = self.dirs();
+        found.ok_or_else(|| {
             let (what, hint) = match name {
                 Some(name) => (
                     format!("report called {name}"),
@@ -249,22 +278,68 @@ impl ReportCatalog {
             };
             Error::new(
                 Code::NotFound,
-                format!("there is no {what} in {}", dir.display()),
+                format!("there is no {what} in {}", self.dirs()[0].display()),
                 hint,
             )
         })
     }
+
+    /// As `find`, but a person may also give the path of any report, from here or from the project.
+    pub fn find_or_open(&self, name: Option<&str>) -> Result<ReportFile> {
+        let listed = self.find(name).cloned();
+        let Some(name) = name.filter(|name| name.contains('/') || listed.is_err()) else {
+            return listed;
+        };
+        let Some(path) = [PathBuf::from(name), self.project.join(name)]
+            .into_iter()
+            .find_map(|path| path.canonicalize().ok())
+        else {
+            // A mistyped path must not be taken for a listed report with the same file name.
+            return listed.and_then(|entry| {
+                let is_meant = entry.name() == name || entry.path.ends_with(name);
+                if is_meant {
+                    Ok(entry)
+                } else {
+                    Err(not_a_report(Path::new(name)))
+                }
+            });
+        };
+        match listed {
+            Ok(entry) if file::resolve(&entry.path) == path => Ok(entry),
+            _ => ReportFile::new(path.clone()).ok_or_else(|| not_a_report(&path)),
+        }
+    }
 }
 
-/// The checkpoint before `entry`, or for a tribunal the run before.
+/// The report that is taken by default, and after it the documents whose names have a later date.
+pub fn latest(entries: &[ReportFile]) -> Vec<&ReportFile> {
+    let Some(first) = entries.first() else {
+        return Vec::new();
+    };
+    let date = |entry: &ReportFile| entry.order.map(|(date, _)| date);
+    // On the day itself, `2026-12-08-release.md` is later than the bare date that it adds to.
+    let is_later = |entry: &&ReportFile| {
+        date(entry) > date(first)
+            || (date(entry) == date(first) && entry.file.starts_with(first.name()))
+    };
+    let others = entries[1..]
+        .iter()
+        .filter(|entry| entry.kind == ReportKind::Other);
+    [first].into_iter().chain(others.filter(is_later)).collect()
+}
+
+/// The report of the same kind before `entry`. Other documents follow one another only if their names differ by the date alone.
 pub fn predecessor<'a>(entries: &'a [ReportFile], entry: &ReportFile) -> Option<&'a ReportFile> {
     let mut older = entries
         .iter()
         .skip_while(|other| other.path != entry.path)
         .skip(1);
-    older
-        .next()
-        .filter(|other| other.kind == entry.kind && entry.kind != ReportKind::Other)
+    let undated = |entry: &ReportFile| entry.file.replace(|c: char| c.is_ascii_digit(), "");
+    older.find(|other| {
+        other.kind == entry.kind
+            && (entry.kind != ReportKind::Other
+                || (other.order.is_some() && undated(other) == undated(entry)))
+    })
 }
 
 #[cfg(test)]
@@ -288,7 +363,11 @@ mod tests {
                 .each_ref()
                 .map(|path| (path.as_str(), "### BLOCKS\nNone.")),
         );
-        let catalog = ReportCatalog::of(project.path(), usize::MAX);
+        let catalog = ReportCatalog::of(
+            &Context::at_home(project.path()),
+            project.path(),
+            usize::MAX,
+        );
         let listed: Vec<_> = catalog
             .entries()
             .iter()

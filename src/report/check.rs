@@ -2,9 +2,11 @@
 
 use serde::Serialize;
 
+use super::catalog::ReportFile;
 use super::details::ReportDetails;
-use super::model::ReportVerdict;
-use super::unit::{Unit, UnitStatus};
+use super::model::{Report, ReportKind, ReportVerdict};
+use super::trust::Trust;
+use super::unit::{STANDARD, UnitStatus};
 use crate::git::Distance;
 
 #[derive(Debug, Default, PartialEq, Eq, Serialize)]
@@ -16,30 +18,8 @@ pub struct ReportCheck {
 
 impl ReportCheck {
     pub fn of(opened: &ReportDetails, required: &[String], max_behind: Option<usize>) -> Self {
-        let report = &opened.report;
-        let mut untrusted = Vec::from_iter(report.error.clone());
-        if !report.recognised && report.error.is_none() {
-            untrusted.push(report.tally());
-        }
-        untrusted.extend(report.doubts.iter().cloned());
-        let fails = |unit: &&Unit| {
-            unit.status == UnitStatus::Incomplete
-                || (unit.status != UnitStatus::Complete && required.contains(&unit.name))
-        };
-        untrusted.extend(
-            report
-                .units
-                .iter()
-                .filter(fails)
-                .map(|unit| format!("{} is {}", unit.name, unit.words())),
-        );
-        untrusted.extend(
-            required
-                .iter()
-                .filter(|name| report.unit(name).is_none())
-                .map(|name| format!("{name} is absent")),
-        );
-        untrusted.extend(max_behind.and_then(|most| {
+        let mut check = Self::of_report(&opened.report, required);
+        check.untrusted.extend(max_behind.and_then(|most| {
             match opened.distance {
                 Some(Distance::Behind(count)) => (count > most)
                     .then(|| format!("it is {count} behind HEAD, and {most} is the most allowed")),
@@ -49,6 +29,31 @@ impl ReportCheck {
                 )),
             }
         }));
+
+        check
+    }
+
+    /// By what the report says alone. With no `required` units, a checkpoint must have the standard six.
+    pub fn of_report(report: &Report, required: &[String]) -> Self {
+        let mut untrusted = match report.trust() {
+            Trust::Incomplete(failures) => failures,
+            Trust::Unsure(_) | Trust::Complete(_) => Vec::new(),
+        };
+        untrusted.extend(report.unsure.iter().map(ToString::to_string));
+
+        let mut required: Vec<_> = required.iter().map(String::as_str).collect();
+        if required.is_empty() && report.kind == ReportKind::Checkpoint {
+            required = STANDARD.into();
+        }
+        for name in required {
+            match report.unit(name) {
+                None => untrusted.push(format!("{name} is absent")),
+                Some(unit) if matches!(unit.status, UnitStatus::Unknown | UnitStatus::Skipped) => {
+                    untrusted.push(format!("{name} is {}", unit.words()))
+                }
+                Some(_) => {}
+            }
+        }
 
         let mut blocking: Vec<_> = report
             .findings
@@ -62,6 +67,20 @@ impl ReportCheck {
         Self {
             untrusted,
             blocking,
+        }
+    }
+
+    /// Where no report was named, one that passes must not hide a newer one that would not.
+    pub fn mind_newer(&mut self, newer: &[&ReportFile]) {
+        for entry in newer {
+            let report = entry.report();
+            if report.needs_attention() {
+                self.untrusted.push(format!(
+                    "{} is newer ({}); check it by name",
+                    entry.file,
+                    report.headline()
+                ));
+            }
         }
     }
 

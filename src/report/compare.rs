@@ -4,10 +4,13 @@ use serde::Serialize;
 
 use super::model::{Finding, Location, Report, ReportKind};
 use super::unit::STANDARD;
+use crate::text::pattern;
 use crate::text::similarity::WordSet;
 
 /// Pairing is quadratic; past this only unchanged findings are paired.
 const MAX_PAIRS: usize = 1_000_000;
+/// Titles this alike, in one file, are one finding beyond much doubt.
+const CERTAIN: f64 = 0.75;
 
 /// What identifies a finding from one report to the next.
 pub struct Likeness<'a> {
@@ -29,7 +32,17 @@ impl<'a> Likeness<'a> {
         Self::new(finding.gist(), finding.location.as_ref(), &finding.units)
     }
 
-    /// A score if the two are the same finding. The closer the places, the more rewording is allowed.
+    /// How alike the titles are, if the two are certainly the same finding.
+    pub fn certainly(&self, other: &Self) -> Option<f64> {
+        let is_same_file = self
+            .location
+            .zip(other.location)
+            .is_none_or(|(a, b)| a.path == b.path);
+        let score = self.words.likeness(&other.words);
+        (is_same_file && score >= CERTAIN).then_some(score)
+    }
+
+    /// A score if the two may be the same finding. The closer the places, the more rewording is allowed.
     pub fn with(&self, other: &Self) -> Option<f64> {
         let share_unit = self.units.is_empty()
             || other.units.is_empty()
@@ -59,6 +72,10 @@ pub struct Comparison {
     pub gone: Vec<Finding>,
     /// Its unit did not finish, or did not run, in the newer report.
     pub not_rechecked: Vec<Finding>,
+    /// The ids of those still open that were paired on a likeness alone.
+    pub guessed: Vec<String>,
+    /// Why the comparison itself may be wrong.
+    pub caveats: Vec<String>,
     /// The ids of the new findings whose unit did not finish, or did not run, in the older report.
     #[serde(skip)]
     pub perhaps_not_new: Vec<String>,
@@ -66,16 +83,27 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn of(old: &Report, new: &Report) -> Self {
+        let mut comparison = Self {
+            caveats: caveats(old, new),
+            ..Self::default()
+        };
         let mut old_paired = vec![false; old.findings.len()];
         let mut new_paired = vec![false; new.findings.len()];
         for (before, after) in candidates(&old.findings, &new.findings) {
             if !old_paired[before] && !new_paired[after] {
                 old_paired[before] = true;
                 new_paired[after] = true;
+                let (before, after) = (&old.findings[before], &new.findings[after]);
+                if before.id != after.id
+                    && Likeness::of(before)
+                        .certainly(&Likeness::of(after))
+                        .is_none()
+                {
+                    comparison.guessed.push(after.id.clone());
+                }
             }
         }
 
-        let mut comparison = Self::default();
         for (finding, is_paired) in new.findings.iter().zip(new_paired) {
             if is_paired {
                 comparison.still_open.push(finding.clone());
@@ -112,10 +140,55 @@ impl Comparison {
     }
 
     pub fn words(&self) -> String {
-        self.lists()
-            .map(|(name, findings)| format!("{} {name}", findings.len()))
-            .join(", ")
+        let mut parts = self
+            .lists()
+            .map(|(name, findings)| format!("{} {name}", findings.len()));
+        if !self.guessed.is_empty() {
+            parts[1] += &format!(" ({} by a guess)", self.guessed.len());
+        }
+        parts.join(", ")
     }
+}
+
+fn caveats(old: &Report, new: &Report) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if !old.unsure.is_empty() {
+        caveats.push(
+            "the older report is unsure, so what is new may have been in a part that was not read"
+                .into(),
+        );
+    }
+    if !new.unsure.is_empty() {
+        caveats.push("the newer report is unsure, so nothing is called gone".into());
+    }
+    if is_past_limit(&old.findings, &new.findings) {
+        caveats.push("there are too many findings to pair those that were reworded".into());
+    }
+    caveats
+}
+
+fn is_past_limit(old: &[Finding], new: &[Finding]) -> bool {
+    old.len().saturating_mul(new.len()) > MAX_PAIRS
+}
+
+/// A title's words without its counts, asides and endings, which is what most often changes between reports.
+fn essence(finding: &Finding) -> WordSet {
+    let bare = pattern!(r"\([^)]*\)|[0-9]+").replace_all(finding.gist(), " ");
+    WordSet::of(&pattern!(r"(\p{L}{6})\p{L}+").replace_all(&bare, "$1"))
+}
+
+/// A finding that a report describes in fuller or fewer words than before. It ranks below every other match.
+fn retold(before: &Finding, after: &Finding, essences: (&WordSet, &WordSet)) -> Option<f64> {
+    let is_same_file = before
+        .location
+        .as_ref()
+        .zip(after.location.as_ref())
+        .is_none_or(|(a, b)| a.path == b.path);
+    if !is_same_file || before.severity != after.severity || before.units != after.units {
+        return None;
+    }
+    let score = essences.0.likeness(essences.1);
+    (score >= 0.4).then_some(score - 1.0)
 }
 
 /// Pairs of indices that may be one finding, likeliest first.
@@ -130,15 +203,24 @@ fn candidates(old: &[Finding], new: &[Finding]) -> Vec<(usize, usize)> {
         .enumerate()
         .filter_map(|(index, finding)| Some((index, *by_id.get(&finding.id)?)));
     let mut scored = Vec::new();
-    if old.len().saturating_mul(new.len()) <= MAX_PAIRS {
-        let later: Vec<_> = new.iter().map(Likeness::of).collect();
-        for (before, likeness) in old.iter().map(Likeness::of).enumerate() {
-            scored.extend(
-                later
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(after, other)| Some((likeness.with(other)?, (before, after)))),
-            );
+    if !is_past_limit(old, new) {
+        let later: Vec<_> = new
+            .iter()
+            .map(|finding| (finding, Likeness::of(finding), essence(finding)))
+            .collect();
+        for (old_index, before) in old.iter().enumerate() {
+            let (likeness, words) = (Likeness::of(before), essence(before));
+            for (new_index, (after, other, other_words)) in later.iter().enumerate() {
+                // A guess must not pass off something graver as already known.
+                let score = if after.severity.is_severe() && after.severity < before.severity {
+                    likeness.certainly(other)
+                } else {
+                    likeness
+                        .with(other)
+                        .or_else(|| retold(before, after, (&words, other_words)))
+                };
+                scored.extend(score.map(|score| (score, (old_index, new_index))));
+            }
         }
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -149,23 +231,22 @@ fn candidates(old: &[Finding], new: &[Finding]) -> Vec<(usize, usize)> {
 
 /// A finding of no known unit could be anyone's, so then every unit must have finished.
 fn was_checked(finding: &Finding, report: &Report) -> bool {
-    let everyone = || {
-        report.kind == ReportKind::Checkpoint
-            && !report.is_incomplete()
-            && STANDARD.iter().all(|unit| report.completed(unit))
-    };
-    report.recognised
-        && if finding.units.is_empty() {
-            everyone()
-        } else {
-            finding.units.iter().all(|unit| report.completed(unit))
-        }
+    if !report.unsure.is_empty() {
+        return false;
+    }
+    let is_complete = report.trust().is_complete();
+    match report.kind {
+        ReportKind::Other if report.units.is_empty() => is_complete,
+        _ if !finding.units.is_empty() => finding.units.iter().all(|unit| report.completed(unit)),
+        ReportKind::Checkpoint => is_complete && STANDARD.iter().all(|unit| report.completed(unit)),
+        _ => is_complete && report.units.iter().all(|unit| report.completed(&unit.name)),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::formats::checkpoint::parse;
+    use crate::report::formats::markdown::parse;
 
     fn report(migration: &str, rows: &[&str]) -> Report {
         let units =
@@ -177,6 +258,22 @@ mod tests {
             ),
             ReportKind::Checkpoint,
         )
+    }
+
+    #[test]
+    fn a_loose_pairing_is_called_a_guess() {
+        let old = report(
+            "DONE",
+            &["| Payout is not transactional (money may be lost) | security | |"],
+        );
+        let new = report(
+            "DONE",
+            &["| Payouts run without a transaction | security | |"],
+        );
+        assert_eq!(
+            Comparison::of(&old, &new).words(),
+            "0 new, 1 still open (1 by a guess), 0 gone, 0 not re-checked"
+        );
     }
 
     #[test]

@@ -102,6 +102,14 @@ impl ReportDetails {
         *self.changed.get(&finding.location.as_ref()?.path)?
     }
 
+    /// The report says that it was fixed, accepted or withdrawn.
+    pub fn is_resolved(&self, finding: &Finding) -> bool {
+        self.report
+            .resolved
+            .iter()
+            .any(|resolved| resolved.id == finding.id)
+    }
+
     pub fn mark(&self, finding: &Finding) -> Option<&Marking> {
         self.marks.get(&finding.id)
     }
@@ -196,11 +204,15 @@ impl ReportDetails {
                 || finding.label.as_deref() == Some(wanted)
                 || finding.title == wanted
         };
-        self.report.items().find(is_named).or_else(|| {
-            self.report
-                .items()
-                .nth(wanted.parse::<usize>().ok()?.checked_sub(1)?)
-        })
+        self.report
+            .items()
+            .chain(&self.report.resolved)
+            .find(is_named)
+            .or_else(|| {
+                self.report
+                    .items()
+                    .nth(wanted.parse::<usize>().ok()?.checked_sub(1)?)
+            })
     }
 }
 

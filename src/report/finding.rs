@@ -15,6 +15,7 @@ use crate::text::{self, pattern};
     Eq,
     PartialOrd,
     Ord,
+    Hash,
     Serialize,
     Deserialize,
     clap::ValueEnum,
@@ -39,6 +40,10 @@ impl Severity {
         Self::Low,
         Self::Unrated,
     ];
+
+    pub fn is_severe(self) -> bool {
+        self <= Self::High
+    }
 
     /// From the first word, as in "HIGH, as reported".
     pub fn of(text: &str) -> Self {
@@ -106,15 +111,24 @@ pub struct Location {
 impl Location {
     /// The first thing in `text` that looks like a file.
     pub fn first_in(text: &str) -> Option<Self> {
-        text.split(|c: char| c.is_whitespace() || "`;".contains(c))
-            .find_map(Self::parse)
+        let quoted = text.strip_prefix('`').and_then(|rest| rest.split_once('`'));
+        quoted
+            .and_then(|(place, _)| Self::parse(place))
+            .or_else(|| {
+                text.split(|c: char| c.is_whitespace() || "`;".contains(c))
+                    .find_map(Self::parse)
+            })
     }
 
     /// `path`, `path:12`, `path:12-14` or `path:51,340`.
     pub fn parse(word: &str) -> Option<Self> {
-        let word = word
-            .trim_start_matches('(')
-            .trim_end_matches(['.', ',', ')']);
+        // A bracket that opens the name of a folder, as in `(auth)/login.tsx`, is part of the path.
+        let word = if word.contains(")/") {
+            word
+        } else {
+            word.trim_start_matches('(')
+        };
+        let word = word.trim_end_matches(['.', ',', ')']);
         let (path, lines) = word.split_once(':').unwrap_or((word, ""));
         let line = lines
             .trim_start_matches('L')
@@ -124,9 +138,19 @@ impl Location {
         let has_extension = path.rsplit_once('.').is_some_and(|(_, end)| {
             end.starts_with(char::is_alphabetic) && end.chars().all(char::is_alphanumeric)
         });
-        let is_plain = path
-            .chars()
-            .all(|c| c.is_alphanumeric() || "/._-+@[]".contains(c));
+        // A space is believed only in what is surely a path, since a command such as `cat src/a.rs` has one too.
+        let may_have_space = line.is_some()
+            && path.contains('/')
+            && !path
+                .split(' ')
+                .next()
+                .is_some_and(|first| first.contains('.'));
+        let is_plain = path.chars().all(|c| {
+            c.is_alphanumeric()
+                || "/._-+@[]$~".contains(c)
+                || (c == ' ' && may_have_space)
+                || ("()".contains(c) && path.contains(")/"))
+        });
         let is_numbered_file = line.is_some() && (path.contains('/') || path.ends_with("file"));
         (is_plain
             && (has_extension || is_numbered_file)
@@ -206,7 +230,7 @@ impl Finding {
     /// With no disposition to go by, a severe finding is taken to block.
     pub fn blocks(&self) -> bool {
         self.disposition
-            .map_or(self.severity <= Severity::High, |disposition| {
+            .map_or(self.severity.is_severe(), |disposition| {
                 disposition == Disposition::Blocks
             })
     }

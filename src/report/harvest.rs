@@ -1,5 +1,6 @@
 //! Turning findings that can wait into rows of `open-tasks.md`.
 
+use std::collections::HashMap;
 use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -22,21 +23,27 @@ pub struct HarvestItem {
     pub id: String,
     pub title: String,
     origin: String,
+    /// Set only where another finding in the report has the same title.
+    place: Option<String>,
 }
 
 impl HarvestItem {
-    fn row(&self) -> String {
+    fn task(&self) -> String {
         // The origin is how duplicates are told, so a title must not be able to claim one.
-        format!(
-            "- [ ] {}  (from {})",
-            self.title.replace("(from ", "(from: "),
-            self.origin
-        )
+        let title = self.title.replace("(from ", "(from: ");
+        match &self.place {
+            Some(place) => format!("{title} (in {place})"),
+            None => title,
+        }
+    }
+
+    fn row(&self) -> String {
+        format!("- [ ] {}  (from {})", self.task(), self.origin)
     }
 
     fn is_on(&self, tasks: &str) -> bool {
         tasks.contains(&format!("(from {})", self.origin))
-            || tasks.contains(&format!("] {}  (from ", self.title))
+            || tasks.contains(&format!("] {}  (from ", self.task()))
     }
 }
 
@@ -48,6 +55,10 @@ fn tasks_path(project: &Path) -> PathBuf {
 pub fn candidates(opened: &ReportDetails) -> Vec<HarvestItem> {
     let mut items: Vec<_> = opened.report.items().collect();
     items.sort_by_key(|finding| finding.offset);
+    let mut titles = HashMap::<&str, usize>::new();
+    for finding in &items {
+        *titles.entry(&finding.title).or_default() += 1;
+    }
     let (deferrable, others): (Vec<_>, Vec<_>) = items
         .into_iter()
         .partition(|finding| finding.disposition == Some(Disposition::Deferrable));
@@ -55,6 +66,11 @@ pub fn candidates(opened: &ReportDetails) -> Vec<HarvestItem> {
         let candidate = |(number, finding): (usize, &Finding)| HarvestItem {
             id: finding.id.clone(),
             title: finding.title.clone(),
+            place: finding
+                .location
+                .as_ref()
+                .filter(|_| titles[finding.title.as_str()] > 1)
+                .map(ToString::to_string),
             origin: format!("checkpoint-{}#{kind}-{number}", opened.entry.name()),
         };
         (1..).zip(findings).map(candidate).collect::<Vec<_>>()

@@ -9,8 +9,9 @@ use serde::Serialize;
 use super::catalog::ReportFile;
 use super::details::ReportDetails;
 use super::marks::Mark;
-use super::model::{Finding, Report, ReportKind, ReportVerdict, Severity};
+use super::model::{Doubt, Finding, Report, ReportKind, ReportVerdict, Severity};
 use super::overrides::Overrides;
+use super::trust::Trust;
 use super::unit::Unit;
 use crate::git::Distance;
 
@@ -32,6 +33,8 @@ struct ReportJson {
     recorded_at: Option<Timestamp>,
     worktree_dirty: Option<bool>,
     verdict: Option<ReportVerdict>,
+    trust: TrustJson,
+    unsure: Vec<Doubt>,
     incomplete: bool,
     doubts: Vec<String>,
     coverage: String,
@@ -45,6 +48,14 @@ struct ReportJson {
     confirm_ids: Vec<String>,
     warnings: Vec<String>,
     error: Option<String>,
+}
+
+#[derive(PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum TrustJson {
+    Complete,
+    Incomplete,
+    Unsure,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -74,6 +85,7 @@ pub struct ReportDetailsJson {
     #[serde(flatten)]
     report: ReportJson,
     triage_items: Vec<FindingJson>,
+    resolved_items: Vec<FindingJson>,
     commit_status: Option<CommitStatus>,
     commits_behind: Option<usize>,
 }
@@ -103,6 +115,11 @@ impl ReportListJson {
 
 impl ReportJson {
     fn new(entry: &ReportFile, report: &Report) -> Self {
+        let trust = match report.trust() {
+            Trust::Complete(_) => TrustJson::Complete,
+            Trust::Incomplete(_) => TrustJson::Incomplete,
+            Trust::Unsure(_) => TrustJson::Unsure,
+        };
         Self {
             file: entry.file.clone(),
             path: entry.path.to_string_lossy().into_owned(),
@@ -111,8 +128,10 @@ impl ReportJson {
             recorded_at: report.anchors.recorded_at,
             worktree_dirty: report.anchors.worktree_dirty,
             verdict: report.verdict,
-            incomplete: report.has_incomplete_unit(),
-            doubts: report.doubts.clone(),
+            incomplete: trust == TrustJson::Incomplete,
+            trust,
+            unsure: report.unsure.clone(),
+            doubts: report.failures.clone(),
             coverage: report.coverage(),
             units: report.units.clone(),
             absent_units: report.absent_units(),
@@ -169,6 +188,7 @@ impl ReportDetailsJson {
         Self {
             report,
             triage_items: FindingJson::all(details, &details.report.triage_items),
+            resolved_items: FindingJson::all(details, &details.report.resolved),
             commit_status,
             commits_behind,
         }

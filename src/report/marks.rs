@@ -1,11 +1,13 @@
 //! The person's own marks on findings. They are kept outside the project, and follow a finding into later reports.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::catalog::ReportCatalog;
 use super::compare::Likeness;
-use super::model::{Finding, Location};
+use super::model::{Finding, Location, Severity};
 use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::Result;
@@ -49,6 +51,26 @@ pub struct Marking {
     gist: String,
     location: Option<Location>,
     units: Vec<String>,
+    /// Older marks do not have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    severity: Option<Severity>,
+}
+
+impl Marking {
+    /// How severe the finding was when it was marked, if that can still be told.
+    fn severity(
+        &self,
+        catalog: &LazyCell<ReportCatalog, impl FnOnce() -> ReportCatalog>,
+    ) -> Option<Severity> {
+        if self.severity.is_some() {
+            return self.severity;
+        }
+        let report = catalog.find(Some(&self.report)).ok()?.report();
+        let mut items = report.items();
+        items
+            .find(|item| item.id == self.id)
+            .map(|item| item.severity)
+    }
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -81,7 +103,7 @@ pub fn dismissals(cx: &Context, project: &Path) -> Result<String> {
     Ok(lines)
 }
 
-/// The mark on each of `findings`. One mark goes to one finding at most, lest a dismissal hide a neighbour.
+/// The mark on each of `findings`. A mark goes to one finding at most: one that is certainly the same, and no more severe.
 pub fn on<'a>(
     cx: &Context,
     project: &Path,
@@ -95,15 +117,15 @@ pub fn on<'a>(
         .map(|finding| Likeness::of(finding))
         .collect();
     let mut found = vec![None; findings.len()];
+    let catalog = LazyCell::new(|| ReportCatalog::of(cx, project, 0));
     for marking in &marks {
         let likeness = Likeness::new(&marking.gist, marking.location.as_ref(), &marking.units);
         let scores = likenesses
             .iter()
             .enumerate()
-            .filter_map(|(index, other)| Some((index, likeness.with(other)?)));
+            .filter_map(|(index, other)| Some((index, likeness.certainly(other)?)));
         let closest = || {
             scores
-                .filter(|(_, score)| *score >= 0.3)
                 .max_by(|a, b| a.1.total_cmp(&b.1))
                 .map(|(index, _)| index)
         };
@@ -112,7 +134,18 @@ pub fn on<'a>(
             .position(|finding| finding.id == marking.id)
             .or_else(closest)
         {
-            found[index] = Some(marking.clone());
+            let (now, is_same_id) = (findings[index].severity, findings[index].id == marking.id);
+            let is_graver = match marking.severity(&catalog) {
+                Some(then) => now < then && (then != Severity::Unrated || now.is_severe()),
+                None => now.is_severe() && !is_same_id,
+            };
+            // A mark made on this very finding outranks one that has followed another here.
+            let is_taken = found[index]
+                .as_ref()
+                .is_some_and(|held: &Marking| held.id == findings[index].id);
+            if !is_taken && (!is_graver || marking.mark == Mark::Confirmed) {
+                found[index] = Some(marking.clone());
+            }
         }
     }
     Ok(found)
@@ -148,6 +181,7 @@ pub fn plan(
         gist: finding.gist().into(),
         location,
         units,
+        severity: Some(finding.severity),
     };
     preview.then(move |cx| {
         let path = path(cx, &project);

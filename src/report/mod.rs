@@ -14,9 +14,11 @@ mod model;
 pub mod overrides;
 #[cfg(test)]
 mod tests;
+mod trust;
 pub mod unit;
 
-pub use self::catalog::{ReportCatalog, ReportFile, predecessor, records_dir};
+pub use self::catalog::{ReportCatalog, ReportFile, latest, predecessor, records_dir};
 pub use self::model::{
     Anchors, Disposition, Finding, Location, Report, ReportKind, ReportVerdict, Severity,
 };
+pub use self::trust::{Extent, Trust};

@@ -7,8 +7,18 @@ pub use super::finding::{Disposition, Finding, Location, Severity, label_of};
 use super::unit::{self, STANDARD, Unit, UnitStatus};
 use crate::text::{self, phrase};
 
+/// The graver comes later.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr, schemars::JsonSchema,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    strum::IntoStaticStr,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
@@ -19,6 +29,8 @@ pub enum ReportVerdict {
 }
 
 impl ReportVerdict {
+    pub const ALL: [Self; 3] = [Self::Pass, Self::BlockingFindings, Self::Incomplete];
+
     pub fn word(self) -> &'static str {
         self.into()
     }
@@ -32,6 +44,12 @@ pub struct Anchors {
     pub worktree_dirty: Option<bool>,
 }
 
+impl Anchors {
+    pub fn is_commit(word: &str) -> bool {
+        (7..=64).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+}
+
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema,
 )]
@@ -39,9 +57,49 @@ pub struct Anchors {
 pub enum ReportKind {
     #[default]
     Checkpoint,
-    /// Some other document in the checkpoints folder.
+    /// Any other document. The standard six units are not expected of it.
     Other,
     Tribunal,
+}
+
+/// A reason to be unsure that a report was read rightly.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+pub struct Doubt {
+    pub reason: String,
+    /// `None` where it is about the report as a whole.
+    pub line: Option<usize>,
+    /// The same place, in bytes.
+    #[serde(skip)]
+    pub offset: usize,
+}
+
+impl Doubt {
+    pub fn at(text: &str, offset: usize, reason: String) -> Self {
+        let before = &text.as_bytes()[..offset.min(text.len())];
+        let line = memchr::memchr_iter(b'\n', before).count() + 1;
+        Self {
+            reason,
+            line: Some(line),
+            offset,
+        }
+    }
+
+    pub fn about_whole(reason: String) -> Self {
+        Self {
+            reason,
+            line: None,
+            offset: 0,
+        }
+    }
+}
+
+impl std::fmt::Display for Doubt {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if let Some(line) = self.line {
+            write!(f, "line {line}: ")?;
+        }
+        f.write_str(&self.reason)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -55,32 +113,37 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// Listed apart as out of scope; these are not findings.
     pub triage_items: Vec<Finding>,
+    /// Said to be fixed, accepted or withdrawn. They are not counted, and never block.
+    pub resolved: Vec<Finding>,
     /// False when the findings could not be made out, which is not the same as there being none.
     pub recognised: bool,
     pub stated_total: Option<usize>,
     pub confirm_ids: Vec<String>,
     /// Signs of incompleteness that belong to no unit.
-    pub doubts: Vec<String>,
+    pub failures: Vec<String>,
+    /// In the order of the document.
+    pub unsure: Vec<Doubt>,
     pub warnings: Vec<String>,
     /// Why it could not be read at all.
     pub error: Option<String>,
 }
 
 impl Report {
+    pub fn unreadable(kind: ReportKind, why: String) -> Self {
+        Self {
+            kind,
+            unsure: vec![Doubt::about_whole(why.clone())],
+            error: Some(why),
+            ..Self::default()
+        }
+    }
+
     pub fn unit(&self, name: &str) -> Option<&Unit> {
         self.units.iter().find(|unit| unit.name == name)
     }
 
     pub fn units_with(&self, status: UnitStatus) -> impl Iterator<Item = &Unit> {
         self.units.iter().filter(move |unit| unit.status == status)
-    }
-
-    pub fn has_incomplete_unit(&self) -> bool {
-        self.units_with(UnitStatus::Incomplete).next().is_some()
-    }
-
-    pub fn is_incomplete(&self) -> bool {
-        self.has_incomplete_unit() || !self.doubts.is_empty()
     }
 
     pub fn completed(&self, name: &str) -> bool {
@@ -123,40 +186,11 @@ impl Report {
         self.findings.iter().chain(&self.triage_items)
     }
 
-    /// Every unit that should have run says that it finished.
-    pub fn is_whole(&self) -> bool {
-        let has_finished = |unit: &Unit| {
-            unit.has_surely_finished()
-                || (self.kind == ReportKind::Tribunal && unit.status == UnitStatus::Skipped)
-        };
-        self.recognised
-            && self.doubts.is_empty()
-            && !self.units.is_empty()
-            && self.units.iter().all(has_finished)
-            && self.absent_units().is_empty()
-    }
-
-    /// A few words for a list. Only a whole report gets a bare count.
-    pub fn headline(&self) -> String {
-        let findings = phrase::count(self.findings.len(), "finding");
-        match self.blocking() {
-            _ if self.error.is_some() => "unreadable".into(),
-            _ if self.is_incomplete() => "incomplete".into(),
-            _ if !self.recognised && self.kind == ReportKind::Other => "not a sweep".into(),
-            _ if !self.recognised => "not recognised".into(),
-            blocking @ 1.. => format!("{blocking} blocking"),
-            _ if self.is_whole() => findings,
-            _ if self.absent_units().is_empty()
-                && self.units_with(UnitStatus::Skipped).next().is_none() =>
-            {
-                format!("{} found, unconfirmed", self.findings.len())
-            }
-            _ => format!("{} found, partial", self.findings.len()),
-        }
-    }
-
     /// "5 of 6 units finished; migration did not".
     pub fn coverage(&self) -> String {
+        if self.units.is_empty() && self.kind != ReportKind::Checkpoint {
+            return "no reviewer is named".into();
+        }
         let finished = self
             .units
             .iter()
@@ -207,11 +241,16 @@ impl Report {
         })
     }
 
-    /// Puts findings in order, gives them ids, and notices a verdict that no unit accounts for.
+    /// Puts findings in order, gives them ids, and notices what nothing else accounts for.
     pub fn finish(mut self) -> Self {
         self.findings.sort_by_key(|finding| finding.severity);
         let mut taken = std::collections::HashMap::<String, usize>::new();
-        for finding in self.findings.iter_mut().chain(&mut self.triage_items) {
+        for finding in self
+            .findings
+            .iter_mut()
+            .chain(&mut self.triage_items)
+            .chain(&mut self.resolved)
+        {
             let path = finding
                 .location
                 .as_ref()
@@ -227,9 +266,16 @@ impl Report {
                 format!("{id}-{twins}")
             };
         }
-        if self.verdict == Some(ReportVerdict::Incomplete) && !self.is_incomplete() {
-            self.doubts
+        let has_failure =
+            !self.failures.is_empty() || self.units_with(UnitStatus::Incomplete).next().is_some();
+        if self.verdict == Some(ReportVerdict::Incomplete) && !has_failure {
+            self.failures
                 .push("its verdict is INCOMPLETE, though it does not say which unit failed".into());
+        }
+        if !self.recognised && self.unsure.is_empty() {
+            self.unsure.push(Doubt::about_whole(
+                "no findings could be made out, and it does not say that there are none".into(),
+            ));
         }
         self
     }

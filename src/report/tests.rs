@@ -4,7 +4,7 @@ use std::fs;
 
 use super::details::ReportDetails;
 use super::export::checkpoint;
-use super::formats::checkpoint::parse;
+use super::formats::markdown::parse;
 use super::model::ReportKind;
 use super::overrides::Overrides;
 use super::unit::UnitStatus;
@@ -129,7 +129,9 @@ fn anchors_never_come_from_the_marker_or_the_name() {
     let opened = ReportDetails::new(
         &Context::at_home(project.path()),
         project.path(),
-        ReportCatalog::of(project.path(), 0).find(None).unwrap(),
+        ReportCatalog::of(&Context::at_home(project.path()), project.path(), 0)
+            .find(None)
+            .unwrap(),
         None,
     );
     assert_eq!(
@@ -151,7 +153,9 @@ fn a_harvest_takes_the_finding_column_once_and_keeps_a_row_added_meanwhile() {
     let opened = ReportDetails::new(
         &cx,
         project.path(),
-        ReportCatalog::of(project.path(), 0).find(None).unwrap(),
+        ReportCatalog::of(&Context::at_home(project.path()), project.path(), 0)
+            .find(None)
+            .unwrap(),
         None,
     );
     let plans =
@@ -216,11 +220,13 @@ fn an_interrupted_tribunal_is_shown_as_far_as_it_got() {
             "{\"id\":\"infra-001\",\"final_severity\":\"high\"}\n{\"id\":\"infra-001\",\"issue_ref\":\"1\"}\n",
         ),
     ]);
-    let report = ReportCatalog::of(project.path(), 1).entries()[0].report();
+    let report = ReportCatalog::of(&Context::at_home(project.path()), project.path(), 1).entries()
+        [0]
+    .report();
     assert_eq!(
         (
             report.units[0].status,
-            report.doubts.len(),
+            report.failures.len(),
             report.warnings.len()
         ),
         (UnitStatus::Incomplete, 1, 2)
@@ -228,5 +234,77 @@ fn an_interrupted_tribunal_is_shown_as_far_as_it_got() {
     assert_eq!(
         (report.findings.len(), report.count(super::Severity::High)),
         (1, 1)
+    );
+}
+
+#[test]
+fn a_tribunal_shows_its_commit_and_an_unverified_finding_neither_blocks_nor_passes() {
+    let run = ".codearbiter/reports/2026-02-02-root";
+    let files = [
+        (
+            "source.json",
+            r#"{"fingerprint":{"head":"0123abc","clean":false}}"#,
+        ),
+        (
+            "run.jsonl",
+            "{\"event\":\"run-started\"}\n{\"event\":\"run-completed\"}\n",
+        ),
+        (
+            "findings/infra/infra-001.json",
+            r#"{"id":"infra-001","title":"Root shell","severity":"high"}"#,
+        ),
+        (
+            "triage.jsonl",
+            r#"{"id":"infra-001","decision":"verify-required"}"#,
+        ),
+    ]
+    .map(|(name, text)| (format!("{run}/{name}"), text));
+    let project = folder(&files.each_ref().map(|(path, text)| (path.as_str(), *text)));
+    let catalog = ReportCatalog::of(&Context::at_home(project.path()), project.path(), 1);
+    let report = catalog.find(None).unwrap().report();
+    assert_eq!(
+        (
+            report.anchors.source_commit.as_deref(),
+            report.anchors.worktree_dirty
+        ),
+        (Some("0123abc"), Some(true))
+    );
+    assert_eq!(
+        (report.blocking(), report.headline().as_str()),
+        (0, "unsure")
+    );
+}
+
+#[test]
+fn a_location_survives_brackets_dollars_and_spaces() {
+    for place in [
+        "app/(shop)/[id]/page.tsx:4",
+        "(shop)/page.tsx:4",
+        "routes/$user.tsx:4",
+        "My Docs/plan one.md:4",
+    ] {
+        let location = super::Location::first_in(&format!("`{place}`"));
+        assert_eq!(location.unwrap().to_string(), place);
+    }
+}
+
+#[test]
+fn namesakes_in_two_places_are_harvested_as_two_tasks() {
+    let text =
+        "### DEFERRABLE\n| Finding | File |\n|-|-|\n| No test | a.rs:1 |\n| No test | b.rs:1 |";
+    let project = folder(&[
+        (".codearbiter/checkpoints/2026-02-03.md", text),
+        (
+            ".codearbiter/open-tasks.md",
+            "- [ ] No test (in a.rs:1)  (from checkpoint-2026-02-01#deferrable-1)\n",
+        ),
+    ]);
+    let cx = Context::at_home(project.path());
+    let catalog = ReportCatalog::of(&cx, project.path(), 0);
+    let opened = ReportDetails::new(&cx, project.path(), catalog.find(None).unwrap(), None);
+    let left = harvest::unharvested(project.path(), harvest::candidates(&opened)).unwrap();
+    assert_eq!(
+        left.iter().map(|item| &item.id).collect::<Vec<_>>(),
+        [&opened.report.findings[1].id]
     );
 }

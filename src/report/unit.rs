@@ -132,6 +132,43 @@ pub fn name_in(text: &str) -> Option<String> {
     standard(bare).map(String::from).or_else(custom)
 }
 
+/// A name that can only be a reviewer's.
+pub fn is_full_name(name: &str) -> bool {
+    pattern!(r"(?i)^`?[a-z0-9-]+-(reviewer|auditor|challenger|agent)`?$").is_match(name)
+}
+
+/// A name made from a few words, such as "Code Quality", in a place where only a unit can stand.
+pub fn slug(text: &str) -> Option<String> {
+    let words: Vec<_> = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(7)
+        .collect();
+    let slug = words.join("-").to_lowercase();
+    let is_name = words.len() < 7
+        && slug.contains(char::is_alphabetic)
+        && !["n-a", "none", "all"].contains(&slug.as_str());
+    is_name.then_some(slug)
+}
+
+/// The units in a Source cell: `a; b`, `dependency / DEP-01`, `security/auth (consolidated)`.
+pub fn sources(cell: &str) -> Vec<String> {
+    let is_unit = |part: &&str| {
+        standard(part).is_some()
+            || part
+                .trim()
+                .starts_with(|c: char| c.is_lowercase() || c == '`')
+    };
+    let mut names: Vec<_> = cell
+        .split([';', ',', '/', '+'])
+        .filter(is_unit)
+        .filter_map(name_in)
+        .filter(|name| name.len() > 1)
+        .collect();
+    names.dedup();
+    names
+}
+
 pub fn short(name: &str) -> &str {
     name.trim_end_matches("-reviewer")
         .trim_end_matches("-auditor")
@@ -143,10 +180,14 @@ pub fn status_of(cell: &str) -> UnitStatus {
     let words = cell
         .trim_start_matches(|c: char| !c.is_alphanumeric())
         .to_lowercase();
-    let finished = pattern!(
-        r"^(done|succeeded|success|successful|completed?|finished|ok|pass|passed|blocks?|clean|no findings)(?-u:\b)"
+    let finished = pattern!(concat!(
+        r"^(done|succeeded|success|successful|completed?|finished|ok|pass|passed|blocks?|clean|ran|returned|responded|reported|delivered|",
+        r"approved?|lgtm|warn|concerns|request(ed)?[ _]changes|changes[ _]requested|needs[ _](work|changes|revision)|",
+        r"(no|[0-9]+) (findings?|issues?|critical|high|medium|low)|(findings|issues) found)(?-u:\b)",
+    ));
+    let not_quite = pattern!(
+        r"^[a-z]+[^a-z0-9]+(with errors|out of|nothing|empty|an error|no (result|output|report))|partial|timed out|timeout|truncated|incomplete"
     );
-    let not_quite = pattern!(r"^[a-z]+[^a-z0-9]+(partial|with errors)");
     if words.is_empty() {
         [
             ("✓✔✅", UnitStatus::Complete),

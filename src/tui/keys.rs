@@ -17,6 +17,7 @@ pub enum Scope {
     Review,
     Inbox,
     Reports,
+    UnsureReport,
     ReportFinding,
     Unfinished,
     Sweep,
@@ -60,6 +61,7 @@ impl Scope {
             Self::Review => "Review",
             Self::Inbox => "Inbox",
             Self::Reports => "Reports",
+            Self::UnsureReport => "An unsure report",
             Self::ReportFinding => "A report's finding",
             Self::Unfinished => "A report with unfinished reviewers",
             Self::Sweep => "During a sweep",
@@ -160,6 +162,9 @@ bindings! {
         Harvest        "harvest"         ["H"]                   "harvest"           "Add findings that can wait to open-tasks.md";
         SearchAll      "search_all"      ["F"]                   "search all"        "Search every report";
         LinkedQuestion "linked_question" ["C"]                   ""                  "Go to a CONFIRM question that the report mentions";
+    }
+    UnsureReport {
+        NextUnread     "next_unread"     ["u"]                   "unread"            "Go to the next passage that was not understood";
     }
     ReportFinding {
         Mark           "mark"            ["m"]                   "mark"              "Mark the finding confirmed, dismissed or deferred";

@@ -1,7 +1,7 @@
 //! Everything that needs the person, across reviews and projects, in the order in which it should have them.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::file::{self, record};
 use crate::memory::proposal::Proposal;
 use crate::question::{Question, QuestionKind};
-use crate::report::ReportKind;
+use crate::report::{self, ReportFile, ReportKind, Trust};
 use crate::review::{Need, Review};
 use crate::text::phrase;
 
@@ -111,7 +111,7 @@ impl InboxItem {
 /// What the person has opened or put off.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attention {
-    /// The last report opened as the newest, by project.
+    /// The reports that were opened while they were the latest.
     opened: BTreeMap<PathBuf, String>,
     snoozed: BTreeMap<String, Timestamp>,
 }
@@ -125,8 +125,9 @@ impl Attention {
         Ok(record::load(&Self::path(cx))?.unwrap_or_default())
     }
 
-    pub fn open_report(cx: &Context, project: PathBuf, file: String) -> Result<()> {
-        Self::change(cx, |attention| drop(attention.opened.insert(project, file)))
+    pub fn open_report(cx: &Context, project: &Path, entry: &ReportFile) -> Result<()> {
+        let (key, file) = (opened_key(project, entry).to_owned(), entry.file.clone());
+        Self::change(cx, |attention| drop(attention.opened.insert(key, file)))
     }
 
     /// A zero length wakes it.
@@ -160,7 +161,8 @@ pub fn gather(
             .iter()
             .filter(|question| question.needs_person());
         items.extend(waiting.map(|question| of_question(project, question)));
-        items.extend(unopened_report(project, attention));
+        let reports = report::latest(&project.reports).into_iter();
+        items.extend(reports.filter_map(|entry| unopened_report(project, entry, attention)));
         items.extend(
             project
                 .proposals
@@ -262,22 +264,29 @@ fn of_question(project: &Project, question: &Question) -> InboxItem {
     }
 }
 
-fn unopened_report(project: &Project, attention: &Attention) -> Option<InboxItem> {
-    let entry = project.reports.first().filter(|entry| {
-        entry.kind == ReportKind::Checkpoint
-            && attention.opened.get(&project.dir) != Some(&entry.file)
-    })?;
+fn unopened_report(
+    project: &Project,
+    entry: &ReportFile,
+    attention: &Attention,
+) -> Option<InboxItem> {
     let report = entry
         .report
         .as_ref()
-        .filter(|report| report.is_incomplete() || report.blocking() > 0)?;
+        .filter(|report| report.needs_attention())?;
+    if attention.opened.get(opened_key(&project.dir, entry)) == Some(&entry.file) {
+        return None;
+    }
+    let why = match report.trust() {
+        Trust::Unsure(doubts) => phrase::list(doubts.first()),
+        Trust::Complete(_) | Trust::Incomplete(_) => report.coverage(),
+    };
     Some(InboxItem {
         key: format!("report {}", entry.path.display()),
         kind: ItemKind::Report,
         urgency: Urgency::Waiting,
         project: project.name.clone(),
         title: entry.name().into(),
-        detail: format!("{}: {}", report.headline(), report.coverage()),
+        detail: format!("{}: {why}", report.headline()),
         since: entry.stamp.map(|stamp| stamp.modified()),
         snoozed_until: None,
         target: Some(Target::Report {
@@ -286,6 +295,15 @@ fn unopened_report(project: &Project, attention: &Attention) -> Option<InboxItem
             search: None,
         }),
     })
+}
+
+/// Only the newest checkpoint is remembered for a project. Any other report is remembered by itself.
+fn opened_key<'a>(project: &'a Path, entry: &'a ReportFile) -> &'a Path {
+    if entry.kind == ReportKind::Checkpoint {
+        project
+    } else {
+        &entry.path
+    }
 }
 
 fn of_proposal(project: &Project, proposal: &Proposal) -> InboxItem {

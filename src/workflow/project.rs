@@ -65,7 +65,7 @@ impl ProjectReader {
         };
         Self {
             project: Arc::new(project),
-            catalog: ReportCatalog::new(dir),
+            catalog: ReportCatalog::new(cx, dir),
             sweeps_dir,
             watched,
             seen: None,

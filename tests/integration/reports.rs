@@ -89,6 +89,77 @@ fn check_tells_clean_from_blocking_from_not_to_be_relied_on() {
     );
 }
 
+const AUDIT: &str =
+    "# Audit\n\n## High\n\n- Sign-in has no lockout\n\n## Fixed\n\n- CRITICAL: Orders oversell\n";
+
+#[test]
+fn an_unsure_report_fails_check_with_its_line_and_waits_in_the_inbox() {
+    let sandbox = repository();
+    report(&sandbox, "2026-03-01", "", &[ROLLBACK]);
+    report(
+        &sandbox,
+        "2026-03-08",
+        "",
+        &[UNPINNED, "\n### BLOCKS\n\nThe signing key leaked."],
+    );
+    let shown = sandbox.json(&["report", "show"]);
+    assert_eq!(
+        (&shown["trust"], &shown["unsure"][0]["line"]),
+        (&json!("unsure"), &json!(26))
+    );
+    assert_eq!(check(&sandbox, &[]), Some(5));
+    assert_says(sandbox.json(&["status"]), "signing key");
+    assert_eq!(sandbox.json(&["report", "diff"])["gone"], json!([]));
+}
+
+#[test]
+fn a_report_kept_elsewhere_is_read_by_path_and_listed_from_the_config() {
+    let sandbox = repository();
+    sandbox.write("project/audits/shop-20260308.md", AUDIT);
+    sandbox.write("project/audits/till-2026-03-01.md", "No issues found.");
+    sandbox.write("project/audits/2026-03-04.md", "No issues found.");
+    assert_eq!(check(&sandbox, &["audits/shop-20260308.md"]), Some(4));
+    assert_eq!(check(&sandbox, &["audits/2026-03-04.md"]), Some(0));
+    let shown = sandbox.json(&["report", "show", "audits/shop-20260308.md"]);
+    assert_eq!(
+        column(&shown["resolved_items"], "title"),
+        json!(["Orders oversell"])
+    );
+
+    sandbox.write(".config/ca-tui/config.toml", "reports = [\"audits\"]");
+    assert_eq!(
+        column(&sandbox.json(&["report", "list"])["reports"], "file"),
+        json!([
+            "audits/shop-20260308.md",
+            "audits/2026-03-04.md",
+            "audits/till-2026-03-01.md"
+        ])
+    );
+    report(&sandbox, "2026-03-05", "", &[ROLLBACK]);
+    assert_eq!(
+        [check(&sandbox, &[]), check(&sandbox, &["2026-03-05"])],
+        [Some(5), Some(0)]
+    );
+}
+
+#[test]
+fn a_dismissal_never_hides_a_graver_finding_or_a_neighbour() {
+    let sandbox = repository();
+    report(&sandbox, "2026-03-01", "", &[ROLLBACK]);
+    sandbox.json(&["report", "mark", "1", "dismissed"]);
+    for later in [
+        ROLLBACK.replace("LOW", "HIGH"),
+        ROLLBACK.replace("has no rollback", "drops a table"),
+    ] {
+        report(&sandbox, "2026-03-08", "", &[&later]);
+        assert_eq!(
+            column(&findings(&sandbox), "mark"),
+            json!([null]),
+            "{later}"
+        );
+    }
+}
+
 #[test]
 fn a_report_ages_with_the_commits_after_it() {
     let sandbox = repository();

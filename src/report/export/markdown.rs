@@ -1,5 +1,6 @@
 //! A report for someone else: findings to paste, or a Markdown hand-off.
 
+use crate::report::Trust;
 use crate::report::details::ReportDetails;
 use crate::report::marks::Mark;
 use crate::report::model::Finding;
@@ -113,12 +114,18 @@ pub fn markdown(opened: &ReportDetails) -> String {
                 .into_iter()
                 .map(|name| format!("{name}: absent")),
         )
-        .chain(report.doubts.iter().chain(&report.warnings).cloned());
-    let status = if report.is_incomplete() {
-        "**INCOMPLETE.** "
-    } else {
-        ""
+        .chain(report.failures.iter().chain(&report.warnings).cloned())
+        .chain(report.unsure.iter().map(ToString::to_string));
+    let status = match report.trust() {
+        Trust::Incomplete(_) => "**INCOMPLETE.** ",
+        Trust::Unsure(_) => "**UNSURE.** ",
+        Trust::Complete(_) => "",
     };
+    let resolved: String = report
+        .resolved
+        .iter()
+        .map(|finding| bullet(opened, finding))
+        .collect();
     let questions: String = report
         .confirm_ids
         .iter()
@@ -150,6 +157,11 @@ pub fn markdown(opened: &ReportDetails) -> String {
             "Dismissed or deferred",
             bullets(&|finding| matches!(mark(finding), Some(Mark::Dismissed | Mark::Deferred))),
         ),
+        if resolved.is_empty() {
+            resolved
+        } else {
+            section("Resolved or accepted, as the report says", resolved)
+        },
         section(
             "Open decisions",
             questions + &bullets(&|finding| finding.needs_triage && mark(finding).is_none()),
@@ -202,7 +214,7 @@ fn next_actions(opened: &ReportDetails) -> Vec<String> {
         .into_iter()
         .filter(|(count, ..)| *count > 0)
         .map(|(count, verb, noun)| format!("{verb} {}.", phrase::count(count, noun)));
-    let reread = (!report.recognised).then(|| "Read the report itself.".to_owned());
+    let reread = (!report.unsure.is_empty()).then(|| "Read the report itself.".to_owned());
     reread
         .into_iter()
         .chain((!unfinished.is_empty()).then(|| format!("Run {unfinished}.")))

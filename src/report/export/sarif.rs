@@ -13,11 +13,14 @@ pub fn of(opened: &ReportDetails) -> Value {
     let mut rules: Vec<_> = report.findings.iter().map(rule).collect();
     rules.sort_unstable();
     rules.dedup();
-    let rules: Value = rules.iter().map(|id| json!({"id": id})).collect();
+    let rules: Value = rules
+        .iter()
+        .map(|id| json!({"id": id, "shortDescription": {"text": format!("Review finding: {id}")}}))
+        .collect();
     let mut run = json!({
         "tool": {"driver": {"name": "ca-tui", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
         "invocations": [{
-            "executionSuccessful": report.recognised && !report.is_incomplete(),
+            "executionSuccessful": report.trust().is_complete(),
             "toolExecutionNotifications": notices(report),
         }],
         "properties": {"report": opened.entry.file, "anchors": report.anchors},
@@ -58,8 +61,11 @@ fn notices(report: &Report) -> Vec<Value> {
             format!("{name} did not run"),
         ));
     }
-    for doubt in &report.doubts {
-        notices.push(notice("error", "report-incomplete", doubt.clone()));
+    for failure in &report.failures {
+        notices.push(notice("error", "report-incomplete", failure.clone()));
+    }
+    for doubt in &report.unsure {
+        notices.push(notice("error", "report-unsure", doubt.to_string()));
     }
     if !report.recognised {
         notices.push(notice("error", "report-incomplete", report.tally()));
@@ -89,9 +95,13 @@ fn result(opened: &ReportDetails, finding: &Finding) -> Value {
         },
     });
 
-    if let Some(location) = &finding.location {
-        result["locations"] = json!([{"physicalLocation": place(location)}]);
-    }
+    // Code scanning refuses a whole file if one result has no place.
+    let location = finding
+        .location
+        .clone()
+        .filter(Location::is_within_project)
+        .unwrap_or_else(|| place_in_report(opened, finding));
+    result["locations"] = json!([{"physicalLocation": place(&location)}]);
     if opened.since.is_some() {
         result["baselineState"] = if opened.is_new(finding) {
             "new"
@@ -109,6 +119,15 @@ fn result(opened: &ReportDetails, finding: &Finding) -> Value {
             json!([{"kind": "external", "status": "accepted", "justification": why}]);
     }
     result
+}
+
+fn place_in_report(opened: &ReportDetails, finding: &Finding) -> Location {
+    let (path, line) = opened.place_in_report(finding.offset);
+    let path = path.strip_prefix(&opened.project).map_or_else(
+        |_| opened.entry.file.clone(),
+        |path| path.to_string_lossy().into(),
+    );
+    Location { path, line }
 }
 
 fn place(location: &Location) -> Value {

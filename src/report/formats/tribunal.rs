@@ -5,14 +5,39 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
+use super::ReportFormat;
 use crate::error::Result;
-use crate::file;
-use crate::report::model::{Anchors, Disposition, Finding, Location, Report, ReportKind, Severity};
+use crate::file::{self, Stamp};
+use crate::report::model::{
+    Anchors, Disposition, Doubt, Finding, Location, Report, ReportKind, Severity,
+};
 use crate::report::unit::{Unit, UnitStatus};
 use crate::text::{self, markdown};
 
 /// A finding with one of these decisions was ruled out, or lives on in another.
 const RULED_OUT: [&str; 2] = ["duplicate", "false-positive"];
+
+pub struct TribunalRun;
+
+impl ReportFormat for TribunalRun {
+    fn detects(&self, path: &Path) -> bool {
+        path.join("run.jsonl").exists()
+    }
+
+    fn read(&self, path: &Path, _: ReportKind) -> Result<(Report, String)> {
+        load(path)
+    }
+
+    fn kind(&self) -> Option<ReportKind> {
+        Some(ReportKind::Tribunal)
+    }
+
+    fn stamp(&self, path: &Path) -> Option<Stamp> {
+        let logs = ["run.jsonl", "triage.jsonl"].iter();
+        logs.filter_map(|log| Stamp::of(&path.join(log)))
+            .max_by_key(Stamp::modified)
+    }
+}
 
 type TribunalRecord = Map<String, Value>;
 
@@ -34,7 +59,7 @@ fn words(record: &TribunalRecord, field: &str) -> String {
 }
 
 /// The run as a report, and a document made from its records.
-pub fn load(dir: &Path) -> Result<(Report, String)> {
+fn load(dir: &Path) -> Result<(Report, String)> {
     let mut report = Report {
         kind: ReportKind::Tribunal,
         recognised: true,
@@ -42,6 +67,7 @@ pub fn load(dir: &Path) -> Result<(Report, String)> {
     };
     let events = records(&dir.join("run.jsonl"), &mut report)?;
     read_progress(&events, &mut report);
+    read_source(dir, &mut report.anchors);
     let mut triage: BTreeMap<String, TribunalRecord> = BTreeMap::new();
     for row in records(&dir.join("triage.jsonl"), &mut report)? {
         // A later row may hold only the one field that it adds.
@@ -68,24 +94,59 @@ pub fn load(dir: &Path) -> Result<(Report, String)> {
             .flatten()
             .and_then(|text| serde_json::from_str::<TribunalRecord>(text.as_str()).ok());
         let Some(mut record) = record.filter(|record| record.contains_key("title")) else {
-            report
-                .warnings
-                .push(format!("{} is damaged", file::name(&path)));
+            note_damage(&mut report, format!("{} is damaged", file::name(&path)));
             continue;
         };
         record.extend(triage.remove(&words(&record, "id")).unwrap_or_default());
         let start = document.len();
         document += &passage(&record);
-        if !RULED_OUT.contains(&words(&record, "decision").as_str()) {
-            report.findings.push(Finding {
-                detail: Some(start..document.len()),
-                ..finding(&record, start)
-            });
+        let found = Finding {
+            detail: Some(start..document.len()),
+            ..finding(&record, start)
+        };
+        match words(&record, "decision").as_str() {
+            decision if RULED_OUT.contains(&decision) => {}
+            "accept-risk" => report.resolved.push(found),
+            "verify-required" if found.severity.is_severe() => {
+                let reason = format!(
+                    "{} is {}, and has not been verified",
+                    words(&record, "id"),
+                    found.severity.word()
+                );
+                report.unsure.push(Doubt {
+                    offset: start,
+                    ..Doubt::about_whole(text::one_line(&reason))
+                });
+                report.findings.push(found);
+            }
+            _ => report.findings.push(found),
         }
     }
 
-    report.confirm_ids = super::checkpoint::confirm_ids(&document);
+    report.confirm_ids = super::markdown::confirm_ids(&document);
     Ok((report.finish(), document))
+}
+
+/// What a damaged record held cannot be known.
+fn note_damage(report: &mut Report, what: String) {
+    report.unsure.push(Doubt::about_whole(what.clone()));
+    report.warnings.push(what);
+}
+
+/// The newest runs record what they reviewed in `source.json`.
+fn read_source(dir: &Path, anchors: &mut Anchors) {
+    let text = file::read_text(&dir.join("source.json"))
+        .ok()
+        .flatten()
+        .unwrap_or_default();
+    let source: Value = serde_json::from_str(text.as_str()).unwrap_or_default();
+    let head = source["fingerprint"]["head"].as_str();
+    anchors.source_commit = head
+        .filter(|head| Anchors::is_commit(head))
+        .map(String::from);
+    anchors.worktree_dirty = source["fingerprint"]["clean"]
+        .as_bool()
+        .map(|is_clean| !is_clean);
 }
 
 fn records(path: &Path, report: &mut Report) -> Result<Vec<TribunalRecord>> {
@@ -97,9 +158,10 @@ fn records(path: &Path, report: &mut Report) -> Result<Vec<TribunalRecord>> {
     {
         match serde_json::from_str(line) {
             Ok(record) => records.push(record),
-            Err(_) => report
-                .warnings
-                .push(format!("{}:{number} is a torn record", file::name(path))),
+            Err(_) => note_damage(
+                report,
+                format!("{}:{number} is a torn record", file::name(path)),
+            ),
         }
     }
     Ok(records)
@@ -107,6 +169,21 @@ fn records(path: &Path, report: &mut Report) -> Result<Vec<TribunalRecord>> {
 
 fn read_progress(events: &[TribunalRecord], report: &mut Report) {
     let find = |kind: &str| events.iter().find(|event| words(event, "event") == kind);
+    let planned = events.iter().filter(|event| {
+        ["lenses-selected", "wave-dispatched"].contains(&words(event, "event").as_str())
+    });
+    for lens in planned
+        .filter_map(|event| event.get("lenses")?.as_array())
+        .flatten()
+        .filter_map(Value::as_str)
+        .map(text::one_line)
+    {
+        if report.unit(&lens).is_none() {
+            let mut unit = Unit::named(lens);
+            unit.learn(UnitStatus::Incomplete, Some("planned, and never launched"));
+            report.units.push(unit);
+        }
+    }
     for event in events {
         let (status, reason) = match words(event, "event").as_str() {
             "lens-launched" => (
@@ -150,7 +227,7 @@ fn read_progress(events: &[TribunalRecord], report: &mut Report) {
         (_, _, None) => "the run has not finished: it is still going, or was interrupted",
         _ => return,
     };
-    report.doubts.push(doubt.into());
+    report.failures.push(doubt.into());
 }
 
 fn severity(record: &TribunalRecord) -> Severity {
@@ -182,6 +259,7 @@ fn finding(record: &TribunalRecord, offset: usize) -> Finding {
         disposition: [
             ("defer", Disposition::Deferrable),
             ("accept-risk", Disposition::NonBlocking),
+            ("verify-required", Disposition::NonBlocking),
         ]
         .iter()
         .find(|(word, _)| *word == decision)
@@ -203,6 +281,7 @@ fn passage(record: &TribunalRecord) -> String {
         ("Impact", "impact"),
         ("Recommendation", "recommendation"),
         ("Triage", "rationale"),
+        ("Issue", "issue_ref"),
     ];
     let quoted = fields
         .iter()

@@ -291,6 +291,33 @@ fn snoozing_an_item_and_opening_a_report_take_them_out_of_the_count() {
 }
 
 #[test]
+fn an_unsure_report_gives_its_reasons_and_a_key_goes_to_each_passage() {
+    let mut rig = Rig::new();
+    let filler = "All is well.\n\n".repeat(30);
+    let text = format!(
+        "## BLOCKS\n\nThe key leaked.\n\n## Fixed\n\n- HIGH: No lockout\n\n## Notes\n\n{filler}A critical flaw remains.\n"
+    );
+    let path = rig.cx.projects[0].join(".codearbiter/checkpoints/2999-01-01.md");
+    std::fs::write(path, text).unwrap();
+    let screen = rig.look().press("3 3").screen();
+    assert!(
+        screen.contains("? UNSURE") && screen.contains("line 3:"),
+        "{screen}"
+    );
+    for (title, passage) in [
+        ("1 of 2", "The key leaked."),
+        ("2 of 2", "A critical flaw remains."),
+        ("1 of 2", "The key leaked."),
+    ] {
+        let screen = rig.press("u").screen();
+        assert!(
+            screen.contains(title) && screen.contains(passage),
+            "{screen}"
+        );
+    }
+}
+
+#[test]
 fn findings_can_be_filtered_ticked_copied_and_marked() {
     let mut rig = Rig::new();
     let copied = rig.press("3 space space y").copied.concat();

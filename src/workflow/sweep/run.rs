@@ -174,7 +174,7 @@ fn publish(reviewers: &Reviewers<'_>, run: &mut SavedSweep) -> Result<PathBuf> {
         .state
         .report
         .as_ref()
-        .and_then(|text| already_published(project, text))
+        .and_then(|text| already_published(cx, project, text))
     {
         return Ok(path);
     }
@@ -197,8 +197,8 @@ fn publish(reviewers: &Reviewers<'_>, run: &mut SavedSweep) -> Result<PathBuf> {
     checkpoint::publish(project, date, &text)
 }
 
-fn already_published(project: &Path, text: &str) -> Option<PathBuf> {
-    let catalog = ReportCatalog::of(project, 0);
+fn already_published(cx: &Context, project: &Path, text: &str) -> Option<PathBuf> {
+    let catalog = ReportCatalog::of(cx, project, 0);
     let mut paths = catalog.entries().iter().map(|entry| entry.path.clone());
     paths.find(|path| file::read_existing_text(path).is_ok_and(|found| found.as_str() == text))
 }

@@ -215,7 +215,7 @@ mod tests {
 
     use super::render::RATED;
     use super::*;
-    use crate::report::formats::checkpoint::parse;
+    use crate::report::formats::markdown::parse;
     use crate::report::model::{Anchors, ReportKind};
     use crate::report::unit::{STANDARD, UnitStatus};
     use crate::testing::seeded;

@@ -37,6 +37,7 @@ impl ReportsTab {
         match action {
             Action::Open if self.reader.is_none() => self.open(),
             Action::Document => self.open_document(),
+            Action::NextUnread => self.open_next_doubt(),
             Action::Compare => self.reader = self.opened().map(pages::comparison),
             Action::History => self.reader = Some(pages::history(&project.reports)),
             Action::Overrides => self.reader = Some(pages::overrides(&project.overrides)),
@@ -109,6 +110,14 @@ impl ReportsTab {
             .map(|opened| pages::document(opened, offset, self.needle.clone()));
     }
 
+    fn open_next_doubt(&mut self) {
+        let next = match self.reader.as_ref().map(|reader| reader.subject) {
+            Some(Subject::Doubt(shown)) => shown + 1,
+            _ => 0,
+        };
+        self.reader = self.opened().and_then(|opened| pages::doubt(opened, next));
+    }
+
     fn tick(&mut self) {
         let Some(id) = self.findings.key().cloned() else {
             return;
@@ -144,7 +153,7 @@ impl ReportsTab {
         let document = self
             .reader
             .as_ref()
-            .filter(|reader| reader.subject == Subject::Document);
+            .filter(|reader| matches!(reader.subject, Subject::Document | Subject::Doubt(_)));
         let offset = document.map_or(0, |reader| reader.pager.offset());
         shared.work(move |_| {
             let edit = |(path, line)| Effect::OpenEditor { path, line };

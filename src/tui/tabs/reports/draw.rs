@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 
 use super::{ReportsTab, pages, trust};
 use crate::report::details::ReportDetails;
-use crate::report::{Finding, Report, ReportFile, ReportKind};
+use crate::report::{Extent, Finding, Report, ReportFile, ReportKind, Trust};
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
 use crate::tui::shared::NO_PROJECT;
@@ -84,7 +84,7 @@ impl ReportsTab {
 
     /// How many findings there are, and which filters hide some.
     fn caption(&self, report: &Report) -> Line<'static> {
-        let is_sure = report.recognised && !report.is_incomplete();
+        let is_sure = report.trust().is_complete();
         let tally = Span::styled(
             report.tally(),
             if is_sure {
@@ -93,10 +93,12 @@ impl ReportsTab {
                 theme::WARNING
             },
         );
+        let resolved = (!report.resolved.is_empty())
+            .then(|| Span::styled(format!("{} resolved", report.resolved.len()), theme::QUIET));
         let facets = self.facets.iter().map(|facet| facet.word().to_owned());
         let filters = facets.chain(self.needle.iter().map(|needle| format!("/{}", needle.text)));
         let filters = filters.map(|filter| Span::styled(format!("only {filter}"), theme::WARNING));
-        lines::join([tally].into_iter().chain(filters), " · ")
+        lines::join([tally].into_iter().chain(resolved).chain(filters), " · ")
     }
 
     fn draw_findings(&mut self, canvas: &mut Canvas<'_>, place: Place) {
@@ -157,12 +159,7 @@ impl ReportsTab {
 fn list_row(entry: &ReportFile) -> (Line<'_>, Line<'_>) {
     let status = match &entry.report {
         None => Line::styled("…", theme::QUIET),
-        Some(report) if report.is_incomplete() || report.error.is_some() => {
-            Line::styled(format!("▲ {}", report.headline()), theme::BAD.bold())
-        }
-        Some(report) if report.blocking() > 0 => Line::styled(report.headline(), theme::BAD),
-        Some(report) if report.is_whole() => Line::raw(report.headline()),
-        Some(report) => Line::styled(report.headline(), theme::WARNING),
+        Some(report) => standing(report),
     };
     let kind = if entry.kind == ReportKind::Tribunal {
         "tribunal "
@@ -172,7 +169,27 @@ fn list_row(entry: &ReportFile) -> (Line<'_>, Line<'_>) {
     (format!("{kind}{}", entry.name()).into(), status)
 }
 
+fn standing(report: &Report) -> Line<'static> {
+    let headline = report.headline();
+    let style = if report.blocking() > 0 {
+        theme::BAD
+    } else {
+        theme::WARNING
+    };
+    match report.trust() {
+        Trust::Unsure(_) if report.error.is_none() => Line::styled(format!("? {headline}"), style),
+        Trust::Unsure(_) | Trust::Incomplete(_) => {
+            Line::styled(format!("▲ {headline}"), theme::BAD.bold())
+        }
+        Trust::Complete(Extent::Whole) if report.blocking() == 0 => Line::raw(headline),
+        Trust::Complete(_) => Line::styled(headline, style),
+    }
+}
+
 fn finding_words<'a>(opened: &ReportDetails, finding: &'a Finding, is_ticked: bool) -> Line<'a> {
+    if opened.is_resolved(finding) {
+        return Line::styled(format!("resolved {}", finding.title), theme::QUIET);
+    }
     let mut words = vec![badge::of_severity(finding.severity)];
     if is_ticked {
         words.push(Span::styled("●", theme::KEY));

@@ -49,6 +49,8 @@ struct ReportReader {
 enum Subject {
     Finding,
     Document,
+    /// The document, opened at one of the report's doubts.
+    Doubt(usize),
     /// A comparison, the history or the overrides.
     Several,
 }
@@ -166,9 +168,9 @@ impl ReportsTab {
             return;
         }
         shared.work(move |cx| {
-            if project.reports.first() == Some(&entry) {
+            if report::latest(&project.reports).contains(&&entry) {
                 // If this cannot be noted, the report merely stays in the Inbox.
-                let _ = Attention::open_report(cx, project.dir.clone(), entry.file.clone());
+                let _ = Attention::open_report(cx, &project.dir, &entry);
             }
             let previous = report::predecessor(&project.reports, &entry);
             let details = ReportDetails::new(cx, &project.dir, &entry, previous);
@@ -195,6 +197,7 @@ impl ReportsTab {
             let passing = opened
                 .report
                 .items()
+                .chain(&opened.report.resolved)
                 .filter(|finding| self.passes(opened, finding));
             ids.extend(passing.map(|finding| finding.id.clone()));
         }
@@ -325,6 +328,12 @@ impl Tab for ReportsTab {
                     && self.opened().is_some_and(|opened| {
                         !opened.report.unfinished_standard_units().is_empty()
                     }),
+            ),
+            (
+                Scope::UnsureReport,
+                self.opened().is_some_and(|opened| {
+                    !opened.report.unsure.is_empty() && opened.report.error.is_none()
+                }),
             ),
             (Scope::Reports, self.entry().is_some()),
             (Scope::ReportFinding, self.finding_in_sight().is_some()),

@@ -58,6 +58,12 @@ pub fn about(opened: &ReportDetails, finding: &Finding) -> Parts {
         .chain(finding.units.iter().cloned())
         .chain(finding.location.iter().map(ToString::to_string));
     parts.line(lines::join(facts, " · "));
+    if opened.is_resolved(finding) {
+        parts.line(Line::styled(
+            "The report says that this is resolved or accepted.",
+            theme::GOOD,
+        ));
+    }
     if opened.has_changed(finding) == Some(true) {
         parts.line(lines::warning(
             "Its file has changed since this report, so it needs revalidating.",
@@ -112,12 +118,27 @@ pub fn document(opened: &ReportDetails, offset: usize, needle: Option<Needle>) -
     }
 }
 
+/// The document at one of its doubts, going round to the first after the last.
+pub fn doubt(opened: &ReportDetails, index: usize) -> Option<ReportReader> {
+    let doubts = &opened.report.unsure;
+    let index = index.checked_rem(doubts.len())?;
+    let doubt = &doubts[index];
+    Some(ReportReader {
+        title: format!("{} of {} · {doubt}", index + 1, doubts.len()),
+        subject: Subject::Doubt(index),
+        ..document(opened, doubt.offset, None)
+    })
+}
+
 pub fn comparison(opened: &ReportDetails) -> ReportReader {
     let mut parts = Parts::default();
     let Some((previous, comparison)) = &opened.since else {
         parts.line("No report of this kind comes before this one.");
         return page(opened.entry.name(), parts);
     };
+    for caveat in &comparison.caveats {
+        parts.line(lines::warning(format!("Take care: {caveat}.")));
+    }
     let meanings = [
         "",
         "",
@@ -140,7 +161,14 @@ pub fn comparison(opened: &ReportDetails) -> ReportReader {
                     badge::of_severity(finding.severity),
                     finding.title.clone().into(),
                     place,
-                ],
+                ]
+                .into_iter()
+                .chain(
+                    comparison
+                        .guessed
+                        .contains(&finding.id)
+                        .then(|| Span::styled("(a guess)", theme::WARNING)),
+                ),
                 " ",
             ));
         }
@@ -196,7 +224,7 @@ pub fn history(entries: &[ReportFile]) -> ReportReader {
             Span::styled(
                 format!(
                     "{:>width$}",
-                    if report.recognised {
+                    if report.unsure.is_empty() {
                         report.count(severity).to_string()
                     } else {
                         "?".into()

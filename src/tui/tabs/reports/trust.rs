@@ -6,11 +6,13 @@ use ratatui::text::{Line, Span};
 use super::pages;
 use crate::report::details::ReportDetails;
 use crate::report::unit::{self, UnitStatus};
-use crate::report::{Report, ReportKind};
+use crate::report::{Extent, Report, Trust};
 use crate::text::phrase;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::pager::mark_open_items;
+
+const SHOWN_DOUBTS: usize = 3;
 
 /// `opened` is `None` until the repository and the report before have been looked at.
 pub fn lines(report: &Report, opened: Option<&ReportDetails>, area: Rect) -> Vec<Line<'static>> {
@@ -20,6 +22,7 @@ pub fn lines(report: &Report, opened: Option<&ReportDetails>, area: Rect) -> Vec
     let coverage = [
         vec![headline(report)],
         failures(report),
+        doubts(report),
         other_units(report),
     ]
     .concat();
@@ -40,18 +43,31 @@ fn alarm(word: &str, why: String) -> Line<'static> {
 }
 
 fn headline(report: &Report) -> Line<'static> {
-    if report.is_incomplete() {
-        alarm("INCOMPLETE", report.coverage())
-    } else if report.kind == ReportKind::Other && report.units.is_empty() {
-        Line::styled(
-            "This is not a sweep report, and names no units.",
-            theme::WARNING,
-        )
-    } else if report.is_whole() {
-        Line::styled(report.coverage(), theme::GOOD)
-    } else {
-        Line::styled(report.coverage(), theme::WARNING.bold())
+    match report.trust() {
+        Trust::Incomplete(_) => alarm("INCOMPLETE", report.coverage()),
+        Trust::Unsure(_) => Line::styled(
+            format!("? UNSURE  {}", report.coverage()),
+            theme::WARNING.bold(),
+        ),
+        Trust::Complete(Extent::Whole) => Line::styled(report.coverage(), theme::GOOD),
+        Trust::Complete(_) => Line::styled(report.coverage(), theme::WARNING.bold()),
     }
+}
+
+fn doubts(report: &Report) -> Vec<Line<'static>> {
+    let mut reasons: Vec<_> = report
+        .unsure
+        .iter()
+        .take(SHOWN_DOUBTS)
+        .map(ToString::to_string)
+        .collect();
+    if report.unsure.len() > SHOWN_DOUBTS {
+        reasons.push(format!("and {} more", report.unsure.len() - SHOWN_DOUBTS));
+    }
+    reasons
+        .iter()
+        .map(|reason| Line::styled(format!("? {reason}"), theme::WARNING))
+        .collect()
 }
 
 fn failures(report: &Report) -> Vec<Line<'static>> {
@@ -65,7 +81,7 @@ fn failures(report: &Report) -> Vec<Line<'static>> {
     });
     let line = |why| mark_open_items(Line::styled(format!("▲ {why}"), theme::BAD));
     reasons
-        .chain(report.doubts.iter().cloned())
+        .chain(report.failures.iter().cloned())
         .map(line)
         .collect()
 }

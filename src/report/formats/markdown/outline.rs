@@ -1,10 +1,17 @@
 //! A Markdown document as a flat run of headings, tables and prose, in plain text.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use crate::text;
+
+/// Markdown has six levels of heading. A line in bold that serves as one is deeper than those.
+pub const DEEPEST_HEADING: usize = 6;
+
+/// The level of heading that a line in bold stands for, if any.
+pub type BoldLevel = fn(&str) -> Option<usize>;
 
 #[derive(Debug)]
 pub enum Shape {
@@ -13,6 +20,9 @@ pub enum Shape {
     /// A top-level list item, with whatever is nested in it.
     Item,
     Table(Table),
+    Quote,
+    /// Code or HTML.
+    Verbatim,
 }
 
 #[derive(Debug)]
@@ -21,9 +31,17 @@ pub struct Block {
     /// Without emphasis, and with code still in its backticks.
     pub text: String,
     pub offset: usize,
+    /// The lines of its text, also cut at `|` and `·`. Fields are looked for often, so this is done once.
+    parts: Vec<Range<usize>>,
 }
 
 impl Block {
+    /// The stretches of prose that may each be one field, such as "Severity: high".
+    pub fn parts(&self) -> impl Iterator<Item = &str> {
+        let prose = self.prose().unwrap_or_default();
+        self.parts.iter().filter_map(|part| prose.get(part.clone()))
+    }
+
     pub fn level(&self) -> Option<usize> {
         if let Shape::Heading(level) = self.shape {
             Some(level)
@@ -33,7 +51,21 @@ impl Block {
     }
 
     pub fn prose(&self) -> Option<&str> {
-        matches!(self.shape, Shape::Paragraph | Shape::Item).then_some(&self.text)
+        matches!(self.shape, Shape::Paragraph | Shape::Item | Shape::Quote).then_some(&self.text)
+    }
+
+    pub fn is_item(&self) -> bool {
+        matches!(self.shape, Shape::Item)
+    }
+
+    /// Its text with its offset; for a table, each row as a labelled line.
+    pub fn passages(&self) -> Vec<(Cow<'_, str>, usize)> {
+        let Some(table) = self.table() else {
+            return vec![(Cow::from(&self.text), self.offset)];
+        };
+        let rows = table.rows.iter();
+        rows.map(|row| (row.cells.join(": ").into(), row.offset))
+            .collect()
     }
 
     pub fn table(&self) -> Option<&Table> {
@@ -99,23 +131,29 @@ impl TableRow {
 pub struct Outline<'a> {
     pub source: &'a str,
     pub blocks: Vec<Block>,
-    /// Quotations and code, which are somebody's words and not the report's structure.
-    asides: Vec<Block>,
-    pub has_unclosed_fence: bool,
+    /// Where a code fence opens that is never closed.
+    pub unclosed_fence: Option<usize>,
+    bold_level: BoldLevel,
 }
 
 impl<'a> Outline<'a> {
-    pub fn of(source: &'a str, start: usize) -> Self {
+    /// The text before `start` is front matter, and is kept as one paragraph.
+    pub fn of(source: &'a str, start: usize, bold_level: BoldLevel) -> Self {
         let mut outline = Self {
             source,
             blocks: Vec::new(),
-            asides: Vec::new(),
-            has_unclosed_fence: false,
+            unclosed_fence: None,
+            bold_level,
         };
+        if start > 0 {
+            outline.push(Shape::Paragraph, source[..start].into(), 0);
+        }
         // A fence left open would hide the rest of the report, an incomplete unit included.
         if let Some(after_fence) = outline.read_from(start) {
-            outline.has_unclosed_fence = true;
-            outline.read_from(after_fence);
+            outline.unclosed_fence = Some(after_fence - 1);
+            if let Some(rest) = outline.read_from(after_fence) {
+                outline.push(Shape::Verbatim, source[rest..].into(), rest);
+            }
         }
         for block in &mut outline.blocks {
             if let Shape::Table(table) = &mut block.shape {
@@ -125,23 +163,13 @@ impl<'a> Outline<'a> {
         outline
     }
 
-    /// Reads an aside as prose where it is all that such a heading has, so that the section is not taken for empty.
-    pub fn admit_asides_under(&mut self, is_wanted: impl Fn(&Block) -> bool) {
-        let mut asides = std::mem::take(&mut self.asides);
-        asides.retain(|aside| {
-            let (before, after) = self.blocks.split_at(
-                self.blocks
-                    .partition_point(|block| block.offset < aside.offset),
-            );
-            before.last().is_some_and(&is_wanted)
-                && after.first().is_none_or(|next| next.level().is_some())
-        });
-        self.blocks.extend(asides);
-        self.blocks.sort_by_key(|block| block.offset);
-    }
-
-    pub fn tables(&self) -> impl Iterator<Item = &Table> {
-        self.blocks.iter().filter_map(Block::table)
+    /// The blocks between the heading at `index` and the next heading of any level.
+    pub fn body(&self, index: usize) -> &[Block] {
+        let rest = &self.blocks[index + 1..];
+        &rest[..rest
+            .iter()
+            .take_while(|block| block.level().is_none())
+            .count()]
     }
 
     /// The blocks under the heading at `index`.
@@ -173,11 +201,7 @@ impl<'a> Outline<'a> {
             let shape = match tag {
                 Tag::List(_) => continue,
                 Tag::Table(_) => {
-                    self.blocks.push(Block {
-                        shape: Shape::Table(Table::default()),
-                        text: String::new(),
-                        offset,
-                    });
+                    self.push(Shape::Table(Table::default()), String::new(), offset);
                     continue;
                 }
                 Tag::TableHead | Tag::TableRow => {
@@ -200,34 +224,56 @@ impl<'a> Outline<'a> {
                 {
                     return raw.find('\n').map(|end| offset + end + 1);
                 }
-                Tag::Heading { level, .. } => Some(Shape::Heading(level as usize)),
-                Tag::Paragraph => Some(Shape::Paragraph),
-                Tag::Item => Some(Shape::Item),
-                _ => None,
+                Tag::Heading { level, .. } => Shape::Heading(level as usize),
+                Tag::Paragraph => Shape::Paragraph,
+                Tag::Item => Shape::Item,
+                Tag::BlockQuote(_) => Shape::Quote,
+                _ => Shape::Verbatim,
             };
 
             let text = inner_text(&mut events.by_ref().map(|(event, _)| event));
             match shape {
                 // A blank line between rows ends a table for Markdown, but not for whoever wrote it.
-                Some(Shape::Paragraph) if raw.starts_with('|') => {
+                Shape::Paragraph if raw.starts_with('|') => {
                     for line in raw.lines() {
                         self.push_row(split_row(line), offset);
                     }
                 }
-                Some(shape) => self.blocks.push(Block {
-                    shape,
-                    text,
-                    offset,
-                }),
-                None if raw.starts_with("<!--") => {}
-                None => self.asides.push(Block {
-                    shape: Shape::Paragraph,
-                    text,
-                    offset,
-                }),
+                Shape::Paragraph => self.push_paragraph(raw, text, offset),
+                _ if raw.starts_with("<!--") && raw.trim_end().ends_with("-->") => {}
+                shape => self.push(shape, text, offset),
             }
         }
         None
+    }
+
+    fn push(&mut self, shape: Shape, text: String, offset: usize) {
+        let parts = parts_of(&text);
+        self.blocks.push(Block {
+            shape,
+            text,
+            offset,
+            parts,
+        });
+    }
+
+    fn push_paragraph(&mut self, raw: &str, text: String, offset: usize) {
+        let raw_line = raw.lines().next().unwrap_or_default();
+        let (line, rest) = text.split_once('\n').unwrap_or((&text, ""));
+        let is_bold =
+            raw_line.starts_with("**") && raw_line.trim_end_matches([' ', ':']).ends_with("**");
+        let level = if is_bold {
+            (self.bold_level)(line)
+        } else {
+            None
+        };
+        let Some(level) = level else {
+            return self.push(Shape::Paragraph, text, offset);
+        };
+        self.push(Shape::Heading(level), line.into(), offset);
+        if !rest.is_empty() {
+            self.push(Shape::Paragraph, rest.into(), offset + raw_line.len() + 1);
+        }
     }
 
     fn push_row(&mut self, cells: Vec<String>, offset: usize) {
@@ -246,11 +292,7 @@ impl<'a> Outline<'a> {
             let Some(TableRow { cells, offset }) = header else {
                 return;
             };
-            self.blocks.push(Block {
-                shape: Shape::Table(Table::default()),
-                text: String::new(),
-                offset,
-            });
+            self.push(Shape::Table(Table::default()), String::new(), offset);
             return self.push_cells(cells, offset);
         }
         self.push_cells(cells, offset);
@@ -258,11 +300,7 @@ impl<'a> Outline<'a> {
 
     fn push_cells(&mut self, cells: Vec<String>, offset: usize) {
         if self.blocks.last().and_then(Block::table).is_none() {
-            self.blocks.push(Block {
-                shape: Shape::Table(Table::default()),
-                text: String::new(),
-                offset,
-            });
+            self.push(Shape::Table(Table::default()), String::new(), offset);
         }
         if let Some(Block {
             shape: Shape::Table(table),
@@ -274,12 +312,34 @@ impl<'a> Outline<'a> {
     }
 }
 
+fn parts_of(text: &str) -> Vec<Range<usize>> {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for at in memchr::memchr3_iter(b'\n', b'|', "·".as_bytes()[0], text.as_bytes()) {
+        let Some(cut) = text[at..]
+            .chars()
+            .next()
+            .filter(|c| matches!(c, '\n' | '|' | '·'))
+        else {
+            continue;
+        };
+        parts.push(start..at);
+        start = at + cut.len_utf8();
+    }
+    parts.push(start..text.len());
+    parts
+}
+
 /// Takes events up to the end of the element that has just started.
 fn inner_text<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> String {
     let (mut words, mut depth) = (String::new(), 0_usize);
     for event in events {
         match event {
-            Event::Start(_) => depth += 1,
+            Event::Start(tag) => {
+                depth += 1;
+                if matches!(tag, Tag::List(_) | Tag::CodeBlock(_)) && !words.ends_with('\n') {
+                    words.push('\n');
+                }
+            }
             Event::End(_) if depth == 0 => break,
             Event::End(tag) => {
                 depth -= 1;
@@ -287,7 +347,7 @@ fn inner_text<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> String {
                     words.push('\n');
                 }
             }
-            Event::Text(part) | Event::InlineHtml(part) => words += &part,
+            Event::Text(part) | Event::InlineHtml(part) | Event::Html(part) => words += &part,
             Event::Code(code) => words.extend(["`", &code, "`"]),
             Event::SoftBreak | Event::HardBreak => words.push('\n'),
             _ => {}

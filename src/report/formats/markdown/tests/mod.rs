@@ -1,3 +1,6 @@
+mod shapes;
+mod tampering;
+
 use proptest::prelude::*;
 
 use super::*;
@@ -192,8 +195,7 @@ fn free_form_reports_give_their_findings_and_units() {
         titles(&report),
         [
             (Severity::High, "Keys in logs"),
-            (Severity::Medium, "No limit"),
-            (Severity::Low, "`a.sh:2` — piped installer")
+            (Severity::Medium, "No limit")
         ]
     );
     assert_eq!(
@@ -205,7 +207,13 @@ fn free_form_reports_give_their_findings_and_units() {
                 .filter_map(|f| f.location.as_ref()?.line)
                 .sum::<usize>()
         ),
-        (1, 15)
+        (1, 13)
+    );
+    assert!(
+        report
+            .resolved
+            .iter()
+            .any(|item| item.title == "`a.sh:2` — piped installer")
     );
 }
 

@@ -1,0 +1,206 @@
+//! One finding, as a heading with its section or as a bullet.
+
+use super::mention::{FindingStanding, Mention, MentionForm};
+use super::outline::{Block, Outline};
+use super::words;
+use crate::report::model::{Disposition, Finding, Location, Severity, label_of};
+use crate::report::unit::sources;
+use crate::text::{self, pattern};
+
+/// The labels under which a finding is described.
+pub const FIELDS: [&str; 11] = [
+    "severity",
+    "location",
+    "file",
+    "fix",
+    "impact",
+    "status",
+    "recommendation",
+    "remediation",
+    "description",
+    "problem",
+    "evidence",
+];
+pub const PLACE_FIELDS: [&str; 3] = ["location", "file", "where"];
+
+/// Splits "HIGH — title", "[HIGH] title" or "3. LOW `a.rs` title".
+pub fn rated(text: &str) -> Option<(Severity, &str)> {
+    let start = text.find(|c: char| c.is_ascii_alphabetic() || c == '`')?;
+    let word = words::split(&text[start..]).next()?;
+    let rest = text[start..].strip_prefix(word)?;
+    let severity = if rest.starts_with(']') {
+        words::any_rating(word)
+    } else {
+        words::rating(word)
+    }?;
+    let gap =
+        pattern!(r"^(?i:[ -](severity|priority|risk))?(\]|\)|:| +[—–|-] | *\([^)]*\)[:—– -])")
+            .find(rest);
+    let is_shouted = !word.contains(char::is_lowercase) && rest.starts_with(' ');
+    let is_count = text[..start]
+        .trim_end()
+        .ends_with(|c: char| c.is_ascii_digit())
+        && !text[..start].contains('.');
+    if is_count || (gap.is_none() && !is_shouted) {
+        return None;
+    }
+    let rest = &rest[gap.map_or(0, |gap| gap.end())..];
+    let is_set_off = is_shouted && gap.is_some_and(|gap| gap.as_str() == " — ");
+    // "HIGH (would block): title" has an aside, and "HIGH — (x) is null" only a title.
+    let aside = pattern!(r"^ *\([^)]*\)").find(rest).filter(|_| !is_set_off);
+    let title =
+        rest[aside.map_or(0, |aside| aside.end())..].trim_start_matches([' ', ':', '—', '–', '-']);
+    (is_set_off || title.contains(char::is_alphabetic)).then_some((severity, title))
+}
+
+/// A severity anywhere that a title may carry one: first, after its label, in its label, in brackets or last.
+pub fn tagged(title: &str) -> Option<Severity> {
+    let title = title.lines().next()?;
+    let numbering =
+        pattern!(r"^(?:[A-Z]+[A-Z0-9-]*[0-9]|(?i:finding|issue|bug) #?[0-9.]+)[ .:|—–-]+");
+    let unlabelled = &title[numbering.find(title).map_or(0, |label| label.end())..];
+    if let Some((severity, _)) = rated(title).or_else(|| rated(unlabelled)) {
+        return Some(severity);
+    }
+    let tag = pattern!(concat!(
+        r"^[^A-Za-z]*([A-Z]{3,8})-[0-9]+|[(\[](?i:severity: *)?([A-Za-z]+[0-4]?)(?i: severity| priority| risk)?[)\],/]|",
+        r"(?i:severity): *([A-Za-z]+[0-4]?)|(?:[—–|]| - )[^A-Za-z0-9]*([A-Za-z]+[0-4]?)(?i: severity| priority)?[^A-Za-z0-9]*$",
+    ));
+    let is_other_scale = pattern!(r"(?i)(confidence|effort|likelihood|complexity)[: ]*$");
+    let found = tag
+        .captures_iter(title)
+        .filter(|found| !is_other_scale.is_match(&title[..found.get_match().start()]));
+    found
+        .filter_map(|found| found.iter().skip(1).flatten().next())
+        .find_map(|word| words::rating(word.as_str()))
+}
+
+/// "1.2 Title", "Finding 3: title" or "SEC-01 title".
+pub fn is_numbered(title: &str) -> bool {
+    pattern!(
+        r"^[^\p{L}0-9]*([0-9]+[.)]|[A-Z]+[A-Z-]*[0-9]+($|[ .:\]])|(?i:finding|issue|bug) #?[0-9])"
+    )
+    .is_match(title)
+}
+
+/// "HIGH: 3" or "Low (informational): 11 findings about logging".
+pub fn is_count(text: &str) -> bool {
+    pattern!(
+        r"(?i)^[^:\n]{1,40}: *[0-9]+( *$| *[^a-z0-9. ]|\.( |$)| (findings?|items?|issues?)(?-u:\b))"
+    )
+    .is_match(text.lines().next().unwrap_or_default())
+        && words::cited(text).is_none()
+}
+
+/// The value after `Name:` or `Name —` at the start of a line.
+pub fn field_in<'a>(line: &'a str, names: &[&str]) -> Option<&'a str> {
+    let rest = names
+        .iter()
+        .find_map(|name| text::strip_prefix_ignoring_case(line, name))?;
+    let rest = ["(s)", ":line", "s"]
+        .iter()
+        .find_map(|end| rest.strip_prefix(end))
+        .unwrap_or(rest)
+        .trim_start();
+    rest.starts_with([':', '—', '–', '-', '`'])
+        .then(|| rest.trim_start_matches([':', '—', '–', '-', ' ']))
+}
+
+pub fn field<'a>(blocks: &'a [Block], names: &[&str]) -> Option<&'a str> {
+    let mut parts = blocks.iter().flat_map(Block::parts);
+    parts
+        .find_map(|part| field_in(part.trim_start(), names))
+        .or_else(|| field_in_table(blocks, names))
+}
+
+/// Some reports give a finding's fields as a table of two columns.
+fn field_in_table<'a>(blocks: &'a [Block], names: &[&str]) -> Option<&'a str> {
+    let tables = blocks
+        .iter()
+        .filter_map(Block::table)
+        .filter(|table| table.header.len() == 2);
+    let mut rows = tables.flat_map(|table| &table.rows);
+    let row = rows.find(|row| {
+        names
+            .iter()
+            .any(|name| row.cell(Some(0)).eq_ignore_ascii_case(name))
+    })?;
+    Some(row.cell(Some(1)))
+}
+
+pub fn stated_severity(blocks: &[Block]) -> Option<Severity> {
+    let other = || {
+        field(blocks, &["priority", "risk level"])
+            .map(words::severity)
+            .filter(|severity| *severity != Severity::Unrated)
+    };
+    field(blocks, &["severity"])
+        .map(words::severity)
+        .or_else(other)
+}
+
+/// A file named in backticks; `with_line` passes over a bare file name, which may be only a mention.
+pub fn quoted_location(text: &str, with_line: bool) -> Option<Location> {
+    let quoted = text.split('`').skip(1).step_by(2);
+    quoted
+        .filter_map(Location::parse)
+        .find(|location| location.line.is_some() || !with_line)
+}
+
+/// The finding that a heading with its section, or a bullet, describes.
+pub fn described(outline: &Outline<'_>, index: usize) -> Mention {
+    let block = &outline.blocks[index];
+    let (form, body, following) = if block.level().is_some() {
+        let section = outline.section(index);
+        (MentionForm::Heading, section, section.len())
+    } else {
+        (MentionForm::Bullet, std::slice::from_ref(block), 0)
+    };
+    let text = block
+        .text
+        .trim_start_matches(|c: char| c.is_ascii_digit())
+        .strip_prefix(". ")
+        .unwrap_or(&block.text);
+    let (severity, title) = match rated(text) {
+        Some(rated) => rated,
+        None => (
+            stated_severity(body)
+                .filter(|stated| *stated != Severity::Unrated)
+                .or_else(|| tagged(text))
+                .unwrap_or(Severity::Unrated),
+            text,
+        ),
+    };
+    let location = field(body, &PLACE_FIELDS[..2])
+        .and_then(Location::first_in)
+        .or_else(|| quoted_location(text, true))
+        .or_else(|| {
+            body.iter()
+                .filter_map(Block::prose)
+                .take(2)
+                .find_map(|prose| quoted_location(prose, false))
+        });
+    let mut finding = Finding {
+        units: field(body, &["source", "reviewer"])
+            .map(sources)
+            .unwrap_or_default(),
+        disposition: field(body, &["disposition"]).and_then(Disposition::of),
+        location,
+        detail: Some(outline.span(index, following)),
+        ..Finding::new(&text::shorten(title, 300), severity, block.offset)
+    };
+    if finding.label.is_none() {
+        finding.label = label_of(text).map(String::from);
+    }
+    let mut standing = field(body, &["status", "resolution"]).and_then(FindingStanding::of);
+    if finding.disposition.is_none() {
+        standing = standing
+            .or_else(|| FindingStanding::marked_on(text.lines().next().unwrap_or_default()));
+    }
+    Mention {
+        finding,
+        form,
+        standing,
+        blocks: index..index + 1 + following,
+    }
+}

@@ -1,0 +1,312 @@
+//! A walk through the report's sections, to collect every mention of a finding.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::entry;
+use super::headings::{Headings, blocking_unit};
+use super::mention::{FindingStanding, Mention, MentionForm, MentionRole, PlacedMention};
+use super::outline::{Block, Outline, Shape};
+use super::reading::{BlockClaim, Reading, Suspicion};
+use super::rows::FindingColumns;
+use super::surroundings::Surroundings;
+use super::topic::Topic;
+use super::words;
+use crate::report::model::{Disposition, Severity};
+use crate::text::pattern;
+
+pub fn mentions(reading: &mut Reading<'_>) -> Vec<PlacedMention> {
+    let outline = reading.outline;
+    let headings = Headings::of(outline);
+    let mut walk = FindingWalk {
+        reading,
+        outline,
+        headings,
+        found: Vec::new(),
+    };
+    walk.section(0..outline.blocks.len(), Surroundings::default());
+    walk.found
+}
+
+struct FindingWalk<'r, 'a> {
+    reading: &'r mut Reading<'a>,
+    outline: &'a Outline<'a>,
+    headings: Headings<'a>,
+    found: Vec<PlacedMention>,
+}
+
+impl FindingWalk<'_, '_> {
+    fn section(&mut self, blocks: Range<usize>, around: Surroundings) {
+        let outline = self.outline;
+        let first_heading = blocks
+            .clone()
+            .find(|&index| outline.blocks[index].level().is_some())
+            .unwrap_or(blocks.end);
+        let body = blocks.start..first_heading;
+        let mut headings = Vec::new();
+        let mut index = first_heading;
+        while index < blocks.end {
+            headings.push(index);
+            index += 1 + outline.section(index).len();
+        }
+
+        let before = self.found.len();
+        for index in body.clone() {
+            self.table(index, around);
+        }
+        let bullets_are_the_list = around.is_group
+            && self.found.len() == before
+            && !headings
+                .iter()
+                .any(|&heading| self.headings.is_finding(heading, around));
+        for index in body.clone() {
+            self.prose(index, around, bullets_are_the_list);
+        }
+        let is_grouped = headings
+            .iter()
+            .any(|&heading| self.headings.heads_open_group(heading));
+        for &heading in &headings {
+            self.heading(heading, around, is_grouped);
+        }
+        let has_members = self.found[before..]
+            .iter()
+            .any(|found| found.role != MentionRole::Candidate);
+        self.leftovers(body, around, has_members);
+    }
+
+    fn heading(&mut self, index: usize, around: Surroundings, is_beside_groups: bool) {
+        if self.headings.is_finding(index, around) {
+            return self.add(entry::described(self.outline, index), around);
+        }
+        let (heading, section) = (&self.outline.blocks[index], self.outline.section(index));
+        let is_title = self.headings.title == Some(index);
+        let topic = match (self.headings.topic(index), entry::tagged(&heading.text)) {
+            (topic, _) if is_title && !topic.is_group() => Topic::Unknown,
+            (topic, Some(severity)) if !topic.is_group() && !is_title => Topic::Severity(severity),
+            (topic, _) => topic,
+        };
+        let mut inside = around.under(index, &heading.text, topic);
+        // A section that stands beside BLOCKS or CRITICAL may be one more of their kind, under a name that is not known.
+        inside.is_among_findings |= is_beside_groups && topic == Topic::Unknown;
+        inside.is_detail |= topic == Topic::Findings
+            && self
+                .found
+                .first()
+                .is_some_and(|found| found.role == MentionRole::Listed)
+            && !is_beside_groups;
+        if topic.is_group() {
+            self.reading.claim(index..index + 1, BlockClaim::Whole);
+        } else if is_beside_groups {
+            let lists = (index + 1..).zip(section).filter(|(_, block)| {
+                around.is_among_findings || !matches!(block.shape, Shape::Paragraph)
+            });
+            self.reading
+                .suspects
+                .extend(lists.map(|(index, _)| (index, Suspicion::IfNotSaidClean)));
+        }
+        if topic == Topic::Legend && explains_ratings(self.outline.body(index)) {
+            let body = self.outline.body(index).len();
+            return self
+                .reading
+                .claim(index..index + 1 + body, BlockClaim::Whole);
+        }
+
+        let before = self.found.len();
+        self.section(index + 1..index + 1 + section.len(), inside);
+        let listed = self.found.len() - before;
+        if topic.is_group() {
+            self.check_count(heading, listed);
+        } else if listed == 0 && heading.level() > Some(2) && !matches!(topic, Topic::Unit(_)) {
+            self.place(
+                entry::described(self.outline, index),
+                around,
+                MentionRole::Candidate,
+            );
+        }
+    }
+
+    /// "HIGH (5)" should have five under it.
+    fn check_count(&mut self, heading: &Block, listed: usize) {
+        let stated =
+            pattern!(r"\(([0-9]+)( findings?| issues?| items?)?\)").captures(&heading.text);
+        if stated
+            .and_then(|stated| stated[1].parse().ok())
+            .is_some_and(|stated: usize| stated != listed)
+        {
+            self.reading.doubt_passage(
+                heading.offset,
+                &format!("{listed} read under a heading that counts otherwise"),
+                &heading.text,
+            );
+        }
+    }
+
+    fn table(&mut self, index: usize, around: Surroundings) {
+        let Some(table) = self.outline.blocks[index]
+            .table()
+            .filter(|_| self.reading.claim_on(index) == BlockClaim::Nothing)
+        else {
+            return;
+        };
+        let Some(columns) = FindingColumns::of(table, around.is_group) else {
+            return;
+        };
+        self.reading.claim(index..index + 1, BlockClaim::Whole);
+        for row in &table.rows {
+            let Some(mut mention) = columns.mention(row, index) else {
+                continue;
+            };
+            let around = Surroundings {
+                severity: around.severity.filter(|_| !columns.rates(row)),
+                ..around
+            };
+            if around.disposition.or(mention.finding.disposition).is_none() {
+                mention.standing = mention
+                    .standing
+                    .or_else(|| FindingStanding::marked_on(&mention.finding.title));
+            }
+            self.add(mention, around);
+        }
+    }
+
+    fn prose(&mut self, index: usize, mut around: Surroundings, bullets_are_the_list: bool) {
+        let block = &self.outline.blocks[index];
+        let Some(text) = block
+            .prose()
+            .filter(|_| self.reading.claim_on(index) == BlockClaim::Nothing)
+        else {
+            return;
+        };
+        let is_field = entry::field_in(text, &entry::FIELDS).is_some();
+        if is_field || words::is_placeholder(text) || words::says_none(text) {
+            return;
+        }
+        if !(block.is_item() && bullets_are_the_list) {
+            let is_rated = match entry::rated(text) {
+                Some((_, title)) => !words::is_placeholder(title) && !words::says_none(title),
+                None => {
+                    block.is_item()
+                        && (entry::tagged(text).is_some()
+                            || entry::stated_severity(std::slice::from_ref(block)).is_some())
+                }
+            };
+            if !is_rated || entry::is_count(text) {
+                return;
+            }
+            // Beside sections by severity, a line that starts with one and names no place is a summary of them.
+            around.is_recap |= self.headings.has_severity_groups
+                && !around.is_group
+                && !around.is_among_findings
+                && words::cited(text).is_none();
+        }
+        self.add(entry::described(self.outline, index), around);
+    }
+
+    fn add(&mut self, mut mention: Mention, around: Surroundings) {
+        self.reading
+            .claim(mention.blocks.clone(), BlockClaim::Whole);
+        let finding = &mut mention.finding;
+        if let Some(name) =
+            blocking_unit(&finding.title).filter(|_| mention.form == MentionForm::Heading)
+        {
+            (finding.units, finding.disposition) = (vec![name.into()], Some(Disposition::Blocks));
+        }
+        if finding.severity == Severity::Unrated {
+            finding.severity = around.severity.unwrap_or(Severity::Unrated);
+        }
+        finding.disposition = around.disposition.or(finding.disposition);
+        // What is put off is still open, whichever list it is in.
+        if around.standing == FindingStanding::Resolved
+            && pattern!(r"(?i)(—|–| -|\() *deferred").is_match(&finding.title)
+        {
+            mention.standing = Some(FindingStanding::Open);
+        }
+        if mention.form != MentionForm::Row {
+            self.check_nothing_is_swallowed(&mention);
+        }
+        let role = if around.is_recap {
+            MentionRole::Recap
+        } else if around.disposition.is_some() {
+            MentionRole::Listed
+        } else {
+            MentionRole::Described
+        };
+        self.place(mention, around, role);
+    }
+
+    /// A line with a severe rating of its own, inside one finding, is likely another.
+    fn check_nothing_is_swallowed(&mut self, mention: &Mention) {
+        let blocks = &self.outline.blocks[mention.blocks.clone()];
+        let parts = blocks
+            .iter()
+            .flat_map(|block| block.parts().map(|part| (part, block.offset)));
+        // A bullet's first line is its own title.
+        for (part, offset) in parts.skip(usize::from(mention.form == MentionForm::Bullet)) {
+            let is_another = words::split(part)
+                .next()
+                .and_then(words::rating)
+                .is_some_and(Severity::is_severe)
+                && entry::rated(part).is_some()
+                && part.contains([':', '—']);
+            if is_another && mention.finding.disposition.is_none() {
+                return self.reading.doubt_passage(
+                    offset,
+                    "a severe item stands inside another finding",
+                    part,
+                );
+            }
+        }
+    }
+
+    fn place(&mut self, mut mention: Mention, around: Surroundings, role: MentionRole) {
+        if mention.finding.units.is_empty() {
+            mention.finding.units.extend(around.unit.map(String::from));
+        }
+        let list = if mention.form == MentionForm::Row {
+            mention.blocks.start
+        } else {
+            around.heading
+        };
+        self.found.push(PlacedMention {
+            mention,
+            role,
+            section: around.standing,
+            list,
+        });
+    }
+
+    /// What stands where findings belong, and was not read as any.
+    fn leftovers(&mut self, body: Range<usize>, around: Surroundings, has_members: bool) {
+        let expects_findings = around.is_group || around.is_among_findings;
+        if !expects_findings
+            || around.standing != FindingStanding::Open
+            || (around.is_background && !around.would_block())
+        {
+            return;
+        }
+        if body.is_empty() && around.disposition.is_some() {
+            self.reading.says_clean = true;
+        }
+        for index in body {
+            let block = &self.outline.blocks[index];
+            if block.table().is_none()
+                && (words::says_none(&block.text) || words::is_placeholder(&block.text))
+            {
+                self.reading.says_clean |= around.would_block() || !around.is_group;
+                self.reading.claim(index..index + 1, BlockClaim::Part);
+            } else if self.reading.claim_on(index) == BlockClaim::Whole {
+                self.reading.says_clean |= around.would_block();
+            } else if let Some(suspicion) = around.suspicion_of(block, has_members) {
+                self.reading.suspects.push((index, suspicion));
+            }
+        }
+    }
+}
+
+fn explains_ratings(blocks: &[Block]) -> bool {
+    let mut ratings = HashSet::new();
+    for (text, _) in blocks.iter().flat_map(Block::passages) {
+        ratings.extend(words::split(&text).filter_map(words::any_rating));
+    }
+    ratings.len() > 2
+}

@@ -1,0 +1,142 @@
+//! Whether a heading is one finding, or only stands over some.
+
+use super::entry::{self, FIELDS, PLACE_FIELDS};
+use super::outline::{Block, DEEPEST_HEADING, Outline};
+use super::rows::FindingColumns;
+use super::surroundings::Surroundings;
+use super::topic::Topic;
+use super::words;
+use crate::report::unit;
+use crate::text::pattern;
+
+pub struct Headings<'a> {
+    outline: &'a Outline<'a>,
+    /// For each block that is a heading.
+    topics: Vec<Option<Topic>>,
+    pub has_severity_groups: bool,
+    /// The index of the document's own title.
+    pub title: Option<usize>,
+}
+
+impl<'a> Headings<'a> {
+    pub fn of(outline: &'a Outline<'a>) -> Self {
+        let blocks = outline.blocks.iter();
+        let topics: Vec<_> = blocks
+            .map(|block| block.level().map(|_| Topic::of(&block.text)))
+            .collect();
+        let has_severity_groups = topics
+            .iter()
+            .any(|topic| matches!(topic, Some(Topic::Severity(_))));
+        let first = topics.iter().position(Option::is_some);
+        Self {
+            title: first.filter(|&index| outline.blocks[index].level() == Some(1)),
+            outline,
+            topics,
+            has_severity_groups,
+        }
+    }
+
+    pub fn topic(&self, index: usize) -> Topic {
+        self.topics[index].unwrap_or(Topic::Unknown)
+    }
+
+    pub fn heads_open_group(&self, index: usize) -> bool {
+        matches!(
+            self.topics[index],
+            Some(Topic::Disposition(_) | Topic::Severity(_))
+        )
+    }
+
+    pub fn is_finding(&self, index: usize, around: Surroundings) -> bool {
+        let (heading, topic) = (&self.outline.blocks[index], self.topic(index));
+        if heading.level() == Some(1) || self.holds_findings(index) {
+            return false;
+        }
+        let has_fields = self.has_fields(index);
+        let is_numbered = entry::is_numbered(&heading.text);
+        if topic.is_group() || topic == Topic::Incomplete {
+            return has_fields
+                && entry::rated(&heading.text).is_some()
+                && self.opens_with_place(index);
+        }
+        if entry::tagged(&heading.text).is_some() || blocking_unit(&heading.text).is_some() {
+            return true;
+        }
+        match topic {
+            Topic::Unknown if !has_fields && !is_numbered && self.is_category(index) => false,
+            Topic::Unknown => {
+                has_fields
+                    || around.is_group
+                    || (is_numbered && around.is_among_findings && heading.level() > Some(2))
+            }
+            _ if around.is_group => {
+                is_numbered || has_fields || words::split(&heading.text).count() > 3
+            }
+            _ => has_fields && (is_numbered || heading.level() > Some(2)),
+        }
+    }
+
+    /// Whether its own text, and not some item that it lists, has a severity or a place.
+    fn has_fields(&self, index: usize) -> bool {
+        let body = self.outline.body(index);
+        let is_field =
+            |line: &str| entry::field_in(line, &["severity", "location", "file"]).is_some();
+        let own = body.iter().take_while(|block| {
+            !block.is_item() || is_field(&block.text) || is_labelled(&block.text)
+        });
+        let own = &body[..own.count()];
+        entry::stated_severity(own).is_some()
+            || entry::field(own, &PLACE_FIELDS)
+                .is_some_and(|place| place == "n/a" || place.contains(['.', '/']))
+    }
+
+    /// "Backend", with nothing under it but a list.
+    fn is_category(&self, index: usize) -> bool {
+        let body = self.outline.body(index);
+        words::split(&self.outline.blocks[index].text).count() <= 2
+            && !body.is_empty()
+            && body
+                .iter()
+                .all(|block| block.is_item() && entry::field_in(&block.text, &FIELDS).is_none())
+    }
+
+    fn opens_with_place(&self, index: usize) -> bool {
+        let first = self.outline.body(index).first();
+        first.is_some_and(|block| entry::field_in(&block.text, &PLACE_FIELDS).is_some())
+    }
+
+    /// Whether several findings are set out under it, so that to take it for one would lose them.
+    fn holds_findings(&self, index: usize) -> bool {
+        let section = self.outline.section(index);
+        if section.iter().all(Block::is_item) && self.opens_with_place(index) {
+            return false;
+        }
+        let is_described = self.has_fields(index);
+        let is_inner_finding = |(inner, block): (usize, &Block)| match block.level() {
+            Some(level) => {
+                (level <= DEEPEST_HEADING && !is_described && entry::is_numbered(&block.text))
+                    || (!is_described && self.heads_open_group(inner))
+                    || entry::tagged(&block.text).is_some()
+                    || entry::stated_severity(self.outline.body(inner)).is_some()
+            }
+            None if is_described => false,
+            None => block.table().is_some_and(|table| {
+                table.column(&["sev"]).is_some() && FindingColumns::of(table, false).is_some()
+            }),
+        };
+        let severities = section
+            .iter()
+            .filter(|block| entry::field(std::slice::from_ref(block), &["severity"]).is_some());
+        (index + 1..).zip(section).any(is_inner_finding) || severities.count() > 1
+    }
+}
+
+/// "Confidence: 90", as against an item in a list of findings.
+fn is_labelled(text: &str) -> bool {
+    pattern!(r"^[A-Za-z][A-Za-z /]{1,30}:[^\n]*$").is_match(text)
+}
+
+/// The unit in "dependency BLOCK — six licences are not approved".
+pub fn blocking_unit(heading: &str) -> Option<&'static str> {
+    unit::standard(heading.split_once(" BLOCK ")?.0)
+}

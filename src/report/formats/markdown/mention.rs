@@ -1,0 +1,75 @@
+//! The places where a report speaks of a finding.
+
+use std::ops::Range;
+
+use super::words;
+use crate::report::model::Finding;
+use crate::text::pattern;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FindingStanding {
+    #[default]
+    Open,
+    Triage,
+    /// Fixed, accepted or withdrawn.
+    Resolved,
+}
+
+impl FindingStanding {
+    /// What a Status cell or field says, if it says anything.
+    pub fn of(status: &str) -> Option<Self> {
+        if words::says_resolved(status) {
+            Some(Self::Resolved)
+        } else {
+            let open = pattern!(
+                r"(?i-u)\b(open|reopened|unresolved|unfixed|not|partial(ly)?|partly|pending|still|to ?do|deferred|regressed|in progress)\b"
+            );
+            open.is_match(status).then_some(Self::Open)
+        }
+    }
+
+    /// From a mark on the title: "~~title~~", "[FIXED] title" or "title — resolved".
+    pub fn marked_on(title: &str) -> Option<Self> {
+        let mark = pattern!(
+            r"^[^\p{L}]*~~|^\[[xX]\] |(?i:^[^a-z]*\[(fixed|resolved)\]|([(\[—–✅]| - ) *(fixed|resolved|accepted|false positive)[)\] ✅]*$)|([(\[—–✅]| - ) *(FIXED|RESOLVED)( in [^.]*)?$"
+        );
+        mark.is_match(title).then_some(Self::Resolved)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MentionForm {
+    Row,
+    Heading,
+    Bullet,
+}
+
+/// One place where a report speaks of a finding. It may do so in several.
+pub struct Mention {
+    pub finding: Finding,
+    pub form: MentionForm,
+    /// As the mention itself says, whatever its section does.
+    pub standing: Option<FindingStanding>,
+    pub blocks: Range<usize>,
+}
+
+/// What a mention is to the report's list of findings. The earlier kinds are believed first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MentionRole {
+    /// It stands under a disposition, which makes it the list.
+    Listed,
+    Described,
+    /// It stands in a summary or a plan.
+    Recap,
+    /// It is only a heading, which may turn out to describe a listed finding.
+    Candidate,
+}
+
+/// A mention, with what its place in the report says about it.
+pub struct PlacedMention {
+    pub mention: Mention,
+    pub role: MentionRole,
+    pub section: FindingStanding,
+    /// Mentions in one list are never the same finding.
+    pub list: usize,
+}

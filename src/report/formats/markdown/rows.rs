@@ -1,0 +1,143 @@
+//! Findings as the rows of a table.
+
+use super::entry::quoted_location;
+use super::mention::{FindingStanding, Mention, MentionForm};
+use super::outline::{Table, TableRow};
+use super::topic::is_incomplete_heading;
+use super::words::{self, is_placeholder};
+use crate::report::model::{Disposition, Finding, Location, Severity};
+use crate::report::unit::sources;
+
+/// A table with one of these columns lists findings, even if it rates none.
+const FINDING_HEADERS: [&str; 6] = [
+    "finding",
+    "title",
+    "issue",
+    "problem",
+    "vulnerability",
+    "bug",
+];
+const OTHER_TITLE_HEADERS: [&str; 8] = [
+    "description",
+    "summary",
+    "item",
+    "concern",
+    "threat",
+    "what",
+    "detail",
+    "gap",
+];
+
+/// Which column of a table holds what.
+pub struct FindingColumns {
+    title: usize,
+    severity: Option<usize>,
+    id: Option<usize>,
+    source: Option<usize>,
+    place: Option<usize>,
+    disposition: Option<usize>,
+    status: Option<usize>,
+}
+
+impl FindingColumns {
+    /// `None` for a table of something else. Under a heading that groups findings, less proof is needed.
+    pub fn of(table: &Table, is_in_group: bool) -> Option<Self> {
+        let severity = table.column(&["sev"]).or_else(|| rated_column(table));
+        let named = title_column(table, &FINDING_HEADERS[..3])
+            .or_else(|| {
+                title_column(table, &OTHER_TITLE_HEADERS[..3])
+                    .filter(|_| is_in_group || severity.is_some())
+            })
+            .or_else(|| title_column(table, &FINDING_HEADERS[3..]));
+        let title = match named {
+            Some(title) => title,
+            None if is_in_group || severity.is_some() => title_column(table, &OTHER_TITLE_HEADERS)?,
+            None => return None,
+        };
+        Some(Self {
+            title,
+            severity,
+            id: table.header.iter().position(|header| is_id(header)),
+            source: table.column(&["source", "reviewer", "unit"]),
+            place: table.column(&["location", "file", "path", "where"]),
+            disposition: table.column(&["disposition"]),
+            status: table.column(&["status", "state", "resolution", "outcome"]),
+        })
+    }
+
+    /// Whether the row has words of its own for how severe it is, known or not.
+    pub fn rates(&self, row: &TableRow) -> bool {
+        row.cell(self.severity).contains(char::is_alphanumeric)
+    }
+
+    /// `None` for a row that only fills the table, or that is about a unit. `block` is the table's index.
+    pub fn mention(&self, row: &TableRow, block: usize) -> Option<Mention> {
+        let (title, severity) = (
+            row.cell(Some(self.title)),
+            words::severity(row.cell(self.severity)),
+        );
+        if (is_placeholder(title) && severity == Severity::Unrated)
+            || is_incomplete_heading(row.cell(self.disposition))
+        {
+            return None;
+        }
+        let mut finding = Finding::new(title, severity, row.offset);
+        if let Some(label) = row
+            .cell(self.id)
+            .split(' ')
+            .next()
+            .filter(|label| !label.is_empty())
+        {
+            finding.label = Some(label.into());
+        }
+        finding.disposition = Disposition::of(row.cell(self.disposition));
+        finding.units = sources(row.cell(self.source));
+        finding.location = match self.place {
+            Some(_) => Location::first_in(row.cell(self.place)),
+            None => quoted_location(&finding.title, true),
+        };
+        finding.needs_triage = row.cells.iter().any(|cell| cell.contains("NEEDS-TRIAGE"));
+        let is_disposed_of = words::says_resolved(row.cell(self.disposition));
+        let standing = FindingStanding::of(row.cell(if is_disposed_of {
+            self.disposition
+        } else {
+            self.status
+        }));
+        Some(Mention {
+            finding,
+            form: MentionForm::Row,
+            standing,
+            blocks: block..block + 1,
+        })
+    }
+}
+
+fn is_id(header: &str) -> bool {
+    header == "id" || header == "#" || header.ends_with(" id") || header.ends_with(" #")
+}
+
+fn title_column(table: &Table, names: &[&str]) -> Option<usize> {
+    // A plural, such as "Issues", heads a column of counts or of lists.
+    let is_title = |header: &str, name: &str| {
+        !is_id(header)
+            && header
+                .strip_prefix(name)
+                .is_some_and(|rest| !rest.starts_with('s') || name == "detail")
+    };
+    names.iter().find_map(|name| {
+        table
+            .header
+            .iter()
+            .position(|header| is_title(header, name))
+    })
+}
+
+/// A column under another name, if it does hold severities.
+fn rated_column(table: &Table) -> Option<usize> {
+    let column = table.column(&["pri", "criticality", "level", "rating", "risk"])?;
+    let is_rated = table
+        .rows
+        .iter()
+        .any(|row| words::severity(row.cell(Some(column))) != Severity::Unrated);
+    is_rated.then_some(column)
+}

@@ -1,0 +1,83 @@
+//! What the headings above a block say about it.
+
+use super::entry::{self, PLACE_FIELDS};
+use super::mention::FindingStanding;
+use super::outline::Block;
+use super::reading::Suspicion;
+use super::topic::{self, Topic};
+use super::words;
+use crate::report::model::{Disposition, Severity};
+
+#[derive(Clone, Copy, Default)]
+pub struct Surroundings {
+    /// The index of the nearest heading.
+    pub heading: usize,
+    pub severity: Option<Severity>,
+    pub disposition: Option<Disposition>,
+    pub standing: FindingStanding,
+    pub unit: Option<&'static str>,
+    /// Whatever is listed here is a finding.
+    pub is_group: bool,
+    pub is_among_findings: bool,
+    /// It is the full account of what is already listed under dispositions.
+    pub is_detail: bool,
+    pub is_recap: bool,
+    pub is_background: bool,
+}
+
+impl Surroundings {
+    pub fn under(mut self, heading: usize, text: &str, topic: Topic) -> Self {
+        self.heading = heading;
+        self.is_background = false;
+        match topic {
+            Topic::Disposition(disposition) => {
+                (self.disposition, self.standing) = (Some(disposition), FindingStanding::Open)
+            }
+            Topic::Severity(severity) => self.severity = Some(severity),
+            Topic::Triage => self.standing = FindingStanding::Triage,
+            Topic::Resolved => self.standing = FindingStanding::Resolved,
+            Topic::Findings => (self.is_among_findings, self.is_recap) = (true, false),
+            Topic::Recap => (self.is_recap, self.is_among_findings) = (true, false),
+            Topic::Background | Topic::Legend | Topic::Incomplete => {
+                (self.is_background, self.is_among_findings) = (true, false)
+            }
+            Topic::Unit(name) => self.unit = Some(name),
+            Topic::Unknown => {}
+        }
+        if topic.is_group() && topic::says_all_resolved(text) {
+            self.standing = FindingStanding::Resolved;
+        }
+        self.is_group |= topic.is_group();
+        self
+    }
+
+    /// Whether a block here that was not read might hide a finding.
+    pub fn suspicion_of(self, block: &Block, has_members: bool) -> Option<Suspicion> {
+        let has_place = entry::field(std::slice::from_ref(block), &PLACE_FIELDS).is_some();
+        let is_table = block.table().is_some();
+        if self.is_recap && !self.would_block() {
+            None
+        } else if has_members {
+            // Words beside a list introduce it or remark on it.
+            (has_place || (self.is_group && is_table)).then_some(Suspicion::Always)
+        } else if self.is_group || has_place {
+            Some(Suspicion::Always)
+        } else if self.unit.is_some() || self.is_detail {
+            // A reviewer's own section also says what it looked at.
+            let is_listed = is_table || (block.is_item() && words::cited(&block.text).is_some());
+            is_listed.then_some(Suspicion::Always)
+        } else if block.is_item() || words::cited(&block.text).is_some() {
+            Some(Suspicion::Always)
+        } else {
+            Some(Suspicion::IfNothingBlocks)
+        }
+    }
+
+    pub fn would_block(self) -> bool {
+        self.standing == FindingStanding::Open
+            && self.disposition.map_or(
+                self.severity.is_some_and(Severity::is_severe),
+                |disposition| disposition == Disposition::Blocks,
+            )
+    }
+}

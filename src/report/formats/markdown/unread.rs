@@ -1,0 +1,246 @@
+//! What no recogniser claimed, where it could bear on the result.
+
+use std::collections::HashSet;
+
+use super::outline::{Block, Table};
+use super::reading::{BlockClaim, Reading, Suspicion};
+use super::words;
+use crate::report::model::{Finding, Severity};
+use crate::report::unit::UnitStatus;
+use crate::text::pattern;
+
+/// Weighing each rating in a passage is slow, so one with more is simply doubted.
+const MAX_RATINGS: usize = 32;
+
+pub fn reconcile(reading: &mut Reading<'_>) {
+    let outline = reading.outline;
+    if let Some(offset) = outline.unclosed_fence {
+        reading
+            .report
+            .warnings
+            .push("it has a code fence that is never closed".into());
+        reading.doubt(
+            offset,
+            "a code fence is never closed, so what follows may be misread",
+        );
+    }
+
+    if let Some(severe) = reading
+        .report
+        .resolved
+        .iter()
+        .find(|finding| finding.severity.is_severe())
+        .filter(|_| weighs_findings(outline.source))
+    {
+        let (offset, title) = (severe.offset, severe.title.clone());
+        reading.doubt_passage(
+            offset,
+            "\"accepted\" may mean upheld here, and this was taken as settled",
+            &title,
+        );
+    }
+
+    let known = KnownFindings::of(reading);
+    for (index, block) in reading.open_blocks() {
+        if let Some(table) = block
+            .table()
+            .filter(|_| reading.claim_on(index) == BlockClaim::Nothing)
+        {
+            unread_table(reading, table);
+        }
+        for (text, offset) in block.passages() {
+            let is_count_row = block.table().is_some()
+                && reading.claim_on(index) == BlockClaim::Part
+                && words::severity_counted(text.split(':').next().unwrap_or_default()).is_some();
+            if pattern!(r"(?i-u)\bP[23][ =:(]+(is )?(high|critical)").is_match(&text) {
+                reading.doubt_passage(
+                    offset,
+                    "its scale of severities is not the usual one",
+                    &text,
+                );
+            } else if !is_count_row && !is_key(&text) && known.lacks_what_is_said_in(&text) {
+                reading.doubt_passage(
+                    offset,
+                    "this speaks of something severe that is not among the findings",
+                    &text,
+                );
+            }
+            if words::cited(&text)
+                .is_some_and(|place| block.prose().is_some() && !known.paths.contains(&place.path))
+            {
+                reading.suspects.push((index, Suspicion::IfNotSaidClean));
+            }
+            reading.says_clean |= block.prose().is_some() && says_nothing_was_found(&text);
+        }
+    }
+
+    let has_unread_list = suspects(reading);
+    if reading
+        .report
+        .units_with(UnitStatus::Incomplete)
+        .next()
+        .is_none()
+    {
+        for (offset, text) in std::mem::take(&mut reading.possible_failures) {
+            reading.doubt_passage(offset, "a reviewer may not have finished", &text);
+        }
+    }
+    let report = &mut reading.report;
+    let is_empty = reading.says_clean || !report.resolved.is_empty();
+    report.recognised = !report.findings.is_empty()
+        || (is_empty
+            && !has_unread_list
+            && report
+                .stated_total
+                .is_none_or(|total| total <= report.resolved.len() + report.triage_items.len()));
+}
+
+/// Returns whether any raised a doubt.
+fn suspects(reading: &mut Reading<'_>) -> bool {
+    let slightest = if reading.report.blocking() > 0 {
+        Suspicion::Always
+    } else if reading.says_clean {
+        Suspicion::IfNothingBlocks
+    } else {
+        Suspicion::IfNotSaidClean
+    };
+    let mut suspects = std::mem::take(&mut reading.suspects);
+    suspects.retain(|&(index, suspicion)| {
+        suspicion <= slightest && reading.claim_on(index) == BlockClaim::Nothing
+    });
+    suspects.sort_unstable();
+    // A run of blocks is one passage.
+    for run in suspects.chunk_by(|a, b| b.0 <= a.0 + 1) {
+        let (index, suspicion) = run[0];
+        let block = &reading.outline.blocks[index];
+        let what = match suspicion {
+            Suspicion::IfNotSaidClean => {
+                "it does not say that nothing is severe, and this was not read"
+            }
+            _ => "this stands among the findings, and was not read",
+        };
+        reading.doubt_passage(block.offset, what, &opening(block));
+    }
+    !suspects.is_empty()
+}
+
+/// Beside "Rejected", "Accepted" says that a finding is true, and not that its risk is borne.
+fn weighs_findings(source: &str) -> bool {
+    pattern!(r"(?im)[|:#*] *accepted *($|[|*(.,—])").is_match(source)
+        && pattern!(r"(?i)[|:#*] *rejected").is_match(source)
+}
+
+fn opening(block: &Block) -> String {
+    block
+        .table()
+        .map_or_else(|| block.text.clone(), |table| table.header.join(", "))
+}
+
+/// "Key: P0 is critical, P1 high".
+fn is_key(text: &str) -> bool {
+    pattern!(r"(?i)^(key|legend|severit(y|ies)( scale| key| levels| legend)|scale):").is_match(text)
+}
+
+fn says_nothing_was_found(text: &str) -> bool {
+    let mut sentences = text.split(['.', '\n']).map(str::trim);
+    sentences.any(|sentence| pattern!(r"(?i)^[^a-z]*(no|zero) ((new |open )?(issues|findings|problems)|blockers|[a-z /]*(blocking|high|major))").is_match(sentence) && words::says_none(sentence))
+}
+
+fn unread_table(reading: &mut Reading<'_>, table: &Table) {
+    let is_other_scale =
+        pattern!(r"confidence|effort|complexity|likelihood|probability|coverage|quality|value");
+    let failed = pattern!(
+        r"(?i)^[^a-z0-9]*(errored|error|failed|timed[ _]out|timeout|crashed|aborted|cancell?ed|killed|incomplete|no (result|response|output))($|[^a-z ]| [(—–-]| after| to )"
+    );
+    for row in &table.rows {
+        let cells = table.header.iter().zip(&row.cells);
+        let mut ratings = cells
+            .filter(|(header, _)| !is_other_scale.is_match(header))
+            .filter_map(|(_, cell)| words::severity_counted(cell));
+        if ratings.any(Severity::is_severe) {
+            return reading.doubt_passage(
+                row.offset,
+                "a table that rates something as severe was not read",
+                &row.cells.join(", "),
+            );
+        }
+        let is_zero = row.cells.get(1).is_some_and(|cell| cell == "0");
+        if !is_zero
+            && row
+                .cells
+                .iter()
+                .any(|cell| failed.is_match(cell) || cell == "DEFERRED")
+        {
+            reading
+                .possible_failures
+                .push((row.offset, row.cells.join(", ")));
+        }
+    }
+}
+
+/// What a passage may be referring to when it speaks of something severe.
+struct KnownFindings {
+    blocking: HashSet<Severity>,
+    any: HashSet<Severity>,
+    paths: HashSet<String>,
+}
+
+impl KnownFindings {
+    fn of(reading: &Reading<'_>) -> Self {
+        let report = &reading.report;
+        let all: Vec<&Finding> = report.items().chain(&report.resolved).collect();
+        Self {
+            blocking: report
+                .findings
+                .iter()
+                .filter(|finding| finding.blocks())
+                .map(|finding| finding.severity)
+                .collect(),
+            any: all.iter().map(|finding| finding.severity).collect(),
+            paths: all
+                .iter()
+                .filter_map(|finding| Some(finding.location.as_ref()?.path.clone()))
+                .collect(),
+        }
+    }
+
+    fn lacks_what_is_said_in(&self, text: &str) -> bool {
+        let severe = pattern!(concat!(
+            r"(?-u)\b(CRITICAL|CRIT|HIGH|BLOCKER|MAJOR|P0|P1)\b|",
+            r"(?i:\b(critical|high|major|severe|serious)(?:[ -](?:severity|priority)|(?: [a-z]+)? (?:finding|issue|bug|vulnerabilit|flaw|defect|problem))|",
+            r"\b(?:severity|priority|rated|is|as)[ :=]+(critical)\b|\b(?:severity|priority|rated)[ :=]+(?:is )?(high|major)\b|\b(blocker)s?\b|",
+            r"(?:^|[>(\[,;:] ?)(critical|high) ?(?:[<)\],;:.]|$))",
+        ));
+        let other_scale = pattern!(
+            r"(?i)(confidence|effort|complexity|likelihood|quality|risk|risk level|coverage)( is)?[ :=]*$"
+        );
+        let cites_other_file =
+            words::cited(text).is_some_and(|place| !self.paths.contains(&place.path));
+        if severe.find_iter(text).nth(MAX_RATINGS).is_some() {
+            return true;
+        }
+        severe.captures_iter(text).any(|found| {
+            let Some(word) = found.iter().skip(1).flatten().next() else {
+                return false;
+            };
+            let (before, after) = (&text[..word.start()], &text[word.end()..]);
+            let is_none =
+                pattern!(r"(?i)^[a-z -]{0,20}(\([^)]*\))?[:=] *(0|none)(?-u:\b)|^ confidence")
+                    .is_match(after);
+            let Some(severity) = words::any_rating(word.as_str())
+                .filter(|_| !is_none && !words::is_denied(before) && !other_scale.is_match(before))
+            else {
+                return false;
+            };
+            // In prose "blocker" or "serious" may stand for either rating.
+            let is_vague = !word.as_str().eq_ignore_ascii_case(severity.word())
+                || word.as_str().contains(char::is_lowercase);
+            let is_blocking =
+                self.blocking.contains(&severity) || (is_vague && !self.blocking.is_empty());
+            let refers_back = pattern!(r"(?i-u)\b(the|all|both|[0-9]+)( [a-z]+)? $")
+                .is_match(before)
+                && self.any.contains(&severity);
+            cites_other_file || !(is_blocking || refers_back)
+        })
+    }
+}

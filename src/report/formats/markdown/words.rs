@@ -1,0 +1,234 @@
+//! The words that reports use for severities, for "none" and for "dealt with".
+
+use crate::report::model::{Location, Severity};
+use crate::text::pattern;
+
+/// These mean a severity wherever they stand as a label.
+const RATINGS: [(Severity, &[&str]); 4] = [
+    (
+        Severity::Critical,
+        &["critical", "crit", "blocker", "showstopper", "p0"],
+    ),
+    (Severity::High, &["high", "major", "p1"]),
+    (Severity::Medium, &["medium", "med", "moderate", "p2"]),
+    (Severity::Low, &["low", "minor", "nit", "p3", "p4"]),
+];
+/// These do only where a severity is expected. Elsewhere "Important:" opens a remark.
+const LOOSE_RATINGS: [(Severity, &[&str]); 4] = [
+    (Severity::Critical, &["criticals", "blockers", "fatal"]),
+    (Severity::High, &["important", "serious", "severe"]),
+    (Severity::Medium, &["warning", "warnings", "warn"]),
+    (
+        Severity::Low,
+        &[
+            "info",
+            "informational",
+            "nits",
+            "nitpick",
+            "nitpicks",
+            "notable",
+            "suggestion",
+            "suggestions",
+            "trivial",
+            "cosmetic",
+        ],
+    ),
+];
+/// What may stand beside a severity without making it the title of one finding.
+const NOUNS: [&str; 30] = [
+    "severity",
+    "priority",
+    "risk",
+    "risks",
+    "level",
+    "impact",
+    "finding",
+    "findings",
+    "issue",
+    "issues",
+    "bugs",
+    "problems",
+    "concerns",
+    "vulnerabilities",
+    "items",
+    "gaps",
+    "defects",
+    "observations",
+    "security",
+    "code",
+    "quality",
+    "open",
+    "new",
+    "remaining",
+    "found",
+    "identified",
+    "and",
+    "or",
+    "count",
+    "total",
+];
+
+pub fn split(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+}
+
+fn is_among(word: &str, words: &[&str]) -> bool {
+    words.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+fn look_up(word: &str, table: &[(Severity, &[&str])]) -> Option<Severity> {
+    table
+        .iter()
+        .find(|(_, words)| is_among(word, words))
+        .map(|(severity, _)| *severity)
+}
+
+pub fn rating(word: &str) -> Option<Severity> {
+    look_up(word, &RATINGS)
+}
+
+pub fn any_rating(word: &str) -> Option<Severity> {
+    rating(word).or_else(|| look_up(word, &LOOSE_RATINGS))
+}
+
+/// Scales of P-numbers start at 0 or at 1, so a word beside one says more than the number.
+fn is_code(word: &str) -> bool {
+    word.ends_with(|c: char| c.is_ascii_digit())
+}
+
+/// The severity in a cell or a field: "HIGH, as reported", "🔴 Critical", "P2 (high)", "Medium-High".
+pub fn severity(text: &str) -> Severity {
+    let mut words = split(text);
+    let Some((first, rated)) = words
+        .next()
+        .and_then(|word| Some((word, any_rating(word)?)))
+    else {
+        return Severity::Unrated;
+    };
+    match words
+        .next()
+        .and_then(|word| Some((word, any_rating(word)?)))
+    {
+        Some((_, second)) if is_code(first) => second,
+        Some((word, second)) if !is_code(word) && !text.contains(['→', '>', '(']) => {
+            rated.min(second)
+        }
+        _ => rated,
+    }
+}
+
+/// The severities in a phrase that says nothing else, such as "High-priority issues". Otherwise none.
+pub fn severities_named(phrase: &str) -> Vec<Severity> {
+    let (mut named, mut coded) = (Vec::new(), Vec::new());
+    for word in split(phrase) {
+        match any_rating(word) {
+            Some(severity) if is_code(word) => coded.push(severity),
+            Some(severity) => named.push(severity),
+            None if is_among(word, &NOUNS) || word.bytes().all(|byte| byte.is_ascii_digit()) => {}
+            None => return Vec::new(),
+        }
+    }
+    named.dedup();
+    if named.is_empty() { coded } else { named }
+}
+
+/// The severity that a column or a row counts.
+pub fn severity_counted(label: &str) -> Option<Severity> {
+    severities_named(label.split(['(', '—']).next()?)
+        .first()
+        .copied()
+}
+
+pub fn leading_number(text: &str) -> Option<usize> {
+    text.split(|c: char| !c.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
+}
+
+/// In figures, or a small one in letters.
+pub fn number(word: &str) -> Option<usize> {
+    let names = [
+        "zero", "one", "two", "three", "four", "five", "six", "seven", "eight",
+    ];
+    names
+        .iter()
+        .position(|name| name.eq_ignore_ascii_case(word))
+        .or_else(|| word.parse().ok())
+}
+
+pub fn is_total(name: &str) -> bool {
+    pattern!(r"(?i)^total| total|^(distinct|unique) findings$").is_match(name)
+}
+
+/// A cell or bullet that stands in for there being none. A finding may well begin "Nothing" or "None of".
+pub fn is_placeholder(text: &str) -> bool {
+    pattern!(r"(?i)^[^\p{L}0-9]*((none( [a-z]+ed| found)?|nothing|n/a|no findings?))?[^\p{L}0-9]*$|^none(\.| [(—–])").is_match(text)
+}
+
+/// The first sentence is one of the ways of saying "none", and nothing after it takes that back.
+pub fn says_none(text: &str) -> bool {
+    let none = pattern!(concat!(
+        r"(?i-u)^(there (are|were) )?(none|nothing|nil|n/a|zero|0|empty|clean|",
+        r"(no|zero|0)( (open|new|other|blocking|deferrable|critical|high|medium|low|major|minor|important|security|severity|priority|or|and)|[-/](severity|priority|high))*",
+        r" (findings?|items?|rows?|issues?|units?|problems?|blockers?|bugs?|concerns?|vulnerabilit(y|ies)))",
+        r"( (was|were))?( (found|[a-z]+ed|remaining|outstanding|open|to report))?",
+        r"( (in|at|by|during|for) (this|the|any)( [a-z]+){1,2}| this [a-z]+)?$",
+    ));
+    let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let end = pattern!(r"[.!;:(—–\n]| - ")
+        .find(text)
+        .map_or(text.len(), |end| end.start());
+    let (first, rest) = text.split_at(end);
+    let takes_back = pattern!(
+        r"(?i-u)\b(but|however|except|although|though|apart|aside|besides|other than|must|unless|yet)\b"
+    );
+    none.is_match(first.trim_end_matches(|c: char| !c.is_alphanumeric()))
+        && !takes_back.is_match(rest)
+        && cited(rest).is_none()
+}
+
+/// A status that says the finding was fixed, accepted or withdrawn.
+pub fn says_resolved(status: &str) -> bool {
+    let resolved = pattern!(concat!(
+        r"(?i)^[^a-z0-9]*(all |already |now |risk |verified )?(fixed|resolved|closed|addressed|remediated|mitigated|patched|done|accepted[ -]risk|",
+        r"accepted|dismissed|withdrawn|refuted|retracted|false[ -]positive|won.?t[ -]?fix|by design)($|[^a-z-])",
+    ));
+    // "Fixed in 3.0.7" is about a dependency's release, which the project may not have.
+    let not_quite = pattern!(
+        r"(?i-u)\b(partial(ly)?|partly|in part|but|not yet|pending|still|upstream|if|once|will|to fix|required|valid)\b|\bin (version )?v?[0-9]+\.[0-9]|\?"
+    );
+    resolved.is_match(status) && !not_quite.is_match(status)
+}
+
+/// A verdict against the code.
+pub fn is_objection(verdict: &str) -> bool {
+    pattern!(r"(?i)^[^a-z0-9]*(block(s|ed|ing_findings)?|fail(ed)?|reject(ed)?|no[ -]go|not (ready|approved)|do not (merge|ship)|request(ed)?[ _]changes|changes[ _](requested|required)|needs[ _](work|changes|revision|fixes))($|[^a-z])").is_match(verdict)
+}
+
+/// Whether these words, which come before some term, deny it or only suppose it.
+pub fn is_denied(before: &str) -> bool {
+    let clause = before
+        .rsplit(['.', ';', ':', '(', '\n'])
+        .next()
+        .unwrap_or_default();
+    let denials = [
+        "no", "not", "none", "zero", "0", "neither", "nor", "nothing", "without", "if", "unless",
+        "any",
+    ];
+    let recent: Vec<_> = split(clause).collect();
+    let recent = recent.iter().rev().take(5);
+    recent
+        .take_while(|word| !is_among(word, &["but", "and", "one", "1", "because", "since", "as"]))
+        .any(|word| is_among(word, &denials))
+}
+
+/// The first `path:line` in some text.
+pub fn cited(text: &str) -> Option<Location> {
+    let words = text.split(|c: char| c.is_whitespace() || "`;".contains(c));
+    words
+        .filter(|word| word.contains(':'))
+        .filter_map(Location::parse)
+        .find(|location| location.line.is_some())
+}
