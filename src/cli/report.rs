@@ -25,6 +25,7 @@ use crate::report::{
 };
 use crate::run::RunEvent;
 use crate::text;
+use crate::workflow::read_report;
 use crate::workflow::sweep::saved::StartFrom;
 use crate::workflow::sweep::{self, SweepRequest};
 
@@ -46,6 +47,8 @@ pub enum ReportCommand {
     List,
     /// Show a report's coverage and findings
     Show(ReportArg),
+    /// Have the agent read an unsure report, in a paid call; `check` ignores its reading
+    Read(ReportArg),
     /// Compare two reports by finding [default: the newest two]
     #[command(override_usage = "ca-tui report diff [OPTIONS] [<OLD> <NEW>]")]
     Diff {
@@ -146,6 +149,11 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
                 || ReportDetailsJson::new(&opened),
                 |page| show(page, &opened),
             )?;
+        }
+        ReportCommand::Read(which) => {
+            let opened = open(which.name.as_deref())?.readable()?;
+            cancel::on_signals();
+            out.act(cx, read_report::plan(cx, opened)?)?;
         }
         ReportCommand::Diff { old, new } => {
             diff(cx, out, project, &catalog, old.as_deref(), new.as_deref())?
@@ -399,6 +407,10 @@ fn show(page: &mut Page, opened: &ReportDetails) {
             .concat()
         }),
     );
+    if let Some(reading) = &opened.agent_reading {
+        page.heading(reading.summary());
+        page.table(2, reading.lines().into_iter().map(|line| vec![cell(line)]));
+    }
     if !report.resolved.is_empty() {
         page.heading(format!("{} resolved or accepted", report.resolved.len()));
         page.table(

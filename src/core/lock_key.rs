@@ -35,6 +35,9 @@ pub enum LockKey<'a> {
     SweepStart {
         project: &'a Path,
     },
+    ReportReading {
+        fingerprint: &'a str,
+    },
 
     /// Replying to a question, from any source.
     Question {
@@ -89,6 +92,7 @@ impl fmt::Display for LockKey<'_> {
                 write!(f, "consult {} {finding}", workspace.display())
             }
             Self::SweepStart { project } => write!(f, "begin sweep {}", project.display()),
+            Self::ReportReading { fingerprint } => write!(f, "read report {fingerprint}"),
             Self::Question { id } => write!(f, "question {id}"),
             Self::LocalQuestion { id } => write!(f, "record {id}"),
             Self::Ask {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::agent_reading::AgentReading;
 use super::catalog::ReportFile;
 use super::compare::Comparison;
 use super::marks::{self, Marking};
@@ -23,6 +24,7 @@ pub struct ReportDetails {
     pub distance: Option<Distance>,
     /// The previous report's name, and what has changed since.
     pub since: Option<(String, Comparison)>,
+    pub agent_reading: Option<AgentReading>,
     changed: HashMap<String, Option<bool>>,
     marks: HashMap<String, Marking>,
 }
@@ -67,6 +69,10 @@ impl ReportDetails {
             .zip(markings.unwrap_or_default())
             .filter_map(|(finding, mark)| Some((finding.id.clone(), mark?)))
             .collect();
+        let agent_reading = AgentReading::load(cx, &text).unwrap_or_else(|error| {
+            report.warnings.push(error.message);
+            None
+        });
         let since = previous.map(|previous| {
             (
                 previous.name().to_owned(),
@@ -80,6 +86,7 @@ impl ReportDetails {
             text,
             distance,
             since,
+            agent_reading,
             changed,
             marks,
         }

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::agent_reading::AgentReading;
 use super::catalog::ReportFile;
 use super::details::ReportDetails;
 use super::marks::Mark;
@@ -88,6 +89,8 @@ pub struct ReportDetailsJson {
     resolved_items: Vec<FindingJson>,
     commit_status: Option<CommitStatus>,
     commits_behind: Option<usize>,
+    /// What an agent made of the report. No other field depends on it.
+    agent_reading: Option<AgentReading>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -191,6 +194,7 @@ impl ReportDetailsJson {
             resolved_items: FindingJson::all(details, &details.report.resolved),
             commit_status,
             commits_behind,
+            agent_reading: details.agent_reading.clone(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Checkpoint reports: what they say, how far they can be trusted, and what has changed since.
 
+pub mod agent_reading;
 mod catalog;
 pub mod check;
 pub mod compare;

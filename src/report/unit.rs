@@ -4,6 +4,9 @@ use serde::Serialize;
 
 use crate::text::pattern;
 
+/// Said of a unit that gave a result without saying that it had finished.
+pub const NOT_STATED: &str = "completion not stated";
+
 pub const STANDARD: [&str; 6] = [
     "security-reviewer",
     "auth-crypto-reviewer",
@@ -66,6 +69,7 @@ impl Unit {
 
     /// Takes in what another part of the report says about it.
     pub fn learn(&mut self, status: UnitStatus, reason: Option<&str>) {
+        let is_hedged = reason.is_some_and(|words| words.contains(NOT_STATED));
         let reason = reason
             .filter(|_| status > UnitStatus::Complete)
             .map(String::from);
@@ -76,7 +80,7 @@ impl Unit {
             self.status = status;
             self.reason = reason;
         }
-        self.stated |= status != UnitStatus::Unknown;
+        self.stated |= status != UnitStatus::Unknown && !is_hedged;
     }
 
     pub fn words(&self) -> String {
@@ -87,10 +91,10 @@ impl Unit {
             .collect::<String>();
         match self.status {
             UnitStatus::Complete if self.stated => "finished".into(),
-            UnitStatus::Complete => format!(
-                "{} reported, completion not stated",
-                self.reported.unwrap_or(0)
-            ),
+            UnitStatus::Complete => match self.reported {
+                Some(count) => format!("{count} reported, {NOT_STATED}"),
+                None => NOT_STATED.into(),
+            },
             UnitStatus::Incomplete => format!("INCOMPLETE{because}"),
             UnitStatus::Skipped => format!("skipped{because}"),
             UnitStatus::Unknown => "unknown: named, with no result of its own".into(),

@@ -165,6 +165,7 @@ bindings! {
     }
     UnsureReport {
         NextUnread     "next_unread"     ["u"]                   "unread"            "Go to the next passage that was not understood";
+        AgentReading   "agent_reading"   ["A"]                   "agent's reading"   "Have the agent read the report, or show its reading";
     }
     ReportFinding {
         Mark           "mark"            ["m"]                   "mark"              "Mark the finding confirmed, dismissed or deferred";

@@ -7,6 +7,7 @@ pub mod memory;
 pub mod observer;
 pub mod presence;
 pub mod project;
+pub mod read_report;
 pub mod reviews;
 pub mod runner;
 pub mod setup;

@@ -53,6 +53,7 @@ impl ProjectReader {
         watched.extend(["HEAD", "logs/HEAD"].map(|name| dir.join(".git").join(name)));
         watched.extend([
             report::marks::path(cx, dir),
+            report::agent_reading::AgentReading::dir(cx),
             sweeps_dir.clone(),
             proposal::dir(cx, dir),
         ]);

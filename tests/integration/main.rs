@@ -19,6 +19,7 @@ mod indexing;
 mod mcp;
 mod memory;
 mod real;
+mod report_reading;
 mod reports;
 mod review;
 mod sandbox;

@@ -287,6 +287,10 @@ dep*) echo '{"status": "complete", "summary": "Unable to open any manifest.", "f
         ["auth-crypto-reviewer", "dependency-reviewer"]
     );
     assert_says(&swept["notes"][0], "completion not stated");
+    assert_says(
+        String::from_utf8_lossy(&sandbox.run(&["report", "show"]).stdout),
+        "completion not stated",
+    );
 }
 
 #[test]

@@ -16,7 +16,7 @@ use crate::core::{Context, Receipt};
 use crate::error::Result;
 use crate::file;
 use crate::report::export::checkpoint::{self, UnitResult};
-use crate::report::unit::{self, STANDARD};
+use crate::report::unit::{self, NOT_STATED, STANDARD};
 use crate::report::{ReportCatalog, ReportVerdict};
 use crate::run::{RunEvent, Usage};
 use crate::state::journal::{self, Intent};
@@ -235,7 +235,7 @@ fn receipt(
         receipt = receipt.note(if !result.is_finished() {
             format!("{name}: {}, {outcome}", result.ending.word())
         } else if result.completion_not_stated {
-            format!("{name}: {outcome}, completion not stated")
+            format!("{name}: {outcome}, {NOT_STATED}")
         } else {
             format!("{name}: {outcome}")
         });

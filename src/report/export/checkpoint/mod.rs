@@ -15,6 +15,7 @@ use crate::report::compare::Likeness;
 use crate::report::model::{Disposition, Location, ReportVerdict, Severity};
 use crate::report::overrides::Overrides;
 use crate::report::records_dir;
+use crate::report::unit::NOT_STATED;
 use crate::text::{self, markdown};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,7 +81,7 @@ impl UnitResult {
     /// "DONE", with a caveat if it did not say so itself.
     pub fn state(&self) -> String {
         if self.is_finished() && self.completion_not_stated {
-            "DONE (completion not stated)".into()
+            format!("DONE ({NOT_STATED})")
         } else {
             self.ending.word().into()
         }

@@ -167,7 +167,7 @@ fn details(results: &[UnitResult], merged: &[MergedFinding<'_>]) -> String {
             .iter()
             .filter(|finding| finding.0[0].0 == result.unit)
             .collect();
-        details += &format!("\n### {}\n\n{}.", result.unit, result.ending.word());
+        details += &format!("\n### {}\n\n{}.", result.unit, result.state());
         if !result.summary.trim().is_empty() {
             details += &format!(" It said: {}", markdown::escape(&result.summary));
         }

@@ -295,7 +295,9 @@ fn unit_section(reading: &mut Reading<'_>, index: usize) {
         }
     }
     // A sweep of our own quotes each reviewer's summary, which it has already weighed, and lists its files.
-    if pattern!(r"^(DONE|ERRORED|DEFERRED)\.( It said: |$)").is_match(opening) {
+    if pattern!(r"^(DONE|DONE \(completion not stated\)|ERRORED|DEFERRED)\.( It said: |$)")
+        .is_match(opening)
+    {
         let lists_files = outline
             .body(index)
             .get(1)

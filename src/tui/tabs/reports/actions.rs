@@ -25,7 +25,7 @@ use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines::Needle;
 use crate::tui::widgets::split::Side;
-use crate::workflow::sweep;
+use crate::workflow::{read_report, sweep};
 
 const MAX_SEARCH_RESULTS: usize = 500;
 
@@ -38,6 +38,7 @@ impl ReportsTab {
             Action::Open if self.reader.is_none() => self.open(),
             Action::Document => self.open_document(),
             Action::NextUnread => self.open_next_doubt(),
+            Action::AgentReading => self.open_agent_reading(shared),
             Action::Compare => self.reader = self.opened().map(pages::comparison),
             Action::History => self.reader = Some(pages::history(&project.reports)),
             Action::Overrides => self.reader = Some(pages::overrides(&project.overrides)),
@@ -116,6 +117,16 @@ impl ReportsTab {
             _ => 0,
         };
         self.reader = self.opened().and_then(|opened| pages::doubt(opened, next));
+    }
+
+    fn open_agent_reading(&mut self, shared: &mut Shared) {
+        let Some(opened) = self.opened().cloned() else {
+            return;
+        };
+        match &opened.agent_reading {
+            Some(reading) => self.reader = Some(pages::agent_reading(&opened, reading)),
+            None => shared.propose(move |cx| read_report::plan(cx, opened)),
+        }
     }
 
     fn tick(&mut self) {

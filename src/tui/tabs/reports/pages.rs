@@ -4,6 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{ReportReader, Subject};
+use crate::report::agent_reading::{AgentReading, ReadingEntry};
 use crate::report::details::ReportDetails;
 use crate::report::overrides::Overrides;
 use crate::report::unit::{self, STANDARD, Unit, UnitStatus};
@@ -128,6 +129,29 @@ pub fn doubt(opened: &ReportDetails, index: usize) -> Option<ReportReader> {
         subject: Subject::Doubt(index),
         ..document(opened, doubt.offset, None)
     })
+}
+
+pub fn agent_reading(opened: &ReportDetails, reading: &AgentReading) -> ReportReader {
+    let mut parts = Parts::default();
+    parts.line(Line::styled(reading.summary(), theme::STRONG));
+    parts.line(lines::warning(
+        "Each quote is in the report, but the agent may have misjudged it or missed others.",
+    ));
+    for ReadingEntry { line, words, quote } in reading.entries() {
+        parts.blank();
+        parts.line(words);
+        parts.line(Line::styled(format!("line {line}: {quote}"), theme::QUIET));
+    }
+    for entry in &reading.unquoted {
+        parts.blank();
+        parts.line(lines::warning(format!(
+            "Thrown away, since its quote is not in the report: {entry}"
+        )));
+    }
+    page(
+        format!("{} · {}", opened.entry.file, opened.report.headline()),
+        parts,
+    )
 }
 
 pub fn comparison(opened: &ReportDetails) -> ReportReader {

@@ -122,6 +122,9 @@ fn other_units(report: &Report) -> Vec<Line<'static>> {
 fn circumstances(report: &Report, opened: Option<&ReportDetails>) -> Vec<Line<'static>> {
     let mut text = Vec::new();
     if let Some(opened) = opened {
+        if let Some(reading) = &opened.agent_reading {
+            text.push(Line::styled(reading.summary(), theme::ACCENT));
+        }
         text.push(lines::join(opened.anchors(), " · "));
         if let Some((previous, comparison)) = opened.since.as_ref().filter(|_| report.recognised) {
             text.push(Line::raw(format!(
