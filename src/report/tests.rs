@@ -201,6 +201,33 @@ fn only_real_unfinished_tasks_are_open_and_a_near_miss_is_pointed_out() {
 }
 
 #[test]
+fn a_lens_that_was_planned_and_never_launched_is_incomplete() {
+    for plan in [
+        r#""waves: 1=[appsec, infra] scope=[src]""#,
+        r#"{"waves": [["appsec"], ["infra"]], "scope": ["src"]}"#,
+    ] {
+        let log = format!(
+            "{{\"event\":\"run-started\",\"detail\":{plan}}}\n{{\"event\":\"lens-completed\",\"lens\":\"appsec\"}}\n"
+        );
+        let project = folder(&[(".codearbiter/reports/2026-02-02-root/run.jsonl", &log)]);
+        let catalog = ReportCatalog::of(&Context::at_home(project.path()), project.path(), 1);
+        let report = catalog.entries()[0].report();
+        let lenses: Vec<_> = report
+            .units
+            .iter()
+            .map(|unit| (unit.name.as_str(), unit.status))
+            .collect();
+        assert_eq!(
+            lenses,
+            [
+                ("appsec", UnitStatus::Complete),
+                ("infra", UnitStatus::Incomplete)
+            ]
+        );
+    }
+}
+
+#[test]
 fn an_interrupted_tribunal_is_shown_as_far_as_it_got() {
     let project = folder(&[
         (

@@ -87,7 +87,8 @@ fn result(opened: &ReportDetails, finding: &Finding) -> Value {
         "ruleId": rule(finding),
         "level": level,
         "message": {"text": finding.title},
-        "partialFingerprints": {"caFinding/v1": finding.id},
+        // Code scanning follows an alert across uploads by the second alone.
+        "partialFingerprints": {"caFinding/v1": finding.id, "primaryLocationLineHash": format!("{}:1", finding.id)},
         "properties": {
             "severity": finding.severity,
             "disposition": finding.disposition,

@@ -12,7 +12,24 @@ use crate::report::model::{
     Anchors, Disposition, Doubt, Finding, Location, Report, ReportKind, Severity,
 };
 use crate::report::unit::{Unit, UnitStatus};
-use crate::text::{self, markdown};
+use crate::text::{self, markdown, pattern};
+
+/// Other lists in a plan may hold folders or models, so only these names count.
+const LENSES: [&str; 13] = [
+    "appsec",
+    "architecture",
+    "reliability",
+    "semantic-contract",
+    "secrets-supply",
+    "migration",
+    "test-fidelity",
+    "change-closure",
+    "coverage",
+    "infra",
+    "observability",
+    "performance",
+    "typesafety",
+];
 
 /// A finding with one of these decisions was ruled out, or lives on in another.
 const RULED_OUT: [&str; 2] = ["duplicate", "false-positive"];
@@ -167,17 +184,24 @@ fn records(path: &Path, report: &mut Report) -> Result<Vec<TribunalRecord>> {
     Ok(records)
 }
 
+/// The plan is prose, as in `waves: 1=[appsec,infra]`, or JSON whose keys are not published. Both list lenses in brackets.
+fn planned_lenses(started: &TribunalRecord) -> Vec<String> {
+    let plan = match started.get("detail") {
+        Some(Value::String(detail)) => detail.clone(),
+        Some(detail) => detail.to_string(),
+        None => return Vec::new(),
+    };
+    let mut lenses = Vec::new();
+    for list in pattern!(r"\[([^\[\]{}]*)\]").captures_iter(&plan) {
+        let names = list[1].split(',').map(|name| name.trim().trim_matches('"'));
+        lenses.extend(names.filter(|name| LENSES.contains(name)).map(String::from));
+    }
+    lenses
+}
+
 fn read_progress(events: &[TribunalRecord], report: &mut Report) {
     let find = |kind: &str| events.iter().find(|event| words(event, "event") == kind);
-    let planned = events.iter().filter(|event| {
-        ["lenses-selected", "wave-dispatched"].contains(&words(event, "event").as_str())
-    });
-    for lens in planned
-        .filter_map(|event| event.get("lenses")?.as_array())
-        .flatten()
-        .filter_map(Value::as_str)
-        .map(text::one_line)
-    {
+    for lens in find("run-started").map(planned_lenses).unwrap_or_default() {
         if report.unit(&lens).is_none() {
             let mut unit = Unit::named(lens);
             unit.learn(UnitStatus::Incomplete, Some("planned, and never launched"));

@@ -294,6 +294,7 @@ mod tests {
             (&anchors, Some(verdict(results)), true)
         );
 
+        assert_eq!(read.unsure, []);
         assert_eq!(read.units.len(), results.len());
         for (unit, result) in read.units.iter().zip(results) {
             let status = if result.ending == UnitEnding::Done {

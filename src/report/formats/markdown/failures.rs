@@ -28,6 +28,11 @@ pub fn read(reading: &mut Reading<'_>) {
             continue;
         }
         for (text, offset) in block.passages() {
+            // A roll call in which a cross is all that is said of one name.
+            if pattern!(r"^([❌✗✘] *[A-Za-z_-]+|[A-Za-z_-]+:? *[❌✗✘])$").is_match(&text)
+            {
+                reading.possible_failures.push((offset, text.to_string()));
+            }
             for sentence in sentences(&text) {
                 let sentence = Sentence {
                     text: &sentence,
@@ -78,7 +83,7 @@ fn failure() -> &'static regex::Regex {
         r"(?:finish|complete|return|respond|report|answer|produce|deliver)(?:ed|d)?|",
         r"ran out of (?:time|turns|tokens|context|budget|credits?|quota)|hit (?:a|an|the|its|their) [a-z -]{0,20}(?:limit|timeout|cap)|",
         r"(?:returned|produced|gave) (?:no (?:result|output|report|response|answer)s?|nothing|an error|(?:an )?empty)|",
-        r"no (?:result|output|response|reply) (?:was |were )?(?:received|returned|from)|cut (?:off|short)|(?:never|did not|didn't) c[ao]me back)|",
+        r"no (?:result|output|response|reply) (?:was |were )?(?:received|returned|from)|cut (?:off|short)|only had time|^api error|(?:usage|session) limit reached|prompt is too long|(?:never|did not|didn't) c[ao]me back)|",
         r"failed|died|hung|stalled|killed|stopped|cancell?ed|aborted|abandoned|interrupted|terminated|truncated|unavailable|incomplete|unfinished|",
         r"not (?:performed|conducted|completed|finished)|timeout|rate[ -]limited|still running|gave up|only partially|(?:did not|didn't|could not|couldn't|unable to|never) (?:be )?(?:run|ran|start|read|open|access|review))\b",
     ))
@@ -92,7 +97,7 @@ fn is_reviewer_word(word: &str) -> bool {
 fn shortfall(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
     let ratio = pattern!(concat!(
         r"(?i-u)\b(?:agents|reviewers|units|lenses|reviews)(?: (?:that )?(?:finished|completed?|returned|responded|reported|succeeded|run|ran))?: *([0-9]+) *(?:/|of|out of) *([0-9]+)|",
-        r"\b([0-9]+|one|two|three|four|five|six|seven) *(?:/|of|out of) *(?:the )?([0-9]+|two|three|four|five|six|seven|eight) (?:[a-z-]+ )?(?:(?:sub-?)?agents|reviewers|units|lenses|reviews) (?:have |successfully )?(?:finished|completed?|returned|responded|reported|succeeded|ran)\b( no| [0-9]| findings| issues)?",
+        r"\b([0-9]+|one|two|three|four|five|six|seven) *(?:/|of|out of) *(?:the )?([0-9]+|two|three|four|five|six|seven|eight) (?:[a-z-]+ )?(?:(?:sub-?)?agents|reviewers|units|lenses|reviews|passes|scans) (?:have |were |successfully )?(?:finished|completed?|returned|responded|reported|succeeded|r[au]n)\b( no| [0-9]| findings| issues)?",
     ));
     let Some(found) = ratio
         .captures(sentence.text)
@@ -223,7 +228,8 @@ fn blame(reading: &mut Reading<'_>, name: &str, sentence: &Sentence<'_>) {
 }
 
 fn speaks_of_reviewers(text: &str) -> bool {
-    pattern!(r"(?i-u)\b((sub-?)?agents?|reviewers?|auditors?|lens(es)?)\b").is_match(text)
+    // Where several models review, each goes by its maker's name for it.
+    pattern!(r"(?i-u)\b((sub-?)?agents?|reviewers?|auditors?|lens(es)?|claude|codex|gemini|copilot|gpt|coderabbit)\b").is_match(text)
 }
 
 /// "performance: ❌ failed", where the word is all that is said of something.

@@ -59,8 +59,14 @@ impl FindingWalk<'_, '_> {
             && !headings
                 .iter()
                 .any(|&heading| self.headings.is_finding(heading, around));
+        let before_prose = self.found.len();
         for index in body.clone() {
             self.prose(index, around, bullets_are_the_list);
+        }
+        if self.found[before_prose..].iter().any(|found| {
+            found.mention.form == MentionForm::Bullet && found.role != MentionRole::Recap
+        }) {
+            self.suspect_other_bullets(body.clone());
         }
         let is_grouped = headings
             .iter()
@@ -122,6 +128,21 @@ impl FindingWalk<'_, '_> {
                 around,
                 MentionRole::Candidate,
             );
+        }
+    }
+
+    /// A bullet in a list of rated findings may be one more, with a rating that is not known.
+    fn suspect_other_bullets(&mut self, body: Range<usize>) {
+        for index in body {
+            let block = &self.outline.blocks[index];
+            let says_nothing = words::says_none(&block.text)
+                || entry::is_count(&block.text)
+                || entry::rated(&block.text).is_some();
+            if block.is_item() && !says_nothing {
+                self.reading
+                    .suspects
+                    .push((index, Suspicion::IfNothingBlocks));
+            }
         }
     }
 
@@ -215,9 +236,10 @@ impl FindingWalk<'_, '_> {
             finding.severity = around.severity.unwrap_or(Severity::Unrated);
         }
         finding.disposition = around.disposition.or(finding.disposition);
-        // What is put off is still open, whichever list it is in.
+        // What is put off or undone is still open, whichever list it is in.
         if around.standing == FindingStanding::Resolved
-            && pattern!(r"(?i)(—|–| -|\() *deferred").is_match(&finding.title)
+            && pattern!(r"(?i)(—|–| -|\() *(deferred|reopened|regressed|(fix (was )?)?reverted)")
+                .is_match(&finding.title)
         {
             mention.standing = Some(FindingStanding::Open);
         }

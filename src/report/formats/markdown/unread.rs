@@ -65,6 +65,13 @@ pub fn reconcile(reading: &mut Reading<'_>) {
                     &text,
                 );
             }
+            if known.blocking.is_empty() && holds_back_the_change(&text) {
+                reading.doubt_passage(
+                    offset,
+                    "this holds the change back, and no finding blocks",
+                    &text,
+                );
+            }
             if words::cited(&text)
                 .is_some_and(|place| block.prose().is_some() && !known.paths.contains(&place.path))
             {
@@ -141,6 +148,25 @@ fn is_key(text: &str) -> bool {
     pattern!(r"(?i)^(key|legend|severit(y|ies)( scale| key| levels| legend)|scale):").is_match(text)
 }
 
+/// "Must be fixed before release", "do not merge", "overall risk: high", or a red mark in place of a rating.
+fn holds_back_the_change(text: &str) -> bool {
+    let is_marked_red = text.starts_with(['🔴', '🚨', '⛔'])
+        && !words::split(text).any(|word| words::any_rating(word).is_some())
+        && !words::says_none(text);
+    if is_marked_red {
+        return true;
+    }
+    let demand = pattern!(concat!(
+        r"(?i-u)\b(must|needs? to|ha(s|ve) to) (be )?(fix|address|resolv)[a-z]* ([a-z]+ )?before (we |this )?(merg|releas|ship|deploy|launch)|",
+        r"\b(do not|don't|must not|cannot|not safe to|unsafe to) (be )?(merge|ship|deploy|release)(d|ed|ped)?\b|",
+        r"\boverall (risk|severity)( level| rating)?( is)?(?u:[^a-z0-9])+(critical|high)\b",
+    ));
+    demand
+        .find_iter(text)
+        .take(MAX_RATINGS)
+        .any(|found| !words::is_denied(&text[..found.start()]))
+}
+
 fn says_nothing_was_found(text: &str) -> bool {
     let mut sentences = text.split(['.', '\n']).map(str::trim);
     sentences.any(|sentence| pattern!(r"(?i)^[^a-z]*(no|zero) ((new |open )?(issues|findings|problems)|blockers|[a-z /]*(blocking|high|major))").is_match(sentence) && words::says_none(sentence))
@@ -208,7 +234,7 @@ impl KnownFindings {
         let severe = pattern!(concat!(
             r"(?-u)\b(CRITICAL|CRIT|HIGH|BLOCKER|MAJOR|P0|P1)\b|",
             r"(?i:\b(critical|high|major|severe|serious)(?:[ -](?:severity|priority)|(?: [a-z]+)? (?:finding|issue|bug|vulnerabilit|flaw|defect|problem))|",
-            r"\b(?:severity|priority|rated|is|as)[ :=]+(critical)\b|\b(?:severity|priority|rated)[ :=]+(?:is )?(high|major)\b|\b(blocker)s?\b|",
+            r#"\b(?:severity|priority|rated|is|as)[ :="']+(critical)\b|\b(?:severity|priority|rated)[ :="']+(?:is )?(high|major)\b|\b(blocker)s?\b|"#,
             r"(?:^|[>(\[,;:] ?)(critical|high) ?(?:[<)\],;:.]|$))",
         ));
         let other_scale = pattern!(

@@ -197,7 +197,7 @@ pub fn says_resolved(status: &str) -> bool {
     ));
     // "Fixed in 3.0.7" is about a dependency's release, which the project may not have.
     let not_quite = pattern!(
-        r"(?i-u)\b(partial(ly)?|partly|in part|but|not yet|pending|still|upstream|if|once|will|to fix|required|valid)\b|\bin (version )?v?[0-9]+\.[0-9]|\?"
+        r"(?i-u)\b(partial(ly)?|partly|in part|but|yet|for now|unresolved|reopened|pending|still|upstream|if|once|will|to fix|required|valid)\b|\bin (version )?v?[0-9]+\.[0-9]|\?"
     );
     resolved.is_match(status) && !not_quite.is_match(status)
 }

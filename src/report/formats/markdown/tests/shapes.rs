@@ -253,6 +253,32 @@ fn what_is_not_understood_or_does_not_add_up_is_unsure_at_its_line() {
 }
 
 #[test]
+fn trouble_told_without_the_usual_words_is_never_passed() {
+    for trouble in [
+        "Code runs through the upload handler; this must be fixed before release.",
+        "Do not merge until the key is rotated.",
+        "```json\n{\"findings\": [{\"severity\": \"critical\", \"title\": \"No sign-in\"}]}\n```",
+        "Codex was unavailable, so only one model looked.",
+        "**Overall risk: HIGH**",
+        "🔴 The query is built by hand",
+        "Three of the five planned passes were run.",
+        "I only had time for the first three files.",
+        "- ✅ style\n- ❌ performance",
+        "API Error: 529 overloaded_error",
+        "## Resolved\n- **HIGH** No lockout (fix reverted)",
+        "## Problèmes\n- **LOW**: a typo\n- **Critique** : injection SQL",
+        "| Severity | Finding | Status |\n|-|-|-|\n| High | No lockout | Won't fix yet |",
+    ] {
+        let report = audit(&format!("{ONE_LOW}\n{trouble}\n"));
+        assert!(report.needs_attention(), "{trouble}");
+    }
+    let harmless = audit(&format!(
+        "{ONE_LOW}\nNothing must be fixed before release.\n"
+    ));
+    assert!(!harmless.needs_attention());
+}
+
+#[test]
 fn no_limit_is_passed_in_silence() {
     let reviewers: String = (0..201)
         .map(|number| format!("| r{number}-agent | DONE |\n"))
