@@ -144,7 +144,7 @@ impl AgentReading {
             .collect();
         let severe = open
             .iter()
-            .filter(|found| found.entry.severity <= Severity::High)
+            .filter(|found| found.entry.severity.is_severe())
             .count();
         let failed = self
             .reviewers

@@ -1,4 +1,4 @@
-//! One file for each agent. A new agent is a file here, and its place in these lists.
+//! One module for each agent. A new agent is a module here, and its place in these lists.
 
 pub mod claude;
 mod codex;

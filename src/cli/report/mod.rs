@@ -1,5 +1,7 @@
 //! `ca-tui report`.
 
+mod pages;
+
 use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
@@ -7,7 +9,7 @@ use std::process::ExitCode;
 use clap::{Args, Subcommand, ValueEnum};
 use serde::Serialize;
 
-use super::output::{BAD, Cell, GOOD, Output, PLAIN, Page, STRONG, WARNING, cell};
+use super::output::{BAD, Output, PLAIN, WARNING};
 use crate::cancel;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
@@ -17,11 +19,9 @@ use crate::report::details::ReportDetails;
 use crate::report::export::{markdown, sarif};
 use crate::report::json::{ReportDetailsJson, ReportListJson};
 use crate::report::marks::{self, Mark};
-use crate::report::overrides::Overrides;
-use crate::report::unit::{self, STANDARD, UnitStatus};
+use crate::report::unit::{self, STANDARD};
 use crate::report::{
-    Extent, Finding, Report, ReportCatalog, ReportFile, ReportKind, Trust, harvest, latest,
-    predecessor,
+    Extent, Finding, ReportCatalog, ReportFile, Trust, harvest, latest, predecessor,
 };
 use crate::run::RunEvent;
 use crate::text;
@@ -140,14 +140,14 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
         ReportCommand::List => {
             out.show(
                 || ReportListJson::new(project, catalog.entries()),
-                |page| list(page, project, &catalog),
+                |page| pages::list(page, project, &catalog),
             )?;
         }
         ReportCommand::Show(which) => {
             let opened = open(which.name.as_deref())?.readable()?;
             out.show(
                 || ReportDetailsJson::new(&opened),
-                |page| show(page, &opened),
+                |page| pages::show(page, &opened),
             )?;
         }
         ReportCommand::Read(which) => {
@@ -292,140 +292,6 @@ fn to_harvest(opened: &ReportDetails, only: &[String]) -> Result<Vec<harvest::Ha
     Ok(candidates)
 }
 
-fn headline(report: &Report) -> Cell {
-    match report.headline() {
-        words if matches!(report.trust(), Trust::Incomplete(_)) || report.error.is_some() => {
-            (BAD, words.to_uppercase())
-        }
-        words => (
-            if report.blocking() > 0 || report.trust() != Trust::Complete(Extent::Whole) {
-                WARNING
-            } else {
-                PLAIN
-            },
-            words,
-        ),
-    }
-}
-
-fn list(page: &mut Page, project: &Path, catalog: &ReportCatalog) {
-    page.table(
-        0,
-        catalog.entries().iter().map(|entry| {
-            let report = entry.report();
-            let coverage = report.error.clone().or_else(|| {
-                (entry.kind != ReportKind::Other || !report.units.is_empty())
-                    .then(|| report.coverage())
-            });
-            vec![
-                (STRONG, entry.name().into()),
-                headline(&report),
-                cell(coverage.unwrap_or_default()),
-            ]
-        }),
-    );
-    if catalog.entries().is_empty() {
-        page.line(format!("No reports in {}.", catalog.dirs()[0].display()));
-    }
-    let overrides = Overrides::read(project);
-    page.heading(format!("{} since the last checkpoint", overrides.words()));
-    for warning in &overrides.warnings {
-        page.styled(WARNING, warning);
-    }
-}
-
-fn finding_row(finding: &Finding) -> Vec<Cell> {
-    let place = finding
-        .location
-        .as_ref()
-        .map(ToString::to_string)
-        .unwrap_or_default();
-    vec![
-        cell(&finding.id),
-        (
-            if finding.blocks() { BAD } else { STRONG },
-            finding.severity.word().into(),
-        ),
-        cell(text::shorten(&finding.title, 90)),
-        cell(place),
-    ]
-}
-
-fn show(page: &mut Page, opened: &ReportDetails) {
-    let report = &opened.report;
-    page.table(
-        0,
-        [vec![
-            (STRONG, opened.entry.name().into()),
-            headline(report),
-            cell(report.coverage()),
-        ]],
-    );
-    page.line(opened.anchors().join(", "));
-    for remark in report.failures.iter().chain(&report.warnings) {
-        page.styled(WARNING, remark);
-    }
-    for doubt in &report.unsure {
-        page.styled(WARNING, format!("Unsure: {doubt}"));
-    }
-    let units = report.units.iter().map(|unit| {
-        let style = if unit.has_surely_finished() {
-            GOOD
-        } else if unit.status == UnitStatus::Incomplete {
-            BAD
-        } else {
-            WARNING
-        };
-        vec![cell(&unit.name), (style, unit.words())]
-    });
-
-    page.table(
-        2,
-        units.chain(
-            report
-                .absent_units()
-                .into_iter()
-                .map(|name| vec![cell(name), (WARNING, "absent".into())]),
-        ),
-    );
-    page.heading(report.tally());
-    page.table(
-        2,
-        report.items().map(|finding| {
-            let flags = [
-                (finding.needs_triage, "[NEEDS-TRIAGE]"),
-                (opened.has_changed(finding) == Some(true), "changed since"),
-            ];
-            let flags = flags
-                .into_iter()
-                .filter_map(|(is_so, flag)| is_so.then_some(flag))
-                .chain(opened.mark(finding).map(|marking| marking.mark.word()));
-            [
-                finding_row(finding),
-                vec![(WARNING, flags.collect::<Vec<_>>().join(", "))],
-            ]
-            .concat()
-        }),
-    );
-    if let Some(reading) = &opened.agent_reading {
-        page.heading(reading.summary());
-        page.table(2, reading.lines().into_iter().map(|line| vec![cell(line)]));
-    }
-    if !report.resolved.is_empty() {
-        page.heading(format!("{} resolved or accepted", report.resolved.len()));
-        page.table(
-            2,
-            report.resolved.iter().map(|finding| {
-                vec![
-                    cell(&finding.id),
-                    cell(finding.severity.word()),
-                    cell(text::shorten(&finding.title, 90)),
-                ]
-            }),
-        );
-    }
-}
-
 #[derive(Serialize)]
 struct DiffJson<'a> {
     #[serde(flatten)]
@@ -498,7 +364,7 @@ fn diff(
                 .filter(|(_, findings)| !findings.is_empty())
             {
                 page.heading(name);
-                page.table(2, findings.iter().map(finding_row));
+                page.table(2, findings.iter().map(pages::finding_row));
             }
         },
     )
