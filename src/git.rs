@@ -297,24 +297,43 @@ pub fn distrust_bare_folders(command: &mut Command) {
 }
 
 /// Makes a repository of what is in `dir`, or adds a commit to it, for the demo and tests.
-pub fn commit_everything(dir: &Path, message: &str) -> Result<String> {
-    match init_and_commit(dir, message) {
-        Ok(id) => Ok(id.to_string()),
-        Err(cause) => Err(Error::new(
-            Code::Git,
-            format!("cannot commit in {}: {cause}", dir.display()),
-            "Check the folder.",
-        )),
-    }
+pub fn commit_everything_at(dir: &Path, message: &str, at: jiff::Timestamp) -> Result<String> {
+    let id = init_and_commit(dir, message, at).map_err(|cause| cannot("commit", dir, &cause))?;
+    Ok(id.to_string())
 }
 
-fn init_and_commit(dir: &Path, message: &str) -> std::result::Result<Oid, git2::Error> {
+#[cfg(test)]
+pub fn commit_everything(dir: &Path, message: &str) -> Result<String> {
+    commit_everything_at(dir, message, jiff::Timestamp::now())
+}
+
+/// Does what `git switch --create` does, for the demo.
+pub fn start_branch(dir: &Path, name: &str) -> Result<()> {
+    let start = || {
+        let repo = Repository::open(dir)?;
+        repo.branch(name, &repo.head()?.peel_to_commit()?, false)?;
+        repo.set_head(&format!("refs/heads/{name}"))
+    };
+    start().map_err(|cause| cannot("branch", dir, &cause))
+}
+
+fn cannot(what: &str, dir: &Path, cause: &git2::Error) -> Error {
+    let message = format!("cannot {what} in {}: {cause}", dir.display());
+    Error::new(Code::Git, message, "Check the folder.")
+}
+
+fn init_and_commit(
+    dir: &Path,
+    message: &str,
+    at: jiff::Timestamp,
+) -> std::result::Result<Oid, git2::Error> {
     let repo = Repository::init_opts(dir, git2::RepositoryInitOptions::new().initial_head("main"))?;
     let mut index = repo.index()?;
     index.add_all(["*"], git2::IndexAddOption::DEFAULT, None)?;
     index.write()?;
     let tree = repo.find_tree(index.write_tree()?)?;
-    let author = git2::Signature::now("ca-tui demo", "demo@example.com")?;
+    let time = git2::Time::new(at.as_second(), 0);
+    let author = git2::Signature::new("ca-tui demo", "demo@example.com", &time)?;
     let parent = repo.head().and_then(|head| head.peel_to_commit()).ok();
     repo.commit(
         Some("HEAD"),
