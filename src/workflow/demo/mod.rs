@@ -1,6 +1,7 @@
 //! A scratch project with a real review running on it. Only the agent's words are scripted.
 
 mod agent;
+mod changes;
 mod samples;
 
 use tempfile::TempDir;
