@@ -11,12 +11,13 @@ use super::finding::{Counts, DesignFinding};
 use super::history::{Note, WorkspaceHistory};
 use super::progress::Progress;
 use super::script::pane_log::ScriptLog;
+use super::script::refused_log::RefusedLog;
 use super::script::responses::Findings;
 use super::workspace_info::{Degree, WorkspaceInfo};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::process::ProcessId;
-use crate::run::{Ending, LogSource, RunState, RunStatus, Usage};
+use crate::run::{Ending, LogFormat, LogSource, RunState, RunStatus, Usage};
 use crate::text::{pattern, phrase};
 
 #[derive(
@@ -171,9 +172,11 @@ impl Dimension {
     }
 
     pub fn log(&self) -> LogSource {
+        let is_refused = self.state == DimensionState::Refused || self.history.being_stopped;
+        let format: &dyn LogFormat = if is_refused { &RefusedLog } else { &ScriptLog };
         LogSource {
             lane: self.lane.clone(),
-            ..LogSource::new(self.log_path.clone(), &ScriptLog)
+            ..LogSource::new(self.log_path.clone(), format)
         }
     }
 

@@ -1,5 +1,6 @@
 //! Where a pane's lines come from, and how they are read.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::fmt::Debug;
 use std::path::PathBuf;
@@ -7,7 +8,7 @@ use std::path::PathBuf;
 use super::event::RunEvent;
 use crate::file::pages::Line;
 
-pub trait LogFormat: Debug + Sync {
+pub trait LogFormat: Any + Debug + Sync {
     /// `None` for bookkeeping, which only the raw view shows.
     fn read<'a>(&self, line: &'a Line) -> Option<LogEntry<'a>>;
 
@@ -49,9 +50,10 @@ impl LogSource {
     }
 }
 
-/// A file has only one format, so that need not be compared.
+/// How a file is read can change, as when its dimension is refused.
 impl PartialEq for LogSource {
     fn eq(&self, other: &Self) -> bool {
-        self.path == other.path && self.lane == other.lane
+        let format = |source: &Self| (source.format as &dyn Any).type_id();
+        self.path == other.path && self.lane == other.lane && format(self) == format(other)
     }
 }

@@ -4,5 +4,6 @@ pub mod json_event;
 pub mod log;
 pub mod pane_log;
 pub mod processes;
+pub mod refused_log;
 pub mod responses;
 pub mod tracker;
