@@ -84,6 +84,9 @@ impl Page {
         for warning in &preview.warnings {
             self.styled(WARNING, format!("  {warning}"));
         }
+        for detail in &preview.details {
+            self.line(format!("  {detail}"));
+        }
     }
 
     pub fn receipt<T>(&mut self, receipt: &Receipt<T>) {

@@ -20,6 +20,7 @@ use crate::question::sources::local::{Asked, ask};
 use crate::question::{self, Answer, Blocker, Listing, Question, QuestionKind, Reply, next};
 use crate::state::drafts::{self, Draft};
 use crate::text::{self, phrase};
+use crate::workflow::answers;
 
 #[derive(Debug, Args)]
 pub struct QuestionArg {
@@ -160,7 +161,11 @@ fn perform(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> 
     let deliver = &mut |message| out.deliver(&message);
     let (which, reply) = match command {
         QuestionCommand::List { all } => return list(cx, out, *all),
-        QuestionCommand::Show { question } => return show(cx, out, &question::find(cx, question)?),
+        QuestionCommand::Show { question } => {
+            let mut question = question::find(cx, question)?;
+            question.outlook = answers::outlook(cx, &question)?.or(question.outlook);
+            return show(cx, out, &question);
+        }
         QuestionCommand::Ask(arguments) => {
             return out.act(
                 cx,
@@ -238,7 +243,7 @@ fn send(
     may_push: bool,
 ) -> Result<()> {
     let is_answer = matches!(reply, Reply::Answer(_));
-    let plan = question::plan(cx, question, reply)?;
+    let plan = answers::plan(cx, question, reply)?;
     if question.source.is_pushed() && !may_push && !out.dry_run {
         let steps = "runs the repository's scripts/questions_edit.py, commits, and pushes to main";
         let hint = "Nothing was done. Add --push to allow it, or --dry-run to see the steps.";

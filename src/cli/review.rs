@@ -133,6 +133,14 @@ pub enum ReviewCommand {
         /// The note, or - to read it from standard input
         text: String,
     },
+    /// Pause the dimensions before their next call
+    Hold {
+        #[command(flatten)]
+        which: ReviewArg,
+        /// Let them run on
+        #[arg(long)]
+        release: bool,
+    },
     /// Run or skip the cross-cutting pass
     #[command(group(ArgGroup::new("choice").required(true)))]
     Gate {
@@ -271,6 +279,8 @@ pub fn run(cx: &Context, out: &Output, command: &ReviewCommand) -> Result<()> {
                 },
             )
         }
+        ReviewCommand::Hold { which, release } if *release => (which, ReviewRequest::Release),
+        ReviewCommand::Hold { which, .. } => (which, ReviewRequest::Hold),
         ReviewCommand::Gate { which, run, .. } => (
             which,
             if *run {
@@ -452,6 +462,9 @@ fn show(page: &mut Page, review: &Review) {
     }
     for need in &review.needs {
         page.styled(WARNING, format!("Waiting for you: {}.", need.words(review)));
+    }
+    for missed in review.missed_notes() {
+        page.styled(WARNING, missed.to_string());
     }
     if review.allows(ReviewAction::DecideGate) {
         page.line(format!(

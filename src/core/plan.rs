@@ -14,6 +14,9 @@ use crate::error::Result;
 pub struct Preview {
     pub title: String,
     pub steps: Vec<String>,
+    /// What is not needed to decide, such as process ids. A front end may keep it a key away.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -49,6 +52,11 @@ impl Preview {
 
     pub fn warning_if(self, applies: bool, warning: impl Into<String>) -> Self {
         if applies { self.warning(warning) } else { self }
+    }
+
+    pub fn details(mut self, details: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.details.extend(details.into_iter().map(Into::into));
+        self
     }
 
     /// Pairs the preview with the act, which must take its lock and look again before doing anything.

@@ -13,6 +13,9 @@ pub enum ReviewAction<'a> {
     /// Continue or stop an ordered review.
     DecideNextDimension,
     Apply,
+    /// Pause our own runner's dimensions before their next call.
+    Hold,
+    Release,
     Stop(&'a str),
     Resume(&'a str),
     AnswerTimeout(&'a str),
@@ -41,8 +44,17 @@ impl Review {
         {
             allowed.push(ReviewAction::Apply);
         }
+        if self.live().any(|d| d.info.is_native && !d.has_hold) {
+            allowed.push(ReviewAction::Hold);
+        }
+        if self.is_held() {
+            allowed.push(ReviewAction::Release);
+        }
         for dimension in &self.dimensions {
             add_for_dimension(dimension, &mut allowed);
+            if dimension.missed_notes().next().is_some() && self.can_reopen(dimension) {
+                allowed.push(ReviewAction::Resume(&dimension.name));
+            }
         }
         allowed
     }

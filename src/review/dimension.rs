@@ -130,6 +130,8 @@ pub struct Dimension {
     pub last_activity: Option<Timestamp>,
     pub is_silent: bool,
     pub soft_timeout: bool,
+    /// It will start no call until it is released, although it may still be finishing one.
+    pub has_hold: bool,
     pub history: WorkspaceHistory,
     pub problems: Vec<String>,
 }
@@ -137,6 +139,11 @@ pub struct Dimension {
 impl Dimension {
     pub fn is_live(&self) -> bool {
         self.state == DimensionState::Running
+    }
+
+    /// It has come to its hold, and is spending nothing.
+    pub fn is_held(&self) -> bool {
+        self.has_hold && self.progress.is_held
     }
 
     pub fn round_one_finished(&self) -> bool {
@@ -182,6 +189,7 @@ impl Dimension {
 
     pub fn status(&self) -> RunStatus {
         let state = match self.state {
+            DimensionState::Running if self.is_held() => RunState::Held,
             DimensionState::Running if self.is_silent || self.soft_timeout => RunState::Stuck,
             DimensionState::Running => RunState::Running,
             DimensionState::Done => RunState::Done,
@@ -247,6 +255,14 @@ impl Dimension {
             _ if self.catching_up => "reading the log".into(),
             DimensionState::Running if self.history.being_stopped => "stopping".into(),
             DimensionState::Running if !self.has_log => "waiting for its log".into(),
+            DimensionState::Running if self.is_held() && round > rounds_finished => {
+                format!("held in round {round}")
+            }
+            DimensionState::Running if self.is_held() && round > 0 => {
+                format!("held after round {round}")
+            }
+            DimensionState::Running if self.is_held() => "held".into(),
+            DimensionState::Running if self.has_hold => "held after this call".into(),
             DimensionState::Running if round == 0 => "running".into(),
             DimensionState::Running => {
                 format!(

@@ -28,6 +28,8 @@ pub struct ReviewJson<'a> {
     degree: Option<Degree>,
     ordered: bool,
     stage: Stage,
+    /// Some dimension will start no call until the person releases it.
+    held: bool,
     never_decided: bool,
     decided_elsewhere: Option<&'a str>,
     needs: &'a [Need],
@@ -49,6 +51,8 @@ struct DimensionJson<'a> {
     name: &'a str,
     workspace: Cow<'a, str>,
     state: DimensionState,
+    /// It is `running`, but has come to its hold and is spending nothing.
+    held: bool,
     reason: Option<&'a str>,
     pid: Option<u32>,
     process_visible: bool,
@@ -106,6 +110,7 @@ impl<'a> ReviewJson<'a> {
             degree: review.degree,
             ordered: review.ordered,
             stage: review.stage,
+            held: review.is_held(),
             never_decided: review.never_decided,
             decided_elsewhere: review.decided_elsewhere.as_deref(),
             needs: &review.needs,
@@ -146,6 +151,7 @@ impl<'a> DimensionJson<'a> {
             name: &dimension.name,
             workspace: dimension.info.dir.to_string_lossy(),
             state: dimension.state,
+            held: dimension.is_held(),
             reason: dimension.reason(),
             pid: dimension.process.map(|process| process.pid),
             process_visible: dimension.process.is_some(),

@@ -7,6 +7,7 @@ mod allowed;
 mod dimension;
 pub mod finding;
 mod group;
+mod hearing;
 pub mod history;
 mod index;
 pub mod json;
@@ -24,5 +25,6 @@ pub mod workspace_info;
 
 pub use self::allowed::ReviewAction;
 pub use self::dimension::{Dimension, DimensionState, NoteState, Warning};
+pub use self::hearing::Hearing;
 pub use self::index::{ReviewIndex, ScanDepth};
 pub use self::model::{Estimate, Need, Review, Stage};

@@ -103,14 +103,13 @@ impl Need {
     pub fn words(&self, review: &Review) -> String {
         match self {
             Self::Checkpoint => {
-                format!(
-                    "round-1 checkpoint, {}",
-                    phrase::count(review.round_one_findings(), "finding")
-                )
+                let findings = phrase::count(review.round_one_findings(), "finding");
+                let held = if review.is_held() { ", held" } else { "" };
+                format!("round-1 checkpoint, {findings}{held}")
             }
             Self::Apply => "apply its changes to the spec".into(),
-            Self::Gate => "run or skip cross-cutting".into(),
-            Self::NextDimension(next) => format!("continue with {next}, or stop"),
+            Self::Gate => format!("run or skip cross-cutting{}", missed(review)),
+            Self::NextDimension(next) => format!("continue with {next}, or stop{}", missed(review)),
             Self::DuplicatePass(name) => {
                 format!("{name} is a duplicate cross-cutting pass, and is spending")
             }
@@ -129,6 +128,14 @@ impl Need {
                 )
             }
         }
+    }
+}
+
+/// "; 1 note missed", or nothing.
+fn missed(review: &Review) -> String {
+    match review.missed_notes().len() {
+        0 => String::new(),
+        count => format!("; {} missed", phrase::count(count, "note")),
     }
 }
 
@@ -181,6 +188,11 @@ impl Review {
 
     pub fn is_live(&self) -> bool {
         self.live().next().is_some()
+    }
+
+    /// Some dimension will start no call until it is released.
+    pub fn is_held(&self) -> bool {
+        self.live().any(|dimension| dimension.has_hold)
     }
 
     /// Only a change to its files can move it now.
@@ -344,6 +356,11 @@ impl Review {
                     .all(|d| d.state == DimensionState::Refused) =>
             {
                 "refused"
+            }
+            Stage::Running | Stage::Crosscutting
+                if self.live().all(Dimension::is_held) && self.is_held() =>
+            {
+                "held"
             }
             stage => stage.words(),
         }

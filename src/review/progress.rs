@@ -40,6 +40,10 @@ pub struct Progress {
     pub resumes: u32,
     pub calls_started: u32,
     pub is_calling: bool,
+    /// It has said that it is waiting for a hold to be released.
+    pub is_held: bool,
+    /// It has been done before, even if it has since been reopened.
+    pub was_done: bool,
     pub unpriced_calls: u32,
     /// Some call ended without saying all that it used, in dollars or in tokens.
     pub has_unmeasured_call: bool,
@@ -148,7 +152,10 @@ impl Progress {
                 self.abandon_call();
                 self.end = None;
                 self.reached_cap = false;
+                self.is_held = false;
             }
+            RunEvent::Held => self.is_held = true,
+            RunEvent::Released => self.is_held = false,
             RunEvent::RoundStarted { round } => {
                 self.round = round;
                 self.finish_rounds(round.saturating_sub(1), second_of_day);
@@ -172,6 +179,7 @@ impl Progress {
             }
             RunEvent::Ended { ending, ref reason } => {
                 self.abandon_call();
+                self.was_done |= ending == Ending::Done;
                 if ending == Ending::Done && self.rounds_finished == 0 {
                     self.finish_rounds(self.round, second_of_day);
                 }

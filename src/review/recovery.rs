@@ -5,6 +5,7 @@
 use super::history::{self, Decision, Launch, Refusal};
 use super::index::{ReviewIndex, ScanDepth};
 use super::model::Review;
+use super::native::Hold;
 use crate::core::{Context, LockKey, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::process::{Life, stop};
@@ -60,7 +61,7 @@ fn settle_those(
             refusals,
         }) = entry.data()
         {
-            settle_refusal(cx, entry.clone(), ends_checkpoint, refusals)?;
+            settle_refusal(cx, index, entry.clone(), ends_checkpoint, refusals)?;
         }
     }
     Ok(())
@@ -69,6 +70,7 @@ fn settle_those(
 /// Leaves no process suspended.
 fn settle_refusal(
     cx: &Context,
+    index: &ReviewIndex,
     mut entry: JournalEntry,
     ends_checkpoint: bool,
     mut refusals: Vec<Refusal>,
@@ -86,6 +88,12 @@ fn settle_refusal(
     }
     let all_gone = roots.iter().all(|root| !root.is_alive());
     refusals.retain(|refusal| refusal.process.map_or(all_gone, |root| !root.is_alive()));
+    if ends_checkpoint && all_gone {
+        let mut reviews = index.reviews().iter();
+        if let Some(review) = reviews.find(|review| review.is_subject_of(&entry)) {
+            Hold::release_all(review)?;
+        }
+    }
     let outcome = if all_gone {
         Ok(Receipt::new(
             "Stopped, although ca-tui was interrupted before it could say so.",

@@ -109,6 +109,8 @@ fn stage(review: &Review, pass_is_alive: bool) -> Stage {
     } else if live().next().is_some() {
         let is_open = review.has_checkpoint()
             && !pass_started
+            // A dimension that is reopened from the gate does not bring back a checkpoint that nobody decided.
+            && live().any(|dimension| !dimension.progress.was_done)
             && !review.recalls(|history| history.checkpoint_decided);
         let past_round_one =
             live().all(|dimension| dimension.round_one_finished() && !dimension.catching_up);

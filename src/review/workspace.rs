@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::dimension::{Dimension, DimensionState};
 use super::history::WorkspaceHistory;
+use super::native::Hold;
 use super::progress::Progress;
 use super::script::responses::{self, Findings};
 use super::workspace_info::WorkspaceInfo;
@@ -43,6 +44,7 @@ pub struct Workspace {
     findings: Arc<Findings>,
     findings_stamps: Option<[Option<Stamp>; 2]>,
     soft_timeout: bool,
+    hold: Option<Hold>,
     spec_dangles: bool,
 }
 
@@ -63,6 +65,7 @@ impl Workspace {
             findings: Arc::default(),
             findings_stamps: None,
             soft_timeout: false,
+            hold: None,
             spec_dangles: false,
         };
         workspace.refresh(log_budget);
@@ -117,9 +120,19 @@ impl Workspace {
             self.refresh_setup(folder);
         }
         self.refresh_findings();
+        self.refresh_hold();
         let soft_timeout = self.progress.end.is_none() && awaits_timeout_answer(&self.info);
         if soft_timeout != self.soft_timeout {
             self.soft_timeout = soft_timeout;
+            self.note(WorkspaceChange::Contents);
+        }
+    }
+
+    fn refresh_hold(&mut self) {
+        let can_be_held = self.info.is_native && self.progress.end.is_none();
+        let hold = can_be_held.then(|| Hold::of(&self.info.dir)).flatten();
+        if hold != self.hold {
+            self.hold = hold;
             self.note(WorkspaceChange::Contents);
         }
     }
@@ -172,7 +185,15 @@ impl Workspace {
         {
             progress.read_log_line(last);
         }
-        let quiet_for = self.quiet_for(now);
+        // A held runner has nothing to log.
+        let quiet_for = if progress.is_held {
+            SignedDuration::ZERO
+        } else {
+            self.quiet_for(now)
+        };
+        let has_hold = self
+            .hold
+            .is_some_and(|hold| hold.applies(progress.rounds_finished));
         let state = self.state(&progress, &history, quiet_for);
         let is_running = state == DimensionState::Running;
         Dimension {
@@ -191,6 +212,7 @@ impl Workspace {
             last_activity: self.last_activity(),
             is_silent: is_running && quiet_for >= SILENCE,
             soft_timeout: is_running && self.soft_timeout,
+            has_hold: is_running && has_hold,
             history,
             problems: self.problems(),
         }

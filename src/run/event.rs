@@ -22,6 +22,9 @@ pub enum RunEvent<'a> {
     RoundCapReached {
         round: u32,
     },
+    /// It waits before its next call, because the person asked it to.
+    Held,
+    Released,
     CallStarted {
         caller: Cow<'a, str>,
         is_second_try: bool,
@@ -121,6 +124,8 @@ impl<'a> RunEvent<'a> {
             | Self::Resumed
             | Self::RoundStarted { .. }
             | Self::RoundEnded { .. }
+            | Self::Held
+            | Self::Released
             | Self::FindingsRaised { .. } => Tone::Milestone,
             Self::CallStarted { .. } | Self::Activity { .. } | Self::CallEnded { .. } => {
                 Tone::Plain
@@ -147,6 +152,8 @@ impl<'a> RunEvent<'a> {
             Self::RoundCapReached { .. } => {
                 "round cap reached; what is still open gets deferred".into()
             }
+            Self::Held => "held before its next call".into(),
+            Self::Released => "released".into(),
             Self::CallStarted { caller, .. } => format!("{} called", caller.to_lowercase()),
             Self::Activity { text, .. } | Self::Remark { text, .. } => text.to_string(),
             Self::CallEnded { caller, usage } => format!("{} done, {usage}", caller.to_lowercase()),

@@ -8,6 +8,8 @@ use super::usage::Usage;
 pub enum RunState {
     Queued,
     Running,
+    /// Waiting, at the person's request, before its next call.
+    Held,
     /// Running, but silent for too long or past a timeout.
     Stuck,
     Done,

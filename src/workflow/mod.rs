@@ -1,5 +1,6 @@
 //! What spans domains or calls agents.
 
+pub mod answers;
 pub mod demo;
 pub mod doctor;
 pub mod inbox;

@@ -1,8 +1,9 @@
-//! The review actions that need to know the agent.
+//! The review actions that need to know the agent, or its questions.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::answers;
 use crate::agent::{Agent, Call, Caller, prompt};
 use crate::core::{Context, LockKey, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
@@ -19,9 +20,23 @@ pub fn plan(cx: &Context, review: &str, request: ReviewRequest) -> Result<Plan> 
 }
 
 pub fn plan_found(cx: &Context, found: FoundReview, request: ReviewRequest) -> Result<Plan> {
-    actions::plan(cx, found, request, &|| {
+    let review = &found.review;
+    if let ReviewRequest::Resume(name) = &request
+        && let Ok(dimension) = review.dimension(name)
+        && review.can_reopen(dimension)
+        && answers::has_unheard_answer(cx, dimension)
+    {
+        return Ok(actions::reopen(found, name)?.into_any());
+    }
+    let questions = match request {
+        ReviewRequest::RunPass | ReviewRequest::SkipPass => answers::left_at_gate(cx, review),
+        _ => Vec::new(),
+    };
+    let mut plan = actions::plan(cx, found, request, &|| {
         Agent::configured(cx).map(|agent| agent.describe())
-    })
+    })?;
+    plan.preview.warnings.extend(questions);
+    Ok(plan)
 }
 
 pub fn start(cx: &Context, start: Start) -> Result<Plan> {

@@ -7,11 +7,16 @@ use crate::error::{Code, Error, Result};
 use crate::process::stop;
 use crate::review::ReviewAction;
 use crate::review::history::{Decision, Refusal};
+use crate::review::native::Hold;
 use crate::review::{Dimension, DimensionState, Review, Stage};
 use crate::state::journal;
 use crate::state::journal::JournalEntry;
-use crate::text::phrase;
+use crate::text::{self, phrase};
 use serde::Serialize;
+
+/// Of one dimension, in a confirmation that has to fit on a screen.
+const MAX_LISTED_FINDINGS: usize = 5;
+const RELEASES: &str = "Release the hold, since this decides the checkpoint.";
 
 pub fn require_open(review: &Review) -> Result<()> {
     if review.allows(ReviewAction::DecideCheckpoint) {
@@ -42,9 +47,15 @@ pub fn accept(mut found: FoundReview) -> Result<Plan> {
     let review = &found.review.clone();
     require_open(review)?;
     let running = phrase::list(review.live().map(|dimension| &dimension.name));
+    let record = if review.is_held() {
+        "Record the decision. No process is signalled."
+    } else {
+        "Record the decision. No process is signalled and no workspace changes."
+    };
     let preview = Preview::new(format!("Accept round 1 of {}", review.title))
+        .step_if(review.is_held(), RELEASES)
         .step(format!("Let {running} run on, and go on spending."))
-        .step("Record the decision. No process is signalled and no workspace changes.");
+        .step(record);
     Ok(preview.then(move |cx| {
         let _lock = found.lock(cx)?;
         let review = &found.review;
@@ -53,29 +64,65 @@ pub fn accept(mut found: FoundReview) -> Result<Plan> {
         let news =
             "I accepted round 1 of every dimension. Let them run, and do not ask me about that checkpoint.";
         let receipt = Receipt::new(format!("Accepted round 1; {running} will run on."));
-        journal::record(cx, intent, |_| Ok(receipt.paste(line_for_launcher(review, news))))
+        journal::record(cx, intent, |_| {
+            Hold::release_all(review)?;
+            Ok(receipt.paste(line_for_launcher(review, news)))
+        })
     }))
 }
 
-/// What refusing would do to one dimension.
+/// What refusing would do to one dimension, and what would be given up with it.
 pub fn refusal_step(dimension: &Dimension) -> String {
     let name = &dimension.name;
-    if let Some(agent) = dimension.orphan {
-        return format!(
-            "Stop the agent (process {}) that {name}'s runner left behind.",
-            agent.pid
-        );
+    let act = if dimension.orphan.is_some() {
+        format!("Stop the agent that {name}'s runner left behind.")
+    } else if dimension.is_held() {
+        format!("Stop {name}.")
+    } else if dimension.process.is_some() {
+        format!("Stop {name} and its agent.")
+    } else if dimension.is_live() {
+        return format!("Leave {name} running: {}.", why_uncertain(dimension));
+    } else {
+        format!("Leave {name} out of cross-cutting; it has already ended.")
+    };
+    format!("{act} Given up: {}.", given_up(dimension))
+}
+
+/// "4 findings (1 high, 3 low), $2.85+".
+fn given_up(dimension: &Dimension) -> String {
+    let counts = dimension.counts();
+    let mut findings = phrase::count(counts.total, "finding");
+    if counts.total > 0 {
+        let each: Vec<_> = counts
+            .by_priority
+            .iter()
+            .filter(|(_, count)| **count > 0)
+            .map(|(priority, count)| format!("{count} {}", priority.word()))
+            .collect();
+        findings += &format!(" ({})", each.join(", "));
     }
-    match dimension.process {
-        Some(process) => format!(
-            "Stop {name} (process {}) and the agent it started.",
-            process.pid
-        ),
-        None if dimension.is_live() => {
-            format!("Leave {name} running: {}.", why_uncertain(dimension))
-        }
-        None => format!("Leave {name} out of cross-cutting; it has already ended."),
+    let mut usage = dimension.usage();
+    // The call that is cut short will never be priced.
+    usage.is_lower_bound |= dimension.progress.is_calling;
+    format!("{findings}, {usage}")
+}
+
+/// A line for each finding that refusing the dimension would give up, the gravest first.
+fn refusal_findings(dimension: &Dimension) -> Vec<String> {
+    if is_unidentified(&dimension) {
+        return Vec::new();
     }
+    let list = &dimension.findings.list;
+    let mut findings: Vec<_> = list.iter().filter(|f| !f.is_advice()).collect();
+    findings.sort_by_key(|finding| finding.priority);
+    let listed = findings.iter().take(MAX_LISTED_FINDINGS).map(|finding| {
+        let priority = finding.priority.word().to_uppercase();
+        let title = text::shorten(&finding.title, 120);
+        format!("  {priority} {}: {title}", finding.id)
+    });
+    let more = findings.len().saturating_sub(MAX_LISTED_FINDINGS);
+    let rest = (more > 0).then(|| format!("  and {more} more"));
+    listed.chain(rest).collect()
 }
 
 pub fn refusal_warnings(review: &Review) -> Vec<String> {
@@ -163,10 +210,34 @@ pub fn refuse(found: FoundReview, names: &[String]) -> Result<Plan<Refused>> {
         phrase::list(&names),
         review.title
     ))
-    .steps(chosen.iter().map(|dimension| refusal_step(dimension)))
-    .step_if(!others.is_empty(), format!("Let {others} run on."))
+    .steps(chosen.iter().flat_map(|dimension| {
+        std::iter::once(refusal_step(dimension)).chain(refusal_findings(dimension))
+    }))
+    .steps(fate_of_others(review, &others))
+    .details(processes(&chosen))
     .warnings(refusal_warnings(review));
     Ok(preview.then(move |cx| apply_refusal(cx, found, &names)))
+}
+
+fn fate_of_others(review: &Review, others: &str) -> Vec<String> {
+    if others.is_empty() {
+        Vec::new()
+    } else if !review.is_held() {
+        vec![format!("Let {others} run on.")]
+    } else if review.stage == Stage::RoundOneCheckpoint {
+        vec![RELEASES.into(), format!("Let {others} run on.")]
+    } else {
+        vec![format!("Keep the hold on {others}.")]
+    }
+}
+
+/// For whoever wants to check what will be signalled.
+fn processes(chosen: &[&Dimension]) -> Option<String> {
+    let each: Vec<_> = chosen
+        .iter()
+        .filter_map(|d| Some(format!("process {} for {}", d.stoppable()?.pid, d.name)))
+        .collect();
+    (!each.is_empty()).then(|| format!("Signals go to {}.", phrase::list(each)))
 }
 
 fn apply_refusal(
@@ -190,6 +261,9 @@ fn apply_refusal(
     let intent = found.intent("refuse", decision(&chosen, ends_checkpoint));
     journal::record(cx, intent, |entry| {
         let receipt = stop_all(review, &chosen, ends_checkpoint, entry)?;
+        if ends_checkpoint {
+            Hold::release_all(review)?;
+        }
         if unidentified.is_empty() {
             Ok(receipt)
         } else {

@@ -3,17 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use super::found::FoundReview;
-use super::wording::{line_for_launcher, not_now};
+use super::reopen;
+use super::wording::{changed, line_for_launcher, not_now};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::file::TextFile;
 use crate::review::history::{Decision, Note, TriageVerdict};
-use crate::review::{NoteState, ReviewAction};
+use crate::review::native::notes;
+use crate::review::{Hearing, NoteState, ReviewAction};
 use crate::state::journal;
 use serde::Serialize;
 
-use crate::review::{Dimension, DimensionState, Review};
+use crate::review::{Dimension, Review};
 use crate::text::{self, markdown};
 
 const NOTES_HEADING: &str = "## Notes from the person running this review";
@@ -21,6 +23,8 @@ const NOTES_HEADING: &str = "## Notes from the person running this review";
 #[derive(Serialize)]
 pub struct NoteWritten {
     state: NoteState,
+    /// Its dimension was done, and has been started again to hear it.
+    reopened: bool,
 }
 
 pub fn discuss(
@@ -36,6 +40,7 @@ pub fn discuss(
     let words = text::typed(words, "note")?;
     require_new(dimension, &finding.id, &words)?;
     let [context, record] = note_files(dimension);
+    let shown = review.hearing(dimension);
     let preview = Preview::new(format!("Send a note on {}/{}", dimension.name, finding.id))
         .step(format!(
             "Add \"{}\"",
@@ -49,63 +54,83 @@ pub fn discuss(
             "and to decisions/{}. No decision is made.",
             file::name(&record)
         ))
-        .warning_if(
-            !dimension.is_live(),
-            "This dimension has ended, so no agent will read the note unless it runs again.",
-        );
+        .warning(shown.to_string());
     let name = dimension.name.clone();
     Ok(preview.then(move |cx| {
         let _lock = found.lock(cx)?;
-        let review = found.review.clone();
-        let dimension = review.dimension(&name)?;
-        require_new(dimension, &finding.id, &words)?;
-        let intent = found.intent("discuss", note_decision(dimension, &finding.id, &words));
+        let dimension = found.review.dimension(&name)?.clone();
+        require_new(&dimension, &finding.id, &words)?;
+        if found.review.hearing(&dimension).is_certain() && !shown.is_certain() {
+            // The confirmation said nothing of spending.
+            return Err(changed(&found.review));
+        }
+        let note = Note {
+            finding: finding.id,
+            text: words,
+            calls_before: dimension.progress.calls_started,
+        };
+        let intent = found.intent("discuss", note_decision(&dimension, &note));
         journal::record(cx, intent, |entry| {
-            write_note(dimension, &finding.id, &words)?;
-            // Calls are counted after the write, so that one which began just before it is not taken to have read it.
-            found.look_again(cx)?;
-            entry.set_data(note_decision(
-                found.review.dimension(&name)?,
-                &finding.id,
-                &words,
-            ));
-            Ok(note_receipt(&review, dimension, &finding.id))
+            let note = leave_note(cx, &mut found, &dimension, note)?;
+            entry.set_data(note_decision(&dimension, &note));
+            let dimension = found.review.dimension(&name)?;
+            let hearing = found.review.hearing(dimension);
+            let mut state = dimension.note_state(&note);
+            let reopened = state == NoteState::Missed && hearing.reopens();
+            if reopened {
+                reopen::start(cx, dimension)?;
+                state = NoteState::Queued;
+            }
+            let about = format!("{name}/{}", note.finding);
+            let news =
+                format!("I added a note on {about} to its context.md. I have decided nothing yet.");
+            let fate = fate(state, hearing);
+            Ok(Receipt::new(format!("Note on {about} {state}. {fate}"))
+                .paste(line_for_launcher(&found.review, &news))
+                .with(NoteWritten { state, reopened }))
         })
     }))
 }
 
-fn note_decision(dimension: &Dimension, id: &str, words: &str) -> Decision {
-    Decision::Note {
-        workspace: dimension.info.dir.clone(),
-        note: Note {
-            finding: id.into(),
-            text: words.into(),
-            calls_before: dimension.progress.calls_started,
-        },
+/// Writes the note, and leaves `found` as things stood just afterwards.
+fn leave_note(
+    cx: &Context,
+    found: &mut FoundReview,
+    dimension: &Dimension,
+    mut note: Note,
+) -> Result<Note> {
+    let workspace = &dimension.info.dir;
+    let is_native = dimension.info.is_native;
+    let _lock = is_native.then(|| notes::lock(cx, workspace)).transpose()?;
+    write_note(dimension, &note.finding, &note.text)?;
+    // Calls are counted after the write, so that one which began just before it is not taken to have read it.
+    found.look_again(cx)?;
+    let now = found.review.dimension(&dimension.name)?;
+    note.calls_before = now.progress.calls_started;
+    if is_native {
+        notes::add(workspace, note)
+    } else {
+        Ok(note)
     }
 }
 
-fn note_receipt(review: &Review, dimension: &Dimension, id: &str) -> Receipt<NoteWritten> {
-    let name = &dimension.name;
-    let (state, fate) = match dimension.state {
-        DimensionState::Running => (
-            NoteState::Queued,
-            "It reaches the agents with their next call.",
-        ),
-        DimensionState::Done => (
-            NoteState::Missed,
-            "The dimension is done, so no agent will read it.",
-        ),
-        _ => (
-            NoteState::Missed,
-            "The dimension has ended; resume it for the agents to read it.",
-        ),
-    };
-    let news =
-        format!("I added a note on {name}/{id} to its context.md. I have decided nothing yet.");
-    Receipt::new(format!("Note on {name}/{id} {state}. {fate}"))
-        .paste(line_for_launcher(review, &news))
-        .with(NoteWritten { state })
+fn note_decision(dimension: &Dimension, note: &Note) -> Decision {
+    Decision::Note {
+        workspace: dimension.info.dir.clone(),
+        note: note.clone(),
+    }
+}
+
+fn fate(state: NoteState, hearing: Hearing) -> String {
+    match hearing {
+        _ if state == NoteState::Delivered => "An earlier attempt had written it.".into(),
+        Hearing::NextCall => "It reaches the agents with their next call.".into(),
+        Hearing::AfterHold => "It reaches the agents once the hold is released.".into(),
+        Hearing::OneMoreExchange { .. } => {
+            "Its dimension is reopened for one more exchange.".into()
+        }
+        doubtful => doubtful.to_string(),
+    }
 }
 
 fn require_new(dimension: &Dimension, id: &str, words: &str) -> Result<()> {

@@ -145,7 +145,9 @@ fn launch(
     prepare: impl FnOnce(&Context, &Review) -> Result<LaunchCommand> + Send + 'static,
 ) -> Plan<RunStarted> {
     let shown = found.review.clone();
-    let preview = preview.step(format!("It gets the findings of {}.", survivors(&shown)));
+    let preview = preview
+        .step(format!("It gets the findings of {}.", survivors(&shown)))
+        .warnings(missed_notes(&shown));
     preview.then(move |cx| {
         let _lock = found.lock(cx)?;
         let review = &found.review;
@@ -187,6 +189,11 @@ fn decision(review: &Review, mode: &str, process: Option<ProcessId>) -> Decision
 
 fn survivors(review: &Review) -> String {
     phrase::list(review.survivors().map(|survivor| &survivor.name))
+}
+
+fn missed_notes(review: &Review) -> Vec<String> {
+    let missed = review.missed_notes();
+    missed.iter().map(ToString::to_string).collect()
 }
 
 fn started(
@@ -248,7 +255,8 @@ pub fn finish(mut found: FoundReview) -> Result<Plan> {
         ),
     };
     let preview = Preview::new(title)
-        .step("Record the review as finished. Nothing more is started or spent.");
+        .step("Record the review as finished. Nothing more is started or spent.")
+        .warnings(missed_notes(review));
     Ok(preview.then(move |cx| {
         let _lock = found.lock(cx)?;
         let review = &found.review;

@@ -6,6 +6,8 @@ mod command;
 mod finding;
 mod found;
 mod gate;
+mod hold;
+mod reopen;
 mod request;
 mod start;
 mod steer;
@@ -13,6 +15,7 @@ mod wording;
 
 pub use self::checkpoint::{refusal_step, refusal_warnings};
 pub use self::found::FoundReview;
+pub use self::reopen::{after_answer, plan as reopen};
 pub use self::request::{ReviewRequest, plan};
 pub use self::start::{Start, start};
 pub use self::steer::TimeoutAnswer;

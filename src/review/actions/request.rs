@@ -4,10 +4,11 @@ use super::found::FoundReview;
 use super::gate::{self, FindAgent};
 use super::steer::{self, TimeoutAnswer};
 use super::wording::not_now;
-use super::{apply, checkpoint, finding};
+use super::{apply, checkpoint, finding, hold, reopen};
 use crate::core::{Context, Plan};
 use crate::error::Result;
 use crate::review::history::TriageVerdict;
+use crate::review::{Review, ReviewAction};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReviewRequest {
@@ -21,6 +22,8 @@ pub enum ReviewRequest {
         finding: String,
         text: String,
     },
+    Hold,
+    Release,
     RunPass,
     SkipPass,
     Continue,
@@ -57,6 +60,8 @@ pub fn plan(
             finding,
             text,
         } => finding::discuss(cx, found, &dimension, &finding, &text)?.into_any(),
+        ReviewRequest::Hold => hold::hold(found)?.into_any(),
+        ReviewRequest::Release => hold::release(found)?.into_any(),
         ReviewRequest::Triage {
             dimension,
             finding,
@@ -74,9 +79,18 @@ pub fn plan(
         }
         ReviewRequest::SkipPass | ReviewRequest::Stop => gate::finish(found)?,
         ReviewRequest::Apply => apply::plan(cx, found)?.into_any(),
+        ReviewRequest::Resume(name) if is_done_with_missed_note(review, &name) => {
+            reopen::plan(found, &name)?.into_any()
+        }
         ReviewRequest::Resume(dimension) => steer::resume(cx, found, &dimension)?.into_any(),
         ReviewRequest::Timeout { dimension, answer } => {
             steer::answer_timeout(cx, found, &dimension, answer)?
         }
+    })
+}
+
+fn is_done_with_missed_note(review: &Review, name: &str) -> bool {
+    review.dimension(name).is_ok_and(|dimension| {
+        review.can_reopen(dimension) && review.allows(ReviewAction::Resume(&dimension.name))
     })
 }

@@ -10,7 +10,7 @@ use crate::process;
 use crate::review::ReviewAction;
 use crate::review::history::Decision;
 use crate::review::history::Launch;
-use crate::review::native::RunSettings;
+use crate::review::native::{Hold, RunSettings};
 use crate::review::script::processes::{self, Search};
 use crate::review::{Dimension, Review};
 use crate::state::journal;
@@ -19,7 +19,7 @@ use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct DimensionResumed {
-    pid: u32,
+    pub pid: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +62,7 @@ pub fn resume(cx: &Context, mut found: FoundReview, name: &str) -> Result<Plan<D
         && !dimension.info.is_native;
     let unlimited = without_spent_budget(review, dimension)?;
     let preview = Preview::new(format!("Resume {} of {}", dimension.name, review.title))
+        .step_if(Hold::of(&dimension.info.dir).is_some(), "It is on hold, so it will wait to be released.")
         .warning("This spends money.")
         .warning_if(forgets, "Resumed in round 1, the script forgets that round's findings. ca-tui will still show them.")
         .warning_if(unlimited.is_some(), "It is out of budget. Resuming lifts the budget for this dimension.");
@@ -94,7 +95,7 @@ pub fn resume(cx: &Context, mut found: FoundReview, name: &str) -> Result<Plan<D
 }
 
 /// The settings to resume with, if the budget would stop the dimension again at once.
-fn without_spent_budget(review: &Review, dimension: &Dimension) -> Result<Option<RunSettings>> {
+pub fn without_spent_budget(review: &Review, dimension: &Dimension) -> Result<Option<RunSettings>> {
     if !dimension.info.is_native {
         return Ok(None);
     }

@@ -2,7 +2,9 @@
 //! until the person applies the result.
 
 mod budget;
+mod hold;
 pub mod merge;
+pub mod notes;
 pub mod write;
 
 use std::fs;
@@ -12,6 +14,7 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
 pub use self::budget::Allowance;
+pub use self::hold::Hold;
 
 use super::workspace_info::{Degree, RUN_FILE, STAMP_FORMAT, WorkspaceInfo};
 use crate::core::Context;

@@ -10,6 +10,9 @@ use crate::run::{Ending, RunEvent, Tone, Usage};
 
 const OUT_OF_BUDGET: &str = "out of budget";
 const SIGTERM: &str = "SIGTERM";
+/// Only our own runner writes these two.
+const HELD: &str = "HELD before the next call";
+const RELEASED: &str = "RELEASED from the hold";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LogLine<'a> {
@@ -199,6 +202,10 @@ fn milestone(body: &str) -> Option<RunEvent<'_>> {
     } else if let Some((count, rest)) = number_after("", body) {
         rest.starts_with(" new issue")
             .then_some(RunEvent::FindingsRaised { count })
+    } else if body == HELD {
+        Some(RunEvent::Held)
+    } else if body == RELEASED {
+        Some(RunEvent::Released)
     } else if body.starts_with("CHECKPOINT ") {
         let round = number_after("CHECKPOINT — Round", body).map_or(0, |(round, _)| round);
         Some(RunEvent::RoundCapReached { round })
@@ -293,6 +300,8 @@ fn write_event(f: &mut fmt::Formatter<'_>, event: &RunEvent<'_>) -> fmt::Result 
         RunEvent::CallEnded { caller, usage } => write!(f, "  {caller} done ({usage})"),
         RunEvent::FindingsRaised { count } => write!(f, "  {count} new issue(s) raised"),
         RunEvent::DecisionNeeded { round } => write!(f, "  DECISION NEEDED (round {round})"),
+        RunEvent::Held => write!(f, "  {HELD}"),
+        RunEvent::Released => write!(f, "  {RELEASED}"),
         RunEvent::DecisionSkipped => f.write_str("  Non-interactive mode"),
         RunEvent::Ended { ending, reason } => write!(f, "REVIEW {}", ending.with_reason(reason)),
         RunEvent::Started
@@ -403,6 +412,8 @@ mod tests {
             RunEvent::FindingsRaised { count: 4 },
             RunEvent::DecisionNeeded { round: 1 },
             RunEvent::DecisionSkipped,
+            RunEvent::Held,
+            RunEvent::Released,
             RunEvent::Warning {
                 text: "invalid reply".into(),
             },

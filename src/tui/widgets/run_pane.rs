@@ -83,6 +83,7 @@ pub fn state_mark(status: &RunStatus) -> Span<'static> {
     let (glyph, style) = match status.state {
         RunState::Queued => ('○', theme::QUIET),
         RunState::Running => ('●', theme::ACCENT),
+        RunState::Held => ('‖', theme::ACCENT),
         RunState::Stuck => ('▲', theme::WARNING),
         RunState::Done => ('✓', theme::GOOD),
         RunState::Stopped => ('■', theme::PLAIN),

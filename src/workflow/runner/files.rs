@@ -4,18 +4,20 @@
 //! then written out, after any question and with the log last. A resume that does not find those lines in the log
 //! does that again.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 
 use serde::{Deserialize, Serialize};
 
 use super::call_log;
 use super::questions;
+use super::schedule::ExtraCall;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::failpoint;
 use crate::file::{self, record};
 use crate::review::finding::DesignFinding;
-use crate::review::finding::Role;
+use crate::review::finding::{Move, Role};
 use crate::review::script::log::LogMessage;
 use crate::review::workspace_info::WorkspaceInfo;
 use crate::text;
@@ -37,7 +39,49 @@ pub struct RunnerState {
     pub questions: Vec<String>,
     /// A question that is still to be put, with its round.
     pub unasked: Option<(u32, String)>,
+    /// The findings that were escalated with each question, by its id.
+    #[serde(default)]
+    pub escalations: BTreeMap<String, Vec<String>>,
+    /// The notes and answers that an agent has had the chance to act on.
+    #[serde(default)]
+    pub heard: BTreeSet<String>,
+    /// The findings that a note or an answer was about.
+    #[serde(default)]
+    pub discussed: BTreeSet<String>,
+    #[serde(default)]
+    pub extra_call: Option<ExtraCall>,
     last_step: Step,
+}
+
+impl RunnerState {
+    fn load(info: &WorkspaceInfo) -> Result<Option<Self>> {
+        record::load(&info.dir.join(STATE_FILE))
+    }
+
+    fn add_question(&mut self, id: String, round: u32) {
+        let escalated = self.findings.iter().filter(|finding| {
+            let mut turns = finding.debate.iter();
+            turns.any(|turn| turn.round == round && turn.made == Move::Escalated)
+        });
+        let about = self.escalations.entry(id.clone()).or_default();
+        about.extend(escalated.map(|finding| finding.id.clone()));
+        if !self.questions.contains(&id) {
+            self.questions.push(id);
+        }
+    }
+}
+
+/// The ids of the questions that the workspace's agents have put. A state that cannot be read has none.
+pub fn questions_asked(info: &WorkspaceInfo) -> Vec<String> {
+    let state = RunnerState::load(info).ok().flatten();
+    state.map(|state| state.questions).unwrap_or_default()
+}
+
+/// A question is in the Inbox a moment before its id is saved here.
+pub fn may_have_asked(info: &WorkspaceInfo, id: &str) -> bool {
+    RunnerState::load(info).ok().flatten().is_some_and(|state| {
+        state.unasked.is_some() || state.questions.iter().any(|asked| asked == id)
+    })
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -64,9 +108,13 @@ impl<'a> RunnerFiles<'a> {
             findings: Vec::new(),
             questions: Vec::new(),
             unasked: None,
+            escalations: BTreeMap::new(),
+            heard: BTreeSet::new(),
+            discussed: BTreeSet::new(),
+            extra_call: None,
             last_step: Step::default(),
         };
-        let state = record::load(&info.dir.join(STATE_FILE))?.unwrap_or_else(fresh);
+        let state = RunnerState::load(info)?.unwrap_or_else(fresh);
         let mut record = Self {
             cx,
             info,
@@ -127,11 +175,10 @@ impl<'a> RunnerFiles<'a> {
         record::save(&self.info.dir.join(STATE_FILE), &self.state)
     }
 
-    fn settle_questions(&mut self) -> Result<()> {
+    fn put_question(&mut self) -> Result<()> {
         if let Some((round, question)) = self.state.unasked.take() {
             match questions::put(self.cx, self.info, round, &question) {
-                Ok(id) if self.state.questions.contains(&id) => {}
-                Ok(id) => self.state.questions.push(id),
+                Ok(id) => self.state.add_question(id, round),
                 // The saved step still holds the question, so a resume puts it once the disk has room.
                 Err(error) if error.code == Code::Io => return Err(error),
                 Err(error) => {
@@ -144,14 +191,11 @@ impl<'a> RunnerFiles<'a> {
             }
             self.save()?;
         }
-        if self.state.next == Next::Done {
-            questions::withdraw(self.cx, self.info, &self.state.questions)?;
-        }
         Ok(())
     }
 
     fn write_out(&mut self) -> Result<()> {
-        self.settle_questions()?;
+        self.put_question()?;
         for (name, content) in &self.state.last_step.files {
             file::replace(
                 &self.info.dir,
@@ -187,5 +231,11 @@ mod tests {
     #[test]
     fn version_1_opens_whole() {
         crate::testing::assert_opens_whole::<super::RunnerState>("version-1/review-state.json");
+    }
+
+    #[test]
+    fn version_1_opens_whole_in_an_extra_exchange() {
+        let sample = "version-1/review-state-extra-exchange.json";
+        crate::testing::assert_opens_whole::<super::RunnerState>(sample);
     }
 }

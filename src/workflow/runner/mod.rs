@@ -4,16 +4,22 @@ mod call_log;
 pub mod files;
 mod questions;
 mod replies;
+mod round_log;
+mod schedule;
+mod unheard;
 
 use std::io::Write;
 use std::path::Path;
+use std::thread;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::files::{Next, RunnerFiles};
-use self::replies::{ImplementorReply, ReviewerReply, awaits_implementor, awaits_reviewer};
+use self::replies::{ImplementorReply, ReviewerReply};
+use self::unheard::Unheard;
 use crate::agent::{Agent, Call, CallFailure, Caller, prompt};
 use crate::cancel;
 use crate::core::Context;
@@ -21,20 +27,21 @@ use crate::core::LockKey;
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::process::ProcessId;
+use crate::review::finding::Counts;
 use crate::review::finding::Role;
-use crate::review::finding::{Counts, DesignFinding, FindingStatus};
 use crate::review::history::Observation;
-use crate::review::native::{self, Allowance, RunSettings, write};
+use crate::review::native::{self, Allowance, Hold, RunSettings, notes, write};
 use crate::review::progress::Progress;
-use crate::review::script::json_event::JsonEvent;
 use crate::review::script::log::{self, LogMessage};
 use crate::review::workspace_info::{Degree, WorkspaceInfo};
-use crate::run::{Ending, RunEvent, usage};
+use crate::run::{Ending, RunEvent};
 use crate::text::{self, diff, phrase};
 
 const DEBATE: &str = "Another agent, the implementor, will answer each finding by changing the spec or by arguing back, \
 and then you will rule on that answer.";
 const SINGLE_PASS: &str = "This is the only pass: no agent answers your findings, so each must be clear to that person as it stands.";
+/// How often a held runner looks for its release.
+const HOLD_POLL: Duration = Duration::from_millis(200);
 
 /// The event that ends a run before it is done.
 struct Halt(RunEvent<'static>);
@@ -88,7 +95,11 @@ pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
         caller,
         record,
     };
-    runner.announce()?;
+    let has_work = runner.record.state.next != Next::Done || !runner.unheard()?.is_empty();
+    runner.announce(has_work)?;
+    if !has_work {
+        return Ok(());
+    }
     let Err(Halt(event)) = runner.take_turns() else {
         return Ok(());
     };
@@ -111,7 +122,7 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    fn announce(&self) -> Result<()> {
+    fn announce(&self, has_work: bool) -> Result<()> {
         let WorkspaceInfo { dir, mode, .. } = self.info;
         let is_resume = self.record.log_len()? > 0;
         let resumes = Progress::of_log(&self.info.log()).resumes + u32::from(is_resume);
@@ -133,8 +144,9 @@ impl Runner<'_> {
                 workspace,
             }
         };
-        if self.record.state.next != Next::Done {
-            let start = self.event(
+        if has_work {
+            let start = round_log::event(
+                mode,
                 "dimension_start",
                 json!({"degree": self.degree, "phase": 1 + u8::from(is_resume)}),
             );
@@ -147,7 +159,12 @@ impl Runner<'_> {
     }
 
     fn take_turns(&mut self) -> Flow<()> {
+        if self.record.state.next == Next::Done {
+            self.reopen()?;
+        }
         while let Next::Call { role, round } = self.record.state.next {
+            self.wait_while_held(round)?;
+            let heard = self.take_up_unheard(role, round)?;
             let mut spec = native::spec_copy(self.info)?;
             let Turn {
                 mut messages,
@@ -166,16 +183,15 @@ impl Runner<'_> {
                     progress.apply(event, None);
                 }
             }
-            messages.extend(self.advance(role, round, progress.cost()));
+            self.record.state.heard.extend(heard);
+            let _lock = notes::lock(self.cx, &self.info.dir)?;
+            messages.extend(self.advance(role, round, progress.cost())?);
             let findings = &self.record.state.findings;
             let name = |extension| format!("responses/{}-{round}.{extension}", role.name());
             let mut files = vec![
                 (name("md"), write::prose(findings, role, round)),
                 (name("jsonl"), write::events(findings, role, round)),
-                (
-                    "tracker.md".into(),
-                    write::tracker(&self.info.label, round, findings),
-                ),
+                self.tracker(round),
             ];
             if role == Role::Implementor {
                 files.push(("spec.md".into(), spec));
@@ -186,14 +202,70 @@ impl Runner<'_> {
         Ok(())
     }
 
+    fn tracker(&self, round: u32) -> (String, String) {
+        let findings = &self.record.state.findings;
+        let tracker = write::tracker(&self.info.label, round, findings);
+        ("tracker.md".into(), tracker)
+    }
+
+    fn unheard(&self) -> Result<Vec<Unheard>> {
+        unheard::find(self.cx, self.info, &self.record.state)
+    }
+
+    /// Adds an exchange to a run that was done. Its last round is over, whoever spoke last in it.
+    fn reopen(&mut self) -> Result<()> {
+        let round = Progress::of_log(&self.info.log()).rounds_finished;
+        let unheard = self.unheard()?;
+        let state = &mut self.record.state;
+        let scheduled = state.add_exchange(self.degree, Role::Implementor, round, &unheard);
+        let messages = round_log::going_on(state, round, &scheduled);
+        self.record.commit(vec![self.tracker(round)], &messages)
+    }
+
+    fn wait_while_held(&self, round: u32) -> Flow<()> {
+        let is_held =
+            || Hold::of(&self.info.dir).is_some_and(|hold| hold.applies(round.saturating_sub(1)));
+        if !is_held() {
+            return Ok(());
+        }
+        self.record.say(&[RunEvent::Held.into()])?;
+        while is_held() {
+            if cancel::is_requested() {
+                return Err(Halt(log::terminated()));
+            }
+            thread::sleep(HOLD_POLL);
+        }
+        Ok(self.record.say(&[RunEvent::Released.into()])?)
+    }
+
+    /// Reopens what the person has written about since the last call, and returns what the coming one will hear.
+    fn take_up_unheard(&mut self, role: Role, round: u32) -> Result<Vec<String>> {
+        let unheard = self.unheard()?;
+        let reopened = self.record.state.reopen(&unheard);
+        if !reopened.is_empty() {
+            let messages = round_log::reopened(&reopened);
+            self.record.commit(vec![self.tracker(round)], &messages)?;
+        }
+        Ok(self.record.state.heard_by(self.degree, role, &unheard))
+    }
+
+    /// Chooses the next call, and returns the messages that close the round or the run.
+    fn advance(
+        &mut self,
+        role: Role,
+        round: u32,
+        cost: Option<f64>,
+    ) -> Result<Vec<LogMessage<'static>>> {
+        let unheard = self.unheard()?;
+        let state = &mut self.record.state;
+        let scheduled = state.advance(self.degree, role, round, &unheard);
+        let mode = &self.info.mode;
+        Ok(round_log::after_call(mode, state, round, &scheduled, cost))
+    }
+
     fn review(&mut self, round: u32, spec: &str) -> Flow<Turn> {
-        self.record.say(&[
-            LogMessage::RoundRule,
-            RunEvent::RoundStarted { round }.into(),
-            LogMessage::RoundRule,
-        ])?;
-        let (review, priced): (ReviewerReply, _) =
-            self.call(Role::Reviewer, round, spec, awaits_reviewer)?;
+        self.record.say(&round_log::round_started(round))?;
+        let (review, priced): (ReviewerReply, _) = self.call(Role::Reviewer, round, spec)?;
         review.apply(&mut self.record.state.findings, round);
         let new = Counts::of(
             self.record
@@ -210,7 +282,8 @@ impl Runner<'_> {
             .into(),
         ];
         if new.total > 0 {
-            messages.push(self.event(
+            messages.push(round_log::event(
+                &self.info.mode,
                 "round_findings",
                 json!({"round_number": round, "issues": new.by_priority}),
             ));
@@ -223,7 +296,7 @@ impl Runner<'_> {
 
     fn implement(&mut self, round: u32, spec: &mut String) -> Flow<Turn> {
         let (implementation, priced): (ImplementorReply, _) =
-            self.call(Role::Implementor, round, spec, awaits_implementor)?;
+            self.call(Role::Implementor, round, spec)?;
         // The person may have edited this copy during the call.
         *spec = native::spec_copy(self.info)?;
         let warnings = implementation.apply(&mut self.record.state.findings, spec, round);
@@ -241,15 +314,17 @@ impl Runner<'_> {
         role: Role,
         round: u32,
         spec: &str,
-        awaits: fn(&DesignFinding) -> bool,
     ) -> Flow<(T, LogMessage<'static>)> {
         let budget = self.budget_left()?;
-        let prompt = self.prompt(role, round, spec, awaits)?;
+        // A note is then either in this prompt, or knows that this call began before it.
+        let lock = notes::lock(self.cx, &self.info.dir)?;
+        let prompt = self.prompt(role, round, spec)?;
         let environment = vec![
             ("CA_TUI_DIMENSION", self.info.mode.clone()),
             ("CA_TUI_ROUND", round.to_string()),
         ];
         self.record.say(&[call_log::started(role)])?;
+        drop(lock);
         let call = Call {
             role: role.name(),
             prompt,
@@ -297,21 +372,22 @@ impl Runner<'_> {
         )))
     }
 
-    fn prompt(
-        &self,
-        role: Role,
-        round: u32,
-        spec: &str,
-        awaits: fn(&DesignFinding) -> bool,
-    ) -> Result<String> {
+    fn prompt(&self, role: Role, round: u32, spec: &str) -> Result<String> {
         let state = &self.record.state;
-        let (awaiting, others): (Vec<_>, Vec<_>) =
-            state.findings.iter().partition(|finding| awaits(finding));
+        let (awaiting, others): (Vec<_>, Vec<_>) = state
+            .findings
+            .iter()
+            .partition(|finding| state.awaits(self.degree, role, finding));
         let notes =
             text::decode_typed(&file::read(&self.info.dir.join("context.md"))?.unwrap_or_default());
         let context = notes + &questions::answers(self.cx, self.info, &state.questions);
         let earlier_reviews =
             file::read_text(&self.info.dir.join(native::EARLIER_REVIEWS))?.unwrap_or_default();
+        let which_round = if state.extra_call.is_some() {
+            format!("{round}, an extra one for what the person has written")
+        } else {
+            format!("{round} of at most {}", self.degree.round_cap())
+        };
         let sequel = if self.degree == Degree::Light {
             SINGLE_PASS
         } else {
@@ -332,101 +408,12 @@ impl Runner<'_> {
             ("earlier_reviews", earlier_reviews.as_str()),
             ("spec", spec),
             ("focus", &prompt::render(self.cx, &self.info.mode, &[])?),
-            (
-                "round",
-                &format!("{round} of at most {}", self.degree.round_cap()),
-            ),
+            ("round", &which_round),
             ("degree", self.degree.name()),
             ("context", &context),
             ("awaiting", &write::digest(awaiting, "")),
             ("earlier", &write::digest(others, "")),
         ];
         prompt::render(self.cx, role.name(), &values)
-    }
-
-    /// Chooses the next call, and returns the messages that close the round or the run.
-    fn advance(&mut self, role: Role, round: u32, cost: Option<f64>) -> Vec<LogMessage<'static>> {
-        let state = &mut self.record.state;
-        let is_light = self.degree == Degree::Light;
-        if role == Role::Reviewer && !is_light && state.findings.iter().any(awaits_implementor) {
-            state.next = Next::Call {
-                role: Role::Implementor,
-                round,
-            };
-            return Vec::new();
-        }
-        let is_settled = is_light
-            || state
-                .findings
-                .iter()
-                .all(|finding| finding.status.is_closed());
-        let is_capped = !is_settled && round >= self.degree.round_cap();
-        state.next = if is_settled || is_capped {
-            Next::Done
-        } else {
-            Next::Call {
-                role: Role::Reviewer,
-                round: round + 1,
-            }
-        };
-        for finding in state
-            .findings
-            .iter_mut()
-            .filter(|finding| is_capped && !finding.status.is_closed())
-        {
-            finding.status = FindingStatus::Deferred;
-        }
-        self.closing_messages(round, is_capped, cost)
-    }
-
-    fn closing_messages(
-        &self,
-        round: u32,
-        is_capped: bool,
-        cost: Option<f64>,
-    ) -> Vec<LogMessage<'static>> {
-        let average = cost.map(|cost| usage::to_cents(cost / f64::from(round)));
-        let mut messages = vec![
-            RunEvent::RoundEnded { round }.into(),
-            self.event("round_end", json!({"round_number": round, "cost": average})),
-        ];
-        if self.record.state.next == Next::Done {
-            let findings = &self.record.state.findings;
-            let count = |status| {
-                findings
-                    .iter()
-                    .filter(|finding| finding.status == status)
-                    .count()
-            };
-            let totals = json!({
-                "total_rounds": round,
-                "cost": cost,
-                "issues": findings.len(),
-                "verified": count(FindingStatus::Verified),
-                "accepted": count(FindingStatus::Accepted),
-                "deferred": count(FindingStatus::Deferred),
-                "unresolved": findings.iter().filter(|finding| !finding.status.is_closed()).count(),
-            });
-            if is_capped {
-                messages.push(RunEvent::RoundCapReached { round }.into());
-            }
-            messages.extend([
-                self.event("dimension_done", totals),
-                RunEvent::Ended {
-                    ending: Ending::Done,
-                    reason: "".into(),
-                }
-                .into(),
-            ]);
-        }
-        messages
-    }
-
-    fn event(&self, kind: &str, fields: Value) -> LogMessage<'static> {
-        let mut event = json!({"type": kind, "dimension": self.info.mode});
-        for (name, value) in fields.as_object().into_iter().flatten() {
-            event[name] = value.clone();
-        }
-        LogMessage::Event(JsonEvent(event))
     }
 }

@@ -1,9 +1,9 @@
 //! Decisions that a review's agents need. They go to the Inbox, and the run does not wait for them.
 
 use crate::core::Context;
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::question::next;
-use crate::question::sources::local::{Asked, LocalQuestion, LocalStatus, ask};
+use crate::question::sources::local::{Asked, LocalQuestion, ask};
 use crate::review::script::log::LogMessage;
 use crate::review::workspace_info::WorkspaceInfo;
 use crate::run::RunEvent;
@@ -22,7 +22,8 @@ pub fn log_messages(round: u32, question: &str) -> [LogMessage<'static>; 4] {
 /// Returns its id, which is the same if it is put again after a crash.
 pub fn put(cx: &Context, info: &WorkspaceInfo, round: u32, question: &str) -> Result<String> {
     let context = format!(
-        "Asked in round {round} of the {} review of {}. The review goes on meanwhile.",
+        "Asked in round {round} of the {} review of {}. The review goes on meanwhile. \
+         Until its gate is passed, answering after the dimension has ended reopens it for one more exchange.",
         info.mode, info.title
     );
     let asked = Asked {
@@ -55,21 +56,4 @@ pub fn answers(cx: &Context, info: &WorkspaceInfo, ids: &[String]) -> String {
         ))
     };
     ids.iter().filter_map(answer).collect()
-}
-
-/// With no call left to hear an answer, a question would only mislead. It stays in the log, and on its finding.
-pub fn withdraw(cx: &Context, info: &WorkspaceInfo, ids: &[String]) -> Result<()> {
-    for id in ids {
-        let withdrawn = LocalQuestion::update(cx, &info.source_dir(), id, |record| {
-            if record.is_waiting() {
-                record.status = LocalStatus::Dropped;
-            }
-            Ok(())
-        });
-        // One that is missing or damaged misleads nobody.
-        if let Err(error @ Error { code: Code::Io, .. }) = withdrawn {
-            return Err(error);
-        }
-    }
-    Ok(())
 }

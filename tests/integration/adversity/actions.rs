@@ -5,6 +5,8 @@ use serde_json::json;
 
 use super::trial::Trial;
 use crate::github::{self, GitHub, QUESTION};
+use crate::review::hearing::{ANSWER, DISCUSS};
+use crate::review::hold::{HOLD, RELEASE};
 use crate::sandbox::{assert_says, column};
 use crate::scene::Life::{Gone, Running};
 use crate::scene::{SPEC, SPEC_TEXT, Scene, TITLE};
@@ -96,6 +98,37 @@ pub fn review_apply() -> Trial {
     Trial::new(scene, &["review", "apply", TITLE], |scene| {
         assert_eq!(scene.read(SPEC), format!("{SPEC_TEXT}Yet.\n"));
         assert_agent_hears_once(scene, "review apply");
+    })
+}
+
+pub fn hold() -> Trial {
+    Trial::new(Scene::ending_round_one(), &HOLD, |scene| {
+        scene.end_round_one_and_await_hold();
+    })
+}
+
+pub fn release() -> Trial {
+    Trial::new(Scene::held_at_checkpoint(), &RELEASE, |scene| {
+        scene.await_stage("gate");
+        assert_eq!(scene.second_round_calls(), [1; 3]);
+    })
+}
+
+pub fn late_note() -> Trial {
+    let scene = Scene::that_drops_a_finding();
+    scene.will_give_in(3);
+    scene.run_to_gate(&[]);
+    Trial::new(scene, &DISCUSS, |scene| {
+        scene.assert_heard(DISCUSS[4], 3, 5);
+        let notes = &scene.dimension("coherence")["notes"];
+        assert_eq!(column(notes, "state"), json!(["delivered"]));
+    })
+}
+
+pub fn late_answer() -> Trial {
+    let (scene, id) = Scene::with_question_at_gate();
+    Trial::new(scene, &["question", "answer", &id, ANSWER], |scene| {
+        scene.assert_heard(ANSWER, 2, 4);
     })
 }
 

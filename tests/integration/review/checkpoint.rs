@@ -169,6 +169,34 @@ fn a_refusal_made_elsewhere_is_noticed_and_not_asked_again() {
 }
 
 #[test]
+fn a_refusal_shows_what_is_given_up_and_afterwards_says_that_it_was_one() {
+    let scene = Scene::at_checkpoint();
+    let refuse = ["review", "refuse", TITLE, "structure"];
+    let plan = scene.json(&[&refuse[..], &["--dry-run"]].concat());
+    let steps = plan["plan"]["steps"].as_array().unwrap();
+    assert_eq!(
+        steps[..2],
+        [
+            "Stop structure and its agent. Given up: 1 finding (1 high), $3.00+.",
+            "  HIGH R1-01: A gap in structure",
+        ]
+    );
+    assert!(!plan["plan"]["steps"].to_string().contains("process"));
+    let pid = &scene.dimension("structure")["pid"];
+    assert_eq!(
+        plan["plan"]["details"][0],
+        format!("Signals go to process {pid} for structure.")
+    );
+    let mut cockpit = scene.cockpit("A gap in structure");
+    scene.json(&refuse);
+    cockpit.expect("you refused it").expect_gone("PAUSED");
+
+    scene.finish(&["coherence", "robustness"]);
+    cockpit.expect("$15.00+");
+    assert_eq!(scene.review()["cost_is_lower_bound"], true);
+}
+
+#[test]
 fn a_note_is_queued_until_the_next_call_reads_it() {
     let scene = Scene::at_checkpoint();
     let mut cockpit = scene.cockpit("accept all");

@@ -4,6 +4,7 @@
 
 use serde_json::json;
 
+use super::hearing::DISCUSS;
 use crate::sandbox::{at_each_fault_point, column, met_its_fault};
 use crate::scene::Life::{Gone, Running, Suspended};
 use crate::scene::{SPEC_TEXT, Scene, TITLE};
@@ -58,6 +59,21 @@ fn after_an_interrupted_launch_the_journal_says_whether_the_pass_started() {
     });
 }
 
+#[test]
+fn an_interrupted_refusal_that_decides_the_checkpoint_still_releases_the_hold() {
+    let refuse = ["review", "refuse", TITLE, "structure"];
+    at_each_fault_point(|point| {
+        let scene = Scene::held_at_checkpoint();
+        let died = scene.dies_at(point, &refuse);
+        if scene.dimension("structure")["state"] == "running" {
+            scene.json(&refuse);
+        }
+        scene.await_stage("gate");
+        assert_eq!(scene.second_round_calls(), [1, 0, 1], "point {point}");
+        died
+    });
+}
+
 const CALLS: [&str; 3] = [
     "coherence-reviewer-1",
     "coherence-implementor-1",
@@ -104,7 +120,7 @@ fn run_and_resume(fault: &str) -> Option<[usize; 3]> {
     assert_eq!(coherence["findings"]["by_status"], json!({"VERIFIED": 1}));
     assert_eq!(scene.copy("coherence"), format!("{SPEC_TEXT}Yet.\n"));
     let questions = scene.json(&["question", "list", "--all"]);
-    assert_eq!(column(&questions["questions"], "state"), json!(["dropped"]));
+    assert_eq!(column(&questions["questions"], "state"), json!(["waiting"]));
     Some([0, 1, 2].map(|call| scene.tries(CALLS[call]) - unprompted[call]))
 }
 
@@ -124,5 +140,33 @@ fn a_write_that_fails_costs_a_runner_one_call_at_most() {
         calls
             .inspect(|calls| assert!(calls.iter().sum::<usize>() <= 4, "{calls:?}"))
             .is_some()
+    });
+}
+
+#[test]
+fn a_runner_killed_in_an_extra_exchange_still_hears_the_note_once() {
+    at_each_fault_point(|point| {
+        let scene = Scene::that_drops_a_finding();
+        scene.will_give_in(3);
+        scene.run_to_gate(&[]);
+        // As in `run_and_resume`, the run that is launched fails so that the test can run the next.
+        scene.mark("coherence-implementor-3", "fail");
+        scene.json(&DISCUSS);
+        scene.await_quiet();
+        scene.unmark("coherence-implementor-3", "fail");
+        scene.unmark("coherence-implementor-3", "tries");
+        let workspace = scene.workspace("coherence");
+        let run = ["review", "run", "--workspace", workspace.to_str().unwrap()];
+        let died = scene.dies_at(point, &run);
+        scene.await_quiet();
+        // An agent that was started but never given its prompt costs nothing.
+        for call in ["coherence-implementor-3", "coherence-reviewer-4"] {
+            if scene.tries(call) > 0 && scene.read(format!("calls/{call}.prompt")).is_empty() {
+                scene.unmark(call, "tries");
+            }
+        }
+        scene.run(&["review", "resume", TITLE, "coherence"]);
+        scene.assert_heard(DISCUSS[4], 3, 5);
+        died
     });
 }

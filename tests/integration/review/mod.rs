@@ -3,6 +3,8 @@
 mod checkpoint;
 mod crashes;
 mod gate;
+pub mod hearing;
+pub mod hold;
 mod outside;
 mod own;
 mod runner;

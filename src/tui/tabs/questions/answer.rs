@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use super::message::QuestionsMessage;
 use crate::question::SourceKind;
-use crate::question::{self, Answer, Question, QuestionKind, Reply};
+use crate::question::{Answer, Question, QuestionKind, Reply};
 use crate::state::drafts;
 use crate::tui::canvas::Canvas;
 use crate::tui::input::{Input, WholeText};
@@ -164,7 +164,7 @@ impl Answering {
         };
         let question = self.question.clone();
         shared.propose(move |cx| {
-            let plan = question::plan(cx, &question, Reply::Answer(answer))?;
+            let plan = crate::workflow::answers::plan(cx, &question, Reply::Answer(answer))?;
             Ok(drafts::discard_after(plan, question.draft_key()))
         });
     }
