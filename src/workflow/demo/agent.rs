@@ -1,7 +1,7 @@
 //! The demo's agent: it speaks as `claude -p` does, and says what `demo/script.json` tells it to.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 use crate::error::{Error, Result};
 
 pub const SCRIPT: &str = include_str!("../../../demo/script.json");
+
+type Script = HashMap<String, ScriptedCall>;
 
 #[derive(Deserialize)]
 struct ScriptedCall {
@@ -24,22 +26,92 @@ struct ScriptedCall {
     reply: Option<Value>,
 }
 
+impl ScriptedCall {
+    fn take(script: &mut Script, cue: &str) -> io::Result<Self> {
+        let missing = || io::Error::other(format!("it has no lines for \"{cue}\""));
+        script.remove(cue).ok_or_else(missing)
+    }
+
+    /// A note or an answer can bring a finding back in any round, so what the script leaves out is filled in.
+    fn of_review(
+        script: &mut Script,
+        [dimension, role, round]: [&str; 3],
+        prompt: &str,
+    ) -> io::Result<Self> {
+        let list = if role == "reviewer" {
+            "verdicts"
+        } else {
+            "replies"
+        };
+        let stock = Self::take(script, &format!("any {role}"))?;
+        let stock_answers = stock
+            .reply
+            .as_ref()
+            .map(|reply| reply[list].clone())
+            .unwrap_or_default();
+        let (mut call, mut answers) = match script.remove(&format!("{dimension} {role} {round}")) {
+            Some(call) => {
+                let answers = call
+                    .reply
+                    .as_ref()
+                    .and_then(|reply| reply[list].as_array())
+                    .cloned();
+                (call, answers.unwrap_or_default())
+            }
+            None => (stock, Vec::new()),
+        };
+        for id in awaiting(prompt) {
+            if answers.iter().all(|answer| answer["id"] != id) {
+                answers.extend(stock_answer(&stock_answers, dimension, id));
+            }
+        }
+        if let Some(reply) = &mut call.reply {
+            reply[list] = answers.into();
+        }
+        Ok(call)
+    }
+}
+
+/// The ids of the findings that the prompt asks about.
+fn awaiting(prompt: &str) -> impl Iterator<Item = &str> {
+    prompt
+        .lines()
+        .skip_while(|line| !line.starts_with("<awaiting_your_"))
+        .take_while(|line| !line.starts_with("</awaiting_your_"))
+        .filter_map(|line| Some(line.strip_prefix("### ")?.split_once(':')?.0))
+}
+
+/// The stock answers go by `DIMENSION/FINDING`, and the last, `*`, fits any finding.
+fn stock_answer(stock: &Value, dimension: &str, id: &str) -> Option<Value> {
+    let name = format!("{dimension}/{id}");
+    let fits = |answer: &&Value| answer["id"] == name || answer["id"] == "*";
+    let mut answer = stock.as_array()?.iter().find(fits)?.clone();
+    answer["id"] = id.into();
+    Some(answer)
+}
+
 pub fn play() -> Result<()> {
     let perform = || -> io::Result<()> {
-        io::copy(&mut io::stdin(), &mut io::sink())?;
+        let mut prompt = String::new();
+        io::stdin().read_to_string(&mut prompt)?;
         let cue: Vec<_> = ["CA_TUI_DIMENSION", "CA_TUI_ROLE", "CA_TUI_ROUND"]
             .iter()
             .filter_map(|name| env::var(name).ok())
             .collect();
-        let turn =
-            serde_json::from_str::<HashMap<String, ScriptedCall>>(SCRIPT)?.remove(&cue.join(" "));
+        let mut script: Script = serde_json::from_str(SCRIPT)?;
+        let call = match &cue[..] {
+            [dimension, role, round] => {
+                ScriptedCall::of_review(&mut script, [dimension, role, round], &prompt)?
+            }
+            _ => ScriptedCall::take(&mut script, &cue.join(" "))?,
+        };
         let ScriptedCall {
             seconds,
             cost,
             activity,
             reads,
             reply,
-        } = turn.ok_or_else(|| io::Error::other(format!("it has no lines for {cue:?}")))?;
+        } = call;
         let mut stdout = io::stdout();
         for words in &activity {
             writeln!(

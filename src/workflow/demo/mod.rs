@@ -1,4 +1,6 @@
 //! A scratch project with a real review running on it. Only the agent's words are scripted.
+//!
+//! The review is held at its checkpoint, so that there is time to look around.
 
 mod agent;
 mod changes;
@@ -14,7 +16,8 @@ use crate::core::Context;
 use crate::core::config::Config;
 use crate::error::{Error, Result};
 use crate::process::{self, stop};
-use crate::review::actions::Start;
+use crate::review::actions::{FoundReview, Start};
+use crate::review::native::Hold;
 use crate::review::workspace_info::Degree;
 
 /// Dropping it stops everything that it started, and removes every file.
@@ -54,6 +57,13 @@ impl Demo {
             budget: None,
         };
         reviews::start(&demo.context, start)?.apply(&demo.context)?;
+        // Round 1 takes some seconds, so this is in place before anything comes to it.
+        for dimension in &FoundReview::find(&demo.context, "seat-holds")?
+            .review
+            .dimensions
+        {
+            Hold { after_rounds: 1 }.place(&dimension.info.dir)?;
+        }
         Ok(demo)
     }
 }

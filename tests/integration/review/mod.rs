@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod crashes;
+mod demo;
 mod gate;
 pub mod hearing;
 pub mod hold;
