@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use self::files::{Next, RunnerFiles};
+use self::questions::Answers;
 use self::replies::{ImplementorReply, ReviewerReply};
 use self::unheard::Unheard;
 use crate::agent::{Agent, Call, CallFailure, Caller, prompt};
@@ -94,6 +95,7 @@ pub fn run(cx: &Context, workspace: &Path) -> Result<()> {
         degree,
         caller,
         record,
+        answers: Answers::default(),
     };
     let has_work = runner.record.state.next != Next::Done || !runner.unheard()?.is_empty();
     runner.announce(has_work)?;
@@ -119,6 +121,7 @@ struct Runner<'a> {
     degree: Degree,
     caller: Caller<'a>,
     record: RunnerFiles<'a>,
+    answers: Answers,
 }
 
 impl Runner<'_> {
@@ -208,8 +211,10 @@ impl Runner<'_> {
         ("tracker.md".into(), tracker)
     }
 
-    fn unheard(&self) -> Result<Vec<Unheard>> {
-        unheard::find(self.cx, self.info, &self.record.state)
+    fn unheard(&mut self) -> Result<Vec<Unheard>> {
+        let state = &self.record.state;
+        self.answers.read_new(self.cx, self.info, &state.questions);
+        unheard::find(self.info, state, &self.answers)
     }
 
     /// Adds an exchange to a run that was done. Its last round is over, whoever spoke last in it.
@@ -380,7 +385,7 @@ impl Runner<'_> {
             .partition(|finding| state.awaits(self.degree, role, finding));
         let notes =
             text::decode_typed(&file::read(&self.info.dir.join("context.md"))?.unwrap_or_default());
-        let context = notes + &questions::answers(self.cx, self.info, &state.questions);
+        let context = notes + &self.answers.for_prompt(self.cx, self.info);
         let earlier_reviews =
             file::read_text(&self.info.dir.join(native::EARLIER_REVIEWS))?.unwrap_or_default();
         let which_round = if state.extra_call.is_some() {

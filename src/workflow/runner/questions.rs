@@ -43,17 +43,41 @@ pub fn put(cx: &Context, info: &WorkspaceInfo, round: u32, question: &str) -> Re
         .id)
 }
 
-/// Every answer so far, for a prompt. Each is collected the first time that it goes into one.
-pub fn answers(cx: &Context, info: &WorkspaceInfo, ids: &[String]) -> String {
-    let project = info.source_dir();
-    let answer = |id: &String| {
-        let record = LocalQuestion::load(cx, &project, id).ok()??;
-        let words = markdown::block_quote(&record.answer.as_ref()?.words);
-        let _ = next::mark_collected(cx, &project, id);
-        Some(format!(
-            "\n## The person answered a question\n\n{}\nTheir answer:\n\n{words}",
-            markdown::block_quote(&record.asked.text)
-        ))
-    };
-    ids.iter().filter_map(answer).collect()
+/// The answers that the runner has read, each with its question's id, and worded for a prompt.
+///
+/// What counts as heard and what goes into a prompt both come from here. So an answer whose record is damaged in
+/// between is not taken for heard without having been.
+#[derive(Default)]
+pub struct Answers(Vec<(String, String)>);
+
+impl Answers {
+    /// A record that is missing or damaged adds nothing.
+    pub fn read_new(&mut self, cx: &Context, info: &WorkspaceInfo, ids: &[String]) {
+        let project = info.source_dir();
+        for id in ids {
+            if self.ids().all(|known| known != id)
+                && let Ok(Some(record)) = LocalQuestion::load(cx, &project, id)
+                && let Some(answer) = &record.answer
+            {
+                let section = format!(
+                    "\n## The person answered a question\n\n{}\nTheir answer:\n\n{}",
+                    markdown::block_quote(&record.asked.text),
+                    markdown::block_quote(&answer.words)
+                );
+                self.0.push((id.clone(), section));
+            }
+        }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().map(|(id, _)| id)
+    }
+
+    /// Each is collected the first time that it goes into a prompt.
+    pub fn for_prompt(&self, cx: &Context, info: &WorkspaceInfo) -> String {
+        for id in self.ids() {
+            let _ = next::mark_collected(cx, &info.source_dir(), id);
+        }
+        self.0.iter().map(|(_, section)| section.as_str()).collect()
+    }
 }

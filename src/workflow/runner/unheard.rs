@@ -1,9 +1,8 @@
 //! The person's notes and answers that no agent has yet been able to act on.
 
 use super::files::RunnerState;
-use crate::core::Context;
+use super::questions::Answers;
 use crate::error::Result;
-use crate::question::sources::local::LocalQuestion;
 use crate::review::native::notes;
 use crate::review::workspace_info::WorkspaceInfo;
 use crate::text;
@@ -15,7 +14,7 @@ pub struct Unheard {
     pub findings: Vec<String>,
 }
 
-pub fn find(cx: &Context, info: &WorkspaceInfo, state: &RunnerState) -> Result<Vec<Unheard>> {
+pub fn find(info: &WorkspaceInfo, state: &RunnerState, answers: &Answers) -> Result<Vec<Unheard>> {
     let mut all = Vec::new();
     for note in notes::load(&info.dir)? {
         all.push(Unheard {
@@ -23,17 +22,10 @@ pub fn find(cx: &Context, info: &WorkspaceInfo, state: &RunnerState) -> Result<V
             findings: vec![note.finding],
         });
     }
-    for id in &state.questions {
-        // One that is missing or damaged has no answer to give to a prompt either.
-        if let Ok(Some(record)) = LocalQuestion::load(cx, &info.source_dir(), id)
-            && record.answer.is_some()
-        {
-            all.push(Unheard {
-                key: id.clone(),
-                findings: state.escalations.get(id).cloned().unwrap_or_default(),
-            });
-        }
-    }
+    all.extend(answers.ids().map(|id| Unheard {
+        key: id.clone(),
+        findings: state.escalations.get(id).cloned().unwrap_or_default(),
+    }));
     all.retain(|words| !state.heard.contains(&words.key));
     // Waiting for a turn on a finding that does not exist would never end.
     for words in &mut all {
