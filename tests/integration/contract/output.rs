@@ -77,6 +77,14 @@ fn reviews() {
     scene.will_replace("coherence", "Exactly once.", "At least once.");
     scene.will_replace("structure", "Exactly once.", "At most once.");
     scene.will_replace("robustness", "No limit.", "Ten jobs.");
+    // The note comes during coherence's last call, so it takes one more exchange.
+    let reply = json!({"id": "R1-01", "action": "rejected", "rationale": "It stands."});
+    scene.reply("coherence-implementor-2", &json!({"replies": [reply]}));
+    let verdict = json!({"id": "R1-01", "verdict": "accepted", "reason": "Agreed."});
+    scene.reply(
+        "coherence-reviewer-3",
+        &json!({"findings": [], "verdicts": [verdict]}),
+    );
     scene.reply("-consultant-", &json!({"answer": "It is real."}));
     let held = [
         "coherence-reviewer-2",
