@@ -151,7 +151,7 @@ fn the_usual_tasks_take_few_keys_from_any_screen() {
             .all(|words| rig.screen().contains(words))
     });
     from_every_start("3 3 e", 3, |rig| {
-        rig.edited == [(rig.cx.projects[0].join("src/checkout.rs"), Some(2))]
+        rig.edited == [(rig.cx.projects[0].join("src/checkout.rs"), Some(28))]
     });
 }
 
