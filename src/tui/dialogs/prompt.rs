@@ -10,6 +10,7 @@ use super::popup::popup;
 use crate::text;
 use crate::tui::canvas::Canvas;
 use crate::tui::input::Handled;
+use crate::tui::keymap::as_latin;
 use crate::tui::message::Message;
 use crate::tui::message::{Dialog, DialogResponse};
 
@@ -123,7 +124,7 @@ impl Dialog for Menu {
         let chosen = self
             .items
             .drain(..)
-            .find(|(letter, ..)| key.code == KeyCode::Char(*letter));
+            .find(|(letter, ..)| as_latin(key).code == KeyCode::Char(*letter));
         chosen.map_or(DialogResponse::Close, |(.., message)| {
             DialogResponse::CloseAnd(message)
         })

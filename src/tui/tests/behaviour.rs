@@ -365,7 +365,9 @@ fn a_proposal_is_applied_only_once_every_item_is_decided() {
 #[test]
 fn the_page_of_keys_is_the_table_of_keys() {
     let mut page = "# Keys\n\n`?` searches these in the cockpit and runs the one you choose. The name is for `[keys]` in the [config](config.md).\n\
-                    Dialogs show their own keys. Ctrl-C quits and Ctrl-Z suspends from anywhere, and drafts are kept.\n"
+                    Dialogs show their own keys. Ctrl-C quits and Ctrl-Z suspends from anywhere, and drafts are kept.\n\n\
+                    On a Cyrillic, Greek, Hebrew, Arabic, Persian, Thai, Korean or Georgian layout, a letter acts as the one on the same\n\
+                    key of a US keyboard, except in text. For another layout, or a key that types punctuation, use `[keys]`.\n"
         .to_owned();
     for group in BINDINGS.chunk_by(|a, b| a.scope == b.scope).rev() {
         page += &format!(

@@ -83,7 +83,7 @@ impl Answering {
             (Some(_), KeyCode::Char(digit @ '1'..='9')) => {
                 self.toggle(usize::from(digit as u8 - b'1'), shared)
             }
-            (Some(cursor), code) => match keymap.action(&[Scope::Everywhere], key) {
+            (Some(cursor), code) => match keymap.action_as_typed(&[Scope::Everywhere], key) {
                 Some(Action::Down) => self.move_to(Some((cursor + 1).min(self.labels.len() - 1))),
                 Some(Action::Up) => self.move_to(Some(cursor.saturating_sub(1))),
                 // Someone who just starts writing means the text.

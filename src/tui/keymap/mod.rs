@@ -1,7 +1,10 @@
 //! The keys in force: the table's, with the config's laid over them.
 
+mod layouts;
+
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+pub use self::layouts::as_latin;
 use super::keys::{Action, BINDINGS, Scope};
 use crate::core::{Context, config};
 use crate::error::{Error, Result};
@@ -119,7 +122,14 @@ impl Keymap {
             .any(|(_, bound)| same(*bound, key))
     }
 
+    /// A letter of another script that is not bound itself stands for the Latin letter on its key.
     pub fn action(&self, scopes: &[Scope], key: KeyEvent) -> Option<Action> {
+        self.action_as_typed(scopes, key)
+            .or_else(|| self.action_as_typed(scopes, as_latin(key)))
+    }
+
+    /// For a place where any other letter begins a text.
+    pub fn action_as_typed(&self, scopes: &[Scope], key: KeyEvent) -> Option<Action> {
         available(scopes).find(|&action| self.binds(action, key))
     }
 
@@ -188,6 +198,16 @@ mod tests {
         let keymap = configured("[keys]\nquit = ['ctrl-q']").unwrap();
         let action = |key| keymap.action(&[Scope::Everywhere], parse(key).unwrap());
         assert_eq!((action("ctrl-q"), action("q")), (Some(Action::Quit), None));
+    }
+
+    #[test]
+    fn another_scripts_letter_is_its_key_unless_it_is_bound_itself() {
+        let keymap = configured("[keys]\nhelp = ['о']").unwrap();
+        let action = |key| keymap.action(&[Scope::Everywhere], parse(key).unwrap());
+        assert_eq!(
+            ["й", "П", "ctrl-в", "о"].map(action),
+            [Action::Quit, Action::Bottom, Action::PageDown, Action::Help].map(Some)
+        );
     }
 
     #[test]
