@@ -117,9 +117,12 @@ pub fn plan(project: &Path, chosen: Vec<HarvestItem>) -> Result<Plan<Harvested>>
     } else {
         "There is no open-tasks.md, so these are only offered to copy:".into()
     };
-    let preview = Preview::new(format!("Harvest {}", phrase::count(rows.len(), "finding")))
-        .step(destination)
-        .steps(rows.iter().map(|row| format!("+{row}")));
+    let preview = Preview::new(format!(
+        "Add {} to the tasks",
+        phrase::count(rows.len(), "finding")
+    ))
+    .step(destination)
+    .steps(rows.iter().map(|row| format!("+{row}")));
     Ok(preview.then(move |cx| {
         // A project without the file keeps its tasks elsewhere, and codeArbiter refuses to work with both.
         if !path.exists() {

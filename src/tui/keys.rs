@@ -144,7 +144,7 @@ bindings! {
     }
     Panes {
         Zoom           "zoom"            ["z"]                   "zoom"              "Zoom the pane to the whole screen, or back";
-        Raw            "raw"             ["v"]                   "raw"               "Show the log as written, or retold";
+        Raw            "raw"             ["v"]                   "raw"               "Show the log as written, or tidied";
         Follow         "follow"          ["f"]                   ""                  "Follow the end of the log";
     }
     Review {
@@ -159,7 +159,7 @@ bindings! {
         Filter         "filter"          ["f"]                   "filter"            "Show only one severity, unit or disposition";
         History        "history"         ["M"]                   "history"           "Show units and findings by date";
         Overrides      "overrides"       ["O"]                   "overrides"         "Show the overrides since the last checkpoint";
-        Harvest        "harvest"         ["H"]                   "harvest"           "Add findings that can wait to open-tasks.md";
+        Harvest        "harvest"         ["H"]                   "add to tasks"      "Add findings that can wait to open-tasks.md";
         SearchAll      "search_all"      ["F"]                   "search all"        "Search every report";
         LinkedQuestion "linked_question" ["C"]                   ""                  "Go to a CONFIRM question that the report mentions";
     }

@@ -283,7 +283,7 @@ fn to_harvest(opened: &ReportDetails, only: &[String]) -> Result<Vec<harvest::Ha
                 Error::new(
                     Code::NotNow,
                     message,
-                    "Only those can be harvested. Nothing was written.",
+                    "Only those can be added to the tasks. Nothing was written.",
                 )
             })
     };

@@ -205,7 +205,7 @@ fn next_actions(opened: &ReportDetails) -> Vec<String> {
         (report.confirm_ids.len(), "Check the answer to", "question"),
         (
             crate::report::harvest::candidates(opened).len(),
-            "Consider harvesting",
+            "Consider adding a task for",
             "finding",
         ),
     ];

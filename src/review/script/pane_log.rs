@@ -125,7 +125,7 @@ fn every_field(event: &JsonEvent) -> String {
 mod tests {
     use super::*;
 
-    fn retold(text: &str) -> Option<String> {
+    fn shown(text: &str) -> Option<String> {
         let line = Line {
             start: 0,
             end: 0,
@@ -144,18 +144,18 @@ mod tests {
             "=====",
             "     3 verified",
         ] {
-            assert_eq!(retold(&format!("[10:00:00] {noise}")), None, "{noise}");
+            assert_eq!(shown(&format!("[10:00:00] {noise}")), None, "{noise}");
         }
     }
 
     #[test]
     fn unknown_and_broken_events_mark_their_place() {
         assert_eq!(
-            retold(r#"{"type": "note", "text": "a\u001b[2Jb", "n": 1}"#).unwrap(),
+            shown(r#"{"type": "note", "text": "a\u001b[2Jb", "n": 1}"#).unwrap(),
             "note text: ab n: 1"
         );
         assert_eq!(
-            retold("[10:00:00] EVENT: {oops").unwrap(),
+            shown("[10:00:00] EVENT: {oops").unwrap(),
             "unreadable event: EVENT: {oops"
         );
     }

@@ -74,7 +74,7 @@ impl Listed {
             Some(question) if question.needs_person() => "Waiting",
             Some(question) if question.state == QuestionState::Deferred => "Deferred",
             Some(question) if question.state <= QuestionState::Answered => "Answered",
-            Some(_) => "Over",
+            Some(_) => "Resumed or dropped",
             None => "Blocked, nothing asked",
         }
     }

@@ -293,11 +293,11 @@ fn choose_harvest(opened: &ReportDetails, shared: &mut Shared) {
         if candidates.is_empty() {
             return Err(Error::new(
                 Code::Empty,
-                "this report has nothing new to harvest",
+                "this report has nothing new to add to the tasks",
                 why_none,
             ));
         }
-        let preview = Preview::new("Harvest which findings?")
+        let preview = Preview::new("Add which findings to open-tasks.md?")
             .steps(candidates.iter().map(|candidate| &candidate.title));
         Ok(Prepared::Dialog(Box::new(Checklist::new(
             preview,
