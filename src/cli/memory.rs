@@ -20,7 +20,7 @@ use crate::memory::note::{self, Memory};
 use crate::memory::proposal::form::ProposalForm;
 use crate::memory::proposal::{self, Proposal};
 use crate::memory::propose;
-use crate::memory::{self, MemoryFolders, apply, misplaced};
+use crate::memory::{self, MemoryFolders, apply, mend, misplaced};
 use crate::text::{self, phrase};
 use crate::workflow::memory as cycle;
 use crate::workflow::memory::{CheckpointDepth, IndexScope, Indexing};
@@ -71,6 +71,8 @@ pub enum MemoryCommand {
     Undo,
     /// Move memories that an earlier ca-tui put where Claude Code does not read them
     Move,
+    /// Take dead pointers out of MEMORY.md, and add those that are missing
+    Mend,
     /// Have the agent draft a proposal from the transcripts since the last checkpoint
     Checkpoint {
         /// Only new memories and the log entry
@@ -148,6 +150,7 @@ pub fn run(cx: &Context, out: &Output, command: &MemoryCommand) -> Result<()> {
             apply::plan_discard(folders, proposal::find(cx, project, proposal)?)
         }
         MemoryCommand::Move => misplaced::plan_move(cx, folders)?.into_any(),
+        MemoryCommand::Mend => mend::plan(cx, folders)?.into_any(),
         MemoryCommand::Undo => apply::plan_undo(cx, folders)?.into_any(),
         MemoryCommand::Checkpoint { quick, script } => {
             let depth = if *quick {
@@ -352,6 +355,9 @@ fn status(cx: &Context, out: &Output, folders: &MemoryFolders) -> Result<()> {
             for file in files {
                 page.line(format!("  {file}"));
             }
+        }
+        if health.can_be_mended() {
+            page.line("\n`ca-tui memory mend` puts MEMORY.md right.");
         }
     };
     out.show(|| value, describe)

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::folders::{INDEX, MemoryFolders};
 use super::mindstone::frontmatter;
 use super::note::{self, Memory};
+use super::pointers;
 use super::proposal::form::{MemoryUse, UseOutcome};
 use super::proposal::{MemoryChange, Proposal, ProposalItem, base_of};
 use super::transcript::{self, Offsets};
@@ -166,12 +167,11 @@ impl<'a> Changes<'a> {
 
 /// A memory's line in MEMORY.md.
 pub fn pointer(note: &Memory) -> String {
-    format!(
-        "- [{}]({}) — {}",
-        note.file.trim_end_matches(".md"),
-        note.file,
-        markdown::escape(&note.description())
-    )
+    let link = pointers::link_to(&note.file);
+    match note.description().as_str() {
+        "" => format!("- {link}"),
+        description => format!("- {link} — {}", markdown::escape(description)),
+    }
 }
 
 /// A memory's text after one more use.

@@ -1,16 +1,19 @@
 //! What is amiss with a project's memory.
 
+use std::collections::BTreeSet;
+
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use super::folders::{INDEX, MemoryFolders};
 use super::mindstone::indexer;
 use super::note::Memory;
+use super::pointers::{self, Pointer};
 use super::{apply, index, log, misplaced, transcript};
 use crate::core::Context;
 use crate::error::Result;
 use crate::file;
-use crate::text::{pattern, phrase};
+use crate::text::phrase;
 
 const STALE: SignedDuration = SignedDuration::from_hours(90 * 24);
 
@@ -28,6 +31,37 @@ pub struct Health {
     pub misplaced: Vec<String>,
 }
 
+/// Where MEMORY.md and its folder disagree, by file name.
+pub(super) struct IndexFaults {
+    pub dead: Vec<String>,
+    pub missing: Vec<String>,
+}
+
+impl IndexFaults {
+    pub fn of(folders: &MemoryFolders, pointers: &[Pointer], notes: &[Memory]) -> Self {
+        let named: BTreeSet<_> = pointers.iter().map(|pointer| &pointer.file).collect();
+        // An index may also point to the identity, or to one of the project's own documents.
+        let exists = |name: &str| {
+            [&folders.memories, &folders.project]
+                .into_iter()
+                .chain(&folders.mindstone)
+                .any(|dir| dir.join(name).exists())
+        };
+        let files = notes.iter().map(|note| &note.file);
+        Self {
+            missing: files
+                .filter(|file| !named.contains(file))
+                .cloned()
+                .collect(),
+            dead: named
+                .into_iter()
+                .filter(|name| !exists(name))
+                .cloned()
+                .collect(),
+        }
+    }
+}
+
 /// Ours, or else the last that the log shows.
 pub fn last_checkpoint(folders: &MemoryFolders) -> Result<Option<Timestamp>> {
     Ok(apply::covered(folders)?
@@ -39,20 +73,7 @@ impl Health {
     pub fn of(cx: &Context, folders: &MemoryFolders, notes: &[Memory]) -> Result<Self> {
         let now = cx.now();
         let index = file::read_text(&folders.memories.join(INDEX))?.unwrap_or_default();
-        let pointers =
-            pattern!(r"(?m)^ *[-*] +(?:\[[^\]]*\]\((?:\./)?([^)/:]+\.md)\)|`([^`/]+\.md)`)")
-                .captures_iter(index.as_str());
-        let pointers: std::collections::BTreeSet<_> = pointers
-            .filter_map(|found| found.get(1).or(found.get(2)))
-            .map(|name| name.as_str())
-            .collect();
-        let exists = |name: &str| {
-            folders
-                .mindstone
-                .iter()
-                .chain([&folders.memories])
-                .any(|dir| dir.join(name).exists())
-        };
+        let faults = IndexFaults::of(folders, &pointers::find(index.lines()), notes);
         let files = |is_so: &dyn Fn(&Memory) -> bool| {
             notes
                 .iter()
@@ -82,12 +103,8 @@ impl Health {
                 .filter(|(path, _)| !is_indexed(path))
                 .map(|(path, _)| file::name(path))
                 .collect(),
-            missing_from_index: files(&|note| !pointers.contains(note.file.as_str())),
-            dead_pointers: pointers
-                .iter()
-                .filter(|name| !exists(name))
-                .map(|name| (*name).to_owned())
-                .collect(),
+            missing_from_index: faults.missing,
+            dead_pointers: faults.dead,
             stale: files(&|note| {
                 is_weighed
                     && !note.is_pinned()
@@ -115,6 +132,10 @@ impl Health {
             "{} since the last checkpoint",
             phrase::count(self.sessions_since_checkpoint, "session")
         )
+    }
+
+    pub fn can_be_mended(&self) -> bool {
+        !self.missing_from_index.is_empty() || !self.dead_pointers.is_empty()
     }
 
     /// Each kind of trouble that there is, with the files that have it.

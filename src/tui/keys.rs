@@ -30,6 +30,7 @@ pub enum Scope {
     Proposal,
     Memory,
     Misplaced,
+    Mendable,
     Tabs,
     Reading,
     Writing,
@@ -74,6 +75,7 @@ impl Scope {
             Self::Proposal => "A memory proposal",
             Self::Memory => "Memory",
             Self::Misplaced => "Memories in the wrong folder",
+            Self::Mendable => "Faults in MEMORY.md",
             Self::Tabs => "Tabs",
             Self::Reading => "Reading",
             Self::Writing => "Writing",
@@ -211,6 +213,9 @@ bindings! {
     }
     Misplaced {
         MoveMemories   "move_memories"   ["M"]                   "move"              "Move them to where Claude Code reads";
+    }
+    Mendable {
+        MendIndex      "mend_index"      ["f"]                   "mend MEMORY.md"    "Take out dead pointers, and add missing ones";
     }
     Tabs {
         ShowInbox      "show_inbox"      ["1"]                   "Inbox"             "Show the Inbox; again for its top";

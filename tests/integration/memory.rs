@@ -295,7 +295,7 @@ fn the_whole_cycle_runs_in_the_cockpit() {
     cockpit
         .expect("Inbox")
         .press("5")
-        .expect("design_holds")
+        .expect("Seat holds")
         .press("c")
         .confirm("This is a paid call.");
     cockpit
@@ -321,6 +321,35 @@ fn the_whole_cycle_runs_in_the_cockpit() {
         .expect("session.jsonl:1");
     cockpit.press("u").confirm("Undo \"Payment work\"?");
     wait_until("it is undone", || files(&sandbox) == before);
+}
+
+/// MEMORY.md points to a memory that is gone, and not to one that is there.
+pub fn with_faulty_index() -> Sandbox {
+    let sandbox = mindstone();
+    sandbox.write(INDEX, "# Index\n- [Gone](gone.md) — Old\n");
+    sandbox
+}
+
+pub fn assert_mended(sandbox: &Sandbox) {
+    assert_eq!(
+        sandbox.read(INDEX),
+        "# Index\n- [design_holds](design_holds.md) — Seat holds\n"
+    );
+}
+
+#[test]
+fn one_key_mends_a_dead_pointer_and_an_orphan() {
+    let sandbox = with_faulty_index();
+    Cockpit::open(&sandbox)
+        .expect("Inbox")
+        .press("5")
+        .expect("f mend MEMORY.md")
+        .press("f")
+        .confirm("-- [Gone](gone.md)")
+        .expect("removed 1 dead pointer and added 1 pointer")
+        .expect_gone("f mend");
+    assert_mended(&sandbox);
+    assert_eq!(sandbox.error(&["memory", "mend"]), "already_done");
 }
 
 #[test]

@@ -259,6 +259,12 @@ pub fn memory_apply() -> Trial {
     })
 }
 
+pub fn memory_mend() -> Trial {
+    Trial::new(memory::with_faulty_index(), &["memory", "mend"], |scene| {
+        memory::assert_mended(scene)
+    })
+}
+
 pub fn setup() -> Trial {
     Trial::new(setup::with_settings(), &["setup", "claude"], |scene| {
         assert_eq!(scene.read(setup::SETTINGS).matches("--rewake").count(), 1);

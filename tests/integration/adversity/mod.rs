@@ -26,6 +26,6 @@ matrix! {
     refuse gate own_gate resume review_apply
     hold release late_note late_answer
     ask answer_local answer_confirm answer_task answer_inbox
-    harvest sweep memory_apply setup setup_remove;
+    harvest sweep memory_apply memory_mend setup setup_remove;
     [killed two_at_once disk_full disk_full_for_a_moment read_only_state damaged_state clock_back clock_forward]
 }

@@ -6,7 +6,7 @@ use crate::core::{Context, Plan};
 use crate::error::Result;
 use crate::memory::mindstone::indexer::Indexer;
 use crate::memory::proposal::{self, Proposal, ProposalItem};
-use crate::memory::{MemoryFolders, apply, misplaced};
+use crate::memory::{MemoryFolders, apply, mend, misplaced};
 use crate::text::phrase;
 use crate::tui::dialogs::{Menu, Prompt};
 use crate::tui::input::Handled;
@@ -104,6 +104,7 @@ impl MemoryTab {
                 });
             }
             Action::MoveMemories => shared.propose(move |cx| misplaced::plan_move(cx, folders)),
+            Action::MendIndex => shared.propose(move |cx| mend::plan(cx, folders)),
             Action::UndoProposal => shared.propose(move |cx| apply::plan_undo(cx, folders)),
             Action::Search => shared
                 .open(Prompt::new(" Search memories and transcripts: ", |text| {

@@ -167,6 +167,10 @@ impl Tab for MemoryTab {
                 Scope::Misplaced,
                 self.view.as_ref().is_some_and(|view| view.has_misplaced),
             ),
+            (
+                Scope::Mendable,
+                self.view.as_ref().is_some_and(|view| view.can_be_mended),
+            ),
             (Scope::Memory, self.view.is_some()),
         ])
     }
@@ -238,10 +242,7 @@ impl Tab for MemoryTab {
 
         let title = match &self.recalled {
             Some(query) => format!("Recall: {query}"),
-            None => self
-                .entry()
-                .map(|entry| entry.label.to_string())
-                .unwrap_or_default(),
+            None => self.entry().map(MemoryRow::title).unwrap_or_default(),
         };
         self.browser.draw_text(canvas, detail, &title);
     }

@@ -47,10 +47,19 @@ impl MemoryRow {
             item: None,
         }
     }
+
+    /// Of its page. A memory is listed by what it is about, so this is where its file is named.
+    pub fn title(&self) -> String {
+        match &self.path {
+            Some(path) => file::name(path),
+            None => self.label.to_string(),
+        }
+    }
 }
 
 pub struct MemoryView {
     pub has_misplaced: bool,
+    pub can_be_mended: bool,
     pub folders: MemoryFolders,
     pub entries: Vec<MemoryRow>,
     pub proposals: Vec<Proposal>,
@@ -99,7 +108,11 @@ impl MemoryView {
         let has_misplaced = health
             .as_ref()
             .is_ok_and(|(health, _)| !health.misplaced.is_empty());
-        if !notes.is_empty() || has_misplaced || folders.mindstone.is_some() || health.is_err() {
+        let can_be_mended = health
+            .as_ref()
+            .is_ok_and(|(health, _)| health.can_be_mended());
+        let is_amiss = has_misplaced || can_be_mended || health.is_err();
+        if !notes.is_empty() || is_amiss || folders.mindstone.is_some() {
             entries.push(health.map_or_else(
                 |error| MemoryRow::new("Overview", "Health", "unreadable", problem(&error)),
                 |(health, _)| health_entry(&health),
@@ -132,6 +145,7 @@ impl MemoryView {
         );
         Self {
             has_misplaced,
+            can_be_mended,
             folders,
             entries,
             proposals,
@@ -324,8 +338,10 @@ fn memory(
         ],
         " ",
     );
-    MemoryRow {
-        path: Some(note.path.clone()),
-        ..MemoryRow::new(group, &note.file, aside, page)
+    let mut row = MemoryRow::new(group, &note.file, aside, page);
+    row.path = Some(note.path.clone());
+    if !note.description().is_empty() {
+        row.label = note.description().into();
     }
+    row
 }
