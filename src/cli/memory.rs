@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::output::{Output, Page, STRONG, WARNING, cell};
 use crate::cancel;
-use crate::core::Context;
+use crate::core::{Context, PreviewDetail};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::memory::changes;
@@ -138,8 +138,15 @@ pub fn run(cx: &Context, out: &Output, command: &MemoryCommand) -> Result<()> {
             reject,
             script,
         } => {
-            let planned = decided(cx, project, id, reject)
-                .and_then(|proposal| cycle::apply(cx, project, proposal, indexing(script)));
+            let planned = decided(cx, project, id, reject).and_then(|proposal| {
+                cycle::apply(
+                    cx,
+                    project,
+                    proposal,
+                    indexing(script),
+                    PreviewDetail::Diffs,
+                )
+            });
             // Looked at last, since planning fails while another process is applying it.
             match apply::applied(&folders, id)? {
                 Some(proposal) => cycle::verify_again(cx, folders, &proposal, indexing(script))?,

@@ -19,8 +19,8 @@ use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, S
 use self::output::Output;
 use crate::agent::adapters::{self, HOSTS};
 use crate::agent::running;
-use crate::core::Context;
 use crate::core::context::Options;
+use crate::core::{Context, PreviewDetail};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::text;
@@ -228,7 +228,13 @@ impl Cli {
                 } else {
                     Direction::Add
                 };
-                out.show_and_act(&cx, setup::plan(&cx.project_or_here()?, host, direction)?)?;
+                let detail = if self.dry_run {
+                    PreviewDetail::Diffs
+                } else {
+                    PreviewDetail::Summary
+                };
+                let plan = setup::plan(&cx.project_or_here()?, host, direction, detail)?;
+                out.show_and_act(&cx, plan)?;
             }
             Command::Journal => journal::run(&cx()?, out)?,
             Command::Watchdog { record, allowance } => running::watchdog(record, *allowance),

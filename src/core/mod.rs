@@ -10,4 +10,4 @@ pub mod projects;
 pub use self::context::{Context, FrontEnd, SessionId};
 pub use self::delivery::{AgentMessage, Deliver, Delivered};
 pub use self::lock_key::LockKey;
-pub use self::plan::{Plan, Preview, Receipt};
+pub use self::plan::{Plan, Preview, PreviewDetail, Receipt};

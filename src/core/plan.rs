@@ -20,6 +20,13 @@ pub struct Preview {
     pub warnings: Vec<String>,
 }
 
+/// How much a preview says of the files that it would change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PreviewDetail {
+    Summary,
+    Diffs,
+}
+
 impl Preview {
     pub fn new(title: impl Into<String>) -> Self {
         Self {

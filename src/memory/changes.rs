@@ -38,6 +38,21 @@ impl Write {
         )
     }
 
+    pub fn summary(&self) -> String {
+        let name = file::name(&self.path);
+        match (&self.before, &self.after) {
+            (None, _) => format!("Create {name}."),
+            (_, None) => format!("Delete {name}."),
+            (Some(before), Some(after)) if note::substance(before) == note::substance(after) => {
+                format!("Update the counters of {name}.")
+            }
+            (Some(before), Some(after)) => {
+                let (added, removed) = diff::line_counts(before, after);
+                format!("Edit {name} (+{added} −{removed}).")
+            }
+        }
+    }
+
     /// The same change, made to a file that now holds `current`. `None` is a conflict.
     pub fn rebased(&self, current: Option<String>) -> Option<Self> {
         let says_the_same = |a: &str, b: &str| note::substance(a) == note::substance(b);

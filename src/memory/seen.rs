@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::changes::Write;
 use super::folders::MemoryFolders;
 use super::note;
 use crate::error::Result;
 use crate::file::{self, record};
-use crate::text::diff;
+use crate::text::{DisplayText, diff};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SeenMemories {
@@ -58,6 +59,24 @@ impl SeenMemories {
                 )
             })
             .collect())
+    }
+
+    /// A file that had an unseen change already is left out, or that change would be hidden too.
+    pub(super) fn add_writes(folders: &MemoryFolders, writes: &[Write]) -> Result<()> {
+        let Some(mut seen) = record::load::<Self>(&folders.seen())? else {
+            return Ok(());
+        };
+        let substance =
+            |text: &String| note::substance(DisplayText::decode(text.as_bytes()).as_str());
+        for write in writes {
+            let name = file::name(&write.path);
+            if seen.files.get(&name) == write.before.as_ref().map(substance).as_ref()
+                && let Some(after) = &write.after
+            {
+                seen.files.insert(name, substance(after));
+            }
+        }
+        seen.mark_seen(folders)
     }
 
     pub fn mark_seen(&self, folders: &MemoryFolders) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Showing a change to a text, and making one.
 
-use similar::TextDiff;
+use similar::{ChangeTag, TextDiff};
 
 use super::sanitize::clean;
 
@@ -12,6 +12,13 @@ pub fn unified(old: &str, new: &str) -> String {
         .missing_newline_hint(false)
         .to_string();
     clean(&diff).into_owned()
+}
+
+/// How many lines are added, and how many removed.
+pub fn line_counts(old: &str, new: &str) -> (usize, usize) {
+    let diff = TextDiff::from_lines(old, new);
+    let count = |tag| diff.iter_all_changes().filter(|it| it.tag() == tag).count();
+    (count(ChangeTag::Insert), count(ChangeTag::Delete))
 }
 
 /// Gives `text` the line endings that `document` has.

@@ -11,8 +11,9 @@ use super::changes;
 use super::folders::{IDENTITY, MemoryFolders};
 use super::note::Memory;
 use super::proposal::{MemoryChange, Proposal};
+use super::seen::SeenMemories;
 use super::transcript::Offsets;
-use crate::core::{Context, Plan, Preview, Receipt};
+use crate::core::{Context, Plan, Preview, PreviewDetail, Receipt};
 use crate::error::Result;
 use crate::file::{self, record};
 use crate::state::journal::{self, Intent};
@@ -31,6 +32,15 @@ pub fn applied(folders: &MemoryFolders, id: &str) -> Result<Option<Proposal>> {
         .into_iter()
         .map(|applied| applied.proposal);
     Ok(proposals.find(|proposal| proposal.id == id))
+}
+
+/// For a proposal whose items the person has read, so that they are not listed afterwards as changes to look at.
+pub fn mark_seen(folders: &MemoryFolders, id: &str) -> Result<()> {
+    let mut applied = transaction::in_force(folders)?.into_iter();
+    match applied.find(|applied| applied.proposal.id == id) {
+        Some(applied) => SeenMemories::add_writes(folders, &applied.writes),
+        None => Ok(()),
+    }
 }
 
 pub fn was_applied(folders: &MemoryFolders, id: &str) -> Result<bool> {
@@ -63,13 +73,18 @@ pub struct Applied {
     changed: Vec<String>,
 }
 
-pub fn plan(cx: &Context, folders: MemoryFolders, proposal: Proposal) -> Result<Plan<Applied>> {
+pub fn plan(
+    cx: &Context,
+    folders: MemoryFolders,
+    proposal: Proposal,
+    detail: PreviewDetail,
+) -> Result<Plan<Applied>> {
     let accepted = changes::accepted(&proposal).count();
     let title = format!(
         "Apply {accepted} of {}",
         phrase::count(proposal.items.len(), "item")
     );
-    let preview = application(cx, &folders, &proposal)?.preview(title);
+    let preview = application(cx, &folders, &proposal)?.preview(title, detail);
     Ok(preview.then(move |cx| {
         let Proposal { id, title, .. } = &proposal;
         let _lock = transaction::lock(cx, &folders)?;

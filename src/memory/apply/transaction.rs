@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::core::LockKey;
-use crate::core::{Context, Preview};
+use crate::core::{Context, Preview, PreviewDetail};
 use crate::error::{Error, Result};
 use crate::failpoint;
 use crate::file::lock::Lock;
@@ -124,7 +124,12 @@ impl Transaction {
         }
     }
 
-    pub fn preview(&self, title: String) -> Preview {
+    pub fn preview(&self, title: String, detail: PreviewDetail) -> Preview {
+        if detail == PreviewDetail::Summary {
+            return Preview::new(title)
+                .steps(self.writes.iter().map(Write::summary))
+                .step_if(self.log_entry.is_some(), "Add an entry to LOG.md.");
+        }
         let log = self
             .log_entry
             .as_ref()

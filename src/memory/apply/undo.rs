@@ -2,7 +2,7 @@
 
 use super::recover;
 use super::transaction::{self, Transaction};
-use crate::core::{Context, Plan, Preview, Receipt};
+use crate::core::{Context, Plan, Preview, PreviewDetail, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::memory::changes::{self, Write};
@@ -20,7 +20,7 @@ pub fn plan_undo(cx: &Context, folders: MemoryFolders) -> Result<Plan<Undone>> {
     let planned = reversal(cx, &folders)?;
     let title = format!("Undo \"{}\"", planned.proposal.title);
     let preview = planned
-        .preview(title)
+        .preview(title, PreviewDetail::Diffs)
         .step("The proposal goes back to the Inbox.");
     let id = planned.proposal.id;
     Ok(preview.then(move |cx| {

@@ -13,6 +13,7 @@ use self::tab::Tab;
 use super::dialogs::{Menu, Picker, PickerItem};
 use super::message::AppMessage;
 use super::mode::Mode;
+use crate::core::PreviewDetail;
 use crate::tui::message::Message;
 use crate::workflow::inbox::Target;
 
@@ -240,7 +241,9 @@ fn connect(shared: &mut Shared) {
         menu = menu.item(
             key,
             host.title(),
-            Message::propose(move |_| setup::plan(&dir, host, setup::Direction::Add)),
+            Message::propose(move |_| {
+                setup::plan(&dir, host, setup::Direction::Add, PreviewDetail::Summary)
+            }),
         );
     }
     shared.open(menu);

@@ -349,7 +349,7 @@ fn a_proposal_is_applied_only_once_every_item_is_decided() {
             .screen()
             .contains("Decide 2 more items first.")
     );
-    let screen = rig.press("A p G enter").screen();
+    let screen = rig.press("A p enter").screen();
     assert!(
         screen.contains("Verified project_cancelled_shows.md"),
         "{screen}"

@@ -22,8 +22,8 @@ const SCREENS: [(&str, &str); 16] = [
     ("memory", "5 G k"),
 ];
 
-fn assert_screen(name: &str, rig: &mut Rig) {
-    insta::with_settings!({filters => vec![(r"\b[0-9a-f]{7}\b", "abcdef0")], omit_expression => true, prepend_module_to_snapshot => false}, {
+pub fn assert_screen(name: &str, rig: &mut Rig) {
+    insta::with_settings!({filters => vec![(r"\b[0-9a-f]{7}\b", "abcdef0"), (r"\b[0-9a-f]{12}\b", "0123456789ab")], omit_expression => true, prepend_module_to_snapshot => false}, {
         insta::assert_snapshot!(name, rig.screen());
     });
 }

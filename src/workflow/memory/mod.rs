@@ -7,7 +7,7 @@ use std::path::Path;
 
 pub use self::checkpoint::{CheckpointDepth, checkpoint};
 pub use self::indexing::Indexing;
-use crate::core::{Context, LockKey, Plan, Preview, Receipt};
+use crate::core::{Context, LockKey, Plan, Preview, PreviewDetail, Receipt};
 use crate::error::Result;
 use crate::memory::proposal::Proposal;
 use crate::memory::{MemoryFolders, apply, index};
@@ -56,10 +56,16 @@ pub fn index(cx: &Context, project: &Path, indexing: Indexing, scope: IndexScope
     }))
 }
 
-pub fn apply(cx: &Context, project: &Path, proposal: Proposal, indexing: Indexing) -> Result<Plan> {
+pub fn apply(
+    cx: &Context,
+    project: &Path,
+    proposal: Proposal,
+    indexing: Indexing,
+    detail: PreviewDetail,
+) -> Result<Plan> {
     let folders = MemoryFolders::of(cx, project);
     let probes = apply::probes(&folders, &proposal);
-    let applying = apply::plan(cx, folders.clone(), proposal)?;
+    let applying = apply::plan(cx, folders.clone(), proposal, detail)?;
     let preview = applying
         .preview
         .clone()

@@ -1,6 +1,7 @@
 //! Connecting an agent to ca-tui, in one project, leaving the user's other settings as they were.
 
 mod editors;
+mod summary;
 
 use std::path::Path;
 
@@ -10,7 +11,7 @@ use crate::core::LockKey;
 use crate::file::TextFile;
 use serde::Serialize;
 
-use crate::core::{Plan, Preview, Receipt};
+use crate::core::{Plan, Preview, PreviewDetail, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::process::child;
@@ -63,17 +64,28 @@ pub struct SetUp {
     changed: Vec<&'static str>,
 }
 
-pub fn plan(project: &Path, host: &'static dyn Host, direction: Direction) -> Result<Plan<SetUp>> {
+pub fn plan(
+    project: &Path,
+    host: &'static dyn Host,
+    direction: Direction,
+    detail: PreviewDetail,
+) -> Result<Plan<SetUp>> {
     let connection = connection(host, &program()?);
     let planned = changes(project, &connection, direction)?;
-    let verb = if direction == Direction::Remove {
-        "Disconnect"
-    } else {
-        "Connect"
+    let (verb, flag) = match direction {
+        Direction::Add => ("Connect", ""),
+        Direction::Remove => ("Disconnect", " --remove"),
     };
     let preview = Preview::new(format!("{verb} {} in {}", host.name(), file::name(project)))
-        .steps(planned.iter().map(FileChange::diff))
-        .step_if(planned.is_empty(), "Nothing would change.");
+        .steps(planned.iter().map(|change| change.summary.as_str()));
+    let preview = match detail {
+        _ if planned.is_empty() => preview.step("Nothing would change."),
+        PreviewDetail::Diffs => preview.steps(planned.iter().map(FileChange::diff)),
+        PreviewDetail::Summary => preview.step(format!(
+            "Your other settings stay. `ca-tui setup {}{flag} --dry-run` shows every line beforehand.",
+            host.name()
+        )),
+    };
     let project = project.to_owned();
     Ok(preview.then(move |cx| {
         let _lock = cx.lock(LockKey::Setup { project: &project })?;
@@ -125,6 +137,7 @@ fn changes(
             file.set_text(&with_endings_of(&as_saved, &after));
             changes.push(FileChange {
                 name,
+                summary: summary::of_file(name, &before, settings, direction),
                 old: as_saved,
                 file,
             });
@@ -135,6 +148,7 @@ fn changes(
 
 struct FileChange {
     name: &'static str,
+    summary: String,
     old: String,
     /// With its new text, not yet saved.
     file: TextFile,

@@ -2,7 +2,7 @@
 
 use super::MemoryTab;
 use super::message::MemoryMessage;
-use crate::core::{Context, Plan};
+use crate::core::{Context, Plan, PreviewDetail};
 use crate::error::Result;
 use crate::memory::mindstone::indexer::Indexer;
 use crate::memory::proposal::{self, Proposal, ProposalItem};
@@ -70,13 +70,7 @@ impl MemoryTab {
             }
             Action::ApplyProposal => {
                 with_indexing(folders, shared, move |cx, folders, indexing| {
-                    cycle::apply(
-                        cx,
-                        &folders.project,
-                        // The saved copy knows which version of each file was accepted.
-                        proposal::find(cx, &folders.project, &proposal.id)?,
-                        indexing,
-                    )
+                    plan_apply(cx, folders, &proposal.id, indexing)
                 })
             }
             Action::Discard => shared.propose(move |_| Ok(apply::plan_discard(folders, proposal))),
@@ -164,6 +158,22 @@ impl MemoryTab {
                 .try_for_each(|index| Proposal::revise(cx, &folders, &id, index, &change))
         }));
     }
+}
+
+/// Each item's diff was on the screen as it was decided, so none is shown again, before or after.
+fn plan_apply(cx: &Context, folders: &MemoryFolders, id: &str, indexing: Indexing) -> Result<Plan> {
+    // The saved copy knows which version of each file was accepted.
+    let saved = proposal::find(cx, &folders.project, id)?;
+    let plan = cycle::apply(
+        cx,
+        &folders.project,
+        saved,
+        indexing,
+        PreviewDetail::Summary,
+    )?;
+    let (folders, id) = (folders.clone(), id.to_owned());
+    // If this fails, the changes are only listed once more.
+    Ok(plan.afterwards(move |_| _ = apply::mark_seen(&folders, &id)))
 }
 
 /// Where MindStone's indexer is installed, asks first whether to run it.
