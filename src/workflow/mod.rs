@@ -13,4 +13,5 @@ pub mod reviews;
 pub mod runner;
 pub mod setup;
 pub mod snapshot;
+pub mod specs;
 pub mod sweep;

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crossterm::event::{KeyCode, KeyModifiers, MouseEventKind};
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
 use super::popup::popup;
@@ -24,6 +24,12 @@ use crate::tui::message::DialogContext;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::list::{Place, Selection};
+use crate::tui::widgets::pager::{Pager, Parts};
+
+const MOST_ROWS: usize = 30;
+/// With a preview below it, the list is shorter.
+const MOST_ROWS_ABOVE_PREVIEW: usize = 10;
+const PREVIEW_ROWS: usize = 24;
 
 pub struct PickerItem {
     pub text: Line<'static>,
@@ -47,6 +53,9 @@ pub struct Picker {
     query: Query,
     /// Its keys are indices into `choices`, best first.
     selection: Selection<usize>,
+    /// One for each choice, or none at all.
+    previews: Vec<Parts>,
+    preview: Pager,
 }
 
 impl Picker {
@@ -57,9 +66,34 @@ impl Picker {
             choices,
             query: Query::default(),
             selection: Selection::default(),
+            previews: Vec::new(),
+            preview: Pager::default(),
         };
         picker.filter();
         picker
+    }
+
+    /// The top of the selected choice's page is shown below the list.
+    pub fn with_previews(mut self, previews: impl IntoIterator<Item = Parts>) -> Self {
+        self.previews = previews.into_iter().collect();
+        self
+    }
+
+    /// Returns the room that is left for the list.
+    fn draw_preview(&mut self, canvas: &mut Canvas<'_>, area: Rect) -> Rect {
+        let rows = self.choices.len().min(MOST_ROWS_ABOVE_PREVIEW);
+        let height = u16::try_from(rows)
+            .unwrap_or(0)
+            .min(area.height.div_ceil(3));
+        let [list, below] =
+            Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+        let chosen = self.selection.key().copied();
+        let title = chosen.map(|index| self.choices[index].text.clone().style(theme::STRONG));
+        let inside = canvas.divider(below, theme::ACCENT, title.unwrap_or_default());
+        let page = chosen.and_then(|index| self.previews.get(index));
+        self.preview.update(page.cloned().unwrap_or_default());
+        self.preview.draw(canvas, inside);
+        list
     }
 
     fn filter(&mut self) {
@@ -125,17 +159,18 @@ impl Dialog for Picker {
             ("enter", "choose"),
             ("esc", "close"),
         ];
-        let inside = popup(
-            canvas,
-            screen,
-            self.choices.len().clamp(1, 30) + 2,
-            theme::ACCENT,
-            &title,
-            &keys,
-        );
+        let rows = if self.previews.is_empty() {
+            self.choices.len().clamp(1, MOST_ROWS)
+        } else {
+            self.choices.len().min(MOST_ROWS_ABOVE_PREVIEW) + 1 + PREVIEW_ROWS
+        };
+        let inside = popup(canvas, screen, rows + 2, theme::ACCENT, &title, &keys);
         self.query.draw(canvas, inside, "› ");
         let rest = canvas.take_lines(inside, vec![Line::default()]);
-        let area = canvas.divider(rest, theme::ACCENT, Line::default());
+        let mut area = canvas.divider(rest, theme::ACCENT, Line::default());
+        if !self.previews.is_empty() {
+            area = self.draw_preview(canvas, area);
+        }
         let matches = self.selection.keys().to_vec();
         self.selection.draw_items(
             canvas,

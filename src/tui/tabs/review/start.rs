@@ -1,10 +1,12 @@
 //! Starting a review from the cockpit: a spec, a degree, and the confirmation.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ratatui::text::Line;
 
-use crate::file::{self, Stamp};
+use crate::agent::Agent;
+use crate::error::{Code, Error};
+use crate::file;
 use crate::review::actions::Start;
 use crate::review::workspace_info::Degree;
 use crate::text::phrase;
@@ -14,49 +16,45 @@ use crate::tui::message::Prepared;
 
 use crate::tui::shared::Shared;
 use crate::tui::theme;
+use crate::tui::widgets::lines;
+use crate::tui::widgets::pager::Parts;
 use crate::workflow::reviews;
-
-const MAX_ENTRIES_SEARCHED: usize = 50_000;
+use crate::workflow::specs::{self, Candidate};
 
 pub fn choose_spec(shared: &mut Shared) {
     let Some(project) = shared.project_or_say().map(|project| project.dir.clone()) else {
         return;
     };
     shared.prepare(move |cx| {
-        let choice = |(spec, stamp): (PathBuf, Stamp)| PickerItem {
-            text: spec
-                .strip_prefix(&project)
-                .unwrap_or(&spec)
-                .display()
-                .to_string()
-                .into(),
-            aside: Line::styled(phrase::age(stamp.modified(), cx.now()), theme::QUIET),
-            message: Message::open(degrees(&spec)),
+        // Without one there is no point in choosing anything.
+        Agent::configured(cx)?;
+        let candidates = specs::candidates(&project);
+        if candidates.is_empty() {
+            let message = format!("{} has no Markdown file to review", cx.abbreviate(&project));
+            let hint = "Write the spec first. `ca-tui review start FILE` also takes one that is hidden or ignored.";
+            return Err(Error::new(Code::NotFound, message, hint));
+        }
+        let choice = |spec: &Candidate| PickerItem {
+            text: spec.name.clone().into(),
+            aside: Line::styled(phrase::age(spec.modified, cx.now()), theme::QUIET),
+            message: Message::open(degrees(&spec.path)),
         };
-        Ok(Prepared::Dialog(Box::new(Picker::new(
-            "Review which spec?",
-            documents(&project).into_iter().map(choice),
-        ))))
+        let picker = Picker::new("Review which spec?", candidates.iter().map(choice))
+            .with_previews(candidates.iter().map(preview));
+        Ok(Prepared::Dialog(Box::new(picker)))
     });
 }
 
-/// Markdown files that are neither hidden nor ignored, the most recently changed first.
-fn documents(project: &Path) -> Vec<(PathBuf, Stamp)> {
-    let paths = ignore::Walk::new(project)
-        .flatten()
-        .take(MAX_ENTRIES_SEARCHED)
-        .map(ignore::DirEntry::into_path);
-    let mut found: Vec<_> = paths
-        .filter(|path| {
-            path.extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
-        })
-        .filter_map(|path| Stamp::of(&path).map(|stamp| (path, stamp)))
-        .collect();
-    found.sort_by(|(a, a_stamp), (b, b_stamp)| {
-        b_stamp.modified().cmp(&a_stamp.modified()).then(a.cmp(b))
-    });
-    found
+fn preview(spec: &Candidate) -> Parts {
+    let mut page = Parts::default();
+    match &spec.opening {
+        Ok(text) if text.as_str().trim().is_empty() => {
+            page.line(Line::styled("This file is empty.", theme::QUIET));
+        }
+        Ok(text) => page.markdown(text.as_str()),
+        Err(error) => page.line(lines::warning(&error.message)),
+    }
+    page
 }
 
 fn degrees(spec: &Path) -> Menu {
