@@ -28,6 +28,8 @@ use crate::review::json::Detail;
 use crate::review::script::pane_log::ScriptLog;
 use crate::review::{self, ReviewIndex, ScanDepth};
 use crate::run::LogFormat;
+use crate::run::record::census::Census;
+use crate::run::record::{Entry, Filter, Record};
 use crate::text::{self, markdown};
 use crate::tui;
 
@@ -171,6 +173,13 @@ fn reviews(cx: &Context, _: &[PathBuf]) {
 
 fn stream(cx: &Context, paths: &[PathBuf]) {
     describe(cx, ReviewIndex::of_paths(cx, paths));
+    let mut pages = Pages::open(&paths[0]).unwrap().unwrap();
+    let first = pages.after(0).next().map(|line| line.text);
+    let filter = Filter::parse(&first.unwrap_or_default()).unwrap_or_default();
+    Census::new(paths[0].clone(), Some("kind".into()), filter).advance();
+    for line in pages.after(0) {
+        Entry::of(&line).record().map(Record::other_fields);
+    }
 }
 
 fn log(cx: &Context, paths: &[PathBuf]) {

@@ -80,8 +80,13 @@ fn start(cli: &Cli) -> Result<ExitCode> {
             tui::run(demo.context.clone(), tui::Mode::Demo)?;
         }
         Startup::Cockpit => tui::run(context(FrontEnd::Tui)?, tui::Mode::Everything)?,
-        Startup::Watch(paths) => {
-            tui::run(context(FrontEnd::Tui)?, tui::Mode::Watch(paths.to_vec()))?
+        Startup::Watch { paths, by, filter } => {
+            let watch = tui::WatchRequest::open(paths, by, filter)?;
+            let cx = Context {
+                review_roots: watch.sorted.roots.clone(),
+                ..context(FrontEnd::Tui)?
+            };
+            tui::run(cx, tui::Mode::Watch(watch.into()))?;
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -13,7 +13,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::builder::PossibleValuesParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::Output;
@@ -71,9 +71,15 @@ enum Top {
     Demo,
     /// Follow given workspaces, logs or JSONL files
     Watch {
-        /// A workspace, a folder of them, a log or a JSONL file; a file may be yet to come
+        /// A workspace, a log, a folder of either, or - for standard input; a file may be yet to come
         #[arg(required = true, value_name = "PATH")]
         paths: Vec<PathBuf>,
+        /// Give each value of this field a pane; a dot leads into an object
+        #[arg(long, value_name = "FIELD", value_parser = NonEmptyStringValueParser::new())]
+        by: Option<String>,
+        /// Show only the lines that match, such as 'level>=warn service=api -health'
+        #[arg(long, value_name = "TERMS", allow_hyphen_values = true)]
+        filter: Option<String>,
     },
     #[command(flatten)]
     Command(Command),
@@ -144,9 +150,17 @@ pub enum Command {
 pub enum Startup<'a> {
     Cockpit,
     Demo,
-    Mcp { may_post: bool },
-    Hook { rewakes: bool },
-    Watch(&'a [PathBuf]),
+    Mcp {
+        may_post: bool,
+    },
+    Hook {
+        rewakes: bool,
+    },
+    Watch {
+        paths: &'a [PathBuf],
+        by: Option<&'a str>,
+        filter: Option<&'a str>,
+    },
     Command(&'a Command),
 }
 
@@ -195,7 +209,11 @@ impl Cli {
             },
             Some(Top::Hook { rewake }) => Startup::Hook { rewakes: *rewake },
             Some(Top::Demo) => Startup::Demo,
-            Some(Top::Watch { paths }) => Startup::Watch(paths),
+            Some(Top::Watch { paths, by, filter }) => Startup::Watch {
+                paths,
+                by: by.as_deref(),
+                filter: filter.as_deref(),
+            },
             Some(Top::Command(command)) => Startup::Command(command),
         })
     }

@@ -6,6 +6,7 @@ pub mod lock;
 pub mod pages;
 mod read;
 pub mod record;
+pub mod spool;
 pub mod tail;
 mod text_file;
 pub mod watch;

@@ -4,9 +4,12 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::fmt::Debug;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::event::RunEvent;
-use crate::file::pages::Line;
+use super::record::Filter;
+use crate::file::Stamp;
+use crate::file::pages::{Line, Pages};
 
 pub trait LogFormat: Any + Debug + Sync {
     /// `None` for bookkeeping, which only the raw view shows.
@@ -31,6 +34,7 @@ pub struct LogSource {
     pub format: &'static dyn LogFormat,
     /// The run whose lines are wanted, if several share the file.
     pub lane: Option<String>,
+    pub filter: Arc<Filter>,
 }
 
 impl LogSource {
@@ -39,14 +43,13 @@ impl LogSource {
             path,
             format,
             lane: None,
+            filter: Arc::default(),
         }
     }
 
-    pub fn includes(&self, line: &str) -> bool {
-        match &self.lane {
-            Some(own) => self.format.lane(line).is_none_or(|lane| lane == *own),
-            None => true,
-        }
+    pub fn includes(&self, line: &Line) -> bool {
+        let is_in_lane = |own| self.format.lane(&line.text).is_none_or(|lane| lane == own);
+        self.lane.as_deref().is_none_or(is_in_lane) && self.filter.includes(line)
     }
 }
 
@@ -54,6 +57,33 @@ impl LogSource {
 impl PartialEq for LogSource {
     fn eq(&self, other: &Self) -> bool {
         let format = |source: &Self| (source.format as &dyn Any).type_id();
-        self.path == other.path && self.lane == other.lane && format(self) == format(other)
+        self.path == other.path
+            && self.lane == other.lane
+            && self.filter == other.filter
+            && format(self) == format(other)
+    }
+}
+
+/// The last line that was read of a log. While it is still in its place, what came before need not be read again.
+#[derive(Clone, Debug)]
+pub struct Bookmark {
+    line: Line,
+    inode: u64,
+}
+
+impl Bookmark {
+    pub fn new(line: Line, file: Stamp) -> Self {
+        Self {
+            line,
+            inode: file.inode,
+        }
+    }
+
+    pub fn end(&self) -> u64 {
+        self.line.end
+    }
+
+    pub fn holds(&self, pages: &mut Pages, file: Stamp) -> bool {
+        file.inode == self.inode && pages.after(self.line.start).next().as_ref() == Some(&self.line)
     }
 }

@@ -6,10 +6,11 @@
 mod event;
 pub mod event_log;
 mod log;
+pub mod record;
 mod status;
 pub mod usage;
 
 pub use self::event::{Ending, RunEvent, Tone};
-pub use self::log::{LogEntry, LogFormat, LogSource};
+pub use self::log::{Bookmark, LogEntry, LogFormat, LogSource};
 pub use self::status::{RunState, RunStatus};
 pub use self::usage::Usage;

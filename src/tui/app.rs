@@ -77,10 +77,12 @@ impl App {
             }
             Message::Log(LogOwner::Review, news) => tabs.review.take_log(news, shared),
             Message::Log(LogOwner::Reports, news) => tabs.reports.take_log(news, shared),
+            Message::Log(LogOwner::Watch, news) => tabs.watch.take_log(news, shared),
             Message::Review(message) => tabs.review.receive(message, shared),
             Message::Reports(message) => tabs.reports.receive(message, shared),
             Message::Questions(message) => tabs.questions.receive(message, shared),
             Message::Memory(message) => tabs.memory.receive(message, shared),
+            Message::Watch(message) => tabs.watch.receive(message, shared),
         }
     }
 

@@ -54,14 +54,14 @@ pub fn draw(
 
 fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, shared: &Shared, mode: &Mode, tabs: &Tabs) {
     if matches!(mode, Mode::Watch(_)) {
-        return canvas.line(area, Span::styled(" Review ", theme::SELECTED.bold()));
+        return watch_bar(canvas, area, tabs);
     }
     let waiting = || shared.snapshot.waiting();
     let questions = waiting()
         .filter(|item| matches!(item.target, Some(Target::Question(_))))
         .count();
     // A demo must say so at any width that can be used, which leaves no room for padding or brackets.
-    let is_cramped = area.width < if *mode == Mode::Demo { 76 } else { 68 };
+    let is_cramped = area.width < if matches!(mode, Mode::Demo) { 76 } else { 68 };
     for (tab, count) in TABS
         .into_iter()
         .zip([waiting().count(), 0, 0, questions, 0])
@@ -83,6 +83,24 @@ fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, shared: &Shared, mode: &Mode
         .into_iter()
         .find(|label| label.width() <= area.width.into());
     canvas.spread(area, Line::default(), fitting.unwrap_or_default());
+}
+
+fn watch_bar(canvas: &mut Canvas<'_>, area: Rect, tabs: &Tabs) {
+    let shows_logs = tabs.shown == Action::ShowLogs;
+    if !tabs.has_both_watched(canvas.snapshot) {
+        let name = if shows_logs { " Logs " } else { " Review " };
+        return canvas.line(area, Span::styled(name, theme::SELECTED.bold()));
+    }
+    let both = [Action::ShowLogs, Action::ShowWatched];
+    let labels = both.map(|tab| tab_label(canvas, tab, 0, (tab == both[0]) == shows_logs, false));
+    let widths = labels
+        .each_ref()
+        .map(|label| u16::try_from(label.width()).unwrap_or(0));
+    let places: [Rect; 2] = Layout::horizontal(widths).areas(area);
+    for ((tab, label), place) in both.into_iter().zip(labels).zip(places) {
+        canvas.line(place, label);
+        canvas.hit(place, ClickTarget::Action(tab));
+    }
 }
 
 fn tab_label(
@@ -139,7 +157,7 @@ fn whereabouts<'a>(shared: &'a Shared, mode: &Mode, tabs: &'a Tabs) -> Vec<Line<
     } else {
         lines::join([name, branch], " · ")
     };
-    if *mode != Mode::Demo {
+    if !matches!(mode, Mode::Demo) {
         return if shows_all {
             vec![place]
         } else {
@@ -183,7 +201,10 @@ fn belongs_in_footer(action: Action) -> bool {
     );
     !binding.label.is_empty()
         && !has_banner
-        && !matches!(binding.scope, Scope::Everywhere | Scope::Tabs)
+        && !matches!(
+            binding.scope,
+            Scope::Everywhere | Scope::Tabs | Scope::Watching
+        )
 }
 
 fn outcome_banner(canvas: &mut Canvas<'_>, area: Rect, outcome: &Result<Receipt>) -> Rect {

@@ -13,6 +13,7 @@ pub enum Scope {
     Finding,
     Triage,
     Applicable,
+    Logs,
     Panes,
     Review,
     Inbox,
@@ -32,6 +33,7 @@ pub enum Scope {
     Misplaced,
     Mendable,
     Tabs,
+    Watching,
     Reading,
     Writing,
     Everywhere,
@@ -58,7 +60,8 @@ impl Scope {
             Self::Finding => "A design finding",
             Self::Triage => "A finding at the end",
             Self::Applicable => "A finished review",
-            Self::Panes => "Review panes",
+            Self::Logs => "Logs, in watch",
+            Self::Panes => "Live panes",
             Self::Review => "Review",
             Self::Inbox => "Inbox",
             Self::Reports => "Reports",
@@ -77,6 +80,7 @@ impl Scope {
             Self::Misplaced => "Memories in the wrong folder",
             Self::Mendable => "Faults in MEMORY.md",
             Self::Tabs => "Tabs",
+            Self::Watching => "Tabs, in watch",
             Self::Reading => "Reading",
             Self::Writing => "Writing",
             Self::Everywhere => "Everywhere",
@@ -143,6 +147,13 @@ bindings! {
     }
     Applicable {
         Apply          "apply"           ["a"]                   "apply"             "Write the review's changes to the real spec";
+    }
+    Logs {
+        FilterLog      "filter_log"      ["F" "&"]               "filter"            "Show only the lines that match";
+        LeastLevel     "least_level"     ["L"]                   "level"             "Show only from info up, from warn, from error, or all";
+        SplitLog       "split_log"       ["b"]                   "split by"          "Give each value of a field its own pane";
+        EarlierTrouble "earlier_trouble" ["["]                   "last warning"      "Go back to the last warning or error";
+        LaterTrouble   "later_trouble"   ["]"]                   ""                  "Go on to the next warning or error";
     }
     Panes {
         Zoom           "zoom"            ["z"]                   "zoom"              "Zoom the pane to the whole screen, or back";
@@ -227,6 +238,10 @@ bindings! {
         PickProject    "pick_project"    ["P"]                   "projects"          "Choose the project for Reports and Memory";
         StartReview    "start_review"    ["o"]                   "review a spec"     "Choose a spec and start a design review";
         Connect        "connect"         ["I"]                   "connect an agent"  "Set up Claude Code or Codex in this project";
+    }
+    Watching {
+        ShowLogs       "show_logs"       ["1"]                   "Logs"              "Show the watched files as logs";
+        ShowWatched    "show_watched"    ["2"]                   "Review"            "Show the watched reviews";
     }
     Reading {
         Close          "close"           ["esc" "backspace"]     "back"              "Go back to the list";

@@ -3,6 +3,7 @@
 use super::widgets::lines::Needle;
 use crate::file::pages::{Line, Pages};
 use crate::run::LogSource;
+use crate::run::record::{Entry, Level};
 
 const PAGE_LINES: usize = 500;
 
@@ -12,6 +13,26 @@ pub struct Window {
     pub lines: Vec<Line>,
     /// The length of the file when they were read.
     pub len: u64,
+    /// Where looking for them stopped. Above 0, there may be earlier ones.
+    pub from: u64,
+    /// Earlier ones are still being looked for.
+    pub is_searching: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Sought {
+    Text(Needle),
+    /// A warning, or anything graver.
+    Trouble,
+}
+
+impl Sought {
+    fn is_in(&self, line: &Line) -> bool {
+        match self {
+            Self::Text(needle) => needle.is_in(&line.text),
+            Self::Trouble => Entry::of(line).level(line) >= Some(Level::Warn),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -20,7 +41,7 @@ pub enum Seek {
     /// The lines on both sides of the one that starts here.
     Around(u64),
     Match {
-        needle: Needle,
+        sought: Sought,
         from: u64,
         backwards: bool,
     },
@@ -35,16 +56,16 @@ pub struct Fetched {
 pub fn fetch(source: &LogSource, seek: Seek) -> Fetched {
     let read = || {
         let mut pages = Pages::open(&source.path).ok()??;
-        let is_ours = |line: &Line| source.includes(&line.text);
+        let is_ours = |line: &Line| source.includes(line);
         let centre = match &seek {
             Seek::Start => 0,
             Seek::Around(start) => *start,
             Seek::Match {
-                needle,
+                sought,
                 from,
                 backwards,
             } => {
-                let is_match = |line: &Line| needle.is_in(&line.text) && is_ours(line);
+                let is_match = |line: &Line| sought.is_in(line) && is_ours(line);
                 if *backwards {
                     pages.before(*from).find(is_match)?.start
                 } else {
@@ -57,6 +78,7 @@ pub fn fetch(source: &LogSource, seek: Seek) -> Fetched {
             .filter(is_ours)
             .take(PAGE_LINES)
             .collect();
+        let from = lines.get(PAGE_LINES - 1).map_or(0, |line| line.start);
         lines.reverse();
         lines.extend(pages.after(centre).filter(is_ours).take(PAGE_LINES));
         Some((
@@ -64,6 +86,8 @@ pub fn fetch(source: &LogSource, seek: Seek) -> Fetched {
             Window {
                 lines,
                 len: pages.len(),
+                from,
+                is_searching: false,
             },
         ))
     };
@@ -78,6 +102,7 @@ pub fn fetch(source: &LogSource, seek: Seek) -> Fetched {
 pub enum LogOwner {
     Review,
     Reports,
+    Watch,
 }
 
 pub struct LogNews {

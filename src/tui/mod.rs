@@ -17,8 +17,10 @@ mod tabs;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod watch_request;
 pub mod widgets;
 
 pub use self::keymap::check_keys;
 pub use self::mode::Mode;
 pub use self::runtime::run;
+pub use self::watch_request::WatchRequest;

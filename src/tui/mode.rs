@@ -1,12 +1,14 @@
 //! Which of its forms the cockpit takes.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+use super::watch_request::WatchRequest;
+
+#[derive(Clone, Debug)]
 pub enum Mode {
     Everything,
     /// Everything, labelled as scripted.
     Demo,
-    /// Only the Review tab, on these paths.
-    Watch(Vec<PathBuf>),
+    /// Only the logs and reviews at some paths.
+    Watch(Arc<WatchRequest>),
 }

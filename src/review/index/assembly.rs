@@ -19,7 +19,7 @@ use crate::review::workspace::{Workspace, WorkspaceChange};
 pub struct Assembly {
     /// Each review's workspaces, by index; `None` when they have to be grouped afresh.
     groups: Option<Vec<Vec<usize>>>,
-    /// One for each group, and then one for each stream.
+    /// One for each group, and then one for each stream that is a review.
     reviews: Vec<Arc<Review>>,
     costs: PassCosts,
 }
@@ -51,7 +51,7 @@ impl Assembly {
             _ => self.start_afresh(cx, workspaces, history),
         };
         let mut lone = self.reviews.split_off(groups.len()).into_iter();
-        for stream in streams {
+        for stream in streams.iter().filter(|stream| stream.is_review()) {
             self.reviews
                 .push(shared(stream.review(cx.now()), lone.next().as_ref()));
         }

@@ -10,6 +10,7 @@ mod discovery;
 mod locator;
 #[cfg(test)]
 mod tests;
+mod watched;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,7 @@ use self::backlog::Backlog;
 pub use self::depth::ScanDepth;
 use self::discovery::Discovery;
 use self::locator::Locator;
+pub use self::watched::WatchedPaths;
 use super::history::{History, Observation};
 use super::model::{Review, Stage};
 use super::stream::Stream;
@@ -66,25 +68,10 @@ impl ReviewIndex {
 
     /// An index of just these workspaces, logs, event files and folders of workspaces.
     pub fn of_paths(cx: &Context, paths: &[PathBuf]) -> Self {
-        let mut roots = Vec::new();
-        let mut pinned = Vec::new();
-        let mut streams = Vec::new();
-        for path in paths.iter().map(|path| file::resolve(path)) {
-            let dir = path
-                .parent()
-                .filter(|_| path.ends_with("progress.log"))
-                .unwrap_or(&path);
-            if discovery::is_workspace(dir) {
-                pinned.push(dir.into());
-            } else if path.is_dir() {
-                roots.push(path);
-            } else {
-                streams.push(Stream::new(path));
-            }
-        }
+        let watched = WatchedPaths::sort(paths);
         Self {
-            discovery: Discovery::new(roots, pinned),
-            streams,
+            discovery: Discovery::new(watched.roots, watched.workspaces),
+            streams: watched.files.into_iter().map(Stream::new).collect(),
             ..Self::new(cx)
         }
     }

@@ -23,6 +23,15 @@ impl JsonEvent {
             .unwrap_or("event")
     }
 
+    /// One of those that give findings, cost and rounds. Games have rounds too, so the kind alone is not enough.
+    pub fn is_of_review(&self) -> bool {
+        match self.kind() {
+            "dimension_start" | "dimension_done" | "round_findings" => true,
+            "round_end" => self.number("round_number").is_some() || self.lane().is_some(),
+            _ => false,
+        }
+    }
+
     pub fn text(&self, field: &str) -> Option<&str> {
         self.0[field].as_str()
     }

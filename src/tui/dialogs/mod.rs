@@ -10,4 +10,4 @@ pub use self::compose::Compose;
 pub use self::confirm::{Checklist, Confirm, Pending};
 pub use self::picker::{Picker, PickerItem, help};
 pub use self::popup::{inner_width, popup};
-pub use self::prompt::{Menu, Prompt};
+pub use self::prompt::{Menu, Prompt, Query};

@@ -19,6 +19,7 @@ use super::tabs::memory::message::MemoryMessage;
 use super::tabs::questions::message::QuestionsMessage;
 use super::tabs::reports::message::ReportsMessage;
 use super::tabs::review::message::ReviewMessage;
+use super::tabs::watch::message::WatchMessage;
 use crate::core::{Context, Plan, Receipt};
 use crate::error::{Error, Result};
 use crate::workflow::inbox::Target;
@@ -34,6 +35,7 @@ pub enum Message {
     Reports(ReportsMessage),
     Questions(QuestionsMessage),
     Memory(MemoryMessage),
+    Watch(WatchMessage),
 }
 
 pub enum AppMessage {

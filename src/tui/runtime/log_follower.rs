@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 use crate::file::Stamp;
 use crate::file::pages::Pages;
 use crate::file::watch::{POLL, Waker, Watcher};
-use crate::run::LogSource;
+use crate::run::{Bookmark, LogSource};
 use crate::tui::message::Message;
 
 use crate::tui::log_pages::{LogLines, LogNews, LogOwner, Window};
 
 /// Enough to fill a tall pane after the bookkeeping lines are left out.
 const TAIL_LINES: usize = 160;
-/// In a file that dimensions share, a quiet one's last lines are looked for this far back.
-const TAIL_REACH: usize = 5_000;
+/// A filter or a quiet lane may want lines from anywhere. So many are looked through between two sends.
+const LINES_PER_STEP: usize = 10_000;
 const FRAME: Duration = Duration::from_millis(16);
 
 pub struct Follower {
@@ -45,6 +45,7 @@ struct FollowedLog {
     /// The file as it was when its end was last sent.
     sent: Option<Stamp>,
     is_new: bool,
+    end: End,
 }
 
 fn follow(
@@ -57,22 +58,27 @@ fn follow(
     let mut was_woken = false;
     loop {
         for (owner, sources) in requests.try_iter() {
-            logs.retain(|log| log.owner != owner);
-            logs.extend(sources.into_iter().map(|source| FollowedLog {
-                owner,
-                source,
-                sent: None,
-                is_new: true,
-            }));
+            let mut old: Vec<_> = logs.extract_if(.., |log| log.owner == owner).collect();
+            for source in sources {
+                let known = old.extract_if(.., |log| log.source == source).next();
+                logs.push(FollowedLog {
+                    owner,
+                    source,
+                    sent: None,
+                    is_new: true,
+                    end: known.map(|log| log.end).unwrap_or_default(),
+                });
+            }
         }
         let mut has_sent = false;
         for log in &mut logs {
             let stamp = Stamp::of(&log.source.path);
-            if log.is_new || stamp != log.sent {
+            if log.is_new || stamp != log.sent || log.end.window.is_searching {
                 (log.is_new, log.sent, has_sent) = (false, stamp, true);
+                log.end = std::mem::take(&mut log.end).advanced(&log.source, stamp);
                 let news = LogNews {
                     source: log.source.clone(),
-                    lines: LogLines::Tail(tail(&log.source)),
+                    lines: LogLines::Tail(log.end.window.clone()),
                 };
                 if !send(Message::Log(log.owner, news)) {
                     return;
@@ -85,23 +91,75 @@ fn follow(
         if has_sent {
             pace.keep();
         }
-        was_woken = watcher.wait(if logs.is_empty() { Duration::MAX } else { POLL });
+        was_woken = watcher.wait(if logs.is_empty() {
+            Duration::MAX
+        } else if logs.iter().any(|log| log.end.window.is_searching) {
+            Duration::ZERO
+        } else {
+            POLL
+        });
     }
 }
 
-fn tail(source: &LogSource) -> Window {
-    let Ok(Some(mut pages)) = Pages::open(&source.path) else {
-        return Window::default();
-    };
-    let recent = pages.before(u64::MAX).take(TAIL_REACH);
-    let mut lines: Vec<_> = recent
-        .filter(|line| source.includes(&line.text))
-        .take(TAIL_LINES)
-        .collect();
-    lines.reverse();
-    Window {
-        lines,
-        len: pages.len(),
+/// The last lines that a source includes. Few may be, so no part of the file is looked through twice.
+#[derive(Default)]
+struct End {
+    window: Window,
+    bookmark: Option<Bookmark>,
+}
+
+impl End {
+    fn advanced(self, source: &LogSource, stamp: Option<Stamp>) -> Self {
+        let (Ok(Some(mut pages)), Some(stamp)) = (Pages::open(&source.path), stamp) else {
+            return Self::default();
+        };
+        let known = self
+            .bookmark
+            .filter(|bookmark| bookmark.holds(&mut pages, stamp))
+            .map(|bookmark| bookmark.end());
+        let last = pages.before(u64::MAX).find(|line| !line.unfinished);
+
+        // The last comes first, until they are all found.
+        let mut lines = Vec::new();
+        let mut from = pages.len();
+        if let Some(known) = known {
+            let added = pages.before(from).take_while(|line| line.start >= known);
+            let earlier = self.window.lines.into_iter().rev();
+            lines.extend(
+                added
+                    .filter(|line| source.includes(line))
+                    .chain(earlier.filter(|line| line.end <= known))
+                    .take(TAIL_LINES),
+            );
+            from = self.window.from;
+        }
+        let mut earlier = pages.before(from);
+        for _ in 0..LINES_PER_STEP {
+            if lines.len() == TAIL_LINES {
+                break;
+            }
+            let Some(line) = earlier.next() else {
+                from = 0;
+                break;
+            };
+            from = line.start;
+            if source.includes(&line) {
+                lines.push(line);
+            }
+        }
+        drop(earlier);
+
+        lines.reverse();
+        let is_full = lines.len() == TAIL_LINES;
+        Self {
+            window: Window {
+                from: if is_full { lines[0].start } else { from },
+                is_searching: !is_full && from > 0,
+                lines,
+                len: pages.len(),
+            },
+            bookmark: last.map(|line| Bookmark::new(line, stamp)),
+        }
     }
 }
 
@@ -115,6 +173,66 @@ impl Pace {
         self.0.rotate_left(1);
         if oldest.is_some_and(|oldest| oldest.elapsed() < FRAME * 4) {
             thread::sleep(FRAME);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::io::Write;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::run::record::{Filter, OrdinaryLog};
+    use crate::testing::seeded;
+
+    fn filtered(file: &tempfile::NamedTempFile, filter: &str) -> LogSource {
+        LogSource {
+            filter: Filter::parse(filter).unwrap().into(),
+            ..LogSource::new(file.path().into(), &OrdinaryLog)
+        }
+    }
+
+    fn step(end: &mut End, source: &LogSource) -> Vec<String> {
+        *end = std::mem::take(end).advanced(source, Stamp::of(&source.path));
+        let lines = end.window.lines.iter();
+        lines.map(|line| line.text.clone()).collect()
+    }
+
+    #[test]
+    fn a_rare_line_is_found_in_steps_kept_as_the_log_grows_and_gone_with_its_file() {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        write!(file, "rare 1\n{}", "usual\n".repeat(LINES_PER_STEP + 5)).unwrap();
+        let (source, mut end) = (filtered(&file, "rare"), End::default());
+        assert!(step(&mut end, &source).is_empty() && end.window.is_searching);
+        assert_eq!(step(&mut end, &source), ["rare 1"]);
+
+        write!(file, "rare 2\n{}", "usual\n".repeat(LINES_PER_STEP * 2)).unwrap();
+        assert_eq!(step(&mut end, &source), ["rare 1", "rare 2"]);
+        assert!(!end.window.is_searching);
+
+        fs::write(&file, "rare 3\n").unwrap();
+        assert_eq!(step(&mut end, &source), ["rare 3"]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn however_it_is_written_the_end_is_the_last_lines_that_pass(
+            writes in prop::collection::vec("(a\n|b\n|a|b){0,300}", 1..6),
+        ) {
+            let mut file = tempfile::NamedTempFile::new().unwrap();
+            let (source, mut end) = (filtered(&file, "a -bb"), End::default());
+            let mut text = String::new();
+            for write in writes {
+                file.write_all(write.as_bytes()).unwrap();
+                text += &write;
+                let passing: Vec<_> = text.lines().filter(|line| line.contains('a') && !line.contains("bb")).collect();
+                prop_assert_eq!(step(&mut end, &source), &passing[passing.len().saturating_sub(TAIL_LINES)..]);
+            }
         }
     }
 }

@@ -22,6 +22,7 @@ use self::keyboard::Keyboard;
 use self::log_follower::Follower;
 use self::notify::PresenceKeeper;
 use self::terminal::Screen;
+pub use self::terminal::take_standard_input;
 use self::write_queue::WriteQueue;
 use super::app::App;
 use super::input::WholeText;
@@ -36,7 +37,6 @@ use super::theme::Look;
 use crate::cancel;
 use crate::core::{Context, Receipt};
 use crate::error::{Code, Error, Result};
-use crate::file;
 use crate::file::watch::{Waker, Watcher};
 use crate::state::drafts::Draft;
 use crate::text;
@@ -53,13 +53,6 @@ pub fn run(cx: Context, mode: Mode) -> Result<()> {
             "the cockpit needs a terminal",
             hint,
         ));
-    }
-    if let Mode::Watch(paths) = &mode
-        && let Some(lost) = paths.iter().find(|path| {
-            !path.exists() && !file::resolve(path).parent().is_some_and(|dir| dir.is_dir())
-        })
-    {
-        return Err(Error::io("watch", lost, io::ErrorKind::NotFound));
     }
     let keymap = Keymap::configured(&cx)?;
     let serve = || {
@@ -101,8 +94,8 @@ impl Runtime {
         };
         let watcher = Watcher::new(cx.config.ui.file_events);
         let waker = watcher.waker();
-        let only = if let Mode::Watch(paths) = &mode {
-            Some(paths.as_slice())
+        let only = if let Mode::Watch(watch) = &mode {
+            Some(watch.paths.as_slice())
         } else {
             None
         };

@@ -1,7 +1,9 @@
 //! Taking the terminal, and always giving it back.
 
-use std::io::{self, BufWriter, Stdout, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::mem::ManuallyDrop;
+use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
@@ -11,6 +13,8 @@ use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
+
+use crate::error::{Code, Error, Result};
 
 /// Clicks and the wheel only. crossterm's own command also asks for every movement, which would wake us for nothing.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
@@ -88,6 +92,24 @@ impl Drop for Screen {
     fn drop(&mut self) {
         give_back();
     }
+}
+
+/// Gives what was piped in, and puts the terminal in its place, where the keyboard and an editor expect it.
+pub fn take_standard_input() -> Result<File> {
+    if io::stdin().is_terminal() {
+        let hint = "Pipe a log in, as in `my-server | ca-tui watch -`, or name a file.";
+        return Err(Error::new(Code::Usage, "nothing is piped to `-`", hint));
+    }
+    let swap = || -> io::Result<File> {
+        let piped = io::stdin().as_fd().try_clone_to_owned()?;
+        let terminal = File::options().read(true).write(true).open("/dev/tty")?;
+        rustix::stdio::dup2_stdin(terminal)?;
+        Ok(piped.into())
+    };
+    swap().map_err(|cause| {
+        let message = format!("the cockpit needs a terminal for its keys: {cause}");
+        Error::new(Code::NotNow, message, "Run it in one.")
+    })
 }
 
 fn give_back() {

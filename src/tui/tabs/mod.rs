@@ -6,6 +6,7 @@ pub mod questions;
 pub mod reports;
 pub mod review;
 mod tab;
+pub mod watch;
 
 use std::path::PathBuf;
 
@@ -37,7 +38,7 @@ pub struct Tabs {
     pub shown: Action,
     /// The first snapshot chooses the tab, unless the person already has.
     is_settled: bool,
-    is_review_only: bool,
+    is_watching: bool,
     /// The keys of the items that `w` has gone to since the person last chose a tab.
     visited: Vec<String>,
     inbox: inbox::InboxTab,
@@ -45,19 +46,27 @@ pub struct Tabs {
     pub reports: reports::ReportsTab,
     pub questions: questions::QuestionsTab,
     pub memory: memory::MemoryTab,
+    pub watch: watch::WatchTab,
 }
 
 impl Tabs {
     pub fn new(mode: &Mode) -> Self {
-        let is_review_only = matches!(mode, Mode::Watch(_));
+        let (watch, is_asked_for) = match mode {
+            Mode::Watch(watch) => (watch::WatchTab::new(watch), watch.asks_for_logs()),
+            _ => Default::default(),
+        };
+        let is_watching = matches!(mode, Mode::Watch(_));
         Self {
-            shown: if is_review_only {
+            shown: if watch.has_logs() {
+                Action::ShowLogs
+            } else if is_watching {
                 Action::ShowReview
             } else {
                 Action::ShowInbox
             },
-            is_settled: is_review_only,
-            is_review_only,
+            is_settled: is_asked_for,
+            is_watching,
+            watch,
             visited: Vec::new(),
             inbox: inbox::InboxTab::default(),
             review: review::ReviewTab::default(),
@@ -73,6 +82,7 @@ impl Tabs {
             Action::ShowReports => &mut self.reports,
             Action::ShowQuestions => &mut self.questions,
             Action::ShowMemory => &mut self.memory,
+            Action::ShowLogs => &mut self.watch,
             _ => &mut self.inbox,
         }
     }
@@ -80,14 +90,18 @@ impl Tabs {
     pub fn scopes(&mut self, snapshot: &Snapshot) -> Vec<Scope> {
         let mut scopes = self.current().scopes(snapshot);
         if scopes != [Scope::Writing] {
-            scopes.extend(
-                (!self.is_review_only)
-                    .then_some(Scope::Tabs)
-                    .into_iter()
-                    .chain([Scope::Everywhere]),
-            );
+            scopes.extend(Scope::among([
+                (Scope::Tabs, !self.is_watching),
+                (Scope::Watching, self.has_both_watched(snapshot)),
+                (Scope::Everywhere, true),
+            ]));
         }
         scopes
+    }
+
+    /// Whether `watch` has both logs and reviews to show.
+    pub fn has_both_watched(&self, snapshot: &Snapshot) -> bool {
+        self.watch.has_logs() && !snapshot.reviews.is_empty()
     }
 
     /// The project of the review on the screen, which need not be the chosen one.
@@ -102,6 +116,14 @@ impl Tabs {
     }
 
     pub fn sync(&mut self, shared: &mut Shared) {
+        if self.is_watching {
+            // A file may turn out to be a review's at any time. A pipe is read whichever tab is shown.
+            if !self.is_settled && !shared.snapshot.reviews.is_empty() {
+                self.shown = Action::ShowReview;
+            }
+            self.watch.sync(shared);
+            return self.review.sync(shared);
+        }
         if !self.is_settled {
             // The first glance may have missed what belongs at the top.
             self.inbox = inbox::InboxTab::default();
@@ -136,6 +158,8 @@ impl Tabs {
                 self.show(tab, shared);
                 self.current().on_tab_key(is_again, shared);
             }
+            Action::ShowLogs => self.show(action, shared),
+            Action::ShowWatched => self.show(Action::ShowReview, shared),
             Action::NextWaiting => self.go_to_next_waiting(shared),
             Action::PickProject => pick_project(shared),
             Action::StartReview => review::start::choose_spec(shared),

@@ -4,6 +4,7 @@ mod behaviour;
 mod first_run;
 mod memory;
 mod screens;
+mod watch;
 
 use std::path::PathBuf;
 use std::sync::Arc;

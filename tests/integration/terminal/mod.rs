@@ -3,6 +3,7 @@
 mod handing_over;
 mod logs;
 mod typing;
+mod watch;
 
 use crate::cockpit::Cockpit;
 use crate::scene::{DIMENSIONS, SPEC, Scene};

@@ -1,8 +1,11 @@
 //! A log in a pane: following its end, or held at an earlier place.
 
+mod cursor;
+
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+pub use self::cursor::Painter;
 use super::lines::{self, Needle};
 use crate::file::pages;
 use crate::run::LogSource;
@@ -12,17 +15,21 @@ use crate::tui::canvas::Canvas;
 use crate::tui::message::Message;
 
 use crate::tui::keys::Action;
-use crate::tui::log_pages::{self, Fetched, LogLines, LogNews, LogOwner, Seek, Window};
+use crate::tui::log_pages::{self, Fetched, LogLines, LogNews, LogOwner, Seek, Sought, Window};
 use crate::tui::shared::Shared;
 use crate::tui::theme;
 
 /// More is fetched when scrolling comes this near an edge of what is loaded.
 const MARGIN_LINES: usize = 150;
+/// What is held grows with the log until it has this many lines.
+const MOST_HELD_LINES: usize = 2_000;
 
 /// An earlier part of the log, with the start of the line at the bottom of the pane.
 struct Held {
     window: Window,
     bottom: u64,
+    /// The start of the selected line, or of the last match.
+    cursor: u64,
 }
 
 pub struct LogView {
@@ -35,6 +42,12 @@ pub struct LogView {
     /// How many lines were on the screen last time.
     page: usize,
     is_fetching: bool,
+    /// With one, the view has a cursor, and its owner says how lines look.
+    painter: Option<Box<dyn Painter>>,
+    /// Each row that a painter drew last time, with the start of its line.
+    placed: Vec<(Rect, u64)>,
+    /// The owner's part of the caption.
+    pub note: Line<'static>,
 }
 
 impl LogView {
@@ -48,6 +61,9 @@ impl LogView {
             needle: None,
             page: 1,
             is_fetching: false,
+            painter: None,
+            placed: Vec::new(),
+            note: Line::default(),
         }
     }
 
@@ -62,7 +78,26 @@ impl LogView {
         if tail.len < self.tail.len {
             self.held = None;
         }
+        if let Some(Held { window, .. }) = &mut self.held
+            && window.lines.len() < MOST_HELD_LINES
+            && let Some(last) = window.lines.last()
+            && let Some(at) = tail.lines.iter().position(|line| line.start == last.start)
+        {
+            window.lines.pop();
+            window.lines.extend_from_slice(&tail.lines[at..]);
+        }
         self.tail = tail;
+    }
+
+    /// Other lines of the same file. The old ones stay until the new arrive, so that the pane does not blink.
+    pub fn set_source(&mut self, source: LogSource) {
+        if source != self.source {
+            (self.source, self.held, self.is_fetching) = (source, None, false);
+        }
+    }
+
+    pub fn tail(&self) -> &Window {
+        &self.tail
     }
 
     /// What sets this view apart from a plain followed log.
@@ -70,21 +105,21 @@ impl LogView {
         let held = self.held.as_ref().map(|held| {
             format!(
                 "held at {}%",
-                held.bottom * 100 / self.tail.len.max(held.bottom).max(1)
+                held.cursor * 100 / self.tail.len.max(held.cursor).max(1)
             )
         });
         let search = self
             .needle
             .as_ref()
             .map(|needle| format!("/{}", needle.text));
-        let parts = [self.is_raw.then(|| "raw".to_owned()), search, held];
-        lines::join(
-            parts
-                .into_iter()
-                .flatten()
-                .map(|part| Span::styled(part, theme::WARNING)),
-            " · ",
-        )
+        let searched = self.tail.is_searching.then(|| {
+            let percent = 100 - self.tail.from * 100 / self.tail.len.max(self.tail.from).max(1);
+            format!("looking back, {percent}%")
+        });
+        let raw = self.is_raw.then(|| "raw".to_owned());
+        let states = [raw, search, held, searched].into_iter().flatten();
+        let states = states.map(|state| Line::styled(state, theme::WARNING));
+        lines::join(states.chain([self.note.clone()]), " · ")
     }
 
     /// Like `less` at the end of a file, it looks backwards.
@@ -104,7 +139,6 @@ impl LogView {
 
     pub fn act(&mut self, action: Action, shared: &mut Shared) {
         let page = self.page.saturating_sub(1).max(1).cast_signed();
-        let here = self.held.as_ref().map_or(u64::MAX, |held| held.bottom);
         match action {
             Action::Up => self.scroll(-1, shared),
             Action::Down => self.scroll(1, shared),
@@ -115,24 +149,30 @@ impl LogView {
             Action::Top => self.fetch(Seek::Start, shared),
             Action::Bottom | Action::Follow => self.held = None,
             Action::NextMatch | Action::PreviousMatch => {
-                self.seek_match(here, action == Action::NextMatch, shared);
+                self.seek_match(self.here(), action == Action::NextMatch, shared);
             }
             Action::Raw => self.is_raw = !self.is_raw,
             _ => {}
         }
     }
 
+    fn here(&self) -> u64 {
+        self.held.as_ref().map_or(u64::MAX, |held| held.cursor)
+    }
+
     fn seek_match(&mut self, from: u64, backwards: bool, shared: &mut Shared) {
         if let Some(needle) = self.needle.clone() {
-            self.fetch(
-                Seek::Match {
-                    needle,
-                    from,
-                    backwards,
-                },
-                shared,
-            );
+            self.seek(Sought::Text(needle), from, backwards, shared);
         }
+    }
+
+    fn seek(&mut self, sought: Sought, from: u64, backwards: bool, shared: &mut Shared) {
+        let seek = Seek::Match {
+            sought,
+            from,
+            backwards,
+        };
+        self.fetch(seek, shared);
     }
 
     /// One request at a time, so that a held key builds no backlog.
@@ -154,28 +194,41 @@ impl LogView {
                     held.window = window.clone();
                 }
             }
-            (_, Some((bottom, window))) => self.held = Some(Held { window, bottom }),
+            (_, Some((cursor, window))) => {
+                // A cursor marks its line, which can then have some of what follows below it.
+                let after = window.lines.iter().filter(|line| line.start > cursor);
+                let below = after.take(self.painter.as_ref().map_or(0, |_| self.page / 2));
+                let bottom = below.last().map_or(cursor, |line| line.start);
+                self.held = Some(Held {
+                    window,
+                    bottom,
+                    cursor,
+                });
+            }
             (
                 Seek::Match {
-                    needle, backwards, ..
+                    sought, backwards, ..
                 },
                 None,
             ) => {
-                shared.remark(format!(
-                    "No {} match for \"{}\".",
-                    if backwards { "earlier" } else { "later" },
-                    needle.text
-                ));
+                let side = if backwards { "earlier" } else { "later" };
+                shared.remark(match sought {
+                    Sought::Text(needle) => format!("No {side} match for \"{}\".", needle.text),
+                    Sought::Trouble => format!("No {side} warning or error."),
+                });
             }
             (_, None) => {}
         }
     }
 
     fn scroll(&mut self, by: isize, shared: &mut Shared) {
-        let Held { window, bottom } = self.held.take().unwrap_or_else(|| Held {
-            window: self.tail.clone(),
-            bottom: u64::MAX,
-        });
+        if self.painter.is_some() {
+            return self.move_cursor(by, shared);
+        }
+        let (window, bottom) = match self.held.take() {
+            Some(held) => (held.window, held.bottom),
+            None => (self.tail.clone(), u64::MAX),
+        };
         let starts: Vec<u64> = window
             .lines
             .iter()
@@ -191,8 +244,8 @@ impl LogView {
             .saturating_sub(1)
             .max(lowest);
         let index = here.saturating_add_signed(by).clamp(lowest, last);
-        let has_earlier = window.lines[0].start > 0;
-        let has_later = window.lines.last().map(|l| l.end) < self.tail.lines.last().map(|l| l.end);
+        let has_earlier = window.from > 0;
+        let has_later = self.has_lines_after(&window);
         if index == last && !has_later && (by > 0 || !has_earlier) {
             return;
         }
@@ -204,14 +257,20 @@ impl LogView {
         self.held = Some(Held {
             window,
             bottom: starts[index],
+            cursor: starts[index],
         });
+    }
+
+    fn has_lines_after(&self, window: &Window) -> bool {
+        let end = |window: &Window| window.lines.last().map(|line| line.end);
+        end(window) < end(&self.tail)
     }
 
     fn is_shown(&self, line: &pages::Line) -> bool {
         self.shows_raw(line) || self.source.format.read(line).is_some()
     }
 
-    /// A match is shown as it is written, since retelling might leave out the very words.
+    /// A match is shown as it is written, since its summary might leave out the very words.
     fn shows_raw(&self, line: &pages::Line) -> bool {
         self.is_raw
             || self
@@ -223,10 +282,7 @@ impl LogView {
     fn rows(&self, line: &pages::Line, width: usize, most: usize) -> Vec<Line<'static>> {
         let fitted = |text: &str| text::shorten(text, (width * most).max(1)).into_owned();
         let mut rows = if self.shows_raw(line) {
-            lines::wrap(
-                &Line::raw(fitted(&line.text) + if line.cut { " … (cut at 16 KiB)" } else { "" }),
-                width,
-            )
+            raw_rows(line, width, most)
         } else if let Some(LogEntry { time, event }) = self.source.format.read(line) {
             let style = match event.tone() {
                 Tone::Plain => theme::PLAIN,
@@ -254,6 +310,9 @@ impl LogView {
     }
 
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        if self.painter.is_some() {
+            return self.draw_painted(canvas, area);
+        }
         let width = usize::from(area.width);
         let height = usize::from(area.height);
         let (window, bottom) = self
@@ -293,4 +352,10 @@ impl LogView {
                 .map(|row| lines::highlight(row, self.needle.as_ref())),
         );
     }
+}
+
+fn raw_rows(line: &pages::Line, width: usize, most: usize) -> Vec<Line<'static>> {
+    let start = text::shorten(&line.text, (width * most).max(1));
+    let note = if line.cut { " … (cut at 16 KiB)" } else { "" };
+    lines::wrap(&Line::raw(format!("{start}{note}")), width)
 }
