@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import agents
+import evidence
 import history
 import logs
 import memory
@@ -18,6 +19,7 @@ USUAL = [
     logs.flood,
     history.reports,
     history.crowd,
+    evidence.evidence,
     agents.questions,
     agents.runner,
     memory.memory,

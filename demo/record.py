@@ -13,20 +13,19 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-COLUMNS, ROWS = 132, 30
+COLUMNS, ROWS = 140, 38
 CELL_WIDTH, CELL_HEIGHT = 8.4, 18
 SECONDS_A_FRAME = 3
 BACKGROUND, FOREGROUND = "#16181d", "#d7dae0"
-COLOURS = {1: "#e06c75", 2: "#98c379", 3: "#e5c07b", 5: "#c678dd", 6: "#56b6c2"}
+COLOURS = {1: "#e06c75", 2: "#98c379", 3: "#e5c07b", 4: "#61afef", 5: "#c678dd", 6: "#56b6c2"}
 
 # For each frame, the keys to press and the words to wait for.
 SCENES = [
-    ([], "Round 1 checkpoint"),
-    (["s", "1"], "[x]"),
-    (["Enter"], "processes are gone"),
-    (["Escape", "1"], "Blocking an agent"),
-    (["3"], "not re-checked"),
-    (["4", "w", "Enter"], "Your answer"),
+    ([], "12 findings, held"),
+    (["j"], "by default"),
+    (["3", "]"], "changed ·"),
+    (["1", "j", "j"], "beyond main"),
+    (["k", "Enter"], "Your answer"),
     (["Escape", "5"], "undecided"),
 ]
 

@@ -11,6 +11,7 @@
 mod agent;
 mod cancel;
 mod cli;
+mod code;
 mod core;
 mod error;
 mod failpoint;

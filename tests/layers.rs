@@ -17,6 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["file"],
     &["process"],
     &["git"],
+    &["code"],
     &["core"],
     &["state", "run"],
     &["agent"],
@@ -31,6 +32,7 @@ const CONFINED: &[(&str, &str)] = &[
     ("crossterm", "tui"),
     ("rmcp", "mcp"),
     ("git2", "git"),
+    ("syntect", "code"),
     ("rusqlite", "memory"),
 ];
 

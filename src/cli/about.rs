@@ -7,6 +7,7 @@ use clap_complete::Shell;
 
 use super::Cli;
 use super::output::Output;
+use crate::code::syntax;
 use crate::core::config;
 use crate::error::{Error, Result};
 
@@ -21,12 +22,15 @@ pub enum AboutCommand {
     },
     /// Print the manual page, for `ca-tui man | man -l -`
     Man,
+    /// Print the licences of the grammars and the theme that colour code
+    Licences,
 }
 
 pub fn run(out: &Output, command: &AboutCommand) -> Result<()> {
     match command {
         AboutCommand::Config => out.document("config", config::DEFAULTS),
         AboutCommand::Completions { shell } => out.document("completions", &completions(*shell)),
+        AboutCommand::Licences => out.document("licences", &syntax::acknowledgements()),
         AboutCommand::Man => {
             let page =
                 manual().map_err(|cause| Error::io("write", "the manual".as_ref(), cause))?;

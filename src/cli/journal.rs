@@ -32,18 +32,12 @@ pub fn run(cx: &Context, out: &Output) -> Result<()> {
                 page.heading(format!("{when}  {}  {}", entry.action, entry.subject));
                 page.line(format!("  by        {} ({})", entry.who, entry.via));
                 page.line(format!("  evidence  {}", entry.evidence));
-                let (style, prefix) = match entry.phase {
-                    Phase::Done => (PLAIN, ""),
-                    Phase::Failed => (BAD, "failed: "),
-                    Phase::Intent => (WARNING, "unknown: it is under way, or was interrupted"),
+                let style = match entry.phase {
+                    Phase::Done => PLAIN,
+                    Phase::Failed => BAD,
+                    Phase::Intent => WARNING,
                 };
-                page.styled(
-                    style,
-                    format!(
-                        "  outcome   {prefix}{}",
-                        entry.outcome.as_deref().unwrap_or_default()
-                    ),
-                );
+                page.styled(style, format!("  outcome   {}", entry.outcome_in_words()));
             }
 
             if entries.is_empty() {

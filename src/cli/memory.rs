@@ -315,7 +315,7 @@ fn show_proposal(
                 ));
                 page.line(
                     changes::effect(cx, folders, &item.change)
-                        .unwrap_or_else(|error| error.to_string())
+                        .map_or_else(|error| error.to_string(), |effect| effect.steps.join("\n"))
                         .trim_end(),
                 );
             }

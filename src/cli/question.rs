@@ -8,15 +8,18 @@ use serde::Serialize;
 use super::output::{BAD, Cell, Output, PLAIN, Page, STRONG, WARNING, cell};
 use super::text_or_stdin;
 use crate::agent::tracking;
+use crate::code;
 use crate::core::Context;
 use crate::core::LockKey;
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::file::watch::Deadline;
+use crate::question::evidence;
 use crate::question::github::Comment;
 use crate::question::github::thread::Thread;
 use crate::question::json::QuestionJson;
 use crate::question::sources::local::{Asked, ask};
+use crate::question::sources::local::{BranchJson, BranchWork};
 use crate::question::{self, Answer, Blocker, Listing, Question, QuestionKind, Reply, next};
 use crate::state::drafts::{self, Draft};
 use crate::text::{self, phrase};
@@ -378,6 +381,8 @@ struct QuestionDetailsJson<'a> {
     comments: Option<&'a [Comment]>,
     thread_error: Option<&'a Error>,
     draft: Option<String>,
+    /// For a sign-off.
+    work: Option<BranchJson>,
 }
 
 fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
@@ -396,7 +401,9 @@ fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
         .as_ref()
         .zip(question.thread.as_ref())
         .map(|(thread, address)| thread.since_question(address));
+    let work = evidence::work_of(cx, question);
     let as_json = || QuestionDetailsJson {
+        work: work.as_ref().map(BranchJson::from),
         question: question.into(),
         comments,
         thread_error: fetched.as_ref().err(),
@@ -407,6 +414,9 @@ fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
     };
     out.show(as_json, |page| {
         describe(page, question);
+        if let Some(work) = &work {
+            describe_work(page, work);
+        }
         for comment in comments.unwrap_or_default() {
             page.heading(format!(
                 "{} wrote (comment {}):",
@@ -422,6 +432,26 @@ fn show(cx: &Context, out: &Output, question: &Question) -> Result<()> {
             );
         }
     })
+}
+
+fn describe_work(page: &mut Page, work: &BranchWork) {
+    let branch = work.branch.as_deref().unwrap_or("no branch");
+    page.heading(format!("{branch}: {}", work.summary()));
+    for warning in &work.warnings {
+        page.styled(WARNING, warning);
+    }
+    for commit in &work.commits {
+        page.line(format!("  {commit}"));
+    }
+    let row = |listing: &code::Listing| {
+        let (added, removed) = listing.size();
+        let size = listing
+            .warning
+            .clone()
+            .unwrap_or(format!("+{added} -{removed}"));
+        vec![cell(&listing.title), cell(size), cell(&listing.remark)]
+    };
+    page.table(2, work.listings.iter().map(row));
 }
 
 fn describe(page: &mut Page, question: &Question) {

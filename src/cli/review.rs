@@ -16,9 +16,9 @@ use crate::review::actions::{FoundReview, ReviewRequest, Start, TimeoutAnswer};
 use crate::review::history::TriageVerdict;
 use crate::review::json::{Detail, ReviewJson};
 use crate::review::native::merge::{self, Resolution};
-use crate::review::recovery;
 use crate::review::workspace_info::Degree;
 use crate::review::{Dimension, DimensionState, Estimate, Review, ReviewIndex, overlap};
+use crate::review::{export, recovery};
 use crate::text::merge::Conflict;
 use crate::text::phrase;
 use crate::workflow::{reviews, runner};
@@ -91,7 +91,22 @@ pub enum ReviewCommand {
         reset: bool,
     },
     /// Write a finished review's changes to the real spec
-    Apply(ReviewArg),
+    Apply {
+        #[command(flatten)]
+        which: ReviewArg,
+        /// Only the hunk with this number, as --dry-run shows it; may repeat
+        #[arg(long = "hunk", value_name = "N")]
+        hunks: Vec<usize>,
+    },
+    /// Take a refused dimension's edits out of the spec that review.py edited
+    Revert {
+        #[command(flatten)]
+        which: ReviewArg,
+        /// Such as robustness
+        dimension: String,
+    },
+    /// Print a review as Markdown: its outcomes, its debates and its change to the spec
+    Export(ReviewArg),
     /// Ask the agent about a finding (a paid call)
     Ask {
         #[command(flatten)]
@@ -259,7 +274,15 @@ pub fn run(cx: &Context, out: &Output, command: &ReviewCommand) -> Result<()> {
             );
         }
         ReviewCommand::Run { workspace } => return runner::run(cx, workspace),
-        ReviewCommand::Apply(which) => (which, ReviewRequest::Apply),
+        ReviewCommand::Export(which) => {
+            let review = FoundReview::find(cx, &which.review)?.review;
+            return out.document("markdown", &export::markdown(cx, &review));
+        }
+        ReviewCommand::Apply { which, hunks } if hunks.is_empty() => (which, ReviewRequest::Apply),
+        ReviewCommand::Apply { which, hunks } => (which, ReviewRequest::ApplyHunks(hunks.clone())),
+        ReviewCommand::Revert { which, dimension } => {
+            (which, ReviewRequest::Revert(dimension.clone()))
+        }
         ReviewCommand::Accept(which) => (which, ReviewRequest::Accept),
         ReviewCommand::Refuse {
             which, dimensions, ..

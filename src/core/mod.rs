@@ -4,10 +4,12 @@ pub mod config;
 pub mod context;
 mod delivery;
 mod lock_key;
+mod mark;
 mod plan;
 pub mod projects;
 
 pub use self::context::{Context, FrontEnd, SessionId};
 pub use self::delivery::{AgentMessage, Deliver, Delivered};
 pub use self::lock_key::LockKey;
+pub use self::mark::Mark;
 pub use self::plan::{Plan, Preview, PreviewDetail, Receipt};

@@ -1,5 +1,6 @@
 //! The shape of every action: a plan that says what would happen, and a receipt that says how far it got.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -7,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::context::Context;
+use crate::code::Listing;
 use crate::error::Result;
 
 /// The text of a confirmation, and of `--dry-run`.
@@ -18,6 +20,9 @@ pub struct Preview {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub details: Vec<String>,
     pub warnings: Vec<String>,
+    /// The steps that are changes to a file, by index, for a front end that can show them as code.
+    #[serde(skip)]
+    pub listings: BTreeMap<usize, Listing>,
 }
 
 /// How much a preview says of the files that it would change.
@@ -46,6 +51,12 @@ impl Preview {
 
     pub fn step_if(self, applies: bool, step: impl Into<String>) -> Self {
         if applies { self.step(step) } else { self }
+    }
+
+    /// A step that changes a file. `as_text` is for a front end that cannot show `listing`.
+    pub fn change(mut self, listing: Listing, as_text: impl Into<String>) -> Self {
+        self.listings.insert(self.steps.len(), listing);
+        self.step(as_text)
     }
 
     pub fn warning(self, warning: impl Into<String>) -> Self {

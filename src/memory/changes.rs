@@ -11,7 +11,8 @@ use super::pointers;
 use super::proposal::form::{MemoryUse, UseOutcome};
 use super::proposal::{MemoryChange, Proposal, ProposalItem, base_of};
 use super::transcript::{self, Offsets};
-use crate::core::Context;
+use crate::code::{Content, Diff, Listing, Source};
+use crate::core::{Context, Preview};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::text::diff;
@@ -28,6 +29,15 @@ pub struct Write {
 }
 
 impl Write {
+    pub fn listing(&self) -> Listing {
+        let name = file::name(&self.path);
+        let [before, after] = [&self.before, &self.after].map(|text| match text {
+            Some(text) => Content::Text(Source::new(&name, text)),
+            None => Content::Missing,
+        });
+        Listing::between(&name, before, after)
+    }
+
     pub fn diff(&self) -> String {
         let [before, after] =
             [&self.before, &self.after].map(|text| text.as_deref().unwrap_or_default());
@@ -322,27 +332,41 @@ pub fn log_entry(proposal: &Proposal) -> Option<String> {
     Some(format!("{summary}\n{}", sections.concat()))
 }
 
-/// What an item would do, as a diff or in words.
-pub fn effect(cx: &Context, folders: &MemoryFolders, change: &MemoryChange) -> Result<String> {
-    let diffs: String = preview(cx, folders, change)?
-        .iter()
-        .map(Write::diff)
-        .collect();
-    Ok(match change {
-        MemoryChange::Log { entry } => diff::unified("", entry),
+/// What an item would do, in words and as changes to files.
+pub fn effect(cx: &Context, folders: &MemoryFolders, change: &MemoryChange) -> Result<Preview> {
+    let writes = preview(cx, folders, change)?;
+    let mut effect = Preview::default();
+    match change {
+        MemoryChange::Log { entry } => {
+            return Ok(effect.change(log_gain(entry), diff::unified("", entry)));
+        }
         MemoryChange::Use(MemoryUse {
             outcome: UseOutcome::NoLongerRelevant,
             reason,
             ..
         }) => {
-            format!("{reason}\nThis is noted in the log. The file stays, and fades by itself.")
+            return Ok(effect.steps([
+                reason,
+                "This is noted in the log. The file stays, and fades by itself.",
+            ]));
         }
-        MemoryChange::Use(MemoryUse { reason, .. }) if has_stop_hook(folders) => format!(
-            "{reason}\nA hit is added only if MindStone's Stop hook has not counted this use.\n{diffs}"
-        ),
-        MemoryChange::Use(MemoryUse { reason, .. }) => format!("{reason}\n{diffs}"),
-        _ => diffs,
+        MemoryChange::Use(MemoryUse { reason, .. }) => {
+            let caveat = "A hit is added only if MindStone's Stop hook has not counted this use.";
+            effect = effect.step(reason).step_if(has_stop_hook(folders), caveat);
+        }
+        _ => {}
+    }
+    Ok(with_writes(effect, &writes))
+}
+
+pub fn with_writes(preview: Preview, writes: &[Write]) -> Preview {
+    writes.iter().fold(preview, |preview, write| {
+        preview.change(write.listing(), write.diff())
     })
+}
+
+pub fn log_gain(entry: &str) -> Listing {
+    Listing::changes(Diff::of_texts("LOG.md", "", entry)).remark("added at its end")
 }
 
 #[cfg(test)]

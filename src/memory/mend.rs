@@ -1,5 +1,7 @@
 //! Making MEMORY.md agree with its folder: no pointer to a file that has gone, and no memory without a pointer.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::apply::transaction;
@@ -7,6 +9,7 @@ use super::folders::{INDEX, MemoryFolders};
 use super::health::IndexFaults;
 use super::pointers::{self, Pointer};
 use super::{changes, note};
+use crate::code::{Diff, Listing};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file::TextFile;
@@ -25,11 +28,12 @@ struct Mending {
     faults: IndexFaults,
     /// With its new text, not yet saved.
     index: TextFile,
-    diff: String,
+    change: Arc<Diff>,
 }
 
 pub fn plan(cx: &Context, folders: MemoryFolders) -> Result<Plan<IndexMended>> {
-    let Mending { faults, diff, .. } = Mending::of(cx, &folders)?;
+    let Mending { faults, change, .. } = Mending::of(cx, &folders)?;
+    let diff = diff::unified(change.old.text(), change.new.text());
     let preview = Preview::new(format!(
         "Mend {}",
         cx.abbreviate(&folders.memories.join(INDEX))
@@ -46,11 +50,11 @@ pub fn plan(cx: &Context, folders: MemoryFolders) -> Result<Plan<IndexMended>> {
         format!("Add a pointer to {}.", phrase::list(&faults.missing)),
     )
     .step("No memory is changed.")
-    .step(&diff);
+    .change(Listing::changes(change.clone()), &diff);
     Ok(preview.then(move |cx| {
         let _lock = transaction::lock(cx, &folders)?;
         let mending = Mending::of(cx, &folders)?;
-        if mending.diff != diff {
+        if mending.change != change {
             let message = format!("the memories or {INDEX} have changed since that was shown");
             return Err(Error::new(
                 Code::Changed,
@@ -91,11 +95,11 @@ impl Mending {
         {
             index.splice(usize::MAX..usize::MAX, &changes::pointer(note));
         }
-        let diff = diff::unified(before.as_str(), index.display_text().as_str());
+        let change = Diff::of_texts(INDEX, before.as_str(), index.display_text().as_str());
         Ok(Self {
             faults,
             index,
-            diff,
+            change,
         })
     }
 

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::changes::Write;
 use super::folders::MemoryFolders;
 use super::note;
+use crate::code::{Diff, Listing};
 use crate::error::Result;
 use crate::file::{self, record};
-use crate::text::{DisplayText, diff};
+use crate::text::DisplayText;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SeenMemories {
@@ -35,7 +36,7 @@ impl SeenMemories {
     }
 
     /// The first look is where changes are counted from.
-    pub fn changes_since_seen(&self, folders: &MemoryFolders) -> Result<Vec<(String, String)>> {
+    pub fn changes_since_seen(&self, folders: &MemoryFolders) -> Result<Vec<Listing>> {
         let Some(seen) = record::load::<Self>(&folders.seen())? else {
             return (!self.files.is_empty())
                 .then(|| self.mark_seen(folders))
@@ -53,10 +54,7 @@ impl SeenMemories {
         Ok(names
             .into_iter()
             .map(|name| {
-                (
-                    name.clone(),
-                    diff::unified(&text(&seen, name), &text(self, name)),
-                )
+                Listing::changes(Diff::of_texts(name, &text(&seen, name), &text(self, name)))
             })
             .collect())
     }

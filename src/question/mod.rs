@@ -2,6 +2,7 @@
 
 pub mod active_md;
 mod delivery;
+pub mod evidence;
 pub mod github;
 pub mod json;
 mod kind;

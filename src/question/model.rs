@@ -139,6 +139,8 @@ pub struct Question {
     pub is_unfinished: bool,
     /// An agent is blocked on it at this moment.
     pub is_held: bool,
+    /// Its agent is still there, and has not parked the task.
+    pub is_awaited: bool,
     pub claim: Option<Claim>,
     /// The session that asked, where that is known.
     pub session: Option<SessionId>,
@@ -213,6 +215,18 @@ pub struct Blocker {
     pub id: Option<String>,
     #[serde(skip)]
     pub project: PathBuf,
+    #[serde(skip)]
+    pub since: Option<Timestamp>,
+}
+
+impl Blocker {
+    /// The same for as long as it is the same blocker.
+    pub fn key(&self) -> String {
+        match &self.id {
+            Some(id) => id.clone(),
+            None => format!("{} {}", self.project.display(), self.task),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

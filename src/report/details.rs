@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use super::agent_reading::AgentReading;
 use super::catalog::ReportFile;
 use super::compare::Comparison;
+use super::export::checkpoint;
 use super::marks::{self, Marking};
 use super::model::{Finding, Report};
+use super::reviewed_code::ReviewedCode;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::git::{Distance, Repo};
+use crate::git::{self, Distance, Repo};
 use crate::text::phrase;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +27,7 @@ pub struct ReportDetails {
     /// The previous report's name, and what has changed since.
     pub since: Option<(String, Comparison)>,
     pub agent_reading: Option<AgentReading>,
+    pub code: ReviewedCode,
     changed: HashMap<String, Option<bool>>,
     marks: HashMap<String, Marking>,
 }
@@ -60,7 +63,7 @@ impl ReportDetails {
             }
         }
 
-        let markings = marks::on(cx, project, report.items());
+        let markings = marks::on(cx, project, entry.name(), report.items());
         report
             .warnings
             .extend(markings.as_ref().err().map(|error| error.message.clone()));
@@ -80,6 +83,7 @@ impl ReportDetails {
             )
         });
         Self {
+            code: ReviewedCode::of(project, &entry.path, &report),
             project: project.into(),
             entry: entry.clone(),
             report,
@@ -150,15 +154,23 @@ impl ReportDetails {
         body.trim_end_matches("---").trim()
     }
 
-    /// The finding's own file and line, if that file is in the project.
+    /// The finding's own file and its line today, if that file is in the project.
     pub fn place(&self, finding: &Finding) -> Option<(PathBuf, Option<usize>)> {
         let location = finding
             .location
             .as_ref()
             .filter(|location| location.is_within_project())?;
-        let path = self.project.join(&location.path);
+        let now = self.code.now(finding);
+        let path = self
+            .project
+            .join(now.path_now.as_ref().unwrap_or(&location.path));
         (path.is_file() && file::resolve(&path).starts_with(&self.project))
-            .then_some((path, location.line))
+            .then_some((path, now.nearest_line.or(location.line)))
+    }
+
+    /// The files that a reviewer opened, where the report is one of ours and records them.
+    pub fn files_opened_by(&self, unit: &str) -> Option<Vec<&str>> {
+        checkpoint::files_opened(&self.text, unit)
     }
 
     pub fn place_in_report(&self, offset: usize) -> (PathBuf, Option<usize>) {
@@ -182,20 +194,31 @@ impl ReportDetails {
     pub fn anchors(&self) -> Vec<String> {
         let anchors = &self.report.anchors;
         let tree = |is_dirty| if is_dirty { "dirty tree" } else { "clean tree" };
-        let distance = self.distance.map(|distance| match distance {
-            Distance::Behind(0) => "at HEAD".into(),
-            Distance::Behind(count) => format!("{} behind HEAD", phrase::count(count, "commit")),
-            Distance::NotAncestor => "not an ancestor of HEAD".into(),
-            Distance::Missing => "commit missing from this repository".into(),
-        });
+        let distance =
+            self.distance
+                .or(self.code.inferred_distance)
+                .map(|distance| match distance {
+                    Distance::Behind(0) => "at HEAD".into(),
+                    Distance::Behind(count) => {
+                        format!("{} behind HEAD", phrase::count(count, "commit"))
+                    }
+                    Distance::NotAncestor => "not an ancestor of HEAD".into(),
+                    Distance::Missing => "commit missing from this repository".into(),
+                });
+        let inferred = self.code.inferred.as_ref();
+        let commit = match (&anchors.source_commit, inferred) {
+            (Some(commit), _) => git::short(commit).into(),
+            (None, Some(commit)) => format!("{} (inferred)", git::short(&commit.id)),
+            (None, None) => "commit unknown".into(),
+        };
+        let time = match (anchors.recorded_at, inferred) {
+            (Some(at), _) => at.strftime("%Y-%m-%d %H:%M UTC").to_string(),
+            (None, Some(commit)) => commit.at.strftime("added %Y-%m-%d").to_string(),
+            (None, None) => "time unknown".into(),
+        };
         let known = [
-            anchors
-                .source_commit
-                .as_ref()
-                .map_or("commit unknown".into(), |commit| commit[..7].to_owned()),
-            anchors.recorded_at.map_or("time unknown".into(), |at| {
-                at.strftime("%Y-%m-%d %H:%M UTC").to_string()
-            }),
+            commit,
+            time,
             anchors
                 .worktree_dirty
                 .map_or("tree state unknown", tree)

@@ -9,11 +9,12 @@ use serde::Serialize;
 use super::agent_reading::AgentReading;
 use super::catalog::ReportFile;
 use super::details::ReportDetails;
-use super::marks::Mark;
 use super::model::{Doubt, Finding, Report, ReportKind, ReportVerdict, Severity};
 use super::overrides::Overrides;
+use super::reviewed_code::CodeNow;
 use super::trust::Trust;
 use super::unit::Unit;
+use crate::core::Mark;
 use crate::git::Distance;
 
 #[derive(Serialize, JsonSchema)]
@@ -77,6 +78,7 @@ struct FindingJson {
     finding: Finding,
     detail: String,
     changed_since: Option<bool>,
+    code: CodeNow,
     mark: Option<Mark>,
     mark_reason: Option<String>,
 }
@@ -89,6 +91,8 @@ pub struct ReportDetailsJson {
     resolved_items: Vec<FindingJson>,
     commit_status: Option<CommitStatus>,
     commits_behind: Option<usize>,
+    /// For a report that names no commit, the one that added it, from which `code` is then followed.
+    inferred_commit: Option<String>,
     /// What an agent made of the report. No other field depends on it.
     agent_reading: Option<AgentReading>,
 }
@@ -172,6 +176,7 @@ impl FindingJson {
             finding: finding.clone(),
             detail: details.detail(finding).into(),
             changed_since: details.has_changed(finding),
+            code: details.code.now(finding),
             mark: marking.map(|marking| marking.mark),
             mark_reason: marking.and_then(|marking| marking.reason.clone()),
         }
@@ -194,6 +199,7 @@ impl ReportDetailsJson {
             resolved_items: FindingJson::all(details, &details.report.resolved),
             commit_status,
             commits_behind,
+            inferred_commit: details.code.inferred.clone().map(|commit| commit.id),
             agent_reading: details.agent_reading.clone(),
         }
     }

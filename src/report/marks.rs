@@ -9,37 +9,11 @@ use super::catalog::ReportCatalog;
 use super::compare::Likeness;
 use super::model::{Finding, Location, Severity};
 use crate::core::LockKey;
-use crate::core::{Context, Plan, Preview, Receipt};
+use crate::core::{Context, Mark, Plan, Preview, Receipt};
 use crate::error::Result;
 use crate::file::record;
 use crate::state::journal::{self, Intent};
 use crate::text;
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-    strum::IntoStaticStr,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "lowercase")]
-pub enum Mark {
-    Confirmed,
-    Dismissed,
-    Deferred,
-}
-
-impl Mark {
-    pub fn word(self) -> &'static str {
-        self.into()
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Marking {
@@ -107,6 +81,7 @@ pub fn dismissals(cx: &Context, project: &Path) -> Result<String> {
 pub fn on<'a>(
     cx: &Context,
     project: &Path,
+    report: &str,
     findings: impl Iterator<Item = &'a Finding>,
 ) -> Result<Vec<Option<Marking>>> {
     let Marks { marks } = record::load(&path(cx, project))?.unwrap_or_default();
@@ -143,7 +118,9 @@ pub fn on<'a>(
             let is_taken = found[index]
                 .as_ref()
                 .is_some_and(|held: &Marking| held.id == findings[index].id);
-            if !is_taken && (!is_graver || marking.mark == Mark::Confirmed) {
+            // A later report that raises it again shows that it was not fixed.
+            let is_outdated = marking.mark == Mark::Fixed && marking.report != report;
+            if !is_taken && !is_outdated && (!is_graver || marking.mark == Mark::Confirmed) {
                 found[index] = Some(marking.clone());
             }
         }
@@ -164,7 +141,11 @@ pub fn plan(
     let preview = Preview::new(format!("Mark a finding {}", mark.word()))
         .step(format!("\"{}\"", finding.title))
         .steps(reason.iter().map(|reason| format!("Reason: {reason}")))
-        .step("The mark is ca-tui's own, and follows the finding into later reports. The report does not change.");
+        .step(if mark == Mark::Fixed {
+            "The mark is ca-tui's own, and holds for this report alone. The report does not change."
+        } else {
+            "The mark is ca-tui's own, and follows the finding into later reports. The report does not change."
+        });
     let Finding {
         id,
         location,
@@ -200,6 +181,23 @@ pub fn plan(
             Ok(receipt)
         })
     })
+}
+
+/// Puts a finding's mark back as it is now, whatever has been done to it in between.
+pub fn restoring(cx: &Context, project: &Path, finding: &Finding) -> Result<Plan> {
+    let path = path(cx, project);
+    let Marks { marks } = record::load(&path)?.unwrap_or_default();
+    let Finding { id, title, .. } = finding.clone();
+    let earlier = marks.into_iter().find(|marking| marking.id == id);
+    Ok(Preview::new("Take back a mark").then(move |cx| {
+        journal::record(cx, Intent::new("report unmark", &id, &title), |_| {
+            cx.update_record(LockKey::File(&path), &path, |Marks { marks }| {
+                marks.retain(|marking| marking.id != id);
+                marks.extend(earlier);
+            })?;
+            Ok(Receipt::new(format!("Took back the mark on \"{title}\".")))
+        })
+    }))
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ pub mod json;
 pub mod marks;
 mod model;
 pub mod overrides;
+pub mod reviewed_code;
 #[cfg(test)]
 mod tests;
 mod trust;

@@ -182,6 +182,17 @@ impl Report {
             .count()
     }
 
+    /// Like `headline`, which leaves them out of a report that is not whole.
+    pub fn headline_with_blockers(&self) -> String {
+        let headline = self.headline();
+        match self.blocking() {
+            count if count > 0 && !headline.contains("blocking") => {
+                format!("{headline}, {count} blocking")
+            }
+            _ => headline,
+        }
+    }
+
     pub fn items(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().chain(&self.triage_items)
     }

@@ -73,6 +73,24 @@ impl Overrides {
     }
 }
 
+/// A row's time, and its other fields, each with its name if it has one.
+pub fn fields(row: &str) -> (Option<&str>, Vec<(Option<&str>, &str)>) {
+    let mut cells = row.split(" | ").map(str::trim).peekable();
+    let time =
+        cells.next_if(|cell| pattern!(r"^\[?[0-9]{4}-[0-9]{2}-[0-9]{2}[^ ]*$").is_match(cell));
+    let field = |cell| match pattern!(r"^([A-Z][A-Z-]*): *(.*)").captures(cell) {
+        Some(found) => {
+            let (_, [name, value]) = found.extract();
+            (Some(name), value)
+        }
+        None => (None, cell),
+    };
+    (
+        time.map(|time| time.trim_matches(['[', ']'])),
+        cells.map(field).collect(),
+    )
+}
+
 fn is_override(line: &str) -> bool {
     let is_mode =
         |field: &str| pattern!(r"^(DEV:\s*|MODE:\s*\S+\s+)(enter|exit)$").is_match(field.trim());

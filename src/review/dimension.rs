@@ -7,6 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::edits::section;
 use super::finding::{Counts, DesignFinding};
 use super::history::{Note, WorkspaceHistory};
 use super::progress::Progress;
@@ -14,11 +15,12 @@ use super::script::pane_log::ScriptLog;
 use super::script::refused_log::RefusedLog;
 use super::script::responses::Findings;
 use super::workspace_info::{Degree, WorkspaceInfo};
+use crate::code::Content;
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::process::ProcessId;
 use crate::run::{Ending, LogFormat, LogSource, RunState, RunStatus, Usage};
-use crate::text::{pattern, phrase};
+use crate::text::phrase;
 
 #[derive(
     Clone,
@@ -340,16 +342,15 @@ impl Dimension {
     /// A finding's status, with what the person has said about it.
     pub fn standing_of(&self, finding: &DesignFinding) -> String {
         match self.own_word_on(finding) {
-            Some(verdict) if self.history.verdicts.contains_key(&finding.id) => verdict,
-            Some(note) => format!("{}, {note}", finding.status.word()),
+            Some(own) => format!("{}, {own}", finding.status.word()),
             None => finding.status.word().into(),
         }
     }
 
-    /// "you rejected", "note queued".
+    /// "you dismissed", "note queued".
     pub fn own_word_on(&self, finding: &DesignFinding) -> Option<String> {
-        if let Some(verdict) = self.history.verdicts.get(&finding.id) {
-            return Some(format!("you {}", verdict.word()));
+        if let Some(mark) = self.history.marks.get(&finding.id) {
+            return Some(format!("you {}", mark.word()));
         }
         let note = self
             .history
@@ -372,18 +373,10 @@ impl Dimension {
     /// The spec, and the line of the section that a finding names.
     pub fn place_in_spec(&self, finding: Option<&DesignFinding>) -> (PathBuf, Option<usize>) {
         let spec = file::resolve(&self.info.dir.join("spec.md"));
-        let line = || {
-            let section = pattern!(r"[0-9]+(\.[0-9]+)*")
-                .find(finding?.location.as_deref()?)?
-                .as_str();
-            let is_heading = |line: &str| {
-                pattern!(r"^#+ +§?([0-9]+(\.[0-9]+)*)")
-                    .captures(line)
-                    .is_some_and(|found| &found[1] == section)
-            };
-            Some(file::read_text(&spec).ok()??.lines().position(is_heading)? + 1)
-        };
-        (spec.clone(), line())
+        let content = Content::of_file(&spec, "spec.md");
+        let line =
+            || Some(section::find(content.source()?, finding?.location.as_deref()?)?.start + 1);
+        (spec, line())
     }
 
     pub fn finding(&self, id: &str) -> Result<&DesignFinding> {

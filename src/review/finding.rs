@@ -93,11 +93,11 @@ impl FindingStatus {
 
     pub fn meaning(self) -> &'static str {
         match self {
-            Self::Open => "raised, and not answered",
+            Self::Open => "it is raised, and not answered",
             Self::Contested => "the reviewer was not convinced",
             Self::Rejected => "the implementor disagrees, and the reviewer has not ruled",
             Self::Addressed => "the implementor changed the spec, and the reviewer has not checked",
-            Self::Deferred => "not resolved; left for a person",
+            Self::Deferred => "it is not resolved, and is left for a person",
             Self::Verified => "the reviewer confirmed the change",
             Self::Accepted => "the reviewer accepted the rebuttal, and the spec is unchanged",
             Self::Unknown => "the tracker gives no status that is known",

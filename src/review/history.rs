@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::script::processes::Invocation;
-use crate::core::Context;
+use crate::core::{Context, Mark};
 use crate::error::Result;
 use crate::file::append_log::{self, AppendLog};
 use crate::process::{Process, ProcessId};
@@ -39,6 +39,12 @@ pub enum Decision {
         workspace: PathBuf,
         finding: String,
         verdict: TriageVerdict,
+    },
+    /// With none, the mark was taken back.
+    Mark {
+        workspace: PathBuf,
+        finding: String,
+        mark: Option<Mark>,
     },
     Consult {
         workspace: PathBuf,
@@ -107,6 +113,15 @@ pub enum TriageVerdict {
 }
 
 impl TriageVerdict {
+    pub fn mark(self) -> Mark {
+        match self {
+            Self::Accept => Mark::Confirmed,
+            Self::Reject => Mark::Dismissed,
+            Self::Defer => Mark::Deferred,
+        }
+    }
+
+    /// As it is written for the agents.
     pub fn word(self) -> &'static str {
         match self {
             Self::Accept => "accepted",
@@ -155,6 +170,8 @@ pub struct WorkspaceHistory {
     pub notes: Vec<Note>,
     pub consultations: Vec<Consultation>,
     pub verdicts: BTreeMap<String, TriageVerdict>,
+    /// The person's last word on each finding, whether or not the agents were told of it as a verdict.
+    pub marks: BTreeMap<String, Mark>,
     pub gate_shown: bool,
     pub told: Vec<String>,
     /// The last process seen, with the log's count of resumes while it ran.
@@ -282,11 +299,20 @@ fn recall_decision(
             finding,
             verdict,
         } => {
-            histories
-                .entry(workspace)
-                .or_default()
-                .verdicts
-                .insert(finding, verdict);
+            let history = histories.entry(workspace).or_default();
+            history.marks.insert(finding.clone(), verdict.mark());
+            history.verdicts.insert(finding, verdict);
+        }
+        Decision::Mark {
+            workspace,
+            finding,
+            mark,
+        } => {
+            let marks = &mut histories.entry(workspace).or_default().marks;
+            match mark {
+                Some(mark) => marks.insert(finding, mark),
+                None => marks.remove(&finding),
+            };
         }
         Decision::Consult {
             workspace,

@@ -13,6 +13,7 @@ use super::model::{Estimate, Need, Review, Stage};
 use super::overlap;
 use super::progress::LoggedQuestion;
 use super::workspace_info::Degree;
+use crate::core::Mark;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -92,6 +93,7 @@ struct DesignFindingJson<'a> {
     advice: bool,
     consultations: Vec<&'a Consultation>,
     triage: Option<TriageVerdict>,
+    mark: Option<Mark>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -192,6 +194,7 @@ impl<'a> DesignFindingJson<'a> {
                 .filter(|asked| asked.finding == finding.id)
                 .collect(),
             triage: history.verdicts.get(&finding.id).copied(),
+            mark: history.marks.get(&finding.id).copied(),
         }
     }
 }

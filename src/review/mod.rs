@@ -5,6 +5,8 @@
 pub mod actions;
 mod allowed;
 mod dimension;
+pub mod edits;
+pub mod export;
 pub mod finding;
 mod group;
 mod hearing;
@@ -13,6 +15,7 @@ mod index;
 pub mod json;
 mod model;
 pub mod native;
+pub mod outcome;
 pub mod overlap;
 pub mod progress;
 pub mod recovery;

@@ -317,7 +317,7 @@ impl Review {
             });
         ended.flat_map(|(index, dimension)| {
             let is_left = |finding: &&DesignFinding| {
-                finding.remains() && !dimension.history.verdicts.contains_key(&finding.id)
+                finding.remains() && !dimension.history.marks.contains_key(&finding.id)
             };
             dimension
                 .findings

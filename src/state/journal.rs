@@ -104,6 +104,15 @@ impl JournalEntry {
         T::deserialize(&self.data).ok()
     }
 
+    pub fn outcome_in_words(&self) -> String {
+        let outcome = self.outcome.as_deref().unwrap_or_default();
+        match self.phase {
+            Phase::Done => outcome.into(),
+            Phase::Failed => format!("failed: {outcome}"),
+            Phase::Intent => "unknown: it is under way, or was interrupted".into(),
+        }
+    }
+
     fn begin(cx: &Context, intent: Intent) -> Result<Self> {
         let Intent {
             action,

@@ -37,6 +37,16 @@ pub fn block_quote(text: &str) -> String {
         .collect()
 }
 
+/// Sets text as a block of code, in a fence that nothing in it can close.
+pub fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!(
+        "{fence}{language}\n{}\n{fence}\n",
+        text.trim_end_matches('\n')
+    )
+}
+
 /// One line of Markdown that renders as exactly this text, in a table cell too.
 ///
 /// Other programs read our files without rendering them, so what is harmless is left as it is: simple code spans,

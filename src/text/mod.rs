@@ -11,7 +11,7 @@ pub mod time;
 
 pub use self::key::fingerprint;
 pub use self::sanitize::{
-    DisplayText, clean, clean_keeping_tabs, decode_typed, one_line, shorten,
+    DisplayText, clean, clean_keeping_tabs, decode_typed, is_obeyed, one_line, shorten,
     strip_prefix_ignoring_case, typed,
 };
 

@@ -80,7 +80,7 @@ fn clean_line(line: &str) -> String {
             '\t' => cleaned.push_str("    "),
             // Overwriting, as a terminal would, lets a line hide its own beginning.
             '\r' | '\u{2028}' | '\u{2029}' => cleaned.push(' '),
-            _ if c.is_control() || reorders_text(c) => {}
+            _ if is_obeyed(c) => {}
             _ => cleaned.push(c),
         }
     }
@@ -97,11 +97,12 @@ fn is_suspect(text: &str) -> bool {
     has_control
         || memchr::memchr3_iter(0xC2, 0xE2, 0xEF, bytes)
             .filter_map(|at| text[at..].chars().next())
-            .any(|c| c.is_control() || reorders_text(c))
+            .any(is_obeyed)
 }
 
-fn reorders_text(c: char) -> bool {
-    matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
+/// A terminal would act on it, or reorder the text around it, rather than show it.
+pub fn is_obeyed(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
 }
 
 /// Cleans text and joins it into one line.

@@ -10,26 +10,24 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 use super::canvas::{Canvas, ClickTarget};
-use super::dialogs::{self, Confirm};
+use super::dialogs::{self, Confirm, Page};
 use super::input::{Handled, Input};
 use super::log_pages::LogOwner;
 use super::message::{AppMessage, Dialog, DialogContext, DialogMessage, DialogResponse, Prepared};
+use crate::code::syntax;
 use crate::error::Result;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
 
-use super::chrome;
 use super::keymap::Keymap;
 use super::keys::{Action, Scope};
 use super::mode::Mode;
 use super::shared::{Moment, Shared};
 use super::tabs::Tabs;
+use super::{chrome, journal};
 use crate::core::Context;
 use crate::workflow::inbox::InboxItem;
 use crate::workflow::snapshot::Snapshot;
-
-/// An outcome stays at least this long, so that a key already on its way does not sweep it off unread.
-const READING_TIME: Duration = Duration::from_millis(1_500);
 
 pub struct App {
     pub shared: Shared,
@@ -37,6 +35,9 @@ pub struct App {
     mode: Mode,
     tabs: Tabs,
     hits: Vec<(Rect, ClickTarget)>,
+    /// What the last frame drew plain.
+    uncoloured: Vec<syntax::Block>,
+    is_colouring: bool,
 }
 
 impl App {
@@ -47,11 +48,14 @@ impl App {
             tabs: Tabs::new(&mode),
             mode,
             hits: Vec::new(),
+            uncoloured: Vec::new(),
+            is_colouring: false,
         }
     }
 
     pub fn update(&mut self, message: Message, now: Moment) -> Vec<Effect> {
         self.shared.now = now;
+        self.shared.outcome.fade(now.instant);
         self.handle(message);
         while let Some(message) = self.shared.follow_ups.pop() {
             self.handle(message);
@@ -61,7 +65,9 @@ impl App {
 
     /// How soon to redraw for the clocks alone. A frame each second would be most of what an idle cockpit costs.
     pub fn next_tick(&self) -> Duration {
-        Duration::from_secs(if self.tabs.shows_seconds() { 5 } else { 30 })
+        let clocks = Duration::from_secs(if self.tabs.shows_seconds() { 5 } else { 30 });
+        let fading = self.shared.outcome.fades_in(self.shared.now.instant);
+        fading.map_or(clocks, |fading| fading.min(clocks))
     }
 
     fn handle(&mut self, message: Message) {
@@ -90,6 +96,7 @@ impl App {
         let shared = &mut self.shared;
         match message {
             AppMessage::Redraw => {}
+            AppMessage::Coloured => self.is_colouring = false,
             AppMessage::Hangup => shared.effects.push(Effect::Quit),
             AppMessage::Snapshot(snapshot) => {
                 self.announce_arrivals(&snapshot);
@@ -104,7 +111,11 @@ impl App {
             AppMessage::Perform(planner) => shared.perform(planner),
             AppMessage::Finished(outcome) => {
                 shared.acts_under_way = shared.acts_under_way.saturating_sub(1);
-                self.tabs.questions.after_action(&outcome, shared);
+                self.tabs.after_action(&outcome, shared);
+                shared.report(outcome);
+            }
+            AppMessage::Marked(outcome) => {
+                self.tabs.after_marking(shared);
                 shared.report(outcome);
             }
             AppMessage::Failed(error) => shared.report(Err(error)),
@@ -125,12 +136,7 @@ impl App {
             }
             Input::Mouse(mouse) => self.mouse(mouse),
             Input::Paste(_) => {
-                if self
-                    .tabs
-                    .current()
-                    .write(input, &self.keymap, &mut self.shared)
-                    == Handled::No
-                {
+                if self.tabs.write(input, &self.keymap, &mut self.shared) == Handled::No {
                     self.shared.remark(
                         "That looked like a paste, and no text box is open, so it was ignored.",
                     );
@@ -197,7 +203,6 @@ impl App {
         }
         if self
             .tabs
-            .current()
             .write(Input::Key(key), &self.keymap, &mut self.shared)
             == Handled::Yes
         {
@@ -205,13 +210,13 @@ impl App {
         }
         let scopes = self.scopes();
         let action = self.keymap.action(&scopes, key);
-        let has_been_read = |(_, since): &mut (_, _)| {
-            self.shared.now.instant.duration_since(*since) >= READING_TIME
-        };
-        if key.code == KeyCode::Esc && self.shared.outcome.take().is_some() {
-            return;
-        } else if action != Some(Action::CopyLine) {
-            self.shared.outcome.take_if(has_been_read);
+        let outcome = &mut self.shared.outcome;
+        if key.code == KeyCode::Esc && outcome.shows_trouble() {
+            return outcome.hide();
+        } else if key.code == KeyCode::Esc {
+            outcome.hide();
+        } else if outcome.shows_trouble() && action != Some(Action::CopyLine) {
+            outcome.hide_if_read(self.shared.now.instant);
         }
         if let Some(action) = action {
             self.act(action);
@@ -255,27 +260,28 @@ impl App {
                 return self.act(action);
             }
             (MouseEventKind::Down(MouseButton::Left), Some(hit)) => {
-                return self.tabs.current().click(hit, &mut self.shared);
+                return self.tabs.click(hit, at, &mut self.shared);
             }
             (MouseEventKind::ScrollDown, _) => (Action::Down, Action::ScrollDown),
             (MouseEventKind::ScrollUp, _) => (Action::Up, Action::ScrollUp),
             _ => return,
         };
-        if let Some(ClickTarget::Pane(pane) | ClickTarget::Row { pane, .. }) = hit {
-            self.tabs
-                .current()
-                .click(ClickTarget::Pane(pane), &mut self.shared);
-        }
-        self.act(if matches!(hit, Some(ClickTarget::Row { .. })) {
+        let action = if matches!(hit, Some(ClickTarget::Row { .. })) {
             over_row
         } else {
             over_text
-        });
+        };
+        match hit {
+            Some(ClickTarget::Pane(pane) | ClickTarget::Row { pane, .. }) => {
+                self.tabs.wheel(pane, action, at, &mut self.shared)
+            }
+            _ => self.act(action),
+        }
     }
 
     fn scopes(&mut self) -> Vec<Scope> {
-        let has_line =
-            matches!(&self.shared.outcome, Some((Ok(receipt), _)) if receipt.paste.is_some());
+        let outcome = &self.shared.outcome;
+        let has_line = outcome.is_shown() && outcome.line_for_agent().is_some();
         has_line
             .then_some(Scope::Receipt)
             .into_iter()
@@ -300,14 +306,21 @@ impl App {
             Action::Repaint => shared.effects.push(Effect::Repaint),
             Action::Help => shared.open(dialogs::help(&self.keymap, &scopes)),
             Action::CopyLine => {
-                if let Some(line) = shared
-                    .outcome
-                    .as_ref()
-                    .and_then(|(outcome, _)| outcome.as_ref().ok()?.paste.clone())
-                {
+                if let Some(line) = shared.outcome.line_for_agent() {
                     shared.copy(line);
                 }
             }
+            Action::Details => match shared.outcome.in_full() {
+                Some(parts) => {
+                    shared.outcome.hide();
+                    shared.open(
+                        Page::new("The last outcome", parts)
+                            .copying(shared.outcome.line_for_agent()),
+                    );
+                }
+                None => shared.remark("Nothing has been done yet."),
+            },
+            Action::Journal => journal::open(shared),
             action => self.tabs.act(action, shared),
         }
     }
@@ -322,9 +335,11 @@ impl App {
             cx: &cx,
             snapshot: &snapshot,
             keymap: &self.keymap,
+            scopes: &scopes,
             now: self.shared.now.wall,
             hits: Vec::new(),
             cursor: None,
+            uncoloured: Vec::new(),
         };
 
         let body = chrome::draw(
@@ -334,11 +349,11 @@ impl App {
             &mut self.tabs,
             &scopes,
         );
-        self.tabs.current().draw(&mut canvas, body);
+        self.tabs.draw(&mut canvas, body);
         if let Some(dialog) = self.shared.dialogs.last_mut() {
             canvas.cursor = None;
             // An error under an open dialog must stay in sight, since it says why the dialog is still there.
-            let room = if self.shared.outcome.is_some() {
+            let room = if self.shared.outcome.is_shown() {
                 body
             } else {
                 screen
@@ -347,6 +362,20 @@ impl App {
         }
 
         self.hits = canvas.hits;
+        self.uncoloured = canvas.uncoloured;
         canvas.cursor
+    }
+
+    /// The work that the last frame asked for. One worker at a time is enough, and a held key then builds no backlog.
+    pub fn after_drawing(&mut self) -> Option<Effect> {
+        if self.is_colouring || self.uncoloured.is_empty() {
+            return None;
+        }
+        self.is_colouring = true;
+        let blocks = std::mem::take(&mut self.uncoloured);
+        Some(Effect::Work(Box::new(move |_| {
+            blocks.iter().for_each(syntax::Block::colour);
+            AppMessage::Coloured.into()
+        })))
     }
 }

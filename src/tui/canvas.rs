@@ -2,15 +2,16 @@
 
 use jiff::Timestamp;
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Margin, Position, Rect};
+use ratatui::layout::{Constraint, Layout, Margin, Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Widget};
 
 use super::keymap::Keymap;
-use super::keys::Action;
+use super::keys::{Action, Scope};
 use super::theme;
 use super::widgets::lines;
+use crate::code::syntax;
 use crate::core::Context;
 use crate::workflow::snapshot::Snapshot;
 
@@ -27,10 +28,14 @@ pub struct Canvas<'a> {
     pub cx: &'a Context,
     pub snapshot: &'a Snapshot,
     pub keymap: &'a Keymap,
+    /// Those whose keys apply just now.
+    pub scopes: &'a [Scope],
     pub now: Timestamp,
     /// Later ones lie on top.
     pub hits: Vec<(Rect, ClickTarget)>,
     pub cursor: Option<Position>,
+    /// Code that was drawn plain, for a worker to colour.
+    pub uncoloured: Vec<syntax::Block>,
 }
 
 impl Canvas<'_> {
@@ -98,6 +103,15 @@ impl Canvas<'_> {
         area.inner(Margin::new(2, 1))
     }
 
+    /// Writes on the top border of a frame.
+    pub fn headnote(&mut self, frame: Rect, title: &str) {
+        self.caption(
+            frame.inner(Margin::new(1, 0)),
+            Line::styled(title, theme::STRONG),
+            Line::default(),
+        );
+    }
+
     /// Writes on the bottom border of a frame.
     pub fn footnote(&mut self, frame: Rect, left: Line<'_>, right: Line<'_>) {
         if let Some(edge) = frame
@@ -124,11 +138,19 @@ impl Canvas<'_> {
                 style,
             ),
         );
-        self.caption(rule.inner(Margin::new(1, 0)), title, Line::default());
+        self.divider_caption(inside, title, Line::default());
         Rect {
             y: inside.y + 1,
             height: inside.height - 1,
             ..inside
+        }
+    }
+
+    /// Writes on the rule that `divider` drew across `inside`.
+    pub fn divider_caption(&mut self, inside: Rect, left: Line<'_>, right: Line<'_>) {
+        if !inside.is_empty() {
+            let edge = Rect::new(inside.x.saturating_sub(1), inside.y, inside.width + 2, 1);
+            self.caption(edge, left, right);
         }
     }
 
@@ -240,6 +262,56 @@ impl Canvas<'_> {
         );
         Rect {
             height: area.height - height,
+            ..area
+        }
+    }
+
+    /// Takes a decision from the bottom of `area`, in as few rows as it fits in, and returns what is left above it.
+    pub fn bar(
+        &mut self,
+        area: Rect,
+        style: Style,
+        title: &str,
+        text: &[Line<'_>],
+        actions: &[Action],
+    ) -> Rect {
+        let mut actions = actions.to_vec();
+        actions.retain(|&action| self.keymap.is_in_force(self.scopes, action));
+        let inside = area.inner(Margin::new(1, 0));
+        let (last, before) = text
+            .split_last()
+            .map_or((None, text), |(a, b)| (Some(a), b));
+        let label = Line::styled(format!(" {title} "), style.bold().reversed());
+        let headline = lines::join([label].into_iter().chain(last.cloned()), " ");
+        let keys_width: usize = actions.iter().map(|&key| self.hint(key).width() + 3).sum();
+        let keys_fit_beside = headline.width() + keys_width <= inside.width.into();
+        let text = lines::wrap_all(&[before, &[headline]].concat(), inside.width);
+        let key_rows = if keys_fit_beside {
+            0
+        } else {
+            self.hint_rows(&actions, inside.width)
+        };
+        let text_rows = u16::try_from(text.len()).unwrap_or(u16::MAX);
+        let height = area.height.min(text_rows.saturating_add(key_rows));
+        let [rest, words, mut keys] = Layout::vertical([
+            Constraint::Fill(1),
+            Constraint::Length(height.saturating_sub(key_rows)),
+            Constraint::Length(key_rows),
+        ])
+        .areas(inside);
+        self.lines(words, text);
+        if keys_fit_beside {
+            let width = u16::try_from(keys_width.saturating_sub(3)).unwrap_or(0);
+            keys = Rect::new(
+                inside.right() - width,
+                words.bottom().saturating_sub(1),
+                width,
+                1,
+            );
+        }
+        self.hints(keys.intersection(area), &actions);
+        Rect {
+            height: rest.height,
             ..area
         }
     }

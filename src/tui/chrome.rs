@@ -11,9 +11,7 @@ use super::mode::Mode;
 use super::shared::Shared;
 use super::tabs::{TABS, Tabs};
 use super::widgets::lines;
-use super::{keymap, theme};
-use crate::core::Receipt;
-use crate::error::Result;
+use super::{guide, keymap, theme};
 
 /// Returns the area left for the tab.
 pub fn draw(
@@ -46,10 +44,10 @@ pub fn draw(
         .take(2)
         .map(|problem| Line::styled(format!(" ▲ {problem}"), theme::WARNING));
     body = canvas.take_lines(body, problems.collect());
-    match &shared.outcome {
-        Some((outcome, _)) => outcome_banner(canvas, body, outcome),
-        None => body,
+    if matches!(mode, Mode::Demo) {
+        body = guide::draw(canvas, body, tabs.shown);
     }
+    shared.outcome.draw(canvas, body)
 }
 
 fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, shared: &Shared, mode: &Mode, tabs: &Tabs) {
@@ -183,9 +181,16 @@ fn footer(canvas: &mut Canvas<'_>, area: Rect, shared: &Shared, tabs: &mut Tabs,
     if let Some(remark) = &shared.remark {
         return canvas.line(area, Span::styled(remark, theme::STRONG));
     }
-    let mut actions = tabs.current().common_hints().to_vec();
+    let mut actions = Vec::from_iter(
+        scopes
+            .contains(&Scope::Answerable)
+            .then_some(Action::Answer),
+    );
+    actions.extend(tabs.current().common_hints());
     actions.extend(keymap::available(scopes).filter(|&action| belongs_in_footer(action)));
     actions.retain(|&action| canvas.keymap.is_in_force(scopes, action));
+    // The checkpoint's banner has it.
+    actions.retain(|&action| action != Action::Discuss || !scopes.contains(&Scope::Checkpoint));
     actions.extend([Action::Help, Action::Quit]);
     while actions.len() > 2 && canvas.hint_rows(&actions, area.width) > 1 {
         actions.remove(actions.len() - 3);
@@ -197,70 +202,20 @@ fn belongs_in_footer(action: Action) -> bool {
     let binding = action.binding();
     let has_banner = matches!(
         binding.scope,
-        Scope::Receipt | Scope::Checkpoint | Scope::Gate | Scope::Ordered | Scope::Timeout
+        Scope::Receipt
+            | Scope::Checkpoint
+            | Scope::Gate
+            | Scope::Ordered
+            | Scope::Timeout
+            | Scope::Applicable
+            | Scope::Revertible
+            | Scope::Triage
+            | Scope::Exportable
     );
     !binding.label.is_empty()
         && !has_banner
         && !matches!(
             binding.scope,
-            Scope::Everywhere | Scope::Tabs | Scope::Watching
+            Scope::Everywhere | Scope::Tabs | Scope::Watching | Scope::Answerable
         )
-}
-
-fn outcome_banner(canvas: &mut Canvas<'_>, area: Rect, outcome: &Result<Receipt>) -> Rect {
-    let rest = match outcome {
-        Ok(receipt) => {
-            let actions = if receipt.paste.is_some() {
-                &[Action::CopyLine][..]
-            } else {
-                &[]
-            };
-            canvas.banner(
-                area,
-                theme::GOOD,
-                "✓ Done",
-                &receipt_lines(receipt, area),
-                actions,
-            )
-        }
-        Err(error) => {
-            let text = [
-                Span::styled(&error.message, theme::STRONG),
-                Span::raw(&error.hint),
-            ];
-            canvas.banner(area, theme::BAD, "▲ Not done", &text.map(Line::from), &[])
-        }
-    };
-    canvas.footnote(area, Line::default(), lines::hint("esc", "dismiss"));
-    rest
-}
-
-fn receipt_lines(receipt: &Receipt, area: Rect) -> Vec<Line<'_>> {
-    let mut text = vec![Line::from(Span::styled(&receipt.outcome, theme::STRONG))];
-    for note in &receipt.notes {
-        text.push(
-            Span::styled(
-                &note.text,
-                if note.is_bad_news {
-                    theme::BAD.bold()
-                } else {
-                    theme::PLAIN
-                },
-            )
-            .into(),
-        );
-    }
-    if let Some(paste) = &receipt.paste {
-        // It is there to be copied, so on a low screen its start is enough.
-        let room = if area.height < 30 {
-            area.width.saturating_sub(4).into()
-        } else {
-            usize::MAX
-        };
-        text.push(lines::fit(
-            Line::styled(format!("For your agent: {paste}"), theme::QUIET),
-            room,
-        ));
-    }
-    text
 }

@@ -4,6 +4,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Receipt,
+    Undoable,
     Checkpoint,
     Gate,
     Ordered,
@@ -12,8 +13,15 @@ pub enum Scope {
     Stoppable,
     Finding,
     Triage,
+    Marking,
     Applicable,
     Logs,
+    Revertible,
+    Holdable,
+    OnHold,
+    Exportable,
+    Findings,
+    Finished,
     Panes,
     Review,
     Inbox,
@@ -23,6 +31,7 @@ pub enum Scope {
     Unfinished,
     Sweep,
     Sweeping,
+    Answerable,
     Question,
     SetAside,
     Held,
@@ -48,6 +57,32 @@ impl Scope {
             .collect()
     }
 
+    /// Its keys decide or read the selected thing where it is, so they work in the Inbox's preview too.
+    pub fn works_in_preview(self) -> bool {
+        matches!(
+            self,
+            Self::Undoable
+                | Self::Checkpoint
+                | Self::Gate
+                | Self::Ordered
+                | Self::Timeout
+                | Self::Resumable
+                | Self::Stoppable
+                | Self::Marking
+                | Self::Applicable
+                | Self::Revertible
+                | Self::Holdable
+                | Self::OnHold
+                | Self::Findings
+                | Self::Unfinished
+                | Self::Answerable
+                | Self::Question
+                | Self::Held
+                | Self::Replied
+                | Self::Proposal
+        )
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Receipt => "After a decision",
@@ -59,7 +94,16 @@ impl Scope {
             Self::Stoppable => "A running dimension",
             Self::Finding => "A design finding",
             Self::Triage => "A finding at the end",
-            Self::Applicable => "A finished review",
+            Self::Undoable => "After marking",
+            Self::Marking => "A finding, in a review or a report",
+            Self::Revertible => "A refused dimension whose edits remain",
+            Self::Holdable => "A review that ca-tui runs",
+            Self::OnHold => "A review that is held",
+            Self::Exportable => "A review or a report",
+            Self::Findings => "Wherever there are findings",
+            Self::Answerable => "An open question",
+            Self::Applicable => "A review with changes to apply",
+            Self::Finished => "The panes of a finished review",
             Self::Logs => "Logs, in watch",
             Self::Panes => "Live panes",
             Self::Review => "Review",
@@ -115,6 +159,9 @@ bindings! {
     Receipt {
         CopyLine       "copy_line"       ["y"]                   "copy the line"     "Copy the line to paste to your agent";
     }
+    Undoable {
+        UndoMark       "undo_mark"       ["U"]                   "undo the mark"     "Take back the last mark";
+    }
     Checkpoint {
         AcceptAll      "accept_all"      ["a"]                   "accept all"        "Accept round 1 of every dimension";
         RefuseAll      "refuse_all"      ["r"]                   "refuse all"        "Stop every dimension";
@@ -143,10 +190,35 @@ bindings! {
         Consult        "consult"         ["D"]                   "ask the agent"     "Ask the agent about the finding (a paid call)";
     }
     Triage {
-        Triage         "triage"          ["t"]                   "triage"            "Accept, reject or defer the finding";
+        Triage         "triage"          ["t"]                   "triage"            "Record your verdict in the workspace, for the agents";
+    }
+    Marking {
+        MarkConfirmed  "mark_confirmed"  ["!"]                   "confirm"           "Mark it confirmed: it is right";
+        MarkDismissed  "mark_dismissed"  ["-"]                   "dismiss"           "Mark it dismissed: it is wrong, or does not matter";
+        MarkDeferred   "mark_deferred"   [">"]                   "defer"             "Mark it deferred: it can wait";
+        MarkFixed      "mark_fixed"      ["="]                   "fixed"             "Mark it fixed";
     }
     Applicable {
-        Apply          "apply"           ["a"]                   "apply"             "Write the review's changes to the real spec";
+        Apply          "apply"           ["a"]                   "apply"             "Choose which changes to write to the real spec";
+    }
+    Revertible {
+        Revert         "revert"          ["V"]                   "reverse its edits" "Take the edits of the refused dimension out of the spec";
+    }
+    Holdable {
+        Hold           "hold"            ["H"]                   "hold"              "Pause every dimension before its next call";
+    }
+    OnHold {
+        Release        "release"         ["H"]                   "release"           "Let the dimensions run on";
+    }
+    Exportable {
+        Export         "export"          ["Y"]                   "copy as Markdown"  "Copy all of it as Markdown";
+    }
+    Findings {
+        NextFinding    "next_finding"    ["]"]                   ""                  "Go to the next finding, whatever has the focus";
+        PreviousFinding "previous_finding" ["["]                   ""                  "Go to the previous finding";
+    }
+    Finished {
+        ShowResult     "show_result"     ["esc"]                 "result"            "Show what came of the review";
     }
     Logs {
         FilterLog      "filter_log"      ["F" "&"]               "filter"            "Show only the lines that match";
@@ -168,10 +240,10 @@ bindings! {
     }
     Reports {
         Document       "document"        ["v"]                   "document"          "Read the whole document, at the selected finding";
-        Compare        "compare"         ["c"]                   "compare"           "Compare with the report before";
-        Filter         "filter"          ["f"]                   "filter"            "Show only one severity, unit or disposition";
-        History        "history"         ["M"]                   "history"           "Show units and findings by date";
-        Overrides      "overrides"       ["O"]                   "overrides"         "Show the overrides since the last checkpoint";
+        Compare        "compare"         ["c"]                   "compare"           "Compare with the report before; again to choose another";
+        Filter         "filter"          ["f"]                   "filter"            "Show only one severity, reviewer or disposition";
+        History        "history"         ["M"]                   "history"           "Show reviewers and findings by date";
+        Overrides      "overrides"       ["O"]                   "overrides"         "Show the overrides since the last sweep";
         Harvest        "harvest"         ["H"]                   "add to tasks"      "Add findings that can wait to open-tasks.md";
         SearchAll      "search_all"      ["F"]                   "search all"        "Search every report";
         LinkedQuestion "linked_question" ["C"]                   ""                  "Go to a CONFIRM question that the report mentions";
@@ -181,7 +253,7 @@ bindings! {
         AgentReading   "agent_reading"   ["A"]                   "agent's reading"   "Have the agent read the report, or show its reading";
     }
     ReportFinding {
-        Mark           "mark"            ["m"]                   "mark"              "Mark the finding confirmed, dismissed or deferred";
+        Mark           "mark"            ["m"]                   ""                  "Mark the finding, and give a reason";
         Tick           "tick"            ["space"]               "tick"              "Tick the finding, to copy several";
     }
     Unfinished {
@@ -192,6 +264,9 @@ bindings! {
     }
     Sweeping {
         Sweep          "sweep"           ["s"]                   "sweep this repository" "Review the whole repository and write a report";
+    }
+    Answerable {
+        Answer         "answer"          ["enter"]               "answer"            "Answer the question";
     }
     Question {
         Defer          "defer"           ["d"]                   "defer"             "Put the question off";
@@ -269,8 +344,11 @@ bindings! {
         Search         "search"          ["/"]                   "search"            "Search the list, log or text that has the focus";
         NextMatch      "next_match"      ["n"]                   ""                  "Go to the next match";
         PreviousMatch  "previous_match"  ["N"]                   ""                  "Go to the previous match";
+        Unfold         "unfold"          ["+"]                   ""                  "Open the folded lines on the screen, or fold them again";
         Edit           "edit"            ["e"]                   "editor"            "Open your editor at the line";
         Copy           "copy"            ["y"]                   "copy"              "Copy what is selected or marked";
+        Details        "details"         ["."]                   "details"           "Show the last outcome in full";
+        Journal        "journal"         ["L"]                   ""                  "Show the journal of decisions";
         Repaint        "repaint"         ["ctrl-l"]              ""                  "Draw the screen afresh";
         Suspend        "suspend"         ["ctrl-z"]              ""                  "Suspend to the shell";
         Help           "help"            ["?"]                   "help"              "Search the keys, and run one";

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::dialogs::Pending;
 use super::message::{Dialog, DialogMessage, Job};
+use super::outcome::LastOutcome;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
 use serde::Serialize;
@@ -34,14 +35,17 @@ pub struct Shared {
     pub now: Moment,
     /// The last one takes all keys.
     pub dialogs: Vec<Box<dyn Dialog>>,
-    /// How the last action ended, and when that was first shown.
-    pub outcome: Option<(Result<Receipt>, Instant)>,
+    pub outcome: LastOutcome,
     /// A remark in the footer, until the next key.
     pub remark: Option<String>,
     pub acts_under_way: usize,
     pub effects: Vec<Effect>,
     pub follow_ups: Vec<Message>,
     pub chosen_project: Option<PathBuf>,
+    /// The Inbox is shown, and another tab draws its selected row.
+    pub is_previewing: bool,
+    /// That row's project, which takes the chosen one's place meanwhile.
+    pub previewed_project: Option<PathBuf>,
     tickets: u64,
 }
 
@@ -53,7 +57,9 @@ impl Shared {
             snapshot,
             now,
             dialogs: Vec::new(),
-            outcome: None,
+            outcome: LastOutcome::default(),
+            is_previewing: false,
+            previewed_project: None,
             remark: None,
             acts_under_way: 0,
             effects: Vec::new(),
@@ -75,9 +81,14 @@ impl Shared {
     /// The project that the tabs show.
     pub fn project(&self) -> Option<&Arc<Project>> {
         let projects = &self.snapshot.projects;
+        let previewed = self
+            .previewed_project
+            .as_ref()
+            .filter(|_| self.is_previewing);
+        let wanted = previewed.or(self.chosen_project.as_ref());
         projects
             .iter()
-            .find(|project| Some(&project.dir) == self.chosen_project.as_ref())
+            .find(|project| Some(&project.dir) == wanted)
             .or(projects.first())
     }
 
@@ -104,7 +115,7 @@ impl Shared {
     }
 
     pub fn report(&mut self, outcome: Result<Receipt>) {
-        self.outcome = Some((outcome, self.now.instant));
+        self.outcome.show(outcome, self.now.instant);
     }
 
     pub fn work(&mut self, job: impl FnOnce(&Context) -> Message + Send + 'static) {
@@ -139,7 +150,7 @@ impl Shared {
     ) -> Job<Message> {
         self.tickets += 1;
         let ticket = self.tickets;
-        self.outcome = None;
+        self.outcome.hide();
         self.open(Pending { ticket });
         Box::new(move |cx| {
             Message::Dialog(DialogMessage::Prepared {
@@ -151,7 +162,7 @@ impl Shared {
 
     pub fn perform(&mut self, planner: Job<Result<Plan>>) {
         self.dialogs.clear();
-        self.outcome = None;
+        self.outcome.hide();
         self.acts_under_way += 1;
         self.effects
             .push(Effect::Act(Box::new(|cx| planner(cx)?.apply(cx))));

@@ -23,7 +23,8 @@ pub const SELECTED: Style = Style::new().reversed();
 pub const MATCH: Style = WARNING.bold().reversed();
 
 /// Each colour's stand-ins from the 256, on a dark background and on a light one.
-const FIXED: [(Color, u8, u8); 5] = [
+const FIXED: [(Color, u8, u8); 6] = [
+    (Color::Blue, 111, 26),
     (Color::Red, 203, 160),
     (Color::Green, 114, 28),
     (Color::Yellow, 221, 130),
@@ -77,7 +78,7 @@ impl Look {
 fn ascii_for(glyph: char) -> Option<char> {
     Some(match glyph {
         '─' | '━' | '—' | '·' | '–' => '-',
-        '│' | '┃' | '▏' | '▌' => '|',
+        '│' | '┃' | '▏' | '▌' | '‖' => '|',
         '\u{2500}'..='\u{257F}' | '✓' => '+',
         '●' | '•' | '◆' => '*',
         '○' => 'o',

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -14,9 +15,9 @@ use crate::core::{Context, projects};
 use crate::error::Result;
 use crate::file::{self, record};
 use crate::memory::proposal::Proposal;
-use crate::question::{Question, QuestionKind};
+use crate::question::{Blocker, Question, QuestionKind};
 use crate::report::{self, ReportFile, ReportKind, Trust};
-use crate::review::{Need, Review};
+use crate::review::{Dimension, Need, Review};
 use crate::text::phrase;
 
 /// A thing that the cockpit can show.
@@ -54,6 +55,7 @@ pub enum ItemKind {
     Result,
     Question,
     SignOff,
+    Blocked,
     Report,
     Memory,
     Permission,
@@ -66,10 +68,10 @@ impl ItemKind {
     }
 
     fn noun(self) -> &'static str {
-        if self == Self::Memory {
-            "memory checkpoint"
-        } else {
-            self.word()
+        match self {
+            Self::Memory => "memory checkpoint",
+            Self::Blocked => "blocked task",
+            kind => kind.word(),
         }
     }
 }
@@ -84,12 +86,38 @@ pub enum Urgency {
     Idle,
 }
 
+/// The parts of the Inbox, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum InboxGroup {
+    Spending,
+    /// An agent is there, and does nothing until it hears.
+    WaitingNow,
+    /// Parked or blocked.
+    Parked,
+    /// It holds nobody up.
+    ToRead,
+    Sessions,
+}
+
+impl From<Urgency> for InboxGroup {
+    fn from(urgency: Urgency) -> Self {
+        match urgency {
+            Urgency::Spending => Self::Spending,
+            Urgency::Blocking => Self::WaitingNow,
+            Urgency::Waiting => Self::ToRead,
+            Urgency::Idle => Self::Sessions,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct InboxItem {
     /// The same for as long as it is the same thing.
     pub key: String,
     pub kind: ItemKind,
     pub urgency: Urgency,
+    pub group: InboxGroup,
     pub project: String,
     pub title: String,
     pub detail: String,
@@ -100,6 +128,9 @@ pub struct InboxItem {
     /// `None` for what can be dealt with only in the agent's own window.
     #[serde(skip)]
     pub target: Option<Target>,
+    /// `None` if it belongs to none of the open projects.
+    #[serde(skip)]
+    pub project_dir: Option<PathBuf>,
 }
 
 impl InboxItem {
@@ -152,7 +183,21 @@ pub fn gather(
 ) -> Vec<InboxItem> {
     let mut items = Vec::new();
     for review in reviews {
-        items.extend(review.needs.iter().map(|need| of_review(review, need)));
+        let is_its_own = |project: &&Arc<Project>| {
+            review
+                .spec()
+                .is_some_and(|spec| spec.starts_with(&project.dir))
+        };
+        let project = projects
+            .iter()
+            .find(is_its_own)
+            .map(|project| &*project.dir);
+        items.extend(
+            review
+                .needs
+                .iter()
+                .map(|need| of_review(review, need, project)),
+        );
     }
     for project in projects {
         let waiting = project
@@ -161,6 +206,8 @@ pub fn gather(
             .iter()
             .filter(|question| question.needs_person());
         items.extend(waiting.map(|question| of_question(project, question)));
+        let blocked = project.questions.blocked.iter();
+        items.extend(blocked.map(|blocker| of_blocker(project, blocker)));
         let reports = report::latest(&project.reports).into_iter();
         items.extend(reports.filter_map(|entry| unopened_report(project, entry, attention)));
         items.extend(
@@ -173,11 +220,11 @@ pub fn gather(
 
     for session in sessions {
         let checkout = projects::main_checkout(&session.project);
-        if projects
+        if let Some(project) = projects
             .iter()
-            .any(|project| project.main_checkout == checkout)
+            .find(|project| project.main_checkout == checkout)
         {
-            items.push(of_session(session));
+            items.push(of_session(project, session));
         }
     }
 
@@ -191,16 +238,19 @@ pub fn gather(
             .copied()
             .filter(|until| *until > now);
     }
-    let rank = |item: &InboxItem| (item.snoozed_until.is_some(), item.urgency, item.since);
+    let rank = |item: &InboxItem| (item.snoozed_until.is_some(), item.group, item.since);
     items.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.title.cmp(&b.title)));
     items
 }
 
-fn of_review(review: &Review, need: &Need) -> InboxItem {
+fn of_review(review: &Review, need: &Need, project: Option<&Path>) -> InboxItem {
     let dimension = need
         .dimension()
         .and_then(|name| review.dimension(name).ok());
     let (kind, urgency) = match need {
+        Need::Checkpoint if review.live().all(Dimension::is_held) => {
+            (ItemKind::Checkpoint, Urgency::Blocking)
+        }
         Need::Checkpoint => (ItemKind::Checkpoint, Urgency::Spending),
         Need::DuplicatePass(_) => (ItemKind::Duplicate, Urgency::Spending),
         Need::Orphan(_) => (ItemKind::Orphan, Urgency::Spending),
@@ -226,7 +276,9 @@ fn of_review(review: &Review, need: &Need) -> InboxItem {
         ),
         kind,
         urgency,
+        group: urgency.into(),
         project: review.project.clone().unwrap_or_default(),
+        project_dir: project.map(Into::into),
         title: review.title.clone(),
         detail: need.words(review),
         since,
@@ -255,12 +307,34 @@ fn of_question(project: &Project, question: &Question) -> InboxItem {
             QuestionKind::SignOff => ItemKind::SignOff,
         },
         urgency: Urgency::Blocking,
+        group: if question.is_awaited {
+            InboxGroup::WaitingNow
+        } else {
+            InboxGroup::Parked
+        },
         project: project.name.clone(),
+        project_dir: Some(project.dir.clone()),
         title: question.reference.clone(),
         detail: format!("{prefix}{}", question.title),
         since: question.asked_at,
         snoozed_until: None,
         target: Some(Target::Question(question.id.clone())),
+    }
+}
+
+fn of_blocker(project: &Project, blocker: &Blocker) -> InboxItem {
+    InboxItem {
+        key: format!("blocked {}", blocker.key()),
+        kind: ItemKind::Blocked,
+        urgency: Urgency::Blocking,
+        group: InboxGroup::Parked,
+        project: project.name.clone(),
+        project_dir: Some(project.dir.clone()),
+        title: blocker.task.clone(),
+        detail: blocker.reason.clone(),
+        since: blocker.since,
+        snoozed_until: None,
+        target: Some(Target::Question(blocker.key())),
     }
 }
 
@@ -280,14 +354,27 @@ fn unopened_report(
         Trust::Unsure(doubts) => phrase::list(doubts.first()),
         Trust::Complete(_) | Trust::Incomplete(_) => report.coverage(),
     };
+    let headline = report.headline_with_blockers();
+    // A checkout gives every file the time at which it was made.
+    let by_name = entry.order.and_then(|(date, _)| {
+        TimeZone::UTC
+            .to_timestamp(date.tomorrow().ok()?.into())
+            .ok()
+    });
+    let written = [by_name, entry.stamp.map(|stamp| stamp.modified())];
     Some(InboxItem {
         key: format!("report {}", entry.path.display()),
         kind: ItemKind::Report,
         urgency: Urgency::Waiting,
+        group: InboxGroup::ToRead,
         project: project.name.clone(),
+        project_dir: Some(project.dir.clone()),
         title: entry.name().into(),
-        detail: format!("{}: {why}", report.headline()),
-        since: entry.stamp.map(|stamp| stamp.modified()),
+        detail: format!("{headline}: {why}"),
+        since: report
+            .anchors
+            .recorded_at
+            .or(written.into_iter().flatten().min()),
         snoozed_until: None,
         target: Some(Target::Report {
             project: project.dir.clone(),
@@ -311,7 +398,9 @@ fn of_proposal(project: &Project, proposal: &Proposal) -> InboxItem {
         key: format!("proposal {}", proposal.id),
         kind: ItemKind::Memory,
         urgency: Urgency::Waiting,
+        group: InboxGroup::ToRead,
         project: project.name.clone(),
+        project_dir: Some(project.dir.clone()),
         title: "memory checkpoint".into(),
         detail: format!(
             "{}: {} to review",
@@ -327,7 +416,7 @@ fn of_proposal(project: &Project, proposal: &Proposal) -> InboxItem {
     }
 }
 
-fn of_session(session: &Waiting) -> InboxItem {
+fn of_session(project: &Project, session: &Waiting) -> InboxItem {
     let (kind, urgency, title) = match session.wait {
         Wait::Permission => (
             ItemKind::Permission,
@@ -341,15 +430,16 @@ fn of_session(session: &Waiting) -> InboxItem {
         ),
         Wait::Idle => (ItemKind::Idle, Urgency::Idle, "idle"),
     };
-    let project = file::name(&session.project);
-    let detail = session.detail.clone();
+
     InboxItem {
         key: format!("session {} {}", session.id, kind.word()),
         kind,
         urgency,
-        project,
+        group: urgency.into(),
+        project: file::name(&session.project),
+        project_dir: Some(project.dir.clone()),
         title: title.into(),
-        detail,
+        detail: session.detail.clone(),
         since: Some(session.since),
         snoozed_until: None,
         target: None,

@@ -12,6 +12,7 @@ mod answering;
 mod clones;
 mod cockpit;
 mod contract;
+mod evidence;
 mod faults;
 mod github;
 mod hooks;

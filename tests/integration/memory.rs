@@ -304,7 +304,7 @@ fn the_whole_cycle_runs_in_the_cockpit() {
         .expect("4 items to review")
         .press(ENTER);
     cockpit
-        .expect("+Use whole cents.")
+        .expect("+ Use whole cents.")
         .press("a")
         .expect("+I work carefully.")
         .press("rAp");
@@ -345,7 +345,7 @@ fn one_key_mends_a_dead_pointer_and_an_orphan() {
         .press("5")
         .expect("f mend MEMORY.md")
         .press("f")
-        .confirm("-- [Gone](gone.md)")
+        .confirm("- - [Gone](gone.md)")
         .expect("removed 1 dead pointer and added 1 pointer")
         .expect_gone("f mend");
     assert_mended(&sandbox);

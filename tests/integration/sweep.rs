@@ -3,6 +3,7 @@
 use rustix::process::{Pid, Signal};
 use serde_json::{Value, json};
 
+use crate::cockpit::Cockpit;
 use crate::sandbox::{Running, Sandbox, assert_says, at_each_fault_point, column, wait_until};
 
 const SWEEP: &[&str] = &["report", "sweep"];
@@ -245,6 +246,24 @@ echo '{{"type":"result","subtype":"success","total_cost_usd":0.1,"structured_out
     );
     sandbox.script("claude", &script);
     sandbox
+}
+
+#[test]
+fn a_reviewer_is_shown_with_the_files_that_it_opened() {
+    let sandbox = with_claude("arch*) read_file a src/search.rs; read_file b src/other.rs ;;");
+    sandbox.json(SWEEP);
+    let mut cockpit = Cockpit::open(&sandbox);
+    cockpit
+        .expect("Reports")
+        .press("3")
+        .expect("What security opened")
+        .expect("│ src/search.rs");
+    assert!(!cockpit.screen().contains("src/other.rs"));
+    cockpit
+        .press("\t")
+        .press("G")
+        .expect("What architecture opened")
+        .expect("│ src/other.rs");
 }
 
 #[test]

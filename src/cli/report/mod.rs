@@ -12,13 +12,14 @@ use serde::Serialize;
 use super::output::{BAD, Output, PLAIN, WARNING};
 use crate::cancel;
 use crate::core::Context;
+use crate::core::Mark;
 use crate::error::{Code, Error, Result};
 use crate::report::check::ReportCheck;
 use crate::report::compare::Comparison;
 use crate::report::details::ReportDetails;
 use crate::report::export::{markdown, sarif};
 use crate::report::json::{ReportDetailsJson, ReportListJson};
-use crate::report::marks::{self, Mark};
+use crate::report::marks;
 use crate::report::unit::{self, STANDARD};
 use crate::report::{
     Extent, Finding, ReportCatalog, ReportFile, Trust, harvest, latest, predecessor,

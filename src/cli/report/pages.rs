@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::cli::output::{BAD, Cell, GOOD, PLAIN, Page, STRONG, WARNING, cell};
+use crate::code::follow::CodeState;
 use crate::report::details::ReportDetails;
 use crate::report::overrides::Overrides;
 use crate::report::unit::UnitStatus;
@@ -109,9 +110,15 @@ pub fn show(page: &mut Page, opened: &ReportDetails) {
     page.table(
         2,
         report.items().map(|finding| {
+            let code = opened.code.now(finding);
+            let since = match (code.state, code.line_now) {
+                (CodeState::Unknown | CodeState::Unchanged, _) => None,
+                (state, Some(line)) => Some(format!("{} since, now line {line}", state.word())),
+                (state, None) => Some(format!("{} since", state.word())),
+            };
             let flags = [
                 (finding.needs_triage, "[NEEDS-TRIAGE]"),
-                (opened.has_changed(finding) == Some(true), "changed since"),
+                (since.is_some(), since.as_deref().unwrap_or_default()),
             ];
             let flags = flags
                 .into_iter()

@@ -16,6 +16,7 @@ use crate::error::{Error, Result};
 use crate::failpoint;
 use crate::file::lock::Lock;
 use crate::file::{self, Stamp, record};
+use crate::memory::changes;
 use crate::memory::changes::Write;
 use crate::memory::folders::{INDEX, MemoryFolders};
 use crate::memory::proposal::Proposal;
@@ -130,13 +131,14 @@ impl Transaction {
                 .steps(self.writes.iter().map(Write::summary))
                 .step_if(self.log_entry.is_some(), "Add an entry to LOG.md.");
         }
-        let log = self
-            .log_entry
-            .as_ref()
-            .map(|entry| format!("LOG.md gains:\n{}", diff::unified("", entry)));
-        Preview::new(title)
-            .steps(self.writes.iter().map(Write::diff))
-            .steps(log)
+        let preview = changes::with_writes(Preview::new(title), &self.writes);
+        match &self.log_entry {
+            Some(entry) => preview.change(
+                changes::log_gain(entry),
+                format!("LOG.md gains:\n{}", diff::unified("", entry)),
+            ),
+            None => preview,
+        }
     }
 
     /// The caller holds `lock`.

@@ -42,6 +42,7 @@ impl Source for ParkedTaskSource {
                         task: task.name.clone(),
                         reason: text::one_line(task.value("status")),
                         id: None,
+                        since: None,
                         project: project.into(),
                     });
                 }

@@ -1,8 +1,8 @@
 //! A report for someone else: findings to paste, or a Markdown hand-off.
 
+use crate::core::Mark;
 use crate::report::Trust;
 use crate::report::details::ReportDetails;
-use crate::report::marks::Mark;
 use crate::report::model::Finding;
 use crate::report::unit::UnitStatus;
 use crate::text::{markdown, phrase};
@@ -126,6 +126,7 @@ pub fn markdown(opened: &ReportDetails) -> String {
         .iter()
         .map(|finding| bullet(opened, finding))
         .collect();
+    let fixed = bullets(&|finding| mark(finding) == Some(Mark::Fixed));
     let questions: String = report
         .confirm_ids
         .iter()
@@ -157,6 +158,11 @@ pub fn markdown(opened: &ReportDetails) -> String {
             "Dismissed or deferred",
             bullets(&|finding| matches!(mark(finding), Some(Mark::Dismissed | Mark::Deferred))),
         ),
+        if fixed.is_empty() {
+            fixed
+        } else {
+            section("Marked as fixed", fixed)
+        },
         if resolved.is_empty() {
             resolved
         } else {
@@ -186,7 +192,7 @@ fn next_actions(opened: &ReportDetails) -> Vec<String> {
         report.findings.iter().filter(|finding| {
             opened
                 .mark(finding)
-                .is_none_or(|marking| marking.mark != Mark::Dismissed)
+                .is_none_or(|marking| !marking.mark.settles())
         })
     };
     let counted = [

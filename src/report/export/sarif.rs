@@ -3,8 +3,8 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use crate::core::Mark;
 use crate::report::details::ReportDetails;
-use crate::report::marks::Mark;
 use crate::report::unit::UnitStatus;
 use crate::report::{Finding, Location, Report, Severity};
 

@@ -1,103 +1,183 @@
-//! Writing what our own runner made of the spec to the real one.
+//! Writing what our own runner made of the spec to the real one, whole or hunk by hunk.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Serialize;
 
 use super::found::FoundReview;
 use super::wording::{changed, not_now};
+use crate::code::{Card, Diff, Listing};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
-use crate::file;
 use crate::file::TextFile;
-use crate::git;
-use crate::review::ReviewAction;
+use crate::review::edits::{Credits, SpecFile};
 use crate::review::history::Decision;
 use crate::review::native::merge;
-use crate::review::{DimensionState, Review};
+use crate::review::{DimensionState, Review, ReviewAction};
 use crate::state::journal;
 use crate::text::{diff, phrase};
-use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct SpecWritten {
     path: PathBuf,
 }
 
-pub fn plan(cx: &Context, mut found: FoundReview) -> Result<Plan<SpecWritten>> {
-    let review = &found.review.clone();
-    let shown = Application::of(cx, review)?;
-    let changes = diff::unified(&shown.spec.text(), &shown.merged);
-    let unfinished = review
-        .dimensions
-        .iter()
-        .filter(|dimension| dimension.state != DimensionState::Done);
-    let left_out = phrase::list(unfinished.map(|dimension| &dimension.name));
-    let preview = Preview::new(format!(
-        "Apply {} to {}",
-        review.title,
-        cx.abbreviate(&shown.path)
-    ))
-    .step(if changes.is_empty() {
-        "Nothing would change."
-    } else {
-        "Write these changes. Your own edits are kept, and nothing is committed."
-    })
-    .step(changes)
-    .warning_if(
-        !left_out.is_empty(),
-        format!("The edits of {left_out} are left out."),
-    );
-    Ok(preview.then(move |cx| {
-        let _lock = found.lock(cx)?;
-        let now = Application::of(cx, &found.review)?;
-        if now.spec.text() != shown.spec.text() || now.merged != shown.merged {
-            return Err(changed(&found.review));
-        }
-        let decision = Decision::Apply {
-            workspace: found.review.anchor.clone(),
-        };
-        journal::record(cx, found.intent("apply", decision), |_| now.write())
-    }))
+impl SpecWritten {
+    pub(super) fn at(path: &Path) -> Self {
+        Self { path: path.into() }
+    }
 }
 
-struct Application {
-    /// The project that the spec must stay in.
-    root: PathBuf,
-    path: PathBuf,
-    spec: TextFile,
-    merged: String,
+/// What applying would do to the real spec as it is now, for the person to choose from.
+pub struct Offer {
+    found: FoundReview,
+    place: SpecFile,
+    pub diff: Arc<Diff>,
+    credits: Credits,
 }
 
-impl Application {
-    fn of(cx: &Context, review: &Review) -> Result<Self> {
-        require_applicable(review)?;
-        let (path, spec) = merge::real_spec(review)?;
-        let merged = merge::with_real_spec(cx, review, &spec.text())?.require_clean(review)?;
-        let folder = path.parent().unwrap_or(&path);
-        let source = review
-            .dimensions
-            .first()
-            .map(|dimension| dimension.info.source_dir())
-            .filter(|dir| path.starts_with(dir));
-        let root = source.unwrap_or_else(|| git::top(folder).unwrap_or(folder).into());
-        file::require_inside(&root, &path)?;
+impl Offer {
+    pub fn of(cx: &Context, found: FoundReview) -> Result<Self> {
+        let (place, _, diff) = change_to_spec(cx, &found.review)?;
         Ok(Self {
-            root,
-            path,
-            spec,
-            merged,
+            credits: Credits::of(&found.review),
+            found,
+            place,
+            diff,
         })
     }
 
-    fn write(mut self) -> Result<Receipt<SpecWritten>> {
-        let outcome = if self.merged == self.spec.text() {
-            "The spec already holds everything that the review changed.".into()
-        } else {
-            self.spec.set_text(&self.merged);
-            self.spec.save(&self.root)?;
-            format!("Wrote {}. Nothing was committed.", self.path.display())
-        };
-        Ok(Receipt::new(outcome).with(SpecWritten { path: self.path }))
+    /// The findings behind a hunk.
+    fn cards(&self, hunk: usize) -> Vec<Card> {
+        self.credits.cards(&self.diff, &self.diff.hunks[hunk])
     }
+
+    /// One hunk alone, among the lines that the spec has now.
+    pub fn listing(&self, hunk: usize) -> Listing {
+        let diff = Diff::of_texts(
+            &self.place.name,
+            self.diff.old.text(),
+            &self.diff.with_only(&[hunk]),
+        );
+        let rows = diff.hunks.first().zip(diff.hunks.last());
+        let rows = rows.map_or(0..0, |(first, last)| first.rows.start..last.rows.end);
+        let card = |card| Card {
+            rows: rows.clone(),
+            ..card
+        };
+        self.cards(hunk)
+            .into_iter()
+            .map(card)
+            .fold(Listing::changes(diff), Listing::card)
+    }
+
+    pub fn take_all(self) -> Plan<SpecWritten> {
+        let all = Vec::from_iter(0..self.diff.hunks.len());
+        self.take(&all)
+    }
+
+    /// Hunks are numbered from 1, as `--dry-run` shows them.
+    pub fn take_numbered(self, numbers: &[usize]) -> Result<Plan<SpecWritten>> {
+        let count = self.diff.hunks.len();
+        if let Some(number) = numbers.iter().find(|number| !(1..=count).contains(number)) {
+            let message = format!(
+                "there is no hunk {number} among {}",
+                phrase::count(count, "hunk")
+            );
+            return Err(Error::new(
+                Code::NotFound,
+                message,
+                "--dry-run numbers them.",
+            ));
+        }
+        Ok(self.take(&Vec::from_iter(numbers.iter().map(|number| number - 1))))
+    }
+
+    /// `taken` holds indices of hunks.
+    pub fn take(self, taken: &[usize]) -> Plan<SpecWritten> {
+        let new_text = self.diff.with_only(taken);
+        let preview = self.preview(taken, &new_text);
+        let Self {
+            mut found, diff, ..
+        } = self;
+        preview.then(move |cx| {
+            let _lock = found.lock(cx)?;
+            let (place, mut spec, now) = change_to_spec(cx, &found.review)?;
+            if now != diff {
+                return Err(changed(&found.review));
+            }
+            let decision = Decision::Apply {
+                workspace: found.review.anchor.clone(),
+            };
+            journal::record(cx, found.intent("apply", decision), |_| {
+                let outcome = if new_text != spec.text() {
+                    spec.set_text(&new_text);
+                    spec.save(&place.root)?;
+                    format!("Wrote {}. Nothing was committed.", spec.path().display())
+                } else if diff.hunks.is_empty() {
+                    "The spec already holds everything that the review changed.".into()
+                } else {
+                    "The spec was left as it is.".into()
+                };
+                Ok(Receipt::new(outcome).with(SpecWritten::at(spec.path())))
+            })
+        })
+    }
+
+    fn preview(&self, taken: &[usize], new_text: &str) -> Preview {
+        let review = &self.found.review;
+        let old_text = self.diff.old.text();
+        let hunks = 0..self.diff.hunks.len();
+        let (taken, left): (Vec<_>, Vec<_>) = hunks.partition(|hunk| taken.contains(hunk));
+        let mut preview = Preview::new(format!("Apply {} to {}", review.title, self.place.name));
+        preview = if new_text == old_text {
+            preview.step("Nothing would change.")
+        } else {
+            let change = Listing::changes(Diff::of_texts(&self.place.name, old_text, new_text));
+            preview
+                .step("Write these changes. Your own edits are kept, and nothing is committed.")
+                .change(self.credits.name_hunks(change), self.as_text(&taken))
+        };
+        let unfinished = review
+            .dimensions
+            .iter()
+            .filter(|one| one.state != DimensionState::Done);
+        let unfinished = phrase::list(unfinished.map(|dimension| &dimension.name));
+        preview
+            .warning_if(
+                !left.is_empty(),
+                format!(
+                    "This leaves out {}, and a review is applied once. Its export still has them.",
+                    phrase::count(left.len(), "hunk")
+                ),
+            )
+            .warning_if(
+                !unfinished.is_empty(),
+                format!("The edits of {unfinished} are left out."),
+            )
+    }
+
+    fn as_text(&self, hunks: &[usize]) -> String {
+        let mut text = String::new();
+        for &hunk in hunks {
+            let reasons = self.cards(hunk).into_iter();
+            let reasons: Vec<_> = reasons
+                .map(|card| format!("{} {}", card.label, card.text))
+                .collect();
+            text += &format!("Hunk {}: {}\n", hunk + 1, reasons.join("; ").trim());
+            text += &diff::unified(self.diff.old.text(), &self.diff.with_only(&[hunk]));
+        }
+        text
+    }
+}
+
+fn change_to_spec(cx: &Context, review: &Review) -> Result<(SpecFile, TextFile, Arc<Diff>)> {
+    require_applicable(review)?;
+    let (place, spec) = merge::real_spec(review)?;
+    let merged = merge::with_real_spec(cx, review, &spec.text())?.require_clean(review)?;
+    let diff = Diff::of_texts(&place.name, &spec.text(), &merged);
+    Ok((place, spec, diff))
 }
 
 fn require_applicable(review: &Review) -> Result<()> {

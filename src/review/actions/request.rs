@@ -29,6 +29,10 @@ pub enum ReviewRequest {
     Continue,
     Stop,
     Apply,
+    /// Only these hunks, counted from 1.
+    ApplyHunks(Vec<usize>),
+    /// Take this refused dimension's edits out of the spec.
+    Revert(String),
     Resume(String),
     Timeout {
         dimension: String,
@@ -78,11 +82,16 @@ pub fn plan(
             gate::run_pass(cx, found, agent)?.into_any()
         }
         ReviewRequest::SkipPass | ReviewRequest::Stop => gate::finish(found)?,
-        ReviewRequest::Apply => apply::plan(cx, found)?.into_any(),
+
         ReviewRequest::Resume(name) if is_done_with_missed_note(review, &name) => {
             reopen::plan(found, &name)?.into_any()
         }
+        ReviewRequest::Apply => apply::Offer::of(cx, found)?.take_all().into_any(),
         ReviewRequest::Resume(dimension) => steer::resume(cx, found, &dimension)?.into_any(),
+        ReviewRequest::ApplyHunks(hunks) => apply::Offer::of(cx, found)?
+            .take_numbered(&hunks)?
+            .into_any(),
+        ReviewRequest::Revert(dimension) => super::revert::plan(found, &dimension)?.into_any(),
         ReviewRequest::Timeout { dimension, answer } => {
             steer::answer_timeout(cx, found, &dimension, answer)?
         }

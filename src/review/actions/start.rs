@@ -229,7 +229,7 @@ pub fn pass_workspace(cx: &Context, review: &Review) -> Result<NewWorkspace> {
         parent: review.anchor.parent().unwrap_or(&cx.home).into(),
         title: review.title.clone(),
         degree: review.degree.unwrap_or(Degree::Standard),
-        spec: merge::real_spec(review)?.0,
+        spec: merge::real_spec(review)?.1.path().into(),
         source_dirs: review
             .survivors()
             .map(|survivor| survivor.info.source_dirs.clone())

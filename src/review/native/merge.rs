@@ -10,7 +10,8 @@ use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file::TextFile;
-use crate::file::record;
+use crate::file::{self, record};
+use crate::review::edits::SpecFile;
 use crate::review::{DimensionState, Review, Stage};
 use crate::text::diff;
 use crate::text::diff::with_endings_of;
@@ -198,8 +199,9 @@ pub fn base(review: &Review) -> Result<String> {
     )
 }
 
-pub fn real_spec(review: &Review) -> Result<(PathBuf, TextFile)> {
-    let path = review.spec().ok_or_else(|| {
+/// For editing, so it is refused if a link takes it out of its project.
+pub fn real_spec(review: &Review) -> Result<(SpecFile, TextFile)> {
+    let place = SpecFile::of_review(review).ok_or_else(|| {
         let message = format!(
             "no workspace of {} records its spec in .spec-path",
             review.title
@@ -207,7 +209,9 @@ pub fn real_spec(review: &Review) -> Result<(PathBuf, TextFile)> {
         let hint = "Review again.";
         Error::new(Code::NotFound, message, hint)
     })?;
-    Ok((path.clone(), TextFile::open_existing(path)?))
+    let path = place.root.join(&place.name);
+    file::require_inside(&place.root, &path)?;
+    Ok((place, TextFile::open_existing(&path)?))
 }
 
 /// What cross-cutting starts from. An outside review's dimensions have all edited the real spec already.
@@ -224,17 +228,20 @@ pub fn of_survivors(cx: &Context, review: &Review) -> Result<Merged> {
     )
 }
 
+/// The spec as the review has left it.
+pub fn reviewed(cx: &Context, review: &Review) -> Result<Merged> {
+    let mut passes = review.passes();
+    match passes.find(|pass| pass.info.is_native && pass.state == DimensionState::Done) {
+        Some(pass) => Ok(Merged::Clean(crate::review::native::spec_copy(&pass.info)?)),
+        None => of_survivors(cx, review),
+    }
+}
+
 /// What `review apply` would write over `current`, the real spec as it is now.
 pub fn with_real_spec(cx: &Context, review: &Review, current: &str) -> Result<Merged> {
-    let reviewed = match review
-        .passes()
-        .find(|pass| pass.info.is_native && pass.state == DimensionState::Done)
-    {
-        Some(pass) => crate::review::native::spec_copy(&pass.info)?,
-        None => match of_survivors(cx, review)? {
-            Merged::Clean(text) => text,
-            conflicted => return Ok(conflicted),
-        },
+    let reviewed = match reviewed(cx, review)? {
+        Merged::Clean(text) => text,
+        conflicted => return Ok(conflicted),
     };
     merge(
         cx,

@@ -144,7 +144,11 @@ pub fn spec_copy(info: &WorkspaceInfo) -> Result<String> {
 
 /// The spec as it was when the review began.
 pub fn spec_base(info: &WorkspaceInfo) -> Result<String> {
-    Ok(TextFile::open_existing(&info.dir.join(BASE))?.text())
+    Ok(TextFile::open_existing(&base_path(info))?.text())
+}
+
+pub fn base_path(info: &WorkspaceInfo) -> PathBuf {
+    info.dir.join(BASE)
 }
 
 #[cfg(test)]

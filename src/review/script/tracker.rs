@@ -8,7 +8,22 @@ use crate::text::pattern;
 /// A rationale is copied in unescaped and may hold headings, fields or an unclosed fence. So this is not read as
 /// Markdown: a heading counts only when `Raised` or `FindingStatus` follows it, and fields stop at the rationale.
 pub fn parse(text: &str) -> Vec<DesignFinding> {
-    let mut findings: Vec<DesignFinding> = Vec::new();
+    entries(text)
+        .into_iter()
+        .map(|(finding, _)| finding)
+        .collect()
+}
+
+/// The id of each finding that was fixed, with the commit that the script then made.
+pub fn spec_commits(text: &str) -> Vec<(String, String)> {
+    let entries = entries(text).into_iter();
+    entries
+        .filter_map(|(finding, commit)| Some((finding.id, commit?.into())))
+        .collect()
+}
+
+fn entries(text: &str) -> Vec<(DesignFinding, Option<&str>)> {
+    let mut findings: Vec<(DesignFinding, _)> = Vec::new();
     let mut lines = text
         .lines()
         .filter(|line| !line.trim().is_empty())
@@ -26,7 +41,7 @@ pub fn parse(text: &str) -> Vec<DesignFinding> {
                 .iter()
                 .rev()
                 .take(64)
-                .any(|finding| finding.id == id)
+                .any(|(finding, _)| finding.id == id)
         {
             continue;
         }
@@ -36,17 +51,19 @@ pub fn parse(text: &str) -> Vec<DesignFinding> {
             status: FindingStatus::Unknown,
             ..DesignFinding::default()
         };
+        let mut commit = None;
         while let Some((name, value)) = lines.peek().and_then(|next| field(next)) {
             match name.as_str() {
                 "status" => finding.status = FindingStatus::parse(value),
                 "priority" => finding.priority = Priority::parse(value),
                 "location" => finding.location = Some(value.into()),
+                "spec commit" => commit = value.split_whitespace().next_back(),
                 "rationale" => break,
                 _ => {}
             }
             lines.next();
         }
-        findings.push(finding);
+        findings.push((finding, commit));
     }
     findings
 }

@@ -30,7 +30,7 @@ type PlanFromText = Arc<dyn Fn(&Context, String) -> Result<Plan> + Send + Sync>;
 
 pub struct Compose {
     title: String,
-    about: String,
+    about: Vec<Line<'static>>,
     text: TextBox,
     plan: PlanFromText,
 }
@@ -44,10 +44,16 @@ impl Compose {
     ) -> Self {
         Self {
             title,
-            about,
+            about: vec![lines::with_code_spans(&about)],
             text: TextBox::new(draft_key, DialogMessage::text),
             plan: Arc::new(move |cx, text| Ok(plan(cx, text)?.into_any())),
         }
+    }
+
+    /// What the person should know before they type.
+    pub fn foreword(mut self, line: Line<'static>) -> Self {
+        self.about.push(line);
+        self
     }
 }
 
@@ -77,8 +83,8 @@ impl Dialog for Compose {
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
-        let mut about = lines::wrap(&Line::raw(&self.about), inner_width(screen).into());
-        about.truncate(usize::from(screen.height.saturating_sub(5)).min(4));
+        let mut about = lines::wrap_all(&self.about, inner_width(screen));
+        about.truncate(usize::from(screen.height.saturating_sub(5)).min(8));
         let keymap = canvas.keymap;
         let keys = [Action::Send, Action::WriteInEditor, Action::Keep].map(|action| {
             (

@@ -6,16 +6,17 @@ use crossterm::event::{KeyCode, KeyEvent, KeyEventKind, MouseEventKind};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::popup::{inner_width, popup};
+use super::popup::{inner_width, key_hints, page_popup, popup};
 use crate::core::{Plan, Preview};
 use crate::tui::canvas::Canvas;
 use crate::tui::message::Message;
 use crate::tui::message::{Dialog, DialogResponse};
 
 use crate::tui::input::Input;
-use crate::tui::keys::Scope;
+use crate::tui::keys::{Action, Scope};
 use crate::tui::message::DialogContext;
 use crate::tui::theme;
+use crate::tui::widgets::pager::{Pager, Parts};
 use crate::tui::widgets::{lines, list};
 
 /// Keys that arrive this soon were meant for whatever was there before.
@@ -26,17 +27,22 @@ fn is_deliberate(key: KeyEvent, opened: Instant, now: Instant) -> bool {
     key.kind == KeyEventKind::Press && now.duration_since(opened) >= GUARD
 }
 
-fn preview_lines(preview: &Preview) -> Vec<Line<'_>> {
-    let warnings = preview.warnings.iter().map(lines::warning);
-    let gap = (!preview.warnings.is_empty()).then(Line::default);
-    preview
-        .steps
-        .iter()
-        .flat_map(|step| step.lines())
-        .map(lines::diff_line)
-        .chain(gap)
-        .chain(warnings)
-        .collect()
+/// The warnings come before any code, where they cannot be scrolled past.
+fn page_of(preview: &Preview) -> Parts {
+    let mut parts = Parts::default();
+    parts.line(Line::styled(format!("{}?", preview.title), theme::STRONG));
+    parts.blank();
+    parts.steps(preview);
+    if !preview.warnings.is_empty() {
+        parts.blank();
+    }
+    for warning in &preview.warnings {
+        parts.warning(warning);
+    }
+    for detail in &preview.details {
+        parts.line(Line::styled(detail.clone(), theme::QUIET));
+    }
+    parts
 }
 
 /// Stands in for a dialog that is still being worked out.
@@ -73,8 +79,7 @@ pub struct Confirm {
     /// Taken when it is confirmed.
     plan: Option<Plan>,
     opened: Instant,
-    top: usize,
-    page: usize,
+    pager: Pager,
     overflows: bool,
     /// What has not been shown cannot be confirmed.
     end_was_shown: bool,
@@ -83,10 +88,9 @@ pub struct Confirm {
 impl Confirm {
     pub fn new(plan: Plan, opened: Instant) -> Self {
         Self {
+            pager: Pager::new(page_of(&plan.preview)),
             plan: Some(plan),
             opened,
-            top: 0,
-            page: 0,
             overflows: false,
             end_was_shown: false,
         }
@@ -96,19 +100,20 @@ impl Confirm {
         if !is_deliberate(key, self.opened, context.now) {
             return DialogResponse::Stay;
         }
-        let action = context
-            .keymap
-            .action(&[Scope::Everywhere], key)
-            .filter(|_| self.overflows);
-        if let Some(top) = action.and_then(|action| list::scrolled(action, self.top, self.page)) {
-            self.top = top;
+        let reads_on = |action: &Action| match action {
+            Action::Unfold => !self.pager.code.is_empty(),
+            _ => self.overflows && list::scrolled(*action, 0, 0).is_some(),
+        };
+        let action = context.keymap.action(&[Scope::Everywhere], key);
+        if let Some(action) = action.filter(reads_on) {
+            self.pager.act(action);
             DialogResponse::Stay
         } else if key.code != KeyCode::Enter {
             DialogResponse::Close
         } else if let Some(plan) = self.plan.take_if(|_| self.end_was_shown) {
             DialogResponse::CloseAnd(Message::perform(|_| Ok(plan)))
         } else {
-            self.top = self.top.saturating_add(self.page);
+            self.pager.act(Action::PageDown);
             DialogResponse::Stay
         }
     }
@@ -119,10 +124,10 @@ impl Dialog for Confirm {
         match input {
             Input::Key(key) => return self.key(key, context),
             Input::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollDown => {
-                self.top = self.top.saturating_add(3)
+                self.pager.act(Action::ScrollDown)
             }
             Input::Mouse(mouse) if mouse.kind == MouseEventKind::ScrollUp => {
-                self.top = self.top.saturating_sub(3)
+                self.pager.act(Action::ScrollUp)
             }
             Input::Mouse(_) | Input::Paste(_) => {}
         }
@@ -130,35 +135,16 @@ impl Dialog for Confirm {
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, screen: Rect) {
-        let Some(plan) = &self.plan else { return };
-        let title = [
-            Line::styled(format!("{}?", plan.preview.title), theme::STRONG),
-            Line::default(),
-        ];
-        let text = lines::wrap_all(
-            &[&title[..], &preview_lines(&plan.preview)].concat(),
-            inner_width(screen),
-        );
-        self.page = usize::from(screen.height.saturating_sub(2));
-        self.overflows = text.len() > self.page;
-        self.top = self.top.min(text.len().saturating_sub(self.page));
-        let is_legible = self.page >= 2 && screen.width >= NARROWEST;
-        self.end_was_shown =
-            is_legible && (self.end_was_shown || self.top + self.page >= text.len());
+        let frame = page_popup(canvas, screen, theme::ATTENTION, "Confirm", &mut self.pager);
+        let is_legible = screen.height >= 4 && screen.width >= NARROWEST;
+        self.overflows |= !self.pager.is_at_end();
+        self.end_was_shown = is_legible && (self.end_was_shown || self.pager.is_at_end());
         let keys = match (self.end_was_shown, is_legible) {
             (true, _) => [("enter", "confirm"), ("any other key", "cancel")],
             (false, true) => [("↓", "read on before confirming"), ("esc", "cancel")],
             (false, false) => [("▲", "too small"), ("esc", "cancel")],
         };
-        let inside = popup(
-            canvas,
-            screen,
-            text.len(),
-            theme::ATTENTION,
-            "Confirm",
-            &keys,
-        );
-        canvas.lines(inside, text.into_iter().skip(self.top));
+        canvas.footnote(frame, key_hints(&keys), Line::default());
     }
 }
 
@@ -251,13 +237,11 @@ impl Dialog for Checklist {
             )
         };
         let items: Vec<_> = self.preview.steps.iter().enumerate().map(item).collect();
-        let notes = lines::wrap_all(
-            &preview_lines(&Preview {
-                steps: Vec::new(),
-                ..self.preview.clone()
-            }),
-            width,
-        );
+        let mut notes = Vec::from_iter(self.preview.warnings.iter().map(lines::warning));
+        if !notes.is_empty() {
+            notes.insert(0, Line::default());
+        }
+        let notes = lines::wrap_all(&notes, width);
         let keys = [
             ("space or digit", "tick"),
             ("enter", "confirm"),

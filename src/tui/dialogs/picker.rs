@@ -92,7 +92,7 @@ impl Picker {
         let inside = canvas.divider(below, theme::ACCENT, title.unwrap_or_default());
         let page = chosen.and_then(|index| self.previews.get(index));
         self.preview.update(page.cloned().unwrap_or_default());
-        self.preview.draw(canvas, inside);
+        self.preview.draw(canvas, inside, theme::ACCENT);
         list
     }
 

@@ -7,8 +7,10 @@ use ratatui::widgets::{Clear, Widget};
 
 use crate::tui::canvas::Canvas;
 use crate::tui::widgets::lines;
+use crate::tui::widgets::pager::Pager;
 
 const WIDEST: u16 = 96;
+const WIDEST_WITH_CODE: u16 = 150;
 
 pub fn inner_width(screen: Rect) -> u16 {
     screen.width.min(WIDEST).saturating_sub(4)
@@ -23,31 +25,62 @@ pub fn popup(
     title: &str,
     keys: &[(&str, &str)],
 ) -> Rect {
-    let width = screen.width.min(WIDEST);
+    let area = centred(screen, WIDEST, rows);
+    let inside = clear_and_frame(canvas, screen, area, style, title);
+    canvas.footnote(area, key_hints(keys), Line::default());
+    inside
+}
+
+/// A popup that holds a page, and is wider if that has code. Returns its frame, for the keys to be written on.
+pub fn page_popup(
+    canvas: &mut Canvas<'_>,
+    screen: Rect,
+    style: Style,
+    title: &str,
+    pager: &mut Pager,
+) -> Rect {
+    let widest = if pager.code.is_empty() {
+        WIDEST
+    } else {
+        WIDEST_WITH_CODE
+    };
+    let rows = pager.height_at(screen.width.min(widest).saturating_sub(4));
+    let area = centred(screen, widest, rows);
+    let inside = clear_and_frame(canvas, screen, area, style, title);
+    let position = pager.draw(canvas, inside, style);
+    canvas.footnote(area, Line::default(), position);
+    area
+}
+
+pub fn key_hints(keys: &[(&str, &str)]) -> Line<'static> {
+    lines::join(
+        keys.iter().map(|(key, label)| lines::hint(key, label)),
+        "   ",
+    )
+}
+
+fn centred(screen: Rect, widest: u16, rows: usize) -> Rect {
+    let width = screen.width.min(widest);
     let height = screen
         .height
         .min(u16::try_from(rows + 2).unwrap_or(u16::MAX));
-    let area = Rect::new(
+    Rect::new(
         screen.x + (screen.width - width) / 2,
         screen.y + (screen.height - height) / 2,
         width,
         height,
-    );
+    )
+}
+
+fn clear_and_frame(
+    canvas: &mut Canvas<'_>,
+    screen: Rect,
+    area: Rect,
+    style: Style,
+    title: &str,
+) -> Rect {
     canvas.buffer.set_style(screen, Style::new().dim());
     Clear.render(area, canvas.buffer);
-    let inside = canvas.frame(
-        area,
-        style,
-        Line::styled(title, style.bold()),
-        Line::default(),
-    );
-    canvas.footnote(
-        area,
-        lines::join(
-            keys.iter().map(|(key, label)| lines::hint(key, label)),
-            "   ",
-        ),
-        Line::default(),
-    );
-    inside
+    let title = Line::styled(title, style.bold());
+    canvas.frame(area, style, title, Line::default())
 }

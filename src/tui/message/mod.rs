@@ -40,6 +40,8 @@ pub enum Message {
 
 pub enum AppMessage {
     Redraw,
+    /// The code on the screen has its colours.
+    Coloured,
     /// The terminal has gone.
     Hangup,
     Snapshot(Arc<Snapshot>),
@@ -52,6 +54,8 @@ pub enum AppMessage {
     /// Plan and apply what the person has confirmed already.
     Perform(Job<Result<Plan>>),
     Finished(Result<Receipt>),
+    /// A mark was made, or taken back.
+    Marked(Result<Receipt>),
     /// Some bookkeeping went wrong.
     Failed(Error),
     Effect(Effect),

@@ -120,8 +120,11 @@ impl Runtime {
             signals: [terminate?, hangup?, interrupt?, quit?],
             follower: Follower::start(Watcher::new(cx.config.ui.file_events), send()),
             writes: WriteQueue::start(cx.clone(), {
-                let send = send();
-                move |message| _ = send(message)
+                let (send, observer) = (send(), waker.clone());
+                move |message| {
+                    send(message);
+                    observer.wake();
+                }
             }),
             observer: waker,
             screen: Screen::take(cx.config.ui.mouse)?,
@@ -190,6 +193,9 @@ impl Runtime {
                 self.look.apply(buffer);
                 cursor
             })?;
+            if let Some(effect) = self.app.after_drawing() {
+                self.perform(effect)?;
+            }
             self.presence.update(
                 self.app
                     .shared

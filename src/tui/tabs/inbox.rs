@@ -11,37 +11,87 @@ use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::dialogs::{Menu, Picker, PickerItem};
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
+use crate::tui::widgets::pager::{Pager, Parts};
 use crate::workflow::inbox::Target;
+use std::sync::Arc;
 
 use crate::tui::keys::{Action, Scope};
 use crate::tui::shared::{NO_PROJECT, Shared};
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::list::{Row, Selection};
-use crate::tui::widgets::split::Side;
-use crate::workflow::inbox::{Attention, InboxItem, Urgency};
+use crate::tui::widgets::split::{self, Side};
+use crate::workflow::inbox::{Attention, InboxGroup, InboxItem};
 use crate::workflow::snapshot::Snapshot;
 
+const ELSEWHERE: &str = "Deal with this in the agent's own window. It clears by itself.";
 const OFFERS: [Action; 3] = [Action::Connect, Action::StartReview, Action::Sweep];
 
 #[derive(Default)]
 pub struct InboxTab {
     selection: Selection<String>,
+    snapshot: Arc<Snapshot>,
 }
 
 impl InboxTab {
     pub fn select(&mut self, key: &str) {
         self.selection.want(key.into());
     }
+
+    pub fn selected(&self) -> Option<&InboxItem> {
+        self.snapshot.inbox.get(self.selection.index()?)
+    }
+
+    pub fn target(&self) -> Option<&Target> {
+        self.selected()?.target.as_ref()
+    }
+
+    /// Returns the room for the preview. On a low screen the list gives way to an answer that is being written.
+    pub fn draw_list(&mut self, canvas: &mut Canvas<'_>, area: Rect, is_answering: bool) -> Rect {
+        let groups: Vec<_> = self
+            .snapshot
+            .inbox
+            .chunk_by(|a, b| group(a) == group(b))
+            .collect();
+        let Some(first) = groups.first() else {
+            return area;
+        };
+        // The first group's name is the frame's title.
+        let [list, rest] = split::split(area, self.snapshot.inbox.len() + groups.len() - 1);
+        if is_answering && list.width == area.width && area.height < 36 {
+            return area;
+        }
+        let place = Side::List.frame(canvas, list, !is_answering, "");
+        let columns = Columns::new(canvas, place.area.width);
+        let mut rows = Vec::new();
+        for items in &groups {
+            if !rows.is_empty() {
+                rows.push(Row::heading(group(&items[0]), place.area.width));
+            }
+            rows.extend(items.iter().map(|item| columns.row(item)));
+        }
+        self.selection.draw_rows(canvas, place, rows);
+        canvas.headnote(
+            list,
+            if self.selection.is_at_top() {
+                group(&first[0])
+            } else {
+                "Inbox"
+            },
+        );
+        canvas.footnote(list, Line::default(), self.selection.below());
+        rest
+    }
 }
 
 fn group(item: &InboxItem) -> &'static str {
-    match item.urgency {
+    match item.group {
         _ if item.snoozed_until.is_some() => "Snoozed",
-        Urgency::Spending => "Spending money",
-        Urgency::Blocking => "Blocking an agent",
-        Urgency::Waiting => "When you have a moment",
-        Urgency::Idle => "Idle",
+        InboxGroup::Spending => "Spending money",
+        InboxGroup::WaitingNow => "Waiting for you now",
+        InboxGroup::Parked => "Parked or blocked",
+        InboxGroup::ToRead => "When you have a moment",
+        InboxGroup::Sessions => "Sessions",
     }
 }
 
@@ -65,8 +115,9 @@ fn snooze_menu(item: &InboxItem) -> Menu {
 
 impl Tab for InboxTab {
     fn sync(&mut self, shared: &mut Shared) {
+        self.snapshot = shared.snapshot.clone();
         self.selection
-            .sync(shared.snapshot.inbox.iter().map(|item| item.key.clone()));
+            .sync(self.snapshot.inbox.iter().map(|item| item.key.clone()));
     }
 
     fn on_tab_key(&mut self, is_again: bool, _: &mut Shared) {
@@ -91,18 +142,16 @@ impl Tab for InboxTab {
     }
 
     fn act(&mut self, action: Action, shared: &mut Shared) {
-        let snapshot = shared.snapshot.clone();
-        let Some(item) = self
-            .selection
-            .index()
-            .and_then(|index| snapshot.inbox.get(index))
-        else {
+        let snapshot = self.snapshot.clone();
+        let Some(item) = self.selected() else {
             return;
         };
         match (action, &item.target) {
-            (Action::Open, Some(target)) => shared.send(Message::go(target.clone())),
+            (Action::Open | Action::Right, Some(target)) => {
+                shared.send(Message::go(target.clone()))
+            }
             (Action::Open, None) => {
-                shared.remark("Deal with this in the agent's own window. It clears by itself.");
+                shared.remark(ELSEWHERE);
             }
             (Action::Snooze, _) => shared.open(snooze_menu(item)),
             (Action::Copy, _) => {
@@ -135,28 +184,18 @@ impl Tab for InboxTab {
         }
     }
 
+    /// For a row that has no tab of its own.
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let snapshot = canvas.snapshot;
-        if snapshot.inbox.is_empty() {
+        let Some(item) = self.selected().cloned() else {
             return draw_empty(canvas, area);
-        }
-        let place = Side::List.frame(canvas, area, true, "Waiting for you");
-        let columns = Columns::new(canvas, place.area.width);
-        let mut rows = Vec::new();
-        for items in snapshot.inbox.chunk_by(|a, b| group(a) == group(b)) {
-            if !rows.is_empty() && place.area.height > 16 {
-                rows.push(Row::Heading(Line::default()));
-            }
-            let style = if items[0].counts() {
-                theme::ATTENTION
-            } else {
-                theme::QUIET
-            };
-            rows.push(Row::Heading(Line::styled(group(&items[0]), style)));
-            rows.extend(items.iter().map(|item| columns.row(item)));
-        }
-        self.selection.draw_rows(canvas, place, rows);
-        canvas.footnote(area, Line::default(), self.selection.below());
+        };
+        let rest = self.draw_list(canvas, area, false);
+        let mut parts = Parts::default();
+        parts.text(item.detail);
+        parts.blank();
+        parts.line(Line::styled(ELSEWHERE, theme::QUIET));
+        let title = lines::join([item.project, item.title], " · ");
+        split::text_pane(canvas, rest, false, title, &mut Pager::new(parts));
     }
 }
 
@@ -189,7 +228,8 @@ fn draw_empty(canvas: &mut Canvas<'_>, area: Rect) {
 struct Columns {
     kind: usize,
     project: usize,
-    title: usize,
+    /// `None` where there is no room to align what follows it.
+    title: Option<usize>,
     half_answered: Vec<Target>,
     now: Timestamp,
 }
@@ -222,7 +262,7 @@ impl Columns {
             } else {
                 widest(|item| &item.project, width / 6)
             },
-            title: widest(|item| &item.title, width / 3),
+            title: (!is_narrow).then(|| widest(|item| &item.title, width / 3)),
             half_answered: snapshot
                 .half_answered()
                 .iter()
@@ -236,7 +276,11 @@ impl Columns {
         let columns = [
             lines::column(item.kind.word(), self.kind, theme::ACCENT),
             lines::column(&*item.project, self.project, theme::QUIET),
-            lines::column(&*item.title, self.title, theme::STRONG),
+            lines::column(
+                &*item.title,
+                self.title.unwrap_or(item.title.width()),
+                theme::STRONG,
+            ),
             Span::raw(&item.detail),
         ];
         let has_draft = item

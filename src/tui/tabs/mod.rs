@@ -2,6 +2,7 @@
 
 mod inbox;
 pub mod memory;
+mod preview;
 pub mod questions;
 pub mod reports;
 pub mod review;
@@ -15,8 +16,11 @@ use super::dialogs::{Menu, Picker, PickerItem};
 use super::message::AppMessage;
 use super::mode::Mode;
 use crate::core::PreviewDetail;
+use crate::core::Receipt;
+use crate::error::Result;
 use crate::tui::message::Message;
 use crate::workflow::inbox::Target;
+use ratatui::layout::Rect;
 
 use super::keys::{Action, Scope};
 use super::shared::Shared;
@@ -41,6 +45,10 @@ pub struct Tabs {
     is_watching: bool,
     /// The keys of the items that `w` has gone to since the person last chose a tab.
     visited: Vec<String>,
+    /// The key of the Inbox row that its own tab was last sent to.
+    previewed: Option<String>,
+    /// Where that tab last drew it.
+    preview_area: Rect,
     inbox: inbox::InboxTab,
     pub review: review::ReviewTab,
     pub reports: reports::ReportsTab,
@@ -68,6 +76,8 @@ impl Tabs {
             is_watching,
             watch,
             visited: Vec::new(),
+            previewed: None,
+            preview_area: Rect::ZERO,
             inbox: inbox::InboxTab::default(),
             review: review::ReviewTab::default(),
             reports: reports::ReportsTab::default(),
@@ -77,7 +87,11 @@ impl Tabs {
     }
 
     pub fn current(&mut self) -> &mut dyn Tab {
-        match self.shown {
+        self.tab(self.shown)
+    }
+
+    fn tab(&mut self, tab: Action) -> &mut dyn Tab {
+        match tab {
             Action::ShowReview => &mut self.review,
             Action::ShowReports => &mut self.reports,
             Action::ShowQuestions => &mut self.questions,
@@ -89,6 +103,9 @@ impl Tabs {
 
     pub fn scopes(&mut self, snapshot: &Snapshot) -> Vec<Scope> {
         let mut scopes = self.current().scopes(snapshot);
+        if let Some(tab) = self.previewing_tab() {
+            scopes = preview::scopes(tab.scopes(snapshot), scopes);
+        }
         if scopes != [Scope::Writing] {
             scopes.extend(Scope::among([
                 (Scope::Tabs, !self.is_watching),
@@ -138,14 +155,33 @@ impl Tabs {
         }
         self.is_settled |= shared.snapshot.is_complete;
         self.current().sync(shared);
+        self.sync_preview(shared);
+    }
+
+    pub fn after_marking(&mut self, shared: &mut Shared) {
+        if matches!(self.shown, Action::ShowReports | Action::ShowInbox) {
+            self.reports.read_again(shared);
+        }
+    }
+
+    pub fn after_action(&mut self, outcome: &Result<Receipt>, shared: &mut Shared) {
+        self.questions.after_action(outcome, shared);
+        self.review.after_action();
+        // Questions moves on by itself after an answer, perhaps to another row than the Inbox will.
+        if matches!(self.inbox.target(), Some(Target::Question(_))) {
+            self.previewed = None;
+        }
+        self.sync(shared);
     }
 
     fn show(&mut self, tab: Action, shared: &mut Shared) {
         // Good news belongs to where it happened. A failure stays until it has been read.
         if tab != self.shown {
-            shared.outcome.take_if(|(outcome, _)| outcome.is_ok());
+            shared.outcome.hide_good_news();
         }
         self.shown = tab;
+        self.previewed = None;
+        shared.is_previewing = tab == Action::ShowInbox;
         self.current().enter(shared);
     }
 
@@ -165,8 +201,12 @@ impl Tabs {
             Action::StartReview => review::start::choose_spec(shared),
             Action::Sweep => shared.propose_in_project(sweep::plan_detached),
             Action::Connect => connect(shared),
-            action => self.current().act(action, shared),
+            action => match self.previewing_tab().filter(|_| preview::takes(action)) {
+                Some(tab) => tab.act(action, shared),
+                None => self.current().act(action, shared),
+            },
         }
+        self.sync_preview(shared);
     }
 
     /// The most urgent thing that this round has not been to.
@@ -195,11 +235,13 @@ impl Tabs {
     }
 
     pub fn go(&mut self, target: &Target, shared: &mut Shared) {
-        if let Target::Report { project, .. } | Target::Proposal { project, .. } = target {
-            shared.chosen_project = Some(project.clone());
-        }
-        shared.outcome.take_if(|(outcome, _)| outcome.is_ok());
+        shared.outcome.hide_good_news();
+        choose_project_of(target, shared);
         self.show(tab_of(Some(target)), shared);
+        self.select(target, shared);
+    }
+
+    fn select(&mut self, target: &Target, shared: &mut Shared) {
         match target {
             Target::Review { id, dimension } => self.review.show(id, dimension.as_deref(), shared),
             Target::Report { file, search, .. } => {
@@ -219,6 +261,12 @@ impl Tabs {
             Action::ShowReports
         };
         self.show(tab, shared);
+    }
+}
+
+fn choose_project_of(target: &Target, shared: &mut Shared) {
+    if let Target::Report { project, .. } | Target::Proposal { project, .. } = target {
+        shared.chosen_project = Some(project.clone());
     }
 }
 

@@ -36,5 +36,16 @@ pub trait Tab {
 
     fn click(&mut self, hit: ClickTarget, shared: &mut Shared);
 
+    /// The wheel turned over this pane.
+    fn wheel(&mut self, pane: usize, action: Action, shared: &mut Shared) {
+        self.click(ClickTarget::Pane(pane), shared);
+        self.act(action, shared);
+    }
+
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect);
+
+    /// Draws what is selected without the list that it is chosen from, for the Inbox.
+    fn draw_preview(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        self.draw(canvas, area);
+    }
 }

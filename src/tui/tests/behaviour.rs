@@ -136,13 +136,13 @@ fn from_every_start(keys: &str, most: usize, check: impl Fn(&mut Rig) -> bool) {
 
 #[test]
 fn the_usual_tasks_take_few_keys_from_any_screen() {
-    from_every_start("1", 1, |rig| rig.screen().contains("Waiting for you"));
+    from_every_start("1", 1, |rig| rig.screen().contains("Spending money"));
     from_every_start("2 a enter", 3, |rig| rig.decided() == ["review accept"]);
     // No process works in these workspaces, so the refusal gets as far as saying so.
     from_every_start("2 s 3 enter", 4, |rig| {
         rig.screen().contains("robustness was not signalled")
     });
-    from_every_start("4 enter 2 enter enter", 5, |rig| {
+    from_every_start("4 enter 2 enter", 4, |rig| {
         rig.decided() == ["question answer"]
     });
     from_every_start("3 3", 2, |rig| {
@@ -157,14 +157,14 @@ fn the_usual_tasks_take_few_keys_from_any_screen() {
 
 #[test]
 fn after_an_answer_the_next_question_is_selected() {
-    let screen = Rig::new().press("4 enter 2 enter enter esc").screen();
+    let screen = Rig::new().press("4 enter 2 enter").screen();
     assert!(screen.contains("May I push gift vouchers"), "{screen}");
 }
 
 #[test]
 fn a_draft_is_marked_and_picked_up_in_two_keys_and_undo_cannot_delete_it() {
     let mut rig = Rig::new();
-    rig.press("4 j enter 2 h m");
+    rig.press("4 enter j space h m");
     rig.restart();
     assert!(rig.press("1").screen().contains("draft"));
     let screen = rig.press("4 enter").screen();
@@ -179,12 +179,12 @@ fn a_draft_is_marked_and_picked_up_in_two_keys_and_undo_cannot_delete_it() {
 fn the_round_of_what_waits_goes_on_past_an_item_that_has_left_it() {
     let mut rig = Rig::new();
     let mut tabs = Vec::new();
-    for _ in 0..7 {
+    for _ in 0..8 {
         let screen = rig.press("w").look().screen();
         tabs.extend(
             [
                 "Round 1 checkpoint",
-                "╭ Questions",
+                "╭ Waiting ─",
                 "INCOMPLETE",
                 "Proposed",
             ]
@@ -197,9 +197,9 @@ fn the_round_of_what_waits_goes_on_past_an_item_that_has_left_it() {
         tabs,
         [
             "Round 1 checkpoint",
-            "╭ Questions",
-            "Proposed",
+            "╭ Waiting ─",
             "INCOMPLETE",
+            "Proposed",
             "Round 1 checkpoint"
         ]
     );
@@ -237,9 +237,9 @@ fn help_finds_an_action_by_its_word_in_the_footer_and_runs_it() {
 }
 
 #[test]
-fn no_key_acts_on_a_finding_that_a_comparison_hides() {
+fn no_key_acts_on_a_finding_that_a_page_hides() {
     let mut rig = Rig::new();
-    assert!(rig.press("3 c m y e").app.shared.dialogs.is_empty() && rig.copied.is_empty());
+    assert!(rig.press("3 M m y - e").app.shared.dialogs.is_empty() && rig.copied.is_empty());
     assert!(
         rig.edited[0]
             .0
@@ -250,17 +250,17 @@ fn no_key_acts_on_a_finding_that_a_comparison_hides() {
 #[test]
 fn a_search_of_the_questions_looks_through_the_list() {
     let screen = Rig::new().press("4 / v o u c h enter").screen();
-    assert!(screen.contains("This is a sign-off"), "{screen}");
+    assert!(screen.contains("vouchers · sign-off"), "{screen}");
 }
 
 #[test]
 fn good_news_stays_behind_and_the_demo_says_what_it_is_in_a_side_pane() {
     let mut rig = Rig::new();
-    assert!(rig.press("a enter").screen().contains("✓ Done"));
+    assert!(rig.press("a enter").screen().contains("✓ Accepted"));
     assert!(
         !rig.send(Message::action(Action::ShowInbox))
             .screen()
-            .contains("✓ Done")
+            .contains("✓ Accepted")
     );
     rig.app = App::new(rig.cx.clone(), Keymap::default(), Mode::Demo, rig.moment());
     rig.size = (60, 24);
@@ -286,7 +286,7 @@ fn snoozing_an_item_and_opening_a_report_take_them_out_of_the_count() {
             count(rig.press("1 d 1")),
             count(rig.press("3"))
         ],
-        [6, 5, 4]
+        [7, 6, 5]
     );
 }
 
@@ -349,7 +349,7 @@ fn a_proposal_is_applied_only_once_every_item_is_decided() {
             .screen()
             .contains("Decide 2 more items first.")
     );
-    let screen = rig.press("A p enter").screen();
+    let screen = rig.press("A p enter .").screen();
     assert!(
         screen.contains("Verified project_cancelled_shows.md"),
         "{screen}"

@@ -14,7 +14,11 @@ fn folders(rig: &Rig) -> MemoryFolders {
 fn unseen(rig: &Rig) -> Vec<String> {
     let folders = folders(rig);
     let changes = SeenMemories::take(&folders).changes_since_seen(&folders);
-    changes.unwrap().into_iter().map(|(name, _)| name).collect()
+    changes
+        .unwrap()
+        .into_iter()
+        .map(|listing| listing.title)
+        .collect()
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The whole app on a scratch project, with its effects run in place of the runtime and a clock that tests move.
 
 mod behaviour;
+mod evidence;
 mod first_run;
 mod memory;
 mod screens;

@@ -17,7 +17,7 @@ const SCREENS: [(&str, &str); 16] = [
     ("document", "3 tab v"),
     ("harvest", "3 H"),
     ("questions", "4"),
-    ("answer", "4 enter 1"),
+    ("answer", "4 enter space"),
     ("proposal", "5"),
     ("memory", "5 G k"),
 ];
@@ -59,10 +59,11 @@ fn the_gate_fits_a_side_pane_and_a_full_window() {
 #[test]
 fn every_screen_draws_at_every_size_and_is_unharmed() {
     for (_, keys) in SCREENS {
-        let mut rig = Rig::new();
+        let mut rig = Rig::with_edits();
         let sizes = (0..=12)
             .chain([19, 20, 33, 60, 68, 96])
             .flat_map(|width| (0..=9).chain([13, 20]).map(move |height| (width, height)));
+        rig.size = (80, 24);
         let before = rig.press(keys).screen();
         for size in sizes {
             rig.size = size;

@@ -1,7 +1,8 @@
-//! How severe a finding is, looking the same in a design review and in a report.
+//! How severe a finding is and how it is marked, looking the same in a design review and in a report.
 
 use ratatui::text::Span;
 
+use crate::core::Mark;
 use crate::report::Severity;
 use crate::review::finding::Priority;
 use crate::tui::theme;
@@ -23,4 +24,14 @@ pub fn of_priority(priority: Priority) -> Span<'static> {
         Priority::Medium => Severity::Medium,
         Priority::Low => Severity::Low,
     })
+}
+
+/// The tick tells the person's word from an agent's.
+pub fn of_mark(mark: Mark) -> Span<'static> {
+    let style = if mark.settles() {
+        theme::QUIET
+    } else {
+        theme::ACCENT
+    };
+    Span::styled(format!("✓ {}", mark.word()), style)
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::ops::Range;
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -125,7 +126,8 @@ pub fn wrap(line: &Line<'_>, width: usize) -> Vec<Line<'static>> {
     rows
 }
 
-fn push(row: &mut Line<'static>, text: &str, style: Style) {
+/// Adds to the last span if it has the same style.
+pub fn push(row: &mut Line<'static>, text: &str, style: Style) {
     match row.spans.last_mut() {
         Some(last) if last.style == style => last.content.to_mut().push_str(text),
         _ => row.push_span(Span::styled(text.to_owned(), style)),
@@ -152,15 +154,26 @@ pub fn hang(lead: Span<'static>, line: &Line<'_>, width: usize) -> Vec<Line<'sta
     rows
 }
 
-/// Colours a line if it is an addition or a removal.
-pub fn diff_line(line: &str) -> Line<'static> {
-    let style = match line.as_bytes() {
-        [b'+', ..] => theme::GOOD,
-        [b'-', ..] => theme::BAD,
-        [b'@', b'@', ..] => theme::QUIET,
-        _ => theme::PLAIN,
-    };
-    Line::styled(line.to_owned(), style)
+/// A title as a model wrote it, with what it put in backticks set apart instead.
+pub fn with_code_spans(text: &str) -> Line<'static> {
+    if text.matches('`').count() % 2 == 1 {
+        return text.to_owned().into();
+    }
+    let styles = [theme::PLAIN, theme::ACCENT].into_iter().cycle();
+    text.split('`')
+        .zip(styles)
+        .map(|(piece, style)| Span::styled(piece.to_owned(), style))
+        .collect()
+}
+
+/// "+12 -3".
+pub fn size_of_change(added: usize, removed: usize) -> Line<'static> {
+    let sides = [('+', added, theme::GOOD), ('-', removed, theme::BAD)];
+    let sides = sides.into_iter().filter(|(_, count, _)| *count > 0);
+    join(
+        sides.map(|(sign, count, style)| Span::styled(format!("{sign}{count}"), style)),
+        " ",
+    )
 }
 
 pub fn hint(key: &str, label: &str) -> Line<'static> {
@@ -241,6 +254,10 @@ impl Needle {
 
     pub fn offset_in(&self, text: &str) -> Option<usize> {
         self.pattern.find(text).map(|found| found.start())
+    }
+
+    pub fn ranges_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        self.pattern.find_iter(text).map(|found| found.range())
     }
 
     pub fn is_in(&self, text: &str) -> bool {

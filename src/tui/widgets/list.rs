@@ -40,6 +40,14 @@ pub enum Row<'a> {
     Item(Line<'a>, Line<'a>),
 }
 
+impl Row<'_> {
+    /// A group's name, with a rule after it.
+    pub fn heading(name: &str, width: u16) -> Self {
+        let rule = "─".repeat(usize::from(width).saturating_sub(name.len() + 1));
+        Self::Heading(Line::styled(format!("{name} {rule}"), theme::QUIET))
+    }
+}
+
 impl<K: Clone + PartialEq> Selection<K> {
     pub fn key(&self) -> Option<&K> {
         self.key.as_ref()
@@ -82,6 +90,11 @@ impl<K: Clone + PartialEq> Selection<K> {
         };
         self.choose(index);
         Handled::Yes
+    }
+
+    /// Its first row was on the screen when it was last drawn.
+    pub fn is_at_top(&self) -> bool {
+        self.top == 0
     }
 
     /// How many rows were out of sight below, when it was last drawn.
@@ -130,6 +143,26 @@ impl<K: Clone + PartialEq> Selection<K> {
         }
     }
 
+    /// Draws items of several rows each, which the caller has found room for.
+    pub fn draw_tall_items(
+        &mut self,
+        canvas: &mut Canvas<'_>,
+        place: Place,
+        items: Vec<(Vec<Line<'_>>, Line<'_>)>,
+    ) {
+        (self.top, self.rows, self.height) = (0, items.len(), items.len().max(1));
+        let mut areas = place.area.rows();
+        for (index, (rows, mut aside)) in items.into_iter().enumerate() {
+            for ((position, row), area) in rows.into_iter().enumerate().zip(&mut areas) {
+                let place = Place { area, ..place };
+                self.draw_row(canvas, place, index, (row, std::mem::take(&mut aside)));
+                if position == 0 {
+                    self.draw_pointer(canvas, place, index);
+                }
+            }
+        }
+    }
+
     fn scroll_to(&mut self, row: usize, count: usize, height: u16) {
         self.rows = count;
         self.height = usize::from(height).max(1);
@@ -140,6 +173,17 @@ impl<K: Clone + PartialEq> Selection<K> {
     }
 
     fn draw_item(
+        &self,
+        canvas: &mut Canvas<'_>,
+        place: Place,
+        index: usize,
+        sides: (Line<'_>, Line<'_>),
+    ) {
+        self.draw_row(canvas, place, index, sides);
+        self.draw_pointer(canvas, place, index);
+    }
+
+    fn draw_row(
         &self,
         canvas: &mut Canvas<'_>,
         place: Place,
@@ -158,6 +202,16 @@ impl<K: Clone + PartialEq> Selection<K> {
                 .buffer
                 .set_style(area, theme::SELECTED.fg(Color::Reset).not_dim());
         }
+    }
+
+    fn draw_pointer(
+        &self,
+        canvas: &mut Canvas<'_>,
+        Place {
+            area, is_focused, ..
+        }: Place,
+        index: usize,
+    ) {
         if index == self.index && area.x > 0 {
             canvas.line(
                 Rect {
@@ -190,6 +244,13 @@ pub fn moved(action: Action, position: usize, page: usize) -> Option<usize> {
         Action::Bottom => usize::MAX,
         _ => return None,
     })
+}
+
+pub fn goes_down(action: Action) -> bool {
+    matches!(
+        action,
+        Action::Down | Action::ScrollDown | Action::PageDown | Action::Bottom
+    )
 }
 
 /// Like `moved`, for text, which the wheel also scrolls.

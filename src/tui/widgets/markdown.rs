@@ -1,11 +1,13 @@
 //! Markdown as styled rows, each knowing where in the source it came from.
 
+use std::ops::Range;
+
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{lines, table};
-use crate::text::{self, markdown};
+use crate::text::{self, markdown, pattern};
 use crate::tui::theme;
 
 /// Rows with the byte offset of their source.
@@ -32,11 +34,25 @@ pub fn render(source: &str, width: usize) -> Vec<(Line<'static>, usize)> {
         if renderer.line.spans.is_empty() && renderer.table.is_none() {
             renderer.offset = range.start;
         }
+        let event = match event {
+            Event::SoftBreak if is_wrapped(source, range.clone()) => Event::Text(" ".into()),
+            event => event,
+        };
         renderer.event(event, range.start);
     }
     renderer.flush();
     renderer.rows.pop_if(|(row, _)| row.width() == 0);
     renderer.rows
+}
+
+/// Whether the line that ends at `gap` was only broken to fit somebody's editor.
+///
+/// Models also put each field on a line of its own and expect it to stay there, as it does on GitHub.
+fn is_wrapped(source: &str, gap: Range<usize>) -> bool {
+    const SHORTEST_WRAPPED: usize = 50;
+    let line = source[..gap.start].rsplit('\n').next().unwrap_or_default();
+    let next = source[gap.end..].trim_start_matches([' ', '>']);
+    line.len() >= SHORTEST_WRAPPED && !pattern!(r"^(\*\*|[A-Z][A-Za-z _-]{0,24}:)").is_match(next)
 }
 
 #[derive(Default)]
@@ -64,7 +80,7 @@ impl Renderer {
                 self.text(&words, theme::PLAIN);
             }
             Event::Code(code) => self.text(&code, theme::ACCENT),
-            // Models put each field on a line of its own and expect it to stay there, as it does on GitHub.
+
             Event::SoftBreak | Event::HardBreak => self.flush(),
             Event::TaskListMarker(done) => {
                 self.text(if done { "[x] " } else { "[ ] " }, theme::PLAIN)

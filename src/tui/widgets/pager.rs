@@ -1,31 +1,32 @@
-//! A document to scroll and search.
+//! What there is to read about one thing: its words, and the code that bears on it. The two scroll as one.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::lines::{self, Needle};
-use super::{list, markdown};
-use crate::text::pattern;
+use super::code::CodeView;
+use super::lines::Needle;
+use super::list;
+use super::prose::{Part, Prose};
+use crate::code::Listing;
+use crate::core::Preview;
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
-
 use crate::tui::theme;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Part {
-    Line(Line<'static>),
-    Markdown(Arc<str>),
-}
-
-/// A document under construction.
+/// A page under construction.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Parts(Vec<Part>);
+pub struct Parts {
+    words: Vec<Part>,
+    listings: Vec<Listing>,
+}
 
 impl Parts {
     pub fn line(&mut self, line: impl Into<Line<'static>>) {
-        self.0.push(Part::Line(line.into()));
+        self.words.push(Part::Line(line.into()));
     }
 
     /// Plain text of any number of lines. A `Line` made from it would run them together.
@@ -33,8 +34,19 @@ impl Parts {
         self.line(Span::raw(text));
     }
 
+    /// A line whose later rows are indented to clear `lead`.
+    pub fn item(&mut self, lead: Span<'static>, line: Line<'static>) {
+        self.words.push(Part::Item(lead, line));
+    }
+
+    pub fn warning(&mut self, words: impl Display) {
+        let [sign, words] =
+            ["▲ ".into(), words.to_string()].map(|text| Span::styled(text, theme::WARNING));
+        self.item(sign, words.into());
+    }
+
     pub fn blank(&mut self) {
-        if !self.0.is_empty() {
+        if !self.words.is_empty() {
             self.line(Line::default());
         }
     }
@@ -45,141 +57,127 @@ impl Parts {
     }
 
     pub fn markdown(&mut self, source: impl Into<Arc<str>>) {
-        self.0.push(Part::Markdown(source.into()));
+        self.words.push(Part::Markdown(source.into()));
+    }
+
+    /// A preview's steps, with each change to a file as code.
+    pub fn steps(&mut self, preview: &Preview) {
+        for (index, step) in preview.steps.iter().enumerate() {
+            match preview.listings.get(&index) {
+                Some(listing) => self.listings.push(listing.clone()),
+                None => {
+                    for line in step.lines() {
+                        let words = line.trim_start();
+                        self.item(
+                            " ".repeat(line.len() - words.len()).into(),
+                            words.to_owned().into(),
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    /// Code comes after all the words, or beside them.
+    pub fn code(&mut self, listings: impl IntoIterator<Item = Listing>) {
+        self.listings.extend(listings);
     }
 }
 
 #[derive(Default)]
 pub struct Pager {
-    parts: Parts,
-    /// Rendered for `width`, with each row's offset in its Markdown.
-    rows: Vec<(Line<'static>, usize)>,
-    width: Option<u16>,
-    top: usize,
-    height: usize,
-    /// An offset to bring to the top once there are rows.
-    wanted_offset: Option<usize>,
-    needle: Option<Needle>,
-    last_match: Option<usize>,
+    pub prose: Prose,
+    pub code: CodeView,
 }
 
 impl Pager {
     pub fn new(parts: Parts) -> Self {
-        Self {
-            parts,
-            ..Self::default()
-        }
+        let mut pager = Self::default();
+        pager.update(parts);
+        pager
     }
 
-    /// Changes the text and keeps the place.
+    /// Changes the page and keeps the place.
     pub fn update(&mut self, parts: Parts) {
-        if parts != self.parts {
-            self.parts = parts;
-            self.width = None;
-        }
+        self.prose.update(parts.words);
+        self.code.update(parts.listings);
     }
 
-    pub fn at_offset(self, offset: usize, needle: Option<Needle>) -> Self {
-        Self {
-            wanted_offset: Some(offset),
-            needle,
-            ..self
-        }
+    pub fn is_empty(&self) -> bool {
+        self.prose.is_empty() && self.code.is_empty()
     }
 
-    /// Where in its Markdown the top row came from.
-    pub fn offset(&self) -> usize {
-        self.rows.get(self.top).map_or(0, |(_, offset)| *offset)
+    pub fn at_offset(mut self, offset: usize, needle: Option<Needle>) -> Self {
+        self.prose.open_at(offset, needle);
+        self
     }
 
     /// Returns a remark for the footer if there is no match.
     pub fn search(&mut self, text: &str) -> Option<String> {
-        self.needle = Needle::new(text);
-        self.last_match = None;
-        self.go_to_match(Action::NextMatch);
-        (self.needle.is_some() && self.last_match.is_none())
-            .then(|| format!("No match for \"{text}\"."))
+        let needle = Needle::new(text);
+        let is_found = self.prose.search(needle.clone()) | self.code.search(needle.clone());
+        (needle.is_some() && !is_found).then(|| format!("No match for \"{text}\"."))
     }
 
+    /// Going down, the words are read to their end before the code moves. Going up undoes that.
     pub fn act(&mut self, action: Action) {
-        if matches!(action, Action::NextMatch | Action::PreviousMatch) {
-            self.go_to_match(action);
-        } else if let Some(top) = list::scrolled(action, self.top, self.height) {
-            self.top = top.min(self.rows.len().saturating_sub(self.height));
-        }
-    }
-
-    fn go_to_match(&mut self, direction: Action) {
-        let backwards = direction == Action::PreviousMatch;
-        let (Some(needle), count) = (&self.needle, self.rows.len()) else {
-            return;
+        let is_for_code = match action {
+            Action::Top | Action::Bottom => {
+                self.prose.act(action);
+                true
+            }
+            Action::Unfold => true,
+            Action::NextMatch | Action::PreviousMatch => self.code.has_match(),
+            _ if list::goes_down(action) => self.prose.is_at_end(),
+            _ => self.code.is_below_home() || self.prose.is_at_start(),
         };
-        let from = self
-            .last_match
-            .unwrap_or(self.top + count.saturating_sub(1));
-        let mut in_turn =
-            (1..=count).map(|step| if backwards { from + count - step } else { from + step } % count);
-        self.last_match = in_turn.find(|&row| needle.is_in(&self.rows[row].0.to_string()));
-        if let Some(row) = self.last_match {
-            self.top = row.saturating_sub(2);
+        if is_for_code {
+            self.code.act(action);
+        } else {
+            self.prose.act(action);
         }
     }
 
-    /// The rows that the whole text takes at this width.
+    /// As it was last drawn.
+    pub fn is_at_end(&self) -> bool {
+        self.prose.is_at_end() && self.code.is_at_end()
+    }
+
+    /// The rows that the whole page takes at this width, as far as any screen could show them.
     pub fn height_at(&mut self, width: u16) -> usize {
-        if self.width.replace(width) != Some(width) {
-            let render = |part: &Part| match part {
-                Part::Line(line) => lines::wrap(line, width.into())
-                    .into_iter()
-                    .map(|row| (row, 0))
-                    .collect(),
-                Part::Markdown(source) => markdown::render(source, width.into()),
-            };
-            self.rows = self.parts.0.iter().flat_map(render).collect();
+        let words = self.prose.height_at(width);
+        if self.code.is_empty() {
+            return words;
         }
-        self.rows.len()
+        words + 1 + self.code.height_at(width, 500)
     }
 
-    /// Returns a note of the position, if there is more than fits.
-    pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) -> Line<'static> {
-        let count = self.height_at(area.width);
-        self.height = area.height.into();
-        if let Some(wanted) = self.wanted_offset.take() {
-            let block = self
-                .rows
-                .iter()
-                .map(|(_, offset)| *offset)
-                .filter(|&offset| offset <= wanted + 8)
-                .max();
-            self.top = self
-                .rows
-                .iter()
-                .position(|(_, offset)| Some(*offset) == block)
-                .filter(|_| wanted > 0)
-                .unwrap_or(0);
+    /// Fills the inside of a frame, words above code. Returns a note of the position, if there is more than fits.
+    pub fn draw(&mut self, canvas: &mut Canvas<'_>, inside: Rect, border: Style) -> Line<'static> {
+        if self.code.is_empty() {
+            return self.prose.draw(canvas, inside);
         }
-
-        self.top = self.top.min(count.saturating_sub(self.height));
-        let visible = self
-            .rows
-            .iter()
-            .skip(self.top)
-            .take(self.height)
-            .map(|(row, _)| lines::highlight(mark_open_items(row.clone()), self.needle.as_ref()));
-        canvas.lines(area, visible);
-        match count.saturating_sub(self.top + self.height) {
-            0 if self.top == 0 => Line::default(),
-            0 => Line::styled("end", theme::QUIET),
-            below => lines::more(below),
-        }
+        let room = usize::from(inside.height.saturating_sub(1));
+        let left_by_code = room - self.code.height_at(inside.width, room);
+        let height = self
+            .prose
+            .height_at(inside.width)
+            .min(left_by_code.max(room / 2));
+        let height = u16::try_from(height).unwrap_or(0);
+        let more_words = self.prose.draw(canvas, Rect { height, ..inside });
+        let rest = Rect {
+            y: inside.y + height,
+            height: inside.height - height,
+            ..inside
+        };
+        let for_code = canvas.divider(rest, border, Line::default());
+        self.code.draw(canvas, for_code);
+        let more_words = if self.prose.is_at_end() {
+            Line::default()
+        } else {
+            more_words
+        };
+        canvas.divider_caption(rest, self.code.title(), more_words);
+        self.code.below()
     }
-}
-
-/// `[CONFIRM-NN]` and `[NEEDS-TRIAGE]` wait for a person, wherever they appear.
-pub fn mark_open_items(line: Line<'_>) -> Line<'_> {
-    lines::emphasise(
-        line,
-        pattern!(r"\[?(CONFIRM-[0-9]+|NEEDS-TRIAGE)\]?"),
-        theme::ATTENTION,
-    )
 }

@@ -12,7 +12,7 @@ use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::theme;
 
-const NARROWEST: u16 = 34;
+const NARROWEST: u16 = 32;
 /// A border, one line of log, and a border.
 const FOLDED: u16 = 3;
 
@@ -60,9 +60,14 @@ impl RunPane<'_> {
         } else {
             theme::QUIET
         };
+        // The cost is never what gives way.
+        let title = lines::fit(
+            title,
+            usize::from(area.width).saturating_sub(cost.width() + 7),
+        );
         let mut inside = canvas.frame(area, border, title, cost);
         let last_active = last_active(canvas, status);
-        if inside.height < 4 {
+        if inside.height < 2 {
             canvas.footnote(area, self.tally, last_active);
         } else {
             canvas.footnote(area, self.log.caption(), last_active);
@@ -104,6 +109,10 @@ fn last_active(canvas: &Canvas<'_>, status: &RunStatus) -> Line<'static> {
     Line::styled(format!("active {} ago", phrase::age(at, canvas.now)), style)
 }
 
+pub fn fit_side_by_side(width: u16, count: usize) -> bool {
+    count <= usize::from(width / NARROWEST)
+}
+
 /// Side by side where they fit, else stacked with the most room for the focused one. A hidden pane's area is empty.
 pub fn lay_out(area: Rect, count: usize, focus: usize, is_zoomed: bool) -> Vec<Rect> {
     let across = usize::from(area.width / NARROWEST);
@@ -118,10 +127,10 @@ pub fn lay_out(area: Rect, count: usize, focus: usize, is_zoomed: bool) -> Vec<R
         });
         Layout::vertical(heights).split(area).to_vec()
     };
-    let spare = usize::from(area.height).saturating_sub(7) / count.saturating_sub(1).max(1);
+    let spare = usize::from(area.height).saturating_sub(12) / count.saturating_sub(1).max(1);
     if is_zoomed {
         stacked(0)
-    } else if count <= across {
+    } else if fit_side_by_side(area.width, count) {
         Layout::horizontal(evenly(count)).split(area).to_vec()
     } else if across >= 2 && count >= 4 && count.div_ceil(across) * 9 <= area.height.into() {
         let rows = Layout::vertical(evenly(count.div_ceil(across))).split(area);
@@ -138,7 +147,7 @@ pub fn lay_out(area: Rect, count: usize, focus: usize, is_zoomed: bool) -> Vec<R
         stacked(if spare >= FOLDED.into() {
             FOLDED
         } else {
-            u16::from(spare > 0)
+            u16::from(usize::from(area.height) >= count + 4)
         })
     }
 }

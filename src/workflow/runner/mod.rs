@@ -67,6 +67,8 @@ struct Turn {
     messages: Vec<LogMessage<'static>>,
     /// A decision that the agent needs, or nothing.
     question: String,
+    /// The file that records its edits to the spec.
+    edits: Option<(String, String)>,
 }
 
 type Flow<T> = std::result::Result<T, Halt>;
@@ -172,6 +174,7 @@ impl Runner<'_> {
             let Turn {
                 mut messages,
                 question,
+                edits,
             } = match role {
                 Role::Reviewer => self.review(round, &spec)?,
                 Role::Implementor => self.implement(round, &mut spec)?,
@@ -196,6 +199,7 @@ impl Runner<'_> {
                 (name("jsonl"), write::events(findings, role, round)),
                 self.tracker(round),
             ];
+            files.extend(edits);
             if role == Role::Implementor {
                 files.push(("spec.md".into(), spec));
             }
@@ -296,6 +300,7 @@ impl Runner<'_> {
         Ok(Turn {
             messages,
             question: review.decision_needed,
+            edits: None,
         })
     }
 
@@ -304,12 +309,13 @@ impl Runner<'_> {
             self.call(Role::Implementor, round, spec)?;
         // The person may have edited this copy during the call.
         *spec = native::spec_copy(self.info)?;
-        let warnings = implementation.apply(&mut self.record.state.findings, spec, round);
+        let (edits, warnings) = implementation.apply(&mut self.record.state.findings, spec, round);
         let mut messages = vec![priced];
         messages.extend(warnings.into_iter().map(call_log::warning));
         Ok(Turn {
             messages,
             question: implementation.decision_needed,
+            edits: Some(edits.to_file(round)?),
         })
     }
 

@@ -5,9 +5,9 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::review::edits::recorded::{self, Fix, RoundEdits, SpecEdit};
 use crate::review::finding::{DebateTurn, DesignFinding, FindingStatus, Move, Priority};
 use crate::text;
-use crate::text::diff::replace_once;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ReviewerReply {
@@ -75,13 +75,6 @@ enum ImplementorMove {
     Escalated,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct SpecEdit {
-    /// Text that occurs exactly once in the spec, copied exactly; or "" to add at the end.
-    find: String,
-    replace: String,
-}
-
 pub fn awaits_implementor(finding: &DesignFinding) -> bool {
     matches!(
         finding.status,
@@ -142,14 +135,18 @@ impl ReviewerReply {
 }
 
 impl ImplementorReply {
-    /// Returns warnings. A fix counts only if all its edits apply; otherwise its finding stays open.
+    /// Returns the edits that were made, and warnings. A fix counts only if all its edits apply; otherwise its finding stays open.
     pub fn apply(
         &self,
         findings: &mut [DesignFinding],
         spec: &mut String,
         round: u32,
-    ) -> Vec<String> {
+    ) -> (RoundEdits, Vec<String>) {
         let mut warnings = Vec::new();
+        let mut made_edits = RoundEdits {
+            before: spec.clone(),
+            fixes: Vec::new(),
+        };
         for ImplementorAnswer {
             id,
             action,
@@ -169,13 +166,17 @@ impl ImplementorReply {
                 ImplementorMove::Escalated => Move::Escalated,
             };
             if made == Move::Fixed {
-                match edits.iter().try_fold(spec.clone(), |spec, edit| {
-                    replace_once(&spec, &edit.find, &edit.replace)
-                }) {
+                match recorded::apply_all(spec, edits) {
                     Some(new) if new == *spec => {
                         warnings.push(format!("{} no evidence provided", finding.id));
                     }
-                    Some(new) => *spec = new,
+                    Some(new) => {
+                        *spec = new;
+                        made_edits.fixes.push(Fix {
+                            finding: finding.id.clone(),
+                            edits: edits.clone(),
+                        });
+                    }
                     None => {
                         warnings.push(format!(
                             "{} was not fixed: an edit does not match exactly one place in the spec",
@@ -187,7 +188,7 @@ impl ImplementorReply {
             }
             finding.take_turn(turn(round, made, rationale));
         }
-        warnings
+        (made_edits, warnings)
     }
 }
 

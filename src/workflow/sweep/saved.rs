@@ -97,6 +97,8 @@ pub struct LiveSweep {
 pub struct LiveUnit {
     pub status: RunStatus,
     pub log: LogSource,
+    /// How many files it opened, once it has ended and if its agent showed that.
+    pub opened: Option<usize>,
 }
 
 pub fn sweeps_dir(cx: &Context, project: &Path) -> PathBuf {
@@ -166,7 +168,12 @@ fn live_unit(dir: &Path, state: &SweepState, name: &str) -> LiveUnit {
         usage: None,
         last_activity: stamp.map(|stamp| stamp.modified()),
     };
-    LiveUnit { status, log }
+    let opened = result.and_then(|result| Some(result.opened.as_ref()?.len()));
+    LiveUnit {
+        status,
+        log,
+        opened,
+    }
 }
 
 impl LiveSweep {

@@ -10,7 +10,7 @@ use crate::review::hold::{HOLD, RELEASE};
 use crate::sandbox::{assert_says, column};
 use crate::scene::Life::{Gone, Running};
 use crate::scene::{SPEC, SPEC_TEXT, Scene, TITLE};
-use crate::{answering, memory, reports, setup, supervised, sweep};
+use crate::{answering, evidence, memory, reports, setup, supervised, sweep};
 
 const RUN_PASS: &[&str] = &["review", "gate", TITLE, "--run"];
 
@@ -98,6 +98,14 @@ pub fn review_apply() -> Trial {
     Trial::new(scene, &["review", "apply", TITLE], |scene| {
         assert_eq!(scene.read(SPEC), format!("{SPEC_TEXT}Yet.\n"));
         assert_agent_hears_once(scene, "review apply");
+    })
+}
+
+pub fn review_revert() -> Trial {
+    let scene = Scene::new();
+    evidence::refused_with_an_edit(&scene);
+    Trial::new(scene, &["review", "revert", TITLE, "robustness"], |scene| {
+        assert_eq!(scene.read(SPEC), SPEC_TEXT);
     })
 }
 

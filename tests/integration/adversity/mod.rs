@@ -23,7 +23,7 @@ macro_rules! matrix {
 }
 
 matrix! {
-    refuse gate own_gate resume review_apply
+    refuse gate own_gate resume review_apply review_revert
     hold release late_note late_answer
     ask answer_local answer_confirm answer_task answer_inbox
     harvest sweep memory_apply memory_mend setup setup_remove;

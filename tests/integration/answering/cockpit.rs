@@ -35,13 +35,13 @@ fn a_task_is_read_with_its_replies_and_answered() {
 }
 
 #[test]
-fn an_inbox_entry_is_answered_by_digit_with_nothing_preselected() {
+fn an_inbox_entry_is_answered_by_an_option_and_words_with_nothing_preselected() {
     let (sandbox, github) = inbox_entry(QUESTION);
     let mut cockpit = answering(&sandbox, "Following.");
     cockpit
         .expect("1 [ ] (a) In memory")
         .expect("2 [ ] (b) On disk")
-        .press("2\tIt is large.")
+        .press("j \tIt is large.")
         .press(CTRL_S);
     cockpit
         .confirm("scripts/questions_edit.py")

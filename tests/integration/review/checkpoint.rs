@@ -50,6 +50,7 @@ fn refusing_one_stops_it_and_its_agent_and_spares_the_rest_of_their_process_grou
         .press(ENTER);
     cockpit
         .expect("Stopped structure")
+        .press(".")
         .expect("already committed remain");
     assert_eq!(
         DIMENSIONS.map(|dimension| scene.lives(dimension)),

@@ -118,9 +118,11 @@ fn the_cockpit_settles_a_conflict_runs_the_pass_and_shows_the_diff_before_applyi
         .press_deliberately("b")
         .confirm("Run cross-cutting");
     cockpit
-        .expect("have not been applied")
+        .expect("not in the spec yet")
         .press("a")
-        .confirm("+The platform team.")
+        .expect("Apply hunk 1 of 2")
+        .press("A")
+        .confirm("+ The platform team.")
         .expect("Wrote");
     assert!(scene.read(SPEC).contains("At least once.\nAt most once.\n"));
 }

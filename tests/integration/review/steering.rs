@@ -88,7 +88,7 @@ fn triage_writes_one_line_for_a_finding_and_nothing_else() {
     let mut cockpit = scene.cockpit("3 findings left");
     cockpit
         .press("t")
-        .expect("decide later")
+        .expect("it can wait")
         .press_deliberately("d")
         .confirm("as deferred");
     cockpit.expect("2 findings left");

@@ -55,7 +55,7 @@ fn a_checkpoint_that_opens_in_mid_sentence_takes_no_keys() {
 fn the_selection_stays_on_its_finding_when_another_is_listed_above() {
     let scene = in_round_one();
     let mut cockpit = scene.cockpit("A gap");
-    cockpit.press("j").press("z").expect_gone("structure");
+    cockpit.press("z").expect_gone("structure");
     let urgent =
         "\n### R1-02: Worse\n- **Raised:** Round 1\n- **Status:** OPEN\n- **Priority:** HIGH\n";
     scene.append(

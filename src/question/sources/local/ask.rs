@@ -191,7 +191,8 @@ fn store(
     });
     let mut outdated = Vec::new();
     for same in repeats {
-        if same.tree.is_some() && same.tree != tree {
+        let is_current = |old: &TreeState| tree.as_ref().is_some_and(|now| now.is_same_as(old));
+        if !same.tree.as_ref().is_none_or(is_current) {
             outdated.push(same);
             continue;
         }
@@ -217,6 +218,9 @@ fn store(
         ..LocalQuestion::new(id, project, asked, cx.now())
     };
     record.save(cx)?;
+    if let Some(tree) = &record.tree {
+        tree.keep_uncommitted(&record.project, &record.kept_dir(cx));
+    }
     // A sign-off for a tree that is gone would only be approved by mistake.
     for old in outdated.into_iter().filter(|old| old.answer.is_none()) {
         LocalQuestion::update(cx, &old.project, &old.id, |old| {

@@ -5,6 +5,7 @@
 
 mod address;
 pub mod ask;
+mod branch;
 pub mod park;
 pub mod remote;
 pub mod source;
@@ -16,7 +17,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::address::{Asker, caller_name, checkouts_of_caller};
-use self::tree::TreeState;
+pub use self::branch::{BranchJson, BranchWork};
+pub use self::tree::TreeState;
+use crate::agent::tracking;
 use crate::core::LockKey;
 use crate::core::{Context, SessionId, projects};
 use crate::error::{Code, Error, Result};
@@ -232,6 +235,8 @@ impl LocalQuestion {
         if matches!(self.status, LocalStatus::Open | LocalStatus::Deferred) {
             return file::remove(&closed);
         }
+        // Its copies of uncommitted files are of no more use, and one that is left behind does no harm.
+        let _ = std::fs::remove_dir_all(self.kept_dir(cx));
         file::create_private_parent(&closed)?;
         std::fs::rename(&open, &closed).map_err(|cause| Error::io("move", &open, cause))
     }
@@ -267,6 +272,28 @@ impl LocalQuestion {
             && self
                 .holder
                 .is_some_and(|holder| self.status == LocalStatus::Dropped || !holder.is_alive())
+    }
+
+    fn kept_dir(&self, cx: &Context) -> PathBuf {
+        cx.state_for("sign-offs", &self.id)
+    }
+
+    /// For a sign-off, its branch and diff as they were when it was asked.
+    pub fn work(&self, cx: &Context) -> Option<BranchWork> {
+        Some(
+            self.tree
+                .as_ref()?
+                .work(&self.project, Some(&self.kept_dir(cx))),
+        )
+    }
+
+    /// An agent is there, and has nothing else to get on with.
+    pub fn is_awaited(&self, cx: &Context) -> bool {
+        let is_there = self
+            .session
+            .as_ref()
+            .is_none_or(|asker| tracking::is_alive(cx, asker));
+        self.holder.is_some() || (is_there && self.parking.is_none())
     }
 
     /// How the checkout has changed since this sign-off was asked for. It reads the whole tree's status.

@@ -26,7 +26,10 @@ impl Source for LocalSource {
             .filter(|record| !record.is_orphaned())
         {
             if !record.asked.is_blocker {
-                listing.questions.push(record.current_question());
+                listing.questions.push(Question {
+                    is_awaited: record.is_waiting() && record.is_awaited(cx),
+                    ..record.current_question()
+                });
             } else if record.status == LocalStatus::Open {
                 let task = record.asked.task.clone();
                 let reason = text::one_line(&record.asked.text);
@@ -34,6 +37,7 @@ impl Source for LocalSource {
                     task,
                     reason,
                     id: Some(record.id.clone()),
+                    since: Some(record.asked_at),
                     project: project.into(),
                 });
             }

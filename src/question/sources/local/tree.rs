@@ -6,19 +6,25 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::file::{self, Stamp};
-use crate::git::{self, Repo};
+use crate::git::{self, Base, Repo};
 use crate::question::active_md;
 use crate::text::{self, phrase};
 
 /// Past this many uncommitted files, a change is noticed but not named.
 const MAX_NAMED_FILES: usize = 1_000;
 const MAX_LISTED_FILES: usize = 5;
+/// What stands for the content of a file that is not there.
+pub const DELETED: &str = "deleted";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TreeState {
-    head: Option<String>,
+    pub(super) head: Option<String>,
+    #[serde(default)]
+    pub(super) branch: Option<String>,
+    #[serde(default)]
+    pub(super) base: Option<Base>,
     /// What stands for each uncommitted file's content, by its path.
-    uncommitted: BTreeMap<String, String>,
+    pub(super) uncommitted: BTreeMap<String, String>,
     /// The same for all of them together.
     digest: String,
 }
@@ -26,6 +32,24 @@ pub struct TreeState {
 impl TreeState {
     /// `None` outside a repository.
     pub fn of(checkout: &Path) -> Option<Self> {
+        let repo = Repo::open(checkout)?;
+        Some(Self {
+            branch: repo.branch(),
+            base: repo.base(),
+            ..Self::of_files(checkout)?
+        })
+    }
+
+    /// Whether the two hold the same work, wherever the trunk has got to.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.head == other.head && self.digest == other.digest
+    }
+
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.uncommitted.len() == MAX_NAMED_FILES
+    }
+
+    fn of_files(checkout: &Path) -> Option<Self> {
         let repo = Repo::open(checkout)?;
         let top = git::top(checkout)?;
         // Parking the task changes this one.
@@ -51,6 +75,8 @@ impl TreeState {
         let digest = text::fingerprint(&parts);
         Some(Self {
             head: repo.commit("HEAD"),
+            branch: None,
+            base: None,
             uncommitted: files.into_iter().take(MAX_NAMED_FILES).collect(),
             digest,
         })
@@ -58,7 +84,7 @@ impl TreeState {
 
     /// How `checkout` differs from this now, such as "src/a.rs and src/b.rs changed".
     pub fn change_in(&self, checkout: &Path) -> Option<String> {
-        let Some(now) = Self::of(checkout) else {
+        let Some(now) = Self::of_files(checkout) else {
             return Some("the checkout can no longer be read".into());
         };
         if now.head != self.head {
@@ -92,9 +118,7 @@ impl TreeState {
 }
 
 fn short(commit: Option<&str>) -> &str {
-    commit
-        .and_then(|commit| commit.get(..7))
-        .unwrap_or("no commit")
+    commit.map_or("no commit", git::short)
 }
 
 fn content(path: &Path) -> String {
@@ -103,7 +127,7 @@ fn content(path: &Path) -> String {
     }
     match file::read(path) {
         Ok(Some(bytes)) => git::content_id(&bytes).unwrap_or_default(),
-        Ok(None) => "deleted".into(),
+        Ok(None) => DELETED.into(),
         // A very large file, or a submodule.
         Err(_) => Stamp::of(path)
             .map(|stamp| format!("{} bytes at {}", stamp.len, stamp.modified()))

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-pub use self::render::render;
+pub use self::render::{files_opened, render};
 use crate::error::Result;
 use crate::file;
 use crate::report::compare::Likeness;

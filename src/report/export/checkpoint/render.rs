@@ -153,6 +153,19 @@ fn place(raised: &SweepFinding) -> String {
         .map_or_else(|| "n/a".into(), |location| format!("`{location}`"))
 }
 
+const OPENED: &str = "\nIt opened:\n\n";
+
+/// Reads back the list that `details` wrote for one unit.
+pub fn files_opened<'a>(report: &'a str, unit: &str) -> Option<Vec<&'a str>> {
+    let (_, section) = report.rsplit_once(&format!("\n### {unit}\n"))?;
+    let (_, list) = section.split("\n#").next()?.split_once(OPENED)?;
+    Some(
+        list.lines()
+            .map_while(|line| line.strip_prefix("    "))
+            .collect(),
+    )
+}
+
 fn details(results: &[UnitResult], merged: &[MergedFinding<'_>]) -> String {
     let field = |name: &str, words: &str| {
         if words.trim().is_empty() {
@@ -175,7 +188,7 @@ fn details(results: &[UnitResult], merged: &[MergedFinding<'_>]) -> String {
         if let Some(opened) = result.opened.as_ref().filter(|opened| !opened.is_empty()) {
             // In a block of its own, so that no file's name can be read as a finding or a verdict.
             details += &format!(
-                "\nIt opened:\n\n{}",
+                "{OPENED}{}",
                 opened
                     .iter()
                     .map(|file| format!("    {}\n", text::one_line(file)))

@@ -24,7 +24,7 @@ use crate::tui::latest::Latest;
 use crate::tui::shared::{NO_PROJECT, Shared};
 use crate::tui::theme;
 use crate::tui::widgets::browser::{Browser, Cursor};
-use crate::tui::widgets::lines;
+
 use crate::tui::widgets::list::Row;
 use crate::tui::widgets::pager::{Pager, Parts};
 use crate::tui::widgets::split::{self, Side};
@@ -115,7 +115,7 @@ fn results(recalled: &Recalled) -> Parts {
         theme::QUIET,
     ));
     if let Some(warning) = &recalled.warning {
-        page.line(lines::warning(warning));
+        page.warning(warning);
     }
     for hit in &recalled.results {
         page.heading(format!("{}:{}", hit.file, hit.line));

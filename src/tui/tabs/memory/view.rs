@@ -76,12 +76,6 @@ fn problem(error: &Error) -> Parts {
     page
 }
 
-fn add_diff(page: &mut Parts, diff: &str) {
-    for line in diff.lines() {
-        page.line(lines::diff_line(line));
-    }
-}
-
 impl MemoryView {
     pub fn load(cx: &Context, project: &Project) -> Self {
         let (folders, now) = (MemoryFolders::of(cx, &project.dir), cx.now());
@@ -163,9 +157,7 @@ fn proposed(
 ) -> MemoryRow {
     let mut page = Parts::default();
     if item.base != proposal::base_of(folders, &item.change) {
-        page.line(lines::warning(
-            "The file has changed since this was proposed or accepted.",
-        ));
+        page.warning("The file has changed since this was proposed or accepted.");
     }
     if let MemoryChange::Create { file, content, .. } = &item.change {
         // What it says comes before its frontmatter, which would fill a small pane.
@@ -176,11 +168,10 @@ fn proposed(
             page.heading(format!("A similar memory exists: {}", note.file));
             page.markdown(format!("{}\n\n{}", note.description(), note.body));
         }
-        page.heading("What will be written");
     }
 
     match changes::effect(cx, folders, &item.change) {
-        Ok(effect) => add_diff(&mut page, &effect),
+        Ok(effect) => page.steps(&effect),
         Err(error) => page = problem(&error),
     }
 
@@ -242,10 +233,7 @@ fn changes_entry(folders: &MemoryFolders, seen: &SeenMemories) -> MemoryRow {
     let changes = seen.changes_since_seen(folders);
     let mut page = changes.as_ref().err().map(problem).unwrap_or_default();
     let changes = changes.unwrap_or_default();
-    for (name, diff) in &changes {
-        page.heading(name);
-        add_diff(&mut page, diff);
-    }
+    page.code(changes.clone());
     if changes.is_empty() {
         page.line("Nothing has changed since you last looked, counters aside.");
     }

@@ -10,6 +10,7 @@ use crate::question::{Answer, Question, QuestionKind, Reply};
 use crate::state::drafts;
 use crate::tui::canvas::Canvas;
 use crate::tui::input::{Input, WholeText};
+use crate::workflow::answers;
 
 use crate::tui::message::Message;
 
@@ -81,7 +82,7 @@ impl Answering {
             (Some(_), KeyCode::Enter) => Typed::Send,
             (Some(cursor), KeyCode::Char(' ')) => self.toggle(cursor, shared),
             (Some(_), KeyCode::Char(digit @ '1'..='9')) => {
-                self.toggle(usize::from(digit as u8 - b'1'), shared)
+                self.pick(usize::from(digit as u8 - b'1'), shared)
             }
             (Some(cursor), code) => match keymap.action_as_typed(&[Scope::Everywhere], key) {
                 Some(Action::Down) => self.move_to(Some((cursor + 1).min(self.labels.len() - 1))),
@@ -118,15 +119,33 @@ impl Answering {
         Typed::Text
     }
 
+    /// A choice that is a whole answer goes straight to its confirmation. Space picks it and stays.
+    fn pick(&mut self, index: usize, shared: &mut Shared) -> Typed {
+        let is_whole_answer = match Self::decisions(&self.question) {
+            0 => index < self.labels.len() && !self.takes_several(),
+            // Declining takes a reason.
+            decisions => index == 0 && self.labels.len() == decisions,
+        };
+        if !is_whole_answer {
+            return self.toggle(index, shared);
+        }
+        if !self.picked.contains(&index) {
+            self.toggle(index, shared);
+        }
+        Typed::Send
+    }
+
+    fn takes_several(&self) -> bool {
+        self.question.allows_several && self.question.source == SourceKind::Local
+    }
+
     fn toggle(&mut self, index: usize, shared: &mut Shared) -> Typed {
         if index >= self.labels.len() {
             return Typed::Text;
         }
         let decisions = Self::decisions(&self.question);
         let is_decision = |index: usize| index < decisions;
-        let takes_several = !is_decision(index)
-            && self.question.allows_several
-            && self.question.source == SourceKind::Local;
+        let takes_several = !is_decision(index) && self.takes_several();
         if self.picked.contains(&index) {
             self.picked.retain(|&other| other != index);
         } else {
@@ -164,7 +183,7 @@ impl Answering {
         };
         let question = self.question.clone();
         shared.propose(move |cx| {
-            let plan = crate::workflow::answers::plan(cx, &question, Reply::Answer(answer))?;
+            let plan = answers::plan(cx, &question, Reply::Answer(answer))?;
             Ok(drafts::discard_after(plan, question.draft_key()))
         });
     }
@@ -209,9 +228,10 @@ impl Answering {
         self.text.draw(canvas, inside, self.cursor.is_none());
         let keys: Vec<_> = match self.cursor {
             Some(_) => [
-                ("digit", "pick"),
+                ("1-9", "pick"),
+                ("space", "tick"),
                 ("enter", "send"),
-                ("tab", "add words"),
+                ("tab", "write"),
                 ("esc", "keep"),
             ]
             .map(|(key, label)| lines::hint(key, label))
@@ -220,7 +240,7 @@ impl Answering {
                 .map(|action| canvas.hint(action))
                 .into(),
         };
-        canvas.footnote(frame, lines::join(keys, "   "), Line::default());
+        canvas.footnote(frame, lines::join(keys, "  "), Line::default());
         Rect {
             height: area.height - height,
             ..area

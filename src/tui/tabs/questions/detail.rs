@@ -2,14 +2,18 @@
 
 use ratatui::text::{Line, Span};
 
+use super::message::Gathered;
 use super::threads::Fetch;
 use crate::file;
+use crate::git;
 use crate::question::SourceKind;
+use crate::question::sources::local::BranchWork;
 use crate::question::{Blocker, Question, QuestionKind, QuestionState};
 use crate::text::{pattern, phrase};
 use crate::tui::canvas::Canvas;
 use crate::tui::shared::Shared;
 use crate::tui::theme;
+use crate::tui::widgets::code;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::pager::Parts;
 use crate::workflow::snapshot::Snapshot;
@@ -19,9 +23,13 @@ pub fn title(question: &Question, canvas: &Canvas<'_>) -> String {
         .asked_at
         .filter(|_| question.state == QuestionState::Waiting)
         .map(|at| format!(" {}", phrase::age(at, canvas.now)));
+    let lead = match question.state {
+        _ if !question.is_certain => "possibly ",
+        QuestionState::Waiting if question.is_awaited => "the agent is ",
+        _ => "",
+    };
     let state = format!(
-        "{}{}{}",
-        if question.is_certain { "" } else { "possibly " },
+        "{lead}{}{}",
         question.state.word(),
         waited.unwrap_or_default()
     );
@@ -55,60 +63,117 @@ pub fn mentioning(question: &Question, snapshot: &Snapshot) -> Vec<String> {
         .collect()
 }
 
-pub fn of_question(question: &Question, fetch: Option<&Fetch>, shared: &Shared) -> Parts {
-    let mut parts = Parts::default();
-    parts.line(Line::styled(question.title.clone(), theme::STRONG));
-    if question.kind == QuestionKind::SignOff {
-        parts.line(lines::warning(
-            "This is a sign-off. Approving it does not permit a merge.",
-        ));
-    }
-    if let Some(warning) = question.tree_warning() {
-        parts.line(lines::warning(warning));
-    }
-    if !question.is_certain {
-        parts.line(lines::warning(
-            "Its status does not begin with awaiting-input, so it may not be waiting.",
-        ));
-    }
-    progress(question, &mut parts);
-    // A status and a pointer are among the context already.
-    if !question.text.is_empty() && question.source != SourceKind::ParkedTask {
-        parts.blank();
-        parts.markdown(question.text.as_str());
-    }
-    if !question.options.is_empty() {
-        parts.blank();
-    }
-    for (number, choice) in (1..).zip(&question.options) {
-        parts.line(lines::join(
-            [
-                lines::hint(&number.to_string(), &choice.text),
-                Line::styled(choice.detail.clone().unwrap_or_default(), theme::QUIET),
-            ],
-            ": ",
-        ));
-    }
+pub struct About<'a> {
+    pub question: &'a Question,
+    pub fetch: Option<&'a Fetch>,
+    /// `None` until it has been read.
+    pub gathered: Option<&'a Gathered>,
+}
 
-    thread(question, fetch, &mut parts, shared);
-    let reports = mentioning(question, &shared.snapshot);
-    let reports = (!reports.is_empty()).then(|| {
-        (
-            "in reports".to_owned(),
-            phrase::list(reports.iter().take(5)),
-        )
-    });
-    let destination = question
-        .is_open()
-        .then(|| ("an answer goes to".to_owned(), question.destination.clone()));
-    parts.blank();
-    for (name, value) in destination.iter().chain(&reports).chain(&question.context) {
-        parts.line(vec![
-            Span::styled(format!("{name}: "), theme::QUIET),
-            value.clone().into(),
-        ]);
+impl About<'_> {
+    pub fn page(&self, shared: &Shared) -> Parts {
+        let question = self.question;
+        let mut parts = Parts::default();
+        parts.line(Line::styled(question.title.clone(), theme::STRONG));
+        let work = self
+            .gathered
+            .and_then(|gathered| gathered.evidence.work.as_ref());
+        if let Some(work) = work {
+            branch(work, &mut parts);
+        }
+        if let Some(warning) = question.tree_warning() {
+            parts.warning(warning);
+        }
+        if !question.is_certain {
+            parts.warning(
+                "Its status does not begin with awaiting-input, so it may not be waiting.",
+            );
+        }
+        progress(question, &mut parts);
+        // A status and a pointer are among the context already.
+        if !question.text.is_empty() && question.source != SourceKind::ParkedTask {
+            parts.blank();
+            parts.markdown(question.text.as_str());
+        }
+        if !question.options.is_empty() {
+            parts.blank();
+        }
+        // They are numbered in the answer box, where a digit picks one.
+        for choice in &question.options {
+            let detail = Span::styled(choice.detail.clone().unwrap_or_default(), theme::QUIET);
+            parts.item(
+                Span::styled("○ ", theme::ACCENT),
+                lines::join([choice.text.clone().into(), detail], ": "),
+            );
+        }
+        if let Some(work) = work {
+            contents(work, &mut parts);
+        }
+        if let Some(gathered) = self.gathered {
+            parts.code(gathered.evidence.named_files.clone());
+            if let Some(outlook) = &gathered.outlook {
+                parts.blank();
+                parts.line(Line::styled(outlook.clone(), theme::ACCENT));
+            }
+        }
+        if question.kind == QuestionKind::SignOff {
+            parts.blank();
+            parts.warning("This is a sign-off. Approving it does not permit a merge.");
+        }
+
+        thread(question, self.fetch, &mut parts, shared);
+        let reports = mentioning(question, &shared.snapshot);
+        let reports = (!reports.is_empty()).then(|| {
+            (
+                "in reports".to_owned(),
+                phrase::list(reports.iter().take(5)),
+            )
+        });
+        let destination = question
+            .is_open()
+            .then(|| ("an answer goes to".to_owned(), question.destination.clone()));
+        parts.blank();
+        for (name, value) in destination.iter().chain(&reports).chain(&question.context) {
+            parts.line(vec![
+                Span::styled(format!("{name}: "), theme::QUIET),
+                value.clone().into(),
+            ]);
+        }
+        parts
     }
-    parts
+}
+
+fn branch(work: &BranchWork, parts: &mut Parts) {
+    let (added, removed) = work.size();
+    let name = work.branch.clone().unwrap_or("no branch".into());
+    parts.line(lines::join(
+        [
+            Line::styled(name, theme::ACCENT.bold()),
+            work.summary().into(),
+            lines::size_of_change(added, removed),
+        ],
+        " · ",
+    ));
+    for warning in &work.warnings {
+        parts.warning(warning);
+    }
+}
+
+fn contents(work: &BranchWork, parts: &mut Parts) {
+    parts.blank();
+    for commit in &work.commits {
+        parts.item(
+            Span::styled(format!("{} ", git::short(&commit.id)), theme::QUIET),
+            commit.subject.clone().into(),
+        );
+    }
+    if work.listings.len() > 1 {
+        parts.blank();
+        for listing in &work.listings {
+            parts.item(Span::raw("  "), code::title(listing));
+        }
+    }
+    parts.code(work.listings.clone());
 }
 
 /// Posted, recorded and resumed are three things.

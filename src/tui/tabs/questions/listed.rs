@@ -1,11 +1,16 @@
-//! The Questions tab's list: what waits, then what is blocked, then what is over.
+//! The Questions tab's list: what waits, then what is blocked, then what is closed.
+
+use std::path::Path;
 
 use jiff::Timestamp;
 use ratatui::text::{Line, Span};
 
+use crate::file;
 use crate::question::{Blocker, Question, QuestionState};
 use crate::text::phrase;
+use crate::tui::canvas::Canvas;
 use crate::tui::theme;
+use crate::tui::widgets::lines;
 use crate::tui::widgets::list::Row;
 use crate::workflow::snapshot::Snapshot;
 
@@ -26,6 +31,7 @@ impl Listed {
             (
                 !asked.needs_person(),
                 asked.state,
+                !asked.is_awaited,
                 asked.asked_at,
                 &asked.reference,
             )
@@ -58,18 +64,11 @@ impl Listed {
     pub fn key(&self) -> String {
         match self {
             Self::Question { question, .. } => question.id.clone(),
-            Self::Blocker(blocker) => {
-                format!(
-                    "{} {} {:?}",
-                    blocker.project.display(),
-                    blocker.task,
-                    blocker.id
-                )
-            }
+            Self::Blocker(blocker) => blocker.key(),
         }
     }
 
-    fn group(&self) -> &'static str {
+    pub fn group(&self) -> &'static str {
         match self.question() {
             Some(question) if question.needs_person() => "Waiting",
             Some(question) if question.state == QuestionState::Deferred => "Deferred",
@@ -79,14 +78,27 @@ impl Listed {
         }
     }
 
-    fn row(&self, now: Timestamp) -> Row<'_> {
+    fn row(&self, now: Timestamp, names_project: bool) -> Row<'_> {
+        let project = |dir: &Path| {
+            let name = if names_project {
+                file::name(dir)
+            } else {
+                String::new()
+            };
+            Span::styled(name, theme::QUIET)
+        };
         let (question, has_draft) = match self {
             Self::Question {
                 question,
                 has_draft,
             } => (question, *has_draft),
             Self::Blocker(blocker) => {
-                return Row::Item(blocker.task.as_str().into(), Line::default());
+                let words = [
+                    project(&blocker.project),
+                    Span::styled(&blocker.task, theme::STRONG),
+                    Span::raw(&blocker.reason),
+                ];
+                return Row::Item(lines::join(words, " "), Line::default());
             }
         };
         let aside = match question.state {
@@ -98,9 +110,9 @@ impl Listed {
                 .unwrap_or_default(),
             state => state.word().into(),
         };
-        let words = vec![
+        let words = [
+            project(&question.project),
             Span::styled(&question.reference, theme::STRONG),
-            " ".into(),
             Span::raw(&question.title),
         ];
         let style = if question.needs_person() {
@@ -108,15 +120,31 @@ impl Listed {
         } else {
             theme::QUIET
         };
-        Row::Item(words.into(), Line::styled(aside, style))
+        Row::Item(lines::join(words, " "), Line::styled(aside, style))
     }
 }
 
-pub fn rows(all: &[Listed], now: Timestamp) -> Vec<Row<'_>> {
+fn groups(all: &[Listed]) -> impl Iterator<Item = &[Listed]> {
+    all.chunk_by(|a, b| a.group() == b.group())
+}
+
+pub fn height(all: &[Listed]) -> usize {
+    all.len() + groups(all).skip(1).count()
+}
+
+/// The first group has no heading, since its name is the frame's title.
+pub fn rows<'a>(all: &'a [Listed], canvas: &Canvas<'_>, width: u16) -> Vec<Row<'a>> {
+    let names_project = canvas.snapshot.projects.len() > 1;
     let mut rows = Vec::new();
-    for group in all.chunk_by(|a, b| a.group() == b.group()) {
-        rows.push(Row::Heading(Line::styled(group[0].group(), theme::QUIET)));
-        rows.extend(group.iter().map(|listed| listed.row(now)));
+    for group in groups(all) {
+        if !rows.is_empty() {
+            rows.push(Row::heading(group[0].group(), width));
+        }
+        rows.extend(
+            group
+                .iter()
+                .map(|listed| listed.row(canvas.now, names_project)),
+        );
     }
     rows
 }

@@ -10,21 +10,24 @@ use ratatui::layout::Rect;
 
 use self::answer::Answering;
 use self::listed::Listed;
-use self::message::QuestionsMessage;
+use self::message::{Gathered, QuestionsMessage};
 use self::threads::Threads;
 use super::tab::Tab;
 use crate::core::{Context, Plan, Receipt};
 use crate::error::Result;
 use crate::question::SourceKind;
+use crate::question::evidence::QuestionEvidence;
 use crate::question::github::Address;
 use crate::question::{self, Answer, Question, QuestionState, Reply};
 use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::dialogs::{Compose, Picker, PickerItem, Prompt};
 use crate::tui::input::{Handled, Input};
+use crate::tui::latest::Latest;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
 use crate::tui::widgets::text_box::Typed;
+use crate::workflow::answers;
 use crate::workflow::inbox::Target;
 
 use crate::tui::keymap::Keymap;
@@ -42,6 +45,9 @@ pub struct QuestionsTab {
     threads: Threads,
     answering: Option<Answering>,
     has_been_visited: bool,
+    evidence: Option<Box<Gathered>>,
+    /// A question's id, and what has been said in its thread.
+    loading: Latest<(String, String)>,
 }
 
 impl QuestionsTab {
@@ -49,6 +55,10 @@ impl QuestionsTab {
         match message {
             QuestionsMessage::Thread { url, fetched } => self.threads.take_fresh(url, fetched),
             QuestionsMessage::CachedThread { url, thread } => self.threads.take_cached(url, thread),
+            QuestionsMessage::Gathered(gathered) => {
+                self.loading.arrived();
+                self.evidence = Some(gathered);
+            }
             QuestionsMessage::Search(text) => shared.remark = self.browser.pager.search(&text),
             QuestionsMessage::Text(text) => {
                 if let Some(answering) = &mut self.answering {
@@ -73,10 +83,14 @@ impl QuestionsTab {
     }
 
     pub fn select(&mut self, id: &str, shared: &mut Shared) {
-        self.has_been_visited = true;
+        self.has_been_visited |= !shared.is_previewing;
         self.answering = None;
         self.browser.want(id.into());
         self.refresh_detail(shared);
+    }
+
+    pub fn is_answering(&self) -> bool {
+        self.answering.is_some()
     }
 
     fn selected(&self) -> Option<&Listed> {
@@ -116,12 +130,53 @@ impl QuestionsTab {
         if let Some(address) = self.question().and_then(|question| question.thread.clone()) {
             self.threads.fetch_if_due(address, shared);
         }
+        self.load_evidence(shared);
         let parts = match (self.question(), self.selected()) {
-            (Some(question), _) => detail::of_question(question, self.threads.of(question), shared),
+            (Some(question), _) => {
+                let evidence = self
+                    .evidence
+                    .as_deref()
+                    .filter(|gathered| gathered.id == question.id);
+                let about = detail::About {
+                    question,
+                    fetch: self.threads.of(question),
+                    gathered: evidence,
+                };
+                about.page(shared)
+            }
             (None, Some(Listed::Blocker(blocker))) => detail::of_blocker(blocker),
             _ => Parts::default(),
         };
         self.browser.pager.update(parts);
+    }
+
+    fn load_evidence(&mut self, shared: &mut Shared) {
+        let Some(question) = self.question().cloned() else {
+            return;
+        };
+        let thread = self
+            .threads
+            .of(&question)
+            .and_then(|fetch| fetch.thread.as_ref());
+        let comments = thread
+            .zip(question.thread.as_ref())
+            .map(|(thread, address)| thread.since_question(address));
+        let said: String = comments
+            .into_iter()
+            .flatten()
+            .map(|comment| format!("{}\n", comment.body))
+            .collect();
+        if self.loading.is_due((question.id.clone(), said.clone())) {
+            shared.work(move |cx| {
+                let gathered = Gathered {
+                    evidence: QuestionEvidence::of(cx, &question, &said),
+                    outlook: answers::outlook(cx, &question)
+                        .unwrap_or_else(|error| Some(error.message)),
+                    id: question.id,
+                };
+                Message::Questions(QuestionsMessage::Gathered(Box::new(gathered)))
+            });
+        }
     }
 
     fn act_on_question(&mut self, action: Action, shared: &mut Shared) -> Handled {
@@ -129,12 +184,10 @@ impl QuestionsTab {
             return Handled::No;
         };
         match action {
-            Action::Open if question.is_unfinished => {
+            Action::Answer if question.is_unfinished => {
                 shared.propose(replying(question, Reply::Answer(Answer::default())));
             }
-            Action::Open if question.is_open() => {
-                self.answering = Some(Answering::begin(question, shared))
-            }
+            Action::Answer => self.answering = Some(Answering::begin(question, shared)),
             Action::UseReply => {
                 let answer = Answer {
                     reuse: self.own_reply(),
@@ -223,7 +276,7 @@ fn paging_action(input: &Input, keymap: &Keymap) -> Option<Action> {
 }
 
 fn replying(question: Question, reply: Reply) -> impl FnOnce(&Context) -> Result<Plan> {
-    move |cx| Ok(question::plan(cx, &question, reply)?.into_any())
+    move |cx| answers::plan(cx, &question, reply)
 }
 
 fn reason_to_drop(question: Question) -> Compose {
@@ -241,6 +294,12 @@ impl Tab for QuestionsTab {
             .selection
             .sync(self.listed.iter().map(Listed::key));
         self.refresh_detail(shared);
+    }
+
+    /// The files that a question names are not watched.
+    fn enter(&mut self, shared: &mut Shared) {
+        self.loading.expire();
+        self.sync(shared);
     }
 
     fn on_tab_key(&mut self, is_again: bool, shared: &mut Shared) {
@@ -265,6 +324,10 @@ impl Tab for QuestionsTab {
         };
         let can_set_aside = question.source.can_set_aside() && !question.is_held;
         Scope::among([
+            (
+                Scope::Answerable,
+                question.is_open() || question.is_unfinished,
+            ),
             (Scope::Held, question.is_held),
             (Scope::Replied, self.own_reply().is_some()),
             (Scope::Question, can_set_aside && question.is_open()),
@@ -284,7 +347,7 @@ impl Tab for QuestionsTab {
         if self.listed.is_empty() {
             &[]
         } else {
-            &[Action::Open, Action::Right, Action::Copy]
+            &[Action::Right, Action::Copy]
         }
     }
 
@@ -326,20 +389,29 @@ impl Tab for QuestionsTab {
         if self.listed.is_empty() && self.answering.is_none() {
             return draw_empty(canvas, area);
         }
-        let rows = listed::rows(&self.listed, canvas.now);
-        let [list, mut detail] = split::split(area, rows.len());
-        if self.answering.is_some() && list.width == area.width {
+        let [list, mut detail] = split::split(area, listed::height(&self.listed));
+        if self.answering.is_some() && list.width == area.width && area.height < 36 {
             detail = area;
         } else {
-            self.browser.draw_list(canvas, list, "Questions", rows);
+            let rows = listed::rows(&self.listed, canvas, list.width.saturating_sub(4));
+            self.browser.draw_list(canvas, list, "", rows);
+            let first = self
+                .listed
+                .first()
+                .filter(|_| self.browser.selection.is_at_top());
+            canvas.headnote(list, first.map_or("Questions", Listed::group));
         }
+        self.draw_preview(canvas, detail);
+    }
+
+    fn draw_preview(&mut self, canvas: &mut Canvas<'_>, mut area: Rect) {
         let title = self
             .question()
             .map_or("blocked".into(), |question| detail::title(question, canvas));
         if let Some(answering) = &self.answering {
-            detail = answering.draw(canvas, detail);
+            area = answering.draw(canvas, area);
         }
-        self.browser.draw_text(canvas, detail, &title);
+        self.browser.draw_text(canvas, area, &title);
     }
 }
 

@@ -4,15 +4,17 @@ use ratatui::text::Line;
 
 use super::facet::Facet;
 use super::message::ReportsMessage;
-use super::{ReportsTab, Subject, pages};
+use super::{ReportsTab, Subject, pages, rows};
+use crate::core::Mark;
 use crate::core::Preview;
 use crate::error::{Code, Error};
 use crate::report::details::ReportDetails;
 use crate::report::export::markdown;
-use crate::report::marks::{self, Mark};
-use crate::report::{Disposition, Finding, Severity, harvest};
+use crate::report::marks;
+use crate::report::{self, Disposition, Finding, ReportFile, Severity, harvest};
 use crate::text;
 use crate::tui::dialogs::{Checklist, Compose, Menu, Picker, PickerItem, Prompt};
+use crate::tui::marking::{self, MarkPlans};
 use crate::tui::message::AppMessage;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
@@ -34,18 +36,28 @@ impl ReportsTab {
         let Some(project) = self.project.clone() else {
             return;
         };
+        if let Some(mark) = marking::mark_of(action) {
+            return self.mark(mark, shared);
+        }
         match action {
             Action::Open if self.reader.is_none() => self.open(),
+            Action::UndoMark => self.undo_mark(shared),
+            Action::Export => {
+                if let Some(opened) = self.opened() {
+                    shared.copy(markdown::markdown(opened));
+                }
+            }
             Action::Document => self.open_document(),
             Action::NextUnread => self.open_next_doubt(),
             Action::AgentReading => self.open_agent_reading(shared),
-            Action::Compare => self.reader = self.opened().map(pages::comparison),
+            Action::Compare => self.compare(&project, shared),
             Action::History => self.reader = Some(pages::history(&project.reports)),
             Action::Overrides => self.reader = Some(pages::overrides(&project.overrides)),
-            Action::Search if self.reader.is_some() => shared
-                .open(Prompt::new(" Search this text: ", |text| {
+            Action::Search if self.reader.is_some() || self.is_reading_page => {
+                shared.open(Prompt::new(" Search this text: ", |text| {
                     Message::Reports(ReportsMessage::Search(text))
-                })),
+                }))
+            }
             Action::Search => shared.open(Prompt::new(" Search these findings: ", |text| {
                 Message::Reports(ReportsMessage::Search(text))
             })),
@@ -91,14 +103,72 @@ impl ReportsTab {
 
     /// One step further in: from the list to the findings, and from there to the one selected.
     fn open(&mut self) {
-        match self.finding() {
+        match self.row() {
             Some(_) if self.focus == Side::List => self.focus = Side::Detail,
-            Some((opened, finding)) => self.reader = Some(pages::finding(opened, finding)),
+            Some(_) => self.is_reading_page = true,
             None => self.open_document(),
         }
     }
 
+    /// The selection moves on, so that a list is judged with one key for each finding.
+    fn mark(&mut self, mark: Mark, shared: &mut Shared) {
+        let place = self
+            .reports
+            .key()
+            .cloned()
+            .zip(self.findings.key().cloned());
+        let Some(((details, finding), place)) = self.finding_in_sight().zip(place) else {
+            return;
+        };
+        let (project, finding) = (details.project.clone(), finding.clone());
+        let mark = marks::plan(&project, details.entry.name(), &finding, mark, None);
+        self.marks.mark(place, shared, move |cx| {
+            let undo = marks::restoring(cx, &project, &finding)?;
+            Ok(MarkPlans { mark, undo })
+        });
+        self.move_among_findings(Action::Down);
+    }
+
+    fn undo_mark(&mut self, shared: &mut Shared) {
+        if let Some((report, row)) = self.marks.undo(shared)
+            && self.reports.key() == Some(&report)
+        {
+            self.findings.want(row);
+            self.filter();
+        }
+    }
+
+    /// With the report before, or if that is shown already or there is none, with one that the person chooses.
+    fn compare(&mut self, project: &Project, shared: &mut Shared) {
+        let Some(entry) = self.entry() else { return };
+        if let Some(previous) =
+            report::predecessor(&project.reports, entry).filter(|_| self.compared_with.is_none())
+        {
+            return self.compare_with(Some(previous.file.clone()), shared);
+        }
+        if project.reports.len() < 2 {
+            return shared.remark("There is no other report to compare it with.");
+        }
+        let others = self.order.iter().map(|&index| &project.reports[index]);
+        let choice = |other: &ReportFile| {
+            let (name, aside) = rows::of_report(other, true);
+            PickerItem {
+                text: name,
+                aside,
+                message: Message::Reports(ReportsMessage::Compare(other.file.clone())),
+            }
+        };
+        let choices = others.filter(|other| other.path != entry.path).map(choice);
+        shared.open(Picker::new(
+            format!("Compare {} with", entry.name()),
+            choices,
+        ));
+    }
+
     fn open_document(&mut self) {
+        let Some(details) = self.finding().map(|(details, _)| details).or(self.opened()) else {
+            return;
+        };
         let offset = match self.finding() {
             Some((_, finding)) if self.focus == Side::Detail => finding
                 .detail
@@ -106,9 +176,7 @@ impl ReportsTab {
                 .map_or(finding.offset, |span| span.start),
             _ => 0,
         };
-        self.reader = self
-            .opened()
-            .map(|opened| pages::document(opened, offset, self.needle.clone()));
+        self.reader = Some(pages::document(details, offset, self.needle.clone()));
     }
 
     fn open_next_doubt(&mut self) {
@@ -157,7 +225,8 @@ impl ReportsTab {
 
     /// A finding opens at its own file if that is in the project, and anything else in the report.
     fn edit(&self, shared: &mut Shared) {
-        let Some(opened) = self.opened().cloned() else {
+        let holder = self.finding_in_sight().map(|(details, _)| details);
+        let Some(opened) = holder.or(self.opened()).cloned() else {
             return;
         };
         let finding = self.finding_in_sight().map(|(_, finding)| finding.clone());
@@ -165,7 +234,7 @@ impl ReportsTab {
             .reader
             .as_ref()
             .filter(|reader| matches!(reader.subject, Subject::Document | Subject::Doubt(_)));
-        let offset = document.map_or(0, |reader| reader.pager.offset());
+        let offset = document.map_or(0, |reader| reader.pager.prose.offset());
         shared.work(move |_| {
             let edit = |(path, line)| Effect::OpenEditor { path, line };
             let Some(finding) = finding else {
@@ -261,6 +330,7 @@ fn mark_menu(opened: &ReportDetails, finding: &Finding) -> Menu {
         ('c', Mark::Confirmed),
         ('x', Mark::Dismissed),
         ('d', Mark::Deferred),
+        ('f', Mark::Fixed),
     ]
     .into_iter()
     .fold(Menu::new(&finding.title), |menu, (key, mark)| {
@@ -293,7 +363,7 @@ fn choose_harvest(opened: &ReportDetails, shared: &mut Shared) {
         if candidates.is_empty() {
             return Err(Error::new(
                 Code::Empty,
-                "this report has nothing new to add to the tasks",
+                "this report has nothing new for open-tasks.md",
                 why_none,
             ));
         }

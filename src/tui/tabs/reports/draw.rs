@@ -1,25 +1,31 @@
-//! Drawing the Reports tab.
+//! Sharing the Reports tab's room: the lists take what they need, and the evidence takes the rest.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use super::{ReportsTab, pages, trust};
-use crate::report::details::ReportDetails;
-use crate::report::{Extent, Finding, Report, ReportFile, ReportKind, Trust};
+use super::{ReportsTab, evidence, rows, trust};
+use crate::report::Report;
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
 use crate::tui::shared::NO_PROJECT;
 use crate::tui::theme;
+use crate::tui::widgets::lines;
 use crate::tui::widgets::list::Place;
-use crate::tui::widgets::pager::{Pager, mark_open_items};
 use crate::tui::widgets::split::{self, Side};
-use crate::tui::widgets::{badge, lines};
 use crate::workflow::project::Project;
+
+const SIDE_BY_SIDE_FROM: u16 = 96;
+/// A border, and the rule above the findings.
+const REPORT_TRIMMINGS: usize = 3;
+const FEWEST_FINDINGS: usize = 3;
 
 impl ReportsTab {
     pub(super) fn draw_all(&mut self, canvas: &mut Canvas<'_>, mut area: Rect) {
         if let Some(reader) = &mut self.reader {
-            return split::text_pane(canvas, area, true, &reader.title, &mut reader.pager);
+            return split::text_pane(canvas, area, true, &*reader.title, &mut reader.pager);
+        }
+        if self.is_reading_page {
+            return self.draw_page(canvas, area);
         }
         let Some(project) = self.project.clone() else {
             return canvas.empty(area, "No reports", &[NO_PROJECT.into()], &[]);
@@ -34,51 +40,115 @@ impl ReportsTab {
             );
             return canvas.empty(area, "No reports yet", &[looked], &[Action::Sweep]);
         }
-        let [list, detail] = split::split(area, project.reports.len());
+        if area.width >= SIDE_BY_SIDE_FROM {
+            return self.draw_with_evidence(canvas, area, Some(&project));
+        }
+        let rows = u16::try_from(project.reports.len()).unwrap_or(u16::MAX);
+        let height = rows.min(area.height / 14).max(1) + 2;
+        let [list, rest] =
+            Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
         self.draw_list(canvas, list, &project);
-        self.draw_report(canvas, detail);
+        self.draw_with_evidence(canvas, rest, None);
+    }
+
+    /// The report above its evidence, with the list of `listed`'s reports beside it.
+    pub(super) fn draw_with_evidence(
+        &mut self,
+        canvas: &mut Canvas<'_>,
+        area: Rect,
+        listed: Option<&Project>,
+    ) {
+        let list_width = listed.map_or(0, |_| (area.width / 4).clamp(32, 40));
+        let head = self.head(area.width.saturating_sub(list_width + 4), area.height / 4);
+        let room = usize::from(area.height);
+        let least = head.len() + REPORT_TRIMMINGS + self.rows.len().min(FEWEST_FINDINGS);
+        let reports = listed.map_or(0, |project| project.reports.len().min(8) + 2);
+        let wanted = (head.len() + REPORT_TRIMMINGS + self.rows.len()).max(reports);
+        let height = u16::try_from(wanted.min(room * 9 / 20).max(least)).unwrap_or(area.height);
+        let [top, page] =
+            Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+        let [list, report] =
+            Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)]).areas(top);
+        if let Some(project) = listed {
+            self.draw_list(canvas, list, project);
+        }
+        self.draw_report(canvas, report, head);
+        self.draw_page(canvas, page);
+    }
+
+    fn draw_page(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        let title = self
+            .current()
+            .map(|opened| evidence::title(opened, self.row()));
+        split::text_pane(
+            canvas,
+            area,
+            self.is_reading_page,
+            title.unwrap_or_default(),
+            &mut self.page,
+        );
     }
 
     fn draw_list(&mut self, canvas: &mut Canvas<'_>, area: Rect, project: &Project) {
-        let place = Side::List.frame(canvas, area, self.focus == Side::List, "Checkpoint reports");
-        self.reports
-            .draw_items(canvas, place, |row| list_row(&project.reports[row]));
+        let place = Side::List.frame(canvas, area, self.focus == Side::List, "Reports");
+        let order = &self.order;
+        self.reports.draw_items(canvas, place, |row| {
+            rows::of_report(&project.reports[order[row]], place.area.width >= 36)
+        });
         let overrides = &project.overrides;
         let is_quiet = overrides.since_checkpoint == Some(0) && overrides.warnings.is_empty();
-        let words = format!("{} since the last", overrides.words());
+        let style = if is_quiet {
+            theme::QUIET
+        } else {
+            theme::WARNING
+        };
         canvas.footnote(
             area,
-            Line::styled(
-                words,
-                if is_quiet {
-                    theme::QUIET
-                } else {
-                    theme::WARNING
-                },
-            ),
+            Line::styled(overrides.words(), style),
             self.reports.below(),
         );
     }
 
-    fn draw_report(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let Some(entry) = self.entry() else { return };
-        let place = Side::Detail.frame(canvas, area, self.focus == Side::Detail, entry.name());
-        let Some(report) = self
-            .opened()
-            .map(|opened| &opened.report)
-            .or(entry.report.as_deref())
-        else {
-            return canvas.line(place.area, "Reading…");
-        };
-        let rest = canvas.take_lines(place.area, trust::lines(report, self.opened(), place.area));
-        let rest = canvas.divider(rest, theme::QUIET, self.caption(report));
-        self.draw_findings(
-            canvas,
-            Place {
-                area: rest,
-                ..place
-            },
-        );
+    fn report(&self) -> Option<&Report> {
+        let opened = self.opened().map(|opened| &opened.report);
+        opened.or(self.entry()?.report.as_deref())
+    }
+
+    /// `most` bounds the lines about its reviewers.
+    fn head(&self, width: u16, most: u16) -> Vec<Line<'static>> {
+        match self.report() {
+            Some(report) => trust::lines(report, self.current(), width, most.into()),
+            None => vec!["Reading…".into()],
+        }
+    }
+
+    fn draw_report(&mut self, canvas: &mut Canvas<'_>, area: Rect, head: Vec<Line<'static>>) {
+        let title = self
+            .entry()
+            .map(|entry| entry.name().to_owned())
+            .unwrap_or_default();
+        let is_focused = self.focus == Side::Detail;
+        let place = Side::Detail.frame(canvas, area, is_focused, title);
+        let rest = canvas.take_lines(place.area, head);
+        let caption = self
+            .report()
+            .map(|report| self.caption(report))
+            .unwrap_or_default();
+        let rest = canvas.divider(rest, split::border(is_focused), caption);
+        if let Some(opened) = &self.opened {
+            let (listed, ticked) = (&self.rows, &self.ticked);
+            self.findings.draw_items(
+                canvas,
+                Place {
+                    area: rest,
+                    ..place
+                },
+                |index| {
+                    let row = &listed[index];
+                    rows::of_listed(opened, row, ticked.contains(&row.key()), rest.width)
+                },
+            );
+        }
         canvas.footnote(area, Line::default(), self.findings.below());
     }
 
@@ -100,131 +170,4 @@ impl ReportsTab {
         let filters = filters.map(|filter| Span::styled(format!("only {filter}"), theme::WARNING));
         lines::join([tally].into_iter().chain(resolved).chain(filters), " · ")
     }
-
-    fn draw_findings(&mut self, canvas: &mut Canvas<'_>, place: Place) {
-        let area = place.area;
-        if self
-            .opened()
-            .is_some_and(|opened| !opened.report.recognised && opened.report.error.is_none())
-        {
-            return canvas.lines(
-                area,
-                [
-                    Line::raw("The document can still be read."),
-                    canvas.hint(Action::Document),
-                ],
-            );
-        }
-        let about = self
-            .finding()
-            .map(|(opened, finding)| pages::about(opened, finding));
-        let Some(opened) = &self.opened else { return };
-
-        let ids = self.findings.keys().to_vec();
-        let room = if area.height < 12 {
-            area.height
-        } else {
-            area.height / 2
-        };
-        let height = u16::try_from(ids.len()).unwrap_or(u16::MAX).min(room);
-        self.findings.draw_items(
-            canvas,
-            Place {
-                area: Rect { height, ..area },
-                ..place
-            },
-            |row| {
-                let Some(finding) = opened.finding(&ids[row]) else {
-                    return Default::default();
-                };
-                (
-                    finding_words(opened, finding, self.ticked.contains(&finding.id)),
-                    finding_aside(opened, finding, area.width),
-                )
-            },
-        );
-
-        let rest = Rect {
-            y: area.y + height,
-            height: area.height - height,
-            ..area
-        };
-        if let Some(about) = about.filter(|_| rest.height > 3) {
-            let rest = canvas.divider(rest, theme::QUIET, Line::default());
-            Pager::new(about).draw(canvas, rest);
-        }
-    }
-}
-
-fn list_row(entry: &ReportFile) -> (Line<'_>, Line<'_>) {
-    let status = match &entry.report {
-        None => Line::styled("…", theme::QUIET),
-        Some(report) => standing(report),
-    };
-    let kind = if entry.kind == ReportKind::Tribunal {
-        "tribunal "
-    } else {
-        ""
-    };
-    (format!("{kind}{}", entry.name()).into(), status)
-}
-
-fn standing(report: &Report) -> Line<'static> {
-    let headline = report.headline();
-    let style = if report.blocking() > 0 {
-        theme::BAD
-    } else {
-        theme::WARNING
-    };
-    match report.trust() {
-        Trust::Unsure(_) if report.error.is_none() => Line::styled(format!("? {headline}"), style),
-        Trust::Unsure(_) | Trust::Incomplete(_) => {
-            Line::styled(format!("▲ {headline}"), theme::BAD.bold())
-        }
-        Trust::Complete(Extent::Whole) if report.blocking() == 0 => Line::raw(headline),
-        Trust::Complete(_) => Line::styled(headline, style),
-    }
-}
-
-fn finding_words<'a>(opened: &ReportDetails, finding: &'a Finding, is_ticked: bool) -> Line<'a> {
-    if opened.is_resolved(finding) {
-        return Line::styled(format!("resolved {}", finding.title), theme::QUIET);
-    }
-    let mut words = vec![badge::of_severity(finding.severity)];
-    if is_ticked {
-        words.push(Span::styled("●", theme::KEY));
-    }
-    if opened.is_new(finding) {
-        words.push(Span::styled(
-            if opened.may_have_been_missed(finding) {
-                "new?"
-            } else {
-                "new"
-            },
-            theme::ACCENT,
-        ));
-    }
-    if finding.needs_triage {
-        words.push("[NEEDS-TRIAGE]".into());
-    }
-    words.push(Span::raw(&finding.title));
-    mark_open_items(lines::join(words, " "))
-}
-
-fn finding_aside(opened: &ReportDetails, finding: &Finding, width: u16) -> Line<'static> {
-    let mut asides = Vec::new();
-    if let Some(marking) = opened.mark(finding) {
-        asides.push(Span::styled(marking.mark.word(), theme::ACCENT));
-    }
-    if opened.has_changed(finding) == Some(true) {
-        asides.push(Span::styled("changed since", theme::WARNING));
-    }
-    if let Some(location) = finding.location.as_ref().filter(|_| width >= 90) {
-        let place = location.to_string();
-        asides.push(Span::styled(
-            place.rsplit('/').next().unwrap_or_default().to_owned(),
-            theme::QUIET,
-        ));
-    }
-    lines::join(asides, "  ")
 }

@@ -23,6 +23,7 @@ impl Facet {
         match self {
             Self::Severity(severity) => finding.severity == *severity,
             Self::Unit(name) => finding.units.contains(name),
+            Self::Disposition(Disposition::Blocks) => finding.blocks(),
             Self::Disposition(disposition) => finding.disposition == Some(*disposition),
         }
     }

@@ -1,10 +1,12 @@
 //! What the Reports tab is sent.
 
 use super::facet::Facet;
-use crate::report::details::ReportDetails;
+use super::opened::Opened;
 
 pub enum ReportsMessage {
-    Opened(Box<ReportDetails>),
+    Opened(Box<Opened>),
+    /// With the report that has this file name.
+    Compare(String),
     Search(String),
     SearchAll(String),
     Toggle(Facet),

@@ -2,9 +2,12 @@
 
 mod actions;
 mod draw;
+mod evidence;
 mod facet;
 pub mod message;
+mod opened;
 mod pages;
+mod rows;
 mod sweep;
 mod trust;
 
@@ -17,6 +20,7 @@ use ratatui::layout::Rect;
 
 use self::facet::Facet;
 use self::message::ReportsMessage;
+use self::opened::{Listed, Opened};
 use self::sweep::SweepPanes;
 use super::tab::Tab;
 use crate::file::Stamp;
@@ -25,6 +29,7 @@ use crate::report::{self, Finding, ReportFile};
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::input::Handled;
 use crate::tui::log_pages::LogNews;
+use crate::tui::marking::MarkHistory;
 use crate::tui::message::Message;
 
 use crate::tui::keys::{Action, Scope};
@@ -47,11 +52,10 @@ struct ReportReader {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Subject {
-    Finding,
     Document,
     /// The document, opened at one of the report's doubts.
     Doubt(usize),
-    /// A comparison, the history or the overrides.
+    /// The agent's reading, the history or the overrides.
     Several,
 }
 
@@ -60,16 +64,37 @@ struct WatchedSweep {
     newest_report: Option<String>,
 }
 
+/// A report is read again when any of this changes.
+#[derive(PartialEq)]
+struct Request {
+    path: PathBuf,
+    stamp: Option<Stamp>,
+    revision: u64,
+    compared_with: Option<String>,
+    is_preview: bool,
+}
+
 #[derive(Default)]
 pub struct ReportsTab {
     project: Option<Arc<Project>>,
     /// By file name.
     reports: Selection<String>,
-    opened: Option<ReportDetails>,
-    /// A report as it was stamped, at one of its project's revisions.
-    opening: Latest<(PathBuf, Option<Stamp>, u64)>,
-    /// By id, those that pass the filters.
+    /// Where each of those is among the project's.
+    order: Vec<usize>,
+    opened: Option<Opened>,
+    opening: Latest<Request>,
+    /// The file name of the report to compare with.
+    compared_with: Option<String>,
+    /// Those that pass the filters.
+    rows: Vec<Listed>,
     findings: Selection<String>,
+    /// The evidence for the selected row, and whose it is.
+    page: Pager,
+    page_key: Option<(PathBuf, String)>,
+    /// The evidence takes the whole tab.
+    is_reading_page: bool,
+    /// Each with its report's file name and its row's key.
+    marks: MarkHistory<(String, String)>,
     facets: Vec<Facet>,
     needle: Option<Needle>,
     ticked: HashSet<String>,
@@ -85,8 +110,9 @@ impl ReportsTab {
     pub fn receive(&mut self, message: ReportsMessage, shared: &mut Shared) {
         match message {
             ReportsMessage::Opened(opened) => self.take_opened(*opened, shared),
-            ReportsMessage::Search(text) => match &mut self.reader {
-                Some(reader) => shared.remark = reader.pager.search(&text),
+            ReportsMessage::Compare(file) => self.compare_with(Some(file), shared),
+            ReportsMessage::Search(text) => match self.text_being_read() {
+                Some(pager) => shared.remark = pager.search(&text),
                 None => {
                     self.needle = Needle::new(&text);
                     self.focus = Side::Detail;
@@ -102,6 +128,12 @@ impl ReportsTab {
         self.sweep.take_log(news, shared);
     }
 
+    /// A mark has been written.
+    pub fn read_again(&mut self, shared: &mut Shared) {
+        self.opening.expire();
+        self.load(shared);
+    }
+
     pub fn select(&mut self, file: &str, search: Option<String>, shared: &mut Shared) {
         self.start_over();
         self.reports.want(file.into());
@@ -115,6 +147,7 @@ impl ReportsTab {
         let Self {
             project,
             mut reports,
+            order,
             opened,
             opening,
             sweep,
@@ -124,6 +157,7 @@ impl ReportsTab {
         *self = Self {
             project,
             reports,
+            order,
             opened,
             opening,
             sweep,
@@ -132,50 +166,84 @@ impl ReportsTab {
     }
 
     fn entry(&self) -> Option<&ReportFile> {
-        self.project.as_ref()?.reports.get(self.reports.index()?)
+        self.project
+            .as_ref()?
+            .reports
+            .get(*self.order.get(self.reports.index()?)?)
     }
 
-    /// The opened report, unless the selection has moved on from it.
-    fn opened(&self) -> Option<&ReportDetails> {
+    /// What has been read, unless the selection has moved on from it.
+    fn current(&self) -> Option<&Opened> {
         let entry = self.entry()?;
         self.opened
             .as_ref()
-            .filter(|opened| opened.entry.path == entry.path)
+            .filter(|opened| opened.details.entry.path == entry.path)
     }
 
+    fn opened(&self) -> Option<&ReportDetails> {
+        Some(&self.current()?.details)
+    }
+
+    fn row(&self) -> Option<&Listed> {
+        self.rows.get(self.findings.index()?)
+    }
+
+    /// With the report that it is from, which in a comparison may be the other one.
     fn finding(&self) -> Option<(&ReportDetails, &Finding)> {
-        let opened = self.opened()?;
-        Some((opened, opened.finding(self.findings.key()?)?))
+        match self.row()? {
+            Listed::Finding(listed) => Some((self.current()?.holder(listed), &listed.finding)),
+            Listed::Reviewer(_) => None,
+        }
     }
 
     /// The selected finding, unless a page about something else hides it.
     fn finding_in_sight(&self) -> Option<(&ReportDetails, &Finding)> {
-        self.finding().filter(|_| {
-            self.reader
-                .as_ref()
-                .is_none_or(|reader| reader.subject == Subject::Finding)
-        })
+        self.finding().filter(|_| self.reader.is_none())
+    }
+
+    fn text_being_read(&mut self) -> Option<&mut Pager> {
+        match &mut self.reader {
+            Some(reader) => Some(&mut reader.pager),
+            None => self.is_reading_page.then_some(&mut self.page),
+        }
     }
 
     fn load(&mut self, shared: &mut Shared) {
         let Some((project, entry)) = self.project.clone().zip(self.entry().cloned()) else {
             return;
         };
-        if !self
-            .opening
-            .is_due((entry.path.clone(), entry.stamp, project.revision))
-        {
+        let (compared_with, is_preview) = (self.compared_with.clone(), shared.is_previewing);
+        let request = Request {
+            path: entry.path.clone(),
+            stamp: entry.stamp,
+            revision: project.revision,
+            compared_with: compared_with.clone(),
+            is_preview,
+        };
+        if !self.opening.is_due(request) {
             return;
         }
         shared.work(move |cx| {
-            if report::latest(&project.reports).contains(&&entry) {
+            // A preview must not take its own row out of the Inbox.
+            if !is_preview && report::latest(&project.reports).contains(&&entry) {
                 // If this cannot be noted, the report merely stays in the Inbox.
                 let _ = Attention::open_report(cx, &project.dir, &entry);
             }
-            let previous = report::predecessor(&project.reports, &entry);
-            let details = ReportDetails::new(cx, &project.dir, &entry, previous);
-            Message::Reports(ReportsMessage::Opened(Box::new(details)))
+            let other = project
+                .reports
+                .iter()
+                .find(|other| Some(&other.file) == compared_with.as_ref());
+            let opened = Opened::read(cx, &project, &entry, other);
+            Message::Reports(ReportsMessage::Opened(Box::new(opened)))
         });
+    }
+
+    fn compare_with(&mut self, file: Option<String>, shared: &mut Shared) {
+        self.compared_with = file;
+        self.reader = None;
+        self.is_reading_page = false;
+        self.focus = Side::Detail;
+        self.load(shared);
     }
 
     fn passes(&self, opened: &ReportDetails, finding: &Finding) -> bool {
@@ -192,21 +260,38 @@ impl ReportsTab {
     }
 
     fn filter(&mut self) {
-        let mut ids = Vec::new();
-        if let Some(opened) = self.opened() {
-            let passing = opened
-                .report
-                .items()
-                .chain(&opened.report.resolved)
-                .filter(|finding| self.passes(opened, finding));
-            ids.extend(passing.map(|finding| finding.id.clone()));
+        let is_filtered = !self.facets.is_empty() || self.needle.is_some();
+        let mut rows = Vec::new();
+        if let Some(opened) = self.current() {
+            rows = opened.rows();
+            rows.retain(|row| match row {
+                Listed::Finding(listed) => self.passes(opened.holder(listed), &listed.finding),
+                Listed::Reviewer(_) => !is_filtered,
+            });
         }
-        self.findings.sync(ids);
+        self.findings.sync(rows.iter().map(Listed::key));
+        self.rows = rows;
+        self.refresh_page();
+    }
+
+    fn refresh_page(&mut self) {
+        let key = self.opened().zip(self.findings.key());
+        let key = key.map(|(opened, row)| (opened.entry.path.clone(), row.clone()));
+        let parts = self
+            .current()
+            .map(|opened| evidence::page(opened, self.row()))
+            .unwrap_or_default();
+        if key != self.page_key {
+            self.page_key = key;
+            self.page = Pager::default();
+        }
+        self.page.update(parts);
     }
 
     fn report_changed(&mut self, shared: &mut Shared) {
         self.findings = Selection::default();
         self.ticked.clear();
+        self.compared_with = None;
         self.filter();
         self.load(shared);
     }
@@ -222,7 +307,7 @@ impl ReportsTab {
             && shared.dialogs.is_empty()
         {
             self.start_over();
-            shared.outcome.take_if(|(outcome, _)| outcome.is_ok());
+            shared.outcome.hide_good_news();
         } else if self.is_sweeping() {
             self.watched_sweep = Some(WatchedSweep {
                 newest_report: newest,
@@ -237,28 +322,48 @@ impl ReportsTab {
     }
 
     fn navigate(&mut self, action: Action, shared: &mut Shared) {
-        match (&mut self.reader, action) {
-            (Some(_), Action::Close) => self.reader = None,
-            (Some(reader), _) => reader.pager.act(action),
-            (None, Action::Left | Action::Right) => self.focus = self.focus.other(),
-            (None, Action::Back) if self.facets.is_empty() && self.needle.is_none() => {
-                self.focus = Side::List;
-            }
-            (None, Action::Back) => {
+        match action {
+            Action::Close if self.reader.is_some() => self.reader = None,
+            Action::Close => self.is_reading_page = false,
+            Action::NextFinding => self.move_among_findings(Action::Down),
+            Action::PreviousFinding => self.move_among_findings(Action::Up),
+            _ => match self.text_being_read() {
+                Some(pager) => pager.act(action),
+                None => self.act_among_lists(action, shared),
+            },
+        }
+    }
+
+    fn act_among_lists(&mut self, action: Action, shared: &mut Shared) {
+        match action {
+            Action::Left | Action::Right => self.focus = self.focus.other(),
+            Action::Back if !self.facets.is_empty() || self.needle.is_some() => {
                 self.facets.clear();
                 self.needle = None;
                 self.filter();
             }
-            (None, Action::ScrollDown | Action::NextMatch) => _ = self.findings.act(Action::Down),
-            (None, Action::ScrollUp | Action::PreviousMatch) => _ = self.findings.act(Action::Up),
-            (None, _) if self.focus == Side::Detail => _ = self.findings.act(action),
-            (None, _) if self.reports.act(action) == Handled::Yes => self.report_changed(shared),
-            (None, _) => {}
+            Action::Back if self.compared_with.is_some() => self.compare_with(None, shared),
+            Action::Back => self.focus = Side::List,
+            Action::ScrollDown | Action::ScrollUp | Action::Unfold => self.page.act(action),
+            Action::NextMatch => self.move_among_findings(Action::Down),
+            Action::PreviousMatch => self.move_among_findings(Action::Up),
+            _ if self.focus == Side::Detail => self.move_among_findings(action),
+            _ if self.reports.act(action) == Handled::Yes => self.report_changed(shared),
+            _ => {}
         }
     }
 
-    fn take_opened(&mut self, opened: ReportDetails, shared: &mut Shared) {
+    fn move_among_findings(&mut self, action: Action) {
+        self.focus = Side::Detail;
+        self.findings.act(action);
+    }
+
+    fn take_opened(&mut self, opened: Opened, shared: &mut Shared) {
         self.opening.arrived();
+        let other = |opened: &Opened| Some(opened.compared.as_ref()?.other.entry.path.clone());
+        if self.opened.as_ref().and_then(other) != other(&opened) {
+            self.findings = Selection::default();
+        }
         self.opened = Some(opened);
         if let Some((opened, text)) = self.opened().zip(self.wanted_text.as_ref()) {
             let needle = Needle::new(text);
@@ -286,11 +391,10 @@ impl Tab for ReportsTab {
         let dir_of = |project: &Arc<Project>| project.dir.clone();
         let is_other_project = self.project.as_ref().map(dir_of) != shared.project().map(dir_of);
         self.project = shared.project().cloned();
-        let entries = self
-            .project
-            .iter()
-            .flat_map(|project| project.reports.iter());
-        self.reports.sync(entries.map(|entry| entry.file.clone()));
+        let entries = shared.project().map_or(&[][..], |project| &project.reports);
+        self.order = opened::by_date(entries);
+        self.reports
+            .sync(self.order.iter().map(|&index| entries[index].file.clone()));
         if is_other_project {
             self.start_over();
         }
@@ -320,7 +424,15 @@ impl Tab for ReportsTab {
 
     fn scopes(&self, _: &Snapshot) -> Vec<Scope> {
         Scope::among([
-            (Scope::Reading, self.reader.is_some()),
+            (
+                Scope::Reading,
+                self.reader.is_some() || self.is_reading_page,
+            ),
+            (Scope::Undoable, self.marks.can_undo()),
+            (
+                Scope::Findings,
+                self.reader.is_none() && !self.rows.is_empty(),
+            ),
             (Scope::Sweep, self.is_sweeping()),
             (
                 Scope::Unfinished,
@@ -335,7 +447,9 @@ impl Tab for ReportsTab {
                     !opened.report.unsure.is_empty() && opened.report.error.is_none()
                 }),
             ),
+            (Scope::Marking, self.finding_in_sight().is_some()),
             (Scope::Reports, self.entry().is_some()),
+            (Scope::Exportable, self.opened().is_some()),
             (Scope::ReportFinding, self.finding_in_sight().is_some()),
             (
                 Scope::Sweeping,
@@ -347,6 +461,7 @@ impl Tab for ReportsTab {
     fn common_hints(&self) -> &'static [Action] {
         match self.reader {
             Some(_) => &[Action::Search, Action::Edit],
+            None if self.is_reading_page => &[Action::Search, Action::Edit],
             None if self.entry().is_none() => &[],
             None => &[Action::Right, Action::Open, Action::Edit],
         }
@@ -354,6 +469,7 @@ impl Tab for ReportsTab {
 
     fn act(&mut self, action: Action, shared: &mut Shared) {
         self.perform(action, shared);
+        self.refresh_page();
     }
 
     fn click(&mut self, hit: ClickTarget, shared: &mut Shared) {
@@ -366,9 +482,14 @@ impl Tab for ReportsTab {
             (ClickTarget::Row { row, .. }, Side::Detail) => self.findings.choose(row),
             _ => {}
         }
+        self.refresh_page();
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         self.draw_all(canvas, area);
+    }
+
+    fn draw_preview(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        self.draw_with_evidence(canvas, area, None);
     }
 }

@@ -1,4 +1,4 @@
-//! The Reports tab's longer texts: a finding, the document, the comparison, the history and the overrides.
+//! The Reports tab's longer texts: the document, the agent's reading, the history and the overrides.
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -6,9 +6,9 @@ use ratatui::text::{Line, Span};
 use super::{ReportReader, Subject};
 use crate::report::agent_reading::{AgentReading, ReadingEntry};
 use crate::report::details::ReportDetails;
-use crate::report::overrides::Overrides;
+use crate::report::overrides::{self, Overrides};
 use crate::report::unit::{self, STANDARD, Unit, UnitStatus};
-use crate::report::{Finding, Report, ReportFile, ReportKind, Severity};
+use crate::report::{Report, ReportFile, ReportKind, Severity};
 use crate::tui::theme;
 use crate::tui::widgets::badge;
 use crate::tui::widgets::lines::{self, Needle};
@@ -33,78 +33,6 @@ pub fn unit_mark(unit: Option<&Unit>) -> (&'static str, Style) {
         Some((UnitStatus::Skipped, _)) => ("○", theme::WARNING),
         Some((UnitStatus::Unknown, _)) => ("?", theme::WARNING),
         None => ("-", theme::WARNING),
-    }
-}
-
-pub fn about(opened: &ReportDetails, finding: &Finding) -> Parts {
-    let mut parts = Parts::default();
-    parts.line(Line::styled(
-        format!(
-            "{}{}",
-            finding.title,
-            if finding.needs_triage {
-                " [NEEDS-TRIAGE]"
-            } else {
-                ""
-            }
-        ),
-        theme::STRONG,
-    ));
-    let facts = [finding.severity.word().to_owned()].into_iter().chain(
-        finding
-            .disposition
-            .map(|disposition| disposition.word().into()),
-    );
-    let facts = facts
-        .chain(finding.units.iter().cloned())
-        .chain(finding.location.iter().map(ToString::to_string));
-    parts.line(lines::join(facts, " · "));
-    if opened.is_resolved(finding) {
-        parts.line(Line::styled(
-            "The report says that this is resolved or accepted.",
-            theme::GOOD,
-        ));
-    }
-    if opened.has_changed(finding) == Some(true) {
-        parts.line(lines::warning(
-            "Its file has changed since this report, so it needs revalidating.",
-        ));
-    }
-    if let Some((previous, _)) = opened
-        .since
-        .as_ref()
-        .filter(|_| opened.may_have_been_missed(finding))
-    {
-        parts.line(lines::warning(format!(
-            "{previous} did not finish looking for this, so it may not be new."
-        )));
-    }
-    if let Some(marking) = opened.mark(finding) {
-        let reason = marking
-            .reason
-            .iter()
-            .map(|reason| format!(": {reason}"))
-            .collect::<String>();
-        parts.line(Line::styled(
-            format!(
-                "You marked it {} in {}{reason}",
-                marking.mark.word(),
-                marking.report
-            ),
-            theme::ACCENT,
-        ));
-    }
-
-    parts.blank();
-    parts.markdown(opened.detail(finding));
-    parts
-}
-
-pub fn finding(opened: &ReportDetails, finding: &Finding) -> ReportReader {
-    let title = format!("{} · {}", opened.entry.name(), finding.id);
-    ReportReader {
-        subject: Subject::Finding,
-        ..page(title, about(opened, finding))
     }
 }
 
@@ -134,9 +62,9 @@ pub fn doubt(opened: &ReportDetails, index: usize) -> Option<ReportReader> {
 pub fn agent_reading(opened: &ReportDetails, reading: &AgentReading) -> ReportReader {
     let mut parts = Parts::default();
     parts.line(Line::styled(reading.summary(), theme::STRONG));
-    parts.line(lines::warning(
+    parts.warning(
         "Each quote is in the report, but the agent may have misjudged it or missed others.",
-    ));
+    );
     for ReadingEntry { line, words, quote } in reading.entries() {
         parts.blank();
         parts.line(words);
@@ -144,60 +72,14 @@ pub fn agent_reading(opened: &ReportDetails, reading: &AgentReading) -> ReportRe
     }
     for entry in &reading.unquoted {
         parts.blank();
-        parts.line(lines::warning(format!(
+        parts.warning(format!(
             "Thrown away, since its quote is not in the report: {entry}"
-        )));
+        ));
     }
     page(
         format!("{} · {}", opened.entry.file, opened.report.headline()),
         parts,
     )
-}
-
-pub fn comparison(opened: &ReportDetails) -> ReportReader {
-    let mut parts = Parts::default();
-    let Some((previous, comparison)) = &opened.since else {
-        parts.line("No report of this kind comes before this one.");
-        return page(opened.entry.name(), parts);
-    };
-    for caveat in &comparison.caveats {
-        parts.line(lines::warning(format!("Take care: {caveat}.")));
-    }
-    let meanings = [
-        "",
-        "",
-        ": no longer reported, which does not show that it was fixed",
-        ": its unit did not finish, or did not run",
-    ];
-    for ((name, findings), meaning) in comparison.lists().into_iter().zip(meanings) {
-        parts.heading(format!("{} {name}{meaning}", findings.len()));
-        for finding in findings {
-            let place = Span::styled(
-                finding
-                    .location
-                    .as_ref()
-                    .map(ToString::to_string)
-                    .unwrap_or_default(),
-                theme::QUIET,
-            );
-            parts.line(lines::join(
-                [
-                    badge::of_severity(finding.severity),
-                    finding.title.clone().into(),
-                    place,
-                ]
-                .into_iter()
-                .chain(
-                    comparison
-                        .guessed
-                        .contains(&finding.id)
-                        .then(|| Span::styled("(a guess)", theme::WARNING)),
-                ),
-                " ",
-            ));
-        }
-    }
-    page(format!("From {previous} to {}", opened.entry.name()), parts)
 }
 
 /// Units by date, beside each report's findings by severity.
@@ -208,7 +90,7 @@ pub fn history(entries: &[ReportFile]) -> ReportReader {
         .filter_map(|entry| Some((entry.name(), &**entry.report.as_ref()?)))
         .collect();
     let mut parts = Parts::default();
-    parts.heading("When each unit last said that it finished");
+    parts.heading("When each reviewer last said that it finished");
     for name in STANDARD {
         let last = reports
             .iter()
@@ -230,7 +112,7 @@ pub fn history(entries: &[ReportFile]) -> ReportReader {
         ]);
     }
 
-    parts.heading("Units and findings by date");
+    parts.heading("Reviewers and findings by date");
     let initials: String = STANDARD
         .iter()
         .map(|name| format!("{} ", &name[..3]))
@@ -287,18 +169,23 @@ pub fn history(entries: &[ReportFile]) -> ReportReader {
 pub fn overrides(overrides: &Overrides) -> ReportReader {
     let mut parts = Parts::default();
     for warning in &overrides.warnings {
-        parts.line(lines::warning(warning));
+        parts.warning(warning);
     }
-    for row in &overrides.rows {
-        parts.line(row.clone());
+    for row in overrides.rows.iter().rev() {
+        let (time, fields) = overrides::fields(row);
+        parts.heading(time.unwrap_or("no time"));
+        for (name, value) in fields {
+            let name = name.unwrap_or_default().to_lowercase();
+            parts.item(
+                Span::styled(format!("  {name:9} "), theme::QUIET),
+                value.to_owned().into(),
+            );
+        }
     }
     if overrides.since_checkpoint == Some(0) {
         parts.line(
             "None was logged. That says nothing about whether the work was reviewed or approved.",
         );
     }
-    page(
-        format!("{} since the last checkpoint", overrides.words()),
-        parts,
-    )
+    page(format!("{} since the last sweep", overrides.words()), parts)
 }

@@ -1,8 +1,8 @@
 //! A sweep under way, with a pane for each unit.
 
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::text::Line;
 
+use crate::text::phrase;
 use crate::tui::canvas::Canvas;
 use crate::tui::log_pages::{LogNews, LogOwner};
 use crate::tui::message::Effect;
@@ -58,7 +58,10 @@ impl SweepPanes {
             };
             RunPane {
                 status: &unit.status,
-                tally: Line::default(),
+                tally: unit
+                    .opened
+                    .map(|count| format!("opened {}", phrase::count(count, "file")).into())
+                    .unwrap_or_default(),
                 log,
             }
             .draw(canvas, place, |_, inside, _| inside.area);

@@ -1,35 +1,51 @@
 //! The head of a report: how far it can be trusted, with whatever did not finish the most prominent thing there.
 
-use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::opened::Opened;
 use super::pages;
-use crate::report::details::ReportDetails;
 use crate::report::unit::{self, UnitStatus};
 use crate::report::{Extent, Report, Trust};
 use crate::text::phrase;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
-use crate::tui::widgets::pager::mark_open_items;
+use crate::tui::widgets::prose::mark_open_items;
 
 const SHOWN_DOUBTS: usize = 3;
 
 /// `opened` is `None` until the repository and the report before have been looked at.
-pub fn lines(report: &Report, opened: Option<&ReportDetails>, area: Rect) -> Vec<Line<'static>> {
+pub fn lines(
+    report: &Report,
+    opened: Option<&Opened>,
+    width: u16,
+    most: usize,
+) -> Vec<Line<'static>> {
     if let Some(why) = &report.error {
-        return lines::wrap(&alarm("UNREADABLE", why.clone()), area.width.into());
+        return lines::wrap(&alarm("UNREADABLE", why.clone()), width.into());
     }
-    let coverage = [
+    let is_low = most < 8;
+    let mut text = [
         vec![headline(report)],
         failures(report),
         doubts(report),
-        other_units(report),
+        other_units(report, is_low),
     ]
     .concat();
-    let mut text = lines::wrap_all(&coverage, area.width);
-    text.truncate(usize::from(area.height / 2).max(2));
-    text.extend(lines::wrap_all(&circumstances(report, opened), area.width));
-    text
+    let mut circumstances = circumstances(report, opened, is_low);
+    // On a low screen each is cut to one row.
+    if !is_low {
+        text = lines::wrap_all(&text, width);
+        circumstances = lines::wrap_all(&circumstances, width);
+    }
+    let most = most.max(3);
+    if text.len() > most {
+        let hidden = text.split_off(most - 1).len();
+        text.push(Line::styled(
+            format!("and {hidden} more lines; the document has them"),
+            theme::WARNING,
+        ));
+    }
+    [text, circumstances].concat()
 }
 
 fn alarm(word: &str, why: String) -> Line<'static> {
@@ -86,12 +102,13 @@ fn failures(report: &Report) -> Vec<Line<'static>> {
         .collect()
 }
 
-/// Units that ended alike share a line.
-fn other_units(report: &Report) -> Vec<Line<'static>> {
+/// Units that ended alike share a line. On a low screen the headline speaks for those that finished.
+fn other_units(report: &Report, is_low: bool) -> Vec<Line<'static>> {
     let named = report
         .units
         .iter()
-        .filter(|unit| unit.status != UnitStatus::Incomplete);
+        .filter(|unit| unit.status != UnitStatus::Incomplete)
+        .filter(|unit| !is_low || !unit.has_surely_finished());
     let named = named.map(|unit| {
         (
             unit.name.as_str(),
@@ -119,21 +136,37 @@ fn other_units(report: &Report) -> Vec<Line<'static>> {
     groups.into_iter().map(line).collect()
 }
 
-fn circumstances(report: &Report, opened: Option<&ReportDetails>) -> Vec<Line<'static>> {
+fn circumstances(report: &Report, opened: Option<&Opened>, is_low: bool) -> Vec<Line<'static>> {
     let mut text = Vec::new();
-    if let Some(opened) = opened {
-        if let Some(reading) = &opened.agent_reading {
+    if let Some(Opened { details, compared }) = opened {
+        if let Some(reading) = &details.agent_reading {
             text.push(Line::styled(reading.summary(), theme::ACCENT));
         }
-        text.push(lines::join(opened.anchors(), " · "));
-        if let Some((previous, comparison)) = opened.since.as_ref().filter(|_| report.recognised) {
+        text.push(lines::join(details.anchors(), " · "));
+        if let Some(compared) = compared {
+            let mut names = [compared.other.entry.name(), details.entry.name()];
+            if compared.other_is_newer {
+                names.reverse();
+            }
+            let words = format!(
+                "From {} to {}: {}",
+                names[0],
+                names[1],
+                compared.comparison.words()
+            );
+            text.push(Line::styled(words, theme::ACCENT.bold()));
+            let caveats = compared.comparison.caveats.iter();
+            text.extend(caveats.map(|caveat| lines::warning(format!("Take care: {caveat}."))));
+        } else if let Some((previous, comparison)) =
+            details.since.as_ref().filter(|_| report.recognised)
+        {
             text.push(Line::raw(format!(
                 "Since {previous}: {}",
                 comparison.words()
             )));
         }
     }
-    if !report.confirm_ids.is_empty() {
+    if !report.confirm_ids.is_empty() && !is_low {
         text.push(mark_open_items(
             format!("Mentions {}", phrase::list(&report.confirm_ids)).into(),
         ));

@@ -5,6 +5,7 @@ use ratatui::text::Line;
 
 use super::pane::priorities;
 use crate::review::ReviewAction;
+use crate::review::edits::ReviewEvidence;
 use crate::review::overlap::{self, Member};
 use crate::review::{Dimension, Estimate, Need, Review, Stage};
 use crate::text::phrase;
@@ -27,77 +28,107 @@ pub fn draw(
     area: Rect,
     review: &Review,
     overlaps: &[Vec<Member>],
+    evidence: &ReviewEvidence,
 ) -> Rect {
-    let troubles: Vec<_> = review
-        .needs
-        .iter()
-        .filter(|need| need.dimension().is_some())
-        .collect();
-    let (title, mut text, mut actions) = match decision(review, area) {
-        _ if review.watch_only => return area,
-        Some(decision) => decision,
-        None if !troubles.is_empty() => ("Needs you", Vec::new(), Vec::new()),
-        None if review.stage == Stage::Finished => return closing_note(canvas, area, review),
-        None => return area,
-    };
-    if review.has_edits_to_apply() {
-        actions.push(Action::Apply);
+    if review.watch_only {
+        return area;
     }
-    for need in troubles {
-        text.push(lines::warning(format!("{}.", need.words(review))));
-        for remedy in remedies(need) {
-            if !actions.contains(remedy) {
-                actions.push(*remedy);
-            }
-        }
-    }
-
+    let (mut above, mut keys) = troubles(review, evidence);
     if matches!(review.stage, Stage::RoundOneCheckpoint | Stage::Gate) {
-        for group in overlaps.iter().take(usize::from(area.height / 12)) {
+        for group in overlaps.iter().take(usize::from(area.height / 28)) {
             let words = format!("◆ Raised independently: {}", overlap::words(review, group));
-            text.push(lines::fit(
+            above.push(lines::fit(
                 Line::styled(words, theme::ACCENT),
-                area.width.saturating_sub(4).into(),
+                area.width.saturating_sub(2).into(),
             ));
         }
     }
-
-    let style = if review.needs.is_empty() {
-        theme::PLAIN
-    } else {
-        theme::ATTENTION
+    let mut decision = match decision(review, area) {
+        Some(decision) => decision,
+        None if review.is_held() => Decision {
+            title: "Held".into(),
+            text: vec!["No further call is made.".into()],
+            keys: vec![Action::Release],
+        },
+        None if above.is_empty() => return area,
+        None => Decision {
+            title: "Needs you".into(),
+            text: Vec::new(),
+            keys: Vec::new(),
+        },
     };
-    canvas.banner(area, style, title, &text, &actions)
+    if review.has_edits_to_apply() {
+        decision.keys.insert(0, Action::Apply);
+    }
+
+    keys.retain(|key| !decision.keys.contains(key));
+    decision.keys.extend(keys);
+    above.extend(decision.text);
+    let style = if !review.needs.is_empty() {
+        theme::ATTENTION
+    } else if review.dimensions.iter().any(|d| d.state.is_broken()) {
+        theme::WARNING
+    } else {
+        theme::PLAIN
+    };
+    canvas.bar(area, style, &decision.title, &above, &decision.keys)
 }
 
-/// The title, the evidence and the keys of the decision that the review has come to.
-fn decision(
-    review: &Review,
-    area: Rect,
-) -> Option<(&'static str, Vec<Line<'static>>, Vec<Action>)> {
+/// What is amiss, and the keys that mend it.
+fn troubles(review: &Review, evidence: &ReviewEvidence) -> (Vec<Line<'static>>, Vec<Action>) {
+    let (mut text, mut keys) = (Vec::new(), Vec::new());
+    let mut add = |words: String, remedies: &[Action]| {
+        text.push(lines::warning(words));
+        for remedy in remedies {
+            if !keys.contains(remedy) {
+                keys.push(*remedy);
+            }
+        }
+    };
+    for need in review
+        .needs
+        .iter()
+        .filter(|need| need.dimension().is_some())
+    {
+        add(format!("{}.", need.words(review)), remedies(need));
+    }
+    for missed in review.missed_notes() {
+        add(missed.to_string(), &[Action::Resume]);
+    }
+    for Dimension { name, .. } in &review.dimensions {
+        if evidence.has_edits_to_reverse(name) {
+            add(
+                format!("{name} was refused, and its edits are still in the spec."),
+                &[Action::Revert],
+            );
+        }
+    }
+    (text, keys)
+}
+
+struct Decision {
+    title: String,
+    /// The last line stands beside the title.
+    text: Vec<Line<'static>>,
+    keys: Vec<Action>,
+}
+
+/// The decision that the review has come to.
+fn decision(review: &Review, area: Rect) -> Option<Decision> {
     let outcomes = |ahead: String| {
         let mut text = results(review, area);
         text.push(format!("Spent {}. {ahead}.", review.usage()).into());
         text
     };
-    Some(match (review.stage, &review.decided_elsewhere) {
+    let (title, text, keys) = match (review.stage, &review.decided_elsewhere) {
         (Stage::RoundOneCheckpoint, Some(why)) => {
             ("Decided elsewhere", vec![why.clone().into()], Vec::new())
         }
-        (Stage::RoundOneCheckpoint, None) => {
-            let findings = phrase::count(review.round_one_findings(), "finding");
-            let text = if review.primaries().all(Dimension::is_live) {
-                format!("{findings} in round 1. All are running and spending.")
-            } else {
-                let running = phrase::list(review.live().map(|dimension| &dimension.name));
-                format!("{findings} in round 1. Still running and spending: {running}.")
-            };
-            (
-                "Round 1 checkpoint",
-                vec![text.into()],
-                AT_CHECKPOINT.into(),
-            )
-        }
+        (Stage::RoundOneCheckpoint, None) => (
+            "Round 1 checkpoint",
+            vec![at_stake(review).into()],
+            AT_CHECKPOINT.into(),
+        ),
         (Stage::BetweenDimensions, _) => {
             let text = outcomes(format!(
                 "Next is {}",
@@ -121,8 +152,26 @@ fn decision(
             ));
             (title, text, vec![Action::RunPass, Action::SkipPass])
         }
+        (Stage::Finished, _) => return Some(what_is_left(review)),
         _ => return None,
+    };
+    Some(Decision {
+        title: title.into(),
+        text,
+        keys,
     })
+}
+
+fn at_stake(review: &Review) -> String {
+    let findings = phrase::count(review.round_one_findings(), "finding");
+    if review.live().all(Dimension::is_held) {
+        format!("{findings}, held.")
+    } else if review.primaries().all(Dimension::is_live) {
+        format!("{findings}, all still spending.")
+    } else {
+        let running = phrase::list(review.live().map(|dimension| &dimension.name));
+        format!("{findings}. Still spending: {running}.")
+    }
 }
 
 fn remedies(need: &Need) -> &'static [Action] {
@@ -167,43 +216,24 @@ fn results(review: &Review, area: Rect) -> Vec<Line<'static>> {
     };
     review
         .primaries()
-        .filter(|_| area.height >= 18)
+        .filter(|_| area.height >= 34)
         .map(row)
         .collect()
 }
 
-fn closing_note(canvas: &mut Canvas<'_>, area: Rect, review: &Review) -> Rect {
+fn what_is_left(review: &Review) -> Decision {
     let remaining = review.untriaged().count();
-    let mut text = format!(
-        "Spent {}. {} left for you to triage.",
-        review.usage(),
-        phrase::count(remaining, "finding")
-    );
-    if review.primaries().count() > 1
-        && review.survivors().count() < 2
-        && review.passes().next().is_none()
-    {
-        text.push_str(" With fewer than two finished dimensions there is no cross-cutting pass.");
+    let mut text = format!("Spent {}.", review.usage());
+    if remaining > 0 {
+        text += &format!(" {} left for you.", phrase::count(remaining, "finding"));
     }
     if review.has_edits_to_apply() {
-        text.push_str(" Its changes have not been applied to the spec.");
+        text += " Its changes are not in the spec yet.";
     }
-    let actions: Vec<_> = review
-        .has_edits_to_apply()
-        .then_some(Action::Apply)
-        .into_iter()
-        .chain((remaining > 0).then_some(Action::Triage))
-        .collect();
-    let style = if review.dimensions.iter().any(|d| d.state.is_broken()) {
-        theme::WARNING
-    } else {
-        theme::QUIET
-    };
-    canvas.banner(
-        area,
-        style,
-        &format!("Review {}", review.standing()),
-        &[text.into()],
-        &actions,
-    )
+    let triage = (remaining > 0).then_some(Action::Triage);
+    Decision {
+        title: format!("Review {}", review.standing()),
+        text: vec![text.into()],
+        keys: triage.into_iter().chain([Action::Export]).collect(),
+    }
 }

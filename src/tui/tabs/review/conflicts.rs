@@ -6,6 +6,8 @@ use crossterm::event::KeyCode;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::apply;
+use crate::code::{Diff, Listing};
 use crate::core::Context;
 use crate::error::Result;
 use crate::review::Review;
@@ -26,7 +28,7 @@ use crate::tui::keys::Scope;
 use crate::tui::message::DialogContext;
 use crate::tui::shared::Shared;
 use crate::tui::theme;
-use crate::tui::widgets::lines;
+
 use crate::tui::widgets::pager::{Pager, Parts};
 use crate::workflow::reviews;
 
@@ -38,6 +40,9 @@ pub fn settle_then(review: &Arc<Review>, request: ReviewRequest, shared: &mut Sh
 
 fn next_step(cx: &Context, review: Arc<Review>, request: ReviewRequest) -> Result<Prepared> {
     let mut open = merge::open_conflicts(cx, &review)?;
+    if open.is_empty() && request == ReviewRequest::Apply {
+        return apply::choose_hunks(cx, &review.id);
+    }
     if open.is_empty() {
         return reviews::plan(cx, &review.id, request).map(Prepared::Plan);
     }
@@ -51,23 +56,20 @@ fn next_step(cx: &Context, review: Arc<Review>, request: ReviewRequest) -> Resul
     })))
 }
 
+/// Each side as a change to what was there.
 fn describe(conflict: &Conflict) -> Parts {
     let mut parts = Parts::default();
-    let mut quote = |heading: Line<'static>, text: &str, style| {
-        parts.blank();
-        parts.line(heading);
-        for line in text.lines().chain(text.is_empty().then_some("(nothing)")) {
-            parts.line(Line::styled(format!("  {line}"), style));
+    parts.line("These edits change the same lines. Which is to stand?");
+
+    let side = |(number, (name, text)): (usize, &(String, String))| {
+        let diff = Diff::of_texts("spec.md", &conflict.base, text);
+        Listing {
+            title: format!("{number} {name}"),
+            lines_above: conflict.line.saturating_sub(1),
+            ..Listing::whole(diff)
         }
     };
-    quote(
-        Line::styled("Before", theme::STRONG),
-        &conflict.base,
-        theme::QUIET,
-    );
-    for (number, (side, text)) in (1..).zip(&conflict.sides) {
-        quote(lines::hint(&number.to_string(), side), text, theme::GOOD);
-    }
+    parts.code((1..).zip(&conflict.sides).map(side));
     parts
 }
 
@@ -128,20 +130,14 @@ impl Dialog for Hunk {
             "Conflict at line {} of the spec ({} open)",
             self.conflict.line, self.left
         );
+        let digits = format!("1-{}", self.conflict.sides.len());
         let keys = [
-            ("digit", "that side"),
+            (&*digits, "take that edit"),
             ("b", "both"),
             ("e", "editor"),
             ("esc", "later"),
         ];
-        let inside = dialogs::popup(
-            canvas,
-            screen,
-            self.pager.height_at(dialogs::inner_width(screen)),
-            theme::ATTENTION,
-            &title,
-            &keys,
-        );
-        self.pager.draw(canvas, inside);
+        let frame = dialogs::page_popup(canvas, screen, theme::ATTENTION, &title, &mut self.pager);
+        canvas.footnote(frame, dialogs::key_hints(&keys), Line::default());
     }
 }

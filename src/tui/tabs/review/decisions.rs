@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::conflicts;
 use crate::core::Preview;
 use crate::review::actions::{self, FoundReview, ReviewRequest, TimeoutAnswer};
+use crate::review::edits::ReviewEvidence;
 use crate::review::finding::DesignFinding;
 use crate::review::history::TriageVerdict;
 use crate::review::{Dimension, Need, Review, ReviewAction};
@@ -12,6 +13,9 @@ use crate::tui::dialogs::{Checklist, Compose, Menu};
 use crate::tui::input::Handled;
 use crate::tui::message::Message;
 use crate::tui::message::Prepared;
+use crate::tui::theme;
+use crate::tui::widgets::lines;
+use ratatui::text::Line;
 
 use crate::tui::keys::{Action, Scope};
 use crate::tui::shared::Shared;
@@ -49,13 +53,29 @@ fn subject<'a>(
         .into_iter()
         .chain(focused)
         .chain(needy())
+        .chain(
+            review
+                .missed_notes()
+                .into_iter()
+                .map(|missed| missed.dimension),
+        )
         .find(fits)
+}
+
+fn revertible<'a>(
+    review: &'a Review,
+    focused: Option<&'a Dimension>,
+    evidence: &ReviewEvidence,
+) -> Option<&'a Dimension> {
+    let mut candidates = focused.into_iter().chain(&review.dimensions);
+    candidates.find(|dimension| evidence.has_edits_to_reverse(&dimension.name))
 }
 
 pub fn scopes(
     review: &Review,
     dimension: Option<&Dimension>,
     finding: Option<&DesignFinding>,
+    evidence: &ReviewEvidence,
 ) -> Vec<Scope> {
     let has_subject = |action| subject(review, dimension, action).is_some();
     let can_triage =
@@ -71,6 +91,12 @@ pub fn scopes(
             review.allows(ReviewAction::DecideNextDimension),
         ),
         (Scope::Applicable, review.has_edits_to_apply()),
+        (
+            Scope::Revertible,
+            revertible(review, dimension, evidence).is_some(),
+        ),
+        (Scope::OnHold, review.allows(ReviewAction::Release)),
+        (Scope::Holdable, review.allows(ReviewAction::Hold)),
         (Scope::Timeout, has_subject(Action::Extend)),
         (Scope::Finding, finding.is_some()),
         (
@@ -93,6 +119,7 @@ pub fn act(
     review: &Arc<Review>,
     dimension: Option<&Dimension>,
     finding: Option<&DesignFinding>,
+    evidence: &ReviewEvidence,
     shared: &mut Shared,
 ) -> Handled {
     match (
@@ -106,6 +133,14 @@ pub fn act(
             conflicts::settle_then(review, request, shared);
         }
         (Some(request), ..) => shared.send(proposal(review, request)),
+        (_, Action::Revert, _) => {
+            if let Some(refused) = revertible(review, dimension, evidence) {
+                shared.send(proposal(
+                    review,
+                    ReviewRequest::Revert(refused.name.clone()),
+                ));
+            }
+        }
         (_, Action::RefuseSome, _) => choose_refusals(review, shared),
         (_, Action::Discuss, Some((dimension, finding))) => {
             shared.open(note(review, dimension, finding))
@@ -127,6 +162,8 @@ fn request(action: Action, review: &Review, focused: Option<&Dimension>) -> Opti
     Some(match action {
         Action::AcceptAll => ReviewRequest::Accept,
         Action::RefuseAll => ReviewRequest::RefuseAtCheckpoint(Vec::new()),
+        Action::Hold => ReviewRequest::Hold,
+        Action::Release => ReviewRequest::Release,
         Action::RunPass => ReviewRequest::RunPass,
         Action::SkipPass => ReviewRequest::SkipPass,
         Action::Apply => ReviewRequest::Apply,
@@ -177,6 +214,12 @@ fn note(review: &Review, dimension: &Dimension, finding: &DesignFinding) -> Comp
         finding.id.clone(),
     );
     let draft_key = format!("note {} {finding_id}", dimension.info.dir.display());
+    let hearing = review.hearing(dimension);
+    let foreword = if hearing.is_certain() {
+        Line::styled(hearing.to_string(), theme::QUIET)
+    } else {
+        lines::warning(hearing)
+    };
     Compose::new(
         format!("Note on {name}/{finding_id}"),
         finding.title.clone(),
@@ -193,6 +236,7 @@ fn note(review: &Review, dimension: &Dimension, finding: &DesignFinding) -> Comp
             )
         },
     )
+    .foreword(foreword)
 }
 
 fn question(review: &Review, dimension: &Dimension, finding: &DesignFinding) -> Compose {
@@ -224,9 +268,17 @@ fn triage_menu(review: &Review, dimension: &Dimension, finding: &DesignFinding) 
     Menu::new(format!("{} {}", finding.id, finding.title))
         .item(
             'a',
-            "accept: the finding is right",
+            "confirmed: tell the agents that it is right",
             verdict(TriageVerdict::Accept),
         )
-        .item('r', "reject: it is not", verdict(TriageVerdict::Reject))
-        .item('d', "defer: decide later", verdict(TriageVerdict::Defer))
+        .item(
+            'r',
+            "dismissed: tell them that it is not",
+            verdict(TriageVerdict::Reject),
+        )
+        .item(
+            'd',
+            "deferred: tell them that it can wait",
+            verdict(TriageVerdict::Defer),
+        )
 }

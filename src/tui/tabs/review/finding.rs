@@ -2,51 +2,91 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::review::Dimension;
-use crate::review::finding::DesignFinding;
+use crate::review::finding::{DebateTurn, DesignFinding, FindingStatus, Role};
+use crate::review::{Dimension, NoteState};
 use crate::tui::theme;
 use crate::tui::widgets::pager::Parts;
 use crate::tui::widgets::{badge, lines};
 
-pub fn badge(finding: &DesignFinding) -> Span<'static> {
-    if finding.is_advice() {
-        Span::styled("ADV ", theme::QUIET)
+/// Nothing more is to be done about it.
+pub fn is_settled(dimension: &Dimension, finding: &DesignFinding) -> bool {
+    let mark = dimension.history.marks.get(&finding.id);
+    !finding.remains() || mark.is_some_and(|mark| mark.settles())
+}
+
+pub fn badge(dimension: &Dimension, finding: &DesignFinding) -> Span<'static> {
+    let badge = if finding.is_advice() {
+        "ADV ".into()
     } else {
         badge::of_priority(finding.priority)
+    };
+    if is_settled(dimension, finding) {
+        badge.style(theme::QUIET)
+    } else {
+        badge
     }
 }
 
-pub fn document(dimension: &Dimension, finding: &DesignFinding) -> Parts {
+/// One short word for a row, with a glyph before it if the person has said something.
+pub fn state(dimension: &Dimension, finding: &DesignFinding) -> Line<'static> {
+    if let Some(mark) = dimension.history.marks.get(&finding.id) {
+        return badge::of_mark(*mark).into();
+    }
+    let status = match finding.status {
+        FindingStatus::Addressed => Span::raw("fixed?"),
+        FindingStatus::Verified => Span::styled("fixed", theme::GOOD),
+        FindingStatus::Open | FindingStatus::Accepted => {
+            Span::styled(finding.status.word(), theme::QUIET)
+        }
+        status => Span::styled(status.word(), theme::WARNING),
+    };
+    let mut notes = dimension.history.notes.iter();
+    let note = notes.rfind(|note| note.finding == finding.id).map(|note| {
+        match dimension.note_state(note) {
+            NoteState::Missed => Span::styled("▲ note", theme::WARNING),
+            _ => Span::styled("note", theme::ACCENT),
+        }
+    });
+    lines::join(note.into_iter().chain([status]), " ")
+}
+
+pub fn title(dimension: &Dimension, finding: &DesignFinding) -> Line<'static> {
+    let name = format!("{}/{}", dimension.name, finding.id);
+    lines::join([name, dimension.standing_of(finding)], " · ")
+}
+
+/// Who spoke, and what they did.
+fn turn(parts: &mut Parts, speaker: &str, did: String) {
+    parts.blank();
+    parts.line(vec![
+        Span::styled(speaker.to_owned(), theme::ACCENT.bold()),
+        Span::styled(format!(" {did}"), theme::ACCENT),
+    ]);
+}
+
+pub fn debate(dimension: &Dimension, finding: &DesignFinding) -> Parts {
     let mut parts = Parts::default();
-    parts.line(Line::styled(finding.title.clone(), theme::STRONG));
-    let priority = Span::styled(finding.label(), badge(finding).style);
-    let status = format!("{}: {}", finding.status.word(), finding.status.meaning());
-    parts.line(lines::join(
-        [
-            priority,
-            finding.location.clone().unwrap_or_default().into(),
-            status.into(),
-        ],
-        " · ",
-    ));
+    parts.line(lines::with_code_spans(&finding.title).patch_style(theme::STRONG));
     if finding.is_advice() {
         let why = "This is the reviewer's advice on how deep to review, not a fault. The script counts it as a finding.";
         parts.line(Line::styled(why, theme::WARNING));
     }
-    parts.heading(format!("Round {}: the reviewer raised it", finding.round()));
     parts.markdown(if finding.body.is_empty() {
         "*Its text is not in responses/.*"
     } else {
         finding.body.as_str()
     });
-    for turn in &finding.debate {
-        parts.heading(format!(
-            "Round {}: the {} {}",
-            turn.round,
-            turn.made.role().name(),
-            turn.made.words()
-        ));
-        parts.markdown(turn.text.as_str());
+    for DebateTurn { round, made, text } in &finding.debate {
+        let speaker = match made.role() {
+            Role::Reviewer => "The reviewer",
+            Role::Implementor => "The implementor",
+        };
+        turn(
+            &mut parts,
+            speaker,
+            format!("{} in round {round}", made.words()),
+        );
+        parts.markdown(text.as_str());
     }
     for question in dimension
         .progress
@@ -87,8 +127,14 @@ pub fn document(dimension: &Dimension, finding: &DesignFinding) -> Parts {
         parts.markdown(asked.answer.as_str());
     }
 
-    if let Some(verdict) = dimension.history.verdicts.get(&finding.id) {
-        parts.heading(format!("You {} it", verdict.word()));
+    parts.blank();
+    let standing = format!("As it stands, {}.", finding.status.meaning());
+    parts.line(Line::styled(standing, theme::QUIET));
+    if dimension.history.verdicts.contains_key(&finding.id) {
+        parts.line(Line::styled(
+            "Your verdict is in decisions.md.",
+            theme::QUIET,
+        ));
     }
     parts
 }

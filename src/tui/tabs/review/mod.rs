@@ -1,43 +1,69 @@
-//! The Review tab: one review at a time, with a live pane for each dimension.
+//! The Review tab: one review at a time, with a live pane for each dimension, and below them the evidence for
+//! whatever is selected.
 
+mod apply;
 mod banner;
 mod conflicts;
 mod decisions;
+mod draw;
 mod finding;
 pub mod message;
+mod navigate;
 mod overview;
 mod pane;
+mod picker;
+mod result;
 pub mod start;
 
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
-use ratatui::text::{Line, Span};
 
 use self::message::ReviewMessage;
 use self::pane::DimensionPane;
 use super::tab::Tab;
+use crate::core::Mark;
+use crate::review::edits::ReviewEvidence;
 use crate::review::finding::DesignFinding;
 use crate::review::overlap::{self, Member};
-use crate::review::{Dimension, Review, Stage};
+use crate::review::{Dimension, DimensionState, Review, Stage, actions, export};
 use crate::run::LogSource;
-use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
-use crate::tui::dialogs::{Picker, PickerItem, Prompt};
 use crate::tui::input::Handled;
-use crate::tui::log_pages::{LogNews, LogOwner};
-use crate::tui::message::Effect;
-use crate::tui::message::Message;
-use crate::tui::widgets::run_pane;
-use crate::workflow::inbox::Target;
-
 use crate::tui::keys::{Action, Scope};
+use crate::tui::latest::Latest;
+use crate::tui::log_pages::{LogNews, LogOwner};
+use crate::tui::marking::{self, MarkHistory, MarkPlans};
+use crate::tui::message::{Effect, Message};
 use crate::tui::shared::Shared;
-use crate::tui::theme;
-use crate::tui::widgets::list::Place;
-use crate::tui::widgets::pager::Pager;
-use crate::tui::widgets::split;
+use crate::tui::widgets::pager::{Pager, Parts};
+use crate::workflow::inbox::Target;
 use crate::workflow::snapshot::Snapshot;
+
+/// Clicks number the dimensions' panes from here, after the two sides of any split.
+const FIRST_PANE: usize = 2;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum View {
+    #[default]
+    Panes,
+    /// The focused pane alone.
+    Zoomed,
+    /// The evidence alone.
+    Reading,
+    Result,
+}
+
+/// What the page is about. While that stays the same, the page keeps its place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Subject {
+    Finding { dimension: usize, id: String },
+    Dimension(usize),
+    Result,
+}
+
+/// A review's id, and for each dimension whatever moves when its edits may have.
+type EvidenceKey = (String, Vec<(usize, u32, u32, DimensionState)>);
 
 #[derive(Default)]
 pub struct ReviewTab {
@@ -48,18 +74,36 @@ pub struct ReviewTab {
     panes: Vec<DimensionPane>,
     overlaps: Vec<Vec<Member>>,
     focus: usize,
-    is_zoomed: bool,
-    /// The selected finding, opened.
-    reader: Option<Pager>,
+    /// The focused dimension itself is selected, and not the finding at its cursor.
+    is_on_dimension: bool,
+    view: View,
+    evidence: ReviewEvidence,
+    loading: Latest<EvidenceKey>,
+    subject: Option<Subject>,
+    page: Pager,
+    /// Each with its dimension's index and its finding's id.
+    marks: MarkHistory<(usize, String)>,
 }
 
 impl ReviewTab {
     pub fn receive(&mut self, message: ReviewMessage, shared: &mut Shared) {
-        let ReviewMessage::Search(text) = message;
-        if let Some(reader) = &mut self.reader {
-            shared.remark = reader.search(&text);
-        } else if let Some(pane) = self.panes.get_mut(self.focus) {
-            pane.log.search(&text, shared);
+        match message {
+            ReviewMessage::Search(text) if self.is_reading() => {
+                shared.remark = self.page.search(&text)
+            }
+            ReviewMessage::Search(text) => {
+                if let Some(pane) = self.panes.get_mut(self.focus) {
+                    pane.log.search(&text, shared);
+                }
+            }
+            ReviewMessage::Evidence(id, evidence) => {
+                self.loading.arrived();
+                if self.review.as_ref().is_some_and(|review| review.id == id) {
+                    self.evidence = *evidence;
+                }
+                self.load_evidence(shared);
+                self.refresh_page();
+            }
         }
     }
 
@@ -73,6 +117,11 @@ impl ReviewTab {
         }
     }
 
+    /// Any action has ended, which may have written to the spec.
+    pub fn after_action(&mut self) {
+        self.loading.expire();
+    }
+
     pub fn is_live(&self) -> bool {
         self.review.as_ref().is_some_and(|review| review.is_live())
     }
@@ -82,200 +131,235 @@ impl ReviewTab {
     }
 
     pub fn show(&mut self, id: &str, dimension: Option<&str>, shared: &mut Shared) {
-        let Some(review) = shared
-            .snapshot
-            .reviews
-            .iter()
-            .find(|review| review.id == id)
-            .cloned()
-        else {
+        let mut reviews = shared.snapshot.reviews.iter();
+        let Some(review) = reviews.find(|review| review.id == id).cloned() else {
             return;
         };
         self.set(Some(review.clone()), shared);
-        self.is_chosen = true;
-        self.reader = None;
-        self.focus = review
+        self.is_chosen |= !shared.is_previewing;
+        self.view = first_view(&review);
+        if let Some(index) = review
             .dimensions
             .iter()
             .position(|d| Some(d.name.as_str()) == dimension)
-            .unwrap_or(self.focus);
+        {
+            self.focus = index;
+            self.view = View::Panes;
+        }
+        self.refresh_page();
     }
 
     fn set(&mut self, review: Option<Arc<Review>>, shared: &mut Shared) {
         let findings = |review: &Option<Arc<Review>>| {
-            review
-                .iter()
-                .flat_map(|r| &r.dimensions)
-                .map(|d| Arc::as_ptr(&d.findings))
-                .collect::<Vec<_>>()
+            let dimensions = review.iter().flat_map(|review| &review.dimensions);
+            Vec::from_iter(dimensions.map(|dimension| Arc::as_ptr(&dimension.findings)))
         };
         if findings(&review) != findings(&self.review) {
             self.overlaps = review.as_deref().map(overlap::find).unwrap_or_default();
+            self.loading.expire();
         }
+        let before = std::mem::replace(&mut self.review, review);
+        self.sync_panes(shared);
+        let Some(review) = self.review.clone() else {
+            return self.refresh_page();
+        };
+        match before.filter(|before| before.anchor == review.anchor) {
+            None => {
+                self.view = first_view(&review);
+                self.is_on_dimension = false;
+                self.evidence = ReviewEvidence::default();
+                self.subject = None;
+                self.marks = MarkHistory::default();
+            }
+            Some(before)
+                if first_view(&before) != first_view(&review)
+                    && matches!(self.view, View::Panes | View::Result) =>
+            {
+                self.view = first_view(&review);
+            }
+            Some(_) => {}
+        }
+        self.load_evidence(shared);
+        self.refresh_page();
+    }
+
+    /// A pane keeps its place and the focus for as long as its log is the same file.
+    fn sync_panes(&mut self, shared: &mut Shared) {
         let focused = self
             .panes
             .get(self.focus)
             .map(|pane| pane.log.source.clone());
         let mut old = std::mem::take(&mut self.panes);
         let followed = sources(&old);
-        for (review, dimension) in review
-            .iter()
-            .flat_map(|review| review.dimensions.iter().map(move |d| (review, d)))
-        {
-            let mut pane = old
-                .extract_if(.., |pane| pane.log.source == dimension.log())
-                .next()
-                .unwrap_or_else(|| DimensionPane::new(dimension.log()));
-            pane.sync(review, dimension, &self.overlaps);
-            self.panes.push(pane);
+        if let Some(review) = &self.review {
+            for dimension in &review.dimensions {
+                let mut pane = old
+                    .extract_if(.., |pane| pane.log.source == dimension.log())
+                    .next()
+                    .unwrap_or_else(|| DimensionPane::new(dimension.log()));
+                pane.sync(review, dimension, &self.overlaps);
+                self.panes.push(pane);
+            }
         }
-
         if sources(&self.panes) != followed {
             shared
                 .effects
                 .push(Effect::Follow(LogOwner::Review, sources(&self.panes)));
         }
-        self.focus = self
-            .panes
-            .iter()
-            .position(|pane| Some(&pane.log.source) == focused.as_ref())
-            .unwrap_or(0);
-        self.review = review;
-        let text = self
-            .selected()
-            .map(|(dimension, finding)| finding::document(dimension, finding));
-        match (&mut self.reader, text) {
-            (Some(reader), Some(text)) => reader.update(text),
-            _ => self.reader = None,
+        let was_focused = |pane: &DimensionPane| {
+            let LogSource { path, lane, .. } = &pane.log.source;
+            focused
+                .as_ref()
+                .is_some_and(|old| old.path == *path && old.lane == *lane)
+        };
+        self.focus = self.panes.iter().position(was_focused).unwrap_or(0);
+    }
+
+    fn load_evidence(&mut self, shared: &mut Shared) {
+        let Some(review) = self.review.clone().filter(|review| review.spec().is_some()) else {
+            return;
+        };
+        let progress = review.dimensions.iter().map(|dimension| {
+            let progress = &dimension.progress;
+            (
+                dimension.findings.list.len(),
+                progress.calls_started,
+                progress.rounds_finished,
+                dimension.state,
+            )
+        });
+        if self.loading.is_due((review.id.clone(), progress.collect())) {
+            shared.work(move |cx| {
+                let evidence = Box::new(ReviewEvidence::of(cx, &review));
+                Message::Review(ReviewMessage::Evidence(review.id.clone(), evidence))
+            });
         }
+    }
+
+    fn refresh_page(&mut self) {
+        let (subject, parts) = match (&self.review, self.selected(), self.dimension()) {
+            (Some(review), ..) if self.view == View::Result => {
+                (Some(Subject::Result), result::page(review, &self.evidence))
+            }
+            (_, Some((dimension, finding)), _) => {
+                let mut parts = finding::debate(dimension, finding);
+                parts.code(
+                    self.evidence
+                        .of_finding(&dimension.name, &finding.id)
+                        .to_vec(),
+                );
+                let subject = Subject::Finding {
+                    dimension: self.focus,
+                    id: finding.id.clone(),
+                };
+                (Some(subject), parts)
+            }
+            (.., Some(dimension)) => {
+                let mut parts = Parts::default();
+                parts.code(self.evidence.of_dimension(&dimension.name).to_vec());
+                (Some(Subject::Dimension(self.focus)), parts)
+            }
+            _ => (None, Parts::default()),
+        };
+        if subject != self.subject {
+            self.subject = subject;
+            self.page = Pager::default();
+        }
+        self.page.update(parts);
+    }
+
+    fn is_reading(&self) -> bool {
+        matches!(self.view, View::Reading | View::Result)
     }
 
     fn dimension(&self) -> Option<&Dimension> {
         self.review.as_ref()?.dimensions.get(self.focus)
     }
 
+    fn at_cursor(&self) -> Option<(&Dimension, &DesignFinding)> {
+        let dimension = self.dimension().filter(|_| self.view != View::Result)?;
+        let id = self.panes.get(self.focus)?.findings.selection.key()?;
+        Some((dimension, dimension.finding(id).ok()?))
+    }
+
     fn selected(&self) -> Option<(&Dimension, &DesignFinding)> {
-        let dimension = self.dimension()?;
-        Some((
-            dimension,
-            dimension
-                .finding(self.panes.get(self.focus)?.findings.selection.key()?)
-                .ok()?,
-        ))
+        self.at_cursor().filter(|_| !self.is_on_dimension)
+    }
+
+    fn select(&mut self, dimension: usize, id: String) {
+        if let Some(pane) = self.panes.get_mut(dimension) {
+            pane.findings.selection.want(id);
+            self.focus = dimension;
+            self.is_on_dimension = false;
+            if self.view == View::Result {
+                self.view = View::Panes;
+            }
+        }
     }
 
     /// Moves to the first finding that is left to triage, unless the selected one can be.
-    fn select_for_triage(&mut self) {
-        let Some(review) = self.review.clone() else {
-            return;
-        };
-        if self
+    fn select_for_triage(&mut self, review: &Review) {
+        let can_be = self
             .selected()
-            .is_some_and(|(dimension, finding)| !dimension.is_live() && finding.remains())
-        {
+            .is_some_and(|(dimension, finding)| !dimension.is_live() && finding.remains());
+        if let Some((index, finding)) = review.untriaged().next().filter(|_| !can_be) {
+            self.select(index, finding.id.clone());
+        }
+    }
+
+    fn mark(&mut self, review: &Review, mark: Mark, shared: &mut Shared) {
+        let Some((dimension, finding)) = self.selected() else {
             return;
-        }
-        if let Some((index, finding)) = review.untriaged().next() {
-            self.focus = index;
-            self.reader = None;
-            self.panes[index]
-                .findings
-                .selection
-                .want(finding.id.clone());
-        }
-    }
-
-    fn open_picker(shared: &mut Shared) {
-        let choice = |review: &Arc<Review>| {
-            let when = review.started.map(|at| {
-                shared
-                    .cx
-                    .zone
-                    .to_datetime(at)
-                    .strftime("%Y-%m-%d %H:%M  ")
-                    .to_string()
-            });
-            let name = review
-                .project
-                .iter()
-                .chain([&review.title])
-                .cloned()
-                .collect::<Vec<_>>()
-                .join("/");
-            PickerItem {
-                text: Line::from(vec![
-                    Span::styled(when.unwrap_or_default(), theme::QUIET),
-                    Span::raw(name),
-                ]),
-                aside: Line::styled(
-                    review.standing(),
-                    if review.needs.is_empty() {
-                        theme::PLAIN
-                    } else {
-                        theme::ATTENTION
-                    },
-                ),
-                message: Message::go(Target::Review {
-                    id: review.id.clone(),
-                    dimension: None,
-                }),
-            }
         };
-        let picker = Picker::new("Reviews", shared.snapshot.reviews.iter().map(choice));
-        shared.open(picker);
+        let earlier = dimension.history.marks.get(&finding.id).copied();
+        let [mark, undo] =
+            [Some(mark), earlier].map(|mark| actions::mark(review, dimension, finding, mark));
+        let place = (self.focus, finding.id.clone());
+        self.marks
+            .mark(place, shared, |_| Ok(MarkPlans { mark, undo }));
+        self.walk(Action::NextFinding);
     }
 
-    fn navigate(&mut self, action: Action, shared: &mut Shared) {
-        let count = self.panes.len().max(1);
-        match action {
-            Action::Left | Action::Right if self.reader.is_none() => {
-                self.focus =
-                    (self.focus + if action == Action::Left { count - 1 } else { 1 }) % count;
-            }
-            Action::Open => {
-                self.reader = self
-                    .selected()
-                    .map(|(dimension, finding)| Pager::new(finding::document(dimension, finding)));
-            }
-            Action::Close => self.reader = None,
-            Action::Zoom => self.is_zoomed = !self.is_zoomed,
-            Action::Search if self.reader.is_some() => shared
-                .open(Prompt::new(" Search this text: ", |text| {
-                    Message::Review(ReviewMessage::Search(text))
-                })),
-            Action::Search => shared.open(Prompt::new(" Search this log: ", |text| {
-                Message::Review(ReviewMessage::Search(text))
-            })),
-            Action::Copy => {
-                if let Some((dimension, finding)) = self.selected() {
-                    shared.copy(finding::for_pasting(dimension, finding));
-                }
-            }
-            Action::Edit => {
-                let finding = self.selected().map(|(_, finding)| finding.clone());
-                if let Some(dimension) = self
-                    .dimension()
-                    .cloned()
-                    .filter(|dimension| dimension.info.spec.is_some())
-                {
-                    shared.work(move |_| {
-                        let (path, line) = dimension.place_in_spec(finding.as_ref());
-                        Message::effect(Effect::OpenEditor { path, line })
-                    });
-                }
-            }
-            _ => match (&mut self.reader, self.panes.get_mut(self.focus)) {
-                (Some(reader), _) => reader.act(action),
-                (None, Some(pane)) if action == Action::Back => {
-                    if pane.log.is_following() {
-                        self.is_zoomed = false;
-                    }
-                    pane.log.follow();
-                }
-                (None, Some(pane)) => pane.act(action, shared),
-                (None, None) => {}
-            },
+    fn act_on(&mut self, review: &Arc<Review>, action: Action, shared: &mut Shared) {
+        if let Some(mark) = marking::mark_of(action) {
+            return self.mark(review, mark, shared);
         }
+        match action {
+            Action::UndoMark => {
+                if let Some((dimension, id)) = self.marks.undo(shared) {
+                    self.select(dimension, id);
+                }
+                return;
+            }
+            Action::Export => {
+                let review = review.clone();
+                return shared
+                    .work(move |cx| Message::effect(Effect::Copy(export::markdown(cx, &review))));
+            }
+            Action::Triage => self.select_for_triage(review),
+            Action::Discuss | Action::Consult => self.is_on_dimension = false,
+            _ => {}
+        }
+        let finding = self.selected().map(|(_, finding)| finding);
+        if decisions::act(
+            action,
+            review,
+            self.dimension(),
+            finding,
+            &self.evidence,
+            shared,
+        ) == Handled::No
+        {
+            self.navigate(action, shared);
+        }
+    }
+}
+
+fn first_view(review: &Review) -> View {
+    if review.stage == Stage::Finished && !review.watch_only {
+        View::Result
+    } else {
+        View::Panes
     }
 }
 
@@ -326,119 +410,101 @@ impl Tab for ReviewTab {
         }
     }
 
+    /// The spec is not watched, and the person may have edited it.
+    fn enter(&mut self, shared: &mut Shared) {
+        self.loading.expire();
+        self.sync(shared);
+    }
+
     fn scopes(&self, _: &Snapshot) -> Vec<Scope> {
+        let Some(review) = &self.review else {
+            return vec![Scope::Review];
+        };
         let mut scopes = Vec::new();
-        if let Some(review) = self.review.as_ref().filter(|review| !review.watch_only) {
-            scopes = decisions::scopes(
+        if !review.watch_only {
+            scopes.extend(self.marks.can_undo().then_some(Scope::Undoable));
+            let finding = self.at_cursor().map(|(_, finding)| finding);
+            scopes.extend(decisions::scopes(
                 review,
                 self.dimension(),
-                self.selected().map(|(_, finding)| finding),
-            );
+                finding,
+                &self.evidence,
+            ));
+            scopes.extend(self.selected().map(|_| Scope::Marking));
+            scopes.push(Scope::Exportable);
         }
-        scopes.extend(self.review.as_ref().map(|_| {
-            if self.reader.is_some() {
-                Scope::Reading
-            } else {
-                Scope::Panes
-            }
-        }));
-        scopes.push(Scope::Review);
+        let is_following = self
+            .panes
+            .get(self.focus)
+            .is_some_and(|pane| pane.log.is_following());
+        scopes.extend(Scope::among([
+            (Scope::Findings, true),
+            (
+                Scope::Finished,
+                self.view == View::Panes && is_following && first_view(review) == View::Result,
+            ),
+            (Scope::Reading, self.is_reading()),
+            (Scope::Panes, !self.is_reading()),
+            (Scope::Review, true),
+        ]));
         scopes
     }
 
     fn common_hints(&self) -> &'static [Action] {
-        match (&self.review, &self.reader) {
-            (None, _) => &[],
-            (_, None) => &[Action::Right, Action::Open, Action::Search],
-            (_, Some(_)) => &[Action::Edit, Action::Copy],
+        match self.view {
+            _ if self.review.is_none() => &[],
+            View::Panes | View::Zoomed => &[Action::Right, Action::Open],
+            View::Reading => &[Action::Edit, Action::Copy],
+            View::Result => &[Action::Edit, Action::Search],
         }
     }
 
     fn act(&mut self, action: Action, shared: &mut Shared) {
         if action == Action::PickReview {
-            return Self::open_picker(shared);
+            return picker::open(shared);
         }
-        self.is_chosen = self
-            .review
-            .as_ref()
-            .is_some_and(|review| self.is_chosen || review.stage == Stage::Finished);
-        if action == Action::Triage {
-            self.select_for_triage();
-        }
-        let finding = self.selected().map(|(_, finding)| finding);
-        let handled = match &self.review {
-            Some(review) => decisions::act(action, review, self.dimension(), finding, shared),
-            None => Handled::No,
-        };
-        if handled == Handled::No {
-            self.navigate(action, shared);
+        if let Some(review) = self.review.clone() {
+            self.is_chosen |= review.stage == Stage::Finished;
+            self.act_on(&review, action, shared);
+            self.refresh_page();
         }
     }
 
     fn click(&mut self, hit: ClickTarget, _: &mut Shared) {
-        if let (ClickTarget::Pane(pane) | ClickTarget::Row { pane, .. }, None) = (hit, &self.reader)
-        {
-            self.focus = pane.min(self.panes.len().saturating_sub(1));
+        let (ClickTarget::Pane(pane) | ClickTarget::Row { pane, .. }) = hit else {
+            return;
+        };
+        let Some(index) = pane
+            .checked_sub(FIRST_PANE)
+            .filter(|&index| index < self.panes.len())
+        else {
+            return;
+        };
+        self.focus = index;
+        self.is_on_dimension = true;
+        if let ClickTarget::Row { row, .. } = hit {
+            self.panes[index].findings.selection.choose(row);
+            self.is_on_dimension = false;
         }
-        if let (ClickTarget::Row { row, .. }, Some(pane)) = (hit, self.panes.get_mut(self.focus)) {
-            pane.findings.selection.choose(row);
+        self.refresh_page();
+    }
+
+    fn wheel(&mut self, pane: usize, action: Action, shared: &mut Shared) {
+        match pane
+            .checked_sub(FIRST_PANE)
+            .and_then(|index| self.panes.get_mut(index))
+        {
+            Some(pane) if matches!(action, Action::ScrollDown | Action::ScrollUp) => {
+                pane.log.act(action, shared)
+            }
+            _ => self.act(action, shared),
         }
     }
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let Some(review) = self.review.clone() else {
-            let roots = phrase::list(
-                canvas
-                    .cx
-                    .review_roots
-                    .iter()
-                    .map(|root| canvas.cx.abbreviate(root)),
-            );
-            let headline = if canvas.snapshot.is_complete {
-                "No reviews yet"
-            } else {
-                "Looking for reviews…"
-            };
-            return canvas.empty(
-                area,
-                headline,
-                &[format!(
-                    "Watching {roots}. One that starts there will appear here."
-                )],
-                if canvas.snapshot.projects.is_empty() {
-                    &[]
-                } else {
-                    &[Action::StartReview]
-                },
-            );
-        };
-
-        let area = canvas.take_lines(area, overview::header(canvas, &review, area.width));
-        let area = banner::draw(canvas, area, &review, &self.overlaps);
-        let title = self
-            .selected()
-            .map(|(dimension, finding)| format!("{}/{}", dimension.name, finding.id));
-        if let Some((reader, title)) = self.reader.as_mut().zip(title) {
-            return split::text_pane(canvas, area, true, &title, reader);
-        }
-        let areas = run_pane::lay_out(area, self.panes.len(), self.focus, self.is_zoomed);
-        for (index, ((pane, dimension), area)) in self
-            .panes
-            .iter_mut()
-            .zip(&review.dimensions)
-            .zip(areas)
-            .enumerate()
-        {
-            pane.draw(
-                canvas,
-                Place {
-                    area,
-                    pane: index,
-                    is_focused: index == self.focus,
-                },
-                &review,
-                dimension,
-            );
+        match self.review.clone() {
+            Some(review) => self.draw_review(canvas, area, &review),
+            None => draw::empty(canvas, area),
         }
     }
 }

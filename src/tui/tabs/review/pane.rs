@@ -1,6 +1,6 @@
 //! One dimension's pane: its state, its findings and its log.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
@@ -10,9 +10,9 @@ use crate::review::overlap::Member;
 use crate::review::{Dimension, DimensionState, Review, Stage, Warning};
 use crate::run::LogSource;
 use crate::tui::canvas::Canvas;
-use crate::tui::keys::Action;
+
 use crate::tui::log_pages::LogOwner;
-use crate::tui::shared::Shared;
+
 use crate::tui::theme;
 use crate::tui::widgets::list::{Place, Selection};
 use crate::tui::widgets::log_view::LogView;
@@ -20,15 +20,23 @@ use crate::tui::widgets::run_pane::RunPane;
 use crate::tui::widgets::{badge, lines};
 
 /// In a narrower pane a finding's title matters more.
-const WIDE_ENOUGH_FOR_STATUS: u16 = 54;
+const WIDE_ENOUGH_FOR_IDS: u16 = 70;
+/// In a lower pane the findings matter more than their counts, and than a rule above the log.
+const HIGH_ENOUGH_FOR_COUNTS: u16 = 8;
 
 /// Nothing found yet, nothing found before it broke, and nothing found are different things.
 pub fn priorities(dimension: &Dimension, counts: &Counts) -> Line<'static> {
     let each = counts.by_priority.iter().map(|(priority, n)| {
-        Span::styled(
-            format!("{n} {}", priority.word()),
-            badge::of_priority(*priority).style,
-        )
+        let remains = |finding: &DesignFinding| {
+            finding.priority == *priority && !finding::is_settled(dimension, finding)
+        };
+        let list = &dimension.findings.list;
+        let style = if list.is_empty() || list.iter().any(remains) {
+            badge::of_priority(*priority).style
+        } else {
+            theme::QUIET
+        };
+        Span::styled(format!("{n} {}", priority.word()), style)
     });
     match dimension.state {
         _ if counts.total > 0 => lines::join(each, "  "),
@@ -73,18 +81,26 @@ impl DimensionPane {
         );
     }
 
-    pub fn act(&mut self, action: Action, shared: &mut Shared) {
-        if matches!(action, Action::Up | Action::Down) && self.findings.selection.key().is_some() {
-            self.findings.selection.act(action);
-        } else {
-            self.log.act(action, shared);
-        }
+    /// The rows that its findings would take in a pane of this width, with whole titles if `room` allows.
+    pub fn rows_wanted(
+        &self,
+        review: &Review,
+        dimension: &Dimension,
+        width: u16,
+        room: usize,
+    ) -> usize {
+        let findings = listed(review, dimension);
+        let wrapped = self
+            .findings
+            .wrapped(dimension, &findings, width.saturating_sub(4), room);
+        wrapped.as_deref().map_or(findings.len(), height_of)
     }
 
     pub fn draw(
         &mut self,
         canvas: &mut Canvas<'_>,
         place: Place,
+        has_selection: bool,
         review: &Review,
         dimension: &Dimension,
     ) {
@@ -95,6 +111,10 @@ impl DimensionPane {
             log: &mut self.log,
         };
         pane.draw(canvas, place, |canvas, inside, border| {
+            let inside = Place {
+                is_focused: has_selection,
+                ..inside
+            };
             self.findings
                 .draw(canvas, inside, dimension, &findings, border)
         });
@@ -109,6 +129,32 @@ pub struct FindingList {
 }
 
 impl FindingList {
+    /// Each finding with its whole title, if that takes no more than `room` rows.
+    fn wrapped(
+        &self,
+        dimension: &Dimension,
+        findings: &[&DesignFinding],
+        width: u16,
+        room: usize,
+    ) -> Option<Vec<TallRow>> {
+        let item = |finding: &&DesignFinding| {
+            let state = finding::state(dimension, finding);
+            let mut badge = finding::badge(dimension, finding);
+            badge.content.to_mut().push(' ');
+            let words = words(dimension, finding, &self.echoed, width);
+            (
+                lines::hang(
+                    badge,
+                    &words,
+                    usize::from(width).saturating_sub(state.width() + 1),
+                ),
+                state,
+            )
+        };
+        let items: Vec<_> = findings.iter().take(room + 1).map(item).collect();
+        (height_of(&items) <= room).then_some(items)
+    }
+
     /// Returns the room left for the log.
     fn draw(
         &mut self,
@@ -119,47 +165,68 @@ impl FindingList {
         border: Style,
     ) -> Rect {
         let rest = canvas.take_lines(place.area, summary(canvas, dimension, findings, place.area));
-        let room = (rest.height.saturating_sub(1) * 3)
-            .div_ceil(5)
-            .min(rest.height.saturating_sub(2));
-        let height = u16::try_from(findings.len()).unwrap_or(u16::MAX).min(room);
-        self.selection.draw_items(
-            canvas,
+        let is_low = rest.height < HIGH_ENOUGH_FOR_COUNTS - 2;
+        let room = match rest.height {
+            0..=2 => rest.height,
+            height if is_low => height - 1,
+            height => height - (height / 3).clamp(2, 5),
+        };
+        let wrapped = self.wrapped(dimension, findings, rest.width, room.into());
+        let height = wrapped.as_deref().map_or(findings.len(), height_of);
+        let height = u16::try_from(height).unwrap_or(u16::MAX).min(room);
+        let [rows, below] =
+            Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(rest);
+        let (place, echoed) = (
             Place {
-                area: Rect { height, ..rest },
+                area: rows,
                 ..place
             },
-            |row| {
-                let finding = findings[row];
-                let words = vec![
-                    finding::badge(finding),
-                    Span::styled(format!(" {} ", finding.id), theme::QUIET),
-                    Span::styled(
-                        if self.echoed.contains(&finding.id) {
-                            "◆ "
-                        } else {
-                            ""
-                        },
-                        theme::ACCENT,
-                    ),
-                    Span::raw(&finding.title),
-                ];
-                let aside = if rest.width >= WIDE_ENOUGH_FOR_STATUS {
-                    dimension.standing_of(finding)
-                } else {
-                    dimension.own_word_on(finding).unwrap_or_default()
-                };
-                (words.into(), Line::styled(aside, theme::QUIET))
-            },
+            &self.echoed,
         );
-
-        let below = Rect {
-            y: rest.y + height,
-            height: rest.height - height,
-            ..rest
-        };
+        match wrapped {
+            Some(items) => self.selection.draw_tall_items(canvas, place, items),
+            None => self.selection.draw_items(canvas, place, |index| {
+                let finding = findings[index];
+                let words = [
+                    finding::badge(dimension, finding).into(),
+                    words(dimension, finding, echoed, rest.width),
+                ];
+                (lines::join(words, " "), finding::state(dimension, finding))
+            }),
+        }
+        if below.height < 2 {
+            return below;
+        }
         canvas.divider(below, border, self.selection.below())
     }
+}
+
+type TallRow = (Vec<Line<'static>>, Line<'static>);
+
+fn height_of(items: &[TallRow]) -> usize {
+    items.iter().map(|(rows, _)| rows.len()).sum()
+}
+
+fn words(
+    dimension: &Dimension,
+    finding: &DesignFinding,
+    echoed: &[String],
+    width: u16,
+) -> Line<'static> {
+    let mut words = Vec::new();
+    if width >= WIDE_ENOUGH_FOR_IDS {
+        words.push(Line::styled(finding.id.clone(), theme::QUIET));
+    }
+    if echoed.contains(&finding.id) {
+        words.push(Line::styled("◆", theme::ACCENT));
+    }
+    let style = if finding::is_settled(dimension, finding) {
+        theme::QUIET
+    } else {
+        theme::PLAIN
+    };
+    words.push(lines::with_code_spans(&finding.title).patch_style(style));
+    lines::join(words, " ")
 }
 
 fn counts(dimension: &Dimension, listed: &[&DesignFinding]) -> Counts {
@@ -178,21 +245,24 @@ fn summary(
     area: Rect,
 ) -> Vec<Line<'static>> {
     let counts = counts(dimension, listed);
-    let statuses = match dimension.findings.list.len() - listed.len() {
-        0 => counts.statuses(),
-        later => format!("{}, {later} more since", counts.statuses()),
+    let later = dimension.findings.list.len() - listed.len();
+    // A listed finding has its status in its row.
+    let aside = match later {
+        _ if listed.is_empty() => counts.statuses(),
+        0 => String::new(),
+        later => format!("{later} more since"),
     };
-    let parts = [
-        priorities(dimension, &counts),
-        Line::styled(statuses, theme::QUIET),
-    ];
-    let together = lines::join(parts.clone(), " · ");
     let is_roomy = area.height >= 12;
-    let mut summary = if is_roomy && together.width() > area.width.into() {
-        parts.into()
-    } else {
-        vec![together]
-    };
+    let mut summary = Vec::new();
+    if area.height >= HIGH_ENOUGH_FOR_COUNTS || listed.is_empty() {
+        summary.push(lines::join(
+            [
+                priorities(dimension, &counts),
+                Line::styled(aside, theme::QUIET),
+            ],
+            " · ",
+        ));
+    }
 
     // Processes have not been searched for at the first glance.
     let is_known = |warning: &Warning<'_>| {
@@ -216,6 +286,6 @@ fn summary(
         .into_iter()
         .filter(is_known)
         .flat_map(rows);
-    summary.extend(warnings.take(usize::from(area.height / 4)));
+    summary.extend(warnings.take(usize::from(area.height / 3)));
     summary
 }

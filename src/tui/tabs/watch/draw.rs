@@ -38,7 +38,7 @@ impl WatchTab {
             };
             let title = Line::styled("Record", theme::STRONG);
             let inside = canvas.frame(frame, border, title, Line::default());
-            let position = reader.pager.draw(canvas, inside);
+            let position = reader.pager.draw(canvas, inside, border);
             canvas.footnote(frame, Line::default(), position);
             canvas.hit(frame, ClickTarget::Pane(READER_PANE));
         }

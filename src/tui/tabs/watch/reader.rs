@@ -68,7 +68,7 @@ impl Reader {
             Ok(text) => page(&text, zone),
             Err(error) => {
                 let mut page = Parts::default();
-                page.line(lines::warning(error));
+                page.warning(error);
                 page.heading("Its start");
                 page.text(line.text.clone());
                 page
@@ -108,7 +108,7 @@ fn page(line: &str, zone: &TimeZone) -> Parts {
         Err(cause) => {
             if line.trim_start().starts_with('{') {
                 let why = cause.to_string().replace("line 1 column", "column");
-                page.line(lines::warning(format!("This is not valid JSON: {why}.")));
+                page.warning(format!("This is not valid JSON: {why}."));
                 page.blank();
             }
             page.text(line.into());

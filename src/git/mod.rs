@@ -3,12 +3,15 @@
 //! Objects and refs are read with libgit2, which takes a fraction of the time of starting git, and with git for the
 //! formats that libgit2 cannot open. Whatever depends on the person's config is only ever asked of git.
 
+mod history;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use git2::{ObjectType, Oid, Repository, RepositoryOpenFlags};
 
+pub use self::history::{Base, ChangedFile, Commit, short};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::process::child::{self, Finished};
@@ -117,7 +120,7 @@ impl Repo {
         }
     }
 
-    fn blob(&self, id: &str) -> Option<Vec<u8>> {
+    pub fn blob(&self, id: &str) -> Option<Vec<u8>> {
         match &self.library {
             Some(repo) => Some(repo.find_blob(id.parse().ok()?).ok()?.content().into()),
             None => self.output(&["cat-file", "blob", id]),
@@ -135,10 +138,13 @@ impl Repo {
         self.object_id(&format!("{revision}^{{commit}}"))
     }
 
-    /// A file as it was at `revision`. `path` is relative to the folder that was opened.
+    /// The id of a file's content at `revision`. `path` is relative to the folder that was opened.
+    pub fn file_id(&self, revision: &str, path: &str) -> Option<String> {
+        self.object_id(&format!("{revision}:{}", from_top(&self.dir, path)))
+    }
+
     pub fn file_at(&self, revision: &str, path: &str) -> Option<Vec<u8>> {
-        let id = self.object_id(&format!("{revision}:{}", from_top(&self.dir, path)))?;
-        self.blob(&id)
+        self.blob(&self.file_id(revision, path)?)
             .filter(|bytes| bytes.len() as u64 <= file::MAX_DOCUMENT_BYTES)
     }
 
