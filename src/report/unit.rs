@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::text::pattern;
+use crate::text::{pattern, terms};
 
 /// Said of a unit that gave a result without saying that it had finished.
 pub const NOT_STATED: &str = "completion not stated";
@@ -138,7 +138,12 @@ pub fn name_in(text: &str) -> Option<String> {
 
 /// A name that can only be a reviewer's.
 pub fn is_full_name(name: &str) -> bool {
-    pattern!(r"(?i)^`?[a-z0-9-]+-(reviewer|auditor|challenger|agent)`?$").is_match(name)
+    let Some((own, role)) = name.trim_matches('`').rsplit_once('-') else {
+        return false;
+    };
+    terms::is(role, &["reviewer", "auditor", "challenger", "agent"])
+        && !own.is_empty()
+        && own.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
 }
 
 /// A name made from a few words, such as "Code Quality", in a place where only a unit can stand.

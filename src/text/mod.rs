@@ -7,6 +7,7 @@ pub mod merge;
 pub mod phrase;
 mod sanitize;
 pub mod similarity;
+pub mod terms;
 pub mod time;
 
 pub use self::key::fingerprint;

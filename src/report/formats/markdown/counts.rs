@@ -4,7 +4,14 @@ use super::outline::{Table, TableRow};
 use super::reading::{BlockClaim, Reading};
 use super::words::{self, leading_number, number};
 use crate::report::model::{Disposition, Report, Severity};
-use crate::text::pattern;
+use crate::text::{pattern, terms};
+
+#[rustfmt::skip]
+const TOTALS: &[&str] = &[
+    "total findings", "total issues", "total new findings", "total new issues", "total findings found",
+    "total issues found", "total new findings found", "total new issues found", "findings found",
+    "issues found",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Counted {
@@ -170,7 +177,7 @@ fn by_row(reading: &mut Reading<'_>, table: &Table, counts: &mut Vec<StatedCount
 
 fn counted(label: &str) -> Option<Counted> {
     if Disposition::of(label) == Some(Disposition::Blocks)
-        || pattern!(r"(?i)^blocking( issues| findings)?$").is_match(label)
+        || terms::is(label, &["blocking", "blocking issues", "blocking findings"])
     {
         return Some(Counted::Blocking);
     }
@@ -184,9 +191,6 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
     );
     let label_first = pattern!(
         r"(?m)(?:^|[,;|·] )([^:,;|·\n]{2,40}): *([0-9]+)( *$| *[(,;|·]|\.( |$)| findings?| issues?)"
-    );
-    let total = pattern!(
-        r"(?im)^(?:total (?:new )?(?:findings|issues)(?: found)?|(?:findings|issues) found): ([0-9]+) *($|[(.|])"
     );
     let mut counts = Vec::new();
     for (index, block) in reading.open_blocks() {
@@ -209,9 +213,9 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
                     found.extend(labelled);
                 }
             }
-            if let Some(stated) = total
-                .captures(&text)
-                .and_then(|total| number(&total[1]))
+            if let Some(stated) = text
+                .lines()
+                .find_map(total_in)
                 .filter(|_| reading.report.stated_total.is_none())
             {
                 reading.state_total(stated, offset);
@@ -226,6 +230,17 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
         }
     }
     counts
+}
+
+/// "Total findings: 9" or "Issues found: 9 (2 new)".
+fn total_in(line: &str) -> Option<usize> {
+    let (label, value) = line.split_once(": ")?;
+    let rest = value
+        .trim_start_matches(|c: char| c.is_ascii_digit())
+        .trim_start();
+    let is_total =
+        terms::is(label, TOTALS) && (rest.is_empty() || rest.starts_with(['(', '.', '|']));
+    leading_number(value).filter(|_| is_total)
 }
 
 pub fn reconcile(reading: &mut Reading<'_>, counts: &[StatedCount]) {

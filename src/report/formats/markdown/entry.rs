@@ -5,7 +5,7 @@ use super::outline::{Block, Outline};
 use super::words;
 use crate::report::model::{Disposition, Finding, Location, Severity, label_of};
 use crate::report::unit::sources;
-use crate::text::{self, pattern};
+use crate::text::{self, pattern, terms};
 
 /// The labels under which a finding is described.
 pub const FIELDS: [&str; 11] = [
@@ -66,10 +66,11 @@ pub fn tagged(title: &str) -> Option<Severity> {
         r"^[^A-Za-z]*([A-Z]{3,8})-[0-9]+|[(\[](?i:severity: *)?([A-Za-z]+[0-4]?)(?i: severity| priority| risk)?[)\],/]|",
         r"(?i:severity): *([A-Za-z]+[0-4]?)|(?:[—–|]| - )[^A-Za-z0-9]*([A-Za-z]+[0-4]?)(?i: severity| priority)?[^A-Za-z0-9]*$",
     ));
-    let is_other_scale = pattern!(r"(?i)(confidence|effort|likelihood|complexity)[: ]*$");
+    let is_other_scale =
+        |before: &str| terms::ends(before.trim_end_matches([':', ' ']), words::OTHER_SCALES);
     let found = tag
         .captures_iter(title)
-        .filter(|found| !is_other_scale.is_match(&title[..found.get_match().start()]));
+        .filter(|found| !is_other_scale(&title[..found.get_match().start()]));
     found
         .filter_map(|found| found.iter().skip(1).flatten().next())
         .find_map(|word| words::rating(word.as_str()))
@@ -77,10 +78,8 @@ pub fn tagged(title: &str) -> Option<Severity> {
 
 /// "1.2 Title", "Finding 3: title" or "SEC-01 title".
 pub fn is_numbered(title: &str) -> bool {
-    pattern!(
-        r"^[^\p{L}0-9]*([0-9]+[.)]|[A-Z]+[A-Z-]*[0-9]+($|[ .:\]])|(?i:finding|issue|bug) #?[0-9])"
-    )
-    .is_match(title)
+    pattern!(r"^([0-9]+[.)]|[A-Z]+[A-Z-]*[0-9]+($|[ .:\]])|(?i:finding|issue|bug) #?[0-9])")
+        .is_match(words::unmarked(title))
 }
 
 /// "HIGH: 3" or "Low (informational): 11 findings about logging".

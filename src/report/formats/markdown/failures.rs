@@ -5,7 +5,7 @@ use super::reading::{BlockClaim, Reading};
 use super::units;
 use super::words::{self, is_denied};
 use crate::report::unit::{self, UnitStatus};
-use crate::text::pattern;
+use crate::text::{pattern, terms};
 
 /// Finding the subject of each failure in a passage is slow, so one with more is simply doubted.
 const MAX_FAILURES: usize = 8;
@@ -14,6 +14,22 @@ const MAX_FAILURES: usize = 8;
 const LINKING: [&str; 17] = [
     "was", "were", "is", "are", "has", "have", "had", "been", "also", "both", "all", "itself",
     "then", "each", "run", "status", "state",
+];
+#[rustfmt::skip]
+const REVIEWERS: &[&str] = &[
+    "agent", "agents", "subagent", "subagents", "sub-agent", "sub-agents", "reviewer", "reviewers", "auditor",
+    "auditors", "lens", "lenses",
+];
+/// These are reviewers only as the subject of a failure.
+#[rustfmt::skip]
+const OTHER_REVIEWERS: &[&str] = &[
+    "unit", "units", "specialist", "specialists", "hunter", "hunters", "critic", "critics", "review", "reviews",
+    "audit", "audits", "scan", "scans", "scanner", "scanners", "sweep", "analysis", "result",
+];
+/// Where several models review, each goes by its maker's name for it.
+#[rustfmt::skip]
+const MODELS: &[&str] = &[
+    "claude", "codex", "gemini", "copilot", "gpt", "coderabbit",
 ];
 
 pub fn read(reading: &mut Reading<'_>) {
@@ -29,7 +45,8 @@ pub fn read(reading: &mut Reading<'_>) {
         }
         for (text, offset) in block.passages() {
             // A roll call in which a cross is all that is said of one name.
-            if pattern!(r"^([❌✗✘] *[A-Za-z_-]+|[A-Za-z_-]+:? *[❌✗✘])$").is_match(&text)
+            if text.contains(['❌', '✗', '✘'])
+                && pattern!(r"^([❌✗✘] *[A-Za-z_-]+|[A-Za-z_-]+:? *[❌✗✘])$").is_match(&text)
             {
                 reading.possible_failures.push((offset, text.to_string()));
             }
@@ -90,11 +107,26 @@ fn failure() -> &'static regex::Regex {
 }
 
 fn is_reviewer_word(word: &str) -> bool {
-    pattern!(r"(?i)^((sub-?)?agents?|reviewers?|auditors?|units?|lens(es)?|specialists?|hunters?|critics?|reviews?|audits?|scan(ner)?s?|sweep|analysis|result)$").is_match(word)
+    terms::is(word, REVIEWERS) || terms::is(word, OTHER_REVIEWERS)
 }
 
 /// "Agents finished: 5 of 6" or "only 4/6 reviewers returned".
 fn shortfall(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
+    if !terms::has(
+        sentence.text,
+        &[
+            "agents",
+            "subagents",
+            "reviewers",
+            "units",
+            "lenses",
+            "reviews",
+            "passes",
+            "scans",
+        ],
+    ) {
+        return false;
+    }
     let ratio = pattern!(concat!(
         r"(?i-u)\b(?:agents|reviewers|units|lenses|reviews)(?: (?:that )?(?:finished|completed?|returned|responded|reported|succeeded|run|ran))?: *([0-9]+) *(?:/|of|out of) *([0-9]+)|",
         r"\b([0-9]+|one|two|three|four|five|six|seven) *(?:/|of|out of) *(?:the )?([0-9]+|two|three|four|five|six|seven|eight) (?:[a-z-]+ )?(?:(?:sub-?)?agents|reviewers|units|lenses|reviews|passes|scans) (?:have |were |successfully )?(?:finished|completed?|returned|responded|reported|succeeded|r[au]n)\b( no| [0-9]| findings| issues)?",
@@ -228,8 +260,7 @@ fn blame(reading: &mut Reading<'_>, name: &str, sentence: &Sentence<'_>) {
 }
 
 fn speaks_of_reviewers(text: &str) -> bool {
-    // Where several models review, each goes by its maker's name for it.
-    pattern!(r"(?i-u)\b((sub-?)?agents?|reviewers?|auditors?|lens(es)?|claude|codex|gemini|copilot|gpt|coderabbit)\b").is_match(text)
+    terms::has(text, REVIEWERS) || terms::has(text, MODELS)
 }
 
 /// "performance: ❌ failed", where the word is all that is said of something.

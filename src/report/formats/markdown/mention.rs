@@ -4,7 +4,13 @@ use std::ops::Range;
 
 use super::words;
 use crate::report::model::Finding;
-use crate::text::pattern;
+use crate::text::{pattern, terms};
+
+#[rustfmt::skip]
+const OPEN: &[&str] = &[
+    "open", "reopened", "unresolved", "unfixed", "not", "partial", "partially", "partly", "pending", "still",
+    "todo", "to do", "deferred", "regressed", "in progress",
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FindingStanding {
@@ -21,17 +27,21 @@ impl FindingStanding {
         if words::says_resolved(status) {
             Some(Self::Resolved)
         } else {
-            let open = pattern!(
-                r"(?i-u)\b(open|reopened|unresolved|unfixed|not|partial(ly)?|partly|pending|still|to ?do|deferred|regressed|in progress)\b"
-            );
-            open.is_match(status).then_some(Self::Open)
+            terms::has(status, OPEN).then_some(Self::Open)
         }
     }
 
     /// From a mark on the title: "~~title~~", "[FIXED] title" or "title — resolved".
     pub fn marked_on(title: &str) -> Option<Self> {
+        let lead = title.split(char::is_alphabetic).next().unwrap_or_default();
+        if lead.contains("~~") || title.starts_with("[x] ") || title.starts_with("[X] ") {
+            return Some(Self::Resolved);
+        }
+        if !terms::has(title, &["fixed", "resolved", "accepted", "false positive"]) {
+            return None;
+        }
         let mark = pattern!(
-            r"^[^\p{L}]*~~|^\[[xX]\] |(?i:^[^a-z]*\[(fixed|resolved)\]|([(\[—–✅]| - ) *(fixed|resolved|accepted|false positive)[)\] ✅]*$)|([(\[—–✅]| - ) *(FIXED|RESOLVED)( in [^.]*)?$"
+            r"(?i:^[^a-z]*\[(fixed|resolved)\]|([(\[—–✅]| - ) *(fixed|resolved|accepted|false positive)[)\] ✅]*$)|([(\[—–✅]| - ) *(FIXED|RESOLVED)( in [^.]*)?$"
         );
         mark.is_match(title).then_some(Self::Resolved)
     }

@@ -5,7 +5,33 @@ use super::outline::{Block, DEEPEST_HEADING};
 use super::words;
 use crate::report::model::{Disposition, Severity};
 use crate::report::unit;
-use crate::text::pattern;
+use crate::text::{pattern, terms};
+
+#[rustfmt::skip]
+const RECAP: &[&str] = &[
+    "summary", "overview", "tldr", "tl;dr", "recommendation", "recommendations", "recommended", "next steps",
+    "action items", "actions", "roadmap", "plan", "priorities", "fix order", "conclusion", "conclusions",
+    "verdict", "assessment", "outcome", "follow up", "follow ups", "at a glance", "statistics",
+    "metrics", "scorecard",
+];
+#[rustfmt::skip]
+const FINDINGS: &[&str] = &[
+    "findings", "issues", "problems", "bugs", "vulnerabilities", "defects", "concerns", "dispositions",
+];
+#[rustfmt::skip]
+const BACKGROUND: &[&str] = &[
+    "scope", "method", "methodology", "approach", "context", "background", "introduction", "project state",
+    "baseline", "contents", "references", "appendix", "metadata", "files reviewed", "files examined",
+    "files changed", "areas reviewed", "areas examined", "areas changed", "strength", "strengths", "positive",
+    "positives", "well", "good", "clean", "passed", "verified", "verification", "checklist", "ideas", "notes",
+    "threat model", "signoff", "sign off", "compliance", "reviewers", "agents", "reviewer status",
+    "reviewer results", "agent status", "agent results", "limitations",
+];
+/// What follows "severity" in the heading of a legend.
+#[rustfmt::skip]
+const SCALES: &[&str] = &[
+    "legend", "key", "scale", "definition", "definitions", "levels", "guide", "rubric", "criteria",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Topic {
@@ -60,9 +86,9 @@ impl Topic {
 
 /// Without a leading number or symbol.
 fn unnumbered(heading: &str) -> &str {
-    let lead =
-        pattern!(r"^[^\p{L}0-9]*([0-9]+(\.[0-9]+)*[.)]? +|[A-Z][.)] +)?[^\p{L}0-9]*").find(heading);
-    &heading[lead.map_or(0, |lead| lead.end())..]
+    let text = words::unmarked(heading);
+    let number = pattern!(r"^([0-9]+(\.[0-9]+)*[.)]?|[A-Z][.)]) +").find(text);
+    words::unmarked(&text[number.map_or(0, |number| number.end())..])
 }
 
 /// Splits "High priority (this sprint)" or "HIGH — title".
@@ -76,7 +102,7 @@ fn disposition(text: &str) -> Option<Disposition> {
     // "Blocks the release" is a sentence, and "BLOCKS" or "Blocks — must resolve" a keyword.
     let is_keyword = !word.contains(char::is_lowercase)
         || !rest.starts_with(char::is_alphabetic)
-        || pattern!(r"(?i)^(findings|issues)").is_match(rest);
+        || terms::starts(rest, &["findings", "issues"]);
     if pattern!(r"(?i)^(must[ -]fix|required (changes|fixes)|blocking( issues| findings| items)?( *$| *[(:—]))").is_match(text) {
         return Some(Disposition::Blocks);
     }
@@ -91,21 +117,24 @@ pub fn is_incomplete_heading(text: &str) -> bool {
 }
 
 fn by_severity(head: &str, tail: &str) -> Option<Topic> {
-    if pattern!(r"(?i)^should[ -]fix").is_match(head) {
+    if terms::starts(head, &["should fix"]) {
         return Some(Topic::Severity(Severity::Medium));
-    } else if pattern!(r"(?i)^nice[ -]to[ -]have").is_match(head) {
+    } else if terms::starts(head, &["nice to have", "nice to haves"]) {
         return Some(Topic::Severity(Severity::Low));
     }
     let named = words::severities_named(head);
     let worst = *named.iter().min()?;
     let is_one_word = words::split(head).count() == 1;
-    let is_plural = pattern!(r"(?i)(s|priority) *$").is_match(head);
+    let is_plural =
+        head.trim_end().ends_with(['s', 'S']) || terms::ends(head.trim_end(), &["priority"]);
     // "HIGH — tokens never expire" is one finding, and "HIGH (5) — active risk" or "HIGH — fix this week" many.
-    let is_remark = pattern!(
-        r"(?i)^[^\p{L}0-9]*$|^\([^)]*\)[^\p{L}0-9]*$|^\([0-9]+[^)]*\)|^[^a-z]*(must|should|nice|consider|fix (now|before|this|soon|imm)|[0-9]+ (findings?|issues?|items?))"
-    );
+    let is_remark = is_bare_aside(tail)
+        || pattern!(
+            r"(?i)^\([0-9]+[^)]*\)|^[^a-z]*(must|should|nice|consider|fix (now|before|this|soon|imm)|[0-9]+ (findings?|issues?|items?))"
+        )
+        .is_match(tail);
     let restated = words::severities_named(tail);
-    if !is_plural && !is_remark.is_match(tail) && restated.is_empty() {
+    if !is_plural && !is_remark && restated.is_empty() {
         None
     } else if named.len() > 1 && worst.is_severe() && worst != named[named.len() - 1] {
         Some(Topic::Findings)
@@ -116,6 +145,12 @@ fn by_severity(head: &str, tail: &str) -> Option<Topic> {
     }
 }
 
+/// It has no words, or none outside its brackets.
+fn is_bare_aside(tail: &str) -> bool {
+    let after = tail.strip_prefix('(').and_then(|rest| rest.split_once(')'));
+    words::unmarked(after.map_or(tail, |(_, after)| after)).is_empty()
+}
+
 fn is_resolved_heading(head: &str) -> bool {
     let resolved = pattern!(concat!(
         r"(?i-u)^((previous(ly)?|prior|already|recently|declared|known|issues|findings|items|risks|bugs|critical|high|now|/) )*",
@@ -123,7 +158,7 @@ fn is_resolved_heading(head: &str) -> bool {
         r"( *$| (issues|findings|items|risks?|bugs|since|in|during|this|from|by|as)\b| */ *(accepted|resolved|fixed|closed|dismissed|false))",
     ));
     // "Accepted findings" are as often those that were upheld.
-    resolved.is_match(head) && !pattern!(r"(?i)^accepted (findings|issues)").is_match(head)
+    resolved.is_match(head) && !terms::starts(head, &["accepted findings", "accepted issues"])
 }
 
 /// "Important (all resolved)", as against "Important (2 resolved)".
@@ -133,28 +168,17 @@ pub fn says_all_resolved(heading: &str) -> bool {
 }
 
 fn by_subject(head: &str) -> Topic {
-    let legend = pattern!(
-        r"(?i-u)^(legend|key) *$|(severity|priority|rating|risk) (legend|key|scale|definitions?|levels|guide|rubric|criteria)"
-    );
-    let recap = pattern!(concat!(
-        r"(?i-u)\b(summary|overview|tl;?dr|recommend(ations?|ed)|next steps|action (items|plan)|actions|roadmap|plan|priorities|fix order|",
-        r"conclusions?|verdict|decision$|assessment|outcome|top [0-9a-z]+|follow-ups?|at a glance|statistics|metrics|scorecard)\b",
-    ));
-    let findings = pattern!(
-        r"(?i-u)\b(findings|issues|problems|bugs|vulnerabilities|defects|concerns|dispositions)\b|^open *$"
-    );
-    let background = pattern!(concat!(
-        r"(?i-u)\b(scope|method(ology)?|approach|context|background|introduction|project state|baseline|contents|references|appendix|metadata|",
-        r"(files|areas) (reviewed|examined|changed)|strengths?|positives?|well|good|clean|passed|verified|verification|checklist|ideas|notes|",
-        r"threat model|sign-?off|compliance|reviewers|agents|(reviewer|agent) (status|results)|limitations)\b",
-    ));
-    if legend.is_match(head) {
+    let is_legend = terms::is(head.trim_end(), &["legend", "key"])
+        || terms::after(head, &["severity", "priority", "rating", "risk"])
+            .any(|rest| terms::starts(rest.trim_start(), SCALES));
+    let is_selection = terms::after(head, &["top"]).any(|rest| rest.starts_with(' '));
+    if is_legend {
         Topic::Legend
-    } else if recap.is_match(head) {
+    } else if terms::has(head, RECAP) || terms::ends(head, &["decision"]) || is_selection {
         Topic::Recap
-    } else if background.is_match(head) {
+    } else if terms::has(head, BACKGROUND) {
         Topic::Background
-    } else if findings.is_match(head) {
+    } else if terms::has(head, FINDINGS) || terms::is(head.trim_end(), &["open"]) {
         Topic::Findings
     } else {
         Topic::Unknown
@@ -172,7 +196,10 @@ pub fn bold_level(line: &str) -> Option<usize> {
     if line.len() > 300 || entry::is_count(line) {
         None
     } else if matches!(Topic::of(line), Topic::Severity(_))
-        && !pattern!(r"(?i)^(important|warning|suggestion):?$").is_match(line)
+        && !terms::is(
+            line.trim_end_matches(':'),
+            &["important", "warning", "suggestion"],
+        )
     {
         Some(DEEPEST_HEADING + 1)
     } else if entry::is_numbered(line) || entry::rated(line).is_some() {

@@ -6,7 +6,7 @@ use super::reading::{BlockClaim, Reading};
 use super::topic::is_incomplete_heading;
 use super::words::{self, leading_number};
 use crate::report::unit::{self, UnitStatus};
-use crate::text::pattern;
+use crate::text::{pattern, terms};
 
 const UNIT_HEADERS: [&str; 8] = [
     "reviewer",
@@ -160,7 +160,8 @@ fn unit_row(reading: &mut Reading<'_>, table: &Table, names: usize, row: &TableR
 
 /// A row of a two-column table such as "Project state". Returns whether it is about units.
 fn fact(reading: &mut Reading<'_>, key: &str, value: &str) -> bool {
-    if pattern!(r"(?i)^(fleet|(reviewer|unit)s?( dispatched)?)$").is_match(key) {
+    let after_label = terms::strip(key, &["fleet", "reviewer", "reviewers", "unit", "units"]);
+    if after_label.is_some_and(|rest| terms::is(rest, &["", " dispatched"])) {
         roll_call(reading, value);
     } else if unit::status_of(key) == UnitStatus::Skipped {
         for name in value

@@ -7,10 +7,15 @@ use super::reading::{BlockClaim, Reading, Suspicion};
 use super::words;
 use crate::report::model::{Finding, Severity};
 use crate::report::unit::UnitStatus;
-use crate::text::pattern;
+use crate::text::{pattern, terms};
 
 /// Weighing each rating in a passage is slow, so one with more is simply doubted.
 const MAX_RATINGS: usize = 32;
+/// Every demand has one of these, and most passages none, which spares compiling the pattern.
+#[rustfmt::skip]
+const DEMAND_WORDS: &[&str] = &[
+    "before", "do not", "don't", "must not", "cannot", "safe to", "unsafe to", "overall",
+];
 
 pub fn reconcile(reading: &mut Reading<'_>) {
     let outline = reading.outline;
@@ -52,7 +57,9 @@ pub fn reconcile(reading: &mut Reading<'_>) {
             let is_count_row = block.table().is_some()
                 && reading.claim_on(index) == BlockClaim::Part
                 && words::severity_counted(text.split(':').next().unwrap_or_default()).is_some();
-            if pattern!(r"(?i-u)\bP[23][ =:(]+(is )?(high|critical)").is_match(&text) {
+            if terms::has(&text, &["p2", "p3"])
+                && pattern!(r"(?i-u)\bP[23][ =:(]+(is )?(high|critical)").is_match(&text)
+            {
                 reading.doubt_passage(
                     offset,
                     "its scale of severities is not the usual one",
@@ -156,6 +163,9 @@ fn holds_back_the_change(text: &str) -> bool {
     if is_marked_red {
         return true;
     }
+    if !terms::has(text, DEMAND_WORDS) {
+        return false;
+    }
     let demand = pattern!(concat!(
         r"(?i-u)\b(must|needs? to|ha(s|ve) to) (be )?(fix|address|resolv)[a-z]* ([a-z]+ )?before (we |this )?(merg|releas|ship|deploy|launch)|",
         r"\b(do not|don't|must not|cannot|not safe to|unsafe to) (be )?(merge|ship|deploy|release)(d|ed|ped)?\b|",
@@ -169,19 +179,29 @@ fn holds_back_the_change(text: &str) -> bool {
 
 fn says_nothing_was_found(text: &str) -> bool {
     let mut sentences = text.split(['.', '\n']).map(str::trim);
-    sentences.any(|sentence| pattern!(r"(?i)^[^a-z]*(no|zero) ((new |open )?(issues|findings|problems)|blockers|[a-z /]*(blocking|high|major))").is_match(sentence) && words::says_none(sentence))
+    sentences.any(|sentence| terms::has(sentence, &["no", "zero"]) && pattern!(r"(?i)^[^a-z]*(no|zero) ((new |open )?(issues|findings|problems)|blockers|[a-z /]*(blocking|high|major))").is_match(sentence) && words::says_none(sentence))
+}
+
+/// "Confidence: " or "the risk is ".
+fn ends_with_other_scale(before: &str) -> bool {
+    let label = before.trim_end_matches([' ', ':', '=']);
+    let label = label.strip_suffix(" is").unwrap_or(label);
+    terms::ends(label, words::OTHER_SCALES)
+        || terms::ends(label, &["quality", "risk", "risk level", "coverage"])
 }
 
 fn unread_table(reading: &mut Reading<'_>, table: &Table) {
-    let is_other_scale =
-        pattern!(r"confidence|effort|complexity|likelihood|probability|coverage|quality|value");
+    let is_other_scale = |header: &str| {
+        terms::has(header, words::OTHER_SCALES)
+            || terms::has(header, &["probability", "coverage", "quality", "value"])
+    };
     let failed = pattern!(
         r"(?i)^[^a-z0-9]*(errored|error|failed|timed[ _]out|timeout|crashed|aborted|cancell?ed|killed|incomplete|no (result|response|output))($|[^a-z ]| [(—–-]| after| to )"
     );
     for row in &table.rows {
         let cells = table.header.iter().zip(&row.cells);
         let mut ratings = cells
-            .filter(|(header, _)| !is_other_scale.is_match(header))
+            .filter(|(header, _)| !is_other_scale(header))
             .filter_map(|(_, cell)| words::severity_counted(cell));
         if ratings.any(Severity::is_severe) {
             return reading.doubt_passage(
@@ -237,9 +257,6 @@ impl KnownFindings {
             r#"\b(?:severity|priority|rated|is|as)[ :="']+(critical)\b|\b(?:severity|priority|rated)[ :="']+(?:is )?(high|major)\b|\b(blocker)s?\b|"#,
             r"(?:^|[>(\[,;:] ?)(critical|high) ?(?:[<)\],;:.]|$))",
         ));
-        let other_scale = pattern!(
-            r"(?i)(confidence|effort|complexity|likelihood|quality|risk|risk level|coverage)( is)?[ :=]*$"
-        );
         let cites_other_file =
             words::cited(text).is_some_and(|place| !self.paths.contains(&place.path));
         if severe.find_iter(text).nth(MAX_RATINGS).is_some() {
@@ -253,9 +270,9 @@ impl KnownFindings {
             let is_none =
                 pattern!(r"(?i)^[a-z -]{0,20}(\([^)]*\))?[:=] *(0|none)(?-u:\b)|^ confidence")
                     .is_match(after);
-            let Some(severity) = words::any_rating(word.as_str())
-                .filter(|_| !is_none && !words::is_denied(before) && !other_scale.is_match(before))
-            else {
+            let Some(severity) = words::any_rating(word.as_str()).filter(|_| {
+                !is_none && !words::is_denied(before) && !ends_with_other_scale(before)
+            }) else {
                 return false;
             };
             // In prose "blocker" or "serious" may stand for either rating.

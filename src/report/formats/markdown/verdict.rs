@@ -3,23 +3,26 @@
 use super::reading::{BlockClaim, Reading};
 use super::words;
 use crate::report::model::ReportVerdict;
-use crate::text::pattern;
+use crate::text::{pattern, terms};
+
+#[rustfmt::skip]
+const UNFINISHED: &[&str] = &[
+    "incomplete", "partial", "partially", "degraded", "aborted", "inconclusive",
+];
+#[rustfmt::skip]
+const LABELS: &[&str] = &[
+    "verdict", "status", "result", "outcome", "assessment", "recommendation", "decision", "gate", "overall",
+];
 
 pub fn reconcile(reading: &mut Reading<'_>) {
     let formal = pattern!(
         r"(?-u:\b)(?:[Vv]erdict|VERDICT|Batch result)(?: is)?[^A-Za-z0-9]{1,6}(PASS|BLOCKING_FINDINGS|INCOMPLETE)(?:[^A-Z_-]|$)"
     );
-    let informal = pattern!(
-        r"(?im)^[^a-z\n]*(?:(?:final|overall|review|gate|aggregated) )?(?:verdict|status|result|outcome|assessment|recommendation|decision|gate|overall)(?: is|:| —) *(.*)"
-    );
     let mut stated_at = 0;
     let mut is_under_verdict = false;
     for (index, block) in reading.open_blocks() {
         for (text, offset) in block.passages() {
-            let mut verdicts: Vec<_> = informal
-                .captures_iter(&text)
-                .filter_map(|found| Some(found.get(1)?.as_str()))
-                .collect();
+            let mut verdicts: Vec<_> = text.lines().filter_map(informal).collect();
             if is_under_verdict {
                 verdicts.push(&text);
             }
@@ -27,8 +30,10 @@ pub fn reconcile(reading: &mut Reading<'_>) {
                 reading.objections.push(offset);
             }
             if verdicts.iter().any(|verdict| {
-                pattern!(r"(?i)^[^a-z]*(incomplete|partial|degraded|aborted|inconclusive)")
-                    .is_match(verdict)
+                terms::starts(
+                    verdict.trim_start_matches(|c: char| !c.is_alphabetic()),
+                    UNFINISHED,
+                )
             }) {
                 reading.possible_failures.push((offset, text.to_string()));
             }
@@ -45,7 +50,8 @@ pub fn reconcile(reading: &mut Reading<'_>) {
             }
         }
         is_under_verdict = block.level().is_some()
-            && pattern!(r"(?i)verdict|gate status|decision$|recommendation$").is_match(&block.text);
+            && (terms::has(&block.text, &["verdict", "verdicts", "gate status"])
+                || terms::ends(&block.text, &["decision", "recommendation"]));
     }
 
     let blocking = reading.report.blocking();
@@ -61,6 +67,19 @@ pub fn reconcile(reading: &mut Reading<'_>) {
             "it gives a verdict against the code, yet no finding that was read blocks",
         );
     }
+}
+
+/// What follows "Verdict:" or "Final result is".
+fn informal(line: &str) -> Option<&str> {
+    let line = line.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+    let qualified = terms::strip(line, &["final", "overall", "review", "gate", "aggregated"]);
+    let rest = qualified
+        .and_then(|rest| terms::strip(rest.trim_start(), LABELS))
+        .or_else(|| terms::strip(line, LABELS))?;
+    let verdict = [" is", ":", " —"]
+        .iter()
+        .find_map(|gap| rest.strip_prefix(gap))?;
+    Some(verdict.trim_start())
 }
 
 fn has_gate_word(text: &str) -> bool {

@@ -1,7 +1,7 @@
 //! The words that reports use for severities, for "none" and for "dealt with".
 
 use crate::report::model::{Location, Severity};
-use crate::text::pattern;
+use crate::text::{pattern, terms};
 
 /// These mean a severity wherever they stand as a label.
 const RATINGS: [(Severity, &[&str]); 4] = [
@@ -67,6 +67,32 @@ const NOUNS: [&str; 30] = [
     "count",
     "total",
 ];
+
+/// After "none", these say that there is something after all.
+#[rustfmt::skip]
+const TAKING_BACK: &[&str] = &[
+    "but", "however", "except", "although", "though", "apart", "aside", "besides", "other than", "must",
+    "unless", "yet",
+];
+/// Beside "fixed", these leave a finding open.
+#[rustfmt::skip]
+const NOT_QUITE: &[&str] = &[
+    "partial", "partially", "partly", "in part", "but", "yet", "for now", "unresolved", "reopened", "pending",
+    "still", "upstream", "if", "once", "will", "to fix", "required", "valid",
+];
+#[rustfmt::skip]
+const OBJECTIONS: &[&str] = &[
+    "block", "blocks", "blocked", "blocking findings", "fail", "failed", "reject", "rejected", "no go",
+    "not ready", "not approved", "do not merge", "do not ship", "request changes", "requested changes",
+    "changes requested", "changes required", "needs work", "needs changes", "needs revision", "needs fixes",
+];
+/// These are rated high or low too.
+pub const OTHER_SCALES: &[&str] = &["confidence", "effort", "likelihood", "complexity"];
+
+/// From its first letter or digit on.
+pub fn unmarked(text: &str) -> &str {
+    text.trim_start_matches(|c: char| !c.is_alphanumeric())
+}
 
 pub fn split(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric())
@@ -159,12 +185,19 @@ pub fn number(word: &str) -> Option<usize> {
 }
 
 pub fn is_total(name: &str) -> bool {
-    pattern!(r"(?i)^total| total|^(distinct|unique) findings$").is_match(name)
+    terms::has(name, &["total", "totals"])
+        || terms::is(name, &["distinct findings", "unique findings"])
 }
 
 /// A cell or bullet that stands in for there being none. A finding may well begin "Nothing" or "None of".
 pub fn is_placeholder(text: &str) -> bool {
-    pattern!(r"(?i)^[^\p{L}0-9]*((none( [a-z]+ed| found)?|nothing|n/a|no findings?))?[^\p{L}0-9]*$|^none(\.| [(—–])").is_match(text)
+    let bare = text.trim_matches(|c: char| !c.is_alphanumeric());
+    let after_none = terms::strip(text, &["none"]).unwrap_or_default();
+    bare.is_empty()
+        || pattern!(r"(?i-u)^(none( [a-z]+ed| found)?|nothing|n/a|no findings?)$").is_match(bare)
+        || [".", " (", " —", " –"]
+            .iter()
+            .any(|gap| after_none.starts_with(gap))
 }
 
 /// The first sentence is one of the ways of saying "none", and nothing after it takes that back.
@@ -176,16 +209,13 @@ pub fn says_none(text: &str) -> bool {
         r"( (was|were))?( (found|[a-z]+ed|remaining|outstanding|open|to report))?",
         r"( (in|at|by|during|for) (this|the|any)( [a-z]+){1,2}| this [a-z]+)?$",
     ));
-    let text = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let text = unmarked(text);
     let end = pattern!(r"[.!;:(—–\n]| - ")
         .find(text)
         .map_or(text.len(), |end| end.start());
     let (first, rest) = text.split_at(end);
-    let takes_back = pattern!(
-        r"(?i-u)\b(but|however|except|although|though|apart|aside|besides|other than|must|unless|yet)\b"
-    );
     none.is_match(first.trim_end_matches(|c: char| !c.is_alphanumeric()))
-        && !takes_back.is_match(rest)
+        && !terms::has(rest, TAKING_BACK)
         && cited(rest).is_none()
 }
 
@@ -195,16 +225,16 @@ pub fn says_resolved(status: &str) -> bool {
         r"(?i)^[^a-z0-9]*(all |already |now |risk |verified )?(fixed|resolved|closed|addressed|remediated|mitigated|patched|done|accepted[ -]risk|",
         r"accepted|dismissed|withdrawn|refuted|retracted|false[ -]positive|won.?t[ -]?fix|by design)($|[^a-z-])",
     ));
-    // "Fixed in 3.0.7" is about a dependency's release, which the project may not have.
-    let not_quite = pattern!(
-        r"(?i-u)\b(partial(ly)?|partly|in part|but|yet|for now|unresolved|reopened|pending|still|upstream|if|once|will|to fix|required|valid)\b|\bin (version )?v?[0-9]+\.[0-9]|\?"
-    );
-    resolved.is_match(status) && !not_quite.is_match(status)
+    resolved.is_match(status)
+        && !terms::has(status, NOT_QUITE)
+        && !status.contains('?')
+        // "Fixed in 3.0.7" is about a dependency's release, which the project may not have.
+        && !pattern!(r"(?i-u)\bin (version )?v?[0-9]+\.[0-9]").is_match(status)
 }
 
 /// A verdict against the code.
 pub fn is_objection(verdict: &str) -> bool {
-    pattern!(r"(?i)^[^a-z0-9]*(block(s|ed|ing_findings)?|fail(ed)?|reject(ed)?|no[ -]go|not (ready|approved)|do not (merge|ship)|request(ed)?[ _]changes|changes[ _](requested|required)|needs[ _](work|changes|revision|fixes))($|[^a-z])").is_match(verdict)
+    terms::starts(&unmarked(verdict).replace('_', " "), OBJECTIONS)
 }
 
 /// Whether these words, which come before some term, deny it or only suppose it.
