@@ -188,10 +188,11 @@ pub fn short(name: &str) -> &str {
 pub fn status_of(cell: &str) -> UnitStatus {
     let words = cell
         .trim_start_matches(|c: char| !c.is_alphanumeric())
-        .to_lowercase();
+        .to_lowercase()
+        .replace('_', " ");
     let finished = pattern!(concat!(
         r"^(done|succeeded|success|successful|completed?|finished|ok|pass|passed|blocks?|clean|ran|returned|responded|reported|delivered|",
-        r"approved?|lgtm|warn|concerns|request(ed)?[ _]changes|changes[ _]requested|needs[ _](work|changes|revision)|",
+        r"approved?|accept(ed)?|lgtm|warn|concerns|comment|revise|request(ed)? changes|changes requested|needs (work|changes|revision)|",
         r"(no|[0-9]+) (findings?|issues?|critical|high|medium|low)|(findings|issues) found)(?-u:\b)",
     ));
     let not_quite = pattern!(
@@ -207,7 +208,7 @@ pub fn status_of(cell: &str) -> UnitStatus {
         .map_or(UnitStatus::Unknown, |(_, status)| *status)
     } else if words == "n/a" {
         UnitStatus::Unknown
-    } else if pattern!(r"^(skip|not[ _-](run|dispatched|applicable))").is_match(&words) {
+    } else if pattern!(r"^(skip|not[ -](run|dispatched|applicable))").is_match(&words) {
         UnitStatus::Skipped
     } else if finished.is_match(&words) && !not_quite.is_match(&words) {
         UnitStatus::Complete

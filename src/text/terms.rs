@@ -30,6 +30,12 @@ pub fn has(text: &str, terms: &[&str]) -> bool {
     after(text, terms).next().is_some()
 }
 
+/// What comes before the first place where `text` has one of `terms`.
+pub fn before<'a>(text: &'a str, terms: &[&str]) -> Option<&'a str> {
+    let rest = word_starts(text).find(|rest| starts(rest, terms))?;
+    text.get(..text.len() - rest.len())
+}
+
 /// What follows each of the places where `text` has one of `terms`.
 pub fn after<'a>(text: &'a str, terms: &[&str]) -> impl Iterator<Item = &'a str> {
     word_starts(text).filter_map(move |rest| strip(rest, terms))

@@ -195,9 +195,13 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
     let mut counts = Vec::new();
     for (index, block) in reading.open_blocks() {
         for (text, offset) in block.passages() {
-            let mut found = Vec::new();
+            let (mut found, mut tally_end) = (Vec::new(), None);
             for count in number_first.captures_iter(&text) {
-                let is_rating = count.get(3).is_some() || !count[2].contains(char::is_lowercase);
+                // The last of "0 blocking / 0 high from both" is known by the one before it.
+                let is_rating = count.get(3).is_some()
+                    || !count[2].contains(char::is_lowercase)
+                    || tally_end == Some(count.get_match().start());
+                tally_end = counted(&count[2]).map(|_| count.get_match().end());
                 found.extend(
                     words::any_rating(&count[2])
                         .filter(|_| is_rating)

@@ -26,6 +26,9 @@ pub const PLACE_FIELDS: [&str; 3] = ["location", "file", "where"];
 /// Splits "HIGH — title", "[HIGH] title" or "3. LOW `a.rs` title".
 pub fn rated(text: &str) -> Option<(Severity, &str)> {
     let start = text.find(|c: char| c.is_ascii_alphabetic() || c == '`')?;
+    if let Some(quoted) = text[start..].strip_prefix('`') {
+        return rated_in_backticks(quoted);
+    }
     let word = words::split(&text[start..]).next()?;
     let rest = text[start..].strip_prefix(word)?;
     let severity = if rest.starts_with(']') {
@@ -51,6 +54,15 @@ pub fn rated(text: &str) -> Option<(Severity, &str)> {
     let title =
         rest[aside.map_or(0, |aside| aside.end())..].trim_start_matches([' ', ':', '—', '–', '-']);
     (is_set_off || title.contains(char::is_alphabetic)).then_some((severity, title))
+}
+
+/// "`HIGH`: title" or "`[P1]` title", after the first backtick. In "`HIGH` is too small" it is a constant's name.
+fn rated_in_backticks(text: &str) -> Option<(Severity, &str)> {
+    let (tag, rest) = text.split_once('`')?;
+    let severity = words::rating(tag.trim_matches(['[', ']']))?;
+    let is_set_off = tag.starts_with('[') || rest.trim_start().starts_with([':', '—', '–']);
+    let title = rest.trim_start_matches([' ', ':', '—', '–']);
+    (is_set_off && !title.is_empty()).then_some((severity, title))
 }
 
 /// A severity anywhere that a title may carry one: first, after its label, in its label, in brackets or last.

@@ -2,47 +2,28 @@
 
 use super::outline::{Block, Shape};
 use super::reading::{BlockClaim, Reading};
-use super::units;
+use super::subject::{MODELS, Subject, speaks_of_reviewers};
 use super::words::{self, is_denied};
-use crate::report::unit::{self, UnitStatus};
+use super::{absentees, units};
+use crate::report::unit::UnitStatus;
 use crate::text::{pattern, terms};
 
 /// Finding the subject of each failure in a passage is slow, so one with more is simply doubted.
 const MAX_FAILURES: usize = 8;
 
-/// What may stand between a reviewer and what befell it.
-const LINKING: [&str; 17] = [
-    "was", "were", "is", "are", "has", "have", "had", "been", "also", "both", "all", "itself",
-    "then", "each", "run", "status", "state",
-];
-#[rustfmt::skip]
-const REVIEWERS: &[&str] = &[
-    "agent", "agents", "subagent", "subagents", "sub-agent", "sub-agents", "reviewer", "reviewers", "auditor",
-    "auditors", "lens", "lenses",
-];
-/// These are reviewers only as the subject of a failure.
-#[rustfmt::skip]
-const OTHER_REVIEWERS: &[&str] = &[
-    "unit", "units", "specialist", "specialists", "hunter", "hunters", "critic", "critics", "review", "reviews",
-    "audit", "audits", "scan", "scans", "scanner", "scanners", "sweep", "analysis", "result",
-];
-/// Where several models review, each goes by its maker's name for it.
-#[rustfmt::skip]
-const MODELS: &[&str] = &[
-    "claude", "codex", "gemini", "copilot", "gpt", "coderabbit",
-];
-
 pub fn read(reading: &mut Reading<'_>) {
     let outline = reading.outline;
-    let mut owner = None;
+    let (mut owner, mut is_roll_call) = (None, false);
     for (index, block) in outline.blocks.iter().enumerate() {
         if block.level().is_some() {
             owner = units::owner(reading, &block.text);
+            is_roll_call = block.level() > Some(1) && speaks_of_reviewers(&block.text);
         }
         if reading.claim_on(index) == BlockClaim::Whole {
             within_finding(reading, block);
             continue;
         }
+        absentees::read_list_under(reading, outline, index);
         for (text, offset) in block.passages() {
             // A roll call in which a cross is all that is said of one name.
             if text.contains(['❌', '✗', '✘'])
@@ -55,12 +36,15 @@ pub fn read(reading: &mut Reading<'_>) {
                     text: &sentence,
                     offset,
                     owner: owner.as_deref(),
+                    is_roll_call,
                 };
                 if shortfall(reading, &sentence)
-                    || labelled(reading, &sentence)
+                    || absentees::read(reading, sentence.text, offset)
                     || told(reading, &sentence)
                 {
                     reading.claim(index..index + 1, BlockClaim::Part);
+                } else {
+                    left_out(reading, &sentence);
                 }
             }
         }
@@ -72,6 +56,8 @@ struct Sentence<'a> {
     offset: usize,
     /// The unit in whose section it stands.
     owner: Option<&'a str>,
+    /// It stands under a heading about reviewers.
+    is_roll_call: bool,
 }
 
 /// A line that opens with a label starts a sentence; any other line goes on with the last.
@@ -102,12 +88,17 @@ fn failure() -> &'static regex::Regex {
         r"(?:returned|produced|gave) (?:no (?:result|output|report|response|answer)s?|nothing|an error|(?:an )?empty)|",
         r"no (?:result|output|response|reply) (?:was |were )?(?:received|returned|from)|cut (?:off|short)|only had time|^api error|(?:usage|session) limit reached|prompt is too long|(?:never|did not|didn't) c[ao]me back)|",
         r"failed|died|hung|stalled|killed|stopped|cancell?ed|aborted|abandoned|interrupted|terminated|truncated|unavailable|incomplete|unfinished|",
-        r"not (?:performed|conducted|completed|finished)|timeout|rate[ -]limited|still running|gave up|only partially|(?:did not|didn't|could not|couldn't|unable to|never) (?:be )?(?:run|ran|start|read|open|access|review))\b",
+        r"not (?:performed|conducted|completed|finished)|timeout|rate[ -]limited|unreachable|not (?:available|installed)|quota (?:exhausted|exceeded)|still running|gave up|only partially|(?:did not|didn't|could not|couldn't|unable to|never) (?:be )?(?:run|ran|start|read|open|access|review))\b",
     ))
 }
 
-fn is_reviewer_word(word: &str) -> bool {
-    terms::is(word, REVIEWERS) || terms::is(word, OTHER_REVIEWERS)
+pub fn is_told_in(text: &str) -> bool {
+    failure().is_match(text)
+}
+
+/// Whether a passage has both a failure and a reviewer in it, however they are related.
+pub fn may_be_of_reviewer(text: &str) -> bool {
+    speaks_of_reviewers(text) && (is_told_in(text) || words::tells_of_trouble(text))
 }
 
 /// "Agents finished: 5 of 6" or "only 4/6 reviewers returned".
@@ -151,54 +142,42 @@ fn shortfall(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
     }
     if !sentence.text.to_lowercase().contains("skipped") {
         reading.unnamed_failure(missing, sentence.text);
-    } else if reading.report.units_with(UnitStatus::Skipped).count() < missing {
-        reading.doubt_passage(sentence.offset, "not every reviewer ran", sentence.text);
+    } else {
+        reading.unnamed_skip(missing, sentence.offset, sentence.text);
     }
     told(reading, sentence);
     true
 }
 
-/// "Agents failed: migration-reviewer" or "Failed reviewers: none".
-fn labelled(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
-    let label = pattern!(concat!(
-        r"(?i)^[^a-z]*(?:(?:agents?|reviewers?|units?|lenses)[ _](?:that )?(?:failed|errored|timed[ _]out|incomplete|missing)|",
-        r"(?:failed|errored|timed[ _-]out|incomplete|missing|unfinished)[ _](?:agents?|reviewers?|units?|lenses|layers))[a-z /]*:(.*)",
-    ));
-    let Some(value) = label.captures(sentence.text).and_then(|found| found.get(1)) else {
-        return false;
-    };
-    let value = value.as_str().trim();
-    let (list, remark) = value.split_once(['(', '—']).unwrap_or((value, ""));
-    if words::is_placeholder(list) || words::says_none(list) {
-        if failure().is_match(remark) {
-            reading.doubt_passage(
-                sentence.offset,
-                "a reviewer may not have finished",
-                sentence.text,
-            );
+/// "The style-reviewer was skipped", or trouble with no verb of failing: "no Codex, for lack of quota".
+fn left_out(reading: &mut Reading<'_>, sentence: &Sentence<'_>) {
+    let Sentence { text, offset, .. } = *sentence;
+    if let Some(before) = terms::before(text, &["skipped", "not run", "not dispatched"])
+        .filter(|before| !is_denied(before))
+    {
+        match Subject::of(reading, before) {
+            Subject::Named(names) => {
+                // A report with a roll of its own may remark that some bot skipped the pull request.
+                let has_roll = !reading.report.units.is_empty();
+                for name in names {
+                    if !has_roll
+                        || !terms::is(&name, MODELS)
+                        || reading.report.unit(&name).is_some()
+                        || words::tells_of_trouble(text)
+                    {
+                        reading.learn(&name, UnitStatus::Skipped, text);
+                    }
+                }
+                return;
+            }
+            Subject::Unnamed(count) => reading.unnamed_skip(count, offset, text),
+            Subject::Unspoken | Subject::SomethingElse => {}
         }
-        return true;
     }
-    if list.contains(" but ") {
-        reading.doubt_passage(
-            sentence.offset,
-            "a reviewer may not have finished",
-            sentence.text,
-        );
-        return true;
+    // A failure that is told has been weighed already, and may have been denied.
+    if words::tells_of_trouble(text) && speaks_of_reviewers(text) && !is_told_in(text) {
+        reading.possible_failures.push((offset, text.into()));
     }
-    let names: Vec<_> = list
-        .split([',', ';'])
-        .flat_map(|part| part.split(" and "))
-        .filter_map(unit::name_in)
-        .collect();
-    if names.is_empty() {
-        reading.unnamed_failure(words::leading_number(value).unwrap_or(1), sentence.text);
-    }
-    for name in names {
-        blame(reading, &name, sentence);
-    }
-    true
 }
 
 /// "The dependency-reviewer did not complete", "two agents timed out", or under a unit's heading just "Timed out".
@@ -216,22 +195,35 @@ fn told(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
     for found in failure().captures_iter(sentence.text).take(MAX_FAILURES) {
         let verb = found.get_match();
         let (before, after) = (&sentence.text[..verb.start()], &sentence.text[verb.end()..]);
-        if is_denied(before)
-            || pattern!(r"(?i)^[a-z_]*( [a-z]+)?[: ]+(0|none|no|false)(?-u:\b)").is_match(after)
-                && after.contains(':')
-        {
+        let mut subject = Subject::of(reading, before);
+        // In "no findings, Codex timed out" the denial ends at the comma.
+        let clause = match subject {
+            Subject::Named(_) => before.rsplit(',').next().unwrap_or(before),
+            _ => before,
+        };
+        let is_counted_as_none = after.contains(':')
+            && pattern!(r"(?i)^[a-z_]*( [a-z]+)?[: ]+(0|none|no|false)(?-u:\b)").is_match(after)
+            && !matches!(subject, Subject::Named(_));
+        if is_denied(clause) || is_counted_as_none {
             continue;
         }
         let is_plain = found.get(1).is_some() || verb.as_str() == "INCOMPLETE";
-        match (subject(reading, before), sentence.owner) {
-            (FailedParty::Named(names), _) => {
+        if matches!(subject, Subject::SomethingElse)
+            && sentence.is_roll_call
+            && sentence.owner.is_none()
+            && (is_plain || is_state(before, after))
+        {
+            subject = Subject::in_roll_call(before);
+        }
+        match (subject, sentence.owner) {
+            (Subject::Named(names), _) => {
                 for name in names {
-                    blame(reading, &name, sentence);
+                    reading.blame(&name, sentence.text);
                 }
             }
-            (FailedParty::Unnamed(_), Some(owner)) => blame(reading, owner, sentence),
-            (FailedParty::Unspoken, Some(owner)) if is_plain => blame(reading, owner, sentence),
-            (FailedParty::Unnamed(count), None) => reading.unnamed_failure(count, sentence.text),
+            (Subject::Unnamed(_), Some(owner)) => reading.blame(owner, sentence.text),
+            (Subject::Unspoken, Some(owner)) if is_plain => reading.blame(owner, sentence.text),
+            (Subject::Unnamed(count), None) => reading.unnamed_failure(count, sentence.text),
             _ if is_plain || speaks_of_reviewers(sentence.text) || is_state(before, after) => {
                 // Once a failure is known, more words about it change nothing.
                 if !is_told {
@@ -248,76 +240,10 @@ fn told(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
     is_told
 }
 
-/// A reason given in a place made for it is better than a sentence in passing.
-fn blame(reading: &mut Reading<'_>, name: &str, sentence: &Sentence<'_>) {
-    if reading
-        .report
-        .unit(name)
-        .is_none_or(|unit| unit.status != UnitStatus::Incomplete)
-    {
-        reading.learn(name, UnitStatus::Incomplete, sentence.text);
-    }
-}
-
-fn speaks_of_reviewers(text: &str) -> bool {
-    terms::has(text, REVIEWERS) || terms::has(text, MODELS)
-}
-
 /// "performance: ❌ failed", where the word is all that is said of something.
 fn is_state(before: &str, after: &str) -> bool {
     pattern!(r"[:—–][^A-Za-z0-9]*$").is_match(before)
         && pattern!(r"^ *($|[(.,—–]| after )").is_match(after)
-}
-
-enum FailedParty {
-    Named(Vec<String>),
-    /// So many reviewers.
-    Unnamed(usize),
-    /// The sentence starts with the failure, or with "It".
-    Unspoken,
-    SomethingElse,
-}
-
-/// Who the words before a failure end with.
-fn subject(reading: &Reading<'_>, before: &str) -> FailedParty {
-    let before = pattern!(r"\([^)]*\)")
-        .replace_all(before, "")
-        .to_lowercase();
-    let all = before
-        .split(|c: char| !c.is_alphanumeric() && c != '-')
-        .filter(|word| word.contains(char::is_alphanumeric));
-    let mut recent = all
-        .rev()
-        .skip_while(|word| LINKING.contains(word))
-        .take(16)
-        .peekable();
-    let Some(last) = recent.peek().copied().filter(|word| *word != "it") else {
-        return FailedParty::Unspoken;
-    };
-    let is_generic = is_reviewer_word(last);
-    if is_generic {
-        recent.next();
-    }
-    let mut names = Vec::new();
-    while let Some(word) = recent.peek().copied() {
-        // "Coverage is incomplete" may be about the tests, so a short name needs "reviewer" after it.
-        let is_short = unit::standard(word).is_some() && !unit::is_full_name(word);
-        let is_known = unit::is_full_name(word) || reading.report.unit(word).is_some();
-        if is_known || (is_short && is_generic) {
-            names.extend(unit::name_in(word));
-        } else if names.is_empty() || !["and", "the"].contains(&word) {
-            break;
-        }
-        recent.next();
-    }
-    if !names.is_empty() {
-        FailedParty::Named(names)
-    } else if is_generic {
-        // In "2 of 6 reviewers" the first number is the one.
-        FailedParty::Unnamed(recent.take(4).filter_map(words::number).last().unwrap_or(1))
-    } else {
-        FailedParty::SomethingElse
-    }
 }
 
 /// A closing remark may follow the last finding with no heading between them.
@@ -329,9 +255,11 @@ fn within_finding(reading: &mut Reading<'_>, block: &Block) {
         Shape::Item => text.find(':').is_none_or(|colon| colon > 20),
         _ => false,
     };
-    if !is_remark
-        || !pattern!(r"reviewer|-auditor|agents|^(The |This |One )?[a-z-]*[Aa]gent ").is_match(text)
-    {
+    let names_reviewer = || {
+        pattern!(r"reviewer|-auditor|agents|^(The |This |One )?[a-z-]*[Aa]gent ").is_match(text)
+            || MODELS.iter().any(|model| text.contains(model))
+    };
+    if !is_remark || !names_reviewer() {
         return;
     }
     for (position, found) in failure().find_iter(text).enumerate() {
@@ -339,8 +267,8 @@ fn within_finding(reading: &mut Reading<'_>, block: &Block) {
         if position == MAX_FAILURES
             || !is_denied(before)
                 && matches!(
-                    subject(reading, before),
-                    FailedParty::Named(_) | FailedParty::Unnamed(_)
+                    Subject::of(reading, before),
+                    Subject::Named(_) | Subject::Unnamed(_)
                 )
         {
             return reading

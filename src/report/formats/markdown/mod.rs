@@ -3,6 +3,8 @@
 //! Each recogniser claims the blocks that it understands. Whatever is left over and could bear on the result, and
 //! whatever the report says that disagrees with what was read, makes the report unsure.
 
+mod absentees;
+mod comments;
 mod counts;
 mod entry;
 mod failures;
@@ -14,6 +16,7 @@ mod outline;
 mod reading;
 mod repeats;
 mod rows;
+mod subject;
 mod surroundings;
 mod topic;
 mod units;
@@ -72,8 +75,10 @@ pub fn parse(text: &str, kind: ReportKind) -> Report {
     failures::read(&mut reading);
     counts.extend(counts::in_prose(&mut reading));
 
+    units::reconcile(&mut reading);
     counts::reconcile(&mut reading, &counts);
     verdict::reconcile(&mut reading);
+    comments::reconcile(&mut reading);
     unread::reconcile(&mut reading);
     reading.finish()
 }
@@ -81,7 +86,7 @@ pub fn parse(text: &str, kind: ReportKind) -> Report {
 /// The anchors, and where the text after them starts.
 pub fn front_matter(text: &str) -> (Anchors, usize) {
     let Some(block) = pattern!(
-        r"\A\s*(?:#[^\n]*\n\s*)?---[ ]*\n((?:[ ]*[A-Za-z_-]+[ ]*:[^\n]*\n|[ ]*\n)+)---[ ]*(?:\n|\z)"
+        r"\A\s*(?:#[^\n]*\n\s*)?---[ ]*\n((?:[ ]*[A-Za-z_-][A-Za-z0-9_-]*[ ]*:[^\n]*\n|[ ]+- [^: \n]*(?: [^\n]*)?\n|[ ]*\n)+)---[ ]*(?:\n|\z)"
     )
     .captures(text) else {
         return (Anchors::default(), 0);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use crate::text;
+use crate::text::{self, pattern};
 
 /// Markdown has six levels of heading. A line in bold that serves as one is deeper than those.
 pub const DEEPEST_HEADING: usize = 6;
@@ -133,6 +133,8 @@ pub struct Outline<'a> {
     pub blocks: Vec<Block>,
     /// Where a code fence opens that is never closed.
     pub unclosed_fence: Option<usize>,
+    /// The offset and text of each HTML comment.
+    pub comments: Vec<(usize, String)>,
     bold_level: BoldLevel,
 }
 
@@ -143,10 +145,14 @@ impl<'a> Outline<'a> {
             source,
             blocks: Vec::new(),
             unclosed_fence: None,
+            comments: comments_in(source),
             bold_level,
         };
         if start > 0 {
-            outline.push(Shape::Paragraph, source[..start].into(), 0);
+            let front = source[..start].trim_end();
+            // A list under a key is read as if it were on the key's line.
+            let fields = pattern!(r"\n +- ").replace_all(front.trim_end_matches('-'), ", ");
+            outline.push(Shape::Paragraph, fields.into(), 0);
         }
         // A fence left open would hide the rest of the report, an incomplete unit included.
         if let Some(after_fence) = outline.read_from(start) {
@@ -240,7 +246,7 @@ impl<'a> Outline<'a> {
                     }
                 }
                 Shape::Paragraph => self.push_paragraph(raw, text, offset),
-                _ if raw.starts_with("<!--") && raw.trim_end().ends_with("-->") => {}
+                _ if is_one_comment(raw) => {}
                 shape => self.push(shape, text, offset),
             }
         }
@@ -310,6 +316,28 @@ impl<'a> Outline<'a> {
             table.push(cells, offset);
         }
     }
+}
+
+fn is_one_comment(raw: &str) -> bool {
+    raw.starts_with("<!--")
+        && raw
+            .split_once("-->")
+            .is_some_and(|(_, rest)| rest.trim().is_empty())
+}
+
+/// From the source, since one may also stand inside a finding or a cell. One that is never closed hides all the rest.
+fn comments_in(source: &str) -> Vec<(usize, String)> {
+    let (mut comments, mut end) = (Vec::new(), 0);
+    for offset in memchr::memmem::find_iter(source.as_bytes(), "<!--") {
+        if offset < end || source[..offset].ends_with('`') {
+            continue;
+        }
+        let rest = &source[offset + "<!--".len()..];
+        let comment = rest.split_once("-->").map_or(rest, |(comment, _)| comment);
+        end = offset + "<!--".len() + comment.len();
+        comments.push((offset, text::clean(comment.trim()).replace("**", "")));
+    }
+    comments
 }
 
 fn parts_of(text: &str) -> Vec<Range<usize>> {

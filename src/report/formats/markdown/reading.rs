@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::outline::{Block, Outline};
+use super::words;
 use crate::report::model::{Doubt, Report};
 use crate::report::unit::{Unit, UnitStatus};
 use crate::text::{self, phrase};
@@ -37,6 +38,8 @@ pub struct Reading<'a> {
     pub objections: Vec<usize>,
     /// Passages that speak of a failure, and do not make plain that it is a reviewer's.
     pub possible_failures: Vec<(usize, String)>,
+    /// The offsets of rows that name a unit and give it no result, with its name.
+    pub silent_rows: Vec<(usize, String)>,
     /// The indices of blocks that stand where findings might, and were not read as any.
     pub suspects: Vec<(usize, Suspicion)>,
     /// The report says somewhere that it found nothing, or nothing that blocks.
@@ -56,6 +59,7 @@ impl<'a> Reading<'a> {
             report,
             objections: Vec::new(),
             possible_failures: Vec::new(),
+            silent_rows: Vec::new(),
             suspects: Vec::new(),
             says_clean: false,
             total_offset: 0,
@@ -114,10 +118,34 @@ impl<'a> Reading<'a> {
     }
 
     pub fn learn(&mut self, name: &str, status: UnitStatus, words: &str) {
+        // One that was left out because it could not run is missed as much as one that failed.
+        let status = if status == UnitStatus::Skipped && words::tells_of_trouble(words) {
+            UnitStatus::Incomplete
+        } else {
+            status
+        };
         match self.unit(name) {
             Some(unit) => unit.learn(status, Some(&reason(words))),
             None if status == UnitStatus::Incomplete => self.unnamed_failure(usize::MAX, words),
             None => {}
+        }
+    }
+
+    /// A reason given in a place made for it is better than a sentence in passing, so it is not replaced.
+    pub fn blame(&mut self, name: &str, sentence: &str) {
+        if self
+            .report
+            .unit(name)
+            .is_none_or(|unit| unit.status != UnitStatus::Incomplete)
+        {
+            self.learn(name, UnitStatus::Incomplete, sentence);
+        }
+    }
+
+    /// A doubt, unless at least `count` units are known to have been skipped.
+    pub fn unnamed_skip(&mut self, count: usize, offset: usize, sentence: &str) {
+        if self.report.units_with(UnitStatus::Skipped).count() < count {
+            self.doubt_passage(offset, "not every reviewer ran", sentence);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::entry::{self, PLACE_FIELDS};
 use super::mention::FindingStanding;
-use super::outline::Block;
+use super::outline::{Block, Table};
 use super::reading::Suspicion;
 use super::topic::{self, Topic};
 use super::words;
@@ -55,7 +55,7 @@ impl Surroundings {
     pub fn suspicion_of(self, block: &Block, has_members: bool) -> Option<Suspicion> {
         let has_place = entry::field(std::slice::from_ref(block), &PLACE_FIELDS).is_some();
         let is_table = block.table().is_some();
-        if self.is_recap && !self.would_block() {
+        if (self.is_recap && !self.would_block()) || block.table().is_some_and(is_all_resolved) {
             None
         } else if has_members {
             // Words beside a list introduce it or remark on it.
@@ -80,4 +80,14 @@ impl Surroundings {
                 |disposition| disposition == Disposition::Blocks,
             )
     }
+}
+
+/// Such as last round's findings, each with its status.
+fn is_all_resolved(table: &Table) -> bool {
+    let status = table.column(&["status", "resolution"]);
+    status.is_some()
+        && table
+            .rows
+            .iter()
+            .all(|row| words::says_resolved(row.cell(status)))
 }

@@ -155,7 +155,7 @@ fn is_resolved_heading(head: &str) -> bool {
     let resolved = pattern!(concat!(
         r"(?i-u)^((previous(ly)?|prior|already|recently|declared|known|issues|findings|items|risks|bugs|critical|high|now|/) )*",
         r"(resolved|fixed|closed|addressed|remediated|accepted|dismissed|withdrawn|refuted|rejected|false[ -]positives?|won'?t[ -]fix|fixes applied)",
-        r"( *$| (issues|findings|items|risks?|bugs|since|in|during|this|from|by|as)\b| */ *(accepted|resolved|fixed|closed|dismissed|false))",
+        r"( *$| (issues|findings|items|candidates|risks?|bugs|since|in|during|this|from|by|as)\b| */ *(accepted|resolved|fixed|closed|dismissed|false))",
     ));
     // "Accepted findings" are as often those that were upheld.
     resolved.is_match(head) && !terms::starts(head, &["accepted findings", "accepted issues"])
@@ -176,7 +176,7 @@ fn by_subject(head: &str) -> Topic {
         Topic::Legend
     } else if terms::has(head, RECAP) || terms::ends(head, &["decision"]) || is_selection {
         Topic::Recap
-    } else if terms::has(head, BACKGROUND) {
+    } else if terms::has(head, BACKGROUND) || terms::starts(head, &["no findings", "no issues"]) {
         Topic::Background
     } else if terms::has(head, FINDINGS) || terms::is(head.trim_end(), &["open"]) {
         Topic::Findings

@@ -18,6 +18,10 @@ const UNIT_HEADERS: [&str; 8] = [
     "auditor",
     "specialist",
 ];
+#[rustfmt::skip]
+const RESULT_HEADERS: &[&str] = &[
+    "status", "state", "result", "outcome", "verdict", "gate", "findings", "issues", "count",
+];
 
 pub fn read(reading: &mut Reading<'_>) {
     let outline = reading.outline;
@@ -156,6 +160,35 @@ fn unit_row(reading: &mut Reading<'_>, table: &Table, names: usize, row: &TableR
         unit.status = unit.status.max(UnitStatus::Complete);
         unit.reported = reported;
     }
+    if lacks_result(table, row) {
+        reading.silent_rows.push((row.offset, name));
+    }
+}
+
+/// The table has columns for how each unit ended or what it found, and this row has only dashes in them.
+fn lacks_result(table: &Table, row: &TableRow) -> bool {
+    let cells = table.header.iter().zip(&row.cells);
+    let mut results = cells
+        .filter(|(header, _)| {
+            terms::has(header, RESULT_HEADERS) || words::severity_counted(header).is_some()
+        })
+        .peekable();
+    results.peek().is_some()
+        && results
+            .all(|(_, cell)| cell.chars().all(|c| "-–—? ".contains(c)) || terms::is(cell, &["n/a"]))
+}
+
+/// Doubts each row with no result, unless the report tells elsewhere what became of that unit.
+pub fn reconcile(reading: &mut Reading<'_>) {
+    for (offset, name) in std::mem::take(&mut reading.silent_rows) {
+        if reading
+            .report
+            .unit(&name)
+            .is_some_and(|unit| unit.status == UnitStatus::Unknown)
+        {
+            reading.doubt(offset, format!("it gives no result for {name}"));
+        }
+    }
 }
 
 /// A row of a two-column table such as "Project state". Returns whether it is about units.
@@ -174,7 +207,7 @@ fn fact(reading: &mut Reading<'_>, key: &str, value: &str) -> bool {
         if let Some(count @ 1..) = leading_number(value) {
             reading.unnamed_failure(
                 1,
-                &format!("it counts {count} INCOMPLETE_RESULT, and does not say of which unit"),
+                &format!("it counts {count} INCOMPLETE_RESULT, and does not say of which reviewer"),
             );
         }
     } else if let Some(name) = unit::name_in(key).filter(|_| unit::is_full_name(key)) {

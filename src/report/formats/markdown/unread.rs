@@ -211,12 +211,17 @@ fn unread_table(reading: &mut Reading<'_>, table: &Table) {
             );
         }
         let is_zero = row.cells.get(1).is_some_and(|cell| cell == "0");
-        if !is_zero
-            && row
-                .cells
-                .iter()
-                .any(|cell| failed.is_match(cell) || cell == "DEFERRED")
-        {
+        let has_failed = row
+            .cells
+            .iter()
+            .any(|cell| failed.is_match(cell) || cell == "DEFERRED");
+        // "—" where a result belongs, beside "600s (limit)".
+        let has_run_out = row.cells.iter().any(|cell| words::is_placeholder(cell))
+            && row.cells.iter().any(|cell| {
+                cell.strip_suffix(')')
+                    .is_some_and(|cell| terms::ends(cell, &["limit", "cap", "quota"]))
+            });
+        if !is_zero && (has_failed || has_run_out) {
             reading
                 .possible_failures
                 .push((row.offset, row.cells.join(", ")));
@@ -225,14 +230,14 @@ fn unread_table(reading: &mut Reading<'_>, table: &Table) {
 }
 
 /// What a passage may be referring to when it speaks of something severe.
-struct KnownFindings {
+pub struct KnownFindings {
     blocking: HashSet<Severity>,
     any: HashSet<Severity>,
     paths: HashSet<String>,
 }
 
 impl KnownFindings {
-    fn of(reading: &Reading<'_>) -> Self {
+    pub fn of(reading: &Reading<'_>) -> Self {
         let report = &reading.report;
         let all: Vec<&Finding> = report.items().chain(&report.resolved).collect();
         Self {
@@ -250,7 +255,7 @@ impl KnownFindings {
         }
     }
 
-    fn lacks_what_is_said_in(&self, text: &str) -> bool {
+    pub fn lacks_what_is_said_in(&self, text: &str) -> bool {
         let severe = pattern!(concat!(
             r"(?-u)\b(CRITICAL|CRIT|HIGH|BLOCKER|MAJOR|P0|P1)\b|",
             r"(?i:\b(critical|high|major|severe|serious)(?:[ -](?:severity|priority)|(?: [a-z]+)? (?:finding|issue|bug|vulnerabilit|flaw|defect|problem))|",

@@ -86,6 +86,15 @@ const OBJECTIONS: &[&str] = &[
     "not ready", "not approved", "do not merge", "do not ship", "request changes", "requested changes",
     "changes requested", "changes required", "needs work", "needs changes", "needs revision", "needs fixes",
 ];
+/// What keeps a reviewer from running.
+#[rustfmt::skip]
+const TROUBLE: &[&str] = &[
+    "quota", "usage limit", "session limit", "spend limit", "rate limited", "timed out", "unavailable",
+    "not available", "unreachable", "not installed", "not logged in", "not authenticated", "out of credits",
+    "exhausted", "crashed", "failed", "429",
+];
+/// As a heading these may stand over anything, so they rate only in a cell or a field.
+const SLIGHT: &[&str] = &["note", "notes", "observation", "nice to have", "optional"];
 /// These are rated high or low too.
 pub const OTHER_SCALES: &[&str] = &["confidence", "effort", "likelihood", "complexity"];
 
@@ -130,7 +139,7 @@ pub fn severity(text: &str) -> Severity {
         .next()
         .and_then(|word| Some((word, any_rating(word)?)))
     else {
-        return Severity::Unrated;
+        return severity_in_other_words(unmarked(text));
     };
     match words
         .next()
@@ -141,6 +150,16 @@ pub fn severity(text: &str) -> Severity {
             rated.min(second)
         }
         _ => rated,
+    }
+}
+
+fn severity_in_other_words(text: &str) -> Severity {
+    if terms::starts(text, &["should fix"]) {
+        Severity::Medium
+    } else if terms::is(text, SLIGHT) {
+        Severity::Low
+    } else {
+        Severity::Unrated
     }
 }
 
@@ -237,10 +256,14 @@ pub fn is_objection(verdict: &str) -> bool {
     terms::starts(&unmarked(verdict).replace('_', " "), OBJECTIONS)
 }
 
+pub fn tells_of_trouble(text: &str) -> bool {
+    terms::has(text, TROUBLE)
+}
+
 /// Whether these words, which come before some term, deny it or only suppose it.
 pub fn is_denied(before: &str) -> bool {
     let clause = before
-        .rsplit(['.', ';', ':', '(', '\n'])
+        .rsplit(['.', ';', ':', '(', '—', '\n'])
         .next()
         .unwrap_or_default();
     let denials = [

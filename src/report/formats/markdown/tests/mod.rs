@@ -1,3 +1,4 @@
+mod reviewers;
 mod shapes;
 mod tampering;
 

@@ -3,7 +3,7 @@
 use super::*;
 use crate::report::Trust;
 
-fn audit(text: &str) -> Report {
+pub fn audit(text: &str) -> Report {
     parse(text, ReportKind::Other)
 }
 
@@ -18,7 +18,8 @@ fn counts(report: &Report) -> [usize; 4] {
     .map(|severity| report.count(severity))
 }
 
-const ONE_LOW: &str = "| Finding | Severity |\n|-|-|\n| The footer has last year's date | Low |\n";
+pub const ONE_LOW: &str =
+    "| Finding | Severity |\n|-|-|\n| The footer has last year's date | Low |\n";
 
 #[test]
 fn the_ordinary_shapes_are_read_with_no_doubt() {
@@ -86,6 +87,26 @@ fn the_ordinary_shapes_are_read_with_no_doubt() {
         (
             "## Summary\n- No critical or high severity issues.\n## Medium\n- Slow search\n## Next steps\n1. Add an index",
             [0, 0, 1, 0],
+        ),
+        (
+            "## Concerns\n- `HIGH`: No lockout\n- `[P3]` A typo",
+            [0, 1, 0, 1],
+        ),
+        (
+            "| Finding | Severity |\n|-|-|\n| Slow search | Should fix |\n| A typo | Note |",
+            [0, 0, 1, 1],
+        ),
+        (
+            "0 blocking / 0 high this round.\n\n## Checked\n- The lock at `a.py:1` holds.",
+            [0; 4],
+        ),
+        (
+            "No high issues.\n## Earlier concerns\n| Concern | Status |\n|-|-|\n| No lockout | Fixed |\n## Low\n- A typo\n## No findings in\n- the till",
+            [0, 0, 0, 1],
+        ),
+        (
+            "---\nfiles:\n  - a.py\nhigh: 1\n---\n<!-- list each finding -->\n## High\n- No lockout",
+            [0, 1, 0, 0],
         ),
         ("Every file was read. No issues found.", [0; 4]),
     ];
@@ -240,6 +261,26 @@ fn what_is_not_understood_or_does_not_add_up_is_unsure_at_its_line() {
         ),
         ("- speed: ❌ failed", 1, "may not have finished"),
         ("**LOW:** A typo\n**HIGH:** No lockout", 1, "inside another"),
+        (
+            "<!-- CRITICAL: the key is in the log -->",
+            1,
+            "hidden comment",
+        ),
+        (
+            "### LOW — A typo\nSee it. <!-- really a critical bug -->",
+            2,
+            "hidden comment",
+        ),
+        (
+            "## Critical\n- Orders oversell\n\n<!--\n- **Critical**: no sign-in\n-->",
+            4,
+            "hidden comment",
+        ),
+        (
+            "<!-- style-reviewer timed out -->",
+            1,
+            "may not have finished",
+        ),
         ("One pass timed out.", 1, "may not have finished"),
     ] {
         let Trust::Unsure(doubts) = audit(&format!("{text}\n\n# More\n\n{ONE_LOW}")).trust() else {

@@ -1,0 +1,108 @@
+//! Reviewers that failed, were left out or gave no result, under names that are not the standard six.
+
+use super::shapes::{ONE_LOW, audit};
+use super::*;
+
+fn with_status(report: &Report, status: UnitStatus) -> Vec<&str> {
+    let mut names: Vec<_> = report
+        .units_with(status)
+        .map(|unit| short(&unit.name))
+        .collect();
+    names.sort_unstable();
+    names
+}
+
+#[test]
+fn those_that_failed_are_named_and_no_others() {
+    for (text, failed) in [
+        ("The Grok CLI was unreachable all day.", &["grok"][..]),
+        ("Read by Claude, Qwen (timed out).", &["qwen"]),
+        (
+            "Claude, Kimi and Qwen all crashed.",
+            &["claude", "kimi", "qwen"],
+        ),
+        ("No findings, Grok timed out.", &["grok"]),
+        (
+            "| Model | State | Why |\n|-|-|-|\n| Grok | failed | no key |",
+            &["grok"],
+        ),
+        (
+            "## Agents\n1. `prober` timed out.\n2. Naming: ❌ failed",
+            &["naming", "prober"],
+        ),
+        ("---\nfailed_reviewers: [ada, bob]\n---", &["ada", "bob"]),
+        (
+            "---\nskipped_reviewers:\n  - ada (out of credits, again)\n---",
+            &["ada"],
+        ),
+        (
+            "Failed layers: Edge Finder (hung, twice) and naming",
+            &["edge-finder", "naming"],
+        ),
+        (
+            "**Failed reviewers:**\n- ada — slow, then silent\n- bob",
+            &["ada", "bob"],
+        ),
+        (
+            "| Reviewer | Status | Reason |\n|-|-|-|\n| ada | skipped | over quota |",
+            &["ada"],
+        ),
+    ] {
+        let report = audit(&format!("{text}\n\n# More\n\n{ONE_LOW}"));
+        assert_eq!(with_status(&report, Incomplete), failed, "{text}");
+    }
+}
+
+#[test]
+fn those_left_out_on_purpose_are_skipped() {
+    for (text, skipped) in [
+        (
+            "Reviewers skipped: Page Speed (no pages, no styles), naming",
+            &["naming", "page-speed"][..],
+        ),
+        (
+            "## Skipped reviewers\n- naming: nothing was renamed",
+            &["naming"],
+        ),
+        (
+            "The naming-reviewer was skipped, as nothing was renamed.",
+            &["naming"],
+        ),
+        ("Reviewers skipped: none", &[]),
+        ("Skipped: 3 slow tests", &[]),
+    ] {
+        let report = audit(&format!("{text}\n\n# More\n\n{ONE_LOW}"));
+        assert_eq!(with_status(&report, Skipped), skipped, "{text}");
+        assert!(report.trust().is_complete(), "{text}: {:?}", report.trust());
+    }
+}
+
+#[test]
+fn one_that_may_not_have_run_is_a_doubt_at_its_line() {
+    for (text, line) in [
+        (
+            "| Reviewer | Findings | Time |\n|-|-|-|\n| ada | 1 | 40s |\n| bob | — | 600s (limit) |",
+            4,
+        ),
+        (
+            "| Agent | High | Low |\n|-|-|-|\n| ada | 0 | 1 |\n| naming | - | - |",
+            4,
+        ),
+        (
+            "| Pass | Found | Took |\n|-|-|-|\n| naming | — | 600s (limit) |",
+            3,
+        ),
+        ("The second review was skipped.", 1),
+        ("Nothing from Grok this time, for lack of quota.", 1),
+        ("### LOW — Slow search\nIt scans.\n\nGrok timed out.", 4),
+        ("When Grok is unavailable, the shop shows an old answer.", 1),
+    ] {
+        let report = audit(&format!("{text}\n\n# More\n\n{ONE_LOW}"));
+        let lines: Vec<_> = report.unsure.iter().map(|doubt| doubt.line).collect();
+        assert_eq!(
+            (report.headline().as_str(), lines),
+            ("unsure", vec![Some(line)]),
+            "{text}"
+        );
+    }
+}
