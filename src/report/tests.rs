@@ -203,8 +203,9 @@ fn only_real_unfinished_tasks_are_open_and_a_near_miss_is_pointed_out() {
 #[test]
 fn a_lens_that_was_planned_and_never_launched_is_incomplete() {
     for plan in [
-        r#""waves: 1=[appsec, infra] scope=[src]""#,
-        r#"{"waves": [["appsec"], ["infra"]], "scope": ["src"]}"#,
+        r#""waves: 1=[appsec] 2=[fairness] scope=[src]""#,
+        r#"{"order": ["appsec", "fairness"], "skipped_lenses": ["infra"], "lens_models": ["big"]}"#,
+        r#"{"waves": [["appsec"], ["fairness"]], "scope": ["src"]}"#,
     ] {
         let log = format!(
             "{{\"event\":\"run-started\",\"detail\":{plan}}}\n{{\"event\":\"lens-completed\",\"lens\":\"appsec\"}}\n"
@@ -221,7 +222,7 @@ fn a_lens_that_was_planned_and_never_launched_is_incomplete() {
             lenses,
             [
                 ("appsec", UnitStatus::Complete),
-                ("infra", UnitStatus::Incomplete)
+                ("fairness", UnitStatus::Incomplete)
             ]
         );
     }

@@ -12,9 +12,9 @@ use crate::report::model::{
     Anchors, Disposition, Doubt, Finding, Location, Report, ReportKind, Severity,
 };
 use crate::report::unit::{Unit, UnitStatus};
-use crate::text::{self, markdown, pattern};
+use crate::text::{self, markdown, pattern, terms};
 
-/// Other lists in a plan may hold folders or models, so only these names count.
+/// A list in a plan that has one of these is of lenses, whatever it is called.
 const LENSES: [&str; 13] = [
     "appsec",
     "architecture",
@@ -191,12 +191,30 @@ fn planned_lenses(started: &TribunalRecord) -> Vec<String> {
         Some(detail) => detail.to_string(),
         None => return Vec::new(),
     };
-    let mut lenses = Vec::new();
-    for list in pattern!(r"\[([^\[\]{}]*)\]").captures_iter(&plan) {
-        let names = list[1].split(',').map(|name| name.trim().trim_matches('"'));
-        lenses.extend(names.filter(|name| LENSES.contains(name)).map(String::from));
+    let (mut lenses, mut label, mut end) = (Vec::new(), "", 0);
+    for list in pattern!(r"\[[^\[\]{}]*\]").find_iter(&plan) {
+        // The lists in `waves: 1=[a] 2=[b]` share one label.
+        let mut between = plan[end..list.start()].rsplit(|c: char| !c.is_alphabetic() && c != '_');
+        label = between.find(|word| !word.is_empty()).unwrap_or(label);
+        end = list.end();
+        let names = list.as_str().split(',');
+        let names: Vec<_> = names
+            .map(|name| name.trim_matches(['[', ']', '"', '\'', ' ']))
+            .filter(|name| name.starts_with(char::is_alphabetic))
+            .collect();
+        if is_planned(label, &names) {
+            lenses.extend(names.into_iter().map(text::one_line));
+        }
     }
     lenses
+}
+
+/// Other lists in a plan may hold folders, models, or the lenses that were left out.
+fn is_planned(label: &str, names: &[&str]) -> bool {
+    let label = label.replace('_', " ");
+    let is_of_lenses = terms::ends(label.trim_end(), &["wave", "waves", "lens", "lenses"])
+        || names.iter().any(|name| LENSES.contains(name));
+    is_of_lenses && !terms::has(&label, &["skipped", "dropped", "excluded"])
 }
 
 fn read_progress(events: &[TribunalRecord], report: &mut Report) {
