@@ -132,9 +132,15 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
             0
         },
     );
+    // These two have no use for what has changed, which takes reading a second report.
+    let compares = !matches!(
+        command,
+        ReportCommand::Read(_) | ReportCommand::Check { .. }
+    );
     let open = |name: Option<&str>| {
         catalog.find_or_open(name).map(|entry| {
-            ReportDetails::new(cx, project, &entry, predecessor(catalog.entries(), &entry))
+            let previous = predecessor(catalog.entries(), &entry).filter(|_| compares);
+            ReportDetails::new(cx, project, &entry, previous)
         })
     };
     match command {
