@@ -197,8 +197,17 @@ impl Report {
         self.findings.iter().chain(&self.triage_items)
     }
 
-    /// "5 of 6 units finished; migration did not".
+    /// "5 of 6 reviewers finished; migration did not".
+    pub fn coverage_words(&self) -> String {
+        self.coverage_by("reviewer")
+    }
+
+    /// For JSON, where scripts may compare it with "6 of 6 units finished".
     pub fn coverage(&self) -> String {
+        self.coverage_by("unit")
+    }
+
+    fn coverage_by(&self, noun: &str) -> String {
         if self.units.is_empty() && self.kind != ReportKind::Checkpoint {
             return "no reviewer is named".into();
         }
@@ -207,23 +216,30 @@ impl Report {
             .iter()
             .filter(|unit| unit.has_surely_finished())
             .count();
-        let mut parts = vec![format!(
-            "{finished} of {} finished",
-            phrase::count(self.units.len() + self.absent_units().len(), "unit")
-        )];
-        let unstated = self
-            .units_with(UnitStatus::Complete)
-            .filter(|unit| !unit.stated)
-            .count();
+        let unstated = self.units_with(UnitStatus::Complete).count() - finished;
+        let all = phrase::count(self.units.len() + self.absent_units().len(), noun);
+        // "0 of 6 finished" would read as six failures.
+        let is_only_unstated = finished == 0 && unstated > 0;
+        let (opening, did_not) = if is_only_unstated {
+            (
+                format!("{unstated} of {all} answered, {}", unit::NOT_STATED),
+                "did not finish",
+            )
+        } else {
+            (format!("{finished} of {all} finished"), "did not")
+        };
+        let mut parts = vec![opening];
         let incomplete = phrase::list(
             self.units_with(UnitStatus::Incomplete)
                 .map(|unit| unit::short(&unit.name)),
         );
         if !incomplete.is_empty() {
-            parts.push(format!("{incomplete} did not"));
+            parts.push(format!("{incomplete} {did_not}"));
+        }
+        if finished > 0 && unstated > 0 {
+            parts.push(format!("{} for {unstated}", unit::NOT_STATED));
         }
         let others = [
-            (unstated, "gave counts only"),
             (self.units_with(UnitStatus::Skipped).count(), "skipped"),
             (self.units_with(UnitStatus::Unknown).count(), "unknown"),
             (self.absent_units().len(), "absent"),
@@ -280,8 +296,9 @@ impl Report {
         let has_failure =
             !self.failures.is_empty() || self.units_with(UnitStatus::Incomplete).next().is_some();
         if self.verdict == Some(ReportVerdict::Incomplete) && !has_failure {
-            self.failures
-                .push("its verdict is INCOMPLETE, though it does not say which unit failed".into());
+            self.failures.push(
+                "its verdict is INCOMPLETE, though it does not say which reviewer failed".into(),
+            );
         }
         if !self.recognised && self.unsure.is_empty() {
             self.unsure.push(Doubt::about_whole(

@@ -96,10 +96,34 @@ impl Unit {
                 None => NOT_STATED.into(),
             },
             UnitStatus::Incomplete => format!("INCOMPLETE{because}"),
-            UnitStatus::Skipped => format!("skipped{because}"),
+            UnitStatus::Skipped => match self.reason.as_deref().map(why_skipped) {
+                None | Some("") => "skipped".into(),
+                Some(why) => format!("skipped: {why}"),
+            },
             UnitStatus::Unknown => "unknown: named, with no result of its own".into(),
         }
     }
+}
+
+/// A report's words for a skip, less the word "skipped" where they open with it.
+fn why_skipped(words: &str) -> &str {
+    let opening = words.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let labels = [
+        "skipped reviewers",
+        "skipped agents",
+        "reviewers skipped",
+        "agents skipped",
+        "skipped",
+        "skip",
+    ];
+    let Some(rest) = terms::strip(opening, &labels) else {
+        return words;
+    };
+    let rest = rest.trim_start_matches([' ', ':', ',', ';', '.', '-', '–', '—']);
+    rest.strip_prefix('(')
+        .and_then(|aside| aside.strip_suffix(')'))
+        .filter(|aside| !aside.contains(')'))
+        .unwrap_or(rest)
 }
 
 /// The standard unit that a name or a heading such as "Auth / Crypto" stands for.
@@ -236,6 +260,20 @@ mod tests {
             ["the coordinator `ux-lead`", "n/a", "see below"].map(name_in),
             [Some("ux-lead".into()), None, None]
         );
+    }
+
+    #[test]
+    fn a_skip_is_said_once() {
+        for (reason, words) in [
+            ("SKIPPED", "skipped"),
+            ("⏭ skipped (no schema)", "skipped: no schema"),
+            ("Skipped — no schema", "skipped: no schema"),
+            ("not run", "skipped: not run"),
+        ] {
+            let mut unit = Unit::named("migration-reviewer");
+            unit.learn(UnitStatus::Skipped, Some(reason));
+            assert_eq!(unit.words(), words);
+        }
     }
 
     #[test]

@@ -352,7 +352,7 @@ fn unopened_report(
     }
     let why = match report.trust() {
         Trust::Unsure(doubts) => phrase::list(doubts.first()),
-        Trust::Complete(_) | Trust::Incomplete(_) => report.coverage(),
+        Trust::Complete(_) | Trust::Incomplete(_) => report.coverage_words(),
     };
     let headline = report.headline_with_blockers();
     // A checkout gives every file the time at which it was made.

@@ -308,7 +308,7 @@ dep*) echo '{"status": "complete", "summary": "Unable to open any manifest.", "f
     assert_says(&swept["notes"][0], "completion not stated");
     assert_says(
         String::from_utf8_lossy(&sandbox.run(&["report", "show"]).stdout),
-        "completion not stated",
+        "4 of 6 reviewers answered, completion not stated; auth-crypto and dependency did not finish",
     );
 }
 

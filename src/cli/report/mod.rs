@@ -66,7 +66,7 @@ pub enum ReportCommand {
         /// Fail if the report is more than this many commits behind HEAD
         #[arg(long, value_name = "COMMITS")]
         max_behind: Option<usize>,
-        /// The units that must be complete [default: for a checkpoint, the standard six]
+        /// The reviewers that must be complete [default: for a checkpoint, the standard six]
         #[arg(long, value_delimiter = ',', value_name = "UNIT")]
         units: Vec<String>,
     },
@@ -98,7 +98,7 @@ pub enum ReportCommand {
     },
     /// Review the whole repository and write a new report
     Sweep {
-        /// Only these units; last-checkpoint is then left alone
+        /// Only these reviewers; last-checkpoint is then left alone
         #[arg(long, value_delimiter = ',', value_name = "UNIT", value_parser = standard_unit)]
         units: Vec<&'static str>,
         /// Dollars for the whole run; each of the four calls in flight can overshoot by one turn
@@ -358,7 +358,7 @@ fn diff(
                 format!(
                     "In {}: {}; {}.",
                     new.name(),
-                    after.coverage(),
+                    after.coverage_words(),
                     after.tally()
                 ),
             );
@@ -423,7 +423,7 @@ fn check(
         }
         if let Some(file) = file.as_ref().filter(|_| is_ok) {
             page.line(format!(
-                "{file}: the required units are complete, and no finding blocks."
+                "{file}: the required reviewers are complete, and no finding blocks."
             ));
         }
     })?;

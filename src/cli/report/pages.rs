@@ -33,7 +33,7 @@ pub fn list(page: &mut Page, project: &Path, catalog: &ReportCatalog) {
             let report = entry.report();
             let coverage = report.error.clone().or_else(|| {
                 (entry.kind != ReportKind::Other || !report.units.is_empty())
-                    .then(|| report.coverage())
+                    .then(|| report.coverage_words())
             });
             vec![
                 (STRONG, entry.name().into()),
@@ -76,7 +76,7 @@ pub fn show(page: &mut Page, opened: &ReportDetails) {
         [vec![
             (STRONG, opened.entry.name().into()),
             headline(report),
-            cell(report.coverage()),
+            cell(report.coverage_words()),
         ]],
     );
     page.line(opened.anchors().join(", "));

@@ -84,7 +84,7 @@ pub fn plan_cancel(live: &LiveSweep) -> Plan {
     let process = live.process;
     let preview = Preview::new("Cancel the sweep")
         .step(format!("Send SIGTERM to process {}, which ends its agents.", process.pid))
-        .step("It still writes its report, with every unit that had not finished marked as incomplete.");
+        .step("It still writes its report, with every reviewer that had not finished marked as incomplete.");
     preview.then(move |cx| {
         journal::record(
             cx,
@@ -126,7 +126,7 @@ fn preview(cx: &Context, project: &Path, request: &SweepRequest) -> Result<Previ
     } else if request.units.len() == STANDARD.len() {
         "Write a new report in .codearbiter/checkpoints, and then last-checkpoint. Nothing else changes."
     } else {
-        "Write a new report of only these units in .codearbiter/checkpoints. Nothing else changes."
+        "Write a new report of only these reviewers in .codearbiter/checkpoints. Nothing else changes."
     };
     let is_dirty = TreeNow::of(cx, project).anchors.worktree_dirty == Some(true);
     Ok(Preview::new(format!("Sweep {}", cx.abbreviate(project)))

@@ -186,7 +186,7 @@ fn publish(reviewers: &Reviewers<'_>, run: &mut SavedSweep) -> Result<PathBuf> {
     if TreeNow::of(cx, project).fingerprint != run.state.tree {
         facts.push((
             "Warning",
-            "The tree changed during the sweep, so the units may not have seen the same code."
+            "The tree changed during the sweep, so the reviewers may not have seen the same code."
                 .into(),
         ));
     }
