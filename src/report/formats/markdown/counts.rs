@@ -186,17 +186,23 @@ fn counted(label: &str) -> Option<Counted> {
 
 /// "1 critical, 3 high", "Critical issues: 2" and "Total findings: 9".
 pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
-    let number_first = pattern!(
-        r"(?i-u)(?:^|[ (:,/\n])([0-9]+|one|two|three|four|five|six) (?:new |open )?([a-z]+[0-4]?)((?:[ -](?:severity|priority|risk))?(?: security)? (?:finding|issue|bug|vulnerabilit|problem)| *(?:[,;/).|\n]|$)| and )?"
-    );
-    let label_first = pattern!(
-        r"(?m)(?:^|[,;|·] )([^:,;|·\n]{2,40}): *([0-9]+)( *$| *[(,;|·]|\.( |$)| findings?| issues?)"
-    );
+    let number_first = || {
+        pattern!(
+            r"(?i-u)(?:^|[ (:,/\n])([0-9]+|one|two|three|four|five|six) (?:new |open )?([a-z]+[0-4]?)((?:[ -](?:severity|priority|risk))?(?: security)? (?:finding|issue|bug|vulnerabilit|problem)| *(?:[,;/).|\n]|$)| and )?"
+        )
+    };
+    let label_first = || {
+        pattern!(
+            r"(?m)(?:^|[,;|·] )([^:,;|·\n]{2,40}): *([0-9]+)( *$| *[(,;|·]|\.( |$)| findings?| issues?)"
+        )
+    };
     let mut counts = Vec::new();
     for (index, block) in reading.open_blocks() {
         for (text, offset) in block.passages() {
             let (mut found, mut tally_end) = (Vec::new(), None);
-            for count in number_first.captures_iter(&text) {
+            let may_count = may_count_findings(&text);
+            let numbers_first = may_count.then(|| number_first().captures_iter(&text));
+            for count in numbers_first.into_iter().flatten() {
                 // The last of "0 blocking / 0 high from both" is known by the one before it.
                 let is_rating = count.get(3).is_some()
                     || !count[2].contains(char::is_lowercase)
@@ -210,8 +216,8 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
                 );
             }
             let mut is_tally = found.len() > 1;
-            if block.table().is_none() {
-                for count in label_first.captures_iter(&text) {
+            if may_count && block.table().is_none() {
+                for count in label_first().captures_iter(&text) {
                     let labelled = counted(&count[1]).zip(number(&count[2]));
                     is_tally |= labelled.is_some();
                     found.extend(labelled);
@@ -234,6 +240,15 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
         }
     }
     counts
+}
+
+/// It has a number and something to count. Most passages do not, which spares compiling the patterns.
+fn may_count_findings(text: &str) -> bool {
+    let is_countable = |word: &str| {
+        let word = word.to_ascii_lowercase();
+        words::any_rating(&word).is_some() || word.starts_with("block")
+    };
+    words::split(text).any(is_countable) && words::split(text).any(|word| number(word).is_some())
 }
 
 /// "Total findings: 9" or "Issues found: 9 (2 new)".

@@ -68,6 +68,8 @@ fn rated_in_backticks(text: &str) -> Option<(Severity, &str)> {
 /// A severity anywhere that a title may carry one: first, after its label, in its label, in brackets or last.
 pub fn tagged(title: &str) -> Option<Severity> {
     let title = title.lines().next()?;
+    // Most titles have no rating, which spares compiling the patterns.
+    words::split(title).find_map(words::any_rating)?;
     let numbering =
         pattern!(r"^(?:[A-Z]+[A-Z0-9-]*[0-9]|(?i:finding|issue|bug) #?[0-9.]+)[ .:|—–-]+");
     let unlabelled = &title[numbering.find(title).map_or(0, |label| label.end())..];

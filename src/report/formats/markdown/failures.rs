@@ -6,10 +6,18 @@ use super::subject::{MODELS, Subject, speaks_of_reviewers};
 use super::words::{self, is_denied};
 use super::{absentees, units};
 use crate::report::unit::UnitStatus;
+use crate::text::cued::CuedPattern;
 use crate::text::{pattern, terms};
 
 /// Finding the subject of each failure in a passage is slow, so one with more is simply doubted.
 const MAX_FAILURES: usize = 8;
+#[rustfmt::skip]
+const FAILURE_CUES: &[&str] = &[
+    "timed", "timeout", "error", "crashed", "not ", "n't ", "fail", "unable", "never", "ran out", "hit a", "hit the",
+    "hit its", "returned", "produced", "gave", "no re", "no output", "cut ", "only ", "limit", "too long", "died",
+    "hung", "stalled", "killed", "stopped", "cancel", "aborted", "abandoned", "interrupted", "terminated",
+    "truncated", "unavailable", "incomplete", "unfinished", "unreachable", "quota", "still running",
+];
 
 pub fn read(reading: &mut Reading<'_>) {
     let outline = reading.outline;
@@ -80,16 +88,19 @@ fn sentences(text: &str) -> Vec<String> {
 }
 
 /// Ways of failing. Those in the first group say so whoever the subject is; the rest are as often said of code.
-fn failure() -> &'static regex::Regex {
-    pattern!(concat!(
-        r"(?i-u)\b(?:(timed[ _-]out|errored|crashed|(?:did not|didn't|failed to|could not|couldn't|unable to|never) (?:be )?",
-        r"(?:finish|complete|return|respond|report|answer|produce|deliver)(?:ed|d)?|",
-        r"ran out of (?:time|turns|tokens|context|budget|credits?|quota)|hit (?:a|an|the|its|their) [a-z -]{0,20}(?:limit|timeout|cap)|",
-        r"(?:returned|produced|gave) (?:no (?:result|output|report|response|answer)s?|nothing|an error|(?:an )?empty)|",
-        r"no (?:result|output|response|reply) (?:was |were )?(?:received|returned|from)|cut (?:off|short)|only had time|^api error|(?:usage|session) limit reached|prompt is too long|(?:never|did not|didn't) c[ao]me back)|",
-        r"failed|died|hung|stalled|killed|stopped|cancell?ed|aborted|abandoned|interrupted|terminated|truncated|unavailable|incomplete|unfinished|",
-        r"not (?:performed|conducted|completed|finished)|timeout|rate[ -]limited|unreachable|not (?:available|installed)|quota (?:exhausted|exceeded)|still running|gave up|only partially|(?:did not|didn't|could not|couldn't|unable to|never) (?:be )?(?:run|ran|start|read|open|access|review))\b",
-    ))
+fn failure() -> &'static CuedPattern {
+    pattern!(
+        FAILURE_CUES,
+        concat!(
+            r"(?i-u)\b(?:(timed[ _-]out|errored|crashed|(?:did not|didn't|failed to|could not|couldn't|unable to|never) (?:be )?",
+            r"(?:finish|complete|return|respond|report|answer|produce|deliver)(?:ed|d)?|",
+            r"ran out of (?:time|turns|tokens|context|budget|credits?|quota)|hit (?:a|an|the|its|their) [a-z -]{0,20}(?:limit|timeout|cap)|",
+            r"(?:returned|produced|gave) (?:no (?:result|output|report|response|answer)s?|nothing|an error|(?:an )?empty)|",
+            r"no (?:result|output|response|reply) (?:was |were )?(?:received|returned|from)|cut (?:off|short)|only had time|^api error|(?:usage|session) limit reached|prompt is too long|(?:never|did not|didn't) c[ao]me back)|",
+            r"failed|died|hung|stalled|killed|stopped|cancell?ed|aborted|abandoned|interrupted|terminated|truncated|unavailable|incomplete|unfinished|",
+            r"not (?:performed|conducted|completed|finished)|timeout|rate[ -]limited|unreachable|not (?:available|installed)|quota (?:exhausted|exceeded)|still running|gave up|only partially|(?:did not|didn't|could not|couldn't|unable to|never) (?:be )?(?:run|ran|start|read|open|access|review))\b",
+        )
+    )
 }
 
 pub fn is_told_in(text: &str) -> bool {
@@ -256,7 +267,11 @@ fn within_finding(reading: &mut Reading<'_>, block: &Block) {
         _ => false,
     };
     let names_reviewer = || {
-        pattern!(r"reviewer|-auditor|agents|^(The |This |One )?[a-z-]*[Aa]gent ").is_match(text)
+        pattern!(
+            &["reviewer", "-auditor", "agent"],
+            r"reviewer|-auditor|agents|^(The |This |One )?[a-z-]*[Aa]gent "
+        )
+        .is_match(text)
             || MODELS.iter().any(|model| text.contains(model))
     };
     if !is_remark || !names_reviewer() {

@@ -149,7 +149,7 @@ impl FindingWalk<'_, '_> {
     /// "HIGH (5)" should have five under it.
     fn check_count(&mut self, heading: &Block, listed: usize) {
         let stated =
-            pattern!(r"\(([0-9]+)( findings?| issues?| items?)?\)").captures(&heading.text);
+            pattern!(&["("], r"\(([0-9]+)( findings?| issues?| items?)?\)").captures(&heading.text);
         if stated
             .and_then(|stated| stated[1].parse().ok())
             .is_some_and(|stated: usize| stated != listed)

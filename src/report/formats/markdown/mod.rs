@@ -109,7 +109,7 @@ pub fn front_matter(text: &str) -> (Anchors, usize) {
 }
 
 pub fn confirm_ids(text: &str) -> Vec<String> {
-    let mut ids: Vec<_> = pattern!("CONFIRM-[0-9]+")
+    let mut ids: Vec<_> = pattern!(&["confirm-"], "CONFIRM-[0-9]+")
         .find_iter(text)
         .map(|id| id.as_str().to_owned())
         .collect();

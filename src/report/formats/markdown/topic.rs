@@ -60,8 +60,11 @@ impl Topic {
             Self::Disposition(disposition)
         } else if is_incomplete_heading(text) {
             Self::Incomplete
-        } else if pattern!(r"(?i)^needs[ -]triage\]?( *$| *\([0-9]+\)| items| findings)")
-            .is_match(text)
+        } else if pattern!(
+            &["triage"],
+            r"(?i)^needs[ -]triage\]?( *$| *\([0-9]+\)| items| findings)"
+        )
+        .is_match(text)
         {
             Self::Triage
         } else if let Some(topic) = by_severity(head, tail) {
@@ -93,8 +96,10 @@ fn unnumbered(heading: &str) -> &str {
 
 /// Splits "High priority (this sprint)" or "HIGH — title".
 fn head_and_tail(text: &str) -> (&str, &str) {
-    let gap = pattern!(r"[(\[—–:|]| -+ ").find(text);
-    text.split_at(gap.map_or(text.len(), |gap| gap.start()))
+    let mark = text.find(['(', '[', '—', '–', ':', '|']);
+    let mut hyphens = text.match_indices(" -").map(|(at, _)| at);
+    let dash = hyphens.find(|at| text[at + 1..].trim_start_matches('-').starts_with(' '));
+    text.split_at(mark.into_iter().chain(dash).min().unwrap_or(text.len()))
 }
 
 fn disposition(text: &str) -> Option<Disposition> {
@@ -103,15 +108,14 @@ fn disposition(text: &str) -> Option<Disposition> {
     let is_keyword = !word.contains(char::is_lowercase)
         || !rest.starts_with(char::is_alphabetic)
         || terms::starts(rest, &["findings", "issues"]);
-    if pattern!(r"(?i)^(must[ -]fix|required (changes|fixes)|blocking( issues| findings| items)?( *$| *[(:—]))").is_match(text) {
+    if pattern!(&["must", "required", "blocking"], r"(?i)^(must[ -]fix|required (changes|fixes)|blocking( issues| findings| items)?( *$| *[(:—]))").is_match(text) {
         return Some(Disposition::Blocks);
     }
     Disposition::of(text).filter(|_| is_keyword)
 }
 
 pub fn is_incomplete_heading(text: &str) -> bool {
-    pattern!(
-        r"(?i)^[^a-z]*incomplete([_ -](results?|units?|reviewers?|agents?)(?-u:\b)| *($|[^a-z ]))|^[^a-z]*((agent|reviewer) failures|failed (agents|reviewers))[^a-z]*$"
+    pattern!(&["incomplete", "fail"], r"(?i)^[^a-z]*incomplete([_ -](results?|units?|reviewers?|agents?)(?-u:\b)| *($|[^a-z ]))|^[^a-z]*((agent|reviewer) failures|failed (agents|reviewers))[^a-z]*$"
     )
     .is_match(text)
 }
@@ -152,11 +156,14 @@ fn is_bare_aside(tail: &str) -> bool {
 }
 
 fn is_resolved_heading(head: &str) -> bool {
-    let resolved = pattern!(concat!(
-        r"(?i-u)^((previous(ly)?|prior|already|recently|declared|known|issues|findings|items|risks|bugs|critical|high|now|/) )*",
-        r"(resolved|fixed|closed|addressed|remediated|accepted|dismissed|withdrawn|refuted|rejected|false[ -]positives?|won'?t[ -]fix|fixes applied)",
-        r"( *$| (issues|findings|items|candidates|risks?|bugs|since|in|during|this|from|by|as)\b| */ *(accepted|resolved|fixed|closed|dismissed|false))",
-    ));
+    let resolved = pattern!(
+        words::RESOLVED_CUES,
+        concat!(
+            r"(?i-u)^((previous(ly)?|prior|already|recently|declared|known|issues|findings|items|risks|bugs|critical|high|now|/) )*",
+            r"(resolved|fixed|closed|addressed|remediated|accepted|dismissed|withdrawn|refuted|rejected|false[ -]positives?|won'?t[ -]fix|fixes applied)",
+            r"( *$| (issues|findings|items|candidates|risks?|bugs|since|in|during|this|from|by|as)\b| */ *(accepted|resolved|fixed|closed|dismissed|false))",
+        )
+    );
     // "Accepted findings" are as often those that were upheld.
     resolved.is_match(head) && !terms::starts(head, &["accepted findings", "accepted issues"])
 }

@@ -22,6 +22,11 @@ const UNIT_HEADERS: [&str; 8] = [
 const RESULT_HEADERS: &[&str] = &[
     "status", "state", "result", "outcome", "verdict", "gate", "findings", "issues", "count",
 ];
+#[rustfmt::skip]
+const STATE_CUES: &[&str] = &[
+    "skipped", "not ", "error", "timed", "timeout", "pass", "block", "confirmed", "done", "succeeded", "deferred",
+    "incomplete", "failed", "no result", "missing",
+];
 
 pub fn read(reading: &mut Reading<'_>) {
     let outline = reading.outline;
@@ -267,10 +272,16 @@ fn roll_call(reading: &mut Reading<'_>, value: &str) {
 /// The opening prose, where a report without tables says who ran and how it went.
 fn preamble(reading: &mut Reading<'_>, prose: &str) {
     let prose = prose.replace('\n', " ");
-    for list in pattern!(r"(?:^|\. )(?:Fleet|Reviewers?|Units): ([^.]+)").captures_iter(&prose) {
+    for list in pattern!(
+        &["fleet: ", "reviewer: ", "reviewers: ", "units: "],
+        r"(?:^|\. )(?:Fleet|Reviewers?|Units): ([^.]+)"
+    )
+    .captures_iter(&prose)
+    {
         roll_call(reading, &list[1]);
     }
     let said = pattern!(
+        STATE_CUES,
         r"([A-Za-z][A-Za-z-]+)`?(?: *[:—–-] *| (?:was |is )?)((?:skipped|not run|errored|timed out|did not (?:finish|complete|return)|PASS|BLOCK|CONFIRMED|DONE|SUCCEEDED|ERRORED|DEFERRED|SKIPPED|INCOMPLETE)(?-u:\b)(?: ?\([^)]*\))?)"
     );
     for found in said.captures_iter(&prose) {
@@ -329,8 +340,11 @@ fn unit_section(reading: &mut Reading<'_>, index: usize) {
         }
     }
     // A sweep of our own quotes each reviewer's summary, which it has already weighed, and lists its files.
-    if pattern!(r"^(DONE|DONE \(completion not stated\)|ERRORED|DEFERRED)\.( It said: |$)")
-        .is_match(opening)
+    if pattern!(
+        &["done", "errored", "deferred"],
+        r"^(DONE|DONE \(completion not stated\)|ERRORED|DEFERRED)\.( It said: |$)"
+    )
+    .is_match(opening)
     {
         let lists_files = outline
             .body(index)
@@ -346,11 +360,14 @@ fn unit_section(reading: &mut Reading<'_>, index: usize) {
 
 /// For a place that need not hold a state at all: only a state word, shouted or standing alone, counts.
 fn stated_status(text: &str) -> UnitStatus {
-    let state = pattern!(concat!(
-        r"^[^A-Za-z0-9]*(?:",
-        r"(ERRORED|ERROR|DEFERRED|INCOMPLETE|FAILED|TIMED[_ ]OUT|TIMEOUT|SKIPPED|DONE|SUCCEEDED|PASS|BLOCK)(?-u:\b)|",
-        r"(?i:(errored|deferred|incomplete|failed|timed out|no result|missing|done)( *[.:,;()—–]|$)|skipped|not run|not dispatched))",
-    ));
+    let state = pattern!(
+        STATE_CUES,
+        concat!(
+            r"^[^A-Za-z0-9]*(?:",
+            r"(ERRORED|ERROR|DEFERRED|INCOMPLETE|FAILED|TIMED[_ ]OUT|TIMEOUT|SKIPPED|DONE|SUCCEEDED|PASS|BLOCK)(?-u:\b)|",
+            r"(?i:(errored|deferred|incomplete|failed|timed out|no result|missing|done)( *[.:,;()—–]|$)|skipped|not run|not dispatched))",
+        )
+    );
     if state.is_match(text) {
         unit::status_of(text)
     } else {

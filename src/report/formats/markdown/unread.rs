@@ -16,6 +16,8 @@ const MAX_RATINGS: usize = 32;
 const DEMAND_WORDS: &[&str] = &[
     "before", "do not", "don't", "must not", "cannot", "safe to", "unsafe to", "overall",
 ];
+#[rustfmt::skip]
+const SEVERE_CUES: &[&str] = &["crit", "high", "blocker", "major", "p0", "p1", "severe", "serious"];
 
 pub fn reconcile(reading: &mut Reading<'_>) {
     let outline = reading.outline;
@@ -152,7 +154,11 @@ fn opening(block: &Block) -> String {
 
 /// "Key: P0 is critical, P1 high".
 fn is_key(text: &str) -> bool {
-    pattern!(r"(?i)^(key|legend|severit(y|ies)( scale| key| levels| legend)|scale):").is_match(text)
+    pattern!(
+        &["key:", "legend:", "severit", "scale:"],
+        r"(?i)^(key|legend|severit(y|ies)( scale| key| levels| legend)|scale):"
+    )
+    .is_match(text)
 }
 
 /// "Must be fixed before release", "do not merge", "overall risk: high", or a red mark in place of a rating.
@@ -256,12 +262,15 @@ impl KnownFindings {
     }
 
     pub fn lacks_what_is_said_in(&self, text: &str) -> bool {
-        let severe = pattern!(concat!(
-            r"(?-u)\b(CRITICAL|CRIT|HIGH|BLOCKER|MAJOR|P0|P1)\b|",
-            r"(?i:\b(critical|high|major|severe|serious)(?:[ -](?:severity|priority)|(?: [a-z]+)? (?:finding|issue|bug|vulnerabilit|flaw|defect|problem))|",
-            r#"\b(?:severity|priority|rated|is|as)[ :="']+(critical)\b|\b(?:severity|priority|rated)[ :="']+(?:is )?(high|major)\b|\b(blocker)s?\b|"#,
-            r"(?:^|[>(\[,;:] ?)(critical|high) ?(?:[<)\],;:.]|$))",
-        ));
+        let severe = pattern!(
+            SEVERE_CUES,
+            concat!(
+                r"(?-u)\b(CRITICAL|CRIT|HIGH|BLOCKER|MAJOR|P0|P1)\b|",
+                r"(?i:\b(critical|high|major|severe|serious)(?:[ -](?:severity|priority)|(?: [a-z]+)? (?:finding|issue|bug|vulnerabilit|flaw|defect|problem))|",
+                r#"\b(?:severity|priority|rated|is|as)[ :="']+(critical)\b|\b(?:severity|priority|rated)[ :="']+(?:is )?(high|major)\b|\b(blocker)s?\b|"#,
+                r"(?:^|[>(\[,;:] ?)(critical|high) ?(?:[<)\],;:.]|$))",
+            )
+        );
         let cites_other_file =
             words::cited(text).is_some_and(|place| !self.paths.contains(&place.path));
         if severe.find_iter(text).nth(MAX_RATINGS).is_some() {

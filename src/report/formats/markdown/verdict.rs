@@ -13,9 +13,12 @@ const UNFINISHED: &[&str] = &[
 const LABELS: &[&str] = &[
     "verdict", "status", "result", "outcome", "assessment", "recommendation", "decision", "gate", "overall",
 ];
+#[rustfmt::skip]
+const GATE_WORDS: &[&str] = &["BLOCKING_FINDINGS", "BLOCK", "REQUEST_CHANGES", "REQUEST CHANGES", "NO-GO"];
 
 pub fn reconcile(reading: &mut Reading<'_>) {
     let formal = pattern!(
+        &["verdict", "batch result"],
         r"(?-u:\b)(?:[Vv]erdict|VERDICT|Batch result)(?: is)?[^A-Za-z0-9]{1,6}(PASS|BLOCKING_FINDINGS|INCOMPLETE)(?:[^A-Z_-]|$)"
     );
     let mut stated_at = 0;
@@ -83,8 +86,12 @@ fn informal(line: &str) -> Option<&str> {
 }
 
 fn has_gate_word(text: &str) -> bool {
-    let mut found =
-        pattern!(r"(?-u:\b)(BLOCKING_FINDINGS|BLOCK|REQUEST[_ ]CHANGES|NO-GO)($|[^A-Za-z_/-])")
-            .find_iter(text);
-    found.any(|word| !words::is_denied(&text[..word.start()]))
+    let is_in_name = |c: char| c.is_ascii_alphabetic() || "_/-".contains(c);
+    let mut found = GATE_WORDS.iter().flat_map(|word| text.match_indices(word));
+    found.any(|(at, word)| {
+        let (before, after) = (&text[..at], &text[at + word.len()..]);
+        !before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+            && !after.starts_with(is_in_name)
+            && !words::is_denied(before)
+    })
 }

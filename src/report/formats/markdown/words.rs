@@ -93,6 +93,13 @@ const TROUBLE: &[&str] = &[
     "not available", "unreachable", "not installed", "not logged in", "not authenticated", "out of credits",
     "exhausted", "crashed", "failed", "429",
 ];
+#[rustfmt::skip]
+const NONE_OPENINGS: &[&str] = &["there", "no", "none", "nothing", "nil", "n/a", "zero", "0", "empty", "clean"];
+#[rustfmt::skip]
+pub const RESOLVED_CUES: &[&str] = &[
+    "fix", "resolved", "closed", "addressed", "remediated", "mitigated", "patched", "done", "accepted",
+    "dismissed", "withdrawn", "refuted", "retracted", "rejected", "false", "by design",
+];
 /// As a heading these may stand over anything, so they rate only in a cell or a field.
 const SLIGHT: &[&str] = &["note", "notes", "observation", "nice to have", "optional"];
 /// These are rated high or low too.
@@ -213,14 +220,35 @@ pub fn is_placeholder(text: &str) -> bool {
     let bare = text.trim_matches(|c: char| !c.is_alphanumeric());
     let after_none = terms::strip(text, &["none"]).unwrap_or_default();
     bare.is_empty()
-        || pattern!(r"(?i-u)^(none( [a-z]+ed| found)?|nothing|n/a|no findings?)$").is_match(bare)
+        || terms::is(
+            bare,
+            &[
+                "none",
+                "none found",
+                "nothing",
+                "n/a",
+                "no finding",
+                "no findings",
+            ],
+        )
+        || terms::strip(bare, &["none"])
+            .and_then(|rest| rest.strip_prefix(' '))
+            .is_some_and(is_participle)
         || [".", " (", " —", " –"]
             .iter()
             .any(|gap| after_none.starts_with(gap))
 }
 
+fn is_participle(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_alphabetic()) && word.to_ascii_lowercase().ends_with("ed")
+}
+
 /// The first sentence is one of the ways of saying "none", and nothing after it takes that back.
 pub fn says_none(text: &str) -> bool {
+    let text = unmarked(text);
+    if !terms::starts(text, NONE_OPENINGS) {
+        return false;
+    }
     let none = pattern!(concat!(
         r"(?i-u)^(there (are|were) )?(none|nothing|nil|n/a|zero|0|empty|clean|",
         r"(no|zero|0)( (open|new|other|blocking|deferrable|critical|high|medium|low|major|minor|important|security|severity|priority|or|and)|[-/](severity|priority|high))*",
@@ -228,7 +256,6 @@ pub fn says_none(text: &str) -> bool {
         r"( (was|were))?( (found|[a-z]+ed|remaining|outstanding|open|to report))?",
         r"( (in|at|by|during|for) (this|the|any)( [a-z]+){1,2}| this [a-z]+)?$",
     ));
-    let text = unmarked(text);
     let end = pattern!(r"[.!;:(—–\n]| - ")
         .find(text)
         .map_or(text.len(), |end| end.start());
@@ -240,10 +267,13 @@ pub fn says_none(text: &str) -> bool {
 
 /// A status that says the finding was fixed, accepted or withdrawn.
 pub fn says_resolved(status: &str) -> bool {
-    let resolved = pattern!(concat!(
-        r"(?i)^[^a-z0-9]*(all |already |now |risk |verified )?(fixed|resolved|closed|addressed|remediated|mitigated|patched|done|accepted[ -]risk|",
-        r"accepted|dismissed|withdrawn|refuted|retracted|false[ -]positive|won.?t[ -]?fix|by design)($|[^a-z-])",
-    ));
+    let resolved = pattern!(
+        RESOLVED_CUES,
+        concat!(
+            r"(?i)^[^a-z0-9]*(all |already |now |risk |verified )?(fixed|resolved|closed|addressed|remediated|mitigated|patched|done|accepted[ -]risk|",
+            r"accepted|dismissed|withdrawn|refuted|retracted|false[ -]positive|won.?t[ -]?fix|by design)($|[^a-z-])",
+        )
+    );
     resolved.is_match(status)
         && !terms::has(status, NOT_QUITE)
         && !status.contains('?')
