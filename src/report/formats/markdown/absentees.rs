@@ -121,7 +121,15 @@ fn entries(list: &str) -> Vec<&str> {
 
 /// A name of several words is written with a capital, unlike "see below".
 fn name_of(entry: &str) -> Option<String> {
-    let name = name_and_state(entry).0.trim_matches(['"', '\'']);
+    let (opening, rest) = name_and_state(entry);
+    // In YAML each entry may be a map, such as "name: ada".
+    let is_key = terms::is(opening, &["name", "id", "reviewer", "agent", "model"]);
+    let name = if is_key {
+        name_and_state(rest).0
+    } else {
+        opening
+    };
+    let name = name.trim_matches(['"', '\'']);
     unit::name_in(name)
         .or_else(|| unit::slug(name).filter(|_| name.starts_with(char::is_uppercase)))
 }

@@ -246,7 +246,9 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
 fn may_count_findings(text: &str) -> bool {
     let is_countable = |word: &str| {
         let word = word.to_ascii_lowercase();
-        words::any_rating(&word).is_some() || word.starts_with("block")
+        // "2 P1s" counts too.
+        let mut forms = [word.as_str(), word.trim_end_matches('s')].into_iter();
+        word.starts_with("block") || forms.any(|form| words::any_rating(form).is_some())
     };
     words::split(text).any(is_countable) && words::split(text).any(|word| number(word).is_some())
 }

@@ -84,10 +84,28 @@ pub fn tagged(title: &str) -> Option<Severity> {
         |before: &str| terms::ends(before.trim_end_matches([':', ' ']), words::OTHER_SCALES);
     let found = tag
         .captures_iter(title)
-        .filter(|found| !is_other_scale(&title[..found.get_match().start()]));
+        .filter(|found| !is_other_scale(&title[..found.get_match().start()]))
+        .filter(|found| {
+            !is_range(
+                found.get_match().as_str(),
+                &title[found.get_match().end()..],
+            )
+        });
     found
         .filter_map(|found| found.iter().skip(1).flatten().next())
         .find_map(|word| words::rating(word.as_str()))
+}
+
+/// "(P1/P2)" leaves the rating open, where "(HIGH/security)" does not.
+fn is_range(tag: &str, after: &str) -> bool {
+    let rating = |text| words::split(text).find_map(words::rating);
+    let second = words::split(after).next().and_then(words::rating);
+    let is_code = |text: &str| words::split(text).next().is_some_and(words::is_code);
+    // "(P1/High)" says one thing twice.
+    tag.ends_with('/')
+        && second.is_some()
+        && second != rating(tag)
+        && is_code(tag) == is_code(after)
 }
 
 /// "1.2 Title", "Finding 3: title" or "SEC-01 title".

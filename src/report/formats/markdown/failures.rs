@@ -4,7 +4,7 @@ use super::outline::{Block, Shape};
 use super::reading::{BlockClaim, Reading};
 use super::subject::{MODELS, Subject, speaks_of_reviewers};
 use super::words::{self, is_denied};
-use super::{absentees, units};
+use super::{absentees, roll_line, units};
 use crate::report::unit::UnitStatus;
 use crate::text::cued::CuedPattern;
 use crate::text::{pattern, terms};
@@ -39,7 +39,9 @@ pub fn read(reading: &mut Reading<'_>) {
             {
                 reading.possible_failures.push((offset, text.to_string()));
             }
+            let mut is_in_roll_line = false;
             for sentence in sentences(&text) {
+                is_in_roll_line = roll_line::is_opened_by(&sentence).unwrap_or(is_in_roll_line);
                 let sentence = Sentence {
                     text: &sentence,
                     offset,
@@ -53,6 +55,9 @@ pub fn read(reading: &mut Reading<'_>) {
                     reading.claim(index..index + 1, BlockClaim::Part);
                 } else {
                     left_out(reading, &sentence);
+                }
+                if is_in_roll_line && block.table().is_none() {
+                    roll_line::read(reading, sentence.text, offset);
                 }
             }
         }
@@ -105,6 +110,18 @@ fn failure() -> &'static CuedPattern {
 
 pub fn is_told_in(text: &str) -> bool {
     failure().is_match(text)
+}
+
+/// Whether it tells of a failure, and does not deny it or count it as none.
+pub fn is_asserted_in(text: &str) -> bool {
+    let mut found = failure().find_iter(text).take(MAX_FAILURES);
+    found.any(|verb| !is_denied(&text[..verb.start()]) && !counts_none(&text[verb.end()..]))
+}
+
+/// What follows the failure in "timed out: 0".
+fn counts_none(after: &str) -> bool {
+    after.contains(':')
+        && pattern!(r"(?i)^[a-z_]*( [a-z]+)?[: ]+(0|none|no|false)(?-u:\b)").is_match(after)
 }
 
 /// Whether a passage has both a failure and a reviewer in it, however they are related.
@@ -212,9 +229,7 @@ fn told(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
             Subject::Named(_) => before.rsplit(',').next().unwrap_or(before),
             _ => before,
         };
-        let is_counted_as_none = after.contains(':')
-            && pattern!(r"(?i)^[a-z_]*( [a-z]+)?[: ]+(0|none|no|false)(?-u:\b)").is_match(after)
-            && !matches!(subject, Subject::Named(_));
+        let is_counted_as_none = counts_none(after) && !matches!(subject, Subject::Named(_));
         if is_denied(clause) || is_counted_as_none {
             continue;
         }

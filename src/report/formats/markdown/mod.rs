@@ -15,6 +15,7 @@ mod mention;
 mod outline;
 mod reading;
 mod repeats;
+mod roll_line;
 mod rows;
 mod subject;
 mod surroundings;

@@ -7,6 +7,7 @@ use super::topic::is_incomplete_heading;
 use super::words::{self, is_placeholder};
 use crate::report::model::{Disposition, Finding, Location, Severity};
 use crate::report::unit::sources;
+use crate::text::terms;
 
 /// A table with one of these columns lists findings, even if it rates none.
 const FINDING_HEADERS: [&str; 6] = [
@@ -42,7 +43,10 @@ pub struct FindingColumns {
 impl FindingColumns {
     /// `None` for a table of something else. Under a heading that groups findings, less proof is needed.
     pub fn of(table: &Table, is_in_group: bool) -> Option<Self> {
-        let severity = table.column(&["sev"]).or_else(|| rated_column(table));
+        let severity = table
+            .column(&["sev"])
+            .or_else(|| qualified_column(table))
+            .or_else(|| rated_column(table));
         let named = title_column(table, &FINDING_HEADERS[..3])
             .or_else(|| {
                 title_column(table, &OTHER_TITLE_HEADERS[..3])
@@ -130,6 +134,19 @@ fn title_column(table: &Table, names: &[&str]) -> Option<usize> {
             .iter()
             .position(|header| is_title(header, name))
     })
+}
+
+/// "Agreed severity". Of several such columns, none is known to be the one that counts.
+fn qualified_column(table: &Table) -> Option<usize> {
+    let mut columns =
+        (0..table.header.len()).filter(|&column| table.header[column].ends_with(" severity"));
+    let first = columns.next()?;
+    // "Highest severity" sums up an area, and rates no one finding.
+    let is_summary = terms::starts(
+        &table.header[first],
+        &["max", "maximum", "highest", "worst", "top"],
+    );
+    (columns.next().is_none() && !is_summary).then_some(first)
 }
 
 /// A column under another name, if it does hold severities.

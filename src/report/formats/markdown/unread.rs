@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::outline::{Block, Table};
+use super::entry;
+use super::outline::{Block, Shape, Table};
 use super::reading::{BlockClaim, Reading, Suspicion};
 use super::words;
 use crate::report::model::{Finding, Severity};
@@ -54,6 +55,13 @@ pub fn reconcile(reading: &mut Reading<'_>) {
             .filter(|_| reading.claim_on(index) == BlockClaim::Nothing)
         {
             unread_table(reading, table);
+        }
+        if let Some(heading) = severe_heading_in_fence(block) {
+            reading.doubt_passage(
+                block.offset,
+                "a review inside a code block was not read",
+                heading,
+            );
         }
         for (text, offset) in block.passages() {
             let is_count_row = block.table().is_some()
@@ -138,6 +146,18 @@ fn suspects(reading: &mut Reading<'_>) -> bool {
         reading.doubt_passage(block.offset, what, &opening(block));
     }
     !suspects.is_empty()
+}
+
+/// A reviewer's own report is sometimes pasted whole, and may hold findings that the rest leaves out.
+fn severe_heading_in_fence(block: &Block) -> Option<&str> {
+    let lines = block
+        .text
+        .lines()
+        .filter(|_| matches!(block.shape, Shape::Verbatim));
+    let mut headings = lines
+        .filter(|line| line.starts_with("##"))
+        .map(words::unmarked);
+    headings.find(|heading| entry::tagged(heading).is_some_and(Severity::is_severe))
 }
 
 /// Beside "Rejected", "Accepted" says that a finding is true, and not that its risk is borne.
@@ -268,7 +288,7 @@ impl KnownFindings {
                 r"(?-u)\b(CRITICAL|CRIT|HIGH|BLOCKER|MAJOR|P0|P1)\b|",
                 r"(?i:\b(critical|high|major|severe|serious)(?:[ -](?:severity|priority)|(?: [a-z]+)? (?:finding|issue|bug|vulnerabilit|flaw|defect|problem))|",
                 r#"\b(?:severity|priority|rated|is|as)[ :="']+(critical)\b|\b(?:severity|priority|rated)[ :="']+(?:is )?(high|major)\b|\b(blocker)s?\b|"#,
-                r"(?:^|[>(\[,;:] ?)(critical|high) ?(?:[<)\],;:.]|$))",
+                r"(?:^|[>(\[,;:/] ?)(critical|high) ?(?:[<)\],;:.]|$)|[(\[](critical|high)/)",
             )
         );
         let cites_other_file =

@@ -135,7 +135,7 @@ pub fn any_rating(word: &str) -> Option<Severity> {
 }
 
 /// Scales of P-numbers start at 0 or at 1, so a word beside one says more than the number.
-fn is_code(word: &str) -> bool {
+pub fn is_code(word: &str) -> bool {
     word.ends_with(|c: char| c.is_ascii_digit())
 }
 

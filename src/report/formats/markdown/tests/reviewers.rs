@@ -30,6 +30,11 @@ fn those_that_failed_are_named_and_no_others() {
             "## Agents\n1. `prober` timed out.\n2. Naming: ❌ failed",
             &["naming", "prober"],
         ),
+        ("**Agents used:** ada ✓, bob-two ✗ (no key)", &["bob-two"]),
+        (
+            "---\nfailed_reviewers:\n  - name: ada\n    why: no key\n---",
+            &["ada"],
+        ),
         ("---\nfailed_reviewers: [ada, bob]\n---", &["ada", "bob"]),
         (
             "---\nskipped_reviewers:\n  - ada (out of credits, again)\n---",
@@ -93,6 +98,11 @@ fn one_that_may_not_have_run_is_a_doubt_at_its_line() {
             3,
         ),
         ("The second review was skipped.", 1),
+        (
+            "Reviewers: ada. Lintbot did not start, as its server was down.",
+            1,
+        ),
+        ("Models: ada, bob (sign-in failure)", 1),
         ("Nothing from Grok this time, for lack of quota.", 1),
         ("### LOW — Slow search\nIt scans.\n\nGrok timed out.", 4),
         ("When Grok is unavailable, the shop shows an old answer.", 1),
@@ -104,5 +114,17 @@ fn one_that_may_not_have_run_is_a_doubt_at_its_line() {
             ("unsure", vec![Some(line)]),
             "{text}"
         );
+    }
+}
+
+#[test]
+fn a_roll_of_reviewers_that_all_ran_raises_no_doubt() {
+    for text in [
+        "Reviewers: ada, quiet-failure-finder. None timed out.",
+        "Reviewers: ada, bob\nBuild: the last upload was cancelled by hand",
+        "Reviewers failed: 0",
+    ] {
+        let report = audit(&format!("{text}\n\n# More\n\n{ONE_LOW}"));
+        assert!(report.trust().is_complete(), "{text}: {:?}", report.trust());
     }
 }

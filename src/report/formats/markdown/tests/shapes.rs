@@ -337,3 +337,30 @@ fn no_limit_is_passed_in_silence() {
             .starts_with("50 more passages")
     );
 }
+
+#[test]
+fn a_qualified_severity_column_rates_if_it_is_the_only_one() {
+    let one = audit("| Finding | Final severity |\n|-|-|\n| Orders oversell | High |");
+    assert_eq!((counts(&one), one.unsure.len()), ([0, 1, 0, 0], 0));
+    let two = audit(
+        "| Finding | Ada's severity | Bob's severity |\n|-|-|-|\n| Orders oversell | Low | High |",
+    );
+    assert_eq!(two.headline(), "unsure");
+}
+
+#[test]
+fn a_range_of_ratings_or_a_review_in_a_code_block_is_a_doubt() {
+    for (text, headline) in [
+        ("- Orders may oversell (P1/P2)", "unsure"),
+        ("- Orders may oversell (Medium/High)", "unsure"),
+        ("- Orders may oversell (High/Medium)", "unsure"),
+        ("- Orders oversell (P1/High)", "1 blocking"),
+        (
+            "- HIGH: Orders oversell\n\n```\n### HIGH — Prices go negative\n```",
+            "unsure, 1 blocking",
+        ),
+    ] {
+        let report = audit(&format!("{text}\n\n# More\n\n{ONE_LOW}"));
+        assert_eq!(report.headline(), headline, "{text}");
+    }
+}
