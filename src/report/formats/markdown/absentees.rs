@@ -125,7 +125,7 @@ fn name_of(entry: &str) -> Option<String> {
     // In YAML each entry may be a map, such as "name: ada".
     let is_key = terms::is(opening, &["name", "id", "reviewer", "agent", "model"]);
     let name = if is_key {
-        name_and_state(rest).0
+        name_and_state(rest.lines().next().unwrap_or_default()).0
     } else {
         opening
     };

@@ -146,6 +146,14 @@ fn shortfall(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
     ) {
         return false;
     }
+    // Most sentences about reviewers lack two numbers, which spares compiling the pattern.
+    if words::split(sentence.text)
+        .filter_map(words::number)
+        .count()
+        < 2
+    {
+        return false;
+    }
     let ratio = pattern!(concat!(
         r"(?i-u)\b(?:agents|reviewers|units|lenses|reviews)(?: (?:that )?(?:finished|completed?|returned|responded|reported|succeeded|run|ran))?: *([0-9]+) *(?:/|of|out of) *([0-9]+)|",
         r"\b([0-9]+|one|two|three|four|five|six|seven) *(?:/|of|out of) *(?:the )?([0-9]+|two|three|four|five|six|seven|eight) (?:[a-z-]+ )?(?:(?:sub-?)?agents|reviewers|units|lenses|reviews|passes|scans) (?:have |were |successfully )?(?:finished|completed?|returned|responded|reported|succeeded|r[au]n)\b( no| [0-9]| findings| issues)?",

@@ -55,7 +55,8 @@ impl FindingColumns {
             .or_else(|| title_column(table, &FINDING_HEADERS[3..]));
         let title = match named {
             Some(title) => title,
-            None if is_in_group || severity.is_some() => title_column(table, &OTHER_TITLE_HEADERS)?,
+            None if is_in_group || severity.is_some() => title_column(table, &OTHER_TITLE_HEADERS)
+                .or_else(|| worded_column(table).filter(|_| is_in_group))?,
             None => return None,
         };
         Some(Self {
@@ -136,6 +137,15 @@ fn title_column(table: &Table, names: &[&str]) -> Option<usize> {
     })
 }
 
+/// In a table that gives each row an id, the first column that holds sentences, whatever its header.
+fn worded_column(table: &Table) -> Option<usize> {
+    table.header.first().filter(|header| is_id(header))?;
+    (1..table.header.len()).find(|&column| {
+        let cells = table.rows.iter().map(|row| row.cell(Some(column)));
+        cells.flat_map(str::split_whitespace).count() >= 4 * table.rows.len().max(1)
+    })
+}
+
 /// "Agreed severity". Of several such columns, none is known to be the one that counts.
 fn qualified_column(table: &Table) -> Option<usize> {
     let mut columns =
@@ -152,9 +162,15 @@ fn qualified_column(table: &Table) -> Option<usize> {
 /// A column under another name, if it does hold severities.
 fn rated_column(table: &Table) -> Option<usize> {
     let column = table.column(&["pri", "criticality", "level", "rating", "risk"])?;
-    let is_rated = table
-        .rows
-        .iter()
-        .any(|row| words::severity(row.cell(Some(column))) != Severity::Unrated);
-    is_rated.then_some(column)
+    let cells = table.rows.iter().map(|row| row.cell(Some(column)));
+    let rated = cells
+        .filter(|cell| words::severity(cell) != Severity::Unrated)
+        .count();
+    // A column of sentences may have one that happens to open with "Critical".
+    let least = if worded_column(table) == Some(column) {
+        table.rows.len() / 2
+    } else {
+        0
+    };
+    (rated > least).then_some(column)
 }

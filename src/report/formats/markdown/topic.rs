@@ -160,7 +160,7 @@ fn is_resolved_heading(head: &str) -> bool {
         words::RESOLVED_CUES,
         concat!(
             r"(?i-u)^((previous(ly)?|prior|already|recently|declared|known|issues|findings|items|risks|bugs|critical|high|now|/) )*",
-            r"(resolved|fixed|closed|addressed|remediated|accepted|dismissed|withdrawn|refuted|rejected|false[ -]positives?|won'?t[ -]fix|fixes applied)",
+            r"(resolved|fixed|closed|addressed|remediated|accepted|dismissed|withdrawn|refuted|rejected|false[ -]positives?|won'?t[ -]fix|fixes (applied|made)|applied fixes)",
             r"( *$| (issues|findings|items|candidates|risks?|bugs|since|in|during|this|from|by|as)\b| */ *(accepted|resolved|fixed|closed|dismissed|false))",
         )
     );

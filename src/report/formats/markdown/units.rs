@@ -1,10 +1,10 @@
 //! Which units a report names, and how each ended, from the places that are made for saying so.
 
-use super::incomplete;
 use super::outline::{Block, Table, TableRow};
 use super::reading::{BlockClaim, Reading};
 use super::topic::is_incomplete_heading;
 use super::words::{self, leading_number};
+use super::{failures, incomplete};
 use crate::report::unit::{self, UnitStatus};
 use crate::text::{pattern, terms};
 
@@ -148,6 +148,9 @@ fn unit_row(reading: &mut Reading<'_>, table: &Table, names: usize, row: &TableR
             {
                 UnitStatus::Complete
             }
+            _ if Some(column) == state && header.starts_with("verdict") => {
+                verdict_status(reading, cell, row.offset)
+            }
             Some(count) if is_count => {
                 reported = Some(count.saturating_add(reported.unwrap_or(0)));
                 stated_status(cell.trim_start_matches(|c: char| c.is_ascii_digit()))
@@ -167,6 +170,44 @@ fn unit_row(reading: &mut Reading<'_>, table: &Table, names: usize, row: &TableR
     }
     if lacks_result(table, row) {
         reading.silent_rows.push((row.offset, name));
+    }
+}
+
+/// Verdicts have no fixed words, so one that is not known is a doubt rather than a failure.
+fn verdict_status(reading: &mut Reading<'_>, cell: &str, offset: usize) -> UnitStatus {
+    let status = unit::status_of(cell);
+    let verdict = words::unmarked(cell).replace('_', " ");
+    let tells_of_failure = verdict.is_empty()
+        || stated_status(cell) == UnitStatus::Incomplete
+        || failures::is_told_in(&verdict)
+        || terms::starts(
+            &verdict,
+            &[
+                "error",
+                "no result",
+                "no response",
+                "no output",
+                "no verdict",
+            ],
+        )
+        || words::tells_of_trouble(&verdict);
+    if status != UnitStatus::Incomplete || tells_of_failure {
+        status
+    } else if terms::is(
+        &verdict,
+        &[
+            "ready",
+            "ready to merge",
+            "go",
+            "ship",
+            "ship it",
+            "looks good",
+        ],
+    ) {
+        UnitStatus::Complete
+    } else {
+        reading.doubt_passage(offset, "a reviewer's verdict is not understood", cell);
+        UnitStatus::Unknown
     }
 }
 

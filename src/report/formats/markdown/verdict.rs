@@ -15,13 +15,19 @@ const LABELS: &[&str] = &[
 ];
 #[rustfmt::skip]
 const GATE_WORDS: &[&str] = &["BLOCKING_FINDINGS", "BLOCK", "REQUEST_CHANGES", "REQUEST CHANGES", "NO-GO"];
+/// These narrow "all findings" to an earlier report's, or to one severity.
+#[rustfmt::skip]
+const ONLY_SOME: &[&str] = &[
+    "previous", "previously", "prior", "earlier", "original", "last", "round", "other", "except", "but",
+    "critical", "medium", "low", "minor",
+];
 
 pub fn reconcile(reading: &mut Reading<'_>) {
     let formal = pattern!(
         &["verdict", "batch result"],
         r"(?-u:\b)(?:[Vv]erdict|VERDICT|Batch result)(?: is)?[^A-Za-z0-9]{1,6}(PASS|BLOCKING_FINDINGS|INCOMPLETE)(?:[^A-Z_-]|$)"
     );
-    let mut stated_at = 0;
+    let (mut stated_at, mut all_clear) = (0, None);
     let mut is_under_verdict = false;
     for (index, block) in reading.open_blocks() {
         for (text, offset) in block.passages() {
@@ -39,6 +45,12 @@ pub fn reconcile(reading: &mut Reading<'_>) {
                 )
             }) {
                 reading.possible_failures.push((offset, text.to_string()));
+            }
+            if all_clear.is_none()
+                && block.prose().is_some()
+                && text.split(['.', '\n']).any(says_none_is_left)
+            {
+                all_clear = Some(offset);
             }
             let Some(found) = formal.captures(&text) else {
                 continue;
@@ -64,12 +76,30 @@ pub fn reconcile(reading: &mut Reading<'_>) {
             format!("its verdict is PASS, yet {blocking} of its findings would block"),
         );
     }
+    if let Some(offset) = all_clear.filter(|_| blocking > 0) {
+        reading.doubt(
+            offset,
+            format!("it says that no finding is left open, yet {blocking} of them would block"),
+        );
+    }
     if let Some(&offset) = reading.objections.first().filter(|_| blocking == 0) {
         reading.doubt(
             offset,
             "it gives a verdict against the code, yet no finding that was read blocks",
         );
     }
+}
+
+/// "All findings were fixed" or "no open issues remain", of this report's own findings.
+fn says_none_is_left(sentence: &str) -> bool {
+    let sentence = words::unmarked(sentence);
+    let is_all_fixed = terms::starts(sentence, &["all", "every"])
+        && terms::after(sentence, &["were", "was", "are", "is", "been"]).any(words::says_resolved);
+    let is_none_left = terms::starts(sentence, &["no"])
+        && terms::has(sentence, &["remain", "remains", "remaining"]);
+    (is_all_fixed || is_none_left)
+        && terms::has(sentence, &["finding", "findings", "issue", "issues"])
+        && !terms::has(sentence, ONLY_SOME)
 }
 
 /// What follows "Verdict:" or "Final result is".

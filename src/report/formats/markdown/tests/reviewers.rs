@@ -128,3 +128,17 @@ fn a_roll_of_reviewers_that_all_ran_raises_no_doubt() {
         assert!(report.trust().is_complete(), "{text}: {:?}", report.trust());
     }
 }
+
+#[test]
+fn a_verdict_in_unknown_words_is_no_failure() {
+    for (verdict, headline) in [
+        ("Ready", "1 finding"),
+        ("Splendid", "unsure"),
+        ("TIMED_OUT", "incomplete"),
+        ("Error", "incomplete"),
+    ] {
+        let roll = format!("| Reviewer | Verdict |\n|-|-|\n| ada | {verdict} |");
+        let report = audit(&format!("{roll}\n\n# More\n\n{ONE_LOW}"));
+        assert_eq!(report.headline(), headline, "{verdict}");
+    }
+}

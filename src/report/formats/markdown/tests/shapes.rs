@@ -364,3 +364,34 @@ fn a_range_of_ratings_or_a_review_in_a_code_block_is_a_doubt() {
         assert_eq!(report.headline(), headline, "{text}");
     }
 }
+
+#[test]
+fn what_is_said_to_be_fixed_does_not_block_in_silence() {
+    let table = "| Finding | Severity |\n|-|-|\n| Orders oversell | High |";
+    for (opening, headline) in [
+        ("## Applied fixes", "0 found, unconfirmed"),
+        (
+            "All of the findings were fixed today.",
+            "unsure, 1 blocking",
+        ),
+        ("No open issues remain.", "unsure, 1 blocking"),
+        ("All earlier findings were fixed.", "1 blocking"),
+    ] {
+        let report = audit(&format!("{opening}\n\n{table}"));
+        assert_eq!(report.headline(), headline, "{opening}");
+    }
+}
+
+#[test]
+fn rows_with_ids_under_a_severity_are_findings_whatever_their_headers() {
+    let report = audit(
+        "## Critical\n| ID | Area | Risk |\n|-|-|-|\n| C1 | Stock | Two orders take the last seat |\n| C2 | Till | Low balances are never checked |",
+    );
+    assert_eq!(
+        titles(&report),
+        [
+            (Severity::Critical, "Two orders take the last seat"),
+            (Severity::Critical, "Low balances are never checked")
+        ]
+    );
+}
