@@ -285,7 +285,7 @@ impl Server {
     }
 
     /// The newest checkpoint reports with their coverage; or one report with its findings. A report with an
-    /// incomplete unit is not clean, whatever its counts.
+    /// incomplete reviewer is not clean, whatever its counts.
     #[tool(annotations(read_only_hint = true), output_schema = results::schema::<ReportsResult>())]
     async fn reports(&self, Parameters(which): Parameters<WhichReport>) -> CallToolResult {
         self.look(move |cx| {

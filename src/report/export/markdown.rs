@@ -142,7 +142,7 @@ pub fn markdown(opened: &ReportDetails) -> String {
             "Coverage",
             format!(
                 "{status}{}.\n\n{}",
-                markdown::escape(&report.coverage()),
+                markdown::escape(&report.coverage_words()),
                 units.map(line).collect::<String>()
             ),
         ),

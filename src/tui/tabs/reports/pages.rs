@@ -160,7 +160,7 @@ pub fn history(entries: &[ReportFile]) -> ReportReader {
 
     parts.blank();
     parts.line(Line::styled(
-        "✓ finished  ~ counts only  ▲ incomplete  ○ skipped  ? unknown  - absent",
+        "✓ finished  ~ completion not stated  ▲ incomplete  ○ skipped  ? unknown  - absent",
         theme::QUIET,
     ));
     page("History", parts)

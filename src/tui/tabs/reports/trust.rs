@@ -60,13 +60,13 @@ fn alarm(word: &str, why: String) -> Line<'static> {
 
 fn headline(report: &Report) -> Line<'static> {
     match report.trust() {
-        Trust::Incomplete(_) => alarm("INCOMPLETE", report.coverage()),
+        Trust::Incomplete(_) => alarm("INCOMPLETE", report.coverage_words()),
         Trust::Unsure(_) => Line::styled(
-            format!("? UNSURE  {}", report.coverage()),
+            format!("? UNSURE  {}", report.coverage_words()),
             theme::WARNING.bold(),
         ),
-        Trust::Complete(Extent::Whole) => Line::styled(report.coverage(), theme::GOOD),
-        Trust::Complete(_) => Line::styled(report.coverage(), theme::WARNING.bold()),
+        Trust::Complete(Extent::Whole) => Line::styled(report.coverage_words(), theme::GOOD),
+        Trust::Complete(_) => Line::styled(report.coverage_words(), theme::WARNING.bold()),
     }
 }
 
