@@ -113,6 +113,27 @@ impl Diff {
             .position(|row| row.old_line() == Some(line))
     }
 
+    pub fn row_of_new(&self, line: usize) -> Option<usize> {
+        self.rows
+            .iter()
+            .position(|row| row.new_line() == Some(line))
+    }
+
+    /// The rows of some lines of the newer version. For none, it is the last row removed there, or else the next.
+    pub fn rows_of_new(&self, lines: Range<usize>) -> Option<Range<usize>> {
+        if !lines.is_empty() {
+            return Some(self.row_of_new(lines.start)?..self.row_of_new(lines.end - 1)? + 1);
+        }
+        let removal = self
+            .hunks
+            .iter()
+            .find(|hunk| hunk.new.start == lines.start && !hunk.old.is_empty());
+        let row = removal
+            .map(|hunk| hunk.rows.start + hunk.old.len() - 1)
+            .or_else(|| self.row_of_new(lines.start))?;
+        Some(row..row + 1)
+    }
+
     pub fn hunk_at(&self, row: usize) -> Option<&Hunk> {
         let index = self.hunks.partition_point(|hunk| hunk.rows.end <= row);
         self.hunks

@@ -2,6 +2,7 @@
 
 mod content;
 mod diff;
+mod excerpt;
 pub mod follow;
 mod listing;
 mod location;
@@ -11,6 +12,7 @@ mod words;
 
 pub use self::content::Content;
 pub use self::diff::{Diff, Hunk, Row};
+pub use self::excerpt::Excerpt;
 pub use self::listing::{Card, Listing, Tone};
 pub use self::location::Location;
 pub use self::source::Source;

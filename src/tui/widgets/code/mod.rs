@@ -1,5 +1,7 @@
 //! The one code view: source and changes, one file after another. Only what is on the screen is laid out.
 
+mod cursor;
+mod follow;
 mod items;
 mod paint;
 #[cfg(test)]
@@ -10,6 +12,8 @@ use std::ops::Range;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use self::cursor::Cursor;
+use self::follow::Edited;
 use self::items::{Folding, Item, Shape, Spot};
 use self::paint::Painter;
 pub use self::paint::title;
@@ -44,24 +48,59 @@ pub struct CodeView {
     bottom: usize,
     needle: Option<Needle>,
     last_match: Option<Spot>,
+    wants_cursor: bool,
+    /// `None` until it is wanted and there is a line to put it on.
+    cursor: Option<Cursor>,
 }
 
 impl CodeView {
-    /// Changes the listings, and keeps the place if they are the same files and the person has moved in them.
+    /// Changes the listings, and keeps the place if they are the same files, unless it is now to open elsewhere.
     pub fn update(&mut self, listings: Vec<Listing>) {
         if listings == self.listings {
             return;
         }
         let titles = |all: &[Listing]| Vec::from_iter(all.iter().map(|one| one.title.clone()));
-        if self.has_scrolled() && titles(&listings) == titles(&self.listings) {
-            self.keeping_place(|view| view.listings = listings);
+        let has_focus = listings.iter().any(|listing| listing.focus.is_some());
+        let is_being_read = self.size.is_some() && (self.has_scrolled() || !has_focus);
+        if is_being_read && titles(&listings) == titles(&self.listings) {
+            self.follow_edits(listings);
         } else {
             *self = Self {
                 listings,
                 needle: self.needle.take(),
+                wants_cursor: self.wants_cursor,
                 ..Self::default()
             };
         }
+    }
+
+    fn follow_edits(&mut self, listings: Vec<Listing>) {
+        let anchor = self.anchor();
+        let before = std::mem::replace(&mut self.listings, listings);
+        let pairs = before.iter().zip(&self.listings);
+        let edits: Vec<_> = pairs
+            .map(|(before, after)| Edited::between(before, after))
+            .collect();
+        let row = |listing: usize, row| {
+            edits[listing]
+                .as_ref()
+                .map_or(row, |edited| edited.row(row))
+        };
+        let spot = |spot: Spot| Spot {
+            row: row(spot.listing, spot.row),
+            ..spot
+        };
+        for (listing, rows) in &mut self.opened {
+            *rows = row(*listing, rows.start)..row(*listing, rows.end) + 1;
+        }
+        self.last_match = self.last_match.map(spot);
+        self.cursor = self.cursor.map(|Cursor { at, anchor }| Cursor {
+            at: spot(at),
+            anchor: anchor.map(|anchor| row(at.listing, anchor)),
+        });
+        let anchor = anchor.map(|(at, lines)| (spot(at), lines));
+        self.make_items();
+        self.return_to(anchor);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -127,6 +166,7 @@ impl CodeView {
             listings: &self.listings,
             width: width.into(),
             needle: None,
+            cursor: None,
             unfold_key: None,
             uncoloured: &mut Vec::new(),
         };
@@ -160,18 +200,30 @@ impl CodeView {
         self.items.iter().position(|item| item.covers(spot))
     }
 
-    /// Makes the items again after `change`, with the first line of code on the screen where it was.
-    fn keeping_place(&mut self, change: impl FnOnce(&mut Self)) {
-        let mut on_screen = self.items.iter().skip(self.top.item).enumerate();
-        let anchor = on_screen.find_map(|(offset, item)| Some((offset, item.spot()?)));
-        change(self);
-        self.make_items();
-        let place = anchor.and_then(|(offset, spot)| Some((self.index_of(spot)?, offset)));
-        self.top = match place {
-            Some((item, offset)) => self.moved_up(Top { item, skipped: 0 }, offset),
+    /// The cursor, or else the first line of code on the screen, with how many lines are above it there.
+    fn anchor(&self) -> Option<(Spot, usize)> {
+        let first = || self.items.iter().skip(self.top.item).find_map(Item::spot);
+        let spot = self.cursor.map(|cursor| cursor.at).or_else(first)?;
+        let above: usize = (self.top.item..self.index_of(spot)?)
+            .map(|item| self.lines_at(item))
+            .sum();
+        Some((spot, above.saturating_sub(self.top.skipped)))
+    }
+
+    fn return_to(&mut self, anchor: Option<(Spot, usize)>) {
+        self.top = match anchor.and_then(|(spot, lines)| Some((self.index_of(spot)?, lines))) {
+            Some((item, lines)) => self.moved_up(Top { item, skipped: 0 }, lines),
             None if self.top.item > 0 => self.end(self.page()),
             None => Top::default(),
         };
+    }
+
+    /// Makes the items again after `change`, with the code on the screen where it was.
+    fn keeping_place(&mut self, change: impl FnOnce(&mut Self)) {
+        let anchor = self.anchor();
+        change(self);
+        self.make_items();
+        self.return_to(anchor);
     }
 
     /// Shows `rows` with their cards if they fit, a little below the top, and otherwise their start, or the row with the card.
@@ -231,6 +283,7 @@ impl CodeView {
     pub fn act(&mut self, action: Action) {
         let page = self.page();
         match action {
+            _ if self.move_cursor(action) => {}
             Action::Top => self.top = Top::default(),
             Action::Bottom => self.top = self.end(1),
             Action::Unfold => self.unfold(),
@@ -292,6 +345,12 @@ impl CodeView {
         let around = row.saturating_sub(CONTEXTS[0])..row + CONTEXTS[0] + 1;
         self.keeping_place(|view| view.opened.push((listing, around)));
         self.bring_into_view(listing, row..row + 1);
+        if self.wants_cursor {
+            self.cursor = Some(Cursor {
+                at: Spot { listing, row },
+                anchor: None,
+            });
+        }
         true
     }
 
@@ -312,7 +371,7 @@ impl CodeView {
         if self.size == size {
             return;
         }
-        if self.size.is_some() && self.has_scrolled() {
+        if self.size.is_some() && (self.has_scrolled() || self.cursor.is_some()) {
             return self.keeping_place(|view| view.size = size);
         }
         self.size = size;
@@ -346,11 +405,13 @@ impl CodeView {
         self.fit_to(area);
         let height = usize::from(area.height);
         self.top = self.top.min(self.end(height));
+        self.settle_cursor();
 
         let mut painter = Painter {
             listings: &self.listings,
             width: area.width.into(),
             needle: self.needle.as_ref(),
+            cursor: self.cursor,
             unfold_key: canvas.keymap.name(Action::Unfold),
             uncoloured: &mut canvas.uncoloured,
         };

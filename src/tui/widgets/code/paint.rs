@@ -8,6 +8,7 @@ use ratatui::style::{Color, Style};
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthChar;
 
+use super::cursor::Cursor;
 use super::items::{Item, Shape};
 use crate::code::syntax::{self, Block};
 use crate::code::{Card, Diff, Listing, Row, Tone};
@@ -28,6 +29,7 @@ pub struct Painter<'a> {
     pub listings: &'a [Listing],
     pub width: usize,
     pub needle: Option<&'a Needle>,
+    pub cursor: Option<Cursor>,
     /// The key that opens a fold.
     pub unfold_key: Option<&'a str>,
     /// Gains each block whose colours were wanted and are not there yet.
@@ -132,13 +134,25 @@ impl Painter<'_> {
             Some(card) => Span::styled("┃", style_of(card.tone)),
             None => Span::raw(" "),
         };
+        let is_chosen = self.cursor.is_some_and(|cursor| {
+            std::ptr::eq(listing, &self.listings[cursor.at.listing])
+                && cursor.rows().contains(&index)
+        });
+        let number_style = if is_chosen {
+            theme::KEY.reversed()
+        } else {
+            style
+        };
         let digits = digits(listing, diff);
         let text = self.text(diff, index);
         let mut rows = lines::wrap(&text, width.saturating_sub(digits + 3));
         let mut number = (listing.lines_above + line + 1).to_string();
         for row in &mut rows {
             let gutter = [
-                Span::styled(format!("{:>digits$}", std::mem::take(&mut number)), style),
+                Span::styled(
+                    format!("{:>digits$}", std::mem::take(&mut number)),
+                    number_style,
+                ),
                 bar.clone(),
                 Span::styled(format!("{sign} "), style.bold()),
             ];

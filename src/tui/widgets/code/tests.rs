@@ -168,3 +168,47 @@ fn it_scrolls_and_draws_at_every_size() {
     view.act(Action::Top);
     assert_eq!(rows(&mut view, 40, 7)[0], " 1   line 1");
 }
+
+#[test]
+fn the_cursor_chooses_a_line_or_a_range_and_scrolls_with_it() {
+    let old = numbered(60);
+    let mut view = view(Listing::whole(Diff::of_texts(
+        "a.rs",
+        &old,
+        &old.replace("line 30\n", "new\n"),
+    )));
+    let chosen = |view: &mut CodeView| {
+        rows(view, 40, 8);
+        view.chosen().unwrap().to_string()
+    };
+    view.show_cursor(true);
+    assert_eq!(chosen(&mut view), "a.rs:30");
+    view.toggle_range();
+    (0..21).for_each(|_| view.act(Action::Down));
+    assert_eq!(chosen(&mut view), "a.rs:30-50");
+    assert!(rows(&mut view, 40, 8).contains(&"50   line 50".into()));
+    view.toggle_range();
+    view.act(Action::Top);
+    assert_eq!(chosen(&mut view), "a.rs:1");
+    assert!(view.go_to_change(true) && !view.go_to_change(true));
+}
+
+#[test]
+fn an_edit_above_moves_neither_the_code_being_read_nor_the_cursor() {
+    let old = numbered(300);
+    let new = old.replace("line 2", "LINE 2");
+    let mut view = change(&old, &new);
+    view.show_cursor(true);
+    rows(&mut view, 40, 10);
+    (0..6).for_each(|_| view.act(Action::PageDown));
+    let words = |view: &mut CodeView| {
+        Vec::from_iter(rows(view, 40, 10).iter().map(|row| row[4..].to_owned()))
+    };
+    let before = (words(&mut view), view.chosen().unwrap().quote);
+    view.update(vec![Listing::changes(Diff::of_texts(
+        "a.rs",
+        &old,
+        &format!("one\ntwo\n{new}"),
+    ))]);
+    assert_eq!((words(&mut view), view.chosen().unwrap().quote), before);
+}
