@@ -128,38 +128,23 @@ fn a_command_applies_chosen_hunks_and_exports_them_all() {
 }
 
 /// A review by `review.py` whose robustness has committed an edit, and has then been refused.
-pub fn refused_with_an_edit(scene: &Scene) {
+pub fn refused_with_an_edit() -> Scene {
+    let scene = Scene::at_checkpoint();
     scene.commit();
     scene.write(SPEC, SPEC_TEXT.replace("No limit.", "Ten jobs."));
-    let commit = scene.commit();
-    for dimension in DIMENSIONS {
-        let file = |name: &str| format!("reviews/project/queue-{dimension}-20260101-090000/{name}");
-        scene.write(file(".mode"), dimension);
-        scene.write(file(".spec-path"), scene.home.join(SPEC).to_str().unwrap());
-        let last = if dimension == "robustness" {
-            "REVIEW PAUSED: no reply"
-        } else {
-            "  Reviewer done ($1.00)"
-        };
-        scene.write(
-            file("progress.log"),
-            format!("[09:00:00]   ROUND 1\n[09:01:00] {last}\n"),
-        );
-        if dimension == "robustness" {
-            let raised = json!({"event": "issue_raised", "id": "R1-01", "title": "Unbounded", "priority": "HIGH"});
-            let fixed =
-                json!({"event": "issue_fixed", "id": "R1-01", "evidence": [{"commit": commit}]});
-            scene.write(file("responses/reviewer-1.jsonl"), format!("{raised}\n"));
-            scene.write(file("responses/implementor-1.jsonl"), format!("{fixed}\n"));
-        }
-    }
+    let fixed =
+        json!({"event": "issue_fixed", "id": "R1-01", "evidence": [{"commit": scene.commit()}]});
+    let replies = scene
+        .workspace("robustness")
+        .join("responses/implementor-1.jsonl");
+    scene.write(replies, format!("{fixed}\n"));
     scene.json(&["review", "refuse", TITLE, "robustness"]);
+    scene
 }
 
 #[test]
 fn a_refused_dimensions_edits_are_shown_and_reversed_without_the_persons_own() {
-    let scene = Scene::new();
-    refused_with_an_edit(&scene);
+    let scene = refused_with_an_edit();
     let head = scene.git(&["rev-parse", "HEAD"]);
     scene.append(SPEC, "My own line.\n");
     let mut cockpit = scene.cockpit("its edits are still in the spec");

@@ -306,11 +306,15 @@ fn the_whole_cycle_runs_in_the_cockpit() {
     cockpit
         .expect("+ Use whole cents.")
         .press("a")
-        .expect("+I work carefully.")
+        .expect("+ I work carefully.")
         .press("rAp");
     cockpit
         .confirm("Apply 3 of 4 items?")
-        .expect("Verified feedback_refunds.md");
+        .expect("✓ Applied")
+        .press(".")
+        .expect("Verified feedback_refunds.md")
+        .press("q")
+        .expect_gone("The last outcome");
     assert_says(sandbox.read(IDENTITY), "I work fast.");
     assert_says(sandbox.read(HOLDS), "prevented: 1");
 

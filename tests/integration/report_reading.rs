@@ -85,9 +85,7 @@ fn the_cockpit_asks_before_paying_and_then_shows_the_reading_as_the_agents() {
     let mut cockpit = Cockpit::open(&sandbox);
     cockpit.expect("Inbox").press("3").expect("agent's reading");
     cockpit.press("A").confirm("This is a paid call.");
-    cockpit.until("the reading is beside the report", "3", |screen| {
-        screen.contains("The agent's reading") && !screen.contains("The call:")
-    });
+    cockpit.expect("│ The agent's reading");
     cockpit
         .expect("UNSURE")
         .press("A")

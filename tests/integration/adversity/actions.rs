@@ -102,8 +102,7 @@ pub fn review_apply() -> Trial {
 }
 
 pub fn review_revert() -> Trial {
-    let scene = Scene::new();
-    evidence::refused_with_an_edit(&scene);
+    let scene = evidence::refused_with_an_edit();
     Trial::new(scene, &["review", "revert", TITLE, "robustness"], |scene| {
         assert_eq!(scene.read(SPEC), SPEC_TEXT);
     })
