@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import agents
+import changes
 import evidence
 import history
 import logs
@@ -20,6 +21,7 @@ USUAL = [
     history.reports,
     history.crowd,
     evidence.evidence,
+    changes.changes,
     agents.questions,
     agents.runner,
     memory.memory,

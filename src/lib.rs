@@ -10,6 +10,7 @@
 
 mod agent;
 mod cancel;
+mod changes;
 mod cli;
 mod code;
 mod core;
@@ -81,6 +82,12 @@ fn start(cli: &Cli) -> Result<ExitCode> {
             tui::run(demo.context.clone(), tui::Mode::Demo)?;
         }
         Startup::Cockpit => tui::run(context(FrontEnd::Tui)?, tui::Mode::Everything)?,
+        Startup::Changes(since) => {
+            let cx = context(FrontEnd::Tui)?;
+            // A mistaken folder or base is better said here than on an empty screen.
+            changes::ChangeReader::new(&cx.project_or_here()?, since.clone())?.base()?;
+            tui::run(cx, tui::Mode::Changes(since))?;
+        }
         Startup::Watch { paths, by, filter } => {
             let watch = tui::WatchRequest::open(paths, by, filter)?;
             let cx = Context {

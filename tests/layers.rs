@@ -21,7 +21,7 @@ const LAYERS: &[&[&str]] = &[
     &["core"],
     &["state", "run"],
     &["agent"],
-    &["review", "report", "question", "memory"],
+    &["changes", "review", "report", "question", "memory"],
     &["workflow"],
     &["tui", "cli", "mcp", "hook"],
 ];

@@ -1,6 +1,7 @@
 //! The command line: one definition, from which help, completions and the manual also come.
 
 mod about;
+mod changes;
 mod journal;
 mod memory;
 mod output;
@@ -16,9 +17,11 @@ use std::process::ExitCode;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::changes::ChangesArgs;
 use self::output::Output;
 use crate::agent::adapters::{self, HOSTS};
 use crate::agent::running;
+use crate::changes::Since;
 use crate::core::context::Options;
 use crate::core::{Context, PreviewDetail};
 use crate::error::{Code, Error, Result};
@@ -117,6 +120,8 @@ pub enum Command {
     /// See, checkpoint and search what the agent remembers
     #[command(subcommand)]
     Memory(memory::MemoryCommand),
+    /// Open the cockpit on what has changed in a checkout, or list it
+    Changes(ChangesArgs),
     /// Connect an agent to ca-tui, in this project only
     Setup {
         /// Whose settings to add the hooks and the MCP server to
@@ -149,6 +154,7 @@ pub enum Command {
 
 pub enum Startup<'a> {
     Cockpit,
+    Changes(Since),
     Demo,
     Mcp {
         may_post: bool,
@@ -194,7 +200,13 @@ impl Cli {
 
     pub fn startup(&self) -> Result<Startup<'_>> {
         Ok(match &self.command {
-            None | Some(Top::Demo | Top::Watch { .. } | Top::Mcp { .. }) if self.dry_run => {
+            None
+            | Some(
+                Top::Demo
+                | Top::Watch { .. }
+                | Top::Mcp { .. }
+                | Top::Command(Command::Changes(ChangesArgs { command: None, .. })),
+            ) if self.dry_run => {
                 let hint =
                     "Leave it out. The cockpit shows what will happen before it does anything.";
                 return Err(Error::new(
@@ -214,6 +226,9 @@ impl Cli {
                 by: by.as_deref(),
                 filter: filter.as_deref(),
             },
+            Some(Top::Command(Command::Changes(arguments))) if arguments.command.is_none() => {
+                Startup::Changes(arguments.since())
+            }
             Some(Top::Command(command)) => Startup::Command(command),
         })
     }
@@ -254,6 +269,7 @@ impl Cli {
                 let plan = setup::plan(&cx.project_or_here()?, host, direction, detail)?;
                 out.show_and_act(&cx, plan)?;
             }
+            Command::Changes(arguments) => changes::list(&cx()?, out, arguments.since())?,
             Command::Journal => journal::run(&cx()?, out)?,
             Command::Watchdog { record, allowance } => running::watchdog(record, *allowance),
             Command::ScriptedAgent { .. } => crate::workflow::demo::play_agent()?,

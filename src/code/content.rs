@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::location::stays_inside;
 use super::source::Source;
-use crate::error::Code;
+use crate::error::{Code, Error};
 use crate::file;
 use crate::git::Repo;
 
@@ -49,9 +49,15 @@ impl Content {
         match file::read(path) {
             Ok(Some(bytes)) => Self::of_bytes(name, &bytes),
             Ok(None) => Self::Missing,
-            Err(error) if error.code == Code::TooLarge => Self::Withheld(TOO_LARGE.into()),
-            Err(error) => Self::Withheld(format!("It is unreadable: {}.", error.message)),
+            Err(error) => Self::unreadable(&error),
         }
+    }
+
+    pub fn unreadable(error: &Error) -> Self {
+        Self::Withheld(match error.code {
+            Code::TooLarge => TOO_LARGE.into(),
+            _ => format!("It is unreadable: {}.", error.message),
+        })
     }
 
     /// `name` is relative to the folder that `repo` was opened from.

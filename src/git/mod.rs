@@ -4,6 +4,7 @@
 //! formats that libgit2 cannot open. Whatever depends on the person's config is only ever asked of git.
 
 mod history;
+mod worktree;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use git2::{ObjectType, Oid, Repository, RepositoryOpenFlags};
 
 pub use self::history::{Base, ChangedFile, Commit, short};
+pub use self::worktree::{Difference, FileStatus};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::process::child::{self, Finished};

@@ -87,6 +87,7 @@ impl App {
             Message::Review(message) => tabs.review.receive(message, shared),
             Message::Reports(message) => tabs.reports.receive(message, shared),
             Message::Questions(message) => tabs.questions.receive(message, shared),
+            Message::Changes(message) => tabs.changes.receive(message, shared),
             Message::Memory(message) => tabs.memory.receive(message, shared),
             Message::Watch(message) => tabs.watch.receive(message, shared),
         }

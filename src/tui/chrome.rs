@@ -58,13 +58,35 @@ fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, shared: &Shared, mode: &Mode
     let questions = waiting()
         .filter(|item| matches!(item.target, Some(Target::Question(_))))
         .count();
-    // A demo must say so at any width that can be used, which leaves no room for padding or brackets.
-    let is_cramped = area.width < if matches!(mode, Mode::Demo) { 76 } else { 68 };
-    for (tab, count) in TABS
+    let counts = [waiting().count(), 0, 0, questions, 0, 0];
+    let labels = |room| {
+        Vec::from_iter(
+            TABS.into_iter()
+                .zip(counts)
+                .map(|(tab, count)| tab_label(canvas, tab, count, tab == tabs.shown, room)),
+        )
+    };
+    // A demo must say so at any width that can be used.
+    let spare = if matches!(mode, Mode::Demo) {
+        "SCRIPTED".len()
+    } else {
+        0
+    };
+    let fits = |&room: &Room| {
+        let gap = usize::from(room != Room::Ample);
+        labels(room)
+            .iter()
+            .map(|label| label.width() + gap)
+            .sum::<usize>()
+            + spare
+            < area.width.into()
+    };
+    let room = [Room::Ample, Room::Tight]
         .into_iter()
-        .zip([waiting().count(), 0, 0, questions, 0])
-    {
-        let label = tab_label(canvas, tab, count, tab == tabs.shown, is_cramped);
+        .find(fits)
+        .unwrap_or(Room::Least);
+    let is_cramped = room != Room::Ample;
+    for (tab, label) in TABS.into_iter().zip(labels(room)) {
         let width = area
             .width
             .min(u16::try_from(label.width()).unwrap_or(0) + u16::from(is_cramped));
@@ -90,7 +112,8 @@ fn watch_bar(canvas: &mut Canvas<'_>, area: Rect, tabs: &Tabs) {
         return canvas.line(area, Span::styled(name, theme::SELECTED.bold()));
     }
     let both = [Action::ShowLogs, Action::ShowWatched];
-    let labels = both.map(|tab| tab_label(canvas, tab, 0, (tab == both[0]) == shows_logs, false));
+    let labels =
+        both.map(|tab| tab_label(canvas, tab, 0, (tab == both[0]) == shows_logs, Room::Ample));
     let widths = labels
         .each_ref()
         .map(|label| u16::try_from(label.width()).unwrap_or(0));
@@ -101,15 +124,28 @@ fn watch_bar(canvas: &mut Canvas<'_>, area: Rect, tabs: &Tabs) {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Room {
+    Ample,
+    /// No padding or brackets.
+    Tight,
+    /// The other tabs' names are cut short too.
+    Least,
+}
+
 fn tab_label(
     canvas: &Canvas<'_>,
     tab: Action,
     count: usize,
     is_shown: bool,
-    is_cramped: bool,
+    room: Room,
 ) -> Line<'static> {
     let key = canvas.keymap.name(tab).unwrap_or_default();
-    let name = tab.binding().label;
+    let is_cramped = room != Room::Ample;
+    let name = match tab.binding().label {
+        name if room == Room::Least && !is_shown && name.len() > 5 => &name[..3],
+        name => name,
+    };
     let pad = if is_cramped { "" } else { " " };
     let count = match count {
         0 => String::new(),

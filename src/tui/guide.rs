@@ -61,6 +61,14 @@ fn step(tab: Action, review: Option<&Review>) -> Step {
                 (Action::ShowInbox, "all that waits"),
             ],
         ),
+        Action::ShowChanges => (
+            "An agent's work, live.",
+            &[
+                (Action::NextChange, "next change"),
+                (Action::MarkViewed, "viewed"),
+                (Action::SwitchBase, "whole branch"),
+            ],
+        ),
         _ => (
             "Whatever waits for you is decided here.",
             &[

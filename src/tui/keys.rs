@@ -40,6 +40,9 @@ pub enum Scope {
     Proposal,
     Memory,
     Misplaced,
+    ChangedFile,
+    ViewedEarlier,
+    Changes,
     Mendable,
     Tabs,
     Watching,
@@ -123,6 +126,9 @@ impl Scope {
             Self::Memory => "Memory",
             Self::Misplaced => "Memories in the wrong folder",
             Self::Mendable => "Faults in MEMORY.md",
+            Self::ChangedFile => "A changed file",
+            Self::ViewedEarlier => "A file that has changed since you viewed it",
+            Self::Changes => "Changes",
             Self::Tabs => "Tabs",
             Self::Watching => "Tabs, in watch",
             Self::Reading => "Reading",
@@ -303,14 +309,27 @@ bindings! {
     Mendable {
         MendIndex      "mend_index"      ["f"]                   "mend MEMORY.md"    "Take out dead pointers, and add missing ones";
     }
+    ChangedFile {
+        MarkViewed     "mark_viewed"     ["space"]               "viewed"            "Mark the file viewed and go on, or take the mark away";
+        NextChange     "next_change"     ["]"]                   "next change"       "Go to the next change, in this file or the next";
+        PreviousChange "previous_change" ["["]                   ""                  "Go to the previous change";
+    }
+    ViewedEarlier {
+        WholeChange    "whole_change"    ["a"]                   "all or new"        "Show its whole change, or only what is new";
+    }
+    Changes {
+        SwitchBase     "switch_base"     ["b"]                   "branch or uncommitted" "Show the whole branch, or only what is uncommitted";
+        PickCheckout   "pick_checkout"   ["p"]                   "worktrees"         "Choose among the project's worktrees";
+    }
     Tabs {
         ShowInbox      "show_inbox"      ["1"]                   "Inbox"             "Show the Inbox; again for its top";
         ShowReview     "show_review"     ["2"]                   "Review"            "Show Review, at a decision if one waits";
         ShowReports    "show_reports"    ["3"]                   "Reports"           "Show Reports; again for the newest report";
         ShowQuestions  "show_questions"  ["4"]                   "Questions"         "Show Questions; again for your draft or the oldest";
         ShowMemory     "show_memory"     ["5"]                   "Memory"            "Show Memory; again for its top";
+        ShowChanges    "show_changes"    ["6"]                   "Changes"           "Show Changes; again for the first file not viewed";
         NextWaiting    "next_waiting"    ["w"]                   "next waiting"      "Go to the next thing that waits for you";
-        PickProject    "pick_project"    ["P"]                   "projects"          "Choose the project for Reports and Memory";
+        PickProject    "pick_project"    ["P"]                   "projects"          "Choose the project for Reports, Memory and Changes";
         StartReview    "start_review"    ["o"]                   "review a spec"     "Choose a spec and start a design review";
         Connect        "connect"         ["I"]                   "connect an agent"  "Set up Claude Code or Codex in this project";
     }

@@ -9,6 +9,7 @@
 mod addressing;
 mod adversity;
 mod answering;
+mod changes;
 mod clones;
 mod cockpit;
 mod contract;

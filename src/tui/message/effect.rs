@@ -9,6 +9,7 @@ use crate::run::LogSource;
 use crate::state::drafts::Draft;
 use crate::tui::input::WholeText;
 use crate::tui::log_pages::LogOwner;
+use crate::tui::tabs::changes::message::Followed;
 
 /// Something to do away from the screen.
 pub type Job<T> = Box<dyn FnOnce(&Context) -> T + Send>;
@@ -22,6 +23,8 @@ pub enum Effect {
     Act(Job<Result<Receipt>>),
     /// Follow these logs, in place of those that the same owner asked for before.
     Follow(LogOwner, Vec<LogSource>),
+    /// Follow this checkout, or none.
+    FollowChanges(Option<Followed>),
     LoadDraft {
         key: String,
         reply: fn(WholeText) -> Message,

@@ -15,6 +15,7 @@ pub use self::effect::{Effect, Job};
 use super::input::Input;
 use super::keys::Action;
 use super::log_pages::{LogNews, LogOwner};
+use super::tabs::changes::message::ChangesMessage;
 use super::tabs::memory::message::MemoryMessage;
 use super::tabs::questions::message::QuestionsMessage;
 use super::tabs::reports::message::ReportsMessage;
@@ -35,6 +36,7 @@ pub enum Message {
     Reports(ReportsMessage),
     Questions(QuestionsMessage),
     Memory(MemoryMessage),
+    Changes(ChangesMessage),
     Watch(WatchMessage),
 }
 

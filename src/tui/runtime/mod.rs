@@ -1,5 +1,6 @@
 //! The event loop, and everything that the app asks to have done.
 
+mod change_follower;
 mod clipboard;
 mod editor;
 mod keyboard;
@@ -18,6 +19,7 @@ use rustix::process::{self, Signal};
 use tokio::signal::unix::{self, SignalKind};
 use tokio::sync::mpsc::{self, Receiver, Sender};
 
+use self::change_follower::ChangeFollower;
 use self::keyboard::Keyboard;
 use self::log_follower::Follower;
 use self::notify::PresenceKeeper;
@@ -74,6 +76,8 @@ struct Runtime {
     screen: Screen,
     keyboard: Option<Keyboard>,
     follower: Follower,
+    /// Started when it is first needed.
+    change_follower: Option<ChangeFollower>,
     writes: WriteQueue,
     observer: Waker,
     sender: Sender<Message>,
@@ -127,6 +131,7 @@ impl Runtime {
                 }
             }),
             observer: waker,
+            change_follower: None,
             screen: Screen::take(cx.config.ui.mouse)?,
             keyboard: Some(Keyboard::start(sender.clone())),
             cx,
@@ -247,6 +252,15 @@ impl Runtime {
             }
             Effect::Follow(owner, sources) => {
                 self.follower.follow(owner, sources);
+                Ok(())
+            }
+            Effect::FollowChanges(followed) => {
+                let start = || {
+                    ChangeFollower::start(cx, move |message| sender.blocking_send(message).is_ok())
+                };
+                self.change_follower
+                    .get_or_insert_with(start)
+                    .follow(followed);
                 Ok(())
             }
             // Drafts are read and written here and now: what is on the screen is then always on the disk.

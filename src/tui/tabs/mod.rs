@@ -1,5 +1,6 @@
 //! The tabs. Each keeps its own state, and reaches the rest of the cockpit through `Shared`.
 
+pub mod changes;
 mod inbox;
 pub mod memory;
 mod preview;
@@ -30,12 +31,13 @@ use crate::workflow::snapshot::Snapshot;
 use crate::workflow::{setup, sweep};
 
 /// The action that shows each tab, in order.
-pub const TABS: [Action; 5] = [
+pub const TABS: [Action; 6] = [
     Action::ShowInbox,
     Action::ShowReview,
     Action::ShowReports,
     Action::ShowQuestions,
     Action::ShowMemory,
+    Action::ShowChanges,
 ];
 
 pub struct Tabs {
@@ -54,6 +56,7 @@ pub struct Tabs {
     pub reports: reports::ReportsTab,
     pub questions: questions::QuestionsTab,
     pub memory: memory::MemoryTab,
+    pub changes: changes::ChangesTab,
     pub watch: watch::WatchTab,
 }
 
@@ -64,15 +67,21 @@ impl Tabs {
             _ => Default::default(),
         };
         let is_watching = matches!(mode, Mode::Watch(_));
+        let since = match mode {
+            Mode::Changes(since) => Some(since.clone()),
+            _ => None,
+        };
         Self {
             shown: if watch.has_logs() {
                 Action::ShowLogs
             } else if is_watching {
                 Action::ShowReview
+            } else if since.is_some() {
+                Action::ShowChanges
             } else {
                 Action::ShowInbox
             },
-            is_settled: is_asked_for,
+            is_settled: is_asked_for || since.is_some(),
             is_watching,
             watch,
             visited: Vec::new(),
@@ -83,6 +92,7 @@ impl Tabs {
             reports: reports::ReportsTab::default(),
             questions: questions::QuestionsTab::default(),
             memory: memory::MemoryTab::default(),
+            changes: changes::ChangesTab::new(since.unwrap_or_default()),
         }
     }
 
@@ -96,6 +106,7 @@ impl Tabs {
             Action::ShowReports => &mut self.reports,
             Action::ShowQuestions => &mut self.questions,
             Action::ShowMemory => &mut self.memory,
+            Action::ShowChanges => &mut self.changes,
             Action::ShowLogs => &mut self.watch,
             _ => &mut self.inbox,
         }
@@ -179,6 +190,9 @@ impl Tabs {
         if tab != self.shown {
             shared.outcome.hide_good_news();
         }
+        if tab != Action::ShowChanges {
+            self.changes.leave(shared);
+        }
         self.shown = tab;
         self.previewed = None;
         shared.is_previewing = tab == Action::ShowInbox;
@@ -254,8 +268,8 @@ impl Tabs {
 
     pub fn choose_project(&mut self, project: PathBuf, shared: &mut Shared) {
         shared.chosen_project = Some(project);
-        // Only these two tabs show one project.
-        let tab = if self.shown == Action::ShowMemory {
+        // Only these tabs show one project.
+        let tab = if matches!(self.shown, Action::ShowMemory | Action::ShowChanges) {
             self.shown
         } else {
             Action::ShowReports

@@ -19,6 +19,8 @@ use tempfile::TempDir;
 use super::Mode;
 use super::app::App;
 use super::input::{Input, WholeText};
+use super::tabs::changes::message::ChangesMessage;
+use crate::changes::ChangeReader;
 use crate::tui::message::AppMessage;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
@@ -163,6 +165,14 @@ impl Rig {
                             },
                         ));
                     }
+                }
+                Effect::FollowChanges(Some(followed)) => {
+                    let changes =
+                        ChangeReader::survey(&self.cx, &followed.dir, followed.since.clone());
+                    self.send(Message::Changes(ChangesMessage::Changes(
+                        followed,
+                        Box::new(changes),
+                    )));
                 }
                 Effect::Notify(words) => self.notified.push(words),
                 Effect::Copy(text) => self.copied.push(text),

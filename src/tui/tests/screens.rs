@@ -3,7 +3,7 @@
 use super::Rig;
 
 /// Each screen, by the keys that lead to it from the checkpoint.
-const SCREENS: [(&str, &str); 16] = [
+const SCREENS: [(&str, &str); 18] = [
     ("checkpoint", ""),
     ("finding", "enter"),
     ("accept", "a"),
@@ -18,6 +18,8 @@ const SCREENS: [(&str, &str); 16] = [
     ("harvest", "3 H"),
     ("questions", "4"),
     ("answer", "4 enter space"),
+    ("changes", "6"),
+    ("branch", "6 b tab ]"),
     ("proposal", "5"),
     ("memory", "5 G k"),
 ];

@@ -1,0 +1,108 @@
+//! Drawing the Changes tab. Its panes keep their sizes however many files there are, so that the code never jumps.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::Line;
+
+use super::{ChangesTab, rows};
+use crate::changes::viewed::Viewed;
+use crate::changes::{ChangeSet, Since};
+use crate::tui::canvas::Canvas;
+use crate::tui::keys::Action;
+use crate::tui::shared::NO_PROJECT;
+use crate::tui::theme;
+use crate::tui::widgets::lines;
+use crate::tui::widgets::split::{self, Side};
+
+const SIDE_BY_SIDE_FROM: u16 = 96;
+
+impl ChangesTab {
+    pub(super) fn draw_all(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        let set = match &self.changes {
+            _ if self.followed.is_none() => {
+                return canvas.empty(area, "No changes", &[NO_PROJECT.into()], &[]);
+            }
+            None => return canvas.empty(area, "Looking…", &[], &[]),
+            Some(Err(error)) => {
+                let offers =
+                    Vec::from_iter((self.since != Since::Head).then_some(Action::SwitchBase));
+                return canvas.empty(
+                    area,
+                    "The changes cannot be shown",
+                    &[error.to_string()],
+                    &offers,
+                );
+            }
+            Some(Ok(set)) => set,
+        };
+        let warnings = set
+            .warnings
+            .iter()
+            .map(|warning| Line::styled(format!(" ▲ {warning}"), theme::WARNING));
+        let area = canvas.take_lines(area, warnings.collect());
+        if self.rows.keys().is_empty() {
+            return draw_empty(canvas, area, set);
+        }
+        let [list, page] = if self.is_zoomed {
+            [Rect::ZERO, area]
+        } else if area.width >= SIDE_BY_SIDE_FROM {
+            let width = (area.width * 3 / 10).clamp(34, 46);
+            Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(area)
+        } else {
+            let height = (area.height / 5).max(1) + 2;
+            Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area)
+        };
+        if !list.is_empty() {
+            self.draw_list(canvas, list);
+        }
+        let title = self.rows.key().cloned().unwrap_or_default();
+        split::text_pane(
+            canvas,
+            page,
+            self.focus == Side::Detail,
+            title,
+            &mut self.page,
+        );
+    }
+
+    fn draw_list(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        let Some(Ok(set)) = &self.changes else { return };
+        let place = Side::List.frame(canvas, area, self.focus == Side::List, set.title());
+        self.rows.draw_items(canvas, place, |index| {
+            rows::of_file(&set.files[index], place.area.width)
+        });
+        let (added, removed) = set.size();
+        let viewed = set
+            .files
+            .iter()
+            .filter(|file| file.viewed == Viewed::Yes)
+            .count();
+        let viewed = if viewed > 0 {
+            format!("{viewed} viewed")
+        } else {
+            String::new()
+        };
+        let totals = [
+            lines::size_of_change(added, removed),
+            Line::styled(viewed, theme::QUIET),
+        ];
+        canvas.footnote(area, lines::join(totals, " · "), self.rows.below());
+    }
+}
+
+fn draw_empty(canvas: &mut Canvas<'_>, area: Rect, set: &ChangeSet) {
+    let headline = match &set.base {
+        _ if set.unread > 0 => "Looking…".into(),
+        Some(base) => format!("Nothing has changed since {}", base.trunk),
+        None => "Nothing is uncommitted".into(),
+    };
+    let looked = format!(
+        "Watching {}. Each edit appears here as it is made.",
+        canvas.cx.abbreviate(&set.checkout)
+    );
+    canvas.empty(
+        area,
+        &headline,
+        &[looked],
+        &[Action::SwitchBase, Action::PickCheckout],
+    );
+}

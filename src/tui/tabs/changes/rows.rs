@@ -1,0 +1,64 @@
+//! The rows of the Changes tab's list.
+
+use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
+
+use crate::changes::FileChange;
+use crate::changes::viewed::Viewed;
+use crate::git::FileStatus;
+use crate::text;
+use crate::tui::theme;
+use crate::tui::widgets::lines;
+
+pub fn of_file(file: &FileChange, width: u16) -> (Line<'static>, Line<'static>) {
+    let glyph = match file.viewed {
+        _ if file.status() == FileStatus::Conflicted => Span::styled("▲ ", theme::WARNING),
+        Viewed::Yes => Span::styled("✓ ", theme::GOOD),
+        Viewed::Earlier(_) => Span::styled("● ", theme::ATTENTION),
+        Viewed::No => Span::raw("  "),
+    };
+    let word = match file.status() {
+        FileStatus::Modified if file.is_generated => "generated",
+        FileStatus::Modified if file.size == Some((0, 0)) => "same text",
+        FileStatus::Modified => "",
+        FileStatus::Added => "new",
+        status => status.into(),
+    };
+    let aside = lines::join([Line::styled(word, theme::QUIET), size(file)], " ");
+    let room = usize::from(width).saturating_sub(aside.width() + 3);
+    let path = text::one_line(file.path());
+    let (folder, name) =
+        path.split_at(path.trim_end_matches('/').rfind('/').map_or(0, |at| at + 1));
+    let is_done = file.is_generated || file.viewed == Viewed::Yes;
+    let words = vec![
+        glyph,
+        Span::styled(
+            tail(folder, room.saturating_sub(name.width())),
+            theme::QUIET,
+        ),
+        Span::styled(
+            name.to_owned(),
+            if is_done { theme::QUIET } else { theme::PLAIN },
+        ),
+    ];
+    (words.into(), aside)
+}
+
+pub fn size(file: &FileChange) -> Line<'static> {
+    match (file.kind_word(), file.size) {
+        (Some(kind), _) => Line::styled(kind, theme::WARNING),
+        (None, Some((added, removed))) => lines::size_of_change(added, removed),
+        (None, None) => Line::default(),
+    }
+}
+
+/// The folders nearest to a file say the most about it.
+fn tail(folder: &str, room: usize) -> String {
+    if folder.width() <= room {
+        return folder.into();
+    }
+    let mut tails = folder
+        .match_indices('/')
+        .map(|(at, _)| format!("…{}", &folder[at..]));
+    tails.find(|tail| tail.width() <= room).unwrap_or_default()
+}
