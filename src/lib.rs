@@ -4,7 +4,7 @@
 //! is to its right, and modules in one column do not use each other:
 //!
 //! ```text
-//! tui | cli | mcp | hook  →  workflow  →  review | report | question | memory  →  agent  →  state  →  core
+//! tui | cli | mcp | hook  →  workflow  →  review | report | question | memory | feedback  →  agent  →  state  →  core
 //!                         →  git  →  process  →  file  →  text
 //! ```
 
@@ -16,6 +16,7 @@ mod code;
 mod core;
 mod error;
 mod failpoint;
+mod feedback;
 mod file;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
@@ -59,7 +60,9 @@ fn start(cli: &Cli) -> Result<ExitCode> {
     };
     match cli.startup()? {
         Startup::Command(command) => return cli.run(command, tui::check_keys),
-        Startup::Hook { rewakes } => return Ok(hook::run(|| context(FrontEnd::Hook), rewakes)),
+        Startup::Hook { rewakes, stays } => {
+            return Ok(hook::run(|| context(FrontEnd::Hook), rewakes, stays));
+        }
         Startup::Mcp { may_post } => {
             let cx = context(FrontEnd::Mcp)?;
             let here = agent::adapters::HOSTS

@@ -21,7 +21,7 @@ const LAYERS: &[&[&str]] = &[
     &["core"],
     &["state", "run"],
     &["agent"],
-    &["changes", "review", "report", "question", "memory"],
+    &["changes", "review", "report", "question", "memory", "feedback"],
     &["workflow"],
     &["tui", "cli", "mcp", "hook"],
 ];

@@ -12,8 +12,15 @@ use crate::process::{Process, ProcessId};
 
 /// The name under which `setup` installs the MCP server.
 pub const SERVER: &str = "ca-tui";
-/// The MCP tools that need no permission. They ask and wait, and none answers, decides or posts.
-pub const ALLOWED_TOOLS: [&str; 4] = ["ask", "wait", "next", "review_wait"];
+/// The MCP tools that need no permission. They ask, wait and report, and none answers, decides or posts.
+pub const ALLOWED_TOOLS: [&str; 6] = [
+    "ask",
+    "wait",
+    "next",
+    "review_wait",
+    "feedback_list",
+    "feedback_reply",
+];
 /// How the agent starts the server. It may ask with no permission prompt, so it must not be able to post.
 pub const SERVER_ARGUMENTS: [&str; 2] = ["mcp", "--refuse-issue"];
 
@@ -59,6 +66,11 @@ pub trait Host: Sync {
 
     /// Whether the calling session is a script, with no person at its window.
     fn is_headless(&self, _cx: &Context) -> bool {
+        false
+    }
+
+    /// Whether `wake` would reach the session if it were idle.
+    fn can_wake(&self, _session: &Session) -> bool {
         false
     }
 

@@ -20,6 +20,7 @@ const BUILT_IN: &[(&str, &str)] = built_in![
     "crosscutting",
     "sweep",
     "read-report",
+    "recheck",
     "memory",
     "policy",
     "security-reviewer",

@@ -1,6 +1,6 @@
 //! What is recorded of a session that someone has open with an agent. `tracking` keeps it current.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ pub struct Session {
     pub processes: Vec<ProcessId>,
     /// Known only once a hook of the session has run.
     pub transcript: Option<PathBuf>,
-    /// The checkouts that it has asked from.
+    /// The checkouts that it has worked in or asked from.
     pub projects: Vec<PathBuf>,
     pub has_ended: bool,
 }
@@ -28,5 +28,11 @@ pub(super) fn path(cx: &Context, id: &str) -> PathBuf {
 impl Session {
     pub fn load(cx: &Context, id: &str) -> Option<Self> {
         record::load(&path(cx, id)).ok()?
+    }
+
+    pub fn works_in(&mut self, checkout: &Path) {
+        if !self.projects.iter().any(|known| known == checkout) {
+            self.projects.push(checkout.into());
+        }
     }
 }

@@ -64,6 +64,16 @@ pub fn is_alive(cx: &Context, id: &SessionId) -> bool {
     Session::load(cx, &id.id).is_some_and(|session| session.is_alive(cx))
 }
 
+/// The live sessions that a hook or a call has shown to work in `checkout`.
+pub fn sessions_in(cx: &Context, checkout: &Path) -> Vec<Session> {
+    record::records_in(&cx.state_dir.join("agents"))
+        .iter()
+        .filter_map(|path| record::load::<Session>(path).ok()?)
+        .filter(|session| session.projects.iter().any(|known| known == checkout))
+        .filter(|session| session.is_alive(cx))
+        .collect()
+}
+
 /// "Claude Code session 8fb35b30-…".
 pub fn describe(id: &SessionId) -> String {
     format!(

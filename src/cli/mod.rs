@@ -2,6 +2,7 @@
 
 mod about;
 mod changes;
+mod feedback;
 mod journal;
 mod memory;
 mod output;
@@ -97,6 +98,9 @@ enum Top {
         /// At Stop, wait in the background for an answer, and wake the agent to fetch it
         #[arg(long)]
         rewake: bool,
+        /// Wait for as long as the session lasts, since feedback may come unasked
+        #[arg(long, requires = "rewake")]
+        stay: bool,
     },
 }
 
@@ -117,6 +121,9 @@ pub enum Command {
     /// List and answer parked questions, or ask one
     #[command(subcommand)]
     Question(question::QuestionCommand),
+    /// Comment on an agent's work, send that to it, and see what came of it
+    #[command(subcommand)]
+    Feedback(feedback::FeedbackCommand),
     /// See, checkpoint and search what the agent remembers
     #[command(subcommand)]
     Memory(memory::MemoryCommand),
@@ -161,6 +168,7 @@ pub enum Startup<'a> {
     },
     Hook {
         rewakes: bool,
+        stays: bool,
     },
     Watch {
         paths: &'a [PathBuf],
@@ -219,7 +227,10 @@ impl Cli {
             Some(Top::Mcp { refuse_issue }) => Startup::Mcp {
                 may_post: !refuse_issue,
             },
-            Some(Top::Hook { rewake }) => Startup::Hook { rewakes: *rewake },
+            Some(Top::Hook { rewake, stay }) => Startup::Hook {
+                rewakes: *rewake,
+                stays: *stay,
+            },
             Some(Top::Demo) => Startup::Demo,
             Some(Top::Watch { paths, by, filter }) => Startup::Watch {
                 paths,
@@ -250,6 +261,7 @@ impl Cli {
             Command::Review(command) => review::run(&cx()?, out, command)?,
             Command::Report(command) => return report::run(&cx()?, out, command),
             Command::Question(command) => question::run(&cx()?, out, command)?,
+            Command::Feedback(command) => feedback::run(&cx()?, out, command)?,
             Command::Memory(command) => memory::run(&cx()?, out, command)?,
             Command::Status { line } => overview::status(&cx()?, out, *line)?,
             Command::Doctor => return overview::doctor(&cx()?, out, check_keys),

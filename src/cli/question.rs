@@ -145,23 +145,35 @@ pub fn run(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> 
         QuestionCommand::Next => "next",
         _ => return perform(cx, out, command),
     };
-    perform(cx, out, command).map_err(|error| {
-        if error.code != Code::Io || cx.lock(LockKey::Probe).is_ok() {
-            return error;
-        }
-        let pointer = format!(
-            "An agent whose commands may not write there can use the MCP tool `{tool}` of the ca-tui server."
-        );
-        if cx.session.is_none() {
-            return Error { hint: format!("{} {pointer}", error.hint), ..error };
-        }
-        // Given the system's own words for it, Codex hides the command from the person and asks to run it unconfined.
-        Error::new(Code::Io, format!("{} cannot be written from here", cx.abbreviate(&cx.state_dir)), pointer)
-    })
+    perform(cx, out, command).map_err(|error| pointing_to_tool(cx, error, tool))
+}
+
+/// An agent's sandbox may keep its commands from writing our state, which its MCP servers can.
+pub(super) fn pointing_to_tool(cx: &Context, error: Error, tool: &str) -> Error {
+    if error.code != Code::Io || cx.lock(LockKey::Probe).is_ok() {
+        return error;
+    }
+    let pointer = format!(
+        "An agent whose commands may not write there can use the MCP tool `{tool}` of the ca-tui server."
+    );
+    if cx.session.is_none() {
+        return Error {
+            hint: format!("{} {pointer}", error.hint),
+            ..error
+        };
+    }
+    // Given the system's own words for it, Codex hides the command from the person and asks to run it unconfined.
+    Error::new(
+        Code::Io,
+        format!(
+            "{} cannot be written from here",
+            cx.abbreviate(&cx.state_dir)
+        ),
+        pointer,
+    )
 }
 
 fn perform(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> {
-    let deliver = &mut |message| out.deliver(&message);
     let (which, reply) = match command {
         QuestionCommand::List { all } => return list(cx, out, *all),
         QuestionCommand::Show { question } => {
@@ -180,11 +192,12 @@ fn perform(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> 
                 cx,
                 question,
                 &Deadline::new(*timeout, &|| false),
-                &mut |message| deliver(message),
+                &mut |message| out.deliver(&message),
             );
         }
         QuestionCommand::Next => {
-            return next::next(cx, &cx.project_or_here()?, deliver);
+            let deliver = &mut |message| out.deliver(&message);
+            return crate::workflow::next::next(cx, &cx.project_or_here()?, deliver);
         }
         QuestionCommand::Answer {
             which,

@@ -204,6 +204,12 @@ impl Context {
         Lock::if_free(&self.state_for("locks", &key.to_string()))
     }
 
+    /// Whether another ca-tui holds it at this moment. It creates nothing.
+    pub fn is_locked(&self, key: LockKey<'_>) -> bool {
+        let path = self.state_for("locks", &key.to_string());
+        path.exists() && matches!(Lock::if_free(&path), Ok(None))
+    }
+
     /// Changes one of our own records under a lock. A missing one starts from its default.
     pub fn update_record<T>(
         &self,

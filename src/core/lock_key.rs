@@ -61,6 +61,17 @@ pub enum LockKey<'a> {
         project: &'a Path,
     },
 
+    Feedback {
+        dir: &'a Path,
+    },
+    Recheck {
+        id: &'a str,
+    },
+    /// Held by the hook that would wake a session, for others to see. To try `Rewake` could turn that hook away.
+    Listening {
+        session: &'a str,
+    },
+
     Memories {
         dir: &'a Path,
     },
@@ -102,6 +113,9 @@ impl fmt::Display for LockKey<'_> {
             Self::HandOver { questions_dir } => write!(f, "hand over {}", questions_dir.display()),
             Self::Rewake { session } => write!(f, "rewake {session}"),
             Self::Worktree { project } => write!(f, "worktree {}", project.display()),
+            Self::Feedback { dir } => write!(f, "feedback {}", dir.display()),
+            Self::Recheck { id } => write!(f, "recheck {id}"),
+            Self::Listening { session } => write!(f, "listening {session}"),
             Self::Memories { dir } => write!(f, "memory {}", dir.display()),
             Self::Proposal { id } => write!(f, "proposal {id}"),
             Self::MemoryCheckpoint { project } => write!(f, "checkpoint {}", project.display()),

@@ -1,13 +1,13 @@
-//! Telling a session of the answers that have arrived for it.
+//! Telling a session of the answers and the feedback that have arrived for it.
 
 use serde_json::json;
 
 use super::lifetime::{CHECK_INTERVAL, Lifetime};
-use super::{Hook, print};
+use super::{Hook, feedback, print};
 use crate::agent::hook_event::HookPoint;
 use crate::core::LockKey;
 use crate::error::Result;
-use crate::file::watch::Watcher;
+use crate::file::watch::{POLL, Watcher};
 use crate::question::next;
 use crate::question::sources::local::{self, Asker, LocalQuestion};
 
@@ -16,16 +16,44 @@ const MAX_TEXT_BYTES: usize = 9_000;
 
 /// Hands answers over where the model will take them for the user's words, and elsewhere says that they are there.
 pub fn tell(hook: &Hook) -> Result<()> {
-    if !LocalQuestion::open_to_caller(&hook.cx, &hook.project)
+    let has_answer = LocalQuestion::open_to_caller(&hook.cx, &hook.project)
         .iter()
-        .any(|(record, _)| record.is_for_any_agent())
-    {
+        .any(|(record, _)| record.is_for_any_agent());
+    // Hooks of one event run at the same time, and only one of them may tell.
+    let key = LockKey::HandOver {
+        questions_dir: &local::dir(&hook.cx, &hook.project),
+    };
+    let lock = has_answer.then(|| hook.cx.lock(key)).transpose()?;
+    let (mut paragraphs, handed) = match lock {
+        Some(_) => answers(hook)?,
+        None => Default::default(),
+    };
+    let room = MAX_TEXT_BYTES.saturating_sub(paragraphs.iter().map(String::len).sum());
+    // Trouble with feedback is no reason to withhold an answer.
+    let news = feedback::news(hook, room).unwrap_or_default();
+    paragraphs.extend(news.as_ref().map(|news| news.text.clone()));
+    if paragraphs.is_empty() {
         return Ok(());
     }
-    // Hooks of one event run at the same time, and only one of them may tell.
-    let _lock = hook.cx.lock(LockKey::HandOver {
-        questions_dir: &local::dir(&hook.cx, &hook.project),
-    })?;
+    let text = paragraphs.join("\n\n");
+    let reply = if hook.event.point == HookPoint::Stop {
+        json!({"decision": "block", "reason": text})
+    } else {
+        json!({"hookSpecificOutput": {"hookEventName": hook.event.point, "additionalContext": text}})
+    };
+    if print(&reply).is_ok() {
+        for record in handed {
+            next::mark_collected(&hook.cx, &record.project, &record.id)?;
+        }
+        if let Some(handover) = news.and_then(|news| news.handover) {
+            handover.mark_delivered(&hook.cx)?;
+        }
+    }
+    Ok(())
+}
+
+/// What to say, and the answers that saying it hands over.
+fn answers(hook: &Hook) -> Result<(Vec<String>, Vec<LocalQuestion>)> {
     let is_stop = hook.event.point == HookPoint::Stop;
     let is_trusted = hook.host.trusts_hook_at(&hook.event);
     let mut paragraphs = Vec::new();
@@ -59,21 +87,7 @@ pub fn tell(hook: &Hook) -> Result<()> {
             _ => {}
         }
     }
-    if paragraphs.is_empty() {
-        return Ok(());
-    }
-    let text = paragraphs.join("\n\n");
-    let reply = if is_stop {
-        json!({"decision": "block", "reason": text})
-    } else {
-        json!({"hookSpecificOutput": {"hookEventName": hook.event.point, "additionalContext": text}})
-    };
-    if print(&reply).is_ok() {
-        for record in handed {
-            next::mark_collected(&hook.cx, &record.project, &record.id)?;
-        }
-    }
-    Ok(())
+    Ok((paragraphs, handed))
 }
 
 fn is_first_mention(hook: &Hook, record: &LocalQuestion) -> Result<bool> {
@@ -88,12 +102,14 @@ fn is_first_mention(hook: &Hook, record: &LocalQuestion) -> Result<bool> {
     Ok(true)
 }
 
-/// Runs in the background after the agent has stopped, while it has a question open. Returns what to wake it with.
-pub fn await_notice(hook: &Hook) -> Result<Option<String>> {
+/// Runs in the background after the agent has stopped, while it has news coming or for as long as it `stays`.
+/// Returns what to wake it with.
+pub fn await_notice(hook: &Hook, stays: bool) -> Result<Option<String>> {
+    let expects_feedback = || stays || feedback::is_expected(hook);
     // At any other event, waking would block something. A headless run would wait for this hook before it ended.
     if hook.event.point != HookPoint::Stop
         || hook.host.is_headless(&hook.cx)
-        || awaited(hook).is_empty()
+        || (awaited(hook).is_empty() && !expects_feedback())
     {
         return Ok(None);
     }
@@ -104,14 +120,19 @@ pub fn await_notice(hook: &Hook) -> Result<Option<String>> {
     else {
         return Ok(None);
     };
+    let _listening = hook.cx.lock(LockKey::Listening {
+        session: &hook.event.session_id,
+    })?;
     let lifetime = Lifetime::of(hook);
     let mut watcher = Watcher::new(hook.cx.config.ui.file_events);
-    watcher.watch(
-        local::checkouts_of_caller(&hook.cx, &hook.project)
-            .iter()
-            .map(|checkout| local::dir(&hook.cx, checkout)),
-    );
     while !lifetime.is_over() {
+        // Each time, since a folder may be made, or the session move on, while this waits.
+        watcher.watch(
+            local::checkouts_of_caller(&hook.cx, &hook.project)
+                .iter()
+                .map(|checkout| local::dir(&hook.cx, checkout))
+                .chain(feedback::watched(hook)),
+        );
         let awaited = awaited(hook);
         let mut notices = Vec::new();
         for record in awaited.iter().filter(|record| record.is_ready()) {
@@ -119,13 +140,18 @@ pub fn await_notice(hook: &Hook) -> Result<Option<String>> {
                 notices.push(record.notice());
             }
         }
+        notices.extend(feedback::notice(hook).unwrap_or_default());
         if !notices.is_empty() {
             return Ok(Some(notices.join("\n\n")));
         }
-        if awaited.is_empty() {
+        if awaited.is_empty() && !expects_feedback() {
             break;
         }
-        watcher.wait(CHECK_INTERVAL);
+        watcher.wait(if awaited.is_empty() {
+            POLL
+        } else {
+            CHECK_INTERVAL
+        });
     }
     Ok(None)
 }

@@ -4,6 +4,7 @@
 //! code is 0. Only `--rewake` exits 2, which wakes the agent.
 
 mod answers;
+mod feedback;
 mod hold;
 mod lifetime;
 
@@ -26,7 +27,7 @@ use crate::text;
 const MAX_MESSAGE_BYTES: u64 = 4 << 20;
 const WAKE_THE_AGENT: u8 = 2;
 
-pub fn run(context: impl FnOnce() -> Result<Context>, rewakes: bool) -> ExitCode {
+pub fn run(context: impl FnOnce() -> Result<Context>, rewakes: bool, stays: bool) -> ExitCode {
     std::panic::set_hook(Box::new(|_| std::process::exit(0)));
     let mut message = Vec::new();
     let _ = io::stdin()
@@ -42,7 +43,7 @@ pub fn run(context: impl FnOnce() -> Result<Context>, rewakes: bool) -> ExitCode
         let _ = hook.respond();
         return ExitCode::SUCCESS;
     }
-    match answers::await_notice(&hook) {
+    match answers::await_notice(&hook, stays) {
         Ok(Some(notice)) if writeln!(io::stderr(), "{notice}").is_ok() => WAKE_THE_AGENT.into(),
         _ => ExitCode::SUCCESS,
     }
@@ -111,6 +112,7 @@ impl Hook {
 
     fn record_session(&self) -> Result<()> {
         Session::record(&self.cx, |session| {
+            session.works_in(&self.project);
             session.transcript = self
                 .event
                 .transcript_path

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::feedback::Claim;
 use crate::question::QuestionKind;
 use crate::question::sources::local::{Asked, ask};
 
@@ -86,6 +87,15 @@ pub struct WaitForAnswer {
     /// At most 45.
     #[serde(alias = "timeout")]
     pub timeout_seconds: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct FeedbackReply {
+    /// The feedback's id.
+    pub id: String,
+    pub outcome: Claim,
+    /// What you changed, or why you did not.
+    pub text: String,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -16,13 +16,17 @@ use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use tokio_util::sync::CancellationToken;
 
-use self::arguments::{Ask, Recall, WaitForAnswer, WaitForDecision, WhichReport, WhichReview};
+use self::arguments::{
+    Ask, FeedbackReply, Recall, WaitForAnswer, WaitForDecision, WhichReport, WhichReview,
+};
 use self::results::{DecisionMade, ExplainedStep, ReportsResult, ReviewsResult};
 use crate::agent::tracking;
 use crate::core::Delivered;
 use crate::core::Receipt;
 use crate::core::{AgentMessage, Context};
 use crate::error::{Code, Error};
+use crate::feedback::delivery::{self, Addressee};
+use crate::feedback::json::{FeedbackListJson, Progress};
 use crate::file::watch::Deadline;
 use crate::memory::proposal::form::ProposalForm;
 use crate::memory::propose;
@@ -38,6 +42,7 @@ use crate::review::json::{Detail, ReviewJson};
 use crate::review::wait::{self, ReviewNews};
 use crate::state::journal::{self, Phase};
 use crate::workflow::inbox::InboxJson;
+use crate::workflow::next::Step;
 use crate::workflow::setup;
 use crate::workflow::snapshot::Snapshot;
 
@@ -153,7 +158,7 @@ fn delivered_unless(cancelled: &CancellationToken) -> Delivered {
     }
 }
 
-fn explained(message: AgentMessage<NextStep>) -> CallToolResult {
+fn explained(message: AgentMessage<impl serde::Serialize>) -> CallToolResult {
     results::done(ExplainedStep {
         step: message.data,
         summary: message.text,
@@ -186,7 +191,7 @@ impl Server {
 
     /// Wait up to 45 seconds for the answer to a question, and collect it. `pending` means that nothing is
     /// approved.
-    #[tool(output_schema = results::schema::<ExplainedStep>())]
+    #[tool(output_schema = results::schema::<ExplainedStep<NextStep>>())]
     async fn wait(
         &self,
         Parameters(wait): Parameters<WaitForAnswer>,
@@ -209,17 +214,44 @@ impl Server {
         .await
     }
 
-    /// Say what to work on now: an answered task to resume, a step that needs no answer, another task, or a
-    /// clean end.
-    #[tool(output_schema = results::schema::<ExplainedStep>())]
+    /// Say what to work on now: the user's feedback, an answered task to resume, a step that needs no answer,
+    /// another task, or a clean end.
+    #[tool(output_schema = results::schema::<ExplainedStep<Step>>())]
     async fn next(&self, meta: RequestMetaObject, cancelled: CancellationToken) -> CallToolResult {
         self.call_from(meta, move |cx| {
             let mut reply = CallToolResult::default();
-            next::next(cx, &cx.project_or_here()?, &mut |message| {
+            crate::workflow::next::next(cx, &cx.project_or_here()?, &mut |message| {
                 reply = explained(message);
                 delivered_unless(&cancelled)
             })?;
             Ok(reply)
+        })
+        .await
+    }
+
+    /// The feedback that has been sent to you and is not settled, with its place, quoted lines and state.
+    #[tool(annotations(read_only_hint = true), output_schema = results::schema::<FeedbackListJson>())]
+    async fn feedback_list(&self, meta: RequestMetaObject) -> CallToolResult {
+        self.call_from(meta, |cx| {
+            let addressees = [Addressee::Caller, Addressee::Gone];
+            let sent = delivery::sent_to(cx, &cx.project_or_here()?, &addressees);
+            Ok(results::done(FeedbackListJson::new(cx, sent)))
+        })
+        .await
+    }
+
+    /// Say that you have fixed one piece of feedback, or decline it. Make the change first: the user is shown
+    /// what changed up to this reply. It stays open until the user has checked it.
+    #[tool(output_schema = results::schema::<Receipt<Progress>>())]
+    async fn feedback_reply(
+        &self,
+        Parameters(reply): Parameters<FeedbackReply>,
+        meta: RequestMetaObject,
+    ) -> CallToolResult {
+        self.call_from(meta, move |cx| {
+            let here = cx.project_or_here()?;
+            let plan = crate::feedback::reply(cx, &here, &reply.id, reply.outcome, &reply.text)?;
+            Ok(results::done(plan.apply(cx)?))
         })
         .await
     }

@@ -10,7 +10,6 @@ use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 
 use crate::error::{Code, Error};
-use crate::question::json::NextStep;
 use crate::report::json::{ReportDetailsJson, ReportListJson};
 use crate::review::json::ReviewJson;
 
@@ -82,9 +81,9 @@ pub fn schema<T: JsonSchema>() -> Arc<JsonObject> {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct ExplainedStep {
+pub struct ExplainedStep<T> {
     #[serde(flatten)]
-    pub step: NextStep,
+    pub step: T,
     pub summary: String,
 }
 

@@ -3,8 +3,10 @@
 pub mod answers;
 pub mod demo;
 pub mod doctor;
+pub mod feedback;
 pub mod inbox;
 pub mod memory;
+pub mod next;
 pub mod observer;
 pub mod presence;
 pub mod project;

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::sweep::saved::{self, LiveSweep};
 use crate::core::{Context, projects};
+use crate::error::Error;
+use crate::feedback::{self, Feedback};
 use crate::file::{self, Stamp};
 use crate::git::Repo;
 use crate::memory::MemoryFolders;
@@ -28,6 +30,9 @@ pub struct Project {
     pub sweep: Option<LiveSweep>,
     pub questions: Listing,
     pub proposals: Vec<Proposal>,
+    /// On every checkout of its repository, oldest first.
+    pub feedback: Vec<Feedback>,
+    pub feedback_problems: Vec<Error>,
     /// Changes whenever HEAD, the marks or the memory folders do, so that what was worked out from them is redone.
     pub revision: u64,
 }
@@ -56,6 +61,7 @@ impl ProjectReader {
             report::agent_reading::AgentReading::dir(cx),
             sweeps_dir.clone(),
             proposal::dir(cx, dir),
+            feedback::store::dir(cx, dir),
         ]);
         watched.extend(folders.watched());
         let project = Project {
@@ -140,6 +146,7 @@ impl ProjectReader {
             name,
             ..
         } = &*self.project;
+        let stored = feedback::store::current(cx, dir);
         Project {
             dir: dir.clone(),
             main_checkout: main_checkout.clone(),
@@ -150,6 +157,8 @@ impl ProjectReader {
             sweep: LiveSweep::find(cx, dir),
             questions: question::list(cx, std::slice::from_ref(dir)),
             proposals: proposal::pending(cx, dir).unwrap_or_default(),
+            feedback: stored.feedback,
+            feedback_problems: stored.problems,
             revision,
         }
     }

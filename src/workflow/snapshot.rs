@@ -55,7 +55,13 @@ impl Snapshot {
         problems.extend(
             projects
                 .iter()
-                .flat_map(|project| &project.questions.problems)
+                .flat_map(|project| {
+                    project
+                        .questions
+                        .problems
+                        .iter()
+                        .chain(&project.feedback_problems)
+                })
                 .map(ToString::to_string),
         );
         let inbox = inbox::gather(

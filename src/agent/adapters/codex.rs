@@ -288,6 +288,12 @@ impl Host for Codex {
             .map(|server| server.id)
     }
 
+    fn can_wake(&self, session: &Session) -> bool {
+        let found = |process: &ProcessId| process::find(process.pid);
+        let mut processes = session.processes.iter().filter_map(found);
+        !processes.any(|process| is_exec(&process)) && !any_window_has_closed(session)
+    }
+
     fn wake(&self, session: &Session, message: &str) -> Waking {
         let processes: Vec<_> = session
             .processes

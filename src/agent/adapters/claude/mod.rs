@@ -384,7 +384,7 @@ impl Host for Claude {
     fn connection(&self, program: &str, hook_command: &str) -> Connection {
         let server = json!({"type": "stdio", "command": program, "args": SERVER_ARGUMENTS});
         let handler = json!({"type": "command", "command": hook_command});
-        let rewake = json!({"type": "command", "command": format!("{hook_command} --rewake"), "asyncRewake": true, "timeout": 86_400});
+        let rewake = json!({"type": "command", "command": format!("{hook_command} --rewake --stay"), "asyncRewake": true, "timeout": 86_400});
         let hold = json!({"type": "command", "command": hook_command, "timeout": 3_600, "statusMessage": "Waiting in ca-tui"});
         let plain = json!({"hooks": [handler]});
         let hooks = vec![

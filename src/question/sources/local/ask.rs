@@ -177,11 +177,7 @@ fn store(
         .flatten();
     let session = cx.session.clone().filter(|_| !is_for_review);
     if session.is_some() {
-        Session::record(cx, |session| {
-            if !session.projects.contains(&project) {
-                session.projects.push(project.clone());
-            }
-        })?;
+        Session::record(cx, |session| session.works_in(&project))?;
     }
     let repeats = open.iter().filter(|record| {
         identity(&record.asked) == identity(&asked)
