@@ -21,7 +21,9 @@ const LAYERS: &[&[&str]] = &[
     &["core"],
     &["state", "run"],
     &["agent"],
-    &["changes", "review", "report", "question", "memory", "feedback"],
+    &[
+        "changes", "review", "report", "question", "memory", "feedback",
+    ],
     &["workflow"],
     &["tui", "cli", "mcp", "hook"],
 ];

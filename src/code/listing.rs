@@ -12,6 +12,7 @@ pub enum Tone {
     Grave,
     Warning,
     Plain,
+    Good,
 }
 
 /// Words that stand under some rows, joined to them by a bar.

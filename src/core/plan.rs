@@ -107,6 +107,17 @@ impl<T: 'static> Plan<T> {
         self.preview.then(|cx| (self.act)(cx).inspect(|_| tidy(cx)))
     }
 
+    /// Names what its receipt is about.
+    pub fn about(self, subject: String) -> Self {
+        let subject = Some(subject);
+        self.preview.then(|cx| {
+            Ok(Receipt {
+                subject,
+                ..(self.act)(cx)?
+            })
+        })
+    }
+
     /// For a caller that takes plans of many kinds, and only prints their data.
     pub fn into_any(self) -> Plan
     where

@@ -2,6 +2,7 @@
 
 mod add;
 mod anchor;
+pub mod cards;
 mod close;
 mod copies;
 pub mod delivery;

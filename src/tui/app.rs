@@ -112,6 +112,9 @@ impl App {
             AppMessage::Perform(planner) => shared.perform(planner),
             AppMessage::Finished(outcome) => {
                 shared.acts_under_way = shared.acts_under_way.saturating_sub(1);
+                if let Ok(receipt) = &outcome {
+                    shared.ticks.after_action(receipt);
+                }
                 self.tabs.after_action(&outcome, shared);
                 shared.report(outcome);
             }
@@ -330,13 +333,14 @@ impl App {
     pub fn draw(&mut self, buffer: &mut Buffer) -> Option<Position> {
         let (screen, scopes) = (buffer.area, self.scopes());
         let cx = self.shared.cx.clone();
-        let snapshot = self.shared.snapshot.clone();
+        let (snapshot, ticks) = (self.shared.snapshot.clone(), self.shared.ticks.clone());
         let mut canvas = Canvas {
             buffer,
             cx: &cx,
             snapshot: &snapshot,
             keymap: &self.keymap,
             scopes: &scopes,
+            ticks: &ticks,
             now: self.shared.now.wall,
             hits: Vec::new(),
             cursor: None,

@@ -9,6 +9,7 @@ use ratatui::widgets::{Block, BorderType, Widget};
 
 use super::keymap::Keymap;
 use super::keys::{Action, Scope};
+use super::sending::Ticks;
 use super::theme;
 use super::widgets::lines;
 use crate::code::syntax;
@@ -30,6 +31,7 @@ pub struct Canvas<'a> {
     pub keymap: &'a Keymap,
     /// Those whose keys apply just now.
     pub scopes: &'a [Scope],
+    pub ticks: &'a Ticks,
     pub now: Timestamp,
     /// Later ones lie on top.
     pub hits: Vec<(Rect, ClickTarget)>,

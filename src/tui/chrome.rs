@@ -58,7 +58,14 @@ fn tab_bar(canvas: &mut Canvas<'_>, mut area: Rect, shared: &Shared, mode: &Mode
     let questions = waiting()
         .filter(|item| matches!(item.target, Some(Target::Question(_))))
         .count();
-    let counts = [waiting().count(), 0, 0, questions, 0, 0];
+    let feedback = shared
+        .project()
+        .into_iter()
+        .flat_map(|project| &project.feedback);
+    let comments = feedback
+        .filter(|one| one.is_unsent() || one.can_recheck())
+        .count();
+    let counts = [waiting().count(), 0, 0, questions, 0, comments];
     let labels = |room| {
         Vec::from_iter(
             TABS.into_iter()

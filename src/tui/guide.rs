@@ -65,8 +65,8 @@ fn step(tab: Action, review: Option<&Review>) -> Step {
             "An agent's work, live.",
             &[
                 (Action::NextChange, "next change"),
+                (Action::Comment, "comment"),
                 (Action::MarkViewed, "viewed"),
-                (Action::SwitchBase, "whole branch"),
             ],
         ),
         _ => (

@@ -14,6 +14,7 @@ pub enum Scope {
     Finding,
     Triage,
     Marking,
+    Sendable,
     Applicable,
     Logs,
     Revertible,
@@ -40,6 +41,9 @@ pub enum Scope {
     Proposal,
     Memory,
     Misplaced,
+    Recheckable,
+    Feedback,
+    ChangedLine,
     ChangedFile,
     ViewedEarlier,
     Changes,
@@ -72,6 +76,9 @@ impl Scope {
                 | Self::Resumable
                 | Self::Stoppable
                 | Self::Marking
+                | Self::Sendable
+                | Self::Recheckable
+                | Self::Feedback
                 | Self::Applicable
                 | Self::Revertible
                 | Self::Holdable
@@ -126,6 +133,10 @@ impl Scope {
             Self::Memory => "Memory",
             Self::Misplaced => "Memories in the wrong folder",
             Self::Mendable => "Faults in MEMORY.md",
+            Self::Sendable => "Changes, and a finding",
+            Self::Recheckable => "Feedback that the agent has replied to",
+            Self::Feedback => "A comment, or a finding that was sent",
+            Self::ChangedLine => "A line of a changed file",
             Self::ChangedFile => "A changed file",
             Self::ViewedEarlier => "A file that has changed since you viewed it",
             Self::Changes => "Changes",
@@ -203,6 +214,10 @@ bindings! {
         MarkDismissed  "mark_dismissed"  ["-"]                   "dismiss"           "Mark it dismissed: it is wrong, or does not matter";
         MarkDeferred   "mark_deferred"   [">"]                   "defer"             "Mark it deferred: it can wait";
         MarkFixed      "mark_fixed"      ["="]                   "fixed"             "Mark it fixed";
+        Tick           "tick"            ["space"]               "tick"              "Tick the finding, to send or copy several";
+    }
+    Sendable {
+        SendFeedback   "send_feedback"   ["T"]                   "tell the agent"    "Send your comments and ticked findings to a session";
     }
     Applicable {
         Apply          "apply"           ["a"]                   "apply"             "Choose which changes to write to the real spec";
@@ -260,7 +275,6 @@ bindings! {
     }
     ReportFinding {
         Mark           "mark"            ["m"]                   ""                  "Mark the finding, and give a reason";
-        Tick           "tick"            ["space"]               "tick"              "Tick the finding, to copy several";
     }
     Unfinished {
         Rerun          "rerun"           ["R"]                   "rerun unfinished"  "Run again only the reviewers that did not finish";
@@ -309,7 +323,17 @@ bindings! {
     Mendable {
         MendIndex      "mend_index"      ["f"]                   "mend MEMORY.md"    "Take out dead pointers, and add missing ones";
     }
+    Recheckable {
+        Recheck        "recheck"         ["R"]                   "re-check"          "Have a fresh call check whether it is fixed (a paid call)";
+    }
+    Feedback {
+        CloseFeedback  "close_feedback"  ["x"]                   "close"             "Close it: you are satisfied, or no longer want it";
+    }
+    ChangedLine {
+        ChooseRange    "choose_range"    ["v"]                   "range"             "Start a range of lines, or give it up";
+    }
     ChangedFile {
+        Comment        "comment"         ["c"]                   "comment"           "Comment on the line or range, or from the list on the file";
         MarkViewed     "mark_viewed"     ["space"]               "viewed"            "Mark the file viewed and go on, or take the mark away";
         NextChange     "next_change"     ["]"]                   "next change"       "Go to the next change, in this file or the next";
         PreviousChange "previous_change" ["["]                   ""                  "Go to the previous change";

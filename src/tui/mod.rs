@@ -16,6 +16,7 @@ mod message;
 mod mode;
 mod outcome;
 mod runtime;
+mod sending;
 mod shared;
 mod tabs;
 #[cfg(test)]

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::dialogs::Pending;
 use super::message::{Dialog, DialogMessage, Job};
 use super::outcome::LastOutcome;
+use super::sending::Ticks;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
 use serde::Serialize;
@@ -46,6 +47,7 @@ pub struct Shared {
     pub is_previewing: bool,
     /// That row's project, which takes the chosen one's place meanwhile.
     pub previewed_project: Option<PathBuf>,
+    pub ticks: Ticks,
     tickets: u64,
 }
 
@@ -65,6 +67,7 @@ impl Shared {
             effects: Vec::new(),
             follow_ups: Vec::new(),
             chosen_project: None,
+            ticks: Ticks::default(),
             tickets: 0,
         }
     }

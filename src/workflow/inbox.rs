@@ -13,12 +13,13 @@ use crate::agent::waiting::{Wait, Waiting};
 use crate::core::LockKey;
 use crate::core::{Context, projects};
 use crate::error::Result;
+use crate::feedback::Feedback;
 use crate::file::{self, record};
 use crate::memory::proposal::Proposal;
 use crate::question::{Blocker, Question, QuestionKind};
 use crate::report::{self, ReportFile, ReportKind, Trust};
 use crate::review::{Dimension, Need, Review};
-use crate::text::phrase;
+use crate::text::{self, phrase};
 
 /// A thing that the cockpit can show.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +34,10 @@ pub enum Target {
         search: Option<String>,
     },
     Question(String),
+    Feedback {
+        project: PathBuf,
+        id: String,
+    },
     Proposal {
         project: PathBuf,
         id: String,
@@ -57,6 +62,7 @@ pub enum ItemKind {
     SignOff,
     Blocked,
     Report,
+    Feedback,
     Memory,
     Permission,
     Idle,
@@ -71,6 +77,7 @@ impl ItemKind {
         match self {
             Self::Memory => "memory checkpoint",
             Self::Blocked => "blocked task",
+            Self::Feedback => "answered comment",
             kind => kind.word(),
         }
     }
@@ -208,6 +215,11 @@ pub fn gather(
         items.extend(waiting.map(|question| of_question(project, question)));
         let blocked = project.questions.blocked.iter();
         items.extend(blocked.map(|blocker| of_blocker(project, blocker)));
+        let replied = project
+            .feedback
+            .iter()
+            .filter(|feedback| feedback.can_recheck());
+        items.extend(replied.map(|feedback| of_feedback(project, feedback)));
         let reports = report::latest(&project.reports).into_iter();
         items.extend(reports.filter_map(|entry| unopened_report(project, entry, attention)));
         items.extend(
@@ -335,6 +347,29 @@ fn of_blocker(project: &Project, blocker: &Blocker) -> InboxItem {
         since: blocker.since,
         snoozed_until: None,
         target: Some(Target::Question(blocker.key())),
+    }
+}
+
+fn of_feedback(project: &Project, feedback: &Feedback) -> InboxItem {
+    InboxItem {
+        key: format!("feedback {} {}", feedback.id, feedback.state.words()),
+        kind: ItemKind::Feedback,
+        urgency: Urgency::Waiting,
+        group: InboxGroup::ToRead,
+        project: project.name.clone(),
+        project_dir: Some(project.dir.clone()),
+        title: feedback.place(),
+        detail: format!(
+            "{}: {}",
+            feedback.state.words(),
+            text::one_line(&feedback.text)
+        ),
+        since: Some(feedback.written_at),
+        snoozed_until: None,
+        target: Some(Target::Feedback {
+            project: project.dir.clone(),
+            id: feedback.id.clone(),
+        }),
     }
 }
 

@@ -33,6 +33,7 @@ pub struct Compose {
     about: Vec<Line<'static>>,
     text: TextBox,
     plan: PlanFromText,
+    is_confirmed: bool,
 }
 
 impl Compose {
@@ -47,6 +48,15 @@ impl Compose {
             about: vec![lines::with_code_spans(&about)],
             text: TextBox::new(draft_key, DialogMessage::text),
             plan: Arc::new(move |cx, text| Ok(plan(cx, text)?.into_any())),
+            is_confirmed: true,
+        }
+    }
+
+    /// For words that are only kept, and go to nobody yet.
+    pub fn without_confirmation(self) -> Self {
+        Self {
+            is_confirmed: false,
+            ..self
         }
     }
 
@@ -70,9 +80,12 @@ impl Dialog for Compose {
                 let plan = self.plan.clone();
                 let text = self.text.text();
                 let key = self.text.draft_key().to_owned();
-                DialogResponse::StayAnd(Message::propose(move |cx| {
-                    Ok(drafts::discard_after(plan(cx, text)?, key))
-                }))
+                let planner = move |cx: &Context| Ok(drafts::discard_after(plan(cx, text)?, key));
+                DialogResponse::StayAnd(if self.is_confirmed {
+                    Message::propose(planner)
+                } else {
+                    Message::perform(planner)
+                })
             }
         }
     }
@@ -87,10 +100,11 @@ impl Dialog for Compose {
         about.truncate(usize::from(screen.height.saturating_sub(5)).min(8));
         let keymap = canvas.keymap;
         let keys = [Action::Send, Action::WriteInEditor, Action::Keep].map(|action| {
-            (
-                keymap.name(action).unwrap_or_default(),
-                action.binding().label,
-            )
+            let label = match action {
+                Action::Send if !self.is_confirmed => "add",
+                _ => action.binding().label,
+            };
+            (keymap.name(action).unwrap_or_default(), label)
         });
         let inside = popup(
             canvas,

@@ -262,6 +262,7 @@ impl Tabs {
                 self.reports.select(file, search.clone(), shared)
             }
             Target::Question(id) => self.questions.select(id, shared),
+            Target::Feedback { id, .. } => self.changes.select_feedback(id, shared),
             Target::Proposal { id, .. } => self.memory.select_proposal(id),
         }
     }
@@ -279,7 +280,10 @@ impl Tabs {
 }
 
 fn choose_project_of(target: &Target, shared: &mut Shared) {
-    if let Target::Report { project, .. } | Target::Proposal { project, .. } = target {
+    if let Target::Report { project, .. }
+    | Target::Proposal { project, .. }
+    | Target::Feedback { project, .. } = target
+    {
         shared.chosen_project = Some(project.clone());
     }
 }
@@ -289,6 +293,7 @@ fn tab_of(target: Option<&Target>) -> Action {
         Some(Target::Review { .. }) => Action::ShowReview,
         Some(Target::Report { .. }) => Action::ShowReports,
         Some(Target::Question(_)) => Action::ShowQuestions,
+        Some(Target::Feedback { .. }) => Action::ShowChanges,
         Some(Target::Proposal { .. }) => Action::ShowMemory,
         None => Action::ShowInbox,
     }

@@ -12,6 +12,7 @@ use crate::git::Repo;
 use crate::tui::dialogs::{Picker, PickerItem, Prompt};
 use crate::tui::keys::Action;
 use crate::tui::message::{AppMessage, Effect, Message, Prepared};
+use crate::tui::sending;
 use crate::tui::shared::Shared;
 use crate::tui::widgets::split::Side;
 
@@ -20,6 +21,14 @@ impl ChangesTab {
         match (action, self.focus) {
             (Action::SwitchBase, _) => self.switch_base(shared),
             (Action::PickCheckout, _) => pick_checkout(shared),
+            (Action::Comment, _) => self.comment(shared),
+            (Action::ChooseRange, _) => self.page.code.toggle_range(),
+            (Action::Recheck | Action::CloseFeedback, _) => self.settle(action, shared),
+            (Action::SendFeedback, _) => {
+                if let Some(followed) = &self.followed {
+                    sending::send(followed.dir.clone(), None, shared);
+                }
+            }
             (Action::MarkViewed, _) => self.mark_viewed(shared),
             (Action::WholeChange, _) => self.is_whole = !self.is_whole,
             (Action::NextChange, _) => self.go_to_change(Action::Down),

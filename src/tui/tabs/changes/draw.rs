@@ -1,9 +1,9 @@
 //! Drawing the Changes tab. Its panes keep their sizes however many files there are, so that the code never jumps.
 
 use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
-use super::{ChangesTab, rows};
+use super::{ChangesTab, feedback, rows};
 use crate::changes::viewed::Viewed;
 use crate::changes::{ChangeSet, Since};
 use crate::tui::canvas::Canvas;
@@ -17,12 +17,12 @@ const SIDE_BY_SIDE_FROM: u16 = 96;
 
 impl ChangesTab {
     pub(super) fn draw_all(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let set = match &self.changes {
+        let warnings = match &self.changes {
             _ if self.followed.is_none() => {
                 return canvas.empty(area, "No changes", &[NO_PROJECT.into()], &[]);
             }
             None => return canvas.empty(area, "Looking…", &[], &[]),
-            Some(Err(error)) => {
+            Some(Err(error)) if self.feedback.is_empty() => {
                 let offers =
                     Vec::from_iter((self.since != Since::Head).then_some(Action::SwitchBase));
                 return canvas.empty(
@@ -32,14 +32,14 @@ impl ChangesTab {
                     &offers,
                 );
             }
-            Some(Ok(set)) => set,
+            Some(Err(error)) => &vec![error.to_string()],
+            Some(Ok(set)) => &set.warnings,
         };
-        let warnings = set
-            .warnings
+        let warnings = warnings
             .iter()
             .map(|warning| Line::styled(format!(" ▲ {warning}"), theme::WARNING));
         let area = canvas.take_lines(area, warnings.collect());
-        if self.rows.keys().is_empty() {
+        if let Some(set) = self.set().filter(|_| self.rows.keys().is_empty()) {
             return draw_empty(canvas, area, set);
         }
         let [list, page] = if self.is_zoomed {
@@ -54,10 +54,21 @@ impl ChangesTab {
         if !list.is_empty() {
             self.draw_list(canvas, list);
         }
-        let title = self.rows.key().cloned().unwrap_or_default();
+        self.draw_page(canvas, page);
+    }
+
+    pub(super) fn draw_page(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        let title = match self.selected_feedback() {
+            Some(one) => lines::join([Span::raw(one.place()), feedback::state(one)], " · "),
+            None => self
+                .file()
+                .map(|file| file.path().to_owned())
+                .unwrap_or_default()
+                .into(),
+        };
         split::text_pane(
             canvas,
-            page,
+            area,
             self.focus == Side::Detail,
             title,
             &mut self.page,
@@ -65,11 +76,23 @@ impl ChangesTab {
     }
 
     fn draw_list(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let Some(Ok(set)) = &self.changes else { return };
-        let place = Side::List.frame(canvas, area, self.focus == Side::List, set.title());
-        self.rows.draw_items(canvas, place, |index| {
-            rows::of_file(&set.files[index], place.area.width)
+        let title = self.set().map_or("Feedback".into(), ChangeSet::title);
+        let place = Side::List.frame(canvas, area, self.focus == Side::List, title);
+        let mut selection = std::mem::take(&mut self.rows);
+        selection.draw_items(canvas, place, |index| match self.files().get(index) {
+            Some(file) => rows::of_file(
+                file,
+                self.feedback_on(file).next().is_some(),
+                place.area.width,
+            ),
+            None => self
+                .feedback
+                .get(index - self.files().len())
+                .map(rows::of_feedback)
+                .unwrap_or_default(),
         });
+        self.rows = selection;
+        let Some(set) = self.set() else { return };
         let (added, removed) = set.size();
         let viewed = set
             .files

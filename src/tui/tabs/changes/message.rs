@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use crate::changes::{ChangeSet, Reading, Since};
+use crate::code::Listing;
 use crate::error::Result;
+use crate::feedback::cards::Placed;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Followed {
@@ -12,10 +14,17 @@ pub struct Followed {
     pub since: Since,
 }
 
+/// What a worker has read for the selected row.
+pub enum Shown {
+    File(Reading, Vec<Placed>),
+    /// By its id.
+    Feedback(String, Vec<Listing>),
+}
+
 pub enum ChangesMessage {
     Changes(Followed, Box<Result<ChangeSet>>),
     LookAgain,
-    Read(Box<Reading>),
+    Read(Box<Shown>),
     ChooseCheckout(PathBuf),
     SelectFile(String),
     Search(String),

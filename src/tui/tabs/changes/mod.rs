@@ -1,7 +1,8 @@
-//! The Changes tab: a checkout's changed files, live, and the selected one's code.
+//! The Changes tab: a checkout's changed files, live, the selected one's code, and the feedback on them.
 
 mod actions;
 mod draw;
+mod feedback;
 pub mod message;
 mod rows;
 
@@ -9,20 +10,60 @@ use std::path::PathBuf;
 
 use ratatui::layout::Rect;
 
-use self::message::{ChangesMessage, Followed};
+use self::message::{ChangesMessage, Followed, Shown};
 use super::tab::Tab;
 use crate::changes::viewed::Viewed;
 use crate::changes::{ChangeSet, FileChange, Reading, Since};
+use crate::core::Context;
 use crate::error::Result;
+use crate::feedback::{Feedback, cards};
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
 use crate::tui::message::{Effect, Message};
 use crate::tui::shared::Shared;
 use crate::tui::widgets::list::Selection;
-use crate::tui::widgets::pager::{Pager, Parts};
+use crate::tui::widgets::pager::Pager;
 use crate::tui::widgets::split::Side;
 use crate::workflow::snapshot::Snapshot;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum RowKey {
+    /// By its path.
+    File(String),
+    /// By its id.
+    Feedback(String),
+}
+
+/// The selected row is read again when any of this changes.
+#[derive(Clone, PartialEq)]
+enum Request {
+    File {
+        checkout: PathBuf,
+        file: FileChange,
+        is_whole: bool,
+        feedback: Vec<Feedback>,
+    },
+    Feedback(Box<Feedback>),
+}
+
+impl Request {
+    fn read(self, cx: &Context) -> Shown {
+        match self {
+            Self::File {
+                checkout,
+                file,
+                is_whole,
+                feedback,
+            } => {
+                let reading = file.read(cx, &checkout, is_whole);
+                let (listing, placed) = cards::with_cards(cx, reading.listing, &feedback);
+                Shown::File(Reading { listing, ..reading }, placed)
+            }
+            Self::Feedback(feedback) => Shown::Feedback(feedback.id.clone(), feedback.evidence(cx)),
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct ChangesTab {
@@ -35,15 +76,16 @@ pub struct ChangesTab {
     is_following: bool,
     /// `None` until the first look.
     changes: Option<Result<ChangeSet>>,
-    /// By path.
-    rows: Selection<String>,
+    /// The checkout's own. Its rows come after the files'.
+    feedback: Vec<Feedback>,
+    rows: Selection<RowKey>,
     focus: Side,
     /// The code takes the whole tab.
     is_zoomed: bool,
     /// The selected file shows its whole change, although some of that has been viewed.
     is_whole: bool,
-    reading: Option<Reading>,
-    loading: Latest<(PathBuf, FileChange, bool)>,
+    shown: Option<Shown>,
+    loading: Latest<Request>,
     page: Pager,
 }
 
@@ -67,15 +109,15 @@ impl ChangesTab {
                 .effects
                 .push(Effect::FollowChanges(self.followed.clone())),
             ChangesMessage::Changes(..) | ChangesMessage::LookAgain => {}
-            ChangesMessage::Read(reading) => {
+            ChangesMessage::Read(shown) => {
                 self.loading.arrived();
-                self.reading = Some(*reading);
+                self.shown = Some(*shown);
             }
             ChangesMessage::ChooseCheckout(dir) => {
                 self.worktree = shared.project().map(|project| (project.dir.clone(), dir));
                 self.follow(shared);
             }
-            ChangesMessage::SelectFile(path) => self.select(|rows| rows.want(path)),
+            ChangesMessage::SelectFile(path) => self.select(|rows| rows.want(RowKey::File(path))),
             ChangesMessage::Search(text) => shared.remark = self.page.search(&text),
         }
         self.refresh(shared);
@@ -103,10 +145,10 @@ impl ChangesTab {
             self.followed = followed;
             self.is_following = false;
             self.changes = None;
-            self.reading = None;
+            self.shown = None;
             self.loading.expire();
         }
-        if !std::mem::replace(&mut self.is_following, true) {
+        if !shared.is_previewing && !std::mem::replace(&mut self.is_following, true) {
             shared
                 .effects
                 .push(Effect::FollowChanges(self.followed.clone()));
@@ -122,16 +164,20 @@ impl ChangesTab {
     }
 
     fn file(&self) -> Option<&FileChange> {
-        self.files().get(self.rows.index()?)
+        let file = self.files().get(self.rows.index()?);
+        file.filter(|_| matches!(self.rows.key(), Some(RowKey::File(_))))
     }
 
     /// What has been read, unless the selection has moved on from it.
     fn reading(&self) -> Option<&Reading> {
         let path = self.file()?.path();
-        self.reading.as_ref().filter(|reading| reading.path == path)
+        match &self.shown {
+            Some(Shown::File(reading, _)) if reading.path == path => Some(reading),
+            _ => None,
+        }
     }
 
-    fn select(&mut self, change: impl FnOnce(&mut Selection<String>)) {
+    fn select(&mut self, change: impl FnOnce(&mut Selection<RowKey>)) {
         let before = self.rows.key().cloned();
         change(&mut self.rows);
         if self.rows.key() != before.as_ref() {
@@ -140,29 +186,63 @@ impl ChangesTab {
         }
     }
 
+    fn request(&self) -> Option<Request> {
+        if let Some(feedback) = self.selected_feedback() {
+            return Some(Request::Feedback(Box::new(feedback.clone())));
+        }
+        let (set, file) = self.set().zip(self.file())?;
+        Some(Request::File {
+            checkout: set.checkout.clone(),
+            file: file.clone(),
+            is_whole: self.is_whole,
+            feedback: self.feedback_on(file).cloned().collect(),
+        })
+    }
+
     fn refresh(&mut self, shared: &mut Shared) {
+        let dir = self.followed.as_ref().map(|followed| &followed.dir);
+        let all = shared
+            .project()
+            .into_iter()
+            .flat_map(|project| &project.feedback);
+        self.feedback = all
+            .filter(|one| Some(&one.checkout) == dir)
+            .cloned()
+            .collect();
         // While the first look is awaited, the selection waits for its file.
-        if self.changes.is_some() {
-            let paths = Vec::from_iter(self.files().iter().map(|file| file.path().to_owned()));
-            self.select(|rows| rows.sync(paths));
+        if self.changes.is_some() && !shared.is_previewing {
+            let files = self
+                .files()
+                .iter()
+                .map(|file| RowKey::File(file.path().into()));
+            let feedback = self
+                .feedback
+                .iter()
+                .map(|one| RowKey::Feedback(one.id.clone()));
+            let keys = Vec::from_iter(files.chain(feedback));
+            self.select(|rows| rows.sync(keys));
         }
-        if let Some((set, file)) = self.set().zip(self.file()) {
-            let (checkout, file, is_whole) = (set.checkout.clone(), file.clone(), self.is_whole);
-            if self
-                .loading
-                .is_due((checkout.clone(), file.clone(), is_whole))
+        if let Some(request) = self
+            .request()
+            .filter(|request| self.loading.is_due(request.clone()))
+        {
+            shared.work(|cx| Message::Changes(ChangesMessage::Read(Box::new(request.read(cx)))));
+        }
+        let mut parts = self
+            .selected_feedback()
+            .map(feedback::thread)
+            .unwrap_or_default();
+        match (&self.shown, self.rows.key()) {
+            (Some(Shown::Feedback(id, listings)), Some(RowKey::Feedback(selected)))
+                if id == selected =>
             {
-                shared.work(move |cx| {
-                    Message::Changes(ChangesMessage::Read(Box::new(
-                        file.read(cx, &checkout, is_whole),
-                    )))
-                });
+                parts.code(listings.clone())
             }
+            _ => parts.code(self.reading().map(|reading| reading.listing.clone())),
         }
-        let mut parts = Parts::default();
-        parts.code(self.reading().map(|reading| reading.listing.clone()));
         self.page.update(parts);
-        self.page.code.show_cursor(self.focus == Side::Detail);
+        let has_cursor = self.focus == Side::Detail && self.file().is_some();
+        self.page.code.show_cursor(has_cursor);
     }
 }
 
@@ -185,7 +265,25 @@ impl Tab for ChangesTab {
             .file()
             .is_some_and(|file| matches!(file.viewed, Viewed::Earlier(_)));
         Scope::among([
+            (
+                Scope::Recheckable,
+                self.feedback_in_hand().is_some_and(Feedback::can_recheck),
+            ),
+            (
+                Scope::Feedback,
+                self.feedback_in_hand().is_some_and(Feedback::can_close),
+            ),
+            (
+                Scope::Sendable,
+                self.feedback
+                    .iter()
+                    .any(|one| one.is_unsent() || one.awaits_reply()),
+            ),
             (Scope::ChangedFile, self.file().is_some()),
+            (
+                Scope::ChangedLine,
+                self.file().is_some() && self.focus == Side::Detail,
+            ),
             (Scope::ViewedEarlier, was_viewed),
             (Scope::Changes, self.followed.is_some()),
         ])
@@ -214,5 +312,9 @@ impl Tab for ChangesTab {
 
     fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         self.draw_all(canvas, area);
+    }
+
+    fn draw_preview(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        self.draw_page(canvas, area);
     }
 }

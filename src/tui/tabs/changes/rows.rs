@@ -5,12 +5,31 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::changes::FileChange;
 use crate::changes::viewed::Viewed;
+use crate::feedback::Feedback;
 use crate::git::FileStatus;
 use crate::text;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 
-pub fn of_file(file: &FileChange, width: u16) -> (Line<'static>, Line<'static>) {
+pub fn of_feedback(feedback: &Feedback) -> (Line<'static>, Line<'static>) {
+    let state = super::feedback::state(feedback);
+    let style = if feedback.is_settled() {
+        theme::QUIET
+    } else {
+        theme::PLAIN
+    };
+    let words = vec![
+        Span::styled("┗ ", state.style),
+        Span::styled(text::one_line(&feedback.text), style),
+    ];
+    (words.into(), state.into())
+}
+
+pub fn of_file(
+    file: &FileChange,
+    has_feedback: bool,
+    width: u16,
+) -> (Line<'static>, Line<'static>) {
     let glyph = match file.viewed {
         _ if file.status() == FileStatus::Conflicted => Span::styled("▲ ", theme::WARNING),
         Viewed::Yes => Span::styled("✓ ", theme::GOOD),
@@ -24,7 +43,14 @@ pub fn of_file(file: &FileChange, width: u16) -> (Line<'static>, Line<'static>) 
         FileStatus::Added => "new",
         status => status.into(),
     };
-    let aside = lines::join([Line::styled(word, theme::QUIET), size(file)], " ");
+    let aside = lines::join(
+        [
+            Line::styled(if has_feedback { "┗" } else { "" }, theme::ACCENT),
+            Line::styled(word, theme::QUIET),
+            size(file),
+        ],
+        " ",
+    );
     let room = usize::from(width).saturating_sub(aside.width() + 3);
     let path = text::one_line(file.path());
     let (folder, name) =

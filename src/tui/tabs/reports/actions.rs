@@ -1,10 +1,12 @@
 //! What the keys of the Reports tab do.
 
+use std::sync::Arc;
+
 use ratatui::text::Line;
 
 use super::facet::Facet;
 use super::message::ReportsMessage;
-use super::{ReportsTab, Subject, pages, rows};
+use super::{ReportsTab, Subject, opened, pages, rows};
 use crate::core::Mark;
 use crate::core::Preview;
 use crate::error::{Code, Error};
@@ -19,6 +21,7 @@ use crate::tui::message::AppMessage;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
 use crate::tui::message::Prepared;
+use crate::tui::sending::{self, Picked};
 use crate::workflow::inbox::Target;
 use crate::workflow::project::Project;
 
@@ -27,7 +30,7 @@ use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines::Needle;
 use crate::tui::widgets::split::Side;
-use crate::workflow::{read_report, sweep};
+use crate::workflow::{feedback, read_report, sweep};
 
 const MAX_SEARCH_RESULTS: usize = 500;
 
@@ -69,7 +72,8 @@ impl ReportsTab {
                     shared.open(picker);
                 }
             }
-            Action::Tick => self.tick(),
+            Action::Tick => self.tick(shared),
+            Action::SendFeedback => sending::send(project.dir.clone(), self.picked(), shared),
             Action::Copy => self.copy(shared),
             Action::Edit => self.edit(shared),
             Action::Mark => {
@@ -197,15 +201,21 @@ impl ReportsTab {
         }
     }
 
-    fn tick(&mut self) {
-        let Some(id) = self.findings.key().cloned() else {
-            return;
-        };
-        if !self.ticked.remove(&id) {
-            self.ticked.insert(id);
+    fn picked(&self) -> Option<Picked> {
+        let (details, finding) = self.finding_in_sight()?;
+        let (details, finding) = (details.clone(), finding.clone());
+        Some(Picked {
+            key: opened::tick_key(&details, &finding),
+            checkout: details.project.clone(),
+            to_feedback: Arc::new(move || feedback::of_report_finding(&details, &finding)),
+        })
+    }
+
+    fn tick(&mut self, shared: &mut Shared) {
+        if let Some(picked) = self.picked() {
+            shared.ticks.toggle(picked);
+            self.move_among_findings(Action::Down);
         }
-        self.findings.act(Action::Down);
-        self.focus = Side::Detail;
     }
 
     fn copy(&self, shared: &mut Shared) {
@@ -215,7 +225,7 @@ impl ReportsTab {
         let mut chosen: Vec<_> = opened
             .report
             .items()
-            .filter(|finding| self.ticked.contains(&finding.id))
+            .filter(|finding| shared.ticks.has(&opened::tick_key(opened, finding)))
             .collect();
         if chosen.is_empty() {
             chosen.push(selected);

@@ -136,7 +136,7 @@ impl ReportsTab {
             .unwrap_or_default();
         let rest = canvas.divider(rest, split::border(is_focused), caption);
         if let Some(opened) = &self.opened {
-            let (listed, ticked) = (&self.rows, &self.ticked);
+            let (listed, ticks) = (&self.rows, canvas.ticks);
             self.findings.draw_items(
                 canvas,
                 Place {
@@ -145,7 +145,7 @@ impl ReportsTab {
                 },
                 |index| {
                     let row = &listed[index];
-                    rows::of_listed(opened, row, ticked.contains(&row.key()), rest.width)
+                    rows::of_listed(opened, row, ticks, rest.width)
                 },
             );
         }

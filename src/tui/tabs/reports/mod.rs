@@ -11,7 +11,6 @@ mod rows;
 mod sweep;
 mod trust;
 
-use std::collections::HashSet;
 use std::mem::discriminant;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -97,7 +96,7 @@ pub struct ReportsTab {
     marks: MarkHistory<(String, String)>,
     facets: Vec<Facet>,
     needle: Option<Needle>,
-    ticked: HashSet<String>,
+
     focus: Side,
     reader: Option<ReportReader>,
     /// Words to open the document at, once it has been read.
@@ -290,7 +289,7 @@ impl ReportsTab {
 
     fn report_changed(&mut self, shared: &mut Shared) {
         self.findings = Selection::default();
-        self.ticked.clear();
+
         self.compared_with = None;
         self.filter();
         self.load(shared);
@@ -448,6 +447,7 @@ impl Tab for ReportsTab {
                 }),
             ),
             (Scope::Marking, self.finding_in_sight().is_some()),
+            (Scope::Sendable, self.finding_in_sight().is_some()),
             (Scope::Reports, self.entry().is_some()),
             (Scope::Exportable, self.opened().is_some()),
             (Scope::ReportFinding, self.finding_in_sight().is_some()),

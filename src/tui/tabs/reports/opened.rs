@@ -57,6 +57,10 @@ pub fn is_settled(details: &ReportDetails, finding: &Finding) -> bool {
             .is_some_and(|marking| marking.mark.settles())
 }
 
+pub fn tick_key(details: &ReportDetails, finding: &Finding) -> String {
+    format!("{} {}", details.entry.path.display(), finding.id)
+}
+
 impl Opened {
     pub fn read(
         cx: &Context,

@@ -10,6 +10,7 @@ use crate::report::details::ReportDetails;
 use crate::report::reviewed_code::CodeNow;
 use crate::report::{Extent, Report, ReportFile, ReportKind, Trust, unit};
 use crate::text::phrase;
+use crate::tui::sending::Ticks;
 use crate::tui::theme;
 use crate::tui::widgets::prose::mark_open_items;
 use crate::tui::widgets::{badge, lines};
@@ -54,12 +55,13 @@ fn standing(report: &Report, is_wide: bool) -> Line<'static> {
 pub fn of_listed(
     opened: &Opened,
     row: &Listed,
-    is_ticked: bool,
+    ticks: &Ticks,
     width: u16,
 ) -> (Line<'static>, Line<'static>) {
     match row {
         Listed::Finding(listed) => {
             let details = opened.holder(listed);
+            let is_ticked = ticks.has(&opened::tick_key(details, &listed.finding));
             (
                 words(details, listed, is_ticked),
                 aside(details, listed, width),

@@ -1,12 +1,17 @@
 //! One finding in full, with its debate round by round.
 
+use std::sync::Arc;
+
 use ratatui::text::{Line, Span};
 
+use crate::core::projects;
 use crate::review::finding::{DebateTurn, DesignFinding, FindingStatus, Role};
 use crate::review::{Dimension, NoteState};
+use crate::tui::sending::Picked;
 use crate::tui::theme;
 use crate::tui::widgets::pager::Parts;
 use crate::tui::widgets::{badge, lines};
+use crate::workflow::feedback;
 
 /// Nothing more is to be done about it.
 pub fn is_settled(dimension: &Dimension, finding: &DesignFinding) -> bool {
@@ -155,4 +160,24 @@ pub fn for_pasting(dimension: &Dimension, finding: &DesignFinding) -> String {
         "{}/{} ({label}, {status}) {}\n{place}\n\n{}\n",
         dimension.name, finding.id, finding.title, finding.body
     )
+}
+
+pub fn tick_key(dimension: &Dimension, finding: &DesignFinding) -> String {
+    format!("{} {}", dimension.info.dir.display(), finding.id)
+}
+
+/// It goes to the project that its spec is in.
+pub fn picked(dimension: &Dimension, finding: &DesignFinding) -> Picked {
+    let spec = dimension
+        .info
+        .spec
+        .as_deref()
+        .unwrap_or(&dimension.info.dir);
+    let checkout = spec.parent().and_then(projects::enclosing);
+    let (dimension, finding) = (dimension.clone(), finding.clone());
+    Picked {
+        key: tick_key(&dimension, &finding),
+        checkout: checkout.unwrap_or_else(|| dimension.info.source_dir()),
+        to_feedback: Arc::new(move || feedback::of_design_finding(&dimension, &finding)),
+    }
 }

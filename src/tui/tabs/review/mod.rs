@@ -35,6 +35,7 @@ use crate::tui::latest::Latest;
 use crate::tui::log_pages::{LogNews, LogOwner};
 use crate::tui::marking::{self, MarkHistory, MarkPlans};
 use crate::tui::message::{Effect, Message};
+use crate::tui::sending;
 use crate::tui::shared::Shared;
 use crate::tui::widgets::pager::{Pager, Parts};
 use crate::workflow::inbox::Target;
@@ -320,6 +321,21 @@ impl ReviewTab {
         self.walk(Action::NextFinding);
     }
 
+    fn pick(&mut self, action: Action, shared: &mut Shared) {
+        let Some(picked) = self
+            .selected()
+            .map(|(dimension, finding)| finding::picked(dimension, finding))
+        else {
+            return;
+        };
+        if action == Action::Tick {
+            shared.ticks.toggle(picked);
+            self.walk(Action::NextFinding);
+        } else {
+            sending::send(picked.checkout.clone(), Some(picked), shared);
+        }
+    }
+
     fn act_on(&mut self, review: &Arc<Review>, action: Action, shared: &mut Shared) {
         if let Some(mark) = marking::mark_of(action) {
             return self.mark(review, mark, shared);
@@ -336,6 +352,7 @@ impl ReviewTab {
                 return shared
                     .work(move |cx| Message::effect(Effect::Copy(export::markdown(cx, &review))));
             }
+            Action::Tick | Action::SendFeedback => return self.pick(action, shared),
             Action::Triage => self.select_for_triage(review),
             Action::Discuss | Action::Consult => self.is_on_dimension = false,
             _ => {}
@@ -430,7 +447,9 @@ impl Tab for ReviewTab {
                 finding,
                 &self.evidence,
             ));
-            scopes.extend(self.selected().map(|_| Scope::Marking));
+            if self.selected().is_some() {
+                scopes.extend([Scope::Marking, Scope::Sendable]);
+            }
             scopes.push(Scope::Exportable);
         }
         let is_following = self

@@ -68,7 +68,7 @@ impl DimensionPane {
     }
 
     pub fn sync(&mut self, review: &Review, dimension: &Dimension, overlaps: &[Vec<Member>]) {
-        self.findings.echoed = overlaps
+        self.findings.glyphs.echoed = overlaps
             .iter()
             .flatten()
             .filter(|(name, _)| *name == dimension.name)
@@ -124,8 +124,15 @@ impl DimensionPane {
 #[derive(Default)]
 pub struct FindingList {
     pub selection: Selection<String>,
-    /// The findings that another dimension raised too.
+    glyphs: Glyphs,
+}
+
+/// The ids of the findings that get a glyph before their title.
+#[derive(Default)]
+struct Glyphs {
+    /// Another dimension raised them too.
     echoed: Vec<String>,
+    ticked: Vec<String>,
 }
 
 impl FindingList {
@@ -141,7 +148,7 @@ impl FindingList {
             let state = finding::state(dimension, finding);
             let mut badge = finding::badge(dimension, finding);
             badge.content.to_mut().push(' ');
-            let words = words(dimension, finding, &self.echoed, width);
+            let words = words(dimension, finding, &self.glyphs, width);
             (
                 lines::hang(
                     badge,
@@ -171,17 +178,24 @@ impl FindingList {
             height if is_low => height - 1,
             height => height - (height / 3).clamp(2, 5),
         };
+        let is_ticked =
+            |finding: &&&DesignFinding| canvas.ticks.has(&finding::tick_key(dimension, finding));
+        self.glyphs.ticked = findings
+            .iter()
+            .filter(is_ticked)
+            .map(|finding| finding.id.clone())
+            .collect();
         let wrapped = self.wrapped(dimension, findings, rest.width, room.into());
         let height = wrapped.as_deref().map_or(findings.len(), height_of);
         let height = u16::try_from(height).unwrap_or(u16::MAX).min(room);
         let [rows, below] =
             Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(rest);
-        let (place, echoed) = (
+        let (place, glyphs) = (
             Place {
                 area: rows,
                 ..place
             },
-            &self.echoed,
+            &self.glyphs,
         );
         match wrapped {
             Some(items) => self.selection.draw_tall_items(canvas, place, items),
@@ -189,7 +203,7 @@ impl FindingList {
                 let finding = findings[index];
                 let words = [
                     finding::badge(dimension, finding).into(),
-                    words(dimension, finding, echoed, rest.width),
+                    words(dimension, finding, glyphs, rest.width),
                 ];
                 (lines::join(words, " "), finding::state(dimension, finding))
             }),
@@ -210,14 +224,17 @@ fn height_of(items: &[TallRow]) -> usize {
 fn words(
     dimension: &Dimension,
     finding: &DesignFinding,
-    echoed: &[String],
+    glyphs: &Glyphs,
     width: u16,
 ) -> Line<'static> {
     let mut words = Vec::new();
     if width >= WIDE_ENOUGH_FOR_IDS {
         words.push(Line::styled(finding.id.clone(), theme::QUIET));
     }
-    if echoed.contains(&finding.id) {
+    if glyphs.ticked.contains(&finding.id) {
+        words.push(Line::styled("●", theme::KEY));
+    }
+    if glyphs.echoed.contains(&finding.id) {
         words.push(Line::styled("◆", theme::ACCENT));
     }
     let style = if finding::is_settled(dimension, finding) {

@@ -16,7 +16,7 @@ use self::cursor::Cursor;
 use self::follow::Edited;
 use self::items::{Folding, Item, Shape, Spot};
 use self::paint::Painter;
-pub use self::paint::title;
+pub use self::paint::{style_of, title};
 use super::lines::{self, Needle};
 use super::list;
 use crate::code::Listing;

@@ -237,11 +237,12 @@ fn from_palette(index: u8) -> Style {
     Style::new().fg(colour)
 }
 
-fn style_of(tone: Tone) -> Style {
+pub fn style_of(tone: Tone) -> Style {
     match tone {
         Tone::Grave => theme::BAD,
         Tone::Warning => theme::WARNING,
         Tone::Plain => theme::ACCENT,
+        Tone::Good => theme::GOOD,
     }
 }
 

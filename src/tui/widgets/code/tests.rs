@@ -33,6 +33,7 @@ fn draw(view: &mut CodeView, width: u16, height: u16) -> (Buffer, Vec<Block>) {
         snapshot: &Default::default(),
         keymap: &Keymap::default(),
         scopes: &[],
+        ticks: &Default::default(),
         now: cx.now(),
         hits: Vec::new(),
         cursor: None,

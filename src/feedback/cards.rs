@@ -1,0 +1,99 @@
+//! Feedback as cards under the lines that it is about.
+
+use std::ops::Range;
+
+use super::model::{Feedback, FeedbackState};
+use crate::code::{Card, Content, Diff, Listing, Tone};
+use crate::core::Context;
+use crate::text;
+
+/// A piece of feedback, by its id, and its lines in the file as it was read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placed {
+    pub id: String,
+    pub lines: Range<usize>,
+}
+
+impl FeedbackState {
+    /// Only what has been checked is good news. The agent's word still wants the person.
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::Open | Self::SaysFixed | Self::Declined => Tone::Warning,
+            Self::Sent | Self::Delivered | Self::Closed => Tone::Plain,
+            Self::Checked => Tone::Good,
+            Self::StillOpen => Tone::Grave,
+        }
+    }
+}
+
+impl Feedback {
+    /// "you", or a finding's severity.
+    pub fn author(&self) -> String {
+        match (&self.finding, &self.written_by) {
+            (Some(finding), _) => finding.severity.to_uppercase(),
+            (None, Some(_)) => "an agent".into(),
+            (None, None) => "you".into(),
+        }
+    }
+
+    fn card(&self, rows: Range<usize>) -> Card {
+        Card {
+            rows,
+            tone: self.state.tone(),
+            label: format!("{}, {}:", self.author(), self.state.words()),
+            text: self.text.clone(),
+        }
+    }
+
+    /// What the agent changed once it has replied, and otherwise the code that this is about.
+    pub fn evidence(&self, cx: &Context) -> Vec<Listing> {
+        let change = self.change_made(cx);
+        let Some(path) = self.path.as_ref().filter(|_| change.is_empty()) else {
+            return change;
+        };
+        let listing = match Content::in_project(&self.checkout, path) {
+            Content::Text(now) => Listing::whole(Diff::unchanged(now)).remark("as it is now"),
+            Content::Missing => Listing::withheld(path, "The file is missing."),
+            Content::Withheld(why) => Listing::withheld(path, why),
+        };
+        let (mut listing, _) = with_cards(cx, listing, std::slice::from_ref(self));
+        listing.focus = listing.cards.first().map(|card| card.rows.clone());
+        if self.state == FeedbackState::SaysFixed {
+            listing = listing.warning("The agent says fixed, and no change of its was seen.");
+        }
+        vec![listing]
+    }
+}
+
+/// `feedback` is about the listing's file. What has no lines there is said above the code.
+pub fn with_cards(
+    cx: &Context,
+    mut listing: Listing,
+    feedback: &[Feedback],
+) -> (Listing, Vec<Placed>) {
+    let mut placed = Vec::new();
+    for one in feedback {
+        let found = listing.diff.as_ref().and_then(|diff| {
+            let lines = one.lines_in(cx, &diff.new)?;
+            Some((diff.rows_of_new(lines.clone())?, lines))
+        });
+        let words = text::shorten(&text::one_line(&one.text), 80).into_owned();
+        listing = match (found, &one.excerpt) {
+            (Some((rows, lines)), _) => {
+                placed.push(Placed {
+                    id: one.id.clone(),
+                    lines,
+                });
+                listing.card(one.card(rows))
+            }
+            (None, Some(excerpt)) => {
+                listing.warning(format!("This has drifted from {excerpt}: \"{words}\""))
+            }
+            (None, None) => listing.warning(format!(
+                "On the whole file, {}: \"{words}\"",
+                one.state.words()
+            )),
+        };
+    }
+    (listing, placed)
+}
