@@ -95,6 +95,7 @@ fn point_at(listing: &mut Listing, location: &Location) {
         Some(line) if line > count => listing.warning = Some(format!("It has no line {line}.")),
         Some(line) if listing.cards.iter().all(|card| card.rows.end != line) => {
             listing.kept.push(line - 1..line);
+            listing.focus.get_or_insert(line - 1..line);
             listing.cards.push(Card {
                 rows: line - 1..line,
                 tone: Tone::Plain,

@@ -140,6 +140,17 @@ enum Room {
     Least,
 }
 
+fn short_name(tab: Action) -> &'static str {
+    match tab {
+        Action::ShowReview => "Rev",
+        Action::ShowReports => "Rep",
+        Action::ShowQuestions => "Qs",
+        Action::ShowMemory => "Mem",
+        Action::ShowChanges => "Chg",
+        other => other.binding().label,
+    }
+}
+
 fn tab_label(
     canvas: &Canvas<'_>,
     tab: Action,
@@ -149,9 +160,10 @@ fn tab_label(
 ) -> Line<'static> {
     let key = canvas.keymap.name(tab).unwrap_or_default();
     let is_cramped = room != Room::Ample;
-    let name = match tab.binding().label {
-        name if room == Room::Least && !is_shown && name.len() > 5 => &name[..3],
-        name => name,
+    let name = if room == Room::Least && !is_shown {
+        short_name(tab)
+    } else {
+        tab.binding().label
     };
     let pad = if is_cramped { "" } else { " " };
     let count = match count {

@@ -12,6 +12,7 @@ mod answering;
 mod changes;
 mod clones;
 mod cockpit;
+mod commenting;
 mod contract;
 mod evidence;
 mod faults;

@@ -74,7 +74,7 @@ impl Offer {
 
     pub fn take_all(self) -> Plan<SpecWritten> {
         let all = Vec::from_iter(0..self.diff.hunks.len());
-        self.take(&all)
+        self.take(&all, 0)
     }
 
     /// Hunks are numbered from 1, as `--dry-run` shows them.
@@ -91,13 +91,13 @@ impl Offer {
                 "--dry-run numbers them.",
             ));
         }
-        Ok(self.take(&Vec::from_iter(numbers.iter().map(|number| number - 1))))
+        Ok(self.take(&Vec::from_iter(numbers.iter().map(|number| number - 1)), 0))
     }
 
-    /// `taken` holds indices of hunks.
-    pub fn take(self, taken: &[usize]) -> Plan<SpecWritten> {
+    /// `taken` holds indices of hunks. The first `read` hunks have just been shown, so the preview only names them.
+    pub fn take(self, taken: &[usize], read: usize) -> Plan<SpecWritten> {
         let new_text = self.diff.with_only(taken);
-        let preview = self.preview(taken, &new_text);
+        let preview = self.preview(taken, read);
         let Self {
             mut found, diff, ..
         } = self;
@@ -125,20 +125,30 @@ impl Offer {
         })
     }
 
-    fn preview(&self, taken: &[usize], new_text: &str) -> Preview {
+    fn preview(&self, taken: &[usize], read: usize) -> Preview {
         let review = &self.found.review;
         let old_text = self.diff.old.text();
         let hunks = 0..self.diff.hunks.len();
         let (taken, left): (Vec<_>, Vec<_>) = hunks.partition(|hunk| taken.contains(hunk));
         let mut preview = Preview::new(format!("Apply {} to {}", review.title, self.place.name));
-        preview = if new_text == old_text {
-            preview.step("Nothing would change.")
+        preview = preview.step(if taken.is_empty() {
+            "Nothing would change."
         } else {
-            let change = Listing::changes(Diff::of_texts(&self.place.name, old_text, new_text));
-            preview
-                .step("Write these changes. Your own edits are kept, and nothing is committed.")
-                .change(self.credits.name_hunks(change), self.as_text(&taken))
-        };
+            "Write these changes. Your own edits are kept, and nothing is committed."
+        });
+        let (named, shown): (Vec<_>, Vec<_>) = taken.into_iter().partition(|&hunk| hunk < read);
+        preview = preview.steps(
+            named
+                .into_iter()
+                .map(|hunk| format!("  {}", self.heading(hunk))),
+        );
+        if !shown.is_empty() {
+            let change = Diff::of_texts(&self.place.name, old_text, &self.diff.with_only(&shown));
+            preview = preview.change(
+                self.credits.name_hunks(Listing::changes(change)),
+                self.as_text(&shown),
+            );
+        }
         let unfinished = review
             .dimensions
             .iter()
@@ -158,14 +168,22 @@ impl Offer {
             )
     }
 
+    fn heading(&self, hunk: usize) -> String {
+        let reasons = self
+            .cards(hunk)
+            .into_iter()
+            .map(|card| format!("{} {}", card.label, card.text));
+        format!(
+            "Hunk {}: {}",
+            hunk + 1,
+            Vec::from_iter(reasons).join("; ").trim()
+        )
+    }
+
     fn as_text(&self, hunks: &[usize]) -> String {
         let mut text = String::new();
         for &hunk in hunks {
-            let reasons = self.cards(hunk).into_iter();
-            let reasons: Vec<_> = reasons
-                .map(|card| format!("{} {}", card.label, card.text))
-                .collect();
-            text += &format!("Hunk {}: {}\n", hunk + 1, reasons.join("; ").trim());
+            text += &format!("{}\n", self.heading(hunk));
             text += &diff::unified(self.diff.old.text(), &self.diff.with_only(&[hunk]));
         }
         text

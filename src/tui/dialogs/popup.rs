@@ -79,7 +79,8 @@ fn clear_and_frame(
     style: Style,
     title: &str,
 ) -> Rect {
-    canvas.buffer.set_style(screen, Style::new().dim());
+    // Coloured code behind a dialog would be taken for part of it.
+    canvas.buffer.set_style(screen, Style::reset().dim());
     Clear.render(area, canvas.buffer);
     let title = Line::styled(title, style.bold());
     canvas.frame(area, style, title, Line::default())

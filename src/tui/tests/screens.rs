@@ -3,7 +3,7 @@
 use super::Rig;
 
 /// Each screen, by the keys that lead to it from the checkpoint.
-const SCREENS: [(&str, &str); 18] = [
+const SCREENS: [(&str, &str); 20] = [
     ("checkpoint", ""),
     ("finding", "enter"),
     ("accept", "a"),
@@ -20,6 +20,8 @@ const SCREENS: [(&str, &str); 18] = [
     ("answer", "4 enter space"),
     ("changes", "6"),
     ("branch", "6 b tab ]"),
+    ("comment", "6 tab v j c h m"),
+    ("card", "6 tab c h m ctrl-s"),
     ("proposal", "5"),
     ("memory", "5 G k"),
 ];

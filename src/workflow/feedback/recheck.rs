@@ -41,7 +41,7 @@ pub fn recheck(cx: &Context, feedback: &Feedback) -> Result<Plan<Progress>> {
     let preview = Preview::new(format!("Re-check {}", feedback.id))
         .step(feedback.summary())
         .step(format!(
-            "Call {} afresh, to read the code as it is now. It can change nothing.",
+            "Call {} afresh, to read the code as it is now.",
             agent.describe()
         ))
         .step("Mark it \"checked\", or \"still open\" with the reasons, ready to send again.")

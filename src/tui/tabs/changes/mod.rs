@@ -264,36 +264,32 @@ impl Tab for ChangesTab {
         let was_viewed = self
             .file()
             .is_some_and(|file| matches!(file.viewed, Viewed::Earlier(_)));
+        let has_unsent = self.feedback.iter().any(Feedback::is_unsent);
+        let in_hand = self.feedback_in_hand();
         Scope::among([
+            (Scope::Sendable, has_unsent),
             (
                 Scope::Recheckable,
-                self.feedback_in_hand().is_some_and(Feedback::can_recheck),
-            ),
-            (
-                Scope::Feedback,
-                self.feedback_in_hand().is_some_and(Feedback::can_close),
-            ),
-            (
-                Scope::Sendable,
-                self.feedback
-                    .iter()
-                    .any(|one| one.is_unsent() || one.awaits_reply()),
+                in_hand.is_some_and(Feedback::can_recheck),
             ),
             (Scope::ChangedFile, self.file().is_some()),
+            (Scope::Feedback, in_hand.is_some_and(Feedback::can_close)),
             (
                 Scope::ChangedLine,
                 self.file().is_some() && self.focus == Side::Detail,
             ),
             (Scope::ViewedEarlier, was_viewed),
             (Scope::Changes, self.followed.is_some()),
+            // There may still be ticked findings, or feedback whose session has gone.
+            (Scope::Sendable, !has_unsent && self.followed.is_some()),
         ])
     }
 
     fn common_hints(&self) -> &'static [Action] {
-        match self.focus {
-            _ if self.file().is_none() => &[],
-            Side::List => &[Action::Right],
-            Side::Detail => &[Action::Edit],
+        if self.file().is_some() && self.focus == Side::List {
+            &[Action::Right]
+        } else {
+            &[]
         }
     }
 

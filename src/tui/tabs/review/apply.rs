@@ -54,7 +54,7 @@ impl Dialog for HunkChoice {
         let (Input::Key(key), Some(offer)) = (input, &self.offer) else {
             return DialogResponse::Stay;
         };
-        let count = offer.diff.hunks.len();
+        let (count, read) = (offer.diff.hunks.len(), self.choices.len() + 1);
         match key.code {
             _ if key.kind != KeyEventKind::Press => return DialogResponse::Stay,
             KeyCode::Esc => return DialogResponse::Close,
@@ -76,7 +76,7 @@ impl Dialog for HunkChoice {
         let taken = Vec::from_iter((0..count).filter(|&hunk| self.choices[hunk]));
         match self.offer.take() {
             Some(offer) => {
-                DialogResponse::CloseAnd(Message::propose(move |_| Ok(offer.take(&taken))))
+                DialogResponse::CloseAnd(Message::propose(move |_| Ok(offer.take(&taken, read))))
             }
             None => DialogResponse::Close,
         }
