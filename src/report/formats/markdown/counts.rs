@@ -140,6 +140,9 @@ fn by_row(reading: &mut Reading<'_>, table: &Table, counts: &mut Vec<StatedCount
     let open = table
         .column(&["remaining", "open"])
         .filter(|column| *column > 0);
+    let fixed = table
+        .column(&["fixed", "resolved"])
+        .filter(|_| open.is_none());
     let column = open
         .or_else(|| table.column(&["count", "found", "total"]))
         .filter(|column| *column > 0)
@@ -167,7 +170,9 @@ fn by_row(reading: &mut Reading<'_>, table: &Table, counts: &mut Vec<StatedCount
                 || table.header.len() == 2
                 || table.column(&["count"]).is_some()
         }) {
+            let fixed = leading_number(row.cell(fixed)).filter(|_| of.is_severe());
             counts.push(StatedCount {
+                most: Some(count.saturating_sub(fixed.unwrap_or(0))),
                 is_of_open: open.is_some() && of.is_severe(),
                 ..StatedCount::exact(of, count, row.offset)
             });
@@ -193,7 +198,7 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
     };
     let label_first = || {
         pattern!(
-            r"(?m)(?:^|[,;|·] )([^:,;|·\n]{2,40}): *([0-9]+)( *$| *[(,;|·]|\.( |$)| findings?| issues?)"
+            r"(?m)(?:^| - )([^:,;|·\n]{2,40}): *([0-9]+)( *$| *[(,;|·]|\.( |$)| findings?| issues?)"
         )
     };
     let mut counts = Vec::new();
@@ -217,7 +222,11 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
             }
             let mut is_tally = found.len() > 1;
             if may_count && block.table().is_none() {
-                for count in label_first().captures_iter(&text) {
+                // One match ends with the mark that the next begins with, so they are taken a piece at a time.
+                let pieces = text
+                    .split_inclusive([',', ';', '|', '·'])
+                    .map(str::trim_start);
+                for count in pieces.flat_map(|piece| label_first().captures_iter(piece)) {
                     let labelled = counted(&count[1]).zip(number(&count[2]));
                     is_tally |= labelled.is_some();
                     found.extend(labelled);
@@ -298,11 +307,7 @@ pub fn reconcile(reading: &mut Reading<'_>, counts: &[StatedCount]) {
             );
         }
     }
-    let is_all_zero = counts.iter().all(|count| count.least == 0);
-    reading.says_clean |= is_all_zero
-        && counts
-            .iter()
-            .any(|count| count.of == Counted::Severity(Severity::High));
+    reading.says_clean |= has_nothing_severe(&reading.report, counts);
 
     let report = &reading.report;
     let Some(stated) = report.stated_total else {
@@ -317,6 +322,26 @@ pub fn reconcile(reading: &mut Reading<'_>, counts: &[StatedCount]) {
             format!("it counts {stated} in all, and {listed} could be read"),
         );
     }
+}
+
+/// The counts give none that is severe. A scale with no "high" does so if its other ranks cover every finding.
+fn has_nothing_severe(report: &Report, counts: &[StatedCount]) -> bool {
+    let is_stated = |severity| {
+        counts
+            .iter()
+            .any(|count| count.of == Counted::Severity(severity) && count.most.is_some())
+    };
+    let mut severe = counts.iter().filter(|count| count.of.is_severe());
+    let covers_findings = !report.findings.is_empty()
+        && report
+            .findings
+            .iter()
+            .all(|finding| is_stated(finding.severity));
+    let is_high_counted = counts
+        .iter()
+        .any(|count| count.of == Counted::Severity(Severity::High));
+    severe.all(|count| count.least == 0)
+        && (is_high_counted || (is_stated(Severity::Critical) && covers_findings))
 }
 
 /// How many are open, and how many are set apart.

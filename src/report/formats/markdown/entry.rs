@@ -2,9 +2,10 @@
 
 use super::mention::{FindingStanding, Mention, MentionForm};
 use super::outline::{Block, Outline};
+use super::subject::{MODELS, speaks_of_reviewers};
 use super::words;
 use crate::report::model::{Disposition, Finding, Location, Severity, label_of};
-use crate::report::unit::sources;
+use crate::report::unit::{self, sources};
 use crate::text::{self, pattern, terms};
 
 /// The labels under which a finding is described.
@@ -65,15 +66,30 @@ fn rated_in_backticks(text: &str) -> Option<(Severity, &str)> {
     (is_set_off && !title.is_empty()).then_some((severity, title))
 }
 
+/// "Warning: title", in a word that rates only where a rating is expected.
+pub fn rated_loosely(text: &str) -> Option<(Severity, &str)> {
+    let (word, title) = words::unmarked(text).split_once(':')?;
+    let severity = words::any_rating(word).filter(|_| !word.ends_with('s'))?;
+    Some((severity, title.trim_start()))
+}
+
+/// "F-1, critical: title" or "[SEC-2] HIGH — title".
+pub fn rated_after_label(text: &str) -> Option<(Severity, &str)> {
+    let line = words::unmarked(text.lines().next()?);
+    // Most lines have no rating, which spares compiling the pattern.
+    words::split(line).take(5).find_map(words::any_rating)?;
+    let label =
+        pattern!(r"^(?:[A-Z]+[A-Z0-9-]*[0-9]|(?i:finding|issue|bug) #?[0-9.]+)[ .,:|\]—–-]+")
+            .find(line)?;
+    rated(&line[label.end()..])
+}
+
 /// A severity anywhere that a title may carry one: first, after its label, in its label, in brackets or last.
 pub fn tagged(title: &str) -> Option<Severity> {
     let title = title.lines().next()?;
     // Most titles have no rating, which spares compiling the patterns.
     words::split(title).find_map(words::any_rating)?;
-    let numbering =
-        pattern!(r"^(?:[A-Z]+[A-Z0-9-]*[0-9]|(?i:finding|issue|bug) #?[0-9.]+)[ .:|—–-]+");
-    let unlabelled = &title[numbering.find(title).map_or(0, |label| label.end())..];
-    if let Some((severity, _)) = rated(title).or_else(|| rated(unlabelled)) {
+    if let Some((severity, _)) = rated(title).or_else(|| rated_after_label(title)) {
         return Some(severity);
     }
     let tag = pattern!(concat!(
@@ -93,7 +109,13 @@ pub fn tagged(title: &str) -> Option<Severity> {
         });
     found
         .filter_map(|found| found.iter().skip(1).flatten().next())
-        .find_map(|word| words::rating(word.as_str()))
+        .find_map(|word| {
+            // "(Important)" rates what is plainly a finding, and stresses anything else.
+            words::rating(word.as_str()).or_else(|| {
+                words::any_rating(word.as_str())
+                    .filter(|_| is_numbered(title) && word.as_str().starts_with(char::is_uppercase))
+            })
+        })
 }
 
 /// "(P1/P2)" leaves the rating open, where "(HIGH/security)" does not.
@@ -159,6 +181,14 @@ fn field_in_table<'a>(blocks: &'a [Block], names: &[&str]) -> Option<&'a str> {
     Some(row.cell(Some(1)))
 }
 
+/// Whether it is rated by a field of its own or by its reviewers.
+pub fn is_rated_within(bullet: &Block) -> bool {
+    let blocks = std::slice::from_ref(bullet);
+    // A bullet that opens with "Codex: HIGH" is that reviewer's view of the whole.
+    let has_title = || !bullet.parts().next().is_some_and(speaks_of_reviewers);
+    stated_severity(blocks).is_some() || (agreed_severity(blocks).is_some() && has_title())
+}
+
 pub fn stated_severity(blocks: &[Block]) -> Option<Severity> {
     let other = || {
         field(blocks, &["priority", "risk level"])
@@ -168,6 +198,41 @@ pub fn stated_severity(blocks: &[Block]) -> Option<Severity> {
     field(blocks, &["severity"])
         .map(words::severity)
         .or_else(other)
+}
+
+/// What the reviewers call it, if they agree: "Codex [HIGH]: …" or "style-reviewer: P1".
+fn agreed_severity(blocks: &[Block]) -> Option<Severity> {
+    let lines = blocks.iter().flat_map(Block::parts);
+    let mut ratings = lines.filter_map(|line| {
+        let (label, value) = line.split_once(':')?;
+        let (name, tag) = label.split_once(['[', '(']).unwrap_or((label, value));
+        let name = name.trim();
+        let word = words::split(tag).next()?;
+        let is_set_off = tag
+            .trim_start()
+            .strip_prefix(word)?
+            .chars()
+            .next()
+            .is_none_or(|c| "]),.".contains(c));
+        words::rating(word)
+            .filter(|_| is_set_off && (terms::is(name, MODELS) || unit::is_full_name(name)))
+    });
+    let first = ratings.next()?;
+    ratings.all(|other| other == first).then_some(first)
+}
+
+/// How the report numbers a finding: the "2" of "Finding 2: title", or the "F2" of "[F2] title".
+pub fn number_of(title: &str) -> Option<String> {
+    let title = words::unmarked(title);
+    let title = terms::strip(title, &["finding", "issue", "bug"])
+        .filter(|rest| rest.starts_with(' '))
+        .map_or(title, words::unmarked);
+    let first = title
+        .split([' ', ':', ']', ')'])
+        .next()?
+        .trim_end_matches('.');
+    let is_number = first.ends_with(|c: char| c.is_ascii_digit()) && words::rating(first).is_none();
+    is_number.then(|| first.into())
 }
 
 /// A file named in backticks; `with_line` passes over a bare file name, which may be only a mention.
@@ -198,6 +263,8 @@ pub fn described(outline: &Outline<'_>, index: usize) -> Mention {
             stated_severity(body)
                 .filter(|stated| *stated != Severity::Unrated)
                 .or_else(|| tagged(text))
+                .or_else(|| tagged(&block.text))
+                .or_else(|| agreed_severity(body))
                 .unwrap_or(Severity::Unrated),
             text,
         ),
@@ -226,12 +293,14 @@ pub fn described(outline: &Outline<'_>, index: usize) -> Mention {
     let mut standing = field(body, &["status", "resolution"]).and_then(FindingStanding::of);
     if finding.disposition.is_none() {
         standing = standing
-            .or_else(|| FindingStanding::marked_on(text.lines().next().unwrap_or_default()));
+            .or_else(|| FindingStanding::marked_on(text.lines().next().unwrap_or_default()))
+            .or_else(|| FindingStanding::marked_on(title.lines().next().unwrap_or_default()));
     }
     Mention {
         finding,
         form,
         standing,
+        number: number_of(&block.text).filter(|_| form == MentionForm::Heading),
         blocks: index..index + 1 + following,
     }
 }

@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::entry;
-use super::headings::{Headings, blocking_unit};
+use super::headings::{Headings, blocking_unit, is_list_of_fixes};
 use super::mention::{FindingStanding, Mention, MentionForm, MentionRole, PlacedMention};
+use super::nested;
 use super::outline::{Block, Outline, Shape};
 use super::reading::{BlockClaim, Reading, Suspicion};
 use super::rows::FindingColumns;
 use super::surroundings::Surroundings;
-use super::topic::Topic;
+use super::topic::{self, Topic};
 use super::words;
+use super::{clean, entry, inside};
 use crate::report::model::{Disposition, Severity};
 use crate::text::pattern;
 
@@ -60,8 +61,12 @@ impl FindingWalk<'_, '_> {
                 .iter()
                 .any(|&heading| self.headings.is_finding(heading, around));
         let before_prose = self.found.len();
+        let expects_ratings = around.is_among_findings
+            || outline.blocks[body.clone()]
+                .iter()
+                .any(|block| block.is_item() && entry::rated(&block.text).is_some());
         for index in body.clone() {
-            self.prose(index, around, bullets_are_the_list);
+            self.prose(index, around, bullets_are_the_list, expects_ratings);
         }
         if self.found[before_prose..].iter().any(|found| {
             found.mention.form == MentionForm::Bullet && found.role != MentionRole::Recap
@@ -88,6 +93,7 @@ impl FindingWalk<'_, '_> {
         let is_title = self.headings.title == Some(index);
         let topic = match (self.headings.topic(index), entry::tagged(&heading.text)) {
             (topic, _) if is_title && !topic.is_group() => Topic::Unknown,
+            _ if is_list_of_fixes(&heading.text) => Topic::Recap,
             (topic, Some(severity)) if !topic.is_group() && !is_title => Topic::Severity(severity),
             (topic, _) => topic,
         };
@@ -122,6 +128,11 @@ impl FindingWalk<'_, '_> {
         let listed = self.found.len() - before;
         if topic.is_group() {
             self.check_count(heading, listed);
+        } else if !is_beside_groups && !around.is_group && topic::is_praise(&heading.text) {
+            // Praise names places too, and hides no finding by that alone.
+            let body = self.outline.body(index).len();
+            self.reading
+                .claim(index + 1..index + 1 + body, BlockClaim::Part);
         } else if listed == 0 && heading.level() > Some(2) && !matches!(topic, Topic::Unit(_)) {
             self.place(
                 entry::described(self.outline, index),
@@ -148,8 +159,8 @@ impl FindingWalk<'_, '_> {
 
     /// "HIGH (5)" should have five under it.
     fn check_count(&mut self, heading: &Block, listed: usize) {
-        let stated =
-            pattern!(&["("], r"\(([0-9]+)( findings?| issues?| items?)?\)").captures(&heading.text);
+        let stated = pattern!(&["("], r"\(([0-9]+)( findings?| issues?| items?)?(\)| —)")
+            .captures(&heading.text);
         if stated
             .and_then(|stated| stated[1].parse().ok())
             .is_some_and(|stated: usize| stated != listed)
@@ -190,7 +201,13 @@ impl FindingWalk<'_, '_> {
         }
     }
 
-    fn prose(&mut self, index: usize, mut around: Surroundings, bullets_are_the_list: bool) {
+    fn prose(
+        &mut self,
+        index: usize,
+        mut around: Surroundings,
+        bullets_are_the_list: bool,
+        expects_ratings: bool,
+    ) {
         let block = &self.outline.blocks[index];
         let Some(text) = block
             .prose()
@@ -202,24 +219,37 @@ impl FindingWalk<'_, '_> {
         if is_field || words::is_placeholder(text) || words::says_none(text) {
             return;
         }
+        if let Some(members) = nested::mentions(self.outline, index) {
+            self.reading.claim(index..index + 1, BlockClaim::Whole);
+            for member in members {
+                self.add(member, around);
+            }
+            return;
+        }
+        let mut rated_as = None;
         if !(block.is_item() && bullets_are_the_list) {
-            let is_rated = match entry::rated(text) {
+            let loose = entry::rated_loosely(text).filter(|_| block.is_item() && expects_ratings);
+            let rating = entry::rated(text)
+                .or_else(|| entry::rated_after_label(text))
+                .or(loose);
+            let is_rated = match rating {
                 Some((_, title)) => !words::is_placeholder(title) && !words::says_none(title),
                 None => {
                     block.is_item()
-                        && (entry::tagged(text).is_some()
-                            || entry::stated_severity(std::slice::from_ref(block)).is_some())
+                        && (entry::tagged(text).is_some() || entry::is_rated_within(block))
                 }
             };
             if !is_rated || entry::is_count(text) {
                 return;
             }
+            rated_as = loose.map(|(severity, _)| severity);
             // Beside sections by severity, a line that starts with one and names no place is a summary of them.
             around.is_recap |= self.headings.has_severity_groups
                 && !around.is_group
                 && !around.is_among_findings
                 && words::cited(text).is_none();
         }
+        around.severity = rated_as.or(around.severity);
         self.add(entry::described(self.outline, index), around);
     }
 
@@ -243,8 +273,11 @@ impl FindingWalk<'_, '_> {
         {
             mention.standing = Some(FindingStanding::Open);
         }
-        if mention.form != MentionForm::Row {
-            self.check_nothing_is_swallowed(&mention);
+        if mention.finding.detail.is_some() {
+            inside::check_nothing_is_swallowed(self.reading, &mention);
+            if around.standing == FindingStanding::Open {
+                inside::check_no_fix_is_told(self.reading, &mention);
+            }
         }
         let role = if around.is_recap {
             MentionRole::Recap
@@ -254,30 +287,6 @@ impl FindingWalk<'_, '_> {
             MentionRole::Described
         };
         self.place(mention, around, role);
-    }
-
-    /// A line with a severe rating of its own, inside one finding, is likely another.
-    fn check_nothing_is_swallowed(&mut self, mention: &Mention) {
-        let blocks = &self.outline.blocks[mention.blocks.clone()];
-        let parts = blocks
-            .iter()
-            .flat_map(|block| block.parts().map(|part| (part, block.offset)));
-        // A bullet's first line is its own title.
-        for (part, offset) in parts.skip(usize::from(mention.form == MentionForm::Bullet)) {
-            let is_another = words::split(part)
-                .next()
-                .and_then(words::rating)
-                .is_some_and(Severity::is_severe)
-                && entry::rated(part).is_some()
-                && part.contains([':', '—']);
-            if is_another && mention.finding.disposition.is_none() {
-                return self.reading.doubt_passage(
-                    offset,
-                    "a severe item stands inside another finding",
-                    part,
-                );
-            }
-        }
     }
 
     fn place(&mut self, mut mention: Mention, around: Surroundings, role: MentionRole) {
@@ -315,6 +324,8 @@ impl FindingWalk<'_, '_> {
                 && (words::says_none(&block.text) || words::is_placeholder(&block.text))
             {
                 self.reading.says_clean |= around.would_block() || !around.is_group;
+                self.reading.claim(index..index + 1, BlockClaim::Part);
+            } else if block.prose().is_some_and(clean::says_nothing_is_open) {
                 self.reading.claim(index..index + 1, BlockClaim::Part);
             } else if self.reading.claim_on(index) == BlockClaim::Whole {
                 self.reading.says_clean |= around.would_block();

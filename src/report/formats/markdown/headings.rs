@@ -1,13 +1,14 @@
 //! Whether a heading is one finding, or only stands over some.
 
 use super::entry::{self, FIELDS, PLACE_FIELDS};
+use super::mention::FindingStanding;
 use super::outline::{Block, DEEPEST_HEADING, Outline};
 use super::rows::FindingColumns;
 use super::surroundings::Surroundings;
 use super::topic::Topic;
 use super::words;
 use crate::report::unit;
-use crate::text::pattern;
+use crate::text::{pattern, terms};
 
 pub struct Headings<'a> {
     outline: &'a Outline<'a>,
@@ -28,8 +29,15 @@ impl<'a> Headings<'a> {
             .iter()
             .any(|topic| matches!(topic, Some(Topic::Severity(_))));
         let first = topics.iter().position(Option::is_some);
+        // "## Review findings" is a title if it stands over everything, the list of findings included.
+        let is_over_list = |index: usize| {
+            index + 1 + outline.section(index).len() == topics.len()
+                && topics[index] == Some(Topic::Findings)
+                && topics[index + 1..].contains(&Some(Topic::Findings))
+        };
         Self {
-            title: first.filter(|&index| outline.blocks[index].level() == Some(1)),
+            title: first
+                .filter(|&index| outline.blocks[index].level() == Some(1) || is_over_list(index)),
             outline,
             topics,
             has_severity_groups,
@@ -49,7 +57,11 @@ impl<'a> Headings<'a> {
 
     pub fn is_finding(&self, index: usize, around: Surroundings) -> bool {
         let (heading, topic) = (&self.outline.blocks[index], self.topic(index));
-        if heading.level() == Some(1) || self.holds_findings(index) {
+        if heading.level() == Some(1)
+            || self.holds_findings(index)
+            || (around.is_group && self.opens_with_rows(index))
+            || is_list_of_fixes(&heading.text)
+        {
             return false;
         }
         let has_fields = self.has_fields(index);
@@ -60,6 +72,9 @@ impl<'a> Headings<'a> {
                 && self.opens_with_place(index);
         }
         if entry::tagged(&heading.text).is_some() || blocking_unit(&heading.text).is_some() {
+            return true;
+        }
+        if around.is_among_findings && FindingStanding::marked_on(&heading.text).is_some() {
             return true;
         }
         match topic {
@@ -100,6 +115,29 @@ impl<'a> Headings<'a> {
                 .all(|block| block.is_item() && entry::field_in(&block.text, &FIELDS).is_none())
     }
 
+    /// The name of an area, over a table of the findings in it.
+    fn opens_with_rows(&self, index: usize) -> bool {
+        let first = self.outline.body(index).first().and_then(Block::table);
+        first.is_some_and(|table| {
+            table.column(&["#", "id"]) == Some(0) && FindingColumns::of(table, true).is_some()
+        })
+    }
+
+    /// "HIGH — raised by both", with nothing under it but a numbered list.
+    fn rates_numbered_list(&self, index: usize) -> bool {
+        let section = self.outline.section(index);
+        let is_entry = |block: &Block| {
+            block.is_item()
+                && self.outline.source[block.offset..].starts_with(|c: char| c.is_ascii_digit())
+                && entry::field_in(&block.text, &FIELDS).is_none()
+        };
+        let heading = &self.outline.blocks[index].text;
+        section.len() > 1
+            && section.iter().all(is_entry)
+            && !entry::is_numbered(heading)
+            && entry::rated(heading).is_some()
+    }
+
     fn opens_with_place(&self, index: usize) -> bool {
         let first = self.outline.body(index).first();
         first.is_some_and(|block| entry::field_in(&block.text, &PLACE_FIELDS).is_some())
@@ -110,6 +148,9 @@ impl<'a> Headings<'a> {
         let section = self.outline.section(index);
         if section.iter().all(Block::is_item) && self.opens_with_place(index) {
             return false;
+        }
+        if self.rates_numbered_list(index) {
+            return true;
         }
         let is_described = self.has_fields(index);
         let is_inner_finding = |(inner, block): (usize, &Block)| match block.level() {
@@ -129,6 +170,12 @@ impl<'a> Headings<'a> {
             .filter(|block| entry::field(std::slice::from_ref(block), &["severity"]).is_some());
         (index + 1..).zip(section).any(is_inner_finding) || severities.count() > 1
     }
+}
+
+/// "CRITICAL fixes" stands over work, done or to do.
+pub fn is_list_of_fixes(heading: &str) -> bool {
+    entry::rated(heading)
+        .is_some_and(|(_, title)| terms::is(title.trim_end_matches(':'), &["fixes"]))
 }
 
 /// "Confidence: 90", as against an item in a list of findings.

@@ -12,6 +12,12 @@ const OPEN: &[&str] = &[
     "todo", "to do", "deferred", "regressed", "in progress",
 ];
 
+#[rustfmt::skip]
+const DISMISSALS: &[&str] = &[
+    "not a bug", "not an issue", "not vulnerable", "not reachable", "false positive", "withdrawn", "refuted",
+    "retracted", "dismissed",
+];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FindingStanding {
     #[default]
@@ -37,6 +43,9 @@ impl FindingStanding {
         if lead.contains("~~") || title.starts_with("[x] ") || title.starts_with("[X] ") {
             return Some(Self::Resolved);
         }
+        if has_dismissal(title) || has_fix_noted(title) || has_fix_in_brackets(title) {
+            return Some(Self::Resolved);
+        }
         if !terms::has(title, &["fixed", "resolved", "accepted", "false positive"]) {
             return None;
         }
@@ -45,6 +54,63 @@ impl FindingStanding {
         );
         mark.is_match(title).then_some(Self::Resolved)
     }
+}
+
+/// "NOT A BUG — title" or "title [confirmed not vulnerable]".
+fn has_dismissal(title: &str) -> bool {
+    let opening = title.split_once(['—', ':', ']']).map(|(tag, _)| tag);
+    let closing = title
+        .strip_suffix(']')
+        .and_then(|rest| rest.rsplit_once('['))
+        .map(|(_, tag)| tag);
+    opening.into_iter().chain(closing).any(|tag| {
+        let tag = words::unmarked(tag).trim_end();
+        // In lower case "not reachable" may be the fault itself.
+        !tag.contains(char::is_lowercase)
+            && terms::is(
+                terms::strip(tag, &["confirmed"]).map_or(tag, str::trim_start),
+                DISMISSALS,
+            )
+    })
+}
+
+/// "[FIXED]" or "(fixed in a1b2c3d)", as against "(fixed width)".
+fn has_fix_in_brackets(title: &str) -> bool {
+    let asides = title.split(['[', '(']).skip(1);
+    let mut asides = asides.filter_map(|rest| Some(rest.split_once([']', ')'])?.0));
+    asides.any(|aside| {
+        let is_mark = ["FIXED", "RESOLVED"].contains(&aside)
+            || terms::starts(
+                aside,
+                &[
+                    "fixed in commit",
+                    "fixed in this",
+                    "fixed during",
+                    "resolved in",
+                ],
+            );
+        is_mark && words::says_resolved(aside)
+    })
+}
+
+/// "Fixed: title", or "title. FIXED — how".
+fn has_fix_noted(title: &str) -> bool {
+    let opening = terms::strip(words::unmarked(title), &["fixed", "resolved"])
+        .filter(|rest| rest.starts_with(':') || rest.starts_with(" —"));
+    let marks = [
+        ". FIXED",
+        "— FIXED",
+        "— RESOLVED",
+        " - FIXED",
+        " - RESOLVED",
+        "✅ FIXED",
+        "✅ RESOLVED",
+    ];
+    let closing = marks
+        .iter()
+        .find_map(|mark| Some(&title[title.find(mark)?..]));
+    opening.is_some_and(|rest| !terms::has(rest, &["partially", "partly", "in part"]))
+        || closing.is_some_and(words::says_resolved)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,6 +126,8 @@ pub struct Mention {
     pub form: MentionForm,
     /// As the mention itself says, whatever its section does.
     pub standing: Option<FindingStanding>,
+    /// The number or id that it goes by here.
+    pub number: Option<String>,
     pub blocks: Range<usize>,
 }
 

@@ -4,6 +4,8 @@
 //! whatever the report says that disagrees with what was read, makes the report unsure.
 
 mod absentees;
+mod bold;
+mod clean;
 mod comments;
 mod counts;
 mod entry;
@@ -11,8 +13,11 @@ mod failures;
 mod findings;
 mod headings;
 mod incomplete;
+mod inside;
 mod mention;
+mod nested;
 mod outline;
+mod rated_heading;
 mod reading;
 mod repeats;
 mod roll_line;
@@ -59,7 +64,7 @@ pub fn parse(text: &str, kind: ReportKind) -> Report {
         return Report::unreadable(kind, markdown::TOO_DEEP.into());
     }
     let (anchors, body_start) = front_matter(text);
-    let outline = Outline::of(text, body_start, topic::bold_level);
+    let outline = Outline::of(text, body_start, bold::levels_in(text));
     let report = Report {
         kind,
         anchors,

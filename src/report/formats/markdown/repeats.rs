@@ -1,6 +1,6 @@
 //! From mentions to findings. A report may list a finding, describe it further down, and repeat it in a summary.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::mention::{FindingStanding, Mention, MentionForm, MentionRole, PlacedMention};
 use super::reading::{BlockClaim, Reading};
@@ -104,6 +104,9 @@ impl Merger<'_, '_> {
         let titles = self.titles_to_compare_with(&run);
         let run = self.absorb_all(run, Certainty::Likely, |merger, placed| {
             merger.reworded(placed, &titles)
+        });
+        let run = self.absorb_all(run, Certainty::Likely, |merger, placed| {
+            merger.numbered_alike(placed, titles.len())
         });
         let run = self.absorb_all(run, Certainty::Likely, |merger, placed| {
             merger.only_place_left(placed, titles.len())
@@ -216,6 +219,23 @@ impl Merger<'_, '_> {
         best.map(|(index, _)| index)
     }
 
+    /// Row 2 of a summary, and the section headed "2." in other words.
+    fn numbered_alike(&self, placed: &PlacedMention, among: usize) -> Option<usize> {
+        let (number, theirs) = (placed.mention.number.as_ref()?, &placed.mention.finding);
+        let mut fitting = (0..among).filter(|&index| {
+            let known = &self.gathered[index];
+            let mine = known.finding();
+            let places = mine.location.as_ref().zip(theirs.location.as_ref());
+            known.first.mention.number.as_ref() == Some(number)
+                && known.first.mention.form != placed.mention.form
+                && mine.severity == theirs.severity
+                && (mine.blocks() || !theirs.blocks())
+                && places.is_none_or(|(a, b)| a.path == b.path)
+                && known.may_be_reworded_as(placed)
+        });
+        fitting.next().filter(|_| fitting.next().is_none())
+    }
+
     /// A listed row that nothing has described yet, of the same severity and unit and in no other file.
     fn only_place_left(&self, placed: &PlacedMention, among: usize) -> Option<usize> {
         let theirs = &placed.mention.finding;
@@ -299,6 +319,7 @@ impl Merger<'_, '_> {
             form,
             standing,
             blocks,
+            ..
         } = placed.mention;
         self.reading.claim(blocks, BlockClaim::Whole);
         let known = &mut self.gathered[index];
@@ -344,7 +365,38 @@ impl Merger<'_, '_> {
         mine.detail = mine.detail.take().or(theirs.detail);
     }
 
+    /// Where a table's rows are described below, a row and a section that are both left over may be one finding.
+    fn doubt_unpaired(&mut self) {
+        let (paired, alone): (Vec<_>, Vec<_>) = self.gathered.iter().partition(|known| {
+            let has = |form| known.lists.iter().any(|(_, met)| *met == form);
+            has(MentionForm::Row) && has(MentionForm::Heading)
+        });
+        let tables: HashSet<_> = paired.iter().map(|known| known.first.list).collect();
+        let severe = || {
+            alone.iter().filter(|known| {
+                known.first.role == MentionRole::Described && is_blocking(&known.first)
+            })
+        };
+        let rows: HashSet<_> = severe()
+            .filter(|known| {
+                known.first.mention.form == MentionForm::Row && tables.contains(&known.first.list)
+            })
+            .map(|known| known.finding().severity)
+            .collect();
+        for known in severe().filter(|known| known.first.mention.form == MentionForm::Heading) {
+            let finding = known.finding();
+            if rows.contains(&finding.severity) {
+                self.reading.doubt_passage(
+                    finding.offset,
+                    "this may repeat a row of the table",
+                    &finding.title,
+                );
+            }
+        }
+    }
+
     fn finish(mut self) {
+        self.doubt_unpaired();
         self.gathered.sort_by_key(|known| known.finding().offset);
         for Gathered { first, .. } in self.gathered {
             let standing = standing_of(&first);

@@ -13,6 +13,11 @@ const LABELS: &[&str] = &["reviewer", "reviewers", "agents", "subagents", "audit
 const MISHAPS: &[&str] = &[
     "failure", "no output", "no response", "no result", "empty output", "empty response", "offline",
 ];
+#[rustfmt::skip]
+const NOT_NAMES: &[&str] = &[
+    "none", "neither", "nobody", "nothing", "one", "two", "both", "all", "it", "they", "this", "that", "some",
+    "tests", "build", "ci", "lint",
+];
 const CROSSES: [char; 3] = ['❌', '✗', '✘'];
 
 /// `None` for a sentence with no label, which goes on with the line before.
@@ -30,12 +35,35 @@ pub fn read(reading: &mut Reading<'_>, sentence: &str, offset: usize) {
     };
     for entry in list.split([',', ';', '·', '|']) {
         let crossed = entry.split_once(CROSSES).map(|(name, _)| name.trim());
-        if let Some(name) = crossed.and_then(unit::name_in) {
+        if let Some(name) = crossed
+            .or_else(|| failed_in_aside(entry))
+            .or_else(|| failed_by_name(entry))
+            .and_then(unit::name_in)
+        {
             reading.blame(&name, entry.trim());
         } else if crossed.is_some() || failures::is_asserted_in(entry) || has_mishap(entry) {
             return reading.possible_failures.push((offset, sentence.into()));
         }
     }
+}
+
+/// The name in "ada (timed out)".
+fn failed_in_aside(entry: &str) -> Option<&str> {
+    let (name, aside) = entry.split_once('(')?;
+    let has_failed = terms::starts(aside, &["timed out", "failed", "errored", "crashed"]);
+    (has_failed && !terms::has(aside, &["retried", "retry", "rerun", "then", "once"]))
+        .then_some(name)
+}
+
+/// The name in "Lintbot did not run".
+fn failed_by_name(entry: &str) -> Option<&str> {
+    let (name, rest) = entry.trim_start().split_once(' ')?;
+    let has_failed = terms::starts(
+        rest,
+        &["did not run", "timed out", "failed with", "was unavailable"],
+    );
+    (has_failed && name.starts_with(char::is_uppercase) && !terms::is(name, NOT_NAMES))
+        .then_some(name)
 }
 
 /// A reviewer may be named for the failures that it hunts.

@@ -1,6 +1,6 @@
 //! Findings as the rows of a table.
 
-use super::entry::quoted_location;
+use super::entry::{number_of, quoted_location};
 use super::mention::{FindingStanding, Mention, MentionForm};
 use super::outline::{Table, TableRow};
 use super::topic::is_incomplete_heading;
@@ -47,6 +47,7 @@ impl FindingColumns {
             .column(&["sev"])
             .or_else(|| qualified_column(table))
             .or_else(|| rated_column(table));
+        let place = table.column(&["location", "file", "path", "where"]);
         let named = title_column(table, &FINDING_HEADERS[..3])
             .or_else(|| {
                 title_column(table, &OTHER_TITLE_HEADERS[..3])
@@ -56,7 +57,12 @@ impl FindingColumns {
         let title = match named {
             Some(title) => title,
             None if is_in_group || severity.is_some() => title_column(table, &OTHER_TITLE_HEADERS)
-                .or_else(|| worded_column(table).filter(|_| is_in_group))?,
+                .or_else(|| worded_column(table).filter(|_| is_in_group))
+                .or_else(|| {
+                    table
+                        .column(&["evidence", "observation", "comment", "note"])
+                        .filter(|_| severity.is_some() && place.is_some())
+                })?,
             None => return None,
         };
         Some(Self {
@@ -64,7 +70,7 @@ impl FindingColumns {
             severity,
             id: table.header.iter().position(|header| is_id(header)),
             source: table.column(&["source", "reviewer", "unit"]),
-            place: table.column(&["location", "file", "path", "where"]),
+            place,
             disposition: table.column(&["disposition"]),
             status: table.column(&["status", "state", "resolution", "outcome"]),
         })
@@ -107,11 +113,13 @@ impl FindingColumns {
             self.disposition
         } else {
             self.status
-        }));
+        }))
+        .or_else(|| FindingStanding::marked_on(row.cell(self.severity)));
         Some(Mention {
             finding,
             form: MentionForm::Row,
             standing,
+            number: number_of(row.cell(self.id)),
             blocks: block..block + 1,
         })
     }

@@ -9,7 +9,7 @@ use crate::text::{pattern, terms};
 #[rustfmt::skip]
 const LINKING: &[&str] = &[
     "was", "were", "is", "are", "has", "have", "had", "been", "also", "both", "all", "itself", "then", "each",
-    "run", "status", "state", "cli",
+    "run", "status", "state", "cli", "attempted", "but",
 ];
 #[rustfmt::skip]
 const REVIEWERS: &[&str] = &[
@@ -70,7 +70,8 @@ impl Subject {
             let is_name = unit::is_full_name(word)
                 || reading.report.unit(word).is_some()
                 || (is_short && is_generic)
-                || (terms::is(word, MODELS) && !is_supposed);
+                || ((terms::is(word, MODELS) || (is_aside && terms::has(word, MODELS)))
+                    && !is_supposed);
             if is_name && (names.is_empty() || is_list) {
                 names.extend(unit::name_in(word));
             } else if names.is_empty() || is_aside || !["and", "the"].contains(&word) {

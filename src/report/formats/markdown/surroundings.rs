@@ -2,7 +2,7 @@
 
 use super::entry::{self, PLACE_FIELDS};
 use super::mention::FindingStanding;
-use super::outline::{Block, Table};
+use super::outline::{Block, Shape, Table};
 use super::reading::Suspicion;
 use super::topic::{self, Topic};
 use super::words;
@@ -31,7 +31,8 @@ impl Surroundings {
         self.is_background = false;
         match topic {
             Topic::Disposition(disposition) => {
-                (self.disposition, self.standing) = (Some(disposition), FindingStanding::Open)
+                (self.disposition, self.standing) = (Some(disposition), FindingStanding::Open);
+                self.severity = topic::severity_in_aside(text).or(self.severity);
             }
             Topic::Severity(severity) => self.severity = Some(severity),
             Topic::Triage => self.standing = FindingStanding::Triage,
@@ -55,7 +56,11 @@ impl Surroundings {
     pub fn suspicion_of(self, block: &Block, has_members: bool) -> Option<Suspicion> {
         let has_place = entry::field(std::slice::from_ref(block), &PLACE_FIELDS).is_some();
         let is_table = block.table().is_some();
-        if (self.is_recap && !self.would_block()) || block.table().is_some_and(is_all_resolved) {
+        let is_log = self.is_background && matches!(block.shape, Shape::Verbatim);
+        if is_log
+            || (self.is_recap && !self.would_block())
+            || block.table().is_some_and(is_all_resolved)
+        {
             None
         } else if has_members {
             // Words beside a list introduce it or remark on it.

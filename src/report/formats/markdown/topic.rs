@@ -1,8 +1,8 @@
 //! What a heading says about everything under it.
 
-use super::entry;
-use super::outline::{Block, DEEPEST_HEADING};
+use super::outline::Block;
 use super::words;
+use super::{entry, rated_heading};
 use crate::report::model::{Disposition, Severity};
 use crate::report::unit;
 use crate::text::{pattern, terms};
@@ -26,6 +26,12 @@ const BACKGROUND: &[&str] = &[
     "positives", "well", "good", "clean", "passed", "verified", "verification", "checklist", "ideas", "notes",
     "threat model", "signoff", "sign off", "compliance", "reviewers", "agents", "reviewer status",
     "reviewer results", "agent status", "agent results", "limitations",
+];
+/// Background too, unless the heading also speaks of findings.
+#[rustfmt::skip]
+const ASIDES: &[&str] = &[
+    "questions", "assumptions", "residual risk", "residual risks", "commands", "test results", "test execution",
+    "what was checked", "what i checked", "declined to judge",
 ];
 /// What follows "severity" in the heading of a legend.
 #[rustfmt::skip]
@@ -67,14 +73,16 @@ impl Topic {
         .is_match(text)
         {
             Self::Triage
-        } else if let Some(topic) = by_severity(head, tail) {
-            topic
         } else if is_resolved_heading(head) {
             Self::Resolved
+        } else if let Some(topic) = rated_heading::topic(head, tail) {
+            topic
+        } else if is_put_off(head, tail) {
+            Self::Disposition(Disposition::NonBlocking)
         } else if let Some(name) = unit::standard(head) {
             Self::Unit(name)
         } else {
-            by_subject(head)
+            by_subject(head, tail)
         }
     }
 
@@ -120,47 +128,33 @@ pub fn is_incomplete_heading(text: &str) -> bool {
     .is_match(text)
 }
 
-fn by_severity(head: &str, tail: &str) -> Option<Topic> {
-    if terms::starts(head, &["should fix"]) {
-        return Some(Topic::Severity(Severity::Medium));
-    } else if terms::starts(head, &["nice to have", "nice to haves"]) {
-        return Some(Topic::Severity(Severity::Low));
-    }
-    let named = words::severities_named(head);
-    let worst = *named.iter().min()?;
-    let is_one_word = words::split(head).count() == 1;
-    let is_plural =
-        head.trim_end().ends_with(['s', 'S']) || terms::ends(head.trim_end(), &["priority"]);
-    // "HIGH — tokens never expire" is one finding, and "HIGH (5) — active risk" or "HIGH — fix this week" many.
-    let is_remark = is_bare_aside(tail)
-        || pattern!(
-            r"(?i)^\([0-9]+[^)]*\)|^[^a-z]*(must|should|nice|consider|fix (now|before|this|soon|imm)|[0-9]+ (findings?|issues?|items?))"
-        )
-        .is_match(tail);
-    let restated = words::severities_named(tail);
-    if !is_plural && !is_remark && restated.is_empty() {
-        None
-    } else if named.len() > 1 && worst.is_severe() && worst != named[named.len() - 1] {
-        Some(Topic::Findings)
-    } else if is_one_word {
-        Some(Topic::Severity(words::severity(&format!("{head}{tail}"))))
-    } else {
-        Some(Topic::Severity(worst))
-    }
+/// "Deferred items (not blocking)", as against one finding with that remark.
+fn is_put_off(head: &str, tail: &str) -> bool {
+    let is_list = terms::ends(
+        head.trim_end(),
+        &[
+            "items",
+            "findings",
+            "issues",
+            "observations",
+            "notes",
+            "follow ups",
+        ],
+    );
+    is_list && terms::has(tail, &["not blocking", "non blocking"])
 }
 
-/// It has no words, or none outside its brackets.
-fn is_bare_aside(tail: &str) -> bool {
-    let after = tail.strip_prefix('(').and_then(|rest| rest.split_once(')'));
-    words::unmarked(after.map_or(tail, |(_, after)| after)).is_empty()
+/// The severity beside a disposition, as in "Must fix (critical)".
+pub fn severity_in_aside(heading: &str) -> Option<Severity> {
+    rated_heading::only_severity(head_and_tail(unnumbered(heading)).1)
 }
 
 fn is_resolved_heading(head: &str) -> bool {
     let resolved = pattern!(
         words::RESOLVED_CUES,
         concat!(
-            r"(?i-u)^((previous(ly)?|prior|already|recently|declared|known|issues|findings|items|risks|bugs|critical|high|now|/) )*",
-            r"(resolved|fixed|closed|addressed|remediated|accepted|dismissed|withdrawn|refuted|rejected|false[ -]positives?|won'?t[ -]fix|fixes (applied|made)|applied fixes)",
+            r"(?i-u)^((previous(ly)?|prior|already|recently|declared|known|issues|findings|items|risks|bugs|vulnerabilities|found|identified|and|&|critical|high|major|important|medium|minor|low|now|/) )*",
+            r"(resolved|fixed|closed|addressed|remediated|accepted|dismissed|withdrawn|refuted|rejected|false[ -]positives?|won'?t[ -]fix|(should-|must-)?fixes (applied|made|verified)|(applied|verified) fixes)",
             r"( *$| (issues|findings|items|candidates|risks?|bugs|since|in|during|this|from|by|as)\b| */ *(accepted|resolved|fixed|closed|dismissed|false))",
         )
     );
@@ -171,10 +165,35 @@ fn is_resolved_heading(head: &str) -> bool {
 /// "Important (all resolved)", as against "Important (2 resolved)".
 pub fn says_all_resolved(heading: &str) -> bool {
     let (_, tail) = head_and_tail(unnumbered(heading));
-    words::says_resolved(tail) && !tail.contains(|c: char| c.is_ascii_digit())
+    match words::split(tail).collect::<Vec<_>>()[..] {
+        [found, "found", fixed, "fixed" | "resolved"] => found == fixed,
+        _ => words::says_resolved(tail) && !tail.contains(|c: char| c.is_ascii_digit()),
+    }
 }
 
-fn by_subject(head: &str) -> Topic {
+/// What is said of an area in which nothing was found: "Correctness: PASS" or "Till (no issues found)".
+fn is_cleared(tail: &str) -> bool {
+    let remark = tail.trim_matches(|c: char| !c.is_alphanumeric());
+    terms::is(remark, &["pass", "passed", "ok", "approved", "clean"])
+        || terms::ends(remark, &["verified correct"])
+        || (terms::starts(remark, &["no"]) && words::says_none(remark))
+}
+
+pub fn is_praise(heading: &str) -> bool {
+    let head = head_and_tail(unnumbered(heading)).0.trim_end();
+    terms::is(
+        head,
+        &[
+            "strengths",
+            "positives",
+            "positive observations",
+            "positive findings",
+            "what works",
+        ],
+    ) || terms::ends(head, &["done well", "works well", "went well"])
+}
+
+fn by_subject(head: &str, tail: &str) -> Topic {
     let is_legend = terms::is(head.trim_end(), &["legend", "key"])
         || terms::after(head, &["severity", "priority", "rating", "risk"])
             .any(|rest| terms::starts(rest.trim_start(), SCALES));
@@ -183,10 +202,15 @@ fn by_subject(head: &str) -> Topic {
         Topic::Legend
     } else if terms::has(head, RECAP) || terms::ends(head, &["decision"]) || is_selection {
         Topic::Recap
-    } else if terms::has(head, BACKGROUND) || terms::starts(head, &["no findings", "no issues"]) {
+    } else if terms::has(head, BACKGROUND)
+        || terms::starts(head, &["no findings", "no issues"])
+        || is_cleared(tail)
+    {
         Topic::Background
     } else if terms::has(head, FINDINGS) || terms::is(head.trim_end(), &["open"]) {
         Topic::Findings
+    } else if terms::has(head, ASIDES) {
+        Topic::Background
     } else {
         Topic::Unknown
     }
@@ -196,22 +220,4 @@ fn by_subject(head: &str) -> Topic {
 pub fn opens_list(block: &Block) -> bool {
     block.level().is_some()
         && (Topic::of(&block.text).is_group() || entry::rated(&block.text).is_some())
-}
-
-/// A line in bold heads a group if it names a severity, and a finding if it is numbered, labelled or rated.
-pub fn bold_level(line: &str) -> Option<usize> {
-    if line.len() > 300 || entry::is_count(line) {
-        None
-    } else if matches!(Topic::of(line), Topic::Severity(_))
-        && !terms::is(
-            line.trim_end_matches(':'),
-            &["important", "warning", "suggestion"],
-        )
-    {
-        Some(DEEPEST_HEADING + 1)
-    } else if entry::is_numbered(line) || entry::rated(line).is_some() {
-        Some(DEEPEST_HEADING + 2)
-    } else {
-        None
-    }
 }

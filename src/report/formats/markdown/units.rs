@@ -8,7 +8,9 @@ use super::{failures, incomplete};
 use crate::report::unit::{self, UnitStatus};
 use crate::text::{pattern, terms};
 
-const UNIT_HEADERS: [&str; 8] = [
+const UNIT_HEADERS: [&str; 10] = [
+    "panelist",
+    "advisor",
     "reviewer",
     "unit",
     "lens",
@@ -102,8 +104,12 @@ fn unit_column(table: &Table) -> Option<usize> {
         return None;
     }
     let column = usize::from(table.header.first().is_some_and(|header| header == "#"));
-    let is_headed =
-        table.column(&UNIT_HEADERS) == Some(column) || table.header.get(column)? == "review";
+    // Other things have seats and roles too, but not a model for each.
+    let is_panel = table.column(&["seat", "role", "persona"]) == Some(column)
+        && table.column(&["model"]).is_some();
+    let is_headed = is_panel
+        || table.column(&UNIT_HEADERS) == Some(column)
+        || table.header.get(column)? == "review";
     let named = table
         .rows
         .iter()

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::entry;
 use super::outline::{Block, Shape, Table};
 use super::reading::{BlockClaim, Reading, Suspicion};
 use super::words;
+use super::{clean, entry};
 use crate::report::model::{Finding, Severity};
 use crate::report::unit::UnitStatus;
 use crate::text::{pattern, terms};
@@ -50,12 +50,20 @@ pub fn reconcile(reading: &mut Reading<'_>) {
 
     let known = KnownFindings::of(reading);
     for (index, block) in reading.open_blocks() {
+        // What to do first says nothing of how grave a finding is, but it must not be all that blocks.
+        if block.table().is_some_and(is_plan) && !known.blocking.is_empty() {
+            continue;
+        }
         if let Some(table) = block
             .table()
             .filter(|_| reading.claim_on(index) == BlockClaim::Nothing)
         {
             unread_table(reading, table);
         }
+        reading.says_clean |= outline
+            .blocks
+            .get(index + 1)
+            .is_some_and(|next| clean::is_said_under(block, next));
         if let Some(heading) = severe_heading_in_fence(block) {
             reading.doubt_passage(
                 block.offset,
@@ -94,7 +102,7 @@ pub fn reconcile(reading: &mut Reading<'_>) {
             {
                 reading.suspects.push((index, Suspicion::IfNotSaidClean));
             }
-            reading.says_clean |= block.prose().is_some() && says_nothing_was_found(&text);
+            reading.says_clean |= block.prose().is_some() && clean::is_said_in(&text);
         }
     }
 
@@ -166,6 +174,49 @@ fn weighs_findings(source: &str) -> bool {
         && pattern!(r"(?i)[|:#*] *rejected").is_match(source)
 }
 
+/// A table of what to do, by priority.
+fn is_plan(table: &Table) -> bool {
+    table.column(&["priority"]).is_some()
+        && table
+            .column(&["action", "task", "recommendation"])
+            .is_some()
+        && table.column(&["sev", "location", "file"]).is_none()
+}
+
+/// The sentence in which `at` falls.
+fn sentence_at(text: &str, at: usize) -> &str {
+    let start = text[..at]
+        .rfind(['.', ':', ';', '\n'])
+        .map_or(0, |end| end + 1);
+    let mut rest = text[start..].split_inclusive(['.', '\n']);
+    rest.next().unwrap_or_default()
+}
+
+/// "The earlier blocker", with no word that it still stands.
+fn is_of_earlier_review(before: &str, sentence: &str) -> bool {
+    let mut recent = before.rsplit(' ').take(3);
+    recent.any(|word| {
+        terms::is(
+            words::unmarked(word),
+            &["prior", "previous", "earlier", "original"],
+        )
+    }) && !terms::has(
+        sentence,
+        &[
+            "still",
+            "remains",
+            "remain",
+            "unresolved",
+            "unfixed",
+            "open",
+            "not fixed",
+            "not addressed",
+            "partially",
+            "partly",
+        ],
+    )
+}
+
 fn opening(block: &Block) -> String {
     block
         .table()
@@ -197,15 +248,14 @@ fn holds_back_the_change(text: &str) -> bool {
         r"\b(do not|don't|must not|cannot|not safe to|unsafe to) (be )?(merge|ship|deploy|release)(d|ed|ped)?\b|",
         r"\boverall (risk|severity)( level| rating)?( is)?(?u:[^a-z0-9])+(critical|high)\b",
     ));
-    demand
-        .find_iter(text)
-        .take(MAX_RATINGS)
-        .any(|found| !words::is_denied(&text[..found.start()]))
-}
-
-fn says_nothing_was_found(text: &str) -> bool {
-    let mut sentences = text.split(['.', '\n']).map(str::trim);
-    sentences.any(|sentence| terms::has(sentence, &["no", "zero"]) && pattern!(r"(?i)^[^a-z]*(no|zero) ((new |open )?(issues|findings|problems)|blockers|[a-z /]*(blocking|high|major))").is_match(sentence) && words::says_none(sentence))
+    demand.find_iter(text).take(MAX_RATINGS).any(|found| {
+        let value = text[found.end()..]
+            .lines()
+            .next()
+            .and_then(|rest| rest.split_once(':'));
+        !words::is_denied(&text[..found.start()])
+            && !value.is_some_and(|(rest, value)| !rest.contains(' ') && words::says_none(value))
+    })
 }
 
 /// "Confidence: " or "the risk is ".
@@ -260,6 +310,7 @@ pub struct KnownFindings {
     blocking: HashSet<Severity>,
     any: HashSet<Severity>,
     paths: HashSet<String>,
+    is_said_clean: bool,
 }
 
 impl KnownFindings {
@@ -273,6 +324,7 @@ impl KnownFindings {
                 .filter(|finding| finding.blocks())
                 .map(|finding| finding.severity)
                 .collect(),
+            is_said_clean: reading.says_clean,
             any: all.iter().map(|finding| finding.severity).collect(),
             paths: all
                 .iter()
@@ -301,11 +353,16 @@ impl KnownFindings {
                 return false;
             };
             let (before, after) = (&text[..word.start()], &text[word.end()..]);
+            let sentence = sentence_at(text, word.start());
             let is_none =
                 pattern!(r"(?i)^[a-z -]{0,20}(\([^)]*\))?[:=] *(0|none)(?-u:\b)|^ confidence")
                     .is_match(after);
             let Some(severity) = words::any_rating(word.as_str()).filter(|_| {
-                !is_none && !words::is_denied(before) && !ends_with_other_scale(before)
+                !is_none
+                    && !words::is_denied(before)
+                    && !ends_with_other_scale(before)
+                    && !clean::says_all_fixed(sentence)
+                    && !(self.is_said_clean && is_of_earlier_review(before, sentence))
             }) else {
                 return false;
             };

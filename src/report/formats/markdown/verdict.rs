@@ -1,8 +1,8 @@
 //! The report's own verdict, and whether it agrees with what was read.
 
 use super::reading::{BlockClaim, Reading};
-use super::words;
-use crate::report::model::ReportVerdict;
+use super::{clean, words};
+use crate::report::model::{Report, ReportKind, ReportVerdict};
 use crate::text::{pattern, terms};
 
 #[rustfmt::skip]
@@ -15,11 +15,10 @@ const LABELS: &[&str] = &[
 ];
 #[rustfmt::skip]
 const GATE_WORDS: &[&str] = &["BLOCKING_FINDINGS", "BLOCK", "REQUEST_CHANGES", "REQUEST CHANGES", "NO-GO"];
-/// These narrow "all findings" to an earlier report's, or to one severity.
+/// These narrow "all findings" to an earlier report's, or to some.
 #[rustfmt::skip]
 const ONLY_SOME: &[&str] = &[
     "previous", "previously", "prior", "earlier", "original", "last", "round", "other", "except", "but",
-    "critical", "medium", "low", "minor",
 ];
 
 pub fn reconcile(reading: &mut Reading<'_>) {
@@ -27,7 +26,7 @@ pub fn reconcile(reading: &mut Reading<'_>) {
         &["verdict", "batch result"],
         r"(?-u:\b)(?:[Vv]erdict|VERDICT|Batch result)(?: is)?[^A-Za-z0-9]{1,6}(PASS|BLOCKING_FINDINGS|INCOMPLETE)(?:[^A-Z_-]|$)"
     );
-    let (mut stated_at, mut all_clear) = (0, None);
+    let (mut stated_at, mut all_clear, mut is_approved) = (0, None, false);
     let mut is_under_verdict = false;
     for (index, block) in reading.open_blocks() {
         for (text, offset) in block.passages() {
@@ -46,9 +45,14 @@ pub fn reconcile(reading: &mut Reading<'_>) {
             }) {
                 reading.possible_failures.push((offset, text.to_string()));
             }
+            is_approved |= text.lines().any(clean::approves)
+                || (is_under_verdict
+                    && clean::is_approval(text.lines().next().unwrap_or_default()));
             if all_clear.is_none()
                 && block.prose().is_some()
-                && text.split(['.', '\n']).any(says_none_is_left)
+                && text
+                    .split(['.', '\n'])
+                    .any(|sentence| says_none_is_left(sentence, &reading.report))
             {
                 all_clear = Some(offset);
             }
@@ -69,6 +73,8 @@ pub fn reconcile(reading: &mut Reading<'_>) {
                 || terms::ends(&block.text, &["decision", "recommendation"]));
     }
 
+    // A checkpoint has set places for its findings, so its verdict alone proves nothing.
+    reading.says_clean |= is_approved && reading.report.kind != ReportKind::Checkpoint;
     let blocking = reading.report.blocking();
     if reading.report.verdict == Some(ReportVerdict::Pass) && blocking > 0 {
         reading.doubt(
@@ -91,13 +97,17 @@ pub fn reconcile(reading: &mut Reading<'_>) {
 }
 
 /// "All findings were fixed" or "no open issues remain", of this report's own findings.
-fn says_none_is_left(sentence: &str) -> bool {
+fn says_none_is_left(sentence: &str, report: &Report) -> bool {
     let sentence = words::unmarked(sentence);
-    let is_all_fixed = terms::starts(sentence, &["all", "every"])
-        && terms::after(sentence, &["were", "was", "are", "is", "been"]).any(words::says_resolved);
+    let is_all_fixed = clean::says_all_fixed(sentence);
     let is_none_left = terms::starts(sentence, &["no"])
         && terms::has(sentence, &["remain", "remains", "remaining"]);
+    let mut named = words::split(sentence)
+        .filter_map(words::any_rating)
+        .peekable();
     (is_all_fixed || is_none_left)
+        && (named.peek().is_none()
+            || named.any(|severity| severity.is_severe() && report.count(severity) > 0))
         && terms::has(sentence, &["finding", "findings", "issue", "issues"])
         && !terms::has(sentence, ONLY_SOME)
 }

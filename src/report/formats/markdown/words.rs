@@ -101,7 +101,16 @@ pub const RESOLVED_CUES: &[&str] = &[
     "dismissed", "withdrawn", "refuted", "retracted", "rejected", "false", "by design",
 ];
 /// As a heading these may stand over anything, so they rate only in a cell or a field.
-const SLIGHT: &[&str] = &["note", "notes", "observation", "nice to have", "optional"];
+const SLIGHT: &[&str] = &[
+    "note",
+    "notes",
+    "observation",
+    "nice to have",
+    "optional",
+    "question",
+    "style",
+    "advisory",
+];
 /// These are rated high or low too.
 pub const OTHER_SCALES: &[&str] = &["confidence", "effort", "likelihood", "complexity"];
 
@@ -239,7 +248,7 @@ pub fn is_placeholder(text: &str) -> bool {
             .any(|gap| after_none.starts_with(gap))
 }
 
-fn is_participle(word: &str) -> bool {
+pub fn is_participle(word: &str) -> bool {
     word.bytes().all(|byte| byte.is_ascii_alphabetic()) && word.to_ascii_lowercase().ends_with("ed")
 }
 
@@ -251,9 +260,9 @@ pub fn says_none(text: &str) -> bool {
     }
     let none = pattern!(concat!(
         r"(?i-u)^(there (are|were) )?(none|nothing|nil|n/a|zero|0|empty|clean|",
-        r"(no|zero|0)( (open|new|other|blocking|deferrable|critical|high|medium|low|major|minor|important|security|severity|priority|or|and)|[-/](severity|priority|high))*",
+        r"(no|zero|0)( (open|new|other|blocking|deferrable|critical|high|medium|low|major|minor|important|security|severity|priority|or|and|actionable|significant|material|unresolved|confirmed|remaining|outstanding|correctness|p[0-3])|[-/](severity|priority|high|major|medium|p[0-3])|,)*",
         r" (findings?|items?|rows?|issues?|units?|problems?|blockers?|bugs?|concerns?|vulnerabilit(y|ies)))",
-        r"( (was|were))?( (found|[a-z]+ed|remaining|outstanding|open|to report))?",
+        r"( (was|were))?( (found|[a-z]+ed|remain(s|ing)?|outstanding|open|to report))?",
         r"( (in|at|by|during|for) (this|the|any)( [a-z]+){1,2}| this [a-z]+)?$",
     ));
     let end = pattern!(r"[.!;:(—–\n]| - ")

@@ -1,4 +1,6 @@
+mod groups;
 mod reviewers;
+mod settled;
 mod shapes;
 mod tampering;
 

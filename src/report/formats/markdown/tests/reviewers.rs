@@ -22,6 +22,13 @@ fn those_that_failed_are_named_and_no_others() {
             &["claude", "kimi", "qwen"],
         ),
         ("No findings, Grok timed out.", &["grok"]),
+        ("Reviewers: ada, bob (timed out)", &["bob"]),
+        ("Reviewers: ada. Lintbot did not run.", &["lintbot"]),
+        ("Read by team-codex (timed out).", &["team-codex"]),
+        (
+            "| Seat | Model | Time |\n|-|-|-|\n| Skeptic | m1 | timed out |",
+            &["skeptic"],
+        ),
         (
             "| Model | State | Why |\n|-|-|-|\n| Grok | failed | no key |",
             &["grok"],

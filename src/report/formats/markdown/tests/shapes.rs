@@ -8,7 +8,7 @@ pub fn audit(text: &str) -> Report {
 }
 
 /// Critical, high, medium and low.
-fn counts(report: &Report) -> [usize; 4] {
+pub fn counts(report: &Report) -> [usize; 4] {
     [
         Severity::Critical,
         Severity::High,

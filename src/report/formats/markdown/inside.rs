@@ -1,0 +1,50 @@
+//! Doubts that arise from the text of one finding.
+
+use super::mention::{Mention, MentionForm};
+use super::reading::Reading;
+use super::{entry, words};
+use crate::report::model::Severity;
+
+/// An account of a fix, with no status, leaves it open whether a severe finding still stands.
+pub fn check_no_fix_is_told(reading: &mut Reading<'_>, mention: &Mention) {
+    let finding = &mention.finding;
+    if mention.standing.is_some() || finding.disposition.is_some() || !finding.blocks() {
+        return;
+    }
+    let blocks = &reading.outline.blocks[mention.blocks.clone()];
+    let is_told = entry::field(blocks, &["fix applied", "applied fix", "action taken"]).is_some()
+        || entry::field(blocks, &["resolution", "outcome", "disposition"])
+            .and_then(|value| words::split(value).next())
+            .is_some_and(words::is_participle);
+    if is_told {
+        reading.doubt_passage(
+            finding.offset,
+            "a finding may have been dealt with, and has no status",
+            &finding.title,
+        );
+    }
+}
+
+/// A line with a severe rating of its own, inside one finding, is likely another.
+pub fn check_nothing_is_swallowed(reading: &mut Reading<'_>, mention: &Mention) {
+    let blocks = &reading.outline.blocks[mention.blocks.clone()];
+    let parts = blocks
+        .iter()
+        .flat_map(|block| block.parts().map(|part| (part, block.offset)));
+    // A bullet's first line is its own title.
+    for (part, offset) in parts.skip(usize::from(mention.form == MentionForm::Bullet)) {
+        let is_another = words::split(part)
+            .next()
+            .and_then(words::rating)
+            .is_some_and(Severity::is_severe)
+            && entry::rated(part).is_some()
+            && part.contains([':', '—']);
+        if is_another && mention.finding.disposition.is_none() {
+            return reading.doubt_passage(
+                offset,
+                "a severe item stands inside another finding",
+                part,
+            );
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The ways of rating a group of findings, or one among others.
+
+use super::shapes::{ONE_LOW, audit, counts};
+
+#[test]
+fn each_is_counted_under_its_own_rating() {
+    for (text, expected) in [
+        (
+            "## Critical checkout issues (2)\n- Orders oversell\n- Prices go negative",
+            [2, 0, 0, 0],
+        ),
+        (
+            "## Major suggestions\n- Add a lockout\n## Optional\n- Rename the till",
+            [0, 1, 0, 1],
+        ),
+        (
+            "## Findings — high\n- No lockout\n## Tier 3: low\n- A typo",
+            [0, 1, 0, 1],
+        ),
+        ("## Must fix (critical)\n- Orders oversell", [1, 0, 0, 0]),
+        (
+            "## HIGH — raised by both\n1. No lockout\n2. No audit log",
+            [0, 2, 0, 0],
+        ),
+        (
+            "## High\n### The shop and its till\n| # | Issue |\n|-|-|\n| 1 | No lockout |\n| 2 | No audit log |",
+            [0, 2, 0, 0],
+        ),
+        (
+            "- **Critical:**\n  - Orders oversell\n    - at noon\n  - Prices go negative\n- **Low:**\n  - A typo",
+            [2, 0, 0, 1],
+        ),
+        (
+            "**Critical:**\n- Orders oversell\n\n**Important:**\n- No lockout\n\n**Strengths:**\n- Small modules",
+            [1, 1, 0, 0],
+        ),
+        (
+            "## Findings\n- Important: No lockout\n- Warning: Slow search",
+            [0, 1, 1, 0],
+        ),
+        (
+            "## Findings\n### 1. No lockout (Important)\n### [S-2] A typo - INFO",
+            [0, 1, 0, 1],
+        ),
+        ("F-1, critical: orders oversell.", [1, 0, 0, 0]),
+        (
+            "## Findings\n- No lockout\n  - style-reviewer: P1",
+            [0, 1, 0, 0],
+        ),
+        (
+            "| Severity | File | Evidence |\n|-|-|-|\n| High | `a.py` | Ten wrong passwords are taken |",
+            [0, 1, 0, 0],
+        ),
+        (
+            "| # | Issue | Severity |\n|-|-|-|\n| 1 | Brute force | High |\n### 1. No lockout\nSeverity: High",
+            [0, 1, 0, 0],
+        ),
+        (
+            "## High\n- No lockout\n## Open questions\n- Who owns the till?\n## Plan\n| Priority | Action |\n|-|-|\n| P0 | Add one |",
+            [0, 1, 0, 0],
+        ),
+        (
+            "Critical: 0 | High: 1 | Low: 0\n## High\n- No lockout",
+            [0, 1, 0, 0],
+        ),
+    ] {
+        let report = audit(text);
+        assert_eq!(
+            (counts(&report), &report.unsure[..]),
+            (expected, &[][..]),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_heading_that_only_sounds_rated_rates_nothing() {
+    for heading in [
+        "High-level findings",
+        "High confidence findings",
+        "Critical path issues",
+    ] {
+        let report = audit(&format!("## {heading}\n- Slow search"));
+        assert_eq!(
+            (counts(&report), report.headline().as_str()),
+            ([0; 4], "unsure"),
+            "{heading}"
+        );
+    }
+}
+
+#[test]
+fn what_may_be_miscounted_is_a_doubt() {
+    for (text, reason) in [
+        ("Critical: 0 | High: 2 | Low: 1", "counts 2 high"),
+        (
+            "| Priority | Action |\n|-|-|\n| P0 | Add a lockout |",
+            "table",
+        ),
+        (
+            "## Findings\n### 1. No lockout\n- Codex [HIGH]: bad\n- Gemini [LOW]: fine",
+            "no severity",
+        ),
+        (
+            "| Issue | Severity |\n|-|-|\n| Slow search | Medium |\n| Brute force | High |\n### Slow search (Medium)\n### No lockout (High)",
+            "may repeat",
+        ),
+    ] {
+        let report = audit(&format!("{text}\n\n# More\n\n{ONE_LOW}"));
+        let is_doubted = report
+            .unsure
+            .iter()
+            .any(|doubt| doubt.reason.contains(reason));
+        assert!(is_doubted, "{text}: {:?}", report.unsure);
+    }
+}

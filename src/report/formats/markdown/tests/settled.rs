@@ -1,0 +1,107 @@
+//! Reports that say that a finding is dealt with, or that nothing blocks.
+
+use super::shapes::{ONE_LOW, audit};
+use super::*;
+
+#[test]
+fn a_mark_of_a_fix_or_a_dismissal_sets_a_finding_apart() {
+    for text in [
+        "## Issues found and fixed\n- HIGH: No lockout",
+        "## High (1 found, 1 fixed)\n- No lockout",
+        "### P1 - Fixed: No lockout",
+        "### H-1 [FIXED] No lockout (High)",
+        "## High\n- No lockout. FIXED — five tries now",
+        "## High\n### No lockout [CONFIRMED NOT VULNERABLE]",
+        "## Findings\n### NOT A BUG — No lockout\nThe proxy has one.",
+        "| Severity | Finding |\n|-|-|\n| Major (fixed) | No lockout |",
+    ] {
+        let report = audit(text);
+        assert_eq!(
+            (report.resolved.len(), report.needs_attention()),
+            (1, false),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_fix_that_is_not_plain_leaves_it_blocking() {
+    for (text, headline) in [
+        ("## High (2 found, 1 fixed)\n- No lockout", "1 blocking"),
+        ("### HIGH — The key (fixed width) is cut", "1 blocking"),
+        ("### HIGH — Not reachable: the sign-in page", "1 blocking"),
+        (
+            "## High\n- No lockout. FIXED for staff, but not guests",
+            "1 blocking",
+        ),
+        (
+            "### HIGH — No lockout\nFix applied: five tries",
+            "unsure, 1 blocking",
+        ),
+        (
+            "All high findings were fixed.\n## High\n- No lockout",
+            "unsure, 1 blocking",
+        ),
+        (
+            "All low findings were fixed.\n## High\n- No lockout",
+            "1 blocking",
+        ),
+        (
+            "| Severity | Found | Fixed |\n|-|-|-|\n| High | 1 | 1 |\n## High\n- No lockout",
+            "unsure, 1 blocking",
+        ),
+    ] {
+        assert_eq!(audit(text).headline(), headline, "{text}");
+    }
+}
+
+#[test]
+fn only_a_plain_all_clear_vouches_for_the_rest() {
+    for (opening, passes) in [
+        ("No actionable findings.", true),
+        ("I found no blocking issues.", true),
+        ("Must fix before merge: none", true),
+        ("Findings:\n- None.", true),
+        ("Verdict: approved", true),
+        ("Verdict: approve with nits", true),
+        ("Critical: 0, high: 0, low: 1", true),
+        (
+            "Verdict: approved\n\nThe earlier blocker was the lock.",
+            true,
+        ),
+        (
+            "Verdict: approved\n\nThe earlier blocker still stands.",
+            false,
+        ),
+        ("No critical findings.", false),
+        ("Status: PASS", false),
+        ("Verdict: approve with conditions", false),
+        ("Verdict: approved — once the key is rotated", false),
+    ] {
+        let report = audit(&format!(
+            "{opening}\n\n{ONE_LOW}\n## Till\nSee the lock at `a.py:1`."
+        ));
+        assert_eq!(
+            !report.needs_attention(),
+            passes,
+            "{opening}: {:?}",
+            report.unsure
+        );
+    }
+}
+
+#[test]
+fn an_approval_proves_nothing_of_a_checkpoint() {
+    assert!(read("Verdict: approved").needs_attention());
+}
+
+#[test]
+fn praise_may_name_places_but_nothing_severe() {
+    for (praise, passes) in [
+        ("A tidy lock at `a.py:1`", true),
+        ("One critical flaw only", false),
+    ] {
+        let report = audit(&format!("{ONE_LOW}\n## Strengths\n- {praise}"));
+        assert_eq!(!report.needs_attention(), passes, "{praise}");
+    }
+}
