@@ -13,7 +13,7 @@ use super::surroundings::Surroundings;
 use super::topic::{self, Topic};
 use super::words;
 use super::{clean, entry, inside};
-use crate::report::model::{Disposition, Severity};
+use crate::report::model::{Disposition, ReportKind, Severity};
 use crate::text::pattern;
 
 pub fn mentions(reading: &mut Reading<'_>) -> Vec<PlacedMention> {
@@ -76,8 +76,14 @@ impl FindingWalk<'_, '_> {
         let is_grouped = headings
             .iter()
             .any(|&heading| self.headings.heads_open_group(heading));
+        // A checkpoint has set sections, so any other is suspect wherever it stands.
+        let end_of_severe = self
+            .headings
+            .end_of_severe_groups(&headings)
+            .filter(|_| self.reading.report.kind != ReportKind::Checkpoint);
         for &heading in &headings {
-            self.heading(heading, around, is_grouped);
+            let may_be_group = is_grouped && end_of_severe.is_none_or(|end| heading < end);
+            self.heading(heading, around, is_grouped, may_be_group);
         }
         let has_members = self.found[before..]
             .iter()
@@ -85,7 +91,13 @@ impl FindingWalk<'_, '_> {
         self.leftovers(body, around, has_members);
     }
 
-    fn heading(&mut self, index: usize, around: Surroundings, is_beside_groups: bool) {
+    fn heading(
+        &mut self,
+        index: usize,
+        around: Surroundings,
+        is_beside_groups: bool,
+        may_be_group: bool,
+    ) {
         if self.headings.is_finding(index, around) {
             return self.add(entry::described(self.outline, index), around);
         }
@@ -99,7 +111,7 @@ impl FindingWalk<'_, '_> {
         };
         let mut inside = around.under(index, &heading.text, topic);
         // A section that stands beside BLOCKS or CRITICAL may be one more of their kind, under a name that is not known.
-        inside.is_among_findings |= is_beside_groups && topic == Topic::Unknown;
+        inside.is_among_findings |= may_be_group && topic == Topic::Unknown;
         inside.is_detail |= topic == Topic::Findings
             && self
                 .found

@@ -7,6 +7,7 @@ use super::rows::FindingColumns;
 use super::surroundings::Surroundings;
 use super::topic::Topic;
 use super::words;
+use crate::report::model::{Disposition, Severity, label_of};
 use crate::report::unit;
 use crate::text::{pattern, terms};
 
@@ -53,6 +54,22 @@ impl<'a> Headings<'a> {
             self.topics[index],
             Some(Topic::Disposition(_) | Topic::Severity(_))
         )
+    }
+
+    /// Among these siblings, the last heading for severe findings, if there is one for each kind of them.
+    /// A section that follows it is then not one of those under another name.
+    pub fn end_of_severe_groups(&self, siblings: &[usize]) -> Option<usize> {
+        let last = |topic| {
+            siblings
+                .iter()
+                .copied()
+                .rfind(|&index| self.topic(index) == topic)
+        };
+        let ranks =
+            last(Topic::Severity(Severity::Critical)).zip(last(Topic::Severity(Severity::High)));
+        ranks
+            .map(|(critical, high)| critical.max(high))
+            .max(last(Topic::Disposition(Disposition::Blocks)))
     }
 
     pub fn is_finding(&self, index: usize, around: Surroundings) -> bool {
@@ -105,10 +122,11 @@ impl<'a> Headings<'a> {
                 .is_some_and(|place| place == "n/a" || place.contains(['.', '/']))
     }
 
-    /// "Backend", with nothing under it but a list.
+    /// "Backend", with nothing under it but a list. A longer name needs an id on each entry.
     fn is_category(&self, index: usize) -> bool {
         let body = self.outline.body(index);
-        words::split(&self.outline.blocks[index].text).count() <= 2
+        let has_ids = || body.iter().all(|block| label_of(&block.text).is_some());
+        (words::split(&self.outline.blocks[index].text).count() <= 2 || has_ids())
             && !body.is_empty()
             && body
                 .iter()

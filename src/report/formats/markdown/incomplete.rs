@@ -4,7 +4,7 @@ use super::outline::{Block, Shape, Table, TableRow};
 use super::reading::Reading;
 use super::words::{self, is_placeholder};
 use crate::report::unit::{self, UnitStatus, sources};
-use crate::text::pattern;
+use crate::text::{pattern, terms};
 
 pub fn section(reading: &mut Reading<'_>, blocks: &[Block]) {
     let has_rows = blocks
@@ -20,6 +20,16 @@ pub fn section(reading: &mut Reading<'_>, blocks: &[Block]) {
         }
         let names = mentioned(&block.text);
         if names.is_empty() && says_all_finished(&block.text) {
+            continue;
+        }
+        // A second try may have made the failure good.
+        if names.is_empty()
+            && terms::has(&block.text, &["retried", "rerun", "re run"])
+            && terms::has(&block.text, &["successfully", "succeeded"])
+        {
+            reading
+                .possible_failures
+                .push((block.offset, block.text.clone()));
             continue;
         }
         let is_remark = has_rows || (names.is_empty() && blocks.len() > 1 && position == 0);

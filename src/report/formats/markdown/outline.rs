@@ -268,7 +268,12 @@ impl<'a> Outline<'a> {
         let (line, rest) = text.split_once('\n').unwrap_or((&text, ""));
         let is_bold =
             raw_line.starts_with("**") && raw_line.trim_end_matches([' ', ':']).ends_with("**");
-        let level = if is_bold {
+        // "**1. Title** (`a.rs`)" heads what follows as much as "**1. Title**" does.
+        let is_numbered = raw_line
+            .strip_prefix("**")
+            .and_then(|rest| rest.split_once(". "))
+            .is_some_and(|(number, _)| number.parse::<usize>().is_ok());
+        let level = if is_bold || is_numbered {
             (self.bold_level)(line)
         } else {
             None

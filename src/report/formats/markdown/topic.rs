@@ -12,7 +12,7 @@ const RECAP: &[&str] = &[
     "summary", "overview", "tldr", "tl;dr", "recommendation", "recommendations", "recommended", "next steps",
     "action items", "actions", "roadmap", "plan", "priorities", "fix order", "conclusion", "conclusions",
     "verdict", "assessment", "outcome", "follow up", "follow ups", "at a glance", "statistics",
-    "metrics", "scorecard",
+    "metrics", "scorecard", "priority fixes", "quick wins",
 ];
 #[rustfmt::skip]
 const FINDINGS: &[&str] = &[
@@ -118,6 +118,21 @@ fn disposition(text: &str) -> Option<Disposition> {
         || terms::starts(rest, &["findings", "issues"]);
     if pattern!(&["must", "required", "blocking"], r"(?i)^(must[ -]fix|required (changes|fixes)|blocking( issues| findings| items)?( *$| *[(:—]))").is_match(text) {
         return Some(Disposition::Blocks);
+    }
+    if terms::starts(text, &["nonblocking", "non blocking"])
+        && terms::is(
+            head_and_tail(rest).0.trim_end(),
+            &[
+                "",
+                "concerns",
+                "notes",
+                "observations",
+                "comments",
+                "issues",
+            ],
+        )
+    {
+        return Some(Disposition::NonBlocking);
     }
     Disposition::of(text).filter(|_| is_keyword)
 }

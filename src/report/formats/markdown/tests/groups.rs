@@ -42,6 +42,14 @@ fn each_is_counted_under_its_own_rating() {
             "## Findings\n### 1. No lockout (Important)\n### [S-2] A typo - INFO",
             [0, 1, 0, 1],
         ),
+        (
+            "## Critical\n**1. Orders oversell** (`a.py`)\n- two buyers\n- one seat",
+            [1, 0, 0, 0],
+        ),
+        (
+            "## High\n### Gaps in the sign-in\n- S-1: No lockout\n- S-2: No audit log",
+            [0, 2, 0, 0],
+        ),
         ("F-1, critical: orders oversell.", [1, 0, 0, 0]),
         (
             "## Findings\n- No lockout\n  - style-reviewer: P1",
@@ -112,5 +120,27 @@ fn what_may_be_miscounted_is_a_doubt() {
             .iter()
             .any(|doubt| doubt.reason.contains(reason));
         assert!(is_doubted, "{text}: {:?}", report.unsure);
+    }
+}
+
+#[test]
+fn an_unknown_section_is_harmless_only_after_every_severe_rank() {
+    let (critical, high, other) = (
+        "## Critical\nNone.\n",
+        "## High\nNone.\n",
+        "## Commits\n- Two are untidy\n",
+    );
+    for (sections, passes) in [
+        ([critical, high, other], true),
+        ([other, critical, high], false),
+        ([critical, other, ""], false),
+        (
+            [critical, high, "## Commits\n- One has a critical flaw"],
+            false,
+        ),
+    ] {
+        let text = sections.concat();
+        assert_eq!(!audit(&text).needs_attention(), passes, "{text}");
+        assert!(!super::read(&text).unsure.is_empty(), "{text}");
     }
 }

@@ -105,6 +105,7 @@ fn one_that_may_not_have_run_is_a_doubt_at_its_line() {
             3,
         ),
         ("The second review was skipped.", 1),
+        ("## Agent failures\nOne hung, was retried and succeeded.", 2),
         (
             "Reviewers: ada. Lintbot did not start, as its server was down.",
             1,
