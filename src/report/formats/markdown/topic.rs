@@ -213,8 +213,16 @@ fn by_subject(head: &str, tail: &str) -> Topic {
         || terms::after(head, &["severity", "priority", "rating", "risk"])
             .any(|rest| terms::starts(rest.trim_start(), SCALES));
     let is_selection = terms::after(head, &["top"]).any(|rest| rest.starts_with(' '));
+    let is_left_open = [head, tail].iter().any(|part| {
+        terms::has(
+            part,
+            &["still open", "not fixed", "carried over", "carried forward"],
+        )
+    });
     if is_legend {
         Topic::Legend
+    } else if is_left_open {
+        Topic::Findings
     } else if terms::has(head, RECAP) || terms::ends(head, &["decision"]) || is_selection {
         Topic::Recap
     } else if terms::has(head, BACKGROUND)

@@ -6,7 +6,7 @@ use super::outline::{Block, Shape, Table};
 use super::reading::{BlockClaim, Reading, Suspicion};
 use super::words;
 use super::{clean, entry};
-use crate::report::model::{Finding, Severity};
+use crate::report::model::{Finding, Severity, label_of};
 use crate::report::unit::UnitStatus;
 use crate::text::{pattern, terms};
 
@@ -59,6 +59,13 @@ pub fn reconcile(reading: &mut Reading<'_>) {
             .filter(|_| reading.claim_on(index) == BlockClaim::Nothing)
         {
             unread_table(reading, table);
+        }
+        if block.is_item()
+            && has_severe_id(&block.text)
+            && known.blocking.is_empty()
+            && !known.has_label_of(&block.text)
+        {
+            reading.suspects.push((index, Suspicion::IfNothingBlocks));
         }
         reading.says_clean |= outline
             .blocks
@@ -172,6 +179,12 @@ fn severe_heading_in_fence(block: &Block) -> Option<&str> {
 fn weighs_findings(source: &str) -> bool {
     pattern!(r"(?im)[|:#*] *accepted *($|[|*(.,—])").is_match(source)
         && pattern!(r"(?i)[|:#*] *rejected").is_match(source)
+}
+
+/// "C-1: title" or "H2 — title", where the letter may be all the rating that there is.
+fn has_severe_id(text: &str) -> bool {
+    let number = label_of(text).and_then(|label| label.strip_prefix(['C', 'H']));
+    number.is_some_and(|number| number.trim_start_matches('-').parse::<usize>().is_ok())
 }
 
 /// A table of what to do, by priority.
@@ -310,6 +323,7 @@ pub struct KnownFindings {
     blocking: HashSet<Severity>,
     any: HashSet<Severity>,
     paths: HashSet<String>,
+    labels: HashSet<String>,
     is_said_clean: bool,
 }
 
@@ -324,6 +338,10 @@ impl KnownFindings {
                 .filter(|finding| finding.blocks())
                 .map(|finding| finding.severity)
                 .collect(),
+            labels: all
+                .iter()
+                .filter_map(|finding| finding.label.clone())
+                .collect(),
             is_said_clean: reading.says_clean,
             any: all.iter().map(|finding| finding.severity).collect(),
             paths: all
@@ -331,6 +349,10 @@ impl KnownFindings {
                 .filter_map(|finding| Some(finding.location.as_ref()?.path.clone()))
                 .collect(),
         }
+    }
+
+    fn has_label_of(&self, text: &str) -> bool {
+        label_of(text).is_some_and(|label| self.labels.contains(label))
     }
 
     pub fn lacks_what_is_said_in(&self, text: &str) -> bool {
@@ -354,6 +376,8 @@ impl KnownFindings {
             };
             let (before, after) = (&text[..word.start()], &text[word.end()..]);
             let sentence = sentence_at(text, word.start());
+            let is_settled = clean::says_all_fixed(sentence)
+                || (self.is_said_clean && is_of_earlier_review(before, sentence));
             let is_none =
                 pattern!(r"(?i)^[a-z -]{0,20}(\([^)]*\))?[:=] *(0|none)(?-u:\b)|^ confidence")
                     .is_match(after);
@@ -361,8 +385,7 @@ impl KnownFindings {
                 !is_none
                     && !words::is_denied(before)
                     && !ends_with_other_scale(before)
-                    && !clean::says_all_fixed(sentence)
-                    && !(self.is_said_clean && is_of_earlier_review(before, sentence))
+                    && !is_settled
             }) else {
                 return false;
             };

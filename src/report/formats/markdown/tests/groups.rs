@@ -101,6 +101,8 @@ fn a_heading_that_only_sounds_rated_rates_nothing() {
 fn what_may_be_miscounted_is_a_doubt() {
     for (text, reason) in [
         ("Critical: 0 | High: 2 | Low: 1", "counts 2 high"),
+        ("## Older items (still open)\n- No lockout", "not read"),
+        ("## From May\n- H-1: No lockout", "not read"),
         (
             "| Priority | Action |\n|-|-|\n| P0 | Add a lockout |",
             "table",
