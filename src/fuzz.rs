@@ -40,7 +40,7 @@ struct Parser {
     read: fn(&Context, &[PathBuf]),
 }
 
-const PARSERS: [Parser; 15] = [
+const PARSERS: [Parser; 16] = [
     Parser {
         name: "log",
         files: &["reviews/a-20260101-000000/progress.log"],
@@ -116,6 +116,17 @@ const PARSERS: [Parser; 15] = [
         name: "transcript",
         files: &["a.jsonl"],
         read: turns,
+    },
+    Parser {
+        name: "session",
+        files: &[
+            "a.jsonl",
+            ".claude/sessions/1.json",
+            ".claude/tasks/a/1.json",
+            ".codex/sessions/2026/01/01/rollout-a.jsonl",
+            ".codex/session_index.jsonl",
+        ],
+        read: session,
     },
     Parser {
         name: "markdown",
@@ -264,6 +275,28 @@ fn turns(_: &Context, paths: &[PathBuf]) {
     }
 }
 
+fn session(cx: &Context, paths: &[PathBuf]) {
+    for host in agent::adapters::HOSTS {
+        host.open_sessions(cx, &|_| true);
+        host.tasks(cx, "a");
+        let mut reader = agent::live::TranscriptReader::new(host, paths[0].clone());
+        for reach in [40, u64::MAX] {
+            reader.advance(reach);
+            reader.progress.usage().to_string();
+        }
+        let Ok(Some(mut pages)) = Pages::open(&paths[0]) else {
+            return;
+        };
+        for mut line in pages.after(0) {
+            for cut in [false, true] {
+                line.cut = cut;
+                host.log_format().read(&line);
+                host.log_format().instant(&line);
+            }
+        }
+    }
+}
+
 fn markdown(_: &Context, paths: &[PathBuf]) {
     let source = text_of(&paths[0]);
     for width in [0, 1, 9, 60] {
@@ -346,6 +379,10 @@ mod tests {
         "{",
         "}",
         "\"",
+        r#"{"type":"assistant","message":{"content":[{"type":"tool_use","input":"#,
+        r#"{"type":"event_msg","payload":{"type":"item_completed","item":"#,
+        "}]}}\n",
+        "\\",
         "R1-01",
         "Status:",
         "BLOCKS",

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::hook_event::HookEvent;
+use super::live::{OpenSession, SessionEvent, Task, Wanted};
 use super::session::Session;
 use super::waiting::Waiting;
 use crate::core::Context;
 use crate::process::{Process, ProcessId};
+use crate::run::LogFormat;
 
 /// The name under which `setup` installs the MCP server.
 pub const SERVER: &str = "ca-tui";
@@ -77,6 +79,34 @@ pub trait Host: Sync {
     /// Starts a turn in an idle session.
     fn wake(&self, _session: &Session, _message: &str) -> Waking {
         Waking::NotNeeded
+    }
+
+    // Watching, with no set-up
+
+    /// The sessions whose processes are alive. ca-tui's own calls are not among them.
+    fn open_sessions(&self, cx: &Context, is_wanted: Wanted<'_>) -> Vec<OpenSession>;
+
+    /// The files and folders whose stamps change when `open_sessions` would.
+    fn session_signs(&self, cx: &Context) -> Vec<PathBuf>;
+
+    /// Whether `open_sessions` is quick, and gives each one's state.
+    fn states_its_status(&self) -> bool {
+        false
+    }
+
+    /// What one record of a transcript tells. An unknown one tells nothing.
+    fn events(&self, record: &Value) -> Vec<SessionEvent>;
+
+    /// Whether a record is plainly not worth parsing for `events`.
+    fn is_bulk(&self, _record: &[u8]) -> bool {
+        false
+    }
+
+    fn log_format(&self) -> &'static dyn LogFormat;
+
+    /// A session's task list, where that is kept outside its transcript.
+    fn tasks(&self, _cx: &Context, _session: &str) -> Vec<Task> {
+        Vec::new()
     }
 
     // Hooks

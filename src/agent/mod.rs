@@ -8,6 +8,7 @@ mod call;
 mod configured;
 pub mod hook_event;
 pub mod host;
+pub mod live;
 pub mod prompt;
 pub mod reply;
 pub mod running;

@@ -10,6 +10,7 @@ mod overview;
 mod question;
 mod report;
 mod review;
+mod sessions;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -112,6 +113,8 @@ pub enum Command {
         #[arg(long)]
         line: bool,
     },
+    /// List the Claude Code and Codex sessions that are open in the projects
+    Sessions,
     /// Follow and decide design reviews
     #[command(subcommand)]
     Review(review::ReviewCommand),
@@ -264,6 +267,7 @@ impl Cli {
             Command::Feedback(command) => feedback::run(&cx()?, out, command)?,
             Command::Memory(command) => memory::run(&cx()?, out, command)?,
             Command::Status { line } => overview::status(&cx()?, out, *line)?,
+            Command::Sessions => sessions::run(&cx()?, out)?,
             Command::Doctor => return overview::doctor(&cx()?, out, check_keys),
             Command::Setup { agent, remove } => {
                 let cx = cx()?;

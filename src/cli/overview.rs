@@ -18,7 +18,11 @@ pub fn status(cx: &Context, out: &Output, as_line: bool) -> Result<()> {
         inbox: items,
         problems,
         ..
-    } = Snapshot::survey(cx, 1)?;
+    } = if as_line && !out.json {
+        Snapshot::survey_quickly(cx)?
+    } else {
+        Snapshot::survey(cx, 1)?
+    };
     let as_json = || InboxJson::new(&items, &problems);
     if as_line {
         return out.show(as_json, |page| page.line(line(&items, &problems)));

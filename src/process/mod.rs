@@ -5,4 +5,4 @@ pub mod detach;
 pub mod stop;
 mod table;
 
-pub use self::table::{Life, Process, ProcessId, ancestors, descendants, find, table};
+pub use self::table::{Life, Process, ProcessId, ancestors, descendants, find, start_tick, table};

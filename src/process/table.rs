@@ -178,11 +178,16 @@ fn id_of(process: &sysinfo::Process) -> ProcessId {
 fn birthmark(pid: u32) -> Option<u64> {
     static BOOT: LazyLock<Option<String>> =
         LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").ok());
+    let tick = start_tick(pid)?;
+    u64::from_str_radix(&text::fingerprint(&[BOOT.as_deref()?, &tick]), 16).ok()
+}
+
+/// The clock tick since boot at which a process started, where the system tells.
+pub fn start_tick(pid: u32) -> Option<String> {
     let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
     let stat = String::from_utf8_lossy(&stat);
-    // The start tick is field 22, and field 2 is a name in brackets that may hold anything.
-    let tick = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?;
-    u64::from_str_radix(&text::fingerprint(&[BOOT.as_deref()?, tick]), 16).ok()
+    // It is field 22, and field 2 is a name in brackets that may hold anything.
+    Some(stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.into())
 }
 
 fn life_of(process: &sysinfo::Process) -> Life {

@@ -6,6 +6,8 @@ use std::fmt::Debug;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use jiff::Timestamp;
+
 use super::event::RunEvent;
 use super::record::Filter;
 use crate::file::Stamp;
@@ -18,6 +20,16 @@ pub trait LogFormat: Any + Debug + Sync {
     /// In a file that several runs share, the one that wrote this line. With none, it belongs to them all.
     fn lane(&self, _line: &str) -> Option<String> {
         None
+    }
+
+    /// When the line was written, in a log whose times are not the person's local ones.
+    fn instant(&self, _line: &Line) -> Option<Timestamp> {
+        None
+    }
+
+    /// Whether a pane keeps the line at all, even for its raw view.
+    fn includes(&self, _line: &Line) -> bool {
+        true
     }
 }
 
@@ -49,7 +61,9 @@ impl LogSource {
 
     pub fn includes(&self, line: &Line) -> bool {
         let is_in_lane = |own| self.format.lane(&line.text).is_none_or(|lane| lane == own);
-        self.lane.as_deref().is_none_or(is_in_lane) && self.filter.includes(line)
+        self.lane.as_deref().is_none_or(is_in_lane)
+            && self.format.includes(line)
+            && self.filter.includes(line)
     }
 }
 

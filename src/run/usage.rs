@@ -30,12 +30,21 @@ impl Usage {
     }
 }
 
-/// "$1.20", "$1.20+", "330 tokens" or "cost unknown".
+/// "$1.20", "$1.20+", "330 tokens", "1.2M tokens" or "cost unknown".
 impl fmt::Display for Usage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let plus = if self.is_lower_bound { "+" } else { "" };
         match (self.dollars, self.tokens) {
             (Some(dollars), _) => write!(f, "${dollars:.2}{plus}"),
+            (None, Some(tokens @ 1_000_000..)) => {
+                write!(
+                    f,
+                    "{}.{}M{plus} tokens",
+                    tokens / 1_000_000,
+                    tokens / 100_000 % 10
+                )
+            }
+            (None, Some(tokens @ 100_000..)) => write!(f, "{}k{plus} tokens", tokens / 1_000),
             (None, Some(tokens)) => write!(f, "{tokens}{plus} tokens"),
             (None, None) => f.write_str(&phrase::dollars(None)),
         }

@@ -84,6 +84,8 @@ impl App {
             Message::Log(LogOwner::Review, news) => tabs.review.take_log(news, shared),
             Message::Log(LogOwner::Reports, news) => tabs.reports.take_log(news, shared),
             Message::Log(LogOwner::Watch, news) => tabs.watch.take_log(news, shared),
+            Message::Log(LogOwner::Session, news) => tabs.inbox.take_log(news, shared),
+            Message::SearchSession(text) => tabs.inbox.search_session(&text, shared),
             Message::Review(message) => tabs.review.receive(message, shared),
             Message::Reports(message) => tabs.reports.receive(message, shared),
             Message::Questions(message) => tabs.questions.receive(message, shared),

@@ -25,6 +25,7 @@ pub enum Scope {
     Finished,
     Panes,
     Review,
+    Session,
     Inbox,
     Reports,
     UnsureReport,
@@ -117,6 +118,7 @@ impl Scope {
             Self::Logs => "Logs, in watch",
             Self::Panes => "Live panes",
             Self::Review => "Review",
+            Self::Session => "A session",
             Self::Inbox => "Inbox",
             Self::Reports => "Reports",
             Self::UnsureReport => "An unsure report",
@@ -255,6 +257,9 @@ bindings! {
     }
     Review {
         PickReview     "pick_review"     ["p"]                   "reviews"           "Choose among present and past reviews";
+    }
+    Session {
+        GoToPane       "go_to_pane"      ["t"]                   "go to its pane"    "Go to the tmux pane that the session runs in";
     }
     Inbox {
         Snooze         "snooze"          ["d"]                   "snooze"            "Put the item off for a while";

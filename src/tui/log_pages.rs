@@ -103,6 +103,7 @@ pub enum LogOwner {
     Review,
     Reports,
     Watch,
+    Session,
 }
 
 pub struct LogNews {

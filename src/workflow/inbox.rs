@@ -66,6 +66,7 @@ pub enum ItemKind {
     Memory,
     Permission,
     Idle,
+    Busy,
 }
 
 impl ItemKind {
@@ -181,14 +182,16 @@ impl Attention {
     }
 }
 
+/// `sessions` are the waits that only a hook knows of, and `others` rows that were made elsewhere.
 pub fn gather(
     reviews: &[Arc<Review>],
     projects: &[Arc<Project>],
     sessions: &[Waiting],
+    others: Vec<InboxItem>,
     attention: &Attention,
     now: Timestamp,
 ) -> Vec<InboxItem> {
-    let mut items = Vec::new();
+    let mut items = others;
     for review in reviews {
         let is_its_own = |project: &&Arc<Project>| {
             review

@@ -7,6 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::project::ProjectReader;
+use super::sessions::SessionReader;
 use super::snapshot::Snapshot;
 use crate::agent::waiting;
 use crate::core::{Context, projects};
@@ -26,6 +27,7 @@ pub struct Observer {
     index: ReviewIndex,
     /// `None` when only some reviews are being watched.
     readers: Option<Vec<ProjectReader>>,
+    sessions: SessionReader,
     watcher: Watcher,
     fetch_problem: Arc<Mutex<Option<String>>>,
 }
@@ -41,6 +43,7 @@ impl Observer {
             cx,
             index,
             readers: only.is_none().then(Vec::new),
+            sessions: SessionReader::default(),
             watcher,
             fetch_problem: Arc::default(),
         }
@@ -93,6 +96,9 @@ impl Observer {
             usize::MAX,
             if has_shown_inbox { REPORTS_PER_STEP } else { 1 },
         );
+        if has_shown_inbox {
+            self.sessions.read_some_history();
+        }
         let recovery_problem = recovery::recover(&self.cx, &mut self.index)
             .err()
             .filter(|_| self.index.problem().is_none());
@@ -126,6 +132,11 @@ impl Observer {
                 reports = 1;
             }
         }
+        let dirs: Vec<_> = self
+            .readers()
+            .map(|reader| reader.project.dir.clone())
+            .collect();
+        self.sessions.refresh(&self.cx, &dirs);
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -133,7 +144,12 @@ impl Observer {
             .readers()
             .map(|reader| reader.project.clone())
             .collect();
-        let mut snapshot = Snapshot::of(&self.cx, self.index.reviews().to_vec(), projects);
+        let mut snapshot = Snapshot::of(
+            &self.cx,
+            self.index.reviews().to_vec(),
+            projects,
+            self.sessions.sessions(),
+        );
         snapshot
             .problems
             .extend(self.index.problem().map(ToString::to_string));
@@ -156,13 +172,16 @@ impl Observer {
     }
 
     fn is_catching_up(&self) -> bool {
-        self.index.is_catching_up() || self.readers().any(ProjectReader::has_unread_reports)
+        self.index.is_catching_up()
+            || self.sessions.has_unread_history()
+            || self.readers().any(ProjectReader::has_unread_reports)
     }
 
     fn watch(&mut self) {
         let mut paths = self.index.watched_dirs();
         paths.extend([self.cx.state_dir.clone(), waiting::dir(&self.cx)]);
         paths.extend(self.readers().flat_map(ProjectReader::watched));
+        paths.extend(self.sessions.watched());
         self.watcher.watch(paths);
     }
 

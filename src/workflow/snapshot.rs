@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::inbox::{self, Attention, InboxItem};
 use super::project::{Project, ProjectReader};
+use super::sessions::{self, LiveSession, SessionReader};
 use crate::agent::tracking;
 use crate::core::Context;
 use crate::error::Result;
@@ -19,6 +20,7 @@ use crate::state::drafts::Drafts;
 pub struct Snapshot {
     pub reviews: Vec<Arc<Review>>,
     pub projects: Vec<Arc<Project>>,
+    pub sessions: Vec<LiveSession>,
     pub inbox: Vec<InboxItem>,
     pub drafts: Drafts,
     /// False until all that may need the person has been looked at. Old history may be still to come.
@@ -29,24 +31,43 @@ pub struct Snapshot {
 impl Snapshot {
     /// One look, for a command: the current reviews, and the newest `reports` of each project.
     pub fn survey(cx: &Context, reports: usize) -> Result<Self> {
+        Self::survey_with(cx, reports, SessionReader::survey)
+    }
+
+    /// Only what is counted, for a prompt that is waiting.
+    pub fn survey_quickly(cx: &Context) -> Result<Self> {
+        Self::survey_with(cx, 1, SessionReader::survey_stated)
+    }
+
+    fn survey_with(
+        cx: &Context,
+        reports: usize,
+        find_sessions: fn(&Context) -> Vec<LiveSession>,
+    ) -> Result<Self> {
         let read = |dir: &PathBuf| {
             let mut reader = ProjectReader::new(cx, dir);
             reader.refresh(cx, reports);
             reader.project
         };
         // Side by side, because a prompt may be waiting for `status --line`.
-        let (index, projects) = rayon::join(
-            || ReviewIndex::survey_current(cx),
+        let ((index, sessions), projects) = rayon::join(
+            || rayon::join(|| ReviewIndex::survey_current(cx), || find_sessions(cx)),
             || cx.projects.par_iter().map(read).collect(),
         );
         Ok(Self::of(
             cx,
             recovery::recovered(cx, index?).reviews().to_vec(),
             projects,
+            sessions,
         ))
     }
 
-    pub fn of(cx: &Context, reviews: Vec<Arc<Review>>, projects: Vec<Arc<Project>>) -> Self {
+    pub fn of(
+        cx: &Context,
+        reviews: Vec<Arc<Review>>,
+        projects: Vec<Arc<Project>>,
+        mut sessions: Vec<LiveSession>,
+    ) -> Self {
         let mut problems = Vec::new();
         let attention = Attention::load(cx).unwrap_or_else(|error| {
             problems.push(error.to_string());
@@ -64,16 +85,22 @@ impl Snapshot {
                 })
                 .map(ToString::to_string),
         );
+        let waits = sessions::take_in_waits(&mut sessions, tracking::waiting_sessions(cx));
+        let rows = sessions
+            .iter()
+            .map(|session| sessions::rows::row(session, &projects));
         let inbox = inbox::gather(
             &reviews,
             &projects,
-            &tracking::waiting_sessions(cx),
+            &waits,
+            rows.collect(),
             &attention,
             cx.now(),
         );
         Self {
             reviews,
             projects,
+            sessions,
             inbox,
             drafts: Drafts::list(cx),
             is_complete: true,
@@ -84,6 +111,12 @@ impl Snapshot {
     /// What waits, and has not been snoozed.
     pub fn waiting(&self) -> impl Iterator<Item = &InboxItem> {
         self.inbox.iter().filter(|item| item.counts())
+    }
+
+    pub fn session_of(&self, item: &InboxItem) -> Option<&LiveSession> {
+        self.sessions
+            .iter()
+            .find(|session| sessions::rows::key(session) == item.key)
     }
 
     pub fn questions(&self) -> impl Iterator<Item = &Question> {
@@ -111,6 +144,7 @@ impl Snapshot {
         }
         are_same(&self.reviews, &other.reviews)
             && are_same(&self.projects, &other.projects)
+            && self.sessions == other.sessions
             && self.inbox == other.inbox
             && self.drafts == other.drafts
             && self.is_complete == other.is_complete

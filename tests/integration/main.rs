@@ -27,6 +27,7 @@ mod reports;
 mod review;
 mod sandbox;
 mod scene;
+mod sessions;
 mod setup;
 mod supervised;
 mod sweep;

@@ -32,6 +32,8 @@ pub enum Message {
     /// For the dialog that is on top.
     Dialog(DialogMessage),
     Log(LogOwner, LogNews),
+    /// What to look for in the transcript that the Inbox shows.
+    SearchSession(String),
     Review(ReviewMessage),
     Reports(ReportsMessage),
     Questions(QuestionsMessage),

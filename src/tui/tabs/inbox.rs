@@ -5,10 +5,14 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
+use super::session::{LOG_PANE, SessionPane};
 use super::tab::Tab;
+use crate::agent::live::SessionState;
 use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::dialogs::{Menu, Picker, PickerItem};
+use crate::tui::input::Handled;
+use crate::tui::log_pages::LogNews;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
 use crate::tui::widgets::pager::{Pager, Parts};
@@ -31,11 +35,54 @@ const OFFERS: [Action; 3] = [Action::Connect, Action::StartReview, Action::Sweep
 pub struct InboxTab {
     selection: Selection<String>,
     snapshot: Arc<Snapshot>,
+    /// For the selected row, if that is a session.
+    session: Option<SessionPane>,
+}
+
+/// A session's row changes its key with its state, and stays selected.
+fn selection_key(snapshot: &Snapshot, item: &InboxItem) -> String {
+    let session = snapshot.session_of(item);
+    session
+        .map_or(&item.key, |session| &session.open.id.id)
+        .clone()
 }
 
 impl InboxTab {
-    pub fn select(&mut self, key: &str) {
-        self.selection.want(key.into());
+    pub fn select(&mut self, item: &InboxItem, snapshot: &Snapshot) {
+        self.selection.want(selection_key(snapshot, item));
+    }
+
+    pub fn forget_selection(&mut self) {
+        self.selection = Selection::default();
+    }
+
+    pub fn has_busy_session(&self) -> bool {
+        let sessions = &self.snapshot.sessions;
+        sessions
+            .iter()
+            .any(|session| session.state == SessionState::Busy)
+    }
+
+    pub fn take_log(&mut self, news: LogNews, shared: &mut Shared) {
+        if let Some(pane) = &mut self.session {
+            pane.take_log(news, shared);
+        }
+    }
+
+    pub fn search_session(&mut self, text: &str, shared: &mut Shared) {
+        if let Some(pane) = &mut self.session {
+            pane.search(text, shared);
+        }
+    }
+
+    fn sync_session(&mut self, shared: &mut Shared) {
+        let snapshot = self.snapshot.clone();
+        let selected = self.selected().and_then(|item| snapshot.session_of(item));
+        SessionPane::sync(&mut self.session, selected, shared);
+    }
+
+    fn is_session_open(&self) -> bool {
+        self.session.as_ref().is_some_and(|pane| pane.is_open)
     }
 
     pub fn selected(&self) -> Option<&InboxItem> {
@@ -68,7 +115,7 @@ impl InboxTab {
             if !rows.is_empty() {
                 rows.push(Row::heading(group(&items[0]), place.area.width));
             }
-            rows.extend(items.iter().map(|item| columns.row(item)));
+            rows.extend(items.iter().map(|item| columns.row(item, &self.snapshot)));
         }
         self.selection.draw_rows(canvas, place, rows);
         canvas.headnote(
@@ -116,32 +163,52 @@ fn snooze_menu(item: &InboxItem) -> Menu {
 impl Tab for InboxTab {
     fn sync(&mut self, shared: &mut Shared) {
         self.snapshot = shared.snapshot.clone();
+        let items = self.snapshot.inbox.iter();
         self.selection
-            .sync(self.snapshot.inbox.iter().map(|item| item.key.clone()));
+            .sync(items.map(|item| selection_key(&self.snapshot, item)));
+        self.sync_session(shared);
     }
 
-    fn on_tab_key(&mut self, is_again: bool, _: &mut Shared) {
+    fn on_tab_key(&mut self, is_again: bool, shared: &mut Shared) {
         if is_again {
+            if let Some(pane) = &mut self.session {
+                pane.is_open = false;
+            }
             self.selection.choose(0);
+            self.sync_session(shared);
         }
     }
 
     fn scopes(&self, snapshot: &Snapshot) -> Vec<Scope> {
-        Scope::among([
-            (Scope::Inbox, !snapshot.inbox.is_empty()),
-            (Scope::Sweeping, !snapshot.projects.is_empty()),
-        ])
+        let mut scopes = self
+            .session
+            .as_ref()
+            .map_or(Vec::new(), SessionPane::scopes);
+        if !self.is_session_open() {
+            scopes.extend(Scope::among([
+                (Scope::Inbox, !snapshot.inbox.is_empty()),
+                (Scope::Sweeping, !snapshot.projects.is_empty()),
+            ]));
+        }
+        scopes
     }
 
     fn common_hints(&self) -> &'static [Action] {
         if self.selection.key().is_none() {
             &[]
+        } else if self.is_session_open() {
+            &[Action::Right, Action::Search]
         } else {
             &[Action::Open, Action::NextWaiting]
         }
     }
 
     fn act(&mut self, action: Action, shared: &mut Shared) {
+        if let Some(pane) = &mut self.session
+            && pane.act(action, shared) == Handled::Yes
+        {
+            return;
+        }
         let snapshot = self.snapshot.clone();
         let Some(item) = self.selected() else {
             return;
@@ -172,6 +239,7 @@ impl Tab for InboxTab {
             }
             _ => _ = self.selection.act(action),
         }
+        self.sync_session(shared);
     }
 
     fn click(&mut self, hit: ClickTarget, shared: &mut Shared) {
@@ -180,8 +248,14 @@ impl Tab for InboxTab {
                 self.act(Action::Open, shared)
             }
             ClickTarget::Row { row, .. } => self.selection.choose(row),
+            ClickTarget::Pane(pane) if pane != Side::List as usize => {
+                if let Some(session) = &mut self.session {
+                    session.is_log_focused = pane == LOG_PANE;
+                }
+            }
             _ => {}
         }
+        self.sync_session(shared);
     }
 
     /// For a row that has no tab of its own.
@@ -189,7 +263,14 @@ impl Tab for InboxTab {
         let Some(item) = self.selected().cloned() else {
             return draw_empty(canvas, area);
         };
-        let rest = self.draw_list(canvas, area, false);
+        let rest = if self.is_session_open() {
+            area
+        } else {
+            self.draw_list(canvas, area, false)
+        };
+        if let Some(pane) = &mut self.session {
+            return pane.draw(canvas, rest);
+        }
         let mut parts = Parts::default();
         parts.text(item.detail);
         parts.blank();
@@ -272,7 +353,7 @@ impl Columns {
         }
     }
 
-    fn row<'a>(&self, item: &'a InboxItem) -> Row<'a> {
+    fn row<'a>(&self, item: &'a InboxItem, snapshot: &Snapshot) -> Row<'a> {
         let columns = [
             lines::column(item.kind.word(), self.kind, theme::ACCENT),
             lines::column(&*item.project, self.project, theme::QUIET),
@@ -287,7 +368,15 @@ impl Columns {
             .target
             .as_ref()
             .is_some_and(|target| self.half_answered.contains(target));
+        let usage = snapshot
+            .session_of(item)
+            .map(|session| session.progress.usage())
+            .filter(|usage| self.title.is_some() && usage.tokens.is_some());
         let asides = [
+            Span::styled(
+                usage.map(|usage| format!("{usage} ")).unwrap_or_default(),
+                theme::QUIET,
+            ),
             Span::styled(if has_draft { "draft" } else { "" }, theme::ATTENTION),
             Span::styled(
                 item.since

@@ -7,6 +7,7 @@ mod preview;
 pub mod questions;
 pub mod reports;
 pub mod review;
+mod session;
 mod tab;
 pub mod watch;
 
@@ -51,7 +52,7 @@ pub struct Tabs {
     previewed: Option<String>,
     /// Where that tab last drew it.
     preview_area: Rect,
-    inbox: inbox::InboxTab,
+    pub inbox: inbox::InboxTab,
     pub review: review::ReviewTab,
     pub reports: reports::ReportsTab,
     pub questions: questions::QuestionsTab,
@@ -140,7 +141,11 @@ impl Tabs {
     }
 
     pub fn shows_seconds(&self) -> bool {
-        self.shown == Action::ShowReview && self.review.is_live()
+        match self.shown {
+            Action::ShowReview => self.review.is_live(),
+            Action::ShowInbox => self.inbox.has_busy_session(),
+            _ => false,
+        }
     }
 
     pub fn sync(&mut self, shared: &mut Shared) {
@@ -154,7 +159,7 @@ impl Tabs {
         }
         if !self.is_settled {
             // The first glance may have missed what belongs at the top.
-            self.inbox = inbox::InboxTab::default();
+            self.inbox.forget_selection();
             if shared
                 .snapshot
                 .reviews
@@ -242,7 +247,7 @@ impl Tabs {
         match &item.target {
             Some(target) => self.go(target, shared),
             None => {
-                self.inbox.select(&item.key);
+                self.inbox.select(item, &snapshot);
                 self.show(Action::ShowInbox, shared);
             }
         }

@@ -5,6 +5,7 @@ mod evidence;
 mod first_run;
 mod memory;
 mod screens;
+mod sessions;
 mod watch;
 
 use std::path::PathBuf;

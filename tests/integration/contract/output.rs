@@ -7,6 +7,7 @@ use crate::github::QUESTION;
 use crate::memory::{draft, mindstone, propose};
 use crate::sandbox::Sandbox;
 use crate::scene::{Scene, TITLE};
+use crate::sessions::{Claude, FIRST};
 use crate::supervised::with_tasks;
 use crate::sweep::with_agent;
 
@@ -69,6 +70,18 @@ impl Transcript {
         ];
         insta::with_settings!({filters => filters}, {insta::assert_snapshot!(name, self.0)});
     }
+}
+
+#[test]
+fn sessions() {
+    let sandbox = Sandbox::new();
+    let mut transcript = Transcript::default();
+    transcript.look(&sandbox, "sessions");
+    let claude = Claude::start(&sandbox, FIRST, &sandbox.project);
+    claude.says("On it.");
+    transcript.look(&sandbox, "sessions");
+    transcript.look(&sandbox, "status");
+    transcript.pin("sessions");
 }
 
 #[test]

@@ -1,29 +1,32 @@
 //! Claude Code: calling it, its sessions and hooks, and connecting it.
 
 mod folders;
+mod records;
+mod sessions;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use self::folders::{folder_name, may_be_for, old_folder_name};
 pub use self::folders::{former_memory_dirs, is_another_projects, memory_dir, why_not_loaded};
+use self::sessions::StatusFile;
 use crate::agent::adapter::{Adapter, AgentEvent, CallSettings};
 use crate::agent::hook_event::{HookEvent, HookPoint};
 use crate::agent::host::{
     self, ALLOWED_TOOLS, Asking, Connection, Host, OwnQuestion, OwnQuestions, SERVER,
     SERVER_ARGUMENTS, Setting, Transcript, TranscriptTurn,
 };
+use crate::agent::live::{OpenSession, SessionEvent, Task, TranscriptLog, Wanted};
 use crate::agent::session::Session;
 use crate::agent::waiting::{Wait, Waiting};
 use crate::core::Context;
 use crate::file;
 use crate::file::jsonl::JsonLines;
 use crate::process::{self, Process, ProcessId};
-use crate::run::Usage;
+use crate::run::{LogFormat, Usage};
 use crate::text::{pattern, phrase};
 
 const NAME: &str = "claude";
@@ -46,6 +49,7 @@ const HELPER_SETTINGS: [&str; 5] = [
     "otelHeadersHelper",
 ];
 
+#[derive(Debug)]
 pub struct Claude;
 
 // Calls
@@ -229,29 +233,6 @@ fn conclusion(result: &Value) -> AgentEvent {
 
 // Sessions
 
-/// `sessions/PID.json`, which a running Claude Code keeps current.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct StatusFile {
-    session_id: String,
-    /// Milliseconds since the Unix epoch.
-    started_at: Option<u64>,
-    status: Option<String>,
-    status_updated_at: Option<i64>,
-}
-
-impl StatusFile {
-    fn of(home: &Path, process: ProcessId) -> Option<Self> {
-        let bytes = file::read(&home.join(format!("sessions/{}.json", process.pid))).ok()??;
-        let status: Self = serde_json::from_slice(&bytes).ok()?;
-        // A killed process leaves its file, and its id may be used again.
-        status
-            .started_at
-            .is_none_or(|at| at / 1_000 + 2 >= process.started)
-            .then_some(status)
-    }
-}
-
 impl Claude {
     /// Hooks and commands are told which process that is, and MCP servers are not.
     fn own_process(&self, cx: &Context) -> Option<ProcessId> {
@@ -312,6 +293,35 @@ impl Host for Claude {
             || cx
                 .variable("CLAUDE_CODE_ENTRYPOINT")
                 .is_some_and(|entry| entry.starts_with("sdk"))
+    }
+
+    fn open_sessions(&self, cx: &Context, is_wanted: Wanted<'_>) -> Vec<OpenSession> {
+        sessions::open(&self.home(cx), is_wanted)
+    }
+
+    fn session_signs(&self, cx: &Context) -> Vec<PathBuf> {
+        let dir = sessions::dir(&self.home(cx));
+        file::list(&dir).into_iter().chain([dir]).collect()
+    }
+
+    fn states_its_status(&self) -> bool {
+        true
+    }
+
+    fn events(&self, record: &Value) -> Vec<SessionEvent> {
+        records::events(record)
+    }
+
+    fn is_bulk(&self, record: &[u8]) -> bool {
+        records::is_bulk(record)
+    }
+
+    fn log_format(&self) -> &'static dyn LogFormat {
+        &TranscriptLog(Claude)
+    }
+
+    fn tasks(&self, cx: &Context, session: &str) -> Vec<Task> {
+        sessions::tasks(&self.home(cx), session)
     }
 
     fn has_sent(&self, event: &HookEvent) -> bool {

@@ -2,6 +2,7 @@
 
 mod cursor;
 
+use jiff::tz::TimeZone;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
@@ -279,7 +280,13 @@ impl LogView {
                 .is_some_and(|needle| needle.is_in(&line.text))
     }
 
-    fn rows(&self, line: &pages::Line, width: usize, most: usize) -> Vec<Line<'static>> {
+    fn rows(
+        &self,
+        line: &pages::Line,
+        width: usize,
+        most: usize,
+        zone: &TimeZone,
+    ) -> Vec<Line<'static>> {
         let fitted = |text: &str| text::shorten(text, (width * most).max(1)).into_owned();
         let mut rows = if self.shows_raw(line) {
             raw_rows(line, width, most)
@@ -293,6 +300,8 @@ impl LogView {
             };
             let stamp = if self.source.lane.is_some() {
                 String::new()
+            } else if let Some(instant) = self.source.format.instant(line) {
+                zone.to_datetime(instant).strftime("%H:%M:%S ").to_string()
             } else {
                 format!("{:9}", time.unwrap_or_default())
             };
@@ -334,7 +343,7 @@ impl LogView {
             if room == 0 {
                 break;
             }
-            let own = self.rows(line, width, height);
+            let own = self.rows(line, width, height, &canvas.cx.zone);
             shown += usize::from(!own.is_empty());
             if is_above {
                 for row in own.into_iter().rev().take(room) {

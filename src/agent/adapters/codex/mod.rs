@@ -1,5 +1,8 @@
 //! Codex CLI: calling it, its sessions and hooks, connecting it, and its rollouts.
 
+mod records;
+mod sessions;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -14,6 +17,7 @@ use crate::agent::host::{
     self, ALLOWED_TOOLS, Asking, Connection, Host, OwnQuestion, OwnQuestions, SERVER_ARGUMENTS,
     Setting, Transcript, TranscriptTurn, Waking,
 };
+use crate::agent::live::{OpenSession, SessionEvent, TranscriptLog, Wanted};
 use crate::agent::session::Session;
 use crate::agent::shell;
 use crate::agent::waiting::{Wait, Waiting};
@@ -22,7 +26,7 @@ use crate::file;
 use crate::file::jsonl::JsonLines;
 use crate::file::pages::Pages;
 use crate::process::{self, Process, ProcessId, child, stop};
-use crate::run::Usage;
+use crate::run::{LogFormat, Usage};
 
 const NAME: &str = "codex";
 const ASK_TOOL: &str = "request_user_input";
@@ -52,6 +56,7 @@ const SERVER_VARIABLES: [&str; 4] = [
 ];
 const MAX_SKILL_DEPTH: usize = 6;
 
+#[derive(Debug)]
 pub struct Codex;
 
 // Calls
@@ -325,6 +330,22 @@ impl Host for Codex {
             }
             Err(failure) => Waking::Failed(format!("`codex queue` {failure}",)),
         }
+    }
+
+    fn open_sessions(&self, cx: &Context, is_wanted: Wanted<'_>) -> Vec<OpenSession> {
+        sessions::open(&self.home(cx), is_wanted)
+    }
+
+    fn session_signs(&self, cx: &Context) -> Vec<PathBuf> {
+        sessions::signs(&self.home(cx))
+    }
+
+    fn events(&self, record: &Value) -> Vec<SessionEvent> {
+        records::events(record)
+    }
+
+    fn log_format(&self) -> &'static dyn LogFormat {
+        &TranscriptLog(Codex)
     }
 
     fn has_sent(&self, event: &HookEvent) -> bool {
