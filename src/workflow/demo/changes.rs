@@ -44,8 +44,8 @@ struct Change {
 }
 
 #[derive(Deserialize)]
-struct Edit {
-    path: String,
+pub struct Edit {
+    pub path: String,
     find: String,
     replace: String,
 }
@@ -73,21 +73,27 @@ impl Change {
             }
         }
         for edit in &self.edits {
-            let path = project.join(&edit.path);
-            let old = TextFile::open_existing(&path)?.text();
-            let Some(new) = replace_once(&old, &edit.find, &edit.replace) else {
-                let message = format!("an edit of the demo does not fit {}", edit.path);
-                return Err(Error::new(
-                    Code::Damaged,
-                    message,
-                    "Mend demo/changes.json.",
-                ));
-            };
-            write(&path, &new)?;
+            edit.make(project)?;
         }
         for name in &self.removes {
             file::remove(&project.join(name))?;
         }
         Ok(())
+    }
+}
+
+impl Edit {
+    pub fn make(&self, project: &Path) -> Result<()> {
+        let path = project.join(&self.path);
+        let old = TextFile::open_existing(&path)?.text();
+        let Some(new) = replace_once(&old, &self.find, &self.replace) else {
+            let message = format!("an edit of the demo does not fit {}", self.path);
+            return Err(Error::new(
+                Code::Damaged,
+                message,
+                "Mend its script in demo/.",
+            ));
+        };
+        write(&path, &new)
     }
 }

@@ -5,12 +5,14 @@
 mod agent;
 mod changes;
 mod samples;
+mod session;
 
 use tempfile::TempDir;
 
 pub use self::agent::play as play_agent;
 #[cfg(test)]
 pub use self::samples::create as create_samples;
+use self::session::ScriptedSession;
 use super::reviews;
 use crate::core::Context;
 use crate::core::config::Config;
@@ -23,6 +25,7 @@ use crate::review::workspace_info::Degree;
 /// Dropping it stops everything that it started, and removes every file.
 pub struct Demo {
     pub context: Context,
+    _session: ScriptedSession,
     _home: TempDir,
 }
 
@@ -47,6 +50,7 @@ impl Demo {
         samples::create(&cx, &project)?;
 
         let demo = Self {
+            _session: ScriptedSession::start(&cx, &project)?,
             context: cx,
             _home: home,
         };

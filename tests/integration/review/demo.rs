@@ -30,6 +30,9 @@ fn the_demo_waits_at_its_checkpoint_hears_the_person_and_plays_to_the_end() {
     let await_stage = |stage: &str| wait_until(stage, || review()["stage"] == stage);
     let each = |field| column(&review()["dimensions"], field);
 
+    let session = &scene.json(&["sessions"])["sessions"][0];
+    assert_says(&session["edited"], "src/vouchers.rs");
+
     wait_until("it is held", || each("held") == json!([true, true, true]));
     assert_eq!(review()["stage"], "round_one_checkpoint");
     assert_eq!(column(&each("findings"), "total"), json!([4, 4, 4]));
