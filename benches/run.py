@@ -13,6 +13,7 @@ import evidence
 import history
 import logs
 import memory
+import sessions
 from figure import HEADER
 
 USUAL = [
@@ -25,6 +26,7 @@ USUAL = [
     agents.questions,
     agents.runner,
     memory.memory,
+    sessions.sessions,
 ]
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in [*USUAL, history.tenfold, agents.soak]}
 
