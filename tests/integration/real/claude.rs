@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::{Stage, question, say, window};
 use crate::cockpit::{Cockpit, ENTER};
 use crate::memory::{draft, propose};
-use crate::sandbox::{assert_says, wait_until};
+use crate::sandbox::{Sandbox, assert_says, wait_until};
+use crate::sessions::listed;
 
 const KEY: &str = "sk-ant-made-up-key-for-the-mock-000000";
 
@@ -18,10 +19,15 @@ fn stage() -> Stage {
     stage
 }
 
-/// After `setup`, and the answers that a person gives to the opening dialogs.
 fn connected() -> Stage {
-    let stage = stage();
+    let stage = onboarded();
     stage.json(&["setup", "claude"]);
+    stage
+}
+
+/// After the answers that a person gives to the opening dialogs.
+fn onboarded() -> Stage {
+    let stage = stage();
     let projects = json!({stage.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}});
     let approved = [&KEY[KEY.len() - 20..]];
     let state = json!({"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": approved}, "projects": projects});
@@ -224,4 +230,45 @@ fn a_verified_memory_is_loaded_wherever_the_project_is() {
             json!([])
         );
     }
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_session_is_seen_with_no_setup() {
+    let mut stage = onboarded();
+    stage.set("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1");
+    let file = json!({"file_path": stage.project.join("made.txt"), "content": "x".repeat(20_000)});
+    stage.rules(&json!([
+        on("go-work", "TaskCreate", json!({"subject": "Make a file", "description": "Any."})),
+        {"after": "TaskCreate", "calls": [{"name": "Write", "input": file}]},
+        {"after": "Write", "text": "It is made."},
+        {"offers": "StructuredOutput", "delay": 600},
+    ]));
+    let mut window = session(&stage);
+    stage.await_session(r#""state":"idle""#);
+    say(&mut window, "go-work");
+    let waiting = stage.await_session("Write made.txt");
+    assert_eq!(waiting["edited"], json!([]));
+    stage.await_session(r#""waiting_for":"permission""#);
+    let mut cockpit = Cockpit::open(&stage);
+    cockpit
+        .expect("claude waiting for permission")
+        .expect("you: go-work")
+        .expect("Make a file");
+
+    window.expect("Do you want to").press_deliberately(ENTER);
+    cockpit.expect("claude idle").expect("agent: It is made.");
+    let idle = stage.await_session("It is made.");
+    assert_eq!(idle["edited"], json!(["made.txt"]));
+    assert_eq!(idle["tokens"], 3_300);
+
+    let _sweep = Sandbox::start(
+        &stage,
+        &["report", "sweep", "--units", "security", "--no-write"],
+        "",
+    );
+    stage.await_hearing("StructuredOutput");
+    assert_eq!(listed(&stage, "id"), json!([idle["id"]]));
+    drop(window);
+    stage.await_no_session();
 }

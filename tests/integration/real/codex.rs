@@ -175,3 +175,34 @@ fn neither_the_repository_nor_the_users_rules_and_servers_have_a_say_in_a_call()
     assert!(stage.heard().contains("Exactly once.") && stage.heard().contains("Use $helper."));
     stage.assert_no_trap_was_sprung();
 }
+
+#[test]
+#[ignore = "needs the real Codex; tests/support/real-agents runs it"]
+fn a_session_is_seen_with_no_setup() {
+    let stage = stage();
+    let patch =
+        "apply_patch <<'END'\n*** Begin Patch\n*** Add File: made.txt\n+x\n*** End Patch\nEND";
+    let mut slow = shell("until test -e go; do sleep 0.1; done");
+    slow["arguments"]["yield_time_ms"] = 600_000.into();
+    stage.rules(
+        &json!([{"when": "go-work", "steps": [shell(patch), slow, {"say": "It is made."}]}]),
+    );
+    let mut window = window(&stage, "codex");
+    window.expect("for shortcuts");
+    say(&mut window, "go-work");
+    let busy = stage.await_session("until test -e go");
+    assert_eq!(busy["state"], "busy");
+    assert_eq!(busy["edited"], json!(["made.txt"]));
+    let mut cockpit = Cockpit::open(&stage);
+    cockpit.expect("codex busy").expect("you: go-work");
+
+    stage.write("project/go", "");
+    cockpit.expect("codex idle").expect("agent: It is made.");
+    let idle = stage.await_session(r#""state":"idle""#);
+    assert_eq!(
+        (&idle["tokens"], &idle["cost_usd"]),
+        (&json!(330), &Value::Null)
+    );
+    drop(window);
+    stage.await_no_session();
+}

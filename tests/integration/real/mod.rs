@@ -197,6 +197,22 @@ impl Stage {
         );
     }
 
+    /// Waits until `sessions` lists one session with these words in its JSON, and returns it.
+    fn await_session(&self, words: &str) -> Value {
+        let mut sessions = Value::Null;
+        wait_until(&format!("the one session has {words}"), || {
+            sessions = self.json(&["sessions"])["sessions"].take();
+            sessions[1].is_null() && sessions[0].to_string().contains(words)
+        });
+        sessions[0].take()
+    }
+
+    fn await_no_session(&self) {
+        wait_until("no session is listed", || {
+            self.json(&["sessions"])["sessions"] == json!([])
+        });
+    }
+
     fn answer_in_the_cockpit(&self, words: &str) {
         let mut cockpit = Cockpit::open(self);
         cockpit
