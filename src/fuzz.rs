@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::agent;
+use crate::code::follow::follow;
+use crate::code::{Content, Excerpt, Listing, syntax};
 use crate::core::Context;
 use crate::file::TextFile;
 use crate::file::pages::Pages;
@@ -24,6 +26,7 @@ use crate::report::details::ReportDetails;
 use crate::report::export::{self, sarif};
 use crate::report::overrides::Overrides;
 use crate::report::{self, ReportCatalog, harvest};
+use crate::review::edits::section;
 use crate::review::json::Detail;
 use crate::review::script::pane_log::ScriptLog;
 use crate::review::{self, ReviewIndex, ScanDepth};
@@ -40,7 +43,12 @@ struct Parser {
     read: fn(&Context, &[PathBuf]),
 }
 
-const PARSERS: [Parser; 16] = [
+const PARSERS: [Parser; 17] = [
+    Parser {
+        name: "code",
+        files: &["old.md", "new.md"],
+        read: code,
+    },
     Parser {
         name: "log",
         files: &["reviews/a-20260101-000000/progress.log"],
@@ -318,6 +326,25 @@ fn words(_: &Context, paths: &[PathBuf]) {
         edit.save(paths[0].parent().unwrap()).unwrap();
     }
     assert_eq!(fs::read(&paths[0]).unwrap(), before);
+}
+
+fn code(_: &Context, paths: &[PathBuf]) {
+    let [old, new] = [0, 1].map(|index| Content::of_file(&paths[index], "a.md"));
+    let Some(diff) = Listing::between("a.md", old, new).diff else {
+        return;
+    };
+    section::find(&diff.old, diff.new.line(0));
+    for line in 0..diff.old.line_count() {
+        assert!(follow(&diff, line).is_some_and(|followed| followed.row < diff.rows.len()));
+    }
+    for row in 0..diff.rows.len() {
+        diff.changed_words(row);
+        assert!(Excerpt::of_rows(&diff, row..row + 1).is_some());
+    }
+    if let Err(block) = syntax::colours(&diff.new, 0) {
+        block.colour();
+    }
+    assert!(diff.hunks.is_empty() || diff.with_only(&[]) == diff.old.text());
 }
 
 fn merge(_: &Context, paths: &[PathBuf]) {

@@ -317,7 +317,7 @@ bindings! {
         Discard        "discard"         ["x"]                   "discard"           "Delete the whole proposal";
     }
     Memory {
-        DraftCheckpoint "draft_checkpoint" ["c"]                   "checkpoint"        "Have the agent draft a checkpoint (a paid call)";
+        DraftCheckpoint "draft_checkpoint" ["c"]                   "draft memories"    "Have the agent draft a memory checkpoint (a paid call)";
         Index          "index"           ["i"]                   "index"             "Archive transcripts and index what is new";
         UndoProposal   "undo_proposal"   ["u"]                   "undo"              "Reverse the last applied proposal";
         MarkSeen       "mark_seen"       ["m"]                   "mark seen"         "Count changes from now on";

@@ -27,6 +27,11 @@ const NAMED: [(&str, KeyCode); 15] = [
     ("pagedown", KeyCode::PageDown),
 ];
 
+/// The first release left these free, so a config may have taken them. Its choice then outranks our default.
+const LATER_DEFAULTS: [&str; 15] = [
+    "!", "&", "+", "-", ".", "6", "=", ">", "L", "T", "U", "V", "Y", "[", "]",
+];
+
 /// Reads `x`, `X`, `enter`, `f5`, `ctrl-x` or `alt-x`.
 pub fn parse(name: &str) -> Option<KeyEvent> {
     for (prefix, modifier) in [
@@ -92,6 +97,18 @@ impl Keymap {
             changed.push((binding.action, keys));
         }
 
+        let chosen: Vec<_> = changed
+            .iter()
+            .flat_map(|(_, keys)| keys.get_ref())
+            .collect();
+        for binding in BINDINGS
+            .iter()
+            .filter(|binding| !cx.config.keys.contains_key(binding.name))
+        {
+            let is_taken =
+                |name: &String| LATER_DEFAULTS.contains(&name.as_str()) && chosen.contains(&name);
+            keymap.0[binding.action as usize].retain(|(name, _)| !is_taken(name));
+        }
         for (action, keys) in changed {
             if let Some((key, other)) = keymap.clash(action) {
                 return Err(mistake(
@@ -208,6 +225,13 @@ mod tests {
             ["й", "П", "ctrl-в", "о"].map(action),
             [Action::Quit, Action::Bottom, Action::PageDown, Action::Help].map(Some)
         );
+    }
+
+    #[test]
+    fn a_key_that_was_free_in_the_first_release_stays_with_the_config() {
+        let keymap = configured("[keys]\nquit = ['L', '-']").unwrap();
+        let action = |key| keymap.action(&[Scope::Marking, Scope::Everywhere], parse(key).unwrap());
+        assert_eq!([action("L"), action("-")], [Some(Action::Quit); 2]);
     }
 
     #[test]

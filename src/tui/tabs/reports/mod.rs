@@ -5,6 +5,7 @@ mod draw;
 mod evidence;
 mod facet;
 pub mod message;
+mod navigate;
 mod opened;
 mod pages;
 mod rows;
@@ -26,7 +27,7 @@ use crate::file::Stamp;
 use crate::report::details::ReportDetails;
 use crate::report::{self, Finding, ReportFile};
 use crate::tui::canvas::{Canvas, ClickTarget};
-use crate::tui::input::Handled;
+
 use crate::tui::log_pages::LogNews;
 use crate::tui::marking::MarkHistory;
 use crate::tui::message::Message;
@@ -318,43 +319,6 @@ impl ReportsTab {
         self.project
             .as_ref()
             .is_some_and(|project| project.sweep.is_some())
-    }
-
-    fn navigate(&mut self, action: Action, shared: &mut Shared) {
-        match action {
-            Action::Close if self.reader.is_some() => self.reader = None,
-            Action::Close => self.is_reading_page = false,
-            Action::NextFinding => self.move_among_findings(Action::Down),
-            Action::PreviousFinding => self.move_among_findings(Action::Up),
-            _ => match self.text_being_read() {
-                Some(pager) => pager.act(action),
-                None => self.act_among_lists(action, shared),
-            },
-        }
-    }
-
-    fn act_among_lists(&mut self, action: Action, shared: &mut Shared) {
-        match action {
-            Action::Left | Action::Right => self.focus = self.focus.other(),
-            Action::Back if !self.facets.is_empty() || self.needle.is_some() => {
-                self.facets.clear();
-                self.needle = None;
-                self.filter();
-            }
-            Action::Back if self.compared_with.is_some() => self.compare_with(None, shared),
-            Action::Back => self.focus = Side::List,
-            Action::ScrollDown | Action::ScrollUp | Action::Unfold => self.page.act(action),
-            Action::NextMatch => self.move_among_findings(Action::Down),
-            Action::PreviousMatch => self.move_among_findings(Action::Up),
-            _ if self.focus == Side::Detail => self.move_among_findings(action),
-            _ if self.reports.act(action) == Handled::Yes => self.report_changed(shared),
-            _ => {}
-        }
-    }
-
-    fn move_among_findings(&mut self, action: Action) {
-        self.focus = Side::Detail;
-        self.findings.act(action);
     }
 
     fn take_opened(&mut self, opened: Opened, shared: &mut Shared) {

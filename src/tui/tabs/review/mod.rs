@@ -1,6 +1,7 @@
 //! The Review tab: one review at a time, with a live pane for each dimension, and below them the evidence for
 //! whatever is selected.
 
+mod actions;
 mod apply;
 mod banner;
 mod conflicts;
@@ -10,6 +11,7 @@ mod finding;
 pub mod message;
 mod navigate;
 mod overview;
+mod page;
 mod pane;
 mod picker;
 mod result;
@@ -20,24 +22,25 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 
 use self::message::ReviewMessage;
+use self::page::{EvidenceKey, Subject};
 use self::pane::DimensionPane;
 use super::tab::Tab;
-use crate::core::Mark;
+
 use crate::review::edits::ReviewEvidence;
 use crate::review::finding::DesignFinding;
 use crate::review::overlap::{self, Member};
-use crate::review::{Dimension, DimensionState, Review, Stage, actions, export};
+use crate::review::{Dimension, Review, Stage};
 use crate::run::LogSource;
 use crate::tui::canvas::{Canvas, ClickTarget};
-use crate::tui::input::Handled;
+
 use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
 use crate::tui::log_pages::{LogNews, LogOwner};
-use crate::tui::marking::{self, MarkHistory, MarkPlans};
-use crate::tui::message::{Effect, Message};
-use crate::tui::sending;
+use crate::tui::marking::MarkHistory;
+use crate::tui::message::Effect;
+
 use crate::tui::shared::Shared;
-use crate::tui::widgets::pager::{Pager, Parts};
+use crate::tui::widgets::pager::Pager;
 use crate::workflow::inbox::Target;
 use crate::workflow::snapshot::Snapshot;
 
@@ -54,17 +57,6 @@ enum View {
     Reading,
     Result,
 }
-
-/// What the page is about. While that stays the same, the page keeps its place.
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Subject {
-    Finding { dimension: usize, id: String },
-    Dimension(usize),
-    Result,
-}
-
-/// A review's id, and for each dimension whatever moves when its edits may have.
-type EvidenceKey = (String, Vec<(usize, u32, u32, DimensionState)>);
 
 #[derive(Default)]
 pub struct ReviewTab {
@@ -216,59 +208,6 @@ impl ReviewTab {
         self.focus = self.panes.iter().position(was_focused).unwrap_or(0);
     }
 
-    fn load_evidence(&mut self, shared: &mut Shared) {
-        let Some(review) = self.review.clone().filter(|review| review.spec().is_some()) else {
-            return;
-        };
-        let progress = review.dimensions.iter().map(|dimension| {
-            let progress = &dimension.progress;
-            (
-                dimension.findings.list.len(),
-                progress.calls_started,
-                progress.rounds_finished,
-                dimension.state,
-            )
-        });
-        if self.loading.is_due((review.id.clone(), progress.collect())) {
-            shared.work(move |cx| {
-                let evidence = Box::new(ReviewEvidence::of(cx, &review));
-                Message::Review(ReviewMessage::Evidence(review.id.clone(), evidence))
-            });
-        }
-    }
-
-    fn refresh_page(&mut self) {
-        let (subject, parts) = match (&self.review, self.selected(), self.dimension()) {
-            (Some(review), ..) if self.view == View::Result => {
-                (Some(Subject::Result), result::page(review, &self.evidence))
-            }
-            (_, Some((dimension, finding)), _) => {
-                let mut parts = finding::debate(dimension, finding);
-                parts.code(
-                    self.evidence
-                        .of_finding(&dimension.name, &finding.id)
-                        .to_vec(),
-                );
-                let subject = Subject::Finding {
-                    dimension: self.focus,
-                    id: finding.id.clone(),
-                };
-                (Some(subject), parts)
-            }
-            (.., Some(dimension)) => {
-                let mut parts = Parts::default();
-                parts.code(self.evidence.of_dimension(&dimension.name).to_vec());
-                (Some(Subject::Dimension(self.focus)), parts)
-            }
-            _ => (None, Parts::default()),
-        };
-        if subject != self.subject {
-            self.subject = subject;
-            self.page = Pager::default();
-        }
-        self.page.update(parts);
-    }
-
     fn is_reading(&self) -> bool {
         matches!(self.view, View::Reading | View::Result)
     }
@@ -295,79 +234,6 @@ impl ReviewTab {
             if self.view == View::Result {
                 self.view = View::Panes;
             }
-        }
-    }
-
-    /// Moves to the first finding that is left to triage, unless the selected one can be.
-    fn select_for_triage(&mut self, review: &Review) {
-        let can_be = self
-            .selected()
-            .is_some_and(|(dimension, finding)| !dimension.is_live() && finding.remains());
-        if let Some((index, finding)) = review.untriaged().next().filter(|_| !can_be) {
-            self.select(index, finding.id.clone());
-        }
-    }
-
-    fn mark(&mut self, review: &Review, mark: Mark, shared: &mut Shared) {
-        let Some((dimension, finding)) = self.selected() else {
-            return;
-        };
-        let earlier = dimension.history.marks.get(&finding.id).copied();
-        let [mark, undo] =
-            [Some(mark), earlier].map(|mark| actions::mark(review, dimension, finding, mark));
-        let place = (self.focus, finding.id.clone());
-        self.marks
-            .mark(place, shared, |_| Ok(MarkPlans { mark, undo }));
-        self.walk(Action::NextFinding);
-    }
-
-    fn pick(&mut self, action: Action, shared: &mut Shared) {
-        let Some(picked) = self
-            .selected()
-            .map(|(dimension, finding)| finding::picked(dimension, finding))
-        else {
-            return;
-        };
-        if action == Action::Tick {
-            shared.ticks.toggle(picked);
-            self.walk(Action::NextFinding);
-        } else {
-            sending::send(picked.checkout.clone(), Some(picked), shared);
-        }
-    }
-
-    fn act_on(&mut self, review: &Arc<Review>, action: Action, shared: &mut Shared) {
-        if let Some(mark) = marking::mark_of(action) {
-            return self.mark(review, mark, shared);
-        }
-        match action {
-            Action::UndoMark => {
-                if let Some((dimension, id)) = self.marks.undo(shared) {
-                    self.select(dimension, id);
-                }
-                return;
-            }
-            Action::Export => {
-                let review = review.clone();
-                return shared
-                    .work(move |cx| Message::effect(Effect::Copy(export::markdown(cx, &review))));
-            }
-            Action::Tick | Action::SendFeedback => return self.pick(action, shared),
-            Action::Triage => self.select_for_triage(review),
-            Action::Discuss | Action::Consult => self.is_on_dimension = false,
-            _ => {}
-        }
-        let finding = self.selected().map(|(_, finding)| finding);
-        if decisions::act(
-            action,
-            review,
-            self.dimension(),
-            finding,
-            &self.evidence,
-            shared,
-        ) == Handled::No
-        {
-            self.navigate(action, shared);
         }
     }
 }

@@ -4,6 +4,7 @@ mod cursor;
 mod follow;
 mod items;
 mod paint;
+mod search;
 #[cfg(test)]
 mod tests;
 
@@ -13,7 +14,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use self::cursor::Cursor;
-use self::follow::Edited;
+
 use self::items::{Folding, Item, Shape, Spot};
 use self::paint::Painter;
 pub use self::paint::{style_of, title};
@@ -72,35 +73,6 @@ impl CodeView {
                 ..Self::default()
             };
         }
-    }
-
-    fn follow_edits(&mut self, listings: Vec<Listing>) {
-        let anchor = self.anchor();
-        let before = std::mem::replace(&mut self.listings, listings);
-        let pairs = before.iter().zip(&self.listings);
-        let edits: Vec<_> = pairs
-            .map(|(before, after)| Edited::between(before, after))
-            .collect();
-        let row = |listing: usize, row| {
-            edits[listing]
-                .as_ref()
-                .map_or(row, |edited| edited.row(row))
-        };
-        let spot = |spot: Spot| Spot {
-            row: row(spot.listing, spot.row),
-            ..spot
-        };
-        for (listing, rows) in &mut self.opened {
-            *rows = row(*listing, rows.start)..row(*listing, rows.end) + 1;
-        }
-        self.last_match = self.last_match.map(spot);
-        self.cursor = self.cursor.map(|Cursor { at, anchor }| Cursor {
-            at: spot(at),
-            anchor: anchor.map(|anchor| row(at.listing, anchor)),
-        });
-        let anchor = anchor.map(|(at, lines)| (spot(at), lines));
-        self.make_items();
-        self.return_to(anchor);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -313,57 +285,6 @@ impl CodeView {
             }
             view.opened.extend(folds);
         });
-    }
-
-    /// Returns whether it was found. Folded lines are searched too.
-    pub fn search(&mut self, needle: Option<Needle>) -> bool {
-        (self.needle, self.last_match) = (needle, None);
-        self.go_to_match(Action::NextMatch)
-    }
-
-    pub fn has_match(&self) -> bool {
-        self.last_match.is_some()
-    }
-
-    fn go_to_match(&mut self, direction: Action) -> bool {
-        let matches = self.matches();
-        let on_screen = self.items.iter().skip(self.top.item).find_map(Item::spot);
-        let found = match (direction, self.last_match) {
-            (Action::PreviousMatch, last) => {
-                let earlier = matches
-                    .iter()
-                    .rfind(|spot| Some(**spot) < last.or(on_screen));
-                earlier.or(matches.last())
-            }
-            (_, Some(last)) => matches.iter().find(|spot| **spot > last),
-            (_, None) => matches.iter().find(|spot| Some(**spot) >= on_screen),
-        };
-        self.last_match = found.or(matches.first()).copied();
-        let Some(Spot { listing, row }) = self.last_match else {
-            return false;
-        };
-        let around = row.saturating_sub(CONTEXTS[0])..row + CONTEXTS[0] + 1;
-        self.keeping_place(|view| view.opened.push((listing, around)));
-        self.bring_into_view(listing, row..row + 1);
-        if self.wants_cursor {
-            self.cursor = Some(Cursor {
-                at: Spot { listing, row },
-                anchor: None,
-            });
-        }
-        true
-    }
-
-    fn matches(&self) -> Vec<Spot> {
-        let mut spots = Vec::new();
-        for (listing, Listing { diff, .. }) in self.listings.iter().enumerate() {
-            if let Some((diff, needle)) = diff.as_ref().zip(self.needle.as_ref()) {
-                let rows =
-                    (0..diff.rows.len()).filter(|&row| needle.is_in(diff.text_of(diff.rows[row])));
-                spots.extend(rows.map(|row| Spot { listing, row }));
-            }
-        }
-        spots
     }
 
     fn fit_to(&mut self, area: Rect) {
