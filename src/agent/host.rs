@@ -109,6 +109,21 @@ pub trait Host: Sync {
         Vec::new()
     }
 
+    // Resuming
+
+    fn transcript_of(&self, cx: &Context, session: &str) -> Option<Transcript>;
+
+    /// Whether the agent keeps a session running, although `open_sessions` knows of no window for it.
+    fn is_still_held(&self, _cx: &Context, _session: &str) -> bool {
+        false
+    }
+
+    /// Starts a turn in an open session, with no help from a hook. An error says why not.
+    fn send_notice(&self, cx: &Context, session: &OpenSession, notice: &str) -> Result<(), String>;
+
+    /// What opens its window on a prompt, in an earlier session or a new one.
+    fn arguments_to_open(&self, session: Option<&str>, prompt: &str) -> Vec<String>;
+
     // Hooks
 
     /// Whether the event has marks that only this agent gives it.

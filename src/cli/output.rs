@@ -154,7 +154,11 @@ impl Output {
             );
         }
         let receipt = plan.apply(cx)?;
-        self.show(|| &receipt, |page| page.receipt(&receipt))
+        self.show(|| &receipt, |page| page.receipt(&receipt))?;
+        match &receipt.then_run {
+            Some(program) => Err(program.take_over()),
+            None => Ok(()),
+        }
     }
 
     /// For a change that is worth seeing even when it is made.

@@ -1,5 +1,6 @@
 //! `ca-tui question`.
 
+use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
@@ -24,6 +25,7 @@ use crate::question::{self, Answer, Blocker, Listing, Question, QuestionKind, Re
 use crate::state::drafts::{self, Draft};
 use crate::text::{self, phrase};
 use crate::workflow::answers;
+use crate::workflow::resume::{self, Attendance};
 
 #[derive(Debug, Args)]
 pub struct QuestionArg {
@@ -120,6 +122,11 @@ pub enum QuestionCommand {
     },
     /// Put a question back on the waiting list
     Reopen(QuestionArg),
+    /// Restart an answered task: wake its session, or else open the agent on it
+    Resume {
+        /// A question's id, or a ref that only one question has
+        question: String,
+    },
     /// Park a task on a question (for agents)
     Ask(AskArgs),
     /// Wait for an answer and collect it; exits 3 on a timeout (for agents)
@@ -181,6 +188,7 @@ fn perform(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> 
             question.outlook = answers::outlook(cx, &question)?.or(question.outlook);
             return show(cx, out, &question);
         }
+        QuestionCommand::Resume { question } => return restart(cx, out, question),
         QuestionCommand::Ask(arguments) => {
             return out.act(
                 cx,
@@ -249,6 +257,20 @@ fn perform(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> 
         .save(cx);
     }
     outcome
+}
+
+fn restart(cx: &Context, out: &Output, wanted: &str) -> Result<()> {
+    let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+    // An agent may give its commands a terminal too.
+    let attendance = if has_terminal && cx.session.is_none() {
+        Attendance::Attended
+    } else {
+        Attendance::Unattended
+    };
+    out.show_and_act(
+        cx,
+        resume::plan(cx, &question::find(cx, wanted)?, attendance)?,
+    )
 }
 
 fn send(

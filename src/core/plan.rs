@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use super::context::Context;
 use crate::code::Listing;
 use crate::error::Result;
+use crate::process::Foreground;
 
 /// The text of a confirmation, and of `--dry-run`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -147,6 +148,9 @@ pub struct Receipt<T = AnyData> {
     /// The id of what was acted on, for a front end that has several things open.
     #[serde(skip)]
     pub subject: Option<String>,
+    /// What the front end is to give its terminal to, which an act cannot do itself.
+    #[serde(skip)]
+    pub then_run: Option<Foreground>,
     #[serde(flatten)]
     pub data: T,
 }
@@ -181,6 +185,7 @@ impl<T> Receipt<T> {
             notes: self.notes,
             paste: self.paste,
             subject: self.subject,
+            then_run: self.then_run,
             data: change(self.data),
         }
     }

@@ -2,7 +2,9 @@
 
 pub mod child;
 pub mod detach;
+mod foreground;
 pub mod stop;
 mod table;
 
+pub use self::foreground::Foreground;
 pub use self::table::{Life, Process, ProcessId, ancestors, descendants, find, start_tick, table};

@@ -117,6 +117,8 @@ impl App {
                 if let Ok(receipt) = &outcome {
                     shared.ticks.after_action(receipt);
                 }
+                let program = outcome.as_ref().ok().and_then(|done| done.then_run.clone());
+                shared.effects.extend(program.map(Effect::HandOver));
                 self.tabs.after_action(&outcome, shared);
                 shared.report(outcome);
             }

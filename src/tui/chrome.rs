@@ -271,6 +271,6 @@ fn belongs_in_footer(action: Action) -> bool {
         && !has_banner
         && !matches!(
             binding.scope,
-            Scope::Everywhere | Scope::Tabs | Scope::Watching | Scope::Answerable
+            Scope::Everywhere | Scope::Tabs | Scope::Watching | Scope::Answerable | Scope::Session
         )
 }

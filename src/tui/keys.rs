@@ -35,6 +35,7 @@ pub enum Scope {
     Sweeping,
     Answerable,
     Question,
+    Answered,
     SetAside,
     Held,
     Replied,
@@ -88,6 +89,7 @@ impl Scope {
                 | Self::Unfinished
                 | Self::Answerable
                 | Self::Question
+                | Self::Answered
                 | Self::Held
                 | Self::Replied
                 | Self::Proposal
@@ -127,6 +129,7 @@ impl Scope {
             Self::Sweep => "During a sweep",
             Self::Sweeping => "Inbox and Reports",
             Self::Question => "A question in questions.md, or asked through ca-tui",
+            Self::Answered => "An answered task that has not resumed",
             Self::SetAside => "A question that was put off or dropped",
             Self::Held => "A question that holds its agent",
             Self::Replied => "A question you replied to on GitHub",
@@ -296,6 +299,10 @@ bindings! {
     Question {
         Defer          "defer"           ["d"]                   "defer"             "Put the question off";
         Drop           "drop"            ["x"]                   "drop"              "Withdraw the question";
+    }
+    Answered {
+        ResumeTask     "resume_task"     ["R"]                   "resume"            "Wake its session, or else open the agent on it";
+        CopyPrompt     "copy_prompt"     ["y"]                   "copy the line"     "Copy the line for your agent";
     }
     SetAside {
         Reopen         "reopen"          ["r"]                   "reopen"            "Put it back on the waiting list";

@@ -67,6 +67,7 @@ pub enum ItemKind {
     Permission,
     Idle,
     Busy,
+    Answered,
 }
 
 impl ItemKind {

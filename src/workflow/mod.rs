@@ -11,6 +11,7 @@ pub mod observer;
 pub mod presence;
 pub mod project;
 pub mod read_report;
+pub mod resume;
 pub mod reviews;
 pub mod runner;
 pub mod sessions;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::inbox::{self, Attention, InboxItem};
 use super::project::{Project, ProjectReader};
+use super::resume;
 use super::sessions::{self, LiveSession, SessionReader};
 use crate::agent::tracking;
 use crate::core::Context;
@@ -89,11 +90,12 @@ impl Snapshot {
         let rows = sessions
             .iter()
             .map(|session| sessions::rows::row(session, &projects));
+        let answered = projects.iter().flat_map(|project| resume::rows(project));
         let inbox = inbox::gather(
             &reviews,
             &projects,
             &waits,
-            rows.collect(),
+            rows.chain(answered).collect(),
             &attention,
             cx.now(),
         );

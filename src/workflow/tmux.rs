@@ -5,9 +5,17 @@ use std::time::Duration;
 
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
-use crate::process::{self, ProcessId, child};
+use crate::process::{self, Foreground, ProcessId, child};
 
 const PATIENCE: Duration = Duration::from_secs(5);
+/// A new window has the server's environment, and the agent must find the folders that we do.
+const PASSED_ON: [&str; 5] = [
+    "PATH",
+    "XDG_STATE_HOME",
+    "XDG_CONFIG_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+];
 
 pub fn is_inside(cx: &Context) -> bool {
     cx.variable("TMUX").is_some()
@@ -85,4 +93,23 @@ pub fn go_to(cx: &Context, target: ProcessId) -> Result<()> {
         run(&["switch-client", "-t", pane.id])?;
     }
     Ok(())
+}
+
+/// Given a command of several words, tmux starts it with no shell.
+pub fn open_window(cx: &Context, program: &Foreground) -> Result<()> {
+    // tmux expands formats in the folder, and those can run commands.
+    let folder = program.cwd.to_string_lossy().replace('#', "##");
+    let mut words = vec!["new-window".into(), "-c".into(), folder];
+    for name in PASSED_ON {
+        if let Some(value) = cx.variable(name) {
+            words.extend(["-e".into(), format!("{name}={value}")]);
+        }
+    }
+    words.push("--".into());
+    words.extend(program.words());
+    // A semicolon at the end of a word would begin another tmux command.
+    for word in words.iter_mut().filter(|word| word.ends_with(';')) {
+        word.insert(word.len() - 1, '\\');
+    }
+    run(&words.iter().map(String::as_str).collect::<Vec<_>>()).map(drop)
 }

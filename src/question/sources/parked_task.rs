@@ -14,7 +14,7 @@ use crate::question::model::{Blocker, Question, QuestionKind, QuestionState, Rep
 use crate::question::source::{Listing, PlannedReply, Replied, Source, quoted};
 use crate::text::{self, markdown};
 
-const OUTLOOK: &str = "It needs a relaunch: nothing restarts this task by itself.";
+const OUTLOOK: &str = "It needs a relaunch: nothing restarts this task until you resume it.";
 
 pub struct ParkedTaskSource;
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::{AppMessage, Message};
 use crate::core::{Context, Receipt};
 use crate::error::Result;
+use crate::process::Foreground;
 use crate::run::LogSource;
 use crate::state::drafts::Draft;
 use crate::tui::input::WholeText;
@@ -38,6 +39,8 @@ pub enum Effect {
         text: String,
         reply: fn(WholeText) -> Message,
     },
+    /// Give a program the terminal until it ends.
+    HandOver(Foreground),
     Copy(String),
     Notify(String),
     /// How many things wait.

@@ -271,6 +271,11 @@ impl Runtime {
             Effect::EditText { text, reply } => self
                 .lend(|| editor::edit_text(&cx, &text))?
                 .map(|text| self.pending.push_front(reply(WholeText::FromEditor(text)))),
+            Effect::HandOver(program) => {
+                // Or that agent's questions would be held for a cockpit which cannot be seen.
+                self.presence.step_away();
+                self.lend(|| program.run())?
+            }
             Effect::Copy(text) => {
                 clipboard::copy(&text)?;
                 self.app.shared.remark("Sent to the clipboard.");

@@ -71,6 +71,12 @@ impl PresenceKeeper {
         }
     }
 
+    /// Until the next `update`.
+    pub fn step_away(&mut self) {
+        self.projects.clear();
+        Presence::withdraw(&self.cx);
+    }
+
     pub fn update<'a>(&mut self, shown: impl Iterator<Item = &'a PathBuf> + Clone, was_used: bool) {
         if was_used {
             self.last_used = self.cx.now();

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Rig;
 use super::screens::assert_screen;
+use crate::question::sources::local::{Asked, ask};
 
 impl Rig {
     /// One session at work. Its process is this one.
@@ -107,6 +108,35 @@ fn a_session_stays_selected_when_it_starts_to_wait_and_rings_once() {
         rig.notified,
         ["boxoffice claude waiting for permission: Bash cargo test"]
     );
+}
+
+#[test]
+fn an_answered_task_stays_in_the_inbox_and_what_is_shown_is_what_is_copied() {
+    let mut rig = Rig::empty();
+    let project = rig.cx.projects[0].clone();
+    std::fs::create_dir_all(&project).unwrap();
+    let asked = Asked {
+        task: "cache".into(),
+        text: "Where should it live?".into(),
+        options: vec!["On disk".into()],
+        ..Asked::default()
+    };
+    let request = ask::AskRequest {
+        asked,
+        ..Default::default()
+    };
+    ask::plan(&rig.cx, &project, request)
+        .unwrap()
+        .apply(&rig.cx)
+        .unwrap();
+    rig.size = (130, 14);
+    rig.look().press("enter 1 enter esc y");
+    assert_screen("answered", &mut rig);
+    assert!(
+        rig.screen()
+            .contains(&format!("For your agent: {}", rig.copied[0]))
+    );
+    assert!(rig.press("R").screen().contains("Not done"));
 }
 
 #[test]

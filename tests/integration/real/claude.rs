@@ -272,3 +272,10 @@ fn a_session_is_seen_with_no_setup() {
     drop(window);
     stage.await_no_session();
 }
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_parked_task_is_resumed_with_no_setup() {
+    let stage = onboarded();
+    stage.resume_open_and_closed(session(&stage), "claude --resume");
+}

@@ -206,3 +206,12 @@ fn a_session_is_seen_with_no_setup() {
     drop(window);
     stage.await_no_session();
 }
+
+#[test]
+#[ignore = "needs the real Codex; tests/support/real-agents runs it"]
+fn a_parked_task_is_resumed_with_no_setup() {
+    let stage = stage();
+    let mut window = window(&stage, "codex");
+    window.expect("for shortcuts");
+    stage.resume_open_and_closed(window, "codex resume");
+}

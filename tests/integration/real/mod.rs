@@ -10,7 +10,7 @@ use std::ops::{Deref, DerefMut};
 use serde_json::{Value, json};
 
 use crate::cockpit::{CTRL_S, Cockpit, ENTER};
-use crate::sandbox::{BINARY, Running, Sandbox, assert_says, tool, wait_until};
+use crate::sandbox::{BINARY, PATIENCE, Running, Sandbox, assert_says, tool, wait_until};
 use crate::scene::{SPEC, SPEC_TEXT, Scene, TITLE};
 
 /// A home and a project, and a model that follows `rules.json` and logs to `requests.jsonl`.
@@ -211,6 +211,56 @@ impl Stage {
         wait_until("no session is listed", || {
             self.json(&["sessions"])["sessions"] == json!([])
         });
+    }
+
+    /// Two tasks of one session: the first is resumed while its window is open, and the second after that has closed.
+    fn resume_open_and_closed(&self, mut window: Cockpit, command: &str) {
+        say(&mut window, "go-remember");
+        self.await_hearing("go-remember");
+        self.await_session(r#""last_message":"ok""#);
+        let session = self.await_session(r#""state":"idle""#);
+        let variable = match session["agent"].as_str() {
+            Some("claude") => "CLAUDE_CODE_SESSION_ID",
+            _ => "CODEX_THREAD_ID",
+        };
+        for task in ["first", "second"] {
+            let mut ask = self.command(&["--json", "question", "ask", "--task", task, "Where?"]);
+            ask.env(variable, session["id"].as_str().unwrap());
+            Running::spawn(ask).json();
+        }
+        // Those commands did not come from the session's own process, so what they recorded of it is no guide.
+        std::fs::remove_dir_all(self.home.join(".local/state/ca-tui/agents")).unwrap();
+        for task in ["first", "second"] {
+            self.json(&["question", "answer", task, "On disk."]);
+        }
+        assert_eq!(self.json(&["question", "resume", "first"])["how"], "woken");
+        self.await_hearing("is ready in ca-tui");
+
+        self.await_session(r#""state":"idle""#);
+        drop(window);
+        // Codex's server keeps a thread for a minute after its window.
+        let plan = || {
+            self.run(&["question", "resume", "second", "--dry-run"])
+                .stdout
+        };
+        let start = std::time::Instant::now();
+        while !String::from_utf8_lossy(&plan()).contains(command) {
+            assert!(
+                start.elapsed() < 2 * PATIENCE,
+                "the session was never let go"
+            );
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+        let _reopened = Cockpit::in_shell(self, r#"exec "$@" question resume second"#);
+        self.await_hearing("I answered your parked question");
+        assert_says(
+            self.heard()
+                .lines()
+                .find(|request| request.contains("I answered your"))
+                .unwrap(),
+            "go-remember",
+        );
+        assert_eq!(self.await_session("idle")["id"], session["id"]);
     }
 
     fn answer_in_the_cockpit(&self, words: &str) {

@@ -324,6 +324,23 @@ impl Host for Claude {
         sessions::tasks(&self.home(cx), session)
     }
 
+    fn transcript_of(&self, cx: &Context, session: &str) -> Option<Transcript> {
+        let path = sessions::find_transcript(&self.home(cx), session)?;
+        Some(Transcript {
+            cwd: started_in(&path)?,
+            path,
+        })
+    }
+
+    fn send_notice(&self, cx: &Context, session: &OpenSession, notice: &str) -> Result<(), String> {
+        sessions::send(&self.home(cx), session.process, notice)
+    }
+
+    fn arguments_to_open(&self, session: Option<&str>, prompt: &str) -> Vec<String> {
+        let resume = session.into_iter().flat_map(|id| ["--resume", id]);
+        resume.chain([prompt]).map(String::from).collect()
+    }
+
     fn has_sent(&self, event: &HookEvent) -> bool {
         event.tool_name == ASK_TOOL || event.point == HookPoint::Notification
     }

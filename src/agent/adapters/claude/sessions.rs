@@ -1,10 +1,12 @@
 //! The files that a running Claude Code keeps beside its transcript: its status, and its task list.
 
+use std::io::Write;
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::NAME;
 use super::folders::folder_name;
@@ -29,6 +31,7 @@ pub(super) struct StatusFile {
     cwd: Option<PathBuf>,
     name: Option<String>,
     entrypoint: Option<String>,
+    messaging_socket_path: Option<PathBuf>,
 }
 
 pub(super) fn dir(home: &Path) -> PathBuf {
@@ -133,6 +136,16 @@ pub(super) fn find_transcript(home: &Path, id: &str) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
+/// The model is told that another session sent it, and that it approves nothing.
+pub(super) fn send(home: &Path, process: ProcessId, words: &str) -> Result<(), String> {
+    let socket = StatusFile::of(home, process).and_then(|status| status.messaging_socket_path);
+    let socket = socket.ok_or("it takes no messages")?;
+    let line = json!({"type": "user", "message": {"role": "user", "content": words}});
+    UnixStream::connect(socket)
+        .and_then(|mut stream| stream.write_all(format!("{line}\n").as_bytes()))
+        .map_err(|cause| format!("its socket cannot be written to ({cause})"))
+}
+
 /// `tasks/ID/N.json`, in the order in which they were made.
 pub(super) fn tasks(home: &Path, id: &str) -> Vec<Task> {
     let read = |path: PathBuf| {
@@ -148,8 +161,6 @@ pub(super) fn tasks(home: &Path, id: &str) -> Vec<Task> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     /// The sessions that are found, given this process's status file with these fields changed.

@@ -236,6 +236,21 @@ fn any_window_has_closed(session: &Session) -> bool {
     session.processes.iter().any(|window| !window.is_alive())
 }
 
+/// Starts a turn in a thread. The program is the one on the PATH, or else that of a window.
+fn queue(home: &Path, thread: &str, message: &str, windows: Vec<Process>) -> Result<(), String> {
+    let program = child::find_program(NAME)
+        .or_else(|| windows.into_iter().find_map(|window| window.exe))
+        .ok_or("codex is not on the PATH")?;
+    let mut command = Command::new(program);
+    command.args(["queue", "--thread", thread, "--message", message]);
+    command.current_dir("/").env("CODEX_HOME", home);
+    match child::run(&mut command, Duration::from_secs(15)) {
+        Ok(finished) if finished.status.success() => Ok(()),
+        Ok(finished) => Err(format!("`codex queue` failed: {}", finished.complaint())),
+        Err(failure) => Err(format!("`codex queue` {failure}")),
+    }
+}
+
 impl Host for Codex {
     fn name(&self) -> &'static str {
         NAME
@@ -315,20 +330,9 @@ impl Host for Codex {
         if any_window_has_closed(session) {
             return Waking::MayBeClosed;
         }
-        let Some(program) = child::find_program(NAME)
-            .or_else(|| processes.into_iter().find_map(|process| process.exe))
-        else {
-            return Waking::Failed("codex is not on the PATH".into());
-        };
-        let mut command = Command::new(program);
-        command.args(["queue", "--thread", &session.id.id, "--message", message]);
-        command.current_dir("/").env("CODEX_HOME", &session.home);
-        match child::run(&mut command, Duration::from_secs(15)) {
-            Ok(finished) if finished.status.success() => Waking::Woken,
-            Ok(finished) => {
-                Waking::Failed(format!("`codex queue` failed: {}", finished.complaint()))
-            }
-            Err(failure) => Waking::Failed(format!("`codex queue` {failure}",)),
+        match queue(&session.home, &session.id.id, message, processes) {
+            Ok(()) => Waking::Woken,
+            Err(why) => Waking::Failed(why),
         }
     }
 
@@ -346,6 +350,33 @@ impl Host for Codex {
 
     fn log_format(&self) -> &'static dyn LogFormat {
         &TranscriptLog(Codex)
+    }
+
+    fn transcript_of(&self, cx: &Context, session: &str) -> Option<Transcript> {
+        let path = sessions::find_rollout(&self.home(cx), session)?;
+        let cwd = sessions::Thread::read(path.clone())?.cwd;
+        Some(Transcript { path, cwd })
+    }
+
+    fn is_still_held(&self, cx: &Context, session: &str) -> bool {
+        sessions::is_loaded(&self.home(cx), session)
+    }
+
+    fn send_notice(&self, cx: &Context, session: &OpenSession, notice: &str) -> Result<(), String> {
+        let home = self.home(cx);
+        // The thread might be the one whose window has closed, and would then work unseen.
+        if sessions::has_thread_with_no_window(&home, &session.cwd) {
+            return Err(
+                "a Codex window in its folder has just closed, and may have been its own".into(),
+            );
+        }
+        let window = process::find(session.process.pid);
+        queue(&home, &session.id.id, notice, Vec::from_iter(window))
+    }
+
+    fn arguments_to_open(&self, session: Option<&str>, prompt: &str) -> Vec<String> {
+        let resume = session.into_iter().flat_map(|id| ["resume", id]);
+        resume.chain([prompt]).map(String::from).collect()
     }
 
     fn has_sent(&self, event: &HookEvent) -> bool {

@@ -198,6 +198,20 @@ pub(super) fn open(home: &Path, is_wanted: Wanted<'_>) -> Vec<OpenSession> {
     pair(windows, threads).into_iter().map(session).collect()
 }
 
+/// A server that was killed leaves its locks.
+pub(super) fn is_loaded(home: &Path, id: &str) -> bool {
+    locks_dir(home).join(format!("{id}.lock")).exists()
+        && process::table()
+            .iter()
+            .any(|process| process.is_called(NAME))
+}
+
+pub(super) fn has_thread_with_no_window(home: &Path, cwd: &Path) -> bool {
+    let loaded = loaded_threads(home);
+    let in_folder = loaded.iter().filter(|thread| thread.cwd == cwd);
+    in_folder.count() > open(home, &|folder| folder == cwd).len()
+}
+
 /// Of the threads that were named lately, by id.
 fn names(home: &Path) -> HashMap<String, String> {
     let index = home.join("session_index.jsonl");

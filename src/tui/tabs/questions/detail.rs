@@ -4,6 +4,7 @@ use ratatui::text::{Line, Span};
 
 use super::message::Gathered;
 use super::threads::Fetch;
+use crate::agent::tracking;
 use crate::file;
 use crate::git;
 use crate::question::SourceKind;
@@ -16,6 +17,7 @@ use crate::tui::theme;
 use crate::tui::widgets::code;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::pager::Parts;
+use crate::workflow::resume;
 use crate::workflow::snapshot::Snapshot;
 
 pub fn title(question: &Question, canvas: &Canvas<'_>) -> String {
@@ -133,7 +135,7 @@ impl About<'_> {
             .is_open()
             .then(|| ("an answer goes to".to_owned(), question.destination.clone()));
         parts.blank();
-        for (name, value) in destination.iter().chain(&reports).chain(&question.context) {
+        for (name, value) in destination.iter().chain(&reports).chain(&context(question)) {
             parts.line(vec![
                 Span::styled(format!("{name}: "), theme::QUIET),
                 value.clone().into(),
@@ -141,6 +143,17 @@ impl About<'_> {
         }
         parts
     }
+}
+
+/// A task's `session:` is often a command, which would pass for the one that is copied or run.
+fn context(question: &Question) -> Vec<(String, String)> {
+    let mut context = question.context.clone();
+    if let Some(asker) = resume::asker(question)
+        && let Some((_, value)) = context.iter_mut().find(|(name, _)| name == "session")
+    {
+        *value = tracking::describe(&asker);
+    }
+    context
 }
 
 fn branch(work: &BranchWork, parts: &mut Parts) {

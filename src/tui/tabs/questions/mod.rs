@@ -29,6 +29,7 @@ use crate::tui::message::Message;
 use crate::tui::widgets::text_box::Typed;
 use crate::workflow::answers;
 use crate::workflow::inbox::Target;
+use crate::workflow::resume::{self, Attendance};
 
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
@@ -203,7 +204,10 @@ impl QuestionsTab {
             Action::HandBack => {
                 shared.perform(Box::new(replying(question, Reply::Drop { why: None })))
             }
-            Action::Copy => {
+            Action::ResumeTask => {
+                shared.propose(move |cx| resume::plan(cx, &question, Attendance::Attended))
+            }
+            Action::Copy | Action::CopyPrompt => {
                 shared.copy(
                     question
                         .relaunch
@@ -328,6 +332,7 @@ impl Tab for QuestionsTab {
                 Scope::Answerable,
                 question.is_open() || question.is_unfinished,
             ),
+            (Scope::Answered, question.relaunch.is_some()),
             (Scope::Held, question.is_held),
             (Scope::Replied, self.own_reply().is_some()),
             (Scope::Question, can_set_aside && question.is_open()),
