@@ -16,6 +16,7 @@ pub enum HookPoint {
     PermissionRequest,
     Notification,
     Stop,
+    PreCompact,
     #[default]
     #[serde(other)]
     Other,
@@ -42,6 +43,8 @@ pub struct HookEvent {
     pub turn_id: Option<Value>,
     pub cwd: Option<PathBuf>,
     pub transcript_path: Option<PathBuf>,
+    /// Why the session has started.
+    pub source: Value,
     pub prompt: String,
     pub notification_type: NotificationKind,
     pub message: Option<String>,
@@ -58,6 +61,10 @@ impl HookEvent {
             serde_json::from_str(&text::DisplayText::decode(message).to_string()).ok()?;
         fields.retain(|_, value| !value.is_null());
         serde_json::from_value(fields.into()).ok()
+    }
+
+    pub fn follows_compaction(&self) -> bool {
+        self.point == HookPoint::SessionStart && self.source == "compact"
     }
 
     pub fn command(&self) -> Option<&str> {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::lifetime::{CHECK_INTERVAL, Lifetime};
-use super::{Hook, feedback, print};
+use super::{Hook, compaction, feedback, print};
 use crate::agent::hook_event::HookPoint;
 use crate::core::LockKey;
 use crate::error::Result;
@@ -24,9 +24,10 @@ pub fn tell(hook: &Hook) -> Result<()> {
         questions_dir: &local::dir(&hook.cx, &hook.project),
     };
     let lock = has_answer.then(|| hook.cx.lock(key)).transpose()?;
-    let (mut paragraphs, handed) = match lock {
-        Some(_) => answers(hook)?,
-        None => Default::default(),
+    let mut paragraphs = compaction::reminders(hook);
+    let handed = match lock {
+        Some(_) => add_answers(hook, &mut paragraphs)?,
+        None => Vec::new(),
     };
     let room = MAX_TEXT_BYTES.saturating_sub(paragraphs.iter().map(String::len).sum());
     // Trouble with feedback is no reason to withhold an answer.
@@ -52,11 +53,10 @@ pub fn tell(hook: &Hook) -> Result<()> {
     Ok(())
 }
 
-/// What to say, and the answers that saying it hands over.
-fn answers(hook: &Hook) -> Result<(Vec<String>, Vec<LocalQuestion>)> {
+/// Returns the answers that saying the paragraphs hands over.
+fn add_answers(hook: &Hook, paragraphs: &mut Vec<String>) -> Result<Vec<LocalQuestion>> {
     let is_stop = hook.event.point == HookPoint::Stop;
     let is_trusted = hook.host.trusts_hook_at(&hook.event);
-    let mut paragraphs = Vec::new();
     let mut handed = Vec::new();
     for (record, asker) in LocalQuestion::open_to_caller(&hook.cx, &hook.project)
         .into_iter()
@@ -87,7 +87,7 @@ fn answers(hook: &Hook) -> Result<(Vec<String>, Vec<LocalQuestion>)> {
             _ => {}
         }
     }
-    Ok((paragraphs, handed))
+    Ok(handed)
 }
 
 fn is_first_mention(hook: &Hook, record: &LocalQuestion) -> Result<bool> {

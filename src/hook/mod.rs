@@ -5,6 +5,7 @@
 
 mod answers;
 mod feedback;
+mod compaction;
 mod hold;
 mod lifetime;
 
@@ -89,6 +90,10 @@ impl Hook {
                 if self.event.point == HookPoint::SessionStart || Session::load(cx, id).is_some() {
                     let _ = self.record_session();
                 }
+                // The hooks of an earlier `setup` do not run before a compaction.
+                if self.event.follows_compaction() {
+                    let _ = compaction::archive(self);
+                }
                 answers::tell(self)
             }
             HookPoint::SessionEnd => {
@@ -106,6 +111,7 @@ impl Hook {
                 }
             }
             HookPoint::Notification => self.notified(),
+            HookPoint::PreCompact => compaction::archive(self),
             HookPoint::Other => Ok(()),
         }
     }

@@ -9,7 +9,7 @@ use super::MemoryFolders;
 use super::scrub::scrub;
 use crate::agent::adapters::HOSTS;
 use crate::agent::host::{Host, TranscriptTurn};
-use crate::core::{Context, projects};
+use crate::core::{Context, LockKey, projects};
 use crate::error::{Error, Result};
 use crate::file::jsonl::JsonLines;
 use crate::file::read_at;
@@ -94,16 +94,22 @@ pub fn archive(cx: &Context, folders: &MemoryFolders) -> Result<usize> {
     let dir = archive_dir(folders);
     let mut archived = 0;
     for (_, live) in live(cx, &folders.project) {
-        let copy = dir.join(live.file_name().unwrap_or_default());
-        if Stamp::of(&live).map(|stamp| stamp.len) > Stamp::of(&copy).map(|stamp| stamp.len)
-            && !copy.is_symlink()
-        {
-            let target = file::open_private(&copy)?;
-            extend(&live, target).map_err(|cause| Error::io("archive", &live, cause))?;
-            archived += 1;
-        }
+        archived += usize::from(archive_one(cx, &dir, &live)?);
     }
     Ok(archived)
+}
+
+/// Copies what is new in one transcript to `dir`, and says whether there was anything.
+pub fn archive_one(cx: &Context, dir: &Path, live: &Path) -> Result<bool> {
+    let copy = dir.join(live.file_name().unwrap_or_default());
+    let len = |path| Stamp::of(path).map(|stamp| stamp.len);
+    if !is_session(live) || copy.is_symlink() || len(live) <= len(&copy) {
+        return Ok(false);
+    }
+    // A hook and an indexer may both be at it.
+    let _lock = cx.lock(LockKey::File(&copy))?;
+    extend(live, file::open_private(&copy)?).map_err(|cause| Error::io("archive", live, cause))?;
+    Ok(true)
 }
 
 /// A transcript only grows, so usually just its end is copied, and a copy cut short is finished next time.
@@ -163,6 +169,23 @@ pub fn naming<'a>(
         .collect()
 }
 
+/// The sessions that go on past `covered`, or else past the time of the last checkpoint.
+pub fn with_news(
+    cx: &Context,
+    folders: &MemoryFolders,
+    covered: &Offsets,
+    after: Option<jiff::Timestamp>,
+) -> Vec<(PathBuf, Stamp)> {
+    let mut sessions = sessions(cx, folders);
+    // A session may have grown while its last checkpoint was being drafted, so its offset outranks its time.
+    sessions.retain(|(path, stamp)| {
+        covered
+            .get(&file::name(path))
+            .map_or(Some(stamp.modified()) > after, |&offset| stamp.len > offset)
+    });
+    sessions
+}
+
 /// The last `budget` bytes of what was said past `covered`, and the offsets that this reaches.
 pub fn since(
     cx: &Context,
@@ -174,13 +197,7 @@ pub fn since(
     let mut turns = std::collections::VecDeque::new();
     let mut size = 0;
     let mut reached = Offsets::new();
-    // A session may have grown while its last checkpoint was being drafted, so its offset outranks its time.
-    let may_hold_news = |(path, stamp): &(PathBuf, Stamp)| {
-        covered
-            .get(&file::name(path))
-            .map_or(Some(stamp.modified()) > after, |&offset| stamp.len > offset)
-    };
-    for (path, _) in sessions(cx, folders).into_iter().filter(may_hold_news) {
+    for (path, _) in with_news(cx, folders, covered, after) {
         let mut records =
             JsonLines::open(&path, covered.get(&file::name(&path)).copied().unwrap_or(0))?;
         while let Some(record) = records.next_record() {

@@ -38,6 +38,8 @@ pub enum Target {
         project: PathBuf,
         id: String,
     },
+    /// A project's memory as a whole.
+    Memory(PathBuf),
     Proposal {
         project: PathBuf,
         id: String,

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use super::memory::PileCounter;
 use super::project::ProjectReader;
 use super::sessions::SessionReader;
 use super::snapshot::Snapshot;
@@ -28,6 +29,7 @@ pub struct Observer {
     /// `None` when only some reviews are being watched.
     readers: Option<Vec<ProjectReader>>,
     sessions: SessionReader,
+    pile_counter: PileCounter,
     watcher: Watcher,
     fetch_problem: Arc<Mutex<Option<String>>>,
 }
@@ -44,6 +46,7 @@ impl Observer {
             index,
             readers: only.is_none().then(Vec::new),
             sessions: SessionReader::default(),
+            pile_counter: PileCounter::default(),
             watcher,
             fetch_problem: Arc::default(),
         }
@@ -99,6 +102,9 @@ impl Observer {
         if has_shown_inbox {
             self.sessions.read_some_history();
         }
+        let projects = self.readers.iter().flatten().map(|reader| &*reader.project);
+        self.pile_counter
+            .refresh(&self.cx, projects, self.watcher.waker());
         let recovery_problem = recovery::recover(&self.cx, &mut self.index)
             .err()
             .filter(|_| self.index.problem().is_none());
@@ -149,6 +155,7 @@ impl Observer {
             self.index.reviews().to_vec(),
             projects,
             self.sessions.sessions(),
+            &self.pile_counter.piles,
         );
         snapshot
             .problems

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::inbox::{self, Attention, InboxItem};
+use super::memory::Pile;
 use super::project::{Project, ProjectReader};
 use super::resume;
 use super::sessions::{self, LiveSession, SessionReader};
@@ -32,18 +33,25 @@ pub struct Snapshot {
 impl Snapshot {
     /// One look, for a command: the current reviews, and the newest `reports` of each project.
     pub fn survey(cx: &Context, reports: usize) -> Result<Self> {
-        Self::survey_with(cx, reports, SessionReader::survey)
+        let piles = cx.projects.par_iter().filter_map(|dir| Pile::of(cx, dir));
+        Self::survey_with(
+            cx,
+            reports,
+            SessionReader::survey,
+            &piles.collect::<Vec<_>>(),
+        )
     }
 
     /// Only what is counted, for a prompt that is waiting.
     pub fn survey_quickly(cx: &Context) -> Result<Self> {
-        Self::survey_with(cx, 1, SessionReader::survey_stated)
+        Self::survey_with(cx, 1, SessionReader::survey_stated, &[])
     }
 
     fn survey_with(
         cx: &Context,
         reports: usize,
         find_sessions: fn(&Context) -> Vec<LiveSession>,
+        piles: &[Pile],
     ) -> Result<Self> {
         let read = |dir: &PathBuf| {
             let mut reader = ProjectReader::new(cx, dir);
@@ -60,6 +68,7 @@ impl Snapshot {
             recovery::recovered(cx, index?).reviews().to_vec(),
             projects,
             sessions,
+            piles,
         ))
     }
 
@@ -68,6 +77,7 @@ impl Snapshot {
         reviews: Vec<Arc<Review>>,
         projects: Vec<Arc<Project>>,
         mut sessions: Vec<LiveSession>,
+        piles: &[Pile],
     ) -> Self {
         let mut problems = Vec::new();
         let attention = Attention::load(cx).unwrap_or_else(|error| {
@@ -91,11 +101,12 @@ impl Snapshot {
             .iter()
             .map(|session| sessions::rows::row(session, &projects));
         let answered = projects.iter().flat_map(|project| resume::rows(project));
+        let piled = piles.iter().filter_map(|pile| pile.row(&projects));
         let inbox = inbox::gather(
             &reviews,
             &projects,
             &waits,
-            rows.chain(answered).collect(),
+            rows.chain(answered).chain(piled).collect(),
             &attention,
             cx.now(),
         );

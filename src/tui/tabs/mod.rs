@@ -268,6 +268,7 @@ impl Tabs {
             }
             Target::Question(id) => self.questions.select(id, shared),
             Target::Feedback { id, .. } => self.changes.select_feedback(id, shared),
+            Target::Memory(_) => self.memory.on_tab_key(true, shared),
             Target::Proposal { id, .. } => self.memory.select_proposal(id),
         }
     }
@@ -287,7 +288,7 @@ impl Tabs {
 fn choose_project_of(target: &Target, shared: &mut Shared) {
     if let Target::Report { project, .. }
     | Target::Proposal { project, .. }
-    | Target::Feedback { project, .. } = target
+    | Target::Feedback { project, .. } | Target::Memory(project) = target
     {
         shared.chosen_project = Some(project.clone());
     }
@@ -299,7 +300,7 @@ fn tab_of(target: Option<&Target>) -> Action {
         Some(Target::Report { .. }) => Action::ShowReports,
         Some(Target::Question(_)) => Action::ShowQuestions,
         Some(Target::Feedback { .. }) => Action::ShowChanges,
-        Some(Target::Proposal { .. }) => Action::ShowMemory,
+        Some(Target::Proposal { .. } | Target::Memory(_)) => Action::ShowMemory,
         None => Action::ShowInbox,
     }
 }

@@ -2,11 +2,13 @@
 
 mod checkpoint;
 mod indexing;
+mod pile;
 
 use std::path::Path;
 
 pub use self::checkpoint::{CheckpointDepth, checkpoint};
 pub use self::indexing::Indexing;
+pub use self::pile::{Pile, PileCounter};
 use crate::core::{Context, LockKey, Plan, Preview, PreviewDetail, Receipt};
 use crate::error::Result;
 use crate::memory::proposal::Proposal;

@@ -279,3 +279,13 @@ fn a_parked_task_is_resumed_with_no_setup() {
     let stage = onboarded();
     stage.resume_open_and_closed(session(&stage), "claude --resume");
 }
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_compaction_loses_neither_the_transcript_nor_a_question() {
+    let stage = connected();
+    let mut asks = on("go-ask", "mcp__ca-tui__ask", question());
+    asks["times"] = 1.into();
+    stage.rules(&json!([asks, {"after": "mcp__ca-tui__ask", "text": "I have parked it."}]));
+    stage.compact_with_a_question_open(session(&stage));
+}

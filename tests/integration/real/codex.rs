@@ -215,3 +215,14 @@ fn a_parked_task_is_resumed_with_no_setup() {
     window.expect("for shortcuts");
     stage.resume_open_and_closed(window, "codex resume");
 }
+
+#[test]
+#[ignore = "needs the real Codex; tests/support/real-agents runs it"]
+fn a_compaction_loses_neither_the_transcript_nor_a_question() {
+    let stage = stage();
+    stage.rules(&json!([
+        {"when": "go-on", "steps": [{}]},
+        {"when": "go-ask", "steps": [ask(), {"say": "I have parked it."}]},
+    ]));
+    stage.compact_with_a_question_open(session(&stage));
+}

@@ -263,6 +263,18 @@ impl Stage {
         assert_eq!(self.await_session("idle")["id"], session["id"]);
     }
 
+    /// The model must have been told to ask `question` at "go-ask", and then to say that it has parked it.
+    fn compact_with_a_question_open(&self, mut window: Cockpit) {
+        say(&mut window, "go-ask");
+        window.expect("I have parked it.");
+        self.await_session(r#""state":"idle""#);
+        say(&mut window, "/compact");
+        window.expect("ompacted");
+        assert_says(&crate::sessions::archived(self)[0], "go-ask");
+        say(&mut window, "go-on");
+        self.await_hearing("cache: Where should the cache live?");
+    }
+
     fn answer_in_the_cockpit(&self, words: &str) {
         let mut cockpit = Cockpit::open(self);
         cockpit

@@ -1,5 +1,6 @@
 //! Sessions that ca-tui was never connected to. Each agent is a process that does nothing, and the files it would keep.
 
+mod remembering;
 mod resuming;
 mod watching;
 
@@ -185,4 +186,13 @@ impl Drop for Tmux<'_> {
 
 pub fn listed(sandbox: &Sandbox, field: &str) -> Value {
     column(&sandbox.json(&["sessions"])["sessions"], field)
+}
+
+/// The content of every archived transcript.
+pub fn archived(sandbox: &Sandbox) -> Vec<String> {
+    let entries = |dir: PathBuf| std::fs::read_dir(dir).into_iter().flatten();
+    entries(sandbox.home.join(".local/state/ca-tui/memory"))
+        .flat_map(|project| entries(project.unwrap().path().join("transcripts")))
+        .map(|copy| sandbox.read(copy.unwrap().path()))
+        .collect()
 }

@@ -421,6 +421,7 @@ impl Host for Claude {
             ("Stop", json!({"hooks": [handler, rewake]})),
             ("Notification", plain.clone()),
             ("PreToolUse", json!({"matcher": ASK_TOOL, "hooks": [hold]})),
+            ("PreCompact", plain.clone()),
             ("SessionEnd", plain),
         ];
         let rules = ALLOWED_TOOLS

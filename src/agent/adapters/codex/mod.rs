@@ -450,6 +450,7 @@ impl Host for Codex {
                 "UserPromptSubmit",
                 "PermissionRequest",
                 "Stop",
+                "PreCompact",
                 "SessionEnd",
             ]
             .map(|event| (event, json!({"hooks": handlers}))),
