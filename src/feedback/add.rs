@@ -135,12 +135,16 @@ impl Draft {
     /// The caller holds the lock.
     pub fn keep(&self, cx: &Context) -> Result<Feedback> {
         let mut feedback = self.resolve(cx)?;
+        let copies = Copies::of(cx, &feedback.checkout);
         if let Some(shown) = &self.shown
-            && feedback.shown.is_none()
+            && feedback
+                .shown
+                .as_ref()
+                .is_none_or(|id| copies.read(id, &shown.name).is_none())
             && feedback.excerpt.is_some()
             && feedback.excerpt == self.feedback.excerpt
         {
-            feedback.shown = Some(Copies::of(cx, &feedback.checkout).keep(shown)?);
+            feedback.shown = Some(copies.keep(shown)?);
         }
         feedback.save(cx)?;
         Ok(feedback)

@@ -75,7 +75,7 @@ pub fn describe(cx: &Context, feedback: &Feedback) -> String {
     if let Some(finding) = &feedback.finding {
         let (origin, severity) = (text::one_line(&finding.origin), &finding.severity);
         parts.push(format!("A finding ({severity}) from {origin}:"));
-        parts.push(quoted(
+        parts.push(quoted_whole(
             format!("{}\n{}", finding.title, finding.detail).trim(),
         ));
     }
@@ -85,16 +85,19 @@ pub fn describe(cx: &Context, feedback: &Feedback) -> String {
             let agent = tracking::describe(agent);
             parts.push(format!(
                 "{agent}, and not the user, says:\n{}",
-                quoted(comment)
+                quoted_whole(comment)
             ));
         }
         (None, _) => {}
     }
     if let Some(reply) = &feedback.reply {
-        parts.push(format!("The agent's last reply:\n{}", quoted(reply)));
+        parts.push(format!("The agent's last reply:\n{}", quoted_whole(reply)));
     }
     if let Some(recheck) = &feedback.recheck {
-        parts.push(format!("The last re-check found:\n{}", quoted(recheck)));
+        parts.push(format!(
+            "The last re-check found:\n{}",
+            quoted_whole(recheck)
+        ));
     }
     parts.join("\n")
 }
@@ -119,12 +122,21 @@ fn whereabouts(cx: &Context, feedback: &Feedback, excerpt: &Excerpt) -> Option<S
     }
 }
 
+/// For what the agent cannot look up.
+pub fn quoted_whole(material: &str) -> String {
+    format!(
+        "> {}",
+        text::clean_keeping_tabs(material).replace('\n', "\n> ")
+    )
+}
+
+/// Cut to a size that is enough to find it by.
 pub fn quoted(material: &str) -> String {
-    let material = text::clean_keeping_tabs(material);
-    let lines: Vec<_> = material.split('\n').collect();
+    let whole = quoted_whole(material);
+    let lines: Vec<_> = whole.split('\n').collect();
     let shown = lines.iter().take(MAX_QUOTED_LINES);
     let mut quoted: Vec<_> = shown
-        .map(|line| format!("> {}", text::shorten(line, MAX_QUOTED_WIDTH)))
+        .map(|line| text::shorten(line, MAX_QUOTED_WIDTH).into_owned())
         .collect();
     if lines.len() > MAX_QUOTED_LINES {
         let rest = phrase::count(lines.len() - MAX_QUOTED_LINES, "more line");
@@ -138,7 +150,34 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::testing::seeded;
+    use crate::feedback::delivery::Handover;
+    use crate::feedback::{Claim, NewFeedback, Outgoing, reply};
+    use crate::testing::{folder, seeded};
+
+    #[test]
+    fn a_reminder_holds_what_was_delivered_and_has_no_reply() {
+        let home = folder(&[("project/a.rs", "one\n")]);
+        let cx = &Context::at_home(home.path());
+        let here = &cx.home.join("project");
+        let new = NewFeedback::at(here, here, "a.rs:1", "Two.".into()).unwrap();
+        let outgoing = Outgoing::gather(cx, here, vec![new]).unwrap();
+        let id = &outgoing.send(cx, None).unwrap().data[0].id;
+        assert_eq!(reminder(cx, here), None);
+
+        let handover = Handover::begin(cx, here, &[Addressee::Caller]).unwrap();
+        handover.unwrap().mark_delivered(cx).unwrap();
+        assert!(
+            reminder(cx, here)
+                .unwrap()
+                .contains(&format!("> {id} a.rs:1: Two."))
+        );
+
+        reply(cx, here, id, Claim::Fixed, "Done.")
+            .unwrap()
+            .apply(cx)
+            .unwrap();
+        assert_eq!(reminder(cx, here), None);
+    }
 
     #[test]
     fn a_long_quotation_says_what_it_leaves_out() {
