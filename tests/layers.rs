@@ -22,7 +22,7 @@ const LAYERS: &[&[&str]] = &[
     &["state", "run"],
     &["agent"],
     &[
-        "changes", "review", "report", "question", "memory", "feedback",
+        "changes", "review", "report", "question", "memory", "feedback", "plans",
     ],
     &["workflow"],
     &["tui", "cli", "mcp", "hook"],

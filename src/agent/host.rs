@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::hook_event::HookEvent;
@@ -144,6 +145,16 @@ pub trait Host: Sync {
         None
     }
 
+    /// The plan, if the event is the agent's asking to start on one.
+    fn proposed_plan(&self, _event: &HookEvent) -> Option<ProposedPlan> {
+        None
+    }
+
+    /// The hook output that answers that.
+    fn answer_plan(&self, _event: &HookEvent, _answer: &PlanAnswer) -> Option<Value> {
+        None
+    }
+
     /// Whether the person has dealt with it in the agent's window, which no hook reports.
     fn is_settled(&self, waiting: &Waiting, session: Option<&Session>) -> bool;
 
@@ -198,6 +209,20 @@ pub struct OwnQuestion {
     pub allows_several: bool,
     /// Each label, with what it leads to.
     pub options: Vec<(String, Option<String>)>,
+}
+
+pub struct ProposedPlan {
+    /// Markdown.
+    pub text: String,
+    pub file: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PlanAnswer {
+    Approve,
+    /// With all that the model is told.
+    SendBack(String),
 }
 
 pub struct Connection {

@@ -186,6 +186,11 @@ pub fn waiting_sessions(cx: &Context) -> Vec<Waiting> {
         .collect()
 }
 
+/// Whether the session waits for this very thing, and has not gone on to another.
+pub fn is_still_waiting(cx: &Context, waiting: &Waiting) -> bool {
+    waiting.is_stored(cx) && still_waits(cx, waiting)
+}
+
 /// Also removes the records of waits that are over.
 pub fn record_wait(cx: &Context, new: &Waiting) -> Result<()> {
     for (path, old) in waiting::stored(cx) {

@@ -79,6 +79,11 @@ impl Waiting {
         record::save(&path(cx, &self.id, self.wait), self)
     }
 
+    pub(super) fn is_stored(&self, cx: &Context) -> bool {
+        let stored = record::load::<Self>(&path(cx, &self.id, self.wait));
+        stored.is_ok_and(|stored| stored.as_ref() == Some(self))
+    }
+
     /// Removes whatever is recorded in the place of `wait`.
     pub fn clear(cx: &Context, id: &str, wait: Wait) -> Result<()> {
         file::remove(&path(cx, id, wait))

@@ -231,6 +231,7 @@ pub fn run(cx: &Context, out: &Output, command: &ReviewCommand) -> Result<()> {
         } => {
             let start = Start {
                 spec: spec.clone(),
+                source: None,
                 degree: *degree,
                 title: title.clone(),
                 budget: *budget,

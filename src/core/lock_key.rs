@@ -64,6 +64,9 @@ pub enum LockKey<'a> {
     Feedback {
         dir: &'a Path,
     },
+    AgentPlan {
+        id: &'a str,
+    },
     Recheck {
         id: &'a str,
     },
@@ -114,6 +117,7 @@ impl fmt::Display for LockKey<'_> {
             Self::Rewake { session } => write!(f, "rewake {session}"),
             Self::Worktree { project } => write!(f, "worktree {}", project.display()),
             Self::Feedback { dir } => write!(f, "feedback {}", dir.display()),
+            Self::AgentPlan { id } => write!(f, "plan {id}"),
             Self::Recheck { id } => write!(f, "recheck {id}"),
             Self::Listening { session } => write!(f, "listening {session}"),
             Self::Memories { dir } => write!(f, "memory {}", dir.display()),

@@ -8,6 +8,7 @@ mod feedback;
 mod compaction;
 mod hold;
 mod lifetime;
+mod plan;
 
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
@@ -105,7 +106,7 @@ impl Hook {
                 match self.host.own_questions(&self.event) {
                     Some(questions) => self.asks(&questions),
                     None if self.event.point == HookPoint::PermissionRequest => {
-                        self.waits(Wait::Permission, None)
+                        self.asks_permission()
                     }
                     None => Ok(()),
                 }
@@ -149,6 +150,16 @@ impl Hook {
             wait,
             Some(text::one_line(&text::shorten(&texts.join(" "), 400))),
         )
+    }
+
+    fn asks_permission(&self) -> Result<()> {
+        let waiting = Waiting::new(&self.cx, &self.project, &self.event, Wait::Permission);
+        self.record_session()?;
+        tracking::record_wait(&self.cx, &waiting)?;
+        match self.host.proposed_plan(&self.event) {
+            Some(proposed) => plan::offer(self, proposed, &waiting),
+            None => Ok(()),
+        }
     }
 
     fn notified(&self) -> Result<()> {

@@ -88,6 +88,7 @@ impl App {
             Message::SearchSession(text) => tabs.inbox.search_session(&text, shared),
             Message::Review(message) => tabs.review.receive(message, shared),
             Message::Reports(message) => tabs.reports.receive(message, shared),
+            Message::Plan(message) => tabs.plan.receive(message, shared),
             Message::Questions(message) => tabs.questions.receive(message, shared),
             Message::Changes(message) => tabs.changes.receive(message, shared),
             Message::Memory(message) => tabs.memory.receive(message, shared),

@@ -266,6 +266,9 @@ fn belongs_in_footer(action: Action) -> bool {
             | Scope::Revertible
             | Scope::Triage
             | Scope::Exportable
+            | Scope::Plan
+            | Scope::WaitingPlan
+            | Scope::PlanComment
     );
     !binding.label.is_empty()
         && !has_banner

@@ -40,6 +40,9 @@ pub enum Scope {
     Held,
     Replied,
     Confirm,
+    Plan,
+    WaitingPlan,
+    PlanComment,
     Proposal,
     Memory,
     Misplaced,
@@ -92,6 +95,9 @@ impl Scope {
                 | Self::Answered
                 | Self::Held
                 | Self::Replied
+                | Self::Plan
+                | Self::WaitingPlan
+                | Self::PlanComment
                 | Self::Proposal
         )
     }
@@ -134,6 +140,9 @@ impl Scope {
             Self::Held => "A question that holds its agent",
             Self::Replied => "A question you replied to on GitHub",
             Self::Confirm => "A CONFIRM question",
+            Self::Plan => "An agent's plan",
+            Self::WaitingPlan => "A plan that its agent waits on",
+            Self::PlanComment => "A comment on a plan",
             Self::Proposal => "A memory proposal",
             Self::Memory => "Memory",
             Self::Misplaced => "Memories in the wrong folder",
@@ -315,6 +324,18 @@ bindings! {
     }
     Confirm {
         LinkedReport   "linked_report"   ["C"]                   "report"            "Go to the newest report that mentions it";
+    }
+    Plan {
+        CommentOnPlan  "comment_on_plan" ["c"]                   "comment"           "Comment on the line, or on the range";
+        PlanRange      "plan_range"      ["v"]                   "range"             "Start a range of lines, or give it up";
+        SendPlanBack   "send_plan_back"  ["T"]                   "send back"         "Send your comments and the review's result to the agent";
+    }
+    WaitingPlan {
+        ApprovePlan    "approve_plan"    ["a"]                   "approve"           "Approve the plan, and grant no permission";
+        ReviewPlan     "review_plan"     ["r"]                   "review"            "Run the design review on it (paid), or go to that review";
+    }
+    PlanComment {
+        DeletePlanComment "delete_plan_comment" ["x"]            "delete comment"    "Delete the comments on the line, or in the range";
     }
     Proposal {
         AcceptItem     "accept_item"     ["a"]                   "accept"            "Accept the item";

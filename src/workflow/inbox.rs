@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::plans;
 use super::project::Project;
 use crate::agent::waiting::{Wait, Waiting};
 use crate::core::LockKey;
@@ -40,6 +41,7 @@ pub enum Target {
     },
     /// A project's memory as a whole.
     Memory(PathBuf),
+    Plan(String),
     Proposal {
         project: PathBuf,
         id: String,
@@ -62,6 +64,7 @@ pub enum ItemKind {
     Result,
     Question,
     SignOff,
+    Plan,
     Blocked,
     Report,
     Feedback,
@@ -209,6 +212,7 @@ pub fn gather(
             review
                 .needs
                 .iter()
+                .filter(|need| !plans::inbox::is_moot(review, need))
                 .map(|need| of_review(review, need, project)),
         );
     }
@@ -219,6 +223,12 @@ pub fn gather(
             .iter()
             .filter(|question| question.needs_person());
         items.extend(waiting.map(|question| of_question(project, question)));
+        items.extend(
+            project
+                .plans
+                .iter()
+                .map(|plan| plans::inbox::row(project, plan)),
+        );
         let blocked = project.questions.blocked.iter();
         items.extend(blocked.map(|blocker| of_blocker(project, blocker)));
         let replied = project
@@ -241,6 +251,7 @@ pub fn gather(
         if let Some(project) = projects
             .iter()
             .find(|project| project.main_checkout == checkout)
+            && !plans::inbox::shows_wait_of(project, &session.id)
         {
             items.push(of_session(project, session));
         }

@@ -8,6 +8,7 @@ pub mod inbox;
 pub mod memory;
 pub mod next;
 pub mod observer;
+pub mod plans;
 pub mod presence;
 pub mod project;
 pub mod read_report;

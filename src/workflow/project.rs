@@ -12,6 +12,7 @@ use crate::file::{self, Stamp};
 use crate::git::Repo;
 use crate::memory::MemoryFolders;
 use crate::memory::proposal::{self, Proposal};
+use crate::plans::{self, AgentPlan};
 use crate::question::{self, Listing};
 use crate::report::overrides::Overrides;
 use crate::report::{self, ReportCatalog, ReportFile};
@@ -33,6 +34,8 @@ pub struct Project {
     /// On every checkout of its repository, oldest first.
     pub feedback: Vec<Feedback>,
     pub feedback_problems: Vec<Error>,
+    pub plans: Vec<AgentPlan>,
+    pub plan_problems: Vec<Error>,
     /// Changes whenever HEAD, the marks or the memory folders do, so that what was worked out from them is redone.
     pub revision: u64,
 }
@@ -62,6 +65,7 @@ impl ProjectReader {
             sweeps_dir.clone(),
             proposal::dir(cx, dir),
             feedback::store::dir(cx, dir),
+            plans::store::dir(cx, dir),
         ]);
         watched.extend(folders.watched());
         let project = Project {
@@ -130,6 +134,7 @@ impl ProjectReader {
     /// A sweep or a hook can end without changing any file.
     fn has_live_process(&self) -> bool {
         self.project.sweep.is_some()
+            || self.project.plans.iter().any(AgentPlan::is_held)
             || self
                 .project
                 .questions
@@ -147,6 +152,7 @@ impl ProjectReader {
             ..
         } = &*self.project;
         let stored = feedback::store::current(cx, dir);
+        let (plans, plan_problems) = plans::store::list(cx, dir);
         Project {
             dir: dir.clone(),
             main_checkout: main_checkout.clone(),
@@ -159,6 +165,8 @@ impl ProjectReader {
             proposals: proposal::pending(cx, dir).unwrap_or_default(),
             feedback: stored.feedback,
             feedback_problems: stored.problems,
+            plans,
+            plan_problems,
             revision,
         }
     }

@@ -93,6 +93,7 @@ impl Snapshot {
                         .problems
                         .iter()
                         .chain(&project.feedback_problems)
+                        .chain(&project.plan_problems)
                 })
                 .map(ToString::to_string),
         );

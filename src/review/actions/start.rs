@@ -24,6 +24,8 @@ const CONTEXT_TITLE: &str =
 #[derive(Clone, Debug, PartialEq)]
 pub struct Start {
     pub spec: PathBuf,
+    /// Where the agents work, if not in the project that holds the spec.
+    pub source: Option<PathBuf>,
     pub degree: Degree,
     pub title: Option<String>,
     pub budget: Option<f64>,
@@ -61,7 +63,10 @@ pub fn start(cx: &Context, start: Start, agent: &str) -> Result<Plan<ReviewStart
         .iter()
         .map(PathBuf::as_path)
         .find(|project| spec.starts_with(project));
-    let source = given
+    let source = start
+        .source
+        .as_deref()
+        .or(given)
         .or_else(|| spec.ancestors().find(|dir| dir.join(".git").exists()))
         .or(spec.parent())
         .unwrap_or(&spec)

@@ -17,6 +17,7 @@ use super::keys::Action;
 use super::log_pages::{LogNews, LogOwner};
 use super::tabs::changes::message::ChangesMessage;
 use super::tabs::memory::message::MemoryMessage;
+use super::tabs::plan::message::PlanMessage;
 use super::tabs::questions::message::QuestionsMessage;
 use super::tabs::reports::message::ReportsMessage;
 use super::tabs::review::message::ReviewMessage;
@@ -37,6 +38,7 @@ pub enum Message {
     Review(ReviewMessage),
     Reports(ReportsMessage),
     Questions(QuestionsMessage),
+    Plan(PlanMessage),
     Memory(MemoryMessage),
     Changes(ChangesMessage),
     Watch(WatchMessage),

@@ -3,6 +3,7 @@
 pub mod changes;
 mod inbox;
 pub mod memory;
+pub mod plan;
 mod preview;
 pub mod questions;
 pub mod reports;
@@ -29,7 +30,7 @@ use super::shared::Shared;
 use super::widgets::lines;
 use crate::agent::adapters::HOSTS;
 use crate::workflow::snapshot::Snapshot;
-use crate::workflow::{setup, sweep};
+use crate::workflow::{plans, setup, sweep};
 
 /// The action that shows each tab, in order.
 pub const TABS: [Action; 6] = [
@@ -53,6 +54,7 @@ pub struct Tabs {
     /// Where that tab last drew it.
     preview_area: Rect,
     pub inbox: inbox::InboxTab,
+ pub plan: plan::PlanPane,
     pub review: review::ReviewTab,
     pub reports: reports::ReportsTab,
     pub questions: questions::QuestionsTab,
@@ -89,6 +91,7 @@ impl Tabs {
             previewed: None,
             preview_area: Rect::ZERO,
             inbox: inbox::InboxTab::default(),
+            plan: plan::PlanPane::default(),
             review: review::ReviewTab::default(),
             reports: reports::ReportsTab::default(),
             questions: questions::QuestionsTab::default(),
@@ -109,6 +112,7 @@ impl Tabs {
             Action::ShowMemory => &mut self.memory,
             Action::ShowChanges => &mut self.changes,
             Action::ShowLogs => &mut self.watch,
+            _ if self.plan.is_open => &mut self.plan,
             _ => &mut self.inbox,
         }
     }
@@ -170,6 +174,8 @@ impl Tabs {
             }
         }
         self.is_settled |= shared.snapshot.is_complete;
+        // First, since a plan that has gone gives the Inbox its place back.
+        self.plan.sync(shared);
         self.current().sync(shared);
         self.sync_preview(shared);
     }
@@ -200,6 +206,7 @@ impl Tabs {
         }
         self.shown = tab;
         self.previewed = None;
+        self.plan.is_open = false;
         shared.is_previewing = tab == Action::ShowInbox;
         self.current().enter(shared);
     }
@@ -258,6 +265,10 @@ impl Tabs {
         choose_project_of(target, shared);
         self.show(tab_of(Some(target)), shared);
         self.select(target, shared);
+        if let Target::Plan(id) = target {
+            self.inbox.select(&plans::inbox::key(id));
+            self.plan.open();
+        }
     }
 
     fn select(&mut self, target: &Target, shared: &mut Shared) {
@@ -269,6 +280,7 @@ impl Tabs {
             Target::Question(id) => self.questions.select(id, shared),
             Target::Feedback { id, .. } => self.changes.select_feedback(id, shared),
             Target::Memory(_) => self.memory.on_tab_key(true, shared),
+            Target::Plan(id) => self.plan.select(id, shared),
             Target::Proposal { id, .. } => self.memory.select_proposal(id),
         }
     }
@@ -301,7 +313,7 @@ fn tab_of(target: Option<&Target>) -> Action {
         Some(Target::Question(_)) => Action::ShowQuestions,
         Some(Target::Feedback { .. }) => Action::ShowChanges,
         Some(Target::Proposal { .. } | Target::Memory(_)) => Action::ShowMemory,
-        None => Action::ShowInbox,
+        Some(Target::Plan(_)) | None => Action::ShowInbox,
     }
 }
 

@@ -9,6 +9,7 @@ use crate::tui::input::{Handled, Input};
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
 use crate::tui::shared::Shared;
+use crate::workflow::inbox::Target;
 
 /// Snoozing keeps its key, and otherwise the row's own decisions come first.
 pub fn scopes(of_tab: Vec<Scope>, of_inbox: Vec<Scope>) -> Vec<Scope> {
@@ -32,14 +33,21 @@ pub fn takes(action: Action) -> bool {
 
 impl Tabs {
     pub(super) fn previewing_tab(&mut self) -> Option<&mut dyn Tab> {
-        if self.shown != Action::ShowInbox {
+        if self.shown != Action::ShowInbox || self.plan.is_open {
             return None;
         }
         if self.is_answering_in_place() {
             return Some(&mut self.questions);
         }
-        let tab = tab_of(Some(self.inbox.target()?));
-        Some(self.tab(tab))
+        self.inbox.target()?;
+        Some(self.tab_of_row())
+    }
+
+    fn tab_of_row(&mut self) -> &mut dyn Tab {
+        match self.inbox.target() {
+            Some(Target::Plan(_)) => &mut self.plan,
+            target => self.tab(tab_of(target)),
+        }
     }
 
     /// The answer stays open even if its row has left the Inbox.
@@ -48,6 +56,11 @@ impl Tabs {
     }
 
     pub(super) fn sync_preview(&mut self, shared: &mut Shared) {
+        if self.plan.is_open {
+            // The list goes on following the snapshot, but has no say in which plan is shown.
+            self.previewed = None;
+            return self.inbox.sync(shared);
+        }
         shared.is_previewing = self.shown == Action::ShowInbox;
         let item = self
             .inbox
@@ -73,9 +86,8 @@ impl Tabs {
 
     /// Whichever draws at that place on the screen.
     fn tab_at(&mut self, at: Position) -> &mut dyn Tab {
-        let target = self.inbox.target();
         if self.shown == Action::ShowInbox && self.preview_area.contains(at) {
-            return self.tab(tab_of(target));
+            return self.tab_of_row();
         }
         self.current()
     }

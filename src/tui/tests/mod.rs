@@ -4,6 +4,7 @@ mod behaviour;
 mod evidence;
 mod first_run;
 mod memory;
+mod plan;
 mod screens;
 mod sessions;
 mod watch;

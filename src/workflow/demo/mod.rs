@@ -56,6 +56,7 @@ impl Demo {
         };
         let start = Start {
             spec: project.join("docs/seat-holds.md"),
+            source: None,
             degree: Degree::Standard,
             title: None,
             budget: None,

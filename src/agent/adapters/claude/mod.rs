@@ -3,6 +3,7 @@
 mod folders;
 mod records;
 mod sessions;
+mod plan;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -16,8 +17,8 @@ use self::sessions::StatusFile;
 use crate::agent::adapter::{Adapter, AgentEvent, CallSettings};
 use crate::agent::hook_event::{HookEvent, HookPoint};
 use crate::agent::host::{
-    self, ALLOWED_TOOLS, Asking, Connection, Host, OwnQuestion, OwnQuestions, SERVER,
-    SERVER_ARGUMENTS, Setting, Transcript, TranscriptTurn,
+    self, ALLOWED_TOOLS, Asking, Connection, Host, OwnQuestion, OwnQuestions, PlanAnswer,
+    ProposedPlan, SERVER, SERVER_ARGUMENTS, Setting, Transcript, TranscriptTurn,
 };
 use crate::agent::live::{OpenSession, SessionEvent, Task, TranscriptLog, Wanted};
 use crate::agent::session::Session;
@@ -366,7 +367,7 @@ impl Host for Claude {
         Some(OwnQuestions { questions, manner })
     }
 
-    /// Allowing the question tool is how it is answered. No other tool is ever allowed from a hook.
+    /// Allowing the question tool is how it is answered. Besides a plan, nothing else is ever allowed from a hook.
     fn answer_own_questions(
         &self,
         event: &HookEvent,
@@ -376,6 +377,14 @@ impl Host for Claude {
         input.insert("answers".into(), answers.into());
         let output = json!({"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input});
         Some(json!({"hookSpecificOutput": output}))
+    }
+
+    fn proposed_plan(&self, event: &HookEvent) -> Option<ProposedPlan> {
+        plan::proposed(event)
+    }
+
+    fn answer_plan(&self, event: &HookEvent, answer: &PlanAnswer) -> Option<Value> {
+        plan::reply(event, answer)
     }
 
     fn is_settled(&self, waiting: &Waiting, session: Option<&Session>) -> bool {
@@ -413,11 +422,13 @@ impl Host for Claude {
         let handler = json!({"type": "command", "command": hook_command});
         let rewake = json!({"type": "command", "command": format!("{hook_command} --rewake --stay"), "asyncRewake": true, "timeout": 86_400});
         let hold = json!({"type": "command", "command": hook_command, "timeout": 3_600, "statusMessage": "Waiting in ca-tui"});
+        // For a plan it waits beside the dialog, for as long as that may stay up.
+        let patient = json!({"type": "command", "command": hook_command, "timeout": 86_400});
         let plain = json!({"hooks": [handler]});
         let hooks = vec![
             ("SessionStart", plain.clone()),
             ("UserPromptSubmit", plain.clone()),
-            ("PermissionRequest", plain.clone()),
+            ("PermissionRequest", json!({"hooks": [patient]})),
             ("Stop", json!({"hooks": [handler, rewake]})),
             ("Notification", plain.clone()),
             ("PreToolUse", json!({"matcher": ASK_TOOL, "hooks": [hold]})),

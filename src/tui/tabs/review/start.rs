@@ -58,25 +58,27 @@ fn preview(spec: &Candidate) -> Parts {
 }
 
 fn degrees(spec: &Path) -> Menu {
-    ('1'..).zip(Degree::ALL).fold(
-        Menu::new(format!("How hard should {} be reviewed?", file::name(spec))),
-        |menu, (key, degree)| {
-            let start = Start {
-                spec: spec.into(),
-                degree,
-                title: None,
-                budget: None,
-            };
-            let label = format!(
-                "{}: up to {}",
-                degree.name(),
-                phrase::count(degree.round_cap() as usize, "round")
-            );
-            menu.item(
-                key,
-                label,
-                Message::propose(move |cx| reviews::start(cx, start)),
-            )
-        },
-    )
+    degree_menu(&file::name(spec), |degree| {
+        let start = Start {
+            spec: spec.into(),
+            source: None,
+            degree,
+            title: None,
+            budget: None,
+        };
+        Message::propose(move |cx| reviews::start(cx, start))
+    })
+}
+
+pub fn degree_menu(subject: &str, then: impl Fn(Degree) -> Message) -> Menu {
+    let mut menu = Menu::new(format!("How hard should {subject} be reviewed?"));
+    for (key, degree) in ('1'..).zip(Degree::ALL) {
+        let rounds = phrase::count(degree.round_cap() as usize, "round");
+        menu = menu.item(
+            key,
+            format!("{}: up to {rounds}", degree.name()),
+            then(degree),
+        );
+    }
+    menu
 }

@@ -1,0 +1,5 @@
+//! What the plan's pane is told.
+
+pub enum PlanMessage {
+    Search(String),
+}
