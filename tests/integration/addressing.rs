@@ -10,7 +10,7 @@ use crate::supervised::{TASKS, ask, listed, with_tasks};
 /// A stand-in for a Claude Code session, which lasts as long as its process.
 pub struct Session<'a> {
     sandbox: &'a Sandbox,
-    id: &'static str,
+    pub id: &'static str,
     folder: &'static str,
     pid: u32,
     process: Option<Running>,
@@ -47,8 +47,13 @@ impl<'a> Session<'a> {
     }
 
     fn question(&self, arguments: &[&str]) -> Value {
+        self.json(&[&["question"], arguments].concat())
+    }
+
+    /// What a command of the session prints, whether or not it succeeds.
+    pub fn json(&self, arguments: &[&str]) -> Value {
         let output = self
-            .command(&[&["--json", "question"], arguments].concat())
+            .command(&[&["--json"], arguments].concat())
             .output()
             .unwrap();
         serde_json::from_slice(&output.stdout).unwrap()
@@ -67,11 +72,12 @@ impl<'a> Session<'a> {
         payload["cwd"] = json!(self.sandbox.home.join(self.folder));
         command
             .arg("hook")
-            .args((payload["rewake"] == true).then_some("--rewake"));
+            .args((payload["rewake"] == true).then_some("--rewake"))
+            .args((payload["stay"] == true).then_some("--stay"));
         Running::spawn(command).given(&payload.to_string())
     }
 
-    fn hook_with(&self, event: &str, payload: Value) -> String {
+    pub fn hook_with(&self, event: &str, payload: Value) -> String {
         String::from_utf8(
             self.start_hook(self.command(&[]), event, payload)
                 .finish()
@@ -80,11 +86,11 @@ impl<'a> Session<'a> {
         .unwrap()
     }
 
-    fn hook(&self, event: &str) -> String {
+    pub fn hook(&self, event: &str) -> String {
         self.hook_with(event, json!({}))
     }
 
-    fn rewake(&self) -> Running {
+    pub fn rewake(&self) -> Running {
         self.start_hook(self.command(&[]), "Stop", json!({"rewake": true}))
     }
 }

@@ -63,7 +63,7 @@ impl Client {
         self.reply_to(id)
     }
 
-    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+    pub fn call(&mut self, tool: &str, arguments: Value) -> Value {
         let reply = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
         assert_eq!(reply["result"]["isError"], false, "{reply}");
         let result = reply["result"]["structuredContent"].clone();
@@ -190,7 +190,7 @@ fn no_tool_decides_for_the_person() {
     names.sort();
     assert_eq!(
         names.join(" "),
-        "ask memory_propose memory_recall next reports review_state review_wait status wait"
+        "ask feedback_list feedback_reply memory_propose memory_recall next reports review_state review_wait status wait"
     );
 }
 

@@ -163,6 +163,8 @@ fn a_project_that_an_earlier_release_set_up_is_noticed_and_upgraded() {
         "mcp__ca-tui__wait",
         "mcp__ca-tui__next",
         "mcp__ca-tui__review_wait",
+        "mcp__ca-tui__feedback_list",
+        "mcp__ca-tui__feedback_reply",
     ];
     assert_eq!(read(SETTINGS)["permissions"]["allow"], json!(allowed));
     assert_eq!(read(SETTINGS)["hooks"]["Stop"].as_array().unwrap().len(), 1);
@@ -177,6 +179,6 @@ fn a_project_that_an_earlier_release_set_up_is_noticed_and_upgraded() {
             .as_table()
             .unwrap()
             .len(),
-        5
+        7
     );
 }

@@ -10,7 +10,7 @@ use crate::review::hold::{HOLD, RELEASE};
 use crate::sandbox::{assert_says, column};
 use crate::scene::Life::{Gone, Running};
 use crate::scene::{SPEC, SPEC_TEXT, Scene, TITLE};
-use crate::{answering, evidence, memory, reports, setup, supervised, sweep};
+use crate::{answering, evidence, feedback, memory, reports, setup, supervised, sweep};
 
 const RUN_PASS: &[&str] = &["review", "gate", TITLE, "--run"];
 
@@ -291,5 +291,42 @@ pub fn setup_remove() -> Trial {
     sandbox.json(&["setup", "claude"]);
     Trial::new(sandbox, &["setup", "claude", "--remove"], |scene| {
         assert_eq!(scene.git(&["status", "--short"]), "");
+    })
+}
+
+pub fn feedback_add() -> Trial {
+    Trial::new(feedback::with_code(), feedback::ADD, |scene| {
+        assert_eq!(feedback::listed(scene, "state"), json!(["open"]));
+        feedback::fix(scene);
+        assert_eq!(feedback::listed(scene, "drifted"), json!([false]));
+    })
+}
+
+pub fn feedback_send() -> Trial {
+    let sandbox = feedback::with_code();
+    let id = feedback::add(&sandbox);
+    Trial::new(sandbox, feedback::SEND, move |scene| {
+        let next = || scene.json(&["question", "next"]);
+        assert_eq!(column(&next()["feedback"], "id"), json!([id]));
+        assert_eq!(next()["action"], "end");
+    })
+}
+
+pub fn feedback_reply() -> Trial {
+    let sandbox = feedback::with_code();
+    let id = feedback::delivered(&sandbox);
+    feedback::fix(&sandbox);
+    let command = ["feedback", "reply", &id, "--fixed", "Masked."];
+    Trial::new(sandbox, &command, |scene| {
+        assert_eq!(feedback::listed(scene, "state"), json!(["says_fixed"]));
+        assert_eq!(feedback::listed(scene, "reply"), json!(["Masked."]));
+    })
+}
+
+pub fn feedback_close() -> Trial {
+    let sandbox = feedback::with_code();
+    let id = feedback::delivered(&sandbox);
+    Trial::new(sandbox, &["feedback", "close", &id], |scene| {
+        assert_eq!(feedback::listed(scene, "state"), json!(["closed"]));
     })
 }

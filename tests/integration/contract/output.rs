@@ -294,3 +294,21 @@ fn setup() {
     transcript.look(&sandbox, "doctor");
     transcript.pin("setup");
 }
+
+#[test]
+fn feedback() {
+    let sandbox = crate::feedback::with_code();
+    let mut transcript = Transcript::default();
+    let added = transcript.act(
+        &sandbox,
+        "feedback add src/pay.rs:2-3 'Do not log the card.'",
+    );
+    let id = added["id"].as_str().unwrap();
+    transcript.look(&sandbox, "feedback send --dry-run");
+    transcript.act(&sandbox, "feedback send");
+    transcript.look(&sandbox, "question next --dry-run");
+    transcript.act(&sandbox, &format!("feedback reply {id} --fixed Masked."));
+    transcript.look(&sandbox, "feedback list");
+    transcript.act(&sandbox, &format!("feedback close {id}"));
+    transcript.pin("feedback");
+}

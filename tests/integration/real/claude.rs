@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Stage, question, say, window};
-use crate::cockpit::{Cockpit, ENTER};
+use super::{COMMENT, EDITED, FAULTY, FIXED, REPLY, Stage, question, say, window};
+use crate::cockpit::{CTRL_S, Cockpit, ENTER};
 use crate::memory::{draft, propose};
+use crate::plans::{self, PLAN};
 use crate::sandbox::{Sandbox, assert_says, wait_until};
 use crate::sessions::listed;
 
@@ -288,4 +289,95 @@ fn a_compaction_loses_neither_the_transcript_nor_a_question() {
     asks["times"] = 1.into();
     stage.rules(&json!([asks, {"after": "mcp__ca-tui__ask", "text": "I have parked it."}]));
     stage.compact_with_a_question_open(session(&stage));
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn an_idle_agent_is_woken_by_feedback_fixes_it_and_replies() {
+    let stage = connected();
+    let write = |content| json!({"file_path": stage.project.join(EDITED), "content": content});
+    stage.rules(&json!([
+        on("go-edit", "Write", write(FAULTY)),
+        {"after": "Write", "text": "I have written it."},
+    ]));
+    let mut session = window(&stage, "claude --permission-mode acceptEdits");
+    session.expect("accept edits on");
+    say(&mut session, "go-edit");
+    session.expect("I have written it.");
+
+    stage.play_feedback(|id| {
+        let reply = json!({"id": id, "outcome": "fixed", "text": REPLY});
+        json!([
+            on("is ready in ca-tui", "mcp__ca-tui__next", json!({})),
+            on(COMMENT, "Write", write(FIXED)),
+            {"after": "Write", "calls": [{"name": "mcp__ca-tui__feedback_reply", "input": reply}]},
+        ])
+    });
+}
+
+/// A session that has written `PLAN` and put it up. `rules` are given a way to have it write another.
+fn planning(stage: &Stage, rules: impl FnOnce(&dyn Fn(&str) -> Value) -> Vec<Value>) -> Cockpit {
+    stage.rules(&json!([{"last": "go-think", "text": "I have thought."}]));
+    let mut session = window(stage, "claude --permission-mode plan");
+    session.expect("plan mode on");
+    say(&mut session, "go-think");
+    session.expect("I have thought.");
+    // It makes up a name for the plan's file, and tells only its model.
+    let heard = stage.heard();
+    let name = regex::Regex::new(r"\.claude/plans/[a-z-]+\.md").unwrap();
+    let file = stage.home.join(name.find(&heard).unwrap().as_str());
+    let write = |plan: &str| json!({"file_path": file, "content": plan});
+
+    let mut rules = rules(&write);
+    rules.push(json!({"after": "Write", "calls": [{"name": "ExitPlanMode", "input": {}}]}));
+    rules.push(on("go-write", "Write", write(PLAN)));
+    stage.rules(&rules.into());
+    say(&mut session, "go-write");
+    session.expect("Would you like to proceed");
+    session
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_plan_is_sent_back_from_the_cockpit_and_then_approved() {
+    let stage = connected();
+    let revised = PLAN.replace("Drop the old table.", "Keep the old table.");
+    let made = json!({"file_path": stage.project.join("made.txt"), "content": "x"});
+    let mut session = planning(&stage, |write| {
+        vec![
+            on("The user says: WALRUS", "Write", write(&revised)),
+            on("approved your plan", "Write", made),
+        ]
+    });
+
+    let mut cockpit = Cockpit::open(&stage);
+    plans::comment(&mut cockpit, "WALRUS needs it.");
+    // A review's result makes a message longer than other hooks are allowed.
+    cockpit.press("g").press("c").expect("Comment on line 1 ");
+    let long = format!("\x1b[200~{}QUOKKA\x1b[201~", "And more. ".repeat(1_500));
+    cockpit
+        .press(&long)
+        .expect("QUOKKA")
+        .press(CTRL_S)
+        .expect("on line 1. It is not sent");
+    cockpit.press("T").confirm("Send the plan back");
+    stage.await_hearing("The user says: WALRUS needs it.");
+    assert_says(stage.heard(), "And more. QUOKKA");
+
+    cockpit.expect("Keep the old table.").press("a");
+    cockpit.confirm("Approve the plan").expect("Approved");
+    session.expect("Do you want to create made.txt");
+    assert!(!stage.project.join("made.txt").exists());
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_plan_that_is_answered_in_the_window_leaves_the_inbox() {
+    let stage = connected();
+    let mut session = planning(&stage, |_| Vec::new());
+    let mut cockpit = Cockpit::open(&stage);
+    cockpit.expect("Drop the old table.");
+    session.press_deliberately(ENTER);
+    stage.await_hearing("approved your plan");
+    cockpit.expect_gone("Drop the old table.");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Stage, question, say, window};
+use super::{EDITED, FAULTY, FIXED, REPLY, Stage, question, say, window};
 use crate::cockpit::{Cockpit, ENTER};
 use crate::sandbox::{assert_says, wait_until};
 
@@ -225,4 +225,24 @@ fn a_compaction_loses_neither_the_transcript_nor_a_question() {
         {"when": "go-ask", "steps": [ask(), {"say": "I have parked it."}]},
     ]));
     stage.compact_with_a_question_open(session(&stage));
+}
+
+#[test]
+#[ignore = "needs the real Codex; tests/support/real-agents runs it"]
+fn an_idle_agent_is_woken_by_feedback_fixes_it_and_replies() {
+    let stage = stage();
+    let write = |content: &str| shell(&format!("printf %s '{content}' > {EDITED}"));
+    stage.rules(
+        &json!([{"when": "go-edit", "steps": [write(FAULTY), {"say": "I have written it."}]}]),
+    );
+    let mut session = session(&stage);
+    say(&mut session, "go-edit");
+    session.expect("I have written it.");
+
+    stage.play_feedback(|id| {
+        let arguments = json!({"id": id, "outcome": "fixed", "text": REPLY});
+        let reply =
+            json!({"call": "feedback_reply", "namespace": "mcp__ca_tui", "arguments": arguments});
+        json!([{"when": "ca-tui", "steps": [write(FIXED), reply, {}]}])
+    });
 }

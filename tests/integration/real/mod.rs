@@ -10,8 +10,15 @@ use std::ops::{Deref, DerefMut};
 use serde_json::{Value, json};
 
 use crate::cockpit::{CTRL_S, Cockpit, ENTER};
+use crate::feedback;
 use crate::sandbox::{BINARY, PATIENCE, Running, Sandbox, assert_says, tool, wait_until};
 use crate::scene::{SPEC, SPEC_TEXT, Scene, TITLE};
+
+const EDITED: &str = "pay.rs";
+const FAULTY: &str = "fn pay() {\n    log(card_number);\n}\n";
+const FIXED: &str = "fn pay() {\n    log(last_four(card_number));\n}\n";
+const COMMENT: &str = "Never log the WALRUS card.";
+const REPLY: &str = "It is masked now.";
 
 /// A home and a project, and a model that follows `rules.json` and logs to `requests.jsonl`.
 pub struct Stage {
@@ -273,6 +280,32 @@ impl Stage {
         assert_says(&crate::sessions::archived(self)[0], "go-ask");
         say(&mut window, "go-on");
         self.await_hearing("cache: Where should the cache live?");
+    }
+
+    /// Comments on the second line of `EDITED`, and sends that. `before_sending` is given the comment's id.
+    fn comment_and_send(&self, before_sending: impl FnOnce(&str)) {
+        self.json(&["feedback", "add", &format!("{EDITED}:2"), COMMENT]);
+        before_sending(feedback::listed(self, "id")[0].as_str().unwrap());
+        self.json(feedback::SEND);
+    }
+
+    /// For an agent that has written `FAULTY` and stopped. `rules` have it fix that, and reply to the id.
+    fn play_feedback(&self, rules: impl FnOnce(&str) -> Value) {
+        assert_eq!(self.read(self.project.join(EDITED)), FAULTY);
+        self.comment_and_send(|id| {
+            self.rules(&rules(id));
+            wait_until("the agent listens", || {
+                let preview = self.json(&["feedback", "send", "--dry-run"]);
+                preview.to_string().contains("It is listening")
+            });
+        });
+        wait_until("the agent says that it is fixed", || {
+            feedback::listed(self, "state") == json!(["says_fixed"])
+        });
+        assert_says(self.heard(), ">     log(card_number);");
+        assert_says(self.heard(), &format!("The user says: {COMMENT}"));
+        assert_eq!(self.read(self.project.join(EDITED)), FIXED);
+        assert_eq!(feedback::listed(self, "reply"), json!([REPLY]));
     }
 
     fn answer_in_the_cockpit(&self, words: &str) {
