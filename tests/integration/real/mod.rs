@@ -282,30 +282,25 @@ impl Stage {
         self.await_hearing("cache: Where should the cache live?");
     }
 
-    /// Comments on the second line of `EDITED`, and sends that. `before_sending` is given the comment's id.
-    fn comment_and_send(&self, before_sending: impl FnOnce(&str)) {
-        self.json(&["feedback", "add", &format!("{EDITED}:2"), COMMENT]);
-        before_sending(feedback::listed(self, "id")[0].as_str().unwrap());
-        self.json(feedback::SEND);
-    }
-
-    /// For an agent that has written `FAULTY` and stopped. `rules` have it fix that, and reply to the id.
+    /// For an agent that has written `FAULTY` and stopped. `rules` have it fix that, and reply to the comment's id.
     fn play_feedback(&self, rules: impl FnOnce(&str) -> Value) {
         assert_eq!(self.read(self.project.join(EDITED)), FAULTY);
-        self.comment_and_send(|id| {
-            self.rules(&rules(id));
-            wait_until("the agent listens", || {
-                let preview = self.json(&["feedback", "send", "--dry-run"]);
-                preview.to_string().contains("It is listening")
-            });
+        let mut cockpit = Cockpit::open_with(self, &["changes"], (140, 40));
+        cockpit.expect(EDITED).press("/").press(EDITED).press_deliberately(ENTER);
+        cockpit.expect("log(card_number);").press("\t").expect_gone("tab pane");
+        cockpit.press_deliberately("j").press_deliberately("c");
+        cockpit.expect(&format!("Comment on {EDITED}:2")).press(COMMENT).press(CTRL_S).expect("you, not sent");
+        self.rules(&rules(feedback::listed(self, "id")[0].as_str().unwrap()));
+        wait_until("the agent listens", || {
+            let preview = self.json(&["feedback", "send", "--dry-run"]);
+            preview.to_string().contains("It is listening")
         });
-        wait_until("the agent says that it is fixed", || {
-            feedback::listed(self, "state") == json!(["says_fixed"])
-        });
+        cockpit.press("T").confirm("Send 1 comment to");
+
+        cockpit.expect("you, agent says fixed").press("1").expect(REPLY).expect("+     log(last_four(card_number));");
         assert_says(self.heard(), ">     log(card_number);");
         assert_says(self.heard(), &format!("The user says: {COMMENT}"));
         assert_eq!(self.read(self.project.join(EDITED)), FIXED);
-        assert_eq!(feedback::listed(self, "reply"), json!([REPLY]));
     }
 
     fn answer_in_the_cockpit(&self, words: &str) {
