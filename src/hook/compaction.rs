@@ -25,7 +25,7 @@ pub fn reminders(hook: &Hook) -> Vec<String> {
         return Vec::new();
     }
     let feedback = feedback::messages::reminder(&hook.cx, &hook.project);
- open_questions(hook).into_iter().chain(feedback).collect()
+    open_questions(hook).into_iter().chain(feedback).collect()
 }
 
 fn open_questions(hook: &Hook) -> Option<String> {

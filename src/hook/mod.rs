@@ -4,8 +4,8 @@
 //! code is 0. Only `--rewake` exits 2, which wakes the agent.
 
 mod answers;
-mod feedback;
 mod compaction;
+mod feedback;
 mod hold;
 mod lifetime;
 mod plan;

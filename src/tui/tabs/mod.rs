@@ -30,7 +30,7 @@ use super::shared::Shared;
 use super::widgets::lines;
 use crate::agent::adapters::HOSTS;
 use crate::workflow::snapshot::Snapshot;
-use crate::workflow::{plans, setup, sweep};
+use crate::workflow::{setup, sweep};
 
 /// The action that shows each tab, in order.
 pub const TABS: [Action; 6] = [
@@ -54,7 +54,7 @@ pub struct Tabs {
     /// Where that tab last drew it.
     preview_area: Rect,
     pub inbox: inbox::InboxTab,
- pub plan: plan::PlanPane,
+    pub plan: plan::PlanPane,
     pub review: review::ReviewTab,
     pub reports: reports::ReportsTab,
     pub questions: questions::QuestionsTab,
@@ -265,8 +265,11 @@ impl Tabs {
         choose_project_of(target, shared);
         self.show(tab_of(Some(target)), shared);
         self.select(target, shared);
-        if let Target::Plan(id) = target {
-            self.inbox.select(&plans::inbox::key(id));
+        if let Target::Plan(_) = target {
+            let mut rows = shared.snapshot.inbox.iter();
+            if let Some(row) = rows.find(|row| row.target.as_ref() == Some(target)) {
+                self.inbox.select(row, &shared.snapshot);
+            }
             self.plan.open();
         }
     }
@@ -300,7 +303,8 @@ impl Tabs {
 fn choose_project_of(target: &Target, shared: &mut Shared) {
     if let Target::Report { project, .. }
     | Target::Proposal { project, .. }
-    | Target::Feedback { project, .. } | Target::Memory(project) = target
+    | Target::Feedback { project, .. }
+    | Target::Memory(project) = target
     {
         shared.chosen_project = Some(project.clone());
     }

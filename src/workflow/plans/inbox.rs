@@ -6,10 +6,6 @@ use crate::text::phrase;
 use crate::workflow::inbox::{InboxItem, ItemKind, Target, Urgency};
 use crate::workflow::project::Project;
 
-pub fn key(id: &str) -> String {
-    format!("plan {id}")
-}
-
 pub fn row(project: &Project, plan: &AgentPlan) -> InboxItem {
     let comments = phrase::count(plan.comments.len(), "comment");
     let (urgency, detail) = match (plan.is_held(), plan.comments.is_empty()) {
@@ -24,7 +20,7 @@ pub fn row(project: &Project, plan: &AgentPlan) -> InboxItem {
         ),
     };
     InboxItem {
-        key: key(&plan.id),
+        key: format!("plan {}", plan.id),
         kind: ItemKind::Plan,
         urgency,
         group: urgency.into(),

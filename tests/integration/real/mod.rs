@@ -286,10 +286,22 @@ impl Stage {
     fn play_feedback(&self, rules: impl FnOnce(&str) -> Value) {
         assert_eq!(self.read(self.project.join(EDITED)), FAULTY);
         let mut cockpit = Cockpit::open_with(self, &["changes"], (140, 40));
-        cockpit.expect(EDITED).press("/").press(EDITED).press_deliberately(ENTER);
-        cockpit.expect("log(card_number);").press("\t").expect_gone("tab pane");
+        cockpit
+            .expect(EDITED)
+            .press("/")
+            .expect("Changed files")
+            .press(EDITED)
+            .press_deliberately(ENTER);
+        cockpit
+            .expect("log(card_number);")
+            .press("\t")
+            .expect_gone("tab pane");
         cockpit.press_deliberately("j").press_deliberately("c");
-        cockpit.expect(&format!("Comment on {EDITED}:2")).press(COMMENT).press(CTRL_S).expect("you, not sent");
+        cockpit
+            .expect(&format!("Comment on {EDITED}:2"))
+            .press(COMMENT)
+            .press(CTRL_S)
+            .expect("you, not sent");
         self.rules(&rules(feedback::listed(self, "id")[0].as_str().unwrap()));
         wait_until("the agent listens", || {
             let preview = self.json(&["feedback", "send", "--dry-run"]);
@@ -297,7 +309,11 @@ impl Stage {
         });
         cockpit.press("T").confirm("Send 1 comment to");
 
-        cockpit.expect("you, agent says fixed").press("1").expect(REPLY).expect("+     log(last_four(card_number));");
+        cockpit
+            .expect("you, agent says fixed")
+            .press("1")
+            .expect(REPLY)
+            .expect("+     log(last_four(card_number));");
         assert_says(self.heard(), ">     log(card_number);");
         assert_says(self.heard(), &format!("The user says: {COMMENT}"));
         assert_eq!(self.read(self.project.join(EDITED)), FIXED);

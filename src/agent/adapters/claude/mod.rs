@@ -1,9 +1,9 @@
 //! Claude Code: calling it, its sessions and hooks, and connecting it.
 
 mod folders;
+mod plan;
 mod records;
 mod sessions;
-mod plan;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
