@@ -68,7 +68,7 @@ fn sessions_that_pile_up_get_a_quiet_row_until_there_is_a_checkpoint() {
     cockpit
         .expect("memory is behind")
         .press(ENTER)
-        .expect("c checkpoint")
+        .expect("c draft memories")
         .press("1")
         .expect("memory is behind");
     let id = crate::memory::propose(&sandbox, &json!({"summary": {"title": "Five sessions"}}));
