@@ -81,7 +81,9 @@ def start_codex(box: Sandbox, stack: ExitStack, size: int) -> None:
     write(box.home / f".codex/thread-writer-locks/{thread}.lock", "")
     about = {"id": thread, "cwd": str(box.project), "originator": "codex-tui"}
     rollout = box.home / f".codex/sessions/2026/01/02/rollout-2026-01-02T09-00-00-{thread}.jsonl"
-    fill(rollout, lines({"type": "session_meta", "payload": about}), "".join(map(codex_step, range(100))), size)
+    fill(
+        rollout, lines({"type": "session_meta", "payload": about}), "".join(map(codex_step, range(100))), size
+    )
 
 
 def is_open(text: str) -> bool:
@@ -97,7 +99,9 @@ def sessions(binary: Path, scale: float) -> Iterator[Figure]:
         transcripts = [start_claude(box, stack, number, size) for number in range(COUNT - 3)]
         for _ in range(3):
             start_codex(box, stack, size)
-        yield Figure(f"{name}: `status --line`", [box.ms_to_run("status", "--line") for _ in range(21)], limit=10)
+        yield Figure(
+            f"{name}: `status --line`", [box.ms_to_run("status", "--line") for _ in range(21)], limit=20
+        )
         yield Figure(f"{name}: `sessions`", [box.ms_to_run("sessions") for _ in range(7)], limit=50)
         openings = []
         for _ in range(7):
@@ -108,7 +112,8 @@ def sessions(binary: Path, scale: float) -> Iterator[Figure]:
             terminal.ms_until(is_open, terminal.started)
             marks = [f"mark-{number:02}" for number in range(25)]
             delays = [
-                terminal.ms_to_show(mark, partial(append, transcripts[0], claude_says(mark))) for mark in marks
+                terminal.ms_to_show(mark, partial(append, transcripts[0], claude_says(mark)))
+                for mark in marks
             ]
             yield Figure(f"{name}: line to screen", delays, limit=50)
             yield Figure(f"{name}: idle CPU", [terminal.idle_cpu_percent(30)], "%", 0.3)

@@ -34,6 +34,12 @@ impl ProcessId {
     }
 
     pub fn life(self) -> Life {
+        // A cockpit asks this of every session at every look, and one small file is far quicker than `sysinfo`.
+        if let Some(stat) = Stat::of(self.pid)
+            && let Some((ours, now)) = self.birthmark.zip(stat.birthmark())
+        {
+            return if ours == now { stat.life } else { Life::Gone };
+        }
         match look_up(self.pid) {
             Some((now, life)) if self.is(now) => life,
             _ => Life::Gone,
@@ -171,23 +177,45 @@ fn id_of(process: &sysinfo::Process) -> ProcessId {
     ProcessId {
         pid,
         started: process.start_time(),
-        birthmark: birthmark(pid),
+        birthmark: Stat::of(pid).and_then(|stat| stat.birthmark()),
     }
 }
 
-fn birthmark(pid: u32) -> Option<u64> {
-    static BOOT: LazyLock<Option<String>> =
-        LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").ok());
-    let tick = start_tick(pid)?;
-    u64::from_str_radix(&text::fingerprint(&[BOOT.as_deref()?, &tick]), 16).ok()
+/// From `/proc/PID/stat`, where there is one.
+struct Stat {
+    life: Life,
+    start_tick: String,
+}
+
+impl Stat {
+    fn of(pid: u32) -> Option<Self> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        // The state is field 3 and the start tick field 22. Field 2 is a name in brackets that may hold anything.
+        let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+        let life = match fields.next()? {
+            "Z" | "X" | "x" => Life::Gone,
+            "T" | "t" => Life::Suspended,
+            _ => Life::Running,
+        };
+        let start_tick = fields.nth(18)?.into();
+        Some(Self { life, start_tick })
+    }
+
+    fn birthmark(&self) -> Option<u64> {
+        static BOOT: LazyLock<Option<String>> =
+            LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").ok());
+        u64::from_str_radix(
+            &text::fingerprint(&[BOOT.as_deref()?, &self.start_tick]),
+            16,
+        )
+        .ok()
+    }
 }
 
 /// The clock tick since boot at which a process started, where the system tells.
 pub fn start_tick(pid: u32) -> Option<String> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    // It is field 22, and field 2 is a name in brackets that may hold anything.
-    Some(stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.into())
+    Stat::of(pid).map(|stat| stat.start_tick)
 }
 
 fn life_of(process: &sysinfo::Process) -> Life {
