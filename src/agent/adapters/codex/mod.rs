@@ -3,8 +3,10 @@
 mod records;
 mod sessions;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -354,7 +356,7 @@ impl Host for Codex {
 
     fn transcript_of(&self, cx: &Context, session: &str) -> Option<Transcript> {
         let path = sessions::find_rollout(&self.home(cx), session)?;
-        let cwd = sessions::Thread::read(path.clone())?.cwd;
+        let cwd = started_in(&path)?;
         Some(Transcript { path, cwd })
     }
 
@@ -479,11 +481,8 @@ impl Host for Codex {
             .into_iter()
             .filter(|path| is_rollout(path))
             .filter_map(|path| {
-                let opening = JsonLines::open(&path, 0).ok()?.values().next()?;
-                Some(Transcript {
-                    cwd: opening["payload"]["cwd"].as_str()?.into(),
-                    path,
-                })
+                let cwd = started_in(&path)?;
+                Some(Transcript { path, cwd })
             });
         transcripts
             .filter(|transcript| {
@@ -552,6 +551,19 @@ fn is_running(waiting: &Waiting) -> bool {
 
 fn is_rollout(path: &Path) -> bool {
     file::name(path).starts_with("rollout-") && path.extension().is_some_and(|end| end == "jsonl")
+}
+
+/// All projects' rollouts are filed together, so each project would read every one's opening, which never changes.
+fn started_in(rollout: &Path) -> Option<PathBuf> {
+    static KNOWN: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
+    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(cwd) = known().get(rollout) {
+        return Some(cwd.clone());
+    }
+    let opening = JsonLines::open(rollout, 0).ok()?.values().next()?;
+    let cwd = PathBuf::from(opening["payload"]["cwd"].as_str()?);
+    known().insert(rollout.into(), cwd.clone());
+    Some(cwd)
 }
 
 fn is_idle(rollout: &Path) -> bool {

@@ -29,9 +29,9 @@ const ERRANDS: [&str; 6] = [
 const INDEX_END_BYTES: u64 = 64 << 10;
 
 #[derive(Debug)]
-pub(super) struct Thread {
+struct Thread {
     id: String,
-    pub cwd: PathBuf,
+    cwd: PathBuf,
     rollout: PathBuf,
     is_exec: bool,
     /// Seconds since the Unix epoch, like a process's start.
@@ -86,7 +86,7 @@ fn modified(path: &Path) -> u64 {
 
 impl Thread {
     /// `None` for a subagent's, which has no window.
-    pub fn read(rollout: PathBuf) -> Option<Self> {
+    fn read(rollout: PathBuf) -> Option<Self> {
         let opening = JsonLines::open(&rollout, 0).ok()?.values().next()?;
         let about = &opening["payload"];
         if about["source"].get("subagent").is_some() {
