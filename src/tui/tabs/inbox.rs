@@ -197,7 +197,7 @@ impl Tab for InboxTab {
         if self.selection.key().is_none() {
             &[]
         } else if self.is_session_open() {
-            &[Action::GoToPane, Action::Right, Action::Search]
+            &[Action::GoToPane, Action::Search]
         } else if self.session.is_some() {
             &[Action::GoToPane, Action::Open, Action::NextWaiting]
         } else {
