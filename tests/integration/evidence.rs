@@ -244,7 +244,7 @@ fn a_sign_off_shows_its_branch_as_it_was_when_asked_and_is_answered_in_the_inbox
         .expect("Approve")
         .press("1")
         .confirm("ship")
-        .expect("Nothing is waiting");
+        .expect("not resumed yet");
     assert_eq!(
         sandbox.json(&["question", "show", "ship"])["state"],
         "answered"
