@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::inbox::{self, Attention, InboxItem};
+use super::inbox::{self, Attention, InboxItem, Target};
 use super::memory::Pile;
 use super::project::{Project, ProjectReader};
-use super::resume;
 use super::sessions::{self, LiveSession, SessionReader};
+use super::{plans, resume};
 use crate::agent::tracking;
 use crate::core::Context;
 use crate::error::Result;
@@ -98,8 +98,14 @@ impl Snapshot {
                 .map(ToString::to_string),
         );
         let waits = sessions::take_in_waits(&mut sessions, tracking::waiting_sessions(cx));
+        let has_plan_up = |id: &str| {
+            projects
+                .iter()
+                .any(|project| plans::inbox::shows_wait_of(project, id))
+        };
         let rows = sessions
             .iter()
+            .filter(|session| !has_plan_up(&session.open.id.id))
             .map(|session| sessions::rows::row(session, &projects));
         let answered = projects.iter().flat_map(|project| resume::rows(project));
         let piled = piles.iter().filter_map(|pile| pile.row(&projects));
@@ -131,6 +137,17 @@ impl Snapshot {
         self.sessions
             .iter()
             .find(|session| sessions::rows::key(session) == item.key)
+    }
+
+    /// The id of the session that a row stands for, by itself or by the plan that it waits on.
+    pub fn session_id_of(&self, item: &InboxItem) -> Option<&String> {
+        let Some(Target::Plan(id)) = &item.target else {
+            return self.session_of(item).map(|session| &session.open.id.id);
+        };
+        let mut plans = self.projects.iter().flat_map(|project| &project.plans);
+        plans
+            .find(|plan| plan.id == *id && plan.is_held())
+            .map(|plan| &plan.session.id)
     }
 
     pub fn questions(&self) -> impl Iterator<Item = &Question> {

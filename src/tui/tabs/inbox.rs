@@ -39,12 +39,9 @@ pub struct InboxTab {
     session: Option<SessionPane>,
 }
 
-/// A session's row changes its key with its state, and stays selected.
+/// A session's row changes its key with its state, or gives way to its plan, and stays selected.
 fn selection_key(snapshot: &Snapshot, item: &InboxItem) -> String {
-    let session = snapshot.session_of(item);
-    session
-        .map_or(&item.key, |session| &session.open.id.id)
-        .clone()
+    snapshot.session_id_of(item).unwrap_or(&item.key).clone()
 }
 
 impl InboxTab {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::LiveSession;
 use crate::agent::live::SessionState;
 use crate::file;
-use crate::question::Question;
+
 use crate::workflow::inbox::{InboxItem, ItemKind, Urgency};
-use crate::workflow::plans;
+
 use crate::workflow::project::Project;
 
 fn kind(session: &LiveSession) -> ItemKind {
@@ -27,11 +27,10 @@ pub fn key(session: &LiveSession) -> String {
 pub fn row(session: &LiveSession, projects: &[Arc<Project>]) -> InboxItem {
     let id = &session.open.id;
     // What it waits for then has a row of its own, where it can be answered.
-    let holds = |question: &Question| question.is_held && question.session.as_ref() == Some(id);
-    let is_held = projects.iter().any(|project| {
-        project.questions.questions.iter().any(holds)
-            || plans::inbox::shows_wait_of(project, &id.id)
-    });
+    let is_held = projects
+        .iter()
+        .flat_map(|project| &project.questions.questions)
+        .any(|question| question.is_held && question.session.as_ref() == Some(id));
     let urgency = if session.state.is_waiting() && !is_held {
         Urgency::Blocking
     } else {
