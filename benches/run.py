@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import agents
+import change_review
 import changes
 import evidence
 import history
@@ -23,6 +24,7 @@ USUAL = [
     history.crowd,
     evidence.evidence,
     changes.changes,
+    change_review.change_review,
     agents.questions,
     agents.runner,
     memory.memory,

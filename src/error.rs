@@ -5,7 +5,7 @@ use std::{fmt, io};
 
 use serde::Serialize;
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The `code` of a failure in JSON. Scripts match on these, so a name never changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]

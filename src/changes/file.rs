@@ -50,6 +50,16 @@ pub struct Reading {
     pub listing: Listing,
 }
 
+impl Reading {
+    pub fn identity(&self) -> String {
+        identity(self.old.as_deref(), &self.version)
+    }
+}
+
+fn identity(old: Option<&str>, version: &str) -> String {
+    format!("{} {version}", old.unwrap_or("new"))
+}
+
 struct Now {
     content: Content,
     version: String,
@@ -92,6 +102,11 @@ impl FileChange {
 
     pub fn path(&self) -> &str {
         &self.difference.path
+    }
+
+    /// Stands for both of its sides.
+    pub fn identity(&self) -> String {
+        identity(self.difference.old.as_deref(), &self.version)
     }
 
     /// Only if it has been renamed.

@@ -11,24 +11,20 @@ const LOCK_FILES: [&str; 7] = [
     "Package.resolved",
     ".terraform.lock.hcl",
 ];
-const ENDINGS: [&str; 10] = [
-    ".lock",
-    ".lockb",
-    ".lockfile",
-    ".min.js",
-    ".min.css",
-    ".js.map",
-    ".css.map",
-    ".pb.go",
-    "_pb2.py",
-    ".g.dart",
+const LOCK_ENDINGS: [&str; 3] = [".lock", ".lockb", ".lockfile"];
+const ENDINGS: [&str; 7] = [
+    ".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", "_pb2.py", ".g.dart",
 ];
 /// Tools put their mark in a comment at the very top.
 const HEADER_LINES: usize = 5;
 
 pub fn by_name(path: &str) -> bool {
+    is_lock_file(path) || ENDINGS.iter().any(|ending| path.ends_with(ending))
+}
+
+pub fn is_lock_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    LOCK_FILES.contains(&name) || ENDINGS.iter().any(|ending| name.ends_with(ending))
+    LOCK_FILES.contains(&name) || LOCK_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 pub fn by_header(source: &Source) -> bool {

@@ -3,7 +3,7 @@
 //! Nothing here writes into the repository, its index included.
 
 mod file;
-mod generated;
+pub mod generated;
 mod reader;
 pub mod viewed;
 
@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 pub use self::file::{FileChange, Reading};
-pub use self::reader::ChangeReader;
+pub use self::reader::{ChangeReader, top};
 use self::viewed::Viewed;
 use crate::git::{Base, FileStatus};
 use crate::text::phrase;

@@ -35,17 +35,24 @@ pub struct ChangeReader {
     unread: VecDeque<Difference>,
 }
 
+/// The top of the repository that `dir` is in.
+pub fn top(dir: &Path) -> Result<&Path> {
+    git::top(dir).ok_or_else(|| no_repository(dir))
+}
+
+fn no_repository(dir: &Path) -> Error {
+    let message = format!("{} is not in a git repository", dir.display());
+    Error::new(
+        Code::Git,
+        message,
+        "Run ca-tui in one, or name one with -C.",
+    )
+}
+
 impl ChangeReader {
     pub fn new(dir: &Path, since: Since) -> Result<Self> {
-        let Some((checkout, repo)) = git::top(dir).and_then(|top| Some((top, Repo::open(top)?)))
-        else {
-            let message = format!("{} is not in a git repository", dir.display());
-            return Err(Error::new(
-                Code::Git,
-                message,
-                "Run ca-tui in one, or name one with -C.",
-            ));
-        };
+        let checkout = top(dir)?;
+        let repo = Repo::open(checkout).ok_or_else(|| no_repository(dir))?;
         Ok(Self {
             checkout: checkout.into(),
             repo,

@@ -130,7 +130,7 @@ pub enum Command {
     /// See, checkpoint and search what the agent remembers
     #[command(subcommand)]
     Memory(memory::MemoryCommand),
-    /// Open the cockpit on what has changed in a checkout, or list it
+    /// Open the cockpit on what has changed in a checkout, or list or review it
     Changes(ChangesArgs),
     /// Connect an agent to ca-tui, in this project only
     Setup {
@@ -285,7 +285,7 @@ impl Cli {
                 let plan = setup::plan(&cx.project_or_here()?, host, direction, detail)?;
                 out.show_and_act(&cx, plan)?;
             }
-            Command::Changes(arguments) => changes::list(&cx()?, out, arguments.since())?,
+            Command::Changes(arguments) => return changes::run(&cx()?, out, arguments),
             Command::Journal => journal::run(&cx()?, out)?,
             Command::Watchdog { record, allowance } => running::watchdog(record, *allowance),
             Command::ScriptedAgent { .. } => crate::workflow::demo::play_agent()?,

@@ -114,6 +114,12 @@ pub struct WhichReview {
 }
 
 #[derive(Deserialize, JsonSchema)]
+pub struct WhichChange {
+    /// Leave it out for the checkout's own work.
+    pub pull_request: Option<u64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct WhichReport {
     /// A report's file name. Leave it out for the list.
     pub name: Option<String>,

@@ -17,10 +17,12 @@ use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use tokio_util::sync::CancellationToken;
 
 use self::arguments::{
-    Ask, FeedbackReply, Recall, WaitForAnswer, WaitForDecision, WhichReport, WhichReview,
+    Ask, FeedbackReply, Recall, WaitForAnswer, WaitForDecision, WhichChange, WhichReport,
+    WhichReview,
 };
 use self::results::{DecisionMade, ExplainedStep, ReportsResult, ReviewsResult};
 use crate::agent::tracking;
+use crate::changes;
 use crate::core::Delivered;
 use crate::core::Receipt;
 use crate::core::{AgentMessage, Context};
@@ -41,6 +43,7 @@ use crate::review::ReviewIndex;
 use crate::review::json::{Detail, ReviewJson};
 use crate::review::wait::{self, ReviewNews};
 use crate::state::journal::{self, Phase};
+use crate::workflow::change_review::{ChangeReviewJson, ReviewFolder, ReviewedChange};
 use crate::workflow::inbox::InboxJson;
 use crate::workflow::next::Step;
 use crate::workflow::setup;
@@ -334,6 +337,23 @@ impl Server {
             Ok(results::done(ReportsResult::One(Box::new(
                 ReportDetailsJson::new(&details),
             ))))
+        })
+        .await
+    }
+
+    /// The latest review of this checkout's change, or of a pull request: its findings at today's lines, and
+    /// the files that no reviewer saw. It starts no review, and says nothing of edits made since.
+    #[tool(annotations(read_only_hint = true), output_schema = results::schema::<ChangeReviewJson>())]
+    async fn change_review(&self, Parameters(which): Parameters<WhichChange>) -> CallToolResult {
+        self.look(move |cx| {
+            let folder = ReviewFolder::of(
+                cx,
+                changes::top(&cx.project_or_here()?)?,
+                which.pull_request,
+            );
+            Ok(results::done(ChangeReviewJson::new(
+                &ReviewedChange::finished(cx, &folder)?,
+            )?))
         })
         .await
     }

@@ -56,6 +56,10 @@ impl ReportFile {
         })
     }
 
+    pub fn at(path: PathBuf) -> Result<Self> {
+        Self::new(path.clone()).ok_or_else(|| not_a_report(&path))
+    }
+
     pub fn name(&self) -> &str {
         self.file.strip_suffix(".md").unwrap_or(&self.file)
     }
@@ -306,7 +310,7 @@ impl ReportCatalog {
         };
         match listed {
             Ok(entry) if file::resolve(&entry.path) == path => Ok(entry),
-            _ => ReportFile::new(path.clone()).ok_or_else(|| not_a_report(&path)),
+            _ => ReportFile::at(path),
         }
     }
 }

@@ -10,6 +10,7 @@ use super::export::checkpoint;
 use super::marks::{self, Marking};
 use super::model::{Finding, Report};
 use super::reviewed_code::ReviewedCode;
+use crate::code::Content;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file;
@@ -96,6 +97,26 @@ impl ReportDetails {
         }
     }
 
+    /// For a review of work that no commit holds. `copy` gives a changed file as it was reviewed.
+    pub fn of_snapshot(
+        cx: &Context,
+        project: &Path,
+        entry: &ReportFile,
+        copy: &dyn Fn(&str) -> Option<Content>,
+    ) -> Self {
+        let mut details = Self::new(cx, project, entry, None);
+        details.code = ReviewedCode::with_copies(project, &entry.path, &details.report, copy);
+        for (path, has_changed) in &mut details.changed {
+            if let Some(then) = copy(path) {
+                let now = Content::in_project(project, path);
+                *has_changed = Some(
+                    then.source().map(|then| then.text()) != now.source().map(|now| now.text()),
+                );
+            }
+        }
+        details
+    }
+
     pub fn readable(self) -> Result<Self> {
         let Some(why) = &self.report.error else {
             return Ok(self);
@@ -123,6 +144,13 @@ impl ReportDetails {
 
     pub fn mark(&self, finding: &Finding) -> Option<&Marking> {
         self.marks.get(&finding.id)
+    }
+
+    pub fn is_settled(&self, finding: &Finding) -> bool {
+        self.is_resolved(finding)
+            || self
+                .mark(finding)
+                .is_some_and(|marking| marking.mark.settles())
     }
 
     pub fn is_new(&self, finding: &Finding) -> bool {

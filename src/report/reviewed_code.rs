@@ -48,6 +48,16 @@ pub struct ReviewedCode {
 
 impl ReviewedCode {
     pub fn of(project: &Path, report_path: &Path, report: &Report) -> Self {
+        Self::with_copies(project, report_path, report, &|_| None)
+    }
+
+    /// A file of which there is a `copy` was reviewed as that, and any other as it is in the commit.
+    pub fn with_copies(
+        project: &Path,
+        report_path: &Path,
+        report: &Report,
+        copy: &dyn Fn(&str) -> Option<Content>,
+    ) -> Self {
         let repo = Repo::open(project);
         let named = report.anchors.source_commit.as_ref();
         let inferred = repo.as_ref().filter(|_| named.is_none()).and_then(|repo| {
@@ -87,11 +97,12 @@ impl ReviewedCode {
                     },
                     now => now,
                 };
-                match &past {
-                    Ok((repo, commit)) => {
+                match (copy(path), &past) {
+                    (Some(then), _) => FileSince::of(then, now),
+                    (None, Ok((repo, commit))) => {
                         FileSince::of(Content::at_commit(repo, commit, path), now)
                     }
-                    Err(why) => FileSince::without_past(now, why),
+                    (None, Err(why)) => FileSince::without_past(now, why),
                 }
             });
             places.insert(finding.id.clone(), file.follow(*line));
@@ -227,7 +238,7 @@ fn follow_in(diff: &Diff, line: Option<usize>) -> CodeNow {
     }
 }
 
-fn card(finding: &Finding, row: usize) -> Card {
+pub fn card(finding: &Finding, row: usize) -> Card {
     Card {
         rows: row..row + 1,
         tone: match finding.severity {

@@ -83,6 +83,7 @@ impl App {
             }
             Message::Log(LogOwner::Review, news) => tabs.review.take_log(news, shared),
             Message::Log(LogOwner::Reports, news) => tabs.reports.take_log(news, shared),
+            Message::Log(LogOwner::Changes, news) => tabs.changes.take_log(news, shared),
             Message::Log(LogOwner::Watch, news) => tabs.watch.take_log(news, shared),
             Message::Log(LogOwner::Session, news) => tabs.inbox.take_log(news, shared),
             Message::SearchSession(text) => tabs.inbox.search_session(&text, shared),

@@ -51,6 +51,8 @@ pub enum Scope {
     ChangedLine,
     ChangedFile,
     ViewedEarlier,
+    Reviewable,
+    ChangeReview,
     Changes,
     Mendable,
     Tabs,
@@ -152,6 +154,8 @@ impl Scope {
             Self::Feedback => "A comment, or a finding that was sent",
             Self::ChangedLine => "A line of a changed file",
             Self::ChangedFile => "A changed file",
+            Self::Reviewable => "A change",
+            Self::ChangeReview => "While a change is reviewed",
             Self::ViewedEarlier => "A file that has changed since you viewed it",
             Self::Changes => "Changes",
             Self::Tabs => "Tabs",
@@ -370,6 +374,12 @@ bindings! {
         MarkViewed     "mark_viewed"     ["space"]               "viewed"            "Mark the file viewed and go on, or take the mark away";
         NextChange     "next_change"     ["]"]                   "next change"       "Go to the next change, in this file or the next";
         PreviousChange "previous_change" ["["]                   ""                  "Go to the previous change";
+    }
+    Reviewable {
+        ReviewChange   "review_change"   ["r"]                   "review"            "Have the change reviewed (paid calls)";
+    }
+    ChangeReview {
+        RefuseReviewer "refuse_reviewer" ["S"]                   "refuse a reviewer" "Stop one of its reviewers, or all";
     }
     ViewedEarlier {
         WholeChange    "whole_change"    ["a"]                   "all or new"        "Show its whole change, or only what is new";

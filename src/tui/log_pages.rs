@@ -104,6 +104,7 @@ pub enum LogOwner {
     Reports,
     Watch,
     Session,
+    Changes,
 }
 
 pub struct LogNews {

@@ -7,6 +7,8 @@ use super::message::{AppMessage, Effect};
 use super::shared::Shared;
 use crate::core::{Context, Mark, Plan};
 use crate::error::Result;
+use crate::report::details::ReportDetails;
+use crate::report::{Finding, marks};
 
 pub fn mark_of(action: Action) -> Option<Mark> {
     Some(match action {
@@ -21,6 +23,23 @@ pub fn mark_of(action: Action) -> Option<Mark> {
 pub struct MarkPlans {
     pub mark: Plan,
     pub undo: Plan,
+}
+
+impl MarkPlans {
+    pub fn of_report_finding(
+        details: &ReportDetails,
+        finding: &Finding,
+        mark: Mark,
+    ) -> impl FnOnce(&Context) -> Result<Self> + Send + use<> {
+        let (project, finding) = (details.project.clone(), finding.clone());
+        let mark = marks::plan(&project, details.entry.name(), &finding, mark, None);
+        move |cx| {
+            Ok(Self {
+                mark,
+                undo: marks::restoring(cx, &project, &finding)?,
+            })
+        }
+    }
 }
 
 /// The marks that can be taken back, oldest first, each with where its finding is.

@@ -11,6 +11,8 @@ use super::shared::Shared;
 use crate::core::{Context, Plan, Receipt};
 use crate::error::Result;
 use crate::feedback::NewFeedback;
+use crate::report::Finding;
+use crate::report::details::ReportDetails;
 use crate::workflow::feedback;
 
 /// A finding from a report or a review. It is made into feedback only when it is sent, from the files as they are then.
@@ -19,6 +21,21 @@ pub struct Picked {
     pub key: String,
     pub checkout: PathBuf,
     pub to_feedback: Arc<dyn Fn() -> NewFeedback + Send + Sync>,
+}
+
+impl Picked {
+    pub fn of_report_finding(details: &ReportDetails, finding: &Finding) -> Self {
+        let (details, finding) = (details.clone(), finding.clone());
+        Self {
+            key: tick_key(&details, &finding),
+            checkout: details.project.clone(),
+            to_feedback: Arc::new(move || feedback::of_report_finding(&details, &finding)),
+        }
+    }
+}
+
+pub fn tick_key(details: &ReportDetails, finding: &Finding) -> String {
+    format!("{} {}", details.entry.path.display(), finding.id)
 }
 
 /// The findings that are ticked, in every tab.

@@ -1,6 +1,7 @@
 //! What spans domains or calls agents.
 
 pub mod answers;
+pub mod change_review;
 pub mod demo;
 pub mod doctor;
 pub mod feedback;

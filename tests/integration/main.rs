@@ -9,6 +9,7 @@
 mod addressing;
 mod adversity;
 mod answering;
+mod change_review;
 mod changes;
 mod clones;
 mod cockpit;

@@ -289,3 +289,22 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(20));
     }
 }
+
+pub type Files = std::collections::BTreeMap<PathBuf, Vec<u8>>;
+
+/// Everything below `dir`, except git's own.
+pub fn files_in(dir: &Path) -> Files {
+    let mut files = Files::new();
+    for path in fs::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+    {
+        if path.is_dir() && !path.ends_with(".git") {
+            files.extend(files_in(&path));
+        } else if let Ok(bytes) = fs::read(&path) {
+            files.insert(path, bytes);
+        }
+    }
+    files
+}

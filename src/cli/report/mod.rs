@@ -178,11 +178,7 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
             return check(out, open(which.name.as_deref()), newer, units, *max_behind);
         }
         ReportCommand::Export { which, format } => {
-            let opened = open(which.name.as_deref())?.readable()?;
-            match format {
-                Format::Markdown => out.document("markdown", &markdown::markdown(&opened))?,
-                Format::Sarif => Output::new(true, false).show(|| sarif::of(&opened), |_| {})?,
-            }
+            export(out, &open(which.name.as_deref())?.readable()?, *format)?;
         }
         ReportCommand::Mark {
             finding,
@@ -236,6 +232,13 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
     Ok(ExitCode::SUCCESS)
 }
 
+pub fn export(out: &Output, opened: &ReportDetails, format: Format) -> Result<()> {
+    match format {
+        Format::Markdown => out.document("markdown", &markdown::markdown(opened)),
+        Format::Sarif => Output::new(true, false).show(|| sarif::of(opened), |_| {}),
+    }
+}
+
 fn sweep(cx: &Context, out: &Output, project: &Path, request: SweepRequest) -> Result<()> {
     cancel::on_signals();
     let plan = sweep::plan(cx, project, request, print_progress)?;
@@ -247,7 +250,7 @@ fn sweep(cx: &Context, out: &Output, project: &Path, request: SweepRequest) -> R
     out.act(cx, plan)
 }
 
-fn print_progress(unit: &str, event: &RunEvent<'_>) {
+pub fn print_progress(unit: &str, event: &RunEvent<'_>) {
     match event {
         RunEvent::Activity { seconds, text } => {
             print_aside(unit::short(unit), &format!("[{seconds}s] {text}"))
@@ -256,7 +259,7 @@ fn print_progress(unit: &str, event: &RunEvent<'_>) {
     }
 }
 
-fn print_aside(label: &str, news: &str) {
+pub fn print_aside(label: &str, news: &str) {
     let _ = writeln!(std::io::stderr(), "{label:<13}{}", text::one_line(news));
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Seek;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -68,6 +68,35 @@ impl TurnToPost {
     }
 }
 
+pub fn find_gh(cx: &Context) -> Result<PathBuf> {
+    if cx.offline {
+        let message = "GitHub is needed for this, and ca-tui is offline";
+        return Err(Error::new(
+            Code::Offline,
+            message,
+            "Run it without --offline.",
+        ));
+    }
+    let Some(gh) = child::find_program("gh") else {
+        let hint = "Install it and run `gh auth login`.";
+        return Err(Error::new(
+            Code::NoGh,
+            "gh, the GitHub CLI, is not on the PATH",
+            hint,
+        ));
+    };
+    Ok(gh)
+}
+
+/// It asks nothing, and puts no colour codes into what it prints.
+pub fn gh_command(program: &Path) -> Command {
+    let mut gh = Command::new(program);
+    gh.env_remove("CLICOLOR_FORCE")
+        .env_remove("GH_FORCE_TTY")
+        .envs([("GH_PROMPT_DISABLED", "1"), ("GH_NO_UPDATE_NOTIFIER", "1")]);
+    gh
+}
+
 /// One issue on a trusted host.
 pub struct Issue {
     gh: PathBuf,
@@ -77,22 +106,7 @@ pub struct Issue {
 impl Issue {
     pub fn at(cx: &Context, address: &Address) -> Result<Self> {
         address.require_trusted(cx)?;
-        if cx.offline {
-            let message = "GitHub is needed for this, and ca-tui is offline";
-            return Err(Error::new(
-                Code::Offline,
-                message,
-                "Run it without --offline.",
-            ));
-        }
-        let Some(gh) = child::find_program("gh") else {
-            let hint = "Install it and run `gh auth login`.";
-            return Err(Error::new(
-                Code::NoGh,
-                "gh, the GitHub CLI, is not on the PATH",
-                hint,
-            ));
-        };
+        let gh = find_gh(cx)?;
         Ok(Self {
             gh,
             address: address.issue(),
@@ -183,14 +197,10 @@ impl Issue {
     }
 
     fn call(&self, arguments: &[&str], input: Option<File>) -> Result<Vec<Value>> {
-        let mut gh = Command::new(&self.gh);
+        let mut gh = gh_command(&self.gh);
         gh.args(["api", "--hostname", &self.address.host])
             .args(arguments)
             .current_dir("/");
-        // Either of these would put colour codes into the JSON.
-        gh.env_remove("CLICOLOR_FORCE")
-            .env_remove("GH_FORCE_TTY")
-            .envs([("GH_PROMPT_DISABLED", "1"), ("GH_NO_UPDATE_NOTIFIER", "1")]);
         let input = input.map_or(ChildInput::Bytes(b""), ChildInput::File);
         let finished = child::watch(&mut gh, input, &Limits::within(TIME_LIMIT), &mut ())
             .map_err(|failure| self.explain(None, &format!("gh {failure}",)))?;

@@ -1,7 +1,7 @@
 //! Issues on GitHub: where they are, what has been said on them, and posting exactly once.
 
 mod address;
-mod api;
+pub mod api;
 mod post;
 pub mod thread;
 

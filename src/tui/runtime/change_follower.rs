@@ -6,12 +6,15 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::changes::{ChangeReader, ChangeSet};
+use crate::changes::{self, ChangeReader, ChangeSet};
 use crate::core::Context;
 use crate::error::Result;
+use crate::file::Stamp;
 use crate::file::watch::{POLL, Waker, Watcher};
+use crate::report::marks;
 use crate::tui::message::Message;
 use crate::tui::tabs::changes::message::{ChangesMessage, Followed};
+use crate::workflow::change_review::{ReviewFolder, ReviewedChange};
 
 /// Between two pictures of a large change that is still being read.
 const STEP: Duration = Duration::from_millis(60);
@@ -63,6 +66,8 @@ struct Checkout {
     reader: Result<ChangeReader>,
     sent: Option<Result<ChangeSet>>,
     folders: Option<Vec<PathBuf>>,
+    /// The stamps of the review's record and of the marks, for as long as the review that was sent holds.
+    review_as_of: Option<[Option<Stamp>; 2]>,
 }
 
 impl<S: Fn(Message) -> bool> Following<S> {
@@ -78,6 +83,7 @@ impl<S: Fn(Message) -> bool> Following<S> {
                     followed,
                     sent: None,
                     folders: None,
+                    review_as_of: None,
                 });
                 checkout.sent = None;
                 wanted = self.follow(&mut checkout)?;
@@ -120,6 +126,7 @@ impl<S: Fn(Message) -> bool> Following<S> {
                 }
                 step = STEP;
             }
+            self.publish_review(checkout)?;
             self.rest(checkout, cost);
             if let Some(request) = self.requests.try_iter().last() {
                 return Some(request);
@@ -132,12 +139,39 @@ impl<S: Fn(Message) -> bool> Following<S> {
             return Some(());
         }
         checkout.sent = Some(changes.clone());
+        // Its findings are followed to the lines of the moment.
+        checkout.review_as_of = None;
         let news = ChangesMessage::Changes(checkout.followed.clone(), Box::new(changes));
         (self.send)(Message::Changes(news)).then_some(())
     }
 
+    fn publish_review(&self, checkout: &mut Checkout) -> Option<()> {
+        let Some(folder) = self.review_folder(checkout) else {
+            return Some(());
+        };
+        let stamps = [folder.state_path(), marks::path(&self.cx, &folder.checkout)]
+            .map(|path| Stamp::of(&path));
+        if checkout.review_as_of == Some(stamps) {
+            return Some(());
+        }
+        let review = ReviewedChange::load(&self.cx, &folder).transpose();
+        // Its process can end without changing any file.
+        let is_live = matches!(&review, Some(Ok(review)) if review.live.is_some());
+        checkout.review_as_of = (!is_live).then_some(stamps);
+        let news = ChangesMessage::Review(
+            checkout.followed.clone(),
+            review.map(|review| review.map(Arc::new)),
+        );
+        (self.send)(Message::Changes(news)).then_some(())
+    }
+
+    fn review_folder(&self, checkout: &Checkout) -> Option<ReviewFolder> {
+        let top = changes::top(&checkout.followed.dir).ok()?;
+        Some(ReviewFolder::of(&self.cx, top, None))
+    }
+
     fn rest(&mut self, checkout: &mut Checkout, cost: Duration) {
-        if let Ok(reader) = &checkout.reader {
+        if let (Some(review), Ok(reader)) = (self.review_folder(checkout), &checkout.reader) {
             let folders = checkout
                 .folders
                 .get_or_insert_with(|| reader.tracked_folders());
@@ -145,7 +179,8 @@ impl<S: Fn(Message) -> bool> Following<S> {
                 folders
                     .iter()
                     .cloned()
-                    .chain(reader.watched_files(&self.cx)),
+                    .chain(reader.watched_files(&self.cx))
+                    .chain([marks::path(&self.cx, &review.checkout), review.dir]),
             );
         }
         let is_watched = self.cx.config.ui.file_events && self.watcher.failure().is_none();

@@ -8,6 +8,7 @@ mod preview;
 pub mod questions;
 pub mod reports;
 pub mod review;
+mod reviewer_panes;
 mod session;
 mod tab;
 pub mod watch;

@@ -32,6 +32,27 @@ impl ScriptedCall {
         script.remove(cue).ok_or_else(missing)
     }
 
+    /// A finding's place is given by the words of its line, since the change differs from one moment to the next.
+    fn of_change(script: &mut Script, role: &str, prompt: &str) -> io::Result<Self> {
+        let own = Self::take(script, &format!("change {role}"));
+        let mut call = own.or_else(|_| Self::take(script, "any change"))?;
+        if let Some(findings) = call
+            .reply
+            .as_mut()
+            .and_then(|reply| reply["findings"].as_array_mut())
+        {
+            findings.retain_mut(|finding| {
+                let place = finding["location"]
+                    .as_str()
+                    .and_then(|place| locate(prompt, place));
+                place
+                    .map(|place| finding["location"] = place.into())
+                    .is_some()
+            });
+        }
+        Ok(call)
+    }
+
     /// A note or an answer can bring a finding back in any round, so what the script leaves out is filled in.
     fn of_review(
         script: &mut Script,
@@ -72,6 +93,17 @@ impl ScriptedCall {
     }
 }
 
+/// From `PATH:WORDS` to `PATH:LINE`, if the prompt's change has such a line.
+fn locate(prompt: &str, place: &str) -> Option<String> {
+    let (path, words) = place.split_once(':')?;
+    let (_, rest) = prompt.split_once(&format!("\n<file path=\"{path}\""))?;
+    let rows = rest.lines().take_while(|row| *row != "</file>");
+    let mut numbers = rows
+        .filter(|row| row.contains(words))
+        .filter_map(|row| row.split_whitespace().next()?.parse::<usize>().ok());
+    Some(format!("{path}:{}", numbers.next()?))
+}
+
 /// The ids of the findings that the prompt asks about.
 fn awaiting(prompt: &str) -> impl Iterator<Item = &str> {
     prompt
@@ -102,6 +134,9 @@ pub fn play() -> Result<()> {
         let call = match &cue[..] {
             [dimension, role, round] => {
                 ScriptedCall::of_review(&mut script, [dimension, role, round], &prompt)?
+            }
+            [role] if prompt.contains("\n<change>\n") => {
+                ScriptedCall::of_change(&mut script, role, &prompt)?
             }
             _ => ScriptedCall::take(&mut script, &cue.join(" "))?,
         };

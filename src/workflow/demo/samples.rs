@@ -89,7 +89,7 @@ fn reports(cx: &Context, project: &Path) -> Result<()> {
         checkpoint::publish(
             project,
             date,
-            &checkpoint::render(&anchors, date, &[], &results),
+            &checkpoint::render("Checkpoint", &anchors, date, &[], &results),
         )?;
     }
     Ok(())

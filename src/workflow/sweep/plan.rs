@@ -4,8 +4,9 @@ use std::path::Path;
 
 use rustix::process::Signal;
 
+use super::queue::AT_ONCE;
 use super::request::SweepRequest;
-use super::run::{self, AT_ONCE, SweepCost, SweepOutcome};
+use super::run::{self, SweepCost, SweepOutcome};
 use super::saved::{LiveSweep, SavedSweep, StartFrom, TreeNow};
 use super::unit::SweepProgress;
 use crate::agent::Agent;
@@ -33,47 +34,55 @@ pub fn plan(
 
 /// A whole sweep, in a process of its own that outlives the cockpit.
 pub fn plan_detached(cx: &Context, project: &Path) -> Result<Plan> {
+    let preview = preview(cx, project, &SweepRequest::default())?;
     detached(
         project,
-        preview(cx, project, &SweepRequest::default())?,
-        &[],
+        preview,
+        "sweep",
+        vec!["report".into(), "sweep".into()],
     )
 }
 
 /// The same for the reviewers that did not finish in one report.
 pub fn plan_detached_rerun(cx: &Context, project: &Path, report: &ReportFile) -> Result<Plan> {
     let preview = preview(cx, project, &SweepRequest::rerun(cx, report)?)?;
+    let unfinished = format!("--unfinished={}", report.file);
     detached(
         project,
         preview,
-        &[&format!("--unfinished={}", report.file)],
+        "sweep",
+        vec!["report".into(), "sweep".into(), unfinished],
     )
 }
 
-fn detached(project: &Path, preview: Preview, flags: &[&str]) -> Result<Plan> {
-    let (program, name) = (
-        detach::own_program()?,
-        project.to_string_lossy().into_owned(),
-    );
-    let words = [&program, "-C", &name, "report", "sweep"];
-    let argv: Vec<_> = words
-        .iter()
-        .chain(flags)
-        .map(|&word| word.to_owned())
-        .collect();
+/// Runs a command of our own in the project, unless a run that goes by the same `noun` is under way there.
+pub fn detached(
+    project: &Path,
+    preview: Preview,
+    noun: &'static str,
+    arguments: Vec<String>,
+) -> Result<Plan> {
+    let name = project.to_string_lossy().into_owned();
+    let action = format!("{} (start)", arguments[..2].join(" "));
+    let argv = [
+        vec![detach::own_program()?, "-C".into(), name.clone()],
+        arguments,
+    ]
+    .concat();
     let project = project.to_owned();
     Ok(preview.then(move |cx| {
-        let Some(slot) = Slot::claim(cx, &format!("sweep {name}"))? else {
+        let Some(slot) = Slot::claim(cx, &format!("{noun} {name}"))? else {
+            let message = format!("a {noun} of this project is under way already");
             return Err(Error::new(
                 Code::AlreadyDone,
-                "this project is being swept already",
+                message,
                 "Nothing more was started.",
             ));
         };
-        journal::record(cx, Intent::new("report sweep (start)", name, ""), |_| {
+        journal::record(cx, Intent::new(&action, name, ""), |_| {
             let run = slot.start(cx, &argv, &project)?;
             Ok(Receipt::new(format!(
-                "Started the sweep as process {}.",
+                "Started the {noun} as process {}.",
                 run.pid
             )))
         })
@@ -166,7 +175,7 @@ fn preview(cx: &Context, project: &Path, request: &SweepRequest) -> Result<Previ
         )
         .warning(format!(
             "This spends money. {}",
-            estimate(cx, pending.len())
+            estimate(cx, "report sweep", "earlier sweep", pending.len())
         )))
 }
 
@@ -185,22 +194,23 @@ fn kept_results(cx: &Context, project: &Path, request: &SweepRequest) -> Result<
     )
 }
 
-fn estimate(cx: &Context, calls: usize) -> String {
+/// From what the journal says that a call of this `action` has cost.
+pub fn estimate(cx: &Context, action: &str, noun: &str, calls: usize) -> String {
     let mut journal = journal::open(cx);
     let earlier = journal
         .refresh()
         .map_or(&[][..], |_| journal.records())
         .iter()
-        .filter(|entry| entry.action == "report sweep");
+        .filter(|entry| entry.action == action);
     let costs: Vec<_> = earlier
         .filter_map(|entry| entry.data::<SweepCost>()?.dollars_per_unit)
         .collect();
     match costs.len() {
-        0 => "There is no earlier sweep to estimate from.".into(),
+        0 => format!("There is no {noun} to estimate from."),
         n => format!(
             "About ${:.2}, from {}.",
             calls as f64 * costs.iter().sum::<f64>() / n as f64,
-            phrase::count(n, "earlier sweep")
+            phrase::count(n, noun)
         ),
     }
 }

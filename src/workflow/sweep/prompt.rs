@@ -21,6 +21,7 @@ fn records(project: &Path, unit: &str) -> Vec<PathBuf> {
         "security" | "auth-crypto" => &["security-controls"],
         "dependency" | "migration" => &["security-controls", "tech-stack"],
         "coverage" => &["tech-stack"],
+        "correctness" => &["coding-standards", "tech-stack"],
         _ => &["decisions/decision-log"],
     };
     let forms = |name: &&str| {
@@ -57,8 +58,14 @@ fn stage(project: &Path) -> Option<String> {
     Some(pattern!(r"(?m)^stage: *([1-4])").captures(context.as_str())?[1].into())
 }
 
-/// A unit that cannot read its policy must not pass, so that is an error.
-pub fn prompt_for(cx: &Context, project: &Path, unit: &str) -> Result<String> {
+/// `more` fills the template's own slots. A unit that cannot read its policy must not pass, so that is an error.
+pub fn prompt_for(
+    cx: &Context,
+    project: &Path,
+    unit: &str,
+    template: &str,
+    more: &[(&str, &str)],
+) -> Result<String> {
     let own = records(project, unit)
         .iter()
         .map(|path| quote(project, path))
@@ -76,18 +83,15 @@ pub fn prompt_for(cx: &Context, project: &Path, unit: &str) -> Result<String> {
     };
     let focus = prompt::render(cx, unit, &[])?;
     let stage = stage(project).unwrap_or_else(|| "not stated".into());
-    prompt::render(
-        cx,
-        "sweep",
-        &[
-            ("focus", &focus),
-            ("stage", &stage),
-            ("policy", &policy),
-            ("questions", &questions),
-            ("dismissed", &marks::dismissals(cx, project)?),
-            ("history", &history(project, unit)),
-        ],
-    )
+    let slots = [
+        ("focus", &*focus),
+        ("stage", &stage),
+        ("policy", &policy),
+        ("questions", &questions),
+        ("dismissed", &marks::dismissals(cx, project)?),
+        ("history", &history(project, unit)),
+    ];
+    prompt::render(cx, template, &[&slots, more].concat())
 }
 
 fn quote(project: &Path, path: &Path) -> Result<String> {

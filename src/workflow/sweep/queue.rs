@@ -1,10 +1,37 @@
 //! The reviewers that have yet to start, and the money that is left for them.
 
 use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::run::Usage;
 
-pub struct Queue<T> {
+pub const AT_ONCE: usize = 4;
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Has `work` do each of `pending`, a few at a time, with its share of the budget. It returns what that used.
+pub fn share_out<T: Send>(
+    pending: Vec<T>,
+    budget: Option<f64>,
+    work: impl Fn(T, Option<f64>) -> Usage + Sync,
+) {
+    let queue = Mutex::new(Queue::new(pending, budget, AT_ONCE));
+    let next = || locked(&queue).start();
+    std::thread::scope(|scope| {
+        for _ in 0..AT_ONCE {
+            scope.spawn(|| {
+                while let Some((item, share)) = next() {
+                    let usage = work(item, share);
+                    locked(&queue).finish(share, usage);
+                }
+            });
+        }
+    });
+}
+
+struct Queue<T> {
     pending: VecDeque<T>,
     /// Dollars that are neither spent nor set aside for a call in flight.
     free: Option<f64>,
@@ -12,7 +39,7 @@ pub struct Queue<T> {
 }
 
 impl<T> Queue<T> {
-    pub fn new(pending: Vec<T>, budget: Option<f64>, at_once: usize) -> Self {
+    fn new(pending: Vec<T>, budget: Option<f64>, at_once: usize) -> Self {
         Self {
             pending: pending.into(),
             free: budget,
@@ -21,7 +48,7 @@ impl<T> Queue<T> {
     }
 
     /// The next reviewer, with an equal part of what is free for each that can start now.
-    pub fn start(&mut self) -> Option<(T, Option<f64>)> {
+    fn start(&mut self) -> Option<(T, Option<f64>)> {
         let starting = self.free_slots.min(self.pending.len()).max(1);
         let next = self.pending.pop_front()?;
         let share = self.free.map(|free| free.max(0.0) / starting as f64);
@@ -31,7 +58,7 @@ impl<T> Queue<T> {
     }
 
     /// A call that was cut short may have spent all of its share.
-    pub fn finish(&mut self, share: Option<f64>, usage: Usage) {
+    fn finish(&mut self, share: Option<f64>, usage: Usage) {
         self.free_slots += 1;
         if let Some((free, share)) = self.free.as_mut().zip(share) {
             let known = usage.dollars.unwrap_or(0.0);

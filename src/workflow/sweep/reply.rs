@@ -99,13 +99,8 @@ pub struct Conduct {
 /// A unit's own word that it finished counts only if nothing else speaks against it.
 pub fn result(unit: &str, reply: Result<UnitReply, String>, conduct: Conduct) -> UnitResult {
     let mut result = UnitResult {
-        unit: unit.into(),
-        ending: UnitEnding::Done,
-        summary: String::new(),
-        findings: Vec::new(),
         opened: conduct.opened,
-        completion_not_stated: false,
-        carried_from: None,
+        ..UnitResult::new(unit, UnitEnding::Done)
     };
     let reply = match reply {
         Ok(reply) => reply,

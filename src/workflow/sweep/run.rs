@@ -1,13 +1,13 @@
 //! A sweep from its first call to its report.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
 use super::coverage::ProjectFiles;
 use super::prompt;
-use super::queue::Queue;
+use super::queue::{locked, share_out};
 use super::request::SweepRequest;
 use super::saved::{self, SavedSweep, TreeNow};
 use super::unit::{Reviewers, SweepProgress};
@@ -21,8 +21,6 @@ use crate::report::{ReportCatalog, ReportVerdict};
 use crate::run::{RunEvent, Usage};
 use crate::state::journal::{self, Intent};
 use crate::text::phrase;
-
-pub const AT_ONCE: usize = 4;
 
 #[derive(Serialize)]
 pub struct SweepOutcome {
@@ -47,12 +45,12 @@ pub fn sweep(
 ) -> Result<Receipt<SweepOutcome>> {
     let agent = Agent::configured(cx)?;
     let run = SavedSweep::begin(cx, project, &request.units, request.start.clone())?;
-    let dir = run.dir.clone();
+    let (dir, files) = (run.dir.clone(), ProjectFiles::of(project));
     let reviewers = Reviewers {
         cx,
         agent: &agent,
         project,
-        files: &ProjectFiles::of(project),
+        files: Some(&files),
         dir: &dir,
         progress,
     };
@@ -89,10 +87,6 @@ pub fn sweep(
     Ok(receipt)
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn review_pending_units(
     reviewers: &Reviewers<'_>,
     request: &SweepRequest,
@@ -105,33 +99,23 @@ fn review_pending_units(
     let left = request
         .budget
         .map(|budget| budget - run.state.usage.dollars.unwrap_or(0.0));
-    let queue = Mutex::new(Queue::new(pending.collect(), left, AT_ONCE));
+    let pending = pending.collect();
     let run = Mutex::new(run);
-    std::thread::scope(|scope| {
-        for _ in 0..AT_ONCE {
-            scope.spawn(|| work_through(&queue, reviewers, &run));
-        }
-    });
-    run.into_inner().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn work_through(queue: &Mutex<Queue<&String>>, reviewers: &Reviewers<'_>, run: &Mutex<SavedSweep>) {
-    loop {
-        let Some((name, share)) = locked(queue).start() else {
-            return;
-        };
-        let (usage, result) = reviewers.review(name, share);
-        locked(queue).finish(share, usage);
+    share_out(pending, left, |name, share| {
+        let prompt = prompt::prompt_for(reviewers.cx, reviewers.project, name, "sweep", &[]);
+        let (usage, result) = reviewers.review(name, prompt, share);
         // A result that cannot be kept against a crash still goes into the report.
-        if let Err(error) = locked(run).keep(usage, result) {
-            (reviewers.progress)(
+        if let Err(error) = locked(&run).keep(usage, result) {
+            reviewers.say(
                 name,
-                &RunEvent::Warning {
+                RunEvent::Warning {
                     text: error.message.into(),
                 },
             );
         }
-    }
+        usage
+    });
+    run.into_inner().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn conclude(
@@ -181,7 +165,7 @@ fn publish(reviewers: &Reviewers<'_>, run: &mut SavedSweep) -> Result<PathBuf> {
     let results = &run.state.results;
     let mut facts = prompt::facts(project, results);
     facts.push(("Cost", run.state.usage.to_string()));
-    facts.push(("Files opened", files.summary(results)));
+    facts.extend(files.map(|files| ("Files opened", files.summary(results))));
     facts.extend(carried_over(results).map(|words| ("Carried over", words)));
     if TreeNow::of(cx, project).fingerprint != run.state.tree {
         facts.push((
@@ -191,7 +175,7 @@ fn publish(reviewers: &Reviewers<'_>, run: &mut SavedSweep) -> Result<PathBuf> {
         ));
     }
     let date = cx.zone.to_datetime(cx.now()).date();
-    let text = checkpoint::render(&run.state.anchors, date, &facts, results);
+    let text = checkpoint::render("Checkpoint", &run.state.anchors, date, &facts, results);
     run.state.report = Some(text.clone());
     run.save()?;
     checkpoint::publish(project, date, &text)

@@ -148,10 +148,10 @@ pub fn discard(dir: &Path) {
     let _ = fs::remove_dir_all(dir);
 }
 
-fn live_unit(dir: &Path, state: &SweepState, name: &str) -> LiveUnit {
+fn live_unit(dir: &Path, results: &[UnitResult], name: &str) -> LiveUnit {
     let log = LogSource::new(log_path(dir, name), &EventLog);
     let stamp = Stamp::of(&log.path).filter(|stamp| stamp.len > 0);
-    let result = state.results.iter().find(|result| result.unit == name);
+    let result = results.iter().find(|result| result.unit == name);
     let (state, outcome) = match result.map(|result| &result.ending) {
         Some(_) if result.is_some_and(|result| result.carried_from.is_some()) => {
             (RunState::Done, "carried over")
@@ -177,21 +177,23 @@ fn live_unit(dir: &Path, state: &SweepState, name: &str) -> LiveUnit {
 }
 
 impl LiveSweep {
+    pub fn new(process: ProcessId, dir: &Path, units: &[String], results: &[UnitResult]) -> Self {
+        Self {
+            process,
+            dir: dir.into(),
+            units: units
+                .iter()
+                .map(|name| live_unit(dir, results, name))
+                .collect(),
+        }
+    }
+
     pub fn find(cx: &Context, project: &Path) -> Option<Self> {
         SavedSweep::all(cx, project)
             .flatten()
             .find_map(|SavedSweep { dir, state }| {
                 let process = state.process.filter(|process| process.is_alive())?;
-                let units = state
-                    .units
-                    .iter()
-                    .map(|name| live_unit(&dir, &state, name))
-                    .collect();
-                Some(Self {
-                    process,
-                    dir,
-                    units,
-                })
+                Some(Self::new(process, &dir, &state.units, &state.results))
             })
     }
 }

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use super::coverage::ProjectFiles;
 use super::reply::{self, Conduct, UnitReply};
-use super::{prompt, saved};
+use super::saved;
 use crate::agent::{Agent, Call, CallNews, Caller};
 use crate::cancel;
 use crate::core::Context;
+use crate::error::Result;
 use crate::file;
 use crate::report::export::checkpoint::UnitResult;
 use crate::run::{RunEvent, Tone, Usage, event_log};
@@ -21,23 +22,35 @@ pub struct Reviewers<'a> {
     pub cx: &'a Context,
     pub agent: &'a Agent,
     pub project: &'a Path,
-    pub files: &'a ProjectFiles,
+    /// `None` where the reviewers are given what to judge, and so need open nothing.
+    pub files: Option<&'a ProjectFiles>,
     /// The sweep's folder in our state.
     pub dir: &'a Path,
     pub progress: SweepProgress,
 }
 
+/// Names a reviewer's calls, so that another process can find its agent.
+pub fn owner(dir: &Path, unit: &str) -> String {
+    format!("{} {unit}", dir.display())
+}
+
 impl Reviewers<'_> {
-    pub fn review(&self, unit: &str, budget: Option<f64>) -> (Usage, UnitResult) {
-        let log = file::open_private(&saved::log_path(self.dir, unit)).ok();
-        let say = |event: RunEvent<'_>| {
-            (self.progress)(unit, &event);
-            if let Some(log) = &log {
-                // The log only feeds the cockpit's pane.
-                let _ = event_log::append(self.cx, log, event);
-            }
-        };
-        let (usage, result) = match self.call_for(unit, budget) {
+    pub fn say(&self, unit: &str, event: RunEvent<'_>) {
+        (self.progress)(unit, &event);
+        if let Ok(log) = file::open_private(&saved::log_path(self.dir, unit)) {
+            // The log only feeds the cockpit's pane.
+            let _ = event_log::append(self.cx, &log, event);
+        }
+    }
+
+    pub fn review(
+        &self,
+        unit: &str,
+        prompt: Result<String>,
+        budget: Option<f64>,
+    ) -> (Usage, UnitResult) {
+        let say = |event: RunEvent<'_>| self.say(unit, event);
+        let (usage, result) = match self.call_for(unit, prompt, budget) {
             Ok(call) => self.call(call, &say),
             Err(why) => (
                 Usage::default(),
@@ -59,25 +72,31 @@ impl Reviewers<'_> {
     /// "2 findings, having opened 12 of 40 files (30%)", or why it did not finish.
     pub fn outcome(&self, result: &UnitResult) -> String {
         let findings = phrase::count(result.findings.len(), "finding");
-        match (result.ending.reason(), &result.opened) {
+        match (
+            result.ending.reason(),
+            result.opened.as_ref().zip(self.files),
+        ) {
             (Some(reason), _) => text::one_line(reason),
-            (None, Some(opened)) => format!(
-                "{findings}, having opened {}",
-                self.files.share(opened.len())
-            ),
+            (None, Some((opened, files))) => {
+                format!("{findings}, having opened {}", files.share(opened.len()))
+            }
             (None, None) => findings,
         }
     }
 
-    fn call_for<'a>(&'a self, unit: &'a str, budget: Option<f64>) -> Result<Call<'a>, String> {
+    fn call_for<'a>(
+        &'a self,
+        unit: &'a str,
+        prompt: Result<String>,
+        budget: Option<f64>,
+    ) -> Result<Call<'a>, String> {
         if cancel::is_requested() {
             return Err("cancelled before it started".into());
         }
         if budget.is_some_and(|left| left <= 0.0) {
             return Err("out of budget before it started".into());
         }
-        let prompt =
-            prompt::prompt_for(self.cx, self.project, unit).map_err(|error| error.message)?;
+        let prompt = prompt.map_err(|error| error.message)?;
         Ok(Call {
             role: unit,
             prompt,
@@ -92,11 +111,7 @@ impl Reviewers<'_> {
         let mut total = Usage::default();
         let mut conduct = Conduct::default();
         say(RunEvent::Started);
-        let caller = Caller::new(
-            self.cx,
-            self.agent,
-            &format!("{} {unit}", self.dir.display()),
-        );
+        let caller = Caller::new(self.cx, self.agent, &owner(self.dir, unit));
         let (usage, reply) = caller.call::<UnitReply>(call, |news| match news {
             CallNews::Activity { words, elapsed } => say(RunEvent::Activity {
                 seconds: elapsed.as_secs(),
@@ -110,7 +125,7 @@ impl Reviewers<'_> {
                     text: format!("invalid reply, trying again: {fault}").into(),
                 });
             }
-            CallNews::Opened(paths) => conduct.opened = Some(self.files.among(&paths)),
+            CallNews::Opened(paths) => conduct.opened = self.files.map(|files| files.among(&paths)),
             CallNews::Remarked(prose) => conduct.remarks = prose,
         });
         total.add(usage);

@@ -10,7 +10,9 @@ use crate::review::hold::{HOLD, RELEASE};
 use crate::sandbox::{assert_says, column};
 use crate::scene::Life::{Gone, Running};
 use crate::scene::{SPEC, SPEC_TEXT, Scene, TITLE};
-use crate::{answering, evidence, feedback, memory, reports, setup, supervised, sweep};
+use crate::{
+    answering, change_review, evidence, feedback, memory, reports, setup, supervised, sweep,
+};
 
 const RUN_PASS: &[&str] = &["review", "gate", TITLE, "--run"];
 
@@ -249,6 +251,18 @@ pub fn sweep() -> Trial {
         let report = scene.read(reports[0]["path"].as_str().unwrap());
         let is_complete = report.contains("built ## by hand") && !report.contains("ERRORED");
         assert!(is_complete || report.contains("No space left"), "{report}");
+    });
+    trial.repeatable()
+}
+
+pub fn change_review() -> Trial {
+    let command = ["changes", "review", "notes.md"];
+    let trial = Trial::new(change_review::edited(""), &command, |scene| {
+        let exported = scene.json(&["changes", "export", "--format", "sarif"]);
+        assert_eq!(
+            exported["runs"][0]["invocations"][0]["executionSuccessful"],
+            true
+        );
     });
     trial.repeatable()
 }

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::trial::{Attempt, Trial, files_in};
+use super::trial::{Attempt, Trial};
+use crate::sandbox::files_in;
 
 type Action = fn() -> Trial;
 
@@ -53,7 +54,7 @@ pub fn disk_full_for_a_moment(action: Action) {
 
 fn make_room_and_recover(trial: &Trial, attempt: &Attempt) {
     // It may do without a cache or a log.
-    if !attempt.succeeded() {
+    if !attempt.succeeded() && !attempt.is_incomplete_saying("No space left") {
         attempt.assert_fails_saying("No space left", &trial.scene.home, "Free some disk space");
     }
     trial.recover_from(attempt);

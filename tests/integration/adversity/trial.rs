@@ -1,19 +1,15 @@
 //! One action in a fresh scene, and what must hold of any action once it has been run again.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Output;
 
 use serde_json::Value;
 
-use crate::sandbox::{Running, assert_says, met_its_fault};
+use crate::sandbox::{Files, Running, assert_says, files_in, met_its_fault};
 use crate::scene::{Life, Scene};
 
 /// How a command says that someone was there first.
 const TOO_LATE: [&str; 3] = ["already_done", "not_now", "changed"];
-
-pub type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 pub struct Trial {
     pub scene: Scene,
@@ -126,6 +122,12 @@ impl Attempt {
         self.output.status.success()
     }
 
+    /// A review says through its verdict that a call could not be made.
+    pub fn is_incomplete_saying(&self, what: &str) -> bool {
+        self.output.status.code() == Some(5)
+            && String::from_utf8_lossy(&self.output.stdout).contains(what)
+    }
+
     pub fn met_its_fault(&self) -> bool {
         met_its_fault(&self.output)
     }
@@ -152,23 +154,6 @@ impl Attempt {
         assert_says(self.error("message"), place.to_str().unwrap());
         assert_says(self.error("hint"), what_to_do);
     }
-}
-
-/// Everything below `dir`, except git's own.
-pub fn files_in(dir: &Path) -> Files {
-    let mut files = Files::new();
-    for path in fs::read_dir(dir)
-        .into_iter()
-        .flatten()
-        .map(|entry| entry.unwrap().path())
-    {
-        if path.is_dir() && !path.ends_with(".git") {
-            files.extend(files_in(&path));
-        } else if let Ok(bytes) = fs::read(&path) {
-            files.insert(path, bytes);
-        }
-    }
-    files
 }
 
 fn is_temporary(path: &Path) -> bool {

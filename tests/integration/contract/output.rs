@@ -296,6 +296,15 @@ fn setup() {
 }
 
 #[test]
+fn changes() {
+    let sandbox = crate::change_review::edited("");
+    let mut transcript = Transcript::default();
+    transcript.look(&sandbox, "changes list");
+    transcript.look(&sandbox, "changes review --dry-run");
+    transcript.pin("changes");
+}
+
+#[test]
 fn feedback() {
     let sandbox = crate::feedback::with_code();
     let mut transcript = Transcript::default();

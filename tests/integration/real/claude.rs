@@ -381,3 +381,19 @@ fn a_plan_that_is_answered_in_the_window_leaves_the_inbox() {
     stage.await_hearing("approved your plan");
     cockpit.expect_gone("Drop the old table.");
 }
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_change_is_reviewed() {
+    let stage = stage();
+    stage.commit();
+    stage.write(stage.project.join(EDITED), FAULTY);
+    let finding =
+        json!({"severity": "HIGH", "title": "The card is logged", "location": "pay.rs:2"});
+    let reply =
+        json!({"name": "StructuredOutput", "input": {"status": "complete", "findings": [finding]}});
+    stage.rules(&json!([{"offers": "StructuredOutput", "calls": [reply]}]));
+    let review = stage.json_exiting(4, &["changes", "review"]);
+    assert_eq!(review["findings"]["items"][0]["code"]["line_now"], 2);
+    assert_says(stage.heard(), "2 +     log(card_number);");
+}

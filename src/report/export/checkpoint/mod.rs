@@ -74,6 +74,18 @@ pub struct UnitResult {
 }
 
 impl UnitResult {
+    pub fn new(unit: &str, ending: UnitEnding) -> Self {
+        Self {
+            unit: unit.into(),
+            ending,
+            summary: String::new(),
+            findings: Vec::new(),
+            opened: None,
+            completion_not_stated: false,
+            carried_from: None,
+        }
+    }
+
     pub fn is_finished(&self) -> bool {
         self.ending == UnitEnding::Done
     }
@@ -287,7 +299,13 @@ mod tests {
             recorded_at,
             worktree_dirty,
         };
-        let written = render(&anchors, Date::constant(2026, 1, 2), &[], results);
+        let written = render(
+            "Checkpoint",
+            &anchors,
+            Date::constant(2026, 1, 2),
+            &[],
+            results,
+        );
         let read = parse(&written, ReportKind::Checkpoint);
         assert_eq!(
             (&read.anchors, read.verdict, read.recognised),
@@ -359,6 +377,7 @@ mod tests {
             result(STANDARD[1], Severity::High, "Logging of the token"),
         ];
         let written = render(
+            "Checkpoint",
             &Anchors::default(),
             Date::constant(2026, 1, 2),
             &[],

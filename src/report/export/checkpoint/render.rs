@@ -15,6 +15,7 @@ pub const RATED: [Severity; 4] = [
 
 /// `facts` are further rows for the "Project state" table.
 pub fn render(
+    title: &str,
     anchors: &Anchors,
     date: Date,
     facts: &[(&str, String)],
@@ -23,8 +24,8 @@ pub fn render(
     let merged = merge(results);
     [
         frontmatter(anchors),
-        format!("\n# Checkpoint — {date}\n"),
-        project_state(date, facts, results),
+        format!("\n# {title} — {date}\n"),
+        project_state(title, date, facts, results),
         summary(results, &merged),
         dispositions(results, &merged),
         details(results, &merged),
@@ -44,9 +45,14 @@ fn frontmatter(anchors: &Anchors) -> String {
     format!("---\nsource_commit: {commit}\nrecorded_at: {time}\nworktree_dirty: {is_dirty}\n---\n")
 }
 
-fn project_state(date: Date, facts: &[(&str, String)], results: &[UnitResult]) -> String {
+fn project_state(
+    title: &str,
+    date: Date,
+    facts: &[(&str, String)],
+    results: &[UnitResult],
+) -> String {
     let mut table = "\n## Project state\n\n| Field | Value |\n|-------|-------|\n".to_owned();
-    table += &format!("| Checkpoint date | {date} |\n");
+    table += &format!("| {title} date | {date} |\n");
     for (name, value) in facts {
         table += &format!("| {name} | {} |\n", markdown::escape(value));
     }

@@ -9,15 +9,19 @@ use crate::changes::{FileChange, Since};
 use crate::core::projects;
 use crate::file;
 use crate::git::Repo;
+use crate::report::export::markdown;
 use crate::tui::dialogs::{Picker, PickerItem, Prompt};
 use crate::tui::keys::Action;
 use crate::tui::message::{AppMessage, Effect, Message, Prepared};
-use crate::tui::sending;
 use crate::tui::shared::Shared;
 use crate::tui::widgets::split::Side;
+use crate::tui::{marking, sending};
 
 impl ChangesTab {
     pub(super) fn perform(&mut self, action: Action, shared: &mut Shared) {
+        if let Some(mark) = marking::mark_of(action) {
+            return self.mark(mark, shared);
+        }
         match (action, self.focus) {
             (Action::SwitchBase, _) => self.switch_base(shared),
             (Action::PickCheckout, _) => pick_checkout(shared),
@@ -25,8 +29,24 @@ impl ChangesTab {
             (Action::ChooseRange, _) => self.page.code.toggle_range(),
             (Action::Recheck | Action::CloseFeedback, _) => self.settle(action, shared),
             (Action::SendFeedback, _) => {
-                if let Some(followed) = &self.followed {
-                    sending::send(followed.dir.clone(), None, shared);
+                let picked = self.picked();
+                let followed = self.followed.as_ref().map(|followed| &followed.dir);
+                if let Some(checkout) = picked.as_ref().map(|picked| &picked.checkout).or(followed)
+                {
+                    sending::send(checkout.clone(), picked, shared);
+                }
+            }
+            (Action::ReviewChange, _) => self.start_review(shared),
+            (Action::RefuseReviewer, _) => self.refuse_reviewers(shared),
+            (Action::Tick, _) => {
+                if let Some(picked) = self.picked() {
+                    shared.ticks.toggle(picked);
+                    self.next_finding();
+                }
+            }
+            (Action::UndoMark, _) => {
+                if let Some(row) = self.marks.undo(shared) {
+                    self.select(|rows| rows.want(row));
                 }
             }
             (Action::MarkViewed, _) => self.mark_viewed(shared),
@@ -104,6 +124,12 @@ impl ChangesTab {
     }
 
     fn edit(&self, shared: &mut Shared) {
+        if let Some((path, line)) = self
+            .selected_finding()
+            .and_then(|(details, finding)| details.place(finding))
+        {
+            return shared.effects.push(Effect::OpenEditor { path, line });
+        }
         let Some((set, reading)) = self.set().zip(self.reading()) else {
             return;
         };
@@ -125,6 +151,9 @@ impl ChangesTab {
     }
 
     fn copy(&self, shared: &mut Shared) {
+        if let Some((details, finding)) = self.selected_finding() {
+            return shared.copy(markdown::for_pasting(details, &[finding]));
+        }
         match (self.page.code.chosen(), self.file()) {
             (Some(chosen), _) => shared.copy(format!("{chosen}\n{}\n", chosen.quote.join("\n"))),
             (None, Some(file)) => shared.copy(file.path().into()),

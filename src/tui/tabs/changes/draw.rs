@@ -3,12 +3,16 @@
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use super::{ChangesTab, feedback, rows};
+use super::{ChangesTab, RowKey, feedback, rows};
 use crate::changes::viewed::Viewed;
 use crate::changes::{ChangeSet, Since};
+use crate::report::unit;
+use crate::text::phrase;
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
+use crate::tui::sending::Ticks;
 use crate::tui::shared::NO_PROJECT;
+use crate::tui::tabs::reports;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::split::{self, Side};
@@ -38,7 +42,12 @@ impl ChangesTab {
         let warnings = warnings
             .iter()
             .map(|warning| Line::styled(format!(" ▲ {warning}"), theme::WARNING));
-        let area = canvas.take_lines(area, warnings.collect());
+        let standing = self.review_line().filter(|_| !self.rows.keys().is_empty());
+        let standing = standing.map(|line| lines::join([Line::raw(" "), line], ""));
+        let mut area = canvas.take_lines(area, warnings.chain(standing).collect());
+        if let Some(live) = self.live_review().cloned().filter(|_| !self.is_zoomed) {
+            area = self.reviewers.draw(canvas, area, &live);
+        }
         if let Some(set) = self.set().filter(|_| self.rows.keys().is_empty()) {
             return draw_empty(canvas, area, set);
         }
@@ -58,13 +67,15 @@ impl ChangesTab {
     }
 
     pub(super) fn draw_page(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
-        let title = match self.selected_feedback() {
-            Some(one) => lines::join([Span::raw(one.place()), feedback::state(one)], " · "),
-            None => self
-                .file()
+        let title = if let Some(one) = self.selected_feedback() {
+            lines::join([Span::raw(one.place()), feedback::state(one)], " · ")
+        } else if let Some((_, finding)) = self.selected_finding() {
+            phrase::list(finding.units.iter().map(|name| unit::short(name))).into()
+        } else {
+            self.file()
                 .map(|file| file.path().to_owned())
                 .unwrap_or_default()
-                .into(),
+                .into()
         };
         split::text_pane(
             canvas,
@@ -75,21 +86,41 @@ impl ChangesTab {
         );
     }
 
+    fn row(
+        &self,
+        index: usize,
+        key: &RowKey,
+        ticks: &Ticks,
+        width: u16,
+    ) -> Option<(Line<'static>, Line<'static>)> {
+        Some(match key {
+            RowKey::File(_) => {
+                let file = self.files().get(index)?;
+                rows::of_file(
+                    file,
+                    self.feedback_on(file).next().is_some(),
+                    self.was_reviewed(file),
+                    width,
+                )
+            }
+            RowKey::Finding(id) => {
+                let (details, finding) = self.finding_called(id)?;
+                reports::rows::of_finding(details, finding, None, ticks, width)
+            }
+            RowKey::Feedback(id) => {
+                rows::of_feedback(self.feedback.iter().find(|one| one.id == *id)?)
+            }
+        })
+    }
+
     fn draw_list(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
         let title = self.set().map_or("Feedback".into(), ChangeSet::title);
         let place = Side::List.frame(canvas, area, self.focus == Side::List, title);
         let mut selection = std::mem::take(&mut self.rows);
-        selection.draw_items(canvas, place, |index| match self.files().get(index) {
-            Some(file) => rows::of_file(
-                file,
-                self.feedback_on(file).next().is_some(),
-                place.area.width,
-            ),
-            None => self
-                .feedback
-                .get(index - self.files().len())
-                .map(rows::of_feedback)
-                .unwrap_or_default(),
+        let (keys, ticks) = (selection.keys().to_vec(), canvas.ticks);
+        selection.draw_items(canvas, place, |index| {
+            self.row(index, &keys[index], ticks, place.area.width)
+                .unwrap_or_default()
         });
         self.rows = selection;
         let Some(set) = self.set() else { return };

@@ -1,11 +1,13 @@
 //! What the Changes tab is sent.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::changes::{ChangeSet, Reading, Since};
 use crate::code::Listing;
 use crate::error::Result;
 use crate::feedback::cards::Placed;
+use crate::workflow::change_review::ReviewedChange;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Followed {
@@ -23,6 +25,7 @@ pub enum Shown {
 
 pub enum ChangesMessage {
     Changes(Followed, Box<Result<ChangeSet>>),
+    Review(Followed, Option<Result<Arc<ReviewedChange>>>),
     LookAgain,
     Read(Box<Shown>),
     ChooseCheckout(PathBuf),

@@ -4,13 +4,17 @@ mod actions;
 mod draw;
 mod feedback;
 pub mod message;
+mod review;
 mod rows;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
 use self::message::{ChangesMessage, Followed, Shown};
+use super::reports::evidence;
+use super::reviewer_panes::ReviewerPanes;
 use super::tab::Tab;
 use crate::changes::viewed::Viewed;
 use crate::changes::{ChangeSet, FileChange, Reading, Since};
@@ -20,17 +24,22 @@ use crate::feedback::{Feedback, cards};
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
+use crate::tui::log_pages::{LogNews, LogOwner};
+use crate::tui::marking::MarkHistory;
 use crate::tui::message::{Effect, Message};
 use crate::tui::shared::Shared;
 use crate::tui::widgets::list::Selection;
-use crate::tui::widgets::pager::Pager;
+use crate::tui::widgets::pager::{Pager, Parts};
 use crate::tui::widgets::split::Side;
+use crate::workflow::change_review::ReviewedChange;
 use crate::workflow::snapshot::Snapshot;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum RowKey {
     /// By its path.
     File(String),
+    /// By its id.
+    Finding(String),
     /// By its id.
     Feedback(String),
 }
@@ -76,7 +85,11 @@ pub struct ChangesTab {
     is_following: bool,
     /// `None` until the first look.
     changes: Option<Result<ChangeSet>>,
-    /// The checkout's own. Its rows come after the files'.
+    /// The checkout's latest, if it has had one.
+    review: Option<Result<Arc<ReviewedChange>>>,
+    reviewers: ReviewerPanes,
+    marks: MarkHistory<RowKey>,
+    /// The checkout's own.
     feedback: Vec<Feedback>,
     rows: Selection<RowKey>,
     focus: Side,
@@ -105,10 +118,17 @@ impl ChangesTab {
             {
                 self.changes = Some(*changes);
             }
+            ChangesMessage::Review(followed, review)
+                if self.followed.as_ref() == Some(&followed) =>
+            {
+                self.review = review
+            }
             ChangesMessage::LookAgain if self.is_following => shared
                 .effects
                 .push(Effect::FollowChanges(self.followed.clone())),
-            ChangesMessage::Changes(..) | ChangesMessage::LookAgain => {}
+            ChangesMessage::Changes(..)
+            | ChangesMessage::Review(..)
+            | ChangesMessage::LookAgain => {}
             ChangesMessage::Read(shown) => {
                 self.loading.arrived();
                 self.shown = Some(*shown);
@@ -121,6 +141,10 @@ impl ChangesTab {
             ChangesMessage::Search(text) => shared.remark = self.page.search(&text),
         }
         self.refresh(shared);
+    }
+
+    pub fn take_log(&mut self, news: LogNews, shared: &mut Shared) {
+        self.reviewers.take_log(news, shared);
     }
 
     /// Git is not run for a tab that nobody sees.
@@ -145,6 +169,7 @@ impl ChangesTab {
             self.followed = followed;
             self.is_following = false;
             self.changes = None;
+            self.review = None;
             self.shown = None;
             self.loading.expire();
         }
@@ -219,7 +244,10 @@ impl ChangesTab {
                 .feedback
                 .iter()
                 .map(|one| RowKey::Feedback(one.id.clone()));
-            let keys = Vec::from_iter(files.chain(feedback));
+            let findings = self
+                .findings()
+                .map(|finding| RowKey::Finding(finding.id.clone()));
+            let keys = Vec::from_iter(files.chain(findings).chain(feedback));
             self.select(|rows| rows.sync(keys));
         }
         if let Some(request) = self
@@ -227,6 +255,18 @@ impl ChangesTab {
             .filter(|request| self.loading.is_due(request.clone()))
         {
             shared.work(|cx| Message::Changes(ChangesMessage::Read(Box::new(request.read(cx)))));
+        }
+        let live = self.live_review().cloned();
+        self.reviewers
+            .sync(LogOwner::Changes, live.as_ref(), shared);
+        self.page.update(self.parts());
+        let has_cursor = self.focus == Side::Detail && self.file().is_some();
+        self.page.code.show_cursor(has_cursor);
+    }
+
+    fn parts(&self) -> Parts {
+        if let Some((details, finding)) = self.selected_finding() {
+            return evidence::of_finding(details, finding, Vec::new());
         }
         let mut parts = self
             .selected_feedback()
@@ -238,11 +278,12 @@ impl ChangesTab {
             {
                 parts.code(listings.clone())
             }
-            _ => parts.code(self.reading().map(|reading| reading.listing.clone())),
+            _ => parts.code(
+                self.reading()
+                    .map(|reading| self.with_findings(reading.listing.clone(), &reading.path)),
+            ),
         }
-        self.page.update(parts);
-        let has_cursor = self.focus == Side::Detail && self.file().is_some();
-        self.page.code.show_cursor(has_cursor);
+        parts
     }
 }
 
@@ -266,8 +307,12 @@ impl Tab for ChangesTab {
             .is_some_and(|file| matches!(file.viewed, Viewed::Earlier(_)));
         let has_unsent = self.feedback.iter().any(Feedback::is_unsent);
         let in_hand = self.feedback_in_hand();
+        let is_on_finding = self.selected_finding().is_some();
         Scope::among([
-            (Scope::Sendable, has_unsent),
+            (Scope::ChangeReview, self.live_review().is_some()),
+            (Scope::Sendable, has_unsent || is_on_finding),
+            (Scope::Marking, is_on_finding),
+            (Scope::Undoable, self.marks.can_undo()),
             (
                 Scope::Recheckable,
                 in_hand.is_some_and(Feedback::can_recheck),
@@ -279,9 +324,16 @@ impl Tab for ChangesTab {
                 self.file().is_some() && self.focus == Side::Detail,
             ),
             (Scope::ViewedEarlier, was_viewed),
+            (
+                Scope::Reviewable,
+                !self.files().is_empty() && self.live_review().is_none(),
+            ),
             (Scope::Changes, self.followed.is_some()),
             // There may still be ticked findings, or feedback whose session has gone.
-            (Scope::Sendable, !has_unsent && self.followed.is_some()),
+            (
+                Scope::Sendable,
+                !has_unsent && !is_on_finding && self.followed.is_some(),
+            ),
         ])
     }
 

@@ -28,6 +28,7 @@ pub fn of_feedback(feedback: &Feedback) -> (Line<'static>, Line<'static>) {
 pub fn of_file(
     file: &FileChange,
     has_feedback: bool,
+    was_reviewed: Option<bool>,
     width: u16,
 ) -> (Line<'static>, Line<'static>) {
     let glyph = match file.viewed {
@@ -48,6 +49,11 @@ pub fn of_file(
             Line::styled(if has_feedback { "┗" } else { "" }, theme::ACCENT),
             Line::styled(word, theme::QUIET),
             size(file),
+            match was_reviewed {
+                Some(true) => Line::styled("reviewed", theme::QUIET),
+                Some(false) => Line::styled("unreviewed", theme::WARNING),
+                None => Line::default(),
+            },
         ],
         " ",
     );

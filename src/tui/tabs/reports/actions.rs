@@ -1,12 +1,10 @@
 //! What the keys of the Reports tab do.
 
-use std::sync::Arc;
-
 use ratatui::text::Line;
 
 use super::facet::Facet;
 use super::message::ReportsMessage;
-use super::{ReportsTab, Subject, opened, pages, rows};
+use super::{ReportsTab, Subject, pages, rows};
 use crate::core::Mark;
 use crate::core::Preview;
 use crate::error::{Code, Error};
@@ -30,7 +28,7 @@ use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines::Needle;
 use crate::tui::widgets::split::Side;
-use crate::workflow::{feedback, read_report, sweep};
+use crate::workflow::{read_report, sweep};
 
 const MAX_SEARCH_RESULTS: usize = 500;
 
@@ -124,12 +122,8 @@ impl ReportsTab {
         let Some(((details, finding), place)) = self.finding_in_sight().zip(place) else {
             return;
         };
-        let (project, finding) = (details.project.clone(), finding.clone());
-        let mark = marks::plan(&project, details.entry.name(), &finding, mark, None);
-        self.marks.mark(place, shared, move |cx| {
-            let undo = marks::restoring(cx, &project, &finding)?;
-            Ok(MarkPlans { mark, undo })
-        });
+        let planner = MarkPlans::of_report_finding(details, finding, mark);
+        self.marks.mark(place, shared, planner);
         self.move_among_findings(Action::Down);
     }
 
@@ -203,12 +197,7 @@ impl ReportsTab {
 
     fn picked(&self) -> Option<Picked> {
         let (details, finding) = self.finding_in_sight()?;
-        let (details, finding) = (details.clone(), finding.clone());
-        Some(Picked {
-            key: opened::tick_key(&details, &finding),
-            checkout: details.project.clone(),
-            to_feedback: Arc::new(move || feedback::of_report_finding(&details, &finding)),
-        })
+        Some(Picked::of_report_finding(details, finding))
     }
 
     fn tick(&mut self, shared: &mut Shared) {
@@ -225,7 +214,7 @@ impl ReportsTab {
         let mut chosen: Vec<_> = opened
             .report
             .items()
-            .filter(|finding| shared.ticks.has(&opened::tick_key(opened, finding)))
+            .filter(|finding| shared.ticks.has(&sending::tick_key(opened, finding)))
             .collect();
         if chosen.is_empty() {
             chosen.push(selected);

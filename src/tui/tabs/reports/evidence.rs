@@ -2,7 +2,7 @@
 
 use ratatui::text::{Line, Span};
 
-use super::opened::{Listed, ListedFinding, Opened};
+use super::opened::{Listed, Opened};
 use crate::report::details::ReportDetails;
 use crate::report::{Finding, unit};
 use crate::text::{pattern, phrase};
@@ -14,7 +14,14 @@ use crate::tui::widgets::pager::Parts;
 pub fn page(opened: &Opened, row: Option<&Listed>) -> Parts {
     let mut parts = Parts::default();
     match row {
-        Some(Listed::Finding(listed)) => finding(opened, listed, &mut parts),
+        Some(Listed::Finding(listed)) => {
+            let details = opened.holder(listed);
+            return of_finding(
+                details,
+                &listed.finding,
+                since_then(opened, details, &listed.finding),
+            );
+        }
         Some(Listed::Reviewer(name)) => {
             for file in opened.details.files_opened_by(name).unwrap_or_default() {
                 parts.text(file.into());
@@ -53,8 +60,12 @@ pub fn title(opened: &Opened, row: Option<&Listed>) -> Line<'static> {
     }
 }
 
-fn finding(opened: &Opened, listed: &ListedFinding, parts: &mut Parts) {
-    let (details, finding) = (opened.holder(listed), &listed.finding);
+pub fn of_finding(
+    details: &ReportDetails,
+    finding: &Finding,
+    remarks: Vec<Line<'static>>,
+) -> Parts {
+    let mut parts = Parts::default();
     let listing = details.code.listing(finding);
     // Otherwise the card under its line has the title.
     if listing
@@ -63,7 +74,7 @@ fn finding(opened: &Opened, listed: &ListedFinding, parts: &mut Parts) {
     {
         parts.line(lines::with_code_spans(&finding.title).patch_style(theme::STRONG));
     }
-    for remark in remarks(opened, details, listed) {
+    for remark in remarks.into_iter().chain(standing(details, finding)) {
         parts.line(remark);
     }
     let detail = without_known_facts(details.detail(finding), finding);
@@ -79,6 +90,7 @@ fn finding(opened: &Opened, listed: &ListedFinding, parts: &mut Parts) {
         ));
     }
     parts.code(listing);
+    parts
 }
 
 /// Drops each line that gives only the place, the severity or the disposition, which are on the screen already.
@@ -103,8 +115,8 @@ fn without_known_facts(detail: &str, finding: &Finding) -> String {
     lines.join("\n").trim().into()
 }
 
-fn remarks(opened: &Opened, details: &ReportDetails, listed: &ListedFinding) -> Vec<Line<'static>> {
-    let finding = &listed.finding;
+/// What the report before says of it.
+fn since_then(opened: &Opened, details: &ReportDetails, finding: &Finding) -> Vec<Line<'static>> {
     let mut remarks = Vec::new();
     if let Some(comparison) = opened
         .compared
@@ -134,6 +146,11 @@ fn remarks(opened: &Opened, details: &ReportDetails, listed: &ListedFinding) -> 
             "{previous} did not finish looking for this, so it may not be new."
         )));
     }
+    remarks
+}
+
+fn standing(details: &ReportDetails, finding: &Finding) -> Vec<Line<'static>> {
+    let mut remarks = Vec::new();
     if details.is_resolved(finding) {
         remarks.push(Line::styled(
             "The report says that this is resolved or accepted.",

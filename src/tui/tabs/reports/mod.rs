@@ -2,14 +2,13 @@
 
 mod actions;
 mod draw;
-mod evidence;
+pub(super) mod evidence;
 mod facet;
 pub mod message;
 mod navigate;
 mod opened;
 mod pages;
-mod rows;
-mod sweep;
+pub(super) mod rows;
 mod trust;
 
 use std::mem::discriminant;
@@ -21,14 +20,14 @@ use ratatui::layout::Rect;
 use self::facet::Facet;
 use self::message::ReportsMessage;
 use self::opened::{Listed, Opened};
-use self::sweep::SweepPanes;
+use super::reviewer_panes::ReviewerPanes;
 use super::tab::Tab;
 use crate::file::Stamp;
 use crate::report::details::ReportDetails;
 use crate::report::{self, Finding, ReportFile};
 use crate::tui::canvas::{Canvas, ClickTarget};
 
-use crate::tui::log_pages::LogNews;
+use crate::tui::log_pages::{LogNews, LogOwner};
 use crate::tui::marking::MarkHistory;
 use crate::tui::message::Message;
 
@@ -102,7 +101,7 @@ pub struct ReportsTab {
     reader: Option<ReportReader>,
     /// Words to open the document at, once it has been read.
     wanted_text: Option<String>,
-    sweep: SweepPanes,
+    sweep: ReviewerPanes,
     watched_sweep: Option<WatchedSweep>,
 }
 
@@ -362,6 +361,7 @@ impl Tab for ReportsTab {
             self.start_over();
         }
         self.sweep.sync(
+            LogOwner::Reports,
             self.project
                 .as_ref()
                 .and_then(|project| project.sweep.as_ref()),

@@ -50,17 +50,6 @@ pub fn by_date(reports: &[ReportFile]) -> Vec<usize> {
 }
 
 /// Nothing is left to do about it, by the report's word or the person's.
-pub fn is_settled(details: &ReportDetails, finding: &Finding) -> bool {
-    details.is_resolved(finding)
-        || details
-            .mark(finding)
-            .is_some_and(|marking| marking.mark.settles())
-}
-
-pub fn tick_key(details: &ReportDetails, finding: &Finding) -> String {
-    format!("{} {}", details.entry.path.display(), finding.id)
-}
-
 impl Opened {
     pub fn read(
         cx: &Context,
@@ -134,7 +123,7 @@ impl Opened {
         rows.sort_by_cached_key(|row| {
             let finding = &row.finding;
             (
-                is_settled(self.holder(row), finding),
+                self.holder(row).is_settled(finding),
                 !finding.blocks(),
                 finding.severity,
             )

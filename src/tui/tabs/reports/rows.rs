@@ -2,15 +2,16 @@
 
 use ratatui::text::{Line, Span};
 
-use super::opened::{self, Listed, ListedFinding, Opened};
+use super::opened::{Listed, Opened};
 use super::pages;
 use crate::code::Location;
 use crate::code::follow::CodeState;
+use crate::report::Finding;
 use crate::report::details::ReportDetails;
 use crate::report::reviewed_code::CodeNow;
 use crate::report::{Extent, Report, ReportFile, ReportKind, Trust, unit};
 use crate::text::phrase;
-use crate::tui::sending::Ticks;
+use crate::tui::sending::{self, Ticks};
 use crate::tui::theme;
 use crate::tui::widgets::prose::mark_open_items;
 use crate::tui::widgets::{badge, lines};
@@ -59,14 +60,13 @@ pub fn of_listed(
     width: u16,
 ) -> (Line<'static>, Line<'static>) {
     match row {
-        Listed::Finding(listed) => {
-            let details = opened.holder(listed);
-            let is_ticked = ticks.has(&opened::tick_key(details, &listed.finding));
-            (
-                words(details, listed, is_ticked),
-                aside(details, listed, width),
-            )
-        }
+        Listed::Finding(listed) => of_finding(
+            opened.holder(listed),
+            &listed.finding,
+            listed.fate,
+            ticks,
+            width,
+        ),
         Listed::Reviewer(name) => {
             let details = &opened.details;
             let (glyph, style) = pages::unit_mark(details.report.unit(name));
@@ -84,14 +84,33 @@ pub fn of_listed(
     }
 }
 
-fn words(details: &ReportDetails, listed: &ListedFinding, is_ticked: bool) -> Line<'static> {
-    let finding = &listed.finding;
-    let is_settled = opened::is_settled(details, finding);
+/// `fate` is what a comparison says became of it.
+pub fn of_finding(
+    details: &ReportDetails,
+    finding: &Finding,
+    fate: Option<&'static str>,
+    ticks: &Ticks,
+    width: u16,
+) -> (Line<'static>, Line<'static>) {
+    let is_ticked = ticks.has(&sending::tick_key(details, finding));
+    (
+        words(details, finding, fate, is_ticked),
+        aside(details, finding, fate.is_some(), width),
+    )
+}
+
+fn words(
+    details: &ReportDetails,
+    finding: &Finding,
+    fate: Option<&'static str>,
+    is_ticked: bool,
+) -> Line<'static> {
+    let is_settled = details.is_settled(finding);
     let mut words = vec![badge::of_severity(finding.severity)];
     if finding.blocks() && !details.is_resolved(finding) {
         words.push(Span::styled("blocks", theme::BAD));
     }
-    if let Some(fate) = listed.fate {
+    if let Some(fate) = fate {
         words.insert(0, lines::column(fate, 14, theme::ACCENT));
     }
     if is_ticked {
@@ -112,14 +131,18 @@ fn words(details: &ReportDetails, listed: &ListedFinding, is_ticked: bool) -> Li
     }
 }
 
-fn aside(details: &ReportDetails, listed: &ListedFinding, width: u16) -> Line<'static> {
-    let finding = &listed.finding;
+fn aside(
+    details: &ReportDetails,
+    finding: &Finding,
+    is_compared: bool,
+    width: u16,
+) -> Line<'static> {
     let mut asides = Vec::from_iter(
         details
             .mark(finding)
             .map(|marking| badge::of_mark(marking.mark)),
     );
-    if listed.fate.is_none() && details.is_new(finding) {
+    if !is_compared && details.is_new(finding) {
         let word = if details.may_have_been_missed(finding) {
             "new?"
         } else {

@@ -1,4 +1,4 @@
-//! A sweep under way, with a pane for each unit.
+//! A sweep or a change's review under way, with a pane for each reviewer.
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
@@ -14,23 +14,21 @@ use crate::tui::widgets::split::Side;
 use crate::workflow::sweep::saved::LiveSweep;
 
 #[derive(Default)]
-pub struct SweepPanes {
+pub struct ReviewerPanes {
     /// One for each unit, in order.
     logs: Vec<LogView>,
 }
 
-impl SweepPanes {
-    pub fn sync(&mut self, live: Option<&LiveSweep>, shared: &mut Shared) {
+impl ReviewerPanes {
+    pub fn sync(&mut self, owner: LogOwner, live: Option<&LiveSweep>, shared: &mut Shared) {
         let units = live.iter().flat_map(|live| &live.units);
         let sources: Vec<_> = units.map(|unit| unit.log.clone()).collect();
         if !self.logs.iter().map(|log| &log.source).eq(&sources) {
             self.logs = sources
                 .iter()
-                .map(|source| LogView::new(LogOwner::Reports, source.clone()))
+                .map(|source| LogView::new(owner, source.clone()))
                 .collect();
-            shared
-                .effects
-                .push(Effect::Follow(LogOwner::Reports, sources));
+            shared.effects.push(Effect::Follow(owner, sources));
         }
     }
 
@@ -42,7 +40,10 @@ impl SweepPanes {
 
     /// Returns the room below the panes.
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, live: &LiveSweep) -> Rect {
-        let columns = if area.width >= 96 { 3 } else { 2 };
+        let columns = live
+            .units
+            .len()
+            .clamp(1, if area.width >= 96 { 3 } else { 2 });
         let rows = live.units.len().div_ceil(columns);
         let height = u16::try_from(rows).unwrap_or(0) * (area.height / 7).clamp(3, 7);
         let [grid, rest] =
