@@ -6,6 +6,7 @@ usage: demo/record.py BINARY > assets/demo.svg
 
 import html
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,9 +25,12 @@ SCENES = [
     ([], "12 findings, held"),
     (["j"], "by default"),
     (["3", "]"], "changed ·"),
-    (["1", "j", "j"], "beyond main"),
-    (["k", "Enter"], "Your answer"),
-    (["Escape", "5"], "undecided"),
+    (["1", "g", "j"], "commits beyond"),
+    (["6"], "r review"),
+    (["r"], "This spends money"),
+    (["Enter"], "Review · 2 findings"),
+    (["1", "G"], "Its own task list"),
+    (["5"], "undecided"),
 ]
 
 
@@ -85,7 +89,9 @@ def main() -> None:
             command = ["tmux", "-u", "-S", f"{home}/tmux", "-f", "/dev/null", *arguments]
             return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
-        demo = ["env", "-i", f"HOME={home}", f"PATH={home}", str(Path(sys.argv[1]).resolve()), "demo"]
+        Path(home, "bin").mkdir()
+        Path(home, "bin/git").symlink_to(shutil.which("git") or "git")
+        demo = ["env", "-i", f"HOME={home}", f"PATH={home}/bin", str(Path(sys.argv[1]).resolve()), "demo"]
         tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), *demo)
         try:
             frames = [frame(screen, index) for index, screen in enumerate(play(tmux))]
