@@ -54,7 +54,10 @@ fn the_reviewers_are_chosen_by_the_change_and_nothing_in_the_project_is_written(
     let sandbox = edited("");
     let plan = sandbox.json(&with(&["--dry-run"]));
     assert_says(&plan, "coverage, for source code: src/pay.rs; 1 call.");
-    assert_says(&plan, "migration (for a migration or a schema)");
+    assert_says(
+        &plan,
+        "is touched: security, auth-crypto, dependency, migration and architecture.",
+    );
     assert_says(&plan, "This spends money: 2 calls");
     assert_eq!(calls(&sandbox), [""; 0]);
 

@@ -81,7 +81,7 @@ fn prepare(cx: &Context, dir: &Path, request: &ReviewRequest) -> Result<(Preview
     let (mut assignments, mut left_out) = (Vec::new(), Vec::new());
     for seat in panel::seats(top, &change.files) {
         if seat.files.is_empty() && seat.unit != CORRECTNESS {
-            left_out.push(format!("{} (for {})", unit::short(seat.unit), seat.concern));
+            left_out.push(unit::short(seat.unit));
             continue;
         }
         let mut pieces = seat
@@ -103,7 +103,10 @@ fn prepare(cx: &Context, dir: &Path, request: &ReviewRequest) -> Result<(Preview
     let preview = preview
         .step_if(
             !left_out.is_empty(),
-            format!("Not needed: {}.", left_out.join("; ")),
+            format!(
+                "Not run, since nothing of theirs is touched: {}.",
+                phrase::list(&left_out)
+            ),
         )
         .step(format!("Agent: {}.", agent.describe()))
         .steps(

@@ -18,7 +18,7 @@ pub struct Followed {
 
 /// What a worker has read for the selected row.
 pub enum Shown {
-    File(Reading, Vec<Placed>),
+    File(Box<Reading>, Vec<Placed>),
     /// By its id.
     Feedback(String, Vec<Listing>),
 }
@@ -27,7 +27,7 @@ pub enum ChangesMessage {
     Changes(Followed, Box<Result<ChangeSet>>),
     Review(Followed, Option<Result<Arc<ReviewedChange>>>),
     LookAgain,
-    Read(Box<Shown>),
+    Read(Shown),
     ChooseCheckout(PathBuf),
     SelectFile(String),
     Search(String),

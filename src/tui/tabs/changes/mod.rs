@@ -49,7 +49,7 @@ enum RowKey {
 enum Request {
     File {
         checkout: PathBuf,
-        file: FileChange,
+        file: Box<FileChange>,
         is_whole: bool,
         feedback: Vec<Feedback>,
     },
@@ -67,7 +67,7 @@ impl Request {
             } => {
                 let reading = file.read(cx, &checkout, is_whole);
                 let (listing, placed) = cards::with_cards(cx, reading.listing, &feedback);
-                Shown::File(Reading { listing, ..reading }, placed)
+                Shown::File(Box::new(Reading { listing, ..reading }), placed)
             }
             Self::Feedback(feedback) => Shown::Feedback(feedback.id.clone(), feedback.evidence(cx)),
         }
@@ -131,7 +131,7 @@ impl ChangesTab {
             | ChangesMessage::LookAgain => {}
             ChangesMessage::Read(shown) => {
                 self.loading.arrived();
-                self.shown = Some(*shown);
+                self.shown = Some(shown);
             }
             ChangesMessage::ChooseCheckout(dir) => {
                 self.worktree = shared.project().map(|project| (project.dir.clone(), dir));
@@ -218,7 +218,7 @@ impl ChangesTab {
         let (set, file) = self.set().zip(self.file())?;
         Some(Request::File {
             checkout: set.checkout.clone(),
-            file: file.clone(),
+            file: Box::new(file.clone()),
             is_whole: self.is_whole,
             feedback: self.feedback_on(file).cloned().collect(),
         })
@@ -254,7 +254,7 @@ impl ChangesTab {
             .request()
             .filter(|request| self.loading.is_due(request.clone()))
         {
-            shared.work(|cx| Message::Changes(ChangesMessage::Read(Box::new(request.read(cx)))));
+            shared.work(|cx| Message::Changes(ChangesMessage::Read(request.read(cx))));
         }
         let live = self.live_review().cloned();
         self.reviewers

@@ -11,6 +11,9 @@ use crate::text;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 
+/// For a file's size and whether it was reviewed, beside its name.
+const WIDE_ENOUGH_FOR_BOTH: u16 = 42;
+
 pub fn of_feedback(feedback: &Feedback) -> (Line<'static>, Line<'static>) {
     let state = super::feedback::state(feedback);
     let style = if feedback.is_settled() {
@@ -44,11 +47,16 @@ pub fn of_file(
         FileStatus::Added => "new",
         status => status.into(),
     };
+    let has_room = was_reviewed.is_none() || width >= WIDE_ENOUGH_FOR_BOTH;
     let aside = lines::join(
         [
             Line::styled(if has_feedback { "┗" } else { "" }, theme::ACCENT),
             Line::styled(word, theme::QUIET),
-            size(file),
+            if has_room {
+                size(file)
+            } else {
+                Line::default()
+            },
             match was_reviewed {
                 Some(true) => Line::styled("reviewed", theme::QUIET),
                 Some(false) => Line::styled("unreviewed", theme::WARNING),
