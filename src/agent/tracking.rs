@@ -60,8 +60,13 @@ pub fn host_of_hook(cx: &Context, event: &HookEvent) -> &'static dyn Host {
     by_event.or_else(by_record).unwrap_or(HOSTS[0])
 }
 
+/// A session that has never called us is looked for in its agent's own files.
 pub fn is_alive(cx: &Context, id: &SessionId) -> bool {
-    Session::load(cx, &id.id).is_some_and(|session| session.is_alive(cx))
+    if let Some(session) = Session::load(cx, &id.id) {
+        return session.is_alive(cx);
+    }
+    let open = adapters::host(&id.agent).map(|host| host.open_sessions(cx, &|_| true));
+    open.iter().flatten().any(|session| session.id == *id)
 }
 
 /// The live sessions that a hook or a call has shown to work in `checkout`.

@@ -86,10 +86,10 @@ pub fn send(checkout: PathBuf, selected: Option<Picked>, shared: &mut Shared) {
         let choice = |recipient: feedback::Recipient| {
             let (checkout, findings) = (checkout.clone(), findings.clone());
             PickerItem {
-                text: recipient.label.into(),
+                text: recipient.label(cx).into(),
                 aside: Line::default(),
                 message: Message::propose(move |cx| {
-                    plan(cx, &checkout, Some(&recipient.id), findings)
+                    plan(cx, &checkout, Some(&recipient.id.id), findings)
                 }),
             }
         };

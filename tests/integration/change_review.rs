@@ -267,3 +267,27 @@ fn the_demo_reviews_its_change() {
         .confirm("Review the uncommitted work");
     cockpit.expect("┗━ HIGH An empty code is sent to the gateway");
 }
+
+#[test]
+fn after_a_crash_what_had_finished_is_not_paid_for_again() {
+    let sandbox = edited(&format!(
+        "coverage*) [ -e \"$HOME/again\" ] || {{ {WAIT}; }} ;;"
+    ));
+    let mut running = sandbox.start(REVIEW, "");
+    let mut cockpit = Cockpit::open_with(&sandbox, &["changes"], (140, 40));
+    cockpit
+        .expect("correctness ✓ done")
+        .expect("coverage ● running");
+    running.child().kill().unwrap();
+    running.finish();
+    cockpit.expect("The review was interrupted.");
+    assert_eq!(
+        sandbox.error(&["changes", "export", "--format", "sarif"]),
+        "not_now"
+    );
+
+    sandbox.write("again", "");
+    calls(&sandbox);
+    assert_eq!(titles(&sandbox.json_exiting(4, REVIEW)), json!([TITLE]));
+    assert!(!calls(&sandbox).contains(&"correctness-reviewer".into()));
+}

@@ -50,6 +50,8 @@ pub struct OpenSession {
     /// Where the agent states it. Otherwise the transcript tells.
     pub state: Option<SessionState>,
     pub since: Option<Timestamp>,
+    /// Its agent can be told something with no help from a hook.
+    pub takes_notices: bool,
 }
 
 /// Whether the text can go into a path or a command as a session's id. Both agents use UUIDs.

@@ -92,6 +92,16 @@ impl SessionReader {
         reader.sessions()
     }
 
+    /// Those in this very checkout, and not in its other worktrees. It reads no transcript.
+    pub fn open_in(cx: &Context, checkout: &Path) -> Vec<OpenSession> {
+        let mut reader = Self::default();
+        reader.search(cx, &[checkout.into()]);
+        let here = reader
+            .followed()
+            .filter(|session| session.place.checkout == checkout);
+        here.map(|session| session.open.clone()).collect()
+    }
+
     pub fn refresh(&mut self, cx: &Context, projects: &[PathBuf]) {
         self.search(cx, projects);
         for HostSessions { host, followed, .. } in &mut self.hosts {

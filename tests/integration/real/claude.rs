@@ -397,3 +397,18 @@ fn a_change_is_reviewed() {
     assert_eq!(review["findings"]["items"][0]["code"]["line_now"], 2);
     assert_says(stage.heard(), "2 +     log(card_number);");
 }
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn feedback_reaches_a_session_with_no_setup() {
+    let stage = onboarded();
+    let next = json!({"command": "ca-tui question next"});
+    stage.rules(&json!([on("is ready in ca-tui", "Bash", next)]));
+    let mut window = session(&stage);
+    stage.await_session(r#""state":"idle""#);
+    stage.write(stage.project.join(EDITED), FAULTY);
+    stage.json(&["feedback", "add", &format!("{EDITED}:2"), COMMENT]);
+    stage.json(&["feedback", "send"]);
+    window.expect("Do you want to").press_deliberately(ENTER);
+    stage.await_hearing(&format!("The user says: {COMMENT}"));
+}

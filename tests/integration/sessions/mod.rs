@@ -1,5 +1,6 @@
 //! Sessions that ca-tui was never connected to. Each agent is a process that does nothing, and the files it would keep.
 
+mod feedback;
 mod remembering;
 mod resuming;
 mod watching;

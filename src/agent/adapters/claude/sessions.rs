@@ -117,6 +117,7 @@ fn session_of(home: &Path, pid: u32, is_wanted: Wanted<'_>) -> Option<OpenSessio
         cwd,
         process,
         transcript: written.unwrap_or(usual),
+        takes_notices: status.messaging_socket_path.is_some() && !status.is_headless(),
         state: status.state(),
         since: status
             .status_updated_at

@@ -194,6 +194,7 @@ pub(super) fn open(home: &Path, is_wanted: Wanted<'_>) -> Vec<OpenSession> {
         transcript: thread.rollout,
         state: None,
         since: None,
+        takes_notices: true,
     };
     pair(windows, threads).into_iter().map(session).collect()
 }
