@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::hook_event::HookEvent;
-
 use crate::core::{Context, projects};
 use crate::error::Result;
 use crate::file::jsonl::JsonLines;

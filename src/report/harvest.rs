@@ -6,6 +6,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde::Serialize;
+
 use super::details::ReportDetails;
 use super::model::{Disposition, Finding};
 use super::records_dir;
@@ -16,7 +18,6 @@ use crate::file::TextFile;
 use crate::file::lock::Lock;
 use crate::state::journal::{self, Intent};
 use crate::text::{pattern, phrase};
-use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HarvestItem {

@@ -12,20 +12,19 @@ use ratatui::layout::{Position, Rect};
 use super::canvas::{Canvas, ClickTarget};
 use super::dialogs::{self, Confirm, Page};
 use super::input::{Handled, Input};
-use super::log_pages::LogOwner;
-use super::message::{AppMessage, Dialog, DialogContext, DialogMessage, DialogResponse, Prepared};
-use crate::code::syntax;
-use crate::error::Result;
-use crate::tui::message::Effect;
-use crate::tui::message::Message;
-
 use super::keymap::Keymap;
 use super::keys::{Action, Scope};
+use super::log_pages::LogOwner;
+use super::message::{AppMessage, Dialog, DialogContext, DialogMessage, DialogResponse, Prepared};
 use super::mode::Mode;
 use super::shared::{Moment, Shared};
 use super::tabs::Tabs;
 use super::{chrome, journal};
+use crate::code::syntax;
 use crate::core::Context;
+use crate::error::Result;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
 use crate::workflow::inbox::InboxItem;
 use crate::workflow::snapshot::Snapshot;
 

@@ -4,14 +4,13 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::canvas::{Canvas, ClickTarget};
-use crate::workflow::inbox::Target;
-
 use super::keys::{Action, Scope};
 use super::mode::Mode;
 use super::shared::Shared;
 use super::tabs::{TABS, Tabs};
 use super::widgets::lines;
 use super::{guide, keymap, theme};
+use crate::workflow::inbox::Target;
 
 /// Returns the area left for the tab.
 pub fn draw(

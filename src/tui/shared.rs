@@ -5,19 +5,17 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use jiff::Timestamp;
+use serde::Serialize;
 
 use super::dialogs::Pending;
 use super::message::{Dialog, DialogMessage, Job};
 use super::outcome::LastOutcome;
 use super::sending::Ticks;
-use crate::tui::message::Effect;
-use crate::tui::message::Message;
-use serde::Serialize;
-
-use crate::tui::message::Prepared;
-
 use crate::core::{Context, Plan, Receipt};
 use crate::error::Result;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
+use crate::tui::message::Prepared;
 use crate::workflow::project::Project;
 use crate::workflow::snapshot::Snapshot;
 

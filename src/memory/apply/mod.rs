@@ -4,6 +4,7 @@ pub(super) mod transaction;
 mod undo;
 
 use jiff::Timestamp;
+use serde::Serialize;
 
 use self::transaction::Transaction;
 pub use self::undo::{plan_undo, plan_unfinished_undo};
@@ -18,7 +19,6 @@ use crate::error::Result;
 use crate::file::{self, record};
 use crate::state::journal::{self, Intent};
 use crate::text::{self, phrase};
-use serde::Serialize;
 
 /// A memory, with the question that should bring it back.
 pub struct Probe {

@@ -1,5 +1,7 @@
 //! Taking back the latest checkpoint, while keeping what others have changed since.
 
+use serde::Serialize;
+
 use super::recover;
 use super::transaction::{self, Transaction};
 use crate::core::{Context, Plan, Preview, PreviewDetail, Receipt};
@@ -9,7 +11,6 @@ use crate::memory::changes::{self, Write};
 use crate::memory::folders::MemoryFolders;
 use crate::state::journal::{self, Intent};
 use crate::text::markdown;
-use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Undone {

@@ -1,5 +1,7 @@
 //! Accepting round 1, and refusing dimensions by stopping them.
 
+use serde::Serialize;
+
 use super::found::FoundReview;
 use super::wording::{changed, line_for_launcher, not_now};
 use crate::core::{Context, Plan, Preview, Receipt};
@@ -12,7 +14,6 @@ use crate::review::{Dimension, DimensionState, Review, Stage};
 use crate::state::journal;
 use crate::state::journal::JournalEntry;
 use crate::text::{self, phrase};
-use serde::Serialize;
 
 /// Of one dimension, in a confirmation that has to fit on a screen.
 const MAX_LISTED_FINDINGS: usize = 5;

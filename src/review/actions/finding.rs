@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
 use super::found::FoundReview;
 use super::reopen;
 use super::wording::{changed, line_for_launcher, not_now};
@@ -11,11 +13,9 @@ use crate::file;
 use crate::file::TextFile;
 use crate::review::history::{Decision, Note, TriageVerdict};
 use crate::review::native::notes;
+use crate::review::{Dimension, Review};
 use crate::review::{Hearing, NoteState, ReviewAction};
 use crate::state::journal;
-use serde::Serialize;
-
-use crate::review::{Dimension, Review};
 use crate::text::{self, markdown};
 
 const NOTES_HEADING: &str = "## Notes from the person running this review";

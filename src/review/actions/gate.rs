@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use serde::Serialize;
+
 use super::command::LaunchCommand;
 use super::found::FoundReview;
 use super::start;
@@ -18,7 +20,6 @@ use crate::review::{Estimate, Review, Stage};
 use crate::state::journal;
 use crate::state::launch::{DetachedProcess, Slot};
 use crate::text::phrase;
-use serde::Serialize;
 
 /// Describes the agent that our own runner would use, or says why there is none.
 pub type FindAgent<'a> = &'a dyn Fn() -> Result<String>;

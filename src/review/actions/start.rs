@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+
 use super::command::LaunchCommand;
 use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt};
@@ -16,7 +18,6 @@ use crate::run::usage;
 use crate::state::journal::{self, Intent};
 use crate::state::launch::Slot;
 use crate::text::phrase;
-use serde::Serialize;
 
 const CONTEXT_TITLE: &str =
     "# Context\n\nWhat is written here reaches both agents with their next call.\n";

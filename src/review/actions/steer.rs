@@ -1,5 +1,7 @@
 //! Helping one dimension along: resuming it, or answering its soft timeout.
 
+use serde::Serialize;
+
 use super::command::LaunchCommand;
 use super::found::FoundReview;
 use super::wording::{line_for_launcher, not_now};
@@ -15,7 +17,6 @@ use crate::review::script::processes::{self, Search};
 use crate::review::{Dimension, Review};
 use crate::state::journal;
 use crate::state::launch::Slot;
-use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct DimensionResumed {

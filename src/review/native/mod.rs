@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 
 pub use self::budget::Allowance;
 pub use self::hold::Hold;
-
 use super::workspace_info::{Degree, RUN_FILE, STAMP_FORMAT, WorkspaceInfo};
 use crate::core::Context;
 use crate::error::{Code, Error, Result};

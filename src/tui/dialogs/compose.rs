@@ -4,22 +4,21 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 use ratatui::text::Line;
+use serde::Serialize;
 
 use super::popup::{inner_width, popup};
 use crate::core::{Context, Plan};
 use crate::error::Result;
 use crate::state::drafts;
 use crate::tui::canvas::Canvas;
+use crate::tui::input::Input;
 use crate::tui::input::WholeText;
+use crate::tui::keys::Action;
+use crate::tui::message::DialogContext;
 use crate::tui::message::DialogMessage;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
 use crate::tui::message::{Dialog, DialogResponse};
-use serde::Serialize;
-
-use crate::tui::input::Input;
-use crate::tui::keys::Action;
-use crate::tui::message::DialogContext;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::text_box::{TextBox, Typed};

@@ -9,12 +9,11 @@ use ratatui::text::{Line, Span};
 use super::popup::{inner_width, key_hints, page_popup, popup};
 use crate::core::{Plan, Preview};
 use crate::tui::canvas::Canvas;
-use crate::tui::message::Message;
-use crate::tui::message::{Dialog, DialogResponse};
-
 use crate::tui::input::Input;
 use crate::tui::keys::{Action, Scope};
 use crate::tui::message::DialogContext;
+use crate::tui::message::Message;
+use crate::tui::message::{Dialog, DialogResponse};
 use crate::tui::theme;
 use crate::tui::widgets::pager::{Pager, Parts};
 use crate::tui::widgets::{lines, list};

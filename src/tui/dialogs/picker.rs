@@ -13,18 +13,17 @@ use super::prompt::Query;
 use crate::question::Question;
 use crate::tui::canvas::Canvas;
 use crate::tui::input::Handled;
-use crate::tui::message::Message;
-use crate::tui::message::{Dialog, DialogResponse};
-use crate::workflow::inbox::Target;
-
 use crate::tui::input::Input;
 use crate::tui::keymap::{self, Keymap};
 use crate::tui::keys::{Action, BINDINGS, Scope};
 use crate::tui::message::DialogContext;
+use crate::tui::message::Message;
+use crate::tui::message::{Dialog, DialogResponse};
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::list::{Place, Selection};
 use crate::tui::widgets::pager::{Pager, Parts};
+use crate::workflow::inbox::Target;
 
 const MOST_ROWS: usize = 30;
 /// With a preview below it, the list is shorter.

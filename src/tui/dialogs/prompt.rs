@@ -10,12 +10,11 @@ use super::popup::popup;
 use crate::text;
 use crate::tui::canvas::Canvas;
 use crate::tui::input::Handled;
+use crate::tui::input::Input;
 use crate::tui::keymap::as_latin;
+use crate::tui::message::DialogContext;
 use crate::tui::message::Message;
 use crate::tui::message::{Dialog, DialogResponse};
-
-use crate::tui::input::Input;
-use crate::tui::message::DialogContext;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 

@@ -8,9 +8,8 @@ use crate::file::Stamp;
 use crate::file::pages::Pages;
 use crate::file::watch::{POLL, Waker, Watcher};
 use crate::run::{Bookmark, LogSource};
-use crate::tui::message::Message;
-
 use crate::tui::log_pages::{LogLines, LogNews, LogOwner, Window};
+use crate::tui::message::Message;
 
 /// Enough to fill a tall pane after the bookkeeping lines are left out.
 const TAIL_LINES: usize = 160;

@@ -28,12 +28,8 @@ pub use self::terminal::take_standard_input;
 use self::write_queue::WriteQueue;
 use super::app::App;
 use super::input::WholeText;
-use super::mode::Mode;
-use crate::tui::message::AppMessage;
-use crate::tui::message::Effect;
-use crate::tui::message::Message;
-
 use super::keymap::Keymap;
+use super::mode::Mode;
 use super::shared::Moment;
 use super::theme::Look;
 use crate::cancel;
@@ -42,6 +38,9 @@ use crate::error::{Code, Error, Result};
 use crate::file::watch::{Waker, Watcher};
 use crate::state::drafts::Draft;
 use crate::text;
+use crate::tui::message::AppMessage;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
 use crate::workflow::observer::Observer;
 
 /// Workers wait when this many messages are unread, which is what keeps memory flat under a flood.

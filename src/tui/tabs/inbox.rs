@@ -1,5 +1,7 @@
 //! The Inbox tab: everything that waits, across projects.
 
+use std::sync::Arc;
+
 use jiff::{SignedDuration, Timestamp};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
@@ -12,19 +14,17 @@ use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::dialogs::{Menu, Picker, PickerItem};
 use crate::tui::input::Handled;
+use crate::tui::keys::{Action, Scope};
 use crate::tui::log_pages::LogNews;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
-use crate::tui::widgets::pager::{Pager, Parts};
-use crate::workflow::inbox::Target;
-use std::sync::Arc;
-
-use crate::tui::keys::{Action, Scope};
 use crate::tui::shared::{NO_PROJECT, Shared};
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::list::{Row, Selection};
+use crate::tui::widgets::pager::{Pager, Parts};
 use crate::tui::widgets::split::{self, Side};
+use crate::workflow::inbox::Target;
 use crate::workflow::inbox::{Attention, InboxGroup, InboxItem};
 use crate::workflow::snapshot::Snapshot;
 

@@ -15,21 +15,21 @@ pub mod watch;
 
 use std::path::PathBuf;
 
+use ratatui::layout::Rect;
+
 use self::tab::Tab;
 use super::dialogs::{Menu, Picker, PickerItem};
+use super::keys::{Action, Scope};
 use super::message::AppMessage;
 use super::mode::Mode;
+use super::shared::Shared;
+use super::widgets::lines;
+use crate::agent::adapters::HOSTS;
 use crate::core::PreviewDetail;
 use crate::core::Receipt;
 use crate::error::Result;
 use crate::tui::message::Message;
 use crate::workflow::inbox::Target;
-use ratatui::layout::Rect;
-
-use super::keys::{Action, Scope};
-use super::shared::Shared;
-use super::widgets::lines;
-use crate::agent::adapters::HOSTS;
 use crate::workflow::snapshot::Snapshot;
 use crate::workflow::{setup, sweep};
 

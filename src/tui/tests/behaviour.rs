@@ -9,11 +9,10 @@ use crate::question::sources::local::{Asked, ask};
 use crate::tui::Mode;
 use crate::tui::app::App;
 use crate::tui::input::Input;
-use crate::tui::message::Effect;
-use crate::tui::message::Message;
-
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, BINDINGS};
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
 use crate::tui::shared::Moment;
 
 fn enter(kind: KeyEventKind) -> Message {

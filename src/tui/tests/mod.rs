@@ -21,18 +21,17 @@ use tempfile::TempDir;
 use super::Mode;
 use super::app::App;
 use super::input::{Input, WholeText};
-use super::tabs::changes::message::ChangesMessage;
-use crate::changes::ChangeReader;
-use crate::tui::message::AppMessage;
-use crate::tui::message::Effect;
-use crate::tui::message::Message;
-
 use super::keymap::{self, Keymap};
 use super::log_pages::{self, LogLines, LogNews, Seek};
 use super::shared::Moment;
+use super::tabs::changes::message::ChangesMessage;
+use crate::changes::ChangeReader;
 use crate::core::Context;
 use crate::state::drafts::Draft;
 use crate::state::journal;
+use crate::tui::message::AppMessage;
+use crate::tui::message::Effect;
+use crate::tui::message::Message;
 use crate::workflow::demo;
 use crate::workflow::snapshot::Snapshot;
 

@@ -10,7 +10,6 @@ use super::{list, markdown};
 use crate::text::pattern;
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
-
 use crate::tui::theme;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -10,6 +10,7 @@ mod session;
 use tempfile::TempDir;
 
 pub use self::agent::play as play_agent;
+
 #[cfg(test)]
 pub use self::samples::create as create_samples;
 use self::session::ScriptedSession;

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use super::LiveSession;
 use crate::agent::live::SessionState;
 use crate::file;
-
 use crate::workflow::inbox::{InboxItem, ItemKind, Urgency};
-
 use crate::workflow::project::Project;
 
 fn kind(session: &LiveSession) -> ItemKind {

@@ -5,15 +5,15 @@ mod summary;
 
 use std::path::Path;
 
+use serde::Serialize;
+
 pub use self::editors::Direction;
 use crate::agent::host::{Connection, Host, SERVER};
 use crate::core::LockKey;
-use crate::file::TextFile;
-use serde::Serialize;
-
 use crate::core::{Plan, Preview, PreviewDetail, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
+use crate::file::TextFile;
 use crate::process::child;
 use crate::state::journal::{self, Intent};
 use crate::text::diff::with_endings_of;

@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::tree::TreeState;
 use super::{Asked, Asker, LocalQuestion, LocalStatus, park, remote};
 use crate::agent::session::Session;
@@ -14,8 +17,6 @@ use crate::question::github::Address;
 use crate::question::model::{QuestionKind, QuestionState};
 use crate::state::journal::{self, Intent};
 use crate::text::{self, key};
-use schemars::JsonSchema;
-use serde::Serialize;
 
 const MAX_OPTIONS: usize = 9;
 

@@ -7,7 +7,6 @@ use crate::core::{Context, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::question::model::{Answer, Blocker, Question, QuestionKind, QuestionState, Reply};
 use crate::question::source::{Listing, PlannedReply, Replied, Source, quoted};
-
 use crate::text;
 
 pub struct LocalSource;

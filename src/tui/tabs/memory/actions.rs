@@ -10,11 +10,10 @@ use crate::memory::{MemoryFolders, apply, mend, misplaced};
 use crate::text::phrase;
 use crate::tui::dialogs::{Menu, Prompt};
 use crate::tui::input::Handled;
+use crate::tui::keys::Action;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
 use crate::tui::message::Prepared;
-
-use crate::tui::keys::Action;
 use crate::tui::shared::Shared;
 use crate::workflow::memory as cycle;
 use crate::workflow::memory::{CheckpointDepth, IndexScope, Indexing};

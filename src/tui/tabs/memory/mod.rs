@@ -17,14 +17,12 @@ use crate::memory::{self, Recalled};
 use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::input::Handled;
-use crate::tui::message::Message;
-
 use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
+use crate::tui::message::Message;
 use crate::tui::shared::{NO_PROJECT, Shared};
 use crate::tui::theme;
 use crate::tui::widgets::browser::{Browser, Cursor};
-
 use crate::tui::widgets::list::Row;
 use crate::tui::widgets::pager::{Pager, Parts};
 use crate::tui::widgets::split::{self, Side};

@@ -10,16 +10,14 @@ use crate::question::{Answer, Question, QuestionKind, Reply};
 use crate::state::drafts;
 use crate::tui::canvas::Canvas;
 use crate::tui::input::{Input, WholeText};
-use crate::workflow::answers;
-
-use crate::tui::message::Message;
-
 use crate::tui::keymap::Keymap;
 use crate::tui::keys::{Action, Scope};
+use crate::tui::message::Message;
 use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::text_box::{TextBox, Typed};
+use crate::workflow::answers;
 
 /// A sign-off's own two choices come before the question's options.
 const DECISIONS: [&str; 2] = ["Approve", "Decline"];

@@ -23,20 +23,19 @@ use crate::text::phrase;
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::dialogs::{Compose, Picker, PickerItem, Prompt};
 use crate::tui::input::{Handled, Input};
+use crate::tui::keymap::Keymap;
+use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
-use crate::tui::widgets::text_box::Typed;
-use crate::workflow::answers;
-use crate::workflow::inbox::Target;
-use crate::workflow::resume::{self, Attendance};
-
-use crate::tui::keymap::Keymap;
-use crate::tui::keys::{Action, Scope};
 use crate::tui::shared::{NO_PROJECT, Shared};
 use crate::tui::widgets::browser::{Browser, Cursor};
 use crate::tui::widgets::pager::Parts;
 use crate::tui::widgets::split::{self, Side};
+use crate::tui::widgets::text_box::Typed;
+use crate::workflow::answers;
+use crate::workflow::inbox::Target;
+use crate::workflow::resume::{self, Attendance};
 use crate::workflow::snapshot::Snapshot;
 
 #[derive(Default)]

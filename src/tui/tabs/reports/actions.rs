@@ -14,20 +14,19 @@ use crate::report::marks;
 use crate::report::{self, Disposition, Finding, ReportFile, Severity, harvest};
 use crate::text;
 use crate::tui::dialogs::{Checklist, Compose, Menu, Picker, PickerItem, Prompt};
+use crate::tui::keys::Action;
 use crate::tui::marking::{self, MarkPlans};
 use crate::tui::message::AppMessage;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
 use crate::tui::message::Prepared;
 use crate::tui::sending::{self, Picked};
-use crate::workflow::inbox::Target;
-use crate::workflow::project::Project;
-
-use crate::tui::keys::Action;
 use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines::Needle;
 use crate::tui::widgets::split::Side;
+use crate::workflow::inbox::Target;
+use crate::workflow::project::Project;
 use crate::workflow::{read_report, sweep};
 
 const MAX_SEARCH_RESULTS: usize = 500;

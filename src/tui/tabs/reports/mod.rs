@@ -26,13 +26,11 @@ use crate::file::Stamp;
 use crate::report::details::ReportDetails;
 use crate::report::{self, Finding, ReportFile};
 use crate::tui::canvas::{Canvas, ClickTarget};
-
+use crate::tui::keys::{Action, Scope};
+use crate::tui::latest::Latest;
 use crate::tui::log_pages::{LogNews, LogOwner};
 use crate::tui::marking::MarkHistory;
 use crate::tui::message::Message;
-
-use crate::tui::keys::{Action, Scope};
-use crate::tui::latest::Latest;
 use crate::tui::shared::Shared;
 use crate::tui::widgets::lines::Needle;
 use crate::tui::widgets::list::Selection;

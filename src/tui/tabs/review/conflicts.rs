@@ -16,19 +16,17 @@ use crate::review::native::merge;
 use crate::text::merge::Conflict;
 use crate::tui::canvas::Canvas;
 use crate::tui::dialogs;
+use crate::tui::input::Input;
 use crate::tui::input::WholeText;
+use crate::tui::keys::Scope;
+use crate::tui::message::DialogContext;
 use crate::tui::message::DialogMessage;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
 use crate::tui::message::Prepared;
 use crate::tui::message::{Dialog, DialogResponse};
-
-use crate::tui::input::Input;
-use crate::tui::keys::Scope;
-use crate::tui::message::DialogContext;
 use crate::tui::shared::Shared;
 use crate::tui::theme;
-
 use crate::tui::widgets::pager::{Pager, Parts};
 use crate::workflow::reviews;
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use ratatui::text::Line;
+
 use super::conflicts;
 use crate::core::Preview;
 use crate::review::actions::{self, FoundReview, ReviewRequest, TimeoutAnswer};
@@ -11,14 +13,12 @@ use crate::review::history::TriageVerdict;
 use crate::review::{Dimension, Need, Review, ReviewAction};
 use crate::tui::dialogs::{Checklist, Compose, Menu};
 use crate::tui::input::Handled;
+use crate::tui::keys::{Action, Scope};
 use crate::tui::message::Message;
 use crate::tui::message::Prepared;
+use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
-use ratatui::text::Line;
-
-use crate::tui::keys::{Action, Scope};
-use crate::tui::shared::Shared;
 use crate::workflow::reviews;
 
 /// The dimension that a key is about: the focused one if it fits, or else the first that needs it.

@@ -25,20 +25,17 @@ use self::message::ReviewMessage;
 use self::page::{EvidenceKey, Subject};
 use self::pane::DimensionPane;
 use super::tab::Tab;
-
 use crate::review::edits::ReviewEvidence;
 use crate::review::finding::DesignFinding;
 use crate::review::overlap::{self, Member};
 use crate::review::{Dimension, Review, Stage};
 use crate::run::LogSource;
 use crate::tui::canvas::{Canvas, ClickTarget};
-
 use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
 use crate::tui::log_pages::{LogNews, LogOwner};
 use crate::tui::marking::MarkHistory;
 use crate::tui::message::Effect;
-
 use crate::tui::shared::Shared;
 use crate::tui::widgets::pager::Pager;
 use crate::workflow::inbox::Target;

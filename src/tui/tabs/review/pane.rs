@@ -10,9 +10,7 @@ use crate::review::overlap::Member;
 use crate::review::{Dimension, DimensionState, Review, Stage, Warning};
 use crate::run::LogSource;
 use crate::tui::canvas::Canvas;
-
 use crate::tui::log_pages::LogOwner;
-
 use crate::tui::theme;
 use crate::tui::widgets::list::{Place, Selection};
 use crate::tui::widgets::log_view::LogView;

@@ -13,7 +13,6 @@ use crate::text::phrase;
 use crate::tui::dialogs::{Menu, Picker, PickerItem};
 use crate::tui::message::Message;
 use crate::tui::message::Prepared;
-
 use crate::tui::shared::Shared;
 use crate::tui::theme;
 use crate::tui::widgets::lines;

@@ -14,7 +14,6 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use self::cursor::Cursor;
-
 use self::items::{Folding, Item, Shape, Spot};
 use self::paint::Painter;
 pub use self::paint::{style_of, title};

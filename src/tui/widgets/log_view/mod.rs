@@ -13,10 +13,9 @@ use crate::run::LogSource;
 use crate::run::{LogEntry, Tone};
 use crate::text;
 use crate::tui::canvas::Canvas;
-use crate::tui::message::Message;
-
 use crate::tui::keys::Action;
 use crate::tui::log_pages::{self, Fetched, LogLines, LogNews, LogOwner, Seek, Sought, Window};
+use crate::tui::message::Message;
 use crate::tui::shared::Shared;
 use crate::tui::theme;
 
