@@ -1,4 +1,4 @@
-"""Preparing a change's review, and the time between its calls."""
+"""Preparing a change's review, and the time between its calls and between a tribunal's."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -26,3 +26,18 @@ def change_review(binary: Path, scale: float) -> Iterator[Figure]:
         starts = [map(int, calls.read_text().split()) for calls in box.home.glob("calls-*")]
         gaps = [(later - earlier) / 1e6 for reviewer in starts for earlier, later in pairwise(reviewer)]
         yield Figure("That review, from one call to the next", gaps, limit=50)
+
+
+def tribunal(binary: Path, scale: float) -> Iterator[Figure]:
+    lenses = ["appsec", "migration", "coverage"]
+    with sandbox(binary) as box:
+        box.install_script("agent", AGENT)
+        box.configure("[agent]\ncommand = ['agent']")
+        write_files(box, max(int(200 * scale), 6), "before")
+        box.make_repository(box.project)
+        gaps: list[float] = []
+        for _ in range(5):
+            box.run("report", "tribunal", "--lenses", ",".join(lenses))
+            starts = [int((box.home / f"calls-{lens}").read_text().split()[-1]) for lens in lenses]
+            gaps += [(later - earlier) / 1e6 for earlier, later in pairwise(starts)]
+        yield Figure("A tribunal, from one wave's call to the next", gaps, limit=50)

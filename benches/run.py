@@ -25,6 +25,7 @@ USUAL = [
     evidence.evidence,
     changes.changes,
     change_review.change_review,
+    change_review.tribunal,
     agents.questions,
     agents.runner,
     memory.memory,

@@ -19,7 +19,7 @@ pub struct Agent {
     pub(super) arguments: Vec<String>,
     /// The config named the program, so ca-tui cannot know what it does with its flags.
     pub(super) is_custom: bool,
-    pub(super) model: Option<String>,
+    pub model: Option<String>,
     pub(super) timeout: Duration,
 }
 

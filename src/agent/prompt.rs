@@ -30,7 +30,22 @@ const BUILT_IN: &[(&str, &str)] = built_in![
     "dependency-reviewer",
     "migration-reviewer",
     "coverage-auditor",
-    "architecture-drift-reviewer"
+    "architecture-drift-reviewer",
+    "lens",
+    "refuter",
+    "appsec",
+    "architecture",
+    "reliability",
+    "semantic-contract",
+    "secrets-supply",
+    "migration",
+    "test-fidelity",
+    "change-closure",
+    "coverage",
+    "infra",
+    "observability",
+    "performance",
+    "typesafety"
 ];
 
 /// Slots that the person's own copy of a prompt may be too old to have. Their material is then added at the end.

@@ -35,6 +35,10 @@ pub enum LockKey<'a> {
     SweepStart {
         project: &'a Path,
     },
+    /// Held by whoever runs the project's tribunal.
+    Tribunal {
+        project: &'a Path,
+    },
     ReportReading {
         fingerprint: &'a str,
     },
@@ -106,6 +110,7 @@ impl fmt::Display for LockKey<'_> {
                 write!(f, "consult {} {finding}", workspace.display())
             }
             Self::SweepStart { project } => write!(f, "begin sweep {}", project.display()),
+            Self::Tribunal { project } => write!(f, "tribunal {}", project.display()),
             Self::ReportReading { fingerprint } => write!(f, "read report {fingerprint}"),
             Self::Question { id } => write!(f, "question {id}"),
             Self::LocalQuestion { id } => write!(f, "record {id}"),

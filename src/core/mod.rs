@@ -12,4 +12,4 @@ pub use self::context::{Context, FrontEnd, SessionId};
 pub use self::delivery::{AgentMessage, Deliver, Delivered};
 pub use self::lock_key::LockKey;
 pub use self::mark::Mark;
-pub use self::plan::{Plan, Preview, PreviewDetail, Receipt};
+pub use self::plan::{AnyData, Plan, Preview, PreviewDetail, Receipt};

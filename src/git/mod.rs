@@ -4,6 +4,7 @@
 //! formats that libgit2 cannot open. Whatever depends on the person's config is only ever asked of git.
 
 mod history;
+pub mod patch;
 mod worktree;
 
 use std::path::{Path, PathBuf};
@@ -177,6 +178,12 @@ impl Repo {
         ])?;
         let (left, right) = counts.split_once('\t')?;
         Some((left.parse().ok()?, right.parse().ok()?))
+    }
+
+    /// The URL of that remote. A relative path could pass for `OWNER/NAME`, so only one with a host is given.
+    pub fn origin(&self) -> Option<String> {
+        self.line(&["remote", "get-url", "origin"])
+            .filter(|url| url.contains(':'))
     }
 
     pub fn email(&self) -> Option<String> {

@@ -114,6 +114,11 @@ pub struct Finding {
     pub units: Vec<String>,
     pub location: Option<Location>,
     pub needs_triage: bool,
+    /// A tribunal wants it verified, and it has not been.
+    #[serde(rename = "unverified")]
+    pub is_unverified: bool,
+    /// Where a tribunal's finding was filed.
+    pub issue: Option<String>,
     /// Where the document lists it.
     #[serde(skip)]
     pub offset: usize,
@@ -136,6 +141,8 @@ impl Finding {
             units: Vec::new(),
             location: None,
             needs_triage,
+            is_unverified: false,
+            issue: None,
             offset,
             detail: None,
         }

@@ -124,6 +124,10 @@ pub struct Report {
     /// In the order of the document.
     pub unsure: Vec<Doubt>,
     pub warnings: Vec<String>,
+    /// How many of a tribunal's findings could be filed as issues, and have not been.
+    pub to_file: usize,
+    /// The person has yet to say which.
+    pub awaits_filing: bool,
     /// Why it could not be read at all.
     pub error: Option<String>,
 }

@@ -97,6 +97,14 @@ impl DetachedProcess {
             .collect()
     }
 
+    /// The error that one of our own commands ended with.
+    pub fn complaint(&self) -> Option<String> {
+        let mut pages = Pages::open(&self.output).ok()??;
+        pages
+            .before(u64::MAX)
+            .find_map(|line| line.text.strip_prefix("error: ").map(text::one_line))
+    }
+
     pub fn last_words(&self) -> Option<String> {
         let mut pages = Pages::open(&self.output).ok()??;
         pages

@@ -18,6 +18,18 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     }
 }
 
+/// A line for each of the first `most` items, and one that counts the rest.
+pub fn bullets(items: &[impl AsRef<str>], most: usize) -> String {
+    let listed = items.iter().take(most);
+    let mut lines: String = listed
+        .map(|item| format!("- {}\n", super::one_line(item.as_ref())))
+        .collect();
+    if items.len() > most {
+        lines += &format!("- and {} more\n", items.len() - most);
+    }
+    lines
+}
+
 /// The time from `then` to `now` in its largest unit. A clock that ran backwards gives "0s".
 pub fn age(then: Timestamp, now: Timestamp) -> String {
     match now.duration_since(then).as_secs().max(0) {

@@ -33,6 +33,12 @@ pub enum Scope {
     Unfinished,
     Sweep,
     Sweeping,
+    TribunalCheckpoint,
+    Tribunal,
+    InterruptedTribunal,
+    NoTribunal,
+    Fileable,
+    Filing,
     Answerable,
     Question,
     Answered,
@@ -92,6 +98,11 @@ impl Scope {
                 | Self::OnHold
                 | Self::Findings
                 | Self::Unfinished
+                | Self::TribunalCheckpoint
+                | Self::Tribunal
+                | Self::InterruptedTribunal
+                | Self::Fileable
+                | Self::Filing
                 | Self::Answerable
                 | Self::Question
                 | Self::Answered
@@ -136,6 +147,12 @@ impl Scope {
             Self::Unfinished => "A report with unfinished reviewers",
             Self::Sweep => "During a sweep",
             Self::Sweeping => "Inbox and Reports",
+            Self::TribunalCheckpoint => "A tribunal's checkpoint",
+            Self::Tribunal => "A tribunal that has not ended",
+            Self::InterruptedTribunal => "An interrupted tribunal",
+            Self::NoTribunal => "Reports, with no tribunal under way",
+            Self::Fileable => "A tribunal with findings to file",
+            Self::Filing => "A tribunal that asks what to file",
             Self::Question => "A question in questions.md, or asked through ca-tui",
             Self::Answered => "An answered task that has not resumed",
             Self::SetAside => "A question that was put off or dropped",
@@ -305,6 +322,25 @@ bindings! {
     }
     Sweeping {
         Sweep          "sweep"           ["s"]                   "sweep this repository" "Review the whole repository and write a report";
+    }
+    TribunalCheckpoint {
+        GoOn           "go_on"           ["a"]                   "go on"             "Let the later waves run";
+        DropLenses     "drop_lenses"     ["s"]                   "drop some"         "Choose lenses to drop";
+    }
+    Tribunal {
+        StopTribunal   "stop_tribunal"   ["S"]                   "stop"              "Stop it, and write the report with what there is";
+    }
+    InterruptedTribunal {
+        ResumeTribunal "resume_tribunal" ["R"]                   "resume"            "Go on from where it was interrupted";
+    }
+    NoTribunal {
+        HoldTribunal   "hold_tribunal"   ["t"]                   "tribunal"          "Review the whole repository in depth (many paid calls)";
+    }
+    Fileable {
+        FileIssues     "file_issues"     ["i"]                   "file issues"       "Choose findings to file as GitHub issues";
+    }
+    Filing {
+        FileNone       "file_none"       ["x"]                   "file none"         "File nothing, and take the question away";
     }
     Answerable {
         Answer         "answer"          ["enter"]               "answer"            "Answer the question";

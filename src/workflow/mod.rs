@@ -22,3 +22,4 @@ pub mod snapshot;
 pub mod specs;
 pub mod sweep;
 pub mod tmux;
+pub mod tribunal;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::sweep::saved::{self, LiveSweep};
+use super::tribunal::{OpenTribunal, TribunalDir};
 use crate::core::{Context, projects};
 use crate::error::Error;
 use crate::feedback::{self, Feedback};
@@ -29,6 +30,7 @@ pub struct Project {
     pub reports: Arc<Vec<ReportFile>>,
     pub overrides: Overrides,
     pub sweep: Option<LiveSweep>,
+    pub tribunal: Option<OpenTribunal>,
     pub questions: Listing,
     pub proposals: Vec<Proposal>,
     /// On every checkout of its repository, oldest first.
@@ -38,6 +40,15 @@ pub struct Project {
     pub plan_problems: Vec<Error>,
     /// Changes whenever HEAD, the marks or the memory folders do, so that what was worked out from them is redone.
     pub revision: u64,
+}
+
+impl Project {
+    /// A sweep's, or else the lenses of a tribunal's present wave.
+    pub fn reviewers_at_work(&self) -> Option<&LiveSweep> {
+        self.sweep
+            .as_ref()
+            .or(self.tribunal.as_ref().and_then(|open| open.live.as_ref()))
+    }
 }
 
 pub struct ProjectReader {
@@ -63,6 +74,7 @@ impl ProjectReader {
             report::marks::path(cx, dir),
             report::agent_reading::AgentReading::dir(cx),
             sweeps_dir.clone(),
+            TribunalDir::of(cx, dir).path,
             proposal::dir(cx, dir),
             feedback::store::dir(cx, dir),
             plans::store::dir(cx, dir),
@@ -131,9 +143,14 @@ impl ProjectReader {
                 .any(|question| question.is_tied_to_tree)
     }
 
-    /// A sweep or a hook can end without changing any file.
+    /// A run or a hook can end without changing any file.
     fn has_live_process(&self) -> bool {
         self.project.sweep.is_some()
+            || self
+                .project
+                .tribunal
+                .as_ref()
+                .is_some_and(|open| open.live.is_some())
             || self.project.plans.iter().any(AgentPlan::is_held)
             || self
                 .project
@@ -161,6 +178,7 @@ impl ProjectReader {
             reports: self.catalog.entries().clone(),
             overrides: Overrides::read(dir),
             sweep: LiveSweep::find(cx, dir),
+            tribunal: OpenTribunal::find(&TribunalDir::of(cx, dir)),
             questions: question::list(cx, std::slice::from_ref(dir)),
             proposals: proposal::pending(cx, dir).unwrap_or_default(),
             feedback: stored.feedback,

@@ -173,6 +173,16 @@ impl GitHub {
             .collect()
     }
 
+    /// The issues that have been created, oldest first.
+    pub fn new_issues(&self) -> Vec<Value> {
+        let pages = self.api(&["--paginate", "repos/acme/widgets/issues?state=all"], "");
+        pages
+            .iter()
+            .flat_map(|page| page.as_array().unwrap())
+            .cloned()
+            .collect()
+    }
+
     /// The latest comment on an issue, with its hidden marks.
     pub fn last_comment(&self, number: u32) -> String {
         let pages = self.api(

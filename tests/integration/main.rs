@@ -35,3 +35,4 @@ mod setup;
 mod supervised;
 mod sweep;
 mod terminal;
+mod tribunal;

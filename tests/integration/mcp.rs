@@ -190,7 +190,7 @@ fn no_tool_decides_for_the_person() {
     names.sort();
     assert_eq!(
         names.join(" "),
-        "ask feedback_list feedback_reply memory_propose memory_recall next reports review_state review_wait status wait"
+        "ask change_review feedback_list feedback_reply memory_propose memory_recall next reports review_state review_wait status wait"
     );
 }
 

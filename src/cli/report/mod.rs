@@ -1,6 +1,7 @@
 //! `ca-tui report`.
 
 mod pages;
+mod tribunal;
 
 use std::io::Write;
 use std::path::Path;
@@ -114,6 +115,10 @@ pub enum ReportCommand {
         #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["units", "fresh"])]
         unfinished: Option<String>,
     },
+    /// Review the whole repository in depth, by lenses in waves, and follow the run to its end
+    Tribunal(tribunal::TribunalArgs),
+    /// File a tribunal's findings as GitHub issues, each once
+    File(tribunal::FileArgs),
 }
 
 fn standard_unit(name: &str) -> std::result::Result<&'static str, String> {
@@ -228,6 +233,13 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
             }
             sweep(cx, out, project, request)?;
         }
+        ReportCommand::Tribunal(arguments) => tribunal::hold(cx, out, project, arguments)?,
+        ReportCommand::File(arguments) => tribunal::file(
+            cx,
+            out,
+            &open(Some(&arguments.name))?.readable()?,
+            arguments,
+        )?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -260,7 +272,7 @@ pub fn print_progress(unit: &str, event: &RunEvent<'_>) {
 }
 
 pub fn print_aside(label: &str, news: &str) {
-    let _ = writeln!(std::io::stderr(), "{label:<13}{}", text::one_line(news));
+    let _ = writeln!(std::io::stderr(), "{label:<12} {}", text::one_line(news));
 }
 
 /// The name of the newest report that has a finding with this id.

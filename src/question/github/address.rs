@@ -74,25 +74,25 @@ impl Address {
     pub(super) fn endpoint(&self) -> String {
         format!("repos/{}/issues/{}", self.repo, self.number)
     }
+}
 
-    /// Agents write these addresses, and `gh` would send a token to any host that it is given.
-    pub fn require_trusted(&self, cx: &Context) -> Result<()> {
-        if self.host == "github.com"
-            || cx
-                .config
-                .github_hosts
-                .iter()
-                .any(|host| host.eq_ignore_ascii_case(&self.host))
-        {
-            return Ok(());
-        }
-        let hint = format!(
-            "If it is your GitHub Enterprise server, add it to `github_hosts` in {}.",
-            cx.abbreviate(&cx.config_path)
-        );
-        let message = format!("{} is not a host that ca-tui may contact", self.host);
-        Err(Error::new(Code::UntrustedHost, message, hint))
+/// Agents write addresses, and `gh` would send a token to any host that it is given.
+pub fn require_trusted(cx: &Context, host: &str) -> Result<()> {
+    if host == "github.com"
+        || cx
+            .config
+            .github_hosts
+            .iter()
+            .any(|trusted| trusted.eq_ignore_ascii_case(host))
+    {
+        return Ok(());
     }
+    let hint = format!(
+        "If it is your GitHub Enterprise server, add it to `github_hosts` in {}.",
+        cx.abbreviate(&cx.config_path)
+    );
+    let message = format!("{host} is not a host that ca-tui may contact");
+    Err(Error::new(Code::UntrustedHost, message, hint))
 }
 
 #[cfg(test)]
@@ -127,8 +127,7 @@ mod tests {
         }
         let lookalike = Address::parse("https://github.com.evil.test/a/b/issues/1").unwrap();
         assert_eq!(
-            lookalike
-                .require_trusted(&Context::at_home("/nowhere".as_ref()))
+            require_trusted(&Context::at_home("/nowhere".as_ref()), &lookalike.host)
                 .unwrap_err()
                 .code,
             Code::UntrustedHost

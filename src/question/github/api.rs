@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::address::Address;
+use super::address::require_trusted;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::failpoint;
@@ -20,28 +18,8 @@ use crate::process::child::{self, ChildInput, Limits};
 use crate::text;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
-const MAX_BODY_CHARS: usize = 65_536;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Comment {
-    pub id: u64,
-    pub author: Option<String>,
-    pub created_at: Option<Timestamp>,
-    pub body: String,
-}
-
-impl Comment {
-    fn from_json(value: &Value) -> Self {
-        Self {
-            id: value["id"].as_u64().unwrap_or(0),
-            author: value["user"]["login"].as_str().map(text::one_line),
-            created_at: value["created_at"].as_str().and_then(|at| at.parse().ok()),
-            body: text::clean(value["body"].as_str().unwrap_or_default()).into_owned(),
-        }
-    }
-}
-
-/// The right to post to one issue. It is a lock on the file that `gh` reads the comment from, so it lasts until `gh`
+/// The right to post to one place. It is a lock on the file that `gh` reads the request from, so it lasts until `gh`
 /// has ended, even if we are killed first.
 pub struct TurnToPost {
     lock: Lock,
@@ -49,8 +27,8 @@ pub struct TurnToPost {
 }
 
 impl TurnToPost {
-    pub fn take(cx: &Context, address: &Address) -> Result<Self> {
-        let path = cx.state_for("posts", &address.issue().url().to_lowercase());
+    pub fn take(cx: &Context, url: &str) -> Result<Self> {
+        let path = cx.state_for("posts", &url.to_lowercase());
         Ok(Self {
             lock: Lock::acquire(&path)?,
             path,
@@ -97,27 +75,26 @@ pub fn gh_command(program: &Path) -> Command {
     gh
 }
 
-/// One issue on a trusted host.
-pub struct Issue {
+/// Calls to one trusted host.
+pub struct Api {
     gh: PathBuf,
-    pub address: Address,
+    host: String,
+    /// What the calls are about, for errors.
+    pub subject: String,
 }
 
-impl Issue {
-    pub fn at(cx: &Context, address: &Address) -> Result<Self> {
-        address.require_trusted(cx)?;
-        let gh = find_gh(cx)?;
+impl Api {
+    pub fn new(cx: &Context, host: &str, subject: String) -> Result<Self> {
+        require_trusted(cx, host)?;
         Ok(Self {
-            gh,
-            address: address.issue(),
+            gh: find_gh(cx)?,
+            host: host.into(),
+            subject,
         })
     }
 
     pub fn own_login(&self) -> Result<String> {
-        let login = self
-            .call(&["user"], None)?
-            .first()
-            .and_then(|user| user["login"].as_str().map(text::one_line));
+        let login = self.get("user")?["login"].as_str().map(text::one_line);
         login.ok_or_else(|| {
             Error::new(
                 Code::Github,
@@ -127,78 +104,34 @@ impl Issue {
         })
     }
 
-    /// The issue's own text, and whether it is locked. If it has been transferred, `address` becomes its new one.
-    pub fn open(&mut self) -> Result<(Comment, bool)> {
-        let issue = self
-            .call(&[&self.address.endpoint()], None)?
-            .pop()
-            .unwrap_or_default();
-        let present = issue["html_url"].as_str().and_then(Address::parse);
-        if let Some(moved) = present.filter(|present| present.host == self.address.host) {
-            self.address = moved.issue();
-        }
-        Ok((
-            Comment {
-                id: 0,
-                ..Comment::from_json(&issue)
-            },
-            issue["locked"] == true,
-        ))
+    pub fn get(&self, endpoint: &str) -> Result<Value> {
+        Ok(self.call(&[endpoint], None)?.pop().unwrap_or_default())
     }
 
-    pub fn comments(&self) -> Result<Vec<Comment>> {
+    /// Every item, from all its pages.
+    pub fn list(&self, endpoint: &str) -> Result<Vec<Value>> {
         // Older releases of gh print each page as an array of its own.
-        let pages = self.call(
-            &[
-                "--paginate",
-                &format!("{}/comments?per_page=100", self.address.endpoint()),
-            ],
-            None,
-        )?;
+        let pages = self.call(&["--paginate", endpoint], None)?;
         Ok(pages
             .iter()
             .filter_map(Value::as_array)
             .flatten()
-            .map(Comment::from_json)
+            .cloned()
             .collect())
     }
 
-    /// Posting has no idempotency key, so after a failure `is_it` is used to see whether the comment arrived anyway.
-    pub fn post(
-        &self,
-        turn: TurnToPost,
-        body: &str,
-        is_it: impl Fn(&Comment) -> bool,
-    ) -> Result<Address> {
-        if body.chars().count() > MAX_BODY_CHARS {
-            let message = "that is longer than GitHub allows a comment to be";
-            return Err(Error::new(Code::TooLarge, message, "Shorten it."));
-        }
-        let endpoint = format!("{}/comments", self.address.endpoint());
+    pub fn post(&self, turn: &TurnToPost, endpoint: &str, request: &Value) -> Result<Value> {
         let reply = self.call(
-            &["-X", "POST", &endpoint, "--input", "-"],
-            Some(turn.holding(&json!({"body": body}))?),
+            &["-X", "POST", endpoint, "--input", "-"],
+            Some(turn.holding(request)?),
         );
-        failpoint::point("comment posted");
-        let confirmed = reply
-            .as_ref()
-            .ok()
-            .and_then(|reply| reply.first()?["id"].as_u64());
-        let arrived = || Some(self.comments().ok()?.into_iter().rfind(&is_it)?.id);
-        let Some(id) = confirmed.or_else(arrived) else {
-            let hint = "Send it again; it will not be posted twice.";
-            let unconfirmed = Error::new(Code::Github, "GitHub did not confirm the comment", hint);
-            return Err(reply.err().unwrap_or(unconfirmed));
-        };
-        Ok(Address {
-            comment: Some(id),
-            ..self.address.clone()
-        })
+        failpoint::point("posted");
+        Ok(reply?.pop().unwrap_or_default())
     }
 
     fn call(&self, arguments: &[&str], input: Option<File>) -> Result<Vec<Value>> {
         let mut gh = gh_command(&self.gh);
-        gh.args(["api", "--hostname", &self.address.host])
+        gh.args(["api", "--hostname", &self.host])
             .args(arguments)
             .current_dir("/");
         let input = input.map_or(ChildInput::Bytes(b""), ChildInput::File);
@@ -214,13 +147,13 @@ impl Issue {
     }
 
     fn explain(&self, exit: Option<i32>, said: &str) -> Error {
-        let issue = self.address.short();
+        let subject = &self.subject;
         let lower = said.to_lowercase();
         let has_status = |status: &str| lower.contains(&format!("http {status}"));
         let (code, what, hint) = if exit == Some(4) || has_status("401") {
             (
                 Code::NotLoggedIn,
-                format!("gh is not logged in to {}", self.address.host),
+                format!("gh is not logged in to {}", self.host),
                 "Run `gh auth login`.",
             )
         } else if has_status("429") || lower.contains("rate limit") {
@@ -232,31 +165,31 @@ impl Issue {
         } else if lower.contains("locked") {
             (
                 Code::Locked,
-                format!("{issue} is locked"),
+                format!("{subject} is locked"),
                 "Unlock it, or tell the agent directly.",
             )
         } else if has_status("410") {
             (
                 Code::Deleted,
-                format!("{issue} has been deleted"),
+                format!("{subject} has been deleted"),
                 "Tell the agent directly.",
             )
         } else if has_status("404") {
             (
                 Code::NotFound,
-                format!("{issue} is missing, or private and not visible to your login"),
+                format!("{subject} is missing, or private and not visible to your login"),
                 "Check the address, and `gh auth status`.",
             )
         } else if has_status("4") {
             (
                 Code::Github,
-                format!("GitHub refused the request about {issue}"),
-                "Check that your token may comment there.",
+                format!("GitHub refused the request about {subject}"),
+                "Check that your token may post there.",
             )
         } else {
             (
                 Code::Offline,
-                format!("GitHub could not be reached about {issue}"),
+                format!("GitHub could not be reached about {subject}"),
                 "Check the network, then try again; nothing is posted twice.",
             )
         };

@@ -1,7 +1,8 @@
 //! Putting a comment on an issue exactly once, whatever crashes or races.
 
 use super::address::Address;
-use super::api::{Comment, TurnToPost};
+use super::api::TurnToPost;
+use super::issue::Comment;
 use super::thread::Thread;
 use crate::core::Context;
 use crate::error::Result;
@@ -23,7 +24,7 @@ pub fn post_once(
     is_it: impl Fn(&Thread, &Comment) -> bool,
 ) -> Result<Posting> {
     // Any other post to the issue from this machine lands or fails before the thread is read.
-    let turn = TurnToPost::take(cx, address)?;
+    let turn = TurnToPost::take(cx, &address.issue().url())?;
     let (thread, issue) = Thread::fetch(cx, address)?;
     let is_ours = |comment: &Comment| thread.is_own(comment) && is_it(&thread, comment);
     let earlier = thread
@@ -38,7 +39,7 @@ pub fn post_once(
         },
         None => {
             thread.require_as_seen(seen, address)?;
-            issue.post(turn, body, is_ours)?
+            issue.post(&turn, body, is_ours)?
         }
     };
     Ok(Posting {

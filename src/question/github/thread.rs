@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::address::Address;
-use super::api::{Comment, Issue};
+use super::issue::{Comment, Issue};
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file::record;
@@ -40,7 +40,7 @@ impl Thread {
         let (opening, is_locked) = issue.open()?;
         let thread = Self {
             fetched_at: cx.now(),
-            own_login: issue.own_login()?,
+            own_login: issue.api.own_login()?,
             is_locked,
             comments: [vec![opening], issue.comments()?].concat(),
         };

@@ -87,7 +87,7 @@ impl Source for ParkedTaskSource {
             let hint = "Start an agent on the task and tell it directly. A draft is kept.";
             Error::new(Code::NotNow, message, hint)
         })?;
-        address.require_trusted(cx)?;
+        github::require_trusted(cx, &address.host)?;
         let delivery = match &answer.reuse {
             Some(url) => delivery::reused(cx, question, url)?,
             None => Delivery::new(question, answer.words(question)?),

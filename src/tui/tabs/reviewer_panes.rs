@@ -1,4 +1,4 @@
-//! A sweep or a change's review under way, with a pane for each reviewer.
+//! A sweep, a tribunal's wave or a change's review under way, with a pane for each reviewer.
 
 use ratatui::layout::{Constraint, Layout, Rect};
 
@@ -40,10 +40,14 @@ impl ReviewerPanes {
 
     /// Returns the room below the panes.
     pub fn draw(&mut self, canvas: &mut Canvas<'_>, area: Rect, live: &LiveSweep) -> Rect {
-        let columns = live
-            .units
-            .len()
-            .clamp(1, if area.width >= 96 { 3 } else { 2 });
+        let columns = live.units.len().clamp(
+            1,
+            if area.width >= 96 && live.units.len() != 4 {
+                3
+            } else {
+                2
+            },
+        );
         let rows = live.units.len().div_ceil(columns);
         let height = u16::try_from(rows).unwrap_or(0) * (area.height / 7).clamp(3, 7);
         let [grid, rest] =

@@ -10,6 +10,7 @@ use crate::code::{Diff, Row, Source};
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file;
+use crate::git::patch::PatchLine;
 use crate::git::{FileStatus, Repo};
 use crate::text::phrase;
 
@@ -48,16 +49,6 @@ pub struct FrozenFile {
     pub source: Option<Arc<Source>>,
     /// Its lines, or why it has none to show.
     pub patch: Result<Vec<PatchLine>, String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum PatchLine {
-    /// With its number in the new version, counted from 1.
-    Same(usize, String),
-    Added(usize, String),
-    Removed(String),
-    /// Unchanged lines are left out here.
-    Gap,
 }
 
 impl FrozenChange {

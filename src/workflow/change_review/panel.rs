@@ -7,6 +7,7 @@ use crate::changes::generated;
 use crate::report::records_dir;
 use crate::report::unit::STANDARD;
 use crate::text::pattern;
+use crate::workflow::sweep::kind;
 
 pub const CORRECTNESS: &str = "correctness-reviewer";
 
@@ -52,9 +53,11 @@ pub fn seats<'a>(top: &Path, files: &'a [FrozenFile]) -> Vec<Seat<'a>> {
         seat(
             dependency,
             "a manifest, a lock file or a base image",
-            &names_dependencies,
+            &|file| kind::names_dependencies(&file.path),
         ),
-        seat(migration, "a migration or a schema", &is_migration),
+        seat(migration, "a migration or a schema", &|file| {
+            kind::is_migration(&file.path)
+        }),
         seat(coverage, "source code", &is_source),
         seat(
             architecture,
@@ -69,21 +72,16 @@ fn is_lock_file(file: &FrozenFile) -> bool {
 }
 
 fn is_source(file: &FrozenFile) -> bool {
-    let extension = pattern!(
-        r"(?x)\.(rs|py|go|[cm]?[jt]sx?|java|kts?|scala|swift|c|cc|cpp|cxx|h|hpp|m|mm|cs|fs|rb|php|exs?|erl|hs|ml|clj|lua|pl|r|jl
-        |dart|zig|vue|svelte|sh|bash|ps1)$"
-    );
-    extension.is_match(&file.path) && !generated::by_name(&file.path)
+    kind::is_source(&file.path)
 }
 
 fn is_exposed(file: &FrozenFile) -> bool {
-    let place = pattern!(
-        r"(?i)auth([^o]|ori|$)|middleware|secret|secur|deploy|dockerfile|compose\.ya?ml|\.github/workflows/|\.gitlab-ci|jenkinsfile|k8s|helm|\.tf$|(^|/)\.env"
-    );
+    let place = pattern!(r"(?i)auth([^o]|ori|$)|middleware|secret|secur|(^|/)\.env");
     let line = pattern!(
         r"(?i-u)\b(exec|eval|popen|system|spawn|query|execute)\w*\(|subprocess|Command::new|\b(select [ -~]+ from|insert into|delete from)\b|innerHTML|pickle|\b(req|request)\.(body|args|params|query|form)"
     );
     place.is_match(&file.path)
+        || kind::is_deployment(&file.path)
         || (is_source(file) && file.changed_lines().any(|text| line.is_match(text)))
 }
 
@@ -94,19 +92,6 @@ fn handles_secrets(file: &FrozenFile) -> bool {
     );
     place.is_match(&file.path)
         || (is_source(file) && file.changed_lines().any(|text| line.is_match(text)))
-}
-
-fn names_dependencies(file: &FrozenFile) -> bool {
-    let name = pattern!(
-        r"(?x)(^|/)(Cargo\.toml|package\.json|pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.(txt|in)|Pipfile|go\.mod|Gemfile
-        |pom\.xml|build\.gradle(\.kts)?|composer\.json|mix\.exs|pubspec\.yaml|Package\.swift|[^/]+\.csproj|Dockerfile[^/]*|\.gitmodules)$"
-    );
-    is_lock_file(file) || name.is_match(&file.path)
-}
-
-fn is_migration(file: &FrozenFile) -> bool {
-    pattern!(r"(?i)(^|/)(migrat[a-z]*|alembic)/|\.sql$|(^|/)schema\.(rb|prisma)$")
-        .is_match(&file.path)
 }
 
 #[cfg(test)]

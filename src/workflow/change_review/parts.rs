@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::frozen::{FrozenFile, PatchLine};
+use super::frozen::FrozenFile;
+use crate::git::patch::PatchLine;
 use crate::text::{self, key};
 
 /// About 30,000 tokens, which leaves a reviewer room to read around it.

@@ -57,7 +57,12 @@ pub fn plan_detached(cx: &Context, dir: &Path, since: Since) -> Result<Plan> {
     };
     let (preview, Prepared { folder, .. }) = prepare(cx, dir, &request)?;
     let preview = preview.step("Edits that are made before you confirm are reviewed too.");
-    sweep::detached(&folder.checkout, preview, "review", arguments)
+    Ok(sweep::detached(
+        &folder.checkout,
+        preview,
+        "review",
+        arguments,
+    ))
 }
 
 fn prepare(cx: &Context, dir: &Path, request: &ReviewRequest) -> Result<(Preview, Prepared)> {

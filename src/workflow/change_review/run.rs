@@ -230,16 +230,10 @@ impl Run<'_> {
             Some(_) => "The files on disk hold it, but may have been edited since.",
             None => "The files on disk may not hold it.",
         };
-        let listed = files.iter().take(LISTED_FILES);
-        let mut names: String = listed
-            .map(|file| format!("- {}\n", text::one_line(&file.path)))
-            .collect();
-        if files.len() > LISTED_FILES {
-            names += &format!("- and {} more\n", files.len() - LISTED_FILES);
-        }
+        let paths = Vec::from_iter(files.iter().map(|file| &file.path));
         let slots = [
             ("subject", &*format!("The change is {title}. {checkout}")),
-            ("files", &names),
+            ("files", &phrase::bullets(&paths, LISTED_FILES)),
             (
                 "change",
                 &part.iter().map(|piece| &*piece.text).collect::<String>(),

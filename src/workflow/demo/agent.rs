@@ -138,6 +138,16 @@ pub fn play() -> Result<()> {
             [role] if prompt.contains("\n<change>\n") => {
                 ScriptedCall::of_change(&mut script, role, &prompt)?
             }
+            [role] if prompt.contains("\n<files>\n") => {
+                let own = ScriptedCall::take(&mut script, &format!("lens {role}"));
+                own.or_else(|_| ScriptedCall::take(&mut script, "any lens"))?
+            }
+            [role] if let Some((_, claim)) = prompt.split_once("\n<claim>\nTitle: ") => {
+                ScriptedCall::take(
+                    &mut script,
+                    &format!("{role} {}", claim.lines().next().unwrap_or_default()),
+                )?
+            }
             _ => ScriptedCall::take(&mut script, &cue.join(" "))?,
         };
         let ScriptedCall {

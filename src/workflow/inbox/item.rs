@@ -56,6 +56,7 @@ pub enum ItemKind {
     Idle,
     Busy,
     Answered,
+    Filing,
 }
 
 impl ItemKind {
@@ -68,6 +69,7 @@ impl ItemKind {
             Self::Memory => "memory checkpoint",
             Self::Blocked => "blocked task",
             Self::Feedback => "answered comment",
+            Self::Filing => "filing question",
             kind => kind.word(),
         }
     }

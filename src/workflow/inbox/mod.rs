@@ -12,8 +12,8 @@ use serde::Serialize;
 
 pub use self::attention::Attention;
 pub use self::item::{InboxGroup, InboxItem, ItemKind, Target, Urgency};
-use super::plans;
 use super::project::Project;
+use super::{plans, tribunal};
 use crate::agent::waiting::Waiting;
 use crate::core::projects;
 use crate::report;
@@ -68,7 +68,12 @@ pub fn gather(
             .iter()
             .filter(|feedback| feedback.can_recheck());
         items.extend(replied.map(|feedback| rows::of_feedback(project, feedback)));
-        let reports = report::latest(&project.reports).into_iter();
+        items.extend(tribunal::inbox::rows(project));
+        // A tribunal that is still open is incomplete, and has its own row if it needs one.
+        let open = project.tribunal.as_ref().map(|open| &open.id);
+        let reports = report::latest(&project.reports)
+            .into_iter()
+            .filter(|entry| Some(&entry.file) != open);
         items.extend(reports.filter_map(|entry| rows::unopened_report(project, entry, attention)));
         items.extend(
             project

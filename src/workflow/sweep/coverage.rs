@@ -20,11 +20,20 @@ pub struct ProjectFiles {
 impl ProjectFiles {
     pub fn of(project: &Path) -> Self {
         let records = records_dir(project);
-        let walk = WalkBuilder::new(project)
-            .hidden(false)
-            .filter_entry(move |entry| entry.file_name() != ".git" && entry.path() != records)
-            .build();
+        let mut walk = WalkBuilder::new(project);
+        walk.hidden(false)
+            .filter_entry(move |entry| entry.file_name() != ".git" && entry.path() != records);
+        Self::found_by(&walk, project)
+    }
+
+    /// A copy holds only what counts, and the folders around it may have rules for ignoring that are not meant for it.
+    pub fn of_copy(copy: &Path) -> Self {
+        Self::found_by(WalkBuilder::new(copy).standard_filters(false), copy)
+    }
+
+    fn found_by(walk: &WalkBuilder, project: &Path) -> Self {
         let files = walk
+            .build()
             .flatten()
             .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
         let paths =
@@ -33,6 +42,10 @@ impl ProjectFiles {
             project: project.into(),
             paths: paths.collect(),
         }
+    }
+
+    pub fn paths(&self) -> &BTreeSet<PathBuf> {
+        &self.paths
     }
 
     /// Those of them that an agent named, as paths or as a shell's patterns.

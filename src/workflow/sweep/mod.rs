@@ -1,6 +1,7 @@
 //! Sweeping a repository with the six reviewers, and writing the checkpoint report.
 
 mod coverage;
+pub mod kind;
 mod plan;
 mod prompt;
 mod queue;
@@ -10,9 +11,13 @@ mod run;
 pub mod saved;
 mod unit;
 
-pub use self::plan::{detached, estimate, plan, plan_cancel, plan_detached, plan_detached_rerun};
+pub use self::coverage::ProjectFiles;
+pub use self::plan::{
+    detached, estimate, launch, plan, plan_cancel, plan_detached, plan_detached_rerun,
+};
 pub use self::prompt::prompt_for;
 pub use self::queue::{AT_ONCE, locked, share_out};
+pub use self::reply::{Found, Rating};
 pub use self::request::SweepRequest;
 pub use self::run::SweepCost;
-pub use self::unit::{Reviewers, SweepProgress, owner};
+pub use self::unit::{Answer, Reviewers, SweepProgress, owner};

@@ -10,7 +10,7 @@ use super::run::{self, SweepCost, SweepOutcome};
 use super::saved::{LiveSweep, SavedSweep, StartFrom, TreeNow};
 use super::unit::SweepProgress;
 use crate::agent::Agent;
-use crate::core::{Context, Plan, Preview, Receipt};
+use crate::core::{AnyData, Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::process::detach;
 use crate::report::export::checkpoint::{self, UnitResult};
@@ -18,7 +18,7 @@ use crate::report::unit::{self, STANDARD};
 use crate::report::{ReportFile, records_dir};
 use crate::run::usage;
 use crate::state::journal::{self, Intent};
-use crate::state::launch::Slot;
+use crate::state::launch::{DetachedProcess, Slot};
 use crate::text::phrase;
 
 pub fn plan(
@@ -35,33 +35,43 @@ pub fn plan(
 /// A whole sweep, in a process of its own that outlives the cockpit.
 pub fn plan_detached(cx: &Context, project: &Path) -> Result<Plan> {
     let preview = preview(cx, project, &SweepRequest::default())?;
-    detached(
+    Ok(detached(
         project,
         preview,
         "sweep",
         vec!["report".into(), "sweep".into()],
-    )
+    ))
 }
 
 /// The same for the reviewers that did not finish in one report.
 pub fn plan_detached_rerun(cx: &Context, project: &Path, report: &ReportFile) -> Result<Plan> {
     let preview = preview(cx, project, &SweepRequest::rerun(cx, report)?)?;
     let unfinished = format!("--unfinished={}", report.file);
-    detached(
+    Ok(detached(
         project,
         preview,
         "sweep",
         vec!["report".into(), "sweep".into(), unfinished],
-    )
+    ))
 }
 
-/// Runs a command of our own in the project, unless a run that goes by the same `noun` is under way there.
 pub fn detached(
     project: &Path,
     preview: Preview,
     noun: &'static str,
     arguments: Vec<String>,
-) -> Result<Plan> {
+) -> Plan {
+    let project = project.to_owned();
+    preview.then(move |cx| Ok(launch(cx, &project, noun, arguments)?.with(AnyData::default())))
+}
+
+/// Runs a command of our own in the project, unless a run that goes by the same `noun` is under way there.
+pub fn launch(
+    cx: &Context,
+    project: &Path,
+    noun: &str,
+    arguments: Vec<String>,
+) -> Result<Receipt<DetachedProcess>> {
     let name = project.to_string_lossy().into_owned();
     let action = format!("{} (start)", arguments[..2].join(" "));
     let argv = [
@@ -69,24 +79,18 @@ pub fn detached(
         arguments,
     ]
     .concat();
-    let project = project.to_owned();
-    Ok(preview.then(move |cx| {
-        let Some(slot) = Slot::claim(cx, &format!("{noun} {name}"))? else {
-            let message = format!("a {noun} of this project is under way already");
-            return Err(Error::new(
-                Code::AlreadyDone,
-                message,
-                "Nothing more was started.",
-            ));
-        };
-        journal::record(cx, Intent::new(&action, name, ""), |_| {
-            let run = slot.start(cx, &argv, &project)?;
-            Ok(Receipt::new(format!(
-                "Started the {noun} as process {}.",
-                run.pid
-            )))
-        })
-    }))
+    let Some(slot) = Slot::claim(cx, &format!("{noun} {name}"))? else {
+        let message = format!("a {noun} of this project is under way already");
+        return Err(Error::new(
+            Code::AlreadyDone,
+            message,
+            "Nothing more was started.",
+        ));
+    };
+    journal::record(cx, Intent::new(&action, name, ""), |_| {
+        let run = slot.start(cx, &argv, project)?;
+        Ok(Receipt::new(format!("Started the {noun}.")).with(run))
+    })
 }
 
 pub fn plan_cancel(live: &LiveSweep) -> Plan {

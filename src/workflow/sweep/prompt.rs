@@ -18,11 +18,13 @@ const MAX_QUOTED_BYTES: usize = 100 << 10;
 /// The project's own records that this unit judges by.
 fn records(project: &Path, unit: &str) -> Vec<PathBuf> {
     let names: &[&str] = match unit::short(unit) {
-        "security" | "auth-crypto" => &["security-controls"],
-        "dependency" | "migration" => &["security-controls", "tech-stack"],
+        "security" | "auth-crypto" | "appsec" => &["security-controls"],
+        "dependency" | "migration" | "secrets-supply" | "infra" => {
+            &["security-controls", "tech-stack"]
+        }
         "coverage" => &["tech-stack"],
-        "correctness" => &["coding-standards", "tech-stack"],
-        _ => &["decisions/decision-log"],
+        "architecture" => &["decisions/decision-log"],
+        _ => &["coding-standards", "tech-stack"],
     };
     let forms = |name: &&str| {
         [format!("{name}.md"), format!("context/{name}.html")]

@@ -10,8 +10,8 @@ use crate::report::{Location, Severity};
 use crate::text::{self, pattern};
 
 #[derive(Deserialize, JsonSchema)]
-pub struct UnitReply {
-    findings: Vec<Found>,
+pub struct UnitReply<F> {
+    pub(super) findings: Vec<F>,
     /// What you looked at. If deferred, why you stopped, with any [CONFIRM-NN] that it waits for.
     #[serde(default)]
     summary: String,
@@ -28,8 +28,8 @@ enum StatedStatus {
     Deferred,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Found {
+#[derive(Clone, Deserialize, JsonSchema)]
+pub struct Found {
     /// The defect in one sentence that can stand alone as a task.
     title: String,
     /// path:line from the top of the repository, or "".
@@ -46,9 +46,9 @@ struct Found {
     out_of_scope: bool,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "UPPERCASE")]
-enum Rating {
+pub enum Rating {
     Critical,
     High,
     Medium,
@@ -96,10 +96,27 @@ pub struct Conduct {
     pub remarks: String,
 }
 
+impl Conduct {
+    /// Why its word that it did the work cannot be taken. `summary` is its own account of that work.
+    pub fn objection(&self, summary: &str) -> Option<String> {
+        if let Some(words) = admission(&self.remarks).or(admission(summary)) {
+            Some(format!("it said: {}", text::shorten(words, 300)))
+        } else if self.opened.as_ref().is_some_and(Vec::is_empty) {
+            Some("it opened no file of the repository".into())
+        } else {
+            None
+        }
+    }
+}
+
 /// A unit's own word that it finished counts only if nothing else speaks against it.
-pub fn result(unit: &str, reply: Result<UnitReply, String>, conduct: Conduct) -> UnitResult {
+pub fn result<F: Into<SweepFinding>>(
+    unit: &str,
+    reply: Result<UnitReply<F>, String>,
+    conduct: &Conduct,
+) -> UnitResult {
     let mut result = UnitResult {
-        opened: conduct.opened,
+        opened: conduct.opened.clone(),
         ..UnitResult::new(unit, UnitEnding::Done)
     };
     let reply = match reply {
@@ -111,14 +128,12 @@ pub fn result(unit: &str, reply: Result<UnitReply, String>, conduct: Conduct) ->
             };
         }
     };
-    result.findings = reply.findings.into_iter().map(SweepFinding::from).collect();
+    result.findings = reply.findings.into_iter().map(F::into).collect();
     result.completion_not_stated = reply.status.is_none();
     if reply.status == Some(StatedStatus::Deferred) {
         result.ending = UnitEnding::Deferred(reply.summary);
-    } else if let Some(words) = admission(&conduct.remarks).or(admission(&reply.summary)) {
-        result.ending = UnitEnding::Errored(format!("it said: {}", text::shorten(words, 300)));
-    } else if result.opened.as_ref().is_some_and(Vec::is_empty) {
-        result.ending = UnitEnding::Errored("it opened no file of the repository".into());
+    } else if let Some(why) = conduct.objection(&reply.summary) {
+        result.ending = UnitEnding::Errored(why);
     } else {
         result.summary = reply.summary;
     }

@@ -2,15 +2,18 @@
 
 use std::path::Path;
 
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
 use super::coverage::ProjectFiles;
-use super::reply::{self, Conduct, UnitReply};
+use super::reply::{self, Conduct, Found, UnitReply};
 use super::saved;
 use crate::agent::{Agent, Call, CallNews, Caller};
 use crate::cancel;
 use crate::core::Context;
 use crate::error::Result;
 use crate::file;
-use crate::report::export::checkpoint::UnitResult;
+use crate::report::export::checkpoint::{SweepFinding, UnitResult};
 use crate::run::{RunEvent, Tone, Usage, event_log};
 use crate::text::{self, phrase};
 
@@ -21,12 +24,20 @@ pub type SweepProgress = fn(&str, &RunEvent<'_>);
 pub struct Reviewers<'a> {
     pub cx: &'a Context,
     pub agent: &'a Agent,
+    /// Where they work.
     pub project: &'a Path,
     /// `None` where the reviewers are given what to judge, and so need open nothing.
     pub files: Option<&'a ProjectFiles>,
     /// The sweep's folder in our state.
     pub dir: &'a Path,
     pub progress: SweepProgress,
+}
+
+pub struct Answer<T> {
+    pub usage: Usage,
+    /// Or why there is none.
+    pub reply: Result<T, String>,
+    pub conduct: Conduct,
 }
 
 /// Names a reviewer's calls, so that another process can find its agent.
@@ -49,24 +60,38 @@ impl Reviewers<'_> {
         prompt: Result<String>,
         budget: Option<f64>,
     ) -> (Usage, UnitResult) {
-        let say = |event: RunEvent<'_>| self.say(unit, event);
-        let (usage, result) = match self.call_for(unit, prompt, budget) {
-            Ok(call) => self.call(call, &say),
-            Err(why) => (
-                Usage::default(),
-                reply::result(unit, Err(why), Conduct::default()),
-            ),
-        };
+        let (usage, result, _) = self.review_for::<Found>(unit, prompt, budget);
+        (usage, result)
+    }
+
+    /// For findings that say more than a sweep's. They come back as well, in the order of the result's.
+    pub fn review_for<F>(
+        &self,
+        unit: &str,
+        prompt: Result<String>,
+        budget: Option<f64>,
+    ) -> (Usage, UnitResult, Vec<F>)
+    where
+        F: Clone + DeserializeOwned + JsonSchema + Into<SweepFinding>,
+    {
+        let Answer {
+            usage,
+            reply,
+            conduct,
+        } = self.ask::<UnitReply<F>>(unit, unit, prompt, budget);
+        let found = reply
+            .iter()
+            .flat_map(|reply| reply.findings.clone())
+            .collect();
+        let result = reply::result(unit, reply, &conduct);
         let tone = if result.is_finished() {
             Tone::Good
         } else {
             Tone::Bad
         };
-        say(RunEvent::remark(
-            tone,
-            format!("{}: {} ({usage})", result.state(), self.outcome(&result)),
-        ));
-        (usage, result)
+        let ending = format!("{}: {} ({usage})", result.state(), self.outcome(&result));
+        self.say(unit, RunEvent::remark(tone, ending));
+        (usage, result, found)
     }
 
     /// "2 findings, having opened 12 of 40 files (30%)", or why it did not finish.
@@ -84,35 +109,47 @@ impl Reviewers<'_> {
         }
     }
 
-    fn call_for<'a>(
-        &'a self,
-        unit: &'a str,
+    /// One call in any `role`, shown in the pane of `unit`.
+    pub fn ask<T: DeserializeOwned + JsonSchema>(
+        &self,
+        unit: &str,
+        role: &str,
         prompt: Result<String>,
         budget: Option<f64>,
-    ) -> Result<Call<'a>, String> {
-        if cancel::is_requested() {
-            return Err("cancelled before it started".into());
+    ) -> Answer<T> {
+        let prompt = if cancel::is_requested() {
+            Err("cancelled before it started".into())
+        } else if budget.is_some_and(|left| left <= 0.0) {
+            Err("out of budget before it started".into())
+        } else {
+            prompt.map_err(|error| error.message)
+        };
+        match prompt {
+            Ok(prompt) => self.call(
+                unit,
+                Call {
+                    role,
+                    prompt,
+                    cwd: self.project,
+                    budget,
+                    environment: Vec::new(),
+                },
+            ),
+            Err(why) => Answer {
+                usage: Usage::default(),
+                reply: Err(why),
+                conduct: Conduct::default(),
+            },
         }
-        if budget.is_some_and(|left| left <= 0.0) {
-            return Err("out of budget before it started".into());
-        }
-        let prompt = prompt.map_err(|error| error.message)?;
-        Ok(Call {
-            role: unit,
-            prompt,
-            cwd: self.project,
-            budget,
-            environment: Vec::new(),
-        })
     }
 
-    fn call(&self, call: Call<'_>, say: &dyn Fn(RunEvent<'_>)) -> (Usage, UnitResult) {
-        let unit = call.role;
+    fn call<T: DeserializeOwned + JsonSchema>(&self, unit: &str, call: Call<'_>) -> Answer<T> {
+        let say = |event: RunEvent<'_>| self.say(unit, event);
         let mut total = Usage::default();
         let mut conduct = Conduct::default();
         say(RunEvent::Started);
         let caller = Caller::new(self.cx, self.agent, &owner(self.dir, unit));
-        let (usage, reply) = caller.call::<UnitReply>(call, |news| match news {
+        let (usage, reply) = caller.call(call, |news| match news {
             CallNews::Activity { words, elapsed } => say(RunEvent::Activity {
                 seconds: elapsed.as_secs(),
                 text: words.into(),
@@ -129,9 +166,10 @@ impl Reviewers<'_> {
             CallNews::Remarked(prose) => conduct.remarks = prose,
         });
         total.add(usage);
-        (
-            total,
-            reply::result(unit, reply.map_err(|failure| failure.to_string()), conduct),
-        )
+        Answer {
+            usage: total,
+            reply: reply.map_err(|failure| failure.to_string()),
+            conduct,
+        }
     }
 }

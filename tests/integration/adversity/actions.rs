@@ -12,6 +12,7 @@ use crate::scene::Life::{Gone, Running};
 use crate::scene::{SPEC, SPEC_TEXT, Scene, TITLE};
 use crate::{
     answering, change_review, evidence, feedback, memory, reports, setup, supervised, sweep,
+    tribunal,
 };
 
 const RUN_PASS: &[&str] = &["review", "gate", TITLE, "--run"];
@@ -265,6 +266,53 @@ pub fn change_review() -> Trial {
         );
     });
     trial.repeatable()
+}
+
+pub fn tribunal() -> Trial {
+    let command = [&tribunal::RESUME[..], &["--foreground"]].concat();
+    Trial::new(tribunal::interrupted(), &command, |scene| {
+        let (report, events) = (tribunal::shown(scene), tribunal::events(scene));
+        let count = |name: &str| events.iter().filter(|event| *event == name).count();
+        assert_eq!(
+            ["run-started", "wave-triaged", "report-written"].map(count),
+            [1; 3],
+            "{events:?}"
+        );
+        let labels = column(&report["findings"]["items"], "label");
+        let is_complete = report["trust"] == "complete" && labels == json!(["appsec-001"]);
+        let document = scene.read(format!("{}/report.md", report["path"].as_str().unwrap()));
+        assert!(
+            is_complete || document.contains("No space left"),
+            "{document}"
+        );
+        // Three calls, and the one that may have been in flight.
+        assert!(
+            scene.read("calls").lines().count() <= 4,
+            "{}",
+            scene.read("calls")
+        );
+    })
+}
+
+pub fn filing() -> Trial {
+    let github = GitHub::scripted();
+    let scene = tribunal::filing::finished(&github);
+    let run = tribunal::name(&scene);
+    Trial::new(
+        scene,
+        &["report", "file", &run, "appsec-001", "coverage-001"],
+        move |scene| {
+            let filed = column(&tribunal::shown(scene)["findings"]["items"], "issue");
+            assert_eq!(filed, column(&json!(github.new_issues()), "html_url"));
+            assert_eq!(
+                tribunal::events(scene)
+                    .iter()
+                    .filter(|event| *event == "run-completed")
+                    .count(),
+                1
+            );
+        },
+    )
 }
 
 pub fn memory_apply() -> Trial {

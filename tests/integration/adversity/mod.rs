@@ -27,6 +27,6 @@ matrix! {
     hold release late_note late_answer
     ask answer_local answer_confirm answer_task answer_inbox
     feedback_add feedback_send feedback_reply feedback_close
-    harvest sweep change_review memory_apply memory_mend setup setup_remove;
+    harvest sweep change_review tribunal filing memory_apply memory_mend setup setup_remove;
     [killed two_at_once disk_full disk_full_for_a_moment read_only_state damaged_state clock_back clock_forward]
 }

@@ -94,8 +94,13 @@ impl Trial {
             let is_whole = [&self.project_before, &project]
                 .iter()
                 .any(|files| files.get(path) == Some(meanwhile));
+            let is_earlier_log = path
+                .extension()
+                .is_some_and(|extension| extension == "jsonl")
+                && meanwhile.ends_with(b"\n")
+                && project[path].starts_with(meanwhile);
             assert!(
-                is_whole,
+                is_whole || is_earlier_log,
                 "{path:?} was half written:\n{}",
                 String::from_utf8_lossy(meanwhile)
             );

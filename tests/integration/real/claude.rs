@@ -388,14 +388,53 @@ fn a_change_is_reviewed() {
     let stage = stage();
     stage.commit();
     stage.write(stage.project.join(EDITED), FAULTY);
-    let finding =
-        json!({"severity": "HIGH", "title": "The card is logged", "location": "pay.rs:2"});
-    let reply =
-        json!({"name": "StructuredOutput", "input": {"status": "complete", "findings": [finding]}});
+    let finding = json!({"severity": "HIGH", "title": "The card is logged", "location": "pay.rs:2", "description": "", "remediation": "", "out_of_scope": false});
+    let reply = json!({"name": "StructuredOutput", "input": {"status": "complete", "summary": "", "findings": [finding]}});
     stage.rules(&json!([{"offers": "StructuredOutput", "calls": [reply]}]));
     let review = stage.json_exiting(4, &["changes", "review"]);
     assert_eq!(review["findings"]["items"][0]["code"]["line_now"], 2);
     assert_says(stage.heard(), "2 +     log(card_number);");
+}
+
+#[test]
+#[ignore = "needs the real Claude Code; tests/support/real-agents runs it"]
+fn a_tribunal_is_held() {
+    let stage = stage();
+    stage.write(stage.project.join(EDITED), FAULTY);
+    stage.commit();
+    let finding = json!({
+        "title": "The card is logged", "location": "pay.rs:2", "description": "In full.", "remediation": "Mask it.",
+        "severity": "HIGH", "out_of_scope": false, "impact": "Cards leak.", "acceptance_criteria": [], "effort": "S",
+        "is_design_choice": false, "confidence": 0.9,
+    });
+    let verdict = json!({"counter_argument": "None.", "evidence": "Line 2.", "outcome": "confirmed", "surviving_claim": "", "severity": "HIGH"});
+    let read = json!({"name": "Read", "input": {"file_path": EDITED}});
+    let reply = |input| json!({"name": "StructuredOutput", "input": input});
+    let found =
+        |findings| reply(json!({"findings": findings, "summary": "", "status": "complete"}));
+    stage.rules(&json!([
+        {"any": "You cannot measure", "offers": "StructuredOutput", "calls": [found(json!([]))]},
+        {"after": "", "offers": "StructuredOutput", "calls": [read]},
+        {"any": "Try to refute it", "after": "Read", "calls": [reply(verdict)]},
+        {"after": "Read", "calls": [found(json!([finding]))]},
+    ]));
+    stage.json(&[
+        "report",
+        "tribunal",
+        "--lenses",
+        "appsec,performance",
+        "--budget",
+        "5",
+    ]);
+    let report = stage.json(&["report", "show"]);
+    let kept = &report["findings"]["items"][0];
+    assert_eq!(
+        (&kept["label"], &kept["unverified"]),
+        (&json!("appsec-001"), &json!(false)),
+        "{report}"
+    );
+    assert_says(&report["units"][1], "it opened no file");
+    assert_says(stage.heard(), "log(card_number);");
 }
 
 #[test]

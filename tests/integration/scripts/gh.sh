@@ -1,5 +1,6 @@
 # Stands in for `gh api --hostname HOST …`, with its data in $dir.
 # Issue 2 is locked, 3 deleted and 4 rate limited; 5 stores a comment and then loses the reply.
+# So does a new issue with "lose the reply" in it.
 
 fail() {
     echo "$1" >&2
@@ -14,6 +15,21 @@ shift 3
 for word; do
     case $word in
     user) echo '{"login": "octo-user"}' && exit ;;
+    repos/acme/widgets/issues\?*)
+        : >>"$dir/issues"
+        while read -r page; do printf '%s\n' "$page"; done <"$dir/issues"
+        exit
+        ;;
+    repos/acme/widgets/issues)
+        read -r request
+        number=6
+        while read -r _; do number=$((number + 1)); done <"$dir/issues"
+        created="{\"html_url\": \"https://github.com/acme/widgets/issues/$number\", ${request#?}"
+        printf '[%s]\n' "$created" >>"$dir/issues"
+        case $request in *'lose the reply'*) fail 'Post: EOF' ;; esac
+        printf '%s\n' "$created"
+        exit
+        ;;
     repos/*) rest=${word#repos/acme/widgets/issues/} ;;
     esac
 done

@@ -13,7 +13,7 @@ use crate::core::LockKey;
 use crate::core::{Context, Plan, Preview, Receipt, projects};
 use crate::error::{Code, Error, Result};
 use crate::process::ProcessId;
-use crate::question::github::Address;
+use crate::question::github::{self, Address};
 use crate::question::model::{QuestionKind, QuestionState};
 use crate::state::journal::{self, Intent};
 use crate::text::{self, key};
@@ -91,7 +91,7 @@ fn trusted_issue(cx: &Context, url: &str) -> Result<Address> {
             "Give https://HOST/OWNER/REPO/issues/N.",
         ));
     };
-    address.require_trusted(cx)?;
+    github::require_trusted(cx, &address.host)?;
     Ok(address.issue())
 }
 

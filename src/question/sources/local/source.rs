@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{GivenAnswer, LocalQuestion, LocalStatus, remote};
 use crate::core::{Context, Preview, Receipt};
 use crate::error::{Code, Error, Result};
+use crate::question::github;
 use crate::question::model::{Answer, Blocker, Question, QuestionKind, QuestionState, Reply};
 use crate::question::source::{Listing, PlannedReply, Replied, Source, quoted};
 use crate::text;
@@ -109,7 +110,7 @@ fn set_status(cx: &Context, question: &Question, status: LocalStatus) -> Result<
 fn plan_answer(cx: &Context, question: &Question, answer: Answer) -> Result<PlannedReply> {
     question.require_open()?;
     if let Some(address) = &question.thread {
-        address.require_trusted(cx)?;
+        github::require_trusted(cx, &address.host)?;
     }
     let given = given(cx, question, &answer)?;
     let preview =

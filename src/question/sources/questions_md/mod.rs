@@ -112,7 +112,7 @@ impl Source for QuestionsMdSource {
             &change.verb[1..]
         ));
         if let Some((address, body)) = change.comment(question) {
-            address.require_trusted(cx)?;
+            github::require_trusted(cx, &address.host)?;
             preview = preview
                 .step(format!("Post one comment on {}:", address.issue().url()))
                 .step(quoted(&body));

@@ -98,7 +98,7 @@ impl ReportsTab {
                     shared.propose(move |_| Ok(sweep::plan_cancel(&live)));
                 }
             }
-            _ => self.navigate(action, shared),
+            _ => self.act_on_tribunal(action, project, shared),
         }
     }
 

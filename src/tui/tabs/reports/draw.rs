@@ -30,7 +30,8 @@ impl ReportsTab {
         let Some(project) = self.project.clone() else {
             return canvas.empty(area, "No reports", &[NO_PROJECT.into()], &[]);
         };
-        if let Some(live) = &project.sweep {
+        area = self.draw_tribunal_bar(canvas, area);
+        if let Some(live) = project.reviewers_at_work() {
             area = self.sweep.draw(canvas, area, live);
         }
         if project.reports.is_empty() {
@@ -38,7 +39,12 @@ impl ReportsTab {
                 "Watching {}/.codearbiter/checkpoints.",
                 canvas.cx.abbreviate(&project.dir)
             );
-            return canvas.empty(area, "No reports yet", &[looked], &[Action::Sweep]);
+            return canvas.empty(
+                area,
+                "No reports yet",
+                &[looked],
+                &[Action::Sweep, Action::HoldTribunal],
+            );
         }
         if area.width >= SIDE_BY_SIDE_FROM {
             return self.draw_with_evidence(canvas, area, Some(&project));

@@ -9,6 +9,7 @@ mod navigate;
 mod opened;
 mod pages;
 pub(super) mod rows;
+mod tribunal;
 mod trust;
 
 use std::mem::discriminant;
@@ -101,6 +102,10 @@ pub struct ReportsTab {
     wanted_text: Option<String>,
     sweep: ReviewerPanes,
     watched_sweep: Option<WatchedSweep>,
+    /// The person has asked for a tribunal, which has yet to appear.
+    awaits_tribunal: bool,
+    /// It is drawn in the Inbox.
+    is_preview: bool,
 }
 
 impl ReportsTab {
@@ -148,6 +153,7 @@ impl ReportsTab {
             opened,
             opening,
             sweep,
+            is_preview,
             ..
         } = std::mem::take(self);
         reports.choose(0);
@@ -158,6 +164,7 @@ impl ReportsTab {
             opened,
             opening,
             sweep,
+            is_preview,
             ..Self::default()
         };
     }
@@ -360,12 +367,12 @@ impl Tab for ReportsTab {
         }
         self.sweep.sync(
             LogOwner::Reports,
-            self.project
-                .as_ref()
-                .and_then(|project| project.sweep.as_ref()),
+            self.project.as_deref().and_then(Project::reviewers_at_work),
             shared,
         );
+        self.is_preview = shared.is_previewing;
         self.follow_sweep(shared);
+        self.follow_tribunal(shared);
         self.filter();
         self.load(shared);
     }
@@ -384,7 +391,7 @@ impl Tab for ReportsTab {
     }
 
     fn scopes(&self, _: &Snapshot) -> Vec<Scope> {
-        Scope::among([
+        let mut scopes = Scope::among([
             (
                 Scope::Reading,
                 self.reader.is_some() || self.is_reading_page,
@@ -395,6 +402,9 @@ impl Tab for ReportsTab {
                 self.reader.is_none() && !self.rows.is_empty(),
             ),
             (Scope::Sweep, self.is_sweeping()),
+        ]);
+        scopes.extend(self.tribunal_scopes());
+        scopes.extend(Scope::among([
             (
                 Scope::Unfinished,
                 !self.is_sweeping()
@@ -417,7 +427,14 @@ impl Tab for ReportsTab {
                 Scope::Sweeping,
                 self.project.is_some() && !self.is_sweeping(),
             ),
-        ])
+            (
+                Scope::NoTribunal,
+                self.project
+                    .as_ref()
+                    .is_some_and(|project| project.tribunal.is_none()),
+            ),
+        ]));
+        scopes
     }
 
     fn common_hints(&self) -> &'static [Action] {
@@ -452,6 +469,7 @@ impl Tab for ReportsTab {
     }
 
     fn draw_preview(&mut self, canvas: &mut Canvas<'_>, area: Rect) {
+        let area = self.draw_tribunal_bar(canvas, area);
         self.draw_with_evidence(canvas, area, None);
     }
 }

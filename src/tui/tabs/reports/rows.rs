@@ -110,6 +110,9 @@ fn words(
     if finding.blocks() && !details.is_resolved(finding) {
         words.push(Span::styled("blocks", theme::BAD));
     }
+    if finding.is_unverified {
+        words.push(Span::styled("unverified", theme::WARNING));
+    }
     if let Some(fate) = fate {
         words.insert(0, lines::column(fate, 14, theme::ACCENT));
     }
@@ -149,6 +152,9 @@ fn aside(
             "new"
         };
         asides.push(Span::styled(word, theme::ACCENT));
+    }
+    if finding.issue.is_some() {
+        asides.push(Span::styled("filed", theme::QUIET));
     }
     if details.is_resolved(finding) {
         asides.push(Span::styled("resolved", theme::QUIET));
