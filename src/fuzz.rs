@@ -14,7 +14,7 @@ use serde_json::Value;
 use crate::agent;
 use crate::code::follow::follow;
 use crate::code::{Content, Excerpt, Listing, syntax};
-use crate::core::Context;
+use crate::core::{Context, PreviewDetail};
 use crate::file::TextFile;
 use crate::file::pages::Pages;
 use crate::memory::health::Health;
@@ -24,6 +24,7 @@ use crate::question::github::{self, Address};
 use crate::report::compare::Comparison;
 use crate::report::details::ReportDetails;
 use crate::report::export::{self, sarif};
+use crate::report::formats::tribunal;
 use crate::report::overrides::Overrides;
 use crate::report::{self, ReportCatalog, harvest};
 use crate::review::edits::section;
@@ -35,6 +36,8 @@ use crate::run::record::census::Census;
 use crate::run::record::{Entry, Filter, Record};
 use crate::text::{self, markdown};
 use crate::tui;
+use crate::workflow::setup;
+use crate::workflow::tribunal::issue::Issue;
 
 /// The files that the bytes are shared out among, and what reads them.
 struct Parser {
@@ -43,7 +46,17 @@ struct Parser {
     read: fn(&Context, &[PathBuf]),
 }
 
-const PARSERS: [Parser; 17] = [
+const PARSERS: [Parser; 19] = [
+    Parser {
+        name: "patch",
+        files: &["a.diff"],
+        read: patch,
+    },
+    Parser {
+        name: "settings",
+        files: &[".claude/settings.json", "CLAUDE.md", ".codex/config.toml"],
+        read: settings,
+    },
     Parser {
         name: "code",
         files: &["old.md", "new.md"],
@@ -85,7 +98,7 @@ const PARSERS: [Parser; 17] = [
             ".codearbiter/reports/a/triage.jsonl",
             ".codearbiter/reports/a/findings/a/a.json",
         ],
-        read: report,
+        read: tribunal,
     },
     Parser {
         name: "records",
@@ -227,6 +240,31 @@ fn report(cx: &Context, _: &[PathBuf]) {
     report::json::ReportDetailsJson::new(&opened);
     export::markdown::markdown(&opened);
     sarif::of(&opened);
+}
+
+fn tribunal(cx: &Context, paths: &[PathBuf]) {
+    report(cx, paths);
+    let run = tribunal::Run::read(paths[0].parent().unwrap()).unwrap();
+    for finding in &run.findings {
+        let issue = Issue::of(&run, finding);
+        assert!(
+            issue.body.matches("<!--").count() == 1 && issue.is_marked_in(&issue.body),
+            "{}",
+            issue.body
+        );
+    }
+}
+
+fn patch(_: &Context, paths: &[PathBuf]) {
+    let _ = crate::git::patch::files_in(&fs::read(&paths[0]).unwrap());
+}
+
+fn settings(cx: &Context, _: &[PathBuf]) {
+    for host in agent::adapters::HOSTS {
+        for direction in [setup::Direction::Add, setup::Direction::Remove] {
+            let _ = setup::plan(&cx.home, host, direction, PreviewDetail::Diffs);
+        }
+    }
 }
 
 fn records(cx: &Context, paths: &[PathBuf]) {

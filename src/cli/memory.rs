@@ -107,6 +107,7 @@ fn time(text: &str) -> std::result::Result<Timestamp, &'static str> {
 pub fn run(cx: &Context, out: &Output, command: &MemoryCommand) -> Result<()> {
     let project = &cx.project_or_here()?;
     let folders = MemoryFolders::of(cx, project);
+    crate::file::require_listable(&folders.memories)?;
     if let MemoryCommand::Undo = command
         && let Some(plan) = apply::plan_unfinished_undo(&folders)?
     {

@@ -21,7 +21,7 @@ pub fn status(cx: &Context, out: &Output, as_line: bool) -> Result<()> {
     } = if as_line && !out.json {
         Snapshot::survey_quickly(cx)?
     } else {
-        Snapshot::survey(cx, 1)?
+        Snapshot::survey(cx, 0)?
     };
     let as_json = || InboxJson::new(&items, &problems);
     if as_line {

@@ -191,7 +191,19 @@ impl Context {
 
     /// The project for an agent, which must never be taken for one that it is not working in.
     pub fn project_or_here(&self) -> Result<PathBuf> {
-        self.here.clone().map_or_else(|| self.project(), Ok)
+        match &self.here {
+            // Some clients start an MCP server there, whatever they are working on.
+            Some(here) if here.parent().is_none() => {
+                let hint = "Start ca-tui in the project, or name it with -C.";
+                Err(Error::new(
+                    Code::NotFound,
+                    "the working folder is /, which is no project",
+                    hint,
+                ))
+            }
+            Some(here) => Ok(here.clone()),
+            None => self.project(),
+        }
     }
 
     /// Keeps every other ca-tui from taking the same lock until this one is dropped.

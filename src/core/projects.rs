@@ -10,8 +10,6 @@ use crate::error::Result;
 use crate::file::{self, record};
 use crate::git;
 
-const MARKS: [&str; 4] = [".codearbiter", "active.md", "orchestrator", ".git"];
-
 #[derive(Default, Serialize, Deserialize)]
 struct Remembered {
     projects: Vec<PathBuf>,
@@ -20,8 +18,35 @@ struct Remembered {
 /// The nearest folder, from `dir` upwards, that looks like a project.
 pub fn enclosing(dir: &Path) -> Option<PathBuf> {
     dir.ancestors()
-        .find(|dir| MARKS.iter().any(|mark| dir.join(mark).exists()))
+        .find(|dir| {
+            [".codearbiter", "active.md", ".git"]
+                .iter()
+                .any(|mark| dir.join(mark).exists())
+                || is_mindstone(&dir.join("orchestrator"))
+        })
         .map(file::resolve)
+}
+
+/// Many projects have an `orchestrator` of their own, some with a `memory` in it. MindStone's has its own files beside
+/// that, or memories that it can read.
+pub fn is_mindstone(dir: &Path) -> bool {
+    let is_memory = |path: &PathBuf| {
+        let has_frontmatter = || {
+            file::read_text(path)
+                .ok()
+                .flatten()
+                .is_some_and(|text| text.as_str().starts_with("---"))
+        };
+        path.extension().is_some_and(|extension| extension == "md") && has_frontmatter()
+    };
+    let memory = dir.join("memory");
+    let has_own_files = || {
+        ["LOG.md", "USER.md", "hooks/indexer.py"]
+            .iter()
+            .any(|name| dir.join(name).exists())
+    };
+    dir.join("IDENTITY.md").exists()
+        || (memory.is_dir() && (has_own_files() || file::list(&memory).iter().any(is_memory)))
 }
 
 /// The same folder in the repository's main checkout, if `project` is in a linked worktree.
@@ -51,9 +76,19 @@ pub fn path(cx: &Context) -> PathBuf {
     cx.state_dir.join("projects.json")
 }
 
+pub fn remembered(cx: &Context) -> Vec<PathBuf> {
+    let Remembered { projects } = record::load(&path(cx)).ok().flatten().unwrap_or_default();
+    projects
+}
+
+/// Where the questions that were asked from a main checkout are kept.
+pub fn questions_dir(cx: &Context, main_checkout: &Path) -> PathBuf {
+    cx.state_for("questions", &main_checkout.to_string_lossy())
+}
+
 /// `known`, and then those remembered that still exist and are not worktrees of a known one.
 pub fn with_remembered(cx: &Context, mut known: Vec<PathBuf>) -> Vec<PathBuf> {
-    let Remembered { projects } = record::load(&path(cx)).ok().flatten().unwrap_or_default();
+    let projects = remembered(cx);
     let mut mains: Vec<_> = known
         .iter()
         .filter(|_| !projects.is_empty())
@@ -76,7 +111,9 @@ pub fn remember(cx: &Context, project: &Path) -> Result<()> {
     if remembered.projects.contains(&project) {
         return Ok(());
     }
-    remembered.projects.retain(|old| old.is_dir());
+    remembered
+        .projects
+        .retain(|old| old.is_dir() || !record::records_in(&questions_dir(cx, old)).is_empty());
     remembered.projects.push(project);
     record::save(&path, &remembered)
 }
@@ -97,6 +134,19 @@ pub fn checkouts(project: &Path) -> Vec<PathBuf> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn an_orchestrator_of_the_projects_own_is_not_mindstone() {
+        let is_mindstone = |files| super::is_mindstone(crate::testing::folder(files).path());
+        assert!(
+            !is_mindstone(&[("memory/__init__.py", "")])
+                && !is_mindstone(&[("memory/MEMORY.md", "# Planner notes")])
+        );
+        assert!(
+            is_mindstone(&[("memory/a.md", "---\nname: a\n---")])
+                && is_mindstone(&[("IDENTITY.md", "")])
+        );
+    }
+
     #[test]
     fn version_1_opens_whole() {
         crate::testing::assert_opens_whole::<super::Remembered>("version-1/projects.json");

@@ -17,6 +17,7 @@ use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(inline)]
 pub enum Claim {
     Fixed,
     Declined,

@@ -67,10 +67,12 @@ fn read(cx: &Context, checkout: &Path, closed: usize) -> Stored {
     // A crash while closing leaves a record in both folders.
     paths.retain(|path| !closed_dir.join(crate::file::name(path)).exists());
     if closed > 0 {
-        let latest = record::latest_records_in(&closed_dir);
-        paths.extend(latest.into_iter().take(closed));
+        paths.extend(record::few_latest_in(&closed_dir, closed));
     }
     let mut stored = Stored::default();
+    stored
+        .problems
+        .extend(crate::file::require_listable(&dir).err());
     for path in paths {
         match load_file(&path) {
             Ok(feedback) => stored.feedback.extend(feedback),

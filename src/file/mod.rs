@@ -14,10 +14,11 @@ mod write;
 
 pub use self::read::{
     MAX_DOCUMENT_BYTES, Stamp, WORTH_A_THREAD, digest, list, name, open, read, read_at,
-    read_existing_text, read_text, resolve,
+    read_existing_text, read_text, require_listable, resolve,
 };
 pub use self::text_file::{TextFile, read_exact};
 pub use self::write::{
-    append, create_dir, create_new, create_private_parent, open_private, remove, replace,
-    replace_private, require_inside, require_writable,
+    again_if_changed, append, create_dir, create_new, create_private_parent, open_private, remove,
+    replace, replace_private, replace_private_quickly, replace_unchanged, require_inside,
+    require_writable, sync,
 };

@@ -91,17 +91,25 @@ pub(super) fn open_regular(options: &mut OpenOptions, path: &Path) -> io::Result
 }
 
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    read_up_to(path, MAX_DOCUMENT_BYTES)
+}
+
+pub(super) fn read_up_to(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let Some((file, stamp)) = open(path)? else {
         return Ok(None);
     };
     let mut bytes = Vec::new();
-    if stamp.len <= MAX_DOCUMENT_BYTES {
+    if stamp.len <= limit {
         bytes.reserve(stamp.len as usize + 1);
-        let limited = file.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes);
+        let limited = file.take(limit + 1).read_to_end(&mut bytes);
         limited.map_err(|cause| Error::io("read", path, cause))?;
     }
-    if stamp.len.max(bytes.len() as u64) > MAX_DOCUMENT_BYTES {
-        let message = format!("{} is larger than the limit of 16 MiB", path.display());
+    if stamp.len.max(bytes.len() as u64) > limit {
+        let message = format!(
+            "{} is larger than the limit of {} MiB",
+            path.display(),
+            limit >> 20
+        );
         return Err(Error::new(
             Code::TooLarge,
             message,
@@ -145,7 +153,17 @@ pub(super) fn open_log(path: &Path) -> Result<Option<(File, Stamp)>> {
     Ok(Some((file, stamp)))
 }
 
-/// The entries of a folder in name order; none if it cannot be listed.
+/// Fails for a folder that may be there and cannot be listed, which must not be shown as an empty one.
+pub fn require_listable(dir: &Path) -> Result<()> {
+    match fs::read_dir(dir) {
+        Err(cause) if !matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Err(Error::io("list", dir, cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The entries of a folder in name order; none if it cannot be listed. See `require_listable`.
 pub fn list(dir: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = fs::read_dir(dir)
         .into_iter()

@@ -5,6 +5,8 @@ use std::io;
 
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::Stamp;
 use super::read::{open_log, read_at};
 use crate::error::{Error, Result};
@@ -21,6 +23,13 @@ pub enum Tailed<'a> {
     TooLong,
     /// The file was truncated, replaced or removed, and what follows starts from its beginning.
     Restarted,
+}
+
+/// How far a file has been read, for another process to go on from.
+#[derive(Serialize, Deserialize)]
+pub struct Bookmark {
+    offset: u64,
+    witness: Vec<u8>,
 }
 
 pub struct Tail {
@@ -42,6 +51,26 @@ impl Tail {
             unfinished: Vec::new(),
             overlong: false,
         }
+    }
+
+    /// `None` unless the file still begins with what had been read.
+    pub fn from_bookmark(path: PathBuf, Bookmark { offset, witness }: Bookmark) -> Option<Self> {
+        let (file, stamp) = open_log(&path).ok()??;
+        let tail = Self {
+            stamp: Some(stamp),
+            offset,
+            witness,
+            ..Self::new(path)
+        };
+        tail.continues_in(&file, &stamp).then_some(tail)
+    }
+
+    /// `None` in the middle of a line.
+    pub fn bookmark(&self) -> Option<Bookmark> {
+        (self.unfinished.is_empty() && !self.overlong).then(|| Bookmark {
+            offset: self.offset,
+            witness: self.witness.clone(),
+        })
     }
 
     pub fn path(&self) -> &Path {

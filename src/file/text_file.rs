@@ -4,10 +4,12 @@ use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use similar::{Algorithm, DiffTag};
+
 use super::read::read;
-use super::write::replace;
+use super::write::replace_unchanged;
 use crate::error::{Code, Error, Result};
-use crate::text::{DisplayText, pattern};
+use crate::text::{DisplayText, markdown, pattern};
 
 const MARK: &str = "\u{feff}";
 
@@ -79,6 +81,24 @@ impl TextFile {
         self.lines = split_lines(text);
     }
 
+    /// Takes text whose lines end in LF. A line that stays keeps its own ending, and a new one gets the file's.
+    pub fn rewrite(&mut self, text: &str) {
+        let old = Vec::from_iter(self.lines.iter().map(|line| line.replace("\r\n", "\n")));
+        let new = split_lines(text);
+        let mut lines = Vec::new();
+        for change in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
+            match change.as_tag_tuple() {
+                (DiffTag::Equal, kept, _) => lines.extend_from_slice(&self.lines[kept]),
+                (.., added) => lines.extend(
+                    new[added]
+                        .iter()
+                        .map(|line| line.replace('\n', self.newline)),
+                ),
+            }
+        }
+        self.lines = lines;
+    }
+
     /// The text for parsing, whose lines are numbered as `splice` numbers them.
     pub fn display_text(&self) -> DisplayText {
         DisplayText::new(&self.text())
@@ -101,11 +121,12 @@ impl TextFile {
     /// Adds a paragraph at the end of a `##` section, which is begun at the end of the file if it is not there.
     pub fn add_under_heading(&mut self, heading: &str, paragraph: &str) {
         let text = self.display_text();
-        let lines: Vec<_> = text.lines().collect();
-        match lines.iter().position(|line| line.trim_end() == heading) {
-            Some(start) => {
-                let next_section =
-                    (start + 1..lines.len()).find(|&index| lines[index].starts_with("## "));
+        let mut lines = markdown::unfenced_lines(text.as_str());
+        match lines.find(|(_, line)| line.trim_end() == heading) {
+            Some(_) => {
+                let next_section = lines
+                    .find(|(_, line)| line.starts_with("## ") || line.starts_with("# "))
+                    .map(|(index, _)| index);
                 self.insert_paragraph(next_section.unwrap_or(self.lines.len()), paragraph);
             }
             None => self.append_paragraph(&format!("{heading}\n\n{paragraph}")),
@@ -148,22 +169,15 @@ impl TextFile {
 
     /// Writes atomically, unless someone else has written since `open`, or a link takes the file out of `root`.
     pub fn save(&self, root: &Path) -> Result<()> {
-        if read(&self.path)?.as_deref() != self.original.as_deref().map(str::as_bytes) {
-            let message = format!("{} changed while it was being edited", self.path.display());
-            return Err(Error::new(
-                Code::Changed,
-                message,
-                "Nothing was written. Try again.",
-            ));
-        }
         let has_mark = self
             .original
             .as_ref()
             .is_some_and(|text| text.starts_with(MARK));
         let mark = if has_mark { MARK } else { "" };
-        replace(
+        replace_unchanged(
             root,
             &self.path,
+            self.original.as_deref().map(str::as_bytes),
             format!("{mark}{}", self.text()).as_bytes(),
         )
     }
@@ -225,6 +239,25 @@ mod tests {
                     .starts_with(&format!("{} is not UTF-8", file.path().display()))
             );
         }
+    }
+
+    #[test]
+    fn a_rewrite_leaves_each_old_line_its_own_ending() {
+        assert_eq!(
+            edited("a\r\nb\nc\n", |file| file.rewrite("a\nnew\nc\n")),
+            "a\r\nnew\nc\n"
+        );
+    }
+
+    #[test]
+    fn a_heading_in_a_fence_neither_begins_a_section_nor_ends_one() {
+        let after = edited("```\n## A\n```\n## A\n~~~\n## B\n~~~\n\n## C\n", |file| {
+            file.add_under_heading("## A", "new")
+        });
+        assert_eq!(
+            after,
+            "```\n## A\n```\n## A\n~~~\n## B\n~~~\n\nnew\n\n## C\n"
+        );
     }
 
     #[test]

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
-use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{EventKindMask, PathOp, RecommendedWatcher, Watcher as _};
+use rustix::process::{self, Resource};
 
 pub const POLL: Duration = Duration::from_millis(1_500);
 
@@ -30,12 +31,32 @@ impl<'a> Deadline<'a> {
         }
     }
 
+    pub fn is_endless(&self) -> bool {
+        self.limit.is_none()
+    }
+
     /// How long to sleep before the next look; `None` once it has run out.
     pub fn next_sleep(&self) -> Option<Duration> {
         let left = self
             .limit
             .map_or(POLL, |limit| limit.saturating_sub(self.start.elapsed()));
         (!left.is_zero() && !(self.is_abandoned)()).then_some(left.min(POLL))
+    }
+}
+
+/// On macOS the watcher allows a twelfth of the limit on open files, which starts at 256.
+fn allow_many_watches() {
+    /// The most that macOS grants, whatever its hard limit says.
+    const OPEN_FILES: u64 = 10_240;
+    let mut limit = process::getrlimit(Resource::Nofile);
+    if cfg!(target_os = "macos") && limit.current.is_some_and(|current| current < OPEN_FILES) {
+        limit.current = Some(
+            limit
+                .maximum
+                .map_or(OPEN_FILES, |most| most.min(OPEN_FILES)),
+        );
+        // Then fewer folders are watched, and the rest are polled.
+        let _ = process::setrlimit(Resource::Nofile, limit);
     }
 }
 
@@ -111,33 +132,45 @@ impl Watcher {
         let watcher = match &mut self.watcher {
             Some(watcher) => watcher,
             None => {
+                allow_many_watches();
                 let waker = self.waker.clone();
                 let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
                 self.watcher
                     .insert(RecommendedWatcher::new(move |_| waker.wake(), config)?)
             }
         };
-        for (dir, _) in self
+        let stale = self
             .watched
-            .extract_if(|dir, inode| wanted.get(dir) != Some(inode))
-        {
-            // This fails only when the folder, and its watch with it, has gone.
-            let _ = watcher.unwatch(&dir);
-        }
+            .extract_if(|dir, inode| wanted.get(dir) != Some(inode));
+        let mut changes = Vec::from_iter(stale.map(|(dir, _)| PathOp::unwatch(dir)));
+        let new = Vec::from_iter(
+            wanted
+                .into_iter()
+                .filter(|(dir, _)| !self.watched.contains_key(dir)),
+        );
+        changes.extend(new.iter().map(|(dir, _)| PathOp::watch_non_recursive(dir)));
+        self.watched.extend(new.iter().cloned());
         let mut outcome = Ok(());
-        for (dir, inode) in wanted {
-            if self.watched.contains_key(&dir) {
-                continue;
-            }
-            match watcher.watch(&dir, RecursiveMode::NonRecursive) {
-                Ok(()) => {
-                    self.watched.insert(dir, inode);
-                    // Something may have changed between the last look and the watch.
-                    self.waker.wake();
+        // All at once, since macOS starts its stream again for each call.
+        while !changes.is_empty()
+            && let Err(failure) = watcher.update_paths(changes)
+        {
+            match failure.origin {
+                // This fails only when the folder, and its watch with it, has gone.
+                Some(PathOp::Unwatch(_)) => {}
+                Some(PathOp::Watch(dir, _)) => {
+                    self.watched.remove(&dir);
+                    if dir.exists() {
+                        outcome = Err(failure.source);
+                    }
                 }
-                Err(cause) if dir.exists() => outcome = Err(cause),
-                Err(_) => {}
+                _ => outcome = Err(failure.source),
             }
+            changes = failure.remaining;
+        }
+        // Something may have changed between the last look and the watch.
+        if new.iter().any(|(dir, _)| self.watched.contains_key(dir)) {
+            self.waker.wake();
         }
         outcome
     }

@@ -5,9 +5,10 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use tempfile::NamedTempFile;
 
-use super::read::{MAX_DOCUMENT_BYTES, list, open, open_regular, resolve};
+use super::read::{MAX_DOCUMENT_BYTES, Stamp, list, open, open_regular, read, read_at, resolve};
 use crate::error::{Code, Error, Result};
 use crate::failpoint;
 
@@ -58,6 +59,57 @@ pub fn require_inside(root: &Path, path: &Path) -> Result<()> {
 
 /// Replaces someone else's file atomically, keeping its permissions and any link that stays within `root`.
 pub fn replace(root: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
+    let (staged, target) = stage_for(root, path, bytes)?;
+    put_in_place(staged, &target).map_err(|cause| Error::io("write", path, cause))
+}
+
+/// The same for a file that other programs write, and that must still hold what it did `before`.
+pub fn replace_unchanged(
+    root: &Path,
+    path: &Path,
+    before: Option<&[u8]>,
+    bytes: &[u8],
+) -> Result<()> {
+    // Staging waits for the disk, so the last look comes after it.
+    let (staged, target) = stage_for(root, path, bytes)?;
+    let old = open(&target)?;
+    if read(&target)?.as_deref() != before {
+        let message = format!("{} changed while it was being edited", path.display());
+        return Err(Error::new(
+            Code::Changed,
+            message,
+            "Nothing was written. Try again.",
+        ));
+    }
+    let finish = || {
+        put_in_place(staged, &target)?;
+        let Some(((old, _), before)) = old.zip(before) else {
+            return Ok(());
+        };
+        // What was appended between that look and the rename has gone to the old file.
+        let known = before.len() as u64;
+        let late = read_at(&old, known, old.metadata()?.len().saturating_sub(known))?;
+        if late.is_empty() {
+            return Ok(());
+        }
+        failpoint::write_all(&OpenOptions::new().append(true).open(&target)?, &late)
+    };
+    finish().map_err(|cause| Error::io("write", path, cause))
+}
+
+/// Makes an edit afresh if another program wrote the file while it was being made.
+pub fn again_if_changed<T>(mut edit: impl FnMut() -> Result<T>) -> Result<T> {
+    for _ in 1..EDIT_TRIES {
+        match edit() {
+            Err(error) if error.code == Code::Changed => {}
+            outcome => return outcome,
+        }
+    }
+    edit()
+}
+
+/// With the file that it is to replace.
+fn stage_for(root: &Path, path: &Path, bytes: &[u8]) -> Result<(NamedTempFile, PathBuf)> {
     require_inside(root, path)?;
     let target = resolve(path);
     let permissions = fs::metadata(&target)
@@ -67,22 +119,39 @@ pub fn replace(root: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
         return Err(Error::io("write", path, ErrorKind::PermissionDenied));
     }
     let staged = stage_among_others(target.parent().unwrap_or(&target), bytes, permissions);
-    staged
-        .and_then(|staged| put_in_place(staged, &target))
-        .map_err(|cause| Error::io("write", path, cause))
+    Ok((
+        staged.map_err(|cause| Error::io("write", path, cause))?,
+        target,
+    ))
 }
 
 /// Replaces one of our own files atomically.
 pub fn replace_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_own(path, bytes, sync)
+}
+
+/// The same without waiting for the disk, for what is written at every key or can be made again. It survives a kill.
+pub fn replace_private_quickly(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_own(path, bytes, |_| Ok(()))
+}
+
+fn replace_own(path: &Path, bytes: &[u8], settle: fn(&File) -> io::Result<()>) -> Result<()> {
     create_private_parent(path)?;
-    let staged = stage(
-        path.parent().unwrap_or(path),
-        bytes,
-        Some(Permissions::from_mode(0o600)),
-    );
-    staged
-        .and_then(|staged| put_in_place(staged, path))
-        .map_err(|cause| Error::io("write", path, cause))
+    let write = || {
+        let staged = stage(
+            path.parent().unwrap_or(path),
+            bytes,
+            Some(Permissions::from_mode(0o600)),
+        )?;
+        settle(staged.as_file())?;
+        put_in_place(staged, path)
+    };
+    write().map_err(|cause| Error::io("write", path, cause))
+}
+
+/// On macOS the standard library's flushes the whole drive, which is slow, and which network shares refuse.
+pub fn sync(file: &File) -> io::Result<()> {
+    Ok(rustix::fs::fsync(file)?)
 }
 
 /// Writes a new file whole, under the first of `names` that is free, whoever else is writing in `dir`.
@@ -122,10 +191,11 @@ pub fn append(file: &File, bytes: &[u8]) -> io::Result<()> {
     Err(cause)
 }
 
+const EDIT_TRIES: usize = 5;
 const STAGED_PREFIX: &str = ".ca-tui-";
 const STAGED_SUFFIX: &str = ".tmp";
 
-/// Puts the content on the disk under a temporary name. It is locked, to show that its writer is alive.
+/// Writes the content under a temporary name. It is locked, to show that its writer is alive.
 fn stage(dir: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<NamedTempFile> {
     // A new file gets 0o666 less the umask, as it would from any editor.
     let initial = permissions.clone().unwrap_or(Permissions::from_mode(0o666));
@@ -141,7 +211,6 @@ fn stage(dir: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Resu
         staged.as_file().set_permissions(permissions)?;
     }
     failpoint::write_all(staged.as_file(), bytes)?;
-    staged.as_file().sync_data()?;
     Ok(staged)
 }
 
@@ -155,6 +224,7 @@ fn stage_among_others(
         let _ = fs::remove_file(abandoned);
     }
     let staged = stage(dir, bytes, permissions)?;
+    sync(staged.as_file())?;
     failpoint::point("file staged");
     Ok(staged)
 }
@@ -165,7 +235,8 @@ fn is_abandoned(path: &Path) -> bool {
         return false;
     }
     // An empty one may be too new to have been locked.
-    matches!(open(path), Ok(Some((file, stamp))) if stamp.len > 0 && file.try_lock().is_ok())
+    let is_old = |stamp: Stamp| Timestamp::now().duration_since(stamp.modified()).as_secs() > 60;
+    matches!(open(path), Ok(Some((file, stamp))) if (stamp.len > 0 || is_old(stamp)) && file.try_lock().is_ok())
 }
 
 fn put_in_place(staged: NamedTempFile, path: &Path) -> io::Result<()> {

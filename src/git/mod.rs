@@ -7,6 +7,7 @@ mod history;
 pub mod patch;
 mod worktree;
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -103,6 +104,7 @@ pub struct Repo {
     /// The folder it was opened from, which may be below the top.
     dir: PathBuf,
     library: Option<Repository>,
+    is_partial: OnceCell<bool>,
 }
 
 impl Repo {
@@ -112,21 +114,48 @@ impl Repo {
         Some(Self {
             dir: dir.into(),
             library,
+            is_partial: OnceCell::new(),
+        })
+    }
+
+    /// Whether git may find an object that the library did not. In a partial clone it fetches what is missing.
+    fn may_git_know_more(&self) -> bool {
+        self.library.as_ref().is_none_or(|repo| {
+            let is_promised = |config: git2::Config| {
+                config
+                    .entries(Some("promisor|partialclone"))
+                    .is_ok_and(|mut found| found.next().is_some())
+            };
+            *self
+                .is_partial
+                .get_or_init(|| repo.config().is_ok_and(is_promised))
         })
     }
 
     /// The id of the object that `name` stands for, in git's own notation.
     fn object_id(&self, name: &str) -> Option<String> {
-        match &self.library {
-            Some(repo) => Some(repo.revparse_single(name).ok()?.id().to_string()),
-            None => self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", name]),
+        match self
+            .library
+            .as_ref()
+            .and_then(|repo| repo.revparse_single(name).ok())
+        {
+            Some(object) => Some(object.id().to_string()),
+            None if self.may_git_know_more() => {
+                self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", name])
+            }
+            None => None,
         }
     }
 
     pub fn blob(&self, id: &str) -> Option<Vec<u8>> {
-        match &self.library {
-            Some(repo) => Some(repo.find_blob(id.parse().ok()?).ok()?.content().into()),
-            None => self.output(&["cat-file", "blob", id]),
+        match self
+            .library
+            .as_ref()
+            .and_then(|repo| repo.find_blob(id.parse().ok()?).ok())
+        {
+            Some(blob) => Some(blob.content().into()),
+            None if self.may_git_know_more() => self.output(&["cat-file", "blob", id]),
+            None => None,
         }
     }
 
@@ -186,6 +215,13 @@ impl Repo {
             .filter(|url| url.contains(':'))
     }
 
+    /// Whether git knows whose name to put on a commit, from any config or from the environment.
+    pub fn has_identity(&self) -> bool {
+        ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]
+            .iter()
+            .all(|name| self.line(&["var", name]).is_some())
+    }
+
     pub fn email(&self) -> Option<String> {
         self.line(&["config", "user.email"])
     }
@@ -208,6 +244,24 @@ impl Repo {
             "--",
         ];
         self.line(&[&log[..], patterns].concat())
+    }
+
+    /// The files that are tracked although a rule would ignore them.
+    pub fn tracked_and_ignored(&self) -> Vec<PathBuf> {
+        let listing = self
+            .output(&[
+                "ls-files",
+                "-z",
+                "--cached",
+                "--ignored",
+                "--exclude-standard",
+            ])
+            .unwrap_or_default();
+        let top = top(&self.dir).unwrap_or(&self.dir);
+        String::from_utf8_lossy(&listing)
+            .split_terminator('\0')
+            .map(|name| top.join(name))
+            .collect()
     }
 
     /// Every changed or untracked file, or `None` if that cannot be told.
@@ -275,6 +329,8 @@ pub fn run(dir: &Path, arguments: &[&str]) -> Result<Finished> {
     for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         git.env_remove(inherited);
     }
+    // A prompt for a signing key's passphrase would draw over the cockpit.
+    git.env_remove("GPG_TTY");
     child::run(&mut git, TIME_LIMIT).map_err(|failure| cannot_run(arguments, &failure.to_string()))
 }
 
@@ -379,6 +435,7 @@ mod tests {
                 Repo {
                     dir: top.join("sub"),
                     library: None,
+                    is_partial: OnceCell::new(),
                 },
             ]
         };

@@ -173,7 +173,7 @@ fn explained(message: AgentMessage<impl serde::Serialize>) -> CallToolResult {
 impl Server {
     /// Park a task on one question for the user, or record a sign-off request or a blocker. Returns an id
     /// at once; nothing is approved by asking. Then call `next`.
-    #[tool(output_schema = results::schema::<Receipt<ask::AskOutcome>>())]
+    #[tool(annotations(destructive_hint = false), output_schema = results::schema::<Receipt<ask::AskOutcome>>())]
     async fn ask(
         &self,
         Parameters(ask): Parameters<Ask>,
@@ -194,7 +194,7 @@ impl Server {
 
     /// Wait up to 45 seconds for the answer to a question, and collect it. `pending` means that nothing is
     /// approved.
-    #[tool(output_schema = results::schema::<ExplainedStep<NextStep>>())]
+    #[tool(annotations(destructive_hint = false), output_schema = results::schema::<ExplainedStep<NextStep>>())]
     async fn wait(
         &self,
         Parameters(wait): Parameters<WaitForAnswer>,
@@ -219,7 +219,7 @@ impl Server {
 
     /// Say what to work on now: the user's feedback, an answered task to resume, a step that needs no answer,
     /// another task, or a clean end.
-    #[tool(output_schema = results::schema::<ExplainedStep<Step>>())]
+    #[tool(annotations(destructive_hint = false), output_schema = results::schema::<ExplainedStep<Step>>())]
     async fn next(&self, meta: RequestMetaObject, cancelled: CancellationToken) -> CallToolResult {
         self.call_from(meta, move |cx| {
             let mut reply = CallToolResult::default();
@@ -245,7 +245,7 @@ impl Server {
 
     /// Say that you have fixed one piece of feedback, or decline it. Make the change first: the user is shown
     /// what changed up to this reply. It stays open until the user has checked it.
-    #[tool(output_schema = results::schema::<Receipt<Progress>>())]
+    #[tool(annotations(destructive_hint = false, open_world_hint = false), output_schema = results::schema::<Receipt<Progress>>())]
     async fn feedback_reply(
         &self,
         Parameters(reply): Parameters<FeedbackReply>,
@@ -297,7 +297,7 @@ impl Server {
 
     /// Wait up to 45 seconds for the user's next decision on a design review. What it reports has already
     /// been done. `pending` means that nothing is decided.
-    #[tool(output_schema = results::schema::<ReviewNews<'_>>())]
+    #[tool(annotations(destructive_hint = false, open_world_hint = false), output_schema = results::schema::<ReviewNews<'_>>())]
     async fn review_wait(
         &self,
         Parameters(wait): Parameters<WaitForDecision>,
@@ -327,6 +327,7 @@ impl Server {
             let project = cx.project_or_here()?;
             let catalog = ReportCatalog::of(cx, &project, 0);
             let Some(name) = which.name else {
+                catalog.require_whole()?;
                 let newest = &catalog.entries()[..catalog.entries().len().min(MAX_LISTED)];
                 return Ok(results::done(ReportsResult::List(ReportListJson::new(
                     &project, newest,
@@ -362,7 +363,7 @@ impl Server {
     #[tool(annotations(read_only_hint = true), output_schema = results::schema::<InboxJson<'_>>())]
     async fn status(&self) -> CallToolResult {
         self.look(|cx| {
-            let snapshot = Snapshot::survey(cx, 1)?;
+            let snapshot = Snapshot::survey(cx, 0)?;
             Ok(results::done(InboxJson::new(
                 &snapshot.inbox,
                 &snapshot.problems,
@@ -373,7 +374,7 @@ impl Server {
 
     /// Propose a memory checkpoint. It waits for the user, who accepts, edits or rejects each item; nothing
     /// is remembered until then.
-    #[tool(output_schema = results::schema::<Receipt<propose::Proposed>>())]
+    #[tool(annotations(destructive_hint = false, open_world_hint = false), output_schema = results::schema::<Receipt<propose::Proposed>>())]
     async fn memory_propose(&self, Parameters(draft): Parameters<ProposalForm>) -> CallToolResult {
         self.call(move |cx| {
             Ok(results::done(

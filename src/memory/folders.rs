@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::agent::adapters::claude;
-use crate::core::Context;
+use crate::core::{Context, projects};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::text::{self, pattern};
@@ -22,18 +22,21 @@ pub struct MemoryFolders {
     pub state: PathBuf,
 }
 
-/// Many projects have an `orchestrator` of their own, and some a Python package called `memory` in it.
-fn is_mindstone(dir: &Path) -> bool {
-    let memory = dir.join("memory");
-    dir.join(IDENTITY).exists() || (memory.exists() && !memory.join("__init__.py").exists())
-}
-
 impl MemoryFolders {
     pub fn of(cx: &Context, project: &Path) -> Self {
-        let mindstone = Some(project.join("orchestrator")).filter(|dir| is_mindstone(dir));
-        let memories = mindstone
-            .as_ref()
-            .map_or_else(|| claude::memory_dir(cx, project), |dir| dir.join("memory"));
+        let (orchestrator, claudes) = (
+            project.join("orchestrator"),
+            claude::memory_dir(cx, project),
+        );
+        // Notes in a folder that is only perhaps MindStone's are shown, unless they would hide Claude Code's.
+        let is_only_one = || {
+            orchestrator.join("memory").is_dir()
+                && !orchestrator.join("memory/__init__.py").exists()
+                && !claudes.exists()
+        };
+        let mindstone =
+            (projects::is_mindstone(&orchestrator) || is_only_one()).then(|| orchestrator.clone());
+        let memories = mindstone.as_ref().map_or(claudes, |dir| dir.join("memory"));
         Self {
             project: project.into(),
             mindstone,
@@ -144,15 +147,5 @@ mod tests {
         ] {
             assert!(folders.writable(name).is_err(), "{name}");
         }
-    }
-
-    #[test]
-    fn a_python_package_is_not_mindstone() {
-        let package = crate::testing::folder(&[("memory/__init__.py", "")]);
-        let mindstone = crate::testing::folder(&[("memory/MEMORY.md", "")]);
-        assert_eq!(
-            [package, mindstone].map(|dir| is_mindstone(dir.path())),
-            [false, true]
-        );
     }
 }

@@ -130,18 +130,19 @@ fn move_one(folders: &MemoryFolders, from: &Path, to: &Path, text: &str) -> Resu
         .split_inclusive('\n')
         .partition(|line| line.contains(&link));
     let index_path = folders.writable(INDEX)?;
-    let index = file::read_exact(&index_path)?.unwrap_or_default();
+    let before = file::read_exact(&index_path)?;
+    let index = before.as_deref().unwrap_or_default();
     if !index.contains(&link) {
         let pointer = pointers.first().map_or_else(
             || changes::pointer(&Memory::parse(to, text)),
             |line| line.trim_end().into(),
         );
-        file::replace(
+        let after = replace_once(index, "", &pointer).unwrap_or(index.into());
+        file::replace_unchanged(
             &folders.memories,
             &index_path,
-            replace_once(&index, "", &pointer)
-                .unwrap_or(index)
-                .as_bytes(),
+            before.as_deref().map(str::as_bytes),
+            after.as_bytes(),
         )?;
     }
 
@@ -150,7 +151,12 @@ fn move_one(folders: &MemoryFolders, from: &Path, to: &Path, text: &str) -> Resu
     if others.concat().trim().is_empty() {
         file::remove(&old_index_path)?;
     } else if !pointers.is_empty() {
-        file::replace(old_folder, &old_index_path, others.concat().as_bytes())?;
+        file::replace_unchanged(
+            old_folder,
+            &old_index_path,
+            Some(old_index.as_bytes()),
+            others.concat().as_bytes(),
+        )?;
     }
     file::remove(from)
 }

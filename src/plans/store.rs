@@ -28,8 +28,12 @@ pub fn is_copy(spec: &Path) -> bool {
 
 /// The plans that need the person, oldest first, and the records that cannot be read.
 pub fn list(cx: &Context, checkout: &Path) -> (Vec<AgentPlan>, Vec<Error>) {
-    let (mut plans, mut problems) = (Vec::new(), Vec::new());
-    for path in record::records_in(&dir(cx, checkout)) {
+    let dir = dir(cx, checkout);
+    let (mut plans, mut problems) = (
+        Vec::new(),
+        Vec::from_iter(crate::file::require_listable(&dir).err()),
+    );
+    for path in record::records_in(&dir) {
         match load(&path) {
             Ok(plan) => plans.extend(plan.filter(AgentPlan::needs_person)),
             Err(problem) => problems.push(problem),

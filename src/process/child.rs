@@ -153,9 +153,16 @@ pub fn watch(
     thread::spawn(move || {
         // It is left unreaped, so that its id cannot be reused before its group has been signalled.
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-        while process::waitid(WaitId::Pid(group), options)
-            .is_err_and(|cause| cause == rustix::io::Errno::INTR)
-        {}
+        loop {
+            match process::waitid(WaitId::Pid(group), options) {
+                Err(rustix::io::Errno::INTR) => {}
+                // macOS returns for a child that has only been suspended, too.
+                Ok(Some(status)) if status.stopped() || status.continued() => {
+                    thread::sleep(Duration::from_millis(200))
+                }
+                _ => break,
+            }
+        }
         sender.send(ChildOutput::Exited)
     });
     let end_group = || process::kill_process_group(group, Signal::KILL).unwrap_or_default();

@@ -1,4 +1,5 @@
-//! `active.md`, read line by line as its own tools read it: it is neither Markdown nor YAML.
+//! `active.md`, read line by line as its own tools read it: it is neither Markdown nor YAML. Unlike them, we pass
+//! over fenced examples, since an edit there would park nothing that the person meant.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -6,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::github::{self, Address};
 use crate::error::Result;
 use crate::file;
-use crate::text::{self, pattern};
+use crate::text::{self, markdown, pattern};
 
 pub const PARKED: &str = "awaiting-input";
 
@@ -35,6 +36,8 @@ pub struct Field {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Task {
     pub name: String,
+    /// With any aside in brackets, which tells apart two tasks of one name.
+    pub heading: String,
     pub lines: Range<usize>,
     pub fields: Vec<Field>,
 }
@@ -52,11 +55,12 @@ pub enum Standing {
 
 pub fn parse(text: &str) -> Vec<Task> {
     let mut tasks: Vec<Task> = Vec::new();
-    for (line, words) in text.lines().enumerate() {
+    for (line, words) in markdown::unfenced_lines(text) {
         if let Some(heading) = words.strip_prefix("## ") {
             let name = heading.split('(').next().unwrap_or_default().trim().into();
             tasks.push(Task {
                 name,
+                heading: heading.trim().into(),
                 lines: line..line + 1,
                 fields: Vec::new(),
             });
@@ -153,14 +157,14 @@ impl Task {
             .find_map(Address::parse)
     }
 
-    /// By its name, or by the stem of its prompt file.
+    /// By its name, its whole heading, or the stem of its prompt file.
     pub fn goes_by(&self, name: &str) -> bool {
         let prompt = self
             .value("prompt")
             .split_whitespace()
             .next()
             .and_then(|prompt| Path::new(prompt).file_stem()?.to_str());
-        [self.name.as_str()]
+        [self.name.as_str(), &self.heading]
             .into_iter()
             .chain(prompt)
             .any(|own| slug(own) == slug(name))
@@ -176,10 +180,22 @@ impl Task {
 }
 
 pub fn find<'a>(tasks: &'a [Task], name: &str) -> Option<&'a Task> {
-    tasks
-        .iter()
-        .find(|task| task.name == name)
-        .or_else(|| tasks.iter().find(|task| task.goes_by(name)))
+    best_matches(tasks, name).first().copied()
+}
+
+/// The tasks that `name` fits best. One that is under way comes before one that is over, and then the exact name.
+pub fn best_matches<'a>(tasks: &'a [Task], name: &str) -> Vec<&'a Task> {
+    let rank = |task: &&Task| {
+        (
+            task.standing() == Standing::Aside,
+            task.name != name,
+            task.heading != name,
+        )
+    };
+    let mut named = Vec::from_iter(tasks.iter().filter(|task| task.goes_by(name)));
+    let best = named.iter().map(rank).min();
+    named.retain(|task| Some(rank(task)) == best);
+    named
 }
 
 #[cfg(test)]
@@ -227,6 +243,21 @@ mod tests {
             task.reply_address().unwrap().url(),
             "https://github.com/a/c/issues/2#issuecomment-9"
         );
+    }
+
+    #[test]
+    fn a_name_means_the_task_that_is_under_way_and_never_an_example() {
+        let tasks = parse(
+            "```\n## t\n- status: doing\n```\n## t\n- status: done\n## t (again)\n- status: doing\n## t (too)\n",
+        );
+        let lines = |name| {
+            Vec::from_iter(
+                best_matches(&tasks, name)
+                    .iter()
+                    .map(|task| task.lines.start),
+            )
+        };
+        assert_eq!([lines("t"), lines("t (too)")], [vec![6, 8], vec![8]]);
     }
 
     proptest! {

@@ -54,7 +54,7 @@ impl QuestionState {
     strum::IntoStaticStr,
 )]
 #[serde(rename_all = "kebab-case")]
-#[schemars(rename = "Kind")]
+#[schemars(inline)]
 #[strum(serialize_all = "kebab-case")]
 pub enum QuestionKind {
     #[default]

@@ -175,12 +175,25 @@ impl ReportCatalog {
             .collect()
     }
 
+    /// Or the list would be short without saying so.
+    pub fn require_whole(&self) -> Result<()> {
+        self.dirs()
+            .iter()
+            .try_for_each(|dir| file::require_listable(dir))
+    }
+
     pub fn has_unread(&self) -> bool {
         self.entries.iter().any(|entry| entry.report.is_none())
     }
 
     /// Reads at most `budget` reports, newest first.
-    pub fn refresh(&mut self, budget: usize) {
+    fn refresh(&mut self, budget: usize) {
+        self.list();
+        self.read(Vec::from_iter(0..self.entries.len().min(budget)));
+    }
+
+    /// Keeps up with the latest reports and the tribunals, which the Inbox tells of, and reads at most `budget` others.
+    pub fn refresh_current(&mut self, budget: usize) {
         self.list();
         let turn = self.next_in_turn..self.next_in_turn + CHECKED_IN_TURN;
         self.next_in_turn = if turn.end < self.entries.len() {
@@ -188,23 +201,34 @@ impl ReportCatalog {
         } else {
             0
         };
-        let is_due = |(index, entry): &(usize, &ReportFile)| {
-            let is_checked = *index < ALWAYS_CHECKED
-                || turn.contains(index)
-                || entry.kind == ReportKind::Tribunal;
-            entry.report.is_none() || (is_checked && entry.current_stamp() != entry.stamp)
-        };
-        let due: Vec<_> = self
-            .entries
-            .iter()
-            .enumerate()
-            .filter(is_due)
-            .take(budget)
-            .collect();
+        let latest = latest(&self.entries);
+        let (mut due, mut left) = (Vec::new(), budget);
+        for (index, entry) in self.entries.iter().enumerate() {
+            let is_current = entry.kind == ReportKind::Tribunal
+                || latest.iter().any(|own| std::ptr::eq(*own, entry));
+            let is_checked = is_current
+                || (entry.report.is_some() && (index < ALWAYS_CHECKED || turn.contains(&index)));
+            if is_checked && (entry.report.is_none() || entry.current_stamp() != entry.stamp) {
+                due.push(index);
+            } else if entry.report.is_none() && left > 0 {
+                due.push(index);
+                left -= 1;
+            }
+        }
+        self.read(due);
+    }
+
+    fn read(&mut self, due: Vec<usize>) {
         let read = due
             .par_iter()
             .with_min_len(file::WORTH_A_THREAD)
-            .map(|(index, entry)| (*index, entry.current_stamp(), entry.read().0))
+            .map(|&index| {
+                (
+                    index,
+                    self.entries[index].current_stamp(),
+                    self.entries[index].read().0,
+                )
+            })
             .collect::<Vec<_>>();
         for (index, stamp, report) in read {
             let entry = &mut Arc::make_mut(&mut self.entries)[index];
@@ -258,7 +282,7 @@ impl ReportCatalog {
     /// By name, with or without `.md`; by default the first, which is the newest checkpoint if there is one.
     pub fn find(&self, name: Option<&str>) -> Result<&ReportFile> {
         let found = match name {
-            None => self.entries.first(),
+            None => self.require_whole().map(|()| self.entries.first())?,
             Some(name) => {
                 let by_file_name = || {
                     self.entries.iter().find(|entry| {

@@ -174,7 +174,10 @@ fn is_past_limit(old: &[Finding], new: &[Finding]) -> bool {
 /// A title's words without its counts, asides and endings, which is what most often changes between reports.
 fn essence(finding: &Finding) -> WordSet {
     let bare = pattern!(r"\([^)]*\)|[0-9]+").replace_all(finding.gist(), " ");
-    WordSet::of(&pattern!(r"(\p{L}{6})\p{L}+").replace_all(&bare, "$1"))
+    let words = bare.split(|c: char| !c.is_alphabetic());
+    WordSet::of(&String::from_iter(
+        words.flat_map(|word| word.chars().take(6).chain([' '])),
+    ))
 }
 
 /// A finding that a report describes in fuller or fewer words than before. It ranks below every other match.

@@ -17,7 +17,7 @@ use crate::file;
 use crate::file::TextFile;
 use crate::file::lock::Lock;
 use crate::state::journal::{self, Intent};
-use crate::text::{pattern, phrase};
+use crate::text::{markdown, pattern, phrase};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HarvestItem {
@@ -146,24 +146,23 @@ fn add(project: &Path, chosen: Vec<HarvestItem>) -> Result<Receipt<Harvested>> {
     let path = tasks_path(project);
     file::require_inside(project, &path)?;
     let _lock = lock_tasks(&path)?;
-    let mut edit = TextFile::open(&path)?;
-    let rows: Vec<_> = unharvested(project, chosen)?
-        .iter()
-        .map(HarvestItem::row)
-        .collect();
-    match edit
-        .text()
-        .lines()
-        .position(|line| line.trim_end().eq_ignore_ascii_case("## In-flight"))
-    {
-        _ if rows.is_empty() => {}
-        Some(heading) => edit.splice(heading + 1..heading + 1, &rows.join("\n")),
-        None => edit.append_paragraph(&format!("## In-flight\n{}", rows.join("\n"))),
-    }
+    let (edit, rows) = file::again_if_changed(|| {
+        let mut edit = TextFile::open(&path)?;
+        let rows: Vec<_> = unharvested(project, chosen.clone())?
+            .iter()
+            .map(HarvestItem::row)
+            .collect();
+        let text = edit.display_text();
+        match markdown::unfenced_lines(text.as_str())
+            .find(|(_, line)| line.trim_end().eq_ignore_ascii_case("## In-flight"))
+        {
+            _ if rows.is_empty() => return Ok((edit, rows)),
+            Some((heading, _)) => edit.splice(heading + 1..heading + 1, &rows.join("\n")),
+            None => edit.append_paragraph(&format!("## In-flight\n{}", rows.join("\n"))),
+        }
+        edit.save(project).map(|()| (edit, rows))
+    })?;
     let (open, near_misses) = survey(edit.display_text().as_str());
-    if !rows.is_empty() {
-        edit.save(project)?;
-    }
     let added = if rows.is_empty() {
         "Nothing was new".into()
     } else {

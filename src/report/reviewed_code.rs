@@ -91,10 +91,17 @@ impl ReviewedCode {
             };
             let file = files.entry(path.clone()).or_insert_with(|| {
                 let now = match Content::in_project(project, path) {
-                    Content::Missing => match renames.get(path) {
-                        Some(renamed) => Content::in_project(project, renamed),
-                        None => Content::Missing,
-                    },
+                    // Only one that was there can have been renamed, and asking means starting git.
+                    Content::Missing
+                        if past
+                            .as_ref()
+                            .is_ok_and(|(repo, commit)| repo.file_id(commit, path).is_some()) =>
+                    {
+                        match renames.get(path) {
+                            Some(renamed) => Content::in_project(project, renamed),
+                            None => Content::Missing,
+                        }
+                    }
                     now => now,
                 };
                 match (copy(path), &past) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::script::processes::Invocation;
 use crate::core::{Context, Mark};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::file::append_log::{self, AppendLog};
 use crate::process::{Process, ProcessId};
 use crate::state::journal::{self, JournalEntry, Phase};
@@ -196,6 +196,8 @@ impl WorkspaceHistory {
 
 pub struct History {
     journal: AppendLog<JournalEntry>,
+    digest: PathBuf,
+    is_recalled: bool,
     observations: AppendLog<Observation>,
     unsaved: Vec<Observation>,
     histories: HashMap<PathBuf, WorkspaceHistory>,
@@ -204,10 +206,18 @@ pub struct History {
 
 impl History {
     pub fn new(cx: &Context) -> Self {
-        let journal = journal::open(cx);
+        let digest = cx.state_dir.join("decisions.digest");
+        // Whether it can be read as one is for later, since another release may know more kinds.
+        let journal = AppendLog::sifted(
+            journal::path(cx),
+            |entry: &JournalEntry| entry.data.get("decision").is_some(),
+            &digest,
+        );
         let observations = AppendLog::new(observations_path(cx));
         Self {
             journal,
+            digest,
+            is_recalled: false,
             observations,
             unsaved: Vec::new(),
             histories: HashMap::new(),
@@ -223,9 +233,17 @@ impl History {
         &self.unsettled
     }
 
+    pub fn damage(&self) -> impl Iterator<Item = Error> {
+        self.journal
+            .damage()
+            .into_iter()
+            .chain(self.observations.damage())
+    }
+
     pub fn refresh(&mut self) -> Result<bool> {
-        let changed = self.journal.refresh()? | self.observations.refresh()?;
+        let changed = self.journal.refresh()? | self.observations.refresh()? | !self.is_recalled;
         if changed {
+            self.is_recalled = true;
             let mut histories = HashMap::new();
             let mut unsettled = Vec::new();
             for entry in journal::latest(self.journal.records()) {
@@ -253,6 +271,7 @@ impl History {
     }
 
     pub fn save(&mut self, cx: &Context) -> Result<()> {
+        self.journal.keep_digest(&self.digest);
         while let Some(observation) = self.unsaved.first() {
             observation.record(cx)?;
             self.unsaved.remove(0);
@@ -347,6 +366,7 @@ fn recall_observation(
                 (Some(new), Some(old)) => Some(Invocation {
                     stage: new.stage.or(old.stage),
                     model: new.model.or(old.model),
+                    max_rounds: new.max_rounds.or(old.max_rounds),
                     ..new
                 }),
                 (new, old) => new.or(old),

@@ -29,5 +29,5 @@ pub mod workspace_info;
 pub use self::allowed::ReviewAction;
 pub use self::dimension::{Dimension, DimensionState, NoteState, Warning};
 pub use self::hearing::Hearing;
-pub use self::index::{ReviewIndex, ScanDepth, WatchedPaths};
+pub use self::index::{OlderReview, ReviewIndex, ScanDepth, WatchedPaths};
 pub use self::model::{Estimate, Need, Review, Stage};

@@ -53,9 +53,7 @@ pub fn assemble(
         ordered: dimensions.iter().any(|d| {
             d.info.is_dimension && !d.info.is_crosscutting() && !d.info.builds_on.is_empty()
         }),
-        started: first
-            .created
-            .and_then(|created| zone.to_timestamp(created).ok()),
+        started: first.created_at(zone),
         anchor: PathBuf::from(&first.dir),
         dimensions,
         ..Review::default()

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::file;
@@ -67,6 +69,8 @@ pub struct WorkspaceInfo {
     pub label: String,
     /// Local time.
     pub created: Option<DateTime>,
+    /// When `.mode` was written, a moment after that.
+    pub set_up_at: Option<Timestamp>,
     pub project: Option<String>,
     pub title: String,
     /// The dimension, or another kind of review.
@@ -110,9 +114,25 @@ impl WorkspaceInfo {
                 .filter_map(|path| Path::new(path).parent().map(file::name))
                 .collect(),
             documents,
+            set_up_at: file::Stamp::of(&dir.join(".mode")).map(|stamp| stamp.modified()),
             is_native: dir.join(RUN_FILE).exists(),
             ..Self::named(dir, first(".mode"))
         }
+    }
+
+    /// The script may have run in another time zone than ours. Its folder's name is then whole quarters of an hour
+    /// away from when it was set up.
+    pub fn created_at(&self, zone: &TimeZone) -> Option<Timestamp> {
+        const QUARTER: i64 = 15 * 60;
+        let named = zone.to_timestamp(self.created?).ok()?;
+        let gap = self
+            .set_up_at
+            .map_or(0, |at| at.as_second() - named.as_second());
+        let (quarters, rest) = (gap.div_euclid(QUARTER), gap.rem_euclid(QUARTER));
+        if rest > 5 || quarters.abs() > 26 * 4 {
+            return Some(named);
+        }
+        Timestamp::from_second(named.as_second() + quarters * QUARTER).ok()
     }
 
     /// Without `.mode`, which is written a moment after the folder is made, the name has to say.
@@ -214,6 +234,25 @@ mod tests {
         assert_eq!(
             named("queue-decision", Some("decision")),
             ("queue".into(), "decision".into(), false)
+        );
+    }
+
+    #[test]
+    fn a_review_began_when_it_did_in_whatever_zone_it_ran() {
+        let began = |set_up_at: &str| {
+            let named = WorkspaceInfo::named("a-structure-20260105-100000".as_ref(), None);
+            WorkspaceInfo {
+                set_up_at: set_up_at.parse().ok(),
+                ..named
+            }
+            .created_at(&TimeZone::UTC)
+            .unwrap()
+            .to_string()
+        };
+        assert_eq!(began("2026-01-05T04:30:01Z"), "2026-01-05T04:30:00Z");
+        assert_eq!(
+            [began("2026-01-05T11:07:00Z"), began("2026-03-01T10:00:00Z")],
+            ["2026-01-05T10:00:00Z"; 2]
         );
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::lent::LentDraft;
 use crate::core::{Context, Plan};
 use crate::error::Result;
 use crate::file::{self, record};
@@ -42,7 +43,7 @@ impl Draft {
         if self.is_blank() {
             record::remove(&path)
         } else {
-            record::save(&path, self)
+            record::save_quickly(&path, self)
         }
     }
 }
@@ -79,7 +80,11 @@ fn path(cx: &Context, key: &str) -> PathBuf {
 /// Has a plan remove the draft once its text has been sent.
 pub fn discard_after<T: 'static>(plan: Plan<T>, key: String) -> Plan<T> {
     // One that cannot be removed is only offered again.
-    plan.afterwards(move |cx| _ = Draft::blank(key).save(cx))
+    plan.afterwards(move |cx| {
+        _ = LentDraft::of(cx, &key)
+            .remove()
+            .and(Draft::blank(key).save(cx))
+    })
 }
 
 #[cfg(test)]

@@ -84,14 +84,30 @@ pub fn record<T>(
     let receipt = result?;
     match recorded {
         Ok(()) => Ok(receipt),
-        Err(error) => {
-            let message = format!(
-                "{} That could not be journalled: {}",
-                receipt.outcome, error.message
-            );
-            Err(Error { message, ..error })
-        }
+        Err(error) => Err(not_journalled(&receipt.outcome, error)),
     }
+}
+
+/// As `record`, for an act that ends some spending. A full disk is no reason to go on spending, so it acts regardless.
+pub fn record_stop(
+    cx: &Context,
+    intent: Intent,
+    stop: impl Fn() -> Result<Receipt>,
+) -> Result<Receipt> {
+    let mut has_acted = false;
+    let recorded = record(cx, intent, |_| {
+        has_acted = true;
+        stop()
+    });
+    match recorded {
+        Err(error) if !has_acted => Err(not_journalled(&stop()?.outcome, error)),
+        outcome => outcome,
+    }
+}
+
+pub fn not_journalled(outcome: &str, error: Error) -> Error {
+    let message = format!("{outcome} That could not be journalled: {}", error.message);
+    Error { message, ..error }
 }
 
 impl JournalEntry {

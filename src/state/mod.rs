@@ -3,3 +3,4 @@
 pub mod drafts;
 pub mod journal;
 pub mod launch;
+pub mod lent;

@@ -4,12 +4,14 @@
 
 use std::sync::OnceLock;
 
+use aho_corasick::AhoCorasick;
 use regex::{Captures, Match, Regex};
 
 pub struct CuedPattern {
     /// In lower case. Every match contains one of them, in some case.
     cues: &'static [&'static str],
     source: &'static str,
+    finder: OnceLock<Option<AhoCorasick>>,
     compiled: OnceLock<Regex>,
 }
 
@@ -18,6 +20,7 @@ impl CuedPattern {
         Self {
             cues,
             source,
+            finder: OnceLock::new(),
             compiled: OnceLock::new(),
         }
     }
@@ -41,8 +44,17 @@ impl CuedPattern {
     }
 
     fn cued_by(&self, text: &str) -> Option<&Regex> {
-        let lower = text.to_ascii_lowercase();
-        let is_cued = self.cues.iter().any(|cue| lower.contains(cue));
+        let build = || {
+            AhoCorasick::builder()
+                .ascii_case_insensitive(true)
+                .build(self.cues)
+                .ok()
+        };
+        let is_cued = self
+            .finder
+            .get_or_init(build)
+            .as_ref()
+            .is_none_or(|finder| finder.is_match(text));
         // A missing cue would hide a match in silence, so every unit test checks the lists.
         #[cfg(test)]
         assert!(

@@ -28,6 +28,38 @@ pub fn is_too_deep(source: &str) -> bool {
     })
 }
 
+/// For each line, whether it belongs to a fenced block. A fence that is never closed hides nothing.
+pub fn fence_map(lines: &[&str]) -> Vec<bool> {
+    let mut is_fenced = vec![false; lines.len()];
+    let mut open: Option<(usize, &str)> = None;
+    for (index, line) in lines.iter().map(|line| line.trim()).enumerate() {
+        let Some(mark) = ["```", "~~~"].iter().find(|mark| line.starts_with(**mark)) else {
+            continue;
+        };
+        let info = line.trim_start_matches(&mark[..1]);
+        let fence = &line[..line.len() - info.len()];
+        match open {
+            None if !info.contains('`') => open = Some((index, fence)),
+            Some((start, opening)) if info.is_empty() && fence.starts_with(opening) => {
+                is_fenced[start..=index].fill(true);
+                open = None;
+            }
+            _ => {}
+        }
+    }
+    is_fenced
+}
+
+/// The other lines, each with its index. What looks like a heading or an entry in a fence is only an example of one.
+pub fn unfenced_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = Vec::from_iter(text.lines());
+    let is_fenced = fence_map(&lines);
+    lines
+        .into_iter()
+        .enumerate()
+        .filter(move |(index, _)| !is_fenced[*index])
+}
+
 /// Sets text as a Markdown quotation, so that none of its lines is a heading or field of ours.
 pub fn block_quote(text: &str) -> String {
     text::clean_keeping_tabs(text)

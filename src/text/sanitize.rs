@@ -90,11 +90,16 @@ fn clean_line(line: &str) -> String {
 /// A quick test that passes nearly all text without decoding it.
 fn is_suspect(text: &str) -> bool {
     let bytes = text.as_bytes();
-    // Folding, unlike `any`, has no early exit and so is vectorised.
-    let has_control = bytes.iter().fold(false, |found, &b| {
-        found | ((b < 0x20) & (b != b'\n')) | (b == 0x7F)
-    });
-    has_control
+    // Eight bytes at a time, since a build for size vectorises nothing. A byte under 0x20 borrows from its top bit.
+    let (words, rest) = bytes.as_chunks::<8>();
+    let has_low_byte =
+        |word: u64| word.wrapping_sub(0x2020_2020_2020_2020) & !word & 0x8080_8080_8080_8080 != 0;
+    let has_control = |bytes: &[u8]| bytes.iter().any(|&byte| byte < 0x20 && byte != b'\n');
+    words
+        .iter()
+        .any(|word| has_low_byte(u64::from_ne_bytes(*word)) && has_control(word))
+        || has_control(rest)
+        || memchr::memchr(0x7F, bytes).is_some()
         || memchr::memchr3_iter(0xC2, 0xE2, 0xEF, bytes)
             .filter_map(|at| text[at..].chars().next())
             .any(is_obeyed)

@@ -444,9 +444,9 @@ bindings! {
         Close          "close"           ["esc" "backspace"]     "back"              "Go back to the list";
     }
     Writing {
-        Send           "send"            ["ctrl-s"]              "send"              "Show what sending would do, then send";
-        WriteInEditor  "write_in_editor" ["ctrl-g"]              "editor"            "Go on writing in your editor";
-        Undo           "undo"            ["alt-u"]               ""                  "Undo";
+        Send           "send"            ["ctrl-s" "f2"]         "send"              "Show what sending would do, then send";
+        WriteInEditor  "write_in_editor" ["ctrl-g" "f4"]         "editor"            "Go on writing in your editor";
+        Undo           "undo"            ["ctrl-u" "alt-u"]      ""                  "Undo";
         Redo           "redo"            ["alt-e" "ctrl-r"]      ""                  "Redo";
         Keep           "keep"            ["esc"]                 "keep"              "Leave, keeping the draft";
     }

@@ -6,6 +6,7 @@ pub mod demo;
 pub mod doctor;
 pub mod feedback;
 pub mod inbox;
+pub mod interest;
 pub mod memory;
 pub mod next;
 pub mod observer;

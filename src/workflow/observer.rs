@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use super::interest::{Interest, Wanted};
 use super::memory::PileCounter;
 use super::project::ProjectReader;
 use super::sessions::SessionReader;
@@ -23,7 +24,12 @@ const FETCH_INTERVAL: Duration = Duration::from_secs(300);
 /// Old reports read between two pictures, while there are any left.
 const REPORTS_PER_STEP: usize = 96;
 
+/// How many projects a look that no file event asked for goes to, in turn, besides those in use.
+const PROJECTS_IN_TURN: usize = 8;
+
 pub struct Observer {
+    pub interest: Interest,
+    next_in_turn: usize,
     cx: Arc<Context>,
     index: ReviewIndex,
     /// `None` when only some reviews are being watched.
@@ -42,6 +48,8 @@ impl Observer {
             |paths| ReviewIndex::of_paths(&cx, paths),
         );
         Self {
+            interest: Interest::new(watcher.waker()),
+            next_in_turn: 0,
             cx,
             index,
             readers: only.is_none().then(Vec::new),
@@ -61,7 +69,7 @@ impl Observer {
         self.start_fetching();
         let mut was_woken = true;
         loop {
-            let snapshot = self.step(shown.is_complete);
+            let snapshot = self.step(shown.is_complete, was_woken);
             let has_changed = !snapshot.is_same_as(&shown);
             if has_changed {
                 shown = Arc::new(snapshot);
@@ -84,7 +92,7 @@ impl Observer {
     fn glance(&mut self) -> Snapshot {
         self.index.refresh(&self.cx, ScanDepth::Glance);
         if !self.index.reviews().iter().any(|review| review.is_live()) {
-            self.read_projects(1, 1);
+            self.read_projects(1, 0, true);
         }
         Snapshot {
             is_complete: false,
@@ -93,11 +101,18 @@ impl Observer {
     }
 
     /// Old reports wait until the Inbox has been shown.
-    fn step(&mut self, has_shown_inbox: bool) -> Snapshot {
+    fn step(&mut self, has_shown_inbox: bool, was_woken: bool) -> Snapshot {
+        for wanted in self.interest.all() {
+            if let Wanted::Reviews(title) = wanted {
+                self.index.want(title);
+            }
+        }
         self.index.refresh(&self.cx, ScanDepth::Step);
+        let may_miss_events = !self.cx.config.ui.file_events || self.watcher.failure().is_some();
         self.read_projects(
             usize::MAX,
-            if has_shown_inbox { REPORTS_PER_STEP } else { 1 },
+            if has_shown_inbox { REPORTS_PER_STEP } else { 0 },
+            was_woken || may_miss_events,
         );
         if has_shown_inbox {
             self.sessions.read_some_history();
@@ -115,27 +130,42 @@ impl Observer {
         snapshot
     }
 
-    /// One project at a time gets to read `reports` reports, and every other its newest.
-    fn read_projects(&mut self, count: usize, mut reports: usize) {
+    /// The first project, and any whose reports are wanted, gets to read `old_reports` more of them.
+    fn read_projects(&mut self, count: usize, old_reports: usize, looks_at_all: bool) {
         let Some(readers) = &mut self.readers else {
             return;
         };
-        let wanted = current_projects(&self.cx);
-        let open: HashSet<_> = readers
-            .iter()
-            .map(|reader| reader.project.dir.as_os_str())
-            .collect();
-        let new: Vec<_> = wanted
-            .iter()
-            .take(count)
-            .filter(|dir| !open.contains(dir.as_os_str()))
-            .collect();
-        readers.extend(new.into_iter().map(|dir| ProjectReader::new(&self.cx, dir)));
-        for reader in readers {
-            let had_unread = reader.has_unread_reports();
-            reader.refresh(&self.cx, reports);
-            if had_unread || reader.has_unread_reports() {
-                reports = 1;
+        let known = readers.len();
+        if looks_at_all || self.next_in_turn == 0 {
+            let open: HashSet<_> = readers
+                .iter()
+                .map(|reader| reader.project.dir.clone())
+                .collect();
+            let new = current_projects(&self.cx)
+                .into_iter()
+                .take(count)
+                .filter(|dir| !open.contains(dir));
+            readers.extend(new.map(|dir| ProjectReader::new(&self.cx, &dir)));
+        }
+        let turn = self.next_in_turn..self.next_in_turn + PROJECTS_IN_TURN;
+        self.next_in_turn = if turn.end < readers.len() {
+            turn.end
+        } else {
+            0
+        };
+        let wanted = self.interest.all();
+        for (index, reader) in readers.iter_mut().enumerate() {
+            let is_shown = index == 0
+                || (!wanted.is_empty()
+                    && wanted.contains(&Wanted::Reports(reader.project.dir.clone())));
+            reader.keeps_history = is_shown;
+            if is_shown
+                || looks_at_all
+                || index >= known
+                || turn.contains(&index)
+                || reader.is_restless()
+            {
+                reader.refresh(&self.cx, if is_shown { old_reports } else { 0 });
             }
         }
         let dirs: Vec<_> = self
@@ -157,9 +187,13 @@ impl Observer {
             self.sessions.sessions(),
             &self.pile_counter.piles,
         );
+        snapshot.older_reviews = self.index.older();
         snapshot
             .problems
             .extend(self.index.problem().map(ToString::to_string));
+        snapshot
+            .problems
+            .extend(self.index.gaps().map(|gap| gap.to_string()));
         if let Some(why) = self.watcher.failure() {
             snapshot.problems.push(format!(
                 "File watching failed ({why}), so changes are polled for."

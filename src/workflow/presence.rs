@@ -31,7 +31,7 @@ impl Presence {
         let Some(process) = ProcessId::of(std::process::id()) else {
             return Ok(());
         };
-        record::save(
+        record::save_quickly(
             &Self::own_path(cx),
             &Self {
                 process,

@@ -38,6 +38,8 @@ pub struct Project {
     pub feedback_problems: Vec<Error>,
     pub plans: Vec<AgentPlan>,
     pub plan_problems: Vec<Error>,
+    /// Its folders of reports and proposals that cannot be listed.
+    pub folder_problems: Vec<Error>,
     /// Changes whenever HEAD, the marks or the memory folders do, so that what was worked out from them is redone.
     pub revision: u64,
 }
@@ -53,6 +55,8 @@ impl Project {
 
 pub struct ProjectReader {
     pub project: Arc<Project>,
+    /// All its reports are to be read, and not only those that the Inbox needs.
+    pub keeps_history: bool,
     catalog: ReportCatalog,
     sweeps_dir: PathBuf,
     watched: Vec<PathBuf>,
@@ -88,6 +92,7 @@ impl ProjectReader {
         };
         Self {
             project: Arc::new(project),
+            keeps_history: false,
             catalog: ReportCatalog::new(cx, dir),
             sweeps_dir,
             watched,
@@ -97,7 +102,7 @@ impl ProjectReader {
     }
 
     pub fn has_unread_reports(&self) -> bool {
-        self.catalog.has_unread()
+        self.keeps_history && self.catalog.has_unread()
     }
 
     pub fn watched(&self) -> impl Iterator<Item = PathBuf> {
@@ -109,15 +114,20 @@ impl ProjectReader {
             .chain(sweep)
     }
 
-    /// Reads at most `reports` reports.
-    pub fn refresh(&mut self, cx: &Context, reports: usize) {
-        self.catalog.refresh(reports);
+    /// Something in it can change without any file event.
+    pub fn is_restless(&self) -> bool {
+        self.has_live_process() || self.is_sign_off_due()
+    }
+
+    /// Reads the reports that the Inbox needs, and at most `old_reports` others.
+    pub fn refresh(&mut self, cx: &Context, old_reports: usize) {
+        self.catalog.refresh_current(old_reports);
         let stamps = self.watched.iter().map(|path| Stamp::of(path)).collect();
         let seen = Some((stamps, cx.now().as_second() / 3_600));
         let has_changed = seen != self.seen;
         self.seen = seen;
 
-        if has_changed || self.has_live_process() || self.is_sign_off_due() {
+        if has_changed || self.is_restless() || !file::list(&self.sweeps_dir).is_empty() {
             self.read_at = Instant::now();
             let project = self.read(cx, self.project.revision + u64::from(has_changed));
             if project != *self.project {
@@ -158,7 +168,6 @@ impl ProjectReader {
                 .questions
                 .iter()
                 .any(|question| question.is_held)
-            || !file::list(&self.sweeps_dir).is_empty()
     }
 
     fn read(&self, cx: &Context, revision: u64) -> Project {
@@ -185,6 +194,13 @@ impl ProjectReader {
             feedback_problems: stored.problems,
             plans,
             plan_problems,
+            folder_problems: self
+                .catalog
+                .dirs()
+                .iter()
+                .chain([&proposal::dir(cx, dir)])
+                .filter_map(|dir| file::require_listable(dir).err())
+                .collect(),
             revision,
         }
     }

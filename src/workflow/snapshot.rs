@@ -14,13 +14,16 @@ use crate::agent::tracking;
 use crate::core::Context;
 use crate::error::Result;
 use crate::question::Question;
+use crate::question::sources::local::moved;
 use crate::review::recovery;
-use crate::review::{Review, ReviewIndex};
+use crate::review::{OlderReview, Review, ReviewIndex};
 use crate::state::drafts::Drafts;
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     pub reviews: Vec<Arc<Review>>,
+    /// Those that have not been read, by name.
+    pub older_reviews: Arc<Vec<OlderReview>>,
     pub projects: Vec<Arc<Project>>,
     pub sessions: Vec<LiveSession>,
     pub inbox: Vec<InboxItem>,
@@ -31,7 +34,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// One look, for a command: the current reviews, and the newest `reports` of each project.
+    /// One look, for a command: the current reviews and reports, and at most `reports` older ones of each project.
     pub fn survey(cx: &Context, reports: usize) -> Result<Self> {
         let piles = cx.projects.par_iter().filter_map(|dir| Pile::of(cx, dir));
         Self::survey_with(
@@ -44,7 +47,7 @@ impl Snapshot {
 
     /// Only what is counted, for a prompt that is waiting.
     pub fn survey_quickly(cx: &Context) -> Result<Self> {
-        Self::survey_with(cx, 1, SessionReader::survey_stated, &[])
+        Self::survey_with(cx, 0, SessionReader::survey_stated, &[])
     }
 
     fn survey_with(
@@ -63,13 +66,12 @@ impl Snapshot {
             || rayon::join(|| ReviewIndex::survey_current(cx), || find_sessions(cx)),
             || cx.projects.par_iter().map(read).collect(),
         );
-        Ok(Self::of(
-            cx,
-            recovery::recovered(cx, index?).reviews().to_vec(),
-            projects,
-            sessions,
-            piles,
-        ))
+        let index = recovery::recovered(cx, index?);
+        let mut snapshot = Self::of(cx, index.reviews().to_vec(), projects, sessions, piles);
+        snapshot
+            .problems
+            .extend(index.gaps().map(|gap| gap.to_string()));
+        Ok(snapshot)
     }
 
     pub fn of(
@@ -92,11 +94,13 @@ impl Snapshot {
                         .questions
                         .problems
                         .iter()
+                        .chain(&project.folder_problems)
                         .chain(&project.feedback_problems)
                         .chain(&project.plan_problems)
                 })
                 .map(ToString::to_string),
         );
+        problems.extend(moved::problems(cx).iter().map(ToString::to_string));
         let waits = sessions::take_in_waits(&mut sessions, tracking::waiting_sessions(cx));
         let has_plan_up = |id: &str| {
             projects
@@ -119,6 +123,7 @@ impl Snapshot {
         );
         Self {
             reviews,
+            older_reviews: Arc::default(),
             projects,
             sessions,
             inbox,
@@ -175,6 +180,7 @@ impl Snapshot {
         }
         are_same(&self.reviews, &other.reviews)
             && are_same(&self.projects, &other.projects)
+            && Arc::ptr_eq(&self.older_reviews, &other.older_reviews)
             && self.sessions == other.sessions
             && self.inbox == other.inbox
             && self.drafts == other.drafts

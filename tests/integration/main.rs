@@ -25,6 +25,7 @@ mod mcp;
 mod memory;
 mod plans;
 mod real;
+mod real_use;
 mod report_reading;
 mod reports;
 mod review;

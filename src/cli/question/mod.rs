@@ -14,6 +14,7 @@ use crate::core::Context;
 use crate::core::LockKey;
 use crate::error::{Code, Error, Result};
 use crate::file::watch::Deadline;
+use crate::question::sources::local;
 use crate::question::sources::local::{Asked, ask};
 use crate::question::{self, Answer, Question, QuestionKind, Reply, next};
 use crate::state::drafts::{self, Draft};
@@ -120,6 +121,11 @@ pub enum QuestionCommand {
         /// A question's id, or a ref that only one question has
         question: String,
     },
+    /// Bring along the open questions of a project whose folder was renamed to this one
+    Move {
+        /// Where it used to be
+        old_folder: std::path::PathBuf,
+    },
     /// Park a task on a question (for agents)
     Ask(AskArgs),
     /// Wait for an answer and collect it; exits 3 on a timeout (for agents)
@@ -182,6 +188,12 @@ fn perform(cx: &Context, out: &Output, command: &QuestionCommand) -> Result<()> 
             return pages::show(cx, out, &question);
         }
         QuestionCommand::Resume { question } => return restart(cx, out, question),
+        QuestionCommand::Move { old_folder } => {
+            return out.act(
+                cx,
+                local::moved::plan(cx, old_folder, &cx.project_or_here()?)?,
+            );
+        }
         QuestionCommand::Ask(arguments) => {
             return out.act(
                 cx,

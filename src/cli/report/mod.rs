@@ -150,6 +150,7 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
     };
     match command {
         ReportCommand::List => {
+            catalog.require_whole()?;
             out.show(
                 || ReportListJson::new(project, catalog.entries()),
                 |page| pages::list(page, project, &catalog),

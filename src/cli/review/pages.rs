@@ -16,12 +16,15 @@ use crate::text::phrase;
 #[derive(Serialize)]
 struct ReviewListJson<'a> {
     reviews: Vec<ReviewJson<'a>>,
+    problems: &'a [String],
 }
 
 pub fn list(cx: &Context, out: &Output) -> Result<()> {
     let index = recovery::recovered(cx, ReviewIndex::survey(cx)?);
     let reviews = index.reviews();
+    let problems = Vec::from_iter(index.gaps().map(|gap| gap.to_string()));
     let as_json = || ReviewListJson {
+        problems: &problems,
         reviews: reviews
             .iter()
             .map(|review| ReviewJson::new(review, Detail::Counts))
@@ -32,7 +35,10 @@ pub fn list(cx: &Context, out: &Output) -> Result<()> {
             headline(page, review);
             page.table(2, review.dimensions.iter().map(dimension_row));
         }
-        if reviews.is_empty() {
+        for problem in &problems {
+            page.styled(BAD, problem);
+        }
+        if reviews.is_empty() && problems.is_empty() {
             let roots = phrase::list(cx.review_roots.iter().map(|root| cx.abbreviate(root)));
             page.line(format!("No reviews in {roots}."));
         }

@@ -161,7 +161,9 @@ impl Transaction {
 
     /// Each step can be repeated.
     fn finish(mut self, folders: &MemoryFolders, record: &Path) -> Result<()> {
-        self.writes.iter().try_for_each(make)?;
+        for write in &self.writes {
+            file::again_if_changed(|| make(write))?;
+        }
         if let Some(entry) = &self.log_entry {
             // Others append to the log too, so it is never replaced.
             let path = folders.confined(folders.log())?;
@@ -193,7 +195,12 @@ fn make(write: &Write) -> Result<()> {
     };
     let dir = write.path.parent().unwrap_or(&write.path);
     file::create_dir(dir)?;
-    file::replace(dir, &write.path, text.as_bytes())
+    file::replace_unchanged(
+        dir,
+        &write.path,
+        write.before.as_deref().map(str::as_bytes),
+        text.as_bytes(),
+    )
 }
 
 /// Adds `entry` after a blank line, unless it is already among what the log has gained past `old_len`.
@@ -217,7 +224,7 @@ fn append_once(log: &File, old_len: u64, entry: &str) -> io::Result<()> {
             with_endings_of(&end, &format!("{gap}{entry}")).as_bytes(),
         )?;
     }
-    log.sync_data()
+    file::sync(log)
 }
 
 #[cfg(test)]

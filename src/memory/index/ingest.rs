@@ -5,14 +5,15 @@ use std::path::Path;
 
 use rusqlite::params;
 
-use super::{Index, MEMORY, TRANSCRIPT};
+use super::{Index, MEMORY, TRANSCRIPT, words};
 use crate::cancel;
 use crate::error::Result;
 use crate::file::jsonl::JsonLines;
 use crate::file::{self, Stamp};
+use crate::memory::folders::INDEX;
 use crate::memory::note::{self, Memory};
 use crate::memory::scrub::scrub;
-use crate::memory::{MemoryFolders, transcript};
+use crate::memory::{MemoryFolders, pointers, transcript};
 use crate::text;
 
 const CHUNK_BYTES: usize = 1_400;
@@ -60,11 +61,10 @@ impl Index {
     fn update_memory(&self, folders: &MemoryFolders, path: &Path, stamp: &str) -> Result<()> {
         let note = Memory::read(path);
         // What is indexed may be sent to an embedder, so a link out of the memory folders is not followed.
-        let is_indexed = note.is_listed() && folders.confined(path.into()).is_ok();
-        let texts = if is_indexed {
-            passages(&note)
-        } else {
-            Vec::new()
+        let texts = match folders.confined(path.into()) {
+            Ok(_) if note.file == INDEX => facts_in_index(&note),
+            Ok(_) if note.is_listed() => passages(&note),
+            _ => Vec::new(),
         };
         // A routine hit changes the file but not its passages, which then keep their vectors.
         if texts
@@ -97,6 +97,26 @@ impl Index {
                 self.column::<String>("SELECT file FROM sources WHERE kind = 'transcript'", [])?
             {
                 self.forget(&name, TRANSCRIPT)?;
+            }
+        }
+        Ok(transaction.commit()?)
+    }
+
+    /// ca-tui 0.1 did not split Chinese or Japanese, and left out what MEMORY.md itself says.
+    pub(super) fn split_words_by_newer_rules(&self) -> Result<()> {
+        let transaction = self.begin()?;
+        if self.execute(
+            "INSERT OR IGNORE INTO sources VALUES ('/every word', 'rule', '', 0, 0)",
+            [],
+        )? > 0
+        {
+            self.execute("DELETE FROM sources WHERE file IN ('/', ?)", [INDEX])?;
+            for kind in [MEMORY, TRANSCRIPT] {
+                let unspaced = "SELECT id, text FROM chunks WHERE kind = ? AND text GLOB '*[\u{3040}-\u{2ffff}]*'";
+                for (id, text) in self.pairs::<i64, String>(unspaced, [kind])? {
+                    self.execute(&format!("DELETE FROM {kind}_words WHERE rowid = ?"), [id])?;
+                    self.insert_words(kind, id, &text)?;
+                }
             }
         }
         Ok(transaction.commit()?)
@@ -180,10 +200,13 @@ impl Index {
             "INSERT INTO chunks (file, kind, line, text) VALUES (?, ?, ?, ?)",
             params![file, kind, line, text],
         )?;
-        let id = self.database.last_insert_rowid();
+        self.insert_words(kind, self.database.last_insert_rowid(), text)
+    }
+
+    fn insert_words(&self, kind: &str, id: i64, text: &str) -> Result<()> {
         self.execute(
             &format!("INSERT INTO {kind}_words (rowid, text) VALUES (?, ?)"),
-            params![id, text],
+            params![id, words::spaced(text)],
         )?;
         Ok(())
     }
@@ -211,6 +234,26 @@ fn passages(note: &Memory) -> Vec<String> {
     let body = scrub(&format!("{rule}\n{}.", note.body.trim_end_matches('.')));
     pieces(&text::clean(&body))
         .map(|piece| format!("{heading}\n{piece}"))
+        .collect()
+}
+
+/// Its pointers only repeat the memories, but Claude Code also writes facts there that no other file has.
+fn facts_in_index(index: &Memory) -> Vec<String> {
+    let pointers = pointers::find(index.body.lines());
+    let is_fact = |(number, line): &(usize, &str)| {
+        !line.starts_with('#') && pointers.iter().all(|pointer| pointer.line != *number)
+    };
+    let facts = Vec::from_iter(
+        index
+            .body
+            .lines()
+            .enumerate()
+            .filter(is_fact)
+            .map(|(_, line)| line),
+    )
+    .join("\n");
+    pieces(&text::clean(&scrub(&facts)))
+        .map(String::from)
         .collect()
 }
 

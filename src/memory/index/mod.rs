@@ -8,6 +8,7 @@ mod search;
 #[cfg(test)]
 mod tests;
 mod vectors;
+mod words;
 
 use std::path::{Path, PathBuf};
 
@@ -122,6 +123,7 @@ impl Index {
         folders: &MemoryFolders,
         progress: &dyn Fn(&str),
     ) -> Result<(String, Option<String>)> {
+        self.split_words_by_newer_rules()?;
         let memories = self.update_memories(folders)?;
         self.forget_transcripts_cut_by_older_rules()?;
         let mut chunks = 0;
@@ -134,7 +136,16 @@ impl Index {
         let trouble = trouble.map(|error| error.message);
         let memories = phrase::count(memories, "changed memory file");
         let chunks = phrase::count(chunks, "new transcript chunk");
-        Ok((format!("Indexed {memories} and {chunks}."), trouble))
+        let mut done = format!("Indexed {memories} and {chunks}.");
+        if self.embedder.is_some()
+            && let refused @ 1.. = self.refused_chunks()?
+        {
+            done += &format!(
+                " The embedder refused {}, which only keywords will find.",
+                phrase::count(refused, "chunk")
+            );
+        }
+        Ok((done, trouble))
     }
 
     fn begin(&self) -> Result<Transaction<'_>> {

@@ -7,7 +7,7 @@ use rusqlite::params;
 use serde::Serialize;
 
 use super::vectors::packed;
-use super::{Index, MEMORY, TRANSCRIPT};
+use super::{Index, MEMORY, TRANSCRIPT, words};
 use crate::core::Context;
 use crate::error::Result;
 use crate::file;
@@ -141,7 +141,10 @@ impl Index {
         };
         self.embed_pending(MEMORY, &|_| {})
             .map_err(|error| error.message)?;
-        let vector = embedder.embed(&[&scrub(query)])?.pop();
+        let vector = embedder
+            .embed(&[&scrub(query)])
+            .map_err(|failure| failure.message)?
+            .pop();
         let fits = |vector: &Vec<f32>| {
             self.model()
                 .is_ok_and(|stored| stored == Some((embedder.model().into(), vector.len())))
@@ -156,13 +159,8 @@ impl Index {
 
     /// Each word is quoted, so no punctuation or keyword in a query is ever taken for FTS5's own syntax.
     fn by_words(&self, kind: &str, query: &str) -> Result<Vec<i64>> {
-        let mut words: Vec<_> = query
-            .to_lowercase()
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .map(String::from)
-            .take(64)
-            .collect();
+        let mut words = words::of_query(query);
+        words.truncate(64);
         if words.iter().any(|word| !similarity::is_common(word)) {
             words.retain(|word| !similarity::is_common(word));
         }

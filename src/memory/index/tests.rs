@@ -99,7 +99,11 @@ fn embedder(mode: Arc<Mutex<(&'static str, String)>>) -> config::EmbedderConfig 
                 }
             };
             let reply = json!({"data": serde_json::from_str::<Value>(&body).unwrap()["input"].as_array().unwrap().iter().map(vector).collect::<Value>()}).to_string();
-            let status = if mode.0 == "down" { 500 } else { 200 };
+            let status = match mode.0 {
+                "down" => 500,
+                "fussy" if body.contains("pence") => 400,
+                _ => 200,
+            };
             write!(
                 stream.get_mut(),
                 "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{reply}",
@@ -145,4 +149,45 @@ fn a_failed_embedding_is_never_stored_and_is_tried_again() {
     assert_eq!(found(&cx, "lorry").0, "fused");
     let sent = &mode.lock().unwrap().1;
     assert!(sent.contains("pier nine") && !sent.contains("hunter22"));
+}
+
+#[test]
+fn one_chunk_that_is_refused_does_not_end_search_by_meaning() {
+    let (_dir, mut cx, folders) = project();
+    cx.config.embedder = Some(embedder(Arc::new(Mutex::new(("fussy", String::new())))));
+    let (done, trouble) = Index::open(&cx, &folders)
+        .unwrap()
+        .update(&cx, &folders, &|_| {})
+        .unwrap();
+    assert!(
+        done.contains("refused 1 chunk") && trouble.is_none(),
+        "{done} {trouble:?}"
+    );
+    assert_eq!(
+        found(&cx, "lorry"),
+        ("fused", vec!["design_cars.md".into()])
+    );
+}
+
+#[test]
+fn chinese_is_recalled_and_so_is_a_fact_in_the_index_but_not_its_pointers() {
+    let (_dir, cx, folders) = project();
+    fs::write(
+        folders.memories.join("gateway.md"),
+        "支付网关在沙箱里会超时",
+    )
+    .unwrap();
+    fs::write(
+        folders.memories.join("MEMORY.md"),
+        "- [Gulls](gateway.md)\n- The feed is polled hourly.\n",
+    )
+    .unwrap();
+    assert_eq!(
+        [
+            found(&cx, "网关").1,
+            found(&cx, "when is the feed polled").1
+        ],
+        [["gateway.md"], ["MEMORY.md"]]
+    );
+    assert!(found(&cx, "gulls").1.is_empty());
 }

@@ -2,10 +2,13 @@
 
 use rusqlite::params;
 
-use super::embedder::BATCH;
+use super::embedder::{BATCH, Embedder};
 use super::{Index, MEMORY, TRANSCRIPT};
 use crate::cancel;
 use crate::error::{Code, Error, Result};
+
+/// A chunk's `embedded` is otherwise 0 or 1.
+const REFUSED: i64 = 2;
 
 #[expect(
     unsafe_code,
@@ -57,13 +60,43 @@ impl Index {
             }
             progress(&format!("embedding {kind} chunks: {done} done"));
             let texts: Vec<_> = texts.iter().map(String::as_str).collect();
-            let vectors = embedder
-                .embed(&texts)
-                .map_err(|why| Error::new(Code::Index, why, "Check the embedder."))?;
-            self.store_vectors(kind, embedder.model(), &ids, &vectors)?;
+            match embedder.embed(&texts) {
+                Err(failure) if failure.may_be_the_texts => {
+                    self.embed_singly(embedder, kind, &ids, &texts)?
+                }
+                vectors => self.store_vectors(kind, embedder.model(), &ids, &vectors?)?,
+            }
             done += ids.len();
         }
         Ok(())
+    }
+
+    /// A chunk that is refused by itself is set aside, and is still found by its words.
+    fn embed_singly(
+        &self,
+        embedder: &Embedder,
+        kind: &str,
+        ids: &[i64],
+        texts: &[&str],
+    ) -> Result<()> {
+        // A server that refuses this too is at fault itself.
+        self.store_vectors(kind, embedder.model(), &[], &embedder.embed(&["test"])?)?;
+        for (&id, text) in ids.iter().zip(texts) {
+            match embedder.embed(&[text]) {
+                Err(failure) if failure.may_be_the_texts => {
+                    _ =
+                        self.execute("UPDATE chunks SET embedded = ? WHERE id = ?", [REFUSED, id])?
+                }
+                vectors => self.store_vectors(kind, embedder.model(), &[id], &vectors?)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn refused_chunks(&self) -> Result<usize> {
+        Ok(self
+            .column::<i64>("SELECT id FROM chunks WHERE embedded = ?", [REFUSED])?
+            .len())
     }
 
     fn store_vectors(

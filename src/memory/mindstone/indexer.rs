@@ -57,8 +57,10 @@ impl Indexer {
             } else {
                 "EMBEDDER_API_KEY"
             }
-            .into(),
+            .to_owned(),
         );
+        // MindStone does without one.
+        let key_variable = key_variable.filter(|name| std::env::var_os(name).is_some());
         let not_run = |why: String| {
             let message = format!("indexer.py was not run: {why}");
             let hint = "It would replace good vectors with zeros. Mend the embedder first.";
@@ -70,7 +72,7 @@ impl Indexer {
             key_variable,
         })
         .embed(&["probe"])
-        .map_err(not_run)?
+        .map_err(|failure| not_run(failure.message))?
         .first()
         .map_or(0, Vec::len);
         if width != WIDTH {

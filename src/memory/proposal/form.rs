@@ -22,6 +22,7 @@ pub struct ProposalForm {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[schemars(inline)]
 pub struct Summary {
     /// The work, in a few words.
     pub title: String,
@@ -33,7 +34,7 @@ pub struct Summary {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "Use")]
+#[schemars(inline)]
 pub struct MemoryUse {
     pub file: String,
     pub outcome: UseOutcome,
@@ -44,7 +45,7 @@ pub struct MemoryUse {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[schemars(rename = "Outcome")]
+#[schemars(inline)]
 pub enum UseOutcome {
     Helped,
     Prevented,
@@ -53,6 +54,7 @@ pub enum UseOutcome {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 pub struct NewMemory {
     /// feedback_, project_, reference_ or design_, then the subject, then .md.
     pub file: String,
@@ -67,7 +69,7 @@ pub struct NewMemory {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "Replacement")]
+#[schemars(inline)]
 pub struct MemoryEdit {
     /// IDENTITY.md, or a memory's file name.
     pub file: String,

@@ -37,7 +37,10 @@ impl Address {
             .any(|part| part.chars().all(|c| c == '.'));
         let comment = found.get(4).and_then(|id| id.as_str().parse().ok());
         (!climbs).then_some(Self {
-            host: found[1].to_lowercase(),
+            host: match found[1].to_lowercase() {
+                host if host == "www.github.com" => "github.com".into(),
+                host => host,
+            },
             repo: found[2].into(),
             number: found[3].parse().ok()?,
             comment,
@@ -111,7 +114,7 @@ mod tests {
             "https://github.com/a/b/issues/3#issuecomment-6000000002"
         );
         assert_eq!(
-            address("[x](https://github.com/a/b/pull/3#discussion_r1)").unwrap(),
+            address("[x](https://WWW.github.com/a/b/pull/3#discussion_r1)").unwrap(),
             "https://github.com/a/b/issues/3"
         );
     }

@@ -93,15 +93,19 @@ impl Api {
         })
     }
 
+    /// An app's or a workflow's token may read, but is nobody's.
+    pub fn own_login_if_any(&self) -> Result<Option<String>> {
+        match self.get("user") {
+            Err(error) if error.message.contains("not accessible by integration") => Ok(None),
+            user => Ok(user?["login"].as_str().map(text::one_line)),
+        }
+    }
+
+    /// Posting needs one, or a retry could not tell that its post had arrived.
     pub fn own_login(&self) -> Result<String> {
-        let login = self.get("user")?["login"].as_str().map(text::one_line);
-        login.ok_or_else(|| {
-            Error::new(
-                Code::Github,
-                "GitHub did not say who you are",
-                "Check `gh auth status`.",
-            )
-        })
+        let hint = "A token of a GitHub App or of Actions can only read here. Use a person's, and check `gh auth status`.";
+        self.own_login_if_any()?
+            .ok_or_else(|| Error::new(Code::Github, "GitHub did not say who you are", hint))
     }
 
     pub fn get(&self, endpoint: &str) -> Result<Value> {

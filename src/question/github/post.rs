@@ -26,6 +26,9 @@ pub fn post_once(
     // Any other post to the issue from this machine lands or fails before the thread is read.
     let turn = TurnToPost::take(cx, &address.issue().url())?;
     let (thread, issue) = Thread::fetch(cx, address)?;
+    if thread.own_login.is_empty() {
+        issue.api.own_login()?;
+    }
     let is_ours = |comment: &Comment| thread.is_own(comment) && is_it(&thread, comment);
     let earlier = thread
         .comments

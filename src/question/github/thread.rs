@@ -18,6 +18,7 @@ const RECENT: usize = 6;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Thread {
     pub fetched_at: Timestamp,
+    /// Empty for a token that is nobody's.
     pub own_login: String,
     pub is_locked: bool,
     /// The issue's own text comes first, with the id 0.
@@ -40,7 +41,7 @@ impl Thread {
         let (opening, is_locked) = issue.open()?;
         let thread = Self {
             fetched_at: cx.now(),
-            own_login: issue.api.own_login()?,
+            own_login: issue.api.own_login_if_any()?.unwrap_or_default(),
             is_locked,
             comments: [vec![opening], issue.comments()?].concat(),
         };

@@ -24,7 +24,9 @@ use crate::core::{Context, Deliver};
 use crate::error::{Code, Error, Result};
 use crate::file::watch::{Deadline, Watcher};
 
-const REMOTE_POLL: Duration = Duration::from_secs(15);
+/// The gap between looks at GitHub doubles from one to the other, since all the person's agents share its rate limit.
+const FIRST_REMOTE_GAP: Duration = Duration::from_secs(15);
+const LONGEST_REMOTE_GAP: Duration = Duration::from_secs(120);
 
 /// Hands over a ready answer, and only then counts it as collected.
 fn collect(
@@ -66,18 +68,18 @@ pub fn wait(
     deadline: &Deadline<'_>,
     deliver: Deliver<'_, NextStep>,
 ) -> Result<()> {
-    let mut checked_remote_at = None::<Instant>;
+    let (mut look_remotely_at, mut gap) = (Instant::now(), FIRST_REMOTE_GAP);
+    let mut trouble = None;
     let project = cx.project_or_here()?;
     note_alive(cx);
     let mut question = find_locally_or_remotely(cx, &project, wanted)?;
     let mut watcher = Watcher::new(cx.config.ui.file_events);
     watcher.watch(listing::watched(cx, &project));
     loop {
-        if may_be_answered_remotely(&question)
-            && checked_remote_at.is_none_or(|at| at.elapsed() >= REMOTE_POLL)
-        {
-            question = check_remote(cx, &project, question);
-            checked_remote_at = Some(Instant::now());
+        if may_be_answered_remotely(&question) && Instant::now() >= look_remotely_at {
+            trouble = check_remote(cx, &project, &mut question).err();
+            look_remotely_at = Instant::now() + gap;
+            gap = LONGEST_REMOTE_GAP.min(gap * 2);
         }
         let record = LocalQuestion::load(cx, &project, &question.id)?;
         question = match &record {
@@ -106,13 +108,25 @@ pub fn wait(
             }
         }
 
+        // Trouble with the network passes. A dead login does not, and a wait with no end would never tell of it.
+        if let Some(error) =
+            trouble.take_if(|error| error.code == Code::NotLoggedIn && deadline.is_endless())
+        {
+            return Err(error);
+        }
         let Some(sleep) = deadline.next_sleep() else {
             let hint = "Nothing is approved. Wait again, or run `ca-tui question next`.";
-            return Err(Error::new(
-                Code::TimedOut,
-                format!("{} has no answer yet", question.id),
-                hint,
-            ));
+            let (message, hint) = match trouble {
+                Some(error) => (
+                    format!(
+                        "{} has no answer here, and one given elsewhere would not be seen: {}",
+                        question.id, error.message
+                    ),
+                    format!("{} {hint}", error.hint),
+                ),
+                None => (format!("{} has no answer yet", question.id), hint.into()),
+            };
+            return Err(Error::new(Code::TimedOut, message, hint));
         };
         watcher.wait(sleep);
     }
@@ -161,17 +175,17 @@ fn may_be_answered_remotely(question: &Question) -> bool {
         && (question.thread.is_some() || question.source == SourceKind::QuestionsMd)
 }
 
-/// A parked task may turn out to be a question that ca-tui asked from another checkout, and is then returned as that.
-fn check_remote(cx: &Context, project: &Path, question: Question) -> Question {
-    // Trouble with the network is no reason to stop waiting.
-    let _ = listing::refresh_from_remote(cx, project);
+/// A parked task may turn out to be a question that ca-tui asked from another checkout, and then becomes that.
+fn check_remote(cx: &Context, project: &Path, question: &mut Question) -> Result<()> {
+    let refreshed = listing::refresh_from_remote(cx, project);
     if question.source == SourceKind::ParkedTask
+        && !cx.offline
         && let Some(pointer) = &question.thread
-        && let Ok(Some(record)) = remote::adopt(cx, project, pointer)
+        && let Some(record) = remote::adopt(cx, project, pointer)?
     {
-        return record.question();
+        *question = record.question();
     }
-    question
+    refreshed
 }
 
 /// Looks on GitHub for answers, and for questions that were parked from another checkout. Returns what went wrong.

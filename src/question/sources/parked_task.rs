@@ -93,6 +93,17 @@ impl Source for ParkedTaskSource {
             None => Delivery::new(question, answer.words(question)?),
         };
         let seen = Thread::cached(cx, &address);
+        let is_in_review_thread = question
+            .context
+            .iter()
+            .any(|(_, value)| value.contains("#discussion_r"));
+        let is_deleted = seen
+            .as_ref()
+            .zip(address.comment)
+            .is_some_and(|(seen, id)| {
+                seen.comments.iter().any(|comment| comment.id > id)
+                    && seen.comments.iter().all(|comment| comment.id != id)
+            });
         let first_step = delivery.comment_url.as_ref().map_or(
             format!("Post one comment on {}:", address.issue().url()),
             |url| format!("Take your reply at {url} as the answer:"),
@@ -101,6 +112,8 @@ impl Source for ParkedTaskSource {
             .step(first_step)
             .step(quoted(&delivery.answer))
             .step(format!("Nothing else changes. {OUTLOOK}"))
+            .warning_if(is_in_review_thread, "The task points at a comment on a line of code, which ca-tui does not show. This goes to the main conversation.")
+            .warning_if(is_deleted, "The comment that the task points at is no longer there.")
             .warning_if(question.kind == QuestionKind::SignOff, "A sign-off lets the agent push and open a pull request. It does not permit a merge.");
         Ok(PlannedReply::new(preview, "answer", move |cx, question| {
             let mut delivery = delivery;

@@ -6,7 +6,7 @@ use super::found::FoundReview;
 use super::wording::{changed, line_for_launcher, not_now};
 use crate::core::{Context, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
-use crate::process::stop;
+use crate::process::{ProcessId, stop};
 use crate::review::ReviewAction;
 use crate::review::history::{Decision, Refusal};
 use crate::review::native::Hold;
@@ -167,6 +167,7 @@ fn choose<'a>(review: &'a Review, names: &[String]) -> Result<Vec<&'a Dimension>
     let can_be_refused = |d: &Dimension| {
         review.allows(ReviewAction::Stop(&d.name))
             || (review.stage == Stage::RoundOneCheckpoint && d.state == DimensionState::Done)
+            || (named.contains(&&d.name) && d.state.is_broken())
     };
     let is_named = |d: &Dimension| names.is_empty() || named.contains(&&d.name);
     let chosen: Vec<_> = review
@@ -217,7 +218,29 @@ pub fn refuse(found: FoundReview, names: &[String]) -> Result<Plan<Refused>> {
     .steps(fate_of_others(review, &others))
     .details(processes(&chosen))
     .warnings(refusal_warnings(review));
-    Ok(preview.then(move |cx| apply_refusal(cx, found, &names)))
+    let shown = Vec::from_iter(chosen.iter().filter_map(|dimension| dimension.stoppable()));
+    Ok(preview.then(move |cx| {
+        apply_refusal(cx, found, &names).map_err(|error| stop_regardless(&shown, &names, error))
+    }))
+}
+
+/// A state folder that is full or read-only is no reason to go on spending.
+fn stop_regardless(processes: &[ProcessId], names: &[String], error: Error) -> Error {
+    if error.code != Code::Io || !processes.iter().any(|process| process.is_alive()) {
+        return error;
+    }
+    let stopped = stop::stop_trees(processes.iter().copied().map(Some));
+    if let Some(failure) = stopped.into_iter().find_map(Result::err) {
+        return failure;
+    }
+    let hint = format!(
+        "{} Then refuse it again, or it will show as interrupted.",
+        error.hint
+    );
+    journal::not_journalled(
+        &format!("Stopped {}.", phrase::list(names)),
+        Error { hint, ..error },
+    )
 }
 
 fn fate_of_others(review: &Review, others: &str) -> Vec<String> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::core::{Context, Preview};
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::process::stop;
+use crate::process::{child, stop};
 use crate::review::history::Observation;
 use crate::review::script::log::{LogLine, LogMessage};
 use crate::review::script::processes::Invocation;
@@ -25,6 +25,7 @@ pub struct LaunchCommand {
     cwd: PathBuf,
     /// For the outside script: how it is run, and how that is known.
     script: Option<(Invocation, &'static str)>,
+    caveat: Option<&'static str>,
 }
 
 impl LaunchCommand {
@@ -73,6 +74,7 @@ impl LaunchCommand {
             argv,
             cwd: workspace.into(),
             script: None,
+            caveat: None,
         })
     }
 
@@ -88,6 +90,20 @@ impl LaunchCommand {
         command.option("--workspace", [dimension.info.dir.display()])?;
         // Without --type, a resumed run calls itself "structure".
         command.shared_options(review, &dimension.info, &dimension.info.mode)?;
+        // The workspace keeps none of these, and without its cap the run would spend more than was meant.
+        if let Some(seen) = &dimension.history.invocation {
+            command.option("--max-rounds", seen.max_rounds)?;
+            command.option("--min-rounds", seen.min_rounds)?;
+            command.argv.extend_from_slice(&seen.switches);
+            if let Some((ours, _)) = &mut command.script {
+                (ours.max_rounds, ours.min_rounds) = (seen.max_rounds, seen.min_rounds);
+                ours.switches.clone_from(&seen.switches);
+            }
+        } else {
+            command.caveat = Some(
+                "It was never seen running, so a cap that it had, such as --max-rounds, is not known and does not hold.",
+            );
+        }
         Ok(command)
     }
 
@@ -119,6 +135,7 @@ impl LaunchCommand {
             argv: invocation.command.clone(),
             cwd,
             script: Some((invocation, origin)),
+            caveat: None,
         })
     }
 
@@ -177,6 +194,7 @@ impl LaunchCommand {
                 cx.abbreviate(&self.cwd)
             ))
             .step(phrase::command_line(&self.argv))
+            .warnings(self.caveat)
     }
 
     /// Starts the script and waits until it names its workspace. A failure before that shows only in its output.
@@ -246,9 +264,11 @@ fn invocation(cx: &Context, review: &Review) -> Option<(Invocation, &'static str
             .filter_map(|dimension| dimension.history.invocation.as_ref())
     };
     let still_there = seen().find(|seen| {
-        seen.command
-            .last()
-            .is_some_and(|script| Path::new(script).is_file())
+        let exists = |word: &String| Path::new(word).is_file();
+        let can_run = |interpreter: &String| {
+            exists(interpreter) || child::find_program(interpreter).is_some()
+        };
+        seen.command.first().is_some_and(can_run) && seen.command.last().is_some_and(exists)
     });
     let usual = cx.home.join(USUAL_SCRIPT);
     let (command, origin) = if let Some(seen) = still_there {
@@ -279,6 +299,8 @@ fn invocation(cx: &Context, review: &Review) -> Option<(Invocation, &'static str
         stage,
         model,
         max_rounds: None,
+        min_rounds: None,
+        switches: Vec::new(),
     };
     Some((invocation, origin))
 }

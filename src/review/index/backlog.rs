@@ -4,8 +4,10 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
+use jiff::civil::DateTime;
 
 use super::depth::ScanDepth;
 use crate::file::Stamp;
@@ -18,8 +20,16 @@ use crate::review::workspace_info::WorkspaceInfo;
 
 /// How many of the newest workspaces a glance reads.
 const GLANCE: usize = 8;
-/// About how many workspaces of old history are read between two looks at the present.
-const BATCH: usize = 1_024;
+/// About how many workspaces are read unasked. They are the past that the picker sums up, and that estimates rest on.
+const RECENT: usize = 150;
+
+/// A title under which nothing has been read, with its latest workspace's project and time.
+#[derive(Debug, PartialEq, Eq)]
+pub struct OlderReview {
+    pub title: String,
+    pub project: Option<String>,
+    pub created: Option<DateTime>,
+}
 
 #[derive(Default)]
 pub struct Backlog {
@@ -27,11 +37,47 @@ pub struct Backlog {
     infos: Vec<WorkspaceInfo>,
     /// Whatever may need the person has been taken out.
     is_only_history: bool,
+    /// Titles that the person has asked for, and that have yet to be read.
+    wanted: HashSet<String>,
+    has_read_recent: bool,
+    older: OnceLock<Arc<Vec<OlderReview>>>,
 }
 
 impl Backlog {
     pub fn is_empty(&self) -> bool {
         self.infos.is_empty()
+    }
+
+    /// Whether another step would read more.
+    pub fn is_due(&self) -> bool {
+        !self.infos.is_empty() && !self.has_read_recent
+    }
+
+    pub fn want(&mut self, title: String) {
+        if self.older().iter().any(|older| older.title == title) {
+            self.wanted.insert(title);
+        }
+    }
+
+    /// Newest first. It keeps its address for as long as it does not change.
+    pub fn older(&self) -> Arc<Vec<OlderReview>> {
+        let list = || {
+            let mut seen = HashSet::new();
+            let latest = self
+                .infos
+                .iter()
+                .filter(|info| self.has_read_recent && seen.insert((&info.project, &info.title)));
+            Arc::new(
+                latest
+                    .map(|info| OlderReview {
+                        title: info.title.clone(),
+                        project: info.project.clone(),
+                        created: info.created,
+                    })
+                    .collect(),
+            )
+        };
+        self.older.get_or_init(list).clone()
     }
 
     pub fn infos(&self) -> &[WorkspaceInfo] {
@@ -42,7 +88,7 @@ impl Backlog {
         infos.sort_by_cached_key(|info| Reverse(info.created));
         *self = Self {
             infos,
-            is_only_history: false,
+            ..Self::default()
         };
     }
 
@@ -59,21 +105,19 @@ impl Backlog {
             ScanDepth::Step | ScanDepth::Current if !self.is_only_history => {
                 self.current_titles(read, history, now)
             }
-            ScanDepth::Step => self
-                .infos
-                .iter()
-                .take(BATCH)
-                .map(|info| info.title.clone())
-                .collect(),
-            ScanDepth::Current => HashSet::new(),
+            ScanDepth::Step if !self.has_read_recent => {
+                self.has_read_recent = true;
+                let recent = self.infos.iter().take(RECENT.saturating_sub(read.len()));
+                recent.map(|info| info.title.clone()).collect()
+            }
+            ScanDepth::Step if !self.wanted.is_empty() => std::mem::take(&mut self.wanted),
+            ScanDepth::Step | ScanDepth::Current => return Vec::new(),
         };
         self.is_only_history = true;
-        let (taken, left) = self
-            .infos
-            .drain(..)
-            .partition(|info| titles.contains(&info.title));
-        self.infos = left;
-        taken
+        self.older = OnceLock::new();
+        self.infos
+            .extract_if(.., |info| titles.contains(&info.title))
+            .collect()
     }
 
     /// The titles under which something is recent, undecided or running, or has been read already.

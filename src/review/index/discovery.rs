@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use crate::error::Error;
 use crate::file::{self, Stamp};
 use crate::review::workspace_info::{self, WorkspaceInfo};
 
@@ -12,6 +13,8 @@ pub struct Discovery {
     pinned: Vec<PathBuf>,
     /// Each of those folders, and each project's, as it was when last looked into.
     listed: Option<Vec<(PathBuf, Option<Stamp>)>>,
+    /// Those that could not be listed.
+    pub problems: Vec<Error>,
 }
 
 impl Discovery {
@@ -20,6 +23,7 @@ impl Discovery {
             roots,
             pinned,
             listed: None,
+            problems: Vec::new(),
         }
     }
 
@@ -59,7 +63,9 @@ impl Discovery {
             }
         }
 
+        self.problems.clear();
         let mut list = |dir: &Path| {
+            self.problems.extend(file::require_listable(dir).err());
             listed.push((dir.to_owned(), Stamp::of(dir)));
             file::list(dir).into_iter().filter(|path| !is_hidden(path))
         };

@@ -21,6 +21,7 @@ use rayon::prelude::*;
 
 use self::assembly::Assembly;
 use self::backlog::Backlog;
+pub use self::backlog::OlderReview;
 pub use self::depth::ScanDepth;
 use self::discovery::Discovery;
 use self::locator::Locator;
@@ -124,6 +125,15 @@ impl ReviewIndex {
         self.problem.as_ref()
     }
 
+    /// What could not be read, and so may be missing from the reviews. None of it stands in the way of a decision.
+    pub fn gaps(&self) -> impl Iterator<Item = Error> {
+        self.discovery
+            .problems
+            .iter()
+            .cloned()
+            .chain(self.history.damage())
+    }
+
     /// Of every workspace. One that has not been read has only what its name says.
     pub fn infos(&self) -> Vec<&WorkspaceInfo> {
         self.workspaces
@@ -133,8 +143,18 @@ impl ReviewIndex {
             .collect()
     }
 
+    /// What a cockpit leaves unread until it is wanted.
+    pub fn older(&self) -> Arc<Vec<OlderReview>> {
+        self.backlog.older()
+    }
+
+    /// Has the next step read the reviews with this title.
+    pub fn want(&mut self, title: String) {
+        self.backlog.want(title);
+    }
+
     pub fn is_catching_up(&self) -> bool {
-        !self.backlog.is_empty()
+        self.backlog.is_due()
             || self.workspaces.iter().any(Workspace::is_catching_up)
             || self.streams.iter().any(Stream::is_catching_up)
     }

@@ -12,6 +12,8 @@ use crate::review::workspace_info::WorkspaceInfo;
 /// A fresh run names its folder at most this long after it starts.
 const SETUP_SECONDS: i64 = 15;
 
+const SWITCHES: [&str; 2] = ["--fresh-sessions", "--chunked"];
+
 /// What only a live command line can tell.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Invocation {
@@ -21,6 +23,11 @@ pub struct Invocation {
     pub stage: Option<String>,
     pub model: Option<String>,
     pub max_rounds: Option<u32>,
+    #[serde(default)]
+    pub min_rounds: Option<u32>,
+    /// Those of `SWITCHES` that it was given.
+    #[serde(default)]
+    pub switches: Vec<String>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -113,9 +120,7 @@ impl<'a> ScriptProcess<'a> {
     }
 
     fn could_have_made(&self, info: &WorkspaceInfo, zone: &TimeZone) -> bool {
-        let created = info
-            .created
-            .and_then(|created| zone.to_timestamp(created).ok());
+        let created = info.created_at(zone);
         let head_start =
             created.map(|created| created.as_second() - self.process.id.started.cast_signed());
         self.option("--workspace").is_none()
@@ -144,14 +149,21 @@ impl<'a> ScriptProcess<'a> {
         if !command[0].contains('/') && child::find_program(&command[0]).is_none() {
             command[0] = self.process.exe.clone().map_or(command[0].clone(), shown);
         }
+        let rounds = |name| self.option(name)?.parse().ok();
         Invocation {
             command,
             cwd: self.process.cwd.clone(),
             stage: self.option("--stage").map(String::from),
             model: self.option("--model").map(String::from),
-            max_rounds: self
-                .option("--max-rounds")
-                .and_then(|rounds| rounds.parse().ok()),
+            max_rounds: rounds("--max-rounds"),
+            min_rounds: rounds("--min-rounds"),
+            switches: self
+                .process
+                .argv
+                .iter()
+                .filter(|word| SWITCHES.contains(&word.as_str()))
+                .cloned()
+                .collect(),
         }
     }
 }

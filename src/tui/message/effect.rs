@@ -11,6 +11,7 @@ use crate::state::drafts::Draft;
 use crate::tui::input::WholeText;
 use crate::tui::log_pages::LogOwner;
 use crate::tui::tabs::changes::message::Followed;
+use crate::workflow::interest::Wanted;
 
 /// Something to do away from the screen.
 pub type Job<T> = Box<dyn FnOnce(&Context) -> T + Send>;
@@ -35,8 +36,15 @@ pub enum Effect {
         path: PathBuf,
         line: Option<usize>,
     },
+    /// Have the observer read some history.
+    Want(Wanted),
+    /// Text that no draft holds.
     EditText {
         text: String,
+        reply: fn(WholeText) -> Message,
+    },
+    EditDraft {
+        draft: Draft,
         reply: fn(WholeText) -> Message,
     },
     /// Give a program the terminal until it ends.

@@ -36,11 +36,11 @@ use crate::cancel;
 use crate::core::{Context, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file::watch::{Waker, Watcher};
-use crate::state::drafts::Draft;
 use crate::text;
 use crate::tui::message::AppMessage;
 use crate::tui::message::Effect;
 use crate::tui::message::Message;
+use crate::workflow::interest::Interest;
 use crate::workflow::observer::Observer;
 
 /// Workers wait when this many messages are unread, which is what keeps memory flat under a flood.
@@ -69,6 +69,7 @@ struct Runtime {
     cx: Arc<Context>,
     app: App,
     look: Look,
+    interest: Interest,
     presence: PresenceKeeper,
     /// Caught from before the terminal is taken, so that no signal can leave it raw.
     signals: [unix::Signal; 4],
@@ -103,6 +104,7 @@ impl Runtime {
             None
         };
         let observer = Observer::new(cx.clone(), only, watcher);
+        let interest = observer.interest.clone();
         let publish = send();
         thread::spawn(move || {
             observer.run(|snapshot| publish(AppMessage::Snapshot(snapshot).into()))
@@ -119,6 +121,7 @@ impl Runtime {
         Ok(Self {
             app: App::new(cx.clone(), keymap, mode, moment(&cx)),
             look: Look::new(&cx),
+            interest,
             presence: PresenceKeeper::new(cx.clone()),
             signals: [terminate?, hangup?, interrupt?, quit?],
             follower: Follower::start(Watcher::new(cx.config.ui.file_events), send()),
@@ -263,13 +266,20 @@ impl Runtime {
                 Ok(())
             }
             // Drafts are read and written here and now: what is on the screen is then always on the disk.
-            Effect::LoadDraft { key, reply } => Draft::load(&cx, &key)
+            Effect::LoadDraft { key, reply } => editor::load_draft(&cx, &key)
                 .map(|draft| self.pending.push_front(reply(WholeText::Draft(draft)))),
             Effect::SaveDraft(draft) => draft.save(&cx),
             Effect::OpenEditor { path, line } => self.lend(|| editor::open_editor(&path, line))?,
-            Effect::EditText { text, reply } => self
-                .lend(|| editor::edit_text(&cx, &text))?
+            Effect::EditDraft { draft, reply } => self
+                .lend(|| editor::edit_draft(&cx, draft))?
                 .map(|text| self.pending.push_front(reply(WholeText::FromEditor(text)))),
+            Effect::EditText { text, reply } => self
+                .lend(|| editor::edit_text(&cx, text))?
+                .map(|text| self.pending.push_front(reply(WholeText::FromEditor(text)))),
+            Effect::Want(wanted) => {
+                self.interest.add(wanted);
+                Ok(())
+            }
             Effect::HandOver(program) => {
                 // Or that agent's questions would be held for a cockpit which cannot be seen.
                 self.presence.step_away();

@@ -84,8 +84,8 @@ impl TextBox {
         match keymap.action(&[Scope::Writing], key) {
             Some(Action::Send) => return Typed::Send,
             Some(Action::Keep) => return Typed::Leave,
-            Some(Action::WriteInEditor) => effects.push(Effect::EditText {
-                text: self.text(),
+            Some(Action::WriteInEditor) => effects.push(Effect::EditDraft {
+                draft: self.draft.clone(),
                 reply: self.reply,
             }),
             Some(Action::Undo) => _ = self.area.undo(),

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rustix::process::Signal;
+
 use super::frozen::{FrozenChange, Subject};
 use super::json::ChangeReviewJson;
 use super::kept::KeptCalls;
@@ -199,6 +201,7 @@ pub fn plan_refuse(folder: &ReviewFolder, names: &[String]) -> Result<Plan> {
             "Nothing was stopped.",
         )
     })?;
+    let process = state.process;
     let mut units = state.units;
     units.retain(|unit| state.results.iter().all(|result| result.unit != *unit));
     let is_named = |unit: &String, name: &String| name == unit || name == unit::short(unit);
@@ -224,9 +227,12 @@ pub fn plan_refuse(folder: &ReviewFolder, names: &[String]) -> Result<Plan> {
     let folder = folder.clone();
     Ok(preview.then(move |cx| {
         let intent = Intent::new("changes refuse", folder.checkout.to_string_lossy(), &listed);
-        journal::record(cx, intent, |_| {
+        journal::record_stop(cx, intent, || {
             for unit in &units {
-                folder.refuse(unit)?;
+                // With no mark to read, the review would start this reviewer's next call.
+                if folder.refuse(unit).is_err() && process.is_some_and(|process| process.signal(Signal::TERM)) {
+                    return Ok(Receipt::new(format!("The refusal of {listed} could not be saved, so the whole review was stopped.")));
+                }
                 if let Some(agent) = running::agent_of(cx, &sweep::owner(&folder.dir, unit)) {
                     stop::kill_tree(agent);
                 }

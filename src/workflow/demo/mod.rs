@@ -18,6 +18,7 @@ use super::reviews;
 use crate::core::Context;
 use crate::core::config::Config;
 use crate::error::{Error, Result};
+use crate::git;
 use crate::process::{self, stop};
 use crate::review::actions::{FoundReview, Start};
 use crate::review::native::Hold;
@@ -49,6 +50,16 @@ impl Demo {
         cx.projects = vec![project.clone()];
         cx.projects_were_given = true;
         samples::create(&cx, &project)?;
+        // So that a tribunal's issues can be previewed. The demo is offline, and without git it does without.
+        let _ = git::run(
+            &project,
+            &[
+                "remote",
+                "add",
+                "origin",
+                "https://github.com/example/boxoffice",
+            ],
+        );
 
         let demo = Self {
             _session: ScriptedSession::start(&cx, &project)?,

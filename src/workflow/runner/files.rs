@@ -221,7 +221,8 @@ impl<'a> RunnerFiles<'a> {
     }
 
     fn append(&self, lines: &str) -> Result<()> {
-        file::append(&self.log, lines.as_bytes())
+        // Opened afresh, since macOS tells watchers of a write only when the file is closed.
+        file::append(&file::open_private(&self.info.log())?, lines.as_bytes())
             .map_err(|cause| Error::io("write", &self.info.log(), cause))
     }
 }

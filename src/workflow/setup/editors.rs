@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use serde::Serialize;
-use serde_json::ser::{PrettyFormatter, Serializer};
 use serde_json::{Map, Value, json};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use super::INSTRUCTIONS;
 use crate::agent::host::{SERVER, Setting};
+use crate::text::markdown;
 
 const BEGIN: &str = "<!-- ca-tui: begin -->";
 const END: &str = "<!-- ca-tui: end -->";
@@ -35,7 +34,7 @@ pub fn edit(text: &str, settings: &[Setting], direction: Direction) -> Edited {
         })
 }
 
-/// Keeps the order of keys and the file's own indentation. An object that ends up empty gives an empty file.
+/// An object that ends up empty gives an empty file.
 fn edit_json(
     text: &str,
     section: &str,
@@ -61,25 +60,8 @@ fn edit_json(
     } else if after.is_empty() {
         Ok(String::new())
     } else {
-        laid_out_like(text, &after)
+        super::json::rewritten(text, &after.into()).map_err(|cause| cause.to_string())
     }
-}
-
-fn laid_out_like(model: &str, object: &Map<String, Value>) -> Edited {
-    let mut indents = model
-        .lines()
-        .filter_map(|line| line.strip_suffix(line.trim_start()));
-    let indent = indents.find(|indent| !indent.is_empty()).unwrap_or("  ");
-    let mut bytes = Vec::new();
-    let mut serializer =
-        Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(indent.as_bytes()));
-    object
-        .serialize(&mut serializer)
-        .map_err(|cause| cause.to_string())?;
-    if model.is_empty() || model.ends_with('\n') {
-        bytes.push(b'\n');
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// What the person has added to our entry, such as its `env`, stays.
@@ -186,7 +168,10 @@ fn toml_server(text: &str, server: &Table, direction: Direction) -> Edited {
 
 fn instructions(text: &str, direction: Direction) -> Edited {
     let block = format!("{BEGIN}\n{INSTRUCTIONS}{END}\n");
-    let Some((before, rest)) = text.split_once(BEGIN) else {
+    // The file may also tell of our marks, in prose or in an example.
+    let own = markdown::unfenced_lines(text).find(|(_, line)| line.trim_end() == BEGIN);
+    let start = own.map(|(index, _)| text.split_inclusive('\n').take(index).map(str::len).sum());
+    let Some((before, rest)) = start.map(|start| text.split_at(start)) else {
         return Ok(match direction {
             Direction::Add if text.is_empty() => block,
             Direction::Add => format!("{text}\n{block}"),

@@ -1,6 +1,7 @@
 //! Connecting an agent to ca-tui, in one project, leaving the user's other settings as they were.
 
 mod editors;
+mod json;
 mod summary;
 
 use std::path::Path;
@@ -16,7 +17,6 @@ use crate::file;
 use crate::file::TextFile;
 use crate::process::child;
 use crate::state::journal::{self, Intent};
-use crate::text::diff::with_endings_of;
 use crate::text::{diff, phrase};
 
 pub const INSTRUCTIONS: &str = include_str!("../../../assets/instructions.md");
@@ -134,7 +134,7 @@ fn changes(
             )
         })?;
         if after != before {
-            file.set_text(&with_endings_of(&as_saved, &after));
+            file.rewrite(&after);
             changes.push(FileChange {
                 name,
                 summary: summary::of_file(name, &before, settings, direction),

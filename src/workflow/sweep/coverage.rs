@@ -7,6 +7,7 @@ use ignore::WalkBuilder;
 use ignore::overrides::OverrideBuilder;
 
 use crate::file;
+use crate::git::Repo;
 use crate::report::export::checkpoint::UnitResult;
 use crate::report::{records_dir, unit};
 use crate::text::phrase;
@@ -15,15 +16,33 @@ use crate::text::phrase;
 pub struct ProjectFiles {
     project: PathBuf,
     paths: BTreeSet<PathBuf>,
+    /// A sentence for each folder that could not be listed.
+    pub unreadable: Vec<String>,
 }
 
 impl ProjectFiles {
     pub fn of(project: &Path) -> Self {
         let records = records_dir(project);
         let mut walk = WalkBuilder::new(project);
+        let skipped = records.clone();
+        // Git alone has a say in what is ignored, and none over a file that it tracks.
         walk.hidden(false)
-            .filter_entry(move |entry| entry.file_name() != ".git" && entry.path() != records);
-        Self::found_by(&walk, project)
+            .ignore(false)
+            .filter_entry(move |entry| entry.file_name() != ".git" && entry.path() != skipped);
+        let mut files = Self::found_by(&walk, project);
+        let tracked = Repo::open(project)
+            .map(|repo| repo.tracked_and_ignored())
+            .unwrap_or_default();
+        let is_plain = |path: &&PathBuf| {
+            !path.starts_with(&records) && path.is_file() && file::resolve(path) == **path
+        };
+        files.paths.extend(
+            tracked
+                .iter()
+                .filter(is_plain)
+                .filter_map(|path| Some(path.strip_prefix(project).ok()?.to_owned())),
+        );
+        files
     }
 
     /// A copy holds only what counts, and the folders around it may have rules for ignoring that are not meant for it.
@@ -32,15 +51,23 @@ impl ProjectFiles {
     }
 
     fn found_by(walk: &WalkBuilder, project: &Path) -> Self {
-        let files = walk
-            .build()
-            .flatten()
-            .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-        let paths =
-            files.filter_map(|entry| Some(entry.path().strip_prefix(project).ok()?.to_owned()));
+        let (mut paths, mut unreadable) = (BTreeSet::new(), Vec::new());
+        for entry in walk.build().flatten() {
+            let Ok(path) = entry.path().strip_prefix(project) else {
+                continue;
+            };
+            match entry.file_type() {
+                Some(kind) if kind.is_file() => _ = paths.insert(path.to_owned()),
+                Some(kind) if kind.is_dir() && file::require_listable(entry.path()).is_err() => {
+                    unreadable.push(format!("{}/ cannot be listed", path.display()))
+                }
+                _ => {}
+            }
+        }
         Self {
             project: project.into(),
-            paths: paths.collect(),
+            paths,
+            unreadable,
         }
     }
 

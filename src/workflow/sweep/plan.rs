@@ -99,10 +99,10 @@ pub fn plan_cancel(live: &LiveSweep) -> Plan {
         .step(format!("Send SIGTERM to process {}, which ends its agents.", process.pid))
         .step("It still writes its report, with every reviewer that had not finished marked as incomplete.");
     preview.then(move |cx| {
-        journal::record(
+        journal::record_stop(
             cx,
             Intent::new("report sweep (cancel)", process.pid.to_string(), ""),
-            |_| {
+            || {
                 if process.signal(Signal::TERM) {
                     Ok(Receipt::new("Asked the sweep to stop."))
                 } else {

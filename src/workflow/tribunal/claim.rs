@@ -4,7 +4,8 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::refute::{Outcome, Refutation};
 use crate::report::compare::Likeness;
@@ -37,17 +38,29 @@ impl From<LensFinding> for SweepFinding {
 #[serde(default)]
 pub struct Assessment {
     /// What happens, to whom, and when, in a sentence or two.
+    #[serde(deserialize_with = "or_unstated")]
     pub impact: String,
     /// What someone could check to see that it is mended.
+    #[serde(deserialize_with = "or_unstated")]
     pub acceptance_criteria: Vec<String>,
     /// S is under an hour, M under a day, L more.
+    #[serde(deserialize_with = "or_unstated")]
     #[schemars(with = "Effort")]
     pub effort: Option<Effort>,
     /// True if it is a trade-off on which the owner could reasonably decide either way.
+    #[serde(deserialize_with = "or_unstated")]
     pub is_design_choice: bool,
     /// From 0 to 1: how likely it is to be real.
+    #[serde(deserialize_with = "or_unstated")]
     #[schemars(with = "f64")]
     pub confidence: Option<f64>,
+}
+
+/// A slip in one of these is not worth the findings that came with it.
+fn or_unstated<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    field: D,
+) -> Result<T, D::Error> {
+    Ok(T::deserialize(serde_json::Value::deserialize(field)?).unwrap_or_default())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -111,23 +124,26 @@ impl Claim {
         earlier: &[Self],
         now: Timestamp,
     ) -> Self {
+        let as_share = |figure: f64| if figure > 1.0 { figure / 100.0 } else { figure };
         assessment.confidence = assessment
             .confidence
+            .map(as_share)
             .filter(|share| (0.0..=1.0).contains(share));
         let number = earlier.iter().filter(|claim| claim.lens == lens).count() + 1;
         let path = finding.location.as_ref().map_or("", |place| &place.path);
-        let mut key = format!("{lens}:{path}:{}", slug(&finding.title));
-        if earlier.iter().any(|claim| claim.key == key) {
-            key += &format!("-{number}");
+        let stem = format!("{lens}:{path}:{}", slug(&finding.title));
+        let mut key = stem.clone();
+        for twin in 2.. {
+            if earlier.iter().all(|claim| claim.key != key) {
+                break;
+            }
+            key = format!("{stem}-{twin}");
         }
         Self {
             id: format!("{lens}-{number:03}"),
             lens: lens.into(),
             key,
-            duplicate_of: earlier
-                .iter()
-                .find(|claim| claim.covers(&finding))
-                .map(|claim| claim.id.clone()),
+            duplicate_of: None,
             finding,
             assessment,
             created_at: now,
@@ -135,18 +151,25 @@ impl Claim {
         }
     }
 
-    /// Whether `other` is surely the same defect, and no graver.
-    fn covers(&self, other: &SweepFinding) -> bool {
-        let own = &self.finding;
-        let line = |finding: &SweepFinding| finding.location.as_ref()?.line;
-        let [ours, theirs] = [own, other]
+    /// Whether this stands, and another lens's `other` is surely the same defect and no graver.
+    fn covers(&self, other: &Self) -> bool {
+        let line = |claim: &Self| claim.finding.location.as_ref()?.line;
+        let [ours, theirs] = [&self.finding, &other.finding]
             .map(|finding| Likeness::new(&finding.title, finding.location.as_ref(), &[]));
-        self.duplicate_of.is_none()
-            && own.severity <= other.severity
-            && line(own)
+        let Ruling {
+            decision, severity, ..
+        } = self.ruling();
+        decision == Decision::Keep
+            && self.lens != other.lens
+            && severity <= other.ruling().severity
+            && line(self)
                 .zip(line(other))
                 .is_some_and(|(a, b)| a.abs_diff(b) <= NEARBY_LINES)
             && ours.certainly(&theirs).is_some()
+    }
+
+    pub fn awaits_refuting(&self) -> bool {
+        self.needs_refuting() && self.refutation.is_none()
     }
 
     pub fn needs_refuting(&self) -> bool {
@@ -161,7 +184,7 @@ impl Claim {
             rationale,
         };
         let standing = if self.assessment.is_design_choice {
-            Decision::DecisionRequired
+            Decision::ForOwner
         } else {
             Decision::Keep
         };
@@ -226,6 +249,19 @@ impl Claim {
                 claimed,
                 "Not serious, so it rests on the lens's word alone.".into(),
             ),
+        }
+    }
+}
+
+/// Among the claims of `lenses`. Only one that stands can take another's place, or a refutation would sink both.
+pub fn mark_duplicates(claims: &mut [Claim], lenses: &[String]) {
+    for index in 0..claims.len() {
+        let claim = &claims[index];
+        if lenses.contains(&claim.lens) && claim.duplicate_of.is_none() {
+            claims[index].duplicate_of = claims[..index]
+                .iter()
+                .find(|earlier| earlier.covers(claim))
+                .map(|earlier| earlier.id.clone());
         }
     }
 }
@@ -329,17 +365,42 @@ mod tests {
     }
 
     #[test]
-    fn a_duplicate_is_at_the_same_place_and_hides_nothing_graver() {
-        let first = [claim(Severity::High, 2, None, &[])];
-        let original = |severity, line| claim(severity, line, None, &first).duplicate_of;
-        assert_eq!(original(Severity::Low, 4).as_deref(), Some("appsec-001"));
+    fn a_duplicate_is_another_lenss_at_the_same_place_as_one_that_stands_and_is_as_grave() {
+        let is_duplicate = |first: Claim, lens: &str, severity, line| {
+            let mut claims = [
+                first,
+                Claim {
+                    lens: lens.into(),
+                    ..claim(severity, line, None, &[])
+                },
+            ];
+            mark_duplicates(&mut claims, &[lens.into()]);
+            claims[1].duplicate_of.is_some()
+        };
+        let kept = || claim(Severity::Medium, 2, None, &[]);
+        assert!(is_duplicate(kept(), "infra", Severity::Low, 4));
+        assert!(!is_duplicate(kept(), "appsec", Severity::Low, 4));
+        assert!(!is_duplicate(kept(), "infra", Severity::High, 2));
+        assert!(!is_duplicate(kept(), "infra", Severity::Low, 40));
+        assert!(!is_duplicate(
+            claim(Severity::High, 2, None, &[]),
+            "infra",
+            Severity::Low,
+            2
+        ));
+        assert_ne!(claim(Severity::High, 40, None, &[kept()]).key, kept().key);
+    }
+
+    #[test]
+    fn a_slip_in_an_optional_field_costs_only_that_field() {
+        let reply = r#"{"title": "T", "severity": "HIGH", "effort": "small", "impact": null, "confidence": 0.4}"#;
+        let finding: LensFinding = serde_json::from_str(reply).unwrap();
         assert_eq!(
-            [
-                original(Severity::Critical, 2),
-                original(Severity::High, 40)
-            ],
-            [None, None]
+            finding.assessment,
+            Assessment {
+                confidence: Some(0.4),
+                ..Assessment::default()
+            }
         );
-        assert_ne!(claim(Severity::High, 40, None, &first).key, first[0].key);
     }
 }

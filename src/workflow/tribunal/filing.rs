@@ -64,7 +64,9 @@ pub fn candidates(entry: &ReportFile) -> Result<Vec<(String, String)>> {
         };
         (finding.words("id"), format!("{severity} {title}{caveat}"))
     };
-    Ok(read(entry)?.fileable().map(describe).collect())
+    let mut run = read(entry)?;
+    run.findings.sort_by_key(Record::severity);
+    Ok(run.fileable().map(describe).collect())
 }
 
 /// `ids` are the tribunal's own, such as `appsec-001`. The issues go to `origin`'s repository unless one is `named`.

@@ -55,7 +55,7 @@ pub fn ruling(cx: &Context, claim: &Claim) -> String {
     });
     let more = json!({
         "duplicate_of": claim.duplicate_of,
-        "counter_argument": tried.map(|tried| &tried.counter_argument),
+        "counter_argument": tried.map(|tried| &*tried.counter_argument).or(claim.needs_refuting().then_some("None was made.")),
         "verification": verification(claim),
     });
     joined(row, more).to_string()

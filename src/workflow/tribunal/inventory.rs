@@ -20,8 +20,8 @@ const TOKENS_A_CALL: u64 = 20_000;
 pub struct Inventory {
     project: PathBuf,
     files: Vec<ListedFile>,
-    /// Those that are too large to be read, and are left out of the snapshot.
-    pub too_large: Vec<PathBuf>,
+    /// What a lens might have wanted and cannot be given, each with the reason.
+    pub left_out: Vec<String>,
 }
 
 struct ListedFile {
@@ -33,25 +33,33 @@ struct ListedFile {
 impl Inventory {
     pub fn of(project: &Path) -> Self {
         let recent = recently_changed(project).unwrap_or_default();
-        let (mut files, mut too_large) = (Vec::new(), Vec::new());
-        for path in ProjectFiles::of(project).paths().iter().cloned() {
+        let found = ProjectFiles::of(project);
+        let (mut files, mut left_out) = (Vec::new(), found.unreadable.clone());
+        for path in found.paths().iter().cloned() {
             let bytes = fs::metadata(project.join(&path)).map_or(0, |metadata| metadata.len());
-            if bytes > MAX_DOCUMENT_BYTES {
-                too_large.push(path);
-            } else {
+            if bytes <= MAX_DOCUMENT_BYTES {
                 let is_recent = recent.contains(&path);
                 files.push(ListedFile {
                     path,
                     bytes,
                     is_recent,
                 });
+            } else if LENSES
+                .iter()
+                .any(|lens| (lens.concerns)(&path.to_string_lossy()))
+            {
+                left_out.push(format!("{} is larger than 16 MiB", path.display()));
             }
         }
         Self {
             project: project.into(),
             files,
-            too_large,
+            left_out,
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
     }
 
     fn files_for<'a>(&'a self, lens: &'a Lens) -> impl Iterator<Item = &'a ListedFile> {
@@ -103,20 +111,27 @@ impl Inventory {
         )
     }
 
-    /// Copies the files. One that has gone since it was listed is no longer part of the project.
-    pub fn freeze(&self, snapshot: &Path) -> Result<()> {
+    /// Copies the files, and returns how many. One that has gone since it was listed is no longer part of the project.
+    pub fn freeze(&mut self, snapshot: &Path) -> Result<usize> {
         // What an interrupted copy left.
         let _ = fs::remove_dir_all(snapshot);
         file::create_dir(snapshot)?;
+        let mut copied = 0;
         for ListedFile { path, .. } in &self.files {
-            let Some(bytes) = file::read(&self.project.join(path))? else {
-                continue;
-            };
-            let copy = snapshot.join(path);
-            file::create_private_parent(&copy)?;
-            fs::write(&copy, bytes).map_err(|cause| Error::io("write", &copy, cause))?;
+            match file::read(&self.project.join(path)) {
+                Ok(Some(bytes)) => {
+                    let copy = snapshot.join(path);
+                    file::create_private_parent(&copy)?;
+                    fs::write(&copy, bytes).map_err(|cause| Error::io("write", &copy, cause))?;
+                    copied += 1;
+                }
+                Ok(None) => {}
+                Err(_) => self
+                    .left_out
+                    .push(format!("{} cannot be read", path.display())),
+            }
         }
-        Ok(())
+        Ok(copied)
     }
 
     pub fn to_markdown(&self) -> String {
@@ -132,11 +147,8 @@ impl Inventory {
                 self.files_for(lens).count()
             );
         }
-        for path in &self.too_large {
-            text += &format!(
-                "\nLeft out, as too large: {}\n",
-                markdown::escape(&path.to_string_lossy())
-            );
+        for what in &self.left_out {
+            text += &format!("\nLeft out: {}.\n", markdown::escape(what));
         }
         text
     }

@@ -31,15 +31,8 @@ impl OpenTribunal {
             .filter(|(wave, _)| *wave <= state.triaged_wave)
             .count();
         let (wave, lenses) = state.wave().or(waves.last().cloned())?;
-        // A lens is still at work while its findings are being tried.
         let mut results = state.results.clone();
-        results.retain(|result| {
-            let mut claims = state
-                .claims
-                .iter()
-                .filter(|claim| claim.lens == result.unit);
-            !claims.any(|claim| claim.needs_refuting() && claim.refutation.is_none())
-        });
+        results.retain(|result| !state.is_at_work(&result.unit));
         let live = state
             .running()
             .map(|process| LiveSweep::new(process, &dir.path, &lenses, &results));
@@ -52,7 +45,7 @@ impl OpenTribunal {
                 && !steering.has_answered_checkpoint,
             progress: format!(
                 "wave {wave}, {} of {} lenses ended",
-                state.results.len(),
+                results.len(),
                 state.lenses.len()
             ),
             usage: state.usage,

@@ -8,7 +8,7 @@ pub mod filing;
 mod folder;
 pub mod inbox;
 mod inventory;
-mod issue;
+pub mod issue;
 mod lens;
 mod live;
 mod outcome;

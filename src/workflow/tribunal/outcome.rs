@@ -7,9 +7,10 @@ use serde::Serialize;
 use super::saved::{TribunalDir, TribunalState};
 use crate::core::Receipt;
 use crate::error::Result;
-use crate::report::formats::tribunal::Run;
+use crate::report::formats::tribunal::{Record, Run};
+use crate::report::unit::UnitStatus;
 use crate::report::{ReportVerdict, Trust};
-use crate::text::phrase;
+use crate::text::{self, phrase};
 
 #[derive(Serialize)]
 pub struct TribunalOutcome {
@@ -22,30 +23,32 @@ pub struct TribunalOutcome {
 pub fn receipt(dir: &TribunalDir, state: &TribunalState) -> Result<Receipt<TribunalOutcome>> {
     let TribunalState { id, usage, .. } = state;
     let path = dir.run_folder(id);
-    let (report, _) = Run::read(&path)?.into_report();
+    let run = Run::read(&path)?;
+    let mut findings = Vec::from_iter(&run.findings);
+    findings.sort_by_key(|finding| (!finding.stands(), finding.severity()));
+    let describe = |finding: &Record| {
+        let [id, title] = ["id", "title"].map(|field| text::one_line(&finding.words(field)));
+        format!(
+            "{id} {}, {}: {title} {}",
+            finding.severity().word(),
+            finding.decision_words(),
+            finding.places().join(" ")
+        )
+    };
+    let findings = Vec::from_iter(findings.into_iter().map(describe));
+    let (report, _) = run.into_report();
     let verdict = match report.trust() {
         Trust::Incomplete(_) | Trust::Unsure(_) => ReportVerdict::Incomplete,
         Trust::Complete(_) if report.blocking() > 0 => ReportVerdict::BlockingFindings,
         Trust::Complete(_) => ReportVerdict::Pass,
     };
-    let lenses = report
-        .units
-        .iter()
+    let unfinished = report
+        .units_with(UnitStatus::Incomplete)
         .map(|lens| format!("{}: {}", lens.name, lens.words()));
-    let findings = report.findings.iter().map(|finding| {
-        let caveat = if finding.is_unverified {
-            ", unverified"
-        } else {
-            ""
-        };
-        let place = String::from_iter(finding.location.iter().map(|place| format!(" {place}")));
-        format!(
-            "{} {}{caveat}{place} {}",
-            finding.label.as_deref().unwrap_or_default(),
-            finding.severity.word(),
-            finding.title
-        )
-    });
+    let doubts = report
+        .unsure
+        .iter()
+        .map(|doubt| format!("Not a pass: {doubt}."));
     let filing = (report.to_file > 0).then(|| {
         format!(
             "{} can be filed as issues: `ca-tui report file {id} FINDING...`, or --none.",
@@ -60,7 +63,9 @@ pub fn receipt(dir: &TribunalDir, state: &TribunalState) -> Result<Receipt<Tribu
     };
     let receipt = Receipt::new(format!("{}: tribunal {id} ({usage})", verdict.word()));
     Ok(receipt
-        .notes(lenses)
+        .note(report.coverage_words())
+        .notes(unfinished)
+        .notes(doubts)
         .notes(findings)
         .notes(filing)
         .note(path.display().to_string())

@@ -18,7 +18,7 @@ use crate::file;
 use crate::file::tail::{Tail, Tailed};
 use crate::report::export::checkpoint::UnitResult;
 use crate::report::records_dir;
-use crate::run::{Usage, usage};
+use crate::run::usage;
 use crate::state::journal::{self, Intent};
 use crate::text::phrase;
 use crate::workflow::sweep::saved::{TreeNow, log_path};
@@ -249,6 +249,17 @@ fn preview(
     let (preview, lenses, budget) = if request.resumes {
         let state = to_resume(dir)?;
         if state.stage == Stage::Ended || state.running().is_some() {
+            if request.budget.is_some() {
+                let message = format!(
+                    "tribunal {} was not interrupted, so its budget stands",
+                    state.id
+                );
+                return Err(Error::new(
+                    Code::NotNow,
+                    message,
+                    "Hold another with --lenses for what it leaves unfinished.",
+                ));
+            }
             return Ok((
                 Preview::new(format!("Show what comes of tribunal {}", state.id)),
                 request,
@@ -265,9 +276,13 @@ fn preview(
     } else {
         dir.require_none_unfinished()?;
         let (lenses, skipped) = inventory.choose(&request.lenses);
-        if lenses.is_empty() {
+        if lenses.is_empty() || inventory.is_empty() {
             let message = format!("{} has no file that any lens concerns", project.display());
-            return Err(Error::new(Code::Empty, message, "Name some with --lenses."));
+            return Err(Error::new(
+                Code::Empty,
+                message,
+                "If it has files, name some lenses with --lenses.",
+            ));
         }
         request.lenses.clone_from(&lenses);
         (
@@ -278,10 +293,6 @@ fn preview(
     };
     agent.require_costs_for(budget)?;
     let waves = lens::waves(&lenses).into_iter();
-    let tokens = |tokens| Usage {
-        tokens: Some(u64::next_multiple_of(tokens, 1_000)),
-        ..Usage::default()
-    };
     let likely = inventory.tokens(&lenses);
     let preview = preview
         .steps(waves.map(|(wave, lenses)| format!("Wave {wave}: {}.", phrase::list(lenses))))
@@ -289,9 +300,9 @@ fn preview(
         .step(format!("Agent: {}.", agent.describe()))
         .steps(budget.map(|budget| usage::budget_terms(budget, AT_ONCE)))
         .warning(format!(
-            "This spends money: from {} to {}, if each lens reads its files about {READINGS} times over. {}",
-            tokens(likely / 2),
-            tokens(likely * 2),
+            "This spends money: {}k to {}k tokens, if each lens reads its files about {READINGS} times over. {}",
+            likely.div_ceil(2_000),
+            likely.div_ceil(500),
             sweep::estimate(cx, ACTION, "earlier tribunal", lenses.len())
         ));
     Ok((preview, request))
@@ -304,7 +315,6 @@ fn preview_of_start(
     skipped: &[(String, String)],
 ) -> Preview {
     let by_reason = skipped.chunk_by(|a, b| a.1 == b.1);
-    let too_large = Vec::from_iter(inventory.too_large.iter().map(|path| path.display()));
     Preview::new(format!("Hold a tribunal on {}", cx.abbreviate(project)))
         .step(format!(
             "Review a copy of its {}, and write the run in .codearbiter/reports.",
@@ -317,9 +327,11 @@ fn preview_of_start(
                 same[0].1
             )
         }))
-        .warning_if(
-            !too_large.is_empty(),
-            format!("Left out, as over 16 MiB: {}.", phrase::list(&too_large)),
+        .warnings(
+            inventory
+                .left_out
+                .iter()
+                .map(|what| format!("Left out, so the run cannot pass: {what}.")),
         )
         .warning_if(
             TreeNow::of(cx, project).anchors.worktree_dirty == Some(true),

@@ -58,13 +58,25 @@ pub fn carry_on(
         folder,
         state: Mutex::new(state),
     };
-    records.change(take_over)?;
+    let is_stopped = dir.steering()?.is_stopped;
+    records.change(|state| take_over(state, is_stopped))?;
     if records.state().stage == Stage::Freezing {
         records.freeze()?;
     }
     if records.state().stage == Stage::Reviewing {
         let snapshot = file::resolve(&dir.snapshot());
         let files = ProjectFiles::of_copy(&snapshot);
+        if files.paths().len() < records.state().frozen_files && !is_stopped {
+            let message = format!(
+                "the copy in {} has lost some of its files",
+                snapshot.display()
+            );
+            return Err(Error::new(
+                Code::Damaged,
+                message,
+                "End the run with `ca-tui report tribunal --stop`.",
+            ));
+        }
         let reviewers = Reviewers {
             cx,
             agent: &agent,
@@ -91,9 +103,12 @@ pub fn carry_on(
 }
 
 /// What ended the last process may be what failed a call, so a failure that no record holds yet is tried again.
-fn take_over(state: &mut TribunalState) {
+fn take_over(state: &mut TribunalState, is_stopped: bool) {
     state.process = ProcessId::of(std::process::id());
     state.usage.is_lower_bound |= std::mem::take(&mut state.calls_in_flight) > 0;
+    if is_stopped {
+        return;
+    }
     let wave_of = |lens: &str| Lens::named(lens).map_or(0, |lens| lens.wave);
     state.results.retain(|result| {
         let has_claims = state.claims.iter().any(|claim| claim.lens == result.unit);
@@ -126,8 +141,8 @@ impl Records<'_> {
 
     fn freeze(&self) -> Result<()> {
         let project = &self.dir.project;
-        let (before, inventory) = (TreeNow::of(self.cx, project), Inventory::of(project));
-        inventory.freeze(&self.dir.snapshot())?;
+        let (before, mut inventory) = (TreeNow::of(self.cx, project), Inventory::of(project));
+        let frozen_files = inventory.freeze(&self.dir.snapshot())?;
         let has_stood_still = TreeNow::of(self.cx, project).fingerprint == before.fingerprint;
         self.folder
             .write("inventory.md", &inventory.to_markdown())?;
@@ -140,10 +155,11 @@ impl Records<'_> {
                 "commit": before.anchors.source_commit,
                 "clean": before.anchors.worktree_dirty.map(|is_dirty| !is_dirty && has_stood_still),
             });
-            state.events.push(self.event("run-started", json!({"producer": PRODUCER, "detail": detail})));
+            state.events.push(self.event("run-started", json!({"producer": PRODUCER, "detail": detail, "left_out": inventory.left_out})));
             for (lens, why) in &state.skipped {
                 state.events.push(self.event("lens-skipped", json!({"lens": lens, "detail": why})));
             }
+            state.frozen_files = frozen_files;
             state.stage = Stage::Reviewing;
         })
     }
@@ -282,9 +298,15 @@ impl Run<'_> {
                     .events
                     .push(self.records.event("lens-completed", fields));
             }
-            for (mut finding, LensFinding { assessment, .. }) in
-                result.findings.drain(..).zip(found)
-            {
+            // In order of place, so that two of one title get the same keys in another run.
+            let mut found = Vec::from_iter(result.findings.drain(..).zip(found));
+            found.sort_by_key(|(finding, _)| {
+                finding
+                    .location
+                    .clone()
+                    .map(|place| (place.path, place.line))
+            });
+            for (mut finding, LensFinding { assessment, .. }) in found {
                 claim::check_place(&mut finding, self.reviewers.project, self.files);
                 state.claims.push(Claim::new(
                     lens,
@@ -300,10 +322,12 @@ impl Run<'_> {
     }
 
     fn triage(&self, wave: u8, lenses: &[String]) -> Result<()> {
+        // Before, to spare a call for what is known already, and after, for what this wave has shown.
+        let mark_duplicates =
+            || claim::mark_duplicates(&mut locked(&self.records.state).claims, lenses);
+        mark_duplicates();
         let claims = self.records.state().claims;
-        let is_due = |claim: &Claim, lens: &str| {
-            claim.lens == lens && claim.needs_refuting() && claim.refutation.is_none()
-        };
+        let is_due = |claim: &Claim, lens: &str| claim.lens == lens && claim.awaits_refuting();
         let with_work = lenses
             .iter()
             .filter(|lens| claims.iter().any(|claim| is_due(claim, lens)));
@@ -320,6 +344,7 @@ impl Run<'_> {
             Ok(usage)
         })?;
 
+        mark_duplicates();
         let claims = self.records.state().claims;
         let of_wave = Vec::from_iter(claims.iter().filter(|claim| lenses.contains(&claim.lens)));
         self.records.folder.write_plan(wave, &of_wave)?;

@@ -24,6 +24,8 @@ pub struct TribunalState {
     pub lenses: Vec<String>,
     /// Each with the reason.
     pub skipped: Vec<(String, String)>,
+    /// How many files the snapshot has.
+    pub frozen_files: usize,
     pub budget: Option<f64>,
     pub usage: Usage,
     /// Those whose usage is not yet counted.
@@ -82,11 +84,19 @@ impl TribunalState {
         self.results.iter().find(|result| result.unit == lens)
     }
 
-    /// Those that have yet to end.
+    /// It has yet to reply, or its findings to be tried.
+    pub fn is_at_work(&self, lens: &str) -> bool {
+        self.result(lens).is_none()
+            || self
+                .claims
+                .iter()
+                .any(|claim| claim.lens == lens && claim.awaits_refuting())
+    }
+
     pub fn pending(&self) -> Vec<String> {
         self.lenses
             .iter()
-            .filter(|lens| self.result(lens).is_none())
+            .filter(|lens| self.is_at_work(lens))
             .cloned()
             .collect()
     }

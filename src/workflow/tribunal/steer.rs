@@ -42,7 +42,7 @@ fn decide(
         ));
     }
     let intent = Intent::new(
-        &format!("report tribunal {flag}"),
+        format!("report tribunal {flag}"),
         dir.project.to_string_lossy(),
         id,
     );

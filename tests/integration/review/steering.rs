@@ -133,3 +133,13 @@ fn waiting_reports_each_decision_once_and_approves_nothing_by_timing_out() {
         [&Value::Null, &json!("finished")]
     );
 }
+
+#[test]
+fn a_resume_keeps_the_cap_and_the_switches_that_were_seen() {
+    let scene = Scene::with_script();
+    scene.launch(&[super::outside::command(&scene, "structure") + " --max-rounds 2 --chunked"]);
+    scene.advance("structure", 1);
+    scene.json(&["review", "refuse", TITLE, "structure"]);
+    let plan = scene.json(&["review", "resume", TITLE, "structure", "--dry-run"]);
+    crate::sandbox::assert_says(plan, "--max-rounds 2 --chunked");
+}

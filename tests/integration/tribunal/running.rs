@@ -15,7 +15,7 @@ fn the_estimate_says_who_runs_and_why_not_and_nothing_is_spent_until_it_is_accep
     let plan = scene.json(&["report", "tribunal", "--dry-run"]);
     assert_says(&plan, "Wave 1: appsec, architecture and reliability.");
     assert_says(&plan, "Skip migration: there is no migration or schema.");
-    assert_says(&plan, "This spends money: from 71000 tokens to 281k tokens");
+    assert_says(&plan, "This spends money: 71k to 281k tokens");
     assert_eq!(
         scene.error(&["report", "tribunal", "--budget", "5"]),
         "not_now"
@@ -247,4 +247,29 @@ fn stopping_ends_the_calls_and_reports_what_there_is() {
         "INCOMPLETE"
     );
     assert_eq!(calls(&dead), "");
+}
+
+#[test]
+fn what_was_left_out_or_has_gone_is_no_pass() {
+    let scene = with_agent("");
+    scene.write("project/.ignore", "src/");
+    scene.write("project/.gitignore", "pay.rs");
+    let outcome = scene.json(&HOLD);
+    assert_eq!(
+        shown(&scene)["findings"]["items"][0]["location"]["path"],
+        "src/pay.rs"
+    );
+    std::fs::remove_dir_all(format!("{}/findings", outcome["path"].as_str().unwrap())).unwrap();
+    assert_says(
+        scene.json_exiting(5, &["report", "check"]),
+        "the file of appsec-001 is missing",
+    );
+
+    scene.write("project/big.rs", vec![b'x'; 17 << 20]);
+    let outcome = scene.json(&["report", "tribunal", "--lenses", "infra"]);
+    assert_eq!(outcome["verdict"], "INCOMPLETE");
+    assert_says(
+        outcome,
+        "big.rs is larger than 16 MiB, and was not reviewed",
+    );
 }

@@ -6,6 +6,7 @@
 mod address;
 pub mod ask;
 mod branch;
+pub mod moved;
 pub mod park;
 pub mod remote;
 pub mod source;
@@ -28,7 +29,6 @@ use crate::process::ProcessId;
 use crate::question::github::Address;
 use crate::question::kind::SourceKind;
 use crate::question::model::{Choice, Claim, Question, QuestionKind, QuestionState};
-use crate::text;
 
 const LATELY_CLOSED: usize = 50;
 
@@ -110,9 +110,7 @@ fn root(cx: &Context) -> PathBuf {
 
 /// Worktrees of one repository share it.
 pub fn dir(cx: &Context, project: &Path) -> PathBuf {
-    root(cx).join(text::fingerprint(&[
-        &projects::main_checkout(project).to_string_lossy()
-    ]))
+    projects::questions_dir(cx, &projects::main_checkout(project))
 }
 
 fn paths(dir: &Path, id: &str) -> [PathBuf; 2] {
@@ -159,7 +157,9 @@ impl LocalQuestion {
         let (mut records, mut problems) = (Vec::new(), Vec::new());
         // Finding a project's folder opens its repository, which someone who has never been asked anything is spared.
         let paths = if root(cx).exists() {
-            record::records_in(&dir(cx, project))
+            let dir = dir(cx, project);
+            problems.extend(file::require_listable(&dir).err());
+            record::records_in(&dir)
         } else {
             Vec::new()
         };
@@ -174,10 +174,9 @@ impl LocalQuestion {
     }
 
     pub fn lately_closed_in(cx: &Context, project: &Path) -> Vec<Self> {
-        let paths = record::latest_records_in(&dir(cx, project).join("closed"));
+        let paths = record::few_latest_in(&dir(cx, project).join("closed"), LATELY_CLOSED);
         paths
             .iter()
-            .take(LATELY_CLOSED)
             .filter_map(|path| record::load(path).ok()?)
             .collect()
     }

@@ -11,7 +11,7 @@ use crate::error::{Code, Error, Result};
 use crate::file::{self, TextFile};
 use crate::question::active_md::{self, Standing, Task};
 use crate::question::github::Address;
-use crate::text;
+use crate::text::{self, phrase};
 
 const KEYS: [&str; 2] = ["status", "question"];
 
@@ -28,13 +28,13 @@ impl Parking {
     pub fn of(project: &Path, name: &str) -> Result<Self> {
         file::require_inside(project, &active_md::path(project))?;
         let edit = TextFile::open(&active_md::path(project))?;
-        let task = find(&edit, name).ok_or_else(|| {
-            let message = format!(
-                "{} has no task called {name}",
-                active_md::path(project).display()
-            );
-            let hint = "Add it there, or ask without --park.";
-            Error::new(Code::NotFound, message, hint)
+        let task = to_park(&edit, name)?.ok_or_else(|| {
+            let message = format!("{} has no task called {name}", edit.path().display());
+            Error::new(
+                Code::NotFound,
+                message,
+                "Add it there, or ask without --park.",
+            )
         })?;
         Ok(Self {
             lines: KEYS.map(|key| {
@@ -56,8 +56,30 @@ impl Parking {
     }
 }
 
-fn find(edit: &TextFile, name: &str) -> Option<Task> {
-    active_md::find(&active_md::parse(edit.display_text().as_str()), name).cloned()
+fn tasks(edit: &TextFile) -> Vec<Task> {
+    active_md::parse(edit.display_text().as_str())
+}
+
+fn to_park(edit: &TextFile, name: &str) -> Result<Option<Task>> {
+    match active_md::best_matches(&tasks(edit), name)[..] {
+        [] => Ok(None),
+        [task] => Ok(Some(task.clone())),
+        ref several => {
+            let places = several
+                .iter()
+                .map(|task| format!("\"{}\" on line {}", task.heading, task.lines.start + 1));
+            let message = format!(
+                "{} has more than one task called {name}: {}",
+                edit.path().display(),
+                phrase::list(places)
+            );
+            Err(Error::new(
+                Code::Ambiguous,
+                message,
+                "Give its whole heading as the task, or rename one.",
+            ))
+        }
+    }
 }
 
 fn pointer(record: &LocalQuestion) -> String {
@@ -78,8 +100,8 @@ fn parked_on(record: &LocalQuestion) -> Lines {
 }
 
 pub fn mark(cx: &Context, record: &LocalQuestion) -> Result<()> {
-    rewrite(cx, &record.project, &record.asked.task, |_| {
-        Some(parked_on(record))
+    rewrite(cx, &record.project, &parked_on(record), |edit| {
+        to_park(edit, &record.asked.task)
     })
 }
 
@@ -110,27 +132,44 @@ pub fn restore(cx: &Context, project: &Path, record: &LocalQuestion) -> Result<(
                 && other.asked.task == record.asked.task
                 && other.parking.is_some()
         });
-    rewrite(cx, project, &record.asked.task, |task| {
-        let is_ours = task.standing() == Standing::Parked
-            && task.value("question").starts_with(&pointer(record));
-        is_ours.then(|| other.as_ref().map_or(parking.lines.clone(), parked_on))
+    let is_ours = |task: &Task| {
+        task.goes_by(&record.asked.task)
+            && task.standing() == Standing::Parked
+            && task.value("question").starts_with(&pointer(record))
+    };
+    let lines = other.as_ref().map_or(parking.lines.clone(), parked_on);
+    rewrite(cx, project, &lines, |edit| {
+        Ok(tasks(edit).into_iter().find(is_ours))
     })
 }
 
 fn rewrite(
     cx: &Context,
     project: &Path,
-    name: &str,
-    lines_for: impl FnOnce(&Task) -> Option<Lines>,
+    lines: &Lines,
+    choose: impl Fn(&TextFile) -> Result<Option<Task>>,
 ) -> Result<()> {
     let path = active_md::path(project);
     let _lock = cx.lock(LockKey::File(&path))?;
-    let mut edit = TextFile::open(&path)?;
-    let Some(lines) = find(&edit, name).and_then(|task| lines_for(&task)) else {
-        return Ok(());
-    };
+    file::again_if_changed(|| {
+        let mut edit = TextFile::open(&path)?;
+        let Some(task) = choose(&edit)? else {
+            return Ok(());
+        };
+        set_lines(&mut edit, task.lines.start, lines.clone());
+        edit.save(project)
+    })
+}
+
+/// `heading` is the line that the task begins on.
+fn set_lines(edit: &mut TextFile, heading: usize, lines: Lines) {
     for (key, line) in KEYS.into_iter().zip(lines) {
-        let Some(task) = find(&edit, name) else { break };
+        let Some(task) = tasks(edit)
+            .into_iter()
+            .find(|task| task.lines.start == heading)
+        else {
+            break;
+        };
         // A new line goes after the whole of a wrapped status, and a status before everything.
         let after_status = task
             .field("status")
@@ -149,5 +188,4 @@ fn rewrite(
             &line.filter(is_field).unwrap_or_default(),
         );
     }
-    edit.save(project)
 }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::text::{self, pattern};
+use crate::text::{self, markdown, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
@@ -85,25 +85,26 @@ impl QuestionEntry {
     }
 }
 
+/// Many a project has a `questions.md` of another kind.
+pub fn is_inbox(text: &str) -> bool {
+    let has = |section| {
+        text.lines()
+            .any(|line| Section::begun_by(line) == Some(section))
+    };
+    (has(Section::Open) && has(Section::Answered)) || !parse(text).is_empty()
+}
+
 pub fn parse(text: &str) -> Vec<QuestionEntry> {
     let mut entries = Vec::new();
     let mut section = None;
     let mut current = None::<QuestionEntry>;
-    let mut is_fenced = false;
-    for (number, line) in (1..).zip(text.lines()) {
-        let is_fence = ["```", "~~~"]
-            .iter()
-            .any(|fence| line.trim_start().starts_with(fence));
-        is_fenced ^= is_fence;
-        if is_fence || is_fenced {
-            continue;
-        }
+    for (index, line) in markdown::unfenced_lines(text) {
         if line.starts_with("# ") || line.starts_with("## ") {
             section = Section::begun_by(line);
         }
         if line.starts_with('#') {
             entries.extend(current);
-            current = QuestionEntry::begun_by(line, section, number);
+            current = QuestionEntry::begun_by(line, section, index + 1);
         } else if let Some(entry) = &mut current
             && let Some(field) = pattern!(r"^[-*] ([A-Za-z][A-Za-z-]*): *(.*)").captures(line)
         {

@@ -76,12 +76,23 @@ impl Source for QuestionsMdSource {
     }
 
     fn refresh(&self, cx: &Context, project: &Path) -> Result<()> {
-        let has_remote = Repo::open(project).is_some_and(|repo| repo.commit(MAIN).is_some());
+        let Some(repo) = Repo::open(project).filter(|repo| repo.commit(MAIN).is_some()) else {
+            return Ok(());
+        };
+        let copies = [
+            repo.file_at(MAIN, FILE),
+            file::read(&project.join(FILE)).ok().flatten(),
+        ];
+        let has_inbox = copies
+            .iter()
+            .flatten()
+            .any(|bytes| entries::is_inbox(text::DisplayText::decode(bytes).as_str()));
         // The inbox may first appear on main, in a checkout that so far has only its task list.
-        if has_remote
-            && [project.join(FILE), active_md::path(project)]
+        if has_inbox
+            || active_md::read(project)
+                .unwrap_or_default()
                 .iter()
-                .any(|path| path.exists())
+                .any(|task| task.field("status").is_some())
         {
             record::fetch(project)?;
             tidy_after_crash(cx, project)?;
@@ -96,7 +107,12 @@ impl Source for QuestionsMdSource {
                 "{} is in the working {FILE} but not on origin/main, which is all that the scheduler reads",
                 question.reference
             );
-            let hint = "Fetch, or push that file, first. A draft is kept.";
+            let hint = match Repo::open(&question.project).and_then(|repo| repo.commit(MAIN)) {
+                Some(_) => "Fetch, or push that file, first. A draft is kept.",
+                None => {
+                    "This repository has no origin/main, and the scheduler reads no other remote or branch. A draft is kept."
+                }
+            };
             return Err(Error::new(Code::NotNow, message, hint));
         }
 

@@ -99,7 +99,12 @@ fn try_to_push(dir: &Path) -> Result<Push> {
     if pushed.status.success() {
         return Ok(Push::Landed);
     }
-    if pushed.text().contains("[rejected]") {
+    // A race that is lost at the server is told in other words than one that is lost before the push.
+    let said = format!("{} {}", pushed.text(), pushed.stderr);
+    if ["[rejected]", "cannot lock ref", "incorrect old value"]
+        .iter()
+        .any(|words| said.contains(words))
+    {
         return Ok(Push::MainHasMoved);
     }
     let message = format!(
@@ -153,7 +158,8 @@ fn edit_and_commit(cx: &Context, dir: &Path, arguments: &[String]) -> Result<Vec
     }
     let name = format!("user.name={}", cx.user);
     let email = "user.email=ca-tui@localhost";
-    let identity = if Repo::open(dir).and_then(|repo| repo.email()).is_some() {
+    let has_identity = Repo::open(dir).is_some_and(|repo| repo.has_identity());
+    let identity = if has_identity {
         vec![]
     } else {
         vec!["-c", &name, "-c", email]
@@ -164,9 +170,21 @@ fn edit_and_commit(cx: &Context, dir: &Path, arguments: &[String]) -> Result<Vec
         &[&identity[..], &["commit", "--quiet", "-m", &subject]].concat(),
     )?;
     let is_orphaned = prompt.is_none() && arguments[0] == "answer";
-    Ok(Vec::from_iter(is_orphaned.then(|| {
-        "The task's prompt file is gone, so nothing will resume.".to_owned()
-    })))
+    let remarks = [
+        (
+            is_orphaned,
+            "The task's prompt file is gone, so nothing will resume.",
+        ),
+        (
+            !has_identity,
+            "git does not know who you are, so the commit is by ca-tui@localhost.",
+        ),
+    ];
+    Ok(remarks
+        .iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, remark)| (*remark).to_owned())
+        .collect())
 }
 
 fn python(dir: &Path, script: &str, arguments: &[String]) -> Result<Finished> {

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::MAIN;
+use super::record::EDITOR;
 use crate::core::Context;
 use crate::core::LockKey;
 use crate::error::Result;
@@ -35,6 +36,21 @@ impl<'a> Worktree<'a> {
                 "worktree", "add", "--quiet", "--force", "--detach", &top, MAIN,
             ],
         )?;
+        // It inherits a sparse checkout, which may leave out the scripts.
+        if !worktree.dir.join(EDITOR).exists() {
+            git::run(
+                &worktree.top,
+                &[
+                    "-c",
+                    "core.sparseCheckout=false",
+                    "checkout",
+                    "--ignore-skip-worktree-bits",
+                    "HEAD",
+                    "--",
+                    ".",
+                ],
+            )?;
+        }
         Ok(worktree)
     }
 

@@ -34,7 +34,8 @@ pub fn read(reading: &mut Reading<'_>) {
         absentees::read_list_under(reading, outline, index);
         for (text, offset) in block.passages() {
             // A roll call in which a cross is all that is said of one name.
-            if text.contains(['❌', '✗', '✘'])
+            if !text.is_ascii()
+                && text.contains(['❌', '✗', '✘'])
                 && pattern!(r"^([❌✗✘] *[A-Za-z_-]+|[A-Za-z_-]+:? *[❌✗✘])$").is_match(&text)
             {
                 reading.possible_failures.push((offset, text.to_string()));

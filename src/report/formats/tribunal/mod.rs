@@ -55,7 +55,7 @@ impl Section {
         match finding.decision() {
             None | Some(Decision::Keep | Decision::Combine) => Self::Findings,
             Some(Decision::VerifyRequired) => Self::Unverified,
-            Some(Decision::DecisionRequired) => Self::Decisions,
+            Some(Decision::ForOwner) => Self::Decisions,
             Some(_) => Self::Appendix,
         }
     }
@@ -75,6 +75,7 @@ impl Run {
                 .damage
                 .iter()
                 .cloned()
+                .chain(self.left_out())
                 .map(Doubt::about_whole)
                 .collect(),
             warnings: self.damage.clone(),
@@ -103,6 +104,12 @@ impl Run {
                 markdown::escape(&lens.words())
             );
         }
+        document.extend(
+            report
+                .unsure
+                .iter()
+                .map(|doubt| format!("\nTake care: {}.\n", markdown::escape(&doubt.reason))),
+        );
         self.findings
             .sort_by_key(|finding| (Section::of(finding), finding.severity()));
         for section in self

@@ -15,7 +15,8 @@ pub enum Decision {
     FalsePositive,
     Defer,
     AcceptRisk,
-    DecisionRequired,
+    #[serde(rename = "decision-required")]
+    ForOwner,
     Investigate,
     VerifyRequired,
 }
@@ -29,7 +30,7 @@ impl Decision {
             Self::FalsePositive => "a false positive",
             Self::Defer => "deferred",
             Self::AcceptRisk => "an accepted risk",
-            Self::DecisionRequired => "for the owner to decide",
+            Self::ForOwner => "for the owner to decide",
             Self::Investigate => "to be investigated",
             Self::VerifyRequired => "unverified",
         }
@@ -98,12 +99,12 @@ impl Record {
     pub fn stands(&self) -> bool {
         matches!(
             self.decision(),
-            Some(Decision::Keep | Decision::Combine | Decision::DecisionRequired)
+            Some(Decision::Keep | Decision::Combine | Decision::ForOwner)
         )
     }
 
     pub fn is_design_question(&self) -> bool {
-        self.decision() == Some(Decision::DecisionRequired)
+        self.decision() == Some(Decision::ForOwner)
     }
 
     pub fn issue(&self) -> Option<String> {

@@ -1,5 +1,6 @@
 //! All the records in a tribunal's folder.
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -9,6 +10,7 @@ use super::{PRODUCER, RUN_LOG, TRIAGE_LOG};
 use crate::error::Result;
 use crate::file;
 use crate::report::Anchors;
+use crate::text;
 
 pub struct Run {
     pub dir: PathBuf,
@@ -32,9 +34,11 @@ impl Run {
             damage,
         };
         run.anchors = run.read_anchors();
-        let files = file::list(&dir.join("findings"))
-            .into_iter()
-            .flat_map(|lens| file::list(&lens));
+        let lenses = file::list(&dir.join("findings"));
+        for folder in lenses.iter().chain([&dir.join("findings")]) {
+            file::require_listable(folder)?;
+        }
+        let files = lenses.iter().flat_map(|lens| file::list(lens));
         for path in files.filter(|path| {
             path.extension()
                 .is_some_and(|extension| extension == "json")
@@ -47,7 +51,38 @@ impl Run {
                 None => run.damage.push(format!("{} is damaged", file::name(&path))),
             }
         }
+        if run.is_ours() {
+            run.damage.extend(run.what_is_missing());
+        }
         Ok(run)
+    }
+
+    /// Our own records vouch for one another, so a file that has gone cannot make a run look clean.
+    fn what_is_missing(&self) -> Vec<String> {
+        let ids =
+            HashSet::<String>::from_iter(self.findings.iter().map(|finding| finding.words("id")));
+        let mut expected = BTreeSet::from_iter(self.rulings.iter().map(|row| row.words("id")));
+        for event in &self.events {
+            let count = event.get("findings").and_then(Value::as_u64).unwrap_or(0);
+            expected.extend((count > 0).then(|| format!("{}-{count:03}", event.words("lens"))));
+        }
+        expected.retain(|id| !ids.contains(id));
+        expected
+            .iter()
+            .map(|id| format!("the file of {} is missing", text::one_line(id)))
+            .collect()
+    }
+
+    /// What its lenses could not be given.
+    pub fn left_out(&self) -> Vec<String> {
+        let words = self
+            .event("run-started")
+            .map(|started| started.words("left_out"))
+            .unwrap_or_default();
+        words
+            .split_terminator("\n\n")
+            .map(|what| format!("{}, and was not reviewed", text::one_line(what)))
+            .collect()
     }
 
     /// A later row may hold only the one field that it adds.

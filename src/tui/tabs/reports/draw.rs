@@ -123,6 +123,10 @@ impl ReportsTab {
     /// `most` bounds the lines about its reviewers.
     fn head(&self, width: u16, most: u16) -> Vec<Line<'static>> {
         match self.report() {
+            Some(_) if self.shows_live_tribunal() => vec![Line::styled(
+                "● Under way, so not yet complete",
+                theme::WARNING,
+            )],
             Some(report) => trust::lines(report, self.current(), width, most.into()),
             None => vec!["Reading…".into()],
         }

@@ -31,13 +31,14 @@ use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
 use crate::tui::log_pages::{LogNews, LogOwner};
 use crate::tui::marking::MarkHistory;
-use crate::tui::message::Message;
+use crate::tui::message::{Effect, Message};
 use crate::tui::shared::Shared;
 use crate::tui::widgets::lines::Needle;
 use crate::tui::widgets::list::Selection;
 use crate::tui::widgets::pager::Pager;
 use crate::tui::widgets::split::Side;
 use crate::workflow::inbox::Attention;
+use crate::workflow::interest::Wanted;
 use crate::workflow::project::Project;
 use crate::workflow::snapshot::Snapshot;
 
@@ -359,9 +360,16 @@ impl Tab for ReportsTab {
         let is_other_project = self.project.as_ref().map(dir_of) != shared.project().map(dir_of);
         self.project = shared.project().cloned();
         let entries = shared.project().map_or(&[][..], |project| &project.reports);
+        let is_short = !shared.is_previewing && entries.iter().any(|entry| entry.report.is_none());
+        let wanted = self
+            .project
+            .as_ref()
+            .filter(|_| is_short)
+            .map(|project| Effect::Want(Wanted::Reports(project.dir.clone())));
         self.order = opened::by_date(entries);
         self.reports
             .sync(self.order.iter().map(|&index| entries[index].file.clone()));
+        shared.effects.extend(wanted);
         if is_other_project {
             self.start_over();
         }

@@ -24,6 +24,11 @@ impl ReportsTab {
         (!self.is_preview || self.reports.key() == Some(&open.id)).then_some(open)
     }
 
+    pub(super) fn shows_live_tribunal(&self) -> bool {
+        self.open_tribunal()
+            .is_some_and(|open| open.live.is_some() && self.reports.key() == Some(&open.id))
+    }
+
     fn fileable_report(&self) -> Option<&Report> {
         self.entry()?
             .report

@@ -39,6 +39,7 @@ use crate::tui::message::Effect;
 use crate::tui::shared::Shared;
 use crate::tui::widgets::pager::Pager;
 use crate::workflow::inbox::Target;
+use crate::workflow::interest::Wanted;
 use crate::workflow::snapshot::Snapshot;
 
 /// Clicks number the dimensions' panes from here, after the two sides of any split.
@@ -57,6 +58,8 @@ enum View {
 
 #[derive(Default)]
 pub struct ReviewTab {
+    /// The project and title of an old review that was chosen, and is being read.
+    awaited: Option<(Option<String>, String)>,
     review: Option<Arc<Review>>,
     /// The person picked or has touched this review, so a newer one does not replace it.
     is_chosen: bool,
@@ -85,6 +88,13 @@ impl ReviewTab {
                 if let Some(pane) = self.panes.get_mut(self.focus) {
                     pane.log.search(&text, shared);
                 }
+            }
+            ReviewMessage::ShowOlder(project, title) => {
+                shared
+                    .effects
+                    .push(Effect::Want(Wanted::Reviews(title.clone())));
+                self.awaited = Some((project, title));
+                self.sync(shared);
             }
             ReviewMessage::Evidence(id, evidence) => {
                 self.loading.arrived();
@@ -249,6 +259,21 @@ fn sources(panes: &[DimensionPane]) -> Vec<LogSource> {
 
 impl Tab for ReviewTab {
     fn sync(&mut self, shared: &mut Shared) {
+        let is_awaited = |review: &&Arc<Review>| {
+            self.awaited.as_ref().is_some_and(|(project, title)| {
+                review.project == *project && review.title == *title
+            })
+        };
+        if let Some(id) = shared
+            .snapshot
+            .reviews
+            .iter()
+            .find(is_awaited)
+            .map(|review| review.id.clone())
+        {
+            self.awaited = None;
+            self.show(&id, None, shared);
+        }
         let reviews = &shared.snapshot.reviews;
         let shown = self.review.as_ref().and_then(|shown| {
             reviews.iter().find(|review| {
