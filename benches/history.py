@@ -76,5 +76,36 @@ def crowd(binary: Path, scale: float) -> Iterator[Figure]:
 def tenfold(binary: Path, scale: float) -> Iterator[Figure]:
     usual = list(crowd(binary, scale))
     yield from usual
+    limits = {"%": 0.5, "MiB": 100}
     for small, large in zip(usual, crowd(binary, 10 * scale), strict=True):
-        yield replace(large, limit=10 * small.value, basis="10 × the above")
+        if large.unit in limits:
+            yield replace(large, limit=limits[large.unit])
+        else:
+            yield replace(large, limit=10 * small.value, basis="10 × the above")
+
+
+def year(binary: Path, scale: float) -> Iterator[Figure]:
+    """`status --line` with one question behind it, and with a long journal and many closed ones."""
+    rows, questions = int(100_000 * scale), int(10_000 * scale)
+    with sandbox(binary) as fresh, sandbox(binary) as used:
+        for box in (fresh, used):
+            box.make_repository(box.project)
+            box.run("question", "ask", "--task", "cache", "Where?")
+            box.run("question", "answer", "cache", "On disk.")
+            box.run("question", "next")
+        state = used.home / ".local/state/ca-tui"
+        entries = [json.loads(line) for line in (state / "journal.jsonl").read_text().splitlines()]
+        with (state / "journal.jsonl").open("a") as journal:
+            for row in range(rows):
+                journal.write(json.dumps({**entries[row % len(entries)], "id": f"{row // 2:012x}"}) + "\n")
+        closed = next(state.glob("questions/*/closed/*.json"))
+        record = json.loads(closed.read_text())
+        for name in (f"q-{number:012x}" for number in range(questions)):
+            closed.with_stem(name).write_text(json.dumps({**record, "id": name}))
+        first = used.ms_to_run("status", "--line")
+        pairs = [[box.ms_to_run("status", "--line") for box in (fresh, used)] for _ in range(15)]
+        before = Figure("`status --line`, fresh", [pair[0] for pair in pairs])
+        name = f"`status --line` after {rows:,} journal rows and {questions:,} closed questions"
+        yield before
+        yield Figure(name, [pair[1] for pair in pairs], limit=2 * before.value, basis="2 × fresh")
+        yield Figure("The same, the first time", [first])

@@ -67,7 +67,7 @@ def tail(binary: Path, scale: float) -> Iterator[Figure]:
             ours.line = replace(ours.line, limit=2 * less.line.value, basis="2 × less")
         if (lnav := peers.get("lnav")) and lines > 300:
             ours.opening = replace(ours.opening, limit=lnav.opening.value / 25, basis="lnav / 25")
-            ours.idle = replace(ours.idle, limit=lnav.idle.value / 3, basis="lnav / 3")
+            ours.idle = replace(ours.idle, limit=lnav.idle.value / 5, basis="lnav / 5")
             ours.memory = replace(ours.memory, limit=lnav.memory.value / 4, basis="lnav / 4")
         for following in (ours, *peers.values()):
             yield from following

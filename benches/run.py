@@ -22,6 +22,7 @@ USUAL = [
     logs.flood,
     history.reports,
     history.crowd,
+    history.year,
     evidence.evidence,
     changes.changes,
     change_review.change_review,
