@@ -85,6 +85,12 @@ impl Error {
             }
             _ => "Check the path and try again.",
         };
+        let cause = match cause.kind() {
+            io::ErrorKind::NotFound if cause.raw_os_error().is_none() => {
+                "there is no such file".into()
+            }
+            _ => cause.to_string(),
+        };
         Self::new(
             Code::Io,
             format!("cannot {verb} {}: {cause}", path.display()),

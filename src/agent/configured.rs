@@ -41,7 +41,7 @@ impl Agent {
         let Some((program, adapter)) = found else {
             let names = phrase::list(candidates.iter().map(|(name, _)| name));
             let hint = format!(
-                "Install one, or set [agent] in {}.",
+                "Install one, or set [agent] in {} and start ca-tui again.",
                 cx.abbreviate(&cx.config_path)
             );
             return Err(Error::new(

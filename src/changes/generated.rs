@@ -19,7 +19,17 @@ const ENDINGS: [&str; 7] = [
 const HEADER_LINES: usize = 5;
 
 pub fn by_name(path: &str) -> bool {
-    is_lock_file(path) || ENDINGS.iter().any(|ending| path.ends_with(ending))
+    is_lock_file(path) || is_report(path) || ENDINGS.iter().any(|ending| path.ends_with(ending))
+}
+
+/// What a sweep or a tribunal has left is not the agent's work.
+fn is_report(path: &str) -> bool {
+    let rest = path
+        .split_once(".codearbiter/")
+        .map_or("", |(_, rest)| rest);
+    ["checkpoints/", "reports/", "last-checkpoint"]
+        .iter()
+        .any(|own| rest.starts_with(own))
 }
 
 pub fn is_lock_file(path: &str) -> bool {

@@ -37,6 +37,9 @@ pub enum ChangesCommand {
         /// Dollars for the whole run; each of the four calls in flight can overshoot by one turn
         #[arg(long, value_name = "DOLLARS", value_parser = super::dollars)]
         budget: Option<f64>,
+        /// Only what is committed since --base, which is what a push sends
+        #[arg(long, conflicts_with = "pr")]
+        committed: bool,
         /// Pay again for the files that have not changed since they were reviewed
         #[arg(long)]
         fresh: bool,
@@ -97,10 +100,15 @@ pub fn run(cx: &Context, out: &Output, arguments: &ChangesArgs) -> Result<ExitCo
             paths,
             which,
             budget,
+            committed,
             fresh,
         }) => {
             let request = ReviewRequest {
-                subject: arguments.subject(which)?,
+                subject: if *committed {
+                    Subject::Commits(arguments.since())
+                } else {
+                    arguments.subject(which)?
+                },
                 paths: paths.iter().map(|path| absolute(dir, path)).collect(),
                 budget: *budget,
                 is_fresh: *fresh,

@@ -40,11 +40,11 @@ Examples:
   ca-tui review gate job-queue --run --dry-run show the command that would start cross-cutting
 
 Exit status:
-  0 done, 1 failed or refused, 2 usage, 3 a wait timed out, 4 and 5 from `report check`";
+  0 done, 1 failed or refused, 2 usage, 3 a wait timed out, 4 a finding blocks, 5 a report cannot be relied on";
 
 /// A cockpit for the reviews, reports and questions that coding agents leave for you.
 ///
-/// With no command it opens in the terminal. Everything it shows or decides is also a command.
+/// With no command it opens in the terminal. Nearly all that it does is also a command.
 #[derive(Debug, Parser)]
 #[command(name = "ca-tui", version, after_help = EXAMPLES)]
 pub struct Cli {

@@ -387,7 +387,7 @@ bindings! {
     Memory {
         DraftCheckpoint "draft_checkpoint" ["c"]                   "draft memories"    "Have the agent draft a memory checkpoint (a paid call)";
         Index          "index"           ["i"]                   "index"             "Archive transcripts and index what is new";
-        UndoProposal   "undo_proposal"   ["u"]                   "undo"              "Reverse the last applied proposal";
+        UndoProposal   "undo_proposal"   ["u"]                   "undo last apply"   "Reverse the last applied proposal";
         MarkSeen       "mark_seen"       ["m"]                   "mark seen"         "Count changes from now on";
     }
     Misplaced {

@@ -291,3 +291,19 @@ fn after_a_crash_what_had_finished_is_not_paid_for_again() {
     assert_eq!(titles(&sandbox.json_exiting(4, REVIEW)), json!([TITLE]));
     assert!(!calls(&sandbox).contains(&"correctness-reviewer".into()));
 }
+
+#[test]
+fn what_a_push_would_send_is_reviewed_whatever_the_working_files_hold() {
+    let sandbox = edited("");
+    sandbox.write("project/an empty caf\u{e9}", "");
+    sandbox.commit();
+    sandbox.write(PAY, BEFORE);
+    assert_eq!(sandbox.json(&with(&["--base", "HEAD~"]))["verdict"], "PASS");
+    let review = sandbox.json_exiting(4, &with(&["--base", "HEAD~", "--committed"]));
+    assert_eq!(
+        column(&review["files"], "path"),
+        json!(["an empty caf\u{e9}", "notes.md", "src/pay.rs"])
+    );
+    assert_eq!(review["findings"]["items"][0]["code"]["state"], "gone");
+    sandbox.json_exiting(2, &with(&["--committed"]));
+}

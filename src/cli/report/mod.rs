@@ -21,7 +21,7 @@ use crate::report::details::ReportDetails;
 use crate::report::export::{markdown, sarif};
 use crate::report::json::{ReportDetailsJson, ReportListJson};
 use crate::report::marks;
-use crate::report::unit::{self, STANDARD};
+use crate::report::unit::{self, STANDARD, Unit, UnitStatus};
 use crate::report::{
     Extent, Finding, ReportCatalog, ReportFile, Trust, harvest, latest, predecessor,
 };
@@ -411,6 +411,13 @@ fn check(
     let full_name = |name: &String| unit::name_in(name).unwrap_or_else(|| name.clone());
     let required: Vec<_> = units.iter().map(full_name).collect();
     let file = opened.as_ref().ok().map(|opened| opened.entry.file.clone());
+    let is_unstated = |unit: &Unit| unit.status == UnitStatus::Complete && !unit.stated;
+    let standing = match &opened {
+        Ok(opened) if opened.report.units.iter().any(is_unstated) => {
+            "answered, though not all say that they finished"
+        }
+        _ => "are complete",
+    };
     let mut check = opened.map_or_else(
         |error| ReportCheck {
             untrusted: vec![error.message],
@@ -439,7 +446,7 @@ fn check(
         }
         if let Some(file) = file.as_ref().filter(|_| is_ok) {
             page.line(format!(
-                "{file}: the required reviewers are complete, and no finding blocks."
+                "{file}: the required reviewers {standing}, and no finding blocks."
             ));
         }
     })?;

@@ -180,7 +180,9 @@ impl Dialog for Picker {
             },
             |row| {
                 let PickerItem { text, aside, .. } = &self.choices[matches[row]];
-                let has_room = aside.width() * 5 <= usize::from(area.width) * 2;
+                let width = usize::from(area.width);
+                let has_room = text.width() + aside.width() + 3 <= width
+                    || (width >= 60 && aside.width() * 5 <= width * 2);
                 (
                     text.clone(),
                     if has_room {

@@ -1,12 +1,14 @@
 //! A sweep, a tribunal's wave or a change's review under way, with a pane for each reviewer.
 
 use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::Line;
 
 use crate::text::phrase;
 use crate::tui::canvas::Canvas;
 use crate::tui::log_pages::{LogNews, LogOwner};
 use crate::tui::message::Effect;
 use crate::tui::shared::Shared;
+use crate::tui::theme;
 use crate::tui::widgets::list::Place;
 use crate::tui::widgets::log_view::LogView;
 use crate::tui::widgets::run_pane::RunPane;
@@ -36,6 +38,21 @@ impl ReviewerPanes {
         if let Some(log) = self.logs.iter_mut().find(|log| log.source == news.source) {
             log.receive(news.lines, shared);
         }
+    }
+
+    /// One row in place of the panes, where they would leave no room for evidence. Returns the room below it.
+    pub fn draw_summary(canvas: &mut Canvas<'_>, area: Rect, live: &LiveSweep) -> Rect {
+        let each = live
+            .units
+            .iter()
+            .map(|unit| format!("{} {}", unit.status.name, unit.status.outcome));
+        canvas.take_lines(
+            area,
+            vec![Line::styled(
+                format!(" ● {}", Vec::from_iter(each).join(" · ")),
+                theme::ACCENT,
+            )],
+        )
     }
 
     /// Returns the room below the panes.

@@ -10,7 +10,7 @@ use crate::code::{Diff, Row, Source};
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file;
-use crate::git::patch::PatchLine;
+use crate::git::patch::{self, PatchLine, PatchedFile};
 use crate::git::{FileStatus, Repo};
 use crate::text::phrase;
 
@@ -20,13 +20,15 @@ const CONTEXT_LINES: usize = 10;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
     Checkout(Since),
+    /// What a push would send, whatever the working files now hold.
+    Commits(Since),
     PullRequest(u64),
 }
 
 impl Subject {
     pub fn pull_request(&self) -> Option<u64> {
         match self {
-            Self::Checkout(_) => None,
+            Self::Checkout(_) | Self::Commits(_) => None,
             Self::PullRequest(number) => Some(*number),
         }
     }
@@ -56,6 +58,7 @@ impl FrozenChange {
     pub fn take(cx: &Context, top: &Path, subject: &Subject, paths: &[PathBuf]) -> Result<Self> {
         let mut change = match subject {
             Subject::Checkout(since) => Self::of_checkout(cx, top, since)?,
+            Subject::Commits(since) => Self::of_commits(top, since)?,
             Subject::PullRequest(number) => pull_request::fetch(cx, top, *number)?,
         };
         if !paths.is_empty() {
@@ -77,6 +80,24 @@ impl FrozenChange {
         })
     }
 
+    fn of_commits(top: &Path, since: &Since) -> Result<Self> {
+        let base = ChangeReader::new(top, since.clone())?.base()?;
+        let Some((base, head)) = base.zip(Repo::open(top).and_then(|repo| repo.commit("HEAD")))
+        else {
+            return Err(Error::new(
+                Code::Usage,
+                "there is nothing to measure the commits from",
+                "Give --base.",
+            ));
+        };
+        let files = patch::between(top, &base.commit, &head, CONTEXT_LINES)?;
+        Ok(Self {
+            title: format!("the commits since {}", base.trunk),
+            commit: Some(head),
+            files: files.into_iter().map(FrozenFile::from).collect(),
+        })
+    }
+
     /// A path with no change under it is an error, or a misspelt one would pass for reviewed.
     fn narrow_to(&mut self, top: &Path, paths: &[PathBuf]) -> Result<()> {
         let is_under = |file: &FrozenFile, path: &PathBuf| top.join(&file.path).starts_with(path);
@@ -94,6 +115,18 @@ impl FrozenChange {
             .retain(|file| paths.iter().any(|path| is_under(file, path)));
         self.title += &format!(" in {}", phrase::list(paths.iter().map(name)));
         Ok(())
+    }
+}
+
+impl From<PatchedFile> for FrozenFile {
+    fn from(file: PatchedFile) -> Self {
+        Self {
+            path: file.path,
+            remark: file.remark,
+            identity: file.identity,
+            source: None,
+            patch: file.lines.ok_or_else(|| "It is a binary file.".into()),
+        }
     }
 }
 

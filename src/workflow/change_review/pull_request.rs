@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::frozen::{FrozenChange, FrozenFile};
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
-use crate::git::patch::{self, PatchedFile};
+use crate::git::patch;
 use crate::process::child::{self, ChildInput, Limits};
 use crate::question::github::api::{find_gh, gh_command};
 use crate::text;
@@ -40,16 +40,6 @@ pub fn fetch(cx: &Context, top: &Path, number: u64) -> Result<FrozenChange> {
     Ok(FrozenChange {
         title: format!("pull request {number}"),
         commit: None,
-        files: files.into_iter().map(frozen).collect(),
+        files: files.into_iter().map(FrozenFile::from).collect(),
     })
-}
-
-fn frozen(file: PatchedFile) -> FrozenFile {
-    FrozenFile {
-        path: file.path,
-        remark: file.remark,
-        identity: file.identity,
-        source: None,
-        patch: file.lines.ok_or_else(|| "It is a binary file.".into()),
-    }
 }

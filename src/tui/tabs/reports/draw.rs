@@ -8,6 +8,7 @@ use crate::report::Report;
 use crate::tui::canvas::Canvas;
 use crate::tui::keys::Action;
 use crate::tui::shared::NO_PROJECT;
+use crate::tui::tabs::reviewer_panes::ReviewerPanes;
 use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::list::Place;
@@ -17,6 +18,7 @@ use crate::workflow::project::Project;
 const SIDE_BY_SIDE_FROM: u16 = 96;
 /// A border, and the rule above the findings.
 const REPORT_TRIMMINGS: usize = 3;
+const LOWEST_WITH_PANES: u16 = 24;
 const FEWEST_FINDINGS: usize = 3;
 
 impl ReportsTab {
@@ -32,7 +34,14 @@ impl ReportsTab {
         };
         area = self.draw_tribunal_bar(canvas, area);
         if let Some(live) = project.reviewers_at_work() {
-            area = self.sweep.draw(canvas, area, live);
+            let needs_room = area.height < LOWEST_WITH_PANES
+                && self.shows_live_tribunal()
+                && !self.rows.is_empty();
+            area = if needs_room {
+                ReviewerPanes::draw_summary(canvas, area, live)
+            } else {
+                self.sweep.draw(canvas, area, live)
+            };
         }
         if project.reports.is_empty() {
             let looked = format!(

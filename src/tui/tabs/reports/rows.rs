@@ -166,10 +166,11 @@ fn aside(
         CodeState::Changed | CodeState::Gone => theme::WARNING,
         _ => theme::QUIET,
     };
-    let word = if state == CodeState::Unknown {
-        ""
-    } else {
-        state.word()
+    let word = match state {
+        CodeState::Unknown => "",
+        // In a comparison, "gone" alone is said of the finding.
+        CodeState::Gone => "code gone",
+        state => state.word(),
     };
     if width >= WIDE_ENOUGH_FOR_PLACES {
         let today = |place: &Location| {
