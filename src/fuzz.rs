@@ -205,7 +205,10 @@ fn reviews(cx: &Context, _: &[PathBuf]) {
 
 fn stream(cx: &Context, paths: &[PathBuf]) {
     describe(cx, ReviewIndex::of_paths(cx, paths));
-    let mut pages = Pages::open(&paths[0]).unwrap().unwrap();
+    // One that begins as UTF-16 does is refused.
+    let Ok(Some(mut pages)) = Pages::open(&paths[0]) else {
+        return;
+    };
     let first = pages.after(0).next().map(|line| line.text);
     let filter = Filter::parse(&first.unwrap_or_default()).unwrap_or_default();
     Census::new(paths[0].clone(), Some("kind".into()), filter).advance();
@@ -216,7 +219,10 @@ fn stream(cx: &Context, paths: &[PathBuf]) {
 
 fn log(cx: &Context, paths: &[PathBuf]) {
     reviews(cx, paths);
-    let mut pages = Pages::open(&paths[0]).unwrap().unwrap();
+    // One that begins as UTF-16 does is refused.
+    let Ok(Some(mut pages)) = Pages::open(&paths[0]) else {
+        return;
+    };
     let mut lines: Vec<_> = pages.before(u64::MAX).collect();
     lines.reverse();
     assert_eq!(lines, pages.after(0).collect::<Vec<_>>());

@@ -4,8 +4,8 @@
 //! is to its right, and modules in one column do not use each other:
 //!
 //! ```text
-//! tui | cli | mcp | hook  →  workflow  →  review | report | question | memory | feedback | plans
-//!                         →  agent  →  state  →  core  →  git  →  process  →  file  →  text
+//! tui | cli | mcp | hook  →  workflow  →  review | report | question | memory | changes | feedback | plans
+//!                         →  agent  →  state | run  →  core  →  code  →  git  →  process  →  file  →  text
 //! ```
 
 mod agent;
@@ -24,6 +24,7 @@ mod git;
 mod hook;
 mod mcp;
 mod memory;
+mod mutex;
 mod plans;
 mod process;
 mod question;

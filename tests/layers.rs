@@ -12,7 +12,7 @@ use regex::Regex;
 
 /// A module may use only those in earlier layers.
 const LAYERS: &[&[&str]] = &[
-    &["error", "cancel", "failpoint"],
+    &["error", "cancel", "failpoint", "mutex"],
     &["text"],
     &["file"],
     &["process"],

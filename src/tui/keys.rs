@@ -446,7 +446,7 @@ bindings! {
     Writing {
         Send           "send"            ["ctrl-s" "f2"]         "send"              "Show what sending would do, then send";
         WriteInEditor  "write_in_editor" ["ctrl-g" "f4"]         "editor"            "Go on writing in your editor";
-        Undo           "undo"            ["ctrl-u" "alt-u"]      ""                  "Undo";
+        Undo           "undo"            ["ctrl-_" "alt-u"]      ""                  "Undo";
         Redo           "redo"            ["alt-e" "ctrl-r"]      ""                  "Redo";
         Keep           "keep"            ["esc"]                 "keep"              "Leave, keeping the draft";
     }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use super::sweep::locked;
 use crate::file::watch::Waker;
+use crate::mutex::locked;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Wanted {

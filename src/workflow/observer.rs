@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -14,6 +14,7 @@ use super::snapshot::Snapshot;
 use crate::agent::waiting;
 use crate::core::{Context, projects};
 use crate::file::watch::{POLL, Watcher};
+use crate::mutex::locked;
 use crate::question;
 use crate::review::recovery;
 use crate::review::{ReviewIndex, ScanDepth};
@@ -199,12 +200,9 @@ impl Observer {
                 "File watching failed ({why}), so changes are polled for."
             ));
         }
-        snapshot.problems.extend(
-            self.fetch_problem
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .clone(),
-        );
+        snapshot
+            .problems
+            .extend(locked(&self.fetch_problem).clone());
         snapshot
     }
 
@@ -242,7 +240,7 @@ impl Observer {
                 }
                 let words =
                     failure.map(|error| format!("Questions may be out of date: {}", error.message));
-                *problem.lock().unwrap_or_else(PoisonError::into_inner) = words;
+                *locked(&problem) = words;
                 waker.wake();
                 thread::sleep(FETCH_INTERVAL);
             }

@@ -172,6 +172,11 @@ fn what_an_editor_saves_comes_back_if_it_fails_or_does_not_wait() {
         .expect("editor")
         .press("\x07")
         .expect("Saved first.");
+    cockpit
+        .press("!")
+        .expect("Saved first.!")
+        .press("\x1f")
+        .expect_gone("first.!");
 
     sandbox.script("edit", r#"printf %s "$1" >"$HOME/opened""#);
     cockpit.press("\x07");

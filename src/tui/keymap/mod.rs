@@ -28,12 +28,14 @@ const NAMED: [(&str, KeyCode); 15] = [
 ];
 
 /// The first release left these free, so a config may have taken them. Its choice then outranks our default.
-const LATER_DEFAULTS: [&str; 15] = [
-    "!", "&", "+", "-", ".", "6", "=", ">", "L", "T", "U", "V", "Y", "[", "]",
+const LATER_DEFAULTS: [&str; 18] = [
+    "f2", "f4", "ctrl-_", "!", "&", "+", "-", ".", "6", "=", ">", "L", "T", "U", "V", "Y", "[", "]",
 ];
 
 /// Reads `x`, `X`, `enter`, `f5`, `ctrl-x` or `alt-x`.
 pub fn parse(name: &str) -> Option<KeyEvent> {
+    // A terminal sends one byte for both.
+    let name = if name == "ctrl-_" { "ctrl-7" } else { name };
     for (prefix, modifier) in [
         ("ctrl-", KeyModifiers::CONTROL),
         ("alt-", KeyModifiers::ALT),

@@ -15,13 +15,14 @@ use crate::agent::Agent;
 use crate::core::{Context, Receipt};
 use crate::error::Result;
 use crate::file;
+use crate::mutex::locked;
 use crate::process::ProcessId;
 use crate::report::Anchors;
 use crate::report::export::checkpoint::{self, UnitEnding, UnitResult};
 use crate::run::{RunEvent, Tone, Usage};
 use crate::state::journal::{self, Intent};
 use crate::text::{self, phrase};
-use crate::workflow::sweep::{self, Reviewers, SweepCost, SweepProgress, locked};
+use crate::workflow::sweep::{self, Reviewers, SweepCost, SweepProgress};
 
 pub const ACTION: &str = "changes review";
 const LISTED_FILES: usize = 300;

@@ -16,7 +16,7 @@ pub use self::plan::{
     detached, estimate, launch, plan, plan_cancel, plan_detached, plan_detached_rerun,
 };
 pub use self::prompt::prompt_for;
-pub use self::queue::{AT_ONCE, locked, share_out};
+pub use self::queue::{AT_ONCE, share_out};
 pub use self::reply::{Found, Rating};
 pub use self::request::SweepRequest;
 pub use self::run::SweepCost;

@@ -1,15 +1,12 @@
 //! The reviewers that have yet to start, and the money that is left for them.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
+use crate::mutex::locked;
 use crate::run::Usage;
 
 pub const AT_ONCE: usize = 4;
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Has `work` do each of `pending`, a few at a time, with its share of the budget. It returns what that used.
 pub fn share_out<T: Send>(

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::coverage::ProjectFiles;
 use super::prompt;
-use super::queue::{locked, share_out};
+use super::queue::share_out;
 use super::request::SweepRequest;
 use super::saved::{self, SavedSweep, TreeNow};
 use super::unit::{Reviewers, SweepProgress};
@@ -15,6 +15,7 @@ use crate::agent::Agent;
 use crate::core::{Context, Receipt};
 use crate::error::Result;
 use crate::file;
+use crate::mutex::locked;
 use crate::report::export::checkpoint::{self, UnitResult};
 use crate::report::unit::{self, NOT_STATED, STANDARD};
 use crate::report::{ReportCatalog, ReportVerdict};

@@ -16,13 +16,14 @@ use crate::cancel;
 use crate::core::Context;
 use crate::error::{Code, Error, Result};
 use crate::file;
+use crate::mutex::locked;
 use crate::process::ProcessId;
 use crate::report::export::checkpoint::{UnitEnding, UnitResult};
 use crate::report::formats::tribunal::{self, PRODUCER};
 use crate::run::Usage;
 use crate::text::phrase;
 use crate::workflow::sweep::saved::TreeNow;
-use crate::workflow::sweep::{self, ProjectFiles, Reviewers, SweepProgress, locked};
+use crate::workflow::sweep::{self, ProjectFiles, Reviewers, SweepProgress};
 
 const LEAD_FILES: usize = 200;
 

@@ -7,7 +7,7 @@ mod sessions;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
@@ -383,7 +383,7 @@ fn is_rollout(path: &Path) -> bool {
 /// All projects' rollouts are filed together, so each project would read every one's opening, which never changes.
 fn started_in(rollout: &Path) -> Option<PathBuf> {
     static KNOWN: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
-    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = || crate::mutex::locked(&KNOWN);
     if let Some(cwd) = known().get(rollout) {
         return Some(cwd.clone());
     }
