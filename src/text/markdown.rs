@@ -33,6 +33,12 @@ pub fn fence_map(lines: &[&str]) -> Vec<bool> {
     let mut is_fenced = vec![false; lines.len()];
     let mut open: Option<(usize, &str)> = None;
     for (index, line) in lines.iter().map(|line| line.trim()).enumerate() {
+        // One can open on a list item's own line.
+        let line = if open.is_none() {
+            line.trim_start_matches(|c: char| c.is_ascii_digit() || "-*+.) ".contains(c))
+        } else {
+            line
+        };
         let Some(mark) = ["```", "~~~"].iter().find(|mark| line.starts_with(**mark)) else {
             continue;
         };

@@ -16,7 +16,7 @@ fn a_line_that_an_agent_appends_during_our_edit_stays() {
     let mut ask = sandbox.command(&[
         "--json", "question", "ask", "--park", "--task", "cache", "Where?",
     ]);
-    ask.env("CA_TUI_FAULT", "slow:150");
+    ask.env("CA_TUI_FAULT", "slow:400");
     let asking = Running::spawn(ask);
     wait_until("the edit is staged", || {
         files_in(&sandbox.project)
@@ -47,6 +47,10 @@ fn parking_finds_its_own_task_and_refuses_to_guess() {
     );
     sandbox.json(&["question", "drop", "t"]);
     assert_eq!(sandbox.read(supervised::ACTIVE), before);
+    sandbox.write(supervised::ACTIVE, before.trim_end());
+    sandbox.json(&ask);
+    sandbox.json(&["question", "drop", "t"]);
+    assert_eq!(sandbox.read(supervised::ACTIVE), before.trim_end());
     sandbox.write(supervised::ACTIVE, before.replace("done", "testing"));
     assert_eq!(sandbox.error(&ask), "ambiguous");
 }

@@ -18,6 +18,8 @@ pub enum Shape {
     /// Inside something else.
     Mention,
     Struck,
+    /// A sentence that merely begins with the id.
+    Sentence,
     Row,
     Entry,
 }
@@ -105,7 +107,9 @@ fn own_entry(
     start: usize,
 ) -> ConfirmEntry {
     let level = |line: &str| {
-        Some(line.bytes().take_while(|&byte| byte == b'#').count()).filter(|&level| level > 0)
+        pattern!(r"^(#+)(\s|\[|CONFIRM|$)")
+            .captures(line)
+            .map(|found| found[1].len())
     };
     let mut end = start + 1;
     for (index, next) in lines.iter().enumerate().skip(end) {
@@ -117,13 +121,23 @@ fn own_entry(
             None if is_fenced[index] => index == end || next.starts_with(' '),
             None => {
                 next.starts_with(' ')
-                    || (index == end && !pattern!(r"^([#*_+|>-]|[0-9]+[.)] )").is_match(next))
+                    || (index == end
+                        && !is_fenced[index - 1]
+                        && !pattern!(r"^([#*_+|>-]|[0-9]+[.)] )").is_match(next))
             }
         };
-        let opened = opening(next)
-            .map(|(other, _)| other.to_owned())
-            .or_else(|| Some(row(lines, index)?.id));
-        if !continues || (!is_fenced[index] && opened.is_some_and(|other| other != id)) {
+        let is_other_entry = |other: String| {
+            let stands_elsewhere = || {
+                (0..lines.len()).any(|at| {
+                    at != index
+                        && lines[at].contains(&other)
+                        && opened_at(lines, at).as_ref() == Some(&other)
+                })
+            };
+            other != id && !(is_sentence(next) && stands_elsewhere())
+        };
+        if !continues || (!is_fenced[index] && opened_at(lines, index).is_some_and(is_other_entry))
+        {
             break;
         }
         end = index + 1;
@@ -145,17 +159,29 @@ fn own_entry(
         .is_some_and(|lead| lead.contains("~~"))
     {
         Shape::Struck
+    } else if is_sentence(lines[start]) {
+        Shape::Sentence
     } else {
         Shape::Entry
     };
     ConfirmEntry::new(id, title, body.join("\n").trim().into(), start..end, shape)
 }
 
+fn is_sentence(line: &str) -> bool {
+    pattern!(r"^([-*+] +)?CONFIRM-[0-9]+ +[a-z]").is_match(line)
+}
+
+/// The id of the entry that begins on this line.
+fn opened_at(lines: &[&str], index: usize) -> Option<String> {
+    opening(lines[index])
+        .map(|(id, _)| id.to_owned())
+        .or_else(|| Some(row(lines, index)?.id))
+}
+
 fn cells(line: &str) -> Vec<&str> {
-    line.trim()
-        .trim_matches('|')
-        .split('|')
-        .map(str::trim)
+    let cells = pattern!(r"\|((?:\\.|[^|\\])*)").captures_iter(line);
+    cells
+        .filter_map(|cell| Some(cell.get(1)?.as_str().trim()))
         .collect()
 }
 
@@ -348,6 +374,19 @@ mod tests {
                 "## Next\n",
             ),
             (
+                "| CONFIRM-1 | How long? |\n\nCONFIRM-1 blocks it.\n",
+                "question 1 blocks it.\n",
+            ),
+            (
+                "## [CONFIRM-1] How long?\n- ```sh\n  x\n  ```\n## Next\n```\ny\n```\n",
+                "## Next\n```\ny\n```\n",
+            ),
+            (
+                "## [CONFIRM-1] How long?\n- CONFIRM-2 needs it\n#123 says more\n## [CONFIRM-2] Who?\n",
+                "## [CONFIRM-2] Who?\n",
+            ),
+            ("- [CONFIRM-1] How long?\n```\nx\n```\nProse.\n", "Prose.\n"),
+            (
                 "1. [CONFIRM-1] How long?\n2. Not a question.\n",
                 "2. Not a question.\n",
             ),
@@ -366,6 +405,7 @@ mod tests {
             let expected = format!("{left}\n## Resolved today\n\n- **Question 1: How long?** Ten.");
             assert!(edit.text().starts_with(&expected), "{}", edit.text());
         }
+        assert_eq!(parse(r"| CONFIRM-1 | a \| b? |")[0].title, r"a \| b?");
         assert_eq!(
             parse("- [CONFIRM-1] One?\n- [CONFIRM-1] Another?")[0].twin,
             Some(1)

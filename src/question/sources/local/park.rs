@@ -156,7 +156,11 @@ fn rewrite(
         let Some(task) = choose(&edit)? else {
             return Ok(());
         };
+        let is_unended = !edit.text().ends_with(['\n', '\r']);
         set_lines(&mut edit, task.lines.start, lines.clone());
+        if is_unended {
+            edit.set_text(edit.text().trim_end_matches(['\n', '\r']));
+        }
         edit.save(project)
     })
 }
