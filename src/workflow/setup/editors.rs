@@ -60,7 +60,12 @@ fn edit_json(
     } else if after.is_empty() {
         Ok(String::new())
     } else {
-        super::json::rewritten(text, &after.into()).map_err(|cause| cause.to_string())
+        let after = Value::from(after);
+        let rewritten = super::json::rewritten(text, &after).map_err(|cause| cause.to_string())?;
+        let is_right = serde_json::from_str(&rewritten).is_ok_and(|read: Value| read == after);
+        is_right
+            .then_some(rewritten)
+            .ok_or_else(|| "it has the same key twice".into())
     }
 }
 

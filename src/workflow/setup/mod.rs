@@ -2,6 +2,7 @@
 
 mod editors;
 mod json;
+mod original;
 mod summary;
 
 use std::path::Path;
@@ -11,7 +12,7 @@ use serde::Serialize;
 pub use self::editors::Direction;
 use crate::agent::host::{Connection, Host, SERVER};
 use crate::core::LockKey;
-use crate::core::{Plan, Preview, PreviewDetail, Receipt};
+use crate::core::{Context, Plan, Preview, PreviewDetail, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::file::TextFile;
@@ -90,15 +91,28 @@ pub fn plan(
     Ok(preview.then(move |cx| {
         let _lock = cx.lock(LockKey::Setup { project: &project })?;
         let intent = Intent::new("setup", project.to_string_lossy(), host.name());
-        journal::record(cx, intent, |_| apply(&project, &connection, direction))
+        journal::record(cx, intent, |_| apply(cx, &project, &connection, direction))
     }))
 }
 
-fn apply(project: &Path, connection: &Connection, direction: Direction) -> Result<Receipt<SetUp>> {
-    let changes = changes(project, connection, direction)?;
-    changes
-        .iter()
-        .try_for_each(|change| change.write(project))?;
+fn apply(
+    cx: &Context,
+    project: &Path,
+    connection: &Connection,
+    direction: Direction,
+) -> Result<Receipt<SetUp>> {
+    let mut changes = changes(project, connection, direction)?;
+    for change in &mut changes {
+        let path = change.file.path().to_owned();
+        if direction == Direction::Add {
+            original::keep(cx, &path, &change.old, &change.file.text())?;
+        } else if let Some(text) = original::of(cx, &path, &change.old) {
+            change.file.set_text(&text);
+            change.file.save(project)?;
+            continue;
+        }
+        change.write(project)?;
+    }
     let names: Vec<_> = changes.iter().map(|change| change.name).collect();
     let outcome = if names.is_empty() {
         "Nothing needed changing.".into()
@@ -197,21 +211,25 @@ mod tests {
                 "# mine\nmodel = 'x'\n\n[mcp_servers.other]\ncommand = 'y'\n",
             ),
             ("CLAUDE.md", "Be brief."),
+            (".mcp.json", "{\"mcpServers\": {}}"),
+            ("AGENTS.md", ""),
         ];
         for host in crate::agent::adapters::HOSTS {
             let connection = connection(host, "/my tools/ca-tui");
             let dir = folder(&own);
             let project = file::resolve(dir.path());
+            let home = tempfile::tempdir().unwrap();
+            let cx = Context::at_home(home.path());
             for changed in [3, 0] {
-                let receipt = apply(&project, &connection, Direction::Add).unwrap();
+                let receipt = apply(&cx, &project, &connection, Direction::Add).unwrap();
                 assert_eq!(receipt.data.changed.len(), changed);
             }
 
-            apply(&project, &connection, Direction::Remove).unwrap();
+            apply(&cx, &project, &connection, Direction::Remove).unwrap();
             for (name, content) in own {
                 assert_eq!(fs::read_to_string(project.join(name)).unwrap(), content);
             }
-            assert_eq!(file::list(&project).len(), 3);
+            assert_eq!(file::list(&project).len(), 5);
         }
     }
 }
