@@ -39,7 +39,7 @@ pub fn list(cx: &Context, out: &Output, all: bool) -> Result<()> {
         problems: &problems,
     };
     out.show(as_json, |page| {
-        if listed.is_empty() {
+        if listed.is_empty() && problems.is_empty() {
             page.line("No question is waiting.");
         }
         page.table(0, listed.iter().map(|question| row(cx, question)));

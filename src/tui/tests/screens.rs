@@ -77,3 +77,32 @@ fn every_screen_draws_at_every_size_and_is_unharmed() {
         assert_eq!(rig.screen().lines().next(), before.lines().next(), "{keys}");
     }
 }
+
+#[test]
+fn a_tribunal_tells_the_confirmed_from_the_unverified_and_asks_what_to_file() {
+    let mut rig = Rig::new();
+    let run = rig.cx.projects[0].join(".codearbiter/reports/2020-01-21-root");
+    let finding = |id: &str, title: &str, line: &str| {
+        let place = [serde_json::json!({"path": "src/checkout.rs", "lines": line})];
+        let record = serde_json::json!({"id": id, "lens": "appsec", "title": title, "severity": "high", "locations": place, "requires_verification": true});
+        (format!("findings/appsec/{id}.json"), record.to_string())
+    };
+    let events = r#"{"event":"run-started","producer":"ca-tui"}
+{"event":"lens-completed","lens":"appsec"}
+{"event":"wave-flushed","incomplete":{"infra":"it was dropped"}}
+{"event":"report-written"}"#;
+    for (name, text) in [
+        finding("appsec-001", "The card is logged", "28"),
+        finding("appsec-002", "A charge is made twice", "48"),
+        (
+            "triage.jsonl".into(),
+            r#"{"id":"appsec-001","decision":"keep"}"#.into(),
+        ),
+        ("run.jsonl".into(), events.into()),
+    ] {
+        std::fs::create_dir_all(run.join(&name).parent().unwrap()).unwrap();
+        std::fs::write(run.join(name), text).unwrap();
+    }
+    rig.size = (100, 30);
+    assert_screen("tribunal", rig.look().press("3"));
+}
