@@ -333,4 +333,6 @@ fn outside_a_project_no_command_acts_on_one_that_an_agent_once_asked_from() {
         String::from_utf8_lossy(&run(&["report", "sweep"]).stderr),
         "there is no project here",
     );
+    sandbox.write("elsewhere/audit.md", AUDIT);
+    assert_eq!(run(&["report", "check", "audit.md"]).status.code(), Some(4));
 }

@@ -4,7 +4,7 @@ mod pages;
 mod tribunal;
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand, ValueEnum};
@@ -121,13 +121,31 @@ pub enum ReportCommand {
     File(tribunal::FileArgs),
 }
 
+impl ReportCommand {
+    fn folder_of_named_file(&self) -> Option<PathBuf> {
+        let name = match self {
+            Self::Show(which)
+            | Self::Read(which)
+            | Self::Check { which, .. }
+            | Self::Export { which, .. } => which.name.as_ref()?,
+            Self::Diff { new, .. } => new.as_ref()?,
+            _ => return None,
+        };
+        let path = Path::new(name).canonicalize().ok()?;
+        path.parent().map(Path::to_owned)
+    }
+}
+
 fn standard_unit(name: &str) -> std::result::Result<&'static str, String> {
     unit::standard(name)
         .ok_or_else(|| format!("expected one of {}", STANDARD.map(unit::short).join(", ")))
 }
 
 pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCode> {
-    let project = &cx.project()?;
+    // A report that is named by its path needs no project around it.
+    let project = &cx
+        .project()
+        .or_else(|error| command.folder_of_named_file().ok_or(error))?;
     let catalog = ReportCatalog::of(
         cx,
         project,
