@@ -28,6 +28,14 @@ impl Usage {
             .reduce(u64::saturating_add);
         self.is_lower_bound |= other.is_lower_bound;
     }
+
+    /// What a call may have spent without saying so: one that was cut short may have used all of its share.
+    pub fn unpriced(self, share: Option<f64>) -> f64 {
+        match share {
+            Some(share) if self.is_lower_bound => (share - self.dollars.unwrap_or(0.0)).max(0.0),
+            _ => 0.0,
+        }
+    }
 }
 
 /// "$1.20", "$1.20+", "330 tokens", "1.2M tokens" or "cost unknown".

@@ -54,18 +54,13 @@ impl<T> Queue<T> {
         Some((next, share))
     }
 
-    /// A call that was cut short may have spent all of its share.
     fn finish(&mut self, share: Option<f64>, usage: Usage) {
         self.free_slots += 1;
-        if let Some((free, share)) = self.free.as_mut().zip(share) {
-            let known = usage.dollars.unwrap_or(0.0);
-            *free += share
-                - if usage.is_lower_bound {
-                    known.max(share)
-                } else {
-                    known
-                };
-        }
+        let spent = usage.dollars.unwrap_or(0.0) + usage.unpriced(share);
+        self.free = self
+            .free
+            .zip(share)
+            .map(|(free, share)| free + share - spent);
     }
 }
 

@@ -271,7 +271,11 @@ fn preview(
                 phrase::count(state.claims.len(), "finding"),
                 state.usage
             ))
-            .step("Go on with the snapshot that it began with.");
+            .step("Go on with the snapshot that it began with.")
+            .warning_if(
+                state.calls_in_flight > 0,
+                "What the calls in flight had spent is not known, and is not taken off any budget.",
+            );
         (preview, state.pending(), request.budget.or(state.budget))
     } else {
         dir.require_none_unfinished()?;

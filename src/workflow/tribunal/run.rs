@@ -197,12 +197,9 @@ impl Run<'_> {
         lenses: Vec<String>,
         work: impl Fn(&str, Option<f64>) -> Result<Usage> + Sync,
     ) -> Result<()> {
-        let TribunalState {
-            budget, usage, id, ..
-        } = self.records.state();
+        let state = self.records.state();
         let failure = Mutex::new(None);
-        let left = budget.map(|budget| budget - usage.dollars.unwrap_or(0.0));
-        sweep::share_out(lenses, left, |lens, share| {
+        sweep::share_out(lenses, state.budget_left(), |lens, share| {
             if locked(&failure).is_some() {
                 return Usage::default();
             }
@@ -218,7 +215,7 @@ impl Run<'_> {
             let hint = "What it has found is kept. Go on with `ca-tui report tribunal --resume`.";
             return Err(Error::new(
                 Code::NotNow,
-                format!("tribunal {id} was interrupted"),
+                format!("tribunal {} was interrupted", state.id),
                 hint,
             ));
         }
@@ -283,8 +280,7 @@ impl Run<'_> {
             result.ending = UnitEnding::Errored(why);
         }
         self.records.change(|state| {
-            state.calls_in_flight -= 1;
-            state.usage.add(usage);
+            state.end_call(usage, budget);
             if result.is_finished() {
                 let fields = json!({
                     "wave": wave,
@@ -339,7 +335,8 @@ impl Run<'_> {
                 .enumerate()
                 .filter(|(_, claim)| is_due(claim, lens))
             {
-                let left = budget.map(|budget| budget - usage.dollars.unwrap_or(0.0));
+                let spent = usage.dollars.unwrap_or(0.0) + usage.unpriced(budget);
+                let left = budget.map(|budget| budget - spent);
                 usage.add(self.try_to_refute(index, claim, left)?);
             }
             Ok(usage)
@@ -371,8 +368,7 @@ impl Run<'_> {
         self.records.change(|state| state.calls_in_flight += 1)?;
         let (usage, tried) = refute::attempt(&self.reviewers, claim, budget);
         self.records.change(|state| {
-            state.calls_in_flight -= 1;
-            state.usage.add(usage);
+            state.end_call(usage, budget);
             state.claims[index].refutation = Some(tried);
         })?;
         Ok(usage)

@@ -28,6 +28,9 @@ pub struct TribunalState {
     pub frozen_files: usize,
     pub budget: Option<f64>,
     pub usage: Usage,
+    /// Dollars that calls which were cut short may have spent beyond `usage`.
+    #[serde(default)]
+    pub unpriced: f64,
     /// Those whose usage is not yet counted.
     pub calls_in_flight: usize,
     /// The files that each lens is told to start from.
@@ -78,6 +81,16 @@ impl TribunalState {
     pub fn running(&self) -> Option<ProcessId> {
         self.process
             .filter(|process| self.stage != Stage::Ended && process.is_alive())
+    }
+
+    pub fn end_call(&mut self, usage: Usage, share: Option<f64>) {
+        self.calls_in_flight -= 1;
+        self.usage.add(usage);
+        self.unpriced += usage.unpriced(share);
+    }
+
+    pub fn budget_left(&self) -> Option<f64> {
+        Some(self.budget? - self.usage.dollars.unwrap_or(0.0) - self.unpriced)
     }
 
     pub fn result(&self, lens: &str) -> Option<&UnitResult> {

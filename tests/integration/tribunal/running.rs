@@ -221,6 +221,25 @@ fn the_run_outlives_its_command_and_a_lens_can_be_dropped() {
 }
 
 #[test]
+fn the_share_of_a_dropped_call_is_not_spent_again_in_a_later_wave() {
+    let priced = r#"echo "$*" >"$HOME/arguments"; echo '{"type": "result", "total_cost_usd": 1, "structured_output": {"status": "complete", "findings": []}}'; exit"#;
+    let scene = with_agent(&format!("appsec) {WAIT} ;; *) {priced} ;;"));
+    scene.configure("[agent]\ncommand = ['agent']\nkind = 'claude'");
+    let hold = [
+        "--json",
+        "report",
+        "tribunal",
+        "--budget=10",
+        "--lenses=appsec,reliability,coverage",
+    ];
+    let following = Sandbox::start(&scene, &hold, "");
+    await_waiting(&scene, "appsec");
+    scene.json(&["report", "tribunal", "--drop", "appsec"]);
+    following.json();
+    assert_says(scene.read("arguments"), "--max-budget-usd 4.0000");
+}
+
+#[test]
 fn stopping_ends_the_calls_and_reports_what_there_is() {
     let scene = with_agent(&format!("refuter) {WAIT} ;;"));
     let following = Sandbox::start(&scene, &[&["--json"], &HOLD[..]].concat(), "");
