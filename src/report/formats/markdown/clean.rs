@@ -54,7 +54,17 @@ pub fn says_all_fixed(sentence: &str) -> bool {
         )
         && terms::after(
             sentence,
-            &["were", "was", "are", "is", "been", "verified as"],
+            &[
+                "were",
+                "was",
+                "are",
+                "is",
+                "been",
+                "verified as",
+                "findings",
+                "issues",
+                "items",
+            ],
         )
         .any(words::says_resolved)
 }

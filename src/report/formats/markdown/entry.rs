@@ -37,9 +37,16 @@ pub fn rated(text: &str) -> Option<(Severity, &str)> {
     } else {
         words::rating(word)
     }?;
+    // "High / security: title" has a category, and "High / medium: title" no one rating.
+    let is_range = rest.starts_with(" / ")
+        && words::split(rest)
+            .next()
+            .and_then(words::any_rating)
+            .is_some();
     let gap =
-        pattern!(r"^(?i:[ -](severity|priority|risk))?(\]|\)|:| +[—–|-] | *\([^)]*\)[:—– -])")
-            .find(rest);
+        pattern!(r"^(?i:[ -](severity|priority|risk))?(\]|\)|:| +[—–|/·-] | *\([^)]*\)[:—– -])")
+            .find(rest)
+            .filter(|_| !is_range);
     let is_shouted = !word.contains(char::is_lowercase) && rest.starts_with(' ');
     let is_count = text[..start]
         .trim_end()
@@ -93,8 +100,8 @@ pub fn tagged(title: &str) -> Option<Severity> {
         return Some(severity);
     }
     let tag = pattern!(concat!(
-        r"^[^A-Za-z]*([A-Z]{3,8})-[0-9]+|[(\[](?i:severity: *)?([A-Za-z]+[0-4]?)(?i: severity| priority| risk)?[)\],/]|",
-        r"(?i:severity): *([A-Za-z]+[0-4]?)|(?:[—–|]| - )[^A-Za-z0-9]*([A-Za-z]+[0-4]?)(?i: severity| priority)?[^A-Za-z0-9]*$",
+        r"^[^A-Za-z]*([A-Z]{3,8}|P[0-4])-[0-9]+|[(\[](?i:severity: *)?([A-Za-z]+[0-4]?)(?i: severity| priority| risk)?[)\],/]|",
+        r"(?i:severity): *([A-Za-z]+[0-4]?)|(?:[—–|]| - )[^A-Za-z0-9]*([A-Za-z]+[0-4]?)(?i: severity| priority)?(?: \([^)]*\))?[^A-Za-z0-9]*$",
     ));
     let is_other_scale =
         |before: &str| terms::ends(before.trim_end_matches([':', ' ']), words::OTHER_SCALES);
@@ -132,8 +139,10 @@ fn is_range(tag: &str, after: &str) -> bool {
 
 /// "1.2 Title", "Finding 3: title" or "SEC-01 title".
 pub fn is_numbered(title: &str) -> bool {
-    pattern!(r"^([0-9]+[.)]|[A-Z]+[A-Z-]*[0-9]+($|[ .:\]])|(?i:finding|issue|bug) #?[0-9])")
-        .is_match(words::unmarked(title))
+    pattern!(
+        r"^([0-9]+[.)]|[A-Z]+[A-Z-]*[0-9]+(-[0-9]+)?($|[ .:\]])|(?i:finding|issue|bug) #?[0-9])"
+    )
+    .is_match(words::unmarked(title))
 }
 
 /// "HIGH: 3" or "Low (informational): 11 findings about logging".

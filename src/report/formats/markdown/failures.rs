@@ -3,7 +3,7 @@
 use super::outline::{Block, Shape};
 use super::reading::{BlockClaim, Reading};
 use super::subject::{MODELS, Subject, speaks_of_reviewers};
-use super::words::{self, is_denied};
+use super::words::{self, CROSSES, is_denied};
 use super::{absentees, roll_line, units};
 use crate::report::unit::UnitStatus;
 use crate::text::cued::CuedPattern;
@@ -33,11 +33,7 @@ pub fn read(reading: &mut Reading<'_>) {
         }
         absentees::read_list_under(reading, outline, index);
         for (text, offset) in block.passages() {
-            // A roll call in which a cross is all that is said of one name.
-            if !text.is_ascii()
-                && text.contains(['❌', '✗', '✘'])
-                && pattern!(r"^([❌✗✘] *[A-Za-z_-]+|[A-Za-z_-]+:? *[❌✗✘])$").is_match(&text)
-            {
+            if !text.is_ascii() && text.lines().any(crosses_out_a_name) {
                 reading.possible_failures.push((offset, text.to_string()));
             }
             let mut is_in_roll_line = false;
@@ -63,6 +59,18 @@ pub fn read(reading: &mut Reading<'_>) {
             }
         }
     }
+}
+
+/// A roll call in which a cross is all that is said of one name, or stands before a model's.
+fn crosses_out_a_name(line: &str) -> bool {
+    let line = line.trim();
+    let is_model = line.strip_prefix(CROSSES).is_some_and(|rest| {
+        let (name, state) = units::name_and_state(words::unmarked(rest));
+        terms::starts(name, MODELS) && !words::is_objection(state)
+    });
+    is_model
+        || (line.contains(CROSSES)
+            && pattern!(r"^([❌✗✘] *[A-Za-z_-]+|[A-Za-z_-]+:? *[❌✗✘])$").is_match(line))
 }
 
 struct Sentence<'a> {
@@ -102,7 +110,7 @@ fn failure() -> &'static CuedPattern {
             r"(?:finish|complete|return|respond|report|answer|produce|deliver)(?:ed|d)?|",
             r"ran out of (?:time|turns|tokens|context|budget|credits?|quota)|hit (?:a|an|the|its|their) [a-z -]{0,20}(?:limit|timeout|cap)|",
             r"(?:returned|produced|gave) (?:no (?:result|output|report|response|answer)s?|nothing|an error|(?:an )?empty)|",
-            r"no (?:result|output|response|reply) (?:was |were )?(?:received|returned|from)|cut (?:off|short)|only had time|^api error|(?:usage|session) limit reached|prompt is too long|(?:never|did not|didn't) c[ao]me back)|",
+            r"no (?:result|output|response|reply) (?:was |were )?(?:received|returned|from)|cut (?:off|short)|only had time|^api error|(?:usage|session|rate|daily|weekly|monthly) limit reached|prompt is too long|(?:never|did not|didn't) c[ao]me back)|",
             r"failed|died|hung|stalled|killed|stopped|cancell?ed|aborted|abandoned|interrupted|terminated|truncated|unavailable|incomplete|unfinished|",
             r"not (?:performed|conducted|completed|finished)|timeout|rate[ -]limited|unreachable|not (?:available|installed)|quota (?:exhausted|exceeded)|still running|gave up|only partially|(?:did not|didn't|could not|couldn't|unable to|never) (?:be )?(?:run|ran|start|read|open|access|review))\b",
         )

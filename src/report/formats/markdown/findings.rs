@@ -1,8 +1,10 @@
 //! A walk through the report's sections, to collect every mention of a finding.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::colours::{self, ColourKey};
 use super::headings::{Headings, blocking_unit, is_list_of_fixes};
 use super::mention::{FindingStanding, Mention, MentionForm, MentionRole, PlacedMention};
 use super::nested;
@@ -23,6 +25,7 @@ pub fn mentions(reading: &mut Reading<'_>) -> Vec<PlacedMention> {
         reading,
         outline,
         headings,
+        colours: OnceCell::new(),
         found: Vec::new(),
     };
     walk.section(0..outline.blocks.len(), Surroundings::default());
@@ -33,6 +36,7 @@ struct FindingWalk<'r, 'a> {
     reading: &'r mut Reading<'a>,
     outline: &'a Outline<'a>,
     headings: Headings<'a>,
+    colours: OnceCell<ColourKey>,
     found: Vec<PlacedMention>,
 }
 
@@ -81,9 +85,15 @@ impl FindingWalk<'_, '_> {
             .headings
             .end_of_severe_groups(&headings)
             .filter(|_| self.reading.report.kind != ReportKind::Checkpoint);
+        let opening = outline.blocks[body.clone()].first().and_then(Block::prose);
+        let below = if around.is_group && opening.is_some_and(words::is_placeholder) {
+            around.after_none()
+        } else {
+            around
+        };
         for &heading in &headings {
             let may_be_group = is_grouped && end_of_severe.is_none_or(|end| heading < end);
-            self.heading(heading, around, is_grouped, may_be_group);
+            self.heading(heading, below, is_grouped, may_be_group);
         }
         let has_members = self.found[before..]
             .iter()
@@ -112,6 +122,8 @@ impl FindingWalk<'_, '_> {
         let mut inside = around.under(index, &heading.text, topic);
         // A section that stands beside BLOCKS or CRITICAL may be one more of their kind, under a name that is not known.
         inside.is_among_findings |= may_be_group && topic == Topic::Unknown;
+        // The concerns in a closing summary repeat what came before it.
+        inside.is_recap |= around.is_recap && self.found.iter().any(PlacedMention::is_in_full);
         inside.is_detail |= topic == Topic::Findings
             && self
                 .found
@@ -200,8 +212,13 @@ impl FindingWalk<'_, '_> {
             let Some(mut mention) = columns.mention(row, index) else {
                 continue;
             };
+            // Words of its own for how severe it is, known or not, override the heading's.
+            let rating = columns.rating(row);
             let around = Surroundings {
-                severity: around.severity.filter(|_| !columns.rates(row)),
+                severity: self
+                    .severity_by_colour(rating)
+                    .or(around.severity)
+                    .filter(|_| !rating.contains(char::is_alphanumeric)),
                 ..around
             };
             if around.disposition.or(mention.finding.disposition).is_none() {
@@ -228,7 +245,11 @@ impl FindingWalk<'_, '_> {
             return;
         };
         let is_field = entry::field_in(text, &entry::FIELDS).is_some();
-        if is_field || words::is_placeholder(text) || words::says_none(text) {
+        if is_field
+            || words::is_placeholder(text)
+            || words::says_none(text)
+            || self.opens_with_id(text)
+        {
             return;
         }
         if let Some(members) = nested::mentions(self.outline, index) {
@@ -265,6 +286,25 @@ impl FindingWalk<'_, '_> {
         self.add(entry::described(self.outline, index), around);
     }
 
+    /// Where the performance reviewer's findings are P1 and P2, those rate nothing.
+    fn opens_with_id(&self, text: &str) -> bool {
+        let first = words::split(text).next();
+        let is_code =
+            first.is_some_and(|word| words::is_code(word) && words::rating(word).is_some());
+        is_code
+            && self.found.iter().any(|found| {
+                found.mention.form == MentionForm::Row
+                    && found.mention.finding.label.as_deref() == first
+                    && found.mention.finding.severity != Severity::Unrated
+            })
+    }
+
+    fn severity_by_colour(&self, text: &str) -> Option<Severity> {
+        let mark = colours::mark_on(text)?;
+        let key = || ColourKey::of(self.outline.source);
+        self.colours.get_or_init(key).severity_of(mark)
+    }
+
     fn add(&mut self, mut mention: Mention, around: Surroundings) {
         self.reading
             .claim(mention.blocks.clone(), BlockClaim::Whole);
@@ -275,7 +315,9 @@ impl FindingWalk<'_, '_> {
             (finding.units, finding.disposition) = (vec![name.into()], Some(Disposition::Blocks));
         }
         if finding.severity == Severity::Unrated {
-            finding.severity = around.severity.unwrap_or(Severity::Unrated);
+            let text = &self.outline.blocks[mention.blocks.start].text;
+            let given = around.severity.or_else(|| self.severity_by_colour(text));
+            finding.severity = given.unwrap_or(Severity::Unrated);
         }
         finding.disposition = around.disposition.or(finding.disposition);
         // What is put off or undone is still open, whichever list it is in.

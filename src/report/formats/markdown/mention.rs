@@ -15,7 +15,7 @@ const OPEN: &[&str] = &[
 #[rustfmt::skip]
 const DISMISSALS: &[&str] = &[
     "not a bug", "not an issue", "not vulnerable", "not reachable", "false positive", "withdrawn", "refuted",
-    "retracted", "dismissed",
+    "retracted", "dismissed", "dismiss",
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -150,4 +150,10 @@ pub struct PlacedMention {
     pub section: FindingStanding,
     /// Mentions in one list are never the same finding.
     pub list: usize,
+}
+
+impl PlacedMention {
+    pub fn is_in_full(&self) -> bool {
+        self.role <= MentionRole::Described && self.section == FindingStanding::Open
+    }
 }

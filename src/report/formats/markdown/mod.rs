@@ -6,6 +6,7 @@
 mod absentees;
 mod bold;
 mod clean;
+mod colours;
 mod comments;
 mod counts;
 mod entry;

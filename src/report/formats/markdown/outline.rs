@@ -10,6 +10,9 @@ use crate::text::{self, pattern};
 /// Markdown has six levels of heading. A line in bold that serves as one is deeper than those.
 pub const DEEPEST_HEADING: usize = 6;
 
+/// More than this after a title in bold is no longer a part of it.
+const MAX_ASIDE: usize = 100;
+
 /// The level of heading that a line in bold stands for, if any.
 pub type BoldLevel = fn(&str) -> Option<usize>;
 
@@ -265,15 +268,23 @@ impl<'a> Outline<'a> {
 
     fn push_paragraph(&mut self, raw: &str, text: String, offset: usize) {
         let raw_line = raw.lines().next().unwrap_or_default();
-        let (line, rest) = text.split_once('\n').unwrap_or((&text, ""));
+        let first_line = text.lines().next().unwrap_or_default();
+        let bold = raw_line
+            .strip_prefix("**")
+            .and_then(|rest| rest.split_once("**"));
         let is_bold =
             raw_line.starts_with("**") && raw_line.trim_end_matches([' ', ':']).ends_with("**");
         // "**1. Title** (`a.rs`)" heads what follows as much as "**1. Title**" does.
-        let is_numbered = raw_line
-            .strip_prefix("**")
-            .and_then(|rest| rest.split_once(". "))
-            .is_some_and(|(number, _)| number.parse::<usize>().is_ok());
-        let level = if is_bold || is_numbered {
+        let numbered =
+            bold.filter(|(title, _)| pattern!(r"^([A-Z]+[0-9]?-?)?[0-9]+[.:] ").is_match(title));
+        let (line, raw_length) = match numbered {
+            // The account may run on from its title, in the same line.
+            Some((title, rest)) if rest.len() > MAX_ASIDE && text.starts_with(title) => {
+                (title, raw_line.len() - rest.len())
+            }
+            _ => (first_line, raw_line.len()),
+        };
+        let level = if is_bold || numbered.is_some() {
             (self.bold_level)(line)
         } else {
             None
@@ -282,8 +293,10 @@ impl<'a> Outline<'a> {
             return self.push(Shape::Paragraph, text, offset);
         };
         self.push(Shape::Heading(level), line.into(), offset);
+        let rest = text[line.len()..].trim_start();
         if !rest.is_empty() {
-            self.push(Shape::Paragraph, rest.into(), offset + raw_line.len() + 1);
+            let gap = raw[raw_length..].len() - raw[raw_length..].trim_start().len();
+            self.push(Shape::Paragraph, rest.into(), offset + raw_length + gap);
         }
     }
 

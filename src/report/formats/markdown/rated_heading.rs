@@ -105,7 +105,7 @@ fn after_the_name(head: &str, tail: &str) -> Option<Severity> {
     let name = named.next().filter(|_| named.next().is_none())?;
     // "Severity: high" is a finding's own field.
     let is_rank = terms::is(name, RANKS) && head.contains(|c: char| c.is_ascii_digit());
-    let rating = words::unmarked(tail).split(['(', '—']).next()?;
+    let rating = words::unmarked(tail).split(['(', '—', ':']).next()?;
     only_severity(rating).filter(|_| is_rank || terms::is(name, &["findings", "issues"]))
 }
 

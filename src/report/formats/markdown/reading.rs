@@ -154,6 +154,11 @@ impl<'a> Reading<'a> {
         self.unnamed_failures.push((count, reason(words)));
     }
 
+    pub fn has_failure(&self) -> bool {
+        let mut named = self.report.units_with(UnitStatus::Incomplete);
+        named.next().is_some() || self.unnamed_failures.iter().any(|(count, _)| *count > 0)
+    }
+
     pub fn finish(mut self) -> Report {
         let named = self.report.units_with(UnitStatus::Incomplete).count();
         let unnamed = self

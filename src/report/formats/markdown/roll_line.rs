@@ -2,7 +2,7 @@
 
 use super::failures;
 use super::reading::Reading;
-use super::words;
+use super::words::{self, CROSSES};
 use crate::report::unit;
 use crate::text::terms;
 
@@ -18,7 +18,6 @@ const NOT_NAMES: &[&str] = &[
     "none", "neither", "nobody", "nothing", "one", "two", "both", "all", "it", "they", "this", "that", "some",
     "tests", "build", "ci", "lint",
 ];
-const CROSSES: [char; 3] = ['❌', '✗', '✘'];
 
 /// `None` for a sentence with no label, which goes on with the line before.
 pub fn is_opened_by(sentence: &str) -> Option<bool> {

@@ -76,9 +76,8 @@ impl FindingColumns {
         })
     }
 
-    /// Whether the row has words of its own for how severe it is, known or not.
-    pub fn rates(&self, row: &TableRow) -> bool {
-        row.cell(self.severity).contains(char::is_alphanumeric)
+    pub fn rating<'a>(&self, row: &'a TableRow) -> &'a str {
+        row.cell(self.severity)
     }
 
     /// `None` for a row that only fills the table, or that is about a unit. `block` is the table's index.

@@ -52,6 +52,17 @@ impl Surroundings {
         self
     }
 
+    /// A group that says "None" rates nothing in the sections under it, though they may yet hold a finding.
+    pub fn after_none(self) -> Self {
+        Self {
+            severity: None,
+            disposition: None,
+            is_group: false,
+            is_among_findings: true,
+            ..self
+        }
+    }
+
     /// Whether a block here that was not read might hide a finding.
     pub fn suspicion_of(self, block: &Block, has_members: bool) -> Option<Suspicion> {
         let has_place = entry::field(std::slice::from_ref(block), &PLACE_FIELDS).is_some();

@@ -363,15 +363,15 @@ pub fn owner(reading: &Reading<'_>, heading: &str) -> Option<String> {
 fn unit_section(reading: &mut Reading<'_>, index: usize) {
     let outline = reading.outline;
     let heading = &outline.blocks[index].text;
-    let Some(name) = owner(reading, heading) else {
-        return;
-    };
-    let (_, remark) = name_and_state(heading);
+    let (title, remark) = name_and_state(heading);
     let opening = outline
         .body(index)
         .first()
         .and_then(Block::prose)
         .unwrap_or_default();
+    let Some(name) = owner(reading, heading).or_else(|| broken_review(title, opening)) else {
+        return;
+    };
     let sentence = opening
         .trim_start_matches("Status:")
         .trim_start_matches("State:")
@@ -403,6 +403,14 @@ fn unit_section(reading: &mut Reading<'_>, index: usize) {
             .min(if lists_files { 3 } else { 1 });
         reading.claim(index + 1..index + 1 + quoted, BlockClaim::Whole);
     }
+}
+
+/// The name in a heading such as "Style review", over nothing but "ERROR". "FAILED" may be a verdict on the code.
+fn broken_review(title: &str, opening: &str) -> Option<String> {
+    let state = name_and_state(words::unmarked(opening.lines().next()?)).0;
+    let is_broken = terms::is(state, &["error", "errored", "timeout", "timed out"]);
+    let is_review = terms::ends(title, &["review", "reviewer", "agent", "audit", "scan"]);
+    unit::slug(title).filter(|_| is_broken && is_review)
 }
 
 /// For a place that need not hold a state at all: only a state word, shouted or standing alone, counts.

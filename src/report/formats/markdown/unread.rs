@@ -1,13 +1,12 @@
 //! What no recogniser claimed, where it could bear on the result.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::outline::{Block, Shape, Table};
 use super::reading::{BlockClaim, Reading, Suspicion};
 use super::words;
 use super::{clean, entry};
 use crate::report::model::{Finding, Severity, label_of};
-use crate::report::unit::UnitStatus;
 use crate::text::{pattern, terms};
 
 /// Weighing each rating in a passage is slow, so one with more is simply doubted.
@@ -114,12 +113,7 @@ pub fn reconcile(reading: &mut Reading<'_>) {
     }
 
     let has_unread_list = suspects(reading);
-    if reading
-        .report
-        .units_with(UnitStatus::Incomplete)
-        .next()
-        .is_none()
-    {
+    if !reading.has_failure() {
         for (offset, text) in std::mem::take(&mut reading.possible_failures) {
             reading.doubt_passage(offset, "a reviewer may not have finished", &text);
         }
@@ -287,6 +281,7 @@ fn unread_table(reading: &mut Reading<'_>, table: &Table) {
     let failed = pattern!(
         r"(?i)^[^a-z0-9]*(errored|error|failed|timed[ _]out|timeout|crashed|aborted|cancell?ed|killed|incomplete|no (result|response|output))($|[^a-z ]| [(—–-]| after| to )"
     );
+    let is_of_findings = table.column(&["sev"]).is_some();
     for row in &table.rows {
         let cells = table.header.iter().zip(&row.cells);
         let mut ratings = cells
@@ -303,7 +298,7 @@ fn unread_table(reading: &mut Reading<'_>, table: &Table) {
         let has_failed = row
             .cells
             .iter()
-            .any(|cell| failed.is_match(cell) || cell == "DEFERRED");
+            .any(|cell| failed.is_match(cell) || (cell == "DEFERRED" && !is_of_findings));
         // "—" where a result belongs, beside "600s (limit)".
         let has_run_out = row.cells.iter().any(|cell| words::is_placeholder(cell))
             && row.cells.iter().any(|cell| {
@@ -323,7 +318,7 @@ pub struct KnownFindings {
     blocking: HashSet<Severity>,
     any: HashSet<Severity>,
     paths: HashSet<String>,
-    labels: HashSet<String>,
+    labels: HashMap<String, Severity>,
     is_said_clean: bool,
 }
 
@@ -340,7 +335,7 @@ impl KnownFindings {
                 .collect(),
             labels: all
                 .iter()
-                .filter_map(|finding| finding.label.clone())
+                .filter_map(|finding| Some((finding.label.clone()?, finding.severity)))
                 .collect(),
             is_said_clean: reading.says_clean,
             any: all.iter().map(|finding| finding.severity).collect(),
@@ -352,7 +347,7 @@ impl KnownFindings {
     }
 
     fn has_label_of(&self, text: &str) -> bool {
-        label_of(text).is_some_and(|label| self.labels.contains(label))
+        label_of(text).is_some_and(|label| self.labels.contains_key(label))
     }
 
     pub fn lacks_what_is_said_in(&self, text: &str) -> bool {
@@ -381,8 +376,14 @@ impl KnownFindings {
             let is_none =
                 pattern!(r"(?i)^[a-z -]{0,20}(\([^)]*\))?[:=] *(0|none)(?-u:\b)|^ confidence")
                     .is_match(after);
+            // "P1" may be the id of a slight finding.
+            let is_id = matches!(
+                self.labels.get(word.as_str()),
+                Some(Severity::Medium | Severity::Low)
+            );
             let Some(severity) = words::any_rating(word.as_str()).filter(|_| {
                 !is_none
+                    && !is_id
                     && !words::is_denied(before)
                     && !ends_with_other_scale(before)
                     && !is_settled

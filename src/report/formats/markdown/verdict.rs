@@ -51,7 +51,7 @@ pub fn reconcile(reading: &mut Reading<'_>) {
             if all_clear.is_none()
                 && block.prose().is_some()
                 && text
-                    .split(['.', '\n'])
+                    .split(['.', ':', ';', '\n'])
                     .any(|sentence| says_none_is_left(sentence, &reading.report))
             {
                 all_clear = Some(offset);
@@ -108,7 +108,10 @@ fn says_none_is_left(sentence: &str, report: &Report) -> bool {
     (is_all_fixed || is_none_left)
         && (named.peek().is_none()
             || named.any(|severity| severity.is_severe() && report.count(severity) > 0))
-        && terms::has(sentence, &["finding", "findings", "issue", "issues"])
+        && terms::has(
+            sentence,
+            &["finding", "findings", "issue", "issues", "items"],
+        )
         && !terms::has(sentence, ONLY_SOME)
 }
 

@@ -16,11 +16,19 @@ const RATINGS: [(Severity, &[&str]); 4] = [
 /// These do only where a severity is expected. Elsewhere "Important:" opens a remark.
 const LOOSE_RATINGS: [(Severity, &[&str]); 4] = [
     (Severity::Critical, &["criticals", "blockers", "fatal"]),
-    (Severity::High, &["important", "serious", "severe"]),
-    (Severity::Medium, &["warning", "warnings", "warn"]),
+    (
+        Severity::High,
+        &["important", "serious", "severe", "highs", "majors"],
+    ),
+    (
+        Severity::Medium,
+        &["warning", "warnings", "warn", "mediums"],
+    ),
     (
         Severity::Low,
         &[
+            "lows",
+            "minors",
             "info",
             "informational",
             "nits",
@@ -91,14 +99,14 @@ const OBJECTIONS: &[&str] = &[
 const TROUBLE: &[&str] = &[
     "quota", "usage limit", "session limit", "spend limit", "rate limited", "timed out", "unavailable",
     "not available", "unreachable", "not installed", "not logged in", "not authenticated", "out of credits",
-    "exhausted", "crashed", "failed", "429",
+    "exhausted", "crashed", "failed", "429", "unauthenticated", "authentication required", "limit reached",
 ];
 #[rustfmt::skip]
 const NONE_OPENINGS: &[&str] = &["there", "no", "none", "nothing", "nil", "n/a", "zero", "0", "empty", "clean"];
 #[rustfmt::skip]
 pub const RESOLVED_CUES: &[&str] = &[
     "fix", "resolved", "closed", "addressed", "remediated", "mitigated", "patched", "done", "accepted",
-    "dismissed", "withdrawn", "refuted", "retracted", "rejected", "false", "by design",
+    "dismiss", "withdrawn", "refuted", "retracted", "rejected", "false", "by design",
 ];
 /// As a heading these may stand over anything, so they rate only in a cell or a field.
 const SLIGHT: &[&str] = &[
@@ -111,6 +119,7 @@ const SLIGHT: &[&str] = &[
     "style",
     "advisory",
 ];
+pub const CROSSES: [char; 3] = ['❌', '✗', '✘'];
 /// These are rated high or low too.
 pub const OTHER_SCALES: &[&str] = &["confidence", "effort", "likelihood", "complexity"];
 

@@ -17,6 +17,32 @@ fn each_is_counted_under_its_own_rating() {
             "## Findings — high\n- No lockout\n## Tier 3: low\n- A typo",
             [0, 1, 0, 1],
         ),
+        ("### R1 — High / sign-in: no lockout", [0, 1, 0, 0]),
+        (
+            "## Majors (open)\n1. No lockout\n2. No audit log",
+            [0, 2, 0, 0],
+        ),
+        (
+            "## Tier 2 — HIGH: sign-in\n### 2.1 No lockout",
+            [0, 1, 0, 0],
+        ),
+        ("### Tests — HIGH (a gap)\nThe till has none.", [0, 1, 0, 0]),
+        (
+            "Key: 🟠 high, 🟡 low.\n\n| Severity | Issue |\n|-|-|\n| 🟠 | No lockout |\n| 🟡 | A typo |",
+            [0, 1, 0, 1],
+        ),
+        (
+            "## P1\n**P1-1. No lockout.** The form takes any number of tries from one address, so a list of common passwords gets in within the hour.\n\n**P1-2. No audit log.** None.",
+            [0, 2, 0, 0],
+        ),
+        (
+            "## Concerns\n- HIGH: No lockout\n## Summary\n### Gravest concerns\n1. Guessing passwords (HIGH)",
+            [0, 1, 0, 0],
+        ),
+        (
+            "| ID | Severity | Title |\n|-|-|-|\n| P1 | Low | Slow search |\n## Agreement\n- P1 (search): raised twice.",
+            [0, 0, 0, 1],
+        ),
         ("## Must fix (critical)\n- Orders oversell", [1, 0, 0, 0]),
         (
             "## HIGH — raised by both\n1. No lockout\n2. No audit log",

@@ -16,6 +16,8 @@ fn with_status(report: &Report, status: UnitStatus) -> Vec<&str> {
 fn those_that_failed_are_named_and_no_others() {
     for (text, failed) in [
         ("The Grok CLI was unreachable all day.", &["grok"][..]),
+        ("## Reviewers\n- ❌ Ada: weekly limit reached", &["ada"]),
+        ("## Style review\nERROR", &["style-review"]),
         ("Read by Claude, Qwen (timed out).", &["qwen"]),
         (
             "Claude, Kimi and Qwen all crashed.",

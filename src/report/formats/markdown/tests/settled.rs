@@ -43,6 +43,14 @@ fn a_fix_that_is_not_plain_leaves_it_blocking() {
             "unsure, 1 blocking",
         ),
         (
+            "Status: all items resolved; see the log.\n## High\n- No lockout",
+            "unsure, 1 blocking",
+        ),
+        (
+            "## High\nNone.\n### Check of fix\n- The lock holds",
+            "unsure",
+        ),
+        (
             "All low findings were fixed.\n## High\n- No lockout",
             "1 blocking",
         ),
