@@ -13,7 +13,7 @@ use crate::text::{pattern, terms};
 const MAX_FAILURES: usize = 8;
 #[rustfmt::skip]
 const FAILURE_CUES: &[&str] = &[
-    "timed", "timeout", "error", "crashed", "not ", "n't ", "fail", "unable", "never", "ran out", "hit a", "hit the",
+    "timed", "timeout", "error", "crashed", "not ", "not_", "n't ", "fail", "unable", "never", "ran out", "hit a", "hit the",
     "hit its", "returned", "produced", "gave", "no re", "no output", "cut ", "only ", "limit", "too long", "died",
     "hung", "stalled", "killed", "stopped", "cancel", "aborted", "abandoned", "interrupted", "terminated",
     "truncated", "unavailable", "incomplete", "unfinished", "unreachable", "quota", "still running",
@@ -112,7 +112,7 @@ fn failure() -> &'static CuedPattern {
             r"(?:returned|produced|gave) (?:no (?:result|output|report|response|answer)s?|nothing|an error|(?:an )?empty)|",
             r"no (?:result|output|response|reply) (?:was |were )?(?:received|returned|from)|cut (?:off|short)|only had time|^api error|(?:usage|session|rate|daily|weekly|monthly) limit reached|prompt is too long|(?:never|did not|didn't) c[ao]me back)|",
             r"failed|died|hung|stalled|killed|stopped|cancell?ed|aborted|abandoned|interrupted|terminated|truncated|unavailable|incomplete|unfinished|",
-            r"not (?:performed|conducted|completed|finished)|timeout|rate[ -]limited|unreachable|not (?:available|installed)|quota (?:exhausted|exceeded)|still running|gave up|only partially|(?:did not|didn't|could not|couldn't|unable to|never) (?:be )?(?:run|ran|start|read|open|access|review))\b",
+            r"not_reviewed|not (?:performed|conducted|completed|finished)|timeout|rate[ -]limited|unreachable|not (?:available|installed)|quota (?:exhausted|exceeded)|still running|gave up|only partially|(?:did not|didn't|could not|couldn't|unable to|never) (?:be )?(?:run|ran|start|read|open|access|review))\b",
         )
     )
 }

@@ -10,7 +10,7 @@ use super::mention::{FindingStanding, Mention, MentionForm, MentionRole, PlacedM
 use super::nested;
 use super::outline::{Block, Outline, Shape};
 use super::reading::{BlockClaim, Reading, Suspicion};
-use super::rows::FindingColumns;
+use super::rows::{self, FindingColumns};
 use super::surroundings::Surroundings;
 use super::topic::{self, Topic};
 use super::words;
@@ -132,6 +132,7 @@ impl FindingWalk<'_, '_> {
             && !is_beside_groups;
         if topic.is_group() {
             self.reading.claim(index..index + 1, BlockClaim::Whole);
+            self.reading.says_clean |= inside.would_block() && topic::says_none(&heading.text);
         } else if is_beside_groups {
             let lists = (index + 1..).zip(section).filter(|(_, block)| {
                 around.is_among_findings || !matches!(block.shape, Shape::Paragraph)
@@ -204,6 +205,11 @@ impl FindingWalk<'_, '_> {
         else {
             return;
         };
+        // The order in which to mend findings rates none of them.
+        let blocks = |found: &PlacedMention| found.is_in_full() && found.mention.finding.blocks();
+        if around.is_recap && rows::is_plan(table) && self.found.iter().any(blocks) {
+            return;
+        }
         let Some(columns) = FindingColumns::of(table, around.is_group) else {
             return;
         };
@@ -267,10 +273,10 @@ impl FindingWalk<'_, '_> {
                 .or(loose);
             let is_rated = match rating {
                 Some((_, title)) => !words::is_placeholder(title) && !words::says_none(title),
-                None => {
-                    block.is_item()
-                        && (entry::tagged(text).is_some() || entry::is_rated_within(block))
+                None if block.is_item() => {
+                    entry::tagged(text).is_some() || entry::is_rated_within(block)
                 }
+                None => entry::is_numbered(text) && entry::is_rated_within(block),
             };
             if !is_rated || entry::is_count(text) {
                 return;

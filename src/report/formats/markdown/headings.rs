@@ -141,12 +141,13 @@ impl<'a> Headings<'a> {
         })
     }
 
-    /// "HIGH — raised by both", with nothing under it but a numbered list.
+    /// "HIGH — raised by both", with nothing under it but a list with numbers or ids.
     fn rates_numbered_list(&self, index: usize) -> bool {
         let section = self.outline.section(index);
         let is_entry = |block: &Block| {
             block.is_item()
-                && self.outline.source[block.offset..].starts_with(|c: char| c.is_ascii_digit())
+                && (self.outline.source[block.offset..].starts_with(|c: char| c.is_ascii_digit())
+                    || label_of(&block.text).is_some())
                 && entry::field_in(&block.text, &FIELDS).is_none()
         };
         let heading = &self.outline.blocks[index].text;

@@ -158,9 +158,9 @@ impl<'a> Outline<'a> {
             outline.push(Shape::Paragraph, fields.into(), 0);
         }
         // A fence left open would hide the rest of the report, an incomplete unit included.
-        if let Some(after_fence) = outline.read_from(start) {
+        if let Some(after_fence) = outline.read(start..source.len()) {
             outline.unclosed_fence = Some(after_fence - 1);
-            if let Some(rest) = outline.read_from(after_fence) {
+            if let Some(rest) = outline.read(after_fence..source.len()) {
                 outline.push(Shape::Verbatim, source[rest..].into(), rest);
             }
         }
@@ -201,8 +201,8 @@ impl<'a> Outline<'a> {
     }
 
     /// Returns where the text resumes after a fence that is never closed.
-    fn read_from(&mut self, start: usize) -> Option<usize> {
-        let source = &self.source[start..];
+    fn read(&mut self, range: Range<usize>) -> Option<usize> {
+        let (start, source) = (range.start, &self.source[range]);
         let mut events = Parser::new_ext(source, Options::ENABLE_TABLES).into_offset_iter();
         while let Some((event, range)) = events.next() {
             let (offset, raw) = (start + range.start, &source[range]);
@@ -294,9 +294,14 @@ impl<'a> Outline<'a> {
         };
         self.push(Shape::Heading(level), line.into(), offset);
         let rest = text[line.len()..].trim_start();
-        if !rest.is_empty() {
-            let gap = raw[raw_length..].len() - raw[raw_length..].trim_start().len();
-            self.push(Shape::Paragraph, rest.into(), offset + raw_length + gap);
+        let rest_offset = offset + raw.len() - raw[raw_length..].trim_start().len();
+        // For Markdown a list that starts above 1 cannot follow a line directly, but numbers run on from group to group.
+        if raw_length == raw_line.len()
+            && pattern!(r"^[0-9]{1,9}\. ").is_match(&self.source[rest_offset..offset + raw.len()])
+        {
+            self.read(rest_offset..offset + raw.len());
+        } else if !rest.is_empty() {
+            self.push(Shape::Paragraph, rest.into(), rest_offset);
         }
     }
 

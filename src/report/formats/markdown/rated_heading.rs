@@ -24,7 +24,8 @@ pub fn topic(head: &str, tail: &str) -> Option<Topic> {
     if let Some(severity) = in_other_words(head) {
         return Some(Topic::Severity(severity));
     }
-    if is_idiom(head) {
+    // "HIGH-2" is one finding's id.
+    if is_idiom(head) || pattern!(&["-"], r"^[A-Z]+-[0-9]+ *$").is_match(head) {
         return None;
     }
     if let Some(severity) = of_named_list(head).or_else(|| after_the_name(head, tail)) {
@@ -37,6 +38,8 @@ pub fn topic(head: &str, tail: &str) -> Option<Topic> {
         head.trim_end().ends_with(['s', 'S']) || terms::ends(head.trim_end(), &["priority"]);
     // "HIGH — tokens never expire" is one finding, and "HIGH (5) — active risk" or "HIGH — fix this week" many.
     let is_remark = is_bare_aside(tail)
+        || says_it_is_empty(tail)
+        || ends_with_count(tail)
         || pattern!(
             r"(?i)^\([0-9]+[^)]*\)|^[^a-z]*(must|should|nice|consider|fix (now|before|this|soon|imm)|[0-9]+ (findings?|issues?|items?))"
         )
@@ -107,6 +110,20 @@ fn after_the_name(head: &str, tail: &str) -> Option<Severity> {
     let is_rank = terms::is(name, RANKS) && head.contains(|c: char| c.is_ascii_digit());
     let rating = words::unmarked(tail).split(['(', '—', ':']).next()?;
     only_severity(rating).filter(|_| is_rank || terms::is(name, &["findings", "issues"]))
+}
+
+/// "— none" or ": no issues found". "— None of the tests run" is a finding.
+pub fn says_it_is_empty(tail: &str) -> bool {
+    words::split(tail).count() <= 3 && words::says_none(tail)
+}
+
+/// "— sign-in (5)".
+fn ends_with_count(tail: &str) -> bool {
+    let aside = tail
+        .strip_suffix(')')
+        .and_then(|rest| rest.rsplit_once(" ("));
+    aside
+        .is_some_and(|(name, count)| count.parse::<u8>().is_ok() && words::split(name).count() <= 3)
 }
 
 /// It has no words, or none outside its brackets.

@@ -87,6 +87,7 @@ impl FindingColumns {
             words::severity(row.cell(self.severity)),
         );
         if (is_placeholder(title) && severity == Severity::Unrated)
+            || terms::is(row.cell(self.severity), &["positive", "praise", "strength"])
             || is_incomplete_heading(row.cell(self.disposition))
         {
             return None;
@@ -122,6 +123,15 @@ impl FindingColumns {
             blocks: block..block + 1,
         })
     }
+}
+
+/// A table of what to do, by priority.
+pub fn is_plan(table: &Table) -> bool {
+    table.column(&["priority"]).is_some()
+        && table
+            .column(&["action", "task", "recommendation", "effort"])
+            .is_some()
+        && table.column(&["sev", "location", "file"]).is_none()
 }
 
 fn is_id(header: &str) -> bool {

@@ -177,6 +177,11 @@ fn is_resolved_heading(head: &str) -> bool {
     resolved.is_match(head) && !terms::starts(head, &["accepted findings", "accepted issues"])
 }
 
+/// "High — none".
+pub fn says_none(heading: &str) -> bool {
+    rated_heading::says_it_is_empty(head_and_tail(unnumbered(heading)).1)
+}
+
 /// "Important (all resolved)", as against "Important (2 resolved)".
 pub fn says_all_resolved(heading: &str) -> bool {
     let (_, tail) = head_and_tail(unnumbered(heading));

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::outline::{Block, Shape, Table};
 use super::reading::{BlockClaim, Reading, Suspicion};
+use super::rows::is_plan;
 use super::words;
 use super::{clean, entry};
 use crate::report::model::{Finding, Severity, label_of};
@@ -179,15 +180,6 @@ fn weighs_findings(source: &str) -> bool {
 fn has_severe_id(text: &str) -> bool {
     let number = label_of(text).and_then(|label| label.strip_prefix(['C', 'H']));
     number.is_some_and(|number| number.trim_start_matches('-').parse::<usize>().is_ok())
-}
-
-/// A table of what to do, by priority.
-fn is_plan(table: &Table) -> bool {
-    table.column(&["priority"]).is_some()
-        && table
-            .column(&["action", "task", "recommendation"])
-            .is_some()
-        && table.column(&["sev", "location", "file"]).is_none()
 }
 
 /// The sentence in which `at` falls.

@@ -43,6 +43,39 @@ fn each_is_counted_under_its_own_rating() {
             "| ID | Severity | Title |\n|-|-|-|\n| P1 | Low | Slow search |\n## Agreement\n- P1 (search): raised twice.",
             [0, 0, 0, 1],
         ),
+        (
+            "#### Critical — None\n#### High\n- No lockout",
+            [0, 1, 0, 0],
+        ),
+        ("### HIGH — None of the tests run", [0, 1, 0, 0]),
+        (
+            "### HIGH — Sign-in (2)\n- No lockout\n- No audit log",
+            [0, 2, 0, 0],
+        ),
+        (
+            "### HIGH — Sign-in\n- H-1: No lockout\n- H-2: No audit log",
+            [0, 2, 0, 0],
+        ),
+        (
+            "### HIGH-1\n- File: a.py:1\n- Kind: sign-in\n- Why: no lockout",
+            [0, 1, 0, 0],
+        ),
+        (
+            "## High\n[HIGH-1] No lockout\nFile: a.py:1\nSeverity: high",
+            [0, 1, 0, 0],
+        ),
+        (
+            "**High:**\n1. No lockout\n\n**Low:**\n2. A typo\n3. A slow page",
+            [0, 1, 0, 2],
+        ),
+        (
+            "## High\n- No lockout\n## Fix order\n| Priority | Item | Effort |\n|-|-|-|\n| P0 | The lock | small |",
+            [0, 1, 0, 0],
+        ),
+        (
+            "| Finding | Severity |\n|-|-|\n| No lockout | High |\n| A tidy till | Positive |",
+            [0, 1, 0, 0],
+        ),
         ("## Must fix (critical)\n- Orders oversell", [1, 0, 0, 0]),
         (
             "## HIGH — raised by both\n1. No lockout\n2. No audit log",

@@ -17,6 +17,7 @@ fn those_that_failed_are_named_and_no_others() {
     for (text, failed) in [
         ("The Grok CLI was unreachable all day.", &["grok"][..]),
         ("## Reviewers\n- ❌ Ada: weekly limit reached", &["ada"]),
+        ("### Grok (style) — NOT_REVIEWED", &["grok"]),
         ("## Style review\nERROR", &["style-review"]),
         ("Read by Claude, Qwen (timed out).", &["qwen"]),
         (
