@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::adapters::{self, HOSTS};
 use super::hook_event::HookEvent;
 use super::host::Host;
+use super::live::OpenSession;
 use super::session::{Session, path};
 use super::waiting::{self, Waiting};
 use crate::core::LockKey;
@@ -60,13 +61,20 @@ pub fn host_of_hook(cx: &Context, event: &HookEvent) -> &'static dyn Host {
     by_event.or_else(by_record).unwrap_or(HOSTS[0])
 }
 
-/// A session that has never called us is looked for in its agent's own files.
+/// A session that has not called us since it was begun or resumed is looked for in its agent's own files.
 pub fn is_alive(cx: &Context, id: &SessionId) -> bool {
-    if let Some(session) = Session::load(cx, &id.id) {
-        return session.is_alive(cx);
+    let known = Session::load(cx, &id.id);
+    if known.as_ref().is_some_and(|session| session.is_alive(cx)) {
+        return true;
     }
+    let has_left = |open: &OpenSession| {
+        let mut processes = known.iter().flat_map(|session| &session.processes);
+        processes.any(|process| process.is(open.process))
+    };
     let open = adapters::host(&id.agent).map(|host| host.open_sessions(cx, &|_| true));
-    open.iter().flatten().any(|session| session.id == *id)
+    open.iter()
+        .flatten()
+        .any(|open| open.id == *id && !has_left(open))
 }
 
 /// The live sessions that a hook or a call has shown to work in `checkout`.

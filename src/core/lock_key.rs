@@ -74,6 +74,9 @@ pub enum LockKey<'a> {
     Recheck {
         id: &'a str,
     },
+    Reopening {
+        session: &'a str,
+    },
     /// Held by the hook that would wake a session, for others to see. To try `Rewake` could turn that hook away.
     Listening {
         session: &'a str,
@@ -124,6 +127,7 @@ impl fmt::Display for LockKey<'_> {
             Self::Feedback { dir } => write!(f, "feedback {}", dir.display()),
             Self::AgentPlan { id } => write!(f, "plan {id}"),
             Self::Recheck { id } => write!(f, "recheck {id}"),
+            Self::Reopening { session } => write!(f, "reopening {session}"),
             Self::Listening { session } => write!(f, "listening {session}"),
             Self::Memories { dir } => write!(f, "memory {}", dir.display()),
             Self::Proposal { id } => write!(f, "proposal {id}"),

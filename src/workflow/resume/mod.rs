@@ -50,6 +50,9 @@ enum Manner {
 #[derive(Serialize, Deserialize)]
 struct JournalData {
     id: String,
+    /// The one that was reopened.
+    #[serde(default)]
+    session: Option<SessionId>,
 }
 
 /// It is not counted: the person has answered, and an agent that is there will collect it unasked.
@@ -73,8 +76,8 @@ pub fn rows(project: &Project) -> impl Iterator<Item = InboxItem> {
 
 pub fn plan(cx: &Context, question: &Question, attendance: Attendance) -> Result<Plan<Restarted>> {
     let prompt = prompt_for(question)?;
-    require_no_recent_try(cx, question)?;
     let route = Route::find(cx, question, &prompt)?;
+    require_no_recent_try(cx, question, &route)?;
     let preview = Preview::new(format!("Resume {}", question.reference));
     let preview = match &route {
         Route::Wake(session) => preview
@@ -106,10 +109,16 @@ pub fn plan(cx: &Context, question: &Question, attendance: Attendance) -> Result
             return Err(Error::new(Code::NotNow, message, hint));
         }
         let _lock = cx.lock(LockKey::Question { id: &shown.id })?;
+        let session = reopened(&route).cloned();
+        let reopening = session.as_ref().map(|session| LockKey::Reopening {
+            session: &session.id,
+        });
+        let _session_lock = reopening.map(|key| cx.lock(key)).transpose()?;
         look_again(cx, &shown, &route)?;
         let subject = format!("{} {}", cx.abbreviate(&shown.project), shown.reference);
         let id = shown.id.clone();
-        let intent = Intent::new(ACTION, subject, &shown.title).with_data(JournalData { id });
+        let intent =
+            Intent::new(ACTION, subject, &shown.title).with_data(JournalData { id, session });
         journal::record(cx, intent, |_| match route {
             Route::Wake(session) => wake(cx, &shown, session, &notice(cx, &shown, &prompt)),
             Route::Reopen(id, agent) => open(cx, &shown, Some(id), agent),
@@ -162,22 +171,35 @@ fn notice(cx: &Context, question: &Question, prompt: &str) -> String {
     }
 }
 
-fn require_no_recent_try(cx: &Context, question: &Question) -> Result<()> {
+fn reopened(route: &Route) -> Option<&SessionId> {
+    match route {
+        Route::Reopen(id, _) => Some(id),
+        Route::Wake(_) | Route::Begin { .. } => None,
+    }
+}
+
+/// Nor for another of the same session's tasks, which would open that session twice.
+fn require_no_recent_try(cx: &Context, question: &Question, route: &Route) -> Result<()> {
+    let is_same = |data: JournalData| {
+        data.id == question.id
+            || reopened(route).is_some_and(|id| data.session.as_ref() == Some(id))
+    };
     let mut log = journal::open(cx);
     log.refresh()?;
     let earlier = journal::latest(log.records()).into_iter().find(|entry| {
         entry.action == ACTION
             && entry.phase != Phase::Failed
             && cx.now().duration_since(entry.at).abs() < TIME_TO_START
-            && entry
-                .data::<JournalData>()
-                .is_some_and(|data| data.id == question.id)
+            && entry.data().is_some_and(is_same)
     });
     let Some(earlier) = earlier else {
         return Ok(());
     };
     let ago = phrase::age(earlier.at, cx.now());
-    let message = format!("{} was restarted {ago} ago", question.reference);
+    let message = format!(
+        "{}, or its session, was restarted {ago} ago",
+        question.reference
+    );
     let hint = "Nothing more was started. If that came to nothing, try again in a minute.";
     Err(Error::new(Code::AlreadyDone, message, hint))
 }
@@ -186,7 +208,7 @@ fn look_again(cx: &Context, shown: &Question, route: &Route) -> Result<()> {
     let now = question::list(cx, std::slice::from_ref(&shown.project)).questions;
     if let Some(now) = now.iter().find(|question| question.id == shown.id) {
         let prompt = prompt_for(now)?;
-        require_no_recent_try(cx, now)?;
+        require_no_recent_try(cx, now, route)?;
         if Route::find(cx, now, &prompt)?.is_same_as(route) {
             return Ok(());
         }

@@ -103,6 +103,38 @@ fn a_session_that_has_gone_is_reopened_in_the_terminal_but_never_unattended() {
 }
 
 #[test]
+fn a_session_with_two_answered_tasks_is_reopened_once() {
+    let sandbox = Sandbox::new();
+    install(&sandbox, "claude");
+    let asker = Claude::start(&sandbox, FIRST, &sandbox.project);
+    ask_and_answer(&sandbox, &asker);
+    Running::spawn(asker.command(&["--json", "question", "ask", "--task", "logs", "Where?"]))
+        .json();
+    sandbox.json(&["question", "answer", "logs", "Here."]);
+    drop(asker);
+    let _terminal = Cockpit::open_with(&sandbox, RESUME, (120, 30));
+    started(&sandbox);
+    assert_eq!(
+        sandbox.error(&["question", "resume", "logs", "--dry-run"]),
+        "already_done"
+    );
+}
+
+#[test]
+fn a_session_that_was_resumed_in_a_new_process_keeps_its_answer() {
+    let sandbox = Sandbox::new();
+    ask_and_answer(&sandbox, &Claude::start(&sandbox, FIRST, &sandbox.project));
+    let [resumed, other] = [FIRST, SECOND].map(|id| Claude::start(&sandbox, id, &sandbox.project));
+    let next = |claude: &Claude<'_>| {
+        Running::spawn(claude.command(&["--json", "question", "next"]))
+            .json()
+            .to_string()
+    };
+    assert!(!next(&other).contains("WALRUS"));
+    assert_says(next(&resumed), "WALRUS");
+}
+
+#[test]
 fn in_tmux_it_gets_a_window_and_a_folders_name_stays_text() {
     let sandbox = Sandbox::new().with_tools(&["tmux"]);
     install(&sandbox, "claude");
