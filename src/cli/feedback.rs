@@ -79,7 +79,9 @@ pub fn run(cx: &Context, out: &Output, command: &FeedbackCommand) -> Result<()> 
     };
     match command {
         FeedbackCommand::List => {
-            let list = FeedbackListJson::new(cx, store::all(cx, &here));
+            let mut stored = store::all(cx, &here);
+            stored.feedback.retain(|feedback| !feedback.is_hidden(cx));
+            let list = FeedbackListJson::new(cx, stored);
             out.show(|| &list, |page| show(page, &list))
         }
         FeedbackCommand::Add {

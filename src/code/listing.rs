@@ -129,6 +129,11 @@ impl Listing {
         self
     }
 
+    pub fn is_whole(&self) -> bool {
+        let rows = self.diff.as_ref().map(|diff| 0..diff.rows.len());
+        rows.is_some_and(|rows| self.kept.contains(&rows))
+    }
+
     /// Lines added and removed.
     pub fn size(&self) -> (usize, usize) {
         self.diff.as_ref().map_or((0, 0), |diff| diff.size())

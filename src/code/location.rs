@@ -70,6 +70,31 @@ impl Location {
             })
     }
 
+    /// How many lines it stands for, where `text` writes it as a range such as `a.rs:12-14`.
+    pub fn length_in(&self, text: &str) -> usize {
+        let written = self.to_string();
+        let length = |(at, _)| {
+            let rest: &str = text.get(at + written.len()..)?;
+            let rest = rest.strip_prefix(['-', '–'])?;
+            let last: usize = rest
+                .split(|c: char| !c.is_ascii_digit())
+                .next()?
+                .parse()
+                .ok()?;
+            last.checked_sub(self.line?)?.checked_add(1)
+        };
+        text.match_indices(&written).find_map(length).unwrap_or(1)
+    }
+
+    /// Models leave out folders. This is the one of `files` whose path ends so, if there is only one.
+    pub fn only_match<'a>(&self, files: &'a [String]) -> Option<&'a str> {
+        let mut matches = files
+            .iter()
+            .filter(|file| Path::new(file).ends_with(&self.path));
+        let first = matches.next().filter(|_| matches.next().is_none());
+        first.map(String::as_str)
+    }
+
     /// A report may name any path at all, and only one within the project is followed.
     pub fn is_within_project(&self) -> bool {
         stays_inside(&self.path)

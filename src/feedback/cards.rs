@@ -36,12 +36,21 @@ impl Feedback {
         }
     }
 
-    fn card(&self, rows: Range<usize>) -> Card {
-        Card {
-            rows,
+    /// Its own words, and under them any reply.
+    fn cards(&self, rows: Range<usize>) -> Vec<Card> {
+        let card = |label, text: &String| Card {
+            rows: rows.clone(),
             tone: self.state.tone(),
-            label: format!("{}, {}:", self.author(), self.state.words()),
-            text: self.text.clone(),
+            label,
+            text: text.clone(),
+        };
+        let (author, state) = (self.author(), self.state.words());
+        match self.last_word() {
+            Some(words) => vec![
+                card(format!("{author}:"), &self.text),
+                card(format!("{state}:"), words),
+            ],
+            None => vec![card(format!("{author}, {state}:"), &self.text)],
         }
     }
 
@@ -84,7 +93,7 @@ pub fn with_cards(
                     id: one.id.clone(),
                     lines,
                 });
-                listing.card(one.card(rows))
+                one.cards(rows).into_iter().fold(listing, Listing::card)
             }
             (None, Some(excerpt)) => {
                 listing.warning(format!("This has drifted from {excerpt}: \"{words}\""))

@@ -32,6 +32,11 @@ impl Feedback {
         }
     }
 
+    /// What the person has not sent is not for an agent to read, or to send.
+    pub fn is_hidden(&self, cx: &Context) -> bool {
+        cx.session.is_some() && self.state == FeedbackState::Open && self.written_by.is_none()
+    }
+
     /// Its session has gone without replying.
     pub fn is_stranded(&self, cx: &Context) -> bool {
         let has_gone = |session| !tracking::is_alive(cx, session);

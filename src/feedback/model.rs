@@ -121,6 +121,15 @@ impl Feedback {
         }
     }
 
+    /// What the agent or the re-check said to bring it to its state.
+    pub fn last_word(&self) -> Option<&String> {
+        match self.state {
+            FeedbackState::SaysFixed | FeedbackState::Declined => self.reply.as_ref(),
+            FeedbackState::Checked | FeedbackState::StillOpen => self.recheck.as_ref(),
+            _ => None,
+        }
+    }
+
     /// "src/a.rs:12-14" as it was written, a path, or where its finding came from.
     pub fn place(&self) -> String {
         let place = match (&self.excerpt, &self.path, &self.finding) {

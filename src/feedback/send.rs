@@ -34,7 +34,7 @@ impl Outgoing {
             feedback.retain(|other| other.id != new.id);
             feedback.push(new);
         }
-        feedback.retain(|feedback| feedback.checkout == checkout);
+        feedback.retain(|feedback| feedback.checkout == checkout && !feedback.is_hidden(cx));
         let is_any_out = feedback.iter().any(Feedback::awaits_reply);
         feedback.retain(|feedback| is_due(cx, feedback));
         if feedback.is_empty() {

@@ -6,7 +6,7 @@ use std::thread;
 
 use serde::Serialize;
 
-use super::{Repo, own_dir, require, top};
+use super::{Repo, from_top, own_dir, require, top};
 use crate::error::Result;
 
 const LINK: &str = "120000";
@@ -134,6 +134,16 @@ impl Repo {
             git2::AttrValue::False | git2::AttrValue::String("false") => Some(false),
             _ => None,
         }
+    }
+
+    /// Those under the folder that was opened, relative to it.
+    pub fn tracked_files(&self) -> Vec<String> {
+        let listing = self.output(&["ls-files", "-z"]).unwrap_or_default();
+        let prefix = from_top(&self.dir, "");
+        String::from_utf8_lossy(&listing)
+            .split_terminator('\0')
+            .filter_map(|name| name.strip_prefix(&prefix).map(String::from))
+            .collect()
     }
 
     /// Those that hold a tracked file, nearest the top first, after git's own.

@@ -1,11 +1,13 @@
 //! What there is to look at before answering: a sign-off's branch, and the files that a question names.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use super::sources::local::{BranchWork, LocalQuestion, TreeState};
 use super::{Question, QuestionKind};
 use crate::code::{Card, Content, Diff, Listing, Location, Tone};
 use crate::core::Context;
+use crate::git::Repo;
 
 /// A question that names more is a list of files, which its text already shows.
 const MAX_FILES: usize = 12;
@@ -56,7 +58,18 @@ pub fn work_of(cx: &Context, question: &Question) -> Option<BranchWork> {
 
 fn named_files<'a>(project: &Path, texts: impl Iterator<Item = &'a str>) -> Vec<Listing> {
     let mut listings: Vec<Listing> = Vec::new();
-    for location in texts.flat_map(Location::all_in) {
+    let tracked = LazyCell::new(|| {
+        let repo = Repo::open(project);
+        repo.map(|repo| repo.tracked_files()).unwrap_or_default()
+    });
+    let places = texts.flat_map(|text| Location::all_in(text).map(move |place| (place, text)));
+    for (mut location, text) in places {
+        let length = location.length_in(text);
+        if !project.join(&location.path).exists()
+            && let Some(in_full) = location.only_match(&tracked)
+        {
+            location.path = in_full.into();
+        }
         let known = listings.iter().position(|one| one.title == location.path);
         let listing = match known {
             Some(index) => &mut listings[index],
@@ -66,7 +79,7 @@ fn named_files<'a>(project: &Path, texts: impl Iterator<Item = &'a str>) -> Vec<
                 None => continue,
             },
         };
-        point_at(listing, &location);
+        point_at(listing, &location, length);
     }
     listings
 }
@@ -87,20 +100,26 @@ fn open(project: &Path, location: &Location) -> Option<Listing> {
     }
 }
 
-fn point_at(listing: &mut Listing, location: &Location) {
+fn point_at(listing: &mut Listing, location: &Location, length: usize) {
     let Some(count) = listing.diff.as_ref().map(|diff| diff.rows.len()) else {
         return;
     };
     match location.line {
         Some(line) if line > count => listing.warning = Some(format!("It has no line {line}.")),
-        Some(line) if listing.cards.iter().all(|card| card.rows.end != line) => {
-            listing.kept.push(line - 1..line);
-            listing.focus.get_or_insert(line - 1..line);
+        Some(line) if listing.cards.iter().all(|card| card.rows.start != line - 1) => {
+            let rows = line - 1..count.min(length.saturating_add(line - 1));
+            let what = if rows.len() > 1 {
+                "these lines"
+            } else {
+                "this line"
+            };
+            listing.kept.push(rows.clone());
+            listing.focus.get_or_insert(rows.clone());
             listing.cards.push(Card {
-                rows: line - 1..line,
+                rows,
                 tone: Tone::Plain,
                 label: String::new(),
-                text: "The question names this line.".into(),
+                text: format!("The question names {what}."),
             });
         }
         Some(_) => {}

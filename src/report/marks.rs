@@ -173,7 +173,8 @@ pub fn plan(
         )
         .with_data(&marking);
         journal::record(cx, intent, |_| {
-            let receipt = Receipt::new(format!("Marked {} as {}.", marking.id, mark.word()));
+            let receipt = Receipt::new(format!("Marked {} as {}.", marking.id, mark.word()))
+                .note(&marking.gist);
             cx.update_record(LockKey::File(&path), &path, |Marks { marks }| {
                 marks.retain(|old| old.id != marking.id);
                 marks.push(marking);

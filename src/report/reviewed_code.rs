@@ -12,12 +12,14 @@ use crate::code::follow::{CodeState, follow};
 use crate::code::{Card, Content, Diff, Listing, Location, Source, Tone};
 use crate::git::{self, Commit, Distance, Repo};
 
+const LONGEST_RANGE: usize = 12;
+
 /// Where a finding's code is today.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 pub struct CodeNow {
     pub state: CodeState,
     pub line_now: Option<usize>,
-    /// Only if the file has been renamed.
+    /// Only if the file has been renamed, or the report left out its folder.
     pub path_now: Option<String>,
     /// The same as `line_now`, or for a line that is gone, the one that now follows its place.
     #[serde(skip)]
@@ -84,24 +86,32 @@ impl ReviewedCode {
             Err(_) => HashMap::new(),
         });
 
+        let tracked = LazyCell::new(|| {
+            let repo = Repo::open(project);
+            repo.map(|repo| repo.tracked_files()).unwrap_or_default()
+        });
+        let was_there = |path: &str| {
+            let past = past.as_ref();
+            past.is_ok_and(|(repo, commit)| repo.file_id(commit, path).is_some())
+        };
+
         let (mut files, mut places) = (HashMap::new(), HashMap::new());
         for finding in report.items().chain(&report.resolved) {
-            let Some(Location { path, line }) = &finding.location else {
+            let Some(location) = &finding.location else {
                 continue;
             };
-            let file = files.entry(path.clone()).or_insert_with(|| {
+            let written = location.path.as_str();
+            let is_unknown =
+                !project.join(written).exists() && !was_there(written) && copy(written).is_none();
+            let in_full = is_unknown.then(|| location.only_match(&tracked)).flatten();
+            let path = in_full.unwrap_or(written);
+            let file = files.entry(written.to_owned()).or_insert_with(|| {
                 let now = match Content::in_project(project, path) {
                     // Only one that was there can have been renamed, and asking means starting git.
-                    Content::Missing
-                        if past
-                            .as_ref()
-                            .is_ok_and(|(repo, commit)| repo.file_id(commit, path).is_some()) =>
-                    {
-                        match renames.get(path) {
-                            Some(renamed) => Content::in_project(project, renamed),
-                            None => Content::Missing,
-                        }
-                    }
+                    Content::Missing if was_there(path) => match renames.get(path) {
+                        Some(renamed) => Content::in_project(project, renamed),
+                        None => Content::Missing,
+                    },
                     now => now,
                 };
                 match (copy(path), &past) {
@@ -112,7 +122,9 @@ impl ReviewedCode {
                     (None, Err(why)) => FileSince::without_past(now, why),
                 }
             });
-            places.insert(finding.id.clone(), file.follow(*line));
+            let mut now = file.follow(location.line);
+            now.path_now = now.path_now.or(in_full.map(String::from));
+            places.insert(finding.id.clone(), now);
         }
         Self {
             inferred,
@@ -127,9 +139,9 @@ impl ReviewedCode {
         self.places.get(&finding.id).cloned().unwrap_or_default()
     }
 
-    /// `None` if the finding names no file.
-    pub fn listing(&self, finding: &Finding) -> Option<Listing> {
-        let Location { path, line } = finding.location.as_ref()?;
+    /// `None` if the finding names no file. `text` is the report's.
+    pub fn listing(&self, finding: &Finding, text: &str) -> Option<Listing> {
+        let location @ Location { path, line } = finding.location.as_ref()?;
         let now = self.now(finding);
         let mut listing = match self.files.get(path)? {
             FileSince::Withheld(why) => return Some(Listing::withheld(path, why)),
@@ -154,9 +166,21 @@ impl ReviewedCode {
                 let start = hunk
                     .map(|hunk| hunk.rows.start)
                     .filter(|start| row - start < 6);
+                let last = line.map(|line| line.saturating_add(location.length_in(text)) - 2);
+                let last_row = listing
+                    .diff
+                    .as_ref()
+                    .zip(last)
+                    .and_then(|(diff, last)| diff.row_of_old(last));
+                // The card stands under the last line, and must not be out of sight of the first.
+                let last_row = last_row.filter(|last| (row..row + LONGEST_RANGE).contains(last));
+                let rows = row..last_row.unwrap_or(row) + 1;
                 listing
-                    .opening_at(start.unwrap_or(row)..row + 1)
-                    .card(card(finding, row))
+                    .opening_at(start.unwrap_or(row)..rows.end)
+                    .card(Card {
+                        rows,
+                        ..card(finding, row)
+                    })
             }
             (None, Some(line)) => listing.warning(format!("The file had no line {line}.")),
             (None, None) => listing,
@@ -168,7 +192,14 @@ impl ReviewedCode {
         let place = line.map(|line| format!(":{line}")).unwrap_or_default();
         let mut words = match now.state {
             CodeState::Unknown => return "today".into(),
-            state if now.path_now.is_some() => format!("{}, was {path}{place}", state.word()),
+            state
+                if now
+                    .path_now
+                    .as_ref()
+                    .is_some_and(|now| !now.ends_with(path)) =>
+            {
+                format!("{}, was {path}{place}", state.word())
+            }
             state if now.line_now.is_some_and(|now| Some(now) != line) => {
                 format!("{}, was {place}", state.word())
             }

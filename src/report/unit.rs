@@ -116,7 +116,9 @@ fn why_skipped(words: &str) -> &str {
         "skipped",
         "skip",
     ];
-    let Some(rest) = terms::strip(opening, &labels) else {
+    // "Style-reviewer skipped (no code)".
+    let after_name = || terms::strip(opening.split_once(' ')?.1, &["skipped", "was skipped"]);
+    let Some(rest) = terms::strip(opening, &labels).or_else(after_name) else {
         return words;
     };
     let rest = rest.trim_start_matches([' ', ':', ',', ';', '.', '-', '–', '—']);
@@ -268,6 +270,10 @@ mod tests {
             ("SKIPPED", "skipped"),
             ("⏭ skipped (no schema)", "skipped: no schema"),
             ("Skipped — no schema", "skipped: no schema"),
+            (
+                "Migration-reviewer skipped (no schema)",
+                "skipped: no schema",
+            ),
             ("not run", "skipped: not run"),
         ] {
             let mut unit = Unit::named("migration-reviewer");

@@ -18,6 +18,9 @@ pub struct Draft {
     /// The options that were picked, by their words, since a question that is asked again may number them anew.
     #[serde(default)]
     pub picked: Vec<String>,
+    /// The lines that a comment was begun on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
 }
 
 impl Draft {

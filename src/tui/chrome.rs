@@ -187,6 +187,16 @@ fn tab_label(
 
 /// Ways of saying which project this is, the longest first.
 fn whereabouts<'a>(shared: &'a Shared, mode: &Mode, tabs: &'a Tabs) -> Vec<Line<'a>> {
+    if let Some((name, branch)) = tabs
+        .changes
+        .other_checkout()
+        .filter(|_| tabs.shown == Action::ShowChanges)
+    {
+        return vec![
+            lines::join([name.clone(), branch.unwrap_or_default().into()], " · "),
+            name.into(),
+        ];
+    }
     let project = match tabs.reviewed_project() {
         Some(name) => shared
             .snapshot
@@ -273,6 +283,11 @@ fn belongs_in_footer(action: Action) -> bool {
         && !has_banner
         && !matches!(
             binding.scope,
-            Scope::Everywhere | Scope::Tabs | Scope::Watching | Scope::Answerable | Scope::Session
+            Scope::Everywhere
+                | Scope::Findings
+                | Scope::Tabs
+                | Scope::Watching
+                | Scope::Answerable
+                | Scope::Session
         )
 }

@@ -58,7 +58,7 @@ fn step(tab: Action, review: Option<&Review>) -> Step {
             &[
                 (Action::AcceptItem, "accept"),
                 (Action::RejectItem, "reject"),
-                (Action::ShowInbox, "all that waits"),
+                (Action::ShowChanges, "an agent at work"),
             ],
         ),
         Action::ShowChanges => (
@@ -66,7 +66,7 @@ fn step(tab: Action, review: Option<&Review>) -> Step {
             &[
                 (Action::NextChange, "next change"),
                 (Action::Comment, "comment"),
-                (Action::MarkViewed, "viewed"),
+                (Action::SendFeedback, "tell the agent"),
             ],
         ),
         _ => (

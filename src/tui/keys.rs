@@ -270,7 +270,7 @@ bindings! {
         Export         "export"          ["Y"]                   "copy as Markdown"  "Copy all of it as Markdown";
     }
     Findings {
-        NextFinding    "next_finding"    ["]"]                   ""                  "Go to the next finding, whatever has the focus";
+        NextFinding    "next_finding"    ["]"]                   "next finding"      "Go to the next finding, whatever has the focus";
         PreviousFinding "previous_finding" ["["]                   ""                  "Go to the previous finding";
     }
     Finished {

@@ -18,7 +18,7 @@ use crate::question::{self, Listing};
 use crate::report::overrides::Overrides;
 use crate::report::{self, ReportCatalog, ReportFile};
 
-const SIGN_OFF_INTERVAL: Duration = Duration::from_secs(5);
+const LOOK_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Project {
@@ -35,6 +35,8 @@ pub struct Project {
     pub proposals: Vec<Proposal>,
     /// On every checkout of its repository, oldest first.
     pub feedback: Vec<Feedback>,
+    /// The ids of the feedback whose session has gone without replying.
+    pub stranded: Vec<String>,
     pub feedback_problems: Vec<Error>,
     pub plans: Vec<AgentPlan>,
     pub plan_problems: Vec<Error>,
@@ -116,7 +118,7 @@ impl ProjectReader {
 
     /// Something in it can change without any file event.
     pub fn is_restless(&self) -> bool {
-        self.has_live_process() || self.is_sign_off_due()
+        self.has_live_process() || self.is_look_due()
     }
 
     /// Reads the reports that the Inbox needs, and at most `old_reports` others.
@@ -142,15 +144,23 @@ impl ProjectReader {
         }
     }
 
-    /// The tree under a sign-off can change anywhere, and is not watched.
-    fn is_sign_off_due(&self) -> bool {
-        self.read_at.elapsed() > SIGN_OFF_INTERVAL
-            && self
-                .project
-                .questions
+    /// The tree under a sign-off can change anywhere, and a session that owes a reply can end. Neither is watched.
+    fn is_look_due(&self) -> bool {
+        let Project {
+            questions,
+            feedback,
+            stranded,
+            ..
+        } = &*self.project;
+        let is_owed = |one: &Feedback| {
+            one.awaits_reply() && one.session.is_some() && !stranded.contains(&one.id)
+        };
+        self.read_at.elapsed() > LOOK_INTERVAL
+            && (questions
                 .questions
                 .iter()
                 .any(|question| question.is_tied_to_tree)
+                || feedback.iter().any(is_owed))
     }
 
     /// A run or a hook can end without changing any file.
@@ -178,6 +188,7 @@ impl ProjectReader {
             ..
         } = &*self.project;
         let stored = feedback::store::current(cx, dir);
+        let stranded = stored.feedback.iter().filter(|one| one.is_stranded(cx));
         let (plans, plan_problems) = plans::store::list(cx, dir);
         Project {
             dir: dir.clone(),
@@ -190,6 +201,7 @@ impl ProjectReader {
             tribunal: OpenTribunal::find(&TribunalDir::of(cx, dir)),
             questions: question::list(cx, std::slice::from_ref(dir)),
             proposals: proposal::pending(cx, dir).unwrap_or_default(),
+            stranded: stranded.map(|one| one.id.clone()).collect(),
             feedback: stored.feedback,
             feedback_problems: stored.problems,
             plans,

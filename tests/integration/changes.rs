@@ -286,8 +286,34 @@ fn a_viewed_file_that_changes_again_shows_only_what_is_new_in_its_own_checkout()
         .expect("Checkouts")
         .press("oth")
         .press_deliberately(ENTER)
-        .expect("uncommitted · 1 file");
+        .expect("uncommitted · 1 file")
+        .expect("other · other");
     assert!(!cockpit.screen().contains("✓ a"));
+}
+
+#[test]
+fn a_viewed_file_stays_whole_under_the_cursor_and_says_when_it_has_gone() {
+    let sandbox = committed(&["a", "b"]);
+    replace(&sandbox, "a", "line 7 ", "first edit ");
+    replace(&sandbox, "b", "line 7 ", "in the next ");
+    let mut cockpit = changes(&sandbox);
+    cockpit
+        .expect("2 files")
+        .expect("+ first edit")
+        .press(" ")
+        .expect("+ in the next");
+    wait_until("it is viewed", || {
+        by_path(&listed(&sandbox, &[]), &["viewed"])["a"] == json!([true])
+    });
+    cockpit
+        .press("k")
+        .expect("+ first edit")
+        .press("\t")
+        .expect_gone("tab pane");
+    replace(&sandbox, "a", "line 12 ", "second edit ");
+    cockpit.expect("+ second edit").expect("+ first edit");
+    sandbox.git(&["checkout", "a"]);
+    cockpit.expect("a is no longer part of the change");
 }
 
 fn stamps(dir: &Path, all: &mut BTreeMap<PathBuf, SystemTime>) {

@@ -84,7 +84,8 @@ fn a_comment_reaches_the_chosen_session_and_its_fix_is_shown_and_then_checked() 
         &["feedback", "reply", &id, "--fixed", "I bound it."],
     );
     cockpit
-        .expect("you, agent says fixed:")
+        .expect("┣━ you: Bind the id.")
+        .expect("┗━ agent says fixed: I bound it.")
         .expect("3┃+     let sql = bind(");
 
     cockpit
@@ -131,7 +132,38 @@ fn a_half_written_comment_survives_a_kill() {
         .expect("Not yet");
     drop(cockpit);
     let mut cockpit = Cockpit::open_with(&sandbox, &["changes"], (120, 36));
-    cockpit.expect("query(sql)").press("c").expect("Not yet");
+    cockpit
+        .expect("query(sql)")
+        .press("\t")
+        .expect_gone("tab pane");
+    cockpit
+        .press("c")
+        .expect("Not yet")
+        .expect("You began this draft on src/export.rs.");
+}
+
+#[test]
+fn the_demos_session_replies_to_a_comment() {
+    let sandbox = Sandbox::new().with_tools(&["git"]);
+    let mut cockpit = Cockpit::open_with(&sandbox, &["demo"], (140, 40));
+    cockpit
+        .expect("6 Changes")
+        .press("6")
+        .expect("src/vouchers.rs ·")
+        .press("\t")
+        .expect_gone("tab pane");
+    cockpit
+        .press("c")
+        .expect("Comment on")
+        .press("Say more.")
+        .press(CTRL_S);
+    cockpit
+        .expect("you, not sent:")
+        .press("T")
+        .confirm("It is listening");
+    cockpit
+        .expect("agent says fixed: I am only a script")
+        .expect("// TODO: Say more.");
 }
 
 #[test]

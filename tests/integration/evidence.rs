@@ -279,3 +279,45 @@ fn a_question_shows_the_lines_that_it_names_in_its_own_project() {
         .press(ESC)
         .expect("enter answer");
 }
+
+#[test]
+fn a_file_named_without_its_folder_is_found_if_there_is_one_and_a_range_is_marked_whole() {
+    let sandbox = Sandbox::new();
+    for name in ["src/pay.rs", "src/mod.rs", "tests/mod.rs"] {
+        sandbox.write(format!("project/{name}"), PAY);
+    }
+    let report = "# Checkpoint\n\n| Severity | Finding | Location |\n|---|---|---|\n\
+                  | HIGH | The card is logged | pay.rs:2-3 |\n| LOW | Untidy | mod.rs:1 |\n";
+    sandbox.write("project/.codearbiter/checkpoints/2026-01-01.md", report);
+    sandbox.commit();
+    let shown = sandbox.json(&["report", "show"]);
+    let code = [0, 1].map(|index| &shown["findings"]["items"][index]["code"]);
+    assert_eq!(
+        code.map(|code| json!([code["state"], code["path_now"]])),
+        [json!(["unchanged", "src/pay.rs"]), json!(["unknown", null])]
+    );
+
+    sandbox.json(&["question", "ask", "--task", "pay", "Keep pay.rs:3-4?"]);
+    let mut cockpit = Cockpit::open(&sandbox);
+    cockpit
+        .expect("The question names these lines.")
+        .expect("4┃");
+    cockpit
+        .press("3")
+        .expect("src/pay.rs:2 · unchanged")
+        .expect("2┃")
+        .expect("3┃");
+}
+
+#[test]
+fn a_result_with_a_conflict_shows_every_side() {
+    let scene = Scene::with_agent();
+    scene.will_replace("coherence", "Exactly once.", "At least once.");
+    scene.will_replace("structure", "Exactly once.", "At most once.");
+    scene.start(&[]);
+    scene.await_stage("gate");
+    scene.json(&["review", "gate", TITLE, "--skip"]);
+    let mut cockpit = scene.cockpit("The edits conflict at line");
+    cockpit.expect("+ At least once.").expect("+ At most once.");
+    assert_says(scene.json(&["review", "export", TITLE]), "+At most once.");
+}

@@ -214,6 +214,10 @@ fn what_a_session_leaves_behind_is_mentioned_taken_over_or_sent_again() {
     assert_eq!(sandbox.error(SEND), "already_done");
 
     second.die();
+    assert_says(
+        &sandbox.json(&["status"])["items"],
+        "delivered, and its session has gone",
+    );
     let third = Session::open(&sandbox, "c", "project");
     assert_eq!(third.json(&["question", "next"])["action"], "end");
     sandbox.json(SEND);
@@ -231,6 +235,16 @@ fn an_agents_own_comment_does_not_pass_for_the_users() {
         said.contains("and not the user") && !said.contains("The user says"),
         "{said}"
     );
+}
+
+#[test]
+fn an_agent_can_neither_read_nor_send_what_the_person_has_not_sent() {
+    let sandbox = with_code();
+    add(&sandbox);
+    let session = Session::open(&sandbox, "a", "project");
+    assert_eq!(session.json(&["feedback", "list"])["feedback"], json!([]));
+    assert!(!session.command(SEND).output().unwrap().status.success());
+    assert_eq!(listed(&sandbox, "state"), json!(["open"]));
 }
 
 #[test]

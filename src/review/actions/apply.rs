@@ -136,16 +136,24 @@ impl Offer {
         } else {
             "Write these changes. Your own edits are kept, and nothing is committed."
         });
-        let (named, shown): (Vec<_>, Vec<_>) = taken.into_iter().partition(|&hunk| hunk < read);
-        preview = preview.steps(
-            named
-                .into_iter()
-                .map(|hunk| format!("  {}", self.heading(hunk))),
-        );
+        if read > 0 {
+            preview = preview.steps(
+                taken
+                    .iter()
+                    .map(|&hunk| format!("  {}", self.heading(hunk))),
+            );
+        }
+        let shown = Vec::from_iter(taken.into_iter().filter(|&hunk| hunk >= read));
         if !shown.is_empty() {
             let change = Diff::of_texts(&self.place.name, old_text, &self.diff.with_only(&shown));
+            let remark = if read > 0 {
+                "the hunks that you have not seen"
+            } else {
+                ""
+            };
             preview = preview.change(
-                self.credits.name_hunks(Listing::changes(change)),
+                self.credits
+                    .name_hunks(Listing::changes(change).remark(remark)),
                 self.as_text(&shown),
             );
         }

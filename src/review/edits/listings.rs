@@ -259,12 +259,13 @@ fn copied_change(cx: &Context, review: &Review, spec: &SpecFile) -> Listing {
         Ok((base, Merged::Clean(reviewed))) => changed_or_not(Listing::changes(Diff::of_texts(
             &spec.name, &base, &reviewed,
         ))),
-        Ok((_, Merged::Conflicted(conflicts))) => {
-            let why = format!(
-                "The dimensions' edits have {} to settle first. Each dimension shows its own.",
-                phrase::count(conflicts.len(), "conflict")
-            );
-            Listing::withheld(&spec.name, why)
+        Ok((base, Merged::Conflicted(conflicts, every_side))) => {
+            let lines = conflicts.iter().map(|conflict| conflict.line.to_string());
+            let diff = Diff::of_texts(&spec.name, &base, &every_side);
+            changed_or_not(Listing::changes(diff)).warning(format!(
+                "The edits conflict at line {}, where every side is shown. Applying asks which to keep.",
+                phrase::list(lines)
+            ))
         }
         Err(error) => Listing::withheld(&spec.name, error.to_string()),
     }

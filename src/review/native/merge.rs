@@ -145,14 +145,15 @@ pub fn all_sides(conflict: &Conflict) -> String {
 
 pub enum Merged {
     Clean(String),
-    Conflicted(Vec<Conflict>),
+    /// With the text that has every side of each.
+    Conflicted(Vec<Conflict>, String),
 }
 
 impl Merged {
     pub fn require_clean(self, review: &Review) -> Result<String> {
         match self {
             Self::Clean(text) => Ok(text),
-            Self::Conflicted(conflicts) => {
+            Self::Conflicted(conflicts, _) => {
                 let message = format!(
                     "the edits to the spec of {} have {}",
                     review.title,
@@ -176,14 +177,17 @@ fn merge(cx: &Context, review: &Review, base: &str, sides: &[(String, String)]) 
             Piece::Agreed(text) => merged += &text,
             Piece::Conflict(conflict) => match chosen.get(&key(&conflict)) {
                 Some(text) => merged += text,
-                None => open.push(conflict),
+                None => {
+                    merged += &all_sides(&conflict);
+                    open.push(conflict);
+                }
             },
         }
     }
     Ok(if open.is_empty() {
         Merged::Clean(merged)
     } else {
-        Merged::Conflicted(open)
+        Merged::Conflicted(open, merged)
     })
 }
 
@@ -261,7 +265,7 @@ pub fn open_conflicts(cx: &Context, review: &Review) -> Result<Vec<Conflict>> {
         Stage::Finished => with_real_spec(cx, review, &real_spec(review)?.1.text())?,
         _ => of_survivors(cx, review)?,
     };
-    Ok(if let Merged::Conflicted(conflicts) = merged {
+    Ok(if let Merged::Conflicted(conflicts, _) = merged {
         conflicts
     } else {
         Vec::new()

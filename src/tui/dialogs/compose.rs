@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
+use ratatui::style::Style;
 use ratatui::text::Line;
 use serde::Serialize;
 
@@ -23,7 +24,7 @@ use crate::tui::theme;
 use crate::tui::widgets::lines;
 use crate::tui::widgets::text_box::{TextBox, Typed};
 
-const TEXT_ROWS: usize = 7;
+const TEXT_ROWS: usize = 6;
 
 type PlanFromText = Arc<dyn Fn(&Context, String) -> Result<Plan> + Send + Sync>;
 
@@ -33,6 +34,7 @@ pub struct Compose {
     text: TextBox,
     plan: PlanFromText,
     is_confirmed: bool,
+    place: Option<String>,
 }
 
 impl Compose {
@@ -48,6 +50,7 @@ impl Compose {
             text: TextBox::new(draft_key, DialogMessage::text),
             plan: Arc::new(move |cx, text| Ok(plan(cx, text)?.into_any())),
             is_confirmed: true,
+            place: None,
         }
     }
 
@@ -55,6 +58,14 @@ impl Compose {
     pub fn without_confirmation(self) -> Self {
         Self {
             is_confirmed: false,
+            ..self
+        }
+    }
+
+    /// For a draft that outlives the lines that it is about, and so may be taken up on others.
+    pub fn at(self, place: String) -> Self {
+        Self {
+            place: Some(place),
             ..self
         }
     }
@@ -89,7 +100,18 @@ impl Dialog for Compose {
         }
     }
 
-    fn take_text(&mut self, text: WholeText, context: &mut DialogContext<'_>) -> DialogResponse {
+    fn take_text(
+        &mut self,
+        mut text: WholeText,
+        context: &mut DialogContext<'_>,
+    ) -> DialogResponse {
+        if let WholeText::Draft(draft) = &mut text
+            && let Some(earlier) = std::mem::replace(&mut draft.place, self.place.clone())
+            && draft.place.as_ref() != Some(&earlier)
+        {
+            let warning = lines::warning(format!("You began this draft on {earlier}."));
+            self.about.insert(0, warning);
+        }
         self.text.take(text, context.effects);
         DialogResponse::Stay
     }
@@ -105,10 +127,16 @@ impl Dialog for Compose {
             };
             (keymap.name(action).unwrap_or_default(), label)
         });
+        // What is being answered is in the lower half, and stays in sight.
+        let rows = about.len() + 1 + TEXT_ROWS;
+        let height = u16::try_from(rows + 6)
+            .unwrap_or(u16::MAX)
+            .min(screen.height);
+        canvas.buffer.set_style(screen, Style::reset().dim());
         let inside = popup(
             canvas,
-            screen,
-            about.len() + 1 + TEXT_ROWS,
+            Rect { height, ..screen },
+            rows,
             theme::ACCENT,
             &self.title,
             &keys,

@@ -106,7 +106,7 @@ fn a_session_stays_selected_when_it_starts_to_wait_and_rings_once() {
     );
     assert_eq!(
         rig.notified,
-        ["boxoffice claude waiting for permission: Bash cargo test"]
+        ["boxoffice claude waiting for permission: fees · Bash cargo test"]
     );
 }
 

@@ -13,6 +13,8 @@ use unicode_width::UnicodeWidthStr;
 use crate::text;
 use crate::tui::theme;
 
+const GAPS: [char; 2] = [' ', '\n'];
+
 /// Every line passes through here on its way to the screen, so this is also the last defence against control characters.
 pub fn fit(mut line: Line<'_>, width: usize) -> Line<'_> {
     for span in &mut line.spans {
@@ -86,12 +88,24 @@ pub fn wrap(line: &Line<'_>, width: usize) -> Vec<Line<'static>> {
         rows.push(std::mem::take(row).style(line.style));
         *used = 0;
     };
-    for span in &line.spans {
-        for piece in span.content.split_inclusive([' ', '\n']) {
-            let mut word = piece.trim_end_matches([' ', '\n']);
+    let pieces = Vec::from_iter(line.spans.iter().flat_map(|span| {
+        let pieces = span.content.split_inclusive(GAPS);
+        pieces.map(|piece| (piece, span.style))
+    }));
+    // A word may be in several styles.
+    for whole in pieces.split_inclusive(|(piece, _)| piece.ends_with(GAPS)) {
+        let widths = whole
+            .iter()
+            .map(|(piece, _)| piece.trim_end_matches(GAPS).width());
+        let whole_length: usize = widths.sum();
+        if used > 0 && used + whole_length > width && (1..=width).contains(&whole_length) {
+            break_row(&mut row, &mut used);
+        }
+        for &(piece, style) in whole {
+            let mut word = piece.trim_end_matches(GAPS);
             let mut length = word.width();
             let gap = &piece[word.len()..];
-            if used > 0 && length > 0 && used + length > width && length <= width {
+            if used > 0 && used + length > width && (1..=width).contains(&length) {
                 break_row(&mut row, &mut used);
             }
             while length > 0 && used + length > width {
@@ -101,7 +115,7 @@ pub fn wrap(line: &Line<'_>, width: usize) -> Vec<Line<'static>> {
                 } else {
                     fitting
                 };
-                push(&mut row, head, span.style);
+                push(&mut row, head, style);
                 word = &word[head.len()..];
                 length = if word.is_empty() {
                     0
@@ -111,12 +125,12 @@ pub fn wrap(line: &Line<'_>, width: usize) -> Vec<Line<'static>> {
                 break_row(&mut row, &mut used);
             }
 
-            push(&mut row, word, span.style);
+            push(&mut row, word, style);
             used += length;
             if gap == "\n" {
                 break_row(&mut row, &mut used);
             } else if !gap.is_empty() && used < width {
-                push(&mut row, " ", span.style);
+                push(&mut row, " ", style);
                 used += 1;
             }
         }
@@ -320,6 +334,20 @@ mod tests {
         assert_eq!(
             wrapped("a /very/long/path", 7),
             ["a /very", "/long/p", "ath"]
+        );
+    }
+
+    #[test]
+    fn a_word_in_two_styles_is_one_word() {
+        let line = Line::from(vec![
+            "in a ".into(),
+            Span::styled("cache", theme::STRONG),
+            ", so".into(),
+        ]);
+        let rows = wrap(&line, 10);
+        assert_eq!(
+            Vec::from_iter(rows.iter().map(Line::to_string)),
+            ["in a", "cache, so"]
         );
     }
 

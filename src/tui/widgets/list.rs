@@ -97,9 +97,12 @@ impl<K: Clone + PartialEq> Selection<K> {
         self.top == 0
     }
 
-    /// How many rows were out of sight below, when it was last drawn.
+    /// How many rows were out of sight below when it was last drawn, or at its end, how many above.
     pub fn below(&self) -> Line<'static> {
-        lines::more(self.rows.saturating_sub(self.top + self.height))
+        match self.rows.saturating_sub(self.top + self.height) {
+            0 if self.top > 0 => Line::styled(format!("↑ {} more", self.top), theme::QUIET),
+            rows => lines::more(rows),
+        }
     }
 
     /// Draws items only, building just the rows that are visible.

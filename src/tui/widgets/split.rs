@@ -63,11 +63,16 @@ impl Side {
 /// A short list stays above its detail on a wide screen too, where it would leave a column empty.
 pub fn split(area: Rect, rows: usize) -> [Rect; 2] {
     let rows = u16::try_from(rows).unwrap_or(u16::MAX);
-    if area.width >= SIDE_BY_SIDE_FROM && rows > area.height / 4 {
+    if area.width >= SIDE_BY_SIDE_FROM && rows > area.height / 3 {
         let width = (area.width * 3 / 10).clamp(34, 50);
         Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas(area)
     } else {
-        let most = area.height / if area.height < 26 { 7 } else { 4 };
+        let most = area.height
+            / match area.height {
+                _ if area.width >= SIDE_BY_SIDE_FROM => 3,
+                ..26 => 7,
+                _ => 4,
+            };
         let height = rows.min(most).max(1) + 2;
         Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area)
     }

@@ -4,6 +4,7 @@
 
 mod agent;
 mod changes;
+mod replies;
 mod samples;
 mod session;
 

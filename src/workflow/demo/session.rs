@@ -11,14 +11,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::changes::Edit;
+use super::replies;
 use super::samples::parse;
-use crate::core::Context;
+use crate::core::{Context, LockKey, SessionId};
 use crate::error::{Error, Result};
 use crate::file;
 
 const SCRIPT: &str = include_str!("../../../demo/session.json");
 const ID: &str = "5e55107d-0000-4000-8000-00000000de30";
-const PACE: Duration = Duration::from_secs(6);
+const BEAT: Duration = Duration::from_secs(1);
+const BEATS_TO_A_STEP: u64 = 6;
 
 #[derive(Deserialize)]
 struct Script {
@@ -49,15 +51,35 @@ impl ScriptedSession {
         let Script { before, live } = parse(SCRIPT)?;
         let mut player = Player::begin(cx, project, &before)?;
         let (stop, stopped) = mpsc::channel();
+        let listening = cx.lock(LockKey::Listening { session: ID })?;
+        let cx = Context {
+            session: Some(SessionId {
+                agent: "claude".into(),
+                id: ID.into(),
+            }),
+            ..cx.clone()
+        };
         let playing = thread::spawn(move || {
-            for step in &live {
-                if stopped.recv_timeout(PACE) != Err(RecvTimeoutError::Timeout) {
+            let _listening = listening;
+            let (mut steps, mut has_feedback) = (live.iter(), false);
+            for beat in 1.. {
+                if stopped.recv_timeout(BEAT) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
-                // The person may have changed the file, and the rest is still worth playing.
-                let _ = player.play(step, Timestamp::now());
+                // The person may have changed a file, and the rest is still worth playing.
+                if has_feedback {
+                    let _ = replies::answer(&cx, &player.project);
+                }
+                has_feedback = replies::take(&cx, &player.project).unwrap_or(false);
+                if beat % BEATS_TO_A_STEP == 0
+                    && let Some(step) = steps.next()
+                {
+                    let _ = player.play(step, Timestamp::now());
+                    if steps.len() == 0 {
+                        let _ = player.end_turn();
+                    }
+                }
             }
-            let _ = player.end_turn();
         });
         Ok(Self(Some((stop, playing))))
     }

@@ -80,11 +80,18 @@ fn choose(mut live: Vec<Recipient>, wanted: Option<&str>) -> Result<Option<Recip
 fn preview(cx: &Context, checkout: &Path, outgoing: &Outgoing, to: Option<&Recipient>) -> Preview {
     let what = phrase::count(outgoing.feedback.len(), "comment");
     let line = |feedback: &Feedback| {
-        if feedback.is_unsent() {
-            feedback.summary()
-        } else {
-            format!("{} (again, since its session has gone)", feedback.summary())
+        let mut line = feedback.summary();
+        let written_at = feedback.excerpt.as_ref().map(|excerpt| excerpt.lines.start);
+        if let Some(now) = feedback
+            .lines_now(cx)
+            .filter(|now| Some(now.start) != written_at)
+        {
+            line += &format!(" (now at line {})", now.start + 1);
         }
+        if !feedback.is_unsent() {
+            line += " (again, since its session has gone)";
+        }
+        line
     };
     let preview = Preview::new(match to {
         Some(to) => format!("Send {what} to {}", tracking::describe(&to.id)),

@@ -66,7 +66,7 @@ pub fn gather(
         let replied = project
             .feedback
             .iter()
-            .filter(|feedback| feedback.can_recheck());
+            .filter(|feedback| feedback.can_recheck() || project.stranded.contains(&feedback.id));
         items.extend(replied.map(|feedback| rows::of_feedback(project, feedback)));
         items.extend(tribunal::inbox::rows(project));
         // A tribunal that is still open is incomplete, and has its own row if it needs one.

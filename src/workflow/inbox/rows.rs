@@ -112,19 +112,22 @@ pub fn of_blocker(project: &Project, blocker: &Blocker) -> InboxItem {
 }
 
 pub fn of_feedback(project: &Project, feedback: &Feedback) -> InboxItem {
+    let state = feedback.state.words();
     InboxItem {
-        key: format!("feedback {} {}", feedback.id, feedback.state.words()),
+        key: format!("feedback {} {state}", feedback.id),
         kind: ItemKind::Feedback,
         urgency: Urgency::Waiting,
         group: InboxGroup::ToRead,
-        project: project.name.clone(),
+        project: file::name(&feedback.checkout),
         project_dir: Some(project.dir.clone()),
         title: feedback.place(),
-        detail: format!(
-            "{}: {}",
-            feedback.state.words(),
-            text::one_line(&feedback.text)
-        ),
+        detail: match feedback.last_word() {
+            Some(words) => format!("{state}: {}", text::one_line(words)),
+            None => format!(
+                "{state}, and its session has gone: {}",
+                text::one_line(&feedback.text)
+            ),
+        },
         since: Some(feedback.written_at),
         snoozed_until: None,
         target: Some(Target::Feedback {

@@ -42,7 +42,13 @@ pub fn row(session: &LiveSession, projects: &[Arc<Project>]) -> InboxItem {
         project: file::name(&session.checkout),
         project_dir: Some(session.project.clone()),
         title: format!("{} {}", id.agent, session.state_word()),
-        detail: session.activity.clone().unwrap_or_default(),
+        detail: Vec::from_iter(
+            [&session.open.name, &session.activity]
+                .into_iter()
+                .flatten()
+                .cloned(),
+        )
+        .join(" · "),
         since: session.since,
         snoozed_until: None,
         target: None,

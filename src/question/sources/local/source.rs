@@ -27,7 +27,9 @@ impl Source for LocalSource {
         {
             if !record.asked.is_blocker {
                 listing.questions.push(Question {
-                    is_awaited: record.is_waiting() && record.is_awaited(cx),
+                    is_awaited: record.is_waiting()
+                        && !record.is_for_review
+                        && record.is_awaited(cx),
                     ..record.current_question()
                 });
             } else if record.status == LocalStatus::Open {

@@ -140,6 +140,7 @@ fn compose(checkout: PathBuf, comment: NewFeedback) -> Compose {
     quote
         .into_iter()
         .fold(compose, Compose::foreword)
+        .at(place)
         .without_confirmation()
 }
 

@@ -21,6 +21,7 @@ use crate::changes::{ChangeSet, FileChange, Reading, Since};
 use crate::core::Context;
 use crate::error::Result;
 use crate::feedback::{Feedback, cards};
+use crate::file;
 use crate::tui::canvas::{Canvas, ClickTarget};
 use crate::tui::keys::{Action, Scope};
 use crate::tui::latest::Latest;
@@ -180,6 +181,14 @@ impl ChangesTab {
         }
     }
 
+    /// The name and branch of a worktree that is shown in place of the project's own checkout.
+    pub fn other_checkout(&self) -> Option<(String, Option<&str>)> {
+        let (project, worktree) = self.worktree.as_ref()?;
+        let is_shown = self.followed.as_ref()?.dir == *worktree && project != worktree;
+        let branch = self.set().and_then(|set| set.branch.as_deref());
+        is_shown.then(|| (file::name(worktree), branch))
+    }
+
     fn set(&self) -> Option<&ChangeSet> {
         self.changes.as_ref()?.as_ref().ok()
     }
@@ -248,8 +257,20 @@ impl ChangesTab {
                 .findings()
                 .map(|finding| RowKey::Finding(finding.id.clone()));
             let keys = Vec::from_iter(files.chain(findings).chain(feedback));
+            let was_read = self
+                .rows
+                .key()
+                .filter(|_| self.focus == Side::Detail)
+                .cloned();
             self.select(|rows| rows.sync(keys));
+            if let Some(RowKey::File(path)) = was_read.filter(|key| self.rows.key() != Some(key)) {
+                (self.focus, self.is_zoomed) = (Side::List, false);
+                shared.remark(format!("{path} is no longer part of the change."));
+            }
         }
+        // A viewed file that is being read again must not turn into "what is new" under the cursor.
+        self.is_whole |= self.focus == Side::Detail
+            && self.file().is_some_and(|file| file.viewed == Viewed::Yes);
         if let Some(request) = self
             .request()
             .filter(|request| self.loading.is_due(request.clone()))

@@ -22,10 +22,11 @@ impl PlanPane {
             excerpt: Some(excerpt.clone()),
             text: String::new(),
         };
+        let place = format!("{} of \"{}\"", blank.place(), plan.title());
         let compose = Compose::new(
             format!("Comment on {} of the plan", blank.place()),
             text::shorten(&text::one_line(&excerpt.quote.join(" ")), 200).into(),
-            draft_key(&plan, &blank.place()),
+            draft_key(&plan, "lines"),
             move |_, text| {
                 Ok(plans::add_comment(
                     &plan,
@@ -33,7 +34,7 @@ impl PlanPane {
                 ))
             },
         );
-        shared.open(compose.without_confirmation());
+        shared.open(compose.at(place).without_confirmation());
     }
 
     pub(super) fn delete_comments(&self, shared: &mut Shared) {
@@ -100,6 +101,7 @@ impl PlanPane {
     }
 }
 
-fn draft_key(plan: &AgentPlan, place: &str) -> String {
-    format!("plan {} {place}", plan.id)
+/// A draft goes by its session, since the plan may have been replaced by the time it is taken up.
+fn draft_key(plan: &AgentPlan, about: &str) -> String {
+    format!("plan {} {about}", plan.session.id)
 }

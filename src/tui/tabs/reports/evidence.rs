@@ -41,7 +41,10 @@ pub fn title(opened: &Opened, row: Option<&Listed>) -> Line<'static> {
                 id,
                 ..
             } = &listed.finding;
-            let reviewers = phrase::list(units.iter().map(|name| unit::short(name)));
+            let reviewers = match &units[..] {
+                [] => "Finding".into(),
+                units => phrase::list(units.iter().map(|name| unit::short(name))),
+            };
             let disposition = disposition.map(|disposition| disposition.word().to_owned());
             let report = opened
                 .compared
@@ -66,7 +69,7 @@ pub fn of_finding(
     remarks: Vec<Line<'static>>,
 ) -> Parts {
     let mut parts = Parts::default();
-    let listing = details.code.listing(finding);
+    let listing = details.code.listing(finding, &details.text);
     // Otherwise the card under its line has the title.
     if listing
         .as_ref()

@@ -450,7 +450,7 @@ impl Tab for ReportsTab {
             Some(_) => &[Action::Search, Action::Edit],
             None if self.is_reading_page => &[Action::Search, Action::Edit],
             None if self.entry().is_none() => &[],
-            None => &[Action::Right, Action::Open, Action::Edit],
+            None => &[Action::NextFinding, Action::Open, Action::Edit],
         }
     }
 

@@ -229,6 +229,8 @@ fn what_is_left(review: &Review) -> Decision {
     }
     if review.has_edits_to_apply() {
         text += " Its changes are not in the spec yet.";
+    } else if review.recalls(|history| history.applied) {
+        text += " What you took of it is in the spec.";
     }
     let triage = (remaining > 0).then_some(Action::Triage);
     Decision {

@@ -61,7 +61,7 @@ impl ReviewTab {
         let for_findings = most.saturating_sub(PANE_TRIMMINGS + LOG_ROWS + folded);
         let panes = self.panes.iter().zip(&review.dimensions);
         let wanted =
-            panes.map(|(pane, dimension)| pane.rows_wanted(review, dimension, width, for_findings));
+            panes.map(|(pane, dimension)| pane.rows_wanted(dimension, width, for_findings));
         let height = match wanted.max() {
             // Until something is found, the logs are what there is to see.
             Some(0) | None => most.max(room * 3 / 5),

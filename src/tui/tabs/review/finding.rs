@@ -6,7 +6,8 @@ use ratatui::text::{Line, Span};
 
 use crate::core::projects;
 use crate::review::finding::{DebateTurn, DesignFinding, FindingStatus, Role};
-use crate::review::{Dimension, NoteState};
+use crate::review::history::Note;
+use crate::review::{Dimension, DimensionState, NoteState};
 use crate::tui::sending::Picked;
 use crate::tui::theme;
 use crate::tui::widgets::pager::Parts;
@@ -16,7 +17,11 @@ use crate::workflow::feedback;
 /// Nothing more is to be done about it.
 pub fn is_settled(dimension: &Dimension, finding: &DesignFinding) -> bool {
     let mark = dimension.history.marks.get(&finding.id);
-    !finding.remains() || mark.is_some_and(|mark| mark.settles())
+    !finding.remains() || is_given_up(dimension, finding) || mark.is_some_and(|mark| mark.settles())
+}
+
+fn is_given_up(dimension: &Dimension, finding: &DesignFinding) -> bool {
+    dimension.state == DimensionState::Refused && finding.remains()
 }
 
 pub fn badge(dimension: &Dimension, finding: &DesignFinding) -> Span<'static> {
@@ -32,12 +37,13 @@ pub fn badge(dimension: &Dimension, finding: &DesignFinding) -> Span<'static> {
     }
 }
 
-/// One short word for a row, with a glyph before it if the person has said something.
+/// One short word for a row, after another if the person has said something.
 pub fn state(dimension: &Dimension, finding: &DesignFinding) -> Line<'static> {
     if let Some(mark) = dimension.history.marks.get(&finding.id) {
         return badge::of_mark(*mark).into();
     }
     let status = match finding.status {
+        _ if is_given_up(dimension, finding) => Span::styled("given up", theme::QUIET),
         FindingStatus::Addressed => Span::raw("fixed?"),
         FindingStatus::Verified => Span::styled("fixed", theme::GOOD),
         FindingStatus::Open | FindingStatus::Accepted => {
@@ -48,11 +54,11 @@ pub fn state(dimension: &Dimension, finding: &DesignFinding) -> Line<'static> {
     let mut notes = dimension.history.notes.iter();
     let note = notes.rfind(|note| note.finding == finding.id).map(|note| {
         match dimension.note_state(note) {
-            NoteState::Missed => Span::styled("▲ note", theme::WARNING),
-            _ => Span::styled("note", theme::ACCENT),
+            NoteState::Missed => Span::styled("▲ note missed", theme::WARNING),
+            _ => Span::styled("noted", theme::ACCENT),
         }
     });
-    lines::join(note.into_iter().chain([status]), " ")
+    lines::join(note.into_iter().chain([status]), ", ")
 }
 
 pub fn title(dimension: &Dimension, finding: &DesignFinding) -> Line<'static> {
@@ -81,11 +87,21 @@ pub fn debate(dimension: &Dimension, finding: &DesignFinding) -> Parts {
     } else {
         finding.body.as_str()
     });
+    let notes = dimension.history.notes.iter();
+    let mut notes = notes.filter(|note| note.finding == finding.id).peekable();
+    let add_note = |parts: &mut Parts, note: &Note| {
+        parts.heading(format!("Your note, {}", dimension.note_state(note)));
+        parts.markdown(note.text.as_str());
+    };
     for DebateTurn { round, made, text } in &finding.debate {
-        let speaker = match made.role() {
-            Role::Reviewer => "The reviewer",
-            Role::Implementor => "The implementor",
+        // A round is two calls.
+        let (speaker, call) = match made.role() {
+            Role::Reviewer => ("The reviewer", round.saturating_mul(2).saturating_sub(1)),
+            Role::Implementor => ("The implementor", round.saturating_mul(2)),
         };
+        while let Some(note) = notes.next_if(|note| note.calls_before < call) {
+            add_note(&mut parts, note);
+        }
         turn(
             &mut parts,
             speaker,
@@ -111,14 +127,8 @@ pub fn debate(dimension: &Dimension, finding: &DesignFinding) -> Parts {
         parts.text(question.text.clone());
     }
 
-    for note in dimension
-        .history
-        .notes
-        .iter()
-        .filter(|note| note.finding == finding.id)
-    {
-        parts.heading(format!("Your note, {}", dimension.note_state(note)));
-        parts.markdown(note.text.as_str());
+    for note in notes {
+        add_note(&mut parts, note);
     }
     for asked in dimension
         .history

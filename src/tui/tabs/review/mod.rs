@@ -197,7 +197,7 @@ impl ReviewTab {
                     .extract_if(.., |pane| pane.log.source == dimension.log())
                     .next()
                     .unwrap_or_else(|| DimensionPane::new(dimension.log()));
-                pane.sync(review, dimension, &self.overlaps);
+                pane.sync(dimension, &self.overlaps);
                 self.panes.push(pane);
             }
         }
@@ -360,7 +360,7 @@ impl Tab for ReviewTab {
     fn common_hints(&self) -> &'static [Action] {
         match self.view {
             _ if self.review.is_none() => &[],
-            View::Panes | View::Zoomed => &[Action::Right, Action::Open],
+            View::Panes | View::Zoomed => &[Action::NextFinding, Action::Open],
             View::Reading => &[Action::Edit, Action::Copy],
             View::Result => &[Action::Edit, Action::Search],
         }

@@ -1,6 +1,6 @@
 //! One dimension's pane: its state, its findings and its log.
 
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
@@ -45,11 +45,11 @@ pub fn priorities(dimension: &Dimension, counts: &Counts) -> Line<'static> {
 }
 
 /// At the checkpoint the question is about round 1, although round 2 has begun.
-fn listed<'a>(review: &Review, dimension: &'a Dimension) -> Vec<&'a DesignFinding> {
-    let is_listed = |finding: &&DesignFinding| {
+fn counted<'a>(review: &Review, dimension: &'a Dimension) -> Vec<&'a DesignFinding> {
+    let is_counted = |finding: &&DesignFinding| {
         review.stage != Stage::RoundOneCheckpoint || finding.round() <= 1
     };
-    dimension.findings.list.iter().filter(is_listed).collect()
+    dimension.findings.list.iter().filter(is_counted).collect()
 }
 
 pub struct DimensionPane {
@@ -65,33 +65,27 @@ impl DimensionPane {
         }
     }
 
-    pub fn sync(&mut self, review: &Review, dimension: &Dimension, overlaps: &[Vec<Member>]) {
+    pub fn sync(&mut self, dimension: &Dimension, overlaps: &[Vec<Member>]) {
         self.findings.glyphs.echoed = overlaps
             .iter()
             .flatten()
             .filter(|(name, _)| *name == dimension.name)
             .map(|(_, id)| id.clone())
             .collect();
-        self.findings.selection.sync(
-            listed(review, dimension)
-                .iter()
-                .map(|finding| finding.id.clone()),
-        );
+        let findings = dimension.findings.list.iter();
+        self.findings
+            .selection
+            .sync(findings.map(|finding| finding.id.clone()));
     }
 
     /// The rows that its findings would take in a pane of this width, with whole titles if `room` allows.
-    pub fn rows_wanted(
-        &self,
-        review: &Review,
-        dimension: &Dimension,
-        width: u16,
-        room: usize,
-    ) -> usize {
-        let findings = listed(review, dimension);
+    pub fn rows_wanted(&self, dimension: &Dimension, width: u16, room: usize) -> usize {
         let wrapped = self
             .findings
-            .wrapped(dimension, &findings, width.saturating_sub(4), room);
-        wrapped.as_deref().map_or(findings.len(), height_of)
+            .wrapped(dimension, width.saturating_sub(4), room);
+        wrapped
+            .as_deref()
+            .map_or(dimension.findings.list.len(), height_of)
     }
 
     pub fn draw(
@@ -102,7 +96,7 @@ impl DimensionPane {
         review: &Review,
         dimension: &Dimension,
     ) {
-        let findings = listed(review, dimension);
+        let findings = counted(review, dimension);
         let pane = RunPane {
             status: &dimension.status(),
             tally: priorities(dimension, &counts(dimension, &findings)),
@@ -135,14 +129,8 @@ struct Glyphs {
 
 impl FindingList {
     /// Each finding with its whole title, if that takes no more than `room` rows.
-    fn wrapped(
-        &self,
-        dimension: &Dimension,
-        findings: &[&DesignFinding],
-        width: u16,
-        room: usize,
-    ) -> Option<Vec<TallRow>> {
-        let item = |finding: &&DesignFinding| {
+    fn wrapped(&self, dimension: &Dimension, width: u16, room: usize) -> Option<Vec<TallRow>> {
+        let item = |finding: &DesignFinding| {
             let state = finding::state(dimension, finding);
             let mut badge = finding::badge(dimension, finding);
             badge.content.to_mut().push(' ');
@@ -156,7 +144,13 @@ impl FindingList {
                 state,
             )
         };
-        let items: Vec<_> = findings.iter().take(room + 1).map(item).collect();
+        let items: Vec<_> = dimension
+            .findings
+            .list
+            .iter()
+            .take(room + 1)
+            .map(item)
+            .collect();
         (height_of(&items) <= room).then_some(items)
     }
 
@@ -166,24 +160,26 @@ impl FindingList {
         canvas: &mut Canvas<'_>,
         place: Place,
         dimension: &Dimension,
-        findings: &[&DesignFinding],
+        counted: &[&DesignFinding],
         border: Style,
     ) -> Rect {
-        let rest = canvas.take_lines(place.area, summary(canvas, dimension, findings, place.area));
+        let findings = &dimension.findings.list;
+        let rest = canvas.take_lines(place.area, summary(canvas, dimension, counted, place.area));
+        let frame = place.area.outer(Margin::new(2, 1));
         let is_low = rest.height < HIGH_ENOUGH_FOR_COUNTS - 2;
         let room = match rest.height {
-            0..=2 => rest.height,
-            height if is_low => height - 1,
+            // A finding that is out of sight matters more than a line of log.
+            height if is_low => height,
             height => height - (height / 3).clamp(2, 5),
         };
         let is_ticked =
-            |finding: &&&DesignFinding| canvas.ticks.has(&finding::tick_key(dimension, finding));
+            |finding: &&DesignFinding| canvas.ticks.has(&finding::tick_key(dimension, finding));
         self.glyphs.ticked = findings
             .iter()
             .filter(is_ticked)
             .map(|finding| finding.id.clone())
             .collect();
-        let wrapped = self.wrapped(dimension, findings, rest.width, room.into());
+        let wrapped = self.wrapped(dimension, rest.width, room.into());
         let height = wrapped.as_deref().map_or(findings.len(), height_of);
         let height = u16::try_from(height).unwrap_or(u16::MAX).min(room);
         let [rows, below] =
@@ -198,7 +194,7 @@ impl FindingList {
         match wrapped {
             Some(items) => self.selection.draw_tall_items(canvas, place, items),
             None => self.selection.draw_items(canvas, place, |index| {
-                let finding = findings[index];
+                let finding = &findings[index];
                 let words = [
                     finding::badge(dimension, finding).into(),
                     words(dimension, finding, glyphs, rest.width),
@@ -207,6 +203,7 @@ impl FindingList {
             }),
         }
         if below.height < 2 {
+            canvas.footnote(frame, self.selection.below(), Line::default());
             return below;
         }
         canvas.divider(below, border, self.selection.below())

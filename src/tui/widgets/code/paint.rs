@@ -144,15 +144,12 @@ impl Painter<'_> {
             style
         };
         let digits = digits(listing, diff);
-        let text = self.text(diff, index);
-        let mut rows = lines::wrap(&text, width.saturating_sub(digits + 3));
-        let mut number = (listing.lines_above + line + 1).to_string();
-        for row in &mut rows {
+        let mut rows = wrap_under_indent(self.text(diff, index), width.saturating_sub(digits + 3));
+        let number = (listing.lines_above + line + 1).to_string();
+        for (position, row) in rows.iter_mut().enumerate() {
+            let number = if position == 0 { &number } else { "↳" };
             let gutter = [
-                Span::styled(
-                    format!("{:>digits$}", std::mem::take(&mut number)),
-                    number_style,
-                ),
+                Span::styled(format!("{number:>digits$}"), number_style),
                 bar.clone(),
                 Span::styled(format!("{sign} "), style.bold()),
             ];
@@ -201,6 +198,20 @@ impl Painter<'_> {
         }
         painted
     }
+}
+
+/// What runs over stays under the line's own indentation, so that the shape of the code is kept.
+fn wrap_under_indent(mut line: Line<'static>, width: usize) -> Vec<Line<'static>> {
+    let Some(first) = line.spans.first_mut() else {
+        return vec![line];
+    };
+    let blank = first.content.len() - first.content.trim_start_matches(' ').len();
+    let indent: String = first
+        .content
+        .to_mut()
+        .drain(..blank.min(width / 3))
+        .collect();
+    lines::hang(Span::styled(indent, first.style), &line, width)
 }
 
 /// Tabs reach their stops. What a terminal would obey is spelled out, since dropping it would hide what the file holds.
@@ -252,7 +263,13 @@ fn digits(listing: &Listing, diff: &Diff) -> usize {
 }
 
 pub fn title(listing: &Listing) -> Line<'static> {
-    let (added, removed) = listing.size();
+    // Where the whole file is shown for the sake of one line, its size would be taken for that line's.
+    let is_of_one_line = listing.focus.is_some() && listing.is_whole();
+    let (added, removed) = if is_of_one_line {
+        (0, 0)
+    } else {
+        listing.size()
+    };
     let facts = [
         Line::styled(text::one_line(&listing.title), theme::STRONG),
         text::one_line(&listing.remark).into(),
