@@ -4,7 +4,7 @@ use super::mention::{FindingStanding, Mention, MentionForm};
 use super::outline::{Block, Outline};
 use super::subject::{MODELS, speaks_of_reviewers};
 use super::words;
-use crate::report::model::{Disposition, Finding, Location, Severity, label_of};
+use crate::report::model::{Anchors, Disposition, Finding, Location, Severity, label_of};
 use crate::report::unit::{self, sources};
 use crate::text::{self, pattern, terms};
 
@@ -100,7 +100,7 @@ pub fn tagged(title: &str) -> Option<Severity> {
         return Some(severity);
     }
     let tag = pattern!(concat!(
-        r"^[^A-Za-z]*([A-Z]{3,8}|P[0-4])-[0-9]+|[(\[](?i:severity: *)?([A-Za-z]+[0-4]?)(?i: severity| priority| risk)?[)\],/]|",
+        r"^[^A-Za-z]*([A-Z]{3,8}|P[0-4])-[0-9]+|[(\[](?i:severity: *)?([A-Za-z]+[0-4]?)(?:(?i: severity| priority| risk)| SECURITY| BUG)?[)\],/]|",
         r"(?i:severity): *([A-Za-z]+[0-4]?)|(?:[—–|]| - )[^A-Za-z0-9]*([A-Za-z]+[0-4]?)(?i: severity| priority)?(?: \([^)]*\))?[^A-Za-z0-9]*$",
     ));
     let is_other_scale =
@@ -300,6 +300,9 @@ pub fn described(outline: &Outline<'_>, index: usize) -> Mention {
         finding.label = label_of(text).map(String::from);
     }
     let mut standing = field(body, &["status", "resolution"]).and_then(FindingStanding::of);
+    if field(body, &["fixed", "fixed in"]).is_some_and(Anchors::is_commit) {
+        standing = standing.or(Some(FindingStanding::Resolved));
+    }
     if finding.disposition.is_none() {
         standing = standing
             .or_else(|| FindingStanding::marked_on(text.lines().next().unwrap_or_default()))

@@ -258,6 +258,9 @@ fn told(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
         {
             subject = Subject::in_roll_call(before);
         }
+        if is_plain && matches!(subject, Subject::SomethingElse) {
+            subject = Subject::counted(before);
+        }
         match (subject, sentence.owner) {
             (Subject::Named(names), _) => {
                 for name in names {

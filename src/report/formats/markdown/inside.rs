@@ -12,7 +12,17 @@ pub fn check_no_fix_is_told(reading: &mut Reading<'_>, mention: &Mention) {
         return;
     }
     let blocks = &reading.outline.blocks[mention.blocks.clone()];
-    let is_told = entry::field(blocks, &["fix applied", "applied fix", "action taken"]).is_some()
+    let is_told = entry::field(
+        blocks,
+        &[
+            "fix applied",
+            "applied fix",
+            "action taken",
+            "fixed",
+            "resolved",
+        ],
+    )
+    .is_some()
         || entry::field(blocks, &["resolution", "outcome", "disposition"])
             .and_then(|value| words::split(value).next())
             .is_some_and(words::is_participle);

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
+use super::words;
 use crate::text::{self, pattern};
 
 /// Markdown has six levels of heading. A line in bold that serves as one is deeper than those.
@@ -248,12 +249,30 @@ impl<'a> Outline<'a> {
                         self.push_row(split_row(line), offset);
                     }
                 }
+                Shape::Paragraph
+                    if opens_with_rating(raw) && raw.lines().skip(1).any(opens_with_rating) =>
+                {
+                    self.read_each_rated_line(raw, offset);
+                }
                 Shape::Paragraph => self.push_paragraph(raw, text, offset),
                 _ if is_one_comment(raw) => {}
                 shape => self.push(shape, text, offset),
             }
         }
         None
+    }
+
+    /// Findings that are written one to a line, with no bullets, are one paragraph only for Markdown.
+    fn read_each_rated_line(&mut self, raw: &str, offset: usize) {
+        let (mut start, mut end) = (offset, offset);
+        for line in raw.split_inclusive('\n') {
+            if end > start && opens_with_rating(line) {
+                self.read(start..end);
+                start = end;
+            }
+            end += line.len();
+        }
+        self.read(start..end);
     }
 
     fn push(&mut self, shape: Shape, text: String, offset: usize) {
@@ -339,6 +358,13 @@ impl<'a> Outline<'a> {
             table.push(cells, offset);
         }
     }
+}
+
+/// In capitals, since a wrapped sentence may have a line that begins "high".
+fn opens_with_rating(line: &str) -> bool {
+    let rest = line.trim_start_matches(['*', '[']);
+    let word = rest.split(|c: char| !c.is_alphanumeric()).next();
+    word.is_some_and(|word| !word.contains(char::is_lowercase) && words::rating(word).is_some())
 }
 
 fn is_one_comment(raw: &str) -> bool {

@@ -325,6 +325,7 @@ impl Merger<'_, '_> {
         let known = &mut self.gathered[index];
         known.lists.push((placed.list, form));
         let is_listed = known.first.role == MentionRole::Listed;
+        let has_words = !theirs.gist().is_empty();
         let mention = &mut known.first.mention;
         let mine = &mut mention.finding;
         let is_graver = (theirs.severity.is_severe()
@@ -353,10 +354,14 @@ impl Merger<'_, '_> {
         }
         mine.disposition = mine.disposition.or(theirs.disposition);
         mine.needs_triage |= theirs.needs_triage;
-        let names_it = form == MentionForm::Row
+        let names_it = (form == MentionForm::Row && has_words)
             || (form == MentionForm::Heading && placed.role == MentionRole::Described);
         // A finding's id comes from the title that the report gives it first.
-        if is_certain && !is_listed && theirs.offset < mine.offset && names_it {
+        if is_certain
+            && !is_listed
+            && (theirs.offset < mine.offset || mine.gist().is_empty())
+            && names_it
+        {
             (mine.title, mine.label, mine.offset) = (theirs.title, theirs.label, theirs.offset);
             mine.location = theirs.location.or(mine.location.take());
         } else {

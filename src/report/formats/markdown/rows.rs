@@ -62,6 +62,14 @@ impl FindingColumns {
                     table
                         .column(&["evidence", "observation", "comment", "note"])
                         .filter(|_| severity.is_some() && place.is_some())
+                })
+                // The findings are told of elsewhere, and their ids must do for titles.
+                .or_else(|| {
+                    table
+                        .header
+                        .iter()
+                        .position(|header| header == "id")
+                        .filter(|_| severity.is_some())
                 })?,
             None => return None,
         };

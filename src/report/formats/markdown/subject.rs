@@ -26,7 +26,7 @@ const OTHER_REVIEWERS: &[&str] = &[
 #[rustfmt::skip]
 pub const MODELS: &[&str] = &[
     "Claude", "Opus", "Sonnet", "Codex", "GPT", "Gemini", "Antigravity", "Copilot", "CodeRabbit", "Greptile",
-    "Grok", "Qwen", "DeepSeek", "Kimi", "GLM", "OpenCode",
+    "Grok", "Qwen", "DeepSeek", "Kimi", "GLM", "OpenCode", "Mistral", "MiniMax",
 ];
 
 pub enum Subject {
@@ -87,6 +87,21 @@ impl Subject {
             Self::Unnamed(recent.take(4).filter_map(words::number).last().unwrap_or(1))
         } else {
             Self::SomethingElse
+        }
+    }
+
+    /// A bare number, after the reviewers have been counted: "4 reviewers, 3 finished, 1 timed out".
+    pub fn counted(before: &str) -> Self {
+        let all = Vec::from_iter(words::split(before));
+        let is_count =
+            |pair: &[&str]| words::number(pair[0]).is_some() && terms::is(pair[1], REVIEWERS);
+        match all.last().copied().and_then(words::number) {
+            Some(count)
+                if all.windows(2).any(is_count) && !terms::has(before, &["test", "tests"]) =>
+            {
+                Self::Unnamed(count)
+            }
+            _ => Self::SomethingElse,
         }
     }
 

@@ -26,7 +26,7 @@ pub fn reconcile(reading: &mut Reading<'_>) {
         &["verdict", "batch result"],
         r"(?-u:\b)(?:[Vv]erdict|VERDICT|Batch result)(?: is)?[^A-Za-z0-9]{1,6}(PASS|BLOCKING_FINDINGS|INCOMPLETE)(?:[^A-Z_-]|$)"
     );
-    let (mut stated_at, mut all_clear, mut is_approved) = (0, None, false);
+    let (mut stated_at, mut all_clear, mut approved_at) = (0, None, None);
     let mut is_under_verdict = false;
     for (index, block) in reading.open_blocks() {
         for (text, offset) in block.passages() {
@@ -45,13 +45,16 @@ pub fn reconcile(reading: &mut Reading<'_>) {
             }) {
                 reading.possible_failures.push((offset, text.to_string()));
             }
-            is_approved |= text.lines().any(clean::approves)
-                || (is_under_verdict
-                    && clean::is_approval(text.lines().next().unwrap_or_default()));
+            if text.lines().any(clean::approves)
+                || (is_under_verdict && clean::is_approval(text.lines().next().unwrap_or_default()))
+            {
+                approved_at = Some(offset);
+            }
             if all_clear.is_none()
                 && block.prose().is_some()
                 && text
-                    .split(['.', ':', ';', '\n'])
+                    .split(['.', ':', ';'])
+                    .flat_map(|sentence| sentence.lines().chain([sentence]))
                     .any(|sentence| says_none_is_left(sentence, &reading.report))
             {
                 all_clear = Some(offset);
@@ -74,12 +77,20 @@ pub fn reconcile(reading: &mut Reading<'_>) {
     }
 
     // A checkpoint has set places for its findings, so its verdict alone proves nothing.
-    reading.says_clean |= is_approved && reading.report.kind != ReportKind::Checkpoint;
+    reading.says_clean |= approved_at.is_some() && reading.report.kind != ReportKind::Checkpoint;
     let blocking = reading.report.blocking();
     if reading.report.verdict == Some(ReportVerdict::Pass) && blocking > 0 {
         reading.doubt(
             stated_at,
             format!("its verdict is PASS, yet {blocking} of its findings would block"),
+        );
+    }
+    // Reviewers may differ, so an approval disagrees with the findings only if it is the last word.
+    let last_objection = reading.objections.iter().max().copied();
+    if let Some(offset) = approved_at.filter(|_| blocking > 0 && approved_at > last_objection) {
+        reading.doubt(
+            offset,
+            format!("it approves, yet {blocking} of its findings would block"),
         );
     }
     if let Some(offset) = all_clear.filter(|_| blocking > 0) {
@@ -99,7 +110,11 @@ pub fn reconcile(reading: &mut Reading<'_>) {
 /// "All findings were fixed" or "no open issues remain", of this report's own findings.
 fn says_none_is_left(sentence: &str, report: &Report) -> bool {
     let sentence = words::unmarked(sentence);
-    let is_all_fixed = clean::says_all_fixed(sentence);
+    // "Three findings, all fixed".
+    let is_all_fixed = clean::says_all_fixed(sentence)
+        || terms::before(sentence, &["all"]).is_some_and(|before| {
+            before.ends_with(", ") && words::says_resolved(&sentence[before.len()..])
+        });
     let is_none_left = terms::starts(sentence, &["no"])
         && terms::has(sentence, &["remain", "remains", "remaining"]);
     let mut named = words::split(sentence)

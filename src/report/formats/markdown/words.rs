@@ -105,7 +105,7 @@ const TROUBLE: &[&str] = &[
 const NONE_OPENINGS: &[&str] = &["there", "no", "none", "nothing", "nil", "n/a", "zero", "0", "empty", "clean"];
 #[rustfmt::skip]
 pub const RESOLVED_CUES: &[&str] = &[
-    "fix", "resolved", "closed", "addressed", "remediated", "mitigated", "patched", "done", "accepted",
+    "fix", "resolved", "corrected", "closed", "addressed", "remediated", "mitigated", "patched", "done", "accepted",
     "dismiss", "withdrawn", "refuted", "retracted", "rejected", "false", "by design",
 ];
 /// As a heading these may stand over anything, so they rate only in a cell or a field.
@@ -288,7 +288,7 @@ pub fn says_resolved(status: &str) -> bool {
     let resolved = pattern!(
         RESOLVED_CUES,
         concat!(
-            r"(?i)^[^a-z0-9]*(all |already |now |risk |verified )?(fixed|resolved|closed|addressed|remediated|mitigated|patched|done|accepted[ -]risk|",
+            r"(?i)^[^a-z0-9]*(all |already |now |risk |verified )?(fixed|resolved|corrected|closed|addressed|remediated|mitigated|patched|done|accepted[ -]risk|",
             r"accepted|dismissed|withdrawn|refuted|retracted|false[ -]positive|won.?t[ -]?fix|by design)($|[^a-z-])",
         )
     );

@@ -76,6 +76,19 @@ fn each_is_counted_under_its_own_rating() {
             "| Finding | Severity |\n|-|-|\n| No lockout | High |\n| A tidy till | Positive |",
             [0, 1, 0, 0],
         ),
+        ("### 1. Orders oversell (CRITICAL SECURITY)", [1, 0, 0, 0]),
+        (
+            "BLOCKER a.py:1 — Orders oversell\nMAJOR a.py:2 — No lockout,\nat all\nMINOR a.py:3 — A typo",
+            [1, 1, 0, 1],
+        ),
+        (
+            "| ID | Severity | Area |\n|-|-|-|\n| A-1 | high | till |\n| A-2 | low | shop |",
+            [0, 1, 0, 1],
+        ),
+        (
+            "| ID | Severity |\n|-|-|\n| A-1 | high |\n### A-1: No lockout\nSeverity: high",
+            [0, 1, 0, 0],
+        ),
         ("## Must fix (critical)\n- Orders oversell", [1, 0, 0, 0]),
         (
             "## HIGH — raised by both\n1. No lockout\n2. No audit log",

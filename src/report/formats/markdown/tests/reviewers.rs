@@ -153,3 +153,17 @@ fn a_verdict_in_unknown_words_is_no_failure() {
         assert_eq!(report.headline(), headline, "{verdict}");
     }
 }
+
+#[test]
+fn a_bare_number_that_timed_out_is_of_reviewers_only_if_they_were_counted() {
+    for (text, failures) in [
+        ("Run by 4 reviewers; 3 finished, 1 timed out.", 1),
+        ("2 reviewers ran 9 tests; 1 timed out.", 0),
+    ] {
+        assert_eq!(
+            audit(&format!("{text}\n\n{ONE_LOW}")).failures.len(),
+            failures,
+            "{text}"
+        );
+    }
+}

@@ -8,6 +8,7 @@ fn a_mark_of_a_fix_or_a_dismissal_sets_a_finding_apart() {
     for text in [
         "## Issues found and fixed\n- HIGH: No lockout",
         "## High (1 found, 1 fixed)\n- No lockout",
+        "## High\n- No lockout\n  - Fixed: d3efa63",
         "### P1 - Fixed: No lockout",
         "### H-1 [FIXED] No lockout (High)",
         "## High\n- No lockout. FIXED — five tries now",
@@ -49,6 +50,14 @@ fn a_fix_that_is_not_plain_leaves_it_blocking() {
         (
             "## High\nNone.\n### Check of fix\n- The lock holds",
             "unsure",
+        ),
+        (
+            "Two findings, one\nvalid, all corrected:\n- High: No lockout",
+            "unsure, 1 blocking",
+        ),
+        (
+            "## High\n- No lockout\n## Round 2\nVerdict: approved",
+            "unsure, 1 blocking",
         ),
         (
             "All low findings were fixed.\n## High\n- No lockout",

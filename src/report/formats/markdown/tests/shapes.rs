@@ -260,7 +260,7 @@ fn what_is_not_understood_or_does_not_add_up_is_unsure_at_its_line() {
             "upheld",
         ),
         ("- speed: ❌ failed", 1, "may not have finished"),
-        ("**LOW:** A typo\n**HIGH:** No lockout", 1, "inside another"),
+        ("**Low:** A typo\n**High:** No lockout", 1, "inside another"),
         (
             "<!-- CRITICAL: the key is in the log -->",
             1,
