@@ -28,11 +28,22 @@ pub fn is_too_deep(source: &str) -> bool {
     })
 }
 
-/// For each line, whether it belongs to a fenced block. A fence that is never closed hides nothing.
+/// For each line, whether it belongs to a fenced block or a comment of several lines. One that is never closed hides nothing.
 pub fn fence_map(lines: &[&str]) -> Vec<bool> {
+    const COMMENT: &str = "<!--";
     let mut is_fenced = vec![false; lines.len()];
     let mut open: Option<(usize, &str)> = None;
     for (index, line) in lines.iter().map(|line| line.trim()).enumerate() {
+        if open.is_none() && line.starts_with(COMMENT) && !line.contains("-->") {
+            open = Some((index, COMMENT));
+        }
+        if let Some((start, COMMENT)) = open {
+            if line.contains("-->") {
+                is_fenced[start..=index].fill(true);
+                open = None;
+            }
+            continue;
+        }
         // One can open on a list item's own line.
         let line = if open.is_none() {
             line.trim_start_matches(|c: char| c.is_ascii_digit() || "-*+.) ".contains(c))

@@ -117,6 +117,7 @@ fn own_entry(
             continue;
         }
         let continues = match level(lines[start]) {
+            Some(_) if !is_fenced[index] && opens_other_part(lines, index) => false,
             Some(own) => is_fenced[index] || level(next).is_none_or(|other| other > own),
             None if is_fenced[index] => index == end || next.starts_with(' '),
             None => {
@@ -165,6 +166,18 @@ fn own_entry(
         Shape::Entry
     };
     ConfirmEntry::new(id, title, body.join("\n").trim().into(), start..end, shape)
+}
+
+/// A rule, a heading that is underlined with one, or the definition of a link, which is the whole file's.
+fn opens_other_part(lines: &[&str], index: usize) -> bool {
+    let is_rule = |line: &str| pattern!(r"^(-{3,}|={3,}|\*{3,}|_{3,}) *$").is_match(line);
+    let is_alone = lines[index - 1].trim().is_empty();
+    let is_underlined = is_alone
+        && lines[index].starts_with(char::is_alphanumeric)
+        && lines.get(index + 1).is_some_and(|next| is_rule(next));
+    is_rule(lines[index])
+        || is_underlined
+        || pattern!(r"^\[[^\]]+\]: *[^ ]*[/#.][^ ]* *$").is_match(lines[index])
 }
 
 fn is_sentence(line: &str) -> bool {
@@ -385,6 +398,18 @@ mod tests {
                 "## [CONFIRM-1] How long?\n- CONFIRM-2 needs it\n#123 says more\n## [CONFIRM-2] Who?\n",
                 "## [CONFIRM-2] Who?\n",
             ),
+            (
+                "## [CONFIRM-1] How long?\n\nNotes\n-----\nMine.\n",
+                "Notes\n-----\nMine.\n",
+            ),
+            (
+                "## [CONFIRM-1] How long?\n\n---\nA footer.\n",
+                "---\nA footer.\n",
+            ),
+            (
+                "## [CONFIRM-1] How long?\n\n[a]: docs/a.md\n",
+                "[a]: docs/a.md\n",
+            ),
             ("- [CONFIRM-1] How long?\n```\nx\n```\nProse.\n", "Prose.\n"),
             (
                 "1. [CONFIRM-1] How long?\n2. Not a question.\n",
@@ -405,6 +430,11 @@ mod tests {
             let expected = format!("{left}\n## Resolved today\n\n- **Question 1: How long?** Ten.");
             assert!(edit.text().starts_with(&expected), "{}", edit.text());
         }
+        let with_template = parse("<!--\n## [CONFIRM-1] Template\n-->\n## [CONFIRM-1] Real?");
+        assert_eq!(
+            (&*with_template[0].title, with_template[0].twin),
+            ("Real?", None)
+        );
         assert_eq!(parse(r"| CONFIRM-1 | a \| b? |")[0].title, r"a \| b?");
         assert_eq!(
             parse("- [CONFIRM-1] One?\n- [CONFIRM-1] Another?")[0].twin,
