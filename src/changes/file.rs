@@ -193,6 +193,8 @@ impl Now {
             return Self::of_submodule(&path, difference);
         } else if difference.status == FileStatus::Deleted {
             return Self::deleted();
+        } else if name.ends_with('/') && file::require_listable(&path).is_err() {
+            return withheld(Kind::Unread, "It is a folder that cannot be listed.");
         } else if name.ends_with('/') {
             return withheld(
                 Kind::Repository,

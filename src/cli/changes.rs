@@ -89,8 +89,13 @@ impl ChangesArgs {
 
 pub fn run(cx: &Context, out: &Output, arguments: &ChangesArgs) -> Result<ExitCode> {
     let dir = &cx.project_or_here()?;
-    let folder =
-        |which: &WhichChange| Ok::<_, Error>(ReviewFolder::of(cx, changes::top(dir)?, which.pr));
+    let folder = |which: &WhichChange| {
+        let top = changes::top(dir)?;
+        Ok::<_, Error>(match arguments.subject(which)? {
+            Subject::Checkout(Since::Head) => ReviewFolder::latest(cx, top),
+            subject => ReviewFolder::of(cx, top, &subject),
+        })
+    };
     match &arguments.command {
         None | Some(ChangesCommand::List) => {
             let set = ChangeReader::survey(cx, dir, arguments.since())?;
@@ -119,11 +124,11 @@ pub fn run(cx: &Context, out: &Output, arguments: &ChangesArgs) -> Result<ExitCo
             out.act(cx, change_review::plan_refuse(&folder(which)?, reviewers)?)?
         }
         Some(ChangesCommand::Export { format, which }) => {
-            report::export(
-                out,
-                ReviewedChange::finished(cx, &folder(which)?)?.report()?,
-                *format,
-            )?;
+            let review = ReviewedChange::finished(cx, &folder(which)?)?;
+            match format {
+                Format::Markdown => out.document("markdown", &review.to_markdown(cx)?)?,
+                Format::Sarif => report::export(out, review.report()?, *format)?,
+            }
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -86,6 +86,11 @@ impl Location {
         text.match_indices(&written).find_map(length).unwrap_or(1)
     }
 
+    /// Agents work with absolute paths, and often give one.
+    pub fn path_under(&self, project: &Path) -> Option<&str> {
+        Path::new(&self.path).strip_prefix(project).ok()?.to_str()
+    }
+
     /// Models leave out folders. This is the one of `files` whose path ends so, if there is only one.
     pub fn only_match<'a>(&self, files: &'a [String]) -> Option<&'a str> {
         let mut matches = files

@@ -153,6 +153,11 @@ pub(super) fn open_log(path: &Path) -> Result<Option<(File, Stamp)>> {
     Ok(Some((file, stamp)))
 }
 
+/// Whether a folder above it is closed to us, so that it may well be there.
+pub fn is_forbidden(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_err_and(|cause| cause.kind() == ErrorKind::PermissionDenied)
+}
+
 /// Fails for a folder that may be there and cannot be listed, which must not be shown as an empty one.
 pub fn require_listable(dir: &Path) -> Result<()> {
     match fs::read_dir(dir) {

@@ -99,7 +99,8 @@ impl Tail {
 
     /// Reads about `budget` more bytes, and says whether the file had changed.
     pub fn advance(&mut self, budget: u64, mut sink: impl FnMut(Tailed<'_>)) -> Result<bool> {
-        if !self.is_behind() && Stamp::of(&self.path) == self.stamp {
+        let is_hidden = || self.stamp.is_none() && super::is_forbidden(&self.path);
+        if !self.is_behind() && Stamp::of(&self.path) == self.stamp && !is_hidden() {
             return Ok(false);
         }
         let opened = open_log(&self.path)?;

@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use super::{Repo, from_top, own_dir, require, top};
 use crate::error::Result;
+use crate::file;
+use crate::text::pattern;
 
 const LINK: &str = "120000";
 const SUBMODULE: &str = "160000";
@@ -91,9 +93,29 @@ impl Repo {
             (require(dir, &tracked), others.join())
         });
         let others = others.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let [tracked, others] =
-            [tracked?, others?].map(|ran| String::from_utf8_lossy(&ran.stdout).into_owned());
-        Ok(merge_listings(&tracked, &others))
+        let (tracked, others) = (tracked?, others?);
+        let [listing, untracked] =
+            [&tracked, &others].map(|ran| String::from_utf8_lossy(&ran.stdout));
+        let mut all = merge_listings(&listing, &untracked);
+        // Anything may be in a folder that git could not open, so it is listed itself.
+        let unopened = pattern!(&["directory"], "could not open directory '(.+)': ");
+        all.extend(
+            unopened
+                .captures_iter(&others.stderr)
+                .map(|found| Difference::untracked(&found[1])),
+        );
+        all.sort_by(|a, b| a.path.cmp(&b.path));
+        // Git takes a file that it may not look at for one that has gone.
+        let top = top(dir).unwrap_or(dir);
+        for one in all
+            .iter_mut()
+            .filter(|one| one.status == FileStatus::Deleted)
+        {
+            if file::is_forbidden(&top.join(&one.path)) {
+                one.status = FileStatus::Modified;
+            }
+        }
+        Ok(all)
     }
 
     /// What a repository with no commit is compared with.

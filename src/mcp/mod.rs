@@ -43,7 +43,7 @@ use crate::review::ReviewIndex;
 use crate::review::json::{Detail, ReviewJson};
 use crate::review::wait::{self, ReviewNews};
 use crate::state::journal::{self, Phase};
-use crate::workflow::change_review::{ChangeReviewJson, ReviewFolder, ReviewedChange};
+use crate::workflow::change_review::{ChangeReviewJson, ReviewFolder, ReviewedChange, Subject};
 use crate::workflow::inbox::InboxJson;
 use crate::workflow::next::Step;
 use crate::workflow::setup;
@@ -343,18 +343,18 @@ impl Server {
     }
 
     /// The latest review of this checkout's change, or of a pull request: its findings at today's lines, and
-    /// the files that no reviewer saw. It starts no review, and says nothing of edits made since.
+    /// the files that no reviewer has seen as they are now. It starts no review.
     #[tool(annotations(read_only_hint = true), output_schema = results::schema::<ChangeReviewJson>())]
     async fn change_review(&self, Parameters(which): Parameters<WhichChange>) -> CallToolResult {
         self.look(move |cx| {
-            let folder = ReviewFolder::of(
-                cx,
-                changes::top(&cx.project_or_here()?)?,
-                which.pull_request,
-            );
-            Ok(results::done(ChangeReviewJson::new(
-                &ReviewedChange::finished(cx, &folder)?,
-            )?))
+            let here = cx.project_or_here()?;
+            let top = changes::top(&here)?;
+            let folder = match which.pull_request {
+                Some(number) => ReviewFolder::of(cx, top, &Subject::PullRequest(number)),
+                None => ReviewFolder::latest(cx, top),
+            };
+            let review = ReviewedChange::finished(cx, &folder)?;
+            Ok(results::done(ChangeReviewJson::new(cx, &review)?))
         })
         .await
     }

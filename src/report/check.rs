@@ -84,6 +84,42 @@ impl ReportCheck {
         }
     }
 
+    /// A tribunal of a few lenses must not pass for having left out one whose last word was a finding that blocks.
+    pub fn mind_skipped_lenses(&mut self, all: &[ReportFile]) {
+        let mut runs = all
+            .iter()
+            .take_while(|entry| entry.kind == ReportKind::Tribunal);
+        let Some(newest) = runs.next().map(ReportFile::report) else {
+            return;
+        };
+        let mut skipped = Vec::from_iter(
+            newest
+                .units_with(UnitStatus::Skipped)
+                .map(|lens| &lens.name),
+        );
+        for entry in runs {
+            let report = entry.report();
+            let blocks = |lens: &&&String| {
+                report
+                    .findings
+                    .iter()
+                    .any(|finding| finding.blocks() && finding.units.contains(lens))
+            };
+            self.untrusted
+                .extend(skipped.iter().filter(blocks).map(|lens| {
+                    format!(
+                        "it skips {lens}, which has a blocking finding in {}",
+                        entry.file
+                    )
+                }));
+            skipped.retain(|lens| {
+                report
+                    .unit(lens)
+                    .is_none_or(|unit| unit.status == UnitStatus::Skipped)
+            });
+        }
+    }
+
     pub fn exit_code(&self) -> u8 {
         match (&self.untrusted[..], &self.blocking[..]) {
             ([], []) => 0,

@@ -184,11 +184,10 @@ impl ReportDetails {
 
     /// The finding's own file and its line today, if that file is in the project.
     pub fn place(&self, finding: &Finding) -> Option<(PathBuf, Option<usize>)> {
-        let location = finding
-            .location
-            .as_ref()
-            .filter(|location| location.is_within_project())?;
         let now = self.code.now(finding);
+        let location = finding.location.as_ref();
+        let location =
+            location.filter(|location| location.is_within_project() || now.path_now.is_some())?;
         let path = self
             .project
             .join(now.path_now.as_ref().unwrap_or(&location.path));

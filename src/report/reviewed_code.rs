@@ -19,7 +19,7 @@ const LONGEST_RANGE: usize = 12;
 pub struct CodeNow {
     pub state: CodeState,
     pub line_now: Option<usize>,
-    /// Only if the file has been renamed, or the report left out its folder.
+    /// Only if the file has been renamed, or the report did not write its path from the top of the project.
     pub path_now: Option<String>,
     /// The same as `line_now`, or for a line that is gone, the one that now follows its place.
     #[serde(skip)]
@@ -104,6 +104,7 @@ impl ReviewedCode {
             let is_unknown =
                 !project.join(written).exists() && !was_there(written) && copy(written).is_none();
             let in_full = is_unknown.then(|| location.only_match(&tracked)).flatten();
+            let in_full = location.path_under(project).or(in_full);
             let path = in_full.unwrap_or(written);
             let file = files.entry(written.to_owned()).or_insert_with(|| {
                 let now = match Content::in_project(project, path) {
@@ -196,7 +197,7 @@ impl ReviewedCode {
                 if now
                     .path_now
                     .as_ref()
-                    .is_some_and(|now| !now.ends_with(path)) =>
+                    .is_some_and(|now| !now.ends_with(path) && !path.ends_with(now)) =>
             {
                 format!("{}, was {path}{place}", state.word())
             }

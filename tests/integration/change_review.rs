@@ -112,11 +112,12 @@ fn a_second_review_pays_only_for_what_has_changed_and_hears_dismissals() {
     let again = sandbox.json_exiting(4, REVIEW);
     assert_eq!((calls(&sandbox), titles(&again)), (vec![], json!([TITLE])));
 
-    let finding = format!("{}#1", again["path"].as_str().unwrap());
+    let finding = again["findings"]["items"][0]["id"].as_str().unwrap();
+    sandbox.json(&["feedback", "add", "--finding", finding]);
     sandbox.json(&[
         "report",
         "mark",
-        &finding,
+        finding,
         "dismissed",
         "--reason",
         "It is a test card.",
@@ -306,4 +307,38 @@ fn what_a_push_would_send_is_reviewed_whatever_the_working_files_hold() {
     );
     assert_eq!(review["findings"]["items"][0]["code"]["state"], "gone");
     sandbox.json_exiting(2, &with(&["--committed"]));
+}
+
+#[test]
+fn a_branchs_review_outlasts_another_and_says_what_has_changed_since() {
+    let sandbox = edited("");
+    let base = sandbox.git(&["rev-parse", "HEAD"]);
+    sandbox.commit();
+    assert_eq!(
+        sandbox.json_exiting(4, &with(&["--base", &base]))["unreviewed_now"],
+        json!([])
+    );
+    sandbox.write("project/notes.md", "Second.\n");
+    let kept = Client::connect(&sandbox).call("change_review", json!({}));
+    assert_eq!(kept["unreviewed_now"], json!(["notes.md"]));
+
+    sandbox.json(REVIEW);
+    let export = |more: &[&str]| {
+        sandbox.json(&[&["changes", "export", "--format", "markdown"], more].concat())
+    };
+    assert_says(export(&[]), "This is of the uncommitted work.");
+    for words in [TITLE, r"as they are now:**\n\n- notes.md"] {
+        assert_says(export(&["--base", &base]), words);
+    }
+}
+
+#[test]
+fn a_place_that_is_given_from_the_root_is_made_the_projects() {
+    let reply = r#"printf '{"findings": [{"severity": "LOW", "title": "", "location": "%s/src/pay.rs:2"}]}' "$PWD"; exit"#;
+    let sandbox = edited(&format!("correctness*) {reply} ;;"));
+    let finding = &sandbox.json(REVIEW)["findings"]["items"][0];
+    assert_eq!(
+        json!([finding["title"], finding["location"]]),
+        json!(["Untitled finding", {"path": "src/pay.rs", "line": 2}])
+    );
 }

@@ -18,6 +18,7 @@ mod contract;
 mod evidence;
 mod faults;
 mod feedback;
+mod forbidden;
 mod github;
 mod hooks;
 mod indexing;

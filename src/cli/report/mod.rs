@@ -27,6 +27,7 @@ use crate::report::{
 };
 use crate::run::RunEvent;
 use crate::text;
+use crate::workflow::change_review::ReviewedChange;
 use crate::workflow::read_report;
 use crate::workflow::sweep::saved::StartFrom;
 use crate::workflow::sweep::{self, SweepRequest};
@@ -194,12 +195,13 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
             max_behind,
             units,
         } => {
-            let latest = latest(catalog.entries());
-            let newer = latest
-                .get(1..)
-                .filter(|_| which.name.is_none())
-                .unwrap_or_default();
-            return check(out, open(which.name.as_deref()), newer, units, *max_behind);
+            // A report that is asked for by name answers for itself alone.
+            let others = if which.name.is_none() {
+                catalog.entries()
+            } else {
+                &[][..]
+            };
+            return check(out, open(which.name.as_deref()), others, units, *max_behind);
         }
         ReportCommand::Export { which, format } => {
             export(out, &open(which.name.as_deref())?.readable()?, *format)?;
@@ -213,7 +215,10 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
                 Some((name, wanted)) => (Some(name), wanted),
                 None => (holder_of(&catalog, finding), finding.as_str()),
             };
-            let opened = open(name)?;
+            let of_change = name
+                .is_none()
+                .then(|| ReviewedChange::holding(cx, project, wanted));
+            let opened = of_change.flatten().map_or_else(|| open(name), Ok)?;
             let finding = named(&opened, wanted)?;
             out.act(
                 cx,
@@ -422,7 +427,7 @@ struct CheckJson<'a> {
 fn check(
     out: &Output,
     opened: Result<ReportDetails>,
-    newer: &[&ReportFile],
+    all: &[ReportFile],
     units: &[String],
     max_behind: Option<usize>,
 ) -> Result<ExitCode> {
@@ -443,7 +448,8 @@ fn check(
         },
         |opened| ReportCheck::of(&opened, &required, max_behind),
     );
-    check.mind_newer(newer);
+    check.mind_newer(latest(all).get(1..).unwrap_or_default());
+    check.mind_skipped_lenses(all);
     let ReportCheck {
         untrusted,
         blocking,

@@ -49,6 +49,7 @@ impl Index {
 
         for deleted in unseen.keys() {
             self.forget(deleted, MEMORY)?;
+            self.set_unreadable(deleted, false)?;
         }
         self.execute(
             "INSERT OR REPLACE INTO sources VALUES ('/', 'folder', '', ?, 0)",
@@ -58,8 +59,26 @@ impl Index {
         Ok(changed + unseen.len())
     }
 
+    fn set_unreadable(&self, file: &str, is_unreadable: bool) -> Result<()> {
+        let statement = if is_unreadable {
+            "INSERT OR IGNORE INTO sources VALUES ('/unreadable/' || ?1, 'unreadable', ?1, 0, 0)"
+        } else {
+            "DELETE FROM sources WHERE file = '/unreadable/' || ?"
+        };
+        self.execute(statement, [file]).map(drop)
+    }
+
+    /// The memories that a search cannot find, since nothing of them could be read.
+    pub(super) fn unreadable(&self) -> Result<Vec<String>> {
+        self.column(
+            "SELECT stamp FROM sources WHERE file GLOB '/unreadable/*'",
+            [],
+        )
+    }
+
     fn update_memory(&self, folders: &MemoryFolders, path: &Path, stamp: &str) -> Result<()> {
         let note = Memory::read(path);
+        self.set_unreadable(&note.file, !note.is_readable && note.body.is_empty())?;
         // What is indexed may be sent to an embedder, so a link out of the memory folders is not followed.
         let texts = match folders.confined(path.into()) {
             Ok(_) if note.file == INDEX => facts_in_index(&note),

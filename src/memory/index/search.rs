@@ -38,7 +38,7 @@ pub struct SearchHit {
 pub struct Recalled {
     /// "keyword" or "fused".
     pub method: &'static str,
-    /// Why a configured embedder was not used.
+    /// Why a configured embedder was not used, and which memories could not be read.
     pub warning: Option<String>,
     pub results: Vec<SearchHit>,
 }
@@ -124,13 +124,20 @@ impl Index {
             }
         }
 
+        let unreadable = self.unreadable()?;
+        let unreadable = (!unreadable.is_empty())
+            .then(|| format!("{} could not be read.", text::phrase::list(unreadable)));
         Ok(Recalled {
             method: if matches!(meaning, Ok(Some(_))) {
                 "fused"
             } else {
                 "keyword"
             },
-            warning: meaning.err(),
+            warning: meaning
+                .err()
+                .into_iter()
+                .chain(unreadable)
+                .reduce(|first, second| format!("{first} {second}")),
             results,
         })
     }

@@ -14,7 +14,7 @@ use crate::file::watch::{POLL, Waker, Watcher};
 use crate::report::marks;
 use crate::tui::message::Message;
 use crate::tui::tabs::changes::message::{ChangesMessage, Followed};
-use crate::workflow::change_review::{ReviewFolder, ReviewedChange};
+use crate::workflow::change_review::{ReviewFolder, ReviewedChange, Subject};
 
 /// Between two pictures of a large change that is still being read.
 const STEP: Duration = Duration::from_millis(60);
@@ -167,7 +167,8 @@ impl<S: Fn(Message) -> bool> Following<S> {
 
     fn review_folder(&self, checkout: &Checkout) -> Option<ReviewFolder> {
         let top = changes::top(&checkout.followed.dir).ok()?;
-        Some(ReviewFolder::of(&self.cx, top, None))
+        let subject = Subject::Checkout(checkout.followed.since.clone());
+        Some(ReviewFolder::of(&self.cx, top, &subject))
     }
 
     fn rest(&mut self, checkout: &mut Checkout, cost: Duration) {

@@ -25,18 +25,10 @@ pub enum Subject {
     PullRequest(u64),
 }
 
-impl Subject {
-    pub fn pull_request(&self) -> Option<u64> {
-        match self {
-            Self::Checkout(_) | Self::Commits(_) => None,
-            Self::PullRequest(number) => Some(*number),
-        }
-    }
-}
-
 pub struct FrozenChange {
     /// "the uncommitted work", or "pull request 12".
     pub title: String,
+    pub base: Option<String>,
     /// The commit that the checkout was at. A pull request is not in the checkout, and has none.
     pub commit: Option<String>,
     pub files: Vec<FrozenFile>,
@@ -75,6 +67,7 @@ impl FrozenChange {
                 Some(base) => format!("the work since {}", base.trunk),
                 None => "the uncommitted work".into(),
             },
+            base: set.base.as_ref().map(|base| base.trunk.clone()),
             commit: Repo::open(top).and_then(|repo| repo.commit("HEAD")),
             files: set.files.iter().map(freeze).collect(),
         })
@@ -93,6 +86,7 @@ impl FrozenChange {
         let files = patch::between(top, &base.commit, &head, CONTEXT_LINES)?;
         Ok(Self {
             title: format!("the commits since {}", base.trunk),
+            base: Some(base.trunk),
             commit: Some(head),
             files: files.into_iter().map(FrozenFile::from).collect(),
         })

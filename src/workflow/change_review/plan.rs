@@ -71,7 +71,7 @@ fn prepare(cx: &Context, dir: &Path, request: &ReviewRequest) -> Result<(Preview
     let agent = Agent::configured(cx)?;
     agent.require_costs_for(request.budget)?;
     let top = changes::top(dir)?;
-    let folder = ReviewFolder::of(cx, top, request.subject.pull_request());
+    let folder = ReviewFolder::of(cx, top, &request.subject);
     folder.require_idle()?;
     let change = FrozenChange::take(cx, top, &request.subject, &request.paths)?;
     let kept = if request.is_fresh {

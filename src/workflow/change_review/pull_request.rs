@@ -39,6 +39,7 @@ pub fn fetch(cx: &Context, top: &Path, number: u64) -> Result<FrozenChange> {
         .map_err(|why| failed(format!("gh gave no whole diff ({why})")))?;
     Ok(FrozenChange {
         title: format!("pull request {number}"),
+        base: None,
         commit: None,
         files: files.into_iter().map(FrozenFile::from).collect(),
     })

@@ -112,6 +112,7 @@ pub fn review(
         });
         conclude(cx, &folder, &change, &mut state)?;
         receipt(
+            cx,
             state.results.clone(),
             &ReviewedChange::new(cx, &folder, state)?,
         )
@@ -128,6 +129,7 @@ fn first_state(change: &FrozenChange, assignments: &[Assignment]) -> ReviewState
     ReviewState {
         process: ProcessId::of(std::process::id()),
         title: change.title.clone(),
+        base: change.base.clone(),
         units: assignments
             .iter()
             .map(|assignment| assignment.unit.into())
@@ -226,6 +228,7 @@ impl Run<'_> {
             title,
             commit,
             files,
+            ..
         } = self.change;
         let checkout = match commit {
             Some(_) => "The files on disk hold it, but may have been edited since.",
@@ -329,7 +332,11 @@ fn conclude(
     folder.save(state)
 }
 
-fn receipt(results: Vec<UnitResult>, review: &ReviewedChange) -> Result<Receipt<ChangeReviewJson>> {
+fn receipt(
+    cx: &Context,
+    results: Vec<UnitResult>,
+    review: &ReviewedChange,
+) -> Result<Receipt<ChangeReviewJson>> {
     let details = review.report()?;
     let endings = results.iter().map(|result| {
         let findings = phrase::count(result.findings.len(), "finding");
@@ -371,6 +378,6 @@ fn receipt(results: Vec<UnitResult>, review: &ReviewedChange) -> Result<Receipt<
                     .map(|doubt| format!("Unsure: {doubt}")),
             )
             .notes(findings)
-            .with(ChangeReviewJson::new(review)?),
+            .with(ChangeReviewJson::new(cx, review)?),
     )
 }

@@ -1,15 +1,18 @@
-//! The latest review of a checkout, or of one of its pull requests, in our state folder.
+//! The latest review of a checkout's uncommitted work, of its branch, or of a pull request, in our state folder.
 
+use std::cmp;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::frozen::Subject;
 use super::kept::KeptCalls;
+use crate::changes::Since;
 use crate::core::{Context, LockKey};
 use crate::error::{Code, Error, Result};
-use crate::file::{self, record};
+use crate::file::{self, Stamp, record};
 use crate::process::ProcessId;
 use crate::report::export::checkpoint::UnitResult;
 use crate::run::Usage;
@@ -18,6 +21,9 @@ use crate::run::Usage;
 pub struct ReviewState {
     pub process: Option<ProcessId>,
     pub title: String,
+    /// What the change was measured from, if that was a branch.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
     pub units: Vec<String>,
     pub results: Vec<UnitResult>,
     pub files: Vec<ReviewedFile>,
@@ -54,14 +60,28 @@ pub struct ReviewFolder {
 }
 
 impl ReviewFolder {
-    pub fn of(cx: &Context, top: &Path, pull_request: Option<u64>) -> Self {
-        let name = pull_request.map_or("checkout".into(), |number| format!("pull-{number}"));
+    pub fn of(cx: &Context, top: &Path, subject: &Subject) -> Self {
+        let name = match subject {
+            Subject::Checkout(Since::Head) => "checkout".into(),
+            Subject::Checkout(_) | Subject::Commits(_) => "branch".into(),
+            Subject::PullRequest(number) => format!("pull-{number}"),
+        };
         Self {
             checkout: top.into(),
             dir: cx
                 .state_for("change-reviews", &top.to_string_lossy())
                 .join(name),
         }
+    }
+
+    /// Of the uncommitted work's and the branch's, one that is running, or else the later.
+    pub fn latest(cx: &Context, top: &Path) -> Self {
+        let [uncommitted, branch] =
+            [Since::Head, Since::Trunk].map(|since| Self::of(cx, top, &Subject::Checkout(since)));
+        cmp::max_by_key(branch, uncommitted, |folder| {
+            let written = Stamp::of(&folder.state_path()).map(|stamp| stamp.modified());
+            (folder.require_idle().is_err(), written)
+        })
     }
 
     pub fn state_path(&self) -> PathBuf {

@@ -13,6 +13,7 @@ use crate::review::edits::{SpecFile, section};
 use crate::review::finding::DesignFinding;
 use crate::review::{Dimension, ReviewIndex};
 use crate::text::{self, phrase};
+use crate::workflow::change_review::ReviewedChange;
 
 /// It is placed on today's line. Where that is gone or only guessed, it names the file alone.
 pub fn of_report_finding(details: &ReportDetails, finding: &Finding) -> NewFeedback {
@@ -112,6 +113,10 @@ pub fn of_named_finding(cx: &Context, project: &Path, wanted: &str) -> Result<Ne
             has_it.then(|| in_report(entry, wanted))?
         }),
     };
+    let found = found.or_else(|| {
+        let details = ReviewedChange::holding(cx, project, wanted)?;
+        Some(of_report_finding(&details, details.finding(wanted)?))
+    });
     found.ok_or_else(|| {
         let forms = [
             "a report's id or label",

@@ -74,13 +74,17 @@ impl From<Found> for SweepFinding {
         } else {
             String::new()
         };
+        let mut title = text::one_line(&found.title.replace("[NEEDS-TRIAGE]", ""));
+        if title.is_empty() {
+            title = "Untitled finding".into();
+        }
         Self {
             severity: found.severity.into(),
             needs_triage: found.out_of_scope
                 || [&found.title, &found.description]
                     .iter()
                     .any(|words| words.contains("NEEDS-TRIAGE")),
-            title: text::one_line(&found.title.replace("[NEEDS-TRIAGE]", "")),
+            title,
             description: elsewhere + &found.description,
             remediation: found.remediation,
             location,

@@ -83,7 +83,16 @@ impl Reviewers<'_> {
             .iter()
             .flat_map(|reply| reply.findings.clone())
             .collect();
-        let result = reply::result(unit, reply, &conduct);
+        let mut result = reply::result(unit, reply, &conduct);
+        for location in result
+            .findings
+            .iter_mut()
+            .filter_map(|finding| finding.location.as_mut())
+        {
+            if let Some(path) = location.path_under(self.project) {
+                location.path = path.into();
+            }
+        }
         let tone = if result.is_finished() {
             Tone::Good
         } else {

@@ -92,15 +92,11 @@ pub struct Ruling {
 }
 
 /// Keeps a finding's place only if that is a file of the snapshot.
-pub fn check_place(finding: &mut SweepFinding, snapshot: &Path, files: &ProjectFiles) {
+pub fn check_place(finding: &mut SweepFinding, files: &ProjectFiles) {
     let Some(named) = finding.location.take() else {
         return;
     };
-    let path = Path::new(&named.path);
-    match files
-        .paths()
-        .get(path.strip_prefix(snapshot).unwrap_or(path))
-    {
+    match files.paths().get(Path::new(&named.path)) {
         Some(path) => {
             finding.location = Some(Location {
                 path: path.to_string_lossy().into(),

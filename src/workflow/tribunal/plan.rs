@@ -276,7 +276,9 @@ fn preview(
                 state.calls_in_flight > 0,
                 "What the calls in flight had spent is not known, and is not taken off any budget.",
             );
-        (preview, state.pending(), request.budget.or(state.budget))
+        let (steering, mut pending) = (dir.steering()?, state.pending());
+        pending.retain(|lens| steering.bar_to(lens).is_none());
+        (preview, pending, request.budget.or(state.budget))
     } else {
         dir.require_none_unfinished()?;
         let (lenses, skipped) = inventory.choose(&request.lenses);

@@ -84,6 +84,7 @@ pub fn attempt(
     // One that did not look can no more clear a finding than confirm it.
     let result = reply.and_then(|reply| match conduct.objection("") {
         Some(why) => Err(why),
+        None if reply.evidence.trim().is_empty() => Err("it gave no evidence".into()),
         None => Ok(Refutation {
             outcome: reply.outcome,
             evidence: reply.evidence,

@@ -304,7 +304,7 @@ impl Run<'_> {
                     .map(|place| (place.path, place.line))
             });
             for (mut finding, LensFinding { assessment, .. }) in found {
-                claim::check_place(&mut finding, self.reviewers.project, self.files);
+                claim::check_place(&mut finding, self.files);
                 state.claims.push(Claim::new(
                     lens,
                     finding,

@@ -137,10 +137,17 @@ pub fn plan_stop(cx: &Context, project: &Path) -> Result<Plan<TribunalOutcome>> 
             .ok()
             .flatten()
             .filter(|present| present.id == state.id);
-        if let Some(process) = present.as_ref().unwrap_or(&state).running() {
-            process.signal(Signal::TERM);
-        }
-        decided?;
+        let running = present.as_ref().unwrap_or(&state).running();
+        let is_signalled = running.is_some_and(|process| process.signal(Signal::TERM));
+        match decided {
+            Err(error) if is_signalled => {
+                return Err(journal::not_journalled(
+                    "The tribunal was told to stop.",
+                    error,
+                ));
+            }
+            decided => decided?,
+        };
         // The run writes its own report as it ends. If it was dead already, that is done here, with no call.
         let _lock = cx.lock(LockKey::Tribunal {
             project: &dir.project,

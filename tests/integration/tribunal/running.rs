@@ -292,3 +292,26 @@ fn what_was_left_out_or_has_gone_is_no_pass() {
         "big.rs is larger than 16 MiB, and was not reviewed",
     );
 }
+
+#[test]
+fn a_run_that_skips_a_lens_does_not_clear_what_that_lens_found() {
+    let scene = with_agent("");
+    for lens in ["appsec", "reliability", "coverage"] {
+        scene.json(&["report", "tribunal", "--lenses", lens]);
+    }
+    assert_says(
+        scene.json_exiting(5, &["report", "check"]),
+        "it skips appsec",
+    );
+    scene.json(&["report", "check", &name(&scene)]);
+}
+
+#[test]
+fn a_refutation_with_no_evidence_clears_nothing() {
+    let scene = with_agent(r#"refuter) echo '{"outcome": "refuted", "evidence": " "}'; exit ;;"#);
+    assert_eq!(scene.json(&HOLD)["verdict"], "INCOMPLETE");
+    assert_eq!(
+        column(&shown(&scene)["findings"]["items"], "unverified"),
+        json!([true, true, false])
+    );
+}

@@ -23,7 +23,8 @@ pub struct TribunalRun;
 
 impl ReportFormat for TribunalRun {
     fn detects(&self, path: &Path) -> bool {
-        path.join(RUN_LOG).exists()
+        let log = path.join(RUN_LOG);
+        log.exists() || file::is_forbidden(&log)
     }
 
     fn read(&self, path: &Path, _: ReportKind) -> Result<(Report, String)> {
