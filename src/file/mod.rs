@@ -13,8 +13,8 @@ pub mod watch;
 mod write;
 
 pub use self::read::{
-    MAX_DOCUMENT_BYTES, Stamp, WORTH_A_THREAD, digest, is_forbidden, list, name, open, read,
-    read_at, read_existing_text, read_text, require_listable, resolve,
+    MAX_DOCUMENT_BYTES, Stamp, digest, is_forbidden, list, name, open, read, read_at, read_each,
+    read_existing_text, read_text, require_listable, resolve,
 };
 pub use self::text_file::{TextFile, read_exact};
 pub use self::write::{

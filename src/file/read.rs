@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 use rustix::fs::OFlags;
 
 use crate::error::{Code, Error, Result};
@@ -15,7 +16,7 @@ use crate::text::{self, DisplayText};
 
 pub const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 /// The fewest files whose reading repays handing them to another thread.
-pub const WORTH_A_THREAD: usize = 8;
+const WORTH_A_THREAD: usize = 8;
 
 /// Enough of a file's metadata to tell that it has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -178,6 +179,18 @@ pub fn list(dir: &Path) -> Vec<PathBuf> {
         .collect();
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     paths
+}
+
+/// Side by side if there are many. Starting the threads for a few would hold up the first screen.
+pub fn read_each<T: Sync, R: Send>(files: &[T], read: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+    if files.len() < 2 * WORTH_A_THREAD {
+        return files.iter().map(read).collect();
+    }
+    files
+        .par_iter()
+        .with_min_len(WORTH_A_THREAD)
+        .map(read)
+        .collect()
 }
 
 /// A number that changes whenever any entry of a folder does. It need not be the same in another release.

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rayon::prelude::*;
 use serde_json::Value;
 
 use super::folders::{INDEX, MemoryFolders};
@@ -191,11 +190,11 @@ pub fn ranked(folders: &MemoryFolders, now: Timestamp) -> Vec<Memory> {
         note.is_listed().then(|| (heaviness(&note), Box::new(note)))
     };
     // Boxed, since sorting moves each many times.
-    let mut notes: Vec<_> = paths(folders)
-        .par_iter()
-        .with_min_len(file::WORTH_A_THREAD)
-        .filter_map(weighed)
-        .collect();
+    let mut notes = Vec::from_iter(
+        file::read_each(&paths(folders), weighed)
+            .into_iter()
+            .flatten(),
+    );
     notes.sort_by(|a, b| b.0.total_cmp(&a.0));
     notes.into_iter().map(|(_, note)| *note).collect()
 }

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::civil::Date;
-use rayon::prelude::*;
 
 use super::formats::{self, ReportFormat};
 use super::model::{Report, ReportKind};
@@ -219,17 +218,10 @@ impl ReportCatalog {
     }
 
     fn read(&mut self, due: Vec<usize>) {
-        let read = due
-            .par_iter()
-            .with_min_len(file::WORTH_A_THREAD)
-            .map(|&index| {
-                (
-                    index,
-                    self.entries[index].current_stamp(),
-                    self.entries[index].read().0,
-                )
-            })
-            .collect::<Vec<_>>();
+        let read = file::read_each(&due, |&index| {
+            let entry = &self.entries[index];
+            (index, entry.current_stamp(), entry.read().0)
+        });
         for (index, stamp, report) in read {
             let entry = &mut Arc::make_mut(&mut self.entries)[index];
             entry.stamp = stamp;

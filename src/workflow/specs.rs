@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::file::{self, Stamp};
@@ -46,11 +45,8 @@ pub fn candidates(project: &Path) -> Vec<Candidate> {
                 && path.is_file()
         })
         .collect();
-    let mut found: Vec<_> = paths
-        .into_par_iter()
-        .with_min_len(file::WORTH_A_THREAD)
-        .filter_map(|path| Candidate::read(project, path))
-        .collect();
+    let found = file::read_each(&paths, |path| Candidate::read(project, path.clone()));
+    let mut found = Vec::from_iter(found.into_iter().flatten());
     found.sort_by_cached_key(|it| (it.likelihood, Reverse(it.modified), it.name.clone()));
     found
 }

@@ -17,7 +17,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use rayon::prelude::*;
 
 use self::assembly::Assembly;
 use self::backlog::Backlog;
@@ -291,8 +290,7 @@ impl ReviewIndex {
         let infos = self
             .backlog
             .take(depth, &self.workspaces, &self.history, now);
-        let infos = infos.par_iter().with_min_len(file::WORTH_A_THREAD);
-        self.workspaces
-            .par_extend(infos.map(|info| Workspace::read(info, depth.log_budget())));
+        let read = file::read_each(&infos, |info| Workspace::read(info, depth.log_budget()));
+        self.workspaces.extend(read);
     }
 }

@@ -101,18 +101,27 @@ impl InboxTab {
             return area;
         };
         // The first group's name is the frame's title.
-        let [list, rest] = split::split(area, self.snapshot.inbox.len() + groups.len() - 1);
+        let count = self.snapshot.inbox.len() + groups.len() - 1;
+        let [list, rest] = split::split(area, count);
         if is_answering && list.width == area.width && area.height < 36 {
             return area;
         }
         let place = Side::List.frame(canvas, list, !is_answering, "");
-        let columns = Columns::new(canvas, place.area.width);
+        let mut columns = Columns::new(canvas, place.area.width);
+        columns.is_detail_below = count + self.snapshot.inbox.len() <= place.area.height.into();
         let mut rows = Vec::new();
         for items in &groups {
             if !rows.is_empty() {
                 rows.push(Row::heading(group(&items[0]), place.area.width));
             }
-            rows.extend(items.iter().map(|item| columns.row(item, &self.snapshot)));
+            for item in *items {
+                rows.push(columns.row(item, &self.snapshot));
+                rows.extend(
+                    columns
+                        .is_detail_below
+                        .then(|| Row::Plain(format!("  {}", item.detail).into())),
+                );
+            }
         }
         self.selection.draw_rows(canvas, place, rows);
         canvas.headnote(
@@ -310,6 +319,8 @@ struct Columns {
     project: usize,
     /// `None` where there is no room to align what follows it.
     title: Option<usize>,
+    /// A narrow list with rows to spare gives each detail one of its own.
+    is_detail_below: bool,
     half_answered: Vec<Target>,
     now: Timestamp,
 }
@@ -343,6 +354,7 @@ impl Columns {
                 widest(|item| &item.project, width / 6)
             },
             title: (!is_narrow).then(|| widest(|item| &item.title, width / 3)),
+            is_detail_below: false,
             half_answered: snapshot
                 .half_answered()
                 .iter()
@@ -361,7 +373,11 @@ impl Columns {
                 self.title.unwrap_or(item.title.width()),
                 theme::STRONG,
             ),
-            Span::raw(&item.detail),
+            Span::raw(if self.is_detail_below {
+                ""
+            } else {
+                &item.detail
+            }),
         ];
         let has_draft = item
             .target

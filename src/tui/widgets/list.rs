@@ -35,7 +35,8 @@ impl<K> Default for Selection<K> {
 }
 
 pub enum Row<'a> {
-    Heading(Line<'a>),
+    /// It cannot be selected.
+    Plain(Line<'a>),
     /// Text against the left edge, and against the right.
     Item(Line<'a>, Line<'a>),
 }
@@ -44,7 +45,7 @@ impl Row<'_> {
     /// A group's name, with a rule after it.
     pub fn heading(name: &str, width: u16) -> Self {
         let rule = "─".repeat(usize::from(width).saturating_sub(name.len() + 1));
-        Self::Heading(Line::styled(format!("{name} {rule}"), theme::QUIET))
+        Self::Plain(Line::styled(format!("{name} {rule}"), theme::QUIET))
     }
 }
 
@@ -141,7 +142,7 @@ impl<K: Clone + PartialEq> Selection<K> {
                 (Row::Item(left, right), Ok(index)) => {
                     self.draw_item(canvas, Place { area, ..place }, index, (left, right));
                 }
-                (Row::Heading(line) | Row::Item(line, _), _) => canvas.line(area, line),
+                (Row::Plain(line) | Row::Item(line, _), _) => canvas.line(area, line),
             }
         }
     }

@@ -223,7 +223,7 @@ impl Tab for MemoryTab {
             } else {
                 theme::QUIET
             };
-            rows.push(Row::Heading(Span::styled(&group[0].group, style).into()));
+            rows.push(Row::Plain(Span::styled(&group[0].group, style).into()));
             rows.extend(
                 group
                     .iter()
