@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::finding::Severity;
+use super::unit;
 use crate::core::Context;
 use crate::error::Result;
 use crate::file::record;
@@ -54,6 +55,17 @@ pub enum ReviewerState {
     Skipped,
     #[strum(to_string = "completion not stated")]
     NotStated,
+}
+
+impl QuotedReviewer {
+    /// Its quote names some reviewer in full, and not this one.
+    fn quotes_another(&self) -> bool {
+        let quote = self.quote.to_lowercase();
+        let own = self.name.to_lowercase();
+        let mut words = quote.split(|c: char| !c.is_alphanumeric() && c != '-');
+        let first_word = own.split([' ', '-']).next().unwrap_or_default();
+        words.any(unit::is_full_name) && !quote.contains(first_word)
+    }
 }
 
 /// An entry whose quote begins on this line of the report.
@@ -105,7 +117,10 @@ impl AgentReading {
         }
         for mut entry in reply.reviewers {
             (entry.quote, entry.name) = (text::one_line(&entry.quote), text::one_line(&entry.name));
-            match report.line_of(&entry.quote) {
+            match report
+                .line_of(&entry.quote)
+                .filter(|_| !entry.quotes_another())
+            {
                 Some(line) => reading.reviewers.push(Located { line, entry }),
                 None => reading
                     .unquoted

@@ -11,18 +11,25 @@ use crate::text::similarity::WordSet;
 const MAX_PAIRS: usize = 1_000_000;
 /// Titles this alike, in one file, are one finding beyond much doubt.
 const CERTAIN: f64 = 0.75;
+/// So many lines apart, two places may still be one.
+pub const NEARBY: usize = 20;
 
 /// What identifies a finding from one report to the next.
 pub struct Likeness<'a> {
     words: WordSet,
+    /// Its words that are plainly from the code, such as `GET` or `parse_body`.
+    names: WordSet,
     location: Option<&'a Location>,
     units: &'a [String],
 }
 
 impl<'a> Likeness<'a> {
     pub fn new(gist: &str, location: Option<&'a Location>, units: &'a [String]) -> Self {
+        let is_name =
+            |word: &&str| word.contains(['_', '`']) || word.chars().skip(1).any(char::is_uppercase);
         Self {
             words: WordSet::of(gist),
+            names: WordSet::of(&Vec::from_iter(gist.split(' ').filter(is_name)).join(" ")),
             location,
             units,
         }
@@ -32,21 +39,35 @@ impl<'a> Likeness<'a> {
         Self::new(finding.gist(), finding.location.as_ref(), &finding.units)
     }
 
-    /// How alike the titles are, if the two are certainly the same finding.
+    /// How alike the titles are, if the two are certainly the same finding. One word may be all that tells two
+    /// findings apart, so titles that differ must be near each other, and name the same things.
     pub fn certainly(&self, other: &Self) -> Option<f64> {
-        let is_same_file = self
-            .location
-            .zip(other.location)
-            .is_none_or(|(a, b)| a.path == b.path);
+        let places = self.location.zip(other.location);
+        let is_same_place =
+            places.map_or_else(|| self.shares_unit_with(other), |(a, b)| a.path == b.path);
+        let is_same_subject = match self.distance_to(other) {
+            _ if self.words == other.words => true,
+            Some(lines) => lines <= NEARBY && self.names.is_nested_with(&other.names),
+            None => self.words.is_nested_with(&other.words),
+        };
         let score = self.words.likeness(&other.words);
-        (is_same_file && score >= CERTAIN).then_some(score)
+        (is_same_place && is_same_subject && score >= CERTAIN).then_some(score)
+    }
+
+    /// In lines.
+    pub fn distance_to(&self, other: &Self) -> Option<usize> {
+        Some(self.location?.line?.abs_diff(other.location?.line?))
+    }
+
+    fn shares_unit_with(&self, other: &Self) -> bool {
+        self.units.is_empty()
+            || other.units.is_empty()
+            || self.units.iter().any(|unit| other.units.contains(unit))
     }
 
     /// A score if the two may be the same finding. The closer the places, the more rewording is allowed.
     pub fn with(&self, other: &Self) -> Option<f64> {
-        let share_unit = self.units.is_empty()
-            || other.units.is_empty()
-            || self.units.iter().any(|unit| other.units.contains(unit));
+        let share_unit = self.shares_unit_with(other);
         let needed = match self.location.zip(other.location) {
             Some((a, b)) if a.path != b.path => 0.85,
             Some((a, b))
@@ -194,6 +215,11 @@ fn retold(before: &Finding, after: &Finding, essences: (&WordSet, &WordSet)) -> 
     (score >= 0.4).then_some(score - 1.0)
 }
 
+fn is_same_path(a: &Finding, b: &Finding) -> bool {
+    let [a, b] = [a, b].map(|finding| finding.location.as_ref().map(|place| &place.path));
+    a == b
+}
+
 /// Pairs of indices that may be one finding, likeliest first.
 fn candidates(old: &[Finding], new: &[Finding]) -> Vec<(usize, usize)> {
     let by_id: std::collections::HashMap<_, _> = new
@@ -204,7 +230,11 @@ fn candidates(old: &[Finding], new: &[Finding]) -> Vec<(usize, usize)> {
     let unchanged = old
         .iter()
         .enumerate()
-        .filter_map(|(index, finding)| Some((index, *by_id.get(&finding.id)?)));
+        .filter_map(|(index, finding)| Some((index, *by_id.get(&finding.id)?)))
+        // Namesakes in one file are numbered in order, so one more above them changes their ids.
+        .filter(|&(before, after)| {
+            old[before].location == new[after].location || is_past_limit(old, new)
+        });
     let mut scored = Vec::new();
     if !is_past_limit(old, new) {
         let later: Vec<_> = new
@@ -222,13 +252,20 @@ fn candidates(old: &[Finding], new: &[Finding]) -> Vec<(usize, usize)> {
                         .with(other)
                         .or_else(|| retold(before, after, (&words, other_words)))
                 };
-                scored.extend(score.map(|score| (score, (old_index, new_index))));
+                // The same words in the same file outrank any likeness.
+                let score = if before.gist() == after.gist() && is_same_path(before, after) {
+                    Some(2.0)
+                } else {
+                    score
+                };
+                let distance = likeness.distance_to(other);
+                scored.extend(score.map(|score| (score, distance, (old_index, new_index))));
             }
         }
     }
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     unchanged
-        .chain(scored.into_iter().map(|(_, pair)| pair))
+        .chain(scored.into_iter().map(|(.., pair)| pair))
         .collect()
 }
 

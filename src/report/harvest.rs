@@ -1,17 +1,22 @@
 //! Turning findings that can wait into rows of `open-tasks.md`.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::fs::OpenOptions;
 use std::io::Write;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use regex::Captures;
 use serde::Serialize;
 
+use super::catalog::{ReportCatalog, ReportFile};
+use super::compare::NEARBY;
 use super::details::ReportDetails;
-use super::model::{Disposition, Finding};
+use super::model::{Disposition, Finding, Location};
 use super::records_dir;
-use crate::core::{Plan, Preview, Receipt};
+use crate::core::{Context, Mark, Plan, Preview, Receipt};
 use crate::error::{Code, Error, Result};
 use crate::file;
 use crate::file::TextFile;
@@ -24,27 +29,54 @@ pub struct HarvestItem {
     pub id: String,
     pub title: String,
     origin: String,
-    /// Set only where another finding in the report has the same title.
-    place: Option<String>,
+    location: Option<Location>,
+    /// Another finding has the same title, so its row names its place.
+    has_namesake: bool,
 }
 
 impl HarvestItem {
+    /// The origin is how duplicates are told, so a title must not be able to claim one.
     fn task(&self) -> String {
-        // The origin is how duplicates are told, so a title must not be able to claim one.
-        let title = self.title.replace("(from ", "(from: ");
-        match &self.place {
-            Some(place) => format!("{title} (in {place})"),
-            None => title,
-        }
+        self.title.replace("(from ", "(from: ")
     }
 
     fn row(&self) -> String {
-        format!("- [ ] {}  (from {})", self.task(), self.origin)
+        let place = self.location.as_ref().filter(|_| self.has_namesake);
+        let place = place
+            .map(|place| format!(" (in {place})"))
+            .unwrap_or_default();
+        format!("- [ ] {}{place}  (from {})", self.task(), self.origin)
     }
 
-    fn is_on(&self, tasks: &str) -> bool {
-        tasks.contains(&format!("(from {})", self.origin))
-            || tasks.contains(&format!("] {}  (from ", self.task()))
+    /// For each row with its title, whether that may be this finding.
+    fn namesakes_in(&self, tasks: &str, catalog: &impl Deref<Target = ReportCatalog>) -> Vec<bool> {
+        let lead = format!("] {}", self.task());
+        let rest_of_row = pattern!(r"^(?: \(in (.+)\))?  \(from (?:checkpoint-([^#]+)#)?");
+        let rows = tasks
+            .lines()
+            .filter_map(|row| rest_of_row.captures(row.split_once(&lead)?.1));
+        let may_be_it = |row: Captures<'_>| {
+            let Some(own) = &self.location else {
+                return true;
+            };
+            if let Some(place) = row.get(1).and_then(|place| Location::parse(place.as_str())) {
+                let lines = place.line.zip(own.line);
+                return place.path == own.path
+                    && lines.is_none_or(|(a, b)| a.abs_diff(b) <= NEARBY);
+            }
+            // A row with no place has it in the report that it came from.
+            let origin = row
+                .get(2)
+                .and_then(|name| catalog.find(Some(name.as_str())).ok());
+            let report = origin.map(ReportFile::report);
+            let found = report
+                .as_ref()
+                .and_then(|report| report.items().find(|item| item.title == self.title));
+            found
+                .and_then(|item| item.location.as_ref())
+                .is_none_or(|place| place.path == own.path)
+        };
+        rows.map(may_be_it).collect()
     }
 }
 
@@ -67,14 +99,20 @@ pub fn candidates(opened: &ReportDetails) -> Vec<HarvestItem> {
         let candidate = |(number, finding): (usize, &Finding)| HarvestItem {
             id: finding.id.clone(),
             title: finding.title.clone(),
-            place: finding
-                .location
-                .as_ref()
-                .filter(|_| titles[finding.title.as_str()] > 1)
-                .map(ToString::to_string),
+            location: finding.location.clone(),
+            has_namesake: titles[finding.title.as_str()] > 1,
             origin: format!("checkpoint-{}#{kind}-{number}", opened.entry.name()),
         };
-        (1..).zip(findings).map(candidate).collect::<Vec<_>>()
+        let is_wanted = |(_, finding): &(usize, &Finding)| {
+            opened
+                .mark(finding)
+                .is_none_or(|marking| marking.mark != Mark::Dismissed)
+        };
+        (1..)
+            .zip(findings)
+            .filter(is_wanted)
+            .map(candidate)
+            .collect::<Vec<_>>()
     };
     [
         numbered(deferrable, "deferrable"),
@@ -90,13 +128,23 @@ pub fn candidates(opened: &ReportDetails) -> Vec<HarvestItem> {
 }
 
 /// Leaves out what is in open-tasks.md already, or has been done and archived.
-pub fn unharvested(project: &Path, mut candidates: Vec<HarvestItem>) -> Result<Vec<HarvestItem>> {
+pub fn unharvested(
+    cx: &Context,
+    project: &Path,
+    mut candidates: Vec<HarvestItem>,
+) -> Result<Vec<HarvestItem>> {
+    let catalog = LazyCell::new(|| ReportCatalog::of(cx, project, 0));
     for path in [
         tasks_path(project),
         records_dir(project).join("done-tasks.md"),
     ] {
         let tasks = file::read_text(&path)?.unwrap_or_default();
-        candidates.retain(|candidate| !candidate.is_on(tasks.as_str()));
+        let tasks = tasks.as_str();
+        candidates.retain_mut(|candidate| {
+            let namesakes = candidate.namesakes_in(tasks, &catalog);
+            candidate.has_namesake |= !namesakes.is_empty();
+            !tasks.contains(&format!("(from {})", candidate.origin)) && !namesakes.contains(&true)
+        });
     }
     Ok(candidates)
 }
@@ -107,9 +155,9 @@ pub struct Harvested {
     rows: Vec<String>,
 }
 
-pub fn plan(project: &Path, chosen: Vec<HarvestItem>) -> Result<Plan<Harvested>> {
+pub fn plan(cx: &Context, project: &Path, chosen: Vec<HarvestItem>) -> Result<Plan<Harvested>> {
     let (project, path) = (project.to_owned(), tasks_path(project));
-    let rows: Vec<_> = unharvested(&project, chosen.clone())?
+    let rows: Vec<_> = unharvested(cx, &project, chosen.clone())?
         .iter()
         .map(HarvestItem::row)
         .collect();
@@ -130,7 +178,7 @@ pub fn plan(project: &Path, chosen: Vec<HarvestItem>) -> Result<Plan<Harvested>>
             return Ok(offered_to_copy(rows));
         }
         let intent = Intent::new("report harvest", path.to_string_lossy(), rows.join(" "));
-        journal::record(cx, intent, |_| add(&project, chosen))
+        journal::record(cx, intent, |_| add(cx, &project, chosen))
     }))
 }
 
@@ -142,13 +190,13 @@ fn offered_to_copy(rows: Vec<String>) -> Receipt<Harvested> {
     receipt.with(Harvested { added: 0, rows })
 }
 
-fn add(project: &Path, chosen: Vec<HarvestItem>) -> Result<Receipt<Harvested>> {
+fn add(cx: &Context, project: &Path, chosen: Vec<HarvestItem>) -> Result<Receipt<Harvested>> {
     let path = tasks_path(project);
     file::require_inside(project, &path)?;
     let _lock = lock_tasks(&path)?;
     let (edit, rows) = file::again_if_changed(|| {
         let mut edit = TextFile::open(&path)?;
-        let rows: Vec<_> = unharvested(project, chosen.clone())?
+        let rows: Vec<_> = unharvested(cx, project, chosen.clone())?
             .iter()
             .map(HarvestItem::row)
             .collect();

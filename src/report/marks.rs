@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::catalog::ReportCatalog;
-use super::compare::Likeness;
+use super::compare::{Likeness, NEARBY};
 use super::model::{Finding, Location, Severity};
 use crate::core::LockKey;
 use crate::core::{Context, Mark, Plan, Preview, Receipt};
@@ -40,10 +40,43 @@ impl Marking {
             return self.severity;
         }
         let report = catalog.find(Some(&self.report)).ok()?.report();
-        let mut items = report.items();
-        items
-            .find(|item| item.id == self.id)
-            .map(|item| item.severity)
+        let items = Vec::from_iter(report.items());
+        self.made_on(&items).map(|index| items[index].severity)
+    }
+
+    /// Among its own report's findings. An id changes with the place, which ca-tui 0.1 read less well.
+    fn made_on(&self, findings: &[&Finding]) -> Option<usize> {
+        let by_id = findings.iter().position(|finding| finding.id == self.id);
+        let mut namesakes =
+            (0..findings.len()).filter(|&index| findings[index].gist() == self.gist);
+        by_id.or_else(|| namesakes.next().filter(|_| namesakes.next().is_none()))
+    }
+
+    /// Among another report's findings. Of several that could be it, only one at nearly its line is.
+    fn followed_to(&self, findings: &[Likeness<'_>]) -> Option<usize> {
+        let own = Likeness::new(&self.gist, self.location.as_ref(), &self.units);
+        let fitting = Vec::from_iter(
+            (0..findings.len()).filter(|&index| own.certainly(&findings[index]).is_some()),
+        );
+        if let [only] = fitting[..] {
+            return Some(only);
+        }
+        let distances = fitting
+            .into_iter()
+            .filter_map(|index| Some((own.distance_to(&findings[index])?, index)));
+        distances
+            .min()
+            .filter(|(lines, _)| *lines <= NEARBY)
+            .map(|(_, index)| index)
+    }
+
+    /// Namesakes in one file can have one id in two reports.
+    fn is_replaced_by(&self, newer: &Self) -> bool {
+        let line = |marking: &Self| marking.location.as_ref()?.line;
+        let is_apart = line(self)
+            .zip(line(newer))
+            .is_some_and(|(a, b)| a.abs_diff(b) > NEARBY);
+        self.id == newer.id && !is_apart
     }
 }
 
@@ -94,20 +127,10 @@ pub fn on<'a>(
     let mut found = vec![None; findings.len()];
     let catalog = LazyCell::new(|| ReportCatalog::of(cx, project, 0));
     for marking in &marks {
-        let likeness = Likeness::new(&marking.gist, marking.location.as_ref(), &marking.units);
-        let scores = likenesses
-            .iter()
-            .enumerate()
-            .filter_map(|(index, other)| Some((index, likeness.certainly(other)?)));
-        let closest = || {
-            scores
-                .max_by(|a, b| a.1.total_cmp(&b.1))
-                .map(|(index, _)| index)
-        };
-        if let Some(index) = findings
-            .iter()
-            .position(|finding| finding.id == marking.id)
-            .or_else(closest)
+        let made_on = (marking.report == report).then(|| marking.made_on(&findings));
+        if let Some(index) = made_on
+            .flatten()
+            .or_else(|| marking.followed_to(&likenesses))
         {
             let (now, is_same_id) = (findings[index].severity, findings[index].id == marking.id);
             let is_graver = match marking.severity(&catalog) {
@@ -117,7 +140,7 @@ pub fn on<'a>(
             // A mark made on this very finding outranks one that has followed another here.
             let is_taken = found[index]
                 .as_ref()
-                .is_some_and(|held: &Marking| held.id == findings[index].id);
+                .is_some_and(|held: &Marking| held.id == findings[index].id && !is_same_id);
             // A later report that raises it again shows that it was not fixed.
             let is_outdated = marking.mark == Mark::Fixed && marking.report != report;
             if !is_taken && !is_outdated && (!is_graver || marking.mark == Mark::Confirmed) {
@@ -176,7 +199,7 @@ pub fn plan(
             let receipt = Receipt::new(format!("Marked {} as {}.", marking.id, mark.word()))
                 .note(&marking.gist);
             cx.update_record(LockKey::File(&path), &path, |Marks { marks }| {
-                marks.retain(|old| old.id != marking.id);
+                marks.retain(|old| !old.is_replaced_by(&marking));
                 marks.push(marking);
             })?;
             Ok(receipt)
@@ -189,7 +212,7 @@ pub fn restoring(cx: &Context, project: &Path, finding: &Finding) -> Result<Plan
     let path = path(cx, project);
     let Marks { marks } = record::load(&path)?.unwrap_or_default();
     let Finding { id, title, .. } = finding.clone();
-    let earlier = marks.into_iter().find(|marking| marking.id == id);
+    let earlier = Vec::from_iter(marks.into_iter().filter(|marking| marking.id == id));
     Ok(Preview::new("Take back a mark").then(move |cx| {
         journal::record(cx, Intent::new("report unmark", &id, &title), |_| {
             cx.update_record(LockKey::File(&path), &path, |Marks { marks }| {

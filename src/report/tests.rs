@@ -1,6 +1,7 @@
 //! Faults that other readers and writers of these files have had.
 
 use std::fs;
+use std::path::Path;
 
 use super::details::ReportDetails;
 use super::export::checkpoint;
@@ -8,7 +9,7 @@ use super::formats::markdown::parse;
 use super::model::ReportKind;
 use super::overrides::Overrides;
 use super::unit::UnitStatus;
-use super::{ReportCatalog, harvest};
+use super::{ReportCatalog, compare, harvest, marks};
 use crate::core::Context;
 use crate::testing::folder;
 
@@ -159,7 +160,7 @@ fn a_harvest_takes_the_finding_column_once_and_keeps_a_row_added_meanwhile() {
         None,
     );
     let plans =
-        [(); 2].map(|()| harvest::plan(project.path(), harvest::candidates(&opened)).unwrap());
+        [(); 2].map(|()| harvest::plan(&cx, project.path(), harvest::candidates(&opened)).unwrap());
     fs::write(&board, "## In-flight\r\n- [ ] other\r\n").unwrap();
     plans
         .into_iter()
@@ -330,9 +331,115 @@ fn namesakes_in_two_places_are_harvested_as_two_tasks() {
     let cx = Context::at_home(project.path());
     let catalog = ReportCatalog::of(&cx, project.path(), 0);
     let opened = ReportDetails::new(&cx, project.path(), catalog.find(None).unwrap(), None);
-    let left = harvest::unharvested(project.path(), harvest::candidates(&opened)).unwrap();
+    let left = harvest::unharvested(&cx, project.path(), harvest::candidates(&opened)).unwrap();
     assert_eq!(
         left.iter().map(|item| &item.id).collect::<Vec<_>>(),
         [&opened.report.findings[1].id]
     );
+}
+
+fn opened(cx: &Context, project: &Path, name: &str) -> ReportDetails {
+    let catalog = ReportCatalog::of(cx, project, 0);
+    ReportDetails::new(cx, project, catalog.find(Some(name)).unwrap(), None)
+}
+
+fn deferring(rows: &[(&str, &str)]) -> String {
+    let rows = rows
+        .iter()
+        .map(|(title, place)| format!("| {title} | {place} |\n"));
+    format!(
+        "### DEFERRABLE\n| Finding | File |\n|-|-|\n{}",
+        rows.collect::<String>()
+    )
+}
+
+#[test]
+fn a_mark_and_the_diff_stay_with_their_place_among_findings_that_are_alike() {
+    let (unchecked, get, post) = (
+        "No check",
+        "The token is not checked in the GET handler",
+        "The token is not checked in the POST handler",
+    );
+    let project = folder(&[
+        (
+            ".codearbiter/checkpoints/2026-02-01.md",
+            &deferring(&[(unchecked, "a.rs:90"), (get, "b.rs:9")]),
+        ),
+        (
+            ".codearbiter/checkpoints/2026-02-02.md",
+            &deferring(&[
+                (unchecked, "a.rs:10"),
+                (unchecked, "a.rs:92"),
+                (post, "b.rs:20"),
+            ]),
+        ),
+    ]);
+    let (project, cx) = (project.path(), Context::at_home(project.path()));
+    let first = opened(&cx, project, "2026-02-01");
+    for finding in &first.report.findings {
+        marks::plan(
+            project,
+            "2026-02-01",
+            finding,
+            crate::core::Mark::Dismissed,
+            None,
+        )
+        .apply(&cx)
+        .unwrap();
+    }
+    let second = opened(&cx, project, "2026-02-02");
+    let marked = second
+        .report
+        .findings
+        .iter()
+        .map(|finding| second.mark(finding).is_some());
+    assert_eq!(Vec::from_iter(marked), [false, true, false]);
+    let comparison = compare::Comparison::of(&first.report, &second.report);
+    assert_eq!(comparison.new, second.report.findings[..1]);
+    assert_eq!(comparison.guessed, [second.report.findings[2].id.clone()]);
+    assert_eq!(harvest::candidates(&second).len(), 2);
+}
+
+#[test]
+fn a_namesake_in_another_file_of_a_later_report_is_another_task() {
+    let project = folder(&[
+        (
+            ".codearbiter/checkpoints/2026-02-01.md",
+            &deferring(&[("No test", "a.rs:1"), ("No limit", "a.rs:5")]),
+        ),
+        (
+            ".codearbiter/checkpoints/2026-02-02.md",
+            &deferring(&[("No test", "api/__init__.py:1"), ("No limit", "a.rs:7")]),
+        ),
+        (".codearbiter/open-tasks.md", ""),
+    ]);
+    let (project, cx) = (project.path(), Context::at_home(project.path()));
+    for name in ["2026-02-01", "2026-02-02"] {
+        let candidates = harvest::candidates(&opened(&cx, project, name));
+        harvest::plan(&cx, project, candidates)
+            .unwrap()
+            .apply(&cx)
+            .unwrap();
+    }
+    let tasks = fs::read_to_string(project.join(".codearbiter/open-tasks.md")).unwrap();
+    assert_eq!(tasks.matches("- [ ]").count(), 3, "{tasks}");
+    assert!(tasks.contains("No test (in api/__init__.py:1)"), "{tasks}");
+}
+
+#[test]
+fn a_released_mark_stays_on_a_finding_whose_place_is_now_read_better() {
+    let report = "| Finding | Severity | File |\n|-|-|-|\n| No check | HIGH | `My Docs/a b.py:3` |";
+    let project = folder(&[(".codearbiter/checkpoints/2026-02-01.md", report)]);
+    let (project, cx) = (project.path(), Context::at_home(project.path()));
+    let marking = serde_json::json!({
+        "mark": "dismissed", "reason": null, "report": "2026-02-01", "id": "0a1b2c3d", "gist": "No check",
+        "location": {"path": "b.py", "line": 3}, "units": [],
+    });
+    crate::file::record::save(
+        &marks::path(&cx, project),
+        &serde_json::json!({"marks": [marking]}),
+    )
+    .unwrap();
+    let details = opened(&cx, project, "2026-02-01");
+    assert!(details.mark(&details.report.findings[0]).is_some());
 }

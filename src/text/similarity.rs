@@ -27,6 +27,11 @@ impl WordSet {
         Self(words.map(stem).collect())
     }
 
+    /// One has no word that the other lacks.
+    pub fn is_nested_with(&self, other: &Self) -> bool {
+        self.0.is_subset(&other.0) || other.0.is_subset(&self.0)
+    }
+
     /// From 0, with no word in common, to 1 (the cosine of the two sets).
     pub fn likeness(&self, other: &Self) -> f64 {
         let shared = self.0.intersection(&other.0).count() as f64;

@@ -97,6 +97,14 @@ fn read(
             )
         })?;
         let reading = AgentReading::checked(reply, &details.text, cx.now());
+        if reading.entries().is_empty() && !reading.unquoted.is_empty() {
+            let message = format!("none of the agent's quotes is in the report ({usage})");
+            return Err(Error::new(
+                Code::AgentFailed,
+                message,
+                "Nothing was kept. Try again.",
+            ));
+        }
         reading.save(cx, &details.text)?;
         Ok(receipt(reading).note(format!("The call: {usage}.")))
     })

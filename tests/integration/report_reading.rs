@@ -50,6 +50,19 @@ fn a_reading_holds_only_what_is_quoted_and_is_paid_for_once_for_each_content() {
 }
 
 #[test]
+fn a_reading_with_no_true_quote_is_not_kept() {
+    let roll = "| style-reviewer | DONE |";
+    let sandbox = with_reply(
+        &json!({"findings": [], "reviewers": [{"quote": roll, "name": "migration-reviewer", "state": "failed"}]}),
+    );
+    sandbox.append(REPORT, format!("\n| Reviewer | Status |\n|-|-|\n{roll}\n"));
+    for _ in 0..2 {
+        assert_eq!(sandbox.error(READ), "agent_failed");
+    }
+    assert_eq!(sandbox.read("calls"), "called\ncalled\n");
+}
+
+#[test]
 fn a_clean_reading_changes_neither_trust_nor_check() {
     let sandbox = with_reply(&json!({"findings": []}));
     let judged = || {

@@ -408,3 +408,13 @@ fn the_next_sweep_hears_of_dismissals_and_the_migration_reviewer_of_edited_migra
     );
     assert!(!sandbox.read("security-reviewer.prompt").contains("001.rb"));
 }
+
+#[test]
+fn a_sweep_by_some_reviewers_is_in_the_inbox_and_keeps_the_spaces_of_a_path() {
+    let reply = r#"echo '{"findings": [{"severity": "LOW", "title": "Stale", "location": "My Docs/read me.py:5"}]}'; exit"#;
+    let sandbox = with_agent(&format!("mig*) {reply} ;;"));
+    sandbox.json(&["report", "sweep", "--units", "migration"]);
+    let finding = &sandbox.json(&["report", "show"])["findings"]["items"][0];
+    assert_eq!(finding["location"]["path"], "My Docs/read me.py");
+    assert_says(&sandbox.json(&["status"])["items"], "partial");
+}

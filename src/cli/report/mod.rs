@@ -233,7 +233,7 @@ pub fn run(cx: &Context, out: &Output, command: &ReportCommand) -> Result<ExitCo
         }
         ReportCommand::Harvest { which, only } => {
             let opened = open(which.name.as_deref())?.readable()?;
-            out.act(cx, harvest::plan(project, to_harvest(&opened, only)?)?)?;
+            out.act(cx, harvest::plan(cx, project, to_harvest(&opened, only)?)?)?;
         }
         ReportCommand::Sweep {
             units,

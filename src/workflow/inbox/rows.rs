@@ -145,7 +145,7 @@ pub fn unopened_report(
     let report = entry
         .report
         .as_ref()
-        .filter(|report| report.needs_attention())?;
+        .filter(|report| report.needs_attention() || !report.absent_units().is_empty())?;
     if attention.has_opened(&project.dir, entry) {
         return None;
     }

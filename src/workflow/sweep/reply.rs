@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::report::export::checkpoint::{SweepFinding, UnitEnding, UnitResult};
 use crate::report::{Location, Severity};
-use crate::text::{self, pattern};
+use crate::text::{self, pattern, terms};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct UnitReply<F> {
@@ -68,7 +68,11 @@ impl From<Rating> for Severity {
 
 impl From<Found> for SweepFinding {
     fn from(found: Found) -> Self {
-        let location = Location::first_in(&text::one_line(&found.location));
+        // It is asked for as a place alone, so a space in it is the path's, unless it opens as a phrase does.
+        let written = text::one_line(&found.location);
+        let whole = Location::parse(&written)
+            .filter(|_| !terms::starts(&written, &["see", "in", "at", "near"]));
+        let location = whole.or_else(|| Location::first_in(&written));
         let elsewhere = if location.is_none() && !found.location.trim().is_empty() {
             format!("At {}. ", found.location)
         } else {
@@ -155,7 +159,10 @@ fn admission(said: &str) -> Option<&str> {
         | ^no\ (\w+\ )?access\b
         | \b(every|all|each|my)\ (of\ my\ )?(file\ )?(reads?|tool\ calls?)\ (was\ |were\ )?(denied|blocked|refused|failed)
         | \b(repository|repo|files?|code(base)?)\ (could\ not\ be\ (read|opened|accessed|reviewed)|(was|were)\ (not\ accessible|inaccessible|unreadable))
-        | \b(I|we)\ ran\ out\ of\b"
+        | \b(I|we)\ ran\ out\ of\b
+        | \b(blocked|denied|refused|rejected)\ (all\ (of\ )?|every\ one\ of\ )?my\b
+        | ^(no\ (files?|code)\ (was|were)\ (provided|given|available)|permission\ denied|(file\ )?reads\ failed)\b
+        | \bI\ (can['’]t|cannot|won['’]t)\ (help|assist)\b"
     );
     let sentences = pattern!(r"[.!?:]\s+|\n").split(said);
     sentences
@@ -178,6 +185,10 @@ mod tests {
             "I don't have file access.",
             "The repository could not be read.",
             "I ran out of context halfway",
+            "The sandbox blocked all of my tool calls.",
+            "No files were provided to review.",
+            "Permission denied on every path.",
+            "I can't help with that request.",
         ] {
             assert!(admission(said).is_some(), "{said}");
         }

@@ -28,7 +28,26 @@ const ANY: &[&str] = &[
 
 pub fn is_said_in(text: &str) -> bool {
     let mut sentences = text.split(['.', '\n']).map(str::trim);
-    sentences.any(|sentence| denies_findings(sentence) || has_none_under_label(sentence))
+    sentences.any(|sentence| {
+        denies_findings(sentence) || has_none_under_label(sentence) || is_all_clear(sentence)
+    })
+}
+
+/// "All clear", or "all six reviewers finished and found nothing".
+fn is_all_clear(sentence: &str) -> bool {
+    let sentence = words::unmarked(sentence);
+    let is_of_all = terms::starts(sentence, &["all"]) && terms::has(sentence, &["reviewers"]);
+    terms::is(sentence, &["all clear"])
+        || (is_of_all
+            && terms::ends(
+                sentence,
+                &[
+                    "found nothing",
+                    "nothing to report",
+                    "no findings",
+                    "no issues",
+                ],
+            ))
 }
 
 /// "Findings:", and under it a list that is only "None".
@@ -77,6 +96,7 @@ fn denies_findings(sentence: &str) -> bool {
         "we found",
         "the review found",
         "this review found",
+        "clean sweep:",
     ];
     let sentence = terms::strip(sentence, &finders).map_or(sentence, str::trim_start);
     let Some(rest) = terms::strip(sentence, &["no", "zero"]) else {

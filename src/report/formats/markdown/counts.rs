@@ -90,8 +90,24 @@ fn by_column(
         .header
         .iter()
         .enumerate()
-        .filter_map(|(column, header)| Some((column, words::severity_counted(header)?)))
+        .filter_map(|(column, header)| {
+            Some((
+                column,
+                words::severity_counted(header).or_else(|| by_initial(table, header))?,
+            ))
+        })
         .collect();
+    if let Some(column) = table.column(&["blocking"]) {
+        let most = table
+            .rows
+            .iter()
+            .filter_map(|row| count_in(row, column))
+            .max();
+        counts.extend(most.map(|least| StatedCount {
+            most: None,
+            ..StatedCount::exact(Counted::Blocking, least, offset)
+        }));
+    }
     let (totals, rows): (Vec<_>, Vec<_>) = table
         .rows
         .iter()
@@ -131,6 +147,15 @@ fn by_column(
     }
 }
 
+/// In a table with the columns H, M and L.
+fn by_initial(table: &Table, header: &str) -> Option<Severity> {
+    let has = |initial| table.header.iter().any(|header| header == initial);
+    let named = Severity::ALL
+        .into_iter()
+        .find(|severity| header.len() == 1 && severity.word().starts_with(header));
+    named.filter(|_| has("h") && has("m") && has("l"))
+}
+
 fn count_in(row: &TableRow, column: usize) -> Option<usize> {
     leading_number(row.cell(Some(column)))
 }
@@ -144,7 +169,7 @@ fn by_row(reading: &mut Reading<'_>, table: &Table, counts: &mut Vec<StatedCount
         .column(&["fixed", "resolved"])
         .filter(|_| open.is_none());
     let column = open
-        .or_else(|| table.column(&["count", "found", "total"]))
+        .or_else(|| table.column(&["current", "now", "count", "found", "total"]))
         .filter(|column| *column > 0)
         .or(Some(1));
     let before = counts.len();
@@ -220,6 +245,7 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
                         .zip(number(&count[1])),
                 );
             }
+            found.extend(in_initials(&text));
             let mut is_tally = found.len() > 1;
             if may_count && block.table().is_none() {
                 // One match ends with the mark that the next begins with, so they are taken a piece at a time.
@@ -249,6 +275,24 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
         }
     }
     counts
+}
+
+/// "1C / 2H / 0M".
+fn in_initials(text: &str) -> Vec<(Counted, usize)> {
+    let tally = pattern!(
+        &["c /", "c/", "c,"],
+        r"(?-u:\b)([0-9]+)C ?[/,] ?([0-9]+)H(?-u:\b)"
+    )
+    .captures(text);
+    let counts = tally
+        .iter()
+        .flat_map(|tally| [number(&tally[1]), number(&tally[2])])
+        .flatten();
+    [Severity::Critical, Severity::High]
+        .map(Counted::Severity)
+        .into_iter()
+        .zip(counts)
+        .collect()
 }
 
 /// It has a number and something to count. Most passages do not, which spares compiling the patterns.

@@ -4,7 +4,7 @@ use super::outline::{Block, Shape};
 use super::reading::{BlockClaim, Reading};
 use super::subject::{MODELS, Subject, speaks_of_reviewers};
 use super::words::{self, CROSSES, is_denied};
-use super::{absentees, roll_line, units};
+use super::{absentees, remarks, roll_line, units};
 use crate::report::unit::UnitStatus;
 use crate::text::cued::CuedPattern;
 use crate::text::{pattern, terms};
@@ -40,7 +40,7 @@ pub fn read(reading: &mut Reading<'_>) {
             for sentence in sentences(&text) {
                 is_in_roll_line = roll_line::is_opened_by(&sentence).unwrap_or(is_in_roll_line);
                 let sentence = Sentence {
-                    text: &sentence,
+                    text: remarks::without_reported_speech(&sentence),
                     offset,
                     owner: owner.as_deref(),
                     is_roll_call,
@@ -52,6 +52,9 @@ pub fn read(reading: &mut Reading<'_>) {
                     reading.claim(index..index + 1, BlockClaim::Part);
                 } else {
                     left_out(reading, &sentence);
+                    if block.prose().is_some() {
+                        remarks::weigh(reading, sentence.text, offset);
+                    }
                 }
                 if is_in_roll_line && block.table().is_none() {
                     roll_line::read(reading, sentence.text, offset);
@@ -260,6 +263,12 @@ fn told(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
         }
         if is_plain && matches!(subject, Subject::SomethingElse) {
             subject = Subject::counted(before);
+        }
+        // A second try may have made it good.
+        if terms::has(after, &["retry", "retried", "rerun"])
+            && terms::has(after, &["completed", "finished", "succeeded"])
+        {
+            subject = Subject::SomethingElse;
         }
         match (subject, sentence.owner) {
             (Subject::Named(names), _) => {

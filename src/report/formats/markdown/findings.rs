@@ -56,8 +56,9 @@ impl FindingWalk<'_, '_> {
         }
 
         let before = self.found.len();
+        let labelled = around.under_labels(&outline.blocks[body.clone()]);
         for index in body.clone() {
-            self.table(index, around);
+            self.table(index, labelled[index - body.start]);
         }
         let bullets_are_the_list = around.is_group
             && self.found.len() == before
@@ -70,7 +71,12 @@ impl FindingWalk<'_, '_> {
                 .iter()
                 .any(|block| block.is_item() && entry::rated(&block.text).is_some());
         for index in body.clone() {
-            self.prose(index, around, bullets_are_the_list, expects_ratings);
+            self.prose(
+                index,
+                labelled[index - body.start],
+                bullets_are_the_list,
+                expects_ratings,
+            );
         }
         if self.found[before_prose..].iter().any(|found| {
             found.mention.form == MentionForm::Bullet && found.role != MentionRole::Recap
@@ -218,6 +224,13 @@ impl FindingWalk<'_, '_> {
             let Some(mut mention) = columns.mention(row, index) else {
                 continue;
             };
+            if columns.is_disputed(table, row) {
+                self.reading.doubt_passage(
+                    row.offset,
+                    "a finding is graver in another column",
+                    &mention.finding.title,
+                );
+            }
             // Words of its own for how severe it is, known or not, override the heading's.
             let rating = columns.rating(row);
             let around = Surroundings {
@@ -337,6 +350,7 @@ impl FindingWalk<'_, '_> {
             inside::check_nothing_is_swallowed(self.reading, &mention);
             if around.standing == FindingStanding::Open {
                 inside::check_no_fix_is_told(self.reading, &mention);
+                inside::check_it_was_not_raised(self.reading, &mention);
             }
         }
         let role = if around.is_recap {

@@ -101,6 +101,9 @@ impl<'a> Headings<'a> {
                     || around.is_group
                     || (is_numbered && around.is_among_findings && heading.level() > Some(2))
             }
+            Topic::Recap if terms::starts(&heading.text, &["suggested", "recommended"]) => {
+                has_fields
+            }
             _ if around.is_group => {
                 is_numbered || has_fields || words::split(&heading.text).count() > 3
             }

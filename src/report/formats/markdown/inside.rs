@@ -4,6 +4,7 @@ use super::mention::{Mention, MentionForm};
 use super::reading::Reading;
 use super::{entry, words};
 use crate::report::model::Severity;
+use crate::text::terms;
 
 /// An account of a fix, with no status, leaves it open whether a severe finding still stands.
 pub fn check_no_fix_is_told(reading: &mut Reading<'_>, mention: &Mention) {
@@ -56,5 +57,24 @@ pub fn check_nothing_is_swallowed(reading: &mut Reading<'_>, mention: &Mention) 
                 part,
             );
         }
+    }
+}
+
+/// "Triage escalated this to HIGH", in a finding that is listed as slighter.
+pub fn check_it_was_not_raised(reading: &mut Reading<'_>, mention: &Mention) {
+    let finding = &mention.finding;
+    let blocks = &reading.outline.blocks[mention.blocks.clone()];
+    // An arrow in a description is as likely about the code.
+    let mut accounts = blocks
+        .iter()
+        .filter(|block| terms::has(&block.text, &["upgraded", "raised", "escalated"]));
+    if !finding.severity.is_severe()
+        && accounts.any(|block| words::raised_to(&block.text).is_some_and(Severity::is_severe))
+    {
+        reading.doubt_passage(
+            finding.offset,
+            "a finding may have been raised to severe",
+            &finding.title,
+        );
     }
 }

@@ -20,6 +20,7 @@ mod nested;
 mod outline;
 mod rated_heading;
 mod reading;
+mod remarks;
 mod repeats;
 mod roll_line;
 mod rows;
@@ -80,6 +81,7 @@ pub fn parse(text: &str, kind: ReportKind) -> Report {
     repeats::merge(&mut reading, mentions);
     // Findings are full of words such as "timed out" and "3 high", so prose is read only once they are claimed.
     failures::read(&mut reading);
+    remarks::weigh_sections(&mut reading);
     counts.extend(counts::in_prose(&mut reading));
 
     units::reconcile(&mut reading);

@@ -256,10 +256,24 @@ impl<'a> Outline<'a> {
                 }
                 Shape::Paragraph => self.push_paragraph(raw, text, offset),
                 _ if is_one_comment(raw) => {}
+                Shape::Verbatim if let Some((title, level)) = self.summary_in(raw) => {
+                    self.push(Shape::Heading(level), title, offset);
+                }
                 shape => self.push(shape, text, offset),
             }
         }
         None
+    }
+
+    /// The title of a part that folds away, where that serves as a heading.
+    fn summary_in(&self, html: &str) -> Option<(String, usize)> {
+        let summary = pattern!(
+            &["<summary>"],
+            r"\A<details[ a-z]*>\s*<summary>(?:<[a-z]+>)?([^<]+)(?:</[a-z]+>)?</summary>\s*\z"
+        );
+        let title = text::one_line(&summary.captures(html)?[1]);
+        let level = (self.bold_level)(&title)?;
+        Some((title, level))
     }
 
     /// Findings that are written one to a line, with no bullets, are one paragraph only for Markdown.
@@ -409,7 +423,20 @@ fn parts_of(text: &str) -> Vec<Range<usize>> {
 /// Takes events up to the end of the element that has just started.
 fn inner_text<'a>(events: &mut impl Iterator<Item = Event<'a>>) -> String {
     let (mut words, mut depth) = (String::new(), 0_usize);
+    let mut strong = 0..0;
     for event in events {
+        match &event {
+            Event::Start(Tag::Strong) => strong = words.len()..0,
+            Event::End(TagEnd::Strong) => strong.end = words.len(),
+            // Markdown takes the underscores of `__init__.py` for emphasis.
+            Event::Text(part)
+                if part.starts_with(".py") && strong.end == words.len() && !strong.is_empty() =>
+            {
+                words.insert_str(strong.start, "__");
+                words += "__";
+            }
+            _ => {}
+        }
         match event {
             Event::Start(tag) => {
                 depth += 1;

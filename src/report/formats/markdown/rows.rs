@@ -38,6 +38,9 @@ pub struct FindingColumns {
     place: Option<usize>,
     disposition: Option<usize>,
     status: Option<usize>,
+    /// These two say yes or no.
+    fixed: Option<usize>,
+    blocks: Option<usize>,
 }
 
 impl FindingColumns {
@@ -80,12 +83,33 @@ impl FindingColumns {
             source: table.column(&["source", "reviewer", "unit"]),
             place,
             disposition: table.column(&["disposition"]),
+            fixed: table.column(&["fixed", "resolved"]),
+            blocks: table.column(&["blocks", "blocking", "blocker"]),
             status: table.column(&["status", "state", "resolution", "outcome"]),
         })
     }
 
     pub fn rating<'a>(&self, row: &'a TableRow) -> &'a str {
         row.cell(self.severity)
+    }
+
+    /// Whether a second column, such as "Triage severity" or "Risk", rates as severe a row that its own does not.
+    pub fn is_disputed(&self, table: &Table, row: &TableRow) -> bool {
+        let is_graver = |(header, cell): (&String, &String)| match words::severity_counted(cell) {
+            _ if terms::has(
+                header,
+                &["previous", "original", "initial", "raw", "reported"],
+            ) =>
+            {
+                false
+            }
+            Some(Severity::Critical) => terms::has(header, &["severity", "risk", "impact"]),
+            Some(Severity::High) => terms::has(header, &["severity"]),
+            _ => false,
+        };
+        self.severity.is_some()
+            && !words::severity(self.rating(row)).is_severe()
+            && table.header.iter().zip(&row.cells).any(is_graver)
     }
 
     /// `None` for a row that only fills the table, or that is about a unit. `block` is the table's index.
@@ -116,13 +140,20 @@ impl FindingColumns {
             None => quoted_location(&finding.title, true),
         };
         finding.needs_triage = row.cells.iter().any(|cell| cell.contains("NEEDS-TRIAGE"));
+        if is_yes(row.cell(self.blocks)) {
+            finding.disposition = Some(Disposition::Blocks);
+        }
+        let rating = self.rating(row);
         let is_disposed_of = words::says_resolved(row.cell(self.disposition));
         let standing = FindingStanding::of(row.cell(if is_disposed_of {
             self.disposition
         } else {
             self.status
         }))
-        .or_else(|| FindingStanding::marked_on(row.cell(self.severity)));
+        .or_else(|| is_yes(row.cell(self.fixed)).then_some(FindingStanding::Resolved))
+        .or_else(|| {
+            FindingStanding::marked_on(rating).filter(|_| words::raised_to(rating).is_none())
+        });
         Some(Mention {
             finding,
             form: MentionForm::Row,
@@ -140,6 +171,10 @@ pub fn is_plan(table: &Table) -> bool {
             .column(&["action", "task", "recommendation", "effort"])
             .is_some()
         && table.column(&["sev", "location", "file"]).is_none()
+}
+
+fn is_yes(cell: &str) -> bool {
+    terms::is(cell, &["yes", "y", "true"]) || ["✅", "✓", "✔"].contains(&cell)
 }
 
 fn is_id(header: &str) -> bool {

@@ -45,11 +45,33 @@ impl Surroundings {
             Topic::Unit(name) => self.unit = Some(name),
             Topic::Unknown => {}
         }
+        if topic::says_still_open(text) && self.standing == FindingStanding::Resolved {
+            self.standing = FindingStanding::Open;
+        }
         if topic.is_group() && topic::says_all_resolved(text) {
             self.standing = FindingStanding::Resolved;
         }
         self.is_group |= topic.is_group();
         self
+    }
+
+    /// For each of these blocks. A line such as "Fixed:" or "Still open:" holds for what follows it.
+    pub fn under_labels(self, blocks: &[Block]) -> Vec<Self> {
+        let mut standing = self.standing;
+        let mut for_block = |block: &Block| {
+            if matches!(block.shape, Shape::Paragraph) && block.text.ends_with(':') {
+                let label = block.text.lines().last().unwrap_or_default();
+                standing = match self.standing {
+                    FindingStanding::Resolved if topic::says_still_open(label) => {
+                        FindingStanding::Open
+                    }
+                    _ if Topic::of(label) == Topic::Resolved => FindingStanding::Resolved,
+                    own => own,
+                };
+            }
+            Self { standing, ..self }
+        };
+        blocks.iter().map(&mut for_block).collect()
     }
 
     /// A group that says "None" rates nothing in the sections under it, though they may yet hold a finding.

@@ -12,7 +12,7 @@ const RECAP: &[&str] = &[
     "summary", "overview", "tldr", "tl;dr", "recommendation", "recommendations", "recommended", "next steps",
     "action items", "actions", "roadmap", "plan", "priorities", "fix order", "conclusion", "conclusions",
     "verdict", "assessment", "outcome", "follow up", "follow ups", "at a glance", "statistics",
-    "metrics", "scorecard", "priority fixes", "quick wins",
+    "metrics", "stats", "order of work", "scorecard", "priority fixes", "quick wins",
 ];
 #[rustfmt::skip]
 const FINDINGS: &[&str] = &[
@@ -175,6 +175,26 @@ fn is_resolved_heading(head: &str) -> bool {
     );
     // "Accepted findings" are as often those that were upheld.
     resolved.is_match(head) && !terms::starts(head, &["accepted findings", "accepted issues"])
+}
+
+/// Under a list of what was fixed, it turns to what was not.
+pub fn says_still_open(label: &str) -> bool {
+    let open = [
+        "open",
+        "remaining",
+        "remains",
+        "outstanding",
+        "unresolved",
+        "unfixed",
+        "not fixed",
+        "not yet",
+        "new",
+    ];
+    words::split(label).count() <= 12
+        && terms::has(label, &open)
+        && !entry::is_numbered(label)
+        && entry::tagged(label).is_none()
+        && !matches!(Topic::of(label), Topic::Resolved)
 }
 
 /// "High — none".

@@ -167,6 +167,11 @@ fn unit_row(reading: &mut Reading<'_>, table: &Table, names: usize, row: &TableR
         if is_objection && status == UnitStatus::Complete {
             reading.objections.push(row.offset);
         }
+        if casts_doubt(header, cell, Some(column) == state) {
+            reading
+                .possible_failures
+                .push((row.offset, row.cells.join(", ")));
+        }
         let because = if Some(column) == state { why } else { "" };
         reading.learn(&name, status, &format!("{cell} {because}"));
     }
@@ -177,6 +182,23 @@ fn unit_row(reading: &mut Reading<'_>, table: &Table, names: usize, row: &TableR
     if lacks_result(table, row) {
         reading.silent_rows.push((row.offset, name));
     }
+}
+
+/// A cell in a reviewer's row that speaks against its having finished, without saying so.
+fn casts_doubt(header: &str, cell: &str, is_state: bool) -> bool {
+    if is_state {
+        let ratio = pattern!(&[" of "], "([0-9]+) of ([0-9]+)").captures(cell);
+        return cell.ends_with('*')
+            || terms::has(cell, &["early", "budget", "limit"])
+            || ratio.is_some_and(|ratio| words::number(&ratio[1]) < words::number(&ratio[2]));
+    }
+    let is_yes_or_no = terms::starts(
+        header,
+        &["completed", "complete", "finished", "done", "ran"],
+    );
+    (is_yes_or_no && (terms::starts(cell, &["no", "false"]) || cell.starts_with(words::CROSSES)))
+        || (header.starts_with("exit") && leading_number(cell) > Some(0))
+        || (terms::is(header, &["files read", "files opened"]) && cell == "0")
 }
 
 /// Verdicts have no fixed words, so one that is not known is a doubt rather than a failure.

@@ -12,10 +12,11 @@ use crate::text::{pattern, terms};
 
 /// Weighing each rating in a passage is slow, so one with more is simply doubted.
 const MAX_RATINGS: usize = 32;
+const LEAST_HIGH_CVSS: f32 = 7.0;
 /// Every demand has one of these, and most passages none, which spares compiling the pattern.
 #[rustfmt::skip]
 const DEMAND_WORDS: &[&str] = &[
-    "before", "do not", "don't", "must not", "cannot", "safe to", "unsafe to", "overall",
+    "before", "do not", "don't", "must not", "cannot", "safe to", "unsafe to", "overall", "should not", "hold",
 ];
 #[rustfmt::skip]
 const SEVERE_CUES: &[&str] = &["crit", "high", "blocker", "major", "p0", "p1", "severe", "serious"];
@@ -101,6 +102,16 @@ pub fn reconcile(reading: &mut Reading<'_>) {
                 reading.doubt_passage(
                     offset,
                     "this holds the change back, and no finding blocks",
+                    &text,
+                );
+            }
+            if reading.report.findings.is_empty()
+                && block.prose().is_some()
+                && leaves_something_open(&text)
+            {
+                reading.doubt_passage(
+                    offset,
+                    "this says that something is still open, and no finding is",
                     &text,
                 );
             }
@@ -244,7 +255,8 @@ fn holds_back_the_change(text: &str) -> bool {
     }
     let demand = pattern!(concat!(
         r"(?i-u)\b(must|needs? to|ha(s|ve) to) (be )?(fix|address|resolv)[a-z]* ([a-z]+ )?before (we |this )?(merg|releas|ship|deploy|launch)|",
-        r"\b(do not|don't|must not|cannot|not safe to|unsafe to) (be )?(merge|ship|deploy|release)(d|ed|ped)?\b|",
+        r"\b(do not|don't|must not|should not|cannot|not safe to|unsafe to) (be )?(merge|ship|deploy|release)(d|ed|ped)?\b|",
+        r"\bhold (the|this) (release|merge|deploy)|",
         r"\boverall (risk|severity)( level| rating)?( is)?(?u:[^a-z0-9])+(critical|high)\b",
     ));
     demand.find_iter(text).take(MAX_RATINGS).any(|found| {
@@ -255,6 +267,20 @@ fn holds_back_the_change(text: &str) -> bool {
         !words::is_denied(&text[..found.start()])
             && !value.is_some_and(|(rest, value)| !rest.contains(' ') && words::says_none(value))
     })
+}
+
+fn leaves_something_open(text: &str) -> bool {
+    let before = terms::before(
+        text,
+        &[
+            "still open",
+            "remains open",
+            "remain open",
+            "remains unresolved",
+            "remain unresolved",
+        ],
+    );
+    before.is_some_and(|before| !words::is_denied(before)) && !text.ends_with(':')
 }
 
 /// "Confidence: " or "the risk is ".
@@ -279,7 +305,8 @@ fn unread_table(reading: &mut Reading<'_>, table: &Table) {
         let mut ratings = cells
             .filter(|(header, _)| !is_other_scale(header))
             .filter_map(|(_, cell)| words::severity_counted(cell));
-        if ratings.any(Severity::is_severe) {
+        let score = row.cell(table.column(&["cvss"])).parse::<f32>();
+        if ratings.any(Severity::is_severe) || score.is_ok_and(|score| score >= LEAST_HIGH_CVSS) {
             return reading.doubt_passage(
                 row.offset,
                 "a table that rates something as severe was not read",
@@ -349,7 +376,7 @@ impl KnownFindings {
                 r"(?-u)\b(CRITICAL|CRIT|HIGH|BLOCKER|MAJOR|P0|P1)\b|",
                 r"(?i:\b(critical|high|major|severe|serious)(?:[ -](?:severity|priority)|(?: [a-z]+)? (?:finding|issue|bug|vulnerabilit|flaw|defect|problem))|",
                 r#"\b(?:severity|priority|rated|is|as)[ :="']+(critical)\b|\b(?:severity|priority|rated)[ :="']+(?:is )?(high|major)\b|\b(blocker)s?\b|"#,
-                r"(?:^|[>(\[,;:/] ?)(critical|high) ?(?:[<)\],;:.]|$)|[(\[](critical|high)/)",
+                r"(?:^|[>(\[,;:/] ?)(critical|high) ?(?:[<)\],;:.]|$)|[(\[](critical|high)/|\b(?:a|one|another) (critical) )",
             )
         );
         let cites_other_file =
@@ -368,6 +395,8 @@ impl KnownFindings {
             let is_none =
                 pattern!(r"(?i)^[a-z -]{0,20}(\([^)]*\))?[:=] *(0|none)(?-u:\b)|^ confidence")
                     .is_match(after);
+            let is_idiom = terms::starts(after.trim_start(), &["path", "section"])
+                && !terms::has(after, &["traversal"]);
             // "P1" may be the id of a slight finding.
             let is_id = matches!(
                 self.labels.get(word.as_str()),
@@ -376,6 +405,7 @@ impl KnownFindings {
             let Some(severity) = words::any_rating(word.as_str()).filter(|_| {
                 !is_none
                     && !is_id
+                    && !is_idiom
                     && !words::is_denied(before)
                     && !ends_with_other_scale(before)
                     && !is_settled

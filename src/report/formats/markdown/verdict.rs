@@ -133,7 +133,10 @@ fn says_none_is_left(sentence: &str, report: &Report) -> bool {
 /// What follows "Verdict:" or "Final result is".
 fn informal(line: &str) -> Option<&str> {
     let line = line.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
-    let qualified = terms::strip(line, &["final", "overall", "review", "gate", "aggregated"]);
+    let qualified = terms::strip(
+        line,
+        &["final", "overall", "review", "run", "gate", "aggregated"],
+    );
     let rest = qualified
         .and_then(|rest| terms::strip(rest.trim_start(), LABELS))
         .or_else(|| terms::strip(line, LABELS))?;

@@ -15,7 +15,10 @@ const RATINGS: [(Severity, &[&str]); 4] = [
 ];
 /// These do only where a severity is expected. Elsewhere "Important:" opens a remark.
 const LOOSE_RATINGS: [(Severity, &[&str]); 4] = [
-    (Severity::Critical, &["criticals", "blockers", "fatal"]),
+    (
+        Severity::Critical,
+        &["criticals", "blockers", "showstoppers", "fatal"],
+    ),
     (
         Severity::High,
         &["important", "serious", "severe", "highs", "majors"],
@@ -86,7 +89,9 @@ const TAKING_BACK: &[&str] = &[
 #[rustfmt::skip]
 const NOT_QUITE: &[&str] = &[
     "partial", "partially", "partly", "in part", "but", "yet", "for now", "unresolved", "reopened", "pending",
-    "still", "upstream", "if", "once", "will", "to fix", "required", "valid",
+    "still", "upstream", "if", "once", "will", "to fix", "required", "valid", "reverted", "regressed",
+    "not merged", "unmerged", "on a branch", "scheduled", "planned", "incorrectly", "without fix", "without a fix",
+    "unverified",
 ];
 #[rustfmt::skip]
 const OBJECTIONS: &[&str] = &[
@@ -159,6 +164,23 @@ pub fn is_code(word: &str) -> bool {
 
 /// The severity in a cell or a field: "HIGH, as reported", "🔴 Critical", "P2 (high)", "Medium-High".
 pub fn severity(text: &str) -> Severity {
+    let first = first_severity(text);
+    raised_to(text).map_or(first, |raised| raised.min(first))
+}
+
+/// The rating that takes the place of another: "Low → High", "~~Low~~ High" or "upgraded to HIGH".
+pub fn raised_to(text: &str) -> Option<Severity> {
+    let raising = pattern!(
+        &["→", "->", "~~", "upgraded", "raised", "escalated"],
+        r"(?i)(?:→|->|[a-z0-9]~~|(?:upgraded|raised|escalated)(?: this| it)? to) *([a-z0-9]+)"
+    );
+    raising
+        .captures_iter(text)
+        .filter_map(|found| rating(&found[1]))
+        .last()
+}
+
+fn first_severity(text: &str) -> Severity {
     let mut words = split(text);
     let Some((first, rated)) = words
         .next()
@@ -272,7 +294,7 @@ pub fn says_none(text: &str) -> bool {
         r"(no|zero|0)( (open|new|other|blocking|deferrable|critical|high|medium|low|major|minor|important|security|severity|priority|or|and|actionable|significant|material|unresolved|confirmed|remaining|outstanding|correctness|p[0-3])|[-/](severity|priority|high|major|medium|p[0-3])|,)*",
         r" (findings?|items?|rows?|issues?|units?|problems?|blockers?|bugs?|concerns?|vulnerabilit(y|ies)))",
         r"( (was|were))?( (found|[a-z]+ed|remain(s|ing)?|outstanding|open|to report))?",
-        r"( (in|at|by|during|for) (this|the|any)( [a-z]+){1,2}| this [a-z]+)?$",
+        r"( (in|at|by|during|for|across) (this|the|any|all)( [a-z]+){1,2}| this [a-z]+)?$",
     ));
     let end = pattern!(r"[.!;:(—–\n]| - ")
         .find(text)

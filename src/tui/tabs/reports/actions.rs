@@ -356,8 +356,8 @@ fn choose_harvest(opened: &ReportDetails, shared: &mut Shared) {
     } else {
         "Every finding that can wait is in open-tasks.md already."
     };
-    shared.prepare(move |_| {
-        let candidates = harvest::unharvested(&project, candidates)?;
+    shared.prepare(move |cx| {
+        let candidates = harvest::unharvested(cx, &project, candidates)?;
         if candidates.is_empty() {
             return Err(Error::new(
                 Code::Empty,
@@ -375,7 +375,7 @@ fn choose_harvest(opened: &ReportDetails, shared: &mut Shared) {
                     .into_iter()
                     .map(|index| candidates[index].clone())
                     .collect();
-                Message::propose(move |_| harvest::plan(&project, chosen))
+                Message::propose(move |cx| harvest::plan(cx, &project, chosen))
             },
         ))))
     });

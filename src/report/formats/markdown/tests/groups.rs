@@ -89,6 +89,10 @@ fn each_is_counted_under_its_own_rating() {
             "| ID | Severity |\n|-|-|\n| A-1 | high |\n### A-1: No lockout\nSeverity: high",
             [0, 1, 0, 0],
         ),
+        (
+            "<details>\n<summary>Critical (1)</summary>\n\n- Orders oversell\n\n</details>",
+            [1, 0, 0, 0],
+        ),
         ("## Must fix (critical)\n- Orders oversell", [1, 0, 0, 0]),
         (
             "## HIGH — raised by both\n1. No lockout\n2. No audit log",

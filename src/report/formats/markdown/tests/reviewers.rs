@@ -167,3 +167,42 @@ fn a_bare_number_that_timed_out_is_of_reviewers_only_if_they_were_counted() {
         );
     }
 }
+
+#[test]
+fn what_is_said_of_a_reviewer_in_unknown_words_is_a_doubt() {
+    let roll = "| Reviewer | Status |\n|-|-|\n| style-reviewer | DONE |\n";
+    for (text, is_doubted) in [
+        ("The style-reviewer wandered off.", true),
+        ("We still await the style-reviewer.", true),
+        ("Results from the style-reviewer went astray.", true),
+        ("- [ ] style-reviewer", true),
+        ("Agent mishaps: 1", true),
+        ("Dispatched: 6 · Returned: 4", true),
+        ("All but one of the reviewers came through.", true),
+        ("This is a partial run.", true),
+        ("Run status: PARTIAL", true),
+        ("### style-reviewer\nTBD", true),
+        ("| Agent | Completed? |\n|-|-|\n| ada | No |", true),
+        ("| Agent | Exit code |\n|-|-|\n| ada | 124 |", true),
+        (
+            "| Agent | Status |\n|-|-|\n| ada | Completed (3 of 41 files) |",
+            true,
+        ),
+        ("The style-reviewer timed out, and finished on retry.", true),
+        (
+            "The style-reviewer confirmed that failed sign-ins are slowed.",
+            false,
+        ),
+        ("The date was raised by the style-reviewer.", false),
+        ("Method: 4 parallel style-reviewer agents", false),
+        ("Agents used: 2", false),
+        ("### style-reviewer\nNothing to add.", false),
+    ] {
+        let report = audit(&format!("{roll}\n{ONE_LOW}\n## Run\n{text}"));
+        let found = (
+            report.needs_attention(),
+            with_status(&report, Incomplete).len(),
+        );
+        assert_eq!(found, (is_doubted, 0), "{text}: {:?}", report.unsure);
+    }
+}

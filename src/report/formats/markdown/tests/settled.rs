@@ -122,3 +122,39 @@ fn praise_may_name_places_but_nothing_severe() {
         assert_eq!(!report.needs_attention(), passes, "{praise}");
     }
 }
+
+#[test]
+fn what_is_left_open_or_raised_does_not_pass() {
+    let row = |severity: &str, header: &str, cell: &str| {
+        format!("| Finding | Severity | {header} |\n|-|-|-|\n| No lockout | {severity} | {cell} |")
+    };
+    for text in [
+        "## Fixed\n- HIGH: No log\n### Still open\n- HIGH: No lockout".into(),
+        "## Fixed\n- HIGH: No log\n\nThis remains open:\n\n- HIGH: No lockout".into(),
+        "No new issues found. The lockout is still open.".into(),
+        format!("{ONE_LOW}\n## Notes\nThere is a critical hole in the till."),
+        format!("{ONE_LOW}\n## Conclusion\nThis should not be merged."),
+        format!("{ONE_LOW}\nTotals: 1C / 2H / 0M / 1L"),
+        format!("{ONE_LOW}\n| Area | C | H | M | L |\n|-|-|-|-|-|\n| Till | 0 | 1 | 0 | 1 |"),
+        format!("{ONE_LOW}\n| Severity | Previous | Current |\n|-|-|-|\n| High | 0 | 1 |"),
+        format!("{ONE_LOW}\n| Package | CVSS |\n|-|-|\n| till | 9.8 |"),
+        "## Medium\n### No lockout\nTriage escalated this to HIGH.".into(),
+        row("Low → High", "Area", "till"),
+        row("~~Low~~ High", "Area", "till"),
+        row("Medium", "Triage severity", "High"),
+        row("Medium", "Blocks release?", "Yes"),
+        row("High", "Status", "Fixed, then reverted"),
+        row("High", "Status", "Accepted, fix scheduled"),
+    ] {
+        assert!(audit(&text).needs_attention(), "{text}");
+    }
+    for text in [
+        "All clear.".into(),
+        "All six reviewers finished and found nothing.".into(),
+        "## High\nFixed:\n\n- No lockout".into(),
+        format!("{ONE_LOW}\n## Notes\nThe till is on a critical path."),
+        row("High", "Fixed", "✅"),
+    ] {
+        assert!(!audit(&text).needs_attention(), "{text}");
+    }
+}
