@@ -1,6 +1,6 @@
 //! The ways in which a report says that it found nothing, or nothing that blocks.
 
-use super::outline::Block;
+use super::block::Block;
 use super::words;
 use crate::report::model::Severity;
 use crate::text::terms;

@@ -1,7 +1,7 @@
 //! HTML comments. They are not shown and so hold no findings, but what they say must not vanish.
 
+use super::known::KnownFindings;
 use super::reading::Reading;
-use super::unread::KnownFindings;
 use super::{entry, failures};
 
 pub fn reconcile(reading: &mut Reading<'_>) {

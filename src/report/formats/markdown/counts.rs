@@ -1,6 +1,6 @@
 //! The report's own counts of its findings, and whether they agree with what was read.
 
-use super::outline::{Table, TableRow};
+use super::block::{Table, TableRow};
 use super::reading::{BlockClaim, Reading};
 use super::words::{self, leading_number, number};
 use crate::report::model::{Disposition, Report, Severity};

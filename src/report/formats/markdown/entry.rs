@@ -1,7 +1,8 @@
 //! One finding, as a heading with its section or as a bullet.
 
+use super::block::Block;
 use super::mention::{FindingStanding, Mention, MentionForm};
-use super::outline::{Block, Outline};
+use super::outline::Outline;
 use super::subject::{MODELS, speaks_of_reviewers};
 use super::words;
 use crate::report::model::{Anchors, Disposition, Finding, Location, Severity, label_of};

@@ -1,6 +1,6 @@
 //! Reviewers that failed, where the report tells of it in passing: in a sentence, a header line or a count.
 
-use super::outline::{Block, Shape};
+use super::block::{Block, Shape};
 use super::reading::{BlockClaim, Reading};
 use super::subject::{MODELS, Subject, speaks_of_reviewers};
 use super::words::{self, CROSSES, is_denied};
@@ -263,6 +263,12 @@ fn told(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
         }
         if is_plain && matches!(subject, Subject::SomethingElse) {
             subject = Subject::counted(before);
+        }
+        // In "add a Gemini timeout" it is a setting.
+        if verb.as_str() == "timeout"
+            && terms::starts(words::unmarked(before), &["add", "set", "no", "missing"])
+        {
+            continue;
         }
         // A second try may have made it good.
         if terms::has(after, &["retry", "retried", "rerun"])

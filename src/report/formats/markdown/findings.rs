@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::block::{Block, Shape};
 use super::colours::{self, ColourKey};
 use super::headings::{Headings, blocking_unit, is_list_of_fixes};
 use super::mention::{FindingStanding, Mention, MentionForm, MentionRole, PlacedMention};
 use super::nested;
-use super::outline::{Block, Outline, Shape};
+use super::outline::Outline;
 use super::reading::{BlockClaim, Reading, Suspicion};
 use super::rows::{self, FindingColumns};
 use super::surroundings::Surroundings;
@@ -29,6 +30,18 @@ pub fn mentions(reading: &mut Reading<'_>) -> Vec<PlacedMention> {
         found: Vec::new(),
     };
     walk.section(0..outline.blocks.len(), Surroundings::default());
+    // Some agents print their whole list twice.
+    let mut printed = HashSet::new();
+    walk.found.retain(|placed| {
+        let Mention { finding, form, .. } = &placed.mention;
+        let line = outline.source[finding.offset..]
+            .lines()
+            .next()
+            .unwrap_or_default();
+        *form != MentionForm::Bullet
+            || words::cited(line).is_none()
+            || printed.insert((line, finding.severity, placed.section, placed.role))
+    });
     walk.found
 }
 

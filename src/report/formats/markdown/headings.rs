@@ -1,8 +1,9 @@
 //! Whether a heading is one finding, or only stands over some.
 
+use super::block::Block;
 use super::entry::{self, FIELDS, PLACE_FIELDS};
 use super::mention::FindingStanding;
-use super::outline::{Block, DEEPEST_HEADING, Outline};
+use super::outline::{DEEPEST_HEADING, Outline};
 use super::rows::FindingColumns;
 use super::surroundings::Surroundings;
 use super::topic::Topic;
@@ -156,7 +157,11 @@ impl<'a> Headings<'a> {
         let heading = &self.outline.blocks[index].text;
         section.len() > 1
             && section.iter().all(is_entry)
-            && !entry::is_numbered(heading)
+            && (!entry::is_numbered(heading)
+                || words::split(heading)
+                    .next()
+                    .and_then(words::rating)
+                    .is_some())
             && entry::rated(heading).is_some()
     }
 

@@ -1,6 +1,6 @@
 //! The section that a report keeps for results that are incomplete.
 
-use super::outline::{Block, Shape, Table, TableRow};
+use super::block::{Block, Shape, Table, TableRow};
 use super::reading::Reading;
 use super::words::{self, is_placeholder};
 use crate::report::unit::{self, UnitStatus, sources};

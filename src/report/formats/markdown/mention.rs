@@ -18,7 +18,7 @@ const DISMISSALS: &[&str] = &[
     "retracted", "dismissed", "dismiss",
 ];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum FindingStanding {
     #[default]
     Open,
@@ -132,7 +132,7 @@ pub struct Mention {
 }
 
 /// What a mention is to the report's list of findings. The earlier kinds are believed first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum MentionRole {
     /// It stands under a disposition, which makes it the list.
     Listed,

@@ -4,6 +4,7 @@
 //! whatever the report says that disagrees with what was read, makes the report unsure.
 
 mod absentees;
+mod block;
 mod bold;
 mod clean;
 mod colours;
@@ -15,6 +16,7 @@ mod findings;
 mod headings;
 mod incomplete;
 mod inside;
+mod known;
 mod mention;
 mod nested;
 mod outline;

@@ -44,7 +44,12 @@ pub fn topic(head: &str, tail: &str) -> Option<Topic> {
             r"(?i)^\([0-9]+[^)]*\)|^[^a-z]*(must|should|nice|consider|fix (now|before|this|soon|imm)|[0-9]+ (findings?|issues?|items?))"
         )
         .is_match(tail);
-    let restated = words::severities_named(tail);
+    let before_aside = words::unmarked(tail).split('(').next().unwrap_or_default();
+    let restated = words::severities_named(if words::is_code(head.trim_end()) {
+        before_aside
+    } else {
+        tail
+    });
     if !is_plural && !is_remark && restated.is_empty() {
         None
     } else if named.len() > 1 && worst.is_severe() && worst != named[named.len() - 1] {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::outline::{Block, Outline};
+use super::block::Block;
+use super::outline::Outline;
 use super::words;
 use crate::report::model::{Doubt, Report};
 use crate::report::unit::{Unit, UnitStatus};

@@ -1,7 +1,7 @@
 //! What is said of a reviewer in words that are not known. There is no end to the ways of failing, so the ordinary
 //! remarks are listed, and any other is a doubt.
 
-use super::outline::Block;
+use super::block::Block;
 use super::reading::{BlockClaim, Reading};
 use super::subject::speaks_of_reviewers;
 use super::units::{self, name_and_state};

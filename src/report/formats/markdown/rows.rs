@@ -1,8 +1,8 @@
 //! Findings as the rows of a table.
 
+use super::block::{Table, TableRow};
 use super::entry::{number_of, quoted_location};
 use super::mention::{FindingStanding, Mention, MentionForm};
-use super::outline::{Table, TableRow};
 use super::topic::is_incomplete_heading;
 use super::words::{self, is_placeholder};
 use crate::report::model::{Disposition, Finding, Location, Severity};

@@ -1,8 +1,8 @@
 //! What the headings above a block say about it.
 
+use super::block::{Block, Shape, Table};
 use super::entry::{self, PLACE_FIELDS};
 use super::mention::FindingStanding;
-use super::outline::{Block, Shape, Table};
 use super::reading::Suspicion;
 use super::topic::{self, Topic};
 use super::words;

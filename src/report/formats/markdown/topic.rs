@@ -1,6 +1,6 @@
 //! What a heading says about everything under it.
 
-use super::outline::Block;
+use super::block::Block;
 use super::words;
 use super::{entry, rated_heading};
 use crate::report::model::{Disposition, Severity};

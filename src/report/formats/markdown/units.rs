@@ -1,6 +1,6 @@
 //! Which units a report names, and how each ended, from the places that are made for saying so.
 
-use super::outline::{Block, Table, TableRow};
+use super::block::{Block, Table, TableRow};
 use super::reading::{BlockClaim, Reading};
 use super::topic::is_incomplete_heading;
 use super::words::{self, leading_number};

@@ -71,6 +71,18 @@ pub fn reconcile(reading: &mut Reading<'_>) {
                 (reading.report.verdict, stated_at) = (verdict, offset);
             }
         }
+        let is_account_of_fixes = block.level().is_some()
+            && terms::ends(&block.text, &["fix summary", "summary of fixes"]);
+        if is_account_of_fixes
+            && reading.report.blocking() > 0
+            && reading.report.resolved.is_empty()
+        {
+            reading.doubt_passage(
+                block.offset,
+                "its findings may have been fixed",
+                &block.text,
+            );
+        }
         is_under_verdict = block.level().is_some()
             && (terms::has(&block.text, &["verdict", "verdicts", "gate status"])
                 || terms::ends(&block.text, &["decision", "recommendation"]));

@@ -93,6 +93,22 @@ fn each_is_counted_under_its_own_rating() {
             "<details>\n<summary>Critical (1)</summary>\n\n- Orders oversell\n\n</details>",
             [1, 0, 0, 0],
         ),
+        (
+            "## P0 — Stops the release\n1. Orders oversell\n2. Prices go negative",
+            [2, 0, 0, 0],
+        ),
+        (
+            "## P1 — Critical (blocks merge)\n### 1. Orders oversell",
+            [1, 0, 0, 0],
+        ),
+        (
+            "- [P1] No lockout — a.py:1\n\nIn full:\n\n- [P1] No lockout — a.py:1\n  At all.",
+            [0, 1, 0, 0],
+        ),
+        (
+            "## High\n- No lockout\n## Next steps\n- Add Gemini timeout",
+            [0, 1, 0, 0],
+        ),
         ("## Must fix (critical)\n- Orders oversell", [1, 0, 0, 0]),
         (
             "## HIGH — raised by both\n1. No lockout\n2. No audit log",

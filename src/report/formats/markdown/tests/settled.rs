@@ -60,6 +60,10 @@ fn a_fix_that_is_not_plain_leaves_it_blocking() {
             "unsure, 1 blocking",
         ),
         (
+            "## High\n- No lockout\n## Fix summary\nAdded one.",
+            "unsure, 1 blocking",
+        ),
+        (
             "All low findings were fixed.\n## High\n- No lockout",
             "1 blocking",
         ),
