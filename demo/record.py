@@ -24,7 +24,7 @@ COLOURS = {1: "#e06c75", 2: "#98c379", 3: "#e5c07b", 4: "#61afef", 5: "#c678dd",
 SCENES = [
     ([], "12 findings, held"),
     (["j"], "by default"),
-    (["3", "]"], "changed ·"),
+    (["3", "]"], "· changed"),
     (["1", "g", "j"], "commits beyond"),
     (["6"], "r review"),
     (["r"], "This spends money"),

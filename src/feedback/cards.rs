@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::model::{Feedback, FeedbackState};
-use crate::code::{Card, Content, Diff, Listing, Tone};
+use crate::code::{Card, Content, Diff, Excerpt, Listing, Row, Tone};
 use crate::core::Context;
 use crate::text;
 
@@ -84,7 +84,12 @@ pub fn with_cards(
     for one in feedback {
         let found = listing.diff.as_ref().and_then(|diff| {
             let lines = one.lines_in(cx, &diff.new)?;
-            Some((diff.rows_of_new(lines.clone())?, lines))
+            let rows = diff.rows_of_new(lines.clone())?;
+            let removed = one
+                .excerpt
+                .as_ref()
+                .and_then(|excerpt| removed_rows(diff, excerpt, rows.start));
+            Some((removed.unwrap_or(rows), lines))
         });
         let words = text::shorten(&text::one_line(&one.text), 80).into_owned();
         listing = match (found, &one.excerpt) {
@@ -105,4 +110,23 @@ pub fn with_cards(
         };
     }
     (listing, placed)
+}
+
+/// The removed rows that a comment quotes, nearest to where its place has got to.
+fn removed_rows(diff: &Diff, excerpt: &Excerpt, near: usize) -> Option<Range<usize>> {
+    let is_quoted = |(row, quoted): (usize, &String)| {
+        let row = diff
+            .rows
+            .get(row)
+            .filter(|row| matches!(row, Row::Removed { .. }));
+        row.is_some_and(|row| diff.text_of(*row).trim() == quoted.trim())
+    };
+    let rows = if excerpt.was_removed() {
+        0..diff.rows.len()
+    } else {
+        0..0
+    };
+    let starts = rows.filter(|&start| (start..).zip(&excerpt.quote).all(is_quoted));
+    let start = starts.min_by_key(|start| start.abs_diff(near))?;
+    Some(start..start + excerpt.quote.len().max(1))
 }

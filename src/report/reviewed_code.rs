@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::model::{Finding, Report, Severity};
 use crate::code::follow::{CodeState, follow};
 use crate::code::{Card, Content, Diff, Listing, Location, Source, Tone};
+use crate::file::Stamp;
 use crate::git::{self, Commit, Distance, Repo};
 
 const LONGEST_RANGE: usize = 12;
@@ -95,6 +96,7 @@ impl ReviewedCode {
             past.is_ok_and(|(repo, commit)| repo.file_id(commit, path).is_some())
         };
 
+        let was_dirty = report.anchors.worktree_dirty == Some(true);
         let (mut files, mut places) = (HashMap::new(), HashMap::new());
         for finding in report.items().chain(&report.resolved) {
             let Some(location) = &finding.location else {
@@ -115,7 +117,14 @@ impl ReviewedCode {
                     },
                     now => now,
                 };
+                // What was uncommitted then is known only if it has not been touched since.
+                let written = Stamp::of(&project.join(path)).map(|stamp| stamp.modified());
+                let is_as_reviewed = was_dirty
+                    && written
+                        .zip(report.anchors.recorded_at)
+                        .is_some_and(|(written, at)| written.as_second() <= at.as_second());
                 match (copy(path), &past) {
+                    (None, Ok(_)) if is_as_reviewed => FileSince::of(now.clone(), now),
                     (Some(then), _) => FileSince::of(then, now),
                     (None, Ok((repo, commit))) => {
                         FileSince::of(Content::at_commit(repo, commit, path), now)
@@ -130,7 +139,7 @@ impl ReviewedCode {
         Self {
             inferred,
             inferred_distance,
-            was_dirty: report.anchors.worktree_dirty == Some(true),
+            was_dirty,
             files,
             places,
         }

@@ -12,9 +12,9 @@ use crate::text::markdown::{block_quote, escape, fenced};
 pub fn markdown(cx: &Context, review: &Review) -> String {
     let mut page = format!("# Design review: {}\n\n", escape(&review.title));
     page += &format!(
-        "It is {}, and has cost {}.\n\n",
+        "It is {}. {}\n\n",
         review.standing(),
-        review.usage()
+        review.usage().sentence()
     );
     page += "| Dimension | Outcome | Findings | Cost |\n|---|---|--:|--:|\n";
     for dimension in &review.dimensions {

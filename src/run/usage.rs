@@ -29,6 +29,15 @@ impl Usage {
         self.is_lower_bound |= other.is_lower_bound;
     }
 
+    /// "Spent $1.20." or "Its cost is unknown."
+    pub fn sentence(self) -> String {
+        if self.dollars.is_none() && self.tokens.is_none() {
+            "Its cost is unknown.".into()
+        } else {
+            format!("Spent {self}.")
+        }
+    }
+
     /// What a call may have spent without saying so: one that was cut short may have used all of its share.
     pub fn unpriced(self, share: Option<f64>) -> f64 {
         match share {

@@ -262,6 +262,7 @@ fn a_tree_that_changes_under_a_sign_off_is_told_to_the_person_and_the_agent() {
     sandbox.write("project/a.rs", "one");
     let id = ask(&sandbox, "Ship?", &["--kind", "sign-off", "--park"]);
     sandbox.write("project/a.rs", "one");
+    sandbox.write("project/.codearbiter/checkpoints/2026-01-01.md", "None.");
     assert_eq!(listed(&sandbox, "tree_change"), json!([null]));
     assert_eq!(
         ask(&sandbox, "Ship?", &["--kind", "sign-off", "--park"]),

@@ -211,3 +211,26 @@ fn findings_ticked_in_two_reports_go_with_a_comment_and_wait_for_the_next_sessio
     }
     assert!(!message.contains("Unticked"));
 }
+
+#[test]
+fn a_comment_on_a_removed_line_stays_under_it() {
+    let sandbox = edited();
+    let mut cockpit = Cockpit::open_with(&sandbox, &["changes"], (120, 36));
+    cockpit
+        .expect("query(sql)")
+        .press("\t")
+        .expect_gone("tab pane");
+    cockpit
+        .press("c")
+        .expect("Comment on")
+        .press("Why?")
+        .press(CTRL_S)
+        .expect("you, not sent:");
+    sandbox.write(
+        EXPORT,
+        AFTER.replace("    let sql", "    // New.\n    let sql"),
+    );
+    cockpit
+        .expect("// New.")
+        .expect("2┃-     let rows = load(id);");
+}

@@ -238,3 +238,44 @@ fn old_reviews_and_another_projects_old_reports_are_read_when_they_are_asked_for
         screen.matches("? unsure").count() >= 3
     });
 }
+
+#[test]
+fn an_answer_may_begin_with_a_key_that_also_moves_or_picks() {
+    for words in ["48 hours", "keep it"] {
+        let sandbox = Sandbox::new();
+        sandbox.json(&[
+            "question", "ask", "--task", "t", "--option", "One", "--option", "Two", "Which?",
+        ]);
+        let mut cockpit = Cockpit::open(&sandbox);
+        cockpit
+            .expect("enter answer")
+            .press(ENTER)
+            .expect("Your answer");
+        for key in words.chars() {
+            cockpit.press(&key.to_string());
+        }
+        cockpit
+            .press(crate::cockpit::CTRL_S)
+            .confirm(words)
+            .expect("✓");
+        let answer = sandbox.json(&["question", "wait", "t"]).to_string();
+        assert!(
+            answer.contains(words) && !answer.contains("answered: One"),
+            "{answer}"
+        );
+    }
+}
+
+#[test]
+fn a_dimension_that_failed_can_be_given_up_in_the_cockpit() {
+    let scene = Scene::with_agent();
+    scene.mark("coherence-reviewer-1", "fail");
+    scene.start(&[]);
+    scene.await_quiet();
+    let mut cockpit = scene.cockpit("S stop");
+    cockpit
+        .press("S")
+        .confirm("coherence")
+        .expect_gone("S stop");
+    scene.await_state("coherence", "refused");
+}

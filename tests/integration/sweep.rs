@@ -418,3 +418,17 @@ fn a_sweep_by_some_reviewers_is_in_the_inbox_and_keeps_the_spaces_of_a_path() {
     assert_eq!(finding["location"]["path"], "My Docs/read me.py");
     assert_says(&sandbox.json(&["status"])["items"], "partial");
 }
+
+#[test]
+fn a_finding_in_uncommitted_work_is_not_followed_from_the_commit() {
+    let sandbox = with_agent("");
+    sandbox.write("project/src/search.rs", "a\nb\nc\ncheck_owner\nquery\n");
+    sandbox.commit();
+    sandbox.write("project/src/search.rs", "a\nb\nc\nquery\n");
+    sandbox.json(SWEEP);
+    let code = &sandbox.json(&["report", "show"])["findings"]["items"][0]["code"];
+    assert_eq!(
+        json!([code["state"], code["line_now"]]),
+        json!(["unchanged", 4])
+    );
+}

@@ -35,6 +35,9 @@ pub fn require_open(review: &Review) -> Result<()> {
     } else {
         let why = format!("is {}, not at the round-1 checkpoint", review.stage.words());
         let hint = match review.stage {
+            Stage::Running if review.is_held() => {
+                "It is held. `ca-tui review hold REVIEW --release` lets it get there."
+            }
             Stage::Running if review.has_checkpoint() => {
                 "It opens once every dimension has finished round 1 or ended."
             }
@@ -179,7 +182,7 @@ fn choose<'a>(review: &'a Review, names: &[String]) -> Result<Vec<&'a Dimension>
         return Err(not_now(
             review,
             &format!("has nothing there to stop ({})", review.summary()),
-            "Nothing was signalled.",
+            "Nothing was signalled. To give up a dimension that failed, name it.",
         ));
     }
     if chosen.iter().all(is_unidentified) {

@@ -45,7 +45,11 @@ type Comparison = &'static [Ordering];
 
 impl Filter {
     pub fn parse(text: &str) -> Result<Self> {
-        let mut terms = words(text).map(Term::parse).collect::<Result<Vec<_>>>()?;
+        // "status >= 500" is one term, unless it is in quotes.
+        let joined = pattern!(r#"("[^"]*"?)| +(!=|>=|<=|=|~|>|<) +"#).replace_all(text, "$1$2");
+        let mut terms = words(&joined)
+            .map(Term::parse)
+            .collect::<Result<Vec<_>>>()?;
         // Text is tested first, since it spares most lines the parsing.
         terms.sort_by_key(|term| !matches!(term.test, Test::Text(_)));
         Ok(Self {

@@ -138,6 +138,7 @@ fn each_form_of_filter_picks_its_lines() {
         ("status!=200", "124"),
         ("status=NONE", "2"),
         ("status>=500", "1"),
+        ("status >= 500", "1"),
         ("req.user=\"ann lee\"", "0"),
         ("message~seat", "1"),
         ("kind=http", "1"),

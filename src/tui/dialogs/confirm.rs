@@ -107,6 +107,9 @@ impl Confirm {
         if let Some(action) = action.filter(reads_on) {
             self.pager.act(action);
             DialogResponse::Stay
+        } else if key.code == KeyCode::Char(' ') && !self.end_was_shown {
+            self.pager.act(Action::PageDown);
+            DialogResponse::Stay
         } else if key.code != KeyCode::Enter {
             DialogResponse::Close
         } else if let Some(plan) = self.plan.take_if(|_| self.end_was_shown) {

@@ -96,6 +96,14 @@ fn a_stray_key_cancels_and_nothing_is_preselected() {
 }
 
 #[test]
+fn space_reads_on_in_a_long_confirmation() {
+    let mut rig = Rig::new();
+    rig.size = (60, 4);
+    assert!(rig.press("a").screen().contains("read on"));
+    assert!(rig.press("space").screen().contains("Confirm"));
+}
+
+#[test]
 fn what_cannot_be_shown_cannot_be_confirmed() {
     let mut rig = Rig::new();
     rig.size = (15, 3);

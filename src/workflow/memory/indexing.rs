@@ -143,7 +143,7 @@ impl Indexing {
             Error::new(
                 Code::Index,
                 message,
-                "Run `ca-tui memory index` when it is back.",
+                "Start the embedder, or mend [embedder] in the config. Then run `ca-tui memory index`.",
             )
         });
         Ok(Updated {

@@ -1,7 +1,7 @@
 //! The state of a checkout when a sign-off was asked for, which is what an approval covers.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -52,14 +52,14 @@ impl TreeState {
     fn of_files(checkout: &Path) -> Option<Self> {
         let repo = Repo::open(checkout)?;
         let top = git::top(checkout)?;
-        // Parking the task changes this one.
+        // A review of the work writes reports, and parking the task changes the task list.
+        let reports = ["checkpoints", "last-checkpoint", "reports"]
+            .map(|name| checkout.join(".codearbiter").join(name));
         let task_list = active_md::path(checkout);
+        let is_work =
+            |path: &PathBuf| *path != task_list && !reports.iter().any(|own| path.starts_with(own));
         let mut files = BTreeMap::new();
-        for path in repo
-            .dirty_paths()?
-            .into_iter()
-            .filter(|path| *path != task_list)
-        {
+        for path in repo.dirty_paths()?.into_iter().filter(is_work) {
             files.insert(
                 path.strip_prefix(top)
                     .unwrap_or(&path)

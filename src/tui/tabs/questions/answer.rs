@@ -29,6 +29,12 @@ pub struct Answering {
     /// On an option, or else in the text.
     cursor: Option<usize>,
     text: TextBox,
+    /// The first two that were pressed.
+    first_keys: Vec<KeyEvent>,
+}
+
+fn index_of(digit: char) -> usize {
+    usize::from(digit as u8 - b'1')
 }
 
 impl Answering {
@@ -47,6 +53,7 @@ impl Answering {
             text,
             cursor: (!labels.is_empty()).then_some(0),
             picked: Vec::new(),
+            first_keys: Vec::new(),
             labels,
             question,
         }
@@ -70,6 +77,8 @@ impl Answering {
     }
 
     fn key(&mut self, key: KeyEvent, keymap: &Keymap, shared: &mut Shared) -> Typed {
+        let earlier = self.first_keys.clone();
+        self.first_keys.extend((earlier.len() < 2).then_some(key));
         let is_for_text = keymap.action(&[Scope::Writing], key).is_some();
         let typed = match (self.cursor.filter(|_| !is_for_text), key.code) {
             (None, KeyCode::BackTab) if !self.labels.is_empty() => self.move_to(Some(0)),
@@ -79,8 +88,8 @@ impl Answering {
             (Some(_), KeyCode::Tab) => self.move_to(None),
             (Some(_), KeyCode::Enter) => Typed::Send,
             (Some(cursor), KeyCode::Char(' ')) => self.toggle(cursor, shared),
-            (Some(_), KeyCode::Char(digit @ '1'..='9')) => {
-                self.pick(usize::from(digit as u8 - b'1'), shared)
+            (Some(_), KeyCode::Char(digit @ '1'..='9')) if index_of(digit) < self.labels.len() => {
+                self.pick(index_of(digit), shared)
             }
             (Some(cursor), code) => match keymap.action_as_typed(&[Scope::Everywhere], key) {
                 Some(Action::Down) => self.move_to(Some((cursor + 1).min(self.labels.len() - 1))),
@@ -88,6 +97,13 @@ impl Answering {
                 // Someone who just starts writing means the text.
                 _ if matches!(code, KeyCode::Char(_)) => {
                     self.cursor = None;
+                    // The "k" of "keep it" was taken for a move.
+                    if let [first] = earlier[..]
+                        && matches!(first.code, KeyCode::Char('a'..='z'))
+                    {
+                        self.text
+                            .input(Input::Key(first), keymap, &mut shared.effects);
+                    }
                     self.text
                         .input(Input::Key(key), keymap, &mut shared.effects)
                 }
@@ -120,7 +136,7 @@ impl Answering {
     /// A choice that is a whole answer goes straight to its confirmation. Space picks it and stays.
     fn pick(&mut self, index: usize, shared: &mut Shared) -> Typed {
         let is_whole_answer = match Self::decisions(&self.question) {
-            0 => index < self.labels.len() && !self.takes_several(),
+            0 => !self.takes_several(),
             // Declining takes a reason.
             decisions => index == 0 && self.labels.len() == decisions,
         };

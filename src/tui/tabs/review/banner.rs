@@ -117,7 +117,7 @@ struct Decision {
 fn decision(review: &Review, area: Rect) -> Option<Decision> {
     let outcomes = |ahead: String| {
         let mut text = results(review, area);
-        text.push(format!("Spent {}. {ahead}.", review.usage()).into());
+        text.push(format!("{} {ahead}.", review.usage().sentence()).into());
         text
     };
     let (title, text, keys) = match (review.stage, &review.decided_elsewhere) {
@@ -177,7 +177,7 @@ fn at_stake(review: &Review) -> String {
 fn remedies(need: &Need) -> &'static [Action] {
     match need {
         Need::Timeout(_) => &[Action::Extend, Action::KillCall],
-        Need::Failed(_) => &[Action::Resume],
+        Need::Failed(_) => &[Action::Resume, Action::StopDimension],
         _ => &[Action::StopDimension],
     }
 }
@@ -223,7 +223,7 @@ fn results(review: &Review, area: Rect) -> Vec<Line<'static>> {
 
 fn what_is_left(review: &Review) -> Decision {
     let remaining = review.untriaged().count();
-    let mut text = format!("Spent {}.", review.usage());
+    let mut text = review.usage().sentence();
     if remaining > 0 {
         text += &format!(" {} left for you.", phrase::count(remaining, "finding"));
     }

@@ -28,11 +28,14 @@ fn subject<'a>(
     action: Action,
 ) -> Option<&'a Dimension> {
     let fits = |dimension: &&Dimension| {
-        review.allows(match action {
-            Action::Extend | Action::KillCall => ReviewAction::AnswerTimeout(&dimension.name),
-            Action::Resume => ReviewAction::Resume(&dimension.name),
-            _ => ReviewAction::Stop(&dimension.name),
-        })
+        // Stopping one that has failed gives it up.
+        let has_failed = review.needs.contains(&Need::Failed(dimension.name.clone()));
+        (action == Action::StopDimension && has_failed)
+            || review.allows(match action {
+                Action::Extend | Action::KillCall => ReviewAction::AnswerTimeout(&dimension.name),
+                Action::Resume => ReviewAction::Resume(&dimension.name),
+                _ => ReviewAction::Stop(&dimension.name),
+            })
     };
     let needy = || {
         review
