@@ -310,7 +310,7 @@ impl Stage {
         cockpit.press("T").confirm("Send 1 comment to");
 
         cockpit
-            .expect("you, agent says fixed")
+            .expect("agent says fixed: It is masked now.")
             .press("1")
             .expect(REPLY)
             .expect("+     log(last_four(card_number));");
