@@ -6,7 +6,7 @@ use super::catalog::ReportFile;
 use super::details::ReportDetails;
 use super::model::{Report, ReportKind, ReportVerdict};
 use super::trust::Trust;
-use super::unit::{STANDARD, UnitStatus};
+use super::unit::{STANDARD, Unit, UnitStatus};
 use crate::git::Distance;
 
 #[derive(Debug, Default, PartialEq, Eq, Serialize)]
@@ -92,31 +92,23 @@ impl ReportCheck {
         let Some(newest) = runs.next().map(ReportFile::report) else {
             return;
         };
-        let mut skipped = Vec::from_iter(
-            newest
-                .units_with(UnitStatus::Skipped)
-                .map(|lens| &lens.name),
-        );
+        let mut skipped = Vec::from_iter(newest.units_with(UnitStatus::Skipped));
         for entry in runs {
             let report = entry.report();
-            let blocks = |lens: &&&String| {
+            let blocking = report.findings.iter().filter(|finding| finding.blocks());
+            let raisers = Vec::from_iter(blocking.flat_map(|finding| &finding.units));
+            for Unit { name, .. } in skipped.iter().filter(|lens| raisers.contains(&&lens.name)) {
+                let file = &entry.file;
+                self.untrusted.push(format!(
+                    "it skips {name}, which has a blocking finding in {file}"
+                ));
+            }
+            let has_run = |name| {
                 report
-                    .findings
-                    .iter()
-                    .any(|finding| finding.blocks() && finding.units.contains(lens))
+                    .unit(name)
+                    .is_some_and(|lens| lens.status != UnitStatus::Skipped)
             };
-            self.untrusted
-                .extend(skipped.iter().filter(blocks).map(|lens| {
-                    format!(
-                        "it skips {lens}, which has a blocking finding in {}",
-                        entry.file
-                    )
-                }));
-            skipped.retain(|lens| {
-                report
-                    .unit(lens)
-                    .is_none_or(|unit| unit.status == UnitStatus::Skipped)
-            });
+            skipped.retain(|lens| !has_run(&lens.name));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -117,14 +118,11 @@ impl ReviewedCode {
                     },
                     now => now,
                 };
-                // What was uncommitted then is known only if it has not been touched since.
-                let written = Stamp::of(&project.join(path)).map(|stamp| stamp.modified());
-                let is_as_reviewed = was_dirty
-                    && written
-                        .zip(report.anchors.recorded_at)
-                        .is_some_and(|(written, at)| written.as_second() <= at.as_second());
                 match (copy(path), &past) {
-                    (None, Ok(_)) if is_as_reviewed => FileSince::of(now.clone(), now),
+                    // What was uncommitted then is known only if it has not been touched since.
+                    (None, Ok(_)) if was_dirty && is_older_than(report, &project.join(path)) => {
+                        FileSince::of(now.clone(), now)
+                    }
                     (Some(then), _) => FileSince::of(then, now),
                     (None, Ok((repo, commit))) => {
                         FileSince::of(Content::at_commit(repo, commit, path), now)
@@ -176,15 +174,8 @@ impl ReviewedCode {
                 let start = hunk
                     .map(|hunk| hunk.rows.start)
                     .filter(|start| row - start < 6);
-                let last = line.map(|line| line.saturating_add(location.length_in(text)) - 2);
-                let last_row = listing
-                    .diff
-                    .as_ref()
-                    .zip(last)
-                    .and_then(|(diff, last)| diff.row_of_old(last));
-                // The card stands under the last line, and must not be out of sight of the first.
-                let last_row = last_row.filter(|last| (row..row + LONGEST_RANGE).contains(last));
-                let rows = row..last_row.unwrap_or(row) + 1;
+                let last = line.map(|line| line.saturating_add(location.length_in(text)) - 1);
+                let rows = rows_down_to(&listing, row, last);
                 listing
                     .opening_at(start.unwrap_or(row)..rows.end)
                     .card(Card {
@@ -200,14 +191,12 @@ impl ReviewedCode {
     /// "moved from :42", and whether that rests on a guess.
     fn remark(&self, path: &str, line: Option<usize>, now: &CodeNow) -> String {
         let place = line.map(|line| format!(":{line}")).unwrap_or_default();
+        // The same file may only have been named with more or less of its path.
+        let is_other = |now: &String| !now.ends_with(path) && !path.ends_with(now);
+        let is_renamed = now.path_now.as_ref().is_some_and(is_other);
         let mut words = match now.state {
             CodeState::Unknown => return "today".into(),
-            state
-                if now
-                    .path_now
-                    .as_ref()
-                    .is_some_and(|now| !now.ends_with(path) && !path.ends_with(now)) =>
-            {
+            state if is_renamed => {
                 format!("{}, was {path}{place}", state.word())
             }
             state if now.line_now.is_some_and(|now| Some(now) != line) => {
@@ -220,6 +209,18 @@ impl ReviewedCode {
         }
         words
     }
+}
+
+fn is_older_than(report: &Report, file: &Path) -> bool {
+    let times = Stamp::of(file).zip(report.anchors.recorded_at);
+    times.is_some_and(|(stamp, at)| stamp.modified().as_second() <= at.as_second())
+}
+
+/// From `row` to the reviewed version's line `last`. A card stands under them, so a long range keeps only its first.
+fn rows_down_to(listing: &Listing, row: usize, last: Option<usize>) -> Range<usize> {
+    let last_row = || listing.diff.as_ref()?.row_of_old(last? - 1);
+    let last_row = last_row().filter(|last| (row..row + LONGEST_RANGE).contains(last));
+    row..last_row.unwrap_or(row) + 1
 }
 
 impl FileSince {

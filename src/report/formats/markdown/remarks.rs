@@ -74,29 +74,37 @@ fn has_unknown_remark(sentence: &str) -> bool {
         &["-reviewer", "-auditor"],
         r"[a-z][a-z-]*-(reviewer|auditor)(?-u:\b)`?"
     );
-    names.find_iter(sentence).any(|name| {
-        let before = sentence[..name.start()].trim_end_matches('`');
-        let after = &sentence[name.end()..];
-        let after = terms::strip(after.trim_start(), &["agents", "agent", "only"]).unwrap_or(after);
-        let (gap, rest) = after.split_at(after.len() - words::unmarked(after).len());
-        if before.ends_with("[ ] ") {
-            true
-        } else if ["", "'", "’"].contains(&gap.trim()) && !rest.is_empty() {
-            let rest = terms::strip(rest, ADVERBS).map_or(rest, str::trim_start);
-            !terms::starts(rest, REPORTING) && !terms::starts(rest, ORDINARY)
-        } else if after.len() < sentence.len() - name.end() {
-            // It only says what kind of agents they were.
-            false
-        } else {
-            let before = before.trim_end();
-            let before = before
-                .strip_suffix("the")
-                .or(before.strip_suffix("The"))
-                .unwrap_or(before)
-                .trim_end();
-            before.ends_with(char::is_alphabetic) && !terms::ends(before, ATTRIBUTING)
-        }
+    let mut names = names.find_iter(sentence);
+    names.any(|name| {
+        !is_ordinary(
+            sentence[..name.start()].trim_end_matches('`'),
+            &sentence[name.end()..],
+        )
     })
+}
+
+/// By the words on each side of a reviewer's name.
+fn is_ordinary(before: &str, after: &str) -> bool {
+    if before.ends_with("[ ] ") {
+        return false;
+    }
+    let after_kind = terms::strip(after.trim_start(), &["agents", "agent", "only"]);
+    let after = after_kind.unwrap_or(after);
+    if let Some(rest) = after
+        .strip_prefix([' ', '\'', '’'])
+        .filter(|rest| rest.starts_with(char::is_alphanumeric))
+    {
+        let rest = terms::strip(rest, ADVERBS).map_or(rest, str::trim_start);
+        return terms::starts(rest, REPORTING) || terms::starts(rest, ORDINARY);
+    }
+    let before = before.trim_end();
+    let before = before
+        .strip_suffix("the")
+        .or(before.strip_suffix("The"))
+        .map_or(before, str::trim_end);
+    after_kind.is_some()
+        || !before.ends_with(char::is_alphabetic)
+        || terms::ends(before, ATTRIBUTING)
 }
 
 /// "Agent errors: 1" or "Outstanding reviewers: ada".
