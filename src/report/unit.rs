@@ -219,7 +219,7 @@ pub fn status_of(cell: &str) -> UnitStatus {
     let finished = pattern!(concat!(
         r"^(done|succeeded|success|successful|completed?|finished|ok|pass|passed|blocks?|clean|ran|returned|responded|reported|delivered|",
         r"approved?|accept(ed)?|lgtm|warn|concerns|comment|revise|request(ed)? changes|changes requested|needs (work|changes|revision)|",
-        r"(no|[0-9]+) (findings?|issues?|critical|high|medium|low)|(findings|issues) found)(?-u:\b)",
+        r"(no|[0-9]+) (findings?|issues?|critical|high|medium|low)|(findings|issues)( found|$))(?-u:\b)",
     ));
     let not_quite = pattern!(
         r"^[a-z]+[^a-z0-9]+(with errors|out of|nothing|empty|an error|no (result|output|report))|partial|timed out|timeout|truncated|incomplete"

@@ -246,6 +246,7 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
                 );
             }
             found.extend(in_initials(&text));
+            found.extend(without_colons(&text));
             let mut is_tally = found.len() > 1;
             if may_count && block.table().is_none() {
                 // One match ends with the mark that the next begins with, so they are taken a piece at a time.
@@ -293,6 +294,19 @@ fn in_initials(text: &str) -> Vec<(Counted, usize)> {
         .into_iter()
         .zip(counts)
         .collect()
+}
+
+/// "CRITICAL 0 · HIGH 2" or "P1 0, P2 3". One such pair alone may be a finding's id.
+fn without_colons(text: &str) -> Vec<(Counted, usize)> {
+    let pair = |piece: &str| {
+        let (word, count) = piece.trim().split_once(' ')?;
+        let severity = words::rating(word).filter(|_| !word.contains(char::is_lowercase))?;
+        Some((Counted::Severity(severity), count.parse().ok()?))
+    };
+    let pieces = text.split([',', ';', ':', '.', '|', '·', '\n']);
+    let pairs: Vec<_> = pieces.filter_map(pair).collect();
+    let names_several = pairs.windows(2).any(|two| two[0].0 != two[1].0);
+    if names_several { pairs } else { Vec::new() }
 }
 
 /// It has a number and something to count. Most passages do not, which spares compiling the patterns.

@@ -160,6 +160,13 @@ pub fn field_in<'a>(line: &'a str, names: &[&str]) -> Option<&'a str> {
     let rest = names
         .iter()
         .find_map(|name| text::strip_prefix_ignoring_case(line, name))?;
+    // "Location-based access" is a title.
+    if rest
+        .strip_prefix('-')
+        .is_some_and(|word| word.starts_with(char::is_alphabetic))
+    {
+        return None;
+    }
     let rest = ["(s)", ":line", "s"]
         .iter()
         .find_map(|end| rest.strip_prefix(end))

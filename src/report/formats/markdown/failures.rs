@@ -219,6 +219,7 @@ fn left_out(reading: &mut Reading<'_>, sentence: &Sentence<'_>) {
                 return;
             }
             Subject::Unnamed(count) => reading.unnamed_skip(count, offset, text),
+            Subject::Command => reading.possible_failures.push((offset, text.into())),
             Subject::Unspoken | Subject::SomethingElse => {}
         }
     }
@@ -276,6 +277,10 @@ fn told(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
         {
             subject = Subject::SomethingElse;
         }
+        let may_be_of_review = matches!(subject, Subject::Command)
+            || is_plain
+            || speaks_of_reviewers(sentence.text)
+            || is_state(before, after);
         match (subject, sentence.owner) {
             (Subject::Named(names), _) => {
                 for name in names {
@@ -285,7 +290,7 @@ fn told(reading: &mut Reading<'_>, sentence: &Sentence<'_>) -> bool {
             (Subject::Unnamed(_), Some(owner)) => reading.blame(owner, sentence.text),
             (Subject::Unspoken, Some(owner)) if is_plain => reading.blame(owner, sentence.text),
             (Subject::Unnamed(count), None) => reading.unnamed_failure(count, sentence.text),
-            _ if is_plain || speaks_of_reviewers(sentence.text) || is_state(before, after) => {
+            _ if may_be_of_review => {
                 // Once a failure is known, more words about it change nothing.
                 if !is_told {
                     reading
@@ -333,7 +338,7 @@ fn within_finding(reading: &mut Reading<'_>, block: &Block) {
             || !is_denied(before)
                 && matches!(
                     Subject::of(reading, before),
-                    Subject::Named(_) | Subject::Unnamed(_)
+                    Subject::Named(_) | Subject::Unnamed(_) | Subject::Command
                 )
         {
             return reading

@@ -139,6 +139,9 @@ impl FindingWalk<'_, '_> {
             (topic, _) => topic,
         };
         let mut inside = around.under(index, &heading.text, topic);
+        if !is_title && topic::is_marked_fixed(&heading.text) {
+            inside.standing = FindingStanding::Resolved;
+        }
         // A section that stands beside BLOCKS or CRITICAL may be one more of their kind, under a name that is not known.
         inside.is_among_findings |= may_be_group && topic == Topic::Unknown;
         // The concerns in a closing summary repeat what came before it.
@@ -258,6 +261,14 @@ impl FindingWalk<'_, '_> {
                     .standing
                     .or_else(|| FindingStanding::marked_on(&mention.finding.title));
             }
+            if mention.standing.is_none() && mention.finding.blocks() && columns.says_accepted(row)
+            {
+                self.reading.doubt_passage(
+                    row.offset,
+                    "a finding is accepted, with a reservation",
+                    &mention.finding.title,
+                );
+            }
             self.add(mention, around);
         }
     }
@@ -350,6 +361,14 @@ impl FindingWalk<'_, '_> {
             let text = &self.outline.blocks[mention.blocks.start].text;
             let given = around.severity.or_else(|| self.severity_by_colour(text));
             finding.severity = given.unwrap_or(Severity::Unrated);
+        }
+        if finding.severity == Severity::Unrated && around.is_critical_or_high {
+            finding.severity = Severity::High;
+            self.reading.doubt_passage(
+                finding.offset,
+                "a finding is counted as high, and may be critical",
+                &finding.title,
+            );
         }
         finding.disposition = around.disposition.or(finding.disposition);
         // What is put off or undone is still open, whichever list it is in.

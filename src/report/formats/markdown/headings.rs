@@ -1,12 +1,12 @@
 //! Whether a heading is one finding, or only stands over some.
 
-use super::block::Block;
+use super::block::{Block, Shape};
 use super::entry::{self, FIELDS, PLACE_FIELDS};
 use super::mention::FindingStanding;
 use super::outline::{DEEPEST_HEADING, Outline};
 use super::rows::FindingColumns;
 use super::surroundings::Surroundings;
-use super::topic::Topic;
+use super::topic::{self, Topic};
 use super::words;
 use crate::report::model::{Disposition, Severity, label_of};
 use crate::report::unit;
@@ -84,6 +84,9 @@ impl<'a> Headings<'a> {
         }
         let has_fields = self.has_fields(index);
         let is_numbered = entry::is_numbered(&heading.text);
+        if topic == Topic::Resolved && self.only_begins_as_settled(index, around) {
+            return true;
+        }
         if topic.is_group() || topic == Topic::Incomplete {
             return has_fields
                 && entry::rated(&heading.text).is_some()
@@ -110,6 +113,20 @@ impl<'a> Headings<'a> {
             }
             _ => has_fields && (is_numbered || heading.level() > Some(2)),
         }
+    }
+
+    /// "False positives in the filter lock people out" is rated, and lists nothing that was settled.
+    fn only_begins_as_settled(&self, index: usize, around: Surroundings) -> bool {
+        let section = self.outline.section(index);
+        let own = &section[..section.iter().take_while(|block| !block.is_item()).count()];
+        let is_prose = !section.is_empty()
+            && section.iter().all(|block| {
+                matches!(block.shape, Shape::Paragraph | Shape::Verbatim)
+                    && !words::says_none(&block.text)
+            });
+        let heading = &self.outline.blocks[index].text;
+        words::split(heading).count() > 5
+            && (entry::stated_severity(own).is_some() || (around.would_block() && is_prose))
     }
 
     /// Whether its own text, and not some item that it lists, has a severity or a place.
@@ -145,24 +162,31 @@ impl<'a> Headings<'a> {
         })
     }
 
-    /// "HIGH — raised by both", with nothing under it but a list with numbers or ids.
-    fn rates_numbered_list(&self, index: usize) -> bool {
-        let section = self.outline.section(index);
-        let is_entry = |block: &Block| {
-            block.is_item()
-                && (self.outline.source[block.offset..].starts_with(|c: char| c.is_ascii_digit())
-                    || label_of(&block.text).is_some())
-                && entry::field_in(&block.text, &FIELDS).is_none()
-        };
-        let heading = &self.outline.blocks[index].text;
-        section.len() > 1
-            && section.iter().all(is_entry)
-            && (!entry::is_numbered(heading)
-                || words::split(heading)
-                    .next()
-                    .and_then(words::rating)
-                    .is_some())
+    /// "HIGH — raised by both", with nothing under it but a list of entries.
+    fn rates_list(&self, index: usize) -> bool {
+        let (heading, section) = (
+            &self.outline.blocks[index].text,
+            self.outline.section(index),
+        );
+        let opens_with_rating = words::split(heading).next().and_then(words::rating);
+        (section.len() > 1 || topic::says_all_resolved(heading))
+            && !section.is_empty()
+            && section.iter().all(|block| self.is_entry(block))
+            && (!entry::is_numbered(heading) || opens_with_rating.is_some())
             && entry::rated(heading).is_some()
+    }
+
+    /// An item with a number, an id or a title in bold, as against a field or a remark.
+    fn is_entry(&self, block: &Block) -> bool {
+        let line = self.outline.source[block.offset..].lines().next();
+        let line = line.unwrap_or_default();
+        let bold = pattern!(r"^[-*+] +(?:\[[ xX]\] )?\*\*(.*?[^:])\*\*($|[^:])").captures(line);
+        let has_title = bold.is_some_and(|bold| words::split(&bold[1]).count() > 3);
+        block.is_item()
+            && (line.starts_with(|c: char| c.is_ascii_digit())
+                || label_of(&block.text).is_some()
+                || has_title)
+            && entry::field_in(&block.text, &FIELDS).is_none()
     }
 
     fn opens_with_place(&self, index: usize) -> bool {
@@ -176,7 +200,7 @@ impl<'a> Headings<'a> {
         if section.iter().all(Block::is_item) && self.opens_with_place(index) {
             return false;
         }
-        if self.rates_numbered_list(index) {
+        if self.rates_list(index) {
             return true;
         }
         let is_described = self.has_fields(index);

@@ -72,9 +72,10 @@ impl KnownFindings {
             let sentence = sentence_at(text, word.start());
             let is_settled = clean::says_all_fixed(sentence)
                 || (self.is_said_clean && is_of_earlier_review(before, sentence));
-            let is_none =
-                pattern!(r"(?i)^[a-z -]{0,20}(\([^)]*\))?[:=] *(0|none)(?-u:\b)|^ confidence")
-                    .is_match(after);
+            let is_none = pattern!(
+                r"(?i)^[a-z -]{0,20}(\([^)]*\))?[:=] *(0|none)(?-u:\b)|^ confidence|^ 0 ?[,·|]"
+            )
+            .is_match(after);
             let is_idiom = terms::starts(after.trim_start(), &["path", "section"])
                 && !terms::has(after, &["traversal"]);
             // "P1" may be the id of a slight finding.

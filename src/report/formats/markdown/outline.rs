@@ -187,8 +187,9 @@ impl<'a> Outline<'a> {
         let is_bold =
             raw_line.starts_with("**") && raw_line.trim_end_matches([' ', ':']).ends_with("**");
         // "**1. Title** (`a.rs`)" heads what follows as much as "**1. Title**" does.
-        let numbered =
-            bold.filter(|(title, _)| pattern!(r"^([A-Z]+[0-9]?-?)?[0-9]+[.:] ").is_match(title));
+        let numbered = bold.filter(|(title, _)| {
+            pattern!(r"^(([A-Z]+[0-9]?-?)?[0-9]+[.:] |[A-Z]+-?[0-9]+ [(—–])").is_match(title)
+        });
         let (line, raw_length) = match numbered {
             // The account may run on from its title, in the same line.
             Some((title, rest)) if rest.len() > MAX_ASIDE && text.starts_with(title) => {

@@ -16,6 +16,9 @@ const LISTS: &[&str] = &[
 const IDIOMS: &[&str] = &[
     "level", "path", "paths", "section", "hanging", "value", "availability", "traffic", "volume", "version",
 ];
+/// What a blocker may stand in the way of, as in "release blockers".
+#[rustfmt::skip]
+const STAGES: &[&str] = &["deploy", "deployment", "release", "merge", "launch", "ship", "production", "go live"];
 /// These name the rank, and the severity follows: "Tier 1: critical".
 const RANKS: &[&str] = &["severity", "priority", "tier"];
 
@@ -72,7 +75,10 @@ pub fn only_severity(text: &str) -> Option<Severity> {
 fn in_other_words(head: &str) -> Option<Severity> {
     let is_optional = terms::strip(head.trim_end(), &["optional"])
         .is_some_and(|rest| rest.is_empty() || terms::is(rest.trim_start(), LISTS));
-    if terms::starts(head, &["should fix", "should fixes"]) {
+    let stopped = terms::strip(head, STAGES).map(str::trim);
+    if stopped.is_some_and(|rest| terms::is(rest, &["blockers"])) {
+        Some(Severity::Critical)
+    } else if terms::starts(head, &["should fix", "should fixes"]) {
         Some(Severity::Medium)
     } else if is_optional || terms::starts(head, &["nice to have", "nice to haves"]) {
         Some(Severity::Low)

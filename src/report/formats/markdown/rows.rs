@@ -38,6 +38,7 @@ pub struct FindingColumns {
     place: Option<usize>,
     disposition: Option<usize>,
     status: Option<usize>,
+    verdict: Option<usize>,
     /// These two say yes or no.
     fixed: Option<usize>,
     blocks: Option<usize>,
@@ -86,11 +87,18 @@ impl FindingColumns {
             fixed: table.column(&["fixed", "resolved"]),
             blocks: table.column(&["blocks", "blocking", "blocker"]),
             status: table.column(&["status", "state", "resolution", "outcome"]),
+            verdict: table.column(&["verdict"]),
         })
     }
 
     pub fn rating<'a>(&self, row: &'a TableRow) -> &'a str {
         row.cell(self.severity)
+    }
+
+    pub fn says_accepted(&self, row: &TableRow) -> bool {
+        [self.status, self.disposition]
+            .into_iter()
+            .any(|column| terms::starts(words::unmarked(row.cell(column)), &["accepted"]))
     }
 
     /// Whether a second column, such as "Triage severity" or "Risk", rates as severe a row that its own does not.
@@ -151,6 +159,7 @@ impl FindingColumns {
             self.status
         }))
         .or_else(|| is_yes(row.cell(self.fixed)).then_some(FindingStanding::Resolved))
+        .or_else(|| settles(row.cell(self.verdict)).then_some(FindingStanding::Resolved))
         .or_else(|| {
             FindingStanding::marked_on(rating).filter(|_| words::raised_to(rating).is_none())
         });
@@ -171,6 +180,11 @@ pub fn is_plan(table: &Table) -> bool {
             .column(&["action", "task", "recommendation", "effort"])
             .is_some()
         && table.column(&["sev", "location", "file"]).is_none()
+}
+
+/// As a verdict on a finding, "accepted" upholds it.
+fn settles(verdict: &str) -> bool {
+    words::says_resolved(verdict) && !terms::has(verdict, &["accepted", "done"])
 }
 
 fn is_yes(cell: &str) -> bool {

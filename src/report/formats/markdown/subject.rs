@@ -35,12 +35,17 @@ pub enum Subject {
     Unnamed(usize),
     /// The sentence starts with the failure, or with "It".
     Unspoken,
+    /// A tool, without which a review may or may not be whole.
+    Command,
     SomethingElse,
 }
 
 impl Subject {
     /// Who the words before a failure end with.
     pub fn of(reading: &Reading<'_>, before: &str) -> Self {
+        if ends_with_command(before) {
+            return Self::Command;
+        }
         let before = pattern!(r"\([^)]*\)")
             .replace_all(before, "")
             .to_lowercase();
@@ -119,4 +124,12 @@ impl Subject {
 
 pub fn speaks_of_reviewers(text: &str) -> bool {
     terms::has(text, REVIEWERS) || terms::has(text, MODELS)
+}
+
+/// "`npm audit`" is a command, where "`audit`" may be a reviewer's name.
+fn ends_with_command(before: &str) -> bool {
+    let quoted = before.trim_end().strip_suffix('`');
+    quoted
+        .and_then(|quoted| quoted.rsplit_once('`'))
+        .is_some_and(|(_, code)| code.contains(' ') && terms::ends(code, &["audit", "scan"]))
 }

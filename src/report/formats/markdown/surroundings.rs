@@ -13,6 +13,8 @@ pub struct Surroundings {
     /// The index of the nearest heading.
     pub heading: usize,
     pub severity: Option<Severity>,
+    /// The heading names both, and leaves it open which of them a finding is.
+    pub is_critical_or_high: bool,
     pub disposition: Option<Disposition>,
     pub standing: FindingStanding,
     pub unit: Option<&'static str>,
@@ -37,7 +39,10 @@ impl Surroundings {
             Topic::Severity(severity) => self.severity = Some(severity),
             Topic::Triage => self.standing = FindingStanding::Triage,
             Topic::Resolved => self.standing = FindingStanding::Resolved,
-            Topic::Findings => (self.is_among_findings, self.is_recap) = (true, false),
+            Topic::Findings => {
+                (self.is_among_findings, self.is_recap) = (true, false);
+                self.is_critical_or_high = topic::names_critical_and_high(text);
+            }
             Topic::Recap => (self.is_recap, self.is_among_findings) = (true, false),
             Topic::Background | Topic::Legend | Topic::Incomplete => {
                 (self.is_background, self.is_among_findings) = (true, false)

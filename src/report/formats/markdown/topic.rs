@@ -159,6 +159,13 @@ fn is_put_off(head: &str, tail: &str) -> bool {
     is_list && terms::has(tail, &["not blocking", "non blocking"])
 }
 
+/// "Critical / high findings".
+pub fn names_critical_and_high(heading: &str) -> bool {
+    let mut named = words::severities_named(head_and_tail(unnumbered(heading)).0);
+    named.sort();
+    named == [Severity::Critical, Severity::High]
+}
+
 /// The severity beside a disposition, as in "Must fix (critical)".
 pub fn severity_in_aside(heading: &str) -> Option<Severity> {
     rated_heading::only_severity(head_and_tail(unnumbered(heading)).1)
@@ -174,7 +181,9 @@ fn is_resolved_heading(head: &str) -> bool {
         )
     );
     // "Accepted findings" are as often those that were upheld.
-    resolved.is_match(head) && !terms::starts(head, &["accepted findings", "accepted issues"])
+    resolved.is_match(head)
+        && !is_sentence(head)
+        && !terms::starts(head, &["accepted findings", "accepted issues"])
 }
 
 /// Under a list of what was fixed, it turns to what was not.
@@ -207,8 +216,41 @@ pub fn says_all_resolved(heading: &str) -> bool {
     let (_, tail) = head_and_tail(unnumbered(heading));
     match words::split(tail).collect::<Vec<_>>()[..] {
         [found, "found", fixed, "fixed" | "resolved"] => found == fixed,
-        _ => words::says_resolved(tail) && !tail.contains(|c: char| c.is_ascii_digit()),
+        _ => {
+            words::says_resolved(tail)
+                && !is_sentence(tail)
+                && !tail.contains(|c: char| c.is_ascii_digit())
+        }
     }
+}
+
+/// "Worth doing — FIXED (commit a1b2c3d)".
+pub fn is_marked_fixed(heading: &str) -> bool {
+    let (_, tail) = head_and_tail(unnumbered(heading));
+    let mark = tail.split('(').next().unwrap_or_default();
+    ["FIXED", "RESOLVED"].contains(&words::unmarked(mark).trim_end()) && words::says_resolved(tail)
+}
+
+/// In "Fixed salt is used" and "Closed issues can be edited" the first word describes a thing in the code.
+fn is_sentence(text: &str) -> bool {
+    #[rustfmt::skip]
+    let status = [
+        "already", "now", "risk", "risks", "issues", "findings", "items", "candidates", "bugs",
+        "inline",
+    ];
+    #[rustfmt::skip]
+    let joining = [
+        "in", "by", "during", "since", "this", "before", "after", "as", "with", "and", "or", "on", "at", "per", "from",
+        "for", "via", "that",
+    ];
+    let clause = words::unmarked(text)
+        .split(['(', ',', ';', '/', '—', ':', '&'])
+        .next();
+    let mut rest = words::split(clause.unwrap_or_default())
+        .skip_while(|word| !words::says_resolved(word) && !terms::is(word, &["rejected"]))
+        .skip(1)
+        .skip_while(|word| terms::is(word, &status));
+    rest.next().is_some_and(|word| !terms::is(word, &joining))
 }
 
 /// What is said of an area in which nothing was found: "Correctness: PASS" or "Till (no issues found)".
@@ -244,8 +286,13 @@ fn by_subject(head: &str, tail: &str) -> Topic {
             &["still open", "not fixed", "carried over", "carried forward"],
         )
     });
+    // "Plan 2 review" is the review itself, and no plan of what to mend.
+    let is_review_of_plan =
+        terms::starts(head, &["plan"]) && terms::ends(head.trim_end(), &["review"]);
     if is_legend {
         Topic::Legend
+    } else if is_review_of_plan {
+        Topic::Unknown
     } else if is_left_open {
         Topic::Findings
     } else if terms::has(head, RECAP) || terms::ends(head, &["decision"]) || is_selection {

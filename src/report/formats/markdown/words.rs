@@ -91,7 +91,7 @@ const NOT_QUITE: &[&str] = &[
     "partial", "partially", "partly", "in part", "but", "yet", "for now", "unresolved", "reopened", "pending",
     "still", "upstream", "if", "once", "will", "to fix", "required", "valid", "reverted", "regressed",
     "not merged", "unmerged", "on a branch", "scheduled", "planned", "incorrectly", "without fix", "without a fix",
-    "unverified",
+    "unverified", "by both", "by all", "by every",
 ];
 #[rustfmt::skip]
 const OBJECTIONS: &[&str] = &[

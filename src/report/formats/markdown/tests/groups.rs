@@ -238,3 +238,61 @@ fn an_unknown_section_is_harmless_only_after_every_severe_rank() {
         assert!(!super::read(&text).unsure.is_empty(), "{text}");
     }
 }
+
+#[test]
+fn a_rating_with_a_subject_stands_over_entries_that_have_titles() {
+    for (text, wanted) in [
+        (
+            "## High — Logic\n- [x] **1. The till never locks**\n- [ ] **2. Prices can go negative**\n- [ ] **3. Orders are sold twice**",
+            [0, 2, 0, 0],
+        ),
+        (
+            "## HIGH — Prices go negative\n- **What the code does:** subtracts\n- **What it should do**: refuse",
+            [0, 1, 0, 0],
+        ),
+        (
+            "## Release blockers (must fix)\n**B1 (old) — TLS is off** `db.rs:5`\nAlways.\n\n**B2 — Two configs clash**\nAt boot.",
+            [2, 0, 0, 0],
+        ),
+        (
+            "## Plan 1 review\n### Concerns\n- HIGH: No lockout\n## Plan 2 review\n### Concerns\n- HIGH: Prices go negative",
+            [0, 2, 0, 0],
+        ),
+        (
+            "## High\n- Location-based access is skipped\n- Fixed-size buffer overflows",
+            [0, 2, 0, 0],
+        ),
+        (
+            "Counts: CRITICAL 0 · HIGH 1 · LOW 0.\n## High\n- No lockout",
+            [0, 1, 0, 0],
+        ),
+    ] {
+        let report = audit(&format!("# Audit\n{text}"));
+        assert_eq!(
+            (counts(&report), &report.unsure[..]),
+            (wanted, &[][..]),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_finding_under_critical_or_high_blocks_and_is_a_doubt() {
+    let report = audit("## Critical / high findings\n### C7-01: No lockout\nFile: `a.rs:1`");
+    assert_eq!(counts(&report), [0, 1, 0, 0]);
+    assert!(
+        report
+            .unsure
+            .iter()
+            .any(|doubt| doubt.reason.contains("may be critical"))
+    );
+}
+
+#[test]
+fn counts_with_no_colons_are_checked() {
+    let report = audit("Counts: CRITICAL 0, HIGH 2.\n## High\n- No lockout");
+    assert_eq!(
+        report.unsure[0].reason,
+        "it counts 2 high, and 1 could be read"
+    );
+}

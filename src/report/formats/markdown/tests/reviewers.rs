@@ -206,3 +206,27 @@ fn what_is_said_of_a_reviewer_in_unknown_words_is_a_doubt() {
         assert_eq!(found, (is_doubted, 0), "{text}: {:?}", report.unsure);
     }
 }
+
+#[test]
+fn a_command_that_did_not_run_is_a_doubt_and_no_reviewer() {
+    for told in ["not available", "failed", "was skipped"] {
+        let report = audit(&format!(
+            "{ONE_LOW}\n## Dependency audit\n`npm audit` {told}."
+        ));
+        assert!(!report.trust().is_complete(), "{told}");
+    }
+    let report = audit(&format!(
+        "{ONE_LOW}\n## Dependency audit\n`npm audit` not available."
+    ));
+    assert!(matches!(report.trust(), crate::report::Trust::Unsure(_)));
+}
+
+#[test]
+fn a_reviewer_whose_state_is_findings_has_finished() {
+    let report =
+        audit("| Reviewer | Status |\n|-|-|\n| style | findings |\n| speed | findings lost |");
+    assert_eq!(
+        statuses(&report),
+        [("style", Complete), ("speed", Incomplete)]
+    );
+}

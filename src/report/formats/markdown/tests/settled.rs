@@ -162,3 +162,50 @@ fn what_is_left_open_or_raised_does_not_pass() {
         assert!(!audit(&text).needs_attention(), "{text}");
     }
 }
+
+#[test]
+fn a_heading_that_says_fixed_settles_what_is_under_it() {
+    for text in [
+        "## HIGH — fixed now\n- **The till has no lockout.** It has five tries now.",
+        "## Worth doing — FIXED (commit 064e405)\n1. **The till has no lockout (P1).** Five tries.",
+        "| Finding | Severity | Verdict |\n|-|-|-|\n| No lockout | High | ✅ Fixed |",
+    ] {
+        let report = audit(&format!("# Audit\n{text}"));
+        assert_eq!(
+            (report.resolved.len(), report.findings.len()),
+            (1, 0),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_word_for_fixed_that_describes_the_code_settles_nothing() {
+    for text in [
+        "## HIGH — Fixed salt is used for passwords\n1. Make an account.\n2. Read the hash.",
+        "## HIGH — Accepted orders can be edited\n1. Accept one.\n2. Edit it.",
+        "## HIGH — Patched builds are not signed\n- **Anyone can replace the installer.**",
+        "## Findings\n### Closed issues can be edited by anyone\nSeverity: High",
+        "## Findings\n### Rejected items still ship\nSeverity: High",
+        "## Findings\n### Rejected items in the basket still ship\nSeverity: High",
+        "## Findings\n### Salt — FIXED for staff, but not guests\n- HIGH: One salt for all",
+        "## High\n### False positives in the fraud filter lock people out\nEvery day.",
+        "## Critical\n### Fixed in-memory key signs all tokens\nIt never changes.",
+        "## Critical (accepted by both reviewers)\n- One salt for all",
+        "| Finding | Severity | Verdict |\n|-|-|-|\n| No lockout | High | Accepted |",
+    ] {
+        let report = audit(&format!("# Audit\n{text}\n\n## Low\n- The footer is stale"));
+        assert!(
+            report.blocking() > 0 && report.resolved.is_empty(),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn an_acceptance_with_a_reservation_blocks_and_is_a_doubt() {
+    let report = audit(
+        "| Finding | Severity | Disposition |\n|-|-|-|\n| No lockout | Major | Accepted; a partial fix is planned |",
+    );
+    assert_eq!((report.blocking(), report.unsure.len()), (1, 1));
+}
