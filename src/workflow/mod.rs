@@ -24,3 +24,4 @@ pub mod specs;
 pub mod sweep;
 pub mod tmux;
 pub mod tribunal;
+pub mod under_way;

@@ -142,6 +142,10 @@ fn every_reviewer_judges_one_snapshot_and_a_finding_follows_its_line() {
     let running = sandbox.start(&["--json", "changes", "review"], "");
     wait_until("it is under way", || sandbox.home.join("waiting").exists());
     assert_eq!(sandbox.error(REVIEW), "not_now");
+    assert_says(
+        Cockpit::parting_words(&sandbox),
+        "Still running: the review of the changes in project.",
+    );
     sandbox.write(PAY, format!("// One.\n// Two.\n{AFTER}"));
     std::fs::remove_file(sandbox.home.join("waiting")).unwrap();
     let review: Value = serde_json::from_slice(&running.finish().stdout).unwrap();

@@ -56,6 +56,13 @@ impl Cockpit {
         Self::spawn(sandbox, command, (120, 40))
     }
 
+    /// What a cockpit that is opened and then quit leaves on the terminal.
+    pub fn parting_words(sandbox: &Sandbox) -> String {
+        let mut cockpit = Self::in_shell(sandbox, r#""$@"; echo ENDED; read line"#);
+        cockpit.expect("1 Inbox").press("q").expect("ENDED");
+        cockpit.screen().replace("ENDED", "")
+    }
+
     fn spawn(sandbox: &Sandbox, mut command: CommandBuilder, (cols, rows): (u16, u16)) -> Self {
         let pair = portable_pty::native_pty_system()
             .openpty(PtySize {

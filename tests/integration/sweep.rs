@@ -432,3 +432,16 @@ fn a_finding_in_uncommitted_work_is_not_followed_from_the_commit() {
         json!(["unchanged", 4])
     );
 }
+
+#[test]
+fn quitting_names_a_sweep_only_while_it_runs() {
+    let sandbox = with_agent(&format!("mig*) {HANG} ;;"));
+    let (sweep, _) = stuck(&sandbox);
+    assert_says(
+        Cockpit::parting_words(&sandbox),
+        "Still running: the sweep of project. Start ca-tui again to follow or stop it.",
+    );
+    std::fs::remove_file(sandbox.home.join("hanging")).unwrap();
+    sweep.finish();
+    assert_eq!(Cockpit::parting_words(&sandbox).trim(), "");
+}

@@ -42,6 +42,7 @@ use crate::tui::message::Effect;
 use crate::tui::message::Message;
 use crate::workflow::interest::Interest;
 use crate::workflow::observer::Observer;
+use crate::workflow::under_way;
 
 /// Workers wait when this many messages are unread, which is what keeps memory flat under a flood.
 const BACKLOG: usize = 32;
@@ -56,13 +57,20 @@ pub fn run(cx: Context, mode: Mode) -> Result<()> {
         ));
     }
     let keymap = Keymap::configured(&cx)?;
+    let cx = Arc::new(cx);
+    // The demo stops its own runs, and a watch starts none.
+    let leaves_runs = matches!(mode, Mode::Everything | Mode::Changes(_));
     let serve = || {
         let executor = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()?;
-        executor.block_on(async { Runtime::start(Arc::new(cx), keymap, mode)?.serve().await })
+        executor.block_on(async { Runtime::start(cx.clone(), keymap, mode)?.serve().await })
     };
-    serve().map_err(|cause| Error::io("use", "the terminal".as_ref(), cause))
+    serve().map_err(|cause| Error::io("use", "the terminal".as_ref(), cause))?;
+    if leaves_runs && let Some(reminder) = under_way::reminder(&cx) {
+        print_after_closing(&reminder);
+    }
+    Ok(())
 }
 
 struct Runtime {
@@ -162,7 +170,7 @@ impl Runtime {
         messages.close();
         writes.finish();
         if acts.iter().any(|act| !act.is_finished()) {
-            let _ = writeln!(io::stderr(), "Waiting for what you confirmed to finish…");
+            print_after_closing("Waiting for what you confirmed to finish…");
         }
         let unsent: Vec<_> = acts
             .into_iter()
@@ -339,6 +347,10 @@ fn print_outcome(outcome: &Result<Receipt>) {
             .join("\n"),
         Err(error) => format!("error: {error}"),
     };
-    // The terminal may have gone, and the journal has it too.
-    let _ = writeln!(io::stderr(), "{}", text::clean(&words));
+    print_after_closing(&words);
+}
+
+fn print_after_closing(words: &str) {
+    // The terminal may have gone, and the journal has every outcome too.
+    let _ = writeln!(io::stderr(), "{}", text::clean(words));
 }

@@ -80,7 +80,7 @@ impl ReviewFolder {
             [Since::Head, Since::Trunk].map(|since| Self::of(cx, top, &Subject::Checkout(since)));
         cmp::max_by_key(branch, uncommitted, |folder| {
             let written = Stamp::of(&folder.state_path()).map(|stamp| stamp.modified());
-            (folder.require_idle().is_err(), written)
+            (folder.is_running(), written)
         })
     }
 
@@ -106,6 +106,10 @@ impl ReviewFolder {
 
     pub(super) fn save_calls(&self, calls: &KeptCalls) -> Result<()> {
         record::save(&self.calls_path(), calls)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.require_idle().is_err()
     }
 
     /// A damaged record is no reason to refuse, since the next review replaces it.

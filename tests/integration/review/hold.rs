@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use rustix::process::Signal;
 use serde_json::json;
 
+use crate::cockpit::Cockpit;
 use crate::sandbox::{assert_says, column, wait_until};
 use crate::scene::{DIMENSIONS, Scene, TITLE};
 
@@ -141,4 +142,13 @@ fn the_script_cannot_be_held() {
     let scene = Scene::at_checkpoint();
     let error = &scene.json_exiting(1, &HOLD)["error"];
     assert_says(&error["message"], "review.py, which cannot be held");
+}
+
+#[test]
+fn quitting_names_a_review_that_is_running() {
+    let scene = Scene::ending_round_one();
+    assert_says(
+        Cockpit::parting_words(&scene),
+        &format!("Still running: the design review {TITLE}."),
+    );
 }

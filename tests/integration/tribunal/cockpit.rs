@@ -3,6 +3,7 @@
 use super::*;
 use crate::cockpit::{Cockpit, ENTER};
 use crate::github::GitHub;
+use crate::sandbox::assert_says;
 
 #[test]
 fn it_is_started_from_reports_and_its_checkpoint_and_filing_are_decided_in_the_inbox() {
@@ -95,4 +96,17 @@ fn the_demo_holds_one() {
         .expect("File issues?")
         .press("[")
         .expect("┗━ CRITICAL A charge that timed out is made again");
+}
+
+#[test]
+fn quitting_names_a_tribunal_that_is_running() {
+    let scene = with_agent(&format!("coverage) {WAIT} ;;"));
+    let following = Sandbox::start(&scene, &HOLD, "");
+    await_waiting(&scene, "coverage");
+    assert_says(
+        Cockpit::parting_words(&scene),
+        "Still running: the tribunal on project.",
+    );
+    scene.write("go", "");
+    following.finish();
 }

@@ -49,7 +49,6 @@ pub fn by_date(reports: &[ReportFile]) -> Vec<usize> {
     order
 }
 
-/// Nothing is left to do about it, by the report's word or the person's.
 impl Opened {
     pub fn read(
         cx: &Context,
