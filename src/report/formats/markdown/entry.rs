@@ -198,6 +198,12 @@ fn field_in_table<'a>(blocks: &'a [Block], names: &[&str]) -> Option<&'a str> {
     Some(row.cell(Some(1)))
 }
 
+/// The title of a finding that is written as nothing but fields, from "ID:" or "Title:" on.
+pub fn title_field(block: &Block) -> Option<&str> {
+    field_in(block.prose()?, &["id", "title"])?;
+    field(std::slice::from_ref(block), &["title"])
+}
+
 /// Whether it is rated by a field of its own or by its reviewers.
 pub fn is_rated_within(bullet: &Block) -> bool {
     let blocks = std::slice::from_ref(bullet);
@@ -274,6 +280,7 @@ pub fn described(outline: &Outline<'_>, index: usize) -> Mention {
         .trim_start_matches(|c: char| c.is_ascii_digit())
         .strip_prefix(". ")
         .unwrap_or(&block.text);
+    let text = title_field(block).unwrap_or(text);
     let (severity, title) = match rated(text) {
         Some(rated) => rated,
         None => (

@@ -206,11 +206,13 @@ impl FindingWalk<'_, '_> {
 
     /// "HIGH (5)" should have five under it.
     fn check_count(&mut self, heading: &Block, listed: usize) {
-        let stated = pattern!(&["("], r"\(([0-9]+)( findings?| issues?| items?)?(\)| —)")
-            .captures(&heading.text);
-        if stated
-            .and_then(|stated| stated[1].parse().ok())
-            .is_some_and(|stated: usize| stated != listed)
+        let in_brackets = pattern!(&["("], r"\(([0-9]+)( findings?| issues?| items?)?(\)| —)")
+            .captures(&heading.text)
+            .and_then(|stated| stated[1].parse::<usize>().ok());
+        let after_colon = || heading.text.rsplit_once(": ")?.1.parse().ok();
+        if in_brackets
+            .or_else(after_colon)
+            .is_some_and(|stated| stated != listed)
         {
             self.reading.doubt_passage(
                 heading.offset,
@@ -313,7 +315,10 @@ impl FindingWalk<'_, '_> {
                 None if block.is_item() => {
                     entry::tagged(text).is_some() || entry::is_rated_within(block)
                 }
-                None => entry::is_numbered(text) && entry::is_rated_within(block),
+                None => {
+                    (entry::is_numbered(text) || entry::title_field(block).is_some())
+                        && entry::is_rated_within(block)
+                }
             };
             if !is_rated || entry::is_count(text) {
                 return;
@@ -381,6 +386,7 @@ impl FindingWalk<'_, '_> {
         if mention.finding.detail.is_some() {
             inside::check_nothing_is_swallowed(self.reading, &mention);
             if around.standing == FindingStanding::Open {
+                inside::check_it_is_no_area(self.reading, &mention);
                 inside::check_no_fix_is_told(self.reading, &mention);
                 inside::check_it_was_not_raised(self.reading, &mention);
             }

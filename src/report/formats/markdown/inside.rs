@@ -1,5 +1,6 @@
 //! Doubts that arise from the text of one finding.
 
+use super::block::Block;
 use super::mention::{Mention, MentionForm};
 use super::reading::Reading;
 use super::{entry, words};
@@ -74,6 +75,31 @@ pub fn check_it_was_not_raised(reading: &mut Reading<'_>, mention: &Mention) {
         reading.doubt_passage(
             finding.offset,
             "a finding may have been raised to severe",
+            &finding.title,
+        );
+    }
+}
+
+/// "Testing — HIGH" over a plain list is one finding with its particulars, or an area with several.
+pub fn check_it_is_no_area(reading: &mut Reading<'_>, mention: &Mention) {
+    let finding = &mention.finding;
+    let [heading, body @ ..] = &reading.outline.blocks[mention.blocks.clone()] else {
+        return;
+    };
+    let is_named_briefly = heading
+        .text
+        .split_once(['—', '–', '('])
+        .is_some_and(|(name, _)| words::split(name).count() <= 2 && !entry::is_numbered(name));
+    let is_plain_item = |block: &Block| block.is_item() && !block.text.contains(": ");
+    if finding.severity.is_severe()
+        && is_named_briefly
+        && entry::rated(&heading.text).is_none()
+        && body.len() > 1
+        && body.iter().all(is_plain_item)
+    {
+        reading.doubt_passage(
+            finding.offset,
+            "this was read as one finding, and may list several",
             &finding.title,
         );
     }

@@ -43,6 +43,7 @@ pub fn topic(head: &str, tail: &str) -> Option<Topic> {
     let is_remark = is_bare_aside(tail)
         || says_it_is_empty(tail)
         || ends_with_count(tail)
+        || (!is_one_word && words::number(words::unmarked(tail)).is_some())
         || pattern!(
             r"(?i)^\([0-9]+[^)]*\)|^[^a-z]*(must|should|nice|consider|fix (now|before|this|soon|imm)|[0-9]+ (findings?|issues?|items?))"
         )

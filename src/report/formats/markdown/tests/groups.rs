@@ -240,7 +240,7 @@ fn an_unknown_section_is_harmless_only_after_every_severe_rank() {
 }
 
 #[test]
-fn a_rating_with_a_subject_stands_over_entries_that_have_titles() {
+fn less_usual_groups_and_entries_are_read_with_no_doubt() {
     for (text, wanted) in [
         (
             "## High — Logic\n- [x] **1. The till never locks**\n- [ ] **2. Prices can go negative**\n- [ ] **3. Orders are sold twice**",
@@ -261,6 +261,14 @@ fn a_rating_with_a_subject_stands_over_entries_that_have_titles() {
         (
             "## High\n- Location-based access is skipped\n- Fixed-size buffer overflows",
             [0, 2, 0, 0],
+        ),
+        (
+            "## Critical issues found: 2\n1. No lockout\n2. Prices go negative",
+            [2, 0, 0, 0],
+        ),
+        (
+            "**ID**: T-1\n**Title**: No lockout\n**Severity**: High\n\n**Title**: A typo\n**Severity**: Low",
+            [0, 1, 0, 1],
         ),
         (
             "Counts: CRITICAL 0 · HIGH 1 · LOW 0.\n## High\n- No lockout",
@@ -295,4 +303,18 @@ fn counts_with_no_colons_are_checked() {
         report.unsure[0].reason,
         "it counts 2 high, and 1 could be read"
     );
+}
+
+#[test]
+fn a_heading_that_may_stand_over_more_than_was_read_is_a_doubt() {
+    for (text, reason) in [
+        ("## Critical issues found: 2", "counts otherwise"),
+        (
+            "## Issues\n### Testing — HIGH\n- The till has no tests\n- The fixtures are stale",
+            "may list several",
+        ),
+    ] {
+        let report = audit(&format!("{text}\n## Low\n- The footer is stale"));
+        assert!(report.unsure[0].reason.contains(reason), "{text}");
+    }
 }
