@@ -84,6 +84,8 @@ fn read(cx: &Context, checkout: &Path, closed: usize) -> Stored {
         let place = (feedback.path.clone(), line);
         (feedback.written_at, place, feedback.id.clone())
     });
+    // One that is closed during the read may be met in both.
+    stored.feedback.dedup_by(|a, b| a.id == b.id);
     stored
 }
 

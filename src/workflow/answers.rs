@@ -90,7 +90,7 @@ pub fn plan(cx: &Context, question: &Question, reply: Reply) -> Result<Plan> {
             Ok(news) => Ok(receipt.notes(news)),
             Err(mut error) => {
                 error.message = format!(
-                    "the answer is recorded, but {name} was not reopened to hear it: {}",
+                    "the answer is recorded, but {name} may not have been reopened to hear it: {}",
                     error.message
                 );
                 error.hint += &format!(" `{resume}` reopens it.");

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::cockpit::{Cockpit, ENTER};
 use crate::github::{self, GitHub};
-use crate::sandbox::{BINARY, Sandbox, assert_says, at_each_fault_point, column};
+use crate::sandbox::{BINARY, Sandbox, assert_says, at_each_fault_point, column, files_in};
 
 pub const TASKS: &str =
     "## cache\n- status: in progress\n- note: keep me\n\n## docs\n- status: ready\n";
@@ -341,4 +341,19 @@ fn a_crash_while_collecting_loses_no_answer() {
         );
         died
     });
+}
+
+#[test]
+fn a_question_that_is_met_both_open_and_closed_is_one_question() {
+    let sandbox = with_tasks();
+    let id = ask(&sandbox, "Where?", &[]);
+    let stored = files_in(&sandbox.home.join(".local/state/ca-tui/questions"));
+    let name = format!("{id}.json");
+    let (path, record) = stored
+        .iter()
+        .find(|(path, _)| path.ends_with(&name))
+        .unwrap();
+    sandbox.write(path.with_file_name("closed").join(&name), record);
+    assert_eq!(listed(&sandbox, "id"), json!([id]));
+    sandbox.json(&["question", "answer", &id, "On disk."]);
 }

@@ -20,9 +20,12 @@ impl Source for LocalSource {
     fn list(&self, cx: &Context, project: &Path, listing: &mut Listing) -> Result<()> {
         let (open, problems) = LocalQuestion::read_open(cx, project);
         listing.problems.extend(problems);
+        // One that was closed between the two reads is in both.
+        let mut closed = LocalQuestion::lately_closed_in(cx, project);
+        closed.retain(|closed| open.iter().all(|record| record.id != closed.id));
         for record in open
             .iter()
-            .chain(&LocalQuestion::lately_closed_in(cx, project))
+            .chain(&closed)
             .filter(|record| !record.is_orphaned())
         {
             if !record.asked.is_blocker {
