@@ -69,6 +69,11 @@ def frame(screen: str, index: int) -> str:
     return f'<g style="{style}">{"".join(shapes)}</g>\n'
 
 
+def without_path(screen: str, binary: str) -> str:
+    """A confirmation names the scripted agent by where it was built, which the picture must not give away."""
+    return re.sub(re.escape(binary) + r"([^\x1b│\n]*)", lambda found: f"ca-tui{found[1]}".ljust(len(found[0])), screen)
+
+
 def play(tmux: Callable[..., str]) -> Iterator[str]:
     for keys, words in SCENES:
         for key in keys:
@@ -91,10 +96,11 @@ def main() -> None:
 
         Path(home, "bin").mkdir()
         Path(home, "bin/git").symlink_to(shutil.which("git") or "git")
-        demo = ["env", "-i", f"HOME={home}", f"PATH={home}/bin", str(Path(sys.argv[1]).resolve()), "demo"]
+        binary = str(Path(sys.argv[1]).resolve())
+        demo = ["env", "-i", f"HOME={home}", f"PATH={home}/bin", binary, "demo"]
         tmux("new-session", "-d", "-x", str(COLUMNS), "-y", str(ROWS), *demo)
         try:
-            frames = [frame(screen, index) for index, screen in enumerate(play(tmux))]
+            frames = [frame(without_path(screen, binary), index) for index, screen in enumerate(play(tmux))]
         finally:
             tmux("kill-server")
     print(
