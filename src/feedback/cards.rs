@@ -114,6 +114,9 @@ pub fn with_cards(
 
 /// The removed rows that a comment quotes, nearest to where its place has got to.
 fn removed_rows(diff: &Diff, excerpt: &Excerpt, near: usize) -> Option<Range<usize>> {
+    if !excerpt.was_removed() {
+        return None;
+    }
     let is_quoted = |(row, quoted): (usize, &String)| {
         let row = diff
             .rows
@@ -121,12 +124,7 @@ fn removed_rows(diff: &Diff, excerpt: &Excerpt, near: usize) -> Option<Range<usi
             .filter(|row| matches!(row, Row::Removed { .. }));
         row.is_some_and(|row| diff.text_of(*row).trim() == quoted.trim())
     };
-    let rows = if excerpt.was_removed() {
-        0..diff.rows.len()
-    } else {
-        0..0
-    };
-    let starts = rows.filter(|&start| (start..).zip(&excerpt.quote).all(is_quoted));
+    let starts = (0..diff.rows.len()).filter(|&start| (start..).zip(&excerpt.quote).all(is_quoted));
     let start = starts.min_by_key(|start| start.abs_diff(near))?;
     Some(start..start + excerpt.quote.len().max(1))
 }

@@ -246,7 +246,9 @@ pub fn in_prose(reading: &mut Reading<'_>) -> Vec<StatedCount> {
                 );
             }
             found.extend(in_initials(&text));
-            found.extend(without_colons(&text));
+            if may_count {
+                found.extend(without_colons(&text));
+            }
             let mut is_tally = found.len() > 1;
             if may_count && block.table().is_none() {
                 // One match ends with the mark that the next begins with, so they are taken a piece at a time.

@@ -180,12 +180,14 @@ impl<'a> Headings<'a> {
     fn is_entry(&self, block: &Block) -> bool {
         let line = self.outline.source[block.offset..].lines().next();
         let line = line.unwrap_or_default();
-        let bold = pattern!(r"^[-*+] +(?:\[[ xX]\] )?\*\*(.*?[^:])\*\*($|[^:])").captures(line);
-        let has_title = bold.is_some_and(|bold| words::split(&bold[1]).count() > 3);
+        let has_title = || {
+            let bold = pattern!(r"^[-*+] +(?:\[[ xX]\] )?\*\*(.*?[^:])\*\*($|[^:])").captures(line);
+            bold.is_some_and(|bold| words::split(&bold[1]).count() > 3)
+        };
         block.is_item()
             && (line.starts_with(|c: char| c.is_ascii_digit())
                 || label_of(&block.text).is_some()
-                || has_title)
+                || has_title())
             && entry::field_in(&block.text, &FIELDS).is_none()
     }
 
